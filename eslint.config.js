@@ -1,0 +1,60 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+// A folder of src/ may import only from those after it, which rules out cycles between them.
+const layers = [
+  ...['action', 'cli'],
+  ...['rehearsal', 'validate', 'member', 'team'],
+  ...['loop', 'agents', 'process', 'board', 'human'],
+  'support',
+];
+
+const importDirection = layers.slice(1).map((layer, index) => ({
+  files: [`src/${layer}/**`],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: `^(\\.\\./)+(${layers.slice(0, index + 1).join('|')})/`,
+            message: `Imports run one way: ${layers.join(' → ')}.`,
+          },
+        ],
+      },
+    ],
+  },
+}));
+
+const doorsOnly = ['argv', 'env', 'exit', 'exitCode', 'stdout', 'stderr', 'cwd'].map(
+  (property) => ({
+    object: 'process',
+    property,
+    message: 'Only the doors touch this. Use the Context.',
+  }),
+);
+
+export default defineConfig(
+  { ignores: ['dist'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['test/**/*.ts'], extends: [tseslint.configs.recommended] },
+  {
+    files: ['src/**/*.ts'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+    },
+  },
+  {
+    files: ['src/*/**/*.ts'],
+    ignores: ['src/action/**', 'src/cli/**'],
+    rules: { 'no-console': 'error', 'no-restricted-properties': ['error', ...doorsOnly] },
+  },
+  importDirection,
+);

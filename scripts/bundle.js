@@ -1,0 +1,50 @@
+// Builds dist/ with ncc. With --check, fails if the committed dist/ differs from a fresh build.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import ncc from '@vercel/ncc';
+import { transform } from 'esbuild';
+import { entryFiles } from './entry-files.js';
+
+const root = resolve(import.meta.dirname, '..');
+const dist = join(root, 'dist');
+
+async function build() {
+  const { code, assets } = await ncc(join(root, 'src/index.ts'), {
+    cache: false,
+    quiet: true,
+    transpileOnly: true,
+    license: 'licenses.txt',
+  });
+  const files = new Map(Object.entries(entryFiles));
+  for (const [name, { source }] of Object.entries({ ...assets, 'index.js': { source: code } })) {
+    // ncc's own minifier skips lazily loaded chunks, which are most of the bundle.
+    const text = String(source);
+    const options = { minify: true, target: 'node20', legalComments: 'none' };
+    files.set(name, name.endsWith('.js') ? (await transform(text, options)).code : text);
+  }
+  return files;
+}
+
+function staleFiles(files) {
+  const present = existsSync(dist) ? readdirSync(dist) : [];
+  const committed = (name) =>
+    present.includes(name) ? readFileSync(join(dist, name), 'utf8') : undefined;
+  return [...new Set([...present, ...files.keys()])].filter(
+    (name) => committed(name) !== files.get(name),
+  );
+}
+
+const files = await build();
+if (process.argv.includes('--check')) {
+  const stale = staleFiles(files);
+  if (stale.length > 0) {
+    console.error(`dist/ is out of date (${stale.join(', ')}). Run 'npm run bundle' and commit.`);
+    process.exitCode = 1;
+  }
+} else {
+  rmSync(dist, { recursive: true, force: true });
+  mkdirSync(dist);
+  for (const [name, text] of files) {
+    writeFileSync(join(dist, name), text, { mode: name === 'cli.js' ? 0o755 : 0o644 });
+  }
+}
