@@ -1,0 +1,29 @@
+import type { Clock } from './clock.js';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** How work in progress reaches the user. Each door has its own, which also masks secrets. */
+export interface Reporter {
+  info(message: string): void;
+  warn(message: string): void;
+  /** Raw text from an agent or a check command, in chunks. It is untrusted. */
+  output(text: string): void;
+}
+
+/** Where the running copy of botminter keeps its parts. */
+export interface Installation {
+  /** The folder with action.yml and dist/. */
+  root: string;
+  /** The script that starts the CLI. */
+  cli: string;
+  skeletons: string;
+}
+
+/** All that a command may know of the outside. A door makes one and hands it down. */
+export interface Context {
+  cwd: string;
+  env: Environment;
+  clock: Clock;
+  report: Reporter;
+  tool: Installation;
+}

@@ -1,0 +1,33 @@
+/** A refusal or failure that the user can mend. Its one line names the cause and the fix. */
+export class UserError extends Error {}
+
+/** A command that was called wrongly. */
+export class UsageError extends UserError {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  const code = (error as NodeJS.ErrnoException | null | undefined)?.code;
+  return code !== undefined && codes.includes(code);
+}
+
+const SYSTEM_FIXES: Record<string, string> = {
+  ENOSPC: 'Free some disk space and run the command again.',
+  EDQUOT: 'Free some disk space and run the command again.',
+  EACCES: 'Check the permissions of that path.',
+  EPERM: 'Check the permissions of that path.',
+  EROFS: 'Choose a path that can be written.',
+  ENOTDIR: 'A part of that path is a file; choose another path.',
+  EISDIR: 'That path is a folder; name a file.',
+  ENAMETOOLONG: 'Choose a shorter path.',
+};
+
+/** What a door shows for an error: a line if the user can mend it, the stack if it is our bug. */
+export function describeFailure(error: unknown): string {
+  if (error instanceof UserError || !(error instanceof Error)) return messageOf(error);
+  const { code, syscall } = error as NodeJS.ErrnoException;
+  if (code === undefined || syscall === undefined) return error.stack ?? error.message;
+  return `${error.message}. ${SYSTEM_FIXES[code] ?? 'Check that path and try again.'}`;
+}

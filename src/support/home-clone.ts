@@ -1,0 +1,155 @@
+import { mkdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { systemClock } from './clock.js';
+import type { Context } from './context.js';
+import { UserError } from './errors.js';
+import { exists, unlessMissing } from './files.js';
+import { GitObjects, type NewCommit } from './git-objects.js';
+import { Git, type GitResult } from './git.js';
+import { type Home, takeTurnAt } from './home.js';
+import { withLock } from './lock.js';
+import { redactor } from './secrets.js';
+
+/** The home could not be reached, or would not take a push. Trying again later may work. */
+export class HomeError extends UserError {}
+
+const MAX_RACES = 50;
+const MAX_REFUSALS = 2;
+
+/** A private bare clone of a team's home. Nothing that an agent does to its checkout shows here. */
+export class HomeClone {
+  readonly objects: GitObjects;
+  private head: string | undefined;
+
+  private constructor(
+    private readonly ctx: Context,
+    readonly home: Home,
+    readonly git: Git,
+  ) {
+    this.objects = new GitObjects(git);
+  }
+
+  /** Opens the clone that belongs to the checkout at `repo`, making it if need be. */
+  static async open(ctx: Context, repo: string, home: Home): Promise<HomeClone> {
+    const gitDir = (await exists(join(repo, '.git', 'HEAD')))
+      ? join(repo, '.git')
+      : await new Git(ctx, repo).run(['rev-parse', '--absolute-git-dir']);
+    const dir = join(gitDir, 'botminter', 'home.git');
+    const config = { 'safe.bareRepository': 'all' };
+    const git = new Git(ctx, dir, { clearsStaleLocks: true, config });
+    // git makes objects/ last, so a killed init is run again.
+    if (!(await exists(join(dir, 'objects', 'pack')))) {
+      await mkdir(dir, { recursive: true });
+      await withLock(dir, () => git.run(['init', '--bare', '--quiet']));
+    }
+    return new HomeClone(ctx, home, git);
+  }
+
+  /** Takes the home's latest commits, and returns the id of the newest. */
+  async refresh(): Promise<string> {
+    const branch = `refs/heads/${this.home.branch}`;
+    const tip = (await this.tipOnDisk(branch)) ?? (await this.listRefs(branch)).get(branch);
+    if (tip === undefined) {
+      throw new HomeError(`${this.name} has no branch '${this.home.branch}'. Push it there first.`);
+    }
+    if (tip !== this.head) {
+      await this.fetch([`+${tip}:refs/heads/home`]);
+      this.head = tip;
+    }
+    return tip;
+  }
+
+  /**
+   * Adds a commit to the home's branch. After a lost race, `plan` runs again on the new head; the
+   * branch is never forced. Returns the commit, or undefined if `plan` found nothing to do.
+   */
+  commit(plan: (head: string) => Promise<NewCommit | undefined>): Promise<string | undefined> {
+    return takeTurnAt(this.home, async () => {
+      let head = await this.refresh();
+      for (let races = 0, refusals = 0; ;) {
+        const change = await plan(head);
+        if (!change) return undefined;
+        const commit = await this.objects.write(head, change);
+        const pushed = await this.push([`${commit}:refs/heads/${this.home.branch}`]);
+        if (pushed.ok) return commit;
+        await systemClock.sleep(Math.random() * Math.min(50 * (races + 1), 1000));
+        const latest = await this.refresh();
+        // A push can land although its answer was lost.
+        if (await this.contains(latest, commit)) return commit;
+        if (latest === head ? ++refusals > MAX_REFUSALS : ++races > MAX_RACES) {
+          throw this.refusal(pushed);
+        }
+        head = latest;
+      }
+    });
+  }
+
+  /** The home's refs that match a pattern such as `refs/botminter/state/*`, with their commits. */
+  async listRefs(pattern: string): Promise<Map<string, string>> {
+    const listing = await this.reach(['ls-remote', '--', this.home.url, pattern]);
+    return new Map(
+      [...listing.matchAll(/^(\w+)\t(.+)$/gm)].map(([, id = '', ref = '']) => [ref, id]),
+    );
+  }
+
+  /** Brings commits of the home here, by id or refspec. */
+  async fetch(wanted: string[]): Promise<void> {
+    if (wanted.length === 0) return;
+    const flags = ['--quiet', '--no-tags', '--no-write-fetch-head'];
+    await this.reach(['fetch', ...flags, '--', this.home.url, ...wanted]);
+  }
+
+  /**
+   * Compare-and-swap on a ref of the home. Undefined stands for a ref that is absent. False means
+   * that somebody else changed it first. Rivals must write different content: equal commits made
+   * in the same second are one commit.
+   */
+  async swapRef(ref: string, expected?: string, next?: string): Promise<boolean> {
+    const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
+    for (let refusals = 0; ;) {
+      const pushed = await this.push([`${next ?? ''}:${ref}`], [lease]);
+      if (pushed.ok) return true;
+      const actual = (await this.listRefs(ref)).get(ref);
+      if (actual !== expected) return actual === next;
+      if (++refusals > MAX_REFUSALS) throw this.refusal(pushed);
+      await systemClock.sleep(Math.random() * 100);
+    }
+  }
+
+  /** Drops what nothing points at any more, such as replaced snapshots. */
+  async tidy(): Promise<void> {
+    await this.git.run(['gc', '--quiet', '--prune=1.hour.ago']);
+  }
+
+  private get name(): string {
+    return `The team's home (${redactor(this.ctx.env)(this.home.url)})`;
+  }
+
+  /** Spares an idle member next to its team repo a process a cycle. */
+  private async tipOnDisk(ref: string): Promise<string | undefined> {
+    if (this.home.isRemote) return undefined;
+    const text = await unlessMissing(readFile(join(this.home.url, '.git', ref), 'utf8'));
+    return /^[0-9a-f]{40,}$/m.exec(text ?? '')?.[0];
+  }
+
+  private async contains(head: string, commit: string): Promise<boolean> {
+    return (await this.git.attempt(['merge-base', '--is-ancestor', commit, head])).ok;
+  }
+
+  private push(refspecs: string[], flags: string[] = []): Promise<GitResult> {
+    return this.git.attempt(['push', '--quiet', ...flags, '--', this.home.url, ...refspecs]);
+  }
+
+  private async reach(args: string[]): Promise<string> {
+    const result = await this.git.attempt(args);
+    if (result.ok) return result.stdout;
+    throw new HomeError(`${this.name} cannot be reached: ${this.git.explain(result)}`);
+  }
+
+  private refusal(pushed: GitResult): HomeError {
+    const fix = this.home.isRemote
+      ? 'Check that your credentials may push to it.'
+      : 'Commit or stash the changes in that folder.';
+    return new HomeError(`${this.name} refused a push: ${this.git.explain(pushed)} ${fix}`);
+  }
+}

@@ -1,0 +1,26 @@
+/** Text as any editor may have saved it, without its BOM and with `\n` line ends. */
+export function normalizeText(text: string): string {
+  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+}
+
+/** Decodes UTF-8, or UTF-16 where a BOM says so, as PowerShell and Notepad write it. */
+export function decodeText(bytes: Uint8Array): string {
+  const bom = Buffer.from(bytes.subarray(0, 2)).toString('hex');
+  const encoding = bom === 'fffe' ? 'utf-16le' : bom === 'feff' ? 'utf-16be' : 'utf-8';
+  return normalizeText(new TextDecoder(encoding).decode(bytes));
+}
+
+/** Flattens untrusted text, so that it can neither start a new line nor steer a terminal. */
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+}
+
+/** At most `limit` code units, cut between characters and marked with an ellipsis. */
+export function truncate(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return `${text.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,108 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import type * as z from 'zod';
+import { messageOf, UserError } from './errors.js';
+import { MAX_TEXT_BYTES } from './files.js';
+import { type Finding, formatFinding } from './finding.js';
+import { normalizeText, oneLine, truncate } from './text.js';
+
+const MAX_DEPTH = 64;
+const MAX_ALIASES = 100;
+
+export type KeyPath = readonly PropertyKey[];
+
+export interface ParsedYaml<T> {
+  /** Undefined if there is an error among the findings. */
+  value: T | undefined;
+  /** The document before the schema saw it, unknown keys included. */
+  raw: unknown;
+  findings: Finding[];
+  /** A finding placed at a key, or at the nearest one above it that the file has. */
+  findingAt: (path: KeyPath, severity: Finding['severity'], message: string) => Finding;
+}
+
+/** Parses and checks YAML without throwing. `linesBefore` is for front matter. */
+export function checkYaml<T>(
+  source: string,
+  schema: z.ZodType<T>,
+  file: string,
+  linesBefore = 0,
+): ParsedYaml<T> {
+  const text = normalizeText(source);
+  const refusal = refusalOf(text);
+  const lineCounter = new LineCounter();
+  const document = parseDocument(refusal ? '' : text, {
+    lineCounter,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
+  const at = (offset: number, severity: Finding['severity'], message: string): Finding => {
+    const { line, col } = lineCounter.linePos(offset);
+    const place = { line: Math.max(line, 1) + linesBefore, column: Math.max(col, 1) };
+    return { severity, file, ...place, message: truncate(oneLine(message), 400) };
+  };
+  const findingAt: ParsedYaml<T>['findingAt'] = (path, severity, message) =>
+    at(offsetOf(document, path), severity, message);
+  const unreadable = (offset: number, message: string): ParsedYaml<T> => ({
+    value: undefined,
+    raw: undefined,
+    findings: [at(offset, 'error', message)],
+    findingAt,
+  });
+
+  if (refusal) return unreadable(0, refusal);
+  const [syntax] = document.errors;
+  if (syntax) return unreadable(syntax.pos[0], `Not valid YAML: ${syntax.message}.`);
+  let raw: unknown;
+  try {
+    raw = document.toJS({ maxAliasCount: MAX_ALIASES });
+  } catch (error) {
+    return unreadable(0, `Cannot expand the aliases: ${messageOf(error)}. Write the values out.`);
+  }
+  const checked = schema.safeParse(raw, {
+    error: (issue) => (issue.input === undefined ? 'is required; add it' : undefined),
+  });
+  const findings = (checked.error?.issues ?? []).map(({ path, message }) =>
+    findingAt(path, 'error', path.length > 0 ? `${path.join('.')}: ${message}` : message),
+  );
+  return { value: checked.data, raw, findings, findingAt };
+}
+
+/** Parses and checks YAML, and refuses it with its first error. */
+export function parseYaml<T>(source: string, schema: z.ZodType<T>, file: string): T {
+  const { value, findings } = checkYaml(source, schema, file);
+  if (findings[0]) throw new UserError(formatFinding(findings[0]));
+  return value as T;
+}
+
+/** Catches what would make the parser slow or overflow its stack. */
+function refusalOf(text: string): string | undefined {
+  if (Buffer.byteLength(text) > MAX_TEXT_BYTES) {
+    return `The file is over the limit of ${MAX_TEXT_BYTES} bytes. Shorten it.`;
+  }
+  return nestsTooDeep(text) ? `Nested deeper than ${MAX_DEPTH} levels. Flatten it.` : undefined;
+}
+
+function nestsTooDeep(text: string): boolean {
+  let depth = 0;
+  for (const [bracket] of text.matchAll(/[[\]{}]/g)) {
+    depth = '[{'.includes(bracket) ? depth + 1 : Math.max(0, depth - 1);
+    if (depth > MAX_DEPTH) return true;
+  }
+  return new RegExp(`^(?: {${MAX_DEPTH * 4}}| *(?:[-?] +){${MAX_DEPTH}})`, 'm').test(text);
+}
+
+function offsetOf(document: Document, path: KeyPath): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const key of path) {
+    const pair = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === String(key))
+      : undefined;
+    const item: unknown = isSeq(node) ? node.items[Number(key)] : undefined;
+    const marker = pair?.key ?? item;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+    node = pair?.value ?? item;
+  }
+  return offset;
+}

@@ -1,0 +1,4 @@
+import { afterAll } from '@jest/globals';
+import { disposeSandboxes } from './sandbox.js';
+
+afterAll(disposeSandboxes);

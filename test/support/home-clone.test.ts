@@ -1,0 +1,84 @@
+import { describe, expect, test } from '@jest/globals';
+import { Git } from '../../src/support/git.js';
+import { HomeClone } from '../../src/support/home-clone.js';
+import { Sandbox } from '../helpers/sandbox.js';
+
+async function homeWithClones(isRemote, count) {
+  const box = new Sandbox();
+  box.git('.', 'init', '-qb', 'main', 'team');
+  box.commit('team', { 'count.txt': '0' });
+  box.git('team', 'config', 'receive.denyCurrentBranch', 'updateInstead');
+  box.git('.', 'clone', '-q', '--bare', 'team', 'remote.git');
+  const home = { url: box.path(isRemote ? 'remote.git' : 'team'), branch: 'main', isRemote };
+  const clones = [];
+  for (let index = 0; index < count; index++) {
+    box.git('.', 'init', '-q', `member-${index}`);
+    clones.push(await HomeClone.open(box.context(), box.path(`member-${index}`), home));
+  }
+  return { box, home, clones };
+}
+
+const increment = (clone, index = 0) =>
+  clone.commit(async (head) => {
+    const count = Number(await clone.objects.readText(head, 'count.txt'));
+    return { message: `Count ${index}`, files: new Map([['count.txt', String(count + 1)]]) };
+  });
+
+describe.each([
+  ['a remote', true],
+  ['a folder', false],
+])('a home that is %s', (_, isRemote) => {
+  test('racing commits all land', async () => {
+    const { box, home, clones } = await homeWithClones(isRemote, 5);
+    await Promise.all(clones.map(increment));
+    expect(box.git(home.url, 'show', 'main:count.txt')).toBe('5');
+    expect(box.git('team', 'status', '--porcelain')).toBe('');
+  });
+
+  test('one of several swaps of a ref wins', async () => {
+    const { clones } = await homeWithClones(isRemote, 4);
+    const ref = 'refs/botminter/test';
+    const won = await Promise.all(
+      clones.map(async (clone, index) => {
+        const files = new Map([['a "b".txt', `é${index}`]]);
+        return clone.swapRef(
+          ref,
+          undefined,
+          await clone.objects.write(undefined, { message: 'x', files }),
+        );
+      }),
+    );
+    expect(won.filter(Boolean)).toHaveLength(1);
+    const loser = clones[won.indexOf(false)];
+    const held = (await loser.listRefs('refs/botminter/*')).get(ref);
+    await loser.fetch([held]);
+    expect(await loser.objects.readText(held, 'a "b".txt')).toBe(`é${won.indexOf(true)}`);
+    expect(await loser.objects.readText(held, 'missing')).toBeUndefined();
+    expect(await loser.swapRef(ref, held, undefined)).toBe(true);
+    expect((await loser.listRefs(ref)).size).toBe(0);
+  });
+});
+
+test('a dirty checkout refuses a commit and keeps its edit', async () => {
+  const { box, clones } = await homeWithClones(false, 1);
+  box.write('team/count.txt', 'mine');
+  await expect(increment(clones[0])).rejects.toThrow(/Commit or stash/);
+  expect(box.read('team/count.txt')).toBe('mine');
+});
+
+test('a lock left in the clone by a killed git clears itself', async () => {
+  const { box, clones } = await homeWithClones(true, 1);
+  box.write('member-0/.git/botminter/home.git/refs/heads/home.lock', '');
+  expect(await clones[0].refresh()).toBe(box.git('team', 'rev-parse', 'HEAD'));
+});
+
+test('git commits without an identity, and says when it is missing itself', async () => {
+  const box = new Sandbox();
+  box.write('home/.gitconfig', '');
+  const git = new Git(box.context(), box.dir);
+  await git.run(['init', '--quiet']);
+  await git.run(['commit', '--allow-empty', '-m', 'First']);
+  expect(await git.run(['log', '--format=%an'])).toBe('botminter');
+  const without = new Git(box.context({ env: { PATH: box.path('nowhere') } }), box.dir);
+  await expect(without.run(['status'])).rejects.toThrow(/git was not found/);
+});
