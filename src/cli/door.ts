@@ -1,0 +1,9 @@
+import type { Context } from '../support/context.js';
+
+/** What a command gets from the CLI's entry point. */
+export interface Door {
+  ctx: Context;
+  /** Prints a line of the command's result, with secrets masked. */
+  print: (text: string) => void;
+  printJson: (value: unknown) => void;
+}

@@ -1,0 +1,60 @@
+import { Command, CommanderError } from 'commander';
+import { type Clock, systemClock } from '../support/clock.js';
+import { describeFailure, UsageError } from '../support/errors.js';
+import { installationAt, VERSION } from '../support/installation.js';
+import { registerAgentTools } from './commands/agent-tools.js';
+import { registerBoard } from './commands/board.js';
+import { registerBot } from './commands/bot.js';
+import { registerInspect } from './commands/inspect.js';
+import { registerLaunch } from './commands/launch.js';
+import { registerMake } from './commands/make.js';
+import { registerRehearse } from './commands/rehearse.js';
+import { registerRun } from './commands/run.js';
+import { registerValidate } from './commands/validate.js';
+import type { Door } from './door.js';
+import { openTerminal } from './terminal.js';
+
+const EXIT_REFUSED = 1;
+const EXIT_USAGE = 2;
+
+// Each command imports its work only when it runs, which keeps start-up short.
+const GROUPS: Record<string, ((program: Command, door: Door) => void)[]> = {
+  'Make a team:': [registerMake],
+  'Run it:': [registerLaunch, registerBoard],
+  'Check it:': [registerInspect, registerValidate, registerRehearse],
+  'The hat loop:': [registerRun, registerAgentTools, registerBot],
+};
+
+export async function main(dist: string, clock: Clock = systemClock): Promise<void> {
+  const terminal = openTerminal(process.env);
+  try {
+    const tool = installationAt(dist);
+    await programFor({
+      ctx: { cwd: process.cwd(), env: process.env, clock, report: terminal, tool },
+      print: (text) => terminal.info(text),
+      printJson: (value) => terminal.info(JSON.stringify(value, null, 2)),
+    }).parseAsync(process.argv);
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;
+      return;
+    }
+    terminal.error(describeFailure(error));
+    process.exitCode = error instanceof UsageError ? EXIT_USAGE : EXIT_REFUSED;
+  }
+}
+
+function programFor(door: Door): Command {
+  const program = new Command('botminter')
+    .description('Mint a team of coding agents as a git repo, and keep it working.')
+    .version(VERSION)
+    .helpCommand(false)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'Error:')) })
+    .exitOverride();
+  for (const [heading, registers] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const register of registers) register(program, door);
+  }
+  return program;
+}

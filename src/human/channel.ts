@@ -1,0 +1,36 @@
+export interface Question {
+  text: string;
+  /** The usual answers, offered as buttons. */
+  choices?: string[];
+}
+
+export interface HumanMessage {
+  /** Unique, also across restarts. */
+  id: string;
+  topic: 'human.response' | 'human.timeout' | 'human.guidance';
+  text: string;
+  /** The question that was answered, or that timed out. */
+  question?: string;
+  /** The answer is one of the question's choices, not free text. */
+  isChoice?: boolean;
+}
+
+/** What the human's `/status` and `/stop`, and the check-ins, need from the running member. */
+export interface Controls {
+  status(): string;
+  stop(): void;
+}
+
+/** The line to the human. No call waits for the human, and none fails when the line is down. */
+export interface Channel {
+  /** Opens a question in place of any that is open. Asking the open one again does nothing. */
+  ask(question: Question): Promise<void>;
+  /** Sends a notice that needs no answer. */
+  tell(text: string): Promise<void>;
+  /** What has come in, timeouts included. A message stays, across restarts, until acknowledged. */
+  inbox(): Promise<HumanMessage[]>;
+  acknowledge(ids: string[]): Promise<void>;
+  /** Calls `listener` whenever a message comes in. Returns the function that stops that. */
+  onMessage(listener: () => void): () => void;
+  close(): Promise<void>;
+}

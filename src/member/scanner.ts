@@ -1,0 +1,38 @@
+import type { Board } from '../board/board.js';
+import type { Channel } from '../human/channel.js';
+import type { LoopEvent, Supervisor } from '../loop/supervisor.js';
+import type { Context } from '../support/context.js';
+import type { HomeClone } from '../support/home-clone.js';
+import type { MemberConfig } from '../team/member-config.js';
+import type { TeamConfig } from '../team/team-config.js';
+
+/** What a scanner works with. It is made anew when the team's or the member's config changes. */
+export interface ScannerSetup {
+  ctx: Context;
+  member: string;
+  workspaceDir: string;
+  clone: HomeClone;
+  board: Board;
+  teamConfig: TeamConfig;
+  memberConfig: MemberConfig;
+  /** The hats in the member's ralph.yml, with their triggers. */
+  hats: Readonly<Record<string, { triggers: string[] }>>;
+  human: Pick<Channel, 'ask' | 'tell'>;
+}
+
+export interface ScanResult {
+  /** The middle line of the poll log's triplet. One for a dispatch starts with `dispatched`. */
+  summary: string;
+  /** The event that starts a hat, and the issue that it works on. */
+  dispatch?: { event: LoopEvent; issue: number };
+  /** The scan changed the board, so the next may find work at once. */
+  acted: boolean;
+}
+
+/** The job of the scanner hat, in code. */
+export interface Scanner extends Pick<Supervisor, 'prepare' | 'conclude'> {
+  /** `head` is the home's newest commit. With `mayDispatch` false, no hat is to start. */
+  scan(head: string, mayDispatch: boolean): Promise<ScanResult>;
+  /** Lets go of whatever the scanner holds. */
+  close?(): Promise<void>;
+}

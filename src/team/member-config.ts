@@ -1,0 +1,27 @@
+import * as z from 'zod';
+import { NAME, NAME_RULE } from '../support/names.js';
+import { parseYaml } from '../support/yaml.js';
+
+export const MEMBER_CONFIG_FILE = 'member.yml';
+
+export const memberConfigSchema = z.object({
+  role: z.string().regex(NAME, NAME_RULE).describe('The role that this member was hired for.'),
+  engine: z.enum(['builtin', 'ralph']).default('builtin').describe('What runs the loop.'),
+  scanner: z
+    .string()
+    .default('board_scanner')
+    .describe('The hat in ralph.yml that code wears to scan the board.'),
+  daily_budget_usd: z
+    .number()
+    .nonnegative()
+    .optional()
+    .describe('The most that the member may spend in a UTC day. It polls on, but starts no agent.'),
+  paused: z.boolean().default(false).describe('Ends the member and keeps it from starting.'),
+});
+
+export type MemberConfig = z.infer<typeof memberConfigSchema>;
+export type Engine = MemberConfig['engine'];
+
+export function parseMemberConfig(text: string, file = MEMBER_CONFIG_FILE): MemberConfig {
+  return parseYaml(text, memberConfigSchema, file);
+}

@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { NAME, NAME_RULE } from '../support/names.js';
+import { parseYaml } from '../support/yaml.js';
+
+export const TEAM_CONFIG_FILE = 'botminter.yml';
+
+/** The newest layout of a team repo that this release reads and writes. */
+export const TEAM_FORMAT = 1;
+
+const projectSchema = z.object({
+  url: z.string().min(1).optional().describe('Where the code is. Members clone it under code/.'),
+  branch: z.string().min(1).optional().describe("Where accepted code goes. Default: the URL's."),
+  checks: z
+    .array(z.string())
+    .default([])
+    .describe("Shell commands that must pass before a hat's code is accepted."),
+});
+
+const githubSchema = z.object({
+  repository: z
+    .string()
+    .regex(/^[\w.-]+\/[\w.-]+$/, 'Write it as owner/name.')
+    .optional()
+    .describe("The repo that holds the issues. Default: the team repo's origin."),
+  project: z
+    .object({ owner: z.string().min(1), number: z.int().positive() })
+    .optional()
+    .describe('The Project whose Status field holds the status. Without one, labels do.'),
+});
+
+export const teamConfigSchema = z.object({
+  format: z
+    .int()
+    .min(1)
+    .max(TEAM_FORMAT, 'This team was written by a newer botminter. Install the newest release.')
+    .describe('The version of the layout. Only `upgrade` changes it.'),
+  profile: z.string().regex(NAME, NAME_RULE).describe('The profile that roles come from.'),
+  board: z.enum(['files', 'github']).default('files').describe('Where the issues are.'),
+  github: githubSchema.default({}).describe('Settings of the GitHub board.'),
+  approvers: z
+    .array(z.string())
+    .default([])
+    .describe('Who may pass a gate. If empty, anyone with write permission.'),
+  projects: z
+    .record(z.string().regex(NAME, NAME_RULE), projectSchema)
+    .default({})
+    .describe('What the team works on, by name.'),
+});
+
+export type TeamConfig = z.infer<typeof teamConfigSchema>;
+export type ProjectConfig = z.infer<typeof projectSchema>;
+
+export function parseTeamConfig(text: string, file = TEAM_CONFIG_FILE): TeamConfig {
+  return parseYaml(text, teamConfigSchema, file);
+}

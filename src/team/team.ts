@@ -1,0 +1,68 @@
+import { join, resolve } from 'node:path';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { exists, findUp, listFolders, readText } from '../support/files.js';
+import { Git } from '../support/git.js';
+import type { Home } from '../support/home.js';
+import { checkName } from '../support/names.js';
+import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
+
+/** A checkout of a team repo. */
+export interface Team {
+  dir: string;
+  config: TeamConfig;
+  home: Home;
+  git: Git;
+}
+
+/** The team repo that `start` is in. */
+export async function openTeam(ctx: Context, start = ctx.cwd): Promise<Team> {
+  const dir = await findUp(start, TEAM_CONFIG_FILE);
+  if (dir === undefined) {
+    throw new UserError(
+      `${start} is not in a team repo (no ${TEAM_CONFIG_FILE}). Go to one, or make one with 'botminter init'.`,
+    );
+  }
+  if (!(await exists(join(dir, '.git')))) {
+    throw new UserError(
+      `${dir} is not a git repo. Clone the team repo, or run 'git init' there and commit its files.`,
+    );
+  }
+  const git = new Git(ctx, dir);
+  const file = join(dir, TEAM_CONFIG_FILE);
+  const [text, home] = await Promise.all([readText(file), homeOf(ctx, git)]);
+  return { dir, config: parseTeamConfig(text ?? '', file), home, git };
+}
+
+export function listMembers(team: Pick<Team, 'dir'>): Promise<string[]> {
+  return listFolders(join(team.dir, 'team'));
+}
+
+/** The folder of a member that must exist. */
+export async function memberDir(team: Pick<Team, 'dir'>, member: string): Promise<string> {
+  checkName(member, 'member');
+  const members = await listMembers(team);
+  if (members.includes(member)) return join(team.dir, 'team', member);
+  const choices = members.length > 0 ? ` Members: ${members.join(', ')}` : '';
+  throw new UserError(
+    `Member '${member}' not found. Run 'just add-member ${member}' first.${choices}`,
+  );
+}
+
+async function homeOf(ctx: Context, git: Git): Promise<Home> {
+  const [origin, current] = await Promise.all([
+    git.attempt(['config', '--get', 'remote.origin.url']),
+    git.attempt(['symbolic-ref', '--quiet', '--short', 'HEAD']),
+  ]);
+  const branch = current.ok ? current.stdout : await branchBehindDetachedHead(ctx, git);
+  if (!origin.ok) return { url: git.dir, branch, isRemote: false };
+  const isPath = !/^[^/]+:/.test(origin.stdout);
+  return { url: isPath ? resolve(git.dir, origin.stdout) : origin.stdout, branch, isRemote: true };
+}
+
+/** A checkout of a pull request or a tag is on no branch; the team lives on the default one. */
+async function branchBehindDetachedHead(ctx: Context, git: Git): Promise<string> {
+  const known = await git.attempt(['symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD']);
+  if (known.ok) return known.stdout.replace('refs/remotes/origin/', '');
+  return ctx.env.GITHUB_BASE_REF || 'main';
+}
