@@ -1,0 +1,53 @@
+import * as z from 'zod';
+
+/** Where a workspace, and a snapshot of it, keep the record. */
+export const RECORD_FILE = '.ralph/shifts.json';
+
+const shiftSchema = z.object({
+  began: z.string(),
+  /** Missing while the shift runs, and for good if it was killed. */
+  ended: z.string().optional(),
+  mode: z.enum(['continuous', 'once']),
+  place: z.enum(['laptop', 'runner']),
+  host: z.string(),
+  /** Why it ended. */
+  reason: z.string().optional(),
+});
+
+const recordSchema = z.object({
+  /** The workspace that wrote this. While its last shift is open, it holds the lease. */
+  holder: z.string(),
+  savedAt: z.string(),
+  /** Oldest first. */
+  shifts: z.array(shiftSchema),
+  /** The agent that is running, if one is. */
+  activity: z.object({ hat: z.string(), issue: z.int().optional(), since: z.string() }).optional(),
+  /** What the member had spent on the UTC day of `savedAt`. */
+  spentUsd: z.number(),
+});
+
+export type Shift = z.infer<typeof shiftSchema>;
+export type ShiftRecord = z.infer<typeof recordSchema>;
+
+/** A running member saves its state this often. */
+export const SAVE_EVERY_MS = 8 * 60_000;
+
+/** A member that has not saved for this long counts as dead, and its lease is free. */
+export const LEASE_MS = 20 * 60_000;
+
+/** Undefined for a record that is missing or damaged: it holds no lease and loses no work. */
+export function parseRecord(text: string | undefined): ShiftRecord | undefined {
+  try {
+    return recordSchema.parse(JSON.parse(text ?? ''));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The shift that is under way, going by a record on the home. */
+export function leasedShift(record: ShiftRecord, now: number): Shift | undefined {
+  const shift = record.shifts.at(-1);
+  // A record from the far future was written by a wrong clock, and must not hold for ever.
+  const isFresh = Math.abs(now - Date.parse(record.savedAt)) < LEASE_MS;
+  return isFresh && shift?.ended === undefined ? shift : undefined;
+}
