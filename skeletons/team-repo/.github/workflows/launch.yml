@@ -1,0 +1,85 @@
+# Members run in shifts on self-hosted runners, one runner each. With no runner of your own, set the
+# repository variable BOTMINTER_HOSTED to true: they then wake on GitHub's, work, and exit.
+name: Launch
+run-name: Launch ${{ inputs.member }}
+
+on:
+  workflow_dispatch:
+    inputs:
+      member:
+        description: Member to launch (default is everyone who is not paused)
+  schedule:
+    - cron: '17 */2 * * *'
+  issues:
+    types: [opened, reopened]
+  issue_comment:
+    types: [created]
+  push:
+    paths: ['.github-sim/**']
+
+permissions: {}
+
+jobs:
+  members:
+    # The board wakes hosted members only, and not for a stranger, a bot or the team itself.
+    if: >-
+      github.event_name == 'workflow_dispatch' || github.event_name == 'schedule' || (
+        vars.BOTMINTER_HOSTED == 'true' && github.event.sender.type != 'Bot' &&
+        github.event.head_commit.committer.name != 'botminter' &&
+        !contains(github.event.comment.body || github.event.issue.body, '<!-- botminter') &&
+        (github.event_name == 'push' || github.event.repository.private || contains(
+          fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'),
+          github.event.comment.author_association || github.event.issue.author_association)))
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read
+    outputs:
+      members: ${{ steps.list.outputs.members }}
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - id: list
+        uses: ./.botminter
+        with:
+          command: members
+          member: ${{ inputs.member }}
+          only-stopped: ${{ github.event_name == 'schedule' && vars.BOTMINTER_HOSTED != 'true' }}
+
+  shift:
+    needs: members
+    if: needs.members.outputs.members != '[]'
+    strategy:
+      fail-fast: false
+      matrix:
+        member: ${{ fromJSON(needs.members.outputs.members) }}
+    concurrency: botminter-${{ matrix.member }}
+    runs-on: ${{ vars.BOTMINTER_HOSTED == 'true' && 'ubuntu-latest' || 'self-hosted' }}
+    timeout-minutes: 1440
+    permissions:
+      actions: write # starts the next shift
+      contents: write
+      issues: write
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./.botminter
+        with:
+          command: launch
+          member: ${{ matrix.member }}
+          once: ${{ vars.BOTMINTER_HOSTED == 'true' }}
+          duration: ${{ vars.BOTMINTER_SHIFT }}
+          successor: launch.yml
+          install-agent: true
+          token: ${{ secrets.BOTMINTER_TOKEN || github.token }}
+          project-token: ${{ secrets.BOTMINTER_PROJECT_TOKEN }}
+          telegram-token: ${{ secrets.RALPH_TELEGRAM_BOT_TOKEN }}
+          telegram-chat-id: ${{ secrets.RALPH_TELEGRAM_CHAT_ID }}
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

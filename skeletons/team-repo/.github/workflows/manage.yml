@@ -1,0 +1,50 @@
+name: Manage
+run-name: ${{ inputs.command }} ${{ inputs.member || inputs.role || inputs.project }}
+
+on:
+  workflow_dispatch:
+    inputs:
+      command:
+        description: What to do
+        type: choice
+        options:
+          - status
+          - add-member
+          - remove-member
+          - pause
+          - resume
+          - add-project
+          - create-workspace
+          - board-setup
+      role:
+        description: Role to hire (add-member)
+      member:
+        description: Member's name (for add-member, default is the role)
+      project:
+        description: Project's name (add-project)
+      url:
+        description: Git URL of the project's code (add-project)
+
+permissions: {}
+
+jobs:
+  manage:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: write
+      issues: write # board-setup makes labels
+      pull-requests: write # only if the branch is protected
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./.botminter
+        with:
+          command: ${{ inputs.command }}
+          role: ${{ inputs.role }}
+          member: ${{ inputs.member }}
+          project: ${{ inputs.project }}
+          url: ${{ inputs.url }}
+          pull-request: true
+          token: ${{ secrets.BOTMINTER_TOKEN || github.token }}
