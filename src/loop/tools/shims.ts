@@ -1,0 +1,26 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Context } from '../../support/context.js';
+import { writeAtomic } from '../../support/files.js';
+import { shellQuote } from '../../support/shell.js';
+
+/** The folder that gives an agent of the built-in loop its `ralph` and its `botminter`. */
+export function makeAgentShims(ctx: Context, workspaceDir: string): Promise<string> {
+  return writeShims(ctx, 'agent.sh', join(workspaceDir, '.ralph', 'bin'), ['ralph', 'botminter']);
+}
+
+/** Fills `dir` with commands that run this copy of botminter through a script in skeletons/shims. */
+export async function writeShims(
+  ctx: Context,
+  template: string,
+  dir: string,
+  names: string[],
+): Promise<string> {
+  const command = [process.execPath, ctx.tool.cli].map(shellQuote).join(' ');
+  const source = await readFile(join(ctx.tool.skeletons, 'shims', template), 'utf8');
+  const script = source.replaceAll('{{botminter}}', () => command);
+  for (const name of names) {
+    await writeAtomic(join(dir, name), script, { mode: 0o755, fsync: false });
+  }
+  return dir;
+}
