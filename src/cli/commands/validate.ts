@@ -1,1 +1,20 @@
-export function registerValidate(): void {}
+import type { Command } from 'commander';
+import type { Door } from '../door.js';
+import type { ValidateFlags } from '../validate-output.js';
+
+export function registerValidate(program: Command, door: Door): void {
+  program
+    .command('validate')
+    .description('Check a team repo, a profile, a folder, a file or a poll log')
+    .requiredOption('--poll-log <file>', 'check this poll log')
+    .option('--min-span <duration>', 'the least time that the log must cover')
+    .option('--min-gap <duration>', 'the least time between an idle cycle and the next')
+    .option('--max-gap <duration>', 'the most time between two cycles')
+    .option('--max-age <duration>', 'the most time since the last scan')
+    .option('--max-work <duration>', 'what a dispatch adds to both of these (default: 60m)')
+    .option('--json', 'print the result as JSON')
+    .action(async (flags: ValidateFlags) => {
+      const { runValidate } = await import('../validate-output.js');
+      if (!(await runValidate(door, flags))) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,237 @@
+import { randomUUID } from 'node:crypto';
+import { systemClock } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { formatDuration } from '../support/duration.js';
+import { describeFailure } from '../support/errors.js';
+import { oneLine, truncate } from '../support/text.js';
+import type { Channel, Controls, HumanMessage, Question } from './channel.js';
+import type { Incoming, Line } from './line.js';
+import { drainOutbox, MAX_MESSAGE_LENGTH } from './outbox.js';
+import { Sender } from './sender.js';
+import type { ChannelState, OpenQuestion, StateStore } from './state.js';
+
+const TICK_MS = 500;
+const MAX_UNSENT = 200;
+const HELP = [
+  'Answer a question with a button or in your own words. Anything else that you write is guidance for my next step.',
+  '/status: what I am doing',
+  '/stop: stop me',
+  '/help: this text',
+].join('\n');
+
+export interface ConversationSetup {
+  ctx: Context;
+  workspaceDir: string;
+  line: Line;
+  store: StateStore;
+  controls: Controls;
+  redact: (text: string) => string;
+  timeoutMs: number;
+  checkInMs: number;
+}
+
+/** The rules of talking to the human, the same on every line. */
+export class Conversation implements Channel {
+  private readonly state: ChannelState;
+  private readonly sender: Sender;
+  private readonly listeners = new Set<() => void>();
+  private readonly closed = new AbortController();
+  private ticking: Promise<void> | undefined;
+  private lastCheckIn: number;
+  private lastFault: string | undefined;
+
+  constructor(private readonly setup: ConversationSetup) {
+    this.state = setup.store.state;
+    this.sender = new Sender(setup.ctx.clock, setup.line, this.state, () => this.save());
+    this.lastCheckIn = setup.ctx.clock.now();
+  }
+
+  /** A reply that came in while no member ran is heard before its question can time out. */
+  async start(): Promise<void> {
+    await this.setup.line.listen((incoming) => this.hear(incoming));
+    this.expire();
+    this.sender.wake();
+    this.ticking = this.tickUntilClosed();
+  }
+
+  async ask({ text: wording, choices = [] }: Question): Promise<void> {
+    const text = this.clean(wording) || '(The question is empty.)';
+    if (this.state.question?.text === text) return;
+    this.closeQuestion();
+    this.state.question = {
+      id: randomUUID(),
+      text,
+      choices: choices.map((choice) => this.clean(choice)).filter(Boolean),
+      asked_at: new Date(this.setup.ctx.clock.now()).toISOString(),
+      message_ids: [],
+    };
+    this.sender.wake();
+    await this.save();
+  }
+
+  async tell(text: string): Promise<void> {
+    this.queue(text);
+    await this.save();
+  }
+
+  async inbox(): Promise<HumanMessage[]> {
+    this.expire();
+    const messages = [...this.state.inbox];
+    await this.save();
+    return messages;
+  }
+
+  async acknowledge(ids: string[]): Promise<void> {
+    this.state.inbox = this.state.inbox.filter(({ id }) => !ids.includes(id));
+    await this.save();
+  }
+
+  onMessage(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  async close(): Promise<void> {
+    this.closed.abort();
+    await this.ticking;
+    await this.takeProgress();
+    await this.sender.close();
+    await this.setup.line.close();
+    await this.save();
+  }
+
+  private async tickUntilClosed(): Promise<void> {
+    while (!this.closed.signal.aborted) {
+      await this.takeProgress();
+      this.expire();
+      this.checkIn();
+      await this.save();
+      await systemClock.sleep(TICK_MS, this.closed.signal);
+    }
+  }
+
+  private takeProgress(): Promise<void> {
+    return this.survive(drainOutbox(this.setup.workspaceDir, (text) => this.tell(text)));
+  }
+
+  private checkIn(): void {
+    const { ctx, checkInMs, controls, line } = this.setup;
+    if (ctx.clock.now() - this.lastCheckIn < checkInMs) return;
+    this.lastCheckIn = ctx.clock.now();
+    const [text = ''] = line.split(this.clean(`Check-in: ${controls.status()}`));
+    this.sender.offerCheckIn(text);
+  }
+
+  private expire(): void {
+    const { question } = this.state;
+    const { ctx, timeoutMs } = this.setup;
+    if (!question || ctx.clock.now() - Date.parse(question.asked_at) < timeoutMs) return;
+    this.closeQuestion();
+    if (question.sent_to === undefined) {
+      this.queue(
+        `${question.text}\n\n(This timed out before it reached you. A reply is guidance.)`,
+      );
+    }
+    const text = `No answer within ${formatDuration(timeoutMs)}.`;
+    this.receive({ id: question.id, topic: 'human.timeout', text, question: question.text });
+  }
+
+  private hear(incoming: Incoming): boolean {
+    if (this.ticking) this.expire();
+    const { question } = this.state;
+    if (incoming.kind === 'press') {
+      const choice = question?.id === incoming.question && question.choices[incoming.choice];
+      if (choice) this.answer(question, incoming.id, choice);
+      return Boolean(choice);
+    }
+    const text = this.clean(incoming.text);
+    const command = /^\/([a-z]+)(?:\s|$)/i.exec(text)?.[1]?.toLowerCase();
+    if (command !== undefined) this.obey(command);
+    else if (question && this.isAnswer(incoming, question))
+      this.answer(question, incoming.id, text);
+    else this.receive({ id: incoming.id, topic: 'human.guidance', text: this.inContext(incoming) });
+    return true;
+  }
+
+  /** Only what was written after the question, and in reply to nothing else, answers it. */
+  private isAnswer(said: Incoming & { kind: 'text' }, question: OpenQuestion): boolean {
+    const [first] = question.message_ids;
+    if (question.sent_to !== this.setup.line.address || first === undefined) return false;
+    return said.replyTo ? question.message_ids.includes(said.replyTo.id) : said.messageId > first;
+  }
+
+  /** A bare "yes" to an old message must not read as a yes to whatever is going on now. */
+  private inContext({ text, replyTo }: Incoming & { kind: 'text' }): string {
+    const quote = truncate(oneLine(this.clean(replyTo?.text ?? '')), 200);
+    return this.clean(quote ? `${text}\n(In reply to an earlier message: "${quote}")` : text);
+  }
+
+  private answer(question: OpenQuestion, id: string, text: string): void {
+    const choice = question.choices.find((each) => each.toLowerCase() === text.toLowerCase());
+    this.closeQuestion();
+    this.receive({
+      id,
+      topic: 'human.response',
+      text: choice ?? text,
+      question: question.text,
+      isChoice: choice !== undefined,
+    });
+  }
+
+  private obey(command: string): void {
+    const { controls } = this.setup;
+    if (command === 'status') this.queue(controls.status());
+    else if (command === 'help' || command === 'start') this.queue(HELP);
+    else if (command !== 'stop') this.queue(`I do not know /${command}.\n\n${HELP}`);
+    else {
+      this.queue('Stopping.');
+      controls.stop();
+    }
+  }
+
+  private closeQuestion(): void {
+    const { question } = this.state;
+    this.state.question = undefined;
+    this.sender.withdrawQuestion();
+    const hasButtons = question?.sent_to === this.setup.line.address && question.choices.length > 0;
+    if (hasButtons) this.setup.line.retire(question.message_ids.at(-1) ?? 0);
+  }
+
+  private receive(message: HumanMessage): void {
+    if (this.state.inbox.some(({ id }) => id === message.id)) return;
+    this.state.inbox.push(message);
+    for (const listener of this.listeners) listener();
+  }
+
+  private queue(text: string): void {
+    const { unsent } = this.state;
+    const cleaned = this.clean(text);
+    if (cleaned !== '') unsent.push(...this.setup.line.split(cleaned));
+    if (unsent.length > MAX_UNSENT) {
+      // The first may be on its way out.
+      unsent.splice(1, unsent.length - MAX_UNSENT);
+      this.warnOnce(`Over ${MAX_UNSENT} notices wait to be sent. The oldest are dropped.`);
+    }
+    this.sender.wake();
+  }
+
+  private clean(text: string): string {
+    return truncate(this.setup.redact(text.trim()), MAX_MESSAGE_LENGTH);
+  }
+
+  private save(): Promise<void> {
+    return this.survive(this.setup.store.save());
+  }
+
+  /** A full disk must not end the member; what is in memory is saved on a later tick. */
+  private async survive(work: Promise<void>): Promise<void> {
+    await work.catch((error: unknown) => this.warnOnce(describeFailure(error)));
+  }
+
+  private warnOnce(fault: string): void {
+    // The name of a temporary file differs on every try.
+    const kind = fault.replace(/\d+/g, '');
+    if (kind !== this.lastFault) this.setup.ctx.report.warn(fault);
+    this.lastFault = kind;
+  }
+}

@@ -1,0 +1,34 @@
+export interface Outgoing {
+  text: string;
+  /** Set on the last part of a question. */
+  asks?: { id: string; choices: string[] };
+  /** Arrives without a sound. */
+  isQuiet?: boolean;
+}
+
+/** Something that a person who may be heard has typed or pressed. */
+export type Incoming = { id: string } & (
+  | { kind: 'text'; text: string; messageId: number; replyTo?: { id: number; text: string } }
+  | { kind: 'press'; question: string; choice: number }
+);
+
+/** Takes what came in at once, in memory. False for a button of a question that has closed. */
+export type Hear = (incoming: Incoming) => boolean;
+
+/** What carries a conversation: the terminal, or a Telegram chat. */
+export interface Line {
+  /** Differs whenever what was sent before can no longer be seen from here. */
+  readonly address: string;
+  /** The messages that a text goes out as. */
+  split(text: string): string[];
+  /**
+   * Keeps trying until the message is out, and returns its id; ids rise within a line. Undefined
+   * means that it was given up: `signal` aborted, or it will never be accepted.
+   */
+  send(message: Outgoing, signal: AbortSignal): Promise<number | undefined>;
+  /** Takes the buttons off a question that has closed. */
+  retire(messageId: number): void;
+  /** Starts to listen. Resolves once what was said while nobody listened has been heard. */
+  listen(hear: Hear): Promise<void>;
+  close(): Promise<void>;
+}

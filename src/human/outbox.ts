@@ -1,0 +1,42 @@
+import { randomUUID } from 'node:crypto';
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Context } from '../support/context.js';
+import { UsageError } from '../support/errors.js';
+import { readText, unlessMissing, writeAtomic } from '../support/files.js';
+import { redactor } from '../support/secrets.js';
+
+const OUTBOX = '.ralph/outbox';
+
+/** The longest text that goes to the human: sixteen Telegram messages. */
+export const MAX_MESSAGE_LENGTH = 65_536;
+
+/** Leaves a notice for the loop to send, so that the agent needs no token. */
+export async function queueProgress(
+  ctx: Context,
+  workspaceDir: string,
+  text: string,
+): Promise<void> {
+  if (text.trim() === '') throw new UsageError('The message is empty. Say what has happened.');
+  if (text.length > MAX_MESSAGE_LENGTH) {
+    throw new UsageError(`The message is over ${MAX_MESSAGE_LENGTH} characters. Shorten it.`);
+  }
+  const name = `${Date.now()}-${String(process.hrtime.bigint())}-${randomUUID()}.txt`;
+  await writeAtomic(join(workspaceDir, OUTBOX, name), redactor(ctx.env)(text));
+}
+
+/** Hands over each waiting notice, oldest first, and removes it once `take` has it. */
+export async function drainOutbox(
+  workspaceDir: string,
+  take: (text: string) => Promise<void>,
+): Promise<void> {
+  const dir = join(workspaceDir, OUTBOX);
+  const names = (await unlessMissing(readdir(dir))) ?? [];
+  for (const name of names.filter((each) => each.endsWith('.txt')).sort()) {
+    try {
+      await take((await readText(join(dir, name))) ?? '');
+    } finally {
+      await rm(join(dir, name), { recursive: true, force: true });
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { Context } from '../support/context.js';
+import { messageOf } from '../support/errors.js';
+import { readText, writeAtomic } from '../support/files.js';
+
+/** What a successor needs to carry on the conversation. It holds no secret. */
+export const CHANNEL_STATE_FILE = '.ralph/telegram-state.json';
+
+const MAX_STATE_BYTES = 16 * 1024 * 1024;
+
+const questionSchema = z.object({
+  id: z.string(),
+  text: z.string(),
+  choices: z.array(z.string()),
+  /** When its time began to run: at its first delivery, or until then when it was asked. */
+  asked_at: z.iso.datetime(),
+  /** The address of the line that `message_ids` belong to. */
+  sent_to: z.string().optional(),
+  /** One for each part that has gone out. */
+  message_ids: z.array(z.number()),
+});
+
+const messageSchema = z.object({
+  id: z.string(),
+  topic: z.enum(['human.response', 'human.timeout', 'human.guidance']),
+  text: z.string(),
+  question: z.string().optional(),
+  isChoice: z.boolean().optional(),
+});
+
+const chatId = z.union([z.int(), z.string().regex(/^-?\d+$/)]).transform(Number);
+
+// The first three keys are ralph's. One damaged key of ours must not cost the binding.
+const stateSchema = z.object({
+  chat_id: chatId.nullish(),
+  last_seen: z.string().nullish().catch(null),
+  last_update_id: z.int().nullish().catch(null),
+  /** Whose updates `last_update_id` counts. */
+  bot_id: z.string().optional().catch(undefined),
+  /** The id that the chat had before Telegram made it a supergroup. */
+  former_chat_id: z.int().optional().catch(undefined),
+  question: questionSchema.optional().catch(undefined),
+  inbox: z.array(messageSchema).catch(() => []),
+  unsent: z.array(z.string()).catch(() => []),
+});
+
+export type ChannelState = z.infer<typeof stateSchema>;
+export type OpenQuestion = z.infer<typeof questionSchema>;
+
+/** The state file of one workspace. Change `state`, then `save`. */
+export class StateStore {
+  private saved: string;
+  private writing: Promise<void> = Promise.resolve();
+
+  private constructor(
+    private readonly path: string,
+    readonly state: ChannelState,
+  ) {
+    this.saved = serialize(state);
+  }
+
+  static async open(ctx: Context, workspaceDir: string): Promise<StateStore> {
+    const path = join(workspaceDir, CHANNEL_STATE_FILE);
+    try {
+      const text = (await readText(path, MAX_STATE_BYTES)) ?? '{}';
+      return new StateStore(path, stateSchema.parse(JSON.parse(text)));
+    } catch (error) {
+      const cause = error instanceof z.ZodError ? 'it holds no chat id' : messageOf(error);
+      ctx.report.warn(`Cannot read ${path} (${cause}). Run 'botminter bot onboard' to renew it.`);
+      return new StateStore(path, stateSchema.parse({}));
+    }
+  }
+
+  /** Resolves once the present state is on disk. Writes nothing if it is there already. */
+  save(): Promise<void> {
+    const write = async (): Promise<void> => {
+      const text = serialize(this.state);
+      if (text === this.saved) return;
+      await writeAtomic(this.path, text);
+      this.saved = text;
+    };
+    return (this.writing = this.writing.then(write, write));
+  }
+}
+
+/** ralph refuses the file without `pending_questions`. */
+function serialize(state: ChannelState): string {
+  const { asked_at, message_ids = [] } = state.question ?? {};
+  const message_id = message_ids.at(-1);
+  const pending_questions = message_id === undefined ? {} : { main: { asked_at, message_id } };
+  return `${JSON.stringify({ ...state, pending_questions }, null, 2)}\n`;
+}
