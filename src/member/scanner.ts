@@ -18,6 +18,8 @@ export interface ScannerSetup {
   /** The hats in the member's ralph.yml, with their triggers. */
   hats: Readonly<Record<string, { triggers: string[] }>>;
   human: Pick<Channel, 'ask' | 'tell'>;
+  /** Aborts when the member is told to stop. */
+  signal: AbortSignal;
 }
 
 export interface ScanResult {
@@ -27,6 +29,8 @@ export interface ScanResult {
   dispatch?: { event: LoopEvent; issue: number };
   /** The scan changed the board, so the next may find work at once. */
   acted: boolean;
+  /** Work may come free shortly, so `--once` should cool down and look again. */
+  expectsWork?: boolean;
 }
 
 /** The job of the scanner hat, in code. */

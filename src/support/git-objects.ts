@@ -14,7 +14,7 @@ export interface TreeFile {
 export interface NewCommit {
   message: string;
   /** New content by path; null deletes the file. */
-  files: ReadonlyMap<string, string | Buffer | null>;
+  files: ReadonlyMap<string, string | Buffer | { content: Buffer; mode: string } | null>;
 }
 
 /** Reads and writes commits without a working tree or an index, so a kill leaves nothing behind. */
@@ -64,11 +64,12 @@ export class GitObjects {
       `commit refs/scratch\nmark :1\ncommitter ${person} now\n`,
       ...data(message),
       parent ? `from ${parent}\n` : '',
-      ...[...files].flatMap(([path, content]) =>
-        content === null
-          ? [`D ${quote(path)}\n`]
-          : [`M 100644 inline ${quote(path)}\n`, ...data(content)],
-      ),
+      ...[...files].flatMap(([path, file]) => {
+        if (file === null) return [`D ${quote(path)}\n`];
+        const isPlain = typeof file === 'string' || Buffer.isBuffer(file);
+        const { content, mode } = isPlain ? { content: file, mode: '100644' } : file;
+        return [`M ${mode} inline ${quote(path)}\n`, ...data(content)];
+      }),
       '\nget-mark :1\nreset refs/scratch\n\n',
     ];
     const input = Buffer.concat(stream.map((part) => Buffer.from(part)));

@@ -80,6 +80,9 @@ export class Git {
   explain(result: GitResult): string {
     const lock = lockInTheWay(result);
     if (lock) return `${lock} is in the way. If no git is running there, delete it and try again.`;
+    if (result.stderr.includes('No space left on device')) {
+      return 'No space left on device. Free some disk space and run the command again.';
+    }
     const lines = (result.stderr || result.stdout).split('\n').filter((l) => !/^hint:/.test(l));
     return truncate(redactor(this.ctx.env)(oneLine(lines.join(' '))), 600);
   }
