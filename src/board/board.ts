@@ -55,6 +55,10 @@ export interface NewIssue {
   body: string;
   status?: string;
   project?: string;
+  /** A child's parent is always the issue of its change. */
+  parent?: number;
+  /** Only a child keeps one. */
+  note?: Note;
 }
 
 export interface TeamComment {
@@ -78,11 +82,14 @@ export interface Change {
 }
 
 export interface Board {
-  /** Cheap when nothing has changed. Throws a UserError if the board cannot be reached. */
-  scan(): Promise<Snapshot>;
+  /**
+   * Cheap when nothing has changed. Throws a UserError if the board cannot be reached. A caller
+   * that has just refreshed the home's clone passes its `head`, which spares a second look.
+   */
+  scan(head?: string): Promise<Snapshot>;
   /** Any one issue, open or closed, as it is now. */
   issue(number: number): Promise<Issue | undefined>;
-  /** The team's way to write. */
+  /** The team's way to write. If it throws, part may be written: apply the same change again. */
   apply(change: Change): Promise<'applied' | 'superseded'>;
   /** Files an issue as the person who runs the command. */
   create(issue: NewIssue): Promise<number>;

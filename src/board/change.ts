@@ -1,0 +1,55 @@
+import { oneLine, truncate } from '../support/text.js';
+import type { Change, Issue, NewIssue, TeamComment } from './board.js';
+import { contentHash } from './content-hash.js';
+import { MAX_BODY_CHARS, MAX_TITLE_CHARS } from './limits.js';
+import type { Marker } from './markup.js';
+
+export type Marked<T> = T & { marker: Marker };
+
+/**
+ * What a change writes, each part with the marker by which a replay knows it. Text is cut to the
+ * limits, because a change that can never be written would hold its issue up for good.
+ */
+export function partsOf(change: Change): {
+  comments: Marked<TeamComment>[];
+  children: Marked<NewIssue>[];
+} {
+  const { id, issue: parent, children = [] } = change;
+  const status = change.status ?? change.expected.status;
+  // A replay looks for children only once it has found the change's comment.
+  const needsComment = change.comments.length === 0 && children.length > 0;
+  const comments: TeamComment[] = needsComment
+    ? [{ role: 'botminter', body: 'Filing the child issues.' }]
+    : change.comments;
+  return {
+    comments: comments.map((comment, index) => ({
+      ...comment,
+      body: truncate(comment.body, MAX_BODY_CHARS),
+      marker: { step: `${id}/${index}`, status, note: comment.note },
+    })),
+    children: children.map((child, index) => ({
+      ...child,
+      title: truncate(oneLine(child.title), MAX_TITLE_CHARS) || 'Untitled',
+      body: truncate(child.body, MAX_BODY_CHARS),
+      parent,
+      marker: { step: `${id}/child/${index}`, status: child.status, parent, note: child.note },
+    })),
+  };
+}
+
+/** False once a person has moved, edited or closed the issue. */
+export function isAsExpected(issue: Issue, { expected }: Change): boolean {
+  return (
+    issue.state === 'open' &&
+    issue.status === expected.status &&
+    contentHash(issue) === expected.contentHash
+  );
+}
+
+/** The issue is where the change would leave it. */
+export function hasArrived(issue: Issue, change: Change): boolean {
+  return (
+    issue.status === (change.status ?? change.expected.status) &&
+    issue.state === (change.close ? 'closed' : 'open')
+  );
+}

@@ -1,0 +1,20 @@
+import type { NewIssue } from './board.js';
+
+type Prefix = 'kind' | 'status' | 'project';
+
+/** What follows `prefix/` in each label that starts with it. */
+export function labelValues(labels: readonly string[], prefix: Prefix): string[] {
+  return labels
+    .filter((label) => hasPrefix(label, prefix))
+    .map((label) => label.slice(prefix.length + 1).trim());
+}
+
+export function hasPrefix(label: string, prefix: Prefix): boolean {
+  return label.trim().toLowerCase().startsWith(`${prefix}/`);
+}
+
+export function labelsFor(issue: Pick<NewIssue, Prefix>): string[] {
+  return (['kind', 'status', 'project'] as const).flatMap((prefix) =>
+    issue[prefix] === undefined ? [] : [`${prefix}/${issue[prefix]}`],
+  );
+}

@@ -1,0 +1,27 @@
+import { UserError } from '../support/errors.js';
+import { oneLine } from '../support/text.js';
+import type { NewIssue } from './board.js';
+
+/** GitHub's own limit. */
+export const MAX_TITLE_CHARS = 256;
+/** Of a body or a comment. It leaves room for a header and a marker within GitHub's 65,536. */
+export const MAX_BODY_CHARS = 60_000;
+export const MAX_BOARD_FILE_BYTES = 4 * 1024 * 1024;
+
+export function checkNewIssue({ title, body }: NewIssue): void {
+  if (oneLine(title) === '') throw new UserError('The title is empty. Say what the issue is for.');
+  checkLength('title', oneLine(title), MAX_TITLE_CHARS);
+  checkLength('body', body, MAX_BODY_CHARS);
+}
+
+export function checkComment(text: string): void {
+  if (text.trim() === '') throw new UserError('The comment is empty. Give it some text.');
+  checkLength('comment', text, MAX_BODY_CHARS);
+}
+
+function checkLength(what: string, text: string, limit: number): void {
+  if (text.length <= limit) return;
+  throw new UserError(
+    `The ${what} has ${text.length} characters; the limit is ${limit}. Shorten it.`,
+  );
+}

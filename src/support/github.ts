@@ -1,0 +1,207 @@
+import type { getOctokit } from '@actions/github';
+import { utcStamp } from './clock.js';
+import type { Context, Environment } from './context.js';
+import { messageOf, UserError } from './errors.js';
+import { githubServer, githubToken, redactor } from './secrets.js';
+import { oneLine, truncate } from './text.js';
+
+type Octokit = ReturnType<typeof getOctokit>;
+type Parameters = Record<string, unknown>;
+
+/** What a request is for, in the words of its error: "Cannot <to>: … The token needs <permission>." */
+export interface Need {
+  to: string;
+  permission: string;
+}
+
+/** `status` is 0 where GitHub gave no answer, and 429 for any rate limit. */
+export class GitHubError extends UserError {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+interface Failure {
+  status?: number;
+  headers?: Record<string, string | undefined>;
+  response?: { headers?: Record<string, string | undefined> };
+  errors?: { type?: string; message: string }[];
+  data?: { errors?: Failure['errors'] };
+}
+
+const GRAPHQL_STATUS: Record<string, number> = {
+  NOT_FOUND: 404,
+  FORBIDDEN: 403,
+  INSUFFICIENT_SCOPES: 403,
+  RATE_LIMITED: 429,
+};
+const DEADLINE_MS = 90_000;
+// A longer wait would keep a member from stopping in time, so the request fails instead.
+const LONGEST_WAIT_SECONDS = 3;
+
+/** The one way to call GitHub's API. It throws only GitHubError. */
+export class GitHub {
+  private octokit: Promise<Octokit> | undefined;
+  private readonly tagged = new Map<string, { etag: string | undefined; data: unknown }>();
+  private quietUntil = 0;
+
+  constructor(
+    private readonly ctx: Pick<Context, 'env' | 'clock'>,
+    private readonly token = githubToken(ctx.env),
+  ) {}
+
+  /** `route` is like `GET /repos/{owner}/{repo}`. A POST is sent once: a failed one may have landed. */
+  async rest<T>(route: string, parameters: Parameters, need: Need): Promise<T> {
+    const request = { signal: deadline(), ...(route.startsWith('POST') && { retries: 0 }) };
+    const { data } = await this.send(need, (api) => api.request(route, { ...parameters, request }));
+    return data as T;
+  }
+
+  /** Every page of a list. */
+  pages<T>(route: string, parameters: Parameters, need: Need): Promise<T[]> {
+    return this.send(need, (api) => api.paginate<T>(route, { per_page: 100, ...parameters }));
+  }
+
+  /** A GET that costs no quota while its answer stays the same, and then returns the same object. */
+  async cached<T>(route: string, parameters: Parameters, need: Need): Promise<T> {
+    const key = JSON.stringify([route, parameters]);
+    const known = this.tagged.get(key);
+    const headers = known?.etag ? { 'if-none-match': known.etag } : {};
+    try {
+      const answer = await this.send(need, (api) =>
+        api.request(route, { ...parameters, headers, request: { signal: deadline() } }),
+      );
+      this.tagged.set(key, { etag: answer.headers.etag, data: answer.data });
+      return answer.data as T;
+    } catch (error) {
+      if (known && hasStatus(error, 304)) return known.data as T;
+      throw error;
+    }
+  }
+
+  graphql<T>(query: string, variables: Parameters, need: Need): Promise<T> {
+    const request = { signal: deadline(), ...(/^\s*mutation/.test(query) && { retries: 0 }) };
+    const { GITHUB_GRAPHQL_URL: url } = this.ctx.env;
+    return this.send(need, (api) =>
+      (url ? api.graphql.defaults({ url }) : api.graphql)<T>(query, { ...variables, request }),
+    );
+  }
+
+  private async send<T>(need: Need, call: (api: Octokit) => Promise<T>): Promise<T> {
+    if (!this.token) {
+      throw new GitHubError(
+        `Cannot ${need.to}: there is no GitHub token. Set GH_TOKEN to one with ${need.permission}.`,
+        401,
+      );
+    }
+    if (this.ctx.clock.now() < this.quietUntil) throw this.rateLimited(need);
+    const api = await (this.octokit ??= openOctokit(this.ctx.env, this.token));
+    try {
+      return await call(api);
+    } catch (error) {
+      throw this.explain(error, need);
+    }
+  }
+
+  private explain(error: unknown, need: Need): GitHubError {
+    const failure = error as Failure;
+    const [first] = failure.errors ?? failure.data?.errors ?? [];
+    const headers = failure.headers ?? failure.response?.headers;
+    const status = first
+      ? (GRAPHQL_STATUS[first.type ?? ''] ?? 422)
+      : headers
+        ? (failure.status ?? 0)
+        : 0;
+    const said = (first?.message ?? messageOf(error)).replace(/ - https?:\S+$/, '');
+    if (status === 429 || (status === 403 && /rate limit/i.test(said))) {
+      this.quietUntil = this.ctx.clock.now() + secondsToWait(headers ?? {}) * 1000;
+      return this.rateLimited(need);
+    }
+    const cause = truncate(redactor(this.ctx.env)(oneLine(said)), 300).replace(/\.$/, '');
+    return new GitHubError(`Cannot ${need.to}: ${adviceFor(status, cause, need)}`, status);
+  }
+
+  private rateLimited({ to }: Need): GitHubError {
+    const until = utcStamp(this.quietUntil);
+    return new GitHubError(
+      `Cannot ${to}: GitHub's rate limit is used up. Try again after ${until}.`,
+      429,
+    );
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof GitHubError && statuses.includes(error.status);
+}
+
+/** The owner and name in a URL of the GitHub server; undefined for any other URL or path. */
+export function repositoryAt(
+  env: Environment,
+  url: string,
+): { owner: string; repo: string } | undefined {
+  const [, host, owner, repo] =
+    /^(?:[a-z+]+:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+\/|[:/])([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/.exec(
+      url,
+    ) ?? [];
+  const isOurs =
+    host?.toLowerCase().replace(/^(ssh|www)\./, '') === new URL(githubServer(env)).hostname;
+  return isOurs && owner && repo ? { owner, repo } : undefined;
+}
+
+function deadline(): AbortSignal {
+  return AbortSignal.timeout(DEADLINE_MS);
+}
+
+function adviceFor(status: number, cause: string, { permission }: Need): string {
+  if (status === 0 || status >= 500) return `GitHub cannot be reached (${cause}). Try again later.`;
+  if (status === 401)
+    return `GitHub refuses the token (${cause}). It may have expired; set a new one.`;
+  if (status === 403) return `${cause}. The token needs ${permission}.`;
+  if (status === 404) return `${cause}. Check the name, and that the token has ${permission}.`;
+  return `${cause}.`;
+}
+
+function secondsToWait(headers: Record<string, string | undefined>): number {
+  const untilReset = Number(headers['x-ratelimit-reset']) - Date.now() / 1000 + 1;
+  const isUsedUp = headers['x-ratelimit-remaining'] === '0' && untilReset > 0;
+  return Number(headers['retry-after']) || (isUsedUp ? untilReset : 60);
+}
+
+async function openOctokit(env: Environment, token: string): Promise<Octokit> {
+  const [{ getOctokit }, { retry }, { throttling }] = await Promise.all([
+    import('@actions/github'),
+    import('@octokit/plugin-retry'),
+    import('@octokit/plugin-throttling'),
+  ]);
+  const baseUrl = apiUrl(env);
+  const waitsBriefly = (seconds: number, _: unknown, __: unknown, retries: number): boolean =>
+    seconds <= LONGEST_WAIT_SECONDS && retries < 1;
+  // Spacing writes is a rule of GitHub's cloud. A server of one's own only has its stated limits.
+  const atOnce = { key: () => ({ schedule: () => Promise.resolve() }) };
+  const isCloud = /\.(github|ghe)\.com$/.test(new URL(baseUrl).hostname);
+  const options = {
+    baseUrl,
+    retry: {
+      retries: 2,
+      retryAfterBaseValue: 200,
+      doNotRetry: [400, 401, 403, 404, 405, 409, 410, 422, 429, 451],
+    },
+    throttle: {
+      onRateLimit: waitsBriefly,
+      onSecondaryRateLimit: waitsBriefly,
+      ...(isCloud ? {} : { write: atOnce as never, notifications: atOnce as never }),
+    },
+  };
+  return getOctokit(token, options, retry, throttling);
+}
+
+/** A token for another server must not be sent to github.com because only that server was named. */
+function apiUrl(env: Environment): string {
+  if (env.GITHUB_API_URL) return env.GITHUB_API_URL.replace(/\/+$/, '');
+  const server = githubServer(env);
+  const hasApiHost = /^https:\/\/(github|[\w-]+\.ghe)\.com$/.test(server);
+  return hasApiHost ? server.replace('//', '//api.') : `${server}/api/v3`;
+}
