@@ -90,7 +90,7 @@ function entriesOf(lines: string[]): Entry[] {
       if (marks === '##') type = sectionOf(line) ?? 'context';
       open = marks === '###' ? begin(RALPH_ID.exec(title)?.[0] ?? title.trim(), index) : undefined;
     } else if (metadata && open) {
-      open.memory.tags = splitList(metadata[1]);
+      open.memory.tags = splitList(metadata[1] ?? '');
       open.memory.created = metadata[2] ?? '';
       open.lastLine = index;
       open = undefined;
@@ -105,7 +105,7 @@ function entriesOf(lines: string[]): Entry[] {
 }
 
 /** The items of `a, b`, as ralph's flags and files spell a list. */
-export function splitList(text = ''): string[] {
+export function splitList(text: string): string[] {
   return text
     .split(',')
     .map((item) => item.trim())

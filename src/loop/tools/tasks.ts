@@ -5,18 +5,7 @@ import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
 import { oneLine } from '../../support/text.js';
 import { AgentFile, checkEntry, daysAgo, freshId } from './agent-file.js';
-
-/** In the order in which lists show them. */
-export const TASK_STATUSES = ['in_progress', 'open', 'closed', 'failed'] as const;
-export type TaskStatus = (typeof TASK_STATUSES)[number];
-
-/** `In-Progress` and `inprogress` both read as `in_progress`. */
-export function spellStatus(text: string): string {
-  return text
-    .trim()
-    .toLowerCase()
-    .replace(/^in[-\s]?progress$/, 'in_progress');
-}
+import { spellStatus, TASK_STATUSES, type TaskStatus } from './task-status.js';
 
 // Loose, so that fields which a person or a newer ralph added survive a change.
 const taskSchema = z.looseObject({

@@ -1,0 +1,113 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { splitList } from '../../loop/tools/memory-format.js';
+import { spellStatus, TASK_STATUSES, type TaskStatus } from '../../loop/tools/task-status.js';
+import type { Task, TaskDraft, TaskQuery, Tasks } from '../../loop/tools/tasks.js';
+import { oneLine } from '../../support/text.js';
+import type { Door } from '../door.js';
+import { type Format, formatOption, present, toolGroup, wholeNumber } from './options.js';
+
+const MOVES: { verb: string; status: TaskStatus; done: string; description: string }[] = [
+  { verb: 'start', status: 'in_progress', done: 'Started', description: 'Begin a task' },
+  { verb: 'close', status: 'closed', done: 'Closed', description: 'Mark a task as done' },
+  { verb: 'fail', status: 'failed', done: 'Failed', description: 'Give up on a task' },
+  { verb: 'reopen', status: 'open', done: 'Reopened', description: 'Open a task again' },
+];
+
+type Open = () => Promise<Tasks>;
+
+export function registerTask(tools: Command, door: Door): void {
+  const { group, workspace } = toolGroup(tools, door, 'task', 'Track work across iterations');
+  const open: Open = async () => {
+    const { Tasks } = await import('../../loop/tools/tasks.js');
+    const tasks = new Tasks(workspace(), door.ctx.clock);
+    for (const line of await tasks.unreadableLines()) {
+      door.ctx.report.warn(`${tasks.file.path}:${line} is not a task. Mend or remove that line.`);
+    }
+    return tasks;
+  };
+  registerAdding(group.command('add <title>').description('Add a task'), door, open);
+  registerAdding(
+    group
+      .command('ensure <title>')
+      .description('Add a task, or update the one with this key')
+      .requiredOption('--key <key>', 'what makes it the same task'),
+    door,
+    open,
+  );
+  registerLookups(group, door, open);
+  for (const { verb, status, done, description } of MOVES) {
+    group
+      .command(`${verb} <id>`)
+      .description(description)
+      .action(async (id: string) => {
+        const task = await (await open()).move(id, status);
+        door.print(oneLine(`${done} task: ${task.id} - ${task.title}`));
+      });
+  }
+}
+
+function registerAdding(command: Command, door: Door, open: Open): void {
+  command
+    .option('-p, --priority <1-5>', '1 is the most urgent', priority, 3)
+    .option('-d, --description <text>', 'the details')
+    .option('--blocked-by <ids>', 'tasks that must be closed first', splitList, [])
+    .addOption(formatOption())
+    .action(async (title: string, flags: Omit<TaskDraft, 'title'> & { format: Format }) => {
+      const { task, existed } = await (await open()).add({ ...flags, title });
+      present(door, flags.format, task, `${existed ? 'Reused' : 'Created'} task ${task.id}`);
+    });
+}
+
+function registerLookups(group: Command, door: Door, open: Open): void {
+  group
+    .command('list')
+    .description('List the open tasks')
+    .option('-s, --status <status>', TASK_STATUSES.join(', '), taskStatus)
+    .option('-d, --days <n>', 'only those made or closed in the last so many days', wholeNumber)
+    .option('-l, --limit <n>', 'at most so many', wholeNumber)
+    .option('-a, --all', 'closed and failed ones too')
+    .addOption(formatOption())
+    .action(async (flags: TaskQuery & { format: Format }) => {
+      const tasks = await (await open()).list(flags);
+      present(door, flags.format, tasks, rows(tasks) || 'No tasks found');
+    });
+  group
+    .command('ready')
+    .description('List the open tasks that nothing blocks')
+    .option('-a, --all', "ralph's flag; the tasks of every run are always listed")
+    .addOption(formatOption())
+    .action(async ({ format }: { format: Format }) => {
+      const tasks = await (await open()).ready();
+      present(door, format, tasks, rows(tasks) || 'No ready tasks');
+    });
+  group
+    .command('show <id>')
+    .description('Print one task')
+    .addOption(formatOption())
+    .action(async (id: string, { format }: { format: Format }) => {
+      const task = await (await open()).get(id);
+      present(door, format, task, [rows([task]), task.description].filter(Boolean).join('\n\n'));
+    });
+}
+
+function rows(tasks: Task[]): string {
+  return tasks
+    .map(({ id, status, priority, title, key, blocked_by }) => {
+      const after = blocked_by.length > 0 ? `(after ${blocked_by.join(', ')})` : '';
+      return oneLine(
+        `${id} [${status}, P${priority}] ${title} ${key ? `(key ${key})` : ''} ${after}`,
+      );
+    })
+    .join('\n');
+}
+
+function priority(text: string): number {
+  if (!/^[1-5]$/.test(text)) throw new InvalidArgumentError('Give a number from 1 to 5.');
+  return Number(text);
+}
+
+function taskStatus(text: string): TaskStatus {
+  const status = TASK_STATUSES.find((known) => known === spellStatus(text));
+  if (!status) throw new InvalidArgumentError(`Statuses: ${TASK_STATUSES.join(', ')}.`);
+  return status;
+}
