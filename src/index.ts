@@ -1,8 +1,10 @@
 // The bundle's exports. Each door loads on demand, so that the CLI never pays for the Action.
+import { quickEmit } from './cli/quick-emit.js';
 import type { Clock } from './support/clock.js';
 
 /** `dist` is the folder that holds the bundle. */
 export async function runCli(dist: string, clock?: Clock): Promise<void> {
+  if (quickEmit(clock)) return;
   const { main } = await import('./cli/main.js');
   await main(dist, clock);
 }
