@@ -1,0 +1,106 @@
+import type { Comment, Issue } from '../board/board.js';
+import { oneLine, plural, truncate } from '../support/text.js';
+import { admit } from './gate.js';
+import { type Entry, historyOf, sinceArrival } from './history.js';
+import type { Job } from './next.js';
+import { isFromTrustedPerson } from './people.js';
+import { CHECK_FAILED } from './process.js';
+import { coveringParent, pathsFor, type View } from './view.js';
+
+/** The most comment text in a prompt, in characters. The oldest comments go first. */
+const COMMENT_BUDGET = 80_000;
+
+const SENT_BACK = new Set(['rejected', 'conflict', CHECK_FAILED]);
+/** The team's comments that hold work. The rest is bookkeeping, of no use to a hat. */
+const WORTH_READING = new Set(['outcome', 'verdict', 'question']);
+
+export interface Section {
+  title: string;
+  /** People and agents wrote it, so the caller marks it as data. */
+  text: string;
+}
+
+/** What a hat may read of the board, most urgent first. Nothing in it is a stranger's. */
+export function briefing(view: View, { issue, status, project }: Job): Section[] {
+  const history = historyOf(issue);
+  const feedback = openFeedback(history, status);
+  const failure =
+    sinceArrival(history).findLast(({ type }) => type === 'failure') ?? retried(history);
+  const parent = coveringParent(view, issue);
+  const documents = Object.values(view.process.statuses).flatMap(({ writes }) => writes);
+  const sections = [
+    { title: 'Why this came back: deal with it first', text: feedback?.comment.body },
+    { title: 'Why the last attempt failed', text: failure?.comment.body },
+    { title: `Issue #${issue.number}`, text: describe(issue) },
+    { title: 'Its comments, oldest first', text: discussion(view, issue, feedback?.comment) },
+    {
+      title: `Its parent, #${String(parent?.number)}`,
+      text: parent && describeParent(view, parent, pathsFor(documents, parent.number, project)),
+    },
+  ];
+  return sections.flatMap(({ title, text }) => (text ? [{ title, text }] : []));
+}
+
+/** The last rejection, unless this status has dealt with it since. */
+function openFeedback(history: Entry[], status: string): Entry | undefined {
+  const last = history.findLast(
+    ({ type, from, outcome = '' }) =>
+      (SENT_BACK.has(outcome) && type !== 'admitted') || (type === 'outcome' && from === status),
+  );
+  return SENT_BACK.has(last?.outcome ?? '') ? last : undefined;
+}
+
+/** The failure that led to `error`, on the first attempt after a retry. */
+function retried(history: Entry[]): Entry | undefined {
+  const [before, last] = history.filter(({ to }) => to !== undefined).slice(-2);
+  return before?.type === 'failure' && last?.from === before.to && last?.to === before.from
+    ? before
+    : undefined;
+}
+
+function describe({ title, body }: Issue): string {
+  return `${oneLine(title)}\n\n${body.trim()}`.trim();
+}
+
+/** A parent's text counts only while it could itself be worked on, so a stranger's edit stays out. */
+function describeParent(view: View, parent: Issue, documents: string[]): string | undefined {
+  if (admit({ process: view.process, issue: parent, history: historyOf(parent) }, view.approvers)) {
+    return undefined;
+  }
+  const where = documents.map((path) => `\n- ${path}`).join('');
+  return `${describe(parent)}${where && `\n\nIts documents in the team repo, if it has any:${where}`}`;
+}
+
+function discussion({ approvers }: View, issue: Issue, shown: Comment | undefined): string {
+  const strangers = issue.comments.filter(
+    (comment) => !comment.note && !isFromTrustedPerson(comment, approvers),
+  );
+  const wanted = issue.comments.filter((comment) =>
+    comment.note
+      ? comment !== shown && WORTH_READING.has(String(comment.note.type))
+      : isFromTrustedPerson(comment, approvers),
+  );
+  const kept: string[] = [];
+  let room = COMMENT_BUDGET;
+  for (const comment of wanted.toReversed()) {
+    const text = truncate(present(comment), COMMENT_BUDGET);
+    room -= text.length;
+    if (room < 0) break;
+    kept.unshift(text);
+  }
+  const cut = wanted.length - kept.length;
+  return [
+    cut > 0 && `(Left out for length: ${plural(cut, 'earlier comment')}.)`,
+    ...kept,
+    strangers.length > 0 &&
+      `(Left out: ${plural(strangers.length, 'comment')} from bots or people without write permission.)`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** The body is indented, so that no line of it can pass for the head of another comment. */
+function present({ author, createdAt, note, body }: Comment): string {
+  const who = note ? `The team, at ${String(note.from)}` : `${oneLine(author.name)}, a person`;
+  return `${who} (${createdAt}):\n${body.replace(/^(?=.)/gm, '  ')}`;
+}

@@ -1,0 +1,166 @@
+import type { NewIssue } from '../board/board.js';
+import { oneLine, truncate } from '../support/text.js';
+import { historyOf, sinceArrival, sincePerson } from './history.js';
+import type { Job, Step } from './next.js';
+import { BLOCKED, CHECK_FAILED, own, type Process, targetOf } from './process.js';
+import { readReport, type Report } from './report.js';
+import { cappedStep, outputBlock, quoted, step, stepToError, type Subject } from './step.js';
+
+const OUTCOME_TOPIC = 'outcome.';
+
+// GitHub takes 65,536 characters in a comment or a body, and 256 in a title.
+const MAX_TEXT = 50_000;
+const MAX_TITLE = 200;
+const MAX_CHILDREN = 30;
+
+interface Emitted {
+  events?: readonly { topic: string; payload: string }[];
+  /** The text of the hat's report file, if it wrote one. */
+  report?: string;
+}
+
+/** How a hat's turn ended. One that was interrupted is no attempt, and is not concluded. */
+export type Attempt =
+  | ({ kind: 'succeeded' } & Emitted)
+  | ({ kind: 'check-failed'; reason: string; output: string } & Emitted)
+  | { kind: 'failed'; reason: string };
+
+interface Turn extends Subject {
+  job: Job;
+  member: string;
+}
+
+/** The step that a hat's turn leads to: its outcome's move, a question, or a failed attempt. */
+export function concludeJob(process: Process, job: Job, member: string, attempt: Attempt): Step {
+  const turn = { process, job, member, issue: job.issue, history: historyOf(job.issue) };
+  if (attempt.kind === 'failed') return fail(turn, attempt.reason);
+
+  const emitted = (attempt.events ?? []).filter(({ topic }) => topic.startsWith(OUTCOME_TOPIC));
+  const outcomes = [...new Set(emitted.map(({ topic }) => topic.slice(OUTCOME_TOPIC.length)))];
+  const text = attempt.report?.trim() || (emitted.at(-1)?.payload ?? '');
+  const report = readReport(text, job.childKinds);
+  const [outcome = ''] = outcomes;
+  const isBlocked = outcomes.length === 1 && outcome === BLOCKED;
+  if (attempt.kind === 'check-failed' && !isBlocked) return checkFailed(turn, attempt, report);
+
+  const refusal = refusalOf(job, outcomes, report, attempt);
+  if (refusal !== undefined) return fail(turn, refusal);
+  return isBlocked ? ask(turn, report.comment) : deliver(turn, outcome, report);
+}
+
+function refusalOf(
+  job: Job,
+  outcomes: string[],
+  report: Report,
+  sent: Emitted,
+): string | undefined {
+  const allowed = [...Object.keys(job.outcomes), BLOCKED].map((name) => OUTCOME_TOPIC + name);
+  const choices = `emit exactly one of ${allowed.join(', ')}`;
+  const [outcome] = outcomes;
+  if (outcome === undefined) {
+    const other = sent.events?.at(-1)?.topic;
+    return `the hat emitted ${other === undefined ? 'no outcome' : `${quoted(other)}, which is no outcome`}; ${choices}`;
+  }
+  if (outcomes.length > 1) return `the hat emitted ${outcomes.length} outcomes; ${choices}`;
+  if (!allowed.includes(OUTCOME_TOPIC + outcome)) {
+    return `${job.status} does not allow the outcome ${quoted(outcome)}; ${choices}`;
+  }
+  if (report.comment === '' && (outcome === BLOCKED || outcome === 'rejected')) {
+    return `the outcome ${outcome} needs a report that says why`;
+  }
+  if ([report.comment, ...report.children.map(({ body }) => body)].some(isTooLong)) {
+    return `the report or one of its issues is over ${MAX_TEXT} characters; shorten it`;
+  }
+  return filesChildren(job, outcome) ? childRefusal(job, report) : undefined;
+}
+
+function isTooLong(text: string): boolean {
+  return text.length > MAX_TEXT;
+}
+
+function filesChildren(job: Job, outcome: string): boolean {
+  return job.childKinds.length > 0 && outcome !== BLOCKED && outcome !== 'rejected';
+}
+
+function childRefusal({ childKinds }: Job, { children }: Report): string | undefined {
+  if (children.length === 0) {
+    return `the report holds no child issue; start each with a heading such as \`# ${String(childKinds[0])}: Title\``;
+  }
+  if (children.length > MAX_CHILDREN) {
+    return `the report holds ${children.length} child issues; the limit is ${MAX_CHILDREN}`;
+  }
+  const isMalformed = children.some(
+    ({ title, body }) => !title || title.length > MAX_TITLE || !body,
+  );
+  return isMalformed
+    ? `each child issue needs a title of up to ${MAX_TITLE} characters, and a body`
+    : undefined;
+}
+
+function deliver(turn: Turn, outcome: string, report: Report): Step {
+  const { process, job, member } = turn;
+  const children: NewIssue[] = (filesChildren(job, outcome) ? report.children : []).map(
+    (child) => ({
+      ...child,
+      status: process.kinds[child.kind],
+      project: job.project,
+    }),
+  );
+  const filed = children.map(({ kind, title }) => `- ${kind}: ${title}`).join('\n');
+  const to = job.outcomes[outcome];
+  const isParked = own(process.statuses, to)?.parked;
+  return cappedStep(turn, {
+    note: { type: 'outcome', from: job.status, to, outcome, member },
+    signedAt: job.status,
+    body: [report.comment || `Outcome: ${outcome}.`, filed].filter(Boolean).join('\n\n'),
+    children: children.length > 0 ? children : undefined,
+    notice: isParked
+      ? `was parked at ${String(to)}. Reply Start on the issue to go on.`
+      : undefined,
+  });
+}
+
+function ask(turn: Turn, question: string): Step {
+  const { job, member } = turn;
+  return step(turn, {
+    note: { type: 'question', from: job.status, to: job.status, member },
+    signedAt: job.status,
+    body: `${question}\n\nThis issue waits for a reply from someone with write permission.`,
+    notice: `has a question; reply on the issue. ${truncate(oneLine(question), 500)}`,
+  });
+}
+
+function checkFailed(turn: Turn, failed: { reason: string; output: string }, report: Report): Step {
+  const { process, job, member } = turn;
+  const status = own(process.statuses, job.status);
+  const to = status && targetOf(status, CHECK_FAILED, job.kind);
+  const output = outputBlock(failed.output);
+  if (to === undefined) return fail(turn, failed.reason, output);
+  const body = [
+    `The checks failed: ${sentence(failed.reason)}`,
+    output,
+    truncate(report.comment, MAX_TEXT),
+  ];
+  return cappedStep(turn, {
+    note: { type: 'outcome', from: job.status, to, outcome: CHECK_FAILED, member },
+    signedAt: job.status,
+    body: body.join('\n\n').trim(),
+  });
+}
+
+function fail(turn: Turn, reason: string, detail = ''): Step {
+  const { process, job, member, history } = turn;
+  const count =
+    sinceArrival(sincePerson(history)).filter(({ type }) => type === 'failure').length + 1;
+  const draft = {
+    note: { type: 'failure' as const, from: job.status, to: job.status, member },
+    signedAt: job.status,
+    body: `Processing failed: ${sentence(reason)} Attempt ${count}/${process.max_failures}.\n\n${detail}`.trim(),
+  };
+  if (count < process.max_failures) return step(turn, draft);
+  return stepToError(turn, draft, `No attempt at ${job.status} has succeeded.`);
+}
+
+function sentence(reason: string): string {
+  return `${truncate(oneLine(reason), 1000).replace(/\.$/, '')}.`;
+}

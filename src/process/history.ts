@@ -1,0 +1,79 @@
+import type { Comment, Issue } from '../board/board.js';
+
+/** What the team notes in the comment of each of its steps. It has no other memory of an issue. */
+export type StepNote = {
+  /** Counts the team's steps on the issue. */
+  n: number;
+  type:
+    | 'placed' // by the scanner: on a first status, or back where it was
+    | 'moved' // by a person
+    | 'resumed' // from `error` or a parked status
+    | 'outcome' // of a hat
+    | 'failure'
+    | 'question'
+    | 'auto'
+    | 'request' // for a verdict at a gate
+    | 'verdict'
+    | 'admission' // asks an approver to let a stranger's issue in
+    | 'admitted'
+    | 'remark';
+  from?: string;
+  /** Where the step leaves the issue. A step that says nothing of that has none. */
+  to?: string;
+  /** Where the issue would have gone, had it not been stopped at `error`. */
+  resume?: string;
+  outcome?: string;
+  member?: string;
+  /** What a request names: the whole revision, and the commit in it. */
+  revision?: string;
+  commit?: string;
+  /** What a remark is about, so that it is made once. */
+  about?: string;
+};
+
+export interface Entry extends StepNote {
+  comment: Comment;
+  /** Its place among the issue's comments. */
+  index: number;
+}
+
+/** The team's steps on an issue, oldest first. */
+export function historyOf({ comments }: Issue): Entry[] {
+  const seen = new Set<string>();
+  return comments.flatMap((comment, index) => {
+    const note = comment.note as StepNote | undefined;
+    if (typeof note?.n !== 'number') return [];
+    // Two members that take one step at the same moment may both get their comment in.
+    const key = stepKey(note);
+    if (seen.has(key)) return [];
+    seen.add(key);
+    return [{ ...note, comment, index }];
+  });
+}
+
+/** The same for every member that decides the same step from the same history. */
+export function stepKey({ n, type, outcome, to, revision, about }: StepNote): string {
+  return JSON.stringify([n, type, outcome, to, revision, about]);
+}
+
+/** Where the team last knew the issue to be. */
+export function recordedStatus(history: readonly Entry[]): string | undefined {
+  return history.findLast(({ to }) => to !== undefined)?.to;
+}
+
+/** The steps since the issue came to where it is, the one that brought it there first. */
+export function sinceArrival(history: readonly Entry[]): Entry[] {
+  const arrival = history.findLastIndex(({ from, to }) => to !== undefined && from !== to);
+  return history.slice(Math.max(arrival, 0));
+}
+
+const PERSON_STEPPED_IN = new Set(['moved', 'resumed', 'verdict', 'question']);
+
+/** Failures and rework are counted over these steps, so that a person's act starts both anew. */
+export function sincePerson(history: readonly Entry[]): Entry[] {
+  return history.slice(history.findLastIndex(({ type }) => PERSON_STEPPED_IN.has(type)) + 1);
+}
+
+export function commentsAfter(issue: Issue, entry: Entry | undefined): Comment[] {
+  return issue.comments.slice((entry?.index ?? -1) + 1);
+}

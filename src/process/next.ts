@@ -1,0 +1,89 @@
+import type { Change, Issue } from '../board/board.js';
+
+/** What is to happen to one issue. */
+export type Next = Step | Review | Merge | Job | Wait;
+
+interface About {
+  issue: Issue;
+}
+
+/** A change for the board. */
+export interface Step extends About {
+  type: 'step';
+  change: Change;
+  /** For the log, such as `#3 po:accept → done`. */
+  summary: string;
+  /** For the human's channel, once the change is applied. */
+  notice?: string;
+}
+
+/** A gate needs to know the revision of what it reviews. Ask again with it. */
+export interface Review extends About {
+  type: 'review';
+  project?: string;
+  /** Whether the issue's branch is under review. */
+  code: boolean;
+  /** The files of the team repo that are. */
+  files: string[];
+  /** The commit that the standing request names. */
+  asked?: string;
+}
+
+export interface Revision {
+  /** The tip of the issue's branch, if it has one. */
+  code?: string;
+  /** Changes whenever one of the files does. */
+  files?: string;
+  /** Where the human can see it: a URL, or a command in backticks. */
+  link?: string;
+}
+
+/** The issue's branch is to be merged. Say how that went with `afterMerge`. */
+export interface Merge extends About {
+  type: 'merge';
+  project?: string;
+  /** The branch of the issue's parent, or the project's default branch. */
+  into: 'parent' | 'default';
+  /** Into the default branch, only this commit may go. Without one, no code was approved. */
+  commit?: string;
+  approver?: string;
+}
+
+export type MergeResult =
+  | { kind: 'merged'; commit?: string }
+  /** The issue has no code. */
+  | { kind: 'nothing' }
+  | { kind: 'conflict'; files: string[] }
+  | { kind: 'check-failed'; output: string }
+  /** A person must merge the pull request, or mend what `reason` says. */
+  | { kind: 'waiting'; reason: string; url?: string };
+
+/** Work for a hat. It is plain JSON, so that another process can conclude it. */
+export interface Job extends About {
+  type: 'job';
+  /** Differs once the team has taken any further step on the issue. */
+  id: string;
+  kind: string;
+  status: string;
+  hat: string;
+  role: string;
+  project?: string;
+  /** The open issue whose gates cover this one, and on whose branch it builds. */
+  parent?: number;
+  /** What the hat may emit after `outcome.`, besides `blocked`, and where each leads. */
+  outcomes: Record<string, string>;
+  childKinds: string[];
+  code?: 'read' | 'write';
+  checks: boolean;
+  /** The files of the team repo that the hat may publish. */
+  writes: string[];
+  /** Members that may not take it, since they would review their own work. */
+  barred: string[];
+}
+
+/** Nothing happens until a person, or another issue, moves. */
+export interface Wait extends About {
+  type: 'wait';
+  on: 'human' | 'team';
+  reason: string;
+}

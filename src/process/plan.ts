@@ -1,0 +1,235 @@
+import type { Issue } from '../board/board.js';
+import { admit, atGate, decisionOn, type Position, standingRequest } from './gate.js';
+import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
+import type { Job, Next, Revision, Step, Wait } from './next.js';
+import { isFromTrustedPerson } from './people.js';
+import { atRest, place } from './placement.js';
+import { CHECK_FAILED, DONE, isResting, own, targetOf } from './process.js';
+import type { Route } from './route.js';
+import {
+  cappedStep,
+  nextStepNumber,
+  quoted,
+  remarkOnce,
+  step,
+  type Subject,
+  waitForHuman,
+  waitForTeam,
+} from './step.js';
+import { coveringParent, pathsFor, projectOf, type View } from './view.js';
+
+/** What is next for every open issue. The jobs come last, in the order of dispatch. */
+export function plan(view: View): Next[] {
+  const order = [...view.process.dispatch, ...Object.keys(view.process.statuses)];
+  const rank = (next: Next): number => (next.type === 'job' ? order.indexOf(next.status) : -1);
+  return view.snapshot.issues
+    .map((issue) => nextFor(view, issue))
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+export function mayTake(job: Job, member: string, hats: readonly string[]): boolean {
+  return hats.includes(job.hat) && !job.barred.includes(member);
+}
+
+/** The issues that go no further without a person. Each reason continues `#12 …`. */
+export function waitingForHuman(view: View): Pick<Wait, 'issue' | 'reason'>[] {
+  return view.snapshot.issues.flatMap((issue) => {
+    const next = nextFor(view, issue);
+    const wait = next.type === 'review' ? waitAtGate(view, issue) : next;
+    return wait?.type === 'wait' && wait.on === 'human' ? [{ issue, reason: wait.reason }] : [];
+  });
+}
+
+/** Takes the revision to be the one in the request, since only a member can look it up. */
+function waitAtGate(view: View, issue: Issue): Wait | undefined {
+  const subject = { process: view.process, issue, history: historyOf(issue) };
+  const at = String(issue.status);
+  const reason = `waits for a verdict at ${at}`;
+  const request = standingRequest(subject.history, at);
+  const decision = request && decisionOn(subject, view.approvers, request, reason);
+  if (decision?.type !== 'decided') return waitForHuman(issue, reason);
+  const isHeldUp = subject.history.at(-1)?.type === 'remark' && decision.outcome === 'approved';
+  return isHeldUp ? waitForHuman(issue, 'is approved, and waits to be merged') : undefined;
+}
+
+/** What is next for one issue. After a `review`, call again with the revision. */
+export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
+  if (issue.state === 'closed') return waitForTeam(issue, 'is closed');
+  const { process } = view;
+  const subject = { process, issue, history: historyOf(issue) };
+  const admission = admit(subject, view.approvers);
+  if (admission) return admission;
+  const route = view.routes.get(issue.kind ?? process.default_kind ?? '');
+  if (!route) {
+    const kinds = [...view.routes.keys()].map((kind) => `\`kind/${kind}\``).join(', ');
+    return remarkOnce(subject, 'has no kind that the process knows', `Label it one of ${kinds}.`);
+  }
+
+  const unfinished = unfinishedStep(view, subject, route, revision);
+  if (unfinished) return unfinished;
+  const placed = place(subject, route);
+  if (placed) return placed;
+  const at = issue.status ?? route.first;
+  if (isResting(process, at)) return atRest(subject, route, at, view.approvers);
+  if (at === DONE) return atDone(subject);
+  return hindrance(view, subject) ?? advance(view, subject, route, at, revision);
+}
+
+/**
+ * A board sets the status before it writes the comment. If the status shown is where the scanner's
+ * own next step leads, that step was cut short (or a person was quicker), and is taken again.
+ */
+function unfinishedStep(
+  view: View,
+  subject: Subject,
+  route: Route,
+  revision?: Revision,
+): Next | undefined {
+  const shown = subject.issue.status;
+  const at = recordedStatus(subject.history);
+  if (at === undefined || at === shown) return undefined;
+  const status = own(view.process.statuses, at);
+  const leadsThere = route.edges.some(({ from, to }) => from === at && to === shown);
+  if (!leadsThere || status?.hat) return undefined;
+  const next = hindrance(view, subject) ?? advance(view, subject, route, at, revision);
+  if (next.type === 'review' || next.type === 'merge') return next;
+  return next.type === 'step' && next.change.comments[0]?.note?.to === shown ? next : undefined;
+}
+
+/** Still open at `done`: the closing was cut short, or a person has reopened it. */
+function atDone(subject: Subject): Step | Wait {
+  const advice = 'For more work on it, reopen it and give it another status';
+  if (subject.history.at(-1)?.about === DONE) {
+    return waitForHuman(subject.issue, 'is open at done: close it, or give it another status');
+  }
+  return step(subject, {
+    note: { type: 'remark', about: DONE },
+    body: `This issue is done, so it is closed. ${advice}.`,
+    close: true,
+  });
+}
+
+/** What keeps an issue from going on, wherever on its route it is. */
+function hindrance(view: View, subject: Subject): Step | Wait | undefined {
+  const { issue } = subject;
+  const project = projectOf(view, issue);
+  if (project === undefined ? view.projects.length > 1 : !view.projects.includes(project)) {
+    const labels = view.projects.map((name) => `\`project/${name}\``).join(', ');
+    const reason = project ? `names the unknown project ${quoted(project)}` : 'names no project';
+    const advice = labels ? `Label it one of ${labels}.` : "Add it with 'botminter add-project'.";
+    return remarkOnce(subject, reason, advice);
+  }
+  if (issue.note && issue.parent !== undefined && !view.open.has(issue.parent)) {
+    const advice = 'Close it too, or remove its parent to have it accepted on its own.';
+    return remarkOnce(subject, `belongs to #${issue.parent}, which is closed`, advice);
+  }
+  const parent = coveringParent(view, issue);
+  if (parent && !awaitsChildren(view, parent)) {
+    return waitForTeam(issue, `waits for #${parent.number}, which is not in progress`);
+  }
+  return undefined;
+}
+
+function awaitsChildren({ process }: View, parent: Issue): boolean {
+  const waits = own(process.statuses, parent.status)?.auto === 'children-closed';
+  return waits && recordedStatus(historyOf(parent)) === parent.status;
+}
+
+function advance(
+  view: View,
+  subject: Subject,
+  route: Route,
+  at: string,
+  revision?: Revision,
+): Next {
+  const status = own(view.process.statuses, at);
+  if (!status) throw new Error(`${at} is on a route but not in the process`);
+  const position = { ...subject, view, kind: route.kind, at, status };
+  const gap = Object.keys(status.outcomes).find((name) => !targetOf(status, name, route.kind));
+  if (gap !== undefined && !status.hat) {
+    const reason = `is at ${at}, where '${gap}' leads nowhere for kind ${route.kind}`;
+    return remarkOnce(subject, reason, 'Mend process.yml.');
+  }
+  if (status.hat) return openQuestion(position) ?? jobAt(position, status.hat);
+  if (status.gate) return reopenedChildren(position) ?? atGate(position, revision);
+  return status.auto === 'children-closed' ? whenChildrenClosed(position) : finish(position);
+}
+
+function openChildren({ view, issue }: Position): Issue[] {
+  return view.children.get(issue.number) ?? [];
+}
+
+function whenChildrenClosed(position: Position): Step | Wait {
+  const open = openChildren(position).length;
+  if (open > 0) return waitForTeam(position.issue, `waits for its children: ${open} open`);
+  return automatic(position, 'done', 'Every child issue is closed.');
+}
+
+/** A child that opens after its parent went on for having none calls the parent back. */
+function reopenedChildren(position: Position): Step | undefined {
+  const [arrival] = sinceArrival(position.history);
+  const came = own(position.process.statuses, arrival?.from);
+  if (arrival?.type !== 'auto' || came?.auto !== 'children-closed') return undefined;
+  const [child] = openChildren(position);
+  if (!child) return undefined;
+  return step(position, {
+    note: { type: 'placed', from: position.at, to: arrival.from },
+    body: `#${child.number} is open, so this waits for it.`,
+  });
+}
+
+function finish(position: Position): Next {
+  const { view, issue } = position;
+  if (coveringParent(view, issue)) {
+    return { type: 'merge', issue, project: projectOf(view, issue), into: 'parent' };
+  }
+  return automatic(position, 'no-parent', "No epic's approval covers this, so it needs its own.");
+}
+
+function automatic(position: Position, outcome: string, body: string): Step {
+  const { at, status, kind } = position;
+  const to = targetOf(status, outcome, kind);
+  return cappedStep(position, {
+    note: { type: 'auto', from: at, to, outcome },
+    signedAt: at,
+    body,
+  });
+}
+
+function openQuestion({ view, issue, history, at }: Position): Wait | undefined {
+  const question = sinceArrival(history).findLast(({ type }) => type === 'question');
+  if (!question) return undefined;
+  const isAnswered = commentsAfter(issue, question).some((comment) =>
+    isFromTrustedPerson(comment, view.approvers),
+  );
+  return isAnswered ? undefined : waitForHuman(issue, `waits for an answer to a question at ${at}`);
+}
+
+function jobAt({ view, issue, history, kind, at, status }: Position, hat: string): Job {
+  const project = projectOf(view, issue);
+  const outcomes: Job['outcomes'] = {};
+  for (const outcome of Object.keys(status.outcomes)) {
+    const to = targetOf(status, outcome, kind);
+    if (to !== undefined && outcome !== CHECK_FAILED) outcomes[outcome] = to;
+  }
+  // A review is a status that can reject, and the work is that of the status it rejects to.
+  const reviewed = view.process.self_review ? undefined : outcomes.rejected;
+  const authors = history.filter(({ from }) => reviewed !== undefined && from === reviewed);
+  return {
+    type: 'job',
+    id: `${issue.number}-${nextStepNumber(history)}`,
+    issue,
+    kind,
+    status: at,
+    hat,
+    role: status.role ?? hat,
+    project,
+    parent: coveringParent(view, issue)?.number,
+    outcomes,
+    childKinds: status.children,
+    code: status.code,
+    checks: status.checks,
+    writes: pathsFor(status.writes, issue.number, project),
+    barred: [...new Set(authors.flatMap(({ member }) => member ?? []))],
+  };
+}

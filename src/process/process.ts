@@ -1,0 +1,197 @@
+import * as z from 'zod';
+import { NAME, NAME_RULE } from '../support/names.js';
+import { parseYaml } from '../support/yaml.js';
+
+export const PROCESS_FILE = 'process.yml';
+
+/** Every process has these two statuses. */
+export const DONE = 'done';
+export const ERROR = 'error';
+
+/** Any hat may emit it, to put a question to the human. */
+export const BLOCKED = 'blocked';
+/** No hat may emit it: the scanner takes it when the project's checks fail. */
+export const CHECK_FAILED = 'check-failed';
+
+const name = z.string().regex(NAME, NAME_RULE);
+
+// GitHub allows a label 50 characters, and `status/` takes seven.
+const statusName = z
+  .string()
+  .regex(/^[\p{L}\p{N}][\p{L}\p{N}:._-]{0,42}$/u, "Use up to 43 letters, digits, ':', '-' or '.'.");
+
+const target = z
+  .union([statusName, z.record(name, statusName)], {
+    error: 'Name a status, or map each kind (or `default`) to one.',
+  })
+  .describe('A status, or a status for each kind of issue, with `default` for the rest.');
+
+const publishedPath = z
+  .string()
+  .regex(
+    /^(?!\/)(?!(.*\/)?\.)[^\\*?]+$/,
+    'Name one file in the team repo, without wildcards or parts that start with a dot.',
+  );
+
+const statusSchema = z.strictObject({
+  description: z.string().optional().describe('What happens here. A gate asks it of the human.'),
+  role: name.optional().describe('Who signs the comments: a key of `roles`.'),
+  hat: z.string().min(1).optional().describe('The hat that works this status.'),
+  gate: z
+    .strictObject({
+      reviews: statusName
+        .optional()
+        .describe('The status whose report and files are under review.'),
+      merges: z
+        .boolean()
+        .default(false)
+        .describe("The code is under review, and approval merges it into the project's branch."),
+    })
+    .optional()
+    .describe("Only a human's verdict leaves this status."),
+  auto: z
+    .enum(['children-closed', 'merge-into-parent'])
+    .optional()
+    .describe('A step that the scanner takes itself.'),
+  parked: z.boolean().optional().describe('The issue rests here until a person starts it.'),
+  outcomes: z.record(name, target).default({}).describe('Where each outcome leads.'),
+  code: z
+    .enum(['read', 'write'])
+    .optional()
+    .describe("The hat gets the issue's branch. Only with `write` are its changes kept."),
+  checks: z.boolean().default(false).describe("The project's checks must pass after the hat."),
+  writes: z
+    .array(publishedPath)
+    .default([])
+    .describe('Files of the team repo that the hat may publish, with {issue} and {project}.'),
+  children: z.array(name).default([]).describe('The kinds of child issue that the hat files.'),
+  max_rework: z
+    .int()
+    .nonnegative()
+    .optional()
+    .describe('How often an issue may come back here before a person must step in.'),
+});
+
+const WAYS = ['hat', 'gate', 'auto', 'parked'] as const;
+
+/** The outcomes that the scanner itself picks among, at each sort of status that has no hat. */
+function fixedOutcomes({ gate, auto }: Status): string[] {
+  if (gate) return ['approved', 'rejected', ...(gate.merges ? ['conflict'] : [])];
+  if (auto === 'merge-into-parent') return ['merged', 'no-parent', 'conflict'];
+  return auto ? ['done'] : [];
+}
+
+const shape = z.strictObject({
+  roles: z.record(name, z.string()).default({}).describe('The emoji of each signing role.'),
+  kinds: z.record(name, statusName).describe('The first status of each kind of issue.'),
+  default_kind: name.optional().describe('The kind of an issue that has no kind label.'),
+  statuses: z
+    .record(
+      statusName,
+      statusSchema.nullable().transform((status) => status ?? statusSchema.parse({})),
+    )
+    .describe('Every status. `done` and `error` exist without being listed.'),
+  dispatch: z
+    .array(statusName)
+    .default([])
+    .describe('Which status is worked first. Those not listed follow.'),
+  max_failures: z.int().positive().default(3).describe('Failed attempts that lead to `error`.'),
+  self_review: z.boolean().default(true).describe('Whether a member may review its own work.'),
+});
+
+export type Status = z.infer<typeof statusSchema>;
+export type Process = z.infer<typeof shape>;
+
+type Problem = [path: PropertyKey[], message: string];
+
+/** What the engine could not run with. `lintProcess` finds what it could, but badly. */
+function* problemsOf(process: Process): Generator<Problem> {
+  const statuses = { ...process.statuses, [DONE]: true, [ERROR]: true };
+  function* known(
+    path: PropertyKey[],
+    value: string,
+    among: object,
+    key: string,
+  ): Generator<Problem> {
+    if (!Object.hasOwn(among, value))
+      yield [path, `'${value}' is not in \`${key}\`. Add it there.`];
+  }
+  const isStatus = (path: PropertyKey[], value: string): Generator<Problem> =>
+    known(path, value, statuses, 'statuses');
+  const isKind = (path: PropertyKey[], value: string): Generator<Problem> =>
+    known(path, value, process.kinds, 'kinds');
+
+  for (const [kind, first] of Object.entries(process.kinds))
+    yield* isStatus(['kinds', kind], first);
+  if (process.default_kind) yield* isKind(['default_kind'], process.default_kind);
+  for (const [index, status] of process.dispatch.entries()) {
+    yield* isStatus(['dispatch', index], status);
+  }
+  for (const [key, status] of Object.entries(process.statuses)) {
+    const at = ['statuses', key];
+    yield* shapeProblems(at, key, status);
+    if (status.role) yield* known([...at, 'role'], status.role, process.roles, 'roles');
+    if (status.gate?.reviews) yield* isStatus([...at, 'gate', 'reviews'], status.gate.reviews);
+    for (const kind of status.children) yield* isKind([...at, 'children'], kind);
+    for (const [outcome, to] of Object.entries(status.outcomes)) {
+      const byKind = typeof to === 'string' ? { default: to } : to;
+      for (const [kind, next] of Object.entries(byKind)) {
+        if (kind !== 'default') yield* isKind([...at, 'outcomes', outcome, kind], kind);
+        yield* isStatus([...at, 'outcomes', outcome, kind], next);
+      }
+    }
+  }
+}
+
+function* shapeProblems(at: string[], key: string, status: Status): Generator<Problem> {
+  const ways = WAYS.filter((way) => status[way]);
+  const outcomes = Object.keys(status.outcomes);
+  if (key === DONE || key === ERROR) {
+    if (ways.length + outcomes.length > 0) yield [at, 'is built in. Give it only a description.'];
+  } else if (ways.length !== 1) {
+    yield [at, `needs exactly one of ${WAYS.join(', ')}.`];
+  } else if (status.hat) {
+    if (outcomes.includes(BLOCKED)) yield [[...at, 'outcomes', BLOCKED], 'is built in. Remove it.'];
+  } else {
+    const fixed = fixedOutcomes(status);
+    if (outcomes.toSorted().join() !== fixed.toSorted().join()) {
+      const wanted = fixed.length > 0 ? `exactly ${fixed.join(', ')}` : 'none';
+      yield [[...at, 'outcomes'], `For this sort of status, write ${wanted}.`];
+    }
+  }
+}
+
+export const processSchema = shape
+  .superRefine((process, context) => {
+    for (const [path, message] of problemsOf(process)) {
+      context.addIssue({ code: 'custom', path, message });
+    }
+  })
+  .transform((process): Process => {
+    const builtIn = statusSchema.parse({});
+    const { [DONE]: done = builtIn, [ERROR]: error = builtIn, ...rest } = process.statuses;
+    return { ...process, statuses: { ...rest, [DONE]: done, [ERROR]: error } };
+  });
+
+export function parseProcess(text: string, file = PROCESS_FILE): Process {
+  return parseYaml(text, processSchema, file);
+}
+
+/** Names come from labels and events, so `constructor` must not find anything. */
+export function own<T>(
+  record: Readonly<Record<string, T>>,
+  key: string | undefined,
+): T | undefined {
+  return key !== undefined && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** Where an outcome leads for one kind of issue. */
+export function targetOf(status: Status, outcome: string, kind: string): string | undefined {
+  const to = own(status.outcomes, outcome);
+  return typeof to === 'object' ? (own(to, kind) ?? to.default) : to;
+}
+
+/** An issue rests at such a status and goes on from where it was. */
+export function isResting(process: Process, status: string): boolean {
+  return status === ERROR || own(process.statuses, status)?.parked === true;
+}

@@ -1,0 +1,127 @@
+import { createHash } from 'node:crypto';
+import type { Issue, NewIssue, Note } from '../board/board.js';
+import { contentHash } from '../board/content-hash.js';
+import { oneLine, truncate } from '../support/text.js';
+import { type Entry, sinceArrival, sincePerson, stepKey, type StepNote } from './history.js';
+import type { Step, Wait } from './next.js';
+import { DONE, ERROR, own, type Process } from './process.js';
+
+const SCANNER = { role: 'scanner', emoji: '🔎' };
+
+/** An issue with what the team has done to it so far. */
+export interface Subject {
+  process: Process;
+  issue: Issue;
+  history: Entry[];
+}
+
+export interface Draft {
+  note: Omit<StepNote, 'n'>;
+  body: string;
+  /** The status whose role signs. Without one, the scanner does. */
+  signedAt?: string;
+  children?: NewIssue[];
+  close?: boolean;
+  /** What the human is told, after the issue's number and title. */
+  notice?: string;
+}
+
+export function shortHash(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
+}
+
+export function nextStepNumber(history: readonly Entry[]): number {
+  return history.reduce((highest, { n }) => Math.max(highest, n), 0) + 1;
+}
+
+/** The one way to make a Change: a comment with its note, and the move that the note records. */
+export function step({ process, issue, history }: Subject, draft: Draft): Step {
+  const note = { n: nextStepNumber(history), ...draft.note };
+  const { from, to } = note;
+  const move = to !== undefined && to !== from ? `${from ?? 'new'} → ${to}` : undefined;
+  const role = own(process.statuses, draft.signedAt)?.role;
+  const signature = role ? { role, emoji: process.roles[role] } : SCANNER;
+  const body = move ? `${draft.body}\n\nStatus: ${move}` : draft.body;
+  return {
+    type: 'step',
+    issue,
+    summary: `#${issue.number} ${move ?? note.type}`,
+    notice: draft.notice && noticeAbout(issue, draft.notice),
+    change: {
+      id: `${issue.number}-${note.n}-${shortHash(stepKey(note))}`,
+      issue: issue.number,
+      expected: { status: issue.status, contentHash: contentHash(issue) },
+      comments: [{ ...signature, body, note: withoutGaps(note) }],
+      children: draft.children,
+      status: to === issue.status ? undefined : to,
+      close: draft.close ?? (to === DONE || undefined),
+    },
+  };
+}
+
+/** A step that no person asked for. It stops at `error` if it would be one rework too many. */
+export function cappedStep(subject: Subject, draft: Draft): Step {
+  const { to, from } = draft.note;
+  const cap = own(subject.process.statuses, to)?.max_rework ?? Infinity;
+  const left = sincePerson(subject.history).filter(
+    (entry) => entry.from === to && (entry.type === 'outcome' || entry.type === 'auto'),
+  );
+  const rounds = left.length + (from === to ? 1 : 0);
+  if (rounds <= cap) return step(subject, draft);
+  const cause = `This has been through ${String(to)} ${rounds} times without settling.`;
+  return stepToError(subject, draft, cause);
+}
+
+export function stepToError(subject: Subject, draft: Draft, cause: string): Step {
+  return step(subject, {
+    ...draft,
+    note: { ...draft.note, to: ERROR, resume: draft.note.to },
+    body: `${draft.body}\n\n${cause} Reply \`Retry\`, with any advice after it, to go on.`,
+    notice: `is in error. ${cause} Reply Retry on the issue, or run 'botminter board retry ${subject.issue.number}'.`,
+  });
+}
+
+/** Says on the issue why it waits for a person, once, and from then on waits. */
+export function remarkOnce(subject: Subject, reason: string, advice = ''): Step | Wait {
+  const about = shortHash(reason);
+  const isMade = sinceArrival(subject.history).some((entry) => entry.about === about);
+  if (isMade) return waitForHuman(subject.issue, reason);
+  return step(subject, {
+    note: { type: 'remark', about },
+    body: `This issue ${reason}. ${advice}`.trim(),
+    notice: `${reason}. ${advice}`.trim(),
+  });
+}
+
+/** `reason` continues a sentence that starts with the issue. */
+export function waitForHuman(issue: Issue, reason: string): Wait {
+  return { type: 'wait', on: 'human', issue, reason };
+}
+
+export function waitForTeam(issue: Issue, reason: string): Wait {
+  return { type: 'wait', on: 'team', issue, reason };
+}
+
+/** A label or a name that someone else wrote, made safe to repeat. */
+export function quoted(text: string): string {
+  return `\`${truncate(oneLine(text).replaceAll('`', "'"), 80)}\``;
+}
+
+/** The end of a command's output, in a fence that it cannot close. */
+export function outputBlock(output: string): string {
+  const tail = output
+    .trim()
+    .slice(-6000)
+    .replace(/^[\uDC00-\uDFFF]/, '');
+  const longest = (tail.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}text\n${tail}\n${fence}`;
+}
+
+function noticeAbout({ number, title, url }: Issue, text: string): string {
+  return `#${number} "${truncate(oneLine(title), 80)}" ${text}${url ? `\n${url}` : ''}`;
+}
+
+function withoutGaps(note: StepNote): Note {
+  return JSON.parse(JSON.stringify(note)) as Note;
+}
