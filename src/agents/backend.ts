@@ -1,0 +1,105 @@
+import { join, resolve } from 'node:path';
+import which from 'which';
+import type { Environment } from '../support/context.js';
+import { exists } from '../support/files.js';
+import {
+  BACKEND_NAMES,
+  BACKENDS,
+  type BackendTraits,
+  CUSTOM_VARIABLES,
+  isBackendName,
+} from './backend-table.js';
+import { agentEnvironment } from './environment.js';
+
+/** A backend as a config asks for it. */
+export interface BackendChoice {
+  /** A name from the table, `auto` or `custom`. */
+  type: string;
+  command?: string;
+  /** A Kiro agent. */
+  agent?: string;
+  args?: string[];
+  prompt_mode?: 'arg' | 'stdin';
+  prompt_flag?: string;
+  env?: Record<string, string>;
+  /** For `auto`: the names to try, in order. */
+  candidates?: string[];
+}
+
+/** A backend that is ready to start, if `problem` is not of the kind `cli`. */
+export interface Backend extends BackendTraits {
+  name: string;
+  /** The whole environment of its process. */
+  env: Record<string, string>;
+  problem?: BackendProblem;
+}
+
+export interface BackendProblem {
+  /** A credential can live where we do not look, so that kind is a strong hint and no proof. */
+  kind: 'cli' | 'credential';
+  message: string;
+}
+
+/** Works out a backend's command line and environment, and whether it can run here. */
+export async function resolveBackend(
+  choice: BackendChoice,
+  env: Environment,
+  cwd: string,
+): Promise<Backend> {
+  if (choice.type === 'auto') return firstInstalled(choice, env, cwd);
+  const traits = traitsOf(choice);
+  const backend = {
+    ...traits,
+    name: choice.type,
+    env: agentEnvironment(env, traits.variables, choice.env),
+  };
+  return { ...backend, problem: (await missingCli(backend, cwd)) ?? (await missingLogin(backend)) };
+}
+
+function traitsOf(choice: BackendChoice): BackendTraits {
+  const args = [...(choice.agent ? ['--agent', choice.agent] : []), ...(choice.args ?? [])];
+  if (isBackendName(choice.type)) {
+    const named: BackendTraits = BACKENDS[choice.type];
+    return { ...named, command: choice.command ?? named.command, args: [...named.args, ...args] };
+  }
+  return {
+    command: choice.command ?? '',
+    args,
+    promptMode: choice.prompt_mode ?? 'arg',
+    promptFlag: choice.prompt_flag,
+    variables: CUSTOM_VARIABLES,
+  };
+}
+
+async function firstInstalled(
+  choice: BackendChoice,
+  env: Environment,
+  cwd: string,
+): Promise<Backend> {
+  const names = (choice.candidates ?? BACKEND_NAMES).filter(isBackendName);
+  for (const type of names) {
+    const backend = await resolveBackend({ ...choice, type }, env, cwd);
+    if (backend.problem?.kind !== 'cli') return backend;
+  }
+  const message = `The backend 'auto' found none of ${names.join(', ')} on PATH. Install one of them.`;
+  return { ...traitsOf(choice), name: 'auto', env: {}, problem: { kind: 'cli', message } };
+}
+
+async function missingCli(backend: Backend, cwd: string): Promise<BackendProblem | undefined> {
+  const { command, install, env } = backend;
+  const isPath = command.includes('/');
+  const path = env.PATH || '/usr/bin:/bin';
+  if (await which(isPath ? resolve(cwd, command) : command, { path, nothrow: true })) return;
+  const cause = isPath ? 'is not an executable file' : 'is not on PATH';
+  const fix = install ? `Install it with: ${install}` : 'Install it, or choose another backend.';
+  return { kind: 'cli', message: `The agent CLI '${command}' ${cause}. ${fix}` };
+}
+
+async function missingLogin({ login, command, env }: Backend): Promise<BackendProblem | undefined> {
+  if (!login || login.variables.some((name) => env[name])) return;
+  for (const file of login.files) if (await exists(join(env.HOME ?? '/', file))) return;
+  return {
+    kind: 'credential',
+    message: `Found no credential for '${command}'. Set ${login.variables[0]}, or log in with '${command}'.`,
+  };
+}

@@ -1,0 +1,74 @@
+import type { Environment } from '../support/context.js';
+import { githubToken, PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
+import { CLOUD_VARIABLES } from './backend-table.js';
+
+const BASICS = [
+  ...['PATH', 'HOME', 'USER', 'LOGNAME', 'SHELL', 'TMPDIR', 'TMP', 'TEMP', 'XDG_*'],
+  ...['LANG', 'LANGUAGE', 'LC_*', 'TZ', 'TERM', 'COLORTERM', 'NO_COLOR', 'CI'],
+  ...['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY', 'NO_PROXY'].flatMap((name) => [
+    name,
+    name.toLowerCase(),
+  ]),
+  ...[
+    'SSL_CERT_FILE',
+    'SSL_CERT_DIR',
+    'NODE_EXTRA_CA_CERTS',
+    'REQUESTS_CA_BUNDLE',
+    'CURL_CA_BUNDLE',
+  ],
+  ...['GIT_AUTHOR_NAME', 'GIT_AUTHOR_EMAIL', 'GIT_COMMITTER_NAME', 'GIT_COMMITTER_EMAIL'],
+  ...['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_NOSYSTEM'],
+  // Where toolchains live.
+  ...['JAVA_HOME', 'GOPATH', 'GOROOT', 'CARGO_HOME', 'RUSTUP_HOME', 'DOTNET_ROOT', 'NVM_DIR'],
+  ...['VIRTUAL_ENV', 'CONDA_PREFIX', 'PYENV_ROOT', 'VOLTA_HOME', 'PNPM_HOME', 'LD_LIBRARY_PATH'],
+  // By this an Actions runner finds what a job left behind.
+  'RUNNER_TRACKING_ID',
+];
+
+const TOKENS = [
+  ...['GH_TOKEN', 'GITHUB_TOKEN', 'GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'],
+  ...[PROJECT_TOKEN_VARIABLE, 'RALPH_TELEGRAM_*'],
+];
+const FILE_COMMANDS = ['ENV', 'PATH', 'OUTPUT', 'STATE', 'STEP_SUMMARY'].map((x) => `GITHUB_${x}`);
+const WITHHELD = [...TOKENS, ...FILE_COMMANDS, 'INPUT_*', 'ACTIONS_*', 'CLAUDECODE'];
+
+const REFERENCE = /\$\{(\w+)\}/g;
+
+/**
+ * The whole environment of an agent and its checks: the basics, the `allowed` variables, and the
+ * `configured` ones, in whose values `${NAME}` stands for a variable of `env`.
+ */
+export function agentEnvironment(
+  env: Environment,
+  allowed: readonly string[],
+  configured: Readonly<Record<string, string>> = {},
+): Record<string, string> {
+  const own = Object.entries(configured)
+    .filter(([name, value]) => withheldIn(name, value) === undefined)
+    .map(([name, value]): [string, string] => [
+      name,
+      value.replace(REFERENCE, (_, other: string) => env[other] ?? ''),
+    ]);
+  const clouds = Object.entries(CLOUD_VARIABLES).flatMap(([name, variables]) =>
+    (configured[name] ?? env[name]) && matches(name, allowed) ? variables : [],
+  );
+  const patterns = [...BASICS, ...allowed, ...clouds];
+  const inherited = Object.entries(env).flatMap(([name, value]): [string, string][] =>
+    value !== undefined && matches(name, patterns) ? [[name, value]] : [],
+  );
+  // The team's token stays out under any other name too.
+  const token = githubToken(env);
+  return Object.fromEntries([...inherited, ...own].filter(([, value]) => value !== token));
+}
+
+/** The variable, set or referred to by this assignment, that no agent may see. */
+export function withheldIn(name: string, value: string): string | undefined {
+  const referred = [...value.matchAll(REFERENCE)].map(([, other = '']) => other);
+  return [name, ...referred].find((variable) => matches(variable, WITHHELD));
+}
+
+function matches(name: string, patterns: readonly string[]): boolean {
+  return patterns.some((pattern) =>
+    pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern,
+  );
+}

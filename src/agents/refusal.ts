@@ -1,0 +1,61 @@
+import parse from 'parse-duration';
+
+/** The provider would not serve the agent, which is no fault of its hat. */
+export type Refusal = { kind: 'auth' } | { kind: 'limit'; resetAt: number | undefined };
+
+const AUTH =
+  /failed to authenticate|authentication[ _](failed|error|required)|(invalid|incorrect|missing)[ _](x-)?api[ _-]key|api key (is )?(not valid|invalid|missing)|not logged in|please run \/login|401 unauthorized|oauth token (has )?(expired|been revoked)|credit balance is too low/i;
+
+const LIMIT =
+  /(usage|rate|session|weekly|daily|\d+-hour)[ _-]limit(ed|[ _](reached|exceeded|error|hit))|(hit|reached|exceeded) (your|the) [\w -]{0,20}(limit|quota)|quota (exceeded|exhausted)|resource[ _]exhausted|too many requests|overloaded_error/i;
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+/** Reads the last words of an agent that failed, and the API's status where that is known. */
+export function refusalIn(
+  text: string,
+  status: number | undefined,
+  now: number,
+): Refusal | undefined {
+  if (status === 429 || status === 529) return { kind: 'limit', resetAt: resetTime(text, now) };
+  if (status === 401 || status === 403 || AUTH.test(text)) return { kind: 'auth' };
+  return LIMIT.test(text) ? { kind: 'limit', resetAt: resetTime(text, now) } : undefined;
+}
+
+function resetTime(text: string, now: number): number | undefined {
+  const epoch = /\|(\d{10})\b/.exec(text)?.[1];
+  if (epoch) return Number(epoch) * 1000;
+  const stamp = /(?:reset|again)\D{0,20}(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))/i.exec(
+    text,
+  )?.[1];
+  if (stamp) return Date.parse(stamp) || undefined;
+  const span = /(?:resets?|again|retry) (?:in|after) ((?:\d+(?:\.\d+)? ?[dhms][a-z]* ?)+)/i.exec(
+    text,
+  )?.[1];
+  if (span) return now + (parse(span) ?? 0);
+  return nextClockTime(text, now);
+}
+
+/** The next moment at which it is `3pm`, `3:30pm (Europe/Paris)` or `15:30`. */
+function nextClockTime(text: string, now: number): number | undefined {
+  const found = /(?:resets?|again)(?: at)? (\d\d?)(?::(\d\d))? ?([ap]m)?(?: \(([\w/+-]+)\))?/i.exec(
+    text,
+  );
+  if (!found || (!found[2] && !found[3])) return undefined;
+  const [, hours, minutes = '0', half, timeZone] = found;
+  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
+  const current = timeOfDay(now, timeZone);
+  if (current === undefined) return undefined;
+  const wait = ((hour * 60 + Number(minutes)) * 60_000 - current + DAY_MS) % DAY_MS;
+  // A time that has only just gone by does not mean tomorrow.
+  return wait > DAY_MS - 60 * 60_000 ? undefined : now + wait;
+}
+
+function timeOfDay(now: number, timeZone: string | undefined): number | undefined {
+  try {
+    const time = new Date(now).toLocaleTimeString('en-GB', { timeZone, hourCycle: 'h23' });
+    return time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0) * 1000;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,135 @@
+import type { Context } from '../support/context.js';
+import { writeAtomic } from '../support/files.js';
+import { oneLine } from '../support/text.js';
+import type { Backend } from './backend.js';
+import { ClaudeStream } from './claude-stream.js';
+import { type Refusal, refusalIn } from './refusal.js';
+import { runWatched, type WatchedEnd, type WatchedRun } from './watched-run.js';
+
+// Linux refuses an argument of 128 KiB.
+const MAX_ARGUMENT_BYTES = 100_000;
+// A refusal is an agent's last word. Further up, the same words are more likely its work.
+const LAST_WORDS = 5;
+
+export interface AgentRun extends Pick<
+  WatchedRun,
+  'cwd' | 'env' | 'signal' | 'track' | 'timeoutMs' | 'silenceMs'
+> {
+  backend: Backend;
+  prompt: string;
+  /** Where the prompt is put for a backend that needs a file, or if it is too big for argv. */
+  promptFile: string;
+  disallowedTools: string[];
+  /** What is left to spend, for a backend that can keep to it. */
+  budgetUsd: number | undefined;
+  /** Told what the agent has cost so far, whenever that changes. */
+  onCost: (usd: number) => void;
+}
+
+export interface AgentEnd {
+  /** Why it did not succeed. */
+  failure?: string;
+  refusal?: Refusal;
+  /** It stopped at `budgetUsd`. */
+  isOutOfBudget?: boolean;
+  /** The last line of its answer. */
+  lastLine: string;
+}
+
+/** Runs one fresh agent process on a prompt. */
+export async function runAgent(ctx: Context, run: AgentRun): Promise<AgentEnd> {
+  const { command, args, stream } = run.backend;
+  const { args: promptArgs, input } = await deliverPrompt(run);
+  if (stream === 'claude') return runClaude(ctx, run, { ...run, command, args, input });
+  const end = await runWatched(ctx.report, {
+    ...run,
+    command,
+    args: [...args, ...promptArgs],
+    input,
+  });
+  return explain(ctx, run, end, undefined);
+}
+
+async function runClaude(ctx: Context, run: AgentRun, watched: WatchedRun): Promise<AgentEnd> {
+  const stream = new ClaudeStream();
+  const hopeless = new AbortController();
+  const stop = (): void => hopeless.abort();
+  const translate = (line: string): { text?: string; isLast: boolean } => {
+    const before = { costUsd: stream.costUsd, result: stream.result, status: stream.retryStatus };
+    const text = stream.read(line);
+    if (stream.costUsd !== before.costUsd) run.onCost(stream.costUsd);
+    // Claude Code would retry a bad key for minutes. One retry lets it refresh an expired login.
+    if (text && before.status === 401 && stream.retryStatus === 401) stop();
+    return { text, isLast: stream.result !== before.result };
+  };
+  run.signal?.addEventListener('abort', stop);
+  if (run.signal?.aborted) stop();
+  const args = [...watched.args, ...claudeLimits(run)];
+  const end = await runWatched(ctx.report, {
+    ...watched,
+    args,
+    translate,
+    signal: hopeless.signal,
+  });
+  run.signal?.removeEventListener('abort', stop);
+
+  const { result } = stream;
+  if (!result) return explain(ctx, run, end, stream.retryStatus);
+  const denied = new Set(result.permission_denials.map(({ tool_name }) => oneLine(tool_name)));
+  if (denied.size > 0) {
+    ctx.report.warn(
+      `Claude Code was denied ${[...denied].join(', ')}. To allow a tool, add --allowedTools=NAME to the backend's args.`,
+    );
+  }
+  if (!result.is_error) return { lastLine: result.result.trim().split('\n').at(-1) ?? '' };
+  const failed = { ...end, failure: 'failed', tail: [result.result || result.subtype] };
+  const isOutOfBudget = run.budgetUsd !== undefined && result.subtype === 'error_max_budget_usd';
+  return { ...explain(ctx, run, failed, result.api_error_status), isOutOfBudget };
+}
+
+function claudeLimits({ disallowedTools, budgetUsd, backend }: AgentRun): string[] {
+  // The loop keeps the task list, since Claude Code's own would be gone with the process.
+  const tools = [
+    'TodoWrite',
+    'TaskCreate',
+    'TaskUpdate',
+    'TaskList',
+    'TaskGet',
+    ...disallowedTools,
+  ];
+  const hasOwnBudget = backend.args.some((arg) => arg.startsWith('--max-budget-usd'));
+  return [
+    `--disallowedTools=${tools.join(',')}`,
+    ...(budgetUsd === undefined || hasOwnBudget ? [] : [`--max-budget-usd=${budgetUsd}`]),
+  ];
+}
+
+function explain(
+  ctx: Context,
+  run: AgentRun,
+  end: WatchedEnd,
+  status: number | undefined,
+): AgentEnd {
+  const { failure, lastLine } = end;
+  if (failure === undefined) return { lastLine };
+  // An agent that echoes its prompt has not said those words itself.
+  const said = end.tail.filter((line) => line.trim() !== '' && !run.prompt.includes(`\n${line}\n`));
+  const lastWords = said.slice(-LAST_WORDS);
+  const quote = lastWords.length > 0 ? `: ${oneLine(lastWords.at(-1) ?? '')}` : '';
+  return {
+    failure: `${run.backend.command} ${failure}${quote}`,
+    refusal: refusalIn(lastWords.join('\n'), status, ctx.clock.now()),
+    lastLine,
+  };
+}
+
+async function deliverPrompt(run: AgentRun): Promise<{ args: string[]; input?: string }> {
+  const { backend, prompt, promptFile } = run;
+  if (backend.promptMode === 'stdin') return { args: [], input: prompt };
+  const flag = backend.promptFlag ? [backend.promptFlag] : [];
+  const fitsArgv = Buffer.byteLength(prompt) <= MAX_ARGUMENT_BYTES && !prompt.includes('\0');
+  if (backend.promptMode === 'arg' && fitsArgv) return { args: [...flag, prompt] };
+  await writeAtomic(promptFile, prompt, { fsync: false });
+  const pointer = `Your instructions are in ${promptFile} - read that whole file and follow them.`;
+  return { args: [...flag, backend.promptMode === 'file' ? promptFile : pointer] };
+}

@@ -1,0 +1,18 @@
+/** What the loop keeps in a workspace, by path from its root. */
+export const STATE_FOLDER = '.ralph';
+export const EVENTS_MARKER = '.ralph/current-events';
+export const RUN_STATE_FILE = '.ralph/loop-state.json';
+export const SPEND_FILE = '.ralph/spend.json';
+export const HOLDER_FILE = '.ralph/holder.json';
+export const AGENT_TREE_FILE = '.ralph/agent-process.json';
+export const PROMPT_FILE = '.ralph/prompt.md';
+export const STOP_REQUEST_FILE = '.ralph/stop-requested';
+
+/** What a successor on another machine needs to carry on. Any of them may be missing. */
+export const CARRIED_FILES = [
+  RUN_STATE_FILE,
+  SPEND_FILE,
+  '.ralph/agent/scratchpad.md',
+  '.ralph/agent/memories.md',
+  '.ralph/agent/tasks.jsonl',
+];

@@ -1,0 +1,39 @@
+export const RALPH = 'ralph';
+
+export const TASK_START = 'task.start';
+export const TASK_RESUME = 'task.resume';
+export const HUMAN_INTERACT = 'human.interact';
+
+export function isFromHuman(topic: string): boolean {
+  return ['human.response', 'human.timeout', 'human.guidance'].includes(topic);
+}
+
+/** A lone `*` matches any topic; otherwise `*` stands for one whole segment between dots. */
+export function topicMatches(pattern: string, topic: string): boolean {
+  if (pattern === '*' || pattern === topic) return true;
+  const wanted = pattern.split('.');
+  const segments = topic.split('.');
+  return (
+    wanted.length === segments.length &&
+    wanted.every((segment, index) => segment === '*' || segment === segments[index])
+  );
+}
+
+interface Topology {
+  hats: Readonly<Record<string, { triggers: string[] }>>;
+  event_loop: { completion_promise: string };
+}
+
+/** The hat that takes a topic: the one that names it, else the first by id whose wildcard fits. */
+export function hatFor({ hats, event_loop }: Topology, topic: string): string {
+  if ([TASK_START, TASK_RESUME, event_loop.completion_promise].includes(topic)) return RALPH;
+  const ids = Object.keys(hats).sort();
+  const first = (fits: (trigger: string) => boolean): string | undefined =>
+    ids.find((id) => hats[id]?.triggers.some(fits));
+  return (
+    first((trigger) => trigger === topic) ??
+    first((trigger) => trigger !== '*' && topicMatches(trigger, topic)) ??
+    first((trigger) => trigger === '*') ??
+    RALPH
+  );
+}
