@@ -5,6 +5,7 @@ import { formatDuration } from '../support/duration.js';
 import { describeFailure } from '../support/errors.js';
 import { oneLine, truncate } from '../support/text.js';
 import type { Channel, Controls, HumanMessage, Question } from './channel.js';
+import { HELP } from './commands.js';
 import type { Incoming, Line } from './line.js';
 import { drainOutbox, MAX_MESSAGE_LENGTH } from './outbox.js';
 import { Sender } from './sender.js';
@@ -12,12 +13,6 @@ import type { ChannelState, OpenQuestion, StateStore } from './state.js';
 
 const TICK_MS = 500;
 const MAX_UNSENT = 200;
-const HELP = [
-  'Answer a question with a button or in your own words. Anything else that you write is guidance for my next step.',
-  '/status: what I am doing',
-  '/stop: stop me',
-  '/help: this text',
-].join('\n');
 
 export interface ConversationSetup {
   ctx: Context;
@@ -105,6 +100,7 @@ export class Conversation implements Channel {
       await this.takeProgress();
       this.expire();
       this.checkIn();
+      this.sender.wake();
       await this.save();
       await systemClock.sleep(TICK_MS, this.closed.signal);
     }

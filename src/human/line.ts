@@ -8,7 +8,7 @@ export interface Outgoing {
 
 /** Something that a person who may be heard has typed or pressed. */
 export type Incoming = { id: string } & (
-  | { kind: 'text'; text: string; messageId: number; replyTo?: { id: number; text: string } }
+  | { kind: 'text'; text: string; messageId: number; replyTo?: { id: number; text: string } | undefined }
   | { kind: 'press'; question: string; choice: number }
 );
 

@@ -1,0 +1,195 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Update, User } from 'grammy/types';
+import type { Api } from 'grammy/web';
+import { systemClock, utcStamp } from '../../support/clock.js';
+import type { Context } from '../../support/context.js';
+import { describeFailure } from '../../support/errors.js';
+import { COMMANDS } from '../commands.js';
+import type { Hear, Line, Outgoing } from '../line.js';
+import type { RobotSettings } from '../settings.js';
+import type { StateStore } from '../state.js';
+import { connect, faultOf, LONG_POLL_SECONDS } from './api.js';
+import { bind, type Bot, CHAT_VARIABLE } from './bot.js';
+import { Retrier } from './retrier.js';
+import { splitMessage } from './split.js';
+import { buttonData, readUpdate, UPDATE_KINDS } from './updates.js';
+
+const CATCH_UP_LIMIT_MS = 5000;
+const SHORTEST_POLL_MS = 250;
+const MAX_STRANGERS_LOGGED = 20;
+
+interface TelegramSetup {
+  ctx: Context;
+  bot: Bot;
+  chat: number;
+  settings: RobotSettings;
+  store: StateStore;
+}
+
+/** One bot and one chat. Text goes out plain, so nothing in it is taken for markup. */
+export class TelegramLine implements Line {
+  readonly split = splitMessage;
+  private readonly api: Api;
+  private readonly closed = new AbortController();
+  private readonly caughtUp = new AbortController();
+  private readonly sendRetrier: Retrier;
+  private readonly strangers = new Set<string>();
+  private chat: number;
+  private sending: Promise<unknown> | undefined;
+  private polling: Promise<void> | undefined;
+
+  constructor(private readonly setup: TelegramSetup) {
+    this.api = connect(setup.bot);
+    this.chat = setup.chat;
+    this.sendRetrier = new Retrier(setup.ctx.report);
+    bind(setup.store.state, setup.bot, setup.chat);
+  }
+
+  get address(): string {
+    return `telegram:${this.setup.bot.id}:${this.chat}`;
+  }
+
+  async send(message: Outgoing, signal: AbortSignal): Promise<number | undefined> {
+    for (let failures = 0; !signal.aborted; failures++) {
+      try {
+        const attempt = this.api.sendMessage(this.chat, message.text, extrasOf(message), signal);
+        this.sending = attempt.catch(() => undefined);
+        const { message_id } = await attempt;
+        this.sendRetrier.succeeded();
+        return message_id;
+      } catch (error) {
+        if (!(await this.recover(error, failures, signal))) break;
+      }
+    }
+    return undefined;
+  }
+
+  retire(messageId: number): void {
+    optional(this.api.editMessageReplyMarkup(this.chat, messageId, {}, this.closed.signal));
+  }
+
+  listen(hear: Hear): Promise<void> {
+    this.polling = this.pollUntilClosed(hear);
+    return systemClock.sleep(CATCH_UP_LIMIT_MS, this.caughtUp.signal);
+  }
+
+  async close(): Promise<void> {
+    this.closed.abort();
+    await this.polling;
+  }
+
+  /** False if the send is not to be tried again. */
+  private async recover(error: unknown, failures: number, signal: AbortSignal): Promise<boolean> {
+    if (signal.aborted) return false;
+    const fault = faultOf(this.setup.bot, error);
+    if (fault.isBadMessage) this.setup.ctx.report.warn(`${fault.message} It is dropped.`);
+    else if (fault.migratedTo !== undefined && fault.migratedTo !== this.chat) {
+      this.follow(fault.migratedTo);
+    } else await this.sendRetrier.wait(fault, failures, signal);
+    return !fault.isBadMessage;
+  }
+
+  private async pollUntilClosed(hear: Hear): Promise<void> {
+    const { signal } = this.closed;
+    const retrier = new Retrier(this.setup.ctx.report);
+    let me: User | undefined;
+    let failures = 0;
+    while (!signal.aborted) {
+      try {
+        me ??= await this.greet();
+        await this.poll(me, hear);
+        retrier.succeeded();
+        failures = 0;
+      } catch (error) {
+        this.caughtUp.abort();
+        if (this.closed.signal.aborted) return;
+        const fault = isSystemError(error)
+          ? { message: describeFailure(error), isPassing: true }
+          : faultOf(this.setup.bot, error);
+        await retrier.wait(fault, failures++, signal);
+      }
+    }
+  }
+
+  private async greet(): Promise<User> {
+    const me = await this.api.getMe(this.closed.signal);
+    this.setup.ctx.report.info(`Connected to Telegram as @${me.username}, in chat ${this.chat}.`);
+    optional(this.api.setMyCommands(COMMANDS, {}, this.closed.signal));
+    return me;
+  }
+
+  private async poll(me: User, hear: Hear): Promise<void> {
+    const { store } = this.setup;
+    // The offset makes Telegram forget what came before it, so that must be on disk first.
+    await store.save();
+    const timeout = this.caughtUp.signal.aborted ? LONG_POLL_SECONDS : 0;
+    const offset = (store.state.last_update_id ?? -1) + 1;
+    const began = performance.now();
+    const updates = await this.api.getUpdates(
+      { offset, timeout, allowed_updates: UPDATE_KINDS },
+      this.closed.signal,
+    );
+    // A quick reply can overtake the answer that tells us its question's id.
+    await this.sending;
+    await setImmediate();
+    for (const update of updates) this.take(update, me, hear);
+    if (updates.length > 0) return;
+    this.caughtUp.abort();
+    // A server that does not hold the request must not be asked in a tight loop.
+    const early = SHORTEST_POLL_MS - (performance.now() - began);
+    if (timeout > 0 && early > 0) await systemClock.sleep(early, this.closed.signal);
+  }
+
+  private take(update: Update, me: User, hear: Hear): void {
+    const { ctx, settings, store } = this.setup;
+    const { signal } = this.closed;
+    const { message, callback_query: press } = update;
+    store.state.last_update_id = update.update_id;
+    if (message?.chat.id === this.chat && message.migrate_to_chat_id !== undefined) {
+      this.follow(message.migrate_to_chat_id);
+    }
+    const allowedUsers = settings.telegram?.allowed_users ?? [];
+    const reading = readUpdate(update, { me, chat: this.chat, allowedUsers });
+    if (!reading) return;
+    if ('stranger' in reading) this.logStranger(reading.stranger);
+    else if ('reply' in reading) optional(this.api.sendMessage(this.chat, reading.reply, {}, signal));
+    else {
+      store.state.last_seen = utcStamp(ctx.clock.now());
+      const text = hear(reading.incoming) ? 'Got it.' : 'That question has closed.';
+      if (press) optional(this.api.answerCallbackQuery(press.id, { text }, signal));
+    }
+  }
+
+  private follow(chat: number): void {
+    const { ctx, store } = this.setup;
+    store.state.former_chat_id = this.chat;
+    store.state.chat_id = this.chat = chat;
+    ctx.report.info(`The group is now the supergroup ${chat}. Update ${CHAT_VARIABLE} if it is set.`);
+  }
+
+  private logStranger(who: string): void {
+    if (this.strangers.has(who) || this.strangers.size >= MAX_STRANGERS_LOGGED) return;
+    this.strangers.add(who);
+    this.setup.ctx.report.warn(`Ignoring Telegram messages from ${who}.`);
+  }
+}
+
+function extrasOf({ asks, isQuiet = false }: Outgoing): Parameters<Api['sendMessage']>[2] {
+  const inline_keyboard = (asks?.choices ?? []).map((text, index) => [
+    { text, callback_data: buttonData(asks?.id ?? '', index) },
+  ]);
+  return {
+    disable_notification: isQuiet,
+    link_preview_options: { is_disabled: true },
+    ...(inline_keyboard.length > 0 && { reply_markup: { inline_keyboard } }),
+  };
+}
+
+/** A courtesy whose failure costs nothing. */
+function optional(call: Promise<unknown>): void {
+  call.catch(() => undefined);
+}
+
+function isSystemError(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).syscall !== undefined;
+}
