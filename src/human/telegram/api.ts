@@ -6,6 +6,23 @@ import { type Bot, TOKEN_VARIABLE } from './bot.js';
 
 export const LONG_POLL_SECONDS = 25;
 
+type Method =
+  | 'answerCallbackQuery'
+  | 'editMessageReplyMarkup'
+  | 'getMe'
+  | 'getUpdates'
+  | 'sendMessage'
+  | 'setMyCommands';
+
+type WithNodeSignal<Args> = {
+  [I in keyof Args]: NonNullable<Args[I]> extends { aborted: boolean } ? AbortSignal : Args[I];
+};
+
+/** The calls that we make. grammy's types name a polyfill's AbortSignal; its web build takes Node's. */
+export type BotApi = {
+  [M in Method]: (...args: WithNodeSignal<Parameters<Api[M]>>) => ReturnType<Api[M]>;
+};
+
 export interface Fault {
   /** The cause and the fix, without the token. */
   message: string;
@@ -17,8 +34,8 @@ export interface Fault {
   migratedTo?: number;
 }
 
-export function connect({ token, apiUrl }: Bot, timeoutSeconds = LONG_POLL_SECONDS + 10): Api {
-  return new Api(token, { apiRoot: apiUrl, timeoutSeconds });
+export function connect({ token, apiUrl }: Bot, timeoutSeconds = LONG_POLL_SECONDS + 10): BotApi {
+  return new Api(token, { apiRoot: apiUrl, timeoutSeconds }) as unknown as BotApi;
 }
 
 /** For a command that a person is waiting for: a failure is a refusal in one line. */

@@ -1,5 +1,4 @@
 import type { Message } from 'grammy/types';
-import type { Api } from 'grammy/web';
 import { systemClock, utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { formatDuration } from '../../support/duration.js';
@@ -7,7 +6,7 @@ import { UserError } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
 import type { RobotSettings } from '../settings.js';
 import { StateStore } from '../state.js';
-import { connect, faultOf, LONG_POLL_SECONDS, orRefuse } from './api.js';
+import { type BotApi, connect, faultOf, LONG_POLL_SECONDS, orRefuse } from './api.js';
 import { bind, type Bot, deafness, requireBot } from './bot.js';
 import { Retrier } from './retrier.js';
 import { describeUser, UPDATE_KINDS } from './updates.js';
@@ -63,7 +62,7 @@ class Listener {
   constructor(
     private readonly ctx: Context,
     private readonly bot: Bot,
-    private readonly api: Api,
+    private readonly api: BotApi,
   ) {}
 
   async firstMessage(username: string, timeoutMs: number): Promise<Message> {
@@ -86,12 +85,12 @@ class Listener {
 
   private async waitForPerson(deadline: AbortSignal): Promise<Message | undefined> {
     const retrier = new Retrier(this.ctx.report);
-    for (let failures = 0; !deadline.aborted; ) {
+    while (!deadline.aborted) {
       const messages = await this.next(LONG_POLL_SECONDS, deadline).catch(
         async (error: unknown) => {
           const fault = faultOf(this.bot, error);
           if (!fault.isPassing) throw new UserError(fault.message);
-          if (!deadline.aborted) await retrier.wait(fault, failures++, deadline);
+          if (!deadline.aborted) await retrier.wait('hear', fault, deadline);
           return [];
         },
       );

@@ -6,23 +6,28 @@ const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 30_000;
 const REMINDER_MS = 10 * 60_000;
 
+type Job = 'send' | 'hear';
+
 /** Waits out faults, and says so without filling the log when one lasts all night. */
 export class Retrier {
   private readonly warnedAt = new Map<string, number>();
+  /** In a row. */
+  private readonly failures = { send: 0, hear: 0 };
   private owesAllClear = false;
 
   constructor(private readonly report: Reporter) {}
 
-  /** `failures` counts those in a row before this one. */
-  async wait(fault: Fault, failures: number, signal: AbortSignal): Promise<void> {
-    this.warn(`${fault.message} Trying again; the work goes on.`);
-    const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, LONGEST_WAIT_MS);
+  async wait(job: Job, fault: Fault, signal: AbortSignal): Promise<void> {
+    this.warn(`${fault.message} Trying again.`);
+    const backoff = Math.min(FIRST_WAIT_MS * 2 ** this.failures[job]++, LONGEST_WAIT_MS);
     await systemClock.sleep(Math.max(fault.retryAfterMs ?? 0, backoff), signal);
   }
 
-  succeeded(): void {
-    if (this.owesAllClear) this.report.info('Telegram works again.');
+  succeeded(job: Job): void {
+    this.failures[job] = 0;
+    if (!this.owesAllClear || this.failures.send + this.failures.hear > 0) return;
     this.owesAllClear = false;
+    this.report.info('Telegram works again.');
   }
 
   private warn(message: string): void {

@@ -1,6 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Update, User } from 'grammy/types';
-import type { Api } from 'grammy/web';
 import { systemClock, utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { describeFailure } from '../../support/errors.js';
@@ -8,7 +7,7 @@ import { COMMANDS } from '../commands.js';
 import type { Hear, Line, Outgoing } from '../line.js';
 import type { RobotSettings } from '../settings.js';
 import type { StateStore } from '../state.js';
-import { connect, faultOf, LONG_POLL_SECONDS } from './api.js';
+import { type BotApi, connect, faultOf, LONG_POLL_SECONDS } from './api.js';
 import { bind, type Bot, CHAT_VARIABLE } from './bot.js';
 import { Retrier } from './retrier.js';
 import { splitMessage } from './split.js';
@@ -29,10 +28,10 @@ interface TelegramSetup {
 /** One bot and one chat. Text goes out plain, so nothing in it is taken for markup. */
 export class TelegramLine implements Line {
   readonly split = splitMessage;
-  private readonly api: Api;
+  private readonly api: BotApi;
   private readonly closed = new AbortController();
   private readonly caughtUp = new AbortController();
-  private readonly sendRetrier: Retrier;
+  private readonly retrier: Retrier;
   private readonly strangers = new Set<string>();
   private chat: number;
   private sending: Promise<unknown> | undefined;
@@ -41,7 +40,7 @@ export class TelegramLine implements Line {
   constructor(private readonly setup: TelegramSetup) {
     this.api = connect(setup.bot);
     this.chat = setup.chat;
-    this.sendRetrier = new Retrier(setup.ctx.report);
+    this.retrier = new Retrier(setup.ctx.report);
     bind(setup.store.state, setup.bot, setup.chat);
   }
 
@@ -50,15 +49,15 @@ export class TelegramLine implements Line {
   }
 
   async send(message: Outgoing, signal: AbortSignal): Promise<number | undefined> {
-    for (let failures = 0; !signal.aborted; failures++) {
+    while (!signal.aborted) {
       try {
         const attempt = this.api.sendMessage(this.chat, message.text, extrasOf(message), signal);
         this.sending = attempt.catch(() => undefined);
         const { message_id } = await attempt;
-        this.sendRetrier.succeeded();
+        this.retrier.succeeded('send');
         return message_id;
       } catch (error) {
-        if (!(await this.recover(error, failures, signal))) break;
+        if (!(await this.recover(error, signal))) break;
       }
     }
     return undefined;
@@ -79,34 +78,31 @@ export class TelegramLine implements Line {
   }
 
   /** False if the send is not to be tried again. */
-  private async recover(error: unknown, failures: number, signal: AbortSignal): Promise<boolean> {
+  private async recover(error: unknown, signal: AbortSignal): Promise<boolean> {
     if (signal.aborted) return false;
     const fault = faultOf(this.setup.bot, error);
     if (fault.isBadMessage) this.setup.ctx.report.warn(`${fault.message} It is dropped.`);
     else if (fault.migratedTo !== undefined && fault.migratedTo !== this.chat) {
       this.follow(fault.migratedTo);
-    } else await this.sendRetrier.wait(fault, failures, signal);
+    } else await this.retrier.wait('send', fault, signal);
     return !fault.isBadMessage;
   }
 
   private async pollUntilClosed(hear: Hear): Promise<void> {
     const { signal } = this.closed;
-    const retrier = new Retrier(this.setup.ctx.report);
     let me: User | undefined;
-    let failures = 0;
     while (!signal.aborted) {
       try {
         me ??= await this.greet();
         await this.poll(me, hear);
-        retrier.succeeded();
-        failures = 0;
+        this.retrier.succeeded('hear');
       } catch (error) {
         this.caughtUp.abort();
         if (this.closed.signal.aborted) return;
         const fault = isSystemError(error)
           ? { message: describeFailure(error), isPassing: true }
           : faultOf(this.setup.bot, error);
-        await retrier.wait(fault, failures++, signal);
+        await this.retrier.wait('hear', fault, signal);
       }
     }
   }
@@ -152,7 +148,8 @@ export class TelegramLine implements Line {
     const reading = readUpdate(update, { me, chat: this.chat, allowedUsers });
     if (!reading) return;
     if ('stranger' in reading) this.logStranger(reading.stranger);
-    else if ('reply' in reading) optional(this.api.sendMessage(this.chat, reading.reply, {}, signal));
+    else if ('reply' in reading)
+      optional(this.api.sendMessage(this.chat, reading.reply, {}, signal));
     else {
       store.state.last_seen = utcStamp(ctx.clock.now());
       const text = hear(reading.incoming) ? 'Got it.' : 'That question has closed.';
@@ -164,7 +161,9 @@ export class TelegramLine implements Line {
     const { ctx, store } = this.setup;
     store.state.former_chat_id = this.chat;
     store.state.chat_id = this.chat = chat;
-    ctx.report.info(`The group is now the supergroup ${chat}. Update ${CHAT_VARIABLE} if it is set.`);
+    ctx.report.info(
+      `The group is now the supergroup ${chat}. Update ${CHAT_VARIABLE} if it is set.`,
+    );
   }
 
   private logStranger(who: string): void {
@@ -174,7 +173,7 @@ export class TelegramLine implements Line {
   }
 }
 
-function extrasOf({ asks, isQuiet = false }: Outgoing): Parameters<Api['sendMessage']>[2] {
+function extrasOf({ asks, isQuiet = false }: Outgoing): Parameters<BotApi['sendMessage']>[2] {
   const inline_keyboard = (asks?.choices ?? []).map((text, index) => [
     { text, callback_data: buttonData(asks?.id ?? '', index) },
   ]);
