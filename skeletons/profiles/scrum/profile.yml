@@ -1,0 +1,3 @@
+description: The compact process split over five roles, so that nobody reviews their own work.
+extends: compact
+omit: [members/generalist]
