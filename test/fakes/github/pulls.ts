@@ -19,6 +19,12 @@ export function pulls(github) {
     };
   };
 
+  github.route('GET /repos/{owner}/{repo}/branches/{name*}', 'contents:read', (request) => {
+    const { repo, params } = request;
+    if (!tipOf(repo, params.name)) throw new HttpError(404, 'Branch not found');
+    return { name: params.name, protected: (repo.protectedBranches ?? []).includes(params.name) };
+  });
+
   github.route('GET /repos/{owner}/{repo}/pulls', 'pull_requests:read', ({ repo, query }) => {
     const { state = 'open', head, base } = query;
     return (repo.pulls ?? [])
