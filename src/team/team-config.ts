@@ -26,6 +26,12 @@ const githubSchema = z.object({
     .object({ owner: z.string().min(1), number: z.int().positive() })
     .optional()
     .describe('The Project whose Status field holds the status. Without one, labels do.'),
+  team_logins: z
+    .array(z.string())
+    .default([])
+    .describe(
+      "Other GitHub Apps that members run as, such as my-app[bot]. Their comments count as the team's.",
+    ),
 });
 
 export const teamConfigSchema = z.object({
@@ -36,11 +42,16 @@ export const teamConfigSchema = z.object({
     .describe('The version of the layout. Only `upgrade` changes it.'),
   profile: z.string().regex(NAME, NAME_RULE).describe('The profile that roles come from.'),
   board: z.enum(['files', 'github']).default('files').describe('Where the issues are.'),
-  github: githubSchema.default({}).describe('Settings of the GitHub board.'),
+  github: githubSchema.prefault({}).describe('Settings of the GitHub board.'),
   approvers: z
     .array(z.string())
     .default([])
     .describe('Who may pass a gate. If empty, anyone with write permission.'),
+  claim_timeout_seconds: z
+    .number()
+    .min(1)
+    .default(300)
+    .describe('How long a silent member keeps its issue before another takes it.'),
   projects: z
     .record(z.string().regex(NAME, NAME_RULE), projectSchema)
     .default({})

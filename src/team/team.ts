@@ -7,12 +7,16 @@ import type { Home } from '../support/home.js';
 import { checkName } from '../support/names.js';
 import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
 
-/** A checkout of a team repo. */
-export interface Team {
+/** A git checkout that is, or is about to become, a team repo. */
+export interface Checkout {
   dir: string;
-  config: TeamConfig;
   home: Home;
   git: Git;
+}
+
+/** A checkout of a team repo. */
+export interface Team extends Checkout {
+  config: TeamConfig;
 }
 
 /** The team repo that `start` is in. */
@@ -23,15 +27,19 @@ export async function openTeam(ctx: Context, start = ctx.cwd): Promise<Team> {
       `${start} is not in a team repo (no ${TEAM_CONFIG_FILE}). Go to one, or make one with 'botminter init'.`,
     );
   }
+  const file = join(dir, TEAM_CONFIG_FILE);
+  const [text, checkout] = await Promise.all([readText(file), openCheckout(ctx, dir)]);
+  return { ...checkout, config: parseTeamConfig(text ?? '', file) };
+}
+
+export async function openCheckout(ctx: Context, dir: string): Promise<Checkout> {
   if (!(await exists(join(dir, '.git')))) {
     throw new UserError(
       `${dir} is not a git repo. Clone the team repo, or run 'git init' there and commit its files.`,
     );
   }
   const git = new Git(ctx, dir);
-  const file = join(dir, TEAM_CONFIG_FILE);
-  const [text, home] = await Promise.all([readText(file), homeOf(ctx, git)]);
-  return { dir, config: parseTeamConfig(text ?? '', file), home, git };
+  return { dir, git, home: await homeOf(ctx, git) };
 }
 
 export function listMembers(team: Pick<Team, 'dir'>): Promise<string[]> {
@@ -43,10 +51,19 @@ export async function memberDir(team: Pick<Team, 'dir'>, member: string): Promis
   checkName(member, 'member');
   const members = await listMembers(team);
   if (members.includes(member)) return join(team.dir, 'team', member);
+  throw memberNotFound(member, members);
+}
+
+export function memberNotFound(member: string, members: string[]): UserError {
   const choices = members.length > 0 ? ` Members: ${members.join(', ')}` : '';
-  throw new UserError(
+  return new UserError(
     `Member '${member}' not found. Run 'just add-member ${member}' first.${choices}`,
   );
+}
+
+/** Lets members push to the branch that a team's folder has checked out. */
+export async function acceptPushes(git: Git): Promise<void> {
+  await git.run(['config', 'receive.denyCurrentBranch', 'updateInstead']);
 }
 
 async function homeOf(ctx: Context, git: Git): Promise<Home> {
@@ -56,8 +73,13 @@ async function homeOf(ctx: Context, git: Git): Promise<Home> {
   ]);
   const branch = current.ok ? current.stdout : await branchBehindDetachedHead(ctx, git);
   if (!origin.ok) return { url: git.dir, branch, isRemote: false };
-  const isPath = !/^[^/]+:/.test(origin.stdout);
-  return { url: isPath ? resolve(git.dir, origin.stdout) : origin.stdout, branch, isRemote: true };
+  const url = isLocalPath(origin.stdout) ? resolve(git.dir, origin.stdout) : origin.stdout;
+  return { url, branch, isRemote: true };
+}
+
+/** As git reads an address: anything with a colon before its first slash is a URL. */
+export function isLocalPath(address: string): boolean {
+  return !/^[^/]+:/.test(address);
 }
 
 /** A checkout of a pull request or a tag is on no branch; the team lives on the default one. */

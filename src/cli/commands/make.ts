@@ -1,1 +1,120 @@
-export function registerMake(): void {}
+import { type Command, Option } from 'commander';
+import { UserError } from '../../support/errors.js';
+import type { TeamChange } from '../../team/change/change-team.js';
+import type { Team } from '../../team/team.js';
+import type { Door } from '../door.js';
+import type { InitFlags } from '../init.js';
+
+interface ChangeFlags {
+  push: boolean;
+  json?: boolean;
+}
+
+export function registerMake(program: Command, door: Door): void {
+  registerInit(program, door);
+  registerMembers(program, door);
+  registerUpkeep(program, door);
+}
+
+function registerInit(program: Command, door: Door): void {
+  program
+    .command('init')
+    .description('Mint a team repo from a profile')
+    .argument('[project=NAME]', 'the same as --project')
+    .option('--repo <path>', 'the folder to create')
+    .option('--profile <name>', "a name from 'profiles', or the path of your own")
+    .option('--project <name>', 'a first project')
+    .addOption(new Option('--board <kind>', 'where the issues live').choices(['files', 'github']))
+    .option('--json', 'print the result as JSON')
+    .action(async (project: string | undefined, flags: InitFlags) => {
+      const { runInit } = await import('../init.js');
+      await runInit(door, project, flags);
+    });
+
+  program
+    .command('profiles')
+    .description('List the profiles and their roles')
+    .option('--json', 'print the list as JSON')
+    .action(async ({ json }: { json?: boolean }) => {
+      const { listProfiles } = await import('../../team/profiles.js');
+      const profiles = await listProfiles(door.ctx);
+      const entries = profiles.map(
+        ({ name, description, roles }) => `${name}\n  ${description}\n  Roles: ${roles.join(', ')}`,
+      );
+      if (json) door.printJson(profiles);
+      else door.print(entries.join('\n\n'));
+    });
+}
+
+function registerMembers(program: Command, door: Door): void {
+  const { ctx } = door;
+  const members = (): Promise<typeof import('../../team/members.js')> =>
+    import('../../team/members.js');
+
+  teamCommand(program, 'add-member <role>', 'Hire a member for a role')
+    .option('--name <name>', "the member's name (default: the role)")
+    .action((role: string, flags: ChangeFlags & { name?: string }) =>
+      change(door, flags, members(), (work, team) => work.addMember(ctx, team, { role, ...flags })),
+    );
+
+  teamCommand(program, 'remove-member <member>', 'Remove a member; its workspace stays').action(
+    (member: string, flags: ChangeFlags) =>
+      change(door, flags, members(), (work, team) =>
+        work.removeMember(ctx, team, { member, ...flags }),
+      ),
+  );
+
+  teamCommand(program, 'create-workspace <member>', "Make or sync a member's workspace").action(
+    (member: string, flags: ChangeFlags) =>
+      change(door, flags, import('../../member/workspace/ensure.js'), (work, team) =>
+        work.createWorkspace(ctx, team, { member, ...flags }),
+      ),
+  );
+
+  for (const [usage, description, paused] of [
+    ['pause <member>', 'End a member wherever it runs, and keep it stopped', true],
+    ['resume <member>', 'Let a paused member be launched again', false],
+  ] as const) {
+    teamCommand(program, usage, description)
+      .helpGroup('Run it:')
+      .action((member: string, flags: ChangeFlags) =>
+        change(door, flags, members(), (work, team) =>
+          work.setPaused(ctx, team, { member, paused, ...flags }),
+        ),
+      );
+  }
+}
+
+function registerUpkeep(program: Command, door: Door): void {
+  teamCommand(program, 'add-project <name>', 'Add something for the team to work on')
+    .option('--url <url>', 'the git repo that holds its code')
+    .action((name: string, flags: ChangeFlags & { url?: string }) =>
+      change(door, flags, import('../../team/projects.js'), (work, team) =>
+        work.addProject(door.ctx, team, { name, ...flags }),
+      ),
+    );
+}
+
+function teamCommand(program: Command, usage: string, description: string): Command {
+  return program
+    .command(usage)
+    .description(description)
+    .option('--no-push', 'commit, but leave the remote alone')
+    .option('--json', 'print the result as JSON');
+}
+
+/** Opens the team while the command's module loads, runs it, and shows the result. */
+async function change<Work>(
+  door: Door,
+  { json }: ChangeFlags,
+  loading: Promise<Work>,
+  run: (work: Work, team: Team) => Promise<TeamChange>,
+): Promise<void> {
+  const { openTeam } = await import('../../team/team.js');
+  const result = await run(...(await Promise.all([loading, openTeam(door.ctx)])));
+  if (json) door.printJson(result);
+  else door.print(result.message);
+  if (result.refusal !== undefined) {
+    throw new UserError(`Done here, but not pushed. ${result.refusal} Mend that, then push.`);
+  }
+}

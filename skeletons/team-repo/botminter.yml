@@ -1,0 +1,12 @@
+# yaml-language-server: $schema=.schemas/botminter.schema.json
+format: 1
+profile: rh-scrum
+
+# Where the issues are: `files` (in .github-sim/) or `github`.
+board: files
+
+# Who may pass a gate. If nobody is named, anyone with write permission.
+approvers: []
+
+# What the team works on. Add one with `just add-project NAME --url URL`.
+projects: {}

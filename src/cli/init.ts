@@ -1,0 +1,49 @@
+import { UsageError } from '../support/errors.js';
+import { shellQuote } from '../support/shell.js';
+import { oneLine } from '../support/text.js';
+import { type InitOptions, initTeam } from '../team/init.js';
+import type { Door } from './door.js';
+
+export type InitFlags = Partial<InitOptions> & { json?: boolean };
+
+/** `argument` is the `project=NAME` that just's users write. */
+export async function runInit(
+  door: Door,
+  argument: string | undefined,
+  flags: InitFlags,
+): Promise<void> {
+  const options = await complete(door, { ...flags, project: projectIn(argument, flags.project) });
+  const team = await initTeam(door.ctx, options);
+  if (flags.json) door.printJson(team);
+  else door.print(team.message);
+  if (!flags.json && process.stdout.isTTY && team.roles[0] !== undefined) {
+    door.print(`Next: cd ${shellQuote(team.dir)} && just add-member ${team.roles[0]}`);
+  }
+}
+
+function projectIn(argument: string | undefined, flag: string | undefined): string | undefined {
+  if (argument === undefined) return flag;
+  const name = /^project=(.*)$/s.exec(argument)?.[1];
+  if (name === undefined) {
+    throw new UsageError(
+      `Unexpected argument '${oneLine(argument)}'. Write --repo=PATH --profile=NAME [project=NAME].`,
+    );
+  }
+  if (flag !== undefined && flag !== name) {
+    throw new UsageError("Two projects are named. Keep one, and add the other with 'add-project'.");
+  }
+  return name;
+}
+
+async function complete(door: Door, given: InitFlags): Promise<InitOptions> {
+  const { repo, profile } = given;
+  if (repo !== undefined && profile !== undefined) return { ...given, repo, profile };
+  const hasNoArguments = Object.values<unknown>(given).every((value) => value === undefined);
+  if (hasNoArguments && process.stdin.isTTY && process.stdout.isTTY && !door.ctx.env.CI) {
+    const { askForTeam } = await import('./init-questions.js');
+    return askForTeam(door.ctx);
+  }
+  throw new UsageError(
+    `${repo === undefined ? '--repo' : '--profile'} is missing. Run 'botminter init --repo=PATH --profile=NAME'; 'botminter profiles' lists the names.`,
+  );
+}

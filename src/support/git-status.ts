@@ -1,0 +1,34 @@
+import type { Git } from './git.js';
+
+export interface GitStatus {
+  /** Undefined before the first commit. */
+  head: string | undefined;
+  /** Undefined on a detached HEAD. */
+  branch: string | undefined;
+  /** Every staged, edited or untracked path. That of a nested repo ends in `/`. */
+  dirty: string[];
+}
+
+const ENTRY = /^(?:\? |1 (?:\S+ ){7}|u (?:\S+ ){9})(.+)$/s;
+
+/** Where a checkout stands, in one call that takes no lock. */
+export async function gitStatus(git: Git, ...paths: string[]): Promise<GitStatus> {
+  const flags = ['--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', '-uall'];
+  const output = await git.run(['status', ...flags, '--ignore-submodules=dirty', '--', ...paths], {
+    env: { GIT_OPTIONAL_LOCKS: '0' },
+  });
+  const records = output.split('\0');
+  const header = (name: string, none: string): string | undefined => {
+    const value = records.find((record) => record.startsWith(`# branch.${name} `))?.split(' ')[2];
+    return value === none ? undefined : value;
+  };
+  return {
+    head: header('oid', '(initial)'),
+    branch: header('head', '(detached)'),
+    dirty: records.flatMap((record) => ENTRY.exec(record)?.[1] ?? []),
+  };
+}
+
+export async function isAncestor(git: Git, older: string, newer: string): Promise<boolean> {
+  return older === newer || (await git.attempt(['merge-base', '--is-ancestor', older, newer])).ok;
+}

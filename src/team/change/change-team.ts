@@ -1,0 +1,184 @@
+import { systemClock } from '../../support/clock.js';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { fetchBranch } from '../../support/fetch-branch.js';
+import { GitObjects } from '../../support/git-objects.js';
+import { gitStatus, type GitStatus, isAncestor } from '../../support/git-status.js';
+import { HomeError } from '../../support/home-clone.js';
+import { takeTurnAt } from '../../support/home.js';
+import { type FileEntry, type FileSet, readCommit } from '../file-set.js';
+import type { Checkout } from '../team.js';
+import { catchUp } from './catch-up.js';
+import { moveCheckout, refuseDirty, undoBrokenMove } from './checkout.js';
+
+const MAX_RACES = 50;
+const MAX_REFUSALS = 2;
+
+export interface PushOptions {
+  /** False commits in the checkout and leaves the remote alone. */
+  push?: boolean | undefined;
+}
+
+/** What a team command did. */
+export interface TeamChange {
+  /** What to tell the user. */
+  message: string;
+  changed: boolean;
+  /** The new commit. It is in the checkout even if the push was refused. */
+  commit: string | undefined;
+  /** The paths that the commit added, changed or removed. */
+  files: string[];
+  pushed: boolean;
+  /** Why the remote did not take the commit, in git's words. */
+  refusal: string | undefined;
+}
+
+/** The commit that a change is planned on. */
+export interface Base {
+  /** False if the remote has moved on from the checkout, or is behind it. */
+  isCheckedOut: boolean;
+  read(...paths: string[]): Promise<FileSet>;
+}
+
+/** New files by path; null removes one. */
+export type Edits = Map<string, FileEntry | null>;
+
+export interface Plan {
+  subject: string;
+  /** Empty if there is nothing to do. */
+  edits: Edits;
+  /** Uncommitted work at or below these paths refuses the change. Default: the paths edited. */
+  scope?: string[];
+  message: string;
+}
+
+export interface Change extends PushOptions {
+  /** Runs again, on the new base, after each lost race. */
+  plan: (base: Base) => Promise<Plan>;
+}
+
+/**
+ * The one way in which a command changes a team repo. The commit is made from git's objects, so it
+ * holds nothing that the user has staged, and on top of the remote, so it publishes nothing that
+ * the user has not.
+ */
+export function changeTeam(ctx: Context, checkout: Checkout, change: Change): Promise<TeamChange> {
+  const { git, home } = checkout;
+  return takeTurnAt({ ...home, url: checkout.dir, isRemote: false }, async () => {
+    await undoBrokenMove(git);
+    const status = await gitStatus(git);
+    if (!home.isRemote && status.branch === undefined) {
+      throw new UserError(
+        `${checkout.dir} is on no branch. Run 'git switch ${home.branch}' there.`,
+      );
+    }
+    const run = new ChangeRun(ctx, checkout, status, change);
+    return home.isRemote && change.push !== false ? run.atRemote() : run.inCheckout();
+  });
+}
+
+class ChangeRun {
+  private readonly objects: GitObjects;
+
+  constructor(
+    private readonly ctx: Context,
+    private readonly checkout: Checkout,
+    private readonly status: GitStatus,
+    private readonly change: Change,
+  ) {
+    this.objects = new GitObjects(checkout.git);
+  }
+
+  async inCheckout(): Promise<TeamChange> {
+    const made = await this.commitOn(this.status.head);
+    if (made.commit !== undefined) await moveCheckout(this.checkout.git, made.commit);
+    return made;
+  }
+
+  async atRemote(): Promise<TeamChange> {
+    const tip = await this.fetch();
+    if (tip instanceof HomeError) return { ...(await this.inCheckout()), refusal: tip.message };
+    const { made, base } = await this.publish(tip);
+    const newest = made.commit ?? base;
+    if (newest !== undefined) await this.bringHome(newest, made);
+    return made;
+  }
+
+  /** Pushes the change, redoing it after each lost race. The branch is never forced. */
+  private async publish(
+    firstTip: string | undefined,
+  ): Promise<{ made: TeamChange; base: string | undefined }> {
+    const { git, home } = this.checkout;
+    for (let tip = firstTip, races = 0, refusals = 0; ;) {
+      const base = tip ?? this.status.head;
+      const made = await this.commitOn(base).catch((error: unknown) =>
+        this.blameUnpushed(error, base),
+      );
+      if (made.commit === undefined) return { made, base };
+      const refspec = `${made.commit}:refs/heads/${home.branch}`;
+      const push = await git.attempt(['push', '--quiet', '--no-follow-tags', 'origin', refspec]);
+      if (push.ok) return { made: { ...made, pushed: true }, base };
+
+      await systemClock.sleep(Math.random() * Math.min(50 * (races + 1), 1000));
+      const fetched = await this.fetch();
+      const latest = fetched instanceof HomeError ? tip : fetched;
+      // A push can land although its answer was lost.
+      if (latest !== undefined && (await isAncestor(git, made.commit, latest))) {
+        return { made: { ...made, pushed: true }, base };
+      }
+      if (latest === tip ? ++refusals > MAX_REFUSALS : ++races > MAX_RACES) {
+        return { made: { ...made, refusal: git.explain(push) }, base };
+      }
+      tip = latest;
+    }
+  }
+
+  private async commitOn(parent: string | undefined): Promise<TeamChange> {
+    const { subject, edits, scope, message } = await this.change.plan({
+      isCheckedOut: parent === this.status.head,
+      read: async (...paths) =>
+        parent === undefined ? new Map() : readCommit(this.checkout.git, parent, ...paths),
+    });
+    const files = [...edits.keys()].sort();
+    refuseDirty(this.status.dirty, scope ?? files);
+    const changed = files.length > 0;
+    const commit = changed
+      ? await this.objects.write(parent, { message: `${subject}\n`, files: edits })
+      : undefined;
+    return { message, changed, commit, files, pushed: false, refusal: undefined };
+  }
+
+  private async fetch(): Promise<string | undefined | HomeError> {
+    try {
+      return await fetchBranch(this.checkout.git, 'origin', this.checkout.home.branch);
+    } catch (error) {
+      if (error instanceof HomeError) return error;
+      throw error;
+    }
+  }
+
+  /** A member that exists only in unpushed commits is "not found" at the remote. Say why. */
+  private async blameUnpushed(error: unknown, base: string | undefined): Promise<never> {
+    const { head } = this.status;
+    if (!(error instanceof UserError) || head === undefined || base === undefined) throw error;
+    if (!(await isAncestor(this.checkout.git, head, base))) {
+      error.message += " (That is as origin has it; 'git push' sends it your own commits.)";
+    }
+    throw error;
+  }
+
+  private async bringHome(commit: string, made: TeamChange): Promise<void> {
+    try {
+      if (await catchUp(this.checkout.git, this.status, commit)) {
+        this.ctx.report.warn("Members will not see your own commits until you run 'git push'.");
+      }
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      if (made.refusal === undefined) {
+        this.ctx.report.warn(`This checkout is now behind origin. ${error.message}`);
+      } else {
+        throw new UserError(`Nothing was changed. ${made.refusal} ${error.message}`);
+      }
+    }
+  }
+}

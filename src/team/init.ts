@@ -1,0 +1,139 @@
+import { join } from 'node:path';
+import { alreadyExists, buildFolder } from '../support/build-folder.js';
+import type { Context } from '../support/context.js';
+import { UsageError, UserError } from '../support/errors.js';
+import { exists, userPath } from '../support/files.js';
+import { GitObjects } from '../support/git-objects.js';
+import { Git } from '../support/git.js';
+import { checkName } from '../support/names.js';
+import { oneLine } from '../support/text.js';
+import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
+import { withholdWorkflows, type WorkflowOptions } from './change/workflows.js';
+import { type FileSet, filterPaths, overlay, textFile, textOf } from './file-set.js';
+import { setYamlValue } from './set-yaml-value.js';
+import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
+import { acceptPushes, openCheckout } from './team.js';
+import { chooseProfile } from './template/own-profile.js';
+import { resolveProfile } from './template/profile.js';
+import { roleNames } from './template/roles.js';
+import { pinnedFiles, projectFiles, renderTeam } from './template/team-files.js';
+
+/** What GitHub offers to put into a new repo, and the workflow that mints the team. */
+const STARTER_FILE = /^(\.github\/|(readme|licen[cs]e|copying)(\.\w+)?$)/i;
+
+export interface InitOptions {
+  /** The path of the team repo, as the user typed it. */
+  repo: string;
+  /** The name of a shipped profile, or the path of a user's own. */
+  profile: string;
+  project?: string | undefined;
+  board?: TeamConfig['board'] | undefined;
+  /** Default: `main`, or the branch of the checkout. */
+  branch?: string | undefined;
+}
+
+export interface MintedTeam extends TeamChange {
+  dir: string;
+  profile: string;
+  roles: string[];
+  /** The text of the workflow files that were left out, by path. */
+  withheld: Record<string, string>;
+}
+
+interface Draft {
+  files: FileSet;
+  subject: string;
+  message: string;
+  about: Pick<MintedTeam, 'dir' | 'profile' | 'roles'>;
+}
+
+/** Makes a team repo in a folder that does not exist yet. */
+export async function initTeam(ctx: Context, options: InitOptions): Promise<MintedTeam> {
+  if (options.repo.trim() === '') throw new UsageError('--repo is empty. Name a folder to create.');
+  if (await exists(userPath(ctx, options.repo))) throw alreadyExists(options.repo);
+  const { files, subject, message, about } = await draftTeam(ctx, options);
+  const commit = await buildFolder(about.dir, async (dir) => {
+    const git = new Git(ctx, dir);
+    await git.run(['init', '--quiet', `--initial-branch=${options.branch ?? 'main'}`]);
+    const [first] = await Promise.all([
+      new GitObjects(git).write(undefined, { message: `${subject}\n`, files }),
+      acceptPushes(git),
+    ]);
+    await git.run(['reset', '--quiet', '--hard', first]);
+    return first;
+  });
+  const paths = [...files.keys()].sort();
+  const change = {
+    message,
+    changed: true,
+    commit,
+    files: paths,
+    pushed: false,
+    refusal: undefined,
+  };
+  return { ...about, ...change, withheld: {} };
+}
+
+/** Makes a team of a checkout that holds at most a README, a licence and .github/. */
+export async function initInCheckout(
+  ctx: Context,
+  options: InitOptions & PushOptions & WorkflowOptions,
+): Promise<MintedTeam> {
+  const { files, subject, message, about } = await draftTeam(ctx, options);
+  const checkout = await openCheckout(ctx, about.dir);
+  const home = { ...checkout.home, branch: options.branch ?? checkout.home.branch };
+  let withheld = {};
+  const change = await changeTeam(
+    ctx,
+    { ...checkout, home },
+    {
+      push: options.push,
+      plan: async (base) => {
+        const edits = addedTo(await base.read(), files, home.branch);
+        withheld = withholdWorkflows(edits, options);
+        return { subject, edits, message };
+      },
+    },
+  );
+  return { ...about, ...change, withheld };
+}
+
+async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
+  if (options.project !== undefined) checkName(options.project, 'project');
+  const { name, skeletons } = await chooseProfile(ctx, options.profile);
+  const profile = resolveProfile(skeletons, name);
+  const files = overlay(renderTeam(skeletons, profile), await pinnedFiles(ctx.tool, skeletons));
+
+  let config = setYamlValue(files.get(TEAM_CONFIG_FILE), ['profile'], name);
+  if (options.board) config = setYamlValue(config, ['board'], options.board);
+  if (options.project !== undefined) {
+    config = setYamlValue(config, ['projects', options.project], {});
+    for (const [path, file] of projectFiles(options.project)) files.set(path, file);
+  }
+  parseTeamConfig(textOf(config), join(name, TEAM_CONFIG_FILE));
+  return {
+    files: files.set(TEAM_CONFIG_FILE, config),
+    subject: `Initial team repo from botminter generator (profile: ${name})`,
+    message: `Team repo created at ${options.repo} (profile: ${name})`,
+    about: {
+      dir: userPath(ctx, options.repo),
+      profile: name,
+      roles: roleNames({ profile, ownRoles: new Map() }),
+    },
+  };
+}
+
+/** The team's files that a branch lacks. Its own files stay, and its README gains ours. */
+function addedTo(present: FileSet, files: FileSet, branch: string): FileSet {
+  const foreign = [...present.keys()].find((path) => !STARTER_FILE.test(path));
+  if (foreign !== undefined) {
+    const holds = present.has(TEAM_CONFIG_FILE) ? 'a team' : oneLine(foreign);
+    throw new UserError(
+      `Branch '${branch}' already holds ${holds}. Refusing to overwrite. Use a repo with at most a README, a licence and .github/.`,
+    );
+  }
+  const added = filterPaths(files, (path) => !present.has(path));
+  if (!present.has('README.md')) return added;
+  const [theirs, ours] = [present, files].map((set) => textOf(set.get('README.md')).trim());
+  return added.set('README.md', textFile(`${theirs ?? ''}\n\n${ours ?? ''}\n`));
+}

@@ -1,0 +1,135 @@
+import { join } from 'node:path';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { TEAM_TEMPLATE } from '../support/installation.js';
+import { checkName } from '../support/names.js';
+import { type Base, changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
+import {
+  below,
+  type FileSet,
+  foldersOf,
+  overlay,
+  placedIn,
+  readFolder,
+  textOf,
+} from './file-set.js';
+import { MEMBER_CONFIG_FILE, parseMemberConfig } from './member-config.js';
+import { setYamlValue } from './set-yaml-value.js';
+import { memberNotFound, type Team } from './team.js';
+import { resolveProfile } from './template/profile.js';
+import { OWN_ROLES, renderRole, roleNames, type RoleSources } from './template/roles.js';
+
+export async function addMember(
+  ctx: Context,
+  team: Team,
+  { role, name = role, push }: { role: string; name?: string | undefined } & PushOptions,
+): Promise<TeamChange> {
+  checkName(role, 'role');
+  checkName(name, 'member');
+  const folder = `team/${name}`;
+  return changeTeam(ctx, team, {
+    push,
+    plan: async (base) => {
+      const present = await base.read(
+        'team',
+        OWN_ROLES,
+        `${TEAM_TEMPLATE}/member`,
+        `${TEAM_TEMPLATE}/profiles`,
+      );
+      const files = hire(await roleSources(team, base, present), role);
+      // Names that differ only in case are one folder, and one git ref, on macOS and Windows.
+      const twin = membersIn(present).find((member) => member.toLowerCase() === name.toLowerCase());
+      if (twin !== undefined) {
+        throw new UserError(
+          `Member '${twin}' already exists at team/${twin}/. Remove it first to re-add.`,
+        );
+      }
+      return {
+        subject: `Add team member: ${name}`,
+        edits: placedIn(folder, files),
+        scope: [folder],
+        message: `Added team member '${name}' at ${folder}/`,
+      };
+    },
+  });
+}
+
+/** The member's workspace, and its branch at a remote home, stay. */
+export async function removeMember(
+  ctx: Context,
+  team: Team,
+  { member, push }: { member: string } & PushOptions,
+): Promise<TeamChange> {
+  checkName(member, 'member');
+  return changeTeam(ctx, team, {
+    push,
+    plan: async (base) => ({
+      subject: `Remove team member: ${member}`,
+      edits: new Map([...(await filesOf(base, member)).keys()].map((path) => [path, null])),
+      scope: [`team/${member}`],
+      message: `Removed team member '${member}'. Its workspace, if it has one, is untouched.`,
+    }),
+  });
+}
+
+/** `pause` and `resume`. */
+export async function setPaused(
+  ctx: Context,
+  team: Team,
+  { member, paused, push }: { member: string; paused: boolean } & PushOptions,
+): Promise<TeamChange> {
+  checkName(member, 'member');
+  const path = `team/${member}/${MEMBER_CONFIG_FILE}`;
+  const [subject, done, already] = paused
+    ? [
+        'Pause',
+        `Paused '${member}'. It ends at its next scan and stays stopped.`,
+        'is already paused',
+      ]
+    : ['Resume', `Resumed '${member}'. It may be launched again.`, 'is not paused'];
+  return changeTeam(ctx, team, {
+    push,
+    plan: async (base) => {
+      const file = (await filesOf(base, member)).get(path);
+      if (!file)
+        throw new UserError(`${path} is missing. Add it, with the line 'role: ${member}'.`);
+      const changes = parseMemberConfig(textOf(file), path).paused !== paused;
+      return {
+        subject: `${subject} team member: ${member}`,
+        edits: new Map(changes ? [[path, setYamlValue(file, ['paused'], paused)]] : []),
+        message: changes ? done : `Member '${member}' ${already}.`,
+      };
+    },
+  });
+}
+
+function membersIn(files: FileSet): string[] {
+  return foldersOf(below(files, 'team'));
+}
+
+async function filesOf(base: Base, member: string): Promise<FileSet> {
+  const files = await base.read(`team/${member}`);
+  if (files.size === 0) throw memberNotFound(member, membersIn(await base.read('team')));
+  return files;
+}
+
+async function roleSources(team: Team, base: Base, present: FileSet): Promise<RoleSources> {
+  const skeletons = below(present, TEAM_TEMPLATE);
+  // A role can be tried before it is committed, but a stale checkout must not undo the remote's.
+  const onDisk = await readFolder(join(team.dir, OWN_ROLES));
+  const ownRoles = base.isCheckedOut ? onDisk : overlay(onDisk, below(present, OWN_ROLES));
+  return { skeletons, ownRoles, profile: resolveProfile(skeletons, team.config.profile) };
+}
+
+function hire(sources: RoleSources, role: string): FileSet {
+  const files = renderRole(sources, role);
+  if (!files) {
+    const roles = roleNames(sources).join(', ') || `none; add one under ${OWN_ROLES}/`;
+    throw new UserError(`No member skeleton found for role '${role}'. Available roles: ${roles}`);
+  }
+  if (!files.has('ralph.yml')) {
+    throw new UserError(`Role '${role}' has no ralph.yml. Copy one into ${OWN_ROLES}/${role}/.`);
+  }
+  parseMemberConfig(textOf(files.get(MEMBER_CONFIG_FILE)), `${role}/${MEMBER_CONFIG_FILE}`);
+  return files;
+}

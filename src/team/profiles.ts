@@ -1,0 +1,28 @@
+import type { Context } from '../support/context.js';
+import { readFolder } from './file-set.js';
+import { profileNames, resolveProfile } from './template/profile.js';
+import { roleNames } from './template/roles.js';
+
+export interface ProfileSummary {
+  name: string;
+  description: string;
+  extends: string | null;
+  roles: string[];
+  /** Its members work on issues. Without a process they only watch the board. */
+  hasProcess: boolean;
+}
+
+/** The profiles that `init` knows by name. */
+export async function listProfiles(ctx: Context): Promise<ProfileSummary[]> {
+  const skeletons = await readFolder(ctx.tool.skeletons);
+  return profileNames(skeletons).map((name) => {
+    const profile = resolveProfile(skeletons, name);
+    return {
+      name,
+      description: profile.description,
+      extends: profile.extends ?? null,
+      roles: roleNames({ profile, ownRoles: new Map() }),
+      hasProcess: profile.files.has('process.yml'),
+    };
+  });
+}

@@ -1,0 +1,63 @@
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { userPath } from '../support/files.js';
+import { checkName } from '../support/names.js';
+import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
+import { filterPaths, foldersOf, below, textOf } from './file-set.js';
+import { setYamlValue } from './set-yaml-value.js';
+import { parseTeamConfig, TEAM_CONFIG_FILE } from './team-config.js';
+import { isLocalPath, type Team } from './team.js';
+import { projectFiles } from './template/team-files.js';
+
+/** Also gives its URL to a project that has none yet, such as the one that `init` made. */
+export async function addProject(
+  ctx: Context,
+  team: Team,
+  { name, url: typed, push }: { name: string; url?: string | undefined } & PushOptions,
+): Promise<TeamChange> {
+  checkName(name, 'project');
+  const url = typed === undefined ? undefined : checkedUrl(ctx, typed);
+  const folder = `projects/${name}`;
+  return changeTeam(ctx, team, {
+    push,
+    plan: async (base) => {
+      const present = await base.read(TEAM_CONFIG_FILE, folder);
+      const file = present.get(TEAM_CONFIG_FILE);
+      const known = new Map(Object.entries(parseTeamConfig(textOf(file)).projects)).get(name);
+      if (known && (url === undefined || known.url !== undefined)) {
+        throw new UserError(
+          `Project '${name}' already exists. Edit ${TEAM_CONFIG_FILE} to change it.`,
+        );
+      }
+      const config = known
+        ? setYamlValue(file, ['projects', name, 'url'], url)
+        : setYamlValue(file, ['projects', name], { url });
+      const kinds = foldersOf(below(present, folder));
+      const missing = filterPaths(
+        projectFiles(name),
+        (path) => !kinds.includes(path.split('/')[2] ?? ''),
+      );
+      return {
+        subject: `${known ? 'Connect' : 'Add'} project: ${name}`,
+        edits: missing.set(TEAM_CONFIG_FILE, config),
+        message: known
+          ? `Connected project '${name}' to its code`
+          : `Added project '${name}' at ${folder}/`,
+      };
+    },
+  });
+}
+
+/** Members clone from other folders, so a path is made absolute. */
+function checkedUrl(ctx: Context, typed: string): string {
+  const url = typed.trim();
+  if (url === '' || /^-|^\w+::|\p{Cc}/u.test(url)) {
+    throw new UserError(
+      'That is not the address of a git repo. Give an https or ssh URL, or a path.',
+    );
+  }
+  if (/^(https?:\/\/[^/]*|\w+:\/\/[^/]*:[^/]*)@/i.test(url)) {
+    throw new UserError('That URL holds a credential, which would be committed. Leave it out.');
+  }
+  return isLocalPath(url) ? userPath(ctx, url) : url;
+}

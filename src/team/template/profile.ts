@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import { UserError } from '../../support/errors.js';
+import { NAME, NAME_RULE } from '../../support/names.js';
+import { oneLine } from '../../support/text.js';
+import { parseYaml } from '../../support/yaml.js';
+import {
+  below,
+  type FileSet,
+  filterPaths,
+  foldersOf,
+  isWithin,
+  overlay,
+  textOf,
+} from '../file-set.js';
+
+export const PROFILE_FILE = 'profile.yml';
+
+/** Tells `upgrade` that a profile in .team-template/ came from a user and not from a release. */
+export const OWN_MARKER = '.own-profile';
+
+export const profileSchema = z.strictObject({
+  description: z.string().default('').describe('One line for `botminter profiles`.'),
+  extends: z
+    .string()
+    .regex(NAME, NAME_RULE)
+    .optional()
+    .describe('A shipped profile whose files this one starts from.'),
+  omit: z
+    .array(z.string())
+    .default([])
+    .describe('Files and folders of that profile to leave out, such as members/superman.'),
+});
+
+/** A profile with those that it extends laid under it. */
+export interface Profile {
+  name: string;
+  description: string;
+  extends: string | undefined;
+  files: FileSet;
+}
+
+/** `skeletons` is the content of skeletons/, or of a team's copy of it. */
+export function profileNames(skeletons: FileSet): string[] {
+  return foldersOf(below(skeletons, 'profiles'));
+}
+
+export function resolveProfile(skeletons: FileSet, name: string, heirs: string[] = []): Profile {
+  const own = below(skeletons, `profiles/${name}`);
+  if (own.size === 0) throw notFound(skeletons, name, heirs.at(-1));
+  const file = `${name}/${PROFILE_FILE}`;
+  const settings = parseYaml(textOf(own.get(PROFILE_FILE)), profileSchema.nullable(), file);
+  own.delete(PROFILE_FILE);
+  own.delete(OWN_MARKER);
+  const profile = { name, description: settings?.description ?? '', extends: settings?.extends };
+  if (!settings?.extends) return { ...profile, files: own };
+
+  const lineage = [...heirs, name];
+  if (lineage.includes(settings.extends)) {
+    throw new UserError(`${file}: '${name}' ends up extending itself. Change its 'extends'.`);
+  }
+  const parent = resolveProfile(skeletons, settings.extends, lineage);
+  const omitted = settings.omit.map((path) => path.replace(/^\.\/|\/+$/g, ''));
+  const inherited = filterPaths(parent.files, (path) => !omitted.some((o) => isWithin(path, o)));
+  return { ...profile, files: overlay(inherited, own) };
+}
+
+function notFound(skeletons: FileSet, typed: string, heir: string | undefined): UserError {
+  const name = oneLine(typed);
+  const cause = heir
+    ? `${heir}/${PROFILE_FILE} extends '${name}', which is not a profile.`
+    : `Profile '${name}' not found at skeletons/profiles/${name}/`;
+  return new UserError(`${cause} Available profiles: ${profileNames(skeletons).join(', ')}`);
+}
