@@ -3,8 +3,9 @@ import { join, relative } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { exists, unlessMissing, writeAtomic } from '../../support/files.js';
+import { gitStatus } from '../../support/git-status.js';
 import { Git } from '../../support/git.js';
-import { agentGit, workingState } from './agent-git.js';
+import { agentGit } from './agent-git.js';
 import type { ProjectRepo, Tip } from './project-repo.js';
 
 /** The clone of a project under code/, in which agents work. It has no remote to push to. */
@@ -24,17 +25,19 @@ export class Checkout {
     this.pristineConfig = join(repo.git.dir, 'checkout.config');
   }
 
-  /** Puts the clone on `tip`, with `base` as origin/<branch>. Ignored files, such as caches, stay. */
+  /** Puts the clone on `tip`, with `base` as origin/base. Ignored files, such as caches, stay. */
   async switchTo(tip: Tip, base: Tip): Promise<void> {
     await this.repair();
     await this.leaveRebase('--quit');
-    if ((await workingState(this.git)).isDirty) {
+    if ((await gitStatus(this.git)).dirty.length > 0) {
       // A hat's work is committed by now, so this is a person's, or a check's droppings.
       await this.git.attempt(['stash', 'push', '--quiet', '--include-untracked']);
       await this.git.run(['clean', '-ffdq']);
     }
     await this.git.run(['checkout', '--quiet', '--force', '-B', tip.branch, tip.commit]);
-    await this.git.run(['update-ref', `refs/remotes/origin/${base.branch}`, base.commit]);
+    const refs = new Set(['base', base.branch]);
+    const input = [...refs].map((name) => `update refs/remotes/origin/${name} ${base.commit}\n`);
+    await this.git.run(['update-ref', '--stdin'], { input: input.join('') });
   }
 
   /**
@@ -48,9 +51,10 @@ export class Checkout {
       await this.git.run(['reset', '--quiet', start.commit]);
     }
     await this.leaveRebase('--abort');
-    const { head, branch, isDirty } = await workingState(this.git);
+    const { head, branch, dirty } = await gitStatus(this.git);
     const isOnBranch = branch === start.branch;
-    if (isDirty || (await exists(join(this.gitDir, 'MERGE_HEAD')))) await this.commitAll(message);
+    const isMerging = await exists(join(this.gitDir, 'MERGE_HEAD'));
+    if (dirty.length > 0 || isMerging) await this.commitAll(message);
     else if (isOnBranch && head === start.commit) return start.commit;
     const source = isOnBranch ? 'HEAD' : await this.workOffBranch(start.branch);
     const commit = await this.git.run(['rev-parse', '--verify', source]);

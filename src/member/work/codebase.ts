@@ -46,6 +46,10 @@ export class Codebase {
     this.pulls = new PullRequests(ctx, this.repo);
   }
 
+  get checks(): { command: string; cwd: string }[] {
+    return this.repo.project.checks.map((command) => ({ command, cwd: this.checkout.dir }));
+  }
+
   /** Checks out the issue's branch. `epic` is the issue whose branch it will be merged into. */
   async open(issue: number, epic: number | undefined): Promise<Footing> {
     const branches = await this.repo.branches();
@@ -92,6 +96,14 @@ export class Codebase {
     const branch = rescueBranch(issue, work);
     const { kind } = await this.repo.push(work, branch);
     return kind === 'refused' ? this.keepHere(issue, work) : `the branch ${branch}`;
+  }
+
+  /** Whether `commit` has reached `target`, also by a pull request that was squashed. */
+  async hasMerged(issue: number, commit: string, target: Tip): Promise<boolean> {
+    await this.repo.fetch(target);
+    if (await this.repo.contains(target.commit, commit)) return true;
+    const pull = await this.pulls.find(issue, target.branch);
+    return pull?.state === 'merged' && pull.headSha === commit;
   }
 
   private async keepHere(issue: number, work: string): Promise<string> {

@@ -4,6 +4,7 @@ import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { exists } from '../../support/files.js';
 import { GitObjects } from '../../support/git-objects.js';
+import { isAncestor } from '../../support/git-status.js';
 import { Git, type GitResult } from '../../support/git.js';
 import type { HomeClone } from '../../support/home-clone.js';
 import { githubToken, PROJECT_TOKEN_VARIABLE, redactor } from '../../support/secrets.js';
@@ -67,6 +68,7 @@ export class ProjectRepo {
         'core.hooksPath': '/dev/null',
         // The agent's clone borrows objects from here.
         'gc.pruneExpire': 'never',
+        'gc.autoDetach': 'false',
         'remote.origin.url': url,
         // A project in a folder has its branch checked out. git updates that only if it is clean.
         ...(isPath && {
@@ -124,9 +126,8 @@ export class ProjectRepo {
     return { kind: 'refused', reason: this.git.explain({ ...result, stderr }) };
   }
 
-  async contains(commit: string, ancestor: string): Promise<boolean> {
-    if (commit === ancestor) return true;
-    return (await this.git.attempt(['merge-base', '--is-ancestor', ancestor, commit])).ok;
+  contains(commit: string, ancestor: string): Promise<boolean> {
+    return isAncestor(this.git, ancestor, commit);
   }
 
   /** The tree that merging two commits gives, or the files that conflict. */

@@ -2,11 +2,11 @@ import { lstat, readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { exists, MAX_TEXT_BYTES, unlessMissing } from '../../support/files.js';
+import { gitStatus } from '../../support/git-status.js';
 import type { Git } from '../../support/git.js';
 import type { HomeClone } from '../../support/home-clone.js';
-import { agentGit, workingState } from './agent-git.js';
-
-const MAX_FILES = 20;
+import { TEAM_REPO } from '../workspace/workspace.js';
+import { agentGit } from './agent-git.js';
 
 /** Content in base64 by path; null for a deleted file. */
 export type TeamFiles = Record<string, string | null>;
@@ -22,7 +22,7 @@ export class TeamCheckout {
   private readonly git: Git;
 
   constructor(ctx: Context, workspaceDir: string) {
-    this.git = agentGit(ctx, join(workspaceDir, 'team-repo'));
+    this.git = agentGit(ctx, join(workspaceDir, TEAM_REPO));
   }
 
   async head(): Promise<string | undefined> {
@@ -32,19 +32,15 @@ export class TeamCheckout {
   }
 
   /** What a hat has changed since `base`, committed or not. Undefined if nothing. */
-  async harvest(base: string, mayWrite: (path: string) => boolean): Promise<Harvest | undefined> {
+  async harvest(base: string, allowed: string[]): Promise<Harvest | undefined> {
     if (!(await this.isThere())) return undefined;
-    const { head, isDirty } = await workingState(this.git);
-    if (head === base && !isDirty) return undefined;
-    const listings = await Promise.all([
-      this.git.run(['diff', '--name-only', '--no-renames', '-z', base, '--']),
-      this.git.run(['ls-files', '--others', '--exclude-standard', '-z']),
-    ]);
+    const { head, dirty } = await gitStatus(this.git);
+    if (head === base && dirty.length === 0) return undefined;
+    const diff = ['diff', '--name-only', '--no-renames', '-z', base, '--'];
+    const committed = head === base ? [] : (await this.git.run(diff)).split('\0').filter(Boolean);
     const harvest: Harvest = { files: {}, dropped: [] };
-    for (const path of new Set(listings.flatMap((listing) => listing.split('\0')))) {
-      if (path === '') continue;
-      const isWanted = mayWrite(path) && Object.keys(harvest.files).length < MAX_FILES;
-      const content = isWanted ? await this.contentOf(path) : undefined;
+    for (const path of new Set([...committed, ...dirty])) {
+      const content = allowed.includes(path) ? await this.contentOf(path) : undefined;
       if (content === undefined) harvest.dropped.push(path);
       else harvest.files[path] = content;
     }

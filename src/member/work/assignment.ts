@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import type { Attempt } from '../../process/conclude.js';
+import type { Job } from '../../process/next.js';
+import type { HomeClone } from '../../support/home-clone.js';
+import { claimRecordSchema } from './claim-record.js';
+import type { Footing } from './codebase.js';
+import { StateFile, statePath } from './state-file.js';
+
+const assignmentSchema = z.object({
+  hold: z.object({ record: claimRecordSchema, commit: z.string() }),
+  job: z.custom<Job>((job) => typeof job === 'object'),
+  footing: z.custom<Footing>().optional(),
+  /** How things stood when the hat started. */
+  started: z
+    .object({ eventsFile: z.string(), eventsOffset: z.int(), teamHead: z.string().optional() })
+    .optional(),
+  /** How it ended. Without an attempt, it was interrupted. */
+  ended: z
+    .object({
+      attempt: z.custom<Attempt>().optional(),
+      files: z.record(z.string(), z.string().nullable()),
+    })
+    .optional(),
+});
+
+/** The job that a member has taken. It is on disk until its outcome is in its claim. */
+export type Assignment = z.infer<typeof assignmentSchema>;
+
+export function assignmentFile(clone: HomeClone): StateFile<Assignment> {
+  return new StateFile(statePath(clone, 'assignment.json'), assignmentSchema);
+}

@@ -1,0 +1,97 @@
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { currentEventsFile } from '../../loop/events-file.js';
+import type { HatResult, LoopEvent } from '../../loop/supervisor.js';
+import type { Attempt } from '../../process/conclude.js';
+import { UserError } from '../../support/errors.js';
+import { readText, unlessMissing } from '../../support/files.js';
+import { redactor } from '../../support/secrets.js';
+import { oneLine, truncate } from '../../support/text.js';
+import type { ScannerSetup } from '../scanner.js';
+import type { Assignment } from './assignment.js';
+import { runProjectChecks } from './checks.js';
+import type { Codebase } from './codebase.js';
+import { REPORT_FILE } from './issue-prompt.js';
+import { parseJson } from './state-file.js';
+import { TeamCheckout } from './team-files.js';
+
+type Ending = NonNullable<Assignment['ended']>;
+
+/** Notes how things stand before a hat, so that any later process can tell what it did. */
+export async function markStart({
+  ctx,
+  workspaceDir,
+}: ScannerSetup): Promise<NonNullable<Assignment['started']>> {
+  const eventsFile = currentEventsFile(workspaceDir);
+  return {
+    eventsFile,
+    eventsOffset: (await unlessMissing(stat(eventsFile)))?.size ?? 0,
+    teamHead: await new TeamCheckout(ctx, workspaceDir).head(),
+  };
+}
+
+/** Gathers what a hat has left: its outcome, its report and the documents that it may publish. */
+export async function readEnding(
+  setup: ScannerSetup,
+  { job, started }: Assignment,
+  result: HatResult,
+): Promise<Ending & { isTeamRepoChanged: boolean }> {
+  const { ctx, workspaceDir } = setup;
+  const harvest = started?.teamHead
+    ? await new TeamCheckout(ctx, workspaceDir).harvest(started.teamHead, job.writes)
+    : undefined;
+  const { files = {}, dropped = [] } = harvest ?? {};
+  if (dropped.length > 0) {
+    const paths = truncate(oneLine(dropped.join(', ')), 300);
+    ctx.report.warn(
+      `${job.hat} may not publish these files of team-repo/, so they are reset: ${paths}`,
+    );
+  }
+  const unfit = dropped.find((path) => job.writes.includes(path));
+  const attempt: Attempt | undefined =
+    unfit !== undefined && result.kind === 'succeeded'
+      ? { kind: 'failed', reason: `${unfit} must be a plain file of at most 1 MiB` }
+      : await attemptOf(setup, result);
+  return { attempt: attempt && masked(setup, attempt), files, isTeamRepoChanged: !!harvest };
+}
+
+/** The result of a hat whose member died before it could conclude. An outcome was paid for. */
+export async function resultLeftBehind(
+  setup: ScannerSetup,
+  { job, started }: Assignment,
+  code: Codebase | undefined,
+): Promise<HatResult> {
+  const interrupted = { kind: 'interrupted', reason: 'its member was cut off' } as const;
+  const events = started ? await eventsAfter(started.eventsFile, started.eventsOffset) : [];
+  if (!events.some(({ topic }) => topic.startsWith('outcome.'))) return interrupted;
+  const failure = code && job.checks ? await runProjectChecks(setup, code) : undefined;
+  if (setup.signal.aborted) throw new UserError('Stopped before the checks had finished.');
+  return failure ? { kind: 'check-failed', ...failure } : { kind: 'succeeded', events };
+}
+
+async function eventsAfter(file: string, offset: number): Promise<LoopEvent[]> {
+  const row = z.object({ topic: z.string(), payload: z.string().catch('') });
+  const text = (await unlessMissing(readFile(file)))?.toString('utf8', offset) ?? '';
+  return text.split('\n').flatMap((line) => parseJson(line, row) ?? []);
+}
+
+async function attemptOf(setup: ScannerSetup, result: HatResult): Promise<Attempt | undefined> {
+  if (result.kind === 'interrupted') return undefined;
+  if (result.kind === 'failed') return result;
+  try {
+    return { ...result, report: await readText(join(setup.workspaceDir, REPORT_FILE)) };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { kind: 'failed', reason: error.message };
+  }
+}
+
+/** All of an attempt may end up in a comment. */
+function masked({ ctx }: ScannerSetup, attempt: Attempt): Attempt {
+  const mask = redactor(ctx.env);
+  const json = JSON.stringify(attempt, (_, value: unknown) =>
+    typeof value === 'string' ? mask(value) : value,
+  );
+  return JSON.parse(json) as Attempt;
+}

@@ -1,0 +1,140 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { HatResult, HatSetting, LoopEvent } from '../../loop/supervisor.js';
+import { type Attempt, concludeJob } from '../../process/conclude.js';
+import type { Job } from '../../process/next.js';
+import type { View } from '../../process/view.js';
+import type { ScannerSetup } from '../scanner.js';
+import { type Assignment, assignmentFile } from './assignment.js';
+import { markStart, readEnding, resultLeftBehind } from './hat-ending.js';
+import { HeldClaim } from './held-claim.js';
+import { isDispatch, issueParts, REPORT_FILE } from './issue-prompt.js';
+import { applyOutcome } from './outcomes.js';
+import type { Planner } from './planner.js';
+import type { Projects } from './projects.js';
+import type { StateFile } from './state-file.js';
+import { TeamCheckout } from './team-files.js';
+
+/**
+ * A member's one job, from its dispatch until its outcome is on the board. Each stage is on disk
+ * first and can be repeated, so the next process goes on from wherever this one is killed.
+ */
+export class Jobs {
+  private readonly file: StateFile<Assignment>;
+  /** What this process has dispatched. */
+  private current: { assignment: Assignment; claim: HeldClaim; view: View } | undefined;
+
+  constructor(
+    private readonly setup: ScannerSetup,
+    private readonly planner: Planner,
+    private readonly projects: Projects,
+  ) {
+    this.file = assignmentFile(setup.clone);
+  }
+
+  async assign(job: Job, claim: HeldClaim, view: View): Promise<void> {
+    const code = job.code && this.projects.codeOf(job.project);
+    const footing = await code?.open(job.issue.number, job.parent);
+    const assignment = { hold: claim.hold, job, footing };
+    await this.file.write(assignment);
+    this.current = { assignment, claim, view };
+  }
+
+  async prepare(hat: string | undefined, events: LoopEvent[]): Promise<HatSetting | 'skip'> {
+    if (!this.current || this.current.assignment.job.hat !== hat) {
+      // A dispatch from before a restart has no claim behind it any more.
+      return events.length > 0 && events.every(isDispatch) ? 'skip' : {};
+    }
+    const { assignment, claim, view } = this.current;
+    const { job, footing } = assignment;
+    if (claim.signal.aborted) return 'skip';
+    await rm(join(this.setup.workspaceDir, REPORT_FILE), { force: true, recursive: true });
+    assignment.started = await markStart(this.setup);
+    await this.file.write(assignment);
+    const code = footing && job.checks ? this.projects.codeOf(job.project) : undefined;
+    return {
+      parts: await issueParts(this.setup, view, job),
+      checks: code?.checks ?? [],
+      signal: claim.signal,
+    };
+  }
+
+  /** Whether this hat's turn is the one that the member's job waits for. */
+  async awaits(hat: string | undefined): Promise<boolean> {
+    const assignment = await this.file.read();
+    return !!assignment?.started && !assignment.ended && assignment.job.hat === hat;
+  }
+
+  /** Sees the job through, if there is one, and returns a line for the log. */
+  async finish(result?: HatResult): Promise<string | undefined> {
+    const assignment = await this.file.read();
+    const held = this.current?.claim;
+    this.current = undefined;
+    if (!assignment) return held?.release().then(() => undefined);
+    const claim = held ?? new HeldClaim(this.setup.clone, assignment.hold).startRenewing();
+    try {
+      if (!assignment.ended) await this.recordEnding(assignment, result);
+      return await this.settle(assignment, claim);
+    } finally {
+      await claim.stopRenewing();
+    }
+  }
+
+  /** A job whose hat has started stays on disk, with its claim, for the process that concludes it. */
+  async close(): Promise<void> {
+    if (this.current && !this.current.assignment.started) await this.finish();
+    await this.current?.claim.stopRenewing();
+  }
+
+  private async recordEnding(assignment: Assignment, given?: HatResult): Promise<void> {
+    const { setup } = this;
+    const { job, footing, started } = assignment;
+    const code = footing && this.projects.codeOf(job.project);
+    const result = given ?? (await resultLeftBehind(setup, assignment, code));
+    const { attempt, files, isTeamRepoChanged } = await readEnding(setup, assignment, result);
+    // The sync at a restart sets aside the documents of a hat that was cut off.
+    const lacksDocuments = !given && job.writes.length > 0 && Object.keys(files).length === 0;
+    assignment.ended = { attempt: lacksDocuments ? undefined : attempt, files };
+    await this.file.write(assignment);
+    if (isTeamRepoChanged && started?.teamHead) {
+      await new TeamCheckout(setup.ctx, setup.workspaceDir).reset(started.teamHead);
+    }
+  }
+
+  private async settle(assignment: Assignment, claim: HeldClaim): Promise<string> {
+    const { job, ended } = assignment;
+    const about = `#${job.issue.number} ${job.hat}`;
+    const pushed = await this.pushWork(assignment, claim);
+    const attempt = ended?.attempt && (pushed.failure ?? ended.attempt);
+    if (!attempt || pushed.rescuedTo) {
+      await claim.release();
+      await this.file.remove();
+      if (pushed.rescuedTo) return `${about} lost its claim; its work is on ${pushed.rescuedTo}`;
+      return `${about} was interrupted${pushed.failure ? `. ${pushed.failure.reason}` : ''}`;
+    }
+    const process = await this.planner.process();
+    const { change, notice, summary } = concludeJob(process, job, this.setup.member, attempt);
+    const isFailure = change.comments[0]?.note?.type === 'failure';
+    const outcome = { change, notice, files: isFailure ? undefined : ended.files };
+    const counts = await claim.commitTo(outcome);
+    await this.file.remove();
+    if (!counts) return `${about} lost its claim, so its outcome does not count`;
+    const isApplied = await applyOutcome(this.setup, outcome);
+    await claim.release();
+    return isApplied ? summary : `${about}: a person changed the issue, so its outcome is dropped`;
+  }
+
+  private async pushWork(
+    { job, footing, started }: Assignment,
+    claim: HeldClaim,
+  ): Promise<{ failure?: Attempt & { kind: 'failed' }; rescuedTo?: string }> {
+    const code = this.projects.codeOf(job.project);
+    if (!code || !footing || !started || job.code !== 'write') return {};
+    const work = await code.collect(job.issue, footing, job.hat);
+    if (work === undefined) return {};
+    // A renewal just before the push proves the claim, and leaves it a whole timeout to live.
+    if (!(await claim.renew())) return { rescuedTo: await code.rescue(job.issue.number, work) };
+    const reason = await code.deliver(job.issue, footing, work);
+    return reason === undefined ? {} : { failure: { kind: 'failed', reason } };
+  }
+}
