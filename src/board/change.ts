@@ -14,42 +14,29 @@ export function partsOf(change: Change): {
   comments: Marked<TeamComment>[];
   children: Marked<NewIssue>[];
 } {
-  const { id, issue: parent, children = [] } = change;
+  const { id, issue: parent, comments, children = [] } = change;
   const status = change.status ?? change.expected.status;
-  // A replay looks for children only once it has found the change's comment.
-  const needsComment = change.comments.length === 0 && children.length > 0;
-  const comments: TeamComment[] = needsComment
-    ? [{ role: 'botminter', body: 'Filing the child issues.' }]
-    : change.comments;
   return {
     comments: comments.map((comment, index) => ({
       ...comment,
       body: truncate(comment.body, MAX_BODY_CHARS),
-      marker: { step: `${id}/${index}`, status, note: comment.note },
+      marker: { step: `${parent}/${id}/${index}`, status, note: comment.note },
     })),
     children: children.map((child, index) => ({
       ...child,
       title: truncate(oneLine(child.title), MAX_TITLE_CHARS) || 'Untitled',
       body: truncate(child.body, MAX_BODY_CHARS),
       parent,
-      marker: { step: `${id}/child/${index}`, status: child.status, parent, note: child.note },
+      marker: { step: `${parent}/${id}/child/${index}`, status: child.status, parent, note: child.note },
     })),
   };
 }
 
 /** False once a person has moved, edited or closed the issue. */
-export function isAsExpected(issue: Issue, { expected }: Change): boolean {
+export function isAsExpected(issue: Issue, { expected }: Pick<Change, 'expected'>): boolean {
   return (
     issue.state === 'open' &&
     issue.status === expected.status &&
     contentHash(issue) === expected.contentHash
-  );
-}
-
-/** The issue is where the change would leave it. */
-export function hasArrived(issue: Issue, change: Change): boolean {
-  return (
-    issue.status === (change.status ?? change.expected.status) &&
-    issue.state === (change.close ? 'closed' : 'open')
   );
 }

@@ -5,7 +5,7 @@ import type { NewCommit } from '../../support/git-objects.js';
 import type { HomeClone } from '../../support/home-clone.js';
 import { decodeText, oneLine, truncate } from '../../support/text.js';
 import type { Board, Change, Issue, NewIssue, Snapshot } from '../board.js';
-import { hasArrived, isAsExpected, partsOf } from '../change.js';
+import { isAsExpected, partsOf } from '../change.js';
 import { checkComment, checkNewIssue } from '../limits.js';
 import { ISSUES_DIR } from './board-file.js';
 import { type IndexedFile, indexIssues, type IssueIndex } from './issue-index.js';
@@ -36,12 +36,10 @@ export class FileBoard implements Board {
   }
 
   async apply(change: Change): Promise<'applied' | 'superseded'> {
-    const [firstComment] = partsOf(change).comments;
     let result: 'applied' | 'superseded' = 'applied';
     await this.commit(async (index) => {
       const file = fileOf(index, change.issue);
-      if (firstComment && file?.steps.includes(firstComment.marker.step)) return undefined;
-      if (!firstComment && file && hasArrived(file.issue, change)) return undefined;
+      if (file && isApplied(change, file.issue, index)) return undefined;
       if (file && isAsExpected(file.issue, change)) return this.commitFor(change, file, index);
       result = 'superseded';
       return undefined;
@@ -137,6 +135,16 @@ function fileOf({ byNumber }: IssueIndex, number: number): ReadableFile | undefi
   if (file && !file.issue)
     throw new UserError(`Cannot read issue #${number}: ${file.problem ?? ''}`);
   return file as ReadableFile | undefined;
+}
+
+function isApplied(change: Change, issue: Issue, { byPath }: IssueIndex): boolean {
+  const { comments, children } = partsOf(change);
+  const step = (comments[0] ?? children[0])?.marker.step;
+  if (step) return [...byPath.values()].some(({ steps }) => steps.includes(step));
+  return (
+    issue.status === (change.status ?? change.expected.status) &&
+    issue.state === (change.close ? 'closed' : 'open')
+  );
 }
 
 function nextNumber({ byNumber }: IssueIndex): number {

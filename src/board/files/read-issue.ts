@@ -23,7 +23,7 @@ export function numberInName(path: string): number | undefined {
 /** `teamNames` holds the roles and members, in lower case. */
 export function readIssue(text: string, path: string, teamNames: ReadonlySet<string>): IssueFile {
   const file = checkBoardFile(text, issueSchema, path);
-  const { value, findings, comments } = file;
+  const { value, findings, body, comments } = file;
   const problem = findings[0] && formatFinding(findings[0]);
   if (!value) return { steps: [], problem };
   const named = numberInName(path) ?? value.number;
@@ -31,7 +31,7 @@ export function readIssue(text: string, path: string, teamNames: ReadonlySet<str
     const message = `number is ${value.number}, but the file is named for ${named}. Make them agree.`;
     return { steps: [], problem: formatFinding(file.findingAt(['number'], 'error', message)) };
   }
-  const steps = comments.flatMap(({ marker }) => marker?.step ?? []);
+  const steps = [body, ...comments].flatMap(({ marker }) => marker?.step ?? []);
   return { issue: toIssue(value, file, teamNames), steps, problem };
 }
 

@@ -1,0 +1,41 @@
+import { normalizeText, truncate } from '../../support/text.js';
+import type { NewIssue, TeamComment } from '../board.js';
+import type { Marked } from '../change.js';
+import { badge, escapeText, formatMarker, type Marker, readHeader, readMarked, signature, unescapeLines } from '../markup.js';
+
+const GITHUB_MAX_CHARS = 65_536;
+const PARENT_LINE = /^\s*parent:\s*#(\d{1,9})\s*$/i;
+
+/** The header has no `@`, which would notify whoever has the role's name as a login. */
+export function formatTeamComment({ role, emoji, body, marker }: Marked<TeamComment>, time: string): string {
+  const header = `### ${badge(emoji) ?? '🤖'} ${signature(role)} — ${time}`;
+  return truncate(`${header}\n${formatMarker(marker)}\n\n${escapeText(body)}`, GITHUB_MAX_CHARS);
+}
+
+export function formatBody({ body, parent, marker }: NewIssue & { marker?: Marker }): string {
+  const parts = [marker && formatMarker(marker), parent && `Parent: #${parent}`, escapeText(body)];
+  return truncate(parts.filter(Boolean).join('\n\n'), GITHUB_MAX_CHARS);
+}
+
+/** Where the author may not mark, a marker is text like any other. */
+export function readComment(body: string, mayMark: boolean): { role?: string; marker?: Marker; text: string } {
+  const lines = normalizeText(body).split('\n');
+  const header = readHeader(lines[0] ?? '');
+  const marked = mayMark ? readMarked(header ? lines.slice(1) : lines) : undefined;
+  return marked?.marker ? { role: header?.name, ...marked } : { text: unescapeLines(lines) };
+}
+
+export function readBody(body: string, mayMark: boolean): { parent?: number; marker?: Marker; text: string } {
+  const lines = normalizeText(body).split('\n');
+  // A stranger must not be able to hold an epic open with a child of their own.
+  if (!mayMark) return { text: unescapeLines(lines) };
+  const { marker, text } = readMarked(lines);
+  const rest = text.split('\n');
+  const at = rest.findIndex((line) => PARENT_LINE.test(line));
+  const named = Number(PARENT_LINE.exec(rest[at] ?? '')?.[1]) || undefined;
+  return {
+    marker,
+    parent: marker ? marker.parent : named,
+    text: at === 0 ? text.replace(/^.*(\n\s*\n|\n|$)/, '') : text,
+  };
+}

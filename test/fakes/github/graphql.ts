@@ -1,0 +1,79 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from '../../helpers/sandbox.js';
+
+/** Thrown by a resolver. GitHub reports it with HTTP 200. */
+export class GraphqlFailure extends Error {
+  constructor(type, message) {
+    super(message);
+    this.type = type;
+  }
+}
+
+let engine;
+
+/** Loaded with the first query, as it takes a while. */
+async function loadEngine() {
+  const graphql = await import('graphql');
+  const file = join(ROOT, 'node_modules/@octokit/graphql-schema/schema.json');
+  const json = JSON.parse(readFileSync(file, 'utf8'));
+  const schema = graphql.buildClientSchema(json.data ?? json, { assumeValid: true });
+  const checked = new Map();
+  const check = (query) => {
+    if (!checked.has(query)) {
+      const document = graphql.parse(query);
+      checked.set(query, { document, errors: graphql.validate(schema, document) });
+    }
+    return checked.get(query);
+  };
+  return { check, execute: (args) => graphql.execute({ schema, ...args }) };
+}
+
+/**
+ * Serves /graphql against GitHub's published schema. Modules add root fields to `github.resolvers`;
+ * each gets its arguments and { token }.
+ */
+export function graphql(github) {
+  github.resolvers = {};
+  github.route('POST /graphql', undefined, async ({ body, token, reply }) => {
+    const { check, execute } = await (engine ??= loadEngine());
+    const { document, errors } = check(body.query);
+    if (errors.length > 0) return { errors };
+    const variableValues = body.variables ?? {};
+    reply.cost = Math.max(1, Math.round(fetchesOf(document.definitions[0], variableValues) / 100));
+    const result = await execute({ document, variableValues, rootValue: github.resolvers, contextValue: { token } });
+    const failures = result.errors?.map(({ message, path, originalError }) => ({ type: originalError?.type, path, message }));
+    return { data: result.data, errors: failures };
+  });
+}
+
+/** GitHub's way to price a query: a fetch for each connection, as if every page were full. */
+function fetchesOf(node, variables, parents = 1) {
+  const argument = (...names) => {
+    const value = node.arguments?.find(({ name }) => names.includes(name.value))?.value;
+    return value?.kind === 'Variable' ? variables[value.name.value] : value?.value;
+  };
+  const pageSize = Number(argument('first', 'last') ?? 0);
+  const each = parents * (pageSize || argument('ids')?.length || 1);
+  return (node.selectionSet?.selections ?? []).reduce(
+    (sum, child) => sum + fetchesOf(child, variables, each),
+    pageSize > 0 ? parents : 0,
+  );
+}
+
+/** One page of a connection. `view` turns an item into its node. */
+export function connection(items, { first, last, after }, view = (item) => item) {
+  const size = first ?? last;
+  if (size > 100) {
+    throw new GraphqlFailure('EXCESSIVE_PAGINATION', `Requesting ${size} records exceeds the limit of 100 records.`);
+  }
+  const start = last ? Math.max(0, items.length - last) : Number(after ?? 0);
+  return {
+    totalCount: items.length,
+    pageInfo: { hasNextPage: start + size < items.length, endCursor: String(start + size) },
+    nodes() {
+      if (size) return items.slice(start, start + size).map(view);
+      throw new GraphqlFailure('MISSING_PAGINATION_BOUNDARIES', 'You must provide a `first` or `last` value.');
+    },
+  };
+}
