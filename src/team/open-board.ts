@@ -1,12 +1,18 @@
 import type { Board } from '../board/board.js';
 import { FileBoard } from '../board/files/file-board.js';
+import { GitHubBoard } from '../board/github/github-board.js';
+import type { Repo } from '../board/github/repo.js';
+import { PROCESS_FILE, processSchema } from '../process/process.js';
 import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
 import { Git } from '../support/git.js';
+import { GitHub, repositoryAt } from '../support/github.js';
 import type { HomeClone } from '../support/home-clone.js';
+import type { Home } from '../support/home.js';
 import { decodeText } from '../support/text.js';
 import { checkYaml } from '../support/yaml.js';
 import { MEMBER_CONFIG_FILE, memberConfigSchema } from './member-config.js';
-import type { TeamConfig } from './team-config.js';
+import { TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
 
 /** The team's board. On files, `person` signs what `create` and `comment` write. */
 export function openBoard(
@@ -15,7 +21,13 @@ export function openBoard(
   config: TeamConfig,
   person?: string,
 ): Board {
-  void config;
+  if (config.board === 'github') {
+    return new GitHubBoard(
+      boardRepo(ctx, clone.home, config),
+      ctx.clock,
+      config.github.team_logins,
+    );
+  }
   return new FileBoard({
     clock: ctx.clock,
     clone,
@@ -24,21 +36,40 @@ export function openBoard(
   });
 }
 
+/** Where the issues of a GitHub board are. */
+export function boardRepo(ctx: Context, home: Home, { github }: TeamConfig): Repo {
+  const [owner, repo] = github.repository?.split('/') ?? [];
+  const at = owner && repo ? { owner, repo } : repositoryAt(ctx.env, home.url);
+  if (!at) {
+    throw new UserError(
+      `The board is on GitHub, but the team repo's origin is not. Push the team repo to GitHub, or set github.repository in ${TEAM_CONFIG_FILE}.`,
+    );
+  }
+  // GitHub does not show an issue its cards in the projects of other owners.
+  if (github.project && github.project.owner.toLowerCase() !== at.owner.toLowerCase()) {
+    throw new UserError(
+      `The project must belong to ${at.owner}, who owns the issues. Correct github.project in ${TEAM_CONFIG_FILE}.`,
+    );
+  }
+  return { api: new GitHub(ctx), at, project: github.project };
+}
+
 async function gitUser(ctx: Context): Promise<string> {
   const { stdout } = await new Git(ctx, ctx.cwd).attempt(['config', '--get', 'user.name']);
   return stdout || ctx.env.USER || 'operator';
 }
 
 async function readTeamNames({ git, objects }: HomeClone, head: string): Promise<Set<string>> {
-  const folders = (await git.run(['ls-tree', '-d', '-z', '--name-only', head, 'team/', 'roles/']))
-    .split('\0')
-    .filter(Boolean);
-  const configs = await objects.readAll(
-    folders.map((dir) => `${head}:${dir}/${MEMBER_CONFIG_FILE}`),
-  );
-  const roles = configs.flatMap(
-    (bytes) => (bytes && checkYaml(decodeText(bytes), memberConfigSchema, '').value?.role) ?? [],
-  );
-  const names = [...folders.map((dir) => dir.replace(/^\w+\//, '')), ...roles];
+  const listing = await git.run(['ls-tree', '-d', '-z', '--name-only', head, 'team/', 'roles/']);
+  const folders = listing.split('\0').filter(Boolean);
+  const paths = [PROCESS_FILE, ...folders.map((dir) => `${dir}/${MEMBER_CONFIG_FILE}`)];
+  const files = await objects.readAll(paths.map((path) => `${head}:${path}`));
+  const [process, ...members] = files.map((bytes) => (bytes ? decodeText(bytes) : ''));
+  const names = [
+    'scanner',
+    ...folders.map((dir) => dir.replace(/^\w+\//, '')),
+    ...members.flatMap((text) => checkYaml(text, memberConfigSchema, '').value?.role ?? []),
+    ...Object.keys(checkYaml(process ?? '', processSchema, '').value?.roles ?? {}),
+  ];
   return new Set(names.map((name) => name.toLowerCase()));
 }

@@ -1,1 +1,135 @@
-export function registerBoard(): void {}
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Reply } from '../../member/board-commands.js';
+import { UserError } from '../../support/errors.js';
+import type { Door } from '../door.js';
+
+interface Flags {
+  json?: boolean;
+  as?: string;
+}
+
+interface CreateFlags extends Flags {
+  kind?: string;
+  title: string;
+  body?: string;
+  project?: string;
+  parent?: number;
+}
+
+const commands = (): Promise<typeof import('../../member/board-commands.js')> =>
+  import('../../member/board-commands.js');
+
+export function registerBoard(program: Command, door: Door): void {
+  const board = program.command('board').description("Read and write the team's issues");
+  registerReading(board, door);
+  registerWriting(board, door);
+  registerReplies(board, door);
+  registerUpkeep(board, door);
+  for (const command of board.commands) command.option('--json', 'print the result as JSON');
+}
+
+function registerReading(board: Command, { ctx, print, printJson }: Door): void {
+  board
+    .command('list')
+    .description('List the open issues')
+    .option('--kind <kind>', 'only those of this kind')
+    .option('--status <status>', 'only those at this status')
+    .action(async ({ kind, status, json }: Flags & { kind?: string; status?: string }) => {
+      const snapshot = await (await commands()).listIssues(ctx);
+      const issues = snapshot.issues.filter(
+        (issue) => issue.kind === (kind ?? issue.kind) && issue.status === (status ?? issue.status),
+      );
+      for (const problem of snapshot.problems) ctx.report.warn(problem);
+      if (json) printJson(issues);
+      else print((await import('../board-view.js')).formatIssues(issues));
+    });
+
+  onIssue(board, 'show', 'Show an issue with its comments').action(
+    async (number: number, { json }: Flags) => {
+      const issue = await (await commands()).showIssue(ctx, number);
+      if (json) printJson(issue);
+      else print((await import('../board-view.js')).formatIssue(issue));
+    },
+  );
+}
+
+function registerWriting(board: Command, door: Door): void {
+  signed(board.command('create').description('File an issue'))
+    .requiredOption('--title <text>', 'what it is for')
+    .option('--kind <kind>', "one of the process's kinds, such as epic or story")
+    .option('--body <text>', 'the details, in Markdown')
+    .option('--project <name>', 'the project that it belongs to')
+    .option('--parent <number>', 'the issue that it is part of', issueNumber)
+    .action(async (flags: CreateFlags) => {
+      const number = await (await commands()).createIssue(door.ctx, { ...flags, person: flags.as });
+      present(door, flags, { number }, `Created issue #${number}.`);
+    });
+
+  signed(onIssue(board, 'comment', 'Comment on an issue'))
+    .argument('<text>', 'the comment, in Markdown')
+    .action(async (number: number, text: string, flags: Flags) => {
+      await (await commands()).commentOnIssue(door.ctx, number, { text, person: flags.as });
+      present(door, flags, { number }, `Commented on #${number}.`);
+    });
+}
+
+function registerReplies(board: Command, door: Door): void {
+  const send = async (number: number, reply: Reply, flags: Flags, done: string): Promise<void> => {
+    await (await commands()).replyToTeam(door.ctx, number, { ...reply, person: flags.as });
+    const message = `${done} #${number}. The team acts on it at its next scan.`;
+    present(door, flags, { number, reply: reply.type }, message);
+  };
+  signed(onIssue(board, 'approve', 'Approve what an issue has under review')).action(
+    (number: number, flags: Flags) => send(number, { type: 'approve' }, flags, 'Approved'),
+  );
+  signed(onIssue(board, 'reject', 'Send what is under review back'))
+    .argument('<feedback>', 'what must change')
+    .action((number: number, feedback: string, flags: Flags) =>
+      send(number, { type: 'reject', feedback }, flags, 'Rejected'),
+    );
+  signed(onIssue(board, 'retry', 'Start an issue in error again')).action(
+    (number: number, flags: Flags) => send(number, { type: 'retry' }, flags, 'Asked to retry'),
+  );
+}
+
+function registerUpkeep(board: Command, door: Door): void {
+  const { ctx } = door;
+  board
+    .command('setup')
+    .description("Create a GitHub board's labels, Project and status options")
+    .option('--labels-only', 'keep the status in labels, and make no Project')
+    .action(async (flags: Flags & { labelsOnly?: boolean }) => {
+      const [{ setupBoard }, { teamAround }] = await Promise.all([
+        import('../../team/setup-board.js'),
+        import('../../member/board-commands-desk.js'),
+      ]);
+      const result = await setupBoard(ctx, await teamAround(ctx), flags);
+      present(door, flags, result, result.message);
+      if (result.refusal) {
+        throw new UserError(
+          `The change is committed but not pushed: ${result.refusal} Push it, then run this again.`,
+        );
+      }
+    });
+}
+
+function onIssue(board: Command, name: string, description: string): Command {
+  return board
+    .command(name)
+    .description(description)
+    .argument('<number>', "the issue's number", issueNumber);
+}
+
+function signed(command: Command): Command {
+  return command.option('--as <name>', "on a file board, sign as this, not as git's user.name");
+}
+
+function issueNumber(text: string): number {
+  if (/^#?0*[1-9]\d{0,14}$/.test(text)) return Number(text.replace('#', ''));
+  throw new InvalidArgumentError('Give the number of an issue, such as 12.');
+}
+
+function present(door: Door, { json }: Flags, result: object, message: string): void {
+  if (json) door.printJson(result);
+  else door.print(message);
+}

@@ -1,0 +1,50 @@
+import type { Issue } from '../board/board.js';
+import { oneLine } from '../support/text.js';
+
+/** One line an issue, so that it can be searched and piped. */
+export function formatIssues(issues: readonly Issue[]): string {
+  if (issues.length === 0) return 'No open issues.';
+  const rows = issues.map(({ number, kind = '-', status = '-', title }) => [
+    `#${number}`,
+    oneLine(kind),
+    oneLine(status),
+    title,
+  ]);
+  const widths = [0, 1, 2].map((column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  return rows
+    .map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '))
+    .join('\n');
+}
+
+export function formatIssue(issue: Issue): string {
+  const { number, title, state, kind, status, project, parent, assignee, author, createdAt, url } =
+    issue;
+  const facts = {
+    state,
+    kind,
+    status,
+    project,
+    parent: parent && `#${parent}`,
+    assignee,
+    author: author.name,
+    created: createdAt,
+    url,
+  };
+  const lines = Object.entries(facts).flatMap(([name, value]) =>
+    value ? [`${`${name}:`.padEnd(10)}${oneLine(value)}`] : [],
+  );
+  const comments = issue.comments.map((comment) => {
+    const who = comment.note ? ' (team)' : comment.author.canWrite ? '' : ' (no write permission)';
+    return `${oneLine(comment.author.name)}${who} — ${comment.createdAt}\n${indented(comment.body)}`;
+  });
+  return [[`#${number} ${title}`, ...lines].join('\n'), indented(issue.body), ...comments]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** Indented text cannot pass for the head of a comment, and without controls it steers no terminal. */
+function indented(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD').replace(/^(?=.)/gm, '    ');
+}

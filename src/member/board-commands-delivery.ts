@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import { readdir, readFile, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { NewIssue } from '../board/board.js';
+import { UserError } from '../support/errors.js';
+import { unlessMissing, writeAtomic } from '../support/files.js';
+import { HomeError } from '../support/home-clone.js';
+import { withLock } from '../support/lock.js';
+import { oneLine, truncate } from '../support/text.js';
+import { changeTeam } from '../team/change/change-team.js';
+import { openBoard } from '../team/open-board.js';
+import type { Desk } from './board-commands-desk.js';
+
+/** What a person asks to have written. `answers` counts the team's comments that a reply follows. */
+export type Request = { person?: string | undefined } & (
+  { issue: NewIssue } | { number: number; text: string; answers?: number }
+);
+
+/** Writes to the board, and returns the issue's number. What the home refuses is kept. */
+export async function deliver(desk: Desk, request: Request): Promise<number> {
+  const json = JSON.stringify(request);
+  const name = `${createHash('sha256').update(json).digest('hex').slice(0, 16)}.json`;
+  // Running a refused command again is its retry, not a second request.
+  const earlier = (await keptFiles(desk)).find((file) => file.endsWith(name));
+  await deliverKept(desk, earlier);
+  try {
+    const number = await write(desk, request);
+    if (earlier) await rm(earlier, { force: true });
+    await updateCheckout(desk);
+    return number;
+  } catch (error) {
+    if (!(error instanceof HomeError)) throw error;
+    if (!earlier) await writeAtomic(join(keptDir(desk), `${desk.ctx.clock.now()}-${name}`), json);
+    throw new UserError(
+      `${error.message} Your change is kept; the next 'botminter board' command here sends it.`,
+    );
+  }
+}
+
+/** Tries again what the home refused before, oldest first. True if anything was written. */
+export async function deliverKept(desk: Desk, except?: string): Promise<boolean> {
+  if ((await keptFiles(desk)).every((file) => file === except)) return false;
+  let wrote = false;
+  await withLock(keptDir(desk), async () => {
+    for (const file of (await keptFiles(desk)).filter((kept) => kept !== except)) {
+      const request = JSON.parse(await readFile(file, 'utf8')) as Request;
+      try {
+        desk.ctx.report.warn(
+          `Sent ${describe(request)}, kept from before, as #${await resend(desk, request)}.`,
+        );
+        wrote = true;
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        const verb = error instanceof HomeError ? 'Still keeping' : 'Dropped';
+        desk.ctx.report.warn(`${verb} ${describe(request)}: ${error.message}`);
+        if (error instanceof HomeError) return;
+      }
+      await rm(file);
+    }
+  });
+  return wrote;
+}
+
+/** A verdict that comes late must not be taken for one on a later request. */
+async function resend(desk: Desk, request: Request): Promise<number> {
+  if ('answers' in request) {
+    const comments = (await desk.board.issue(request.number))?.comments;
+    if (comments?.filter(({ note }) => note).length !== request.answers) {
+      throw new UserError('The issue has moved on since. Read it, and reply again.');
+    }
+  }
+  return write(
+    { ...desk, board: openBoard(desk.ctx, desk.clone, desk.config, request.person) },
+    request,
+  );
+}
+
+async function write({ board }: Desk, request: Request): Promise<number> {
+  if ('issue' in request) return board.create(request.issue);
+  await board.comment(request.number, request.text);
+  return request.number;
+}
+
+/** The commit went straight to the remote, so the person's own checkout is now behind it. */
+export async function updateCheckout({ ctx, team, config }: Desk): Promise<void> {
+  if (!team?.home.isRemote || config.board !== 'files') return;
+  try {
+    await changeTeam(ctx, team, {
+      plan: () => Promise.resolve({ subject: '', edits: new Map(), message: '' }),
+    });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    ctx.report.warn(`This checkout is now behind origin. ${error.message}`);
+  }
+}
+
+function describe(request: Request): string {
+  const [what, text] =
+    'issue' in request ? ['issue', request.issue.title] : ['comment', request.text];
+  return `the ${what} "${truncate(oneLine(text), 60)}"`;
+}
+
+function keptDir({ clone }: Desk): string {
+  return join(dirname(clone.git.dir), 'kept-board-changes');
+}
+
+async function keptFiles(desk: Desk): Promise<string[]> {
+  // Only a file board's home refuses a change. A file left here must never speak with a token.
+  const names = desk.config.board === 'files' ? await unlessMissing(readdir(keptDir(desk))) : [];
+  return (names ?? [])
+    .filter((name) => name.endsWith('.json'))
+    .sort()
+    .map((name) => join(keptDir(desk), name));
+}

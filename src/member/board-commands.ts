@@ -1,0 +1,165 @@
+import type { Issue, NewIssue, Snapshot } from '../board/board.js';
+import { ISSUES_DIR } from '../board/files/board-file.js';
+import { checkComment } from '../board/limits.js';
+import { standingRequest } from '../process/gate.js';
+import { historyOf } from '../process/history.js';
+import { isApprover, isTrusted } from '../process/people.js';
+import { ERROR, own } from '../process/process.js';
+import { readVerdict } from '../process/verdict.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { checkName } from '../support/names.js';
+import { oneLine } from '../support/text.js';
+import { deliver, deliverKept, updateCheckout } from './board-commands-delivery.js';
+import { type Desk, openDesk } from './board-commands-desk.js';
+import { readBoardSnapshot } from './board-snapshot.js';
+
+/** On a file board, the name to sign with. Default: git's `user.name`. */
+type Signed = { person?: string | undefined };
+
+export type Reply = { type: 'approve' | 'retry' } | { type: 'reject'; feedback: string };
+
+/** The open issues. An agent gets them as the last scan left them. */
+export async function listIssues(ctx: Context): Promise<Snapshot> {
+  const saved = await agentSnapshot(ctx);
+  if (saved) return saved;
+  const { desk, head } = await openToRead(ctx);
+  return desk.board.scan(head);
+}
+
+export async function showIssue(ctx: Context, number: number): Promise<Issue> {
+  const saved = await agentSnapshot(ctx);
+  if (!saved) return requireIssue((await openToRead(ctx)).desk, number);
+  const issue = saved.issues.find((open) => open.number === number);
+  if (issue) return issue;
+  throw new UserError(`The last scan saw no open issue #${number}. See 'ralph board list'.`);
+}
+
+export async function createIssue(
+  ctx: Context,
+  { person, ...wanted }: Partial<NewIssue> & Pick<NewIssue, 'title'> & Signed,
+): Promise<number> {
+  const desk = await openToWrite(ctx, person);
+  const { title, body = '', project, parent } = wanted;
+  const kind = chooseKind(desk, wanted.kind);
+  if (project !== undefined) requireAmong(project, Object.keys(desk.config.projects), 'project');
+  if (parent !== undefined) await requireIssue(desk, parent);
+  return deliver(desk, { person, issue: { kind, title, body, project, parent } });
+}
+
+export async function commentOnIssue(
+  ctx: Context,
+  number: number,
+  { text, person }: { text: string } & Signed,
+): Promise<void> {
+  await deliver(await openToWrite(ctx, person), { person, number, text });
+}
+
+/** Writes the comment that a person would type in the browser, if the team is waiting for it. */
+export async function replyToTeam(
+  ctx: Context,
+  number: number,
+  reply: Reply & Signed,
+): Promise<void> {
+  const text = wordsOf(reply);
+  const desk = await openToWrite(ctx, reply.person);
+  const issue = await requireIssue(desk, number);
+  const refusal = whyNotAwaited(desk, issue, reply);
+  if (refusal) throw new UserError(`#${number} ${refusal}`);
+  const answers = issue.comments.filter(({ note }) => note).length;
+  await deliver(desk, { person: reply.person, number, text, answers });
+
+  const { comments } = await requireIssue(desk, number);
+  const author = comments.findLast(({ note }) => !note)?.author;
+  const { approvers, board } = desk.config;
+  if (!author || (reply.type === 'retry' ? isTrusted : isApprover)(author, approvers)) return;
+  const who =
+    approvers.length > 0
+      ? `the approvers (${approvers.join(', ')})`
+      : 'people with write permission';
+  const fix = board === 'files' ? 'Sign with --as NAME.' : 'Use the token of one.';
+  throw new UserError(
+    `The reply is on #${number} but will not count: ${author.name} is ${author.isBot ? 'a bot, role or member' : 'no approver'}, and only ${who} decide. ${fix}`,
+  );
+}
+
+function wordsOf(reply: Reply): string {
+  if (reply.type !== 'reject') return reply.type === 'approve' ? 'Approved' : 'Retry';
+  if (reply.feedback.trim() === '')
+    throw new UserError('The feedback is empty. Say what must change.');
+  const text = `Rejected: ${reply.feedback.trim()}`;
+  checkComment(text);
+  if (readVerdict(text).type === 'rejected') return text;
+  throw new UserError('That feedback would read as a mixed verdict. Word it without approving.');
+}
+
+function whyNotAwaited({ process }: Desk, issue: Issue, { type }: Reply): string | undefined {
+  const { state, status = '' } = issue;
+  const where = status ? `is at ${oneLine(status)}` : 'has no status yet';
+  if (state === 'closed') return 'is closed. Reopen it first.';
+  if (type === 'retry')
+    return status === ERROR ? undefined : `${where}, not in error, so there is nothing to retry.`;
+  const history = historyOf(issue);
+  if (!process || awaitsAdmission(issue)) return undefined;
+  if (!own(process.statuses, status)?.gate) {
+    return `${where}, and waits for no verdict. 'botminter status' shows what waits for you.`;
+  }
+  return standingRequest(history, status)
+    ? undefined
+    : `${where}, but the team has not asked for a review yet. Reply after its next scan.`;
+}
+
+function awaitsAdmission(issue: Issue): boolean {
+  return (
+    historyOf(issue).findLast(({ type }) => type === 'admission' || type === 'admitted')?.type ===
+    'admission'
+  );
+}
+
+function chooseKind({ process }: Desk, given: string | undefined): string {
+  const kind = given ?? process?.default_kind;
+  const kinds = Object.keys(process?.kinds ?? {});
+  if (kind === undefined)
+    throw new UserError(`Name the kind with --kind, such as ${kinds[0] ?? 'epic'}.`);
+  if (process) requireAmong(kind, kinds, 'kind');
+  else checkName(kind, 'kind');
+  return kind;
+}
+
+function requireAmong(name: string, choices: string[], what: string): void {
+  if (choices.includes(name)) return;
+  const fix =
+    choices.length > 0
+      ? `Choose from: ${choices.join(', ')}.`
+      : `Run 'botminter add-${what}' first.`;
+  throw new UserError(`The team has no ${what} '${oneLine(name)}'. ${fix}`);
+}
+
+async function requireIssue({ board }: Desk, number: number): Promise<Issue> {
+  const issue = await board.issue(number);
+  if (issue) return issue;
+  throw new UserError(`There is no issue #${number}. See 'botminter board list'.`);
+}
+
+async function agentSnapshot({ env, cwd }: Context): Promise<Snapshot | undefined> {
+  return env.BOTMINTER_AGENT ? readBoardSnapshot(env.RALPH_WORKSPACE_ROOT ?? cwd) : undefined;
+}
+
+function openToWrite(ctx: Context, person: string | undefined): Promise<Desk> {
+  if (!ctx.env.BOTMINTER_AGENT) return openDesk(ctx, person);
+  throw new UserError("An agent may only read the board. Report your outcome with 'ralph emit'.");
+}
+
+/** `head` is the home's newest commit, unless a kept change has just been added to it. */
+async function openToRead(ctx: Context): Promise<{ desk: Desk; head: string | undefined }> {
+  const desk = await openDesk(ctx);
+  const wrote = await deliverKept(desk);
+  if (wrote) await updateCheckout(desk);
+  if (
+    desk.config.board === 'files' &&
+    (await desk.team?.git.run(['--no-optional-locks', 'status', '--porcelain', '--', ISSUES_DIR]))
+  ) {
+    ctx.report.warn(`Your uncommitted edits in ${ISSUES_DIR} are not on the board yet.`);
+  }
+  return { desk, head: wrote ? undefined : desk.head };
+}

@@ -1,0 +1,53 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Author, Issue, Snapshot } from '../board/board.js';
+import { contentHash } from '../board/content-hash.js';
+import { historyOf } from '../process/history.js';
+import { isTrusted } from '../process/people.js';
+import { UserError } from '../support/errors.js';
+import { exists, unlessMissing, writeAtomic } from '../support/files.js';
+
+const SNAPSHOT_FILE = '.ralph/board.json';
+const WITHHELD = '(Withheld: from someone without write permission, and not let in.)';
+
+const savedVersions = new Map<string, string>();
+
+/**
+ * Leaves the open issues where agents, who hold no token, can read them. What strangers wrote stays
+ * out. Nothing is written while the board stays the same.
+ */
+export async function saveBoardSnapshot(
+  workspaceDir: string,
+  snapshot: Snapshot,
+  approvers: readonly string[] = [],
+): Promise<void> {
+  const file = join(workspaceDir, SNAPSHOT_FILE);
+  const version = [snapshot.version, ...approvers].join();
+  if (savedVersions.get(file) === version && (await exists(file))) return;
+  const issues = snapshot.issues.map((issue) => withoutStrangers(issue, approvers));
+  await writeAtomic(file, JSON.stringify({ ...snapshot, issues }), { fsync: false });
+  savedVersions.set(file, version);
+}
+
+export async function readBoardSnapshot(workspaceDir: string): Promise<Snapshot> {
+  const text = await unlessMissing(readFile(join(workspaceDir, SNAPSHOT_FILE), 'utf8'));
+  try {
+    return JSON.parse(text ?? '') as Snapshot;
+  } catch {
+    throw new UserError('No scan has left a copy of the board here. Try again after the next one.');
+  }
+}
+
+function withoutStrangers(issue: Issue, approvers: readonly string[]): Issue {
+  const isKnown = ({ author }: { author: Author }): boolean =>
+    author.canWrite || isTrusted(author, approvers);
+  const comments = issue.comments.filter(isKnown);
+  if (isKnown(issue) || wasLetIn(issue)) return { ...issue, comments };
+  return { ...issue, title: WITHHELD, body: '', comments };
+}
+
+/** That holds for the text as it then was. */
+function wasLetIn(issue: Issue): boolean {
+  const last = historyOf(issue).findLast(({ type }) => type === 'admission' || type === 'admitted');
+  return last?.outcome === 'approved' && last.revision === contentHash(issue);
+}
