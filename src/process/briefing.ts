@@ -41,13 +41,17 @@ export function briefing(view: View, { issue, status, project }: Job): Section[]
   return sections.flatMap(({ title, text }) => (text ? [{ title, text }] : []));
 }
 
-/** The last rejection, unless this status has dealt with it since. */
+/** The last rejection that neither this status has dealt with, nor its reviewer withdrawn. */
 function openFeedback(history: Entry[], status: string): Entry | undefined {
-  const last = history.findLast(
-    ({ type, from, outcome = '' }) =>
-      (SENT_BACK.has(outcome) && type !== 'admitted') || (type === 'outcome' && from === status),
-  );
-  return SENT_BACK.has(last?.outcome ?? '') ? last : undefined;
+  const settled = new Set<string | undefined>();
+  for (const entry of history.toReversed()) {
+    if (entry.outcome === undefined || entry.from === undefined) continue;
+    if (SENT_BACK.has(entry.outcome)) {
+      if (!settled.has(entry.from)) return entry;
+    } else if (entry.from === status) return undefined;
+    else settled.add(entry.from);
+  }
+  return undefined;
 }
 
 /** The failure that led to `error`, on the first attempt after a retry. */

@@ -67,7 +67,11 @@ export function atGate(position: Position, revision?: Revision): Step | Review |
 }
 
 export function standingRequest(history: readonly Entry[], at: string): Entry | undefined {
-  return sinceArrival(history).findLast(({ type, to }) => type === 'request' && to === at);
+  // After a request to let the issue in, a verdict could be meant for that.
+  const last = sinceArrival(history).findLast(
+    ({ type }) => type === 'request' || type === 'admission',
+  );
+  return last?.to === at ? last : undefined;
 }
 
 interface Asked extends Revision {
@@ -115,7 +119,7 @@ export function admit(subject: Subject, approvers: readonly string[]): Step | Wa
   if (isCurrent && last.outcome === 'approved') return undefined;
   const reason = 'is from someone without write permission, and waits to be let in';
   if (!isCurrent || last.type === 'admitted') {
-    const cause = last ? 'It has changed since it was last put to an approver. ' : '';
+    const cause = last && !isCurrent ? 'It has changed since it was last put to an approver. ' : '';
     return step(subject, {
       note: { type: 'admission', revision },
       body: `This issue ${reason}. ${cause}An approver can reply \`Approved\` to let the team work on it, or \`Rejected\` to close it.${whoDecides(approvers)}`,

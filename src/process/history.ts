@@ -17,6 +17,8 @@ export type StepNote = {
     | 'admission' // asks an approver to let a stranger's issue in
     | 'admitted'
     | 'remark';
+  /** The issue's kind at the time. */
+  kind?: string;
   from?: string;
   /** Where the step leaves the issue. A step that says nothing of that has none. */
   to?: string;

@@ -105,6 +105,7 @@ function* waysRoundGates(process: Process, route: Route): Generator<ProcessFindi
     yield error(last.from, message, 'outcomes', last.outcome);
     return;
   }
+  if (!gatesBefore.has(DONE)) return;
   const statuses = [...gatesBefore.keys()].map((name) => own(process.statuses, name));
   if (
     statuses.some((status) => status?.code === 'write') &&

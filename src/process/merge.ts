@@ -1,7 +1,7 @@
 import { oneLine, truncate } from '../support/text.js';
 import { historyOf, recordedStatus } from './history.js';
 import type { Merge, MergeResult, Step, Wait } from './next.js';
-import { own, targetOf } from './process.js';
+import { kindOf, own, targetOf } from './process.js';
 import { cappedStep, outputBlock, quoted, remarkOnce, step } from './step.js';
 import type { View } from './view.js';
 
@@ -20,7 +20,7 @@ export function afterMerge({ process }: View, merge: Merge, result: MergeResult)
   const status = own(process.statuses, from);
   const success = into === 'parent' ? 'merged' : 'approved';
   const outcome = result.kind === 'merged' || result.kind === 'nothing' ? success : 'conflict';
-  const to = status && targetOf(status, outcome, issue.kind ?? process.default_kind ?? '');
+  const to = status && targetOf(status, outcome, kindOf(process, issue));
   const branch =
     into === 'parent' ? `the branch of #${String(issue.parent)}` : 'the default branch';
   const approval = approver === undefined ? '' : `Approved by ${quoted(approver)}. `;

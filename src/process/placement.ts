@@ -1,7 +1,7 @@
-import { commentsAfter, type Entry, recordedStatus, sinceArrival } from './history.js';
+import { commentsAfter, recordedStatus, sinceArrival } from './history.js';
 import type { Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { ERROR, isResting } from './process.js';
+import { ERROR, isResting, own } from './process.js';
 import type { Route } from './route.js';
 import { quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
@@ -13,38 +13,36 @@ import { givesOrder } from './verdict.js';
 export function place(subject: Subject, route: Route): Step | undefined {
   const { process, issue, history } = subject;
   const shown = issue.status;
-  const recorded = recordedStatus(history);
-  const fits = (status: string | undefined): status is string =>
-    status !== undefined && (route.gatesBefore.has(status) || isResting(process, status));
-  const put = (to: string, body: string, from = shown): Step =>
-    step(subject, { note: { type: 'placed', from, to }, body });
-  const back = fits(recorded) ? recorded : undefined;
+  const recorded = recordedStatus(history) ?? (issue.note ? route.first : undefined);
+  const working = lastWorkingStatus(subject, route);
+  const back = recorded !== undefined && isResting(process, recorded) ? recorded : working;
+  const put = (to: string, body: string): Step =>
+    step(subject, { note: { type: 'placed', from: shown, to }, body });
 
   if (shown === undefined) {
     if (recorded === ERROR) return resume(subject, route, ERROR);
     if (back) return put(back, 'This issue lost its status, so it goes back to where it was.');
     return put(route.first, welcome(subject, route));
   }
-  if (!fits(shown)) {
-    const cause = `${quoted(shown)} is not on the route of kind ${route.kind}`;
-    return put(back ?? route.first, `${cause}, so this goes ${back ? 'back' : 'to its start'}.`);
+  if (shown === back) return undefined;
+  const gates = isResting(process, shown) ? [] : route.gatesBefore.get(shown);
+  if (!gates) {
+    return put(back ?? route.first, `${quoted(shown)} is not on the route of kind ${route.kind}.`);
   }
-  if (shown === recorded) return undefined;
+  if (recorded === undefined && own(process.statuses, shown)?.gate) return undefined;
 
-  const isFirstSeenAtGate = recorded === undefined && process.statuses[shown]?.gate;
-  const passed = gatesPassed(subject, route);
-  const [skipped] = route.gatesBefore.get(shown)?.filter((gate) => !passed.includes(gate)) ?? [];
-  if (skipped !== undefined && !isFirstSeenAtGate) {
+  // No step of the team goes round a gate, so those before its last one are passed, and no others.
+  const passed = route.gatesBefore.get(working ?? route.first) ?? [];
+  const skipped = gates.find((gate) => !passed.includes(gate));
+  if (skipped !== undefined) {
     return put(
-      back ?? skipped,
+      back ?? (recorded === undefined ? skipped : route.first),
       `${shown} lies beyond the gate ${skipped}, which this issue has not passed, so it is put back.`,
     );
   }
-  if (recorded === undefined) return undefined;
-  return step(subject, {
-    note: { type: 'moved', from: recorded, to: shown },
-    body: 'A person moved this issue.',
-  });
+  if (recorded === undefined || recorded === shown) return undefined;
+  const note = { type: 'moved' as const, from: recorded, to: shown };
+  return step(subject, { note, body: 'A person moved this issue.' });
 }
 
 /** At `error` or a parked status, where one word from a person sends the issue on. */
@@ -57,7 +55,7 @@ export function atRest(
   const { issue, history } = subject;
   const words = at === ERROR ? ['retry', 'try again'] : ['start', 'activate'];
   const isOrdered = commentsAfter(issue, sinceArrival(history)[0]).some(
-    (comment) => isFromTrustedPerson(comment, approvers) && givesOrder(comment.body, ...words),
+    (comment) => isFromTrustedPerson(comment, approvers) && givesOrder(comment.body, words),
   );
   if (isOrdered) return resume(subject, route, at);
   if (at === ERROR) return waitForHuman(issue, 'is in error, and waits for the reply Retry');
@@ -67,8 +65,7 @@ export function atRest(
 }
 
 function resume(subject: Subject, route: Route, from: string): Step {
-  const last = lastWorkingStatus(subject);
-  const to = last !== undefined && route.gatesBefore.has(last) ? last : route.first;
+  const to = lastWorkingStatus(subject, route) ?? route.first;
   return step(subject, {
     note: { type: 'resumed', from, to },
     body: 'Going on, with failures and rework counted from zero.',
@@ -76,21 +73,19 @@ function resume(subject: Subject, route: Route, from: string): Step {
 }
 
 /**
- * Only a step of the team records a status, and none goes round a gate. So the gates that an issue
- * has passed are those before the last status recorded: going back undoes an approval.
+ * The last status that the team recorded and that is no resting place. A new kind has a new route,
+ * on which the old status holds only if no gate lies before it.
  */
-function gatesPassed(subject: Subject, route: Route): string[] {
-  const last = lastWorkingStatus(subject);
-  return (last !== undefined && route.gatesBefore.get(last)) || [];
-}
-
-function lastWorkingStatus({ process, history }: Subject): string | undefined {
-  const candidates = ({ resume, to, from, type }: Entry): (string | undefined)[] =>
-    // Where the scanner took an issue from is where it must not be.
-    type === 'placed' ? [to] : [from, to, resume];
-  return history
-    .flatMap(candidates)
-    .findLast((status) => status !== undefined && !isResting(process, status));
+export function lastWorkingStatus({ process, history }: Subject, route: Route): string | undefined {
+  for (const { type, kind, from, to, resume } of history.toReversed()) {
+    const status = [resume, to, type === 'outcome' ? from : undefined].find(
+      (name) => name !== undefined && !isResting(process, name),
+    );
+    if (status === undefined) continue;
+    const gates = route.gatesBefore.get(status);
+    return gates && (kind === route.kind || gates.length === 0) ? status : undefined;
+  }
+  return undefined;
 }
 
 function welcome({ process, issue }: Subject, { kind }: Route): string {

@@ -3,8 +3,8 @@ import { admit, atGate, decisionOn, type Position, standingRequest } from './gat
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
 import type { Job, Next, Revision, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { atRest, place } from './placement.js';
-import { CHECK_FAILED, DONE, isResting, own, targetOf } from './process.js';
+import { atRest, lastWorkingStatus, place } from './placement.js';
+import { CHECK_FAILED, DONE, isResting, kindOf, own, targetOf } from './process.js';
 import type { Route } from './route.js';
 import {
   cappedStep,
@@ -59,7 +59,7 @@ export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
   const subject = { process, issue, history: historyOf(issue) };
   const admission = admit(subject, view.approvers);
   if (admission) return admission;
-  const route = view.routes.get(issue.kind ?? process.default_kind ?? '');
+  const route = view.routes.get(kindOf(process, issue));
   if (!route) {
     const kinds = [...view.routes.keys()].map((kind) => `\`kind/${kind}\``).join(', ');
     return remarkOnce(subject, 'has no kind that the process knows', `Label it one of ${kinds}.`);
@@ -88,12 +88,15 @@ function unfinishedStep(
   const shown = subject.issue.status;
   const at = recordedStatus(subject.history);
   if (at === undefined || at === shown) return undefined;
-  const status = own(view.process.statuses, at);
-  const leadsThere = route.edges.some(({ from, to }) => from === at && to === shown);
-  if (!leadsThere || status?.hat) return undefined;
+  const ways = route.edges.filter(({ from, to }) => from === at && to === shown);
+  const isScanners = !own(view.process.statuses, at)?.hat;
+  if (ways.length === 0 || !isScanners || at !== lastWorkingStatus(subject, route))
+    return undefined;
   const next = hindrance(view, subject) ?? advance(view, subject, route, at, revision);
-  if (next.type === 'review' || next.type === 'merge') return next;
-  return next.type === 'step' && next.change.comments[0]?.note?.to === shown ? next : undefined;
+  if (next.type === 'step') return next.change.comments[0]?.note?.to === shown ? next : undefined;
+  // A person who moves an issue back does not want it merged.
+  const isOnward = ways.some(({ outcome }) => outcome === 'approved' || outcome === 'merged');
+  return next.type === 'review' || (next.type === 'merge' && isOnward) ? next : undefined;
 }
 
 /** Still open at `done`: the closing was cut short, or a person has reopened it. */
@@ -126,6 +129,10 @@ function hindrance(view: View, subject: Subject): Step | Wait | undefined {
   const parent = coveringParent(view, issue);
   if (parent && !awaitsChildren(view, parent)) {
     return waitForTeam(issue, `waits for #${parent.number}, which is not in progress`);
+  }
+  if (parent && own(view.process.statuses, issue.status)?.gate?.merges) {
+    const reason = `builds on #${parent.number}, so it can only be accepted with that`;
+    return remarkOnce(subject, reason, 'Move it back to the status that it came from.');
   }
   return undefined;
 }

@@ -185,6 +185,10 @@ export function own<T>(
   return key !== undefined && Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
+export function kindOf(process: Process, issue: { kind?: string }): string {
+  return issue.kind ?? process.default_kind ?? '';
+}
+
 /** Where an outcome leads for one kind of issue. */
 export function targetOf(status: Status, outcome: string, kind: string): string | undefined {
   const to = own(status.outcomes, outcome);

@@ -1,5 +1,5 @@
 import { normalizeText, oneLine } from '../support/text.js';
-import { proseLines } from './verdict.js';
+import { proseLines } from './prose.js';
 
 export interface Report {
   comment: string;

@@ -15,10 +15,17 @@ export interface Route {
   gatesBefore: Map<string, string[]>;
 }
 
+// A process outlives the many snapshots that are planned with it.
+const known = new WeakMap<Process, Map<string, Route>>();
+
 export function routesOf(process: Process): Map<string, Route> {
-  return new Map(
-    Object.entries(process.kinds).map(([kind, first]) => [kind, routeOf(process, kind, first)]),
-  );
+  const routes =
+    known.get(process) ??
+    new Map(
+      Object.entries(process.kinds).map(([kind, first]) => [kind, routeOf(process, kind, first)]),
+    );
+  known.set(process, routes);
+  return routes;
 }
 
 function routeOf(process: Process, kind: string, first: string): Route {

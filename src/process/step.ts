@@ -4,7 +4,7 @@ import { contentHash } from '../board/content-hash.js';
 import { oneLine, truncate } from '../support/text.js';
 import { type Entry, sinceArrival, sincePerson, stepKey, type StepNote } from './history.js';
 import type { Step, Wait } from './next.js';
-import { DONE, ERROR, own, type Process } from './process.js';
+import { DONE, ERROR, kindOf, own, type Process } from './process.js';
 
 const SCANNER = { role: 'scanner', emoji: '🔎' };
 
@@ -36,7 +36,7 @@ export function nextStepNumber(history: readonly Entry[]): number {
 
 /** The one way to make a Change: a comment with its note, and the move that the note records. */
 export function step({ process, issue, history }: Subject, draft: Draft): Step {
-  const note = { n: nextStepNumber(history), ...draft.note };
+  const note = { n: nextStepNumber(history), kind: kindOf(process, issue), ...draft.note };
   const { from, to } = note;
   const move = to !== undefined && to !== from ? `${from ?? 'new'} → ${to}` : undefined;
   const role = own(process.statuses, draft.signedAt)?.role;
