@@ -13,6 +13,7 @@ import { type FileSet, filterPaths, overlay, textFile, textOf } from './file-set
 import { setYamlValue } from './set-yaml-value.js';
 import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
 import { acceptPushes, openCheckout } from './team.js';
+import { drawDiagram } from './template/diagram.js';
 import { chooseProfile } from './template/own-profile.js';
 import { resolveProfile } from './template/profile.js';
 import { roleNames } from './template/roles.js';
@@ -112,7 +113,7 @@ async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
   }
   parseTeamConfig(textOf(config), join(name, TEAM_CONFIG_FILE));
   return {
-    files: files.set(TEAM_CONFIG_FILE, config),
+    files: await drawDiagram(files.set(TEAM_CONFIG_FILE, config)),
     subject: `Initial team repo from botminter generator (profile: ${name})`,
     message: `Team repo created at ${options.repo} (profile: ${name})`,
     about: {

@@ -1,6 +1,6 @@
 import type { Context } from '../support/context.js';
 import { readFolder } from './file-set.js';
-import { profileNames, resolveProfile } from './template/profile.js';
+import { PROCESS, profileNames, resolveProfile } from './template/profile.js';
 import { roleNames } from './template/roles.js';
 
 export interface ProfileSummary {
@@ -22,7 +22,7 @@ export async function listProfiles(ctx: Context): Promise<ProfileSummary[]> {
       description: profile.description,
       extends: profile.extends ?? null,
       roles: roleNames({ profile, ownRoles: new Map() }),
-      hasProcess: profile.files.has('process.yml'),
+      hasProcess: profile.files.has(PROCESS),
     };
   });
 }

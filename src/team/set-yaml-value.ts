@@ -1,4 +1,12 @@
-import { isMap, isNode, isScalar, parseDocument, stringify, type YAMLMap } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  parseDocument,
+  stringify,
+  type YAMLMap,
+} from 'yaml';
 import { type FileEntry, textFile, textOf } from './file-set.js';
 
 /** Sets one value in a YAML file and leaves the rest as it was typed, line ends and BOM included. */
@@ -10,6 +18,7 @@ export function setYamlValue(
   const text = textOf(file);
   const document = parseDocument(text);
   const spliced = isMap(document.contents) && splice(text, document.contents, path, value);
+  makeRoom(document, path);
   document.setIn(path, value);
   // Printing the document reflows it, so that is only for layouts that a splice gets wrong.
   const edited =
@@ -17,6 +26,14 @@ export function setYamlValue(
   const source = file?.content.toString() ?? '';
   const bom = source.startsWith('\uFEFF') ? '\uFEFF' : '';
   return textFile(bom + (source.includes('\r\n') ? edited.replaceAll('\n', '\r\n') : edited));
+}
+
+/** A key on the way that holds a plain value, or nothing, becomes a map. */
+function makeRoom(document: Document, path: string[]): void {
+  for (let depth = 1; depth < path.length; depth++) {
+    const parent = path.slice(0, depth);
+    if (!isMap(document.getIn(parent))) document.setIn(parent, document.createNode({}));
+  }
 }
 
 function holds(text: string, expected: unknown): boolean {

@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { UserError } from '../../support/errors.js';
 import type { TeamChange } from '../../team/change/change-team.js';
 import type { Team } from '../../team/team.js';
+import type { UpgradeOptions } from '../../team/upgrade/upgrade.js';
 import type { Door } from '../door.js';
 import type { InitFlags } from '../init.js';
 
@@ -92,6 +93,21 @@ function registerUpkeep(program: Command, door: Door): void {
       change(door, flags, import('../../team/projects.js'), (work, team) =>
         work.addProject(door.ctx, team, { name, ...flags }),
       ),
+    );
+
+  teamCommand(program, 'upgrade', 'Bring the team to this version, keeping your edits')
+    .option('--dry-run', 'show the diff and change nothing')
+    .addOption(new Option('--prefer <side>', 'whose lines win a conflict').choices(['mine', 'new']))
+    .action((flags: ChangeFlags & UpgradeOptions) =>
+      change(door, flags, import('../../team/upgrade/upgrade.js'), async (work, team) => {
+        const upgrade = await work.upgradeTeam(door.ctx, team, flags);
+        const hasConflicts = upgrade.conflicts.length > 0;
+        if (!flags.json && upgrade.diff && (flags.dryRun || hasConflicts))
+          door.print(`${upgrade.diff}\n`);
+        if (!hasConflicts) return upgrade;
+        if (flags.json) door.printJson(upgrade);
+        throw new UserError(upgrade.message);
+      }),
     );
 }
 

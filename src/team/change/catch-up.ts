@@ -5,19 +5,17 @@ import { moveCheckout, refuseDirty } from './checkout.js';
 
 /**
  * Brings a commit made on top of the remote into the checkout, merging it with the user's unpushed
- * commits if there are any. Returns whether there were. Throws if it takes the user's judgement.
+ * commits if there are any. Throws if it takes the user's judgement.
  */
 export async function catchUp(
   git: Git,
   { head, branch, dirty }: GitStatus,
   commit: string,
-): Promise<boolean> {
-  if (head !== undefined && (await isAncestor(git, commit, head))) return head !== commit;
+): Promise<void> {
   const hasDiverged = head !== undefined && !(await isAncestor(git, head, commit));
   const target = hasDiverged ? await mergeWith(git, { head, branch }, commit) : commit;
   if (dirty.length > 0) refuseDirty(dirty, await pathsChanged(git, head, target));
   await moveCheckout(git, target);
-  return hasDiverged;
 }
 
 async function mergeWith(

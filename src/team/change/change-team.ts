@@ -38,6 +38,8 @@ export interface Base {
   /** False if the remote has moved on from the checkout, or is behind it. */
   isCheckedOut: boolean;
   read(...paths: string[]): Promise<FileSet>;
+  /** What `edits` would change, as a patch. */
+  diff(edits: Edits): Promise<string>;
 }
 
 /** New files by path; null removes one. */
@@ -99,8 +101,10 @@ class ChangeRun {
     const tip = await this.fetch();
     if (tip instanceof HomeError) return { ...(await this.inCheckout()), refusal: tip.message };
     const { made, base } = await this.publish(tip);
-    const newest = made.commit ?? base;
-    if (newest !== undefined) await this.bringHome(newest, made);
+    if (await this.hasUnpushed(base)) {
+      this.ctx.report.warn("Members will not see your own commits until you run 'git push'.");
+    }
+    if (made.commit !== undefined) await this.bringHome(made.commit, made.refusal);
     return made;
   }
 
@@ -138,6 +142,7 @@ class ChangeRun {
       isCheckedOut: parent === this.status.head,
       read: async (...paths) =>
         parent === undefined ? new Map() : readCommit(this.checkout.git, parent, ...paths),
+      diff: (edits) => this.diff(parent, edits),
     });
     const files = [...edits.keys()].sort();
     refuseDirty(this.status.dirty, scope ?? files);
@@ -146,6 +151,12 @@ class ChangeRun {
       ? await this.objects.write(parent, { message: `${subject}\n`, files: edits })
       : undefined;
     return { message, changed, commit, files, pushed: false, refusal: undefined };
+  }
+
+  private async diff(parent: string | undefined, files: Edits): Promise<string> {
+    if (files.size === 0) return '';
+    const draft = await this.objects.write(parent, { message: 'Draft', files });
+    return this.checkout.git.run(['diff-tree', '--patch', '--root', '--no-commit-id', draft]);
   }
 
   private async fetch(): Promise<string | undefined | HomeError> {
@@ -159,25 +170,28 @@ class ChangeRun {
 
   /** A member that exists only in unpushed commits is "not found" at the remote. Say why. */
   private async blameUnpushed(error: unknown, base: string | undefined): Promise<never> {
-    const { head } = this.status;
-    if (!(error instanceof UserError) || head === undefined || base === undefined) throw error;
-    if (!(await isAncestor(this.checkout.git, head, base))) {
+    if (error instanceof UserError && (await this.hasUnpushed(base))) {
       error.message += " (That is as origin has it; 'git push' sends it your own commits.)";
     }
     throw error;
   }
 
-  private async bringHome(commit: string, made: TeamChange): Promise<void> {
+  private async hasUnpushed(base: string | undefined): Promise<boolean> {
+    const { head } = this.status;
+    return (
+      head !== undefined && base !== undefined && !(await isAncestor(this.checkout.git, head, base))
+    );
+  }
+
+  private async bringHome(commit: string, refusal: string | undefined): Promise<void> {
     try {
-      if (await catchUp(this.checkout.git, this.status, commit)) {
-        this.ctx.report.warn("Members will not see your own commits until you run 'git push'.");
-      }
+      await catchUp(this.checkout.git, this.status, commit);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      if (made.refusal === undefined) {
+      if (refusal === undefined) {
         this.ctx.report.warn(`This checkout is now behind origin. ${error.message}`);
       } else {
-        throw new UserError(`Nothing was changed. ${made.refusal} ${error.message}`);
+        throw new UserError(`Nothing was changed. ${refusal} ${error.message}`);
       }
     }
   }

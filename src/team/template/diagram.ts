@@ -1,7 +1,7 @@
 import { type FileSet, overlay, textFile, textOf } from '../file-set.js';
+import { PROCESS } from './profile.js';
 
 const GUIDE = 'PROCESS.md';
-const PROCESS = 'process.yml';
 const [START, END] = ['<!-- diagram:start -->', '<!-- diagram:end -->'];
 const SLOT = new RegExp(`${START}[^]*?${END}`);
 
@@ -16,6 +16,17 @@ export function withDiagramSlot(files: FileSet): FileSet {
 /** The diagram is derived, so it takes no part in a merge. */
 export function eraseDiagram(files: FileSet): FileSet {
   return fillSlot(files, '');
+}
+
+/** Draws the team's process.yml into the slot in its PROCESS.md. */
+export async function drawDiagram(files: FileSet): Promise<FileSet> {
+  if (!files.has(PROCESS)) return files;
+  const { parseProcess } = await import('../../process/process.js');
+  const { processDiagram } = await import('../../process/diagram.js');
+  return fillSlot(
+    files,
+    `\n${processDiagram(parseProcess(textOf(files.get(PROCESS)))).trim()}\n\n`,
+  );
 }
 
 function fillSlot(files: FileSet, diagram: string): FileSet {

@@ -5,6 +5,7 @@ import { oneLine } from '../../support/text.js';
 import { parseYaml } from '../../support/yaml.js';
 import {
   below,
+  type FileEntry,
   type FileSet,
   filterPaths,
   foldersOf,
@@ -12,8 +13,12 @@ import {
   overlay,
   textOf,
 } from '../file-set.js';
+import { setYamlValue } from '../set-yaml-value.js';
 
 export const PROFILE_FILE = 'profile.yml';
+
+/** Named here too, so that a profile without a process does not load the process's schema. */
+export const PROCESS = 'process.yml';
 
 /** Tells `upgrade` that a profile in .team-template/ came from a user and not from a release. */
 export const OWN_MARKER = '.own-profile';
@@ -30,6 +35,8 @@ export const profileSchema = z.strictObject({
     .default([])
     .describe('Files and folders of that profile to leave out, such as members/superman.'),
 });
+
+const mapping = z.record(z.string(), z.unknown());
 
 /** A profile with those that it extends laid under it. */
 export interface Profile {
@@ -61,7 +68,27 @@ export function resolveProfile(skeletons: FileSet, name: string, heirs: string[]
   const parent = resolveProfile(skeletons, settings.extends, lineage);
   const omitted = settings.omit.map((path) => path.replace(/^\.\/|\/+$/g, ''));
   const inherited = filterPaths(parent.files, (path) => !omitted.some((o) => isWithin(path, o)));
-  return { ...profile, files: overlay(inherited, own) };
+  const files = overlay(inherited, own);
+  const process = inherited.get(PROCESS);
+  if (process && own.has(PROCESS)) {
+    const changes = parseYaml(textOf(own.get(PROCESS)), mapping.nullable(), `${name}/${PROCESS}`);
+    files.set(PROCESS, mergedInto(process, changes ?? {}));
+  }
+  return { ...profile, files };
+}
+
+/** Maps merge key by key and anything else is replaced, so the parent's comments stay. */
+function mergedInto(
+  file: FileEntry,
+  changes: Record<string, unknown>,
+  at: string[] = [],
+): FileEntry {
+  return Object.entries(changes).reduce((merged, [key, value]) => {
+    const inner = mapping.safeParse(value).data;
+    return inner && Object.keys(inner).length > 0
+      ? mergedInto(merged, inner, [...at, key])
+      : setYamlValue(merged, [...at, key], value);
+  }, file);
 }
 
 function notFound(skeletons: FileSet, typed: string, heir: string | undefined): UserError {

@@ -1,0 +1,171 @@
+import { basename } from 'node:path';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { PINNED_TOOL, TEAM_TEMPLATE, VERSION } from '../../support/installation.js';
+import { plural } from '../../support/text.js';
+import {
+  changeTeam,
+  type Edits,
+  type PushOptions,
+  type TeamChange,
+} from '../change/change-team.js';
+import { withholdWorkflows, type WorkflowOptions } from '../change/workflows.js';
+import {
+  below,
+  type FileSet,
+  filterPaths,
+  foldersOf,
+  isSameFile,
+  overlay,
+  placedIn,
+  readFolder,
+  textOf,
+} from '../file-set.js';
+import { MEMBER_CONFIG_FILE, parseMemberConfig } from '../member-config.js';
+import { parseTeamConfig, TEAM_CONFIG_FILE } from '../team-config.js';
+import type { Team } from '../team.js';
+import { drawDiagram, eraseDiagram } from '../template/diagram.js';
+import { keepOwnProfiles } from '../template/own-profile.js';
+import { resolveProfile } from '../template/profile.js';
+import { OWN_ROLES, renderRole } from '../template/roles.js';
+import { isPinned, PINNED_VERSION_FILE, pinnedFiles, renderTeam } from '../template/team-files.js';
+import { type Conflict, type Merged, mergeFiles, type Side } from './merge-files.js';
+
+export interface UpgradeOptions extends PushOptions, WorkflowOptions {
+  dryRun?: boolean | undefined;
+  prefer?: Side | undefined;
+}
+
+export interface Upgrade extends TeamChange {
+  /** The changes to the team's own files, then each conflict. The pinned copies are left out. */
+  diff: string;
+  /** The paths with a conflict. If there is one, nothing was committed. */
+  conflicts: string[];
+  /** The new text of the workflow files that were left out, by path. */
+  withheld: Record<string, string>;
+}
+
+/** Brings a team to the running version by a three-way merge, with .team-template/ as the base. */
+export async function upgradeTeam(
+  ctx: Context,
+  team: Team,
+  options: UpgradeOptions = {},
+): Promise<Upgrade> {
+  if (basename(ctx.tool.root) === PINNED_TOOL) {
+    throw new UserError(
+      "This is the team's pinned botminter, which knows no newer one. Install the newest with 'npm install -g github:botminter/action' and run 'botminter upgrade' here; in a workflow, use botminter/action@v1.",
+    );
+  }
+  let report: Pick<Upgrade, 'diff' | 'conflicts' | 'withheld'> & { skipped: string[] } = {
+    diff: '',
+    conflicts: [],
+    withheld: {},
+    skipped: [],
+  };
+  const change = await changeTeam(ctx, team, {
+    push: options.push,
+    plan: async (base) => {
+      const present = await base.read();
+      const { files, conflicts, skipped } = await upgraded(ctx, team, present, options.prefer);
+      const edits = editsBetween(present, files);
+      const patch = await base.diff(new Map([...edits].filter(([path]) => !isPinned(path))));
+      report = {
+        diff: [patch, ...conflicts.map(describe)].filter(Boolean).join('\n\n'),
+        conflicts: conflicts.map(({ path }) => path),
+        withheld: withholdWorkflows(edits, options),
+        skipped,
+      };
+      return {
+        subject: `Upgrade botminter to ${VERSION}`,
+        edits: options.dryRun || conflicts.length > 0 ? new Map() : edits,
+        scope: ['.'],
+        message: verdict(edits, report.conflicts, options),
+      };
+    },
+  });
+  const { skipped, ...found } = report;
+  for (const path of skipped) {
+    ctx.report.warn(
+      `${path} stays as this team has it; see ${TEAM_TEMPLATE}/ for the new release's.`,
+    );
+  }
+  return { ...change, ...found };
+}
+
+async function upgraded(
+  ctx: Context,
+  team: Team,
+  present: FileSet,
+  prefer: Side | undefined,
+): Promise<Merged> {
+  const template = below(present, TEAM_TEMPLATE);
+  refuseUnfit(present, template);
+  const skeletons = keepOwnProfiles(await readFolder(ctx.tool.skeletons), template);
+  const merged = await mergeFiles(
+    team.git,
+    {
+      base: asMinted(template, present),
+      mine: eraseDiagram(filterPaths(present, (path) => !isPinned(path))),
+      next: asMinted(skeletons, present),
+    },
+    prefer,
+  );
+  const files = overlay(await drawDiagram(merged.files), await pinnedFiles(ctx.tool, skeletons));
+  return { ...merged, files };
+}
+
+function refuseUnfit(present: FileSet, template: FileSet): void {
+  if (template.size === 0) {
+    throw new UserError(
+      `${TEAM_TEMPLATE}/ is missing, and the merge needs it. Restore it from git's history.`,
+    );
+  }
+  const pinned = textOf(present.get(PINNED_VERSION_FILE)).trim();
+  if (pinned.localeCompare(VERSION, 'en', { numeric: true }) > 0) {
+    throw new UserError(
+      `This team is on botminter ${pinned}, and this is ${VERSION}. Install the newest release.`,
+    );
+  }
+}
+
+/** The team and its members as these skeletons would make them. */
+function asMinted(skeletons: FileSet, present: FileSet): FileSet {
+  const profile = resolveProfile(
+    skeletons,
+    parseTeamConfig(textOf(present.get(TEAM_CONFIG_FILE))).profile,
+  );
+  const sources = { skeletons, profile, ownRoles: below(present, OWN_ROLES) };
+  const members = foldersOf(below(present, 'team')).map((member): FileSet => {
+    const folder = `team/${member}`;
+    const path = `${folder}/${MEMBER_CONFIG_FILE}`;
+    const role = present.has(path)
+      ? parseMemberConfig(textOf(present.get(path)), path).role
+      : member;
+    // A release that drops a role must not take the files of those who were hired for it.
+    const files = renderRole(sources, role) ?? below(present, folder);
+    return placedIn(folder, files);
+  });
+  const files = overlay(renderTeam(skeletons, profile), ...members);
+  files.delete(TEAM_CONFIG_FILE);
+  return files;
+}
+
+function editsBetween(before: FileSet, after: FileSet): Edits {
+  const paths = [...overlay(before, after).keys()];
+  const changed = paths.filter((path) => !isSameFile(before.get(path), after.get(path)));
+  return new Map(changed.map((path) => [path, after.get(path) ?? null]));
+}
+
+function describe({ path, hunks }: Conflict): string {
+  return `Conflict in ${path}:\n${hunks}`;
+}
+
+function verdict(edits: Edits, conflicts: string[], { dryRun }: UpgradeOptions): string {
+  if (conflicts.length > 0) {
+    return `Nothing was committed: your edits conflict with botminter ${VERSION} in ${conflicts.join(', ')}. Make those lines agree and commit, or run it with --prefer mine or --prefer new.`;
+  }
+  if (edits.size === 0) return `This team is up to date with botminter ${VERSION}.`;
+  const own = [...edits.keys()].filter((path) => !isPinned(path)).length;
+  const what = `to botminter ${VERSION}: the pinned tool and ${plural(own, 'file')} of the team's.`;
+  return dryRun ? `Dry run complete. Would upgrade ${what}` : `Upgraded ${what}`;
+}
