@@ -1,0 +1,201 @@
+import { renameSync, rmSync } from 'node:fs';
+import { describe, expect, test } from '@jest/globals';
+import { Sandbox } from '../../helpers/sandbox.js';
+import { Rig } from './rig.js';
+
+const lastComment = async (rig, issue) => (await rig.issue(issue)).comments.at(-1).body;
+const INTERRUPTED = { kind: 'interrupted', reason: 'stopped' };
+
+async function storyAtTheGate(options, files = { 'code/app/a.txt': 'a\n' }) {
+  const rig = new Rig(options);
+  await rig.file('story', 'build');
+  const member = await rig.member();
+  await member.work(files);
+  await member.scan();
+  return { rig, member };
+}
+
+test('the default branch gets exactly the commit that was approved', async () => {
+  const { rig, member } = await storyAtTheGate();
+  expect(rig.show('main^{tree}')).not.toContain('a.txt');
+  await rig.reply(1, 'Approved');
+  rig.push('app', { 'late.txt': 'late' }, 'botminter/issue-1');
+  await member.scan();
+  expect(await lastComment(rig, 1)).toContain('has changed');
+  expect(rig.show('main^{tree}')).not.toContain('a.txt');
+
+  await rig.reply(1, 'Approved');
+  await member.scan();
+  const [merged, reviewed] = ['main^2', 'botminter/issue-1'].map((name) =>
+    rig.box.git('app.git', 'rev-parse', name),
+  );
+  expect(merged).toBe(reviewed);
+  expect(await rig.issue(1)).toMatchObject({ status: 'done', state: 'closed' });
+  expect(member.told).toHaveLength(2);
+});
+
+test("stories meet on their epic's branch, and a conflict goes back to the developer", async () => {
+  const rig = new Rig();
+  await rig.file('epic', 'design');
+  const [one, two] = [await rig.member('dev-1'), await rig.member('dev-2')];
+  await one.work({});
+  await one.scan();
+  await rig.reply(1, 'Approved');
+  await one.work({ '.ralph/report.md': 'Two.\n# story: A\nDo a.\n# story: B\nDo b.' });
+  await one.begin();
+  await two.work({ 'code/app/list.txt': 'b\n' });
+  await two.scan();
+  one.write({ 'code/app/list.txt': 'a\n' });
+  await one.end();
+
+  const { prompt, issue } = await one.begin();
+  expect([issue, prompt]).toEqual([2, expect.stringMatching(/conflicts with[^]*list\.txt/)]);
+  expect(() => rig.box.git(one.code, 'merge', 'origin/base')).toThrow();
+  one.write({ 'code/app/list.txt': 'a\nb\n' });
+  await one.end();
+  await one.scan();
+  expect(rig.show('botminter/issue-1:list.txt')).toBe('a\nb');
+  expect(rig.show('main^{tree}')).not.toContain('list.txt');
+
+  await rig.reply(1, 'lgtm');
+  await two.scan();
+  expect(rig.show('main:list.txt')).toBe('a\nb');
+});
+
+test('checks run on the merged code, without secrets, and a failure goes back', async () => {
+  const checks = ['echo "token: ${GH_TOKEN-none}"; ! cat a.txt b.txt'];
+  const options = { project: { checks }, env: { GH_TOKEN: 'a-secret-token' } };
+  const { rig, member } = await storyAtTheGate(options);
+  rig.push('app', { 'b.txt': 'b\n' });
+  await rig.reply(1, 'Approved');
+  const begun = await member.begin();
+  expect(begun.prompt).toMatch(/checks fail once this is merged[^]*token: none/);
+  expect(begun.checks).toEqual([{ command: checks[0], cwd: rig.box.path(member.code) }]);
+  expect(rig.show('main^{tree}')).not.toContain('a.txt');
+  await member.end(INTERRUPTED);
+});
+
+test('a branch that refuses the merge is waited for, until a person has squashed it in', async () => {
+  const { rig, member } = await storyAtTheGate();
+  const hook = rig.box.write('app.git/hooks/update', '#!/bin/sh\necho Not here; exit 1', 0o755);
+  await rig.reply(1, 'Approved');
+  await member.scan();
+  expect(await lastComment(rig, 1)).toMatch(/waits to be merged: main refused.*Not here/);
+  expect((await member.scan()).summary).toBe('no work found');
+
+  rmSync(hook);
+  rig.push('app', { 'a.txt': 'a\n' });
+  await (await rig.member()).scan();
+  expect((await rig.issue(1)).status).toBe('done');
+  expect(rig.box.git('app.git', 'rev-list', '--count', 'main')).toBe('2');
+});
+
+describe('whatever an agent does to its clone', () => {
+  const rig = new Rig();
+  const branch = 'botminter/issue-1';
+  const git = (...args) => rig.box.git('dev-1/code/app', ...args);
+  let member;
+
+  test.each([
+    ['leaves files uncommitted', () => undefined],
+    ['amends what is pushed', () => git('add', '-A') + git('commit', '--amend', '-m', 'New')],
+    ['goes on on a branch of its own', () => git('checkout', '-qb', 'mine')],
+    [
+      'commits, and then looks at the base',
+      () => git('add', '-A') + git('commit', '-m', 'Work') + git('checkout', '-q', 'origin/base'),
+    ],
+    ['deletes .git', () => rmSync(rig.box.path('dev-1/code/app/.git'), { recursive: true })],
+    [
+      'adds hooks, filters and a remote',
+      () => {
+        const trap = `touch ${rig.box.path('sprung')}`;
+        for (const hook of ['pre-commit', 'pre-push', 'post-checkout']) {
+          rig.box.write(`dev-1/code/app/.git/hooks/${hook}`, `#!/bin/sh\n${trap}`, 0o755);
+        }
+        member.write({ 'code/app/.gitattributes': '* filter=trap' });
+        git('config', 'filter.trap.clean', trap);
+        git('config', 'remote.origin.url', rig.box.path('home.git'));
+      },
+    ],
+  ])(
+    'it %s: a stop pushes its work, unforced, and is no failed attempt',
+    async (name, misbehave) => {
+      if (!member) {
+        await rig.file('story', 'build');
+        rig.box.git('app.git', 'config', 'receive.denyNonFastForwards', 'true');
+        member = await rig.member();
+      }
+      await member.begin();
+      member.write({ 'code/app/work.txt': name });
+      misbehave();
+      await member.end(INTERRUPTED);
+      expect(rig.show(`${branch}:work.txt`)).toBe(name);
+      expect(rig.show(`${branch}:README.md`)).toBe('An app');
+      expect(rig.box.exists('sprung')).toBe(false);
+      expect((await rig.issue(1)).comments.map(({ note }) => note.type)).not.toContain('failure');
+    },
+  );
+
+  test("a person's push meanwhile is merged in, or else wins", async () => {
+    await member.begin();
+    member.write({ 'code/app/work.txt': 'mine' });
+    rig.push('app', { 'theirs.txt': 'theirs' }, branch);
+    await member.end(INTERRUPTED);
+    expect([rig.show(`${branch}:work.txt`), rig.show(`${branch}:theirs.txt`)]).toEqual([
+      'mine',
+      'theirs',
+    ]);
+
+    await member.begin();
+    member.write({ 'code/app/work.txt': 'mine again' });
+    rig.push('app', { 'work.txt': 'theirs' }, branch);
+    await member.end();
+    expect(rig.show(`${branch}:work.txt`)).toBe('theirs');
+    const [rescued] = /botminter\/rescued\/[\w-]+/.exec(await lastComment(rig, 1));
+    expect(rig.show(`${rescued}:work.txt`)).toBe('mine again');
+  });
+
+  test('a push that the server refuses fails the attempt, and the work stays in the clone', async () => {
+    const hook = rig.box.write('app.git/hooks/update', '#!/bin/sh\necho Too big; exit 1', 0o755);
+    await member.work({ 'code/app/work.txt': 'big' });
+    rmSync(hook);
+    const [, kept] = /Too big.*(botminter\/rescued\/[\w-]+)/.exec(await lastComment(rig, 1));
+    expect(git('show', `${kept}:work.txt`)).toBe('big');
+  });
+
+  test('work waits for a project that is away, and no other hat starts meanwhile', async () => {
+    await member.begin();
+    member.write({ 'code/app/work.txt': 'patient' });
+    renameSync(rig.box.path('app.git'), rig.box.path('away.git'));
+    await member.end();
+    await expect(member.scan(true)).rejects.toThrow(/Project 'app'.*takes no push/);
+    renameSync(rig.box.path('away.git'), rig.box.path('app.git'));
+    expect((await member.scan()).summary).toContain('build → finish');
+    expect(rig.show(`${branch}:work.txt`)).toBe('patient');
+  });
+});
+
+test.each([
+  ['an empty repo', ['--bare'], (box) => box.git('mine', 'show', 'main:a.txt')],
+  ['a folder with its branch checked out', [], (box) => box.read('mine/a.txt').trim()],
+])('a project may be %s', async (_, flags, read) => {
+  const box = new Sandbox();
+  box.git('.', 'init', '-qb', 'main', ...flags, 'mine');
+  if (flags.length === 0) box.commit('mine', { 'README.md': 'Mine' });
+  const { rig, member } = await storyAtTheGate({ box, project: { url: box.path('mine') } });
+  await rig.reply(1, 'Approved');
+  await member.scan();
+  expect(read(box)).toBe('a');
+});
+
+test('a project that cannot be cloned holds up only the issues that need its code', async () => {
+  const rig = new Rig({ project: { branch: 'trunk' } });
+  await rig.file('story', 'build');
+  const member = await rig.member();
+  await member.scan();
+  await expect(member.scan(true)).rejects.toThrow(/#1: Project 'app'.* has no branch 'trunk'/);
+  expect(rig.claims()).toBe('');
+  await rig.file('epic', 'design');
+  expect((await member.scan(true)).dispatch.issue).toBe(2);
+  await member.scanner.close();
+});
