@@ -48,6 +48,10 @@ export async function resolveBackend(
 ): Promise<Backend> {
   if (choice.type === 'auto') return firstInstalled(choice, env, cwd);
   const traits = traitsOf(choice);
+  if (choice.type !== 'custom' && !isBackendName(choice.type)) {
+    const names = [...BACKEND_NAMES, 'auto', 'custom'].join(', ');
+    return unusable(choice, `There is no backend '${choice.type}'. Choose from: ${names}.`);
+  }
   const backend = {
     ...traits,
     name: choice.type,
@@ -82,7 +86,11 @@ async function firstInstalled(
     if (backend.problem?.kind !== 'cli') return backend;
   }
   const message = `The backend 'auto' found none of ${names.join(', ')} on PATH. Install one of them.`;
-  return { ...traitsOf(choice), name: 'auto', env: {}, problem: { kind: 'cli', message } };
+  return unusable(choice, message);
+}
+
+function unusable(choice: BackendChoice, message: string): Backend {
+  return { ...traitsOf(choice), name: choice.type, env: {}, problem: { kind: 'cli', message } };
 }
 
 async function missingCli(backend: Backend, cwd: string): Promise<BackendProblem | undefined> {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseJson } from '../support/json-file.js';
 import { oneLine, truncate } from '../support/text.js';
 
 const tokens = z.number().nonnegative().catch(0);
@@ -56,7 +57,7 @@ export class ClaudeStream {
   /** What to show for a line, if anything. */
   read(line: string): string | undefined {
     if (!line.startsWith('{')) return line;
-    const record = recordSchema.safeParse(parseOrNothing(line)).data;
+    const record = recordSchema.safeParse(parseJson(line)).data;
     if (record?.type === 'assistant') return this.#readMessage(record.message);
     if (record?.type === 'system') {
       this.retryStatus = record.error_status ?? undefined;
@@ -91,12 +92,4 @@ function describeBlock({ type, text, name, input = {} }: z.infer<typeof blockSch
   const subject = Object.values(input).find((value) => typeof value === 'string') ?? '';
   const [firstLine = ''] = subject.split('\n', 1);
   return [`[${truncate(oneLine(name ?? ''), 80)}] ${firstLine}`];
-}
-
-function parseOrNothing(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,5 +1,6 @@
 import type { Context } from '../support/context.js';
 import { writeAtomic } from '../support/files.js';
+import { withAnySignal } from '../support/signals.js';
 import { oneLine } from '../support/text.js';
 import type { Backend } from './backend.js';
 import { ClaudeStream } from './claude-stream.js';
@@ -53,25 +54,18 @@ export async function runAgent(ctx: Context, run: AgentRun): Promise<AgentEnd> {
 async function runClaude(ctx: Context, run: AgentRun, watched: WatchedRun): Promise<AgentEnd> {
   const stream = new ClaudeStream();
   const hopeless = new AbortController();
-  const stop = (): void => hopeless.abort();
   const translate = (line: string): { text?: string; isLast: boolean } => {
     const before = { costUsd: stream.costUsd, result: stream.result, status: stream.retryStatus };
     const text = stream.read(line);
     if (stream.costUsd !== before.costUsd) run.onCost(stream.costUsd);
     // Claude Code would retry a bad key for minutes. One retry lets it refresh an expired login.
-    if (text && before.status === 401 && stream.retryStatus === 401) stop();
+    if (text && before.status === 401 && stream.retryStatus === 401) hopeless.abort();
     return { text, isLast: stream.result !== before.result };
   };
-  run.signal?.addEventListener('abort', stop);
-  if (run.signal?.aborted) stop();
   const args = [...watched.args, ...claudeLimits(run)];
-  const end = await runWatched(ctx.report, {
-    ...watched,
-    args,
-    translate,
-    signal: hopeless.signal,
-  });
-  run.signal?.removeEventListener('abort', stop);
+  const end = await withAnySignal([run.signal, hopeless.signal], (signal) =>
+    runWatched(ctx.report, { ...watched, args, translate, signal }),
+  );
 
   const { result } = stream;
   if (!result) return explain(ctx, run, end, stream.retryStatus);

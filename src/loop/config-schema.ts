@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { BACKEND_NAMES } from '../agents/backend-table.js';
 
 export const LOOP_CONFIG_FILE = 'ralph.yml';
+export const DEFAULT_HAT_TIMEOUT_SECONDS = 3600;
 
 const count = z.number().int().nonnegative();
 const list = z.array(z.string());
@@ -180,6 +181,7 @@ const robot = z.object({
     z.object({
       bot_token: maybe(z.string()),
       api_url: maybe(z.string()),
+      allowed_users: z.array(z.union([z.string(), z.int()])).optional().describe('Who is heard in a group, by id or username.'),
     }),
   ),
 });

@@ -18,7 +18,7 @@ import { hookBreaches } from './hook-rules.js';
 /** ralph's keys that the built-in loop accepts and does not act on. */
 export const INACTIVE_KEYS = [
   ...['verbose', 'archive_prompts', 'enable_metrics', 'max_tokens', 'retry_delay', 'tui'],
-  ...['_suppress_warnings', 'features', 'hooks', 'memories.filter', 'adapters.*.tool_permissions'],
+  ...['_suppress_warnings', 'features', 'hooks', 'adapters.*.tool_permissions'],
   ...['event_loop.starting_hat', 'event_loop.mutation_score_warn_threshold'],
   ...['event_loop.context_window_tokens', 'cli.default_mode', 'cli.idle_timeout_secs'],
   ...['hats.*.concurrency', 'hats.*.aggregate'],

@@ -12,7 +12,11 @@ export interface PromptPart {
 }
 
 /** A hat that a function wears. It costs nothing, and no limit on paid iterations counts it. */
-export type CodeHat = (events: LoopEvent[]) => Promise<{
+export type CodeHat = (
+  events: LoopEvent[],
+  /** `heldBack` says why no agent may start now, such as a spent budget or a usage limit. */
+  agents: { heldBack?: string },
+) => Promise<{
   events: LoopEvent[];
   /** Nothing was found to do, so the loop cools down before it goes on. */
   idle: boolean;
@@ -20,11 +24,16 @@ export type CodeHat = (events: LoopEvent[]) => Promise<{
   waitMs?: number;
 }>;
 
+export interface Check {
+  command: string;
+  cwd: string;
+}
+
 /** What the caller adds to one iteration of an agent. */
 export interface HatSetting {
   parts?: PromptPart[];
   /** Shell commands that must pass, besides the config's own backpressure. */
-  checks?: { command: string; cwd: string }[];
+  checks?: Check[];
   /** Ends this agent early, without ending the run. */
   signal?: AbortSignal;
 }
@@ -33,7 +42,7 @@ export interface HatSetting {
 export type HatResult =
   | { kind: 'succeeded'; events: LoopEvent[] }
   | { kind: 'failed'; reason: string }
-  | { kind: 'check-failed'; reason: string; output: string }
+  | { kind: 'check-failed'; reason: string; output: string; events?: LoopEvent[] }
   /** Not the hat's fault: a stop, a usage limit, failed authentication, a missing agent CLI. */
   | { kind: 'interrupted'; reason: string };
 

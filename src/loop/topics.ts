@@ -37,3 +37,8 @@ export function hatFor({ hats, event_loop }: Topology, topic: string): string {
     RALPH
   );
 }
+
+/** A hat as a supervisor knows it: Ralph has no name there. */
+export function supervisorName(hat: string): string | undefined {
+  return hat === RALPH ? undefined : hat;
+}

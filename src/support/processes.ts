@@ -37,8 +37,8 @@ export interface ProcessRun {
   onLine: (line: string, stream: 'stdout' | 'stderr') => void;
   /** Called for any output, also part of a line. */
   onActivity?: (bytes: number) => void;
-  /** Called just before the start and again after it, so that a crash leaves no unknown orphan. */
-  track?: (tree: ProcessTree) => Promise<void>;
+  /** Told before the start, after it, and at the end, so that a crash leaves no unknown orphan. */
+  track?: (tree: ProcessTree | undefined) => Promise<void>;
 }
 
 export interface ProcessEnd {
@@ -57,6 +57,7 @@ export function isRunning({ pid, birth }: ProcessIdentity): boolean {
 
 /** Runs a command to its end. When this resolves, nothing that it started is left. */
 export async function runProcess(run: ProcessRun): Promise<ProcessEnd> {
+  if (run.signal?.aborted) return { code: null, signal: 'SIGTERM' };
   const tree: ProcessTree = { mark: randomUUID() };
   await run.track?.(tree);
   const env = { ...run.env, [MARK_VARIABLE]: tree.mark };
@@ -81,6 +82,7 @@ export async function runProcess(run: ProcessRun): Promise<ProcessEnd> {
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
   }
   for (const splitter of splitters) splitter.end();
+  await run.track?.(undefined);
   return { code: child.exitCode, signal: child.signalCode };
 }
 

@@ -1,0 +1,73 @@
+import { messageOf } from '../support/errors.js';
+import { formatDuration } from '../support/duration.js';
+import { type Attempt, attempt } from './attempt.js';
+import { backendFor } from './backends.js';
+import type { Ending } from './ending.js';
+import { dollars } from './holds.js';
+import { consume, publish } from './routing.js';
+import type { Run, Turn } from './run.js';
+import { noteCutShort, settle } from './settle.js';
+import type { HatResult, HatSetting } from './supervisor.js';
+import { supervisorName } from './topics.js';
+
+/** One paid iteration: the supervisor prepares it, an agent works, and its result is settled. */
+export async function agentTurn(run: Run, turn: Turn): Promise<Ending | 'skipped' | undefined> {
+  const { state, supervisor } = run;
+  const name = supervisorName(turn.hat);
+  const setting = (await supervisor?.prepare?.(name, turn.events)) ?? {};
+  if (setting === 'skip') {
+    consume(run, turn);
+    return 'skipped';
+  }
+  const notes = state.notes.filter(({ hat }) => hat === undefined || hat === turn.hat);
+  const outcome = await work(run, turn, setting, notes).catch(async (error: unknown) => {
+    await supervisor?.conclude?.(name, { kind: 'interrupted', reason: messageOf(error) });
+    throw error;
+  });
+  const { result } = outcome;
+  const replacement = await supervisor?.conclude?.(name, result);
+  state.wearing = undefined;
+  // An agent that did not get to its end may not have acted on what a note says.
+  const wasHeard = result.kind === 'succeeded' || result.kind === 'check-failed';
+  if (wasHeard) state.notes = state.notes.filter((note) => !notes.includes(note));
+  if (replacement) {
+    consume(run, turn);
+    state.notes = state.notes.filter(({ hat }) => hat !== turn.hat);
+    if (result.kind !== 'interrupted') {
+      state.activations.set(turn.hat, (state.activations.get(turn.hat) ?? 0) + 1);
+      state.pause = undefined;
+    }
+    await publish(run, replacement);
+  } else if (result.kind === 'interrupted') noteCutShort(run, turn.hat, outcome.written);
+  else return settle(run, turn, outcome);
+  return outcome.ending;
+}
+
+async function work(run: Run, turn: Turn, setting: HatSetting, notes: Run['state']['notes']): Promise<Attempt> {
+  const { ctx, config, state, workspace, ledger } = run;
+  const backend = await backendFor(ctx, config, turn.hat, workspace);
+  if (backend.problem?.kind === 'cli') {
+    const { message } = backend.problem;
+    const result = { kind: 'interrupted', reason: message } as const;
+    return { written: [], result, ending: { reason: 'agent_missing', message } };
+  }
+  state.iteration += 1;
+  state.wearing = turn.hat;
+  await run.save();
+  const topics = [...new Set(turn.events.map(({ topic }) => topic))].slice(0, 5).join(', ');
+  ctx.report.info(`Iteration ${state.iteration}: ${turn.hat} on ${topics} (${backend.name})`);
+  const before = { ms: ctx.clock.now(), usd: ledger.totalUsd };
+  const outcome = await attempt(run, { ...turn, backend, setting, notes });
+  const cost = ledger.totalUsd > before.usd ? `, ${dollars(ledger.totalUsd - before.usd)}` : '';
+  const took = formatDuration(Math.max(0, ctx.clock.now() - before.ms));
+  ctx.report.info(`${turn.hat} (${took}${cost}) ${describe(outcome.result)}`);
+  return outcome;
+}
+
+function describe(result: HatResult): string {
+  if (result.kind !== 'succeeded') {
+    return `${result.kind === 'interrupted' ? 'was interrupted' : 'failed'}: ${result.reason}`;
+  }
+  const topics = result.events.slice(0, 10).map(({ topic }) => topic);
+  return topics.length > 0 ? `published ${topics.join(', ')}` : 'finished';
+}

@@ -1,0 +1,145 @@
+import { delimiter, join, resolve } from 'node:path';
+import type { Backend } from '../agents/backend.js';
+import { type AgentEnd, runAgent } from '../agents/run-agent.js';
+import { withAnySignal } from '../support/signals.js';
+import { redactor } from '../support/secrets.js';
+import { truncate } from '../support/text.js';
+import { silenceLimitMs } from './backends.js';
+import { runChecks } from './checks.js';
+import { declaresCompletion } from './completion.js';
+import { DEFAULT_HAT_TIMEOUT_SECONDS, LOOP_CONFIG_FILE } from './config-schema.js';
+import type { Ending } from './ending.js';
+import { budgetLeft, pauseAgents } from './holds.js';
+import { readNews } from './intake.js';
+import { trackerFor } from './orphans.js';
+import { hatPrompt, renderPrompt } from './prompt.js';
+import { withinScope } from './routing.js';
+import type { Run, Turn } from './run.js';
+import type { Note } from './run-state.js';
+import { PROMPT_FILE } from './state-files.js';
+import type { Check, HatResult, HatSetting, LoopEvent } from './supervisor.js';
+import { makeAgentShims } from './tools/shims.js';
+import { HUMAN_INTERACT, RALPH, supervisorName } from './topics.js';
+
+const MAX_REASON = 500;
+// A hat that reports trouble claims no success, so there is nothing to check.
+const TROUBLE = /\.(blocked|failed|rejected|changes_requested)$/;
+
+/** What came of one agent and its checks. */
+export interface Attempt {
+  result: HatResult;
+  /** What it wrote to the events file. */
+  written: LoopEvent[];
+  /** The hat's default, if that is published for it. */
+  fallback?: LoopEvent;
+  /** Ralph has declared the work done. */
+  isCompletion?: boolean;
+  /** It gave no sign of having done anything. */
+  isSilent?: boolean;
+  /** The run cannot go on. */
+  ending?: Ending;
+}
+
+export interface Assignment extends Turn {
+  backend: Backend;
+  setting: HatSetting;
+  notes: Note[];
+}
+
+/** Runs a hat's agent and then its checks. */
+export function attempt(run: Run, assignment: Assignment): Promise<Attempt> {
+  return withAnySignal([run.signal, assignment.setting.signal], async (signal) => {
+    const { hat, backend } = assignment;
+    const env = await environmentFor(run, assignment);
+    const timeoutMs = (run.config.hats[hat]?.timeout || DEFAULT_HAT_TIMEOUT_SECONDS) * 1000;
+    const limits = { env, timeoutMs, signal };
+    const end = await wear(run, assignment, limits);
+    const news = await readNews(run, true);
+    const written = withinScope(run, hat, news.events);
+    const reason = truncate(redactor(run.ctx.env)(end.failure ?? ''), MAX_REASON);
+    const stopped: Attempt = { written, result: { kind: 'interrupted', reason: 'It was stopped.' } };
+    if (end.failure !== undefined && signal.aborted) return stopped;
+    if (end.refusal || end.isOutOfBudget) return { ...refused(run, backend, end, reason), written };
+
+    const isSuccess = end.failure === undefined;
+    const topic = run.config.hats[hat]?.default_publishes;
+    const isDefault = isSuccess && topic && written.length === 0 && !news.hasBrokenLines;
+    const fallback = isDefault ? { topic, payload: '' } : undefined;
+    const events = fallback ? [fallback] : written;
+    const isCompletion = isSuccess && hat === RALPH && (await declaresCompletion(run, written, end.lastLine));
+    const claimsSuccess = hat === RALPH ? isCompletion : events.length > 0 ? !events.every(isTrouble) : isSuccess;
+    const checks = claimsSuccess ? checksFor(run, assignment) : [];
+    const failed = await runChecks(run.ctx, checks, { ...limits, workspace: run.workspace });
+    // What a check writes to the events file is nobody's event.
+    if (checks.length > 0) await readNews(run, true);
+    if (failed) return signal.aborted ? stopped : { written, result: { kind: 'check-failed', ...failed, events } };
+    if (!isSuccess) return { written, result: { kind: 'failed', reason } };
+    return { written, fallback, isCompletion, isSilent: end.lastLine === '', result: { kind: 'succeeded', events } };
+  });
+}
+
+async function wear(
+  run: Run,
+  { hat, events, backend, setting, notes }: Assignment,
+  limits: { env: Record<string, string>; timeoutMs: number; signal: AbortSignal },
+): Promise<AgentEnd> {
+  const { ctx, config, workspace, ledger } = run;
+  const parts = [...(setting.parts ?? []), ...notes.map(({ title, text }) => ({ title, text, scope: 'loop' }))];
+  const codeHats = [...run.codeHats.keys()];
+  const prompt = await hatPrompt(ctx, { config, workspace, hat: supervisorName(hat), events, parts, codeHats });
+  let charged = 0;
+  const end = await runAgent(ctx, {
+    ...limits,
+    backend,
+    cwd: workspace,
+    prompt: renderPrompt(prompt),
+    promptFile: join(workspace, PROMPT_FILE),
+    disallowedTools: config.hats[hat]?.disallowed_tools ?? [],
+    silenceMs: silenceLimitMs(config, backend.name),
+    budgetUsd: budgetLeft(run),
+    track: trackerFor(workspace),
+    onCost: (usd) => {
+      ledger.add(usd - charged);
+      charged = usd;
+    },
+  });
+  await ledger.saved();
+  return end;
+}
+
+async function environmentFor(run: Run, { hat, backend }: Assignment): Promise<Record<string, string>> {
+  const { ctx, workspace, configFile = LOOP_CONFIG_FILE } = run;
+  const shims = await makeAgentShims(ctx, workspace);
+  return {
+    ...backend.env,
+    PATH: [shims, backend.env.PATH || '/usr/bin:/bin'].join(delimiter),
+    RALPH_BIN: join(shims, 'ralph'),
+    RALPH_CONFIG: resolve(workspace, configFile),
+    RALPH_WORKSPACE_ROOT: workspace,
+    RALPH_EVENTS_FILE: run.log.file,
+    RALPH_HAT: hat,
+    RALPH_ITERATION: String(run.state.iteration),
+  };
+}
+
+function refused(run: Run, backend: Backend, { refusal }: AgentEnd, reason: string): Omit<Attempt, 'written'> {
+  const result = { kind: 'interrupted', reason } as const;
+  if (!refusal) return { result: { ...result, reason: 'The budget ran out.' } };
+  // Nothing was served, so nothing counts towards max_iterations.
+  run.state.iteration -= 1;
+  if (refusal.kind === 'limit') {
+    pauseAgents(run, 'the model is at a usage limit', refusal.resetAt);
+    return { result };
+  }
+  const fix = `Check ${backend.login?.variables[0] ?? 'its credential'}, or log in again.`;
+  return { result, ending: { reason: 'auth_failed', message: `Authentication failed (${reason}). ${fix}` } };
+}
+
+function checksFor({ config, workspace }: Run, { hat, setting }: Assignment): Check[] {
+  const commands = config.hats[hat]?.backpressure_commands ?? config.backpressure_commands;
+  return [...commands.map((command) => ({ command, cwd: workspace })), ...(setting.checks ?? [])];
+}
+
+function isTrouble({ topic }: LoopEvent): boolean {
+  return topic === HUMAN_INTERACT || TROUBLE.test(topic);
+}

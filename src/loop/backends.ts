@@ -1,0 +1,61 @@
+import { type Backend, type BackendChoice, type BackendProblem, resolveBackend } from '../agents/backend.js';
+import { BACKEND_NAMES, isBackendName } from '../agents/backend-table.js';
+import type { Context } from '../support/context.js';
+import type { LoopConfig } from './config-schema.js';
+import { RALPH } from './topics.js';
+
+type Caller = Pick<Context, 'cwd' | 'env'>;
+
+export interface AgentProblem extends BackendProblem {
+  /** The backend's name in the table, `auto` or `custom`. */
+  backend: string;
+}
+
+export interface ProbeOptions {
+  /** Hats that need no agent, such as one that code wears. */
+  except?: readonly string[];
+  /** Where a command with a relative path starts from. */
+  workspace?: string;
+}
+
+/** What would keep any of a config's agents from starting. It runs nothing and costs nothing. */
+export async function probeAgents(
+  ctx: Caller,
+  config: LoopConfig,
+  { except = [], workspace = ctx.cwd }: ProbeOptions = {},
+): Promise<AgentProblem[]> {
+  const problems = new Map<string, AgentProblem>();
+  for (const hat of [RALPH, ...Object.keys(config.hats)].filter((id) => !except.includes(id))) {
+    const { name, problem } = await backendFor(ctx, config, hat, workspace);
+    if (problem) problems.set(problem.message, { ...problem, backend: name });
+  }
+  return [...problems.values()];
+}
+
+/** The backend that wears a hat: its own, else the loop's. */
+export function backendFor(ctx: Caller, config: LoopConfig, hat: string, workspace: string): Promise<Backend> {
+  const { backend, backend_args = [] } = config.hats[hat] ?? {};
+  const { cli, agent_priority } = config;
+  const written: Partial<BackendChoice> = backend ?? { ...cli, type: cli.backend };
+  const type = written.type ?? (written.agent ? 'kiro' : 'custom');
+  const candidates = (agent_priority.length > 0 ? agent_priority : BACKEND_NAMES).filter(
+    (name) => adapterOf(config, name)?.enabled !== false,
+  );
+  const choice = {
+    ...written,
+    type: type === 'kiro-acp' ? 'kiro' : type,
+    args: [...(written.args ?? []), ...backend_args],
+    candidates,
+  };
+  return resolveBackend(choice, ctx.env, workspace);
+}
+
+/** How long an agent may print nothing. As in ralph, most backends go by claude's setting. */
+export function silenceLimitMs(config: LoopConfig, backend: string): number {
+  return (adapterOf(config, backend) ?? config.adapters.claude).timeout * 1000;
+}
+
+function adapterOf(config: LoopConfig, name: string): LoopConfig['adapters']['claude'] | undefined {
+  const adapters: Partial<Record<string, LoopConfig['adapters']['claude']>> = config.adapters;
+  return isBackendName(name) ? adapters[name] : undefined;
+}

@@ -1,0 +1,44 @@
+import { agentEnvironment } from '../agents/environment.js';
+import { runWatched } from '../agents/watched-run.js';
+import type { Context, Environment } from '../support/context.js';
+import { redactor } from '../support/secrets.js';
+import { oneLine } from '../support/text.js';
+import { DEFAULT_HAT_TIMEOUT_SECONDS } from './config-schema.js';
+import { trackerFor } from './orphans.js';
+import type { Check } from './supervisor.js';
+
+const MAX_OUTPUT = 8000;
+
+export interface CheckOptions {
+  workspace: string;
+  /** That of the agent whose work is checked; only the basics if not given. */
+  env?: Environment;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface CheckFailure {
+  reason: string;
+  /** The end of what it printed, with secrets masked. */
+  output: string;
+}
+
+/** Runs shell commands in turn, up to the first that fails. */
+export async function runChecks(
+  ctx: Context,
+  checks: readonly Check[],
+  { workspace, signal, ...given }: CheckOptions,
+): Promise<CheckFailure | undefined> {
+  const env = given.env ?? agentEnvironment(ctx.env, []);
+  const timeoutMs = given.timeoutMs ?? DEFAULT_HAT_TIMEOUT_SECONDS * 1000;
+  const track = trackerFor(workspace);
+  for (const { command, cwd } of checks) {
+    ctx.report.info(`Checking: ${oneLine(command)}`);
+    const run = { command: '/bin/sh', args: ['-c', command], cwd, env, timeoutMs, signal, track };
+    const { failure, tail } = await runWatched(ctx.report, run);
+    if (failure === undefined) continue;
+    const output = redactor(ctx.env)(tail.join('\n')).slice(-MAX_OUTPUT);
+    return { reason: `The check \`${oneLine(command)}\` ${failure}.`, output };
+  }
+  return undefined;
+}

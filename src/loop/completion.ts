@@ -1,0 +1,38 @@
+import { UserError } from '../support/errors.js';
+import { oneLine, plural } from '../support/text.js';
+import type { Run } from './run.js';
+import { isTickedOff, readScratchpad } from './scratchpad.js';
+import type { LoopEvent } from './supervisor.js';
+import { openTasks } from './tools/tasks.js';
+import { RALPH } from './topics.js';
+
+/** Whether Ralph has said that all is done: by an event, his last line, or a ticked-off plan. */
+export async function declaresCompletion(
+  { config, workspace }: Run,
+  events: readonly LoopEvent[],
+  lastLine: string,
+): Promise<boolean> {
+  const promise = config.event_loop.completion_promise;
+  const isSaid = [lastLine.trim(), lastLine.trim().replace(/^[*`]+|[*`]+$/g, '')].includes(promise);
+  if (isSaid || events.some(({ topic }) => topic === promise)) return true;
+  const scratchpad = await readScratchpad(workspace, config, RALPH);
+  return events.length === 0 && scratchpad !== undefined && isTickedOff(scratchpad);
+}
+
+/** What still stands in the way of completion, if anything. */
+export async function objectionToCompletion({ config, state, workspace }: Run): Promise<string | undefined> {
+  const missing = config.event_loop.required_events.filter((topic) => !state.seen.includes(topic));
+  if (missing.length > 0) return `These required events have not been seen: ${missing.join(', ')}.`;
+  const waiting = state.pending.map(({ topic }) => topic);
+  if (waiting.length > 0) return `These events were still to be handled: ${oneLine(waiting.slice(0, 10).join(', '))}.`;
+  if (state.awaitsHuman) return 'A question to the human was still open.';
+  if (state.notes.some(({ isPrecious }) => isPrecious)) return 'The human has written since.';
+  if (!config.tasks.enabled) return undefined;
+  try {
+    const { length } = await openTasks(workspace);
+    return length > 0 ? `${plural(length, 'task')} still open. Finish, close or fail each.` : undefined;
+  } catch (error) {
+    if (error instanceof UserError) return error.message;
+    throw error;
+  }
+}

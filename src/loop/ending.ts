@@ -1,0 +1,21 @@
+/** Why a run ended, with ralph-orchestrator's exit code for it. */
+export const EXIT_CODES = {
+  completed: 0,
+  cancelled: 0,
+  stopped: 1,
+  consecutive_failures: 1,
+  loop_stale: 1,
+  workspace_gone: 1,
+  auth_failed: 1,
+  agent_missing: 1,
+  max_iterations: 2,
+  max_runtime: 2,
+  max_cost: 2,
+  interrupted: 130,
+};
+
+export interface Ending {
+  reason: keyof typeof EXIT_CODES;
+  /** One line: what happened and, where it helps, what to do. */
+  message: string;
+}

@@ -1,0 +1,87 @@
+import { oneLine, truncate } from '../support/text.js';
+import { backendFor } from './backends.js';
+import type { ReadEvent } from './event-reader.js';
+import { markSeen, route } from './routing.js';
+import { addNote, type Run } from './run.js';
+import type { LoopEvent } from './supervisor.js';
+import { hatFor, isFromHuman, RALPH } from './topics.js';
+
+const IDS_REMEMBERED = 200;
+const MAX_QUESTION = 2000;
+
+const TITLES: Record<string, string> = {
+  'human.response': "The human's answer (human.response)",
+  'human.timeout': 'The human did not answer (human.timeout)',
+  'human.guidance': 'Guidance from the human (human.guidance)',
+};
+
+export interface Intake {
+  /** All but the human's events, which have been delivered. */
+  events: LoopEvent[];
+  hasBrokenLines: boolean;
+  hasHeardHuman: boolean;
+}
+
+/** Takes in what has come since the last iteration. True if anything has. */
+export async function listen(run: Run): Promise<boolean> {
+  const { state, log, human } = run;
+  // The file comes first: after a crash it may hold a message that is still in the inbox.
+  const hadNews = await routeNews(run);
+  const messages = await human.inbox();
+  if (messages.length === 0) return hadNews;
+  for (const { id, topic, text, question, isChoice } of messages) {
+    if (!state.heard.includes(id)) log.append({ topic, payload: text }, { id, question, isChoice });
+  }
+  await routeNews(run);
+  await run.save();
+  await human.acknowledge(messages.map(({ id }) => id));
+  return true;
+}
+
+/** Reads the events file. The human's events are delivered, and broken lines reported. */
+export async function readNews(run: Run, isSettled: boolean): Promise<Intake> {
+  const { events, problems } = run.log.read(isSettled);
+  for (const problem of problems) run.ctx.report.warn(`Skipped in the events file. ${problem}`);
+  if (problems.length > 0) {
+    const text = [...problems, 'If it matters, publish it again with `ralph emit`.'].join('\n');
+    addNote(run, { title: 'Malformed events were skipped', text });
+  }
+  const fromHuman = events.filter(({ topic }) => isFromHuman(topic));
+  for (const event of fromHuman) await deliver(run, event);
+  return {
+    events: events.flatMap(({ topic, payload }) => (isFromHuman(topic) ? [] : [{ topic, payload }])),
+    hasBrokenLines: problems.length > 0,
+    hasHeardHuman: fromHuman.length > 0,
+  };
+}
+
+async function routeNews(run: Run): Promise<boolean> {
+  const { events, hasHeardHuman } = await readNews(run, false);
+  markSeen(run, events);
+  await route(run, events);
+  return hasHeardHuman || events.length > 0;
+}
+
+async function deliver(run: Run, { topic, payload: text, details }: ReadEvent): Promise<void> {
+  const { state } = run;
+  const { id, question, isChoice } = details;
+  if (typeof id === 'string') state.heard = [...state.heard, id].slice(-IDS_REMEMBERED);
+  state.awaitsHuman = false;
+  markSeen(run, [{ topic, payload: text }]);
+  const asked = typeof question === 'string' ? truncate(oneLine(question), MAX_QUESTION) : '';
+  const payload = asked ? `${text}\n(The question was: ${asked})` : text;
+  const isFreeText = topic !== 'human.timeout' && isChoice !== true;
+  if (hatFor(run.config, topic) !== RALPH || (isFreeText && (await wakesRalph(run)))) {
+    await route(run, [{ topic, payload }]);
+  } else {
+    addNote(run, { title: TITLES[topic] ?? topic, text: payload, isPrecious: isFreeText });
+  }
+}
+
+/** Where code polls, the next prompt may be days away. */
+async function wakesRalph({ ctx, config, workspace, poll }: Run): Promise<boolean> {
+  if (!poll) return false;
+  const { problem } = await backendFor(ctx, config, RALPH, workspace);
+  if (problem) ctx.report.info(`The human's message is kept for the next prompt. ${problem.message}`);
+  return !problem;
+}

@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { listen } from './intake.js';
+import type { Run } from './run.js';
+import { STOP_REQUEST_FILE } from './state-files.js';
+
+const LOOK_EVERY_MS = 250;
+
+export function isStopRequested({ workspace }: Run): boolean {
+  return existsSync(join(workspace, STOP_REQUEST_FILE));
+}
+
+/** Waits on the run's clock. News from the human, a stop or the run's deadline ends the wait. */
+export async function rest(run: Run, ms: number): Promise<void> {
+  const { ctx, human, log, signal, finish } = run;
+  const until = Math.min(ctx.clock.now() + ms, run.deadline);
+  if (ms <= 0 || signal?.aborted || finish?.aborted) return;
+  const alarm = new AbortController();
+  const wake = (): void => alarm.abort();
+  const stopListening = human.onMessage(wake);
+  for (const stop of [signal, finish]) stop?.addEventListener('abort', wake);
+  const watch = setInterval(() => {
+    if (log.hasGrown || isStopRequested(run)) wake();
+  }, LOOK_EVERY_MS);
+  try {
+    if (!(await listen(run))) await ctx.clock.sleep(Math.max(0, until - ctx.clock.now()), alarm.signal);
+  } finally {
+    clearInterval(watch);
+    stopListening();
+    for (const stop of [signal, finish]) stop?.removeEventListener('abort', wake);
+  }
+}

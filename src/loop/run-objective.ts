@@ -1,0 +1,144 @@
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { openChannel } from '../human/open-channel.js';
+import type { Context } from '../support/context.js';
+import { formatDuration } from '../support/duration.js';
+import { UserError } from '../support/errors.js';
+import { exists, userPath } from '../support/files.js';
+import { oneLine, plural, truncate } from '../support/text.js';
+import { backendFor, probeAgents } from './backends.js';
+import { loadLoopConfig, parseLoopConfig } from './config.js';
+import { LOOP_CONFIG_FILE, type LoopConfig } from './config-schema.js';
+import { dollars } from './holds.js';
+import { readObjective } from './prompt.js';
+import { type LoopResult, runLoop } from './run-loop.js';
+import { readRunState } from './run-state.js';
+import type { Supervisor } from './supervisor.js';
+import { hatFor, RALPH, TASK_START } from './topics.js';
+import { holdWorkspace } from './workspace-lock.js';
+
+/** What a user asks of `run`. Each field that is set beats the config. */
+export interface RunRequest {
+  configFile?: string;
+  prompt?: string;
+  promptFile?: string;
+  backend?: string;
+  maxIterations?: number;
+  completionPromise?: string;
+  /** More arguments for the loop's backend. */
+  backendArgs: string[];
+  resume: boolean;
+}
+
+/** Runs the loop in the current folder, with the human on Telegram or at `input`. */
+export async function runObjective(
+  ctx: Context,
+  request: RunRequest,
+  { signal, input }: { signal: AbortSignal; input?: NodeJS.ReadableStream },
+): Promise<LoopResult> {
+  const workspace = ctx.cwd;
+  const { config, configFile } = await settingsFor(ctx, request);
+  for (const { kind, message } of await probeAgents(ctx, config)) {
+    if (kind === 'cli') throw new UserError(message);
+    ctx.report.warn(message);
+  }
+  if (request.resume && !(await readRunState(workspace))) {
+    throw new UserError(`There is no run to continue in ${workspace}. Start one without --continue.`);
+  }
+  const release = await holdWorkspace(ctx, workspace);
+  try {
+    const finish = new AbortController();
+    const { supervisor, status } = statusKeeper();
+    const controls = { status, stop: () => finish.abort() };
+    const human = await openChannel(ctx, { workspaceDir: workspace, settings: config.RObot, controls, input });
+    const options = { config, configFile, workspace, supervisor, human, signal, finish: finish.signal };
+    return await runLoop(ctx, { ...options, resume: request.resume }).finally(() => human.close());
+  } finally {
+    await release();
+  }
+}
+
+/** What a run would do, as lines to print. Nothing is started or written. */
+export async function describeRun(ctx: Context, request: RunRequest): Promise<string[]> {
+  const { config, objective } = await settingsFor(ctx, request);
+  const loop = config.event_loop;
+  const start = loop.starting_event ?? TASK_START;
+  const limits = [
+    plural(loop.max_iterations, 'iteration'),
+    formatDuration(loop.max_runtime_seconds * 1000),
+    ...(loop.max_cost_usd === undefined ? [] : [dollars(loop.max_cost_usd)]),
+  ];
+  const lines = [
+    'Dry run: the config is valid, and nothing was started.',
+    `Objective: ${truncate(oneLine(objective), 100)}`,
+    `Starts:    ${hatFor(config, start)} on ${start}`,
+    `Ends:      ${loop.persistent ? 'only at a limit' : `when Ralph says ${loop.completion_promise}`}`,
+    `Limits:    ${limits.join(', ')}`,
+    'Hats:',
+  ];
+  for (const id of [RALPH, ...Object.keys(config.hats)]) {
+    const { name, command, args } = await backendFor(ctx, config, id, ctx.cwd);
+    const triggers = config.hats[id]?.triggers.join(', ') ?? 'every other event';
+    lines.push(oneLine(`${id} on ${triggers}`).replace(/^/, '  '));
+    lines.push(`    ${oneLine(`${name}: ${[command, ...args].join(' ')}`)}`);
+  }
+  for (const { message } of await probeAgents(ctx, config)) ctx.report.warn(message);
+  return lines;
+}
+
+async function settingsFor(
+  ctx: Context,
+  request: RunRequest,
+): Promise<{ config: LoopConfig; configFile: string; objective: string }> {
+  const named = request.configFile ?? (ctx.env.RALPH_CONFIG || undefined);
+  const configFile = userPath(ctx, named ?? LOOP_CONFIG_FILE);
+  const isAbsent = named === undefined && !(await exists(configFile));
+  const { config, warnings } = await (isAbsent
+    ? parseLoopConfig(ctx, '{}', LOOP_CONFIG_FILE)
+    : loadLoopConfig(ctx, named?.startsWith('~') ? configFile : (named ?? LOOP_CONFIG_FILE)));
+  await applyRequest(ctx, config, request);
+  const objective = await readObjective(config, ctx.cwd);
+  if (!objective?.trim()) {
+    const { prompt, prompt_file } = config.event_loop;
+    const cause = objective === undefined ? `There is no ${prompt_file}` : `${prompt === undefined ? prompt_file : 'The prompt'} is empty`;
+    throw new UserError(`${cause}. Write the objective in ${prompt_file}, or pass it with -p.`);
+  }
+  if (isAbsent) warnings.push(`There is no ${LOOP_CONFIG_FILE}, so Ralph works alone with the defaults.`);
+  for (const warning of warnings) ctx.report.warn(warning);
+  return { config, configFile, objective };
+}
+
+async function applyRequest(ctx: Context, config: LoopConfig, request: RunRequest): Promise<void> {
+  const { event_loop: loop, cli } = config;
+  loop.max_iterations = request.maxIterations ?? loop.max_iterations;
+  loop.completion_promise = request.completionPromise ?? loop.completion_promise;
+  if (request.backend !== undefined && request.backend !== cli.backend) {
+    Object.assign(cli, { backend: request.backend, command: undefined, args: [] });
+  }
+  cli.args = [...cli.args, ...request.backendArgs];
+  const { prompt } = request;
+  const found = prompt && (await stat(resolve(ctx.cwd, prompt)).catch(() => undefined));
+  const namesFile = Boolean(found && found.isFile());
+  if (namesFile) ctx.report.info(`Note: -p names a file, so the objective is read from ${prompt}.`);
+  const promptFile = namesFile ? prompt : request.promptFile;
+  if (promptFile === undefined) loop.prompt = prompt ?? loop.prompt;
+  else Object.assign(loop, { prompt: undefined, prompt_file: promptFile.startsWith('~') ? userPath(ctx, promptFile) : promptFile });
+}
+
+/** Follows the run, to answer the human's `/status`. */
+function statusKeeper(): { supervisor: Supervisor; status: () => string } {
+  let activity = 'Starting.';
+  return {
+    status: () => activity,
+    supervisor: {
+      prepare: (hat = RALPH) => {
+        activity = `${hat} is at work.`;
+        return Promise.resolve({});
+      },
+      conclude: (hat = RALPH, { kind }) => {
+        activity = `Between iterations. The last one, of ${hat}: ${kind}.`;
+        return Promise.resolve(undefined);
+      },
+    },
+  };
+}

@@ -1,0 +1,14 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Context } from './context.js';
+import { normalizeText } from './text.js';
+
+/** A file under skeletons/ with each `{{name}}` filled in. A value is never searched for more. */
+export async function renderTemplate(
+  ctx: Pick<Context, 'tool'>,
+  path: string,
+  values: Readonly<Record<string, string>> = {},
+): Promise<string> {
+  const template = normalizeText(await readFile(join(ctx.tool.skeletons, path), 'utf8'));
+  return template.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => values[name] ?? whole).trim();
+}
