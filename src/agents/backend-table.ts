@@ -11,6 +11,8 @@ export interface BackendTraits {
   /** It can log in if one of these variables is set or one of these files is in the home folder. */
   login?: { variables: [string, ...string[]]; files: string[] };
   install?: string;
+  /** How `plan` and `code-task` start it with a first message. Absent where it takes none. */
+  interactive?: { args: string[]; promptFlag?: string };
 }
 
 const ANTHROPIC = ['ANTHROPIC_*'];
@@ -38,6 +40,7 @@ export const CLAUDE_TOOLS = [
 export const BACKENDS = {
   claude: {
     command: 'claude',
+    interactive: { args: ['--setting-sources', 'project,local'] },
     args: [
       ...['--print', '--verbose', '--output-format', 'stream-json'],
       // Leaves out the user's own hooks and plugins, which were not written for a loop.
@@ -69,12 +72,14 @@ export const BACKENDS = {
   },
   kiro: {
     command: 'kiro-cli',
+    interactive: { args: ['chat'] },
     args: ['chat', '--no-interactive', '--trust-all-tools'],
     promptMode: 'arg',
     variables: ['KIRO_*'],
   },
   gemini: {
     command: 'gemini',
+    interactive: { args: [], promptFlag: '-i' },
     args: ['--yolo'],
     promptMode: 'arg',
     promptFlag: '-p',
@@ -87,6 +92,7 @@ export const BACKENDS = {
   },
   codex: {
     command: 'codex',
+    interactive: { args: [] },
     args: ['exec', '--yolo'],
     promptMode: 'arg',
     variables: [...OPENAI, 'CODEX_API_KEY', 'CODEX_HOME'],
@@ -109,6 +115,7 @@ export const BACKENDS = {
   },
   copilot: {
     command: 'copilot',
+    interactive: { args: [], promptFlag: '-i' },
     args: ['--allow-all-tools'],
     promptMode: 'arg',
     promptFlag: '-p',
@@ -118,6 +125,7 @@ export const BACKENDS = {
   },
   opencode: {
     command: 'opencode',
+    interactive: { args: [], promptFlag: '--prompt' },
     args: ['run'],
     promptMode: 'arg',
     variables: [...ANY_MODEL, 'OPENCODE_*'],
@@ -125,12 +133,14 @@ export const BACKENDS = {
   },
   pi: {
     command: 'pi',
+    interactive: { args: ['--no-session'] },
     args: ['-p', '--no-session'],
     promptMode: 'arg',
     variables: [...ANY_MODEL, 'PI_*'],
   },
   roo: {
     command: 'roo',
+    interactive: { args: [] },
     args: ['--print', '--ephemeral'],
     promptMode: 'file',
     promptFlag: '--prompt-file',

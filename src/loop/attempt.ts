@@ -57,7 +57,10 @@ export function attempt(run: Run, assignment: Assignment): Promise<Attempt> {
     const news = await readNews(run, true);
     const written = withinScope(run, hat, news.events);
     const reason = truncate(redactor(run.ctx.env)(end.failure ?? ''), MAX_REASON);
-    const stopped: Attempt = { written, result: { kind: 'interrupted', reason: 'It was stopped.' } };
+    const stopped: Attempt = {
+      written,
+      result: { kind: 'interrupted', reason: 'It was stopped.' },
+    };
     if (end.failure !== undefined && signal.aborted) return stopped;
     if (end.refusal || end.isOutOfBudget) return { ...refused(run, backend, end, reason), written };
 
@@ -66,15 +69,26 @@ export function attempt(run: Run, assignment: Assignment): Promise<Attempt> {
     const isDefault = isSuccess && topic && written.length === 0 && !news.hasBrokenLines;
     const fallback = isDefault ? { topic, payload: '' } : undefined;
     const events = fallback ? [fallback] : written;
-    const isCompletion = isSuccess && hat === RALPH && (await declaresCompletion(run, written, end.lastLine));
-    const claimsSuccess = hat === RALPH ? isCompletion : events.length > 0 ? !events.every(isTrouble) : isSuccess;
+    const isCompletion =
+      isSuccess && hat === RALPH && (await declaresCompletion(run, written, end.lastLine));
+    const claimsSuccess =
+      hat === RALPH ? isCompletion : events.length > 0 ? !events.every(isTrouble) : isSuccess;
     const checks = claimsSuccess ? checksFor(run, assignment) : [];
     const failed = await runChecks(run.ctx, checks, { ...limits, workspace: run.workspace });
     // What a check writes to the events file is nobody's event.
     if (checks.length > 0) await readNews(run, true);
-    if (failed) return signal.aborted ? stopped : { written, result: { kind: 'check-failed', ...failed, events } };
+    if (failed)
+      return signal.aborted
+        ? stopped
+        : { written, result: { kind: 'check-failed', ...failed, events } };
     if (!isSuccess) return { written, result: { kind: 'failed', reason } };
-    return { written, fallback, isCompletion, isSilent: end.lastLine === '', result: { kind: 'succeeded', events } };
+    return {
+      written,
+      fallback,
+      isCompletion,
+      isSilent: end.lastLine === '',
+      result: { kind: 'succeeded', events },
+    };
   });
 }
 
@@ -84,9 +98,19 @@ async function wear(
   limits: { env: Record<string, string>; timeoutMs: number; signal: AbortSignal },
 ): Promise<AgentEnd> {
   const { ctx, config, workspace, ledger } = run;
-  const parts = [...(setting.parts ?? []), ...notes.map(({ title, text }) => ({ title, text, scope: 'loop' }))];
+  const parts = [
+    ...(setting.parts ?? []),
+    ...notes.map(({ title, text }) => ({ title, text, scope: 'loop' })),
+  ];
   const codeHats = [...run.codeHats.keys()];
-  const prompt = await hatPrompt(ctx, { config, workspace, hat: supervisorName(hat), events, parts, codeHats });
+  const prompt = await hatPrompt(ctx, {
+    config,
+    workspace,
+    hat: supervisorName(hat),
+    events,
+    parts,
+    codeHats,
+  });
   let charged = 0;
   const end = await runAgent(ctx, {
     ...limits,
@@ -107,7 +131,10 @@ async function wear(
   return end;
 }
 
-async function environmentFor(run: Run, { hat, backend }: Assignment): Promise<Record<string, string>> {
+async function environmentFor(
+  run: Run,
+  { hat, backend }: Assignment,
+): Promise<Record<string, string>> {
   const { ctx, workspace, configFile = LOOP_CONFIG_FILE } = run;
   const shims = await makeAgentShims(ctx, workspace);
   return {
@@ -117,12 +144,17 @@ async function environmentFor(run: Run, { hat, backend }: Assignment): Promise<R
     RALPH_CONFIG: resolve(workspace, configFile),
     RALPH_WORKSPACE_ROOT: workspace,
     RALPH_EVENTS_FILE: run.log.file,
-    RALPH_HAT: hat,
-    RALPH_ITERATION: String(run.state.iteration),
+    BOTMINTER_HAT: hat,
+    BOTMINTER_ITERATION: String(run.state.iteration),
   };
 }
 
-function refused(run: Run, backend: Backend, { refusal }: AgentEnd, reason: string): Omit<Attempt, 'written'> {
+function refused(
+  run: Run,
+  backend: Backend,
+  { refusal }: AgentEnd,
+  reason: string,
+): Omit<Attempt, 'written'> {
   const result = { kind: 'interrupted', reason } as const;
   if (!refusal) return { result: { ...result, reason: 'The budget ran out.' } };
   // Nothing was served, so nothing counts towards max_iterations.
@@ -132,7 +164,10 @@ function refused(run: Run, backend: Backend, { refusal }: AgentEnd, reason: stri
     return { result };
   }
   const fix = `Check ${backend.login?.variables[0] ?? 'its credential'}, or log in again.`;
-  return { result, ending: { reason: 'auth_failed', message: `Authentication failed (${reason}). ${fix}` } };
+  return {
+    result,
+    ending: { reason: 'auth_failed', message: `Authentication failed (${reason}). ${fix}` },
+  };
 }
 
 function checksFor({ config, workspace }: Run, { hat, setting }: Assignment): Check[] {
