@@ -1,6 +1,6 @@
 import type { Comment, Issue } from '../board/board.js';
 import { oneLine, plural, truncate } from '../support/text.js';
-import { admit } from './gate.js';
+import { isAdmitted } from './admission.js';
 import { type Entry, historyOf, sinceArrival } from './history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
@@ -68,9 +68,7 @@ function describe({ title, body }: Issue): string {
 
 /** A parent's text counts only while it could itself be worked on, so a stranger's edit stays out. */
 function describeParent(view: View, parent: Issue, documents: string[]): string | undefined {
-  if (admit({ process: view.process, issue: parent, history: historyOf(parent) }, view.approvers)) {
-    return undefined;
-  }
+  if (!isAdmitted(parent, view.approvers)) return undefined;
   const where = documents.map((path) => `\n- ${path}`).join('');
   return `${describe(parent)}${where && `\n\nIts documents in the team repo, if it has any:${where}`}`;
 }

@@ -1,5 +1,7 @@
 import type { Issue } from '../board/board.js';
-import { admit, atGate, decisionOn, type Position, standingRequest } from './gate.js';
+import { isAdmitted, seekAdmission } from './admission.js';
+import { decisionOn } from './decision.js';
+import { atGate, type Position, standingRequest } from './gate.js';
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
 import type { Job, Next, Revision, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
@@ -57,8 +59,7 @@ export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
   if (issue.state === 'closed') return waitForTeam(issue, 'is closed');
   const { process } = view;
   const subject = { process, issue, history: historyOf(issue) };
-  const admission = admit(subject, view.approvers);
-  if (admission) return admission;
+  if (!isAdmitted(issue, view.approvers)) return seekAdmission(subject, view.approvers);
   const route = view.routes.get(kindOf(process, issue));
   if (!route) {
     const kinds = [...view.routes.keys()].map((kind) => `\`kind/${kind}\``).join(', ');

@@ -6,7 +6,7 @@ import { type Entry, sinceArrival, sincePerson, stepKey, type StepNote } from '.
 import type { Step, Wait } from './next.js';
 import { DONE, ERROR, kindOf, own, type Process } from './process.js';
 
-const SCANNER = { role: 'scanner', emoji: '🔎' };
+export const SCANNER = { role: 'scanner', emoji: '🔎' };
 
 /** An issue with what the team has done to it so far. */
 export interface Subject {

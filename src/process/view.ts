@@ -1,5 +1,5 @@
 import type { Issue, Snapshot } from '../board/board.js';
-import { isTrusted } from './people.js';
+import { isAdmitted } from './admission.js';
 import type { Process } from './process.js';
 import { type Route, routesOf } from './route.js';
 
@@ -25,7 +25,7 @@ export function viewOf(facts: Facts): View {
   for (const issue of facts.snapshot.issues) {
     open.set(issue.number, issue);
     if (issue.parent === undefined || issue.parent === issue.number) continue;
-    if (!issue.note && !isTrusted(issue.author, facts.approvers)) continue;
+    if (!isAdmitted(issue, facts.approvers)) continue;
     const siblings = children.get(issue.parent) ?? [];
     siblings.push(issue);
     children.set(issue.parent, siblings);

@@ -1,6 +1,6 @@
 name: Board scanner
 description: Reads the board, moves issues and starts the next hat.
-triggers: [board.scan, board.rescan, outcome.*]
+triggers: [board.scan, outcome.*, board.rescan]
 publishes: [board.rescan, work.*]
 default_publishes: board.rescan
 # Code wears this hat. A model reads the instructions only on the ralph engine.

@@ -1,0 +1,50 @@
+import type { Issue } from '../board/board.js';
+import { contentHash } from '../board/content-hash.js';
+import { decisionOn, whoDecides } from './decision.js';
+import { type Entry, historyOf } from './history.js';
+import type { Step, Wait } from './next.js';
+import { isTrusted } from './people.js';
+import { quoted, step, type Subject } from './step.js';
+
+const REASON = 'is from someone without write permission, and waits to be let in';
+
+/** How far an issue is with being let in. That goes for its text as it is now: an edit undoes it. */
+export function admissionOf(issue: Issue): 'asked' | 'let-in' | undefined {
+  const last = lastWordOn(historyOf(issue));
+  if (last?.revision !== contentHash(issue)) return undefined;
+  if (last.type === 'admission') return 'asked';
+  return last.outcome === 'approved' ? 'let-in' : undefined;
+}
+
+/** Whether the team may work on an issue, and a hat read it. */
+export function isAdmitted(issue: Issue, approvers: readonly string[]): boolean {
+  return !!issue.note || isTrusted(issue.author, approvers) || admissionOf(issue) === 'let-in';
+}
+
+/** What is next for an issue that is not admitted. */
+export function seekAdmission(subject: Subject, approvers: readonly string[]): Step | Wait {
+  const revision = contentHash(subject.issue);
+  const last = lastWordOn(subject.history);
+  if (!last || admissionOf(subject.issue) !== 'asked') {
+    const cause =
+      last && last.revision !== revision
+        ? ' It has been edited since it was last put to them.'
+        : '';
+    return step(subject, {
+      note: { type: 'admission', revision },
+      body: `This issue ${REASON}. An approver can reply \`Approved\` to let the team work on it, or \`Rejected\` to close it.${cause}${whoDecides(approvers)}`,
+    });
+  }
+  const decision = decisionOn(subject, approvers, last, REASON);
+  if (decision.type !== 'decided') return decision;
+  const isIn = decision.outcome === 'approved';
+  return step(subject, {
+    note: { type: 'admitted', revision, outcome: decision.outcome },
+    body: `${isIn ? 'Let in' : 'Turned down'} by ${quoted(decision.by)}.`,
+    close: !isIn,
+  });
+}
+
+function lastWordOn(history: readonly Entry[]): Entry | undefined {
+  return history.findLast(({ type }) => type === 'admission' || type === 'admitted');
+}
