@@ -12,17 +12,17 @@ until claim "$here/calls/$call.hat"; do
   call=$((call + 1))
 done
 record=$here/calls/$call
-printf %s "$RALPH_HAT" >"$record.hat"
+printf %s "$BOTMINTER_HAT" >"$record.hat"
 cat >"$record.prompt"
 
 for step in "$here"/steps/*; do
   [ -d "$step" ] || continue
   read -r hat <"$step/hat"
-  [ "$hat" = "$RALPH_HAT" ] || continue
+  [ "$hat" = "$BOTMINTER_HAT" ] || continue
   [ ! -e "$step/when" ] || grep -qF -f "$step/when" "$record.prompt" || continue
   [ -e "$step/repeat" ] || claim "$step/used" || continue
   printf %s "${step##*/}" >"$record.step"
   . "$step/play"
 done
-echo "The scenario has no step left for the hat '$RALPH_HAT'." >&2
+echo "The scenario has no step left for the hat '$BOTMINTER_HAT'." >&2
 exit 1

@@ -10,7 +10,7 @@ export function quickEmit(clock: Clock = systemClock): boolean {
   const [command, topic, payload, ...rest] = process.argv.slice(2);
   if (command !== 'emit' || topic === undefined || rest.length > 0) return false;
   // A payload may well start with a Markdown bullet; only a lone word can be a flag.
-  if (/^-\S+$/.test(payload ?? '')) return false;
+  if (topic.startsWith('-') || /^-\S+$/.test(payload ?? '')) return false;
   let confirmation: string;
   try {
     confirmation = emitEvent({ cwd: process.cwd(), env: process.env, clock }, { topic, payload });

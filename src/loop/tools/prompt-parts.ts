@@ -1,9 +1,10 @@
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { oneLine, truncate } from '../../support/text.js';
+import type { LoopConfig } from '../config-schema.js';
 import type { PromptPart } from '../supervisor.js';
-import { Memories, type MemoryFilter, primeText } from './memories.js';
-import { findSkills, isOffered, type SkillSettings, skillText } from './skills.js';
+import { Memories, primeText } from './memories.js';
+import { findSkills, isOffered, skillText } from './skills.js';
 import { Tasks } from './tasks.js';
 
 const MAX_TASKS_SHOWN = 30;
@@ -11,11 +12,7 @@ const MAX_LINE = 200;
 
 export interface ToolPartsRequest {
   workspaceDir: string;
-  config: {
-    memories: { enabled: boolean; inject: string; budget: number; filter?: MemoryFilter };
-    tasks: { enabled: boolean };
-    skills: SkillSettings & { enabled: boolean };
-  };
+  config: Pick<LoopConfig, 'memories' | 'tasks' | 'skills'>;
   /** Undefined for Ralph. */
   hat: string | undefined;
   backend: string;

@@ -6,6 +6,7 @@ import { UserError } from '../../support/errors.js';
 import { readText, unlessMissing } from '../../support/files.js';
 import { oneLine } from '../../support/text.js';
 import { parseYaml } from '../../support/yaml.js';
+import type { LoopConfig } from '../config-schema.js';
 
 const DEFAULT_DIR = '.claude/skills';
 const FRONT_MATTER = /^\s*---[ \t]*(\n[^]*?)?\n---[ \t]*(?:\n|$)/;
@@ -19,19 +20,8 @@ const frontMatterSchema = z.object({
   tags: names,
 });
 
-/** The `skills` key of ralph.yml. */
-export interface SkillSettings {
-  dirs: readonly string[];
-  overrides: Readonly<Record<string, SkillOverride | undefined>>;
-}
-
-interface SkillOverride {
-  enabled?: boolean | null;
-  auto_inject?: boolean | null;
-  hats?: string[];
-  backends?: string[];
-  tags?: string[];
-}
+type SkillSettings = Pick<LoopConfig['skills'], 'dirs' | 'overrides'>;
+type SkillOverride = Partial<SkillSettings['overrides'][string]>;
 
 /** Instructions that an agent loads when it needs them. The names are those of ralph's JSON. */
 export interface Skill {

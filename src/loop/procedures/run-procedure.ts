@@ -1,0 +1,113 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { constants } from 'node:os';
+import { join, resolve } from 'node:path';
+import { BACKEND_NAMES, isBackendName } from '../../agents/backend-table.js';
+import { type Backend, resolveBackend } from '../../agents/backend.js';
+import { withheldIn } from '../../agents/environment.js';
+import type { Context } from '../../support/context.js';
+import { UsageError, UserError } from '../../support/errors.js';
+import { exists, writeAtomic } from '../../support/files.js';
+import { oneLine } from '../../support/text.js';
+import { backendFor } from '../backends.js';
+import { LOOP_CONFIG_FILE } from '../config-schema.js';
+import { loadLoopConfig } from '../config.js';
+import { RALPH } from '../topics.js';
+import { type Addendum, procedurePrompt } from './procedure-prompt.js';
+
+const PROMPT_FILE = '.ralph/procedure.md';
+// Linux refuses an argument of 128 KiB.
+const MAX_ARGUMENT_BYTES = 100_000;
+const TEAMS_VARIABLE = 'CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS';
+// The procedures keep their state in files. Teammates, though, coordinate through the task tools.
+const TODO_TOOL = 'TodoWrite';
+const TASK_TOOLS = ['TaskCreate', 'TaskUpdate', 'TaskList', 'TaskGet'];
+
+export interface ProcedureRequest {
+  /** The name of a file in skeletons/procedures. */
+  procedure: string;
+  input?: string;
+  backend?: string;
+  config?: string;
+  teams: boolean;
+}
+
+/** Hands the terminal to an agent that follows a procedure with the user. Returns its exit code. */
+export async function runProcedure(
+  ctx: Context,
+  request: ProcedureRequest,
+  signal: AbortSignal,
+): Promise<number> {
+  const { backend, extraArgs } = await chooseBackend(ctx, request);
+  if (backend.problem?.kind === 'cli') throw new UserError(backend.problem.message);
+  const teams = request.teams && backend.name === 'claude';
+  if (request.teams && !teams) {
+    ctx.report.warn('--teams is only supported with the Claude backend, ignoring');
+  }
+  const read = (name: string): Promise<string> =>
+    readFile(join(ctx.tool.skeletons, 'procedures', `${name}.md`), 'utf8');
+  const addendums: Addendum[] = teams ? [['team-instructions', await read('team-addendum')]] : [];
+  const prompt = procedurePrompt(await read(request.procedure), addendums, request.input);
+  const args = [
+    ...(backend.interactive?.args ?? []),
+    ...extraArgs,
+    ...(backend.name === 'claude' ? [withheldTools(teams)] : []),
+    ...(await promptArguments(ctx, backend, prompt)),
+  ];
+  // It is the user's own terminal, so the agent gets their environment, less the team's tokens.
+  const inherited = Object.entries(ctx.env).filter(([name]) => !withheldIn(name, ''));
+  const env = { ...Object.fromEntries(inherited), ...backend.env };
+  if (teams) env[TEAMS_VARIABLE] = '1';
+
+  const child = spawn(backend.command, args, { cwd: ctx.cwd, env, stdio: 'inherit' });
+  signal.addEventListener('abort', () => child.kill());
+  const [code, killer] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+  return code ?? 128 + constants.signals[killer];
+}
+
+/** The flag, else the config, else the first that is installed. */
+async function chooseBackend(
+  ctx: Context,
+  request: ProcedureRequest,
+): Promise<{ backend: Backend; extraArgs: string[] }> {
+  const { backend: name, config: file = LOOP_CONFIG_FILE } = request;
+  if (name !== undefined && !isBackendName(name) && name !== 'auto' && name !== 'custom') {
+    throw new UsageError(
+      `There is no backend '${oneLine(name)}'. Choose from: ${BACKEND_NAMES.join(', ')}, auto, custom.`,
+    );
+  }
+  const hasConfig = request.config !== undefined || (await exists(resolve(ctx.cwd, file)));
+  const { config } = hasConfig ? await loadLoopConfig(ctx, file) : {};
+  if (config && (name === undefined || name === config.cli.backend)) {
+    return { backend: await backendFor(ctx, config, RALPH, ctx.cwd), extraArgs: config.cli.args };
+  }
+  if (name === 'custom') {
+    throw new UserError(
+      `The backend 'custom' needs cli.backend: custom and cli.command in ${file}.`,
+    );
+  }
+  return {
+    backend: await resolveBackend({ type: name ?? 'auto' }, ctx.env, ctx.cwd),
+    extraArgs: [],
+  };
+}
+
+function withheldTools(teams: boolean): string {
+  return `--disallowedTools=${[TODO_TOOL, ...(teams ? [] : TASK_TOOLS)].join(',')}`;
+}
+
+async function promptArguments(ctx: Context, backend: Backend, prompt: string): Promise<string[]> {
+  // A custom command that reads its prompt from stdin cannot get one here: stdin is the user's.
+  const isCustomWithArgument = backend.name === 'custom' && backend.promptMode === 'arg';
+  const taker = isCustomWithArgument ? backend : backend.interactive;
+  const flag = taker?.promptFlag ? [taker.promptFlag] : [];
+  if (taker && Buffer.byteLength(prompt) <= MAX_ARGUMENT_BYTES) return [...flag, prompt];
+  await writeAtomic(join(ctx.cwd, PROMPT_FILE), prompt);
+  const pointer = `Read ${PROMPT_FILE} and follow it.`;
+  if (taker) return [...flag, pointer];
+  ctx.report.info(
+    `${backend.command} takes no first message. When it has started, type: ${pointer}`,
+  );
+  return [];
+}

@@ -1,0 +1,88 @@
+import { delimiter, join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import which from 'which';
+import { agentEnvironment, withheldIn } from '../../agents/environment.js';
+import type { LoopConfig } from '../../loop/config-schema.js';
+import { trackerFor } from '../../loop/orphans.js';
+import { writeShims } from '../../loop/tools/shims.js';
+import type { Context, Environment } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { runProcess } from '../../support/processes.js';
+import { PROJECT_TOKEN_VARIABLE } from '../../support/secrets.js';
+import { shellQuote } from '../../support/shell.js';
+import { truncate } from '../../support/text.js';
+
+export const DERIVED_CONFIG_FILE = '.ralph/derived-ralph.yml';
+
+const TAIL_LINES = 8;
+const MAX_LINE = 4000;
+// Here the agent runs the scan, so it needs what the scanner needs.
+const SCANNER_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN', PROJECT_TOKEN_VARIABLE];
+
+/** The path of ralph-orchestrator's binary. */
+export async function requireRalph(ctx: Context): Promise<string> {
+  const found = await which('ralph', { path: ctx.env.PATH || '/usr/bin:/bin', nothrow: true });
+  if (found) return found;
+  throw new UserError(
+    "The ralph engine needs 'ralph' on PATH. Install it with 'cargo install ralph-cli --locked --version 2.10.1', or launch with '--engine builtin'.",
+  );
+}
+
+/** The command that runs a member on ralph, from its workspace. */
+export function ralphCommand(config: LoopConfig): string {
+  return ['ralph', ...ralphArguments(config)].map(shellQuote).join(' ');
+}
+
+/** The bot token, if ralph is to talk to the human. It hears any sender, so never in a guarded group. */
+export function robotToken(env: Environment, { RObot }: LoopConfig): string | undefined {
+  if (!RObot.enabled || RObot.telegram?.allowed_users?.length) return undefined;
+  return env.RALPH_TELEGRAM_BOT_TOKEN || RObot.telegram?.bot_token || undefined;
+}
+
+/** One run of ralph. When this resolves, neither it nor its agent is left. */
+export async function runRalph(
+  ctx: Context,
+  run: { dir: string; config: LoopConfig; signal: AbortSignal },
+): Promise<{ lastLines: string[] }> {
+  const { dir, config, signal } = run;
+  const shims = await writeShims(ctx, 'scanner.sh', join(dir, '.ralph', 'ralph-bin'), [
+    'botminter',
+  ]);
+  const lastLines: string[] = [];
+  await runProcess({
+    command: await requireRalph(ctx),
+    args: ralphArguments(config),
+    cwd: dir,
+    env: environmentFor(ctx.env, config, shims),
+    signal,
+    track: trackerFor(dir),
+    onLine: (raw) => {
+      const line = truncate(stripVTControlCharacters(raw), MAX_LINE);
+      if (line.trim() !== '' && lastLines.push(line) > TAIL_LINES) lastLines.shift();
+      ctx.report.output(`${line}\n`);
+    },
+  });
+  return { lastLines };
+}
+
+// `-a` keeps ralph's full-screen interface off, and `-P` takes a file where `-p` takes text.
+function ralphArguments({ event_loop: { prompt, prompt_file } }: LoopConfig): string[] {
+  return ['run', '-a', '-c', DERIVED_CONFIG_FILE, ...(prompt ? [] : ['-P', prompt_file])];
+}
+
+function environmentFor(env: Environment, config: LoopConfig, shims: string): Environment {
+  const token = robotToken(env, config);
+  const inherited = Object.entries(env).filter(
+    ([name]) =>
+      !withheldIn(name, '') ||
+      SCANNER_TOKENS.includes(name) ||
+      (token !== undefined && name.startsWith('RALPH_TELEGRAM_')),
+  );
+  const own = { ...Object.fromEntries(inherited), ...agentEnvironment(env, [], config.cli.env) };
+  return {
+    RUST_LOG: 'warn',
+    ...own,
+    PATH: [shims, own.PATH].filter(Boolean).join(delimiter),
+    RALPH_TELEGRAM_BOT_TOKEN: token,
+  };
+}

@@ -1,0 +1,71 @@
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import * as z from 'zod';
+import type { Clock } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { readText } from '../support/files.js';
+import { parseYaml } from '../support/yaml.js';
+import type { Outcome } from './outcome.js';
+import { rehearseLoop } from './rehearse-loop.js';
+
+const anyScenario = z.looseObject(
+  { profile: z.unknown().optional() },
+  { error: 'A scenario is a map with a name and iterations.' },
+);
+
+export interface Rehearsal extends Outcome {
+  file: string;
+  passed: boolean;
+  /** Why the scenario could not be run. */
+  error?: string;
+  /** The folder that it ran in, if that was kept. */
+  kept?: string;
+}
+
+export interface RehearseOptions {
+  signal: AbortSignal;
+  /** Leave the folder in place, with each prompt in it. */
+  keep?: boolean;
+  /** Pass on what the loop and the agent print. */
+  verbose?: boolean;
+}
+
+/** Plays one scenario in a folder of its own. A scenario that is unusable fails; it does not throw. */
+export async function rehearse(
+  ctx: Context,
+  file: string,
+  { signal, keep, verbose }: RehearseOptions,
+): Promise<Rehearsal> {
+  const dir = await realpath(await mkdtemp(join(ctx.env.TMPDIR || tmpdir(), 'rehearsal-')));
+  const place = { file, kept: keep ? dir : undefined };
+  const ignore = (): void => undefined;
+  const report = verbose ? ctx.report : { info: ignore, warn: ignore, output: ignore };
+  try {
+    const text = (await readText(file)) ?? '';
+    parseYaml(text, anyScenario, file);
+    const stage = { ...ctx, report };
+    const request = { file, text, dir, signal };
+    const outcome = await rehearseLoop({ ...stage, clock: hurried(ctx.clock) }, request);
+    return { ...place, ...outcome, passed: outcome.mismatches.length === 0 };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { ...place, name: file, hats: [], mismatches: [], passed: false, error: error.message };
+  } finally {
+    if (!keep) await rm(dir, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** A clock on which cooldowns and backoffs pass at once. */
+function hurried(clock: Clock): Clock {
+  let skipped = 0;
+  return {
+    now: () => clock.now() + skipped,
+    sleep: async (ms, signal) => {
+      await setImmediate();
+      if (!signal?.aborted) skipped += ms;
+    },
+  };
+}
