@@ -33,18 +33,12 @@ export function ralphCommand(config: LoopConfig): string {
   return ['ralph', ...ralphArguments(config)].map(shellQuote).join(' ');
 }
 
-/** The bot token, if ralph is to talk to the human. It hears any sender, so never in a guarded group. */
-export function robotToken(env: Environment, { RObot }: LoopConfig): string | undefined {
-  if (!RObot.enabled || RObot.telegram?.allowed_users?.length) return undefined;
-  return env.RALPH_TELEGRAM_BOT_TOKEN || RObot.telegram?.bot_token || undefined;
-}
-
 /** One run of ralph. When this resolves, neither it nor its agent is left. */
 export async function runRalph(
   ctx: Context,
-  run: { dir: string; config: LoopConfig; signal: AbortSignal },
+  run: { dir: string; config: LoopConfig; botToken?: string; signal: AbortSignal },
 ): Promise<{ lastLines: string[] }> {
-  const { dir, config, signal } = run;
+  const { dir, config, botToken, signal } = run;
   const shims = await writeShims(ctx, 'scanner.sh', join(dir, '.ralph', 'ralph-bin'), [
     'botminter',
   ]);
@@ -53,7 +47,7 @@ export async function runRalph(
     command: await requireRalph(ctx),
     args: ralphArguments(config),
     cwd: dir,
-    env: environmentFor(ctx.env, config, shims),
+    env: environmentFor(ctx.env, config, shims, botToken),
     signal,
     track: trackerFor(dir),
     onLine: (raw) => {
@@ -70,8 +64,12 @@ function ralphArguments({ event_loop: { prompt, prompt_file } }: LoopConfig): st
   return ['run', '-a', '-c', DERIVED_CONFIG_FILE, ...(prompt ? [] : ['-P', prompt_file])];
 }
 
-function environmentFor(env: Environment, config: LoopConfig, shims: string): Environment {
-  const token = robotToken(env, config);
+function environmentFor(
+  env: Environment,
+  config: LoopConfig,
+  shims: string,
+  token: string | undefined,
+): Environment {
   const inherited = Object.entries(env).filter(
     ([name]) =>
       !withheldIn(name, '') ||

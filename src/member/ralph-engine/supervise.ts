@@ -13,7 +13,8 @@ import { exists, writeAtomic } from '../../support/files.js';
 import { oneLine } from '../../support/text.js';
 import { knowledgeParts } from '../knowledge.js';
 import { deriveConfig, lostOnRalph } from './derived-config.js';
-import { DERIVED_CONFIG_FILE, robotToken, runRalph } from './ralph-process.js';
+import { DERIVED_CONFIG_FILE, runRalph } from './ralph-process.js';
+import { prepareRobot, type Robot } from './robot.js';
 
 const ASK_EVERY_MS = 2000;
 const SHORTEST_WAIT_MS = 1000;
@@ -43,12 +44,15 @@ export interface RalphShift {
  * (completed, cancelled, stopped, max_cost), and undefined if the caller did.
  */
 export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<string | undefined> {
-  warnOfDifferences(ctx, shift.config);
+  const lost = lostOnRalph(shift.config);
+  if (lost.length > 0) ctx.report.warn(`The ralph engine does not act on ${lost.join(', ')}.`);
+  const robot = await prepareRobot(ctx, shift.workspace.dir, shift.config);
+  if (robot.obstacle) ctx.report.info(`${robot.obstacle} ralph runs without Telegram.`);
   const cooldownMs = shift.config.event_loop.cooldown_delay_seconds * 1000;
   let setbacks = 0;
   while (!shift.signal.aborted && (await shift.proceed())) {
     const began = ctx.clock.now();
-    const run = await runOnce(ctx, shift);
+    const run = await runOnce(ctx, shift, robot);
     if (run === undefined) break;
     if (FINAL_REASONS.includes(run.reason)) return run.reason;
     const isHealthy = LIMITS.includes(run.reason) && run.iterations > 0;
@@ -65,17 +69,27 @@ export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<s
 }
 
 /** Undefined if the caller ended the run. */
-async function runOnce(ctx: Context, shift: RalphShift): Promise<RalphEnding | undefined> {
+async function runOnce(
+  ctx: Context,
+  shift: RalphShift,
+  robot: Robot,
+): Promise<RalphEnding | undefined> {
   const { workspace, config, scannerHat, signal } = shift;
   const { dir } = workspace;
-  const robot = robotToken(ctx.env, config) !== undefined;
-  const derived = deriveConfig({ config, scannerHat, robot, parts: await knowledgeParts(dir) });
+  const derived = deriveConfig({
+    config,
+    scannerHat,
+    robot: robot.isOn,
+    parts: await knowledgeParts(dir),
+  });
   await writeAtomic(join(dir, DERIVED_CONFIG_FILE), stringify(derived, YAML_FOR_RALPH));
   const forget = (file: string): Promise<void> => rm(join(dir, file), { force: true });
   await Promise.all([STOP_REQUEST_FILE, EVENTS_MARKER].map(forget));
 
   const over = new AbortController();
-  const running = runRalph(ctx, { dir, config, signal }).finally(() => over.abort());
+  const running = runRalph(ctx, { dir, config, botToken: robot.bot?.token, signal }).finally(() =>
+    over.abort(),
+  );
   const [run, watch] = await Promise.allSettled([running, stopWhenAsked(shift, over.signal)]);
   await forget(STOP_REQUEST_FILE);
   if (run.status === 'rejected') throw run.reason;
@@ -118,15 +132,4 @@ async function waitOut(ctx: Context, shift: RalphShift, waitMs: number): Promise
     if (shift.signal.aborted || (left > ASK_EVERY_MS && !(await shift.proceed()))) return false;
   }
   return true;
-}
-
-function warnOfDifferences(ctx: Context, config: LoopConfig): void {
-  const lost = lostOnRalph(config);
-  if (lost.length > 0) ctx.report.warn(`The ralph engine does not act on ${lost.join(', ')}.`);
-  if (!config.RObot.enabled || robotToken(ctx.env, config)) return;
-  ctx.report.info(
-    config.RObot.telegram?.allowed_users?.length
-      ? 'ralph cannot keep to RObot.telegram.allowed_users, so it runs without Telegram.'
-      : 'RALPH_TELEGRAM_BOT_TOKEN is not set, so ralph runs without Telegram.',
-  );
 }
