@@ -12,7 +12,7 @@ export interface ValidateOptions {
 
 export interface MemberHealth {
   member: string;
-  /** `waiting` is between two `--once` runs; `dead` is an error among the findings. */
+  /** `waiting` is between two shifts or `--once` runs; `dead` is an error among the findings. */
   state: 'alive' | 'waiting' | 'paused' | 'never launched' | 'dead';
   /** Milliseconds since the epoch. */
   lastScan: number | undefined;

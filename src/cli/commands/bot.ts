@@ -1,1 +1,34 @@
-export function registerBot(): void {}
+import type { Command } from 'commander';
+import type { OnboardFlags } from '../bot-commands.js';
+import type { Door } from '../door.js';
+
+export function registerBot(program: Command, door: Door): void {
+  const load = (): Promise<typeof import('../bot-commands.js')> => import('../bot-commands.js');
+  const bot = program.command('bot').description("Set up and try a member's Telegram bot");
+
+  bot
+    .command('onboard')
+    .description('Bind this workspace to the chat that next writes to the bot')
+    .option('--telegram', 'use Telegram (the default)')
+    .option(
+      '--token <token>',
+      'the bot token, which is not saved (default: $RALPH_TELEGRAM_BOT_TOKEN)',
+    )
+    .option('--chat-id <id>', 'bind this chat, and wait for no message')
+    .option('--timeout <duration>', 'how long to wait, in each of two tries', '120s')
+    .action(async (flags: OnboardFlags) => (await load()).runOnboard(door, flags));
+
+  bot
+    .command('test')
+    .description('Send a message to the bound chat')
+    .argument('[message]', 'the text', 'Hello from botminter!')
+    .action(async (message: string) => (await load()).runTest(door, message));
+
+  bot
+    .command('status')
+    .description('Say whether a member here would reach its human on Telegram')
+    .option('--json', 'print the result as JSON')
+    .action(async (flags: { json?: boolean }) => {
+      if (!(await (await load()).runStatus(door, flags))) process.exitCode = 1;
+    });
+}

@@ -6,15 +6,19 @@ export function registerValidate(program: Command, door: Door): void {
   program
     .command('validate')
     .description('Check a team repo, a profile, a folder, a file or a poll log')
-    .requiredOption('--poll-log <file>', 'check this poll log')
+    .argument('[path...]', 'what to check (default: the team repo or folder that you are in)')
+    .option('--strict', 'fail on warnings too')
+    .option('--no-liveness', "skip the members' saved poll logs, and so the network")
+    .option('--json', 'print the result as JSON')
+    .optionsGroup('For a poll log:')
+    .option('--poll-log <file>', 'check this poll log, and nothing else')
     .option('--min-span <duration>', 'the least time that the log must cover')
     .option('--min-gap <duration>', 'the least time between an idle cycle and the next')
     .option('--max-gap <duration>', 'the most time between two cycles')
     .option('--max-age <duration>', 'the most time since the last scan')
-    .option('--max-work <duration>', 'what a dispatch adds to both of these (default: 60m)')
-    .option('--json', 'print the result as JSON')
-    .action(async (flags: ValidateFlags) => {
+    .option('--max-work <duration>', 'what a dispatch adds to the last two (default: 60m)')
+    .action(async (paths: string[], flags: ValidateFlags) => {
       const { runValidate } = await import('../validate-output.js');
-      if (!(await runValidate(door, flags))) process.exitCode = 1;
+      if (!(await runValidate(door, paths, flags))) process.exitCode = 1;
     });
 }

@@ -1,7 +1,7 @@
 import { utcStamp } from '../../support/clock.js';
 import { formatDuration } from '../../support/duration.js';
 import type { Finding } from '../../support/finding.js';
-import { type Entry, isUnfinished, parseEntry } from './entry.js';
+import { type Entry, isDispatch, isUnfinished, parseEntry } from './entry.js';
 import { type Gap, GapSamples } from './gap-samples.js';
 import { forEachLine, type LogSource } from './lines.js';
 
@@ -30,6 +30,8 @@ export interface PollLogOptions {
   now: number;
   limits?: PollLogLimits;
   pauses?: readonly Pause[];
+  /** A gap is over and done with, so a caller that asks "is it alive?" only warns of one. */
+  gapSeverity?: Finding['severity'];
   /** The rotated log, whose cycles come before these. */
   earlier?: { file: string; source: LogSource } | undefined;
 }
@@ -41,6 +43,8 @@ export interface PollLogReport {
   spanMs: number;
   /** The time of the newest line. */
   lastScan: number | undefined;
+  /** What the newest cycle found. */
+  lastResult: string | undefined;
   longestGapMs: number;
   /** At most 60, oldest first. */
   gaps: Gap[];
@@ -69,12 +73,13 @@ class LogCheck {
   private file = '';
   private line = 0;
   private faults = 0;
+  private worst: Finding['severity'] = 'warning';
   private cycles = 0;
   private longestGapMs = 0;
   private first: Entry | undefined;
   private last: (Entry & Place) | undefined;
   private isWhole = false;
-  private dispatched = false;
+  private result: string | undefined;
   private followsUnreadable = false;
 
   constructor(private readonly options: PollLogOptions) {
@@ -85,19 +90,23 @@ class LogCheck {
     this.file = file;
     this.line = 0;
     const rest = await forEachLine(source, (line) => this.take(line));
-    if (!isUnfinished(rest.trim())) this.take(rest);
+    if (rest !== '' && !isUnfinished(rest.trim())) this.take(rest);
   }
 
   finish(): PollLogReport {
     const { findings, cycles, longestGapMs, first, last } = this;
     const spanMs = first && last ? Math.max(0, last.time - first.time) : 0;
     if (last) this.checkEnd(last, spanMs);
-    else if (this.faults === 0) this.add('The log has no scan. Launch the member.', { line: 1 });
+    else if (this.faults === 0) this.add('The log has no scan. Launch the member.', this.here);
     if (this.faults > MAX_FINDINGS) {
-      this.add(`${this.faults - MAX_FINDINGS} more errors are not shown.`, last);
+      this.add(
+        `${this.faults - MAX_FINDINGS} more findings are not shown.`,
+        last ?? this.here,
+        this.worst,
+      );
     }
-    const gaps = this.gaps.samples;
-    return { findings, cycles, spanMs, lastScan: last?.time, longestGapMs, gaps };
+    const newest = { lastScan: last?.time, lastResult: this.result };
+    return { findings, cycles, spanMs, ...newest, longestGapMs, gaps: this.gaps.samples };
   }
 
   private take(text: string): void {
@@ -119,7 +128,7 @@ class LogCheck {
     if (this.last) this.checkTime(this.last, entry);
     this.isWhole = kind === 'START' || (this.isWhole && kind === expected);
     if (kind === 'END' && this.isWhole) this.cycles++;
-    if (kind !== 'END') this.dispatched = /^dispatched\b/i.test(text);
+    if (kind !== 'END') this.result = kind === 'result' ? text : undefined;
     this.first ??= entry;
     this.last = { time, kind, text, file: this.file, line: this.line };
   }
@@ -143,14 +152,15 @@ class LogCheck {
     }
     const { minGapMs = 0, maxGapMs = Infinity } = this.limits;
     const allowed = maxGapMs + this.workMs;
-    const isShort = isGap && last.kind === 'END' && !this.dispatched && ms < minGapMs;
+    const isShort = isGap && last.kind === 'END' && !isDispatch(this.result) && ms < minGapMs;
     if (!isShort && ms <= allowed) return;
+    const { gapSeverity } = this.options;
     const paused = this.pausedBetween(last.time, time);
     const gap = `A gap of ${formatDuration(ms)} ${isGap ? 'before' : 'within'} this cycle`;
     if (isShort && paused === undefined) {
-      this.fault(`${gap}; the least allowed is ${formatDuration(minGapMs)}.`);
+      this.fault(`${gap}; the least allowed is ${formatDuration(minGapMs)}.`, gapSeverity);
     } else if (ms - (paused ?? 0) > allowed) {
-      this.fault(`${gap}; the most allowed is ${formatDuration(allowed)}.`);
+      this.fault(`${gap}; the most allowed is ${formatDuration(allowed)}.`, gapSeverity);
     }
   }
 
@@ -173,7 +183,7 @@ class LogCheck {
   }
 
   private get workMs(): number {
-    return this.dispatched ? (this.limits.workMs ?? DEFAULT_WORK_MS) : 0;
+    return isDispatch(this.result) ? (this.limits.workMs ?? DEFAULT_WORK_MS) : 0;
   }
 
   /** How much of a stretch was a pause; undefined if none touches it. */
@@ -184,11 +194,20 @@ class LogCheck {
     return overlaps.length > 0 ? overlaps.reduce((sum, ms) => sum + ms) : undefined;
   }
 
-  private fault(message: string): void {
-    if (++this.faults <= MAX_FINDINGS) this.add(message);
+  private fault(message: string, severity: Finding['severity'] = 'error'): void {
+    if (severity === 'error') this.worst = severity;
+    if (++this.faults <= MAX_FINDINGS) this.add(message, this.here, severity);
   }
 
-  private add(message: string, { file = this.file, line = this.line }: Partial<Place> = {}): void {
-    this.findings.push({ severity: 'error', file, line, column: 1, message });
+  private get here(): Place {
+    return { file: this.file, line: Math.max(this.line, 1) };
+  }
+
+  private add(
+    message: string,
+    { file, line }: Place,
+    severity: Finding['severity'] = 'error',
+  ): void {
+    this.findings.push({ severity, file, line, column: 1, message });
   }
 }

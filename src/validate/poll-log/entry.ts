@@ -31,6 +31,11 @@ export function isUnfinished(line: string): boolean {
   return UNFINISHED.test(line);
 }
 
+/** After such a result a hat works, and the next cycle starts when it ends. */
+export function isDispatch(result: string | undefined): boolean {
+  return /^dispatched\b/i.test(result ?? '');
+}
+
 function kindOf(text: string): Entry['kind'] {
   if (/^START\s*(?:$|\()/i.test(text)) return 'START';
   return /^END\s*(?:$|\()/i.test(text) ? 'END' : 'result';

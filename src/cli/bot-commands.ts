@@ -1,0 +1,76 @@
+import { join } from 'node:path';
+import type { RobotSettings } from '../human/settings.js';
+import { CHANNEL_STATE_FILE } from '../human/state.js';
+import { CHAT_VARIABLE, parseChatId, TOKEN_VARIABLE } from '../human/telegram/bot.js';
+import { onboard } from '../human/telegram/onboard.js';
+import { probeTelegram } from '../human/telegram/probe.js';
+import { sendTestMessage } from '../human/telegram/test-message.js';
+import { LOOP_CONFIG_FILE } from '../loop/config-schema.js';
+import { loadLoopConfig } from '../loop/config.js';
+import { workspaceRoot } from '../loop/tools/workspace-root.js';
+import { holderOf } from '../loop/workspace-lock.js';
+import type { Context } from '../support/context.js';
+import { parseDuration } from '../support/duration.js';
+import { UserError } from '../support/errors.js';
+import { exists, findUp } from '../support/files.js';
+import { oneLine, truncate } from '../support/text.js';
+import { TEAM_CONFIG_FILE } from '../team/team-config.js';
+import type { Door } from './door.js';
+
+export interface OnboardFlags {
+  token?: string;
+  chatId?: string;
+  timeout: string;
+}
+
+export async function runOnboard({ ctx, print }: Door, flags: OnboardFlags): Promise<void> {
+  // ralph takes plain seconds.
+  const timeoutMs = parseDuration(flags.timeout.replace(/^\d+$/, '$&s'), '--timeout');
+  const chat = flags.chatId === undefined ? undefined : parseChatId(flags.chatId, '--chat-id');
+  const { workspaceDir, settings } = await placeOf(ctx);
+  if (await holderOf(workspaceDir)) {
+    throw new UserError(
+      'A member is running in this workspace. Stop it, onboard, and launch it again.',
+    );
+  }
+  const env = flags.token ? { ...ctx.env, [TOKEN_VARIABLE]: flags.token } : ctx.env;
+  const bound = await onboard({ ...ctx, env }, { workspaceDir, settings, chat, timeoutMs });
+  print(`Onboarding complete. Bound chat ${bound.chat}${bound.person ? `: ${bound.person}` : ''}.`);
+  print(
+    `The chat id is in ${CHANNEL_STATE_FILE}; on a runner, set ${CHAT_VARIABLE}=${bound.chat}.`,
+  );
+  print(`The token is not saved. Set ${TOKEN_VARIABLE} wherever you launch the member.`);
+}
+
+export async function runTest({ ctx, print }: Door, message: string): Promise<void> {
+  const { workspaceDir, settings } = await placeOf(ctx);
+  print(`Message sent to chat ${await sendTestMessage(ctx, workspaceDir, settings, message)}.`);
+}
+
+/** Returns whether Telegram is ready. */
+export async function runStatus(door: Door, flags: { json?: boolean }): Promise<boolean> {
+  const { workspaceDir, settings } = await placeOf(door.ctx);
+  const probe = await probeTelegram(door.ctx, workspaceDir, settings);
+  if (flags.json) door.printJson(probe);
+  else {
+    door.print(`Token:    ${probe.hasToken ? 'set' : 'not set'}`);
+    door.print(`Bot:      ${probe.bot ?? 'unknown'}`);
+    door.print(`Chat:     ${probe.chat ?? 'not bound'}`);
+    door.print(`Question: ${truncate(oneLine(probe.openQuestion ?? 'none open'), 70)}`);
+    door.print(probe.detail);
+  }
+  return probe.ok;
+}
+
+async function placeOf(ctx: Context): Promise<{ workspaceDir: string; settings: RobotSettings }> {
+  const team = await findUp(ctx.cwd, TEAM_CONFIG_FILE);
+  if (team !== undefined) {
+    throw new UserError(
+      `${team} is a team repo, and each member has a bot of its own. Run this in the member's workspace, such as ../workspace-human-assistant.`,
+    );
+  }
+  const workspaceDir = workspaceRoot(ctx);
+  const file = join(workspaceDir, LOOP_CONFIG_FILE);
+  if (!(await exists(file))) return { workspaceDir, settings: { enabled: true } };
+  return { workspaceDir, settings: (await loadLoopConfig(ctx, file)).config.RObot };
+}

@@ -1,0 +1,161 @@
+import { readdir } from 'node:fs/promises';
+import { basename, dirname, join, relative } from 'node:path';
+import type * as z from 'zod';
+import { checkBoardFile, isBoardFile } from '../board/files/board-file.js';
+import { numberInName } from '../board/files/read-issue.js';
+import {
+  type IssueFields,
+  issueSchema,
+  milestoneSchema,
+  pullSchema,
+} from '../board/files/schemas.js';
+import { labelValues } from '../board/labels.js';
+import { MAX_BOARD_FILE_BYTES } from '../board/limits.js';
+import { type Process, PROCESS_FILE, processSchema } from '../process/process.js';
+import { readText, unlessMissing } from '../support/files.js';
+import type { Finding } from '../support/finding.js';
+import { nearest, unknownKeyFindings } from '../support/unknown-keys.js';
+import type { KeyPath } from '../support/yaml.js';
+import { about, orFinding, valueOf } from './findings.js';
+
+type Problem = [path: KeyPath, message: string, severity?: Finding['severity']];
+
+/** What a file may refer to. A file with an error still counts, so that one fault is one finding. */
+interface Known {
+  issues: Set<number>;
+  milestones: Set<string>;
+  process: Process | undefined;
+}
+
+/** Every file of the board in `dir`, by itself and against the others. */
+export async function checkBoard(dir: string): Promise<Finding[]> {
+  const [issues, milestones, pulls] = [
+    await readFolder(join(dir, 'issues'), issueSchema),
+    await readFolder(join(dir, 'milestones'), milestoneSchema),
+    await readFolder(join(dir, 'pulls'), pullSchema),
+  ];
+  const known: Known = {
+    issues: new Set(
+      issues.flatMap(({ path, value }) => [numberInName(path) ?? 0, value?.number ?? 0]),
+    ),
+    milestones: new Set(
+      milestones
+        .flatMap(({ path, value }) => [basename(path, '.md'), value?.title ?? ''])
+        .map((name) => name.toLowerCase()),
+    ),
+    process: await valueOf(join(dirname(dir), PROCESS_FILE), processSchema),
+  };
+  const [issueNumbers, pullNumbers] = [numberRules(dir, issues), numberRules(dir, pulls)];
+  const findings: Finding[][] = [];
+  const apply = async <T>(files: Entry<T>[], rules: Rules<T>): Promise<void> => {
+    for (const entry of files) findings.push(await findingsOf(entry, rules));
+  };
+  await apply(issues, (issue, path) => [
+    ...issueNumbers(issue, path),
+    ...issueProblems(issue, known),
+  ]);
+  await apply(pulls, pullNumbers);
+  await apply(milestones, (milestone) =>
+    milestone.issues.flatMap((number, index) => missingIssue(['issues', index], number, known)),
+  );
+  return findings.flat();
+}
+
+interface Entry<T> {
+  path: string;
+  value?: T | undefined;
+  findings: Finding[];
+  schema: z.ZodType<T>;
+}
+
+type Rules<T> = (value: T, path: string) => Problem[];
+
+async function readFolder<T>(dir: string, schema: z.ZodType<T>): Promise<Entry<T>[]> {
+  const entries: Entry<T>[] = [];
+  for (const found of (await unlessMissing(readdir(dir, { withFileTypes: true }))) ?? []) {
+    if (!isBoardFile(found.name)) continue;
+    const path = join(dir, found.name);
+    const entry: Entry<T> = { path, schema, findings: [] };
+    entry.findings = await orFinding(path, async () => {
+      if (!found.isFile())
+        return [about(path, 'error', 'This is no plain file. Put one in its place.')];
+      const file = checkBoardFile((await readText(path, MAX_BOARD_FILE_BYTES)) ?? '', schema, path);
+      entry.value = file.value;
+      return [...file.findings, ...unknownKeyFindings(file, schema)];
+    });
+    entries.push(entry);
+  }
+  return entries;
+}
+
+/** A file is parsed again to place its problems, so that a large board is never all in memory. */
+async function findingsOf<T>(entry: Entry<T>, rules: Rules<T>): Promise<Finding[]> {
+  const { path, value, schema, findings } = entry;
+  const problems = value === undefined ? [] : rules(value, path);
+  if (problems.length === 0) return findings;
+  const file = checkBoardFile((await readText(path, MAX_BOARD_FILE_BYTES)) ?? '', schema, path);
+  const placed = problems.map(([at, message, severity = 'error']) =>
+    file.findingAt(at, severity, message),
+  );
+  return [...findings, ...placed];
+}
+
+function numberRules(dir: string, files: Entry<{ number: number }>[]): Rules<{ number: number }> {
+  const holders = new Map<number, string[]>();
+  for (const { path, value } of files) {
+    if (value) holders.set(value.number, [...(holders.get(value.number) ?? []).slice(0, 1), path]);
+  }
+  return ({ number }, path) => {
+    const problems: Problem[] = [];
+    const twin = holders.get(number)?.find((other) => other !== path);
+    if (twin) {
+      problems.push([
+        ['number'],
+        `Duplicate number: ${relative(dir, twin)} has ${number} too. Renumber one.`,
+      ]);
+    }
+    const named = numberInName(path);
+    if (named !== number) {
+      const message = `The number ${number} differs from the file name. Name the file ${number}.md, or change the number.`;
+      problems.push([['number'], message, named === undefined ? 'warning' : 'error']);
+    }
+    return problems;
+  };
+}
+
+function* issueProblems(issue: IssueFields, known: Known): Generator<Problem> {
+  const { number, parent, milestone, labels, state } = issue;
+  if (parent === number)
+    yield [['parent'], 'parent: an issue cannot be its own parent. Remove it.'];
+  else if (parent) yield* missingIssue(['parent'], parent, known);
+  if (milestone && !known.milestones.has(milestone.toLowerCase())) {
+    yield [
+      ['milestone'],
+      `milestone: there is no '${milestone}'. Add it under milestones/, or remove this.`,
+    ];
+  }
+  const statuses = labelValues(labels, 'status');
+  if (statuses.length > 1) {
+    yield [['labels'], `labels: more than one status label (${statuses.join(', ')}). Keep one.`];
+  }
+  if (!known.process || state === 'closed') return;
+  yield* unknownLabels(labels, 'status', Object.keys(known.process.statuses));
+  yield* unknownLabels(labels, 'kind', Object.keys(known.process.kinds));
+}
+
+function missingIssue(at: KeyPath, number: number, { issues }: Known): Problem[] {
+  if (issues.has(number)) return [];
+  return [
+    [at, `${String(at[0])}: there is no issue ${number}. Name one that exists, or remove this.`],
+  ];
+}
+
+function unknownLabels(labels: string[], prefix: 'status' | 'kind', choices: string[]): Problem[] {
+  return labelValues(labels, prefix)
+    .filter((value) => !choices.some((choice) => choice.toLowerCase() === value.toLowerCase()))
+    .map((value) => {
+      const meant = nearest(value, choices);
+      const fix = meant ? `Did you mean '${meant}'?` : 'Use one that it has.';
+      return [['labels'], `labels: ${PROCESS_FILE} has no ${prefix} '${value}'. ${fix}`, 'warning'];
+    });
+}

@@ -1,0 +1,111 @@
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { BOARD_DIR, isBoardFile } from '../board/files/board-file.js';
+import { LOOP_CONFIG_FILE } from '../loop/config-schema.js';
+import { POLL_LOG } from '../member/poll-log.js';
+import { PROCESS_FILE } from '../process/process.js';
+import type { Context } from '../support/context.js';
+import { exists, readText } from '../support/files.js';
+import type { Finding } from '../support/finding.js';
+import { MEMBER_CONFIG_FILE, memberConfigSchema } from '../team/member-config.js';
+import { TEAM_CONFIG_FILE } from '../team/team-config.js';
+import { PROFILE_FILE } from '../team/template/profile.js';
+import { OWN_ROLES } from '../team/template/roles.js';
+import { checkBoard } from './board.js';
+import { checkYamlFile, orFinding, unlessUnreadable, valueOf } from './findings.js';
+import { checkInvariant } from './invariant.js';
+import { checkLoopFile } from './member.js';
+import { checkPollLogFile } from './poll-log/check-file.js';
+import { checkProcess } from './process.js';
+import { checkProfile } from './profile.js';
+import { PROFILE_ROLES } from './roles.js';
+import { type CheckedTeam, checkTeam } from './team.js';
+
+const YAML = /\.ya?ml$/i;
+const MEMBER_FILES = [LOOP_CONFIG_FILE, MEMBER_CONFIG_FILE];
+
+/** What a check found. One of a whole team, profile or board has findings in other files too. */
+export interface Inspection {
+  findings: Finding[];
+  isShared: boolean;
+}
+
+/** Knows what a file is by its name and place. Each team, profile and board is checked once. */
+export class Inspector {
+  private readonly teams = new Map<string, Promise<CheckedTeam>>();
+  private readonly wholes = new Map<string, Promise<Finding[]>>();
+
+  constructor(private readonly ctx: Context) {}
+
+  team(dir: string): Promise<CheckedTeam> {
+    return once(this.teams, dir, () => checkTeam(this.ctx, dir));
+  }
+
+  /** Undefined for a file that is none of ours. `isNamed` is for one that the user asked for. */
+  async inspect(file: string, isNamed: boolean): Promise<Inspection | undefined> {
+    const whole = await this.wholeOf(file);
+    if (whole) return { findings: whole, isShared: true };
+    const check = await this.checkOf(file, isNamed);
+    return check && { findings: await orFinding(file, check), isShared: false };
+  }
+
+  private async wholeOf(file: string): Promise<Finding[] | undefined> {
+    const [name, dir] = [basename(file), dirname(file)];
+    if (basename(dirname(dir)) === BOARD_DIR && isBoardFile(name)) {
+      return once(this.wholes, dirname(dir), () => checkBoard(dirname(dir)));
+    }
+    if (!YAML.test(name)) return undefined;
+    const root = rootOf(file);
+    if (root === undefined) return undefined;
+    const [top] = relative(root, file).split(sep);
+    if (await exists(join(root, TEAM_CONFIG_FILE))) {
+      return top === PROFILE_ROLES ? undefined : (await this.team(root)).findings;
+    }
+    const isProfile = top === PROFILE_ROLES || (await exists(join(root, PROFILE_FILE)));
+    return isProfile ? once(this.wholes, root, () => checkProfile(this.ctx, root)) : undefined;
+  }
+
+  private async checkOf(
+    file: string,
+    isNamed: boolean,
+  ): Promise<(() => Promise<Finding[]>) | undefined> {
+    const { ctx } = this;
+    const [name, dir] = [basename(file), dirname(file)];
+    if (basename(dir) === 'invariants' && isBoardFile(name)) return () => checkInvariant(file);
+    if (name === PROCESS_FILE) return () => checkProcess(file);
+    if (name === MEMBER_CONFIG_FILE) {
+      return async () => (await checkYamlFile(file, memberConfigSchema)).findings;
+    }
+    if (name === POLL_LOG && isNamed) {
+      return async () => (await checkPollLogFile(ctx, file, {})).findings;
+    }
+    if (!YAML.test(name)) return undefined;
+    if (!isNamed && name !== LOOP_CONFIG_FILE && !(await hasEventLoop(file))) return undefined;
+    return async () => {
+      const member = await valueOf(join(dir, MEMBER_CONFIG_FILE), memberConfigSchema);
+      return (await checkLoopFile(ctx, file, name === LOOP_CONFIG_FILE ? member : undefined))
+        .findings;
+    };
+  }
+}
+
+/** The folder that would be the team or profile of a YAML file, going by its path alone. */
+function rootOf(file: string): string | undefined {
+  const [name, dir] = [basename(file), dirname(file)];
+  if ([TEAM_CONFIG_FILE, PROFILE_FILE, PROCESS_FILE].includes(name)) return dir;
+  const isHat = basename(dir) === 'hats';
+  if (!isHat && !MEMBER_FILES.includes(name)) return undefined;
+  const folder = dirname(isHat ? dirname(dir) : dir);
+  return ['team', OWN_ROLES, PROFILE_ROLES].includes(basename(folder))
+    ? dirname(folder)
+    : undefined;
+}
+
+async function hasEventLoop(file: string): Promise<boolean> {
+  return /^event_loop:/m.test((await unlessUnreadable(readText(file))) ?? '');
+}
+
+function once<T>(made: Map<string, T>, key: string, make: () => T): T {
+  const value = made.get(key) ?? make();
+  made.set(key, value);
+  return value;
+}

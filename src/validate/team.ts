@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { PROCESS_FILE } from '../process/process.js';
+import type { Context } from '../support/context.js';
+import { exists, listFolders } from '../support/files.js';
+import type { Finding } from '../support/finding.js';
+import { TEAM_TEMPLATE } from '../support/installation.js';
+import { NAME, NAME_RULE } from '../support/names.js';
+import { TEAM_CONFIG_FILE, teamConfigSchema } from '../team/team-config.js';
+import { listMembers } from '../team/team.js';
+import { OWN_ROLES } from '../team/template/roles.js';
+import { about, checkYamlFile, orFinding } from './findings.js';
+import { type CheckedMember, checkMember, hatsOf } from './member.js';
+import { checkProcess } from './process.js';
+import { checkRoles, teamSources } from './roles.js';
+
+export interface CheckedTeam {
+  findings: Finding[];
+  members: Map<string, CheckedMember>;
+}
+
+/** A team's settings, members, own roles and process. */
+export async function checkTeam(ctx: Context, dir: string): Promise<CheckedTeam> {
+  const members = new Map<string, CheckedMember>();
+  const { findings, roles } = await checkSettings(ctx, dir);
+  for (const name of await listMembers({ dir })) {
+    const folder = join(dir, 'team', name);
+    const member = await checkMember(ctx, folder);
+    members.set(name, member);
+    findings.push(...member.findings);
+    if (NAME.test(name)) continue;
+    findings.push(about(folder, 'error', `This is not a valid member name. ${NAME_RULE}`));
+  }
+  const file = join(dir, PROCESS_FILE);
+  if (!(await exists(file))) return { findings, members };
+  // A config that cannot be read would make all of its hats look missing.
+  const staff =
+    roles && [...roles, ...members.values()].every(({ loop }) => loop)
+      ? {
+          members: Object.fromEntries([...members].map(([name, member]) => [name, hatsOf(member)])),
+          roleHats: roles.flatMap(hatsOf),
+        }
+      : undefined;
+  findings.push(...(await orFinding(file, () => checkProcess(file, staff))));
+  return { findings, members };
+}
+
+/** `roles` is absent where it cannot be told which there are. */
+async function checkSettings(
+  ctx: Context,
+  dir: string,
+): Promise<{ findings: Finding[]; roles: CheckedMember[] | undefined }> {
+  const file = join(dir, TEAM_CONFIG_FILE);
+  let roles: CheckedMember[] | undefined;
+  const findings = await orFinding(file, async () => {
+    const { value, findings: own, findingAt } = await checkYamlFile(file, teamConfigSchema);
+    const profiles = await listFolders(join(dir, TEAM_TEMPLATE, 'profiles'));
+    if (!value || profiles.length === 0) return own;
+    if (!profiles.includes(value.profile)) {
+      const message = `profile: there is no '${value.profile}'. Choose from: ${profiles.join(', ')}.`;
+      return [...own, findingAt(['profile'], 'error', message)];
+    }
+    const folder = join(dir, OWN_ROLES);
+    const checked = await checkRoles(ctx, await teamSources(dir, value.profile), folder);
+    roles = [...checked.values()];
+    const ownRoles = await listFolders(folder);
+    return [...own, ...ownRoles.flatMap((role) => checked.get(role)?.findings ?? [])];
+  });
+  return { findings, roles };
+}

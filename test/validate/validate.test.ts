@@ -1,0 +1,391 @@
+import { cpSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { addMember } from '../../src/team/members.js';
+import { listProfiles } from '../../src/team/profiles.js';
+import { validate } from '../../src/validate/validate.js';
+import { TOKEN } from '../fakes/telegram.js';
+import { ROOT, Sandbox } from '../helpers/sandbox.js';
+import { mintTeam } from '../helpers/team.js';
+
+const box = new Sandbox();
+let count = 0;
+
+const run = (cwd, options = {}) =>
+  validate(box.context({ cwd }), { paths: [], strict: true, members: true, ...options });
+const shown = ({ findings }) =>
+  findings.map(
+    ({ file, line, column, severity, message }) =>
+      `${file}:${line}:${column} ${severity} ${message}`,
+  );
+
+/** The findings in a fresh folder with these files. */
+async function findingsIn(files, paths = []) {
+  const dir = `case-${count++}`;
+  for (const [path, text] of Object.entries(files)) box.write(join(dir, path), text);
+  return shown(await run(dir, { paths }));
+}
+
+const like = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
+const issue = (number, more = '') =>
+  `---\nnumber: ${number}\ntitle: Fix it\nstate: open\n${more}---\n\nBody\n`;
+const LOOP = `hats:
+  board_scanner:
+    name: Scanner
+    description: Scans.
+    triggers: [board.scan]
+    publishes: [board.report, board.idle]
+event_loop:
+  cooldown_delay_seconds: 60
+`;
+const TEAM = {
+  'botminter.yml': 'format: 1\nprofile: rh-scrum\n',
+  'team/a/member.yml': 'role: a\n',
+  'team/a/ralph.yml': LOOP,
+};
+const INVARIANT =
+  '# Tests\n\n## Rule\nTest it.\n\n## Applies To\nAll.\n\n## Verification\nRun them.\n';
+
+describe('what ships passes --strict', () => {
+  test.each(readdirSync(join(ROOT, 'skeletons/profiles')))(
+    '%s, and a team with all its roles',
+    async (profile) => {
+      expect(shown(await run(ROOT, { paths: [`skeletons/profiles/${profile}`] }))).toEqual([]);
+      const { ctx, team } = await mintTeam(box, {
+        repo: profile,
+        profile,
+        project: 'app',
+        members: [],
+      });
+      const { roles } = (await listProfiles(ctx)).find(({ name }) => name === profile);
+      for (const role of roles) await addMember(ctx, team, { role });
+      const result = await run(`${profile}/knowledge`);
+      expect(shown(result)).toEqual([]);
+      expect(result.members.map(({ member, state }) => [member, state])).toEqual(
+        roles.map((role) => [role, 'never launched']),
+      );
+    },
+  );
+});
+
+describe('a team', () => {
+  test.each([
+    ['nothing wrong', {}, []],
+    [
+      'a newer format',
+      { 'botminter.yml': 'profile: x\nformat: 9\n' },
+      [/^botminter.yml:2:1 error .*newer/],
+    ],
+    [
+      'a misspelt key',
+      { 'team/a/member.yml': 'role: a\npasued: true\n' },
+      [/^team\/a\/member.yml:2:1 warning .*'paused'/],
+    ],
+    [
+      'a wrong type',
+      { 'team/a/ralph.yml': LOOP.replace('60', 'soon') },
+      [/^team\/a\/ralph.yml:8:3 error/],
+    ],
+    [
+      'an event that no hat takes',
+      { 'team/a/ralph.yml': LOOP.replace('board.idle', 'lost.event') },
+      [/:6:31 warning .*lost.event/],
+    ],
+    [
+      'no scanner hat',
+      { 'team/a/member.yml': 'role: a\nscanner: poller\n' },
+      [/ralph.yml:1:1 error .*'poller'/],
+    ],
+    [
+      'a member without its files',
+      { 'team/b/PROMPT.md': 'Hi' },
+      [/b\/member.yml.*missing/, /b\/ralph.yml.*missing/],
+    ],
+    ['a fast scan in code', { 'team/a/ralph.yml': LOOP.replace('60', '1') }, []],
+    [
+      'a fast scan by a model',
+      {
+        'team/a/ralph.yml': LOOP.replace('60', '29'),
+        'team/a/member.yml': 'role: a\nengine: ralph\n',
+      },
+      [/:8:3 warning .*at least 30/],
+    ],
+    [
+      'Telegram on and no token',
+      { 'team/a/ralph.yml': `${LOOP}RObot: {enabled: true, timeout_seconds: 5}\n` },
+      [],
+    ],
+    ['YAML of its own', { 'projects/app/compose.yml': 'services: [\n' }, []],
+    [
+      'an oversized file',
+      { 'team/a/member.yml': `role: a\n#${'x'.repeat(2 ** 20)}` },
+      [/member.yml:1:1 error .*limit/],
+    ],
+    ['deep nesting', { 'team/a/ralph.yml': `a: ${'['.repeat(50_000)}` }, [/error Nested deeper/]],
+    [
+      'an alias bomb',
+      {
+        'botminter.yml': [
+          'a0: &a0 [x]',
+          ...Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} [*a${i}, *a${i}]`),
+        ].join('\n'),
+      },
+      [/error Cannot expand the aliases/],
+    ],
+  ])('with %s', async (_, files, expected) => {
+    expect(await findingsIn({ ...TEAM, ...files })).toEqual(like(...expected));
+  });
+
+  test('a named path gives its own findings only', async () => {
+    const files = {
+      ...TEAM,
+      'botminter.yml': 'format: x\nprofile: x\n',
+      'team/a/member.yml': 'role: a\nengine: v8\n',
+    };
+    expect(await findingsIn(files, ['team/a'])).toEqual(
+      like(/^team\/a\/member.yml:2:1 error engine/),
+    );
+    expect(await findingsIn(files, ['team/a/ralph.yml'])).toEqual([]);
+  });
+});
+
+describe('the board', () => {
+  const MILESTONE = '---\ntitle: First release\nstate: open\nissues: [1]\n---\n';
+  const PULL =
+    '---\nnumber: 1\ntitle: Rule\nstate: open\nbranch: rule\nbase: main\nauthor: dev\n---\n';
+  const BOARD = {
+    'issues/1.md': issue(1),
+    'issues/README.md': 'Hi',
+    'milestones/v1.md': MILESTONE,
+    'pulls/1.md': PULL,
+  };
+  const onBoard = (files, paths?) =>
+    findingsIn(
+      Object.fromEntries(
+        Object.entries({ ...BOARD, ...files }).map(([path, text]) => [`.github-sim/${path}`, text]),
+      ),
+      paths,
+    );
+
+  test.each([
+    [
+      'good references',
+      {
+        'issues/2.md': issue(2, 'parent: 1\nmilestone: v1\n'),
+        'issues/3.md': issue(3, 'milestone: First release\n'),
+      },
+      [],
+    ],
+    [
+      'a copied file',
+      { 'issues/2.md': issue(1) },
+      [/1.md:2:1 error Duplicate/, /2.md:2:1 error Duplicate/, /2.md:2:1 error .*file name/],
+    ],
+    [
+      'a missing parent',
+      { 'issues/2.md': issue(2, 'parent: 9\n') },
+      [/2.md:5:1 error parent: there is no issue 9/],
+    ],
+    ['its own parent', { 'issues/2.md': issue(2, 'parent: 2\n') }, [/own parent/]],
+    [
+      'a missing milestone',
+      { 'issues/2.md': issue(2, 'milestone: v9\n') },
+      [/2.md:5:1 error .*'v9'/],
+    ],
+    [
+      'two statuses',
+      { 'issues/2.md': issue(2, 'labels: [status/a, status/b]\n') },
+      [/2.md:5:1 error .*\(a, b\)/],
+    ],
+    [
+      'a broken parent',
+      { 'issues/1.md': 'no front matter', 'issues/2.md': issue(2, 'parent: 1\n') },
+      [/1.md:1:1 error/],
+    ],
+    [
+      'a bad comment header',
+      { 'issues/2.md': `${issue(2)}\n### @dev — yesterday\n` },
+      [/2.md:9:1 error/],
+    ],
+    [
+      'a misspelt field',
+      { 'issues/2.md': issue(2, 'lables: []\n') },
+      [/2.md:5:1 warning .*'labels'/],
+    ],
+    [
+      'a milestone of a missing issue',
+      { 'milestones/v1.md': MILESTONE.replace('[1]', '[1, 7]') },
+      [/v1.md:4:13 error .*issue 7/],
+    ],
+    [
+      'a pull without a branch',
+      { 'pulls/1.md': PULL.replace('branch: rule\n', '') },
+      [/pulls\/1.md:\d+:1 error branch/],
+    ],
+    [
+      'a pull under another number',
+      { 'pulls/5.md': PULL.replace('1', '4') },
+      [/pulls\/5.md:2:1 error .*file name/],
+    ],
+    [
+      'an oversized issue',
+      { 'issues/2.md': issue(2) + 'x'.repeat(2 ** 22) },
+      [/2.md:1:1 error .*limit/],
+    ],
+  ])('with %s', async (_, files, expected) => {
+    expect(await onBoard(files)).toEqual(like(...expected));
+  });
+
+  const CLEAN = issue(
+    2,
+    'parent: 9\nlabels: [status/a, status/b]\ncreated: 2026-03-01T09:00:00Z\n',
+  );
+  test.each([
+    ['CRLF and a BOM', `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`],
+    ['UTF-16', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le')],
+    ['a quoted date', CLEAN.replace(/2026.*/, '"$&"')],
+    ['a block list', CLEAN.replace('[status/a, status/b]', '\n  - status/a\n  - status/b')],
+    ['capitals in the state', CLEAN.replace('open', 'OPEN')],
+  ])('an issue saved with %s reads the same', async (_, text) => {
+    expect(await onBoard({ 'issues/2.md': text }, ['.github-sim/issues/2.md'])).toEqual(
+      like(/2.md:5:1 error parent/, /2.md:6:1 error labels/),
+    );
+  });
+
+  test('a link is reported and not followed', async () => {
+    box.write('linked/.github-sim/issues/1.md', issue(1));
+    symlinkSync(box.write('outside.md', TOKEN), box.path('linked/.github-sim/issues/2.md'));
+    expect(shown(await run('linked'))).toEqual(like(/2.md:1:1 error This is no plain file/));
+  });
+});
+
+test.each([
+  ['all its sections', INVARIANT, []],
+  [
+    'other letter case and CRLF',
+    INVARIANT.replace('Applies To', 'Applies to:').replaceAll('\n', '\r\n'),
+    [],
+  ],
+  ['text under a lower heading', INVARIANT.replace('Run them', '### In CI\nRun them'), []],
+  [
+    'a section missing',
+    INVARIANT.replace('## Rule', '## Law'),
+    [/:1:1 error .*'## Rule' is missing/],
+  ],
+  [
+    'a section in a code block',
+    INVARIANT.replace('## Rule', '```\n## Rule\n```'),
+    [/'## Rule' is missing/],
+  ],
+  ['an empty section', INVARIANT.replace('All.', ''), [/:6:1 error .*'## Applies To' is empty/]],
+  ['no title', INVARIANT.replace('# Tests', ''), [/warning There is no title/]],
+])('an invariant with %s', async (_, text, expected) => {
+  expect(await findingsIn({ 'projects/app/invariants/tests.md': text })).toEqual(like(...expected));
+});
+
+describe('a profile of one’s own', () => {
+  const HEIR = { 'profile.yml': 'extends: compact\n' };
+
+  test.each([
+    [
+      'a parent that is none',
+      { 'profile.yml': 'extends: compat\n' },
+      [/^profile.yml:1:1 error .*'compat'/],
+    ],
+    [
+      'a change that breaks the process',
+      { 'process.yml': '# Ours\nkinds:\n  chore: nowhere\n' },
+      [/^process.yml:3:3 error .*'nowhere'/],
+    ],
+    [
+      'a status whose hat no role has',
+      { 'process.yml': 'statuses:\n  dev:implement:\n    hat: coder\n' },
+      [/^process.yml:3:5 error .*'coder'/],
+    ],
+    [
+      'a fault in a role',
+      { 'members/solo/ralph.yml': `${LOOP}robot: {}\n` },
+      [/^members\/solo\/ralph.yml:9:1 warning .*'RObot'/],
+    ],
+    [
+      'a role whose member.yml names no role',
+      { 'members/solo/ralph.yml': LOOP, 'members/solo/member.yml': 'paused: true\n' },
+      [],
+    ],
+    [
+      'a fault in a shared hat',
+      {
+        'members/solo/ralph.yml': 'hats:\n  board_scanner: hats/s.yml\n',
+        'members/_common/hats/s.yml': 'name: S\ndescription: S\ntriggers: 3\n',
+      },
+      [/^members\/_common\/hats\/s.yml:3:1 error triggers/],
+    ],
+  ])('with %s', async (_, files, expected) => {
+    expect(await findingsIn({ ...HEIR, ...files })).toEqual(like(...expected));
+  });
+});
+
+describe('a minted team', () => {
+  beforeAll(() => mintTeam(box, { repo: 'minted', profile: 'scrum', members: ['dev'] }));
+
+  function copy(files) {
+    const dir = `copy-${count++}`;
+    cpSync(box.path('minted'), box.path(dir), { recursive: true });
+    for (const [path, text] of Object.entries(files)) box.write(join(dir, path), text);
+    return dir;
+  }
+
+  test('is told of statuses that nobody works, its own roles and unknown labels', async () => {
+    const dir = copy({
+      'roles/solo/ralph.yml': `${LOOP}verbos: true\n`,
+      '.github-sim/issues/1.md': issue(1, 'labels: [status/dev:implment]\n'),
+    });
+    rmSync(box.path(dir, 'README.md'));
+    const result = await run(dir, { strict: false });
+    expect(result.ok).toBe(true);
+    expect(shown(result)).toEqual(
+      expect.arrayContaining(
+        like(
+          /^process.yml.*No member works po:triage/,
+          /^roles\/solo\/ralph.yml:9:1/,
+          /1.md:5:1 .*'dev:implement'/,
+        ),
+      ),
+    );
+  });
+
+  test('a bot token is found in what git would commit, and never repeated', async () => {
+    const dir = copy({
+      'knowledge/notes.md': `Notes\nhttps://api.telegram.org/bot${TOKEN}/getMe\narn:aws:sqs:eu-west-1:123456789012:${'queue'.repeat(7)}\n`,
+      'team/dev/member.yml': `role: dev\n${TOKEN}: 1\n`,
+      '.gitignore': '.env\n',
+      '.env': TOKEN,
+    });
+    const { code, stdout, stderr } = await box.run(['validate', '--json'], { cwd: dir });
+    const errors = shown(JSON.parse(stdout)).filter((line) => line.includes(' error '));
+    expect([code, errors]).toEqual([
+      1,
+      like(/^knowledge\/notes.md:2:29 .*Revoke/, /^team\/dev\/member.yml:2:1 /),
+    ]);
+    expect(stdout + stderr + shown(await run(dir)).join()).not.toContain(TOKEN.split(':')[1]);
+  });
+});
+
+test('a folder is searched for loop configs, and refused if it holds nothing of ours', async () => {
+  const files = { 'a/preset.yml': 'event_loop:\n  persistant: true\n', 'b/other.yml': 'x: 1\n' };
+  expect(await findingsIn(files)).toEqual(like(/^a\/preset.yml:2:3 warning .*'persistent'/));
+  await expect(findingsIn(files, ['b'])).rejects.toThrow(/holds no file that botminter reads/);
+  await expect(findingsIn(files, ['c'])).rejects.toThrow(/does not exist/);
+});
+
+test('the CLI checks any named YAML as a ralph.yml, and fails on a warning only if strict', async () => {
+  box.write('mine.yaml', 'cli:\n  bakend: claude\n');
+  const finding =
+    "mine.yaml:2:3: warning: Unknown key 'cli.bakend' is ignored. Did you mean 'backend'?\n";
+  expect(await box.run(['validate', 'mine.yaml'])).toMatchObject({
+    code: 0,
+    stdout: `${finding}Valid: 1 warning in 1 file.\n`,
+  });
+  expect(await box.run(['validate', '--strict', 'mine.yaml'])).toMatchObject({ code: 1 });
+  expect(await box.run(['validate', '--max-gap', '1m'])).toMatchObject({ code: 2 });
+});
