@@ -1,8 +1,19 @@
-import type { HomeClone } from '../support/home-clone.js';
-import { POLL_LOG } from './poll-log.js';
-import { leasedShift, parseRecord, RECORD_FILE, type ShiftRecord } from './shift/record.js';
-
-export const STATE_REFS = 'refs/botminter/state/';
+import { readSpend } from '../loop/spend.js';
+import { holderOf } from '../loop/workspace-lock.js';
+import { utcStamp } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { HomeClone } from '../support/home-clone.js';
+import { listMembers, type Team } from '../team/team.js';
+import { POLL_LOG, recentPollLog } from './poll-log.js';
+import {
+  leasedShift,
+  parseRecord,
+  readLocalRecord,
+  RECORD_FILE,
+  type ShiftRecord,
+} from './shift/record.js';
+import { SAVED_LOG_BYTES, STATE_REFS } from './shift/snapshot.js';
+import { workspaceDirOf } from './workspace/workspace.js';
 
 /** What is known of a member that has been launched. */
 export interface SavedState extends ShiftRecord {
@@ -11,7 +22,21 @@ export interface SavedState extends ShiftRecord {
   pollLog: string;
 }
 
-/** The state that each member last saved to a remote home. */
+/** The state of each member that has ever been launched, on this machine or any other. */
+export async function readMemberStates(ctx: Context, team: Team): Promise<Map<string, SavedState>> {
+  const now = ctx.clock.now();
+  const states = team.home.isRemote
+    ? await readSavedStates(await HomeClone.open(ctx, team.dir, team.home), now)
+    : new Map<string, SavedState>();
+  for (const member of await listMembers(team)) {
+    const local = await readLocalState(workspaceDirOf(team, member), now);
+    const saved = states.get(member);
+    // The workspace that saved last knows more than its snapshot does.
+    if (local && (!saved || saved.holder === local.holder)) states.set(member, local);
+  }
+  return states;
+}
+
 export async function readSavedStates(
   clone: HomeClone,
   now: number,
@@ -20,18 +45,25 @@ export async function readSavedStates(
   await clone.fetch([...refs.values()]);
   const states = new Map<string, SavedState>();
   for (const [ref, commit] of refs) {
-    const [text, log] = await clone.objects.readAll([
-      `${commit}:${RECORD_FILE}`,
-      `${commit}:${POLL_LOG}`,
-    ]);
-    const record = parseRecord(text?.toString());
+    const names = [RECORD_FILE, POLL_LOG].map((path) => `${commit}:${path}`);
+    const [text, pollLog = ''] = (await clone.objects.readAll(names)).map((f) => f?.toString());
+    const record = parseRecord(text);
     if (!record) continue;
     const isAlive = leasedShift(record, now) !== undefined;
-    states.set(ref.slice(STATE_REFS.length), {
-      ...record,
-      isAlive,
-      pollLog: log?.toString() ?? '',
-    });
+    states.set(ref.slice(STATE_REFS.length), { ...record, isAlive, pollLog });
   }
   return states;
+}
+
+async function readLocalState(dir: string, now: number): Promise<SavedState | undefined> {
+  const record = await readLocalRecord(dir);
+  return (
+    record && {
+      ...record,
+      savedAt: utcStamp(now),
+      spentUsd: (await readSpend(dir, now)).todayUsd,
+      isAlive: (await holderOf(dir)) !== undefined,
+      pollLog: await recentPollLog(dir, SAVED_LOG_BYTES),
+    }
+  );
 }

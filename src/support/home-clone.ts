@@ -71,7 +71,7 @@ export class HomeClone {
         if (!change) return undefined;
         const commit = await this.objects.write(head, change);
         const pushed = await this.push([`${commit}:refs/heads/${this.home.branch}`]);
-        if (pushed.ok) return commit;
+        if (pushed.ok) return (this.head = commit);
         await systemClock.sleep(Math.random() * Math.min(50 * (races + 1), 1000));
         const latest = await this.refresh();
         // A push can land although its answer was lost.

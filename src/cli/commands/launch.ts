@@ -1,1 +1,49 @@
-export function registerLaunch(): void {}
+import { type Command, Option } from 'commander';
+import { UserError } from '../../support/errors.js';
+import type { Engine } from '../../team/member-config.js';
+import type { Door } from '../door.js';
+import { untilSignalled } from '../signals.js';
+
+interface LaunchFlags {
+  dryRun?: boolean;
+  engine?: Engine;
+  for?: string;
+  once?: boolean;
+}
+
+export function registerLaunch(program: Command, door: Door): void {
+  program
+    .command('launch <member>')
+    .description('Run a member until it is stopped')
+    .option('--dry-run', 'prepare the workspace and show it, but start nothing')
+    .addOption(new Option('--engine <name>', 'what runs the loop').choices(['builtin', 'ralph']))
+    .option('--for <duration>', 'end after this long, such as 23h; a hat under way finishes')
+    .option('--once', 'work until nothing is left to do, then exit')
+    .action((member: string, flags: LaunchFlags) => launch(door, member, flags));
+
+  program
+    .command('stop <member>')
+    .description('End a member on this machine')
+    .action(async (member: string) => {
+      const { stopMember } = await import('../../member/stop.js');
+      door.print((await stopMember(door.ctx, member)).message);
+    });
+}
+
+async function launch({ ctx, print }: Door, member: string, flags: LaunchFlags): Promise<void> {
+  const { parseDuration } = await import('../../support/duration.js');
+  const forMs = flags.for === undefined ? undefined : parseDuration(flags.for, '--for');
+  const { engine, once } = flags;
+  if (flags.dryRun) {
+    const { dryRunLaunch } = await import('../../member/dry-run.js');
+    print((await dryRunLaunch(ctx, member, engine)).join('\n'));
+    return;
+  }
+  const { reason, message } = await untilSignalled(async (signal) => {
+    const { launchMember } = await import('../../member/launch.js');
+    const input = (await import('../person.js')).personInput();
+    return launchMember(ctx, { member, place: 'laptop', engine, once, forMs, input, signal });
+  });
+  if (reason === 'running-elsewhere' || reason === 'lease-lost') throw new UserError(message);
+  print(message);
+}

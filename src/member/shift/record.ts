@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import * as z from 'zod';
+import { parseJson, readJson } from '../../support/json-file.js';
 
 /** Where a workspace, and a snapshot of it, keep the record. */
 export const RECORD_FILE = '.ralph/shifts.json';
@@ -27,6 +29,7 @@ const recordSchema = z.object({
 });
 
 export type Shift = z.infer<typeof shiftSchema>;
+export type Activity = NonNullable<ShiftRecord['activity']>;
 export type ShiftRecord = z.infer<typeof recordSchema>;
 
 /** A running member saves its state this often. */
@@ -37,11 +40,11 @@ export const LEASE_MS = 20 * 60_000;
 
 /** Undefined for a record that is missing or damaged: it holds no lease and loses no work. */
 export function parseRecord(text: string | undefined): ShiftRecord | undefined {
-  try {
-    return recordSchema.parse(JSON.parse(text ?? ''));
-  } catch {
-    return undefined;
-  }
+  return recordSchema.safeParse(parseJson(text ?? '')).data;
+}
+
+export function readLocalRecord(workspaceDir: string): Promise<ShiftRecord | undefined> {
+  return readJson(join(workspaceDir, RECORD_FILE), recordSchema);
 }
 
 /** The shift that is under way, going by a record on the home. */

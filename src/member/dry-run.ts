@@ -1,0 +1,38 @@
+import { relative } from 'node:path';
+import type { Context } from '../support/context.js';
+import { HomeClone } from '../support/home-clone.js';
+import type { Engine } from '../team/member-config.js';
+import { openTeamNearby } from './open-team.js';
+import { Follower } from './follower.js';
+import { ralphCommand } from './ralph-engine/ralph-process.js';
+import { ensureWorkspace } from './workspace/ensure.js';
+import { readManifest } from './workspace/surface.js';
+import { TEAM_REPO } from './workspace/workspace.js';
+
+/** Does all of a launch but start the loop, and returns the lines that say what it found. */
+export async function dryRunLaunch(
+  ctx: Context,
+  member: string,
+  chosen: Engine | undefined,
+): Promise<string[]> {
+  const team = await openTeamNearby(ctx);
+  const workspace = await ensureWorkspace(ctx, team, member);
+  const clone = await HomeClone.open(ctx, workspace.dir, workspace.home);
+  const { settings, config, head } = await Follower.start(ctx, workspace, clone, {
+    synced: workspace.sync.head,
+  });
+  const { engine, paused } = settings.memberConfig;
+  const path = relative(team.dir, workspace.dir);
+  const surfaced = Object.keys(await readManifest(workspace.dir));
+  const command =
+    (chosen ?? engine) === 'ralph' ? ralphCommand(config) : `botminter launch ${member}`;
+  return [
+    `Workspace ready at ${path}/`,
+    'Files surfaced:',
+    ...surfaced.filter((file) => !file.endsWith('.gitkeep')).map((file) => `  ${file}`),
+    `Submodule: ${TEAM_REPO} at ${head.slice(0, 7)} (${workspace.home.branch})`,
+    `Engine: ${chosen ?? engine}${paused ? ' (the member is paused)' : ''}`,
+    `Hats: ${Object.keys(config.hats).join(', ') || 'none'}`,
+    `Dry run complete. Would run: cd ${path} && ${command}`,
+  ];
+}

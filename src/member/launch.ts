@@ -1,0 +1,134 @@
+import { probeAgents } from '../loop/backends.js';
+import { readSpend } from '../loop/spend.js';
+import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
+import type { Context } from '../support/context.js';
+import { UsageError, UserError } from '../support/errors.js';
+import { HomeClone } from '../support/home-clone.js';
+import { memberDir } from '../team/team.js';
+import { openTeamNearby } from './open-team.js';
+import { runBuiltin } from './builtin-engine.js';
+import { Follower } from './follower.js';
+import { requireRalph } from './ralph-engine/ralph-process.js';
+import { Duty } from './shift/duty.js';
+import type { Shift } from './shift/record.js';
+import { type EndReason, RunningMember, type ShiftLimits } from './shift/running-member.js';
+import { ensureWorkspace } from './workspace/ensure.js';
+import { workspaceDirOf } from './workspace/workspace.js';
+
+export interface LaunchOptions extends ShiftLimits {
+  member: string;
+  place: Shift['place'];
+  workspaceDir?: string | undefined;
+  /** Work until nothing is left to do, then end. */
+  once?: boolean | undefined;
+  /** Where a person types answers, if one is there. */
+  input?: NodeJS.ReadableStream | undefined;
+}
+
+type Reason = Exclude<EndReason, 'scan-failed'> | 'running-elsewhere';
+
+export interface LaunchResult {
+  reason: Reason;
+  message: string;
+  cycles: number;
+  dispatches: number;
+  /** What this shift cost. */
+  spentUsd: number;
+}
+
+const ENDINGS: Record<Exclude<Reason, 'running-elsewhere'>, string> = {
+  'shift-over': 'has finished its shift.',
+  idle: 'has nothing left to do.',
+  completed: 'has completed its work.',
+  stopped: 'has stopped.',
+  paused: "is paused. 'botminter resume' lets it run again.",
+  removed: 'is no longer on the team, and has stopped.',
+  'lease-lost': 'has been taken over on another machine, and has stopped here.',
+};
+
+const NOTHING_DONE = { cycles: 0, dispatches: 0, spentUsd: 0 };
+
+/** Runs a member for one shift. Throws if it cannot start, or cannot go on. */
+export async function launchMember(ctx: Context, options: LaunchOptions): Promise<LaunchResult> {
+  const { member, workspaceDir: dir } = options;
+  const team = await openTeamNearby(ctx);
+  await memberDir(team, member);
+  // A sync must not happen under a running member's hands.
+  const holder = await holderOf(dir ?? workspaceDirOf(team, member));
+  if (holder) return runningElsewhere(member, `on this machine (process ${holder.pid})`);
+  const workspace = await ensureWorkspace(ctx, team, member, { dir });
+  const release = await holdWorkspace(ctx, workspace.dir);
+  try {
+    const clone = await HomeClone.open(ctx, workspace.dir, workspace.home);
+    const follower = await Follower.start(ctx, workspace, clone, { synced: workspace.sync.head });
+    if (follower.settings.memberConfig.paused) {
+      return { reason: 'paused', message: `${member} ${ENDINGS.paused}`, ...NOTHING_DONE };
+    }
+    await checkEngine(ctx, follower, options);
+    const kind = { mode: options.once ? 'once' : 'continuous', place: options.place } as const;
+    const duty = await Duty.begin(ctx, workspace, clone, kind);
+    if (duty instanceof Duty)
+      return await workShift(ctx, new RunningMember(ctx, follower, duty, options), options);
+    return runningElsewhere(member, duty);
+  } finally {
+    await release();
+  }
+}
+
+function runningElsewhere(member: string, where: string): LaunchResult {
+  const message = `${member} is already running ${where}. Run 'botminter stop ${member}' there first.`;
+  return { reason: 'running-elsewhere', message, ...NOTHING_DONE };
+}
+
+/** Names what is missing before a shift begins. A member that only watches needs no agent. */
+async function checkEngine(
+  ctx: Context,
+  follower: Follower,
+  options: LaunchOptions,
+): Promise<void> {
+  const { settings, config, workspace } = follower;
+  const isRalph = (options.engine ?? settings.memberConfig.engine) === 'ralph';
+  if (isRalph && options.once) {
+    throw new UsageError(
+      "The ralph engine cannot tell when it is idle. Use '--for', or '--engine builtin'.",
+    );
+  }
+  if (isRalph) await requireRalph(ctx);
+  if (!isRalph && !settings.hasProcess) return;
+  const except = isRalph ? [] : [settings.memberConfig.scanner];
+  for (const { message } of await probeAgents(ctx, config, { except, workspace: workspace.dir })) {
+    if (options.place === 'runner') throw new UserError(message);
+    ctx.report.warn(message);
+  }
+}
+
+async function workShift(
+  ctx: Context,
+  running: RunningMember,
+  options: LaunchOptions,
+): Promise<LaunchResult> {
+  const { dir, member } = running.follower.workspace;
+  const spent = async (): Promise<number> => (await readSpend(dir, ctx.clock.now())).totalUsd;
+  let reason: EndReason | undefined;
+  try {
+    const spentBefore = await spent();
+    ctx.report.info(`${member} is running in ${dir} (process ${process.pid}).`);
+    // Nobody wants the same report from every shift of a chain.
+    const startsAfresh = options.place === 'laptop' && !options.once;
+    while (!(reason = running.ending())) {
+      if (running.engine === 'ralph')
+        await (await import('./on-ralph.js')).runOnRalph(ctx, running);
+      else await runBuiltin(ctx, running, { ...options, startsAfresh });
+    }
+    if (reason === 'scan-failed') {
+      throw new UserError(
+        `${member} could not scan the board. Mend the cause above and try again.`,
+      );
+    }
+    const spentUsd = (await spent()) - spentBefore;
+    return { reason, message: `${member} ${ENDINGS[reason]}`, ...running.tally, spentUsd };
+  } finally {
+    running.close();
+    await running.duty.end(reason ?? 'failed');
+  }
+}

@@ -1,0 +1,36 @@
+import type { Context } from '../support/context.js';
+import { superviseRalph } from './ralph-engine/supervise.js';
+import type { RunningMember } from './shift/running-member.js';
+import { keepClaims } from './work/keep-claims.js';
+
+/** Keeps a member on ralph-orchestrator until it ends or its config changes. */
+export async function runOnRalph(ctx: Context, running: RunningMember): Promise<void> {
+  const { workspace, config, settings, clone } = running.follower;
+  if (settings.memberConfig.daily_budget_usd !== undefined) {
+    ctx.report.warn('ralph reports no cost, so daily_budget_usd is not kept on its engine.');
+  }
+  const stopKeeping = keepClaims({ clone, teamConfig: settings.teamConfig });
+  const isUnchanged = running.unchanged();
+  const catchUpEveryMs = Math.max(config.event_loop.cooldown_delay_seconds, 5) * 1000;
+  let caughtUpAt = ctx.clock.now();
+  try {
+    const ownReason = await superviseRalph(ctx, {
+      workspace,
+      config,
+      scannerHat: settings.memberConfig.scanner,
+      signal: running.now.signal,
+      proceed: async () => {
+        if (Math.abs(ctx.clock.now() - caughtUpAt) >= catchUpEveryMs) {
+          caughtUpAt = ctx.clock.now();
+          // A hat may be at work in team-repo/, so only `board scan` syncs.
+          await running.catchUp({ sync: false });
+        }
+        return !running.ending() && isUnchanged();
+      },
+    });
+    if (ownReason !== undefined)
+      running.finish(ownReason === 'completed' ? 'completed' : 'stopped');
+  } finally {
+    await stopKeeping();
+  }
+}

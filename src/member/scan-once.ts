@@ -1,0 +1,88 @@
+import { renderPrompt } from '../loop/prompt.js';
+import { hatFor } from '../loop/topics.js';
+import { holdWorkspace } from '../loop/workspace-lock.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { HomeClone } from '../support/home-clone.js';
+import { Follower } from './follower.js';
+import { Poller, type PollResult } from './poller.js';
+import { scanForRalph } from './ralph-engine/relay.js';
+import { humanBehindRalph } from './ralph-engine/robot.js';
+import { whereElse } from './shift/lease.js';
+import { findWorkspace, type Workspace } from './workspace/workspace.js';
+
+export interface ScanReport {
+  /** The result line of the triplet. */
+  summary: string;
+  dispatch?: { issue: number; hat: string; topic: string; prompt: string };
+  /** What to show a person. */
+  lines: string[];
+}
+
+/** `board scan`: one cycle with no model, in the workspace that the command runs in. */
+export async function scanOnce(ctx: Context): Promise<ScanReport> {
+  const workspace = await findWorkspace(ctx);
+  if (!workspace) {
+    throw new UserError(
+      `${ctx.cwd} is not in a workspace. Run 'botminter create-workspace MEMBER', and scan from there.`,
+    );
+  }
+  const clone = await HomeClone.open(ctx, workspace.dir, workspace.home);
+  // An agent of ralph scans on behalf of the launch that holds the workspace.
+  if (ctx.env.RALPH_EVENTS_FILE) return scanAsAgent(ctx, workspace, clone);
+  const release = await holdWorkspace(ctx, workspace.dir);
+  try {
+    const elsewhere = await whereElse(ctx, workspace, clone);
+    if (elsewhere)
+      throw new UserError(`${workspace.member} is running ${elsewhere}, and scans by itself.`);
+    return await scanAsPerson(ctx, await Follower.start(ctx, workspace, clone));
+  } finally {
+    await release();
+  }
+}
+
+async function scanAsPerson(ctx: Context, follower: Follower): Promise<ScanReport> {
+  const poller = Poller.unattended(ctx, follower);
+  try {
+    const { summary, failed, dispatch } = await poller.cycle({});
+    if (failed) throw new UserError(summary);
+    if (!dispatch) return { summary, lines: [summary] };
+    const { event, issue } = dispatch;
+    const hat = hatFor(follower.config, event.topic);
+    const setting = (await (await poller.scanner()).prepare?.(hat, [event])) ?? 'skip';
+    if (setting === 'skip') return { summary, lines: [summary] };
+    const prompt = renderPrompt(setting.parts ?? []);
+    const next = `Next: ${hat} on #${issue}. 'botminter prompt ${follower.workspace.member} --issue ${issue}' shows its prompt.`;
+    return {
+      summary,
+      dispatch: { issue, hat, topic: event.topic, prompt },
+      lines: [summary, next],
+    };
+  } finally {
+    await poller.close();
+  }
+}
+
+async function scanAsAgent(
+  ctx: Context,
+  workspace: Workspace,
+  clone: HomeClone,
+): Promise<ScanReport> {
+  // The last hat's files in team-repo/ are published before a sync may touch them.
+  const follower = await Follower.start(ctx, workspace, clone, { sync: false });
+  const human = await humanBehindRalph(ctx, workspace.dir, follower.config);
+  const poller = Poller.unattended(ctx, follower, human);
+  let result: PollResult | undefined;
+  try {
+    const lines = await scanForRalph(ctx, {
+      workspaceDir: workspace.dir,
+      config: follower.config,
+      scannerHat: follower.settings.memberConfig.scanner,
+      scanner: await poller.scanner(),
+      cycle: async () => (result = await poller.cycle({ obstacle: await follower.follow() })),
+    });
+    return { summary: result?.summary ?? lines.join(' '), lines };
+  } finally {
+    await poller.close();
+  }
+}

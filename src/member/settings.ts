@@ -1,0 +1,32 @@
+import { PROCESS_FILE } from '../process/process.js';
+import type { HomeClone } from '../support/home-clone.js';
+import { decodeText } from '../support/text.js';
+import { MEMBER_CONFIG_FILE, type MemberConfig, parseMemberConfig } from '../team/member-config.js';
+import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from '../team/team-config.js';
+
+export const LOOP_CONFIG_FILE = 'ralph.yml';
+
+/** What the home says of a member. An agent can edit its workspace, but not this. */
+export interface Settings {
+  teamConfig: TeamConfig;
+  memberConfig: MemberConfig;
+  hasProcess: boolean;
+}
+
+/** Undefined if the team has no such member at that commit. */
+export async function readSettings(
+  clone: HomeClone,
+  head: string,
+  member: string,
+): Promise<Settings | undefined> {
+  const memberFile = `team/${member}/${MEMBER_CONFIG_FILE}`;
+  const paths = [TEAM_CONFIG_FILE, memberFile, `team/${member}/${LOOP_CONFIG_FILE}`, PROCESS_FILE];
+  const files = await clone.objects.readAll(paths.map((path) => `${head}:${path}`));
+  const [team = '', own, loop, process] = files.map((bytes) => bytes && decodeText(bytes));
+  if (own === undefined && loop === undefined) return undefined;
+  return {
+    teamConfig: parseTeamConfig(team),
+    memberConfig: parseMemberConfig(own ?? JSON.stringify({ role: member }), memberFile),
+    hasProcess: process !== undefined,
+  };
+}

@@ -1,0 +1,45 @@
+import { endOrphans } from '../loop/orphans.js';
+import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
+import type { Context } from '../support/context.js';
+import { HomeClone } from '../support/home-clone.js';
+import { Follower } from './follower.js';
+import { Poller } from './poller.js';
+import { Duty } from './shift/duty.js';
+import { whereElse } from './shift/lease.js';
+import { readRecord, type Workspace } from './workspace/workspace.js';
+
+/**
+ * Does for a killed member what it would have done itself: ends its agent, saves its state and
+ * frees its lease. Returns whether there was anything to do.
+ */
+export async function settleMember(
+  ctx: Context,
+  { workspaceDir }: { workspaceDir: string },
+): Promise<boolean> {
+  const workspace = await readRecord(workspaceDir);
+  if (!workspace || (await holderOf(workspaceDir))) return false;
+  const release = await holdWorkspace(ctx, workspaceDir);
+  try {
+    await endOrphans(workspaceDir);
+    const clone = await HomeClone.open(ctx, workspaceDir, workspace.home);
+    const duty = await Duty.abandoned(ctx, workspace, clone);
+    if (!duty) return false;
+    try {
+      if (!(await whereElse(ctx, workspace, clone))) await handBackWork(ctx, workspace, clone);
+    } finally {
+      await duty.end('crashed');
+    }
+    return true;
+  } finally {
+    await release();
+  }
+}
+
+/** A scan that starts no hat pushes the code of the one that was killed, and frees its claim. */
+async function handBackWork(ctx: Context, workspace: Workspace, clone: HomeClone): Promise<void> {
+  const follower = await Follower.start(ctx, workspace, clone, { sync: false });
+  if (!follower.settings.hasProcess) return;
+  const poller = Poller.unattended(ctx, follower);
+  await poller.cycle({ heldBack: 'settling after a crash' });
+  await poller.close();
+}

@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from 'node:util';
+import { DEFAULT_HAT_TIMEOUT_SECONDS } from '../../loop/config-schema.js';
+import type { Context } from '../../support/context.js';
+import type { Engine } from '../../team/member-config.js';
+import type { Follower } from '../follower.js';
+import type { Duty } from './duty.js';
+
+// Time to push a hat's work and save the member's state.
+const WIND_DOWN_MS = 2 * 60_000;
+const LOOK_EVERY_MS = 500;
+
+export type EndReason =
+  | 'shift-over'
+  | 'idle'
+  | 'scan-failed'
+  | 'completed'
+  | 'stopped'
+  | 'paused'
+  | 'removed'
+  | 'lease-lost';
+
+export interface ShiftLimits {
+  /** No hat starts after this long. The one under way finishes. */
+  forMs?: number | undefined;
+  /** How long the token lasts. The shift ends early enough for a hat to finish before that. */
+  tokenMs?: number | undefined;
+  /** Stops the member now. */
+  signal: AbortSignal;
+  /** Instead of the one in member.yml. */
+  engine?: Engine | undefined;
+}
+
+/** What both engines share in a shift: the member's config, its duty, and when to end. */
+export class RunningMember {
+  readonly tally = { cycles: 0, dispatches: 0 };
+  /** Aborts when the member is to end at once, its agent included. */
+  readonly now = new AbortController();
+  /** Aborts when the member is to end after the hat under way. */
+  readonly soon = new AbortController();
+  private reason: EndReason | undefined;
+  private readonly began: number;
+  private readonly watch: NodeJS.Timeout;
+
+  constructor(
+    private readonly ctx: Context,
+    readonly follower: Follower,
+    readonly duty: Duty,
+    private readonly limits: ShiftLimits,
+  ) {
+    this.began = ctx.clock.now();
+    this.watch = setInterval(() => this.ending(), LOOK_EVERY_MS);
+    this.haltOn(limits.signal, 'stopped');
+    this.haltOn(duty.lost.signal, 'lease-lost');
+  }
+
+  get engine(): Engine {
+    return this.limits.engine ?? this.follower.settings.memberConfig.engine;
+  }
+
+  /** Why the shift is ending, once it is. */
+  ending(): EndReason | undefined {
+    const { follower, limits } = this;
+    const elapsed = this.ctx.clock.now() - this.began;
+    if (follower.isRemoved) this.finish('removed');
+    if (follower.settings.memberConfig.paused) this.finish('paused');
+    if (elapsed >= Math.min(limits.forMs ?? Infinity, this.lastStartMs)) this.finish('shift-over');
+    if (elapsed >= this.usableMs) this.halt('shift-over');
+    return this.reason;
+  }
+
+  finish(reason: EndReason): void {
+    this.reason ??= reason;
+    this.soon.abort();
+  }
+
+  halt(reason: EndReason): void {
+    this.finish(reason);
+    this.now.abort();
+  }
+
+  /** Takes the team's latest commits and saves if it is time. Returns what went wrong, if anything. */
+  async catchUp({ sync = true } = {}): Promise<Error | undefined> {
+    await this.duty.saveIfDue();
+    return this.follower.follow({ sync });
+  }
+
+  /** A test of whether the member still has the loop, the budget and the engine that it has now. */
+  unchanged(): () => boolean {
+    const { follower } = this;
+    const { config } = follower;
+    const { memberConfig } = follower.settings;
+    return () =>
+      follower.config === config && isDeepStrictEqual(follower.settings.memberConfig, memberConfig);
+  }
+
+  close(): void {
+    clearInterval(this.watch);
+  }
+
+  private get usableMs(): number {
+    const { tokenMs = Infinity } = this.limits;
+    return Math.max(tokenMs - WIND_DOWN_MS, tokenMs / 2);
+  }
+
+  /** A token too short for the longest hat is shared half and half, or no hat would ever start. */
+  private get lastStartMs(): number {
+    const timeouts = Object.values(this.follower.config.hats).map(
+      (hat) => (hat.timeout ?? DEFAULT_HAT_TIMEOUT_SECONDS) * 1000,
+    );
+    return Math.max(this.usableMs - Math.max(0, ...timeouts), this.usableMs / 2);
+  }
+
+  private haltOn(signal: AbortSignal, reason: EndReason): void {
+    if (signal.aborted) this.halt(reason);
+    signal.addEventListener('abort', () => this.halt(reason), { once: true });
+  }
+}

@@ -1,0 +1,80 @@
+import { readFile, rename, mkdir, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { CHANNEL_STATE_FILE } from '../../human/state.js';
+import { CARRIED_FILES } from '../../loop/state-files.js';
+import type { Context } from '../../support/context.js';
+import { unlessMissing, writeAtomic } from '../../support/files.js';
+import type { HomeClone } from '../../support/home-clone.js';
+import { redactor } from '../../support/secrets.js';
+import { POLL_LOG, recentPollLog, rotatePollLog } from '../poll-log.js';
+import { LAST_REPORT_FILE } from '../watcher.js';
+import { parseRecord, RECORD_FILE, type ShiftRecord } from './record.js';
+
+export const STATE_REFS = 'refs/botminter/state/';
+
+/** More than a day of idle cycles at one a minute. */
+export const SAVED_LOG_BYTES = 256 * 1024;
+
+const STATE_FILES = [...CARRIED_FILES, CHANNEL_STATE_FILE, LAST_REPORT_FILE];
+const REPLACED_DIR = '.ralph/replaced';
+
+/** One parentless commit at the home, with all that a successor needs. */
+export interface StateSnapshot {
+  commit: string;
+  record: ShiftRecord | undefined;
+}
+
+export async function fetchSnapshot(
+  clone: HomeClone,
+  member: string,
+): Promise<StateSnapshot | undefined> {
+  const ref = STATE_REFS + member;
+  const commit = (await clone.listRefs(ref)).get(ref);
+  if (commit === undefined) return undefined;
+  await clone.fetch([commit]);
+  return { commit, record: parseRecord(await clone.objects.readText(commit, RECORD_FILE)) };
+}
+
+/** Commits a workspace's state, with secrets masked, and returns the commit. */
+export async function takeSnapshot(
+  ctx: Context,
+  clone: HomeClone,
+  workspaceDir: string,
+  record: ShiftRecord,
+): Promise<string> {
+  const redact = redactor(ctx.env);
+  const files = new Map([
+    [RECORD_FILE, JSON.stringify(record)],
+    [POLL_LOG, redact(await recentPollLog(workspaceDir, SAVED_LOG_BYTES))],
+  ]);
+  for (const path of STATE_FILES) {
+    const text = await unlessMissing(readFile(join(workspaceDir, path), 'utf8'));
+    if (text !== undefined) files.set(path, redact(text));
+  }
+  return clone.objects.write(undefined, { message: 'Save member state', files });
+}
+
+/** Carries on from another workspace. What this one had instead is kept in .ralph/replaced/. */
+export async function restoreSnapshot(
+  clone: HomeClone,
+  workspaceDir: string,
+  { commit, record }: StateSnapshot,
+): Promise<void> {
+  const paths = [POLL_LOG, ...STATE_FILES];
+  const [log, ...saved] = await clone.objects.readAll(paths.map((path) => `${commit}:${path}`));
+  await rotatePollLog(workspaceDir);
+  await writeAtomic(join(workspaceDir, POLL_LOG), log ?? '');
+  for (const [index, name] of STATE_FILES.entries()) {
+    const path = join(workspaceDir, name);
+    const content = saved[index];
+    const local = await unlessMissing(stat(path));
+    // `bot onboard` may have bound another chat here since.
+    const isRebound = local && local.mtimeMs > Date.parse(record?.savedAt ?? '');
+    if (name === CHANNEL_STATE_FILE && (isRebound || !content)) continue;
+    if (local) {
+      await mkdir(join(workspaceDir, REPLACED_DIR), { recursive: true });
+      await rename(path, join(workspaceDir, REPLACED_DIR, basename(name)));
+    }
+    if (content) await writeAtomic(path, content);
+  }
+}
