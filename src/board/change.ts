@@ -1,6 +1,7 @@
 import { oneLine, truncate } from '../support/text.js';
 import type { Change, Issue, NewIssue, TeamComment } from './board.js';
 import { contentHash } from './content-hash.js';
+import { labelValues } from './labels.js';
 import { MAX_BODY_CHARS, MAX_TITLE_CHARS } from './limits.js';
 import type { Marker } from './markup.js';
 
@@ -27,7 +28,12 @@ export function partsOf(change: Change): {
       title: truncate(oneLine(child.title), MAX_TITLE_CHARS) || 'Untitled',
       body: truncate(child.body, MAX_BODY_CHARS),
       parent,
-      marker: { step: `${parent}/${id}/child/${index}`, status: child.status, parent, note: child.note },
+      marker: {
+        step: `${parent}/${id}/child/${index}`,
+        status: child.status,
+        parent,
+        note: child.note,
+      },
     })),
   };
 }
@@ -39,4 +45,10 @@ export function isAsExpected(issue: Issue, { expected }: Pick<Change, 'expected'
     issue.status === expected.status &&
     contentHash(issue) === expected.contentHash
   );
+}
+
+/** A change that makes no move still drops the label that a person's second one has replaced. */
+export function statusToSet(change: Change, labels: readonly string[]): string | undefined {
+  const isInDoubt = labelValues(labels, 'status').length > 1;
+  return change.status ?? (isInDoubt ? change.expected.status : undefined);
 }

@@ -23,19 +23,21 @@ export interface Header {
 
 const MAX_HEADER_CHARS = 300;
 const HEADER =
-  /^ {0,3}### *(?:(@)|[^\p{L}\p{N}\s@]+ +)(\S.*?)(?: +(?:\p{Pd}+|−) *| *[—–] *)(\d{4}-.*)$/u;
+  /^ {0,3}### *(?:(@)|[^\p{L}\p{N}\s@]+ +)(\S.*?)(?: +(?:\p{Pd}+|−) *| *[—–] *)(\d{4}-[\w:.,+ -]*)$/u;
+const NEAR_HEADER = /^\s{0,3}(?:###\s{0,8}@|#{1,6}\s.{1,120}\d{4}-\d\d-\d\dT\d)/;
 const MARKER = /^(?:[^\p{L}\p{N}\s\\>]{1,32} )?<!-- botminter (\{.*\}) -->\s*$/su;
 
 export function readHeader(line: string): Header | undefined {
   if (line.length > MAX_HEADER_CHARS || !line.includes('###')) return undefined;
   const [, at, name = '', time = ''] = HEADER.exec(line.replace(/\s/g, ' ')) ?? [];
-  const createdAt = readTimestamp(time);
+  // Without an `@`, a heading such as `### 📅 Meeting — 2026-03-01` stays a heading.
+  const createdAt = at || time.includes(':') ? readTimestamp(time) : undefined;
   return createdAt ? { name: name.trim(), isSigned: at !== undefined, createdAt } : undefined;
 }
 
 /** True for a line that a reader would take for the start of a comment, well formed or not. */
 export function looksLikeHeader(line: string): boolean {
-  return /^\s{0,3}#{1,6}\s{0,8}@/.test(line) || readHeader(line) !== undefined;
+  return NEAR_HEADER.test(line) || readHeader(line) !== undefined;
 }
 
 /** A name as it can stand in a header. */

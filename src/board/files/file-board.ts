@@ -5,7 +5,7 @@ import type { NewCommit } from '../../support/git-objects.js';
 import type { HomeClone } from '../../support/home-clone.js';
 import { decodeText, oneLine, truncate } from '../../support/text.js';
 import type { Board, Change, Issue, NewIssue, Snapshot } from '../board.js';
-import { isAsExpected, partsOf } from '../change.js';
+import { isAsExpected, partsOf, statusToSet } from '../change.js';
 import { checkComment, checkNewIssue } from '../limits.js';
 import { ISSUES_DIR } from './board-file.js';
 import { type IndexedFile, indexIssues, type IssueIndex } from './issue-index.js';
@@ -82,12 +82,13 @@ export class FileBoard implements Board {
     index: IssueIndex,
   ): Promise<NewCommit> {
     const { comments, children } = partsOf(change);
-    const { status, close } = change;
+    const { labels } = file.issue;
+    const status = statusToSet(change, labels);
     const time = this.now();
     const edited = await this.edit(file, {
       comments: comments.map((comment) => ({ ...comment, name: comment.role, time })),
-      move: status === undefined ? undefined : { labels: file.issue.labels, status },
-      close,
+      move: status === undefined ? undefined : { labels, status },
+      close: change.close,
     });
     const files = new Map<string, string | Buffer>([[file.path, edited]]);
     const author = comments[0]?.role ?? '';
@@ -105,7 +106,8 @@ export class FileBoard implements Board {
     const edited = editIssue(bytes, edit);
     const { issue, problem } = readIssue(decodeText(edited), path, new Set());
     if (issue && (!edit.move || issue.status === edit.move.status)) return edited;
-    throw new UserError(`Cannot add to ${problem ?? `${path}: write its labels as a plain list.`}`);
+    const cause = issue ? `${path}: Write its labels as a plain list.` : problem;
+    throw new UserError(`Cannot add to ${cause ?? path}`);
   }
 
   private async commit(plan: (index: IssueIndex) => Promise<NewCommit | undefined>): Promise<void> {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { type Clock, utcStamp } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
 import type { Board, Change, Issue, NewIssue, Snapshot } from '../board.js';
-import { isAsExpected, type Marked, partsOf } from '../change.js';
+import { isAsExpected, type Marked, partsOf, statusToSet } from '../change.js';
 import { checkComment, checkNewIssue } from '../limits.js';
 import { escapeText } from '../markup.js';
 import { formatTeamComment } from './bodies.js';
@@ -76,7 +76,8 @@ export class GitHubBoard implements Board {
 
   async comment(number: number, text: string): Promise<void> {
     checkComment(text);
-    if (!(await this.fetch(number))) throw new UserError(`There is no issue #${number}. See 'botminter board list'.`);
+    if (!(await this.fetch(number)))
+      throw new UserError(`There is no issue #${number}. See 'botminter board list'.`);
     await this.writer.comment(number, escapeText(text));
   }
 
@@ -91,29 +92,45 @@ export class GitHubBoard implements Board {
   }
 
   /** Files the children and makes the move. False if a person got there first. */
-  private async advance(found: GitHubIssue, change: Change, children: Marked<NewIssue>[]): Promise<boolean> {
+  private async advance(
+    found: GitHubIssue,
+    change: Change,
+    children: Marked<NewIssue>[],
+  ): Promise<boolean> {
     if (!mayGoOn(found.issue, change)) return false;
-    for (const { status } of [change, ...children]) if (status) await this.project?.optionFor(status);
+    for (const { status } of [change, ...children])
+      if (status) await this.project?.optionFor(status);
     await this.fileChildren(found, children);
     // GitHub has no compare-and-swap, so the last look is right before the move.
     const latest = children.length > 0 ? await this.fetch(change.issue) : found;
     if (!latest || !mayGoOn(latest.issue, change)) return false;
-    if (change.status !== undefined) await this.writer.move(latest, change.status);
+    const status = statusToSet(change, latest.issue.labels);
+    if (status !== undefined) await this.writer.move(latest, status);
     return true;
   }
 
   /** Whether a change was cut short before it closed the issue, and no person has stepped in. */
-  private async isLeftOpen({ raw, issue }: GitHubIssue, change: Change, writtenAt: string): Promise<boolean> {
+  private async isLeftOpen(
+    { raw, issue }: GitHubIssue,
+    change: Change,
+    writtenAt: string,
+  ): Promise<boolean> {
     if (issue.state === 'closed' || !isAsExpected(issue, afterMove(change))) return false;
     const events = await fetchEvents(this.repo, raw);
     return !events.some(({ label, createdAt }) => !label && createdAt >= writtenAt);
   }
 
-  private async fileChildren({ issue, steps }: GitHubIssue, children: Marked<NewIssue>[]): Promise<void> {
+  private async fileChildren(
+    { issue, steps }: GitHubIssue,
+    children: Marked<NewIssue>[],
+  ): Promise<void> {
     if (children.length === 0) return;
     const filed = new Map<string | undefined, number>();
     const changed = await listIssues(this.repo, [...steps.values()].at(-1) ?? issue.createdAt);
-    for await (const raw of fetchIssues(this.repo, changed.filter(({ number }) => number > issue.number))) {
+    for await (const raw of fetchIssues(
+      this.repo,
+      changed.filter(({ number }) => number > issue.number),
+    )) {
       filed.set((await this.read(raw)).step, raw.number);
     }
     for (const child of children) {

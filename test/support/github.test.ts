@@ -1,0 +1,90 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import { GitHub, repositoryAt } from '../../src/support/github.js';
+import { FakeGitHub } from '../fakes/github/server.js';
+
+const need = { to: 'count', permission: "'counting: read'" };
+const always = () => true;
+let fake;
+
+beforeAll(async () => {
+  fake = await FakeGitHub.start();
+  fake.route('GET /numbers', undefined, () => Array.from({ length: 250 }, (_, index) => index));
+  fake.route('POST /numbers', undefined, () => ({}));
+  fake.route('POST /graphql', undefined, () => ({ data: { ok: true } }));
+});
+
+function connect(options = {}, env = {}) {
+  const secret = fake.addToken('operator', options);
+  const clock = { at: 0, now: () => clock.at };
+  const api = new GitHub({ env: { ...fake.env(secret), ...env }, clock });
+  fake.requests.length = 0;
+  return { api, clock, token: fake.tokens.get(secret) };
+}
+
+test('reads every page, and an unchanged answer costs nothing', async () => {
+  const { api } = connect();
+  expect(await api.pages('GET /numbers', {}, need)).toHaveLength(250);
+  const first = await api.cached('GET /numbers', {}, need);
+  expect(await api.cached('GET /numbers', {}, need)).toBe(first);
+  expect(fake.spent).toBe(4);
+});
+
+test('sends GraphQL to its own address', async () => {
+  const { api } = connect({}, { GITHUB_API_URL: `${fake.url}/elsewhere` });
+  expect(await api.graphql('query { ok }', {}, need)).toEqual({ ok: true });
+});
+
+test('tries a read again, but not a write that may have landed', async () => {
+  const { api } = connect();
+  fake.fail(always, { status: 0 });
+  await api.rest('GET /numbers', {}, need);
+  for (const write of [
+    () => api.rest('POST /numbers', {}, need),
+    () => api.graphql('mutation { ok }', {}, need),
+  ]) {
+    fake.fail(always, { landed: true });
+    await expect(write()).rejects.toThrow('Cannot count: GitHub cannot be reached (Server Error)');
+  }
+  expect(fake.requests.map(({ status }) => status)).toEqual([0, 200, 502, 502]);
+});
+
+test.each([
+  ['REST', (api) => api.rest('GET /numbers', {}, need)],
+  ['GraphQL', (api) => api.graphql('query { ok }', {}, need)],
+])('sends nothing until a spent %s quota is reset', async (_, call) => {
+  const { api, clock, token } = connect({ limit: 1 });
+  await call(api);
+  await expect(call(api)).rejects.toThrow(
+    /rate limit is used up. Try again after 1970-01-01T0[01]:/,
+  );
+  token.limit = 10;
+  clock.at = 50 * 60_000;
+  await expect(call(api)).rejects.toMatchObject({ status: 429 });
+  expect(fake.requests).toHaveLength(2);
+  clock.at = 61 * 60_000;
+  await call(api);
+});
+
+test('waits out a brief secondary limit, and reports a long one', async () => {
+  const { api } = connect();
+  const limit = (seconds) => ({
+    status: 403,
+    message: 'You have exceeded a secondary rate limit',
+    headers: { 'retry-after': seconds },
+  });
+  fake.fail(always, limit('1'));
+  await api.rest('POST /numbers', {}, need);
+  fake.fail(always, limit('120'));
+  await expect(api.rest('POST /numbers', {}, need)).rejects.toThrow('after 1970-01-01T00:02:00Z');
+});
+
+test.each([
+  ['https://github.com/acme/team.git', true],
+  ['https://x-access-token:secret@github.com/acme/team/', true],
+  ['git@github.com:acme/team.git', true],
+  ['ssh://git@ssh.github.com:443/acme/team', true],
+  ['https://example.com/acme/team', false],
+  ['/srv/acme/team', false],
+])('whether %s is a GitHub repo', (url, isRepo) => {
+  expect(repositoryAt({}, url)).toEqual(isRepo ? { owner: 'acme', repo: 'team' } : undefined);
+});
