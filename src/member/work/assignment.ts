@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { EventsCursor } from '../../loop/event-reader.js';
 import type { Attempt } from '../../process/conclude.js';
 import type { Job } from '../../process/next.js';
 import type { HomeClone } from '../../support/home-clone.js';
@@ -12,7 +13,11 @@ const assignmentSchema = z.object({
   footing: z.custom<Footing>().optional(),
   /** How things stood when the hat started. */
   started: z
-    .object({ eventsFile: z.string(), eventsOffset: z.int(), teamHead: z.string().optional() })
+    .object({
+      eventsFile: z.string(),
+      cursor: z.custom<EventsCursor>(),
+      teamHead: z.string().optional(),
+    })
     .optional(),
   /** How it ended. Without an attempt, it was interrupted. */
   ended: z

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Change } from '../../board/board.js';
 import type { HomeClone } from '../../support/home-clone.js';
-import { parseJson } from './state-file.js';
+import { parseJson } from '../../support/json-file.js';
 
 const CLAIM_REFS = 'refs/botminter/claims/';
 const CLAIM_FILE = 'claim.json';
@@ -55,7 +55,7 @@ export async function fetchClaims(
 ): Promise<(ClaimRecord | undefined)[]> {
   await clone.fetch(commits);
   const files = await clone.objects.readAll(commits.map((commit) => `${commit}:${CLAIM_FILE}`));
-  return files.map((bytes) => parseJson(bytes?.toString(), claimRecordSchema));
+  return files.map((bytes) => claimRecordSchema.safeParse(parseJson(bytes?.toString() ?? '')).data);
 }
 
 /** Who works on what, anywhere. A dead member's claim is among them until it is taken over. */

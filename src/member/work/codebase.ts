@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Issue } from '../../board/board.js';
+import type { Check } from '../../loop/supervisor.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import type { HomeClone } from '../../support/home-clone.js';
@@ -46,7 +47,7 @@ export class Codebase {
     this.pulls = new PullRequests(ctx, this.repo);
   }
 
-  get checks(): { command: string; cwd: string }[] {
+  get checks(): Check[] {
     return this.repo.project.checks.map((command) => ({ command, cwd: this.checkout.dir }));
   }
 

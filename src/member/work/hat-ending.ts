@@ -1,20 +1,20 @@
-import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as z from 'zod';
+import { runChecks } from '../../loop/checks.js';
+import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { currentEventsFile } from '../../loop/events-file.js';
-import type { HatResult, LoopEvent } from '../../loop/supervisor.js';
+import type { HatResult } from '../../loop/supervisor.js';
 import type { Attempt } from '../../process/conclude.js';
 import { UserError } from '../../support/errors.js';
-import { readText, unlessMissing } from '../../support/files.js';
+import { readText } from '../../support/files.js';
 import { redactor } from '../../support/secrets.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { ScannerSetup } from '../scanner.js';
 import type { Assignment } from './assignment.js';
-import { runProjectChecks } from './checks.js';
 import type { Codebase } from './codebase.js';
 import { REPORT_FILE } from './issue-prompt.js';
-import { parseJson } from './state-file.js';
 import { TeamCheckout } from './team-files.js';
+
+export const CUT_OFF: HatResult = { kind: 'interrupted', reason: 'its member was cut off' };
 
 type Ending = NonNullable<Assignment['ended']>;
 
@@ -26,7 +26,7 @@ export async function markStart({
   const eventsFile = currentEventsFile(workspaceDir);
   return {
     eventsFile,
-    eventsOffset: (await unlessMissing(stat(eventsFile)))?.size ?? 0,
+    cursor: cursorAtEnd(eventsFile),
     teamHead: await new TeamCheckout(ctx, workspaceDir).head(),
   };
 }
@@ -62,18 +62,15 @@ export async function resultLeftBehind(
   { job, started }: Assignment,
   code: Codebase | undefined,
 ): Promise<HatResult> {
-  const interrupted = { kind: 'interrupted', reason: 'its member was cut off' } as const;
-  const events = started ? await eventsAfter(started.eventsFile, started.eventsOffset) : [];
-  if (!events.some(({ topic }) => topic.startsWith('outcome.'))) return interrupted;
-  const failure = code && job.checks ? await runProjectChecks(setup, code) : undefined;
-  if (setup.signal.aborted) throw new UserError('Stopped before the checks had finished.');
-  return failure ? { kind: 'check-failed', ...failure } : { kind: 'succeeded', events };
-}
-
-async function eventsAfter(file: string, offset: number): Promise<LoopEvent[]> {
-  const row = z.object({ topic: z.string(), payload: z.string().catch('') });
-  const text = (await unlessMissing(readFile(file)))?.toString('utf8', offset) ?? '';
-  return text.split('\n').flatMap((line) => parseJson(line, row) ?? []);
+  const events = started ? readEvents(started.eventsFile, started.cursor).events : [];
+  if (!events.some(({ topic }) => topic.startsWith('outcome.'))) return CUT_OFF;
+  const { ctx, workspaceDir: workspace, signal } = setup;
+  const failure = await runChecks(ctx, code && job.checks ? code.checks : [], {
+    workspace,
+    signal,
+  });
+  if (signal.aborted) throw new UserError('Stopped before the checks had finished.');
+  return failure ? { kind: 'check-failed', ...failure, events } : { kind: 'succeeded', events };
 }
 
 async function attemptOf(setup: ScannerSetup, result: HatResult): Promise<Attempt | undefined> {

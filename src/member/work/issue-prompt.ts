@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { LoopEvent, PromptPart } from '../../loop/supervisor.js';
 import { briefing, type Section } from '../../process/briefing.js';
@@ -8,6 +7,7 @@ import { own } from '../../process/process.js';
 import { shortHash } from '../../process/step.js';
 import type { View } from '../../process/view.js';
 import { UserError } from '../../support/errors.js';
+import { renderTemplate } from '../../support/template.js';
 import { knowledgeParts } from '../knowledge.js';
 import type { ScannerSetup } from '../scanner.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
@@ -60,19 +60,18 @@ export async function previewIssue(
 
 /** The issue's share of a hat's prompt. Our own instructions come last, after all board text. */
 export async function issueParts(setup: PromptSetup, view: View, job: Job): Promise<PromptPart[]> {
-  const part = async (title: string, name: string, values: Values): Promise<PromptPart> => {
-    const file = join(setup.ctx.tool.skeletons, 'prompts', 'work', `${name}.md`);
-    const template = await readFile(file, 'utf8');
-    const text = template.replace(/\{\{(\w+)\}\}/g, (_, key: string) => values[key] ?? '');
-    return { title, scope: 'process', text: text.trim() };
-  };
+  const part = async (title: string, name: string, values?: Values): Promise<PromptPart> => ({
+    title,
+    scope: 'process',
+    text: await renderTemplate(setup.ctx, `prompts/work/${name}.md`, values),
+  });
   const files = bullets(job.writes.map((path) => join(setup.workspaceDir, TEAM_REPO, path)));
   const code = codeValues(setup, job);
   const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
   const parts = [
-    part('Text from the board', 'board-text', {}),
+    part('Text from the board', 'board-text'),
     ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
-    job.code && part('The code', code ? `code-${job.code}` : 'no-code', code ?? {}),
+    job.code && part('The code', code ? `code-${job.code}` : 'no-code', code),
     code?.checks && job.checks && part('Checks', 'checks', code),
     files && part('Your documents', 'documents', { files }),
     kinds && part('Child issues', 'children', { kinds }),
@@ -89,7 +88,7 @@ export async function issueParts(setup: PromptSetup, view: View, job: Job): Prom
   ];
 }
 
-type Values = Record<string, string | undefined>;
+type Values = Record<string, string>;
 
 function codeValues({ teamConfig, workspaceDir }: PromptSetup, job: Job): Values | undefined {
   const project = own(teamConfig.projects, job.project);

@@ -6,7 +6,7 @@ import type { Job } from '../../process/next.js';
 import type { View } from '../../process/view.js';
 import type { ScannerSetup } from '../scanner.js';
 import { type Assignment, assignmentFile } from './assignment.js';
-import { markStart, readEnding, resultLeftBehind } from './hat-ending.js';
+import { CUT_OFF, markStart, readEnding, resultLeftBehind } from './hat-ending.js';
 import { HeldClaim } from './held-claim.js';
 import { isDispatch, issueParts, REPORT_FILE } from './issue-prompt.js';
 import { applyOutcome } from './outcomes.js';
@@ -73,7 +73,9 @@ export class Jobs {
     if (!assignment) return held?.release().then(() => undefined);
     const claim = held ?? new HeldClaim(this.setup.clone, assignment.hold).startRenewing();
     try {
-      if (!assignment.ended) await this.recordEnding(assignment, result);
+      // A hat that we ended ourselves has not failed.
+      const wasCutOff = claim.signal.aborted && result?.kind !== 'succeeded';
+      if (!assignment.ended) await this.recordEnding(assignment, wasCutOff ? CUT_OFF : result);
       return await this.settle(assignment, claim);
     } finally {
       await claim.stopRenewing();
@@ -133,7 +135,12 @@ export class Jobs {
     const work = await code.collect(job.issue, footing, job.hat);
     if (work === undefined) return {};
     // A renewal just before the push proves the claim, and leaves it a whole timeout to live.
-    if (!(await claim.renew())) return { rescuedTo: await code.rescue(job.issue.number, work) };
+    const isOurs = await claim.renew().catch(async (error: unknown) => {
+      // This machine may be gone before the home is back.
+      await code.rescue(job.issue.number, work);
+      throw error;
+    });
+    if (!isOurs) return { rescuedTo: await code.rescue(job.issue.number, work) };
     const reason = await code.deliver(job.issue, footing, work);
     return reason === undefined ? {} : { failure: { kind: 'failed', reason } };
   }

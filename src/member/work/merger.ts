@@ -1,9 +1,9 @@
 import type { Issue } from '../../board/board.js';
+import { runChecks } from '../../loop/checks.js';
 import type { Merge, MergeResult } from '../../process/next.js';
 import { UserError } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
 import type { ScannerSetup } from '../scanner.js';
-import { runProjectChecks } from './checks.js';
 import { type Codebase, MAX_RACES, targetOf } from './codebase.js';
 import { issueBranch, type Tip } from './project-repo.js';
 import type { Projects } from './projects.js';
@@ -80,7 +80,8 @@ export class Merger {
 
   private async check({ code, target }: Attempt, commit: string): Promise<string | undefined> {
     await code.checkout.switchTo({ branch: 'botminter/merge', commit }, target);
-    const failure = await runProjectChecks(this.setup, code);
+    const { ctx, workspaceDir: workspace, signal } = this.setup;
+    const failure = await runChecks(ctx, code.checks, { workspace, signal });
     return failure && `${failure.reason}\n${failure.output}`;
   }
 

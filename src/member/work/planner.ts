@@ -24,19 +24,14 @@ export class Planner {
 
   constructor(private readonly setup: PlannerSetup) {}
 
-  async look(head: string): Promise<Sight> {
-    const { board, teamConfig } = this.setup;
-    const [process, snapshot] = await Promise.all([this.processAt(head), board.scan(head)]);
-    if (this.view?.process !== process || this.view.snapshot.version !== snapshot.version) {
-      this.reportProblems(snapshot);
-      const projects = Object.keys(teamConfig.projects);
-      this.view = viewOf({ process, snapshot, approvers: teamConfig.approvers, projects });
-    }
-    return { head, view: this.view };
+  look(head: string): Promise<Sight> {
+    return this.sightOf(head, this.processAt(head));
   }
 
+  /** The board as it is now, under the process as last read. */
   async lookAgain(): Promise<Sight> {
-    return this.look(await this.setup.clone.refresh());
+    const head = await this.setup.clone.refresh();
+    return this.sightOf(head, this.loaded?.process ?? this.processAt(head));
   }
 
   /** The process as last read, for which the board need not be reachable. */
@@ -50,6 +45,17 @@ export class Planner {
       this.planned = { view, nexts: plan(view).filter(({ type }) => type !== 'wait') };
     }
     return this.planned.nexts;
+  }
+
+  private async sightOf(head: string, wanted: Process | Promise<Process>): Promise<Sight> {
+    const { board, teamConfig } = this.setup;
+    const [process, snapshot] = await Promise.all([wanted, board.scan(head)]);
+    if (this.view?.process !== process || this.view.snapshot.version !== snapshot.version) {
+      this.reportProblems(snapshot);
+      const projects = Object.keys(teamConfig.projects);
+      this.view = viewOf({ process, snapshot, approvers: teamConfig.approvers, projects });
+    }
+    return { head, view: this.view };
   }
 
   /** A broken process.yml is reported, once, and the last good one stays in force. */

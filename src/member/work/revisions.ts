@@ -11,11 +11,18 @@ import type { Projects } from './projects.js';
 
 /** How often a member looks at a project for an issue that only waits. */
 export const RECHECK_MS = 5 * 60_000;
+const FAILURE_KEPT_MS = 1000;
+
+interface Listing {
+  at: number;
+  branches: Promise<Branches>;
+  hasFailed?: boolean;
+}
 
 /** Looks up what the gates review: the tip of an issue's branch, and its files at the home. */
 export class Revisions {
   private blobs = { head: '', byPath: new Map<string, string | undefined>() };
-  private readonly listings = new Map<Codebase, { at: number; branches: Promise<Branches> }>();
+  private readonly listings = new Map<Codebase, Listing>();
   private readonly glances = new WeakMap<Review, { basis: unknown[]; next: Next }>();
 
   constructor(
@@ -63,14 +70,16 @@ export class Revisions {
     return code ? this.projects.codeOf(project) : undefined;
   }
 
-  /** A failure is kept too, so that many waiting issues make one attempt between them. */
+  /** A failure is kept for a moment, so that many waiting issues make one attempt between them. */
   private branchesOf(code: Codebase, maxAgeMs: number): Promise<Branches> {
-    const now = this.setup.ctx.clock.now();
+    const { clock } = this.setup.ctx;
     const known = this.listings.get(code);
-    if (known && Math.abs(now - known.at) < maxAgeMs) return known.branches;
-    const branches = code.repo.branches();
-    this.listings.set(code, { at: now, branches });
-    return branches;
+    const limit = Math.min(maxAgeMs, known?.hasFailed ? FAILURE_KEPT_MS : Infinity);
+    if (known && Math.abs(clock.now() - known.at) < limit) return known.branches;
+    const listing: Listing = { at: clock.now(), branches: code.repo.branches() };
+    listing.branches.catch(() => Object.assign(listing, { at: clock.now(), hasFailed: true }));
+    this.listings.set(code, listing);
+    return listing.branches;
   }
 
   private async revision(

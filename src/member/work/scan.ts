@@ -2,6 +2,7 @@ import type { Job, Merge, Next, Step } from '../../process/next.js';
 import { afterMerge } from '../../process/merge.js';
 import { mayTake, nextFor } from '../../process/plan.js';
 import { UserError } from '../../support/errors.js';
+import { saveBoardSnapshot } from '../board-snapshot.js';
 import type { ScannerSetup, ScanResult } from '../scanner.js';
 import type { Abandoned, Claims } from './claims.js';
 import type { HeldClaim } from './held-claim.js';
@@ -41,10 +42,10 @@ export class Scan {
   constructor(private readonly crew: Crew) {}
 
   async run(head: string, mayDispatch: boolean): Promise<ScanResult> {
-    const { planner, jobs, claims } = this.crew;
+    const { planner, jobs, claims, setup } = this.crew;
     const finished = await jobs.finish();
     if (finished) this.done.push(finished);
-    let sight = finished ? await planner.lookAgain() : await planner.look(head);
+    let sight = await planner.look(finished ? await setup.clone.refresh() : head);
     let due = await this.dueAt(sight, mayDispatch);
     while (due.length > 0 || claims.isSurveyDue) {
       this.isOutdated = false;
@@ -53,6 +54,7 @@ export class Scan {
       sight = await planner.lookAgain();
       due = await this.dueAt(sight, mayDispatch);
     }
+    await saveBoardSnapshot(setup.workspaceDir, sight.view.snapshot, sight.view.approvers);
     return this.result(due);
   }
 
@@ -61,7 +63,7 @@ export class Scan {
   }
 
   private async dueAt(sight: Sight, mayDispatch: boolean): Promise<Next[]> {
-    const { planner, revisions, merger } = this.crew;
+    const { planner, revisions } = this.crew;
     const agenda = planner.agenda(sight).filter(({ issue }) => !this.passed.has(issue.number));
     await revisions.preload(
       sight.head,
@@ -73,11 +75,14 @@ export class Scan {
         planned.type === 'review'
           ? await this.guard(planned.issue.number, () => revisions.glance(sight, planned))
           : planned;
-      if (!next || next.type === 'wait' || (next.type === 'merge' && merger.isResting(next)))
-        continue;
-      if (next.type !== 'job' || (mayDispatch && this.isMine(next))) due.push(next);
+      if (next && this.isDue(next, mayDispatch)) due.push(next);
     }
     return due;
+  }
+
+  private isDue(next: Next, mayDispatch: boolean): boolean {
+    if (next.type === 'job') return mayDispatch && this.isMine(next);
+    return next.type === 'merge' ? !this.crew.merger.isResting(next) : next.type !== 'wait';
   }
 
   /** Works on one sight of the board until that is outdated. */
@@ -114,8 +119,8 @@ export class Scan {
     this.isOutdated = true;
     this.turns++;
     try {
-      if (await applyOutcome(setup, outcome))
-        this.done.push(`#${abandoned.issue} outcome replayed`);
+      const isApplied = await applyOutcome(setup, outcome);
+      if (isApplied) this.done.push(`#${abandoned.issue} outcome replayed`);
       await claim.release();
     } finally {
       await claim.stopRenewing();

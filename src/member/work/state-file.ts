@@ -1,21 +1,13 @@
-import { readFile, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type * as z from 'zod';
-import { unlessMissing, writeAtomic } from '../../support/files.js';
+import { writeAtomic } from '../../support/files.js';
 import type { HomeClone } from '../../support/home-clone.js';
+import { readJson } from '../../support/json-file.js';
 
 /** A path in the scanner's own folder, which lies beside its clone and outside any working tree. */
 export function statePath(clone: HomeClone, ...parts: string[]): string {
   return join(dirname(clone.git.dir), 'work', ...parts);
-}
-
-/** Undefined for anything but JSON of the right shape. */
-export function parseJson<T>(text: string | undefined, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text ?? ''));
-  } catch {
-    return undefined;
-  }
 }
 
 /** One value that a scanner leaves for the next process. A damaged file reads as no value. */
@@ -25,9 +17,8 @@ export class StateFile<T> {
     private readonly schema: z.ZodType<T>,
   ) {}
 
-  async read(): Promise<T | undefined> {
-    const text = await unlessMissing(readFile(this.path, 'utf8'));
-    return text === undefined ? undefined : parseJson(text, this.schema);
+  read(): Promise<T | undefined> {
+    return readJson(this.path, this.schema);
   }
 
   write(value: T): Promise<void> {
