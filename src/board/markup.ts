@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseJson } from '../support/json-file.js';
 import { normalizeText, oneLine } from '../support/text.js';
 import { readTimestamp } from './timestamp.js';
 
@@ -61,11 +62,7 @@ export function formatMarker(marker: Marker): string {
 
 export function readMarker(line: string): Marker | undefined {
   const json = MARKER.exec(line)?.[1];
-  try {
-    return json === undefined ? undefined : markerSchema.safeParse(JSON.parse(json)).data;
-  } catch {
-    return undefined;
-  }
+  return json === undefined ? undefined : markerSchema.safeParse(parseJson(json)).data;
 }
 
 /** A body or a comment without its markup. A marker counts on the first line that is not blank. */

@@ -1,6 +1,7 @@
 import type { Issue, NewIssue, Snapshot } from '../board/board.js';
 import { ISSUES_DIR } from '../board/files/board-file.js';
 import { checkComment } from '../board/limits.js';
+import { admissionOf } from '../process/admission.js';
 import { standingRequest } from '../process/gate.js';
 import { historyOf } from '../process/history.js';
 import { isApprover, isTrusted } from '../process/people.js';
@@ -100,20 +101,13 @@ function whyNotAwaited({ process }: Desk, issue: Issue, { type }: Reply): string
   if (type === 'retry')
     return status === ERROR ? undefined : `${where}, not in error, so there is nothing to retry.`;
   const history = historyOf(issue);
-  if (!process || awaitsAdmission(issue)) return undefined;
+  if (!process || admissionOf(issue) === 'asked') return undefined;
   if (!own(process.statuses, status)?.gate) {
     return `${where}, and waits for no verdict. 'botminter status' shows what waits for you.`;
   }
   return standingRequest(history, status)
     ? undefined
     : `${where}, but the team has not asked for a review yet. Reply after its next scan.`;
-}
-
-function awaitsAdmission(issue: Issue): boolean {
-  return (
-    historyOf(issue).findLast(({ type }) => type === 'admission' || type === 'admitted')?.type ===
-    'admission'
-  );
 }
 
 function chooseKind({ process }: Desk, given: string | undefined): string {

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Author, Issue, Snapshot } from '../board/board.js';
-import { contentHash } from '../board/content-hash.js';
-import { historyOf } from '../process/history.js';
+import { isAdmitted } from '../process/admission.js';
 import { isTrusted } from '../process/people.js';
 import { UserError } from '../support/errors.js';
 import { exists, unlessMissing, writeAtomic } from '../support/files.js';
+import { parseJson } from '../support/json-file.js';
 
 const SNAPSHOT_FILE = '.ralph/board.json';
 const WITHHELD = '(Withheld: from someone without write permission, and not let in.)';
@@ -31,23 +31,15 @@ export async function saveBoardSnapshot(
 
 export async function readBoardSnapshot(workspaceDir: string): Promise<Snapshot> {
   const text = await unlessMissing(readFile(join(workspaceDir, SNAPSHOT_FILE), 'utf8'));
-  try {
-    return JSON.parse(text ?? '') as Snapshot;
-  } catch {
-    throw new UserError('No scan has left a copy of the board here. Try again after the next one.');
-  }
+  const snapshot = parseJson(text ?? '');
+  if (snapshot) return snapshot as Snapshot;
+  throw new UserError('No scan has left a copy of the board here. Try again after the next one.');
 }
 
 function withoutStrangers(issue: Issue, approvers: readonly string[]): Issue {
   const isKnown = ({ author }: { author: Author }): boolean =>
     author.canWrite || isTrusted(author, approvers);
   const comments = issue.comments.filter(isKnown);
-  if (isKnown(issue) || wasLetIn(issue)) return { ...issue, comments };
+  if (isKnown(issue) || isAdmitted(issue, approvers)) return { ...issue, comments };
   return { ...issue, title: WITHHELD, body: '', comments };
-}
-
-/** That holds for the text as it then was. */
-function wasLetIn(issue: Issue): boolean {
-  const last = historyOf(issue).findLast(({ type }) => type === 'admission' || type === 'admitted');
-  return last?.outcome === 'approved' && last.revision === contentHash(issue);
 }

@@ -2,16 +2,13 @@ import type { Board } from '../board/board.js';
 import { FileBoard } from '../board/files/file-board.js';
 import { GitHubBoard } from '../board/github/github-board.js';
 import type { Repo } from '../board/github/repo.js';
-import { PROCESS_FILE, processSchema } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { Git } from '../support/git.js';
 import { GitHub, repositoryAt } from '../support/github.js';
 import type { HomeClone } from '../support/home-clone.js';
 import type { Home } from '../support/home.js';
-import { decodeText } from '../support/text.js';
-import { checkYaml } from '../support/yaml.js';
-import { MEMBER_CONFIG_FILE, memberConfigSchema } from './member-config.js';
+import { teamRoster } from './roster.js';
 import { TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
 
 /** The team's board. On files, `person` signs what `create` and `comment` write. */
@@ -32,7 +29,7 @@ export function openBoard(
     clock: ctx.clock,
     clone,
     person: async () => person ?? (await gitUser(ctx)),
-    teamNames: (head) => readTeamNames(clone, head),
+    roster: teamRoster(clone.objects),
   });
 }
 
@@ -57,19 +54,4 @@ export function boardRepo(ctx: Context, home: Home, { github }: TeamConfig): Rep
 async function gitUser(ctx: Context): Promise<string> {
   const { stdout } = await new Git(ctx, ctx.cwd).attempt(['config', '--get', 'user.name']);
   return stdout || ctx.env.USER || 'operator';
-}
-
-async function readTeamNames({ git, objects }: HomeClone, head: string): Promise<Set<string>> {
-  const listing = await git.run(['ls-tree', '-d', '-z', '--name-only', head, 'team/', 'roles/']);
-  const folders = listing.split('\0').filter(Boolean);
-  const paths = [PROCESS_FILE, ...folders.map((dir) => `${dir}/${MEMBER_CONFIG_FILE}`)];
-  const files = await objects.readAll(paths.map((path) => `${head}:${path}`));
-  const [process, ...members] = files.map((bytes) => (bytes ? decodeText(bytes) : ''));
-  const names = [
-    'scanner',
-    ...folders.map((dir) => dir.replace(/^\w+\//, '')),
-    ...members.flatMap((text) => checkYaml(text, memberConfigSchema, '').value?.role ?? []),
-    ...Object.keys(checkYaml(process ?? '', processSchema, '').value?.roles ?? {}),
-  ];
-  return new Set(names.map((name) => name.toLowerCase()));
 }

@@ -8,7 +8,7 @@ import type { Board, Change, Issue, NewIssue, Snapshot } from '../board.js';
 import { isAsExpected, partsOf, statusToSet } from '../change.js';
 import { checkComment, checkNewIssue } from '../limits.js';
 import { ISSUES_DIR } from './board-file.js';
-import { type IndexedFile, indexIssues, type IssueIndex } from './issue-index.js';
+import { type IndexedFile, indexIssues, type IssueIndex, type Roster } from './issue-index.js';
 import { readIssue } from './read-issue.js';
 import { editIssue, formatIssue, type IssueEdit } from './write-issue.js';
 
@@ -17,8 +17,7 @@ export interface FileBoardSetup {
   clone: HomeClone;
   /** The name of whoever runs the command. */
   person: () => Promise<string>;
-  /** The roles and members at a commit, in lower case. */
-  teamNames: (head: string) => Promise<ReadonlySet<string>>;
+  roster: Roster;
 }
 
 /** Issues as Markdown files on the home's branch. Each write is one commit. */
@@ -116,12 +115,8 @@ export class FileBoard implements Board {
 
   private async indexAt(head: string): Promise<IssueIndex> {
     if (this.index?.head === head) return this.index;
-    const teamNames = await this.setup.teamNames(head);
-    return (this.index = await indexIssues(
-      this.setup.clone.objects,
-      { head, teamNames },
-      this.index,
-    ));
+    const { clone, roster } = this.setup;
+    return (this.index = await indexIssues(clone.objects, roster, head, this.index));
   }
 
   private now(): string {

@@ -11,10 +11,19 @@ const LINK_MODE = '120000';
 
 export type IndexedFile = TreeFile & IssueFile;
 
+/** Tells which names are the team's own, and so no human's. */
+export interface Roster {
+  /** Where the files are that say so. One listing serves for them and for the issues. */
+  paths: string[];
+  /** In lower case. */
+  names(files: TreeFile[]): Promise<ReadonlySet<string>>;
+}
+
 /** The issue files of one commit. */
 export interface IssueIndex {
   head: string;
-  teamNames: ReadonlySet<string>;
+  /** The roster that the files were read with. */
+  names: string;
   byPath: ReadonlyMap<string, IndexedFile>;
   /** Unreadable files too, so that their numbers are not given out again. */
   byNumber: ReadonlyMap<number, IndexedFile>;
@@ -24,12 +33,15 @@ export interface IssueIndex {
 /** Parses only the files that differ from those of `previous`. */
 export async function indexIssues(
   objects: GitObjects,
-  { head, teamNames }: Pick<IssueIndex, 'head' | 'teamNames'>,
+  roster: Roster,
+  head: string,
   previous: IssueIndex | undefined,
 ): Promise<IssueIndex> {
+  const all = await objects.list(head, ISSUES_DIR, ...roster.paths);
+  const listed = all.filter(({ path }) => path.startsWith(ISSUES_DIR) && isBoardFile(path));
+  const teamNames = await roster.names(all.filter(({ path }) => !path.startsWith(ISSUES_DIR)));
   const names = [...teamNames].join();
-  const known = previous && [...previous.teamNames].join() === names ? previous.byPath : undefined;
-  const listed = (await objects.list(head, ISSUES_DIR)).filter(({ path }) => isBoardFile(path));
+  const known = previous?.names === names ? previous.byPath : undefined;
   const changed = listed.filter(({ path, blob }) => known?.get(path)?.blob !== blob);
   if (previous && changed.length === 0 && listed.length === known?.size)
     return { ...previous, head };
@@ -46,7 +58,7 @@ export async function indexIssues(
       .sort((a, b) => a.number - b.number),
     problems: [...files.flatMap(({ problem }) => problem ?? []), ...duplicates].map(oneLine),
   };
-  return { head, teamNames, byPath: new Map(files.map((f) => [f.path, f])), byNumber, snapshot };
+  return { head, names, byPath: new Map(files.map((f) => [f.path, f])), byNumber, snapshot };
 }
 
 async function readFiles(

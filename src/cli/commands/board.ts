@@ -95,6 +95,15 @@ function registerReplies(board: Command, door: Door): void {
 function registerUpkeep(board: Command, door: Door): void {
   const { ctx } = door;
   board
+    .command('scan')
+    .description('In a workspace, scan once with no model, and say what is next')
+    .action(async (flags: Flags) => {
+      const { scanOnce } = await import('../../member/scan-once.js');
+      const { lines, ...result } = await scanOnce(ctx);
+      present(door, flags, result, lines.join('\n'));
+    });
+
+  board
     .command('setup')
     .description("Create a GitHub board's labels, Project and status options")
     .option('--labels-only', 'keep the status in labels, and make no Project')
