@@ -19,7 +19,12 @@ async function build() {
   for (const [name, { source }] of Object.entries({ ...assets, 'index.js': { source: code } })) {
     // ncc's own minifier skips lazily loaded chunks, which are most of the bundle.
     const text = String(source);
-    const options = { minify: true, target: 'node20', legalComments: 'none' };
+    const options = {
+      minify: true,
+      target: 'node20',
+      legalComments: 'none',
+      define: { __filename: 'import.meta.url' },
+    };
     files.set(name, name.endsWith('.js') ? (await transform(text, options)).code : text);
   }
   return files;

@@ -5,6 +5,7 @@ import { loadLoopConfig, type LoadedConfig } from '../loop/config.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import type { HomeClone } from '../support/home-clone.js';
+import { SCANNER_TOPICS } from './scanner.js';
 import { LOOP_CONFIG_FILE, readSettings, type Settings } from './settings.js';
 import { syncWorkspace } from './workspace/sync.js';
 import type { Workspace } from './workspace/workspace.js';
@@ -102,5 +103,5 @@ export class Follower {
 }
 
 export function loadMemberLoop(ctx: Context, workspaceDir: string): Promise<LoadedConfig> {
-  return loadLoopConfig(ctx, join(workspaceDir, LOOP_CONFIG_FILE));
+  return loadLoopConfig(ctx, join(workspaceDir, LOOP_CONFIG_FILE), { handled: SCANNER_TOPICS });
 }

@@ -6,6 +6,9 @@ import type { HomeClone } from '../support/home-clone.js';
 import type { MemberConfig } from '../team/member-config.js';
 import type { TeamConfig } from '../team/team-config.js';
 
+/** The events that a scanner takes itself, and that therefore need no hat. */
+export const SCANNER_TOPICS = ['board.report', 'board.act', 'board.idle', 'outcome.*'];
+
 /** What a scanner works with. It is made anew when the team's or the member's config changes. */
 export interface ScannerSetup {
   ctx: Context;
