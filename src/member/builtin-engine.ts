@@ -132,7 +132,7 @@ class BuiltinEngine {
       proceed: async (hat) => {
         const isBetweenCycles = scannerHat === undefined || hat === scannerHat;
         if (isBetweenCycles) this.obstacle = await member.catchUp();
-        const goesOn = !member.ending() && (!isBetweenCycles || isUnchanged());
+        const goesOn = (!isBetweenCycles || isUnchanged()) && member.mayGoOn();
         if (goesOn) this.turns += 1;
         return goesOn;
       },

@@ -25,7 +25,7 @@ export async function runOnRalph(ctx: Context, running: RunningMember): Promise<
           // A hat may be at work in team-repo/, so only `board scan` syncs.
           await running.catchUp({ sync: false });
         }
-        return !running.ending() && isUnchanged();
+        return isUnchanged() && running.mayGoOn();
       },
     });
     if (ownReason !== undefined)

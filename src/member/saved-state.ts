@@ -1,8 +1,14 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { CHANNEL_STATE_FILE } from '../human/state.js';
 import { readSpend } from '../loop/spend.js';
 import { holderOf } from '../loop/workspace-lock.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
+import { unlessMissing } from '../support/files.js';
 import { HomeClone } from '../support/home-clone.js';
+import { parseJson } from '../support/json-file.js';
 import { listMembers, type Team } from '../team/team.js';
 import { POLL_LOG, recentPollLog } from './poll-log.js';
 import {
@@ -20,6 +26,8 @@ export interface SavedState extends ShiftRecord {
   isAlive: boolean;
   /** The newest cycles, up to `savedAt`. */
   pollLog: string;
+  /** What it has asked the human, if that is still open. */
+  question: string | undefined;
 }
 
 /** The state of each member that has ever been launched, on this machine or any other. */
@@ -45,12 +53,19 @@ export async function readSavedStates(
   await clone.fetch([...refs.values()]);
   const states = new Map<string, SavedState>();
   for (const [ref, commit] of refs) {
-    const names = [RECORD_FILE, POLL_LOG].map((path) => `${commit}:${path}`);
-    const [text, pollLog = ''] = (await clone.objects.readAll(names)).map((f) => f?.toString());
+    const names = [RECORD_FILE, POLL_LOG, CHANNEL_STATE_FILE].map((path) => `${commit}:${path}`);
+    const [text, pollLog = '', channel] = (await clone.objects.readAll(names)).map((f) =>
+      f?.toString(),
+    );
     const record = parseRecord(text);
     if (!record) continue;
     const isAlive = leasedShift(record, now) !== undefined;
-    states.set(ref.slice(STATE_REFS.length), { ...record, isAlive, pollLog });
+    states.set(ref.slice(STATE_REFS.length), {
+      ...record,
+      isAlive,
+      pollLog,
+      question: questionIn(channel),
+    });
   }
   return states;
 }
@@ -64,6 +79,12 @@ async function readLocalState(dir: string, now: number): Promise<SavedState | un
       spentUsd: (await readSpend(dir, now)).todayUsd,
       isAlive: (await holderOf(dir)) !== undefined,
       pollLog: await recentPollLog(dir, SAVED_LOG_BYTES),
+      question: questionIn(await unlessMissing(readFile(join(dir, CHANNEL_STATE_FILE), 'utf8'))),
     }
   );
+}
+
+function questionIn(channelState = ''): string | undefined {
+  const schema = z.object({ question: z.object({ text: z.string() }) });
+  return schema.safeParse(parseJson(channelState)).data?.question.text;
 }

@@ -30,3 +30,8 @@ export async function readSettings(
     hasProcess: process !== undefined,
   };
 }
+
+export async function membersAt({ git }: HomeClone, head: string): Promise<string[]> {
+  const folders = await git.run(['ls-tree', '-d', '-z', '--name-only', head, 'team/']);
+  return folders.split('\0').flatMap((folder) => /^team\/([^.].*)$/.exec(folder)?.[1] ?? []);
+}

@@ -61,9 +61,10 @@ export function checkYaml<T>(
   const checked = schema.safeParse(raw, {
     error: (issue) => (issue.input === undefined ? 'is required; add it' : undefined),
   });
-  const findings = (checked.error?.issues ?? []).map(({ path, message }) =>
-    findingAt(path, 'error', path.length > 0 ? `${path.join('.')}: ${message}` : message),
-  );
+  const findings = (checked.error?.issues ?? []).map((issue) => {
+    const { path, message } = explain(issue);
+    return findingAt(path, 'error', path.length > 0 ? `${path.join('.')}: ${message}` : message);
+  });
   return { value: checked.data, raw, findings, findingAt };
 }
 
@@ -72,6 +73,14 @@ export function parseYaml<T>(source: string, schema: z.ZodType<T>, file: string)
   const { value, findings } = checkYaml(source, schema, file);
   if (findings[0]) throw new UserError(formatFinding(findings[0]));
   return value as T;
+}
+
+/** zod blames a map for its keys; a reader wants the key itself. */
+function explain(issue: z.core.$ZodIssue): { path: KeyPath; message: string } {
+  if (issue.code === 'invalid_key') return { ...issue, ...issue.issues[0], path: issue.path };
+  if (issue.code !== 'unrecognized_keys') return issue;
+  const path = [...issue.path, ...issue.keys.slice(0, 1)];
+  return { path, message: 'is no key here. Remove it, or mend its spelling.' };
 }
 
 /** Catches what would make the parser slow or overflow its stack. */

@@ -38,6 +38,7 @@ export class RunningMember {
   /** Aborts when the member is to end after the hat under way. */
   readonly soon = new AbortController();
   private reason: EndReason | undefined;
+  private hasStarted = false;
   private readonly began: number;
   private readonly watch: NodeJS.Timeout;
 
@@ -63,9 +64,17 @@ export class RunningMember {
     const elapsed = this.ctx.clock.now() - this.began;
     if (follower.isRemoved) this.finish('removed');
     if (follower.settings.memberConfig.paused) this.finish('paused');
-    if (elapsed >= Math.min(limits.forMs ?? Infinity, this.lastStartMs)) this.finish('shift-over');
+    const isOver = elapsed >= Math.min(limits.forMs ?? Infinity, this.lastStartMs);
+    if (isOver && this.hasStarted) this.finish('shift-over');
     if (elapsed >= this.usableMs) this.halt('shift-over');
     return this.reason;
+  }
+
+  /** Whether another iteration may start. However short a shift is, it gets one. */
+  mayGoOn(): boolean {
+    const goesOn = this.ending() === undefined;
+    this.hasStarted = true;
+    return goesOn;
   }
 
   finish(reason: EndReason): void {

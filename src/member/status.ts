@@ -1,0 +1,157 @@
+import { basename } from 'node:path';
+import type { Issue } from '../board/board.js';
+import { waitingForHuman } from '../process/plan.js';
+import { PROCESS_FILE } from '../process/process.js';
+import { utcStamp } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { HomeClone } from '../support/home-clone.js';
+import { openBoard } from '../team/open-board.js';
+import { parseTeamConfig, TEAM_CONFIG_FILE } from '../team/team-config.js';
+import { openTeamNearby } from './open-team.js';
+import { lastStampIn } from './poll-log.js';
+import { readMemberStates, type SavedState } from './saved-state.js';
+import { membersAt, readSettings } from './settings.js';
+import { type ClaimRecord, readClaims } from './work/claim-record.js';
+import { Planner } from './work/planner.js';
+
+export interface MemberStatus {
+  member: string;
+  role: string;
+  /** `dead` fell silent in the middle of a shift; `stopped` ended one. */
+  state: 'working' | 'watching' | 'paused' | 'stopped' | 'dead' | 'never launched';
+  hat?: string | undefined;
+  issue?: number | undefined;
+  /** When it came into this state. */
+  since?: string | undefined;
+  host?: string | undefined;
+  lastScan?: string | undefined;
+  costTodayUsd: number;
+}
+
+/** An issue, or a member's open question, that goes no further without a person. */
+export interface Waiting {
+  issue?: number;
+  member?: string;
+  title: string;
+  /** Continues `#12 …`, or the member's name. */
+  reason: string;
+  url?: string | undefined;
+}
+
+export interface TeamStatus {
+  team: string;
+  at: string;
+  waiting: Waiting[];
+  members: MemberStatus[];
+  /** The open issues, by status. */
+  board: { status: string; issues: number[] }[];
+  /** What could not be read. The rest is still reported. */
+  problems: string[];
+}
+
+type BoardPart = Pick<TeamStatus, 'waiting' | 'board' | 'problems'>;
+
+/** The team as its home knows it, so it is the same from any machine. */
+export async function teamStatus(ctx: Context): Promise<TeamStatus> {
+  const team = await openTeamNearby(ctx);
+  const clone = await HomeClone.open(ctx, team.dir, team.home);
+  const head = await clone.refresh();
+  const [states, claims, { waiting, board, problems }] = await Promise.all([
+    readMemberStates(ctx, team),
+    readClaims(clone),
+    boardPart(ctx, clone, head).catch((error: unknown): BoardPart => {
+      return { waiting: [], board: [], problems: [problemOf(error)] };
+    }),
+  ]);
+  const at = utcStamp(ctx.clock.now());
+  const members: MemberStatus[] = [];
+  for (const member of await membersAt(clone, head)) {
+    const settings = await readSettings(clone, head, member).catch((error: unknown) => {
+      if (!problems.includes(problemOf(error))) problems.push(problemOf(error));
+    });
+    const { role = '?', paused = false } = settings?.memberConfig ?? {};
+    const saved = states.get(member);
+    const claim = claims.find((held) => held.member === member && held.hat !== undefined);
+    members.push({ member, role, ...stateOf(saved, claim, paused), ...figuresOf(saved, at) });
+    if (saved?.isAlive && saved.question !== undefined) {
+      waiting.push({
+        member,
+        title: saved.question.split('\n')[0] ?? '',
+        reason: 'waits for an answer',
+      });
+    }
+  }
+  return { team: basename(team.dir), at, waiting, members, board, problems };
+}
+
+function stateOf(
+  saved: SavedState | undefined,
+  claim: ClaimRecord | undefined,
+  paused: boolean,
+): Pick<MemberStatus, 'state' | 'hat' | 'issue' | 'since'> {
+  const shift = saved?.shifts.at(-1);
+  if (saved?.isAlive) {
+    // A claim is always current. The note of an issue in a snapshot can be minutes old.
+    const work = claim ?? (saved.activity?.issue === undefined ? saved.activity : undefined);
+    if (!work) return { state: 'watching', since: shift?.began };
+    return { state: 'working', hat: work.hat, issue: work.issue, since: work.since };
+  }
+  if (paused) return { state: 'paused', since: shift?.ended };
+  if (!saved) return { state: 'never launched' };
+  if (shift?.ended !== undefined) return { state: 'stopped', since: shift.ended };
+  return { state: 'dead', since: lastScanOf(saved) ?? shift?.began };
+}
+
+function figuresOf(
+  saved: SavedState | undefined,
+  at: string,
+): Pick<MemberStatus, 'host' | 'lastScan' | 'costTodayUsd'> {
+  const isToday = saved?.savedAt.slice(0, 10) === at.slice(0, 10);
+  return {
+    host: saved?.shifts.at(-1)?.host,
+    lastScan: saved && lastScanOf(saved),
+    costTodayUsd: isToday ? saved.spentUsd : 0,
+  };
+}
+
+function lastScanOf({ pollLog }: SavedState): string | undefined {
+  const time = lastStampIn(pollLog);
+  return time === 0 ? undefined : utcStamp(time);
+}
+
+async function boardPart(ctx: Context, clone: HomeClone, head: string): Promise<BoardPart> {
+  const teamConfig = parseTeamConfig((await clone.objects.readText(head, TEAM_CONFIG_FILE)) ?? '');
+  const board = openBoard(ctx, clone, teamConfig);
+  if ((await clone.objects.list(head, PROCESS_FILE)).length === 0) {
+    const { issues, problems } = await board.scan(head);
+    return { waiting: [], board: byStatus(issues, []), problems: [...problems] };
+  }
+  const problems: string[] = [];
+  const report = { ...ctx.report, warn: (problem: string) => void problems.push(problem) };
+  const { view } = await new Planner({ ctx: { ...ctx, report }, clone, board, teamConfig }).look(
+    head,
+  );
+  const waiting = waitingForHuman(view).map(({ issue: { number, title, url }, reason }) => {
+    return { issue: number, title, reason, url };
+  });
+  return {
+    waiting,
+    board: byStatus(view.snapshot.issues, Object.keys(view.process.statuses)),
+    problems,
+  };
+}
+
+function byStatus(issues: readonly Issue[], order: string[]): TeamStatus['board'] {
+  const groups = new Map<string, number[]>(order.map((status) => [status, []]));
+  for (const { number, status = 'no status' } of issues) {
+    if (!groups.has(status)) groups.set(status, []);
+    groups.get(status)?.push(number);
+  }
+  return [...groups].flatMap(([status, issues]) => (issues.length > 0 ? [{ status, issues }] : []));
+}
+
+function problemOf(error: unknown): string {
+  if (error instanceof UserError) return error.message;
+  throw error;
+}
