@@ -61,6 +61,8 @@ inputs:
   dry-run:
     description: For `upgrade`, show the diff and change nothing.
     default: 'false'
+  prefer:
+    description: For `upgrade`, the side that wins a conflict, `mine` or `new`. Default is to fail.
   engine:
     description: For `launch`, `builtin` or `ralph`. Default is the one in `member.yml`.
   duration:

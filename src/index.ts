@@ -8,3 +8,13 @@ export async function runCli(dist: string, clock?: Clock): Promise<void> {
   const { main } = await import('./cli/main.js');
   await main(dist, clock);
 }
+
+export async function runAction(dist: string): Promise<void> {
+  const { main } = await import('./action/main.js');
+  await main(dist);
+}
+
+export async function runPost(dist: string): Promise<void> {
+  const { post } = await import('./action/main.js');
+  await post(dist);
+}

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import * as core from '@actions/core';
 import type { Reporter } from '../support/context.js';
 import type { Finding } from '../support/finding.js';
+import { LineSplitter } from '../support/lines.js';
 
-// An agent that never ends its line must not fill our memory.
-const LONGEST_HELD_LINE = 64 * 1024;
+const LONGEST_LINE_BYTES = 64 * 1024;
 
 /**
  * The only writer of the step's log. The runner obeys `::command` and `##[command]` wherever a step
@@ -13,7 +13,9 @@ const LONGEST_HELD_LINE = 64 * 1024;
  */
 export class JobLog implements Reporter {
   private fence: string | undefined;
-  private unfinishedLine = '';
+  private readonly lines = new LineSplitter(LONGEST_LINE_BYTES, (line, isCut) =>
+    this.info(isCut ? `${line}…` : line),
+  );
 
   constructor(private readonly redact: (text: string) => string) {}
 
@@ -27,10 +29,7 @@ export class JobLog implements Reporter {
 
   /** Prints whole lines only, so that a secret is masked even if it arrives in two chunks. */
   output(text: string): void {
-    const lines = (this.unfinishedLine + text).split('\n');
-    this.unfinishedLine = lines.pop() ?? '';
-    if (lines.length > 0) this.info(lines.join('\n'));
-    if (this.unfinishedLine.length > LONGEST_HELD_LINE) this.output('\n');
+    this.lines.push(Buffer.from(text));
   }
 
   warn(message: string): void {
@@ -48,13 +47,16 @@ export class JobLog implements Reporter {
 
   /** Runs a call of the toolkit that may print a command. */
   unfenced(issue: () => void): void {
-    this.close();
+    this.liftFence();
     issue();
   }
 
-  /** Prints what is held back, and lifts the fence. */
   close(): void {
-    if (this.unfinishedLine) this.output('\n');
+    this.lines.end();
+    this.liftFence();
+  }
+
+  private liftFence(): void {
     if (this.fence !== undefined) core.info(`::${this.fence}::`);
     this.fence = undefined;
   }

@@ -53,7 +53,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        member: ${{ fromJSON(needs.members.outputs.members) }}
+        member: ${{ fromJSON(needs.members.result == 'success' && needs.members.outputs.members || '[]') }}
     concurrency: botminter-${{ matrix.member }}
     runs-on: ${{ vars.BOTMINTER_HOSTED == 'true' && 'ubuntu-latest' || 'self-hosted' }}
     timeout-minutes: 1440

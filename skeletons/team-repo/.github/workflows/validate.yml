@@ -25,4 +25,4 @@ jobs:
         with:
           command: validate
           # A dead member is no reason to refuse a change.
-          liveness: ${{ github.event_name != 'pull_request' }}
+          liveness: ${{ github.event_name != 'push' && github.event_name != 'pull_request' }}

@@ -1,0 +1,25 @@
+import type { Command } from '../inputs.js';
+import type { Outcome, Step } from '../step.js';
+
+type Handler<C extends Command> = (step: Step<C>) => Promise<Outcome>;
+
+// Each command loads its work only when it runs.
+const HANDLERS: { [C in Command]: () => Promise<Handler<C>> } = {
+  init: async () => (await import('./init.js')).init,
+  'add-member': async () => (await import('./manage.js')).hire,
+  'remove-member': async () => (await import('./manage.js')).dismiss,
+  'add-project': async () => (await import('./manage.js')).connectProject,
+  pause: async () => (await import('./manage.js')).pauseOrResume,
+  resume: async () => (await import('./manage.js')).pauseOrResume,
+  upgrade: async () => (await import('./upgrade.js')).upgrade,
+  'board-setup': async () => (await import('./board-setup.js')).boardSetup,
+  'create-workspace': async () => (await import('./create-workspace.js')).makeWorkspace,
+  members: async () => (await import('./members.js')).members,
+  launch: async () => (await import('./launch.js')).launch,
+  validate: async () => (await import('./validate.js')).validateTeam,
+};
+
+export async function runCommand(step: Step): Promise<Outcome> {
+  const handler = (await HANDLERS[step.inputs.command]()) as Handler<Command>;
+  return handler(step);
+}

@@ -1,0 +1,100 @@
+import { join } from 'node:path';
+import { PROCESS_FILE } from '../../process/process.js';
+import { UserError } from '../../support/errors.js';
+import { exists } from '../../support/files.js';
+import { repositoryAt } from '../../support/github.js';
+import { checkName } from '../../support/names.js';
+import { oneLine } from '../../support/text.js';
+import type { TeamChange } from '../../team/change/change-team.js';
+import { initInCheckout, initTeam, type MintedTeam } from '../../team/init.js';
+import { addMember } from '../../team/members.js';
+import { chooseProfile } from '../../team/template/own-profile.js';
+import { type Profile, resolveProfile } from '../../team/template/profile.js';
+import { roleNames } from '../../team/template/roles.js';
+import { openCheckout, openTeam, type Team } from '../../team/team.js';
+import { createIfMissing } from '../create-repository.js';
+import { deliver } from '../deliver.js';
+import { addLabels } from '../labels.js';
+import { Links } from '../links.js';
+import { cloneInto, placeOf, repositoryOf } from '../locate.js';
+import { list, type Markdown, md } from '../markdown.js';
+import type { Outcome, Step } from '../step.js';
+import { handOver, withWorkflowsIfAllowed } from '../workflow-files.js';
+
+export async function init(step: Step<'init'>): Promise<Outcome> {
+  const { ctx, inputs } = step;
+  const profile = await checkedProfile(step);
+  const { dir, origin } = await placeOf(step);
+  if (origin !== undefined) {
+    if (inputs.repository !== undefined) await createIfMissing(step, inputs.repository);
+    await cloneInto(step, dir, origin);
+  }
+  const minted = await mint(step, dir, profile);
+  const team = await openTeam(ctx, dir);
+  const change = await withFirstMember(step, team, minted);
+  const boardSteps = await addLabels(step, team, minted);
+
+  const links = new Links(ctx, team);
+  const message = minted.message.replace(dir, repositoryOf(ctx, team) ?? dir);
+  return deliver(step, team, { ...change, message }, [
+    ...handOver(minted.withheld, (path, text) => links.newFile(path, text)),
+    md`#### Next`,
+    list([...boardSteps, ...nextSteps(step, links, minted.roles)]),
+  ]);
+}
+
+/** Refuses bad input before a repo is created for it. */
+async function checkedProfile({ ctx, inputs }: Step<'init'>): Promise<Profile> {
+  if (inputs.project !== undefined) checkName(inputs.project, 'project');
+  const { name, skeletons } = await chooseProfile(ctx, inputs.profile);
+  const profile = resolveProfile(skeletons, name);
+  const roles = roleNames({ profile, ownRoles: new Map() });
+  if (inputs.role !== undefined && !roles.includes(inputs.role)) {
+    throw new UserError(
+      `Profile '${name}' has no role '${oneLine(inputs.role)}'. Available roles: ${roles.join(', ')}`,
+    );
+  }
+  return profile;
+}
+
+async function mint(step: Step<'init'>, dir: string, { files }: Profile): Promise<MintedTeam> {
+  const { ctx } = step;
+  const { profile, project, branch, push, board } = step.inputs;
+  const options = { repo: dir, profile, project, branch, push, board };
+  if (!(await exists(join(dir, '.git')))) return initTeam(ctx, options);
+
+  const checkout = await openCheckout(ctx, dir);
+  // With labels for a board, the team's human needs nothing but a browser.
+  if (files.has(PROCESS_FILE) && repositoryAt(ctx.env, checkout.home.url))
+    options.board ??= 'github';
+  return withWorkflowsIfAllowed(step, checkout, ({ workflows }) =>
+    initInCheckout(ctx, { ...options, workflows }),
+  );
+}
+
+async function withFirstMember(
+  { ctx, inputs: { role } }: Step<'init'>,
+  team: Team,
+  minted: TeamChange,
+): Promise<TeamChange> {
+  if (role === undefined) return minted;
+  const hired = await addMember(ctx, team, { role, push: minted.pushed });
+  const files = [...minted.files, ...hired.files].sort();
+  return { ...hired, files, refusal: minted.refusal ?? hired.refusal };
+}
+
+function nextSteps({ inputs }: Step<'init'>, links: Links, roles: string[]): Markdown[] {
+  const manage = links.workflow('Manage');
+  const secret = links.page('Add the secret', 'settings/secrets/actions/new');
+  const runner = links.page('Add a runner', 'settings/actions/runners/new');
+  const variable = links.page('set the variable', 'settings/variables/actions/new');
+  return [
+    ...(inputs.role === undefined
+      ? [md`Run ${manage} with \`add-member\` and a role: ${roles.join(', ')}.`]
+      : []),
+    md`Run ${manage} with \`add-project\` and the URL of the code to work on.`,
+    md`${secret} \`ANTHROPIC_API_KEY\` or \`CLAUDE_CODE_OAUTH_TOKEN\`.`,
+    md`${runner} for each member, or ${variable} \`BOTMINTER_HOSTED\` to \`true\`.`,
+    md`Run ${links.workflow('Launch')}.`,
+  ];
+}

@@ -1,0 +1,80 @@
+import { untilSignalled } from '../../cli/signals.js';
+import { launchMember, type LaunchResult } from '../../member/launch.js';
+import { formatDuration } from '../../support/duration.js';
+import { installAgents } from '../install-agents.js';
+import { Links } from '../links.js';
+import { locateLatestTeam, workspacePlace } from '../locate.js';
+import { type Markdown, md, table } from '../markdown.js';
+import type { Outcome, Step } from '../step.js';
+import { dispatchSuccessor } from '../successor.js';
+import { shiftLimit } from '../token.js';
+
+export function launch(step: Step<'launch'>): Promise<Outcome> {
+  // The runner signals only this process, so the member has to end its own children.
+  return untilSignalled((signal) => runShift(step, signal));
+}
+
+async function runShift(step: Step<'launch'>, signal: AbortSignal): Promise<Outcome> {
+  const { member, engine, once, duration, successor, installAgent } = step.inputs;
+  const team = await locateLatestTeam(step);
+  const env = installAgent ? await installAgents(step.ctx, team, member) : step.ctx.env;
+  const ctx = { ...step.ctx, env, cwd: team.dir };
+  const limit = shiftLimit(env, step.inputs);
+  const workspaceDir = await workspacePlace(step.ctx, team, member);
+  ctx.report.info(
+    duration !== undefined && duration < limit.ms
+      ? `This shift lasts ${formatDuration(duration)}.`
+      : `This shift ends within ${formatDuration(limit.ms)}, as ${limit.cause}.`,
+  );
+
+  step.leaveForPost(workspaceDir);
+  const ending = await launchMember(ctx, {
+    member,
+    workspaceDir,
+    engine,
+    once,
+    signal,
+    place: 'runner',
+    forMs: duration,
+    tokenMs: limit.ms,
+  });
+  // Only a shift that ran out of time has a successor. After any other, it would end the same way.
+  const goesOn = successor !== undefined && ending.reason === 'shift-over' && !signal.aborted;
+  if (goesOn) await dispatchSuccessor(step, successor, signal);
+  if (['running-elsewhere', 'lease-lost'].includes(ending.reason)) ctx.report.warn(ending.message);
+
+  const { cycles, dispatches, spentUsd } = ending;
+  return {
+    headline: ending.message,
+    summary: [
+      table(
+        ['Member', 'Scans', 'Hats started', 'Cost (USD)'],
+        [[member, cycles, dispatches, spentUsd.toFixed(2)]],
+      ),
+      whatNext(ending, new Links(ctx, team), goesOn),
+    ],
+    outputs: { path: workspaceDir, changed: cycles > 0 },
+  };
+}
+
+function whatNext({ reason }: LaunchResult, links: Links, hasSuccessor: boolean): Markdown {
+  const [launchLink, manage] = [links.workflow('Launch'), links.workflow('Manage')];
+  switch (reason) {
+    case 'shift-over':
+      return hasSuccessor
+        ? md`The next shift has been dispatched; see ${launchLink}.`
+        : md`**Next:** run ${launchLink} for another shift.`;
+    case 'idle':
+      return md`Nothing is left to do until the board changes.`;
+    case 'completed':
+    case 'removed':
+      return md`No shift follows.`;
+    case 'paused':
+      return md`**Next:** to start it again, run ${manage} with \`resume\`.`;
+    case 'stopped':
+      return md`The schedule will start it again. To prevent that, run ${manage} with \`pause\`.`;
+    case 'running-elsewhere':
+    case 'lease-lost':
+      return md`The other instance carries on. To move it here, stop that one and run ${launchLink}.`;
+  }
+}

@@ -1,0 +1,33 @@
+import { GitHub, hasStatus } from '../support/github.js';
+import type { Step } from './step.js';
+
+/** Creates a repo through the API unless it is there. */
+export async function createIfMissing({ ctx, inputs }: Step, repository: string): Promise<void> {
+  const github = new GitHub(ctx);
+  const [owner = '', repo] = repository.split('/');
+  const need = {
+    to: `find or create ${repository}`,
+    permission:
+      "the 'repo' scope, or 'administration: write' for an App or a fine-grained token; " +
+      'GITHUB_TOKEN reaches only its own repo',
+  };
+  try {
+    await github.rest('GET /repos/{owner}/{repo}', { owner, repo }, need);
+    return;
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+  }
+  const settings = { name: repo, private: inputs.private, description: 'A botminter team' };
+  // POST /user/repos ignores the owner, so it must not be used for anybody else's account.
+  const self = await github
+    .rest<{ login: string }>('GET /user', {}, need)
+    .catch((error: unknown) => {
+      // An App's token has no user.
+      if (!hasStatus(error, 403)) throw error;
+    });
+  if (self?.login.toLowerCase() === owner.toLowerCase()) {
+    await github.rest('POST /user/repos', settings, need);
+  } else {
+    await github.rest('POST /orgs/{org}/repos', { org: owner, ...settings }, need);
+  }
+}

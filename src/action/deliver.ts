@@ -1,0 +1,68 @@
+import { UserError } from '../support/errors.js';
+import { openPullRequest, type PullRequest } from '../support/github-pulls.js';
+import { GitHub, repositoryAt } from '../support/github.js';
+import { pushRefusalIn } from '../support/push-refusal.js';
+import { plural } from '../support/text.js';
+import type { TeamChange } from '../team/change/change-team.js';
+import type { Checkout } from '../team/team.js';
+import { Links } from './links.js';
+import { link, list, type Markdown, md } from './markdown.js';
+import { explainRefusal } from './refusal.js';
+import { activeMembers } from './roster.js';
+import type { Outcome, Step } from './step.js';
+
+const MOST_FILES_NAMED = 12;
+
+/**
+ * Sees a team command's commit home: where the branch is protected it opens a pull request, and
+ * where the push was refused for another reason it says what the token lacks.
+ */
+export async function deliver(
+  step: Step,
+  checkout: Checkout,
+  change: TeamChange,
+  nextSteps: Markdown[],
+): Promise<Outcome> {
+  const { message, changed, commit, refusal } = change;
+  const pull = refusal === undefined ? undefined : await proposeInstead(step, checkout, refusal);
+  const members = await activeMembers(checkout);
+  return {
+    headline: pull ? `${message} (in pull request #${pull.number})` : message,
+    summary: [...whatChanged(new Links(step.ctx, checkout), change, pull), ...nextSteps],
+    outputs: { path: checkout.dir, changed, commit, members, pullRequestUrl: pull?.url },
+  };
+}
+
+async function proposeInstead(
+  step: Step,
+  { git, home }: Checkout,
+  refusal: string,
+): Promise<PullRequest> {
+  const { ctx, inputs } = step;
+  const repository = repositoryAt(ctx.env, home.url);
+  if (!inputs.pullRequest || !repository || pushRefusalIn(refusal) !== 'protected') {
+    throw new UserError(explainRefusal(step, home.url, refusal));
+  }
+  const [id = '', title = ''] = (await git.run(['log', '-1', '--format=%h%n%s'])).split('\n');
+  const head = `botminter/${inputs.command}-${id}`;
+  const push = await git.attempt(['push', '--quiet', 'origin', `HEAD:refs/heads/${head}`]);
+  if (!push.ok) throw new UserError(explainRefusal(step, home.url, git.explain(push)));
+  const body = `Made by \`botminter ${inputs.command}\`. It takes effect when you merge it.`;
+  return openPullRequest(new GitHub(ctx), { ...repository, head, base: home.branch, title, body });
+}
+
+function whatChanged(links: Links, change: TeamChange, pull?: PullRequest): Markdown[] {
+  const { commit, pushed, files } = change;
+  if (commit === undefined) return [md`Nothing was committed.`];
+  const count = plural(files.length, 'file');
+  const lead = pull
+    ? md`The branch is protected. Merge ${link(`pull request #${pull.number}`, pull.url)} to change ${count}:`
+    : pushed
+      ? md`Pushed ${links.commit(commit)}, which changes ${count}:`
+      : md`Committed ${commit.slice(0, 7)} on the runner only. It changes ${count}:`;
+  return [lead, list(files.length > MOST_FILES_NAMED ? byTopFolder(files) : files)];
+}
+
+function byTopFolder(files: string[]): string[] {
+  return [...new Set(files.map((path) => path.replace(/\/.*/s, '/')))];
+}

@@ -1,0 +1,62 @@
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { getExecOutput } from '@actions/exec';
+import { BACKENDS, type BackendTraits, isBackendName } from '../agents/backend-table.js';
+import { agentEnvironment } from '../agents/environment.js';
+import { probeAgents } from '../loop/backends.js';
+import { checkLoopConfig } from '../loop/config.js';
+import { PROCESS_FILE } from '../process/process.js';
+import type { Context, Environment } from '../support/context.js';
+import { messageOf, UserError } from '../support/errors.js';
+import { exists, readText } from '../support/files.js';
+import { memberDir, type Team } from '../team/team.js';
+
+/** Installs the agent CLIs that a member uses and the runner lacks. Returns an environment with them. */
+export async function installAgents(
+  ctx: Context,
+  team: Team,
+  member: string,
+): Promise<Environment> {
+  const prefix = join(ctx.env.RUNNER_TOOL_CACHE ?? tmpdir(), 'botminter-agents');
+  const env: Environment = {
+    ...ctx.env,
+    PATH: [ctx.env.PATH, join(prefix, 'bin')].join(delimiter),
+  };
+  for (const { command, install, login } of await missingAgents({ ...ctx, env }, team, member)) {
+    if (install === undefined) continue;
+    if (!login || login.variables.some((name) => env[name])) {
+      await installWithNpm(ctx, install.replace(/^.* /, ''), prefix);
+    } else if (await exists(join(team.dir, PROCESS_FILE))) {
+      // Without a process a member only watches the board, which takes no agent.
+      throw new UserError(
+        `'${member}' needs a credential for ${command}. Add the secret ${login.variables[0]}, and pass it in this step's 'env'.`,
+      );
+    }
+  }
+  return env;
+}
+
+/** None for a ralph.yml that is broken: the launch says what is wrong with it. */
+async function missingAgents(ctx: Context, team: Team, member: string): Promise<BackendTraits[]> {
+  const file = join(await memberDir(team, member), 'ralph.yml');
+  const { config } = await checkLoopConfig(ctx, (await readText(file)) ?? '', file);
+  const problems = config ? await probeAgents(ctx, config) : [];
+  return problems.flatMap(({ kind, backend }) =>
+    kind === 'cli' && isBackendName(backend) ? [BACKENDS[backend]] : [],
+  );
+}
+
+/** A failure only warns, as the launch knows whether the member can do without. */
+async function installWithNpm(ctx: Context, name: string, prefix: string): Promise<void> {
+  ctx.report.info(`Installing ${name} into ${prefix}`);
+  const args = ['install', '--global', '--no-audit', '--no-fund', '--prefix', prefix, name];
+  // Install scripts get no token.
+  const env = agentEnvironment(ctx.env, ['npm_config_*', 'NPM_CONFIG_*']);
+  const { exitCode, stdout, stderr } = await getExecOutput('npm', args, {
+    env,
+    silent: true,
+    ignoreReturnCode: true,
+  }).catch((error: unknown) => ({ exitCode: 1, stdout: '', stderr: messageOf(error) }));
+  ctx.report.output(`${stdout}${stderr}\n`);
+  if (exitCode !== 0) ctx.report.warn(`npm could not install ${name}. Install it on the runner.`);
+}

@@ -1,0 +1,47 @@
+import type { Context } from '../support/context.js';
+import { githubServer } from '../support/secrets.js';
+import type { Checkout } from '../team/team.js';
+import { repositoryOf } from './locate.js';
+import { link, type Markdown, md } from './markdown.js';
+
+/** Links to the pages of a team repo. Where its home is not on GitHub, each is just its label. */
+export class Links {
+  private readonly root: string | undefined;
+  private readonly branch: string;
+
+  constructor(ctx: Context, checkout: Checkout) {
+    const repository = repositoryOf(ctx, checkout);
+    this.root = repository && `${githubServer(ctx.env)}/${repository}`;
+    this.branch = encodePath(checkout.home.branch);
+  }
+
+  page(label: string, path: string): Markdown {
+    return this.root === undefined ? md`${label}` : link(label, `${this.root}/${path}`);
+  }
+
+  commit(id: string): Markdown {
+    return this.page(id.slice(0, 7), `commit/${id}`);
+  }
+
+  workflow(name: 'Manage' | 'Launch' | 'Validate'): Markdown {
+    return this.page(name, `actions/workflows/${name.toLowerCase()}.yml`);
+  }
+
+  branchNamed(branch: string): Markdown {
+    return this.page(branch, `tree/${encodePath(branch)}`);
+  }
+
+  /** GitHub's editor, with a new file filled in. */
+  newFile(path: string, text: string): Markdown {
+    const query = `filename=${encodeURIComponent(path)}&value=${encodeURIComponent(text)}`;
+    return this.page(path, `new/${this.branch}?${query}`);
+  }
+
+  editFile(path: string): Markdown {
+    return this.page(path, `edit/${this.branch}/${encodePath(path)}`);
+  }
+}
+
+function encodePath(path: string): string {
+  return path.split('/').map(encodeURIComponent).join('/');
+}

@@ -1,0 +1,82 @@
+import * as core from '@actions/core';
+import { systemClock } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { describeFailure } from '../support/errors.js';
+import { installationAt } from '../support/installation.js';
+import { basicCredential, redactor } from '../support/secrets.js';
+import { oneLine } from '../support/text.js';
+import { runCommand } from './commands/index.js';
+import { commandEnvironment } from './environment.js';
+import { loadInputs } from './inputs.js';
+import { JobLog } from './job-log.js';
+import { type Markdown, md, render } from './markdown.js';
+import type { Outcome } from './step.js';
+
+const SECRET_INPUTS = ['token', 'project-token', 'workflow-token', 'telegram-token'];
+const WORKSPACE_STATE = 'workspace';
+
+/** `dist` is the folder that holds the bundle. */
+export function main(dist: string): Promise<void> {
+  return inStep(dist, async (ctx, log) => {
+    const outcome = await runCommand({
+      ctx,
+      inputs: loadInputs(core.getInput),
+      leaveForPost: (dir) => log.unfenced(() => core.saveState(WORKSPACE_STATE, dir)),
+    });
+    await present(outcome, log);
+  });
+}
+
+/** The runner starts this when the job ends, however the main step did. */
+export async function post(dist: string): Promise<void> {
+  const workspaceDir = core.getState(WORKSPACE_STATE);
+  if (!workspaceDir) return;
+  await inStep(dist, async (ctx) => {
+    const { settleMember } = await import('../member/settle.js');
+    if (await settleMember(ctx, { workspaceDir })) {
+      ctx.report.warn('The shift was cut short. Its agent is ended and its state is saved.');
+    }
+  });
+}
+
+async function inStep(
+  dist: string,
+  work: (ctx: Context, log: JobLog) => Promise<void>,
+): Promise<void> {
+  const secrets = SECRET_INPUTS.map((name) => core.getInput(name)).filter(Boolean);
+  for (const secret of new Set(secrets)) {
+    core.setSecret(secret);
+    core.setSecret(basicCredential(secret));
+  }
+  const env = commandEnvironment(process.env, core.getInput);
+  const log = new JobLog(redactor({ ...process.env, ...env }));
+  // A runner that stops reading must not keep a member from saving its state.
+  process.stdout.on('error', () => undefined);
+  const cwd = env.GITHUB_WORKSPACE ?? process.cwd();
+  try {
+    await work({ cwd, env, clock: systemClock, report: log, tool: installationAt(dist) }, log);
+  } catch (error) {
+    const cause = describeFailure(error);
+    log.fail(cause);
+    await writeSummary([md`### botminter failed`, md`${cause}`]);
+  } finally {
+    log.close();
+  }
+}
+
+async function present(outcome: Outcome, log: JobLog): Promise<void> {
+  const { pullRequestUrl, changed = false, ...rest } = outcome.outputs;
+  const outputs = { ...rest, changed, 'pull-request-url': pullRequestUrl };
+  for (const [name, value] of Object.entries(outputs)) {
+    if (value !== undefined) log.unfenced(() => core.setOutput(name, value));
+  }
+  // The runner keeps ten annotations of a kind, so the verdict goes first.
+  if (outcome.failed) log.fail(oneLine(outcome.headline));
+  else log.info(outcome.headline);
+  for (const finding of outcome.findings ?? []) log.annotate(finding);
+  await writeSummary([md`### ${outcome.headline}`, ...outcome.summary]);
+}
+
+async function writeSummary(blocks: Markdown[]): Promise<void> {
+  if (process.env.GITHUB_STEP_SUMMARY) await core.summary.addRaw(render(blocks)).write();
+}

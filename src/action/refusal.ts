@@ -1,0 +1,30 @@
+import { repositoryAt } from '../support/github.js';
+import { pushRefusalIn } from '../support/push-refusal.js';
+import type { Step } from './step.js';
+import { kindOfToken } from './token.js';
+
+/** What a token needs in order to push .github/workflows/. */
+export const WORKFLOWS_PERMISSION =
+  "the 'workflow' scope, or 'workflows: write' for an App or a fine-grained token";
+
+/** Turns what git said about the repo at `url` into the permission that the token lacks. */
+export function explainRefusal({ ctx, inputs }: Step, url: string, said: string): string {
+  const found = repositoryAt(ctx.env, url);
+  if (!found) return `git was refused: ${said}`;
+  const repo = `${found.owner}/${found.repo}`;
+  const isOwn = kindOfToken(inputs.token, inputs) === 'workflow';
+  switch (pushRefusalIn(said)) {
+    case 'workflows':
+      return `The token may not push workflow files to ${repo}. It needs ${WORKFLOWS_PERMISSION}.`;
+    case 'protected':
+      return `That branch of ${repo} is protected, and the token may not bypass its rules. Set the input 'pull-request: true', and grant 'pull-requests: write'.`;
+    case 'denied':
+      return `The token may not push to ${repo}. It needs 'contents: write'${isOwn ? " under the job's 'permissions'" : ''}.`;
+    case 'unauthorized':
+      return `GitHub refuses the token for ${repo}. It is missing or has expired; set a new one.`;
+    case 'not-found':
+      return `${repo} was not found. Check the name, and that the token has 'contents: write' there${isOwn ? '; GITHUB_TOKEN reaches only its own repo' : ''}.`;
+    case undefined:
+      return `${repo} could not be updated: ${said}`;
+  }
+}

@@ -1,0 +1,47 @@
+import type { Environment } from '../support/context.js';
+import type { Inputs } from './inputs.js';
+
+type TokenKind = 'workflow' | 'app' | 'app-user' | 'personal';
+
+/** Something that ends a shift whether or not the member is done. */
+export interface Limit {
+  ms: number;
+  cause: string;
+}
+
+const HOUR_MS = 3_600_000;
+// The clocks below started before this step did.
+const ALREADY_USED_MS = 5 * 60_000;
+
+const TOKEN_LIMITS: Record<TokenKind, Limit | undefined> = {
+  workflow: { ms: 24 * HOUR_MS, cause: 'GITHUB_TOKEN lasts a day' },
+  app: { ms: HOUR_MS, cause: "an App's token lasts an hour" },
+  'app-user': { ms: 8 * HOUR_MS, cause: "an App's user token lasts eight hours" },
+  personal: undefined,
+};
+const HOSTED_JOB: Limit = { ms: 6 * HOUR_MS, cause: 'a hosted job lasts six hours' };
+const SELF_HOSTED_JOB: Limit = { ms: 120 * HOUR_MS, cause: 'a job lasts five days' };
+
+/** GITHUB_TOKEN looks like any App's token, so only a comparison with it tells them apart. */
+export function kindOfToken(
+  token: string | undefined,
+  { workflowToken }: Pick<Inputs, 'workflowToken'>,
+): TokenKind {
+  if (token === undefined) return 'personal';
+  if (token === workflowToken) return 'workflow';
+  if (token.startsWith('ghs_')) return 'app';
+  return token.startsWith('ghu_') ? 'app-user' : 'personal';
+}
+
+/** How long from now a shift can count on its job and on every token that it uses. */
+export function shiftLimit(
+  env: Environment,
+  inputs: Pick<Inputs, 'token' | 'projectToken' | 'workflowToken' | 'successor'>,
+): Limit {
+  const tokens = [inputs.token, inputs.projectToken, inputs.successor && inputs.workflowToken];
+  const job = env.RUNNER_ENVIRONMENT === 'github-hosted' ? HOSTED_JOB : SELF_HOSTED_JOB;
+  const { ms, cause } = tokens
+    .flatMap((token) => TOKEN_LIMITS[kindOfToken(token, inputs)] ?? [])
+    .reduce((first, limit) => (limit.ms < first.ms ? limit : first), job);
+  return { ms: ms - ALREADY_USED_MS, cause };
+}

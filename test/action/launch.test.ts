@@ -1,0 +1,122 @@
+import { rmSync, symlinkSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import which from 'which';
+import { publish, startGitHub } from '../helpers/hosted.js';
+import { Job } from '../helpers/job.js';
+import { isAlive, Sandbox, waitFor } from '../helpers/sandbox.js';
+import { mintTeam } from '../helpers/team.js';
+
+const box = new Sandbox();
+const repository = 'acme/team';
+const BOT_TOKEN = `123456:${'t'.repeat(35)}`;
+const launch = { command: 'launch', member: 'generalist', successor: 'launch.yml' };
+let github, token;
+let jobs = 0;
+
+// Stands in for an agent CLI: it misbehaves, starts a child, and never finishes.
+const AGENT = `#!/bin/sh
+env > '${box.path('agent.env')}'
+printf '::add-mask::main\\nsee ##[error]forged\\n  ::set-output name=path::/\\n'
+sleep 600 &
+echo "$$ $!" > '${box.path('pids.new')}' && mv '${box.path('pids.new')}' '${box.path('pids')}'
+wait
+`;
+
+// Stands in for npm: "installs" that agent as claude.
+const NPM = `#!/bin/sh
+{ echo "$@"; env; } > '${box.path('npm.call')}'
+mkdir -p "$6/bin" && cp '${box.path('agent')}' "$6/bin/claude"
+`;
+
+const ISSUE = `---
+number: 1
+title: A story
+state: open
+labels: [kind/story, status/qe:test-design]
+created: 2026-01-01T00:00:00Z
+---
+`;
+
+const newJob = (env = {}) => new Job(box, `job-${++jobs}`, { github, repository, token, env });
+const lastShift = () =>
+  JSON.parse(
+    github.git(repository, 'show', 'refs/botminter/state/generalist:.ralph/shifts.json'),
+  ).shifts.at(-1);
+
+/** Starts a shift on a runner that has no agent CLI, and waits until its agent is at work. */
+async function startWorking(inputs) {
+  rmSync(box.path('pids'), { force: true });
+  const job = newJob({ ANTHROPIC_API_KEY: 'dummy-key', RUNNER_TRACKING_ID: 'this-job' });
+  const step = job.start({ ...launch, 'install-agent': true, ...inputs });
+  await waitFor('the agent', () => box.exists('pids') || step.run.child.exitCode !== null);
+  if (!box.exists('pids')) throw new Error(step.run.stdout + step.run.stderr);
+  return { job, step, pids: box.read('pids').trim().split(' ') };
+}
+
+beforeAll(async () => {
+  github = await startGitHub(box);
+  box.write('agent', AGENT, 0o755);
+  box.write('bin/npm', NPM, 0o755);
+  // A machine that runs these tests may well have the real claude.
+  for (const tool of ['git', 'env', 'sleep', 'mv', 'mkdir', 'cp', 'sh']) {
+    symlinkSync(which.sync(tool), box.path('bin', tool));
+  }
+  box.env.PATH = box.path('bin');
+  box.env.RALPH_TELEGRAM_API_URL = `${github.url}/no-telegram`;
+  const files = { '.github-sim/issues/1.md': ISSUE };
+  await mintTeam(box, { profile: 'compact', members: ['generalist'], files });
+  publish(github, repository, box.path('team'));
+  token = github.addWorkflowToken(repository);
+});
+afterAll(() => github.stop());
+
+test('a missing credential is named at start-up, and no successor is dispatched', async () => {
+  const { code, errors } = await newJob().run({ ...launch, 'install-agent': true });
+  expect({ code, errors }).toEqual({
+    code: 1,
+    errors: [expect.stringContaining('ANTHROPIC_API_KEY')],
+  });
+  expect(github.dispatches).toEqual([]);
+  expect(box.exists('npm.call')).toBe(false);
+});
+
+test('a shift keeps its secrets, its log and its lease to itself, and a cancel ends it all', async () => {
+  const secrets = { 'project-token': 'token-for-the-code', 'telegram-token': BOT_TOKEN };
+  const { step, pids } = await startWorking(secrets);
+
+  expect(box.read('npm.call')).toMatch(/^install --global .* @anthropic-ai\/claude-code\n/);
+  const inherited = box.read('agent.env');
+  expect(inherited).toMatch(/^ANTHROPIC_API_KEY=dummy-key$/m);
+  expect(inherited).toMatch(/^RUNNER_TRACKING_ID=this-job$/m);
+  expect(inherited).not.toMatch(/^(INPUT_|ACTIONS_|GITHUB_(ENV|OUTPUT|STATE|STEP_SUMMARY))/m);
+  for (const secret of [token, 'runtime-token', ...Object.values(secrets)]) {
+    expect(inherited + box.read('npm.call')).not.toContain(secret);
+  }
+
+  const rival = newJob({ ANTHROPIC_API_KEY: 'dummy-key' });
+  const refused = await rival.ok({ ...launch, 'install-agent': true });
+  expect(refused.warnings).toEqual([expect.stringContaining('already running')]);
+  const stopped = { command: 'members', 'only-stopped': true };
+  expect((await newJob().ok(stopped)).outputs.members).toBe('[]');
+
+  step.run.child.kill('SIGINT');
+  const { log, commands } = await step.done;
+  expect(pids.filter(isAlive)).toEqual([]);
+  expect(lastShift().reason).toBe('stopped');
+  expect(github.dispatches).toEqual([]);
+  expect(log).toContain('see ##[error]forged');
+  expect(commands.filter(({ data }) => ['main', 'forged', '/'].includes(data))).toEqual([]);
+});
+
+test('after a crash the post step ends the agent and frees the member for the schedule', async () => {
+  const { job, step, pids } = await startWorking({});
+  step.run.child.kill('SIGKILL');
+  const crashed = await step.done;
+  expect(lastShift().ended).toBeUndefined();
+
+  await job.post(launch, crashed);
+  expect(pids.filter(isAlive)).toEqual([]);
+  expect(lastShift().reason).toBe('crashed');
+  const { outputs } = await job.ok({ command: 'members', 'only-stopped': true });
+  expect(outputs.members).toBe('["generalist"]');
+});

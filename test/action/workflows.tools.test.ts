@@ -1,0 +1,35 @@
+import { readdirSync } from 'node:fs';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { ROOT, Sandbox } from '../helpers/sandbox.js';
+import { mintTeam } from '../helpers/team.js';
+
+const box = new Sandbox();
+beforeAll(() => mintTeam(box, { profile: 'compact' }));
+
+describe.each([
+  ['this repo', ROOT],
+  ['a minted team', box.path('team')],
+])('the workflows of %s', (_, cwd) => {
+  const files = () =>
+    readdirSync(`${cwd}/.github/workflows`).map((name) => `.github/workflows/${name}`);
+
+  test('pass actionlint', async () => {
+    const result = await box.spawn('actionlint', files(), { cwd }).done;
+    expect(result).toMatchObject({ code: 0, stdout: '', stderr: '' });
+  });
+
+  test('pass zizmor', async () => {
+    const args = ['--offline', '--strict-collection', '--quiet', '--quiet', ...files()];
+    const result = await box.spawn('zizmor', args, { cwd }).done;
+    expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('No findings') });
+  });
+
+  test('grant permissions job by job, and expand nothing into a shell line', () => {
+    for (const { permissions, jobs } of files().map((file) => parse(box.read(`${cwd}/${file}`)))) {
+      expect(permissions).toEqual({});
+      const steps = Object.values(jobs).flatMap((job) => job.steps);
+      expect(steps.filter(({ run }) => run?.includes('${{'))).toEqual([]);
+    }
+  });
+});
