@@ -1,0 +1,69 @@
+import type { Board } from '../../board/board.js';
+import { GitObjects } from '../../support/git-objects.js';
+import type { Git } from '../../support/git.js';
+import { compare, comparePrompts, compareText, type Mismatch } from '../outcome.js';
+import type { AgentCall } from '../scripted-agent.js';
+import type { TeamScenario } from './scenario.js';
+import type { Stage } from './stage.js';
+
+type Expected = TeamScenario['expect'];
+
+export async function unmetExpectations(
+  stage: Stage,
+  { iterations, expect }: TeamScenario,
+  board: Board,
+  calls: AgentCall[],
+): Promise<Mismatch[]> {
+  const played = new Set(calls.map(({ step }) => step));
+  const unscripted = calls.filter(({ step }) => step === undefined).map(({ hat }) => hat);
+  const unplayed = iterations.filter(({ repeat }, index) => !repeat && !played.has(index));
+  return [
+    ...compare('hats that had no step left', [], [...new Set(unscripted)]),
+    ...compare(
+      'steps that were never played',
+      [],
+      unplayed.map(({ hat }) => hat),
+    ),
+    ...comparePrompts(iterations, calls),
+    ...compare(
+      'expect.hats',
+      expect.hats,
+      calls.map(({ hat }) => hat),
+    ),
+    ...(await compareIssues(board, expect.issues)),
+    ...(await compareFiles('expect.code', stage.project, expect.code)),
+    ...(await compareFiles('expect.team_files', stage.team.git, expect.team_files)),
+  ];
+}
+
+async function compareIssues(board: Board, expected: Expected['issues']): Promise<Mismatch[]> {
+  const mismatches: Mismatch[] = [];
+  for (const [number, { status, state, comments }] of Object.entries(expected)) {
+    const what = `expect.issues.${number}`;
+    const issue = await board.issue(Number(number));
+    const thread = issue?.comments.map(({ body }) => body).join('\n');
+    mismatches.push(
+      ...compare(`${what}.status`, issue && status, issue?.status ?? null),
+      ...compare(`${what}.state`, issue && state, issue?.state),
+      ...compareText(issue ? `${what}.comments` : what, comments, thread),
+    );
+  }
+  return mismatches;
+}
+
+/** What counts is the default branch as committed. */
+async function compareFiles(
+  key: string,
+  git: Git | undefined,
+  expected: Expected['code'],
+): Promise<Mismatch[]> {
+  const mismatches: Mismatch[] = [];
+  for (const [path, wanted] of Object.entries(expected)) {
+    const what = `${key}: ${path}`;
+    const text = git && (await new GitObjects(git).readText('HEAD', path));
+    if (wanted !== false) mismatches.push(...compareText(what, wanted, text));
+    else if (text !== undefined)
+      mismatches.push({ what, expected: 'no such file', actual: 'it exists' });
+  }
+  return mismatches;
+}

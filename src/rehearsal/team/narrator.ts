@@ -1,0 +1,46 @@
+import type { Board } from '../../board/board.js';
+import { historyOf } from '../../process/history.js';
+import { oneLine, truncate } from '../../support/text.js';
+import type { HumanStep } from './scenario.js';
+
+/** One turn in a rehearsal, for whoever watches. */
+export interface Beat {
+  actor: 'human' | 'team';
+  /** Starts with the issue's number. */
+  text: string;
+}
+
+/** Tells what happened from what is on the board, so it cannot tell of what did not. */
+export class Narrator {
+  private readonly told = new Map<number, number>();
+
+  constructor(
+    private readonly board: Board,
+    private readonly tell: (beat: Beat) => void,
+  ) {}
+
+  filed(number: number, { kind, title }: { kind: string; title: string }): void {
+    this.tell({ actor: 'human', text: `#${number} files the ${kind} "${oneLine(title)}"` });
+  }
+
+  acted({ issue, say, move }: HumanStep): void {
+    if (say) this.tell({ actor: 'human', text: `#${issue} "${truncate(oneLine(say), 60)}"` });
+    if (move) this.tell({ actor: 'human', text: `#${issue} moves it to ${move}` });
+  }
+
+  /** The moves since the last call, issue by issue. */
+  async catchUp(): Promise<void> {
+    for (let number = 1; ; number++) {
+      const issue = await this.board.issue(number);
+      if (!issue) return;
+      const history = historyOf(issue);
+      const moves = history
+        .slice(this.told.get(number))
+        .filter(({ from, to }) => to && from !== to);
+      this.told.set(number, history.length);
+      const statuses = [moves[0]?.from, ...moves.map(({ to }) => to)].filter(Boolean);
+      if (moves.length > 0)
+        this.tell({ actor: 'team', text: `#${number} ${statuses.join(' → ')}` });
+    }
+  }
+}

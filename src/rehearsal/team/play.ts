@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import type { Board } from '../../board/board.js';
+import { contentHash } from '../../board/content-hash.js';
+import { launchMember } from '../../member/launch.js';
+import { Planner } from '../../member/work/planner.js';
+import { mayTake, plan } from '../../process/plan.js';
+import { UserError } from '../../support/errors.js';
+import { HomeClone } from '../../support/home-clone.js';
+import { openBoard } from '../../team/open-board.js';
+import { compare, type Mismatch, type Outcome } from '../outcome.js';
+import { unmetExpectations } from './expectations.js';
+import { type Beat, Narrator } from './narrator.js';
+import type { HumanStep, TeamScenario } from './scenario.js';
+import type { Stage } from './stage.js';
+
+/** Ends a process that would loop for ever. */
+const LONGEST_SHIFT_MS = 10 * 60_000;
+
+export interface PlayOptions {
+  signal: AbortSignal;
+  tell?: ((beat: Beat) => void) | undefined;
+  /** The board as the human reaches it. Default: with the team's own access. */
+  desk?: Board;
+}
+
+/** The team works until it can do no more, the human takes one step, and so on to the end. */
+export async function play(
+  stage: Stage,
+  scenario: TeamScenario,
+  options: PlayOptions,
+): Promise<Outcome> {
+  const { ctx, team } = stage;
+  const clone = await HomeClone.open(ctx, team.dir, team.home);
+  const board = openBoard(ctx, clone, team.config, 'operator');
+  const planner = new Planner({ ctx, clone, board, teamConfig: team.config });
+  const { signal, tell, desk = board } = options;
+  const narrator = tell && new Narrator(board, tell);
+
+  for (const issue of scenario.board) {
+    const number = await desk.create(issue);
+    narrator?.filed(number, issue);
+  }
+  const mismatches: Mismatch[] = [];
+  for (const [index, step] of [...scenario.human, undefined].entries()) {
+    await workUntilIdle(stage, planner, signal);
+    await narrator?.catchUp();
+    if (!step) break;
+    mismatches.push(...(await act(desk, step, `human step ${index + 1}`)));
+    if (mismatches.length > 0) break;
+    narrator?.acted(step);
+  }
+  const calls = await stage.agent.calls();
+  mismatches.push(...(await unmetExpectations(stage, scenario, board, calls)));
+  return { name: scenario.name, hats: calls.map(({ hat }) => hat), mismatches };
+}
+
+/** Members take turns, so that a scenario plays the same way every time. */
+async function workUntilIdle(stage: Stage, planner: Planner, signal: AbortSignal): Promise<void> {
+  let member = [...stage.hats.keys()][0];
+  let before: string | undefined;
+  for (let turn = 0; ; turn++) {
+    const { view } = await planner.lookAgain();
+    const jobs = plan(view).filter((next) => next.type === 'job');
+    const [taker] = jobs.flatMap((job) =>
+      [...stage.hats].filter(([name, hats]) => mayTake(job, name, hats)),
+    );
+    const isStuck = view.snapshot.version === before && taker?.[0] === member;
+    if (turn > 0 && (!taker || isStuck)) return;
+    before = view.snapshot.version;
+    member = taker?.[0] ?? member ?? '';
+    const shift = { member, signal, place: 'laptop' as const, once: true, forMs: LONGEST_SHIFT_MS };
+    const { reason, message } = await launchMember(stage.ctx, shift);
+    if (reason !== 'idle') throw new UserError(`The rehearsal did not come to its end. ${message}`);
+  }
+}
+
+async function act(desk: Board, step: HumanStep, what: string): Promise<Mismatch[]> {
+  const issue = await desk.issue(step.issue);
+  if (!issue) return [{ what, expected: `issue #${step.issue}`, actual: 'there is none' }];
+  const misplaced = compare(
+    `${what}: the status of #${issue.number}`,
+    step.at,
+    issue.status ?? null,
+  );
+  if (misplaced.length > 0) return misplaced;
+  if (step.say !== undefined) await desk.comment(issue.number, step.say);
+  if (step.move !== undefined) {
+    // A change without a comment of the team is what a person's move looks like.
+    const expected = { status: issue.status, contentHash: contentHash(issue) };
+    await desk.apply({
+      id: randomUUID(),
+      issue: issue.number,
+      expected,
+      comments: [],
+      status: step.move,
+    });
+  }
+  return [];
+}

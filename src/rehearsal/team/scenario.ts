@@ -1,0 +1,87 @@
+import * as z from 'zod';
+import { REPORT_FILE } from '../../member/work/issue-prompt.js';
+import { NAME, NAME_RULE } from '../../support/names.js';
+import { relativePathSchema, type Step, stepSchema, textsSchema } from '../scripted-agent.js';
+
+/** As a `profile`, the team repo that the command is run in. */
+export const CURRENT_TEAM = 'current';
+
+const name = z.string().regex(NAME, NAME_RULE);
+const issueNumber = z.int().positive();
+const files = z.record(relativePathSchema, z.string()).default({});
+/** Texts that a file must hold, or false for one that must not exist. */
+const expectedFiles = z
+  .record(relativePathSchema, z.union([z.literal(false), textsSchema]))
+  .default({});
+
+/** A step of the scripted agent, with shorthand for how a hat reports. */
+const hatStep = stepSchema
+  .extend({ outcome: name.optional(), report: z.string().optional() })
+  .transform(({ outcome, report, writes, ...step }): Step => ({
+    ...step,
+    writes: {
+      ...writes,
+      files: { ...writes.files, ...(report !== undefined && { [REPORT_FILE]: report }) },
+      events: [...writes.events, ...(outcome ? [{ topic: `outcome.${outcome}` }] : [])],
+    },
+  }));
+
+const humanStep = z
+  .strictObject({
+    issue: issueNumber,
+    at: z.string().optional().describe('The status that the issue must be at by then.'),
+    say: z.string().min(1).optional(),
+    move: z.string().min(1).optional(),
+  })
+  .refine(({ say, move }) => (say ?? move) !== undefined, 'Add `say` or `move`.');
+
+/** A rehearsal of a whole team: its board, what the agent and the human do, and the result. */
+export const teamScenarioSchema = z.strictObject({
+  name: z.string().min(1),
+  description: z.string().optional(),
+  profile: z.string().min(1),
+  members: z
+    .array(
+      z.union([
+        name.transform((role) => ({ role, name: role })),
+        z.strictObject({ role: name, name }),
+      ]),
+    )
+    .optional(),
+  project: z
+    .strictObject({ name: name.default('app'), files, checks: z.array(z.string()).default([]) })
+    .optional(),
+  board: z
+    .array(
+      z.strictObject({
+        kind: name,
+        title: z.string().min(1),
+        body: z.string().default(''),
+        status: z.string().optional(),
+        parent: issueNumber.optional(),
+      }),
+    )
+    .min(1),
+  iterations: z.array(hatStep).default([]),
+  human: z.array(humanStep).default([]),
+  expect: z
+    .strictObject({
+      hats: z.array(z.string()).optional(),
+      issues: z
+        .record(
+          z.string().regex(/^[1-9]\d*$/),
+          z.strictObject({
+            status: z.string().optional(),
+            state: z.enum(['open', 'closed']).optional(),
+            comments: textsSchema,
+          }),
+        )
+        .default({}),
+      code: expectedFiles,
+      team_files: expectedFiles,
+    })
+    .prefault({}),
+});
+
+export type TeamScenario = z.infer<typeof teamScenarioSchema>;
+export type HumanStep = TeamScenario['human'][number];

@@ -1,0 +1,157 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { stringify } from 'yaml';
+import { BOARD_DIR } from '../../board/files/board-file.js';
+import { LOOP_CONFIG_FILE, type LoopConfig } from '../../loop/config-schema.js';
+import { loadLoopConfig } from '../../loop/config.js';
+import { parseProcess, PROCESS_FILE } from '../../process/process.js';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { readText } from '../../support/files.js';
+import { GitObjects } from '../../support/git-objects.js';
+import { Git } from '../../support/git.js';
+import { NAME } from '../../support/names.js';
+import { changeTeam } from '../../team/change/change-team.js';
+import { type FileSet, isWithin, readEntry, textFile } from '../../team/file-set.js';
+import { initTeam } from '../../team/init.js';
+import { MEMBER_CONFIG_FILE, parseMemberConfig } from '../../team/member-config.js';
+import { addMember } from '../../team/members.js';
+import { TEAM_CONFIG_FILE } from '../../team/team-config.js';
+import { acceptPushes, listMembers, openTeam, type Team } from '../../team/team.js';
+import { playedBy } from '../scenario-config.js';
+import { type ScriptedAgent, scriptAgent } from '../scripted-agent.js';
+import { CURRENT_TEAM, type TeamScenario } from './scenario.js';
+
+/** A team that is ready to play a scenario. All of it lies in one folder. */
+export interface Stage {
+  ctx: Context;
+  team: Team;
+  /** The hats of each member. */
+  hats: Map<string, string[]>;
+  agent: ScriptedAgent;
+  project: Git | undefined;
+}
+
+/** `file` is where the scenario is; the path of a profile starts from there. */
+export async function setStage(
+  outer: Context,
+  scenario: TeamScenario,
+  { dir, file }: { dir: string; file: string },
+): Promise<Stage> {
+  const ctx = { ...outer, cwd: join(dir, 'team') };
+  const [roles, agent, project] = await Promise.all([
+    makeTeam(outer, ctx.cwd, scenario.profile, file),
+    scriptAgent(ctx, join(dir, 'agent'), scenario.iterations),
+    makeProject(ctx, dir, scenario.project),
+  ]);
+  const minted = await openTeam(ctx);
+  const members = scenario.members ?? roles.map((role) => ({ role, name: role }));
+  for (const member of members) await addMember(ctx, minted, member);
+  const { edits, hats } = await recast(ctx, minted, agent);
+
+  const { name = '', checks } = scenario.project ?? {};
+  const projects = project ? { [name]: { url: project.dir, checks } } : {};
+  const { format, profile } = minted.config;
+  edits.set(TEAM_CONFIG_FILE, textFile(stringify({ format, profile, projects })));
+  const subject = 'Put the scripted agent in the place of the model';
+  await changeTeam(ctx, minted, { plan: () => Promise.resolve({ subject, edits, message: '' }) });
+  return { ctx, team: await openTeam(ctx), hats, agent, project };
+}
+
+/** Returns the roles to hire if the scenario names none. */
+async function makeTeam(
+  ctx: Context,
+  repo: string,
+  profile: string,
+  file: string,
+): Promise<string[]> {
+  if (profile === CURRENT_TEAM) {
+    const team = await openTeam(ctx);
+    await requireProcess(team.dir, `This team has no ${PROCESS_FILE}`);
+    await makeRepo(ctx, repo, await workingFiles(team));
+    return [];
+  }
+  const source = NAME.test(profile) ? profile : resolve(ctx.cwd, dirname(file), profile);
+  const { roles } = await initTeam(ctx, { repo, profile: source });
+  await requireProcess(repo, `The profile ${profile} has no ${PROCESS_FILE}`);
+  return roles;
+}
+
+async function requireProcess(dir: string, lack: string): Promise<void> {
+  const text = await readText(join(dir, PROCESS_FILE));
+  if (text === undefined) throw new UserError(`${lack}, so it has no board to work. Use compact.`);
+  parseProcess(text);
+}
+
+/** The team as it is on disk, so that an edit can be tried before it is committed. No issues. */
+async function workingFiles({ git, dir }: Team): Promise<FileSet> {
+  const listing = await git.run(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+  const files: FileSet = new Map();
+  for (const path of listing.split('\0').filter((path) => path && !isWithin(path, BOARD_DIR))) {
+    const entry = await readEntry(join(dir, path));
+    if (entry) files.set(path, entry);
+  }
+  return files;
+}
+
+async function makeProject(
+  ctx: Context,
+  dir: string,
+  project: TeamScenario['project'],
+): Promise<Git | undefined> {
+  if (!project) return undefined;
+  const files = Object.entries(project.files).map(
+    ([path, text]) => [path, textFile(text)] as const,
+  );
+  return makeRepo(ctx, join(dir, 'projects', project.name), new Map(files));
+}
+
+async function makeRepo(ctx: Context, dir: string, files: FileSet): Promise<Git> {
+  await mkdir(dir, { recursive: true });
+  const git = new Git(ctx, dir);
+  await git.run(['init', '--quiet', '--initial-branch=main']);
+  await acceptPushes(git);
+  const commit = await new GitObjects(git).write(undefined, { message: 'Start\n', files });
+  await git.run(['reset', '--quiet', '--hard', commit]);
+  return git;
+}
+
+/** The edits that hand every hat of every member to the scripted agent. */
+async function recast(
+  ctx: Context,
+  team: Team,
+  agent: ScriptedAgent,
+): Promise<{ edits: FileSet; hats: Stage['hats'] }> {
+  const edits: FileSet = new Map();
+  const hats: Stage['hats'] = new Map();
+  for (const member of await listMembers(team)) {
+    const [loopFile, memberFile] = [LOOP_CONFIG_FILE, MEMBER_CONFIG_FILE].map(
+      (file) => `team/${member}/${file}`,
+    ) as [string, string];
+    const { config } = await loadLoopConfig(ctx, loopFile);
+    const text = (await readText(join(team.dir, memberFile))) ?? stringify({ role: member });
+    const { role, scanner } = parseMemberConfig(text, memberFile);
+    edits.set(
+      loopFile,
+      textFile(stringify(offline(config, agent), { aliasDuplicateObjects: false })),
+    );
+    edits.set(memberFile, textFile(stringify({ role, scanner })));
+    hats.set(member, Object.keys(config.hats));
+  }
+  if (hats.size === 0) {
+    throw new UserError(
+      "The team has no member. Add one, or name roles under the scenario's `members`.",
+    );
+  }
+  return { edits, hats };
+}
+
+/** Only the keys that shape a prompt or a route, so that nothing can reach a model or a chat. */
+function offline(config: LoopConfig, agent: ScriptedAgent): object {
+  const { event_loop, cli, hats, core, memories, tasks, skills } = playedBy(agent, config);
+  return {
+    event_loop: { ...event_loop, cooldown_delay_seconds: 0 },
+    backpressure_commands: config.backpressure_commands,
+    ...{ cli, hats, core, memories, tasks, skills },
+  };
+}
