@@ -6,7 +6,7 @@ import { HomeClone } from '../support/home-clone.js';
 import { openBoard } from '../team/open-board.js';
 import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from '../team/team-config.js';
 import { openTeam, type Team } from '../team/team.js';
-import { findWorkspace, readRecord } from './workspace/workspace.js';
+import { findWorkspace } from './workspace/workspace.js';
 
 /** What a person's `board` command works with, all of it as the team's home has it. */
 export interface Desk {
@@ -47,10 +47,4 @@ export async function openDesk(ctx: Context, person?: string): Promise<Desk> {
     process: processText === undefined ? undefined : parseProcess(processText),
     board: openBoard(ctx, clone, config, person),
   };
-}
-
-/** The team's checkout: the one that the command runs in, or that its workspace was made from. */
-export async function teamAround(ctx: Context): Promise<Team> {
-  const workspace = await findWorkspace(ctx);
-  return openTeam(ctx, workspace && (await readRecord(workspace.dir))?.teamDir);
 }

@@ -56,8 +56,8 @@ export class GitHub {
   /** `route` is like `GET /repos/{owner}/{repo}`. A POST is sent once: a failed one may have landed. */
   async rest<T>(route: string, parameters: Parameters, need: Need): Promise<T> {
     const request = { signal: deadline(), ...(route.startsWith('POST') && { retries: 0 }) };
-    const { data } = await this.send(need, (api) => api.request(route, { ...parameters, request }));
-    return data as T;
+    const answer = await this.send(need, (api) => api.request(route, { ...parameters, request }));
+    return answer.data as T;
   }
 
   /** Every page of a list. */

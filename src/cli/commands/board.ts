@@ -108,11 +108,11 @@ function registerUpkeep(board: Command, door: Door): void {
     .description("Create a GitHub board's labels, Project and status options")
     .option('--labels-only', 'keep the status in labels, and make no Project')
     .action(async (flags: Flags & { labelsOnly?: boolean }) => {
-      const [{ setupBoard }, { teamAround }] = await Promise.all([
+      const [{ setupBoard }, { openTeamNearby }] = await Promise.all([
         import('../../team/setup-board.js'),
-        import('../../member/board-commands-desk.js'),
+        import('../../member/open-team.js'),
       ]);
-      const result = await setupBoard(ctx, await teamAround(ctx), flags);
+      const result = await setupBoard(ctx, await openTeamNearby(ctx), flags);
       present(door, flags, result, result.message);
       if (result.refusal) {
         throw new UserError(
