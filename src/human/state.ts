@@ -1,13 +1,11 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Context } from '../support/context.js';
-import { messageOf } from '../support/errors.js';
-import { readText, writeAtomic } from '../support/files.js';
+import { exists, writeAtomic } from '../support/files.js';
+import { readJson } from '../support/json-file.js';
 
 /** What a successor needs to carry on the conversation. It holds no secret. */
 export const CHANNEL_STATE_FILE = '.ralph/telegram-state.json';
-
-const MAX_STATE_BYTES = 16 * 1024 * 1024;
 
 const questionSchema = z.object({
   id: z.string(),
@@ -62,14 +60,11 @@ export class StateStore {
 
   static async open(ctx: Context, workspaceDir: string): Promise<StateStore> {
     const path = join(workspaceDir, CHANNEL_STATE_FILE);
-    try {
-      const text = (await readText(path, MAX_STATE_BYTES)) ?? '{}';
-      return new StateStore(path, stateSchema.parse(JSON.parse(text)));
-    } catch (error) {
-      const cause = error instanceof z.ZodError ? 'it holds no chat id' : messageOf(error);
-      ctx.report.warn(`Cannot read ${path} (${cause}). Run 'botminter bot onboard' to renew it.`);
-      return new StateStore(path, stateSchema.parse({}));
+    const state = await readJson(path, stateSchema);
+    if (!state && (await exists(path))) {
+      ctx.report.warn(`Cannot read ${path}. Run 'botminter bot onboard' to bind the chat again.`);
     }
+    return new StateStore(path, state ?? stateSchema.parse({}));
   }
 
   /** Resolves once the present state is on disk. Writes nothing if it is there already. */

@@ -1,13 +1,12 @@
 import { join } from 'node:path';
 import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from '../loop/config-schema.js';
-import { readSavedStates, type SavedState } from '../member/saved-state.js';
+import { readMemberStates, type SavedState } from '../member/saved-state.js';
 import { LEASE_MS, type Shift } from '../member/shift/record.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
 import { exists } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
-import { HomeClone } from '../support/home-clone.js';
 import { MEMBER_CONFIG_FILE } from '../team/member-config.js';
 import { TEAM_CONFIG_FILE, teamConfigSchema } from '../team/team-config.js';
 import { openTeam } from '../team/team.js';
@@ -36,8 +35,7 @@ export async function checkHealth(
   const canOpen = (await exists(join(dir, '.git'))) && (await valueOf(teamFile, teamConfigSchema));
   if (configs.size === 0 || !canOpen) return { findings: [], members };
   const findings = await orFinding(teamFile, async () => {
-    const clone = await HomeClone.open(ctx, dir, (await openTeam(ctx, dir)).home);
-    const states = await readSavedStates(clone, ctx.clock.now());
+    const states = await readMemberStates(ctx, await openTeam(ctx, dir));
     const found: Finding[] = [];
     for (const [member, config] of configs) {
       const file = join(dir, 'team', member, MEMBER_CONFIG_FILE);

@@ -113,10 +113,11 @@ describe.each([
     expect(await desk.channel.inbox()).toEqual([]);
   });
 
-  test("an agent's progress is sent in order, even just before the end", async () => {
+  test("an agent's progress is sent in order, and a restart loses none", async () => {
     const desk = await open();
     for (const step of [1, 2, 3]) await queueProgress(desk.ctx, desk.box.dir, `Step ${step}`);
     await desk.channel.close();
+    await desk.open();
     await seen(desk, 'Step 3');
     expect(
       desk

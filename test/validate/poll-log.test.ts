@@ -94,6 +94,7 @@ describe('timing', () => {
   test.each([
     ['limits that are just met', cycles(0, 30, 150), { limits: { ...gaps, minSpanMs: 150_000 } }],
     ['a scan right after a dispatch', work + cycle(1), { limits: gaps }],
+    ['a scan right after a move', cycle(0, '#3 moved to done') + cycle(1), { limits: gaps }],
     ['a scan an hour after a dispatch', work + cycle(3720), { limits: gaps }],
     ['a pause between shifts', cycles(0, 3660), { limits: gaps, pauses }],
     ['a shift that ends in mid-scan', line(0, 'START') + cycle(3600), { pauses }],

@@ -1,7 +1,7 @@
 import { utcStamp } from '../../support/clock.js';
 import { formatDuration } from '../../support/duration.js';
 import type { Finding } from '../../support/finding.js';
-import { type Entry, isDispatch, isUnfinished, parseEntry } from './entry.js';
+import { type Entry, isDispatch, isIdle, isUnfinished, parseEntry } from './entry.js';
 import { type Gap, GapSamples } from './gap-samples.js';
 import { forEachLine, type LogSource } from './lines.js';
 
@@ -152,7 +152,7 @@ class LogCheck {
     }
     const { minGapMs = 0, maxGapMs = Infinity } = this.limits;
     const allowed = maxGapMs + this.workMs;
-    const isShort = isGap && last.kind === 'END' && !isDispatch(this.result) && ms < minGapMs;
+    const isShort = isGap && last.kind === 'END' && isIdle(this.result) && ms < minGapMs;
     if (!isShort && ms <= allowed) return;
     const { gapSeverity } = this.options;
     const paused = this.pausedBetween(last.time, time);

@@ -36,6 +36,11 @@ export function isDispatch(result: string | undefined): boolean {
   return /^dispatched\b/i.test(result ?? '');
 }
 
+/** A result that names an issue has moved it, so the next scan follows with no cooldown. */
+export function isIdle(result: string | undefined): boolean {
+  return !isDispatch(result) && !/^#\d/.test(result ?? '');
+}
+
 function kindOf(text: string): Entry['kind'] {
   if (/^START\s*(?:$|\()/i.test(text)) return 'START';
   return /^END\s*(?:$|\()/i.test(text) ? 'END' : 'result';
