@@ -13,7 +13,10 @@ export async function buildFolder<T>(
   const parent = dirname(dir);
   const prefix = `.${basename(dir)}.draft-`;
   const draft = join(parent, `${prefix}${process.pid}`);
-  const firstMade = await mkdir(parent, { recursive: true });
+  const firstMade = await mkdir(parent, { recursive: true }).catch((error: unknown) => {
+    if (!hasCode(error, 'EEXIST')) throw error;
+    throw new UserError(`${parent} is a file, not a folder. Choose another path.`);
+  });
   try {
     await removeDeadDrafts(parent, prefix);
     await mkdir(draft);

@@ -7,14 +7,17 @@ export interface GitStatus {
   branch: string | undefined;
   /** Every staged, edited or untracked path. That of a nested repo ends in `/`. */
   dirty: string[];
+  /** Those of them at which there is no file any more. */
+  deleted: string[];
 }
 
 const ENTRY = /^(?:\? |1 (?:\S+ ){7}|u (?:\S+ ){9})(.+)$/s;
+const DELETION = /^1 (?:D\.|.D) (?:\S+ ){6}(.+)$/s;
 
 /** Where a checkout stands, in one call that takes no lock. */
-export async function gitStatus(git: Git, ...paths: string[]): Promise<GitStatus> {
+export async function gitStatus(git: Git, ...scope: string[]): Promise<GitStatus> {
   const flags = ['--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', '-uall'];
-  const output = await git.run(['status', ...flags, '--ignore-submodules=dirty', '--', ...paths], {
+  const output = await git.run(['status', ...flags, '--ignore-submodules=dirty', '--', ...scope], {
     env: { GIT_OPTIONAL_LOCKS: '0' },
   });
   const records = output.split('\0');
@@ -22,10 +25,12 @@ export async function gitStatus(git: Git, ...paths: string[]): Promise<GitStatus
     const value = records.find((record) => record.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value === none ? undefined : value;
   };
+  const paths = (entry: RegExp): string[] => records.flatMap((record) => entry.exec(record)?.[1] ?? []);
   return {
     head: header('oid', '(initial)'),
     branch: header('head', '(detached)'),
-    dirty: records.flatMap((record) => ENTRY.exec(record)?.[1] ?? []),
+    dirty: paths(ENTRY),
+    deleted: paths(DELETION),
   };
 }
 

@@ -33,9 +33,12 @@ export async function commitWorkspace(
   subject: string,
   surfaced: string[] = [],
 ): Promise<WorkspaceCommit> {
-  const { dirty } = await gitStatus(git);
+  const { dirty, deleted } = await gitStatus(git);
+  if (deleted.length > 0) {
+    await git.run(['update-index', '--force-remove', '-z', '--stdin'], { input: deleted.join('\0') });
+  }
   const ours = new Set([...surfaced, TEAM_REPO]);
-  const own = dirty.filter((path) => !ours.has(path) && path !== `${TEAM_REPO}/`);
+  const own = dirty.filter((path) => !ours.has(path.replace(/\/$/, '')) && !deleted.includes(path));
   const heldBack = await unfitToCommit(ctx, git.dir, own);
   const paths = [...ours, ...own.filter((path) => !heldBack.includes(path))];
   await git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
@@ -137,6 +140,7 @@ async function objectionTo(
   const found = await unlessMissing(lstat(path));
   if (!found?.isFile()) return undefined;
   if (found.size > MAX_COMMITTED_BYTES) return `it is over ${MAX_COMMITTED_BYTES} bytes`;
-  const text = await readFile(path, 'utf8');
+  const text = await readFile(path, 'utf8').catch(() => undefined);
+  if (text === undefined) return 'it cannot be read';
   return redact(text) === text ? undefined : 'it holds a secret';
 }
