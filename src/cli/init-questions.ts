@@ -22,7 +22,7 @@ export async function askForTeam(ctx: Context): Promise<InitOptions> {
           : undefined,
     }),
   );
-  const profiles = await listProfiles(ctx);
+  const profiles = listProfiles(ctx);
   const profile = await answerTo(
     select({
       message: 'Profile',

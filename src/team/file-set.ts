@@ -1,7 +1,6 @@
-import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from '../support/errors.js';
-import { unlessMissing } from '../support/files.js';
+import { hasCode, UserError } from '../support/errors.js';
 import { GitObjects } from '../support/git-objects.js';
 import type { Git } from '../support/git.js';
 import { decodeText } from '../support/text.js';
@@ -71,29 +70,42 @@ export function foldersOf(files: FileSet): string[] {
 }
 
 /** One file on disk; undefined for a folder or a device. A link is read, never followed. */
-export async function readEntry(path: string): Promise<FileEntry | undefined> {
-  const found = await unlessMissing(lstat(path));
-  if (found?.isSymbolicLink()) return { content: await readlink(path, 'buffer'), mode: LINK };
+export function readEntry(path: string): FileEntry | undefined {
+  const found = statOf(path);
+  if (found?.isSymbolicLink()) return { content: readlinkSync(path, 'buffer'), mode: LINK };
   if (!found?.isFile()) return undefined;
   if (found.size > MAX_FILE_BYTES) {
     throw new UserError(`${path} is over the limit of ${MAX_FILE_BYTES} bytes. Move it elsewhere.`);
   }
-  return { content: await readFile(path), mode: found.mode & 0o100 ? EXECUTABLE : PLAIN };
+  return { content: readFileSync(path), mode: found.mode & 0o100 ? EXECUTABLE : PLAIN };
 }
 
-/** Everything below a folder on disk; nothing if it is missing. */
-export async function readFolder(dir: string): Promise<FileSet> {
-  const entries = await unlessMissing(readdir(dir, { withFileTypes: true }));
-  if (entries?.length === 0) return new Map([[KEEP_FILE, textFile('')]]);
-  const parts = (entries ?? [])
+/**
+ * Everything below a folder on disk; nothing if it is missing. For hundreds of small files,
+ * blocking reads take a fraction of the time.
+ */
+export function readFolder(dir: string): FileSet {
+  if (!statOf(`${dir}/`)) return new Map();
+  const entries = readdirSync(dir, { withFileTypes: true });
+  if (entries.length === 0) return new Map([[KEEP_FILE, textFile('')]]);
+  const parts = entries
     .filter(({ name }) => !LITTER.includes(name))
-    .map(async (entry): Promise<FileSet> => {
+    .map((entry): FileSet => {
       const path = join(dir, entry.name);
-      if (entry.isDirectory()) return placedIn(entry.name, await readFolder(path));
-      const file = await readEntry(path);
+      if (entry.isDirectory()) return placedIn(entry.name, readFolder(path));
+      const file = readEntry(path);
       return new Map(file ? [[entry.name, file]] : []);
     });
-  return overlay(...(await Promise.all(parts)));
+  return overlay(...parts);
+}
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
 }
 
 /** The files of a commit at or below `paths`; all of them if none is given. */

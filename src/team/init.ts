@@ -54,7 +54,8 @@ export async function initTeam(ctx: Context, options: InitOptions): Promise<Mint
   if (await exists(userPath(ctx, options.repo))) throw alreadyExists(options.repo);
   const { files, subject, message, about } = await draftTeam(ctx, options);
   const commit = await buildFolder(about.dir, async (dir) => {
-    const git = new Git(ctx, dir);
+    // Most of a team is minified code, on which harder packing only costs time.
+    const git = new Git(ctx, dir, { config: { 'pack.compression': '1', 'pack.depth': '0' } });
     await git.run(['init', '--quiet', `--initial-branch=${options.branch ?? 'main'}`]);
     const [first] = await Promise.all([
       new GitObjects(git).write(undefined, { message: `${subject}\n`, files }),
@@ -103,7 +104,7 @@ async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
   if (options.project !== undefined) checkName(options.project, 'project');
   const { name, skeletons } = await chooseProfile(ctx, options.profile);
   const profile = resolveProfile(skeletons, name);
-  const files = overlay(renderTeam(skeletons, profile), await pinnedFiles(ctx.tool, skeletons));
+  const files = overlay(renderTeam(skeletons, profile), pinnedFiles(ctx.tool, skeletons));
 
   let config = setYamlValue(files.get(TEAM_CONFIG_FILE), ['profile'], name);
   if (options.board) config = setYamlValue(config, ['board'], options.board);

@@ -36,7 +36,7 @@ export async function addMember(
         `${TEAM_TEMPLATE}/member`,
         `${TEAM_TEMPLATE}/profiles`,
       );
-      const files = hire(await roleSources(team, base, present), role);
+      const files = hire(roleSources(team, base, present), role);
       // Names that differ only in case are one folder, and one git ref, on macOS and Windows.
       const twin = membersIn(present).find((member) => member.toLowerCase() === name.toLowerCase());
       if (twin !== undefined) {
@@ -113,10 +113,10 @@ async function filesOf(base: Base, member: string): Promise<FileSet> {
   return files;
 }
 
-async function roleSources(team: Team, base: Base, present: FileSet): Promise<RoleSources> {
+function roleSources(team: Team, base: Base, present: FileSet): RoleSources {
   const skeletons = below(present, TEAM_TEMPLATE);
   // A role can be tried before it is committed, but a stale checkout must not undo the remote's.
-  const onDisk = await readFolder(join(team.dir, OWN_ROLES));
+  const onDisk = readFolder(join(team.dir, OWN_ROLES));
   const ownRoles = base.isCheckedOut ? onDisk : overlay(onDisk, below(present, OWN_ROLES));
   return { skeletons, ownRoles, profile: resolveProfile(skeletons, team.config.profile) };
 }

@@ -13,8 +13,8 @@ export interface ProfileSummary {
 }
 
 /** The profiles that `init` knows by name. */
-export async function listProfiles(ctx: Context): Promise<ProfileSummary[]> {
-  const skeletons = await readFolder(ctx.tool.skeletons);
+export function listProfiles(ctx: Context): ProfileSummary[] {
+  const skeletons = readFolder(ctx.tool.skeletons);
   return profileNames(skeletons).map((name) => {
     const profile = resolveProfile(skeletons, name);
     return {

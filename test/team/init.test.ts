@@ -6,7 +6,8 @@ import { listProfiles } from '../../src/team/profiles.js';
 import { ROOT, Sandbox } from '../helpers/sandbox.js';
 
 const box = new Sandbox();
-const init = (options) => initTeam(box.context(), { repo: 'never/made', profile: 'rh-scrum', ...options });
+const init = (options) =>
+  initTeam(box.context(), { repo: 'never/made', profile: 'rh-scrum', ...options });
 
 test('works with an awkward path, no git identity and a hostile global config', async () => {
   const other = new Sandbox();
@@ -17,7 +18,13 @@ test('works with an awkward path, no git identity and a hostile global config', 
   );
   const cwd = `home/a "b" $c/l'équipe #1`;
   const workspace = `${cwd}/../workspace-human-assistant`;
-  await other.ok(['init', `--repo=~/${cwd.slice(5)}`, '--profile=rh-scrum', '--project=café', '--board=github']);
+  await other.ok([
+    'init',
+    `--repo=~/${cwd.slice(5)}`,
+    '--profile=rh-scrum',
+    '--project=café',
+    '--board=github',
+  ]);
   await other.ok(['add-member', 'human-assistant'], { cwd });
   await other.ok(['create-workspace', 'human-assistant'], { cwd });
 
@@ -26,9 +33,14 @@ test('works with an awkward path, no git identity and a hostile global config', 
     expect(other.read(`${repo}/CLAUDE.md`)).not.toContain('\r');
   }
   expect(other.git(cwd, 'branch', '--show-current')).toBe('main');
-  expect(other.git(workspace, 'config', '-f', '.gitmodules', 'submodule.team-repo.url')).toBe("../l'équipe #1");
+  expect(other.git(workspace, 'config', '-f', '.gitmodules', 'submodule.team-repo.url')).toBe(
+    "../l'équipe #1",
+  );
   expect(other.git(cwd, 'ls-files', '-s', '.botminter/dist/cli.js')).toMatch(/^100755/);
-  expect(parse(other.read(`${cwd}/botminter.yml`))).toMatchObject({ board: 'github', projects: { café: {} } });
+  expect(parse(other.read(`${cwd}/botminter.yml`))).toMatchObject({
+    board: 'github',
+    projects: { café: {} },
+  });
 });
 
 describe('bad input', () => {
@@ -41,7 +53,11 @@ describe('bad input', () => {
     [['--repo=home/.gitconfig/x', '--profile=rh-scrum'], 1, 'is a file'],
   ])('init %j gets one line and no prompt', async (args, code, text) => {
     const result = await box.run(['init', ...args]);
-    expect(result).toMatchObject({ code, stdout: '', stderr: expect.stringMatching(/^Error: .*\n$/) });
+    expect(result).toMatchObject({
+      code,
+      stdout: '',
+      stderr: expect.stringMatching(/^Error: .*\n$/),
+    });
     expect(result.stderr).toContain(text);
     expect(box.exists('x')).toBe(false);
   });
@@ -54,19 +70,27 @@ describe('bad input', () => {
 
   test('a missing git leaves nothing, not even the parent folders', async () => {
     const ctx = box.context({ env: { PATH: box.path('empty') } });
-    await expect(initTeam(ctx, { repo: 'never/made', profile: 'rh-scrum' })).rejects.toThrow('git was not found');
+    await expect(initTeam(ctx, { repo: 'never/made', profile: 'rh-scrum' })).rejects.toThrow(
+      'git was not found',
+    );
     expect(box.exists('never')).toBe(false);
   });
 });
 
 describe('profiles', () => {
   test('scrum hides the role of compact and takes the rest', async () => {
-    const [compact, rhScrum, scrum] = await listProfiles(box.context());
+    const [compact, rhScrum, scrum] = listProfiles(box.context());
     expect(rhScrum).toMatchObject({ roles: ['human-assistant'], hasProcess: false });
-    expect(scrum).toMatchObject({ extends: compact.name, roles: ['architect', 'dev', 'product-owner', 'qe', 'reviewer'] });
+    expect(scrum).toMatchObject({
+      extends: compact.name,
+      roles: ['architect', 'dev', 'product-owner', 'qe', 'reviewer'],
+    });
     await init({ repo: 'scrum', profile: `${ROOT}/skeletons/profiles/scrum` });
     const original = box.read(`${ROOT}/skeletons/profiles/compact/process.yml`);
-    expect(parse(box.read('scrum/process.yml'))).toEqual({ ...parse(original), self_review: false });
+    expect(parse(box.read('scrum/process.yml'))).toEqual({
+      ...parse(original),
+      self_review: false,
+    });
     expect(box.read('scrum/process.yml').match(/#.*/g)).toEqual(original.match(/#.*/g));
     expect(box.read('scrum/PROCESS.md')).toMatch(/diagram:start -->\n\n```mermaid/);
   });
@@ -77,11 +101,22 @@ describe('profiles', () => {
     box.write('lean/bin/check', '#!/bin/sh\n', 0o755);
     box.write('lean/.git/HEAD', 'not copied');
     fs.mkdirSync(box.path('lean/designs'));
-    expect(await init({ repo: 'own', profile: 'lean' })).toMatchObject({ profile: 'lean', roles: ['human-assistant'] });
+    expect(await init({ repo: 'own', profile: 'lean' })).toMatchObject({
+      profile: 'lean',
+      roles: ['human-assistant'],
+    });
     expect(box.read('own/CLAUDE.md')).toBe('Ours\n');
-    expect(box.git('own', 'ls-files', '--format=%(objectmode) %(path)', 'bin', 'designs', 'knowledge', 'profile.yml')).toBe(
-      '100755 bin/check\n100644 designs/.gitkeep\n100644 knowledge/.gitkeep',
-    );
+    expect(
+      box.git(
+        'own',
+        'ls-files',
+        '--format=%(objectmode) %(path)',
+        'bin',
+        'designs',
+        'knowledge',
+        'profile.yml',
+      ),
+    ).toBe('100755 bin/check\n100644 designs/.gitkeep\n100644 knowledge/.gitkeep');
   });
 
   test.each([
@@ -102,7 +137,8 @@ describe('profiles', () => {
 });
 
 describe('in an existing checkout', () => {
-  const adopt = (repo, options) => initInCheckout(box.context(), { repo, profile: 'rh-scrum', ...options });
+  const adopt = (repo, options) =>
+    initInCheckout(box.context(), { repo, profile: 'rh-scrum', ...options });
   const emptyClone = (name) => {
     box.git('.', 'init', '-q', '--bare', '-b', 'main', `${name}.git`);
     box.git('.', 'clone', '-q', `${name}.git`, name);
@@ -112,19 +148,35 @@ describe('in an existing checkout', () => {
     emptyClone('blank');
     const { commit, pushed } = await adopt('blank', { branch: 'team' });
     expect([pushed, box.git('blank.git', 'rev-parse', 'team')]).toEqual([true, commit]);
-    await expect(adopt('blank', { branch: 'team' })).rejects.toThrow("Branch 'team' already holds a team");
+    await expect(adopt('blank', { branch: 'team' })).rejects.toThrow(
+      "Branch 'team' already holds a team",
+    );
   });
 
   test('a README, a licence and .github/ stay, and the workflows can be withheld', async () => {
     emptyClone('starter');
-    box.commit('starter', { 'README.md': '# Ours\n', LICENSE: 'MIT', '.github/workflows/mint.yml': 'on: push' });
+    box.commit('starter', {
+      'README.md': '# Ours\n',
+      LICENSE: 'MIT',
+      '.github/workflows/mint.yml': 'on: push',
+    });
     box.git('starter', 'push', '-q', 'origin', 'HEAD:main');
     const { withheld } = await adopt('starter', { workflows: false, branch: 'main' });
-    expect(box.git('starter.git', 'ls-tree', '-r', '--name-only', 'main', 'LICENSE', '.github/workflows')).toBe(
-      '.github/workflows/mint.yml\nLICENSE',
-    );
+    expect(
+      box.git(
+        'starter.git',
+        'ls-tree',
+        '-r',
+        '--name-only',
+        'main',
+        'LICENSE',
+        '.github/workflows',
+      ),
+    ).toBe('.github/workflows/mint.yml\nLICENSE');
     expect(box.read('starter/README.md')).toMatch(/^# Ours\n\n# A team/);
-    expect(withheld['.github/workflows/launch.yml']).toBe(box.read(`${ROOT}/skeletons/team-repo/.github/workflows/launch.yml`));
+    expect(withheld['.github/workflows/launch.yml']).toBe(
+      box.read(`${ROOT}/skeletons/team-repo/.github/workflows/launch.yml`),
+    );
   });
 
   test('anything more is refused', async () => {

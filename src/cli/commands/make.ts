@@ -38,7 +38,7 @@ function registerInit(program: Command, door: Door): void {
     .option('--json', 'print the list as JSON')
     .action(async ({ json }: { json?: boolean }) => {
       const { listProfiles } = await import('../../team/profiles.js');
-      const profiles = await listProfiles(door.ctx);
+      const profiles = listProfiles(door.ctx);
       const entries = profiles.map(
         ({ name, description, roles }) => `${name}\n  ${description}\n  Roles: ${roles.join(', ')}`,
       );

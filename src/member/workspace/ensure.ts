@@ -95,9 +95,17 @@ function make(ctx: Context, team: Team, wanted: WorkspaceRecord): Promise<Worksp
 async function update(ctx: Context, team: Team, wanted: WorkspaceRecord): Promise<WorkspaceSync> {
   const found = await readRecord(wanted.dir);
   await refuseStranger(wanted, found);
+  const { holderOf } = await import('../../loop/workspace-lock.js');
+  const holder = await holderOf(wanted.dir);
+  const teamRepo = join(wanted.dir, TEAM_REPO);
+  if (holder && holder.pid !== process.pid) {
+    // A sync now would take the files from under a hat.
+    ctx.report.warn(`'${wanted.member}' is running, and syncs its workspace between scans.`);
+    const head = await workspaceGit(ctx, teamRepo).run(['rev-parse', 'HEAD']);
+    return { head, commit: undefined, files: [] };
+  }
   await mkdir(join(wanted.dir, PRIVATE_DIR), { recursive: true });
   return takeTurnIn(wanted, async () => {
-    const teamRepo = join(wanted.dir, TEAM_REPO);
     if (
       found?.teamDir !== wanted.teamDir ||
       JSON.stringify(found.home) !== JSON.stringify(wanted.home)

@@ -21,17 +21,17 @@ import { PRIVATE_DIR } from './workspace.js';
  * member made or edited is kept, or set aside if it is in the way. Returns the paths that are ours.
  */
 export async function surface(dir: string, files: FileSet, aside: SetAside): Promise<string[]> {
-  const earlier = await readManifest(dir);
+  const earlier = readManifest(dir);
   for (const [path, hash] of earlier) {
     if (files.has(path) || (await blockedParent(dir, path))) continue;
-    if (hashOf(await readEntry(join(dir, path))) !== hash) continue;
+    if (hashOf(readEntry(join(dir, path))) !== hash) continue;
     await rm(join(dir, path));
     await removeEmptyFolders(dirname(join(dir, path)), dir);
   }
   for (const [path, file] of files) {
     const parent = await blockedParent(dir, path);
     if (parent) await aside.move(parent);
-    const found = await readEntry(join(dir, path));
+    const found = readEntry(join(dir, path));
     if (isSameFile(found, file)) continue;
     const isOurs = found && [earlier.get(path), hashOf(file)].includes(hashOf(found));
     if (!isOurs && (await exists(join(dir, path)))) await aside.move(path);
@@ -43,8 +43,8 @@ export async function surface(dir: string, files: FileSet, aside: SetAside): Pro
 }
 
 /** The paths that the last sync surfaced, with the hash of each. */
-export async function readManifest(dir: string): Promise<Map<string, string>> {
-  const lines = [...textOf(await readEntry(join(dir, MANIFEST))).matchAll(/^(\w+) (.+)$/gm)];
+export function readManifest(dir: string): Map<string, string> {
+  const lines = [...textOf(readEntry(join(dir, MANIFEST))).matchAll(/^(\w+) (.+)$/gm)];
   const entries = lines.map(([, hash = '', path = '']) => [path, hash] as const);
   return new Map(entries.filter(([path]) => maySurface(path)));
 }

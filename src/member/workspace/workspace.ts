@@ -1,7 +1,7 @@
-import { readFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Context } from '../../support/context.js';
-import { findUp, unlessMissing, writeAtomic } from '../../support/files.js';
+import { findUp, unlessMissing } from '../../support/files.js';
 import { Git } from '../../support/git.js';
 import type { Home } from '../../support/home.js';
 import { withLock } from '../../support/lock.js';
@@ -59,7 +59,8 @@ export async function writeRecord({ dir, member, home, teamDir }: WorkspaceRecor
     teamDir: toTeam,
     home: { ...home, url: home.isRemote ? home.url : toTeam },
   };
-  await writeAtomic(join(dir, RECORD), `${JSON.stringify(saved)}\n`);
+  await mkdir(join(dir, PRIVATE_DIR), { recursive: true });
+  await writeFile(join(dir, RECORD), `${JSON.stringify(saved)}\n`);
 }
 
 /** Git for a repo in which agents work. Whatever hooks they left there do not run. */

@@ -1,8 +1,8 @@
-import { readFile, rm, stat } from 'node:fs/promises';
+import { readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { removeEmptyFolders } from '../../support/build-folder.js';
 import { UserError } from '../../support/errors.js';
-import { exists, unlessMissing, writeAtomic } from '../../support/files.js';
+import { exists, unlessMissing } from '../../support/files.js';
 import { gitStatus } from '../../support/git-status.js';
 import type { Git } from '../../support/git.js';
 import { oneLine } from '../../support/text.js';
@@ -26,7 +26,7 @@ export function refuseDirty(dirty: string[], paths: string[]): void {
 /** Fast-forwards the checkout, whole or not at all. Other staged and unstaged work stays as it is. */
 export async function moveCheckout(git: Git, commit: string): Promise<void> {
   const journal = join(await gitDirOf(git), JOURNAL);
-  await writeAtomic(journal, commit, { fsync: false });
+  await writeFile(journal, commit);
   const flags = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
   try {
     await git.run(['merge', '--quiet', '--no-squash', ...flags, commit]);
@@ -64,7 +64,7 @@ async function restore(
   const after = await readCommit(git, target);
   const ours: string[] = [];
   for (const path of dirty.filter((path) => !isSameFile(before?.get(path), after.get(path)))) {
-    const found = (await readEntry(join(git.dir, path)))?.content;
+    const found = readEntry(join(git.dir, path))?.content;
     if (!found || after.get(path)?.content.subarray(0, found.length).equals(found)) ours.push(path);
   }
   const added = ours.filter((path) => !before?.has(path));

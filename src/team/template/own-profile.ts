@@ -28,7 +28,7 @@ export interface ChosenProfile {
 
 /** `choice` is the name of a shipped profile, or the path of a user's own. */
 export async function chooseProfile(ctx: Context, choice: string): Promise<ChosenProfile> {
-  const skeletons = await readFolder(ctx.tool.skeletons);
+  const skeletons = readFolder(ctx.tool.skeletons);
   const shipped = profileNames(skeletons);
   const dir = userPath(ctx, choice);
   if (shipped.includes(choice)) return { name: choice, skeletons };
@@ -42,7 +42,7 @@ export async function chooseProfile(ctx: Context, choice: string): Promise<Chose
 
   const name = basename(dir);
   checkName(name, 'profile');
-  const files = await readFolder(dir);
+  const files = readFolder(dir);
   refuseLinks(dir, files);
   if (!shipped.includes(name)) {
     files.set(OWN_MARKER, textFile(''));

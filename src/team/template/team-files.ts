@@ -29,11 +29,9 @@ export function renderTeam(skeletons: FileSet, profile: Profile): FileSet {
 }
 
 /** What makes a team repo stand alone: its copies of the skeletons and of the running tool. */
-export async function pinnedFiles(tool: Installation, skeletons: FileSet): Promise<FileSet> {
-  const [dist, action] = await Promise.all([
-    readFolder(join(tool.root, 'dist')),
-    readEntry(join(tool.root, 'action.yml')),
-  ]);
+export function pinnedFiles(tool: Installation, skeletons: FileSet): FileSet {
+  const dist = readFolder(join(tool.root, 'dist'));
+  const action = readEntry(join(tool.root, 'action.yml'));
   const files = overlay(placedIn(TEAM_TEMPLATE, skeletons), placedIn(`${PINNED_TOOL}/dist`, dist));
   if (action) files.set(`${PINNED_TOOL}/action.yml`, action);
   return files.set(PINNED_VERSION_FILE, textFile(`${VERSION}\n`));

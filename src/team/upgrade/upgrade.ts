@@ -100,7 +100,7 @@ async function upgraded(
 ): Promise<Merged> {
   const template = below(present, TEAM_TEMPLATE);
   refuseUnfit(present, template);
-  const skeletons = keepOwnProfiles(await readFolder(ctx.tool.skeletons), template);
+  const skeletons = keepOwnProfiles(readFolder(ctx.tool.skeletons), template);
   const merged = await mergeFiles(
     team.git,
     {
@@ -110,7 +110,7 @@ async function upgraded(
     },
     prefer,
   );
-  const files = overlay(await drawDiagram(merged.files), await pinnedFiles(ctx.tool, skeletons));
+  const files = overlay(await drawDiagram(merged.files), pinnedFiles(ctx.tool, skeletons));
   return { ...merged, files };
 }
 

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { holdWorkspace } from '../../../src/loop/workspace-lock.js';
 import { createWorkspace, ensureWorkspace } from '../../../src/member/workspace/ensure.js';
 import { pushWorkspace } from '../../../src/member/workspace/history.js';
 import { syncWorkspace } from '../../../src/member/workspace/sync.js';
@@ -23,13 +24,19 @@ describe('beside its team', () => {
   async function sync() {
     await syncWorkspace(ctx, workspace);
     expect(box.git(WORKSPACE, 'status', '--porcelain')).toBe('');
-    expect(box.git(TEAM_REPO, 'rev-parse', 'HEAD', '--abbrev-ref', 'HEAD')).toBe(`${box.git('team', 'rev-parse', 'HEAD')}\nmain`);
+    expect(box.git(TEAM_REPO, 'rev-parse', 'HEAD', '--abbrev-ref', 'HEAD')).toBe(
+      `${box.git('team', 'rev-parse', 'HEAD')}\nmain`,
+    );
     return ctx.lines.splice(0);
   }
   const asideIn = (line) => /set-aside\/\S+(?=\.$)/.exec(line)[0];
 
   beforeAll(async () => {
-    const files = { 'team/m/old/a.md': 'Old', 'team/m/knowledge/edited.md': 'Old', 'team/m/swap': 'File' };
+    const files = {
+      'team/m/old/a.md': 'Old',
+      'team/m/knowledge/edited.md': 'Old',
+      'team/m/swap': 'File',
+    };
     ({ ctx, team } = await mintTeam(box, { members, files, workspaces: true }));
     workspace = await findWorkspace(box.context({ cwd: `${TEAM_REPO}/knowledge` }));
   });
@@ -42,15 +49,34 @@ describe('beside its team', () => {
   test("a sync adds, updates and removes, and keeps modes and the member's own files", async () => {
     box.git('team', 'rm', '-qr', 'team/m/old', 'team/m/knowledge/edited.md', 'team/m/swap');
     box.write('team/team/m/bin/run', '#!/bin/sh\n', 0o755);
-    box.commit('team', { 'team/m/PROMPT.md': 'New', 'team/m/swap/now.md': 'Folder', 'team/m/.ralph/x': '', 'team/m/team-repo/x': '' });
-    for (const path of ['knowledge/own.md', 'knowledge/edited.md', 'poll-log.txt.1', 'code/a/b', '.ralph/y']) {
+    box.commit('team', {
+      'team/m/PROMPT.md': 'New',
+      'team/m/swap/now.md': 'Folder',
+      'team/m/.ralph/x': '',
+      'team/m/team-repo/x': '',
+    });
+    for (const path of [
+      'knowledge/own.md',
+      'knowledge/edited.md',
+      'poll-log.txt.1',
+      'code/a/b',
+      '.ralph/y',
+    ]) {
       box.write(`${WORKSPACE}/${path}`, 'Mine');
     }
     expect(await sync()).toEqual([]);
-    expect(box.git(WORKSPACE, 'show', '--format=%s', '--name-status', '--no-renames').split('\n')).toEqual([
+    expect(
+      box.git(WORKSPACE, 'show', '--format=%s', '--name-status', '--no-renames').split('\n'),
+    ).toEqual([
       'Sync workspace for m',
       '',
-      ...['M\t.surfaced', 'M\tPROMPT.md', 'A\tbin/run', 'M\tknowledge/edited.md', 'A\tknowledge/own.md'],
+      ...[
+        'M\t.surfaced',
+        'M\tPROMPT.md',
+        'A\tbin/run',
+        'M\tknowledge/edited.md',
+        'A\tknowledge/own.md',
+      ],
       ...['D\told/a.md', 'D\tswap', 'A\tswap/now.md', 'M\tteam-repo'],
     ]);
     expect(fs.statSync(box.path(WORKSPACE, 'bin/run')).mode & 0o100).toBe(0o100);
@@ -66,8 +92,15 @@ describe('beside its team', () => {
   });
 
   test('no link leads out of the team repo, or out of the workspace', async () => {
-    const links = { in: '../../invariants', out: '../../../home', abs: box.path('home'), loop: '..', git: '../../.git/config' };
-    for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, box.path('team/team/m', name));
+    const links = {
+      in: '../../invariants',
+      out: '../../../home',
+      abs: box.path('home'),
+      loop: '..',
+      git: '../../.git/config',
+    };
+    for (const [name, target] of Object.entries(links))
+      fs.symlinkSync(target, box.path('team/team/m', name));
     box.commit('team', { 'team/m/trap/.gitconfig': 'Overwritten' });
     fs.symlinkSync(box.path('home'), box.path(WORKSPACE, 'trap'));
     expect(await sync()).toHaveLength(5);
@@ -83,8 +116,12 @@ describe('beside its team', () => {
     box.write(`${TEAM_REPO}/README.md`, 'Edited\n');
     box.write(`${TEAM_REPO}/new.md`, 'Untracked\n');
     const [work, commits] = (await sync()).map(asideIn);
-    expect(box.git(TEAM_REPO, 'show', `${work}:README.md`, `${work}:new.md`, `${commits}:committed.md`)).toBe('Edited\nUntracked\nCommitted');
-    expect(box.git(WORKSPACE, 'show', `HEAD:${work.replace(/work$/, 'team-repo-work.patch')}`)).toContain('+Untracked');
+    expect(
+      box.git(TEAM_REPO, 'show', `${work}:README.md`, `${work}:new.md`, `${commits}:committed.md`),
+    ).toBe('Edited\nUntracked\nCommitted');
+    expect(
+      box.git(WORKSPACE, 'show', `HEAD:${work.replace(/work$/, 'team-repo-work.patch')}`),
+    ).toContain('+Untracked');
   });
 
   test('it follows a force-pushed home, and commits nothing of what was removed', async () => {
@@ -96,10 +133,14 @@ describe('beside its team', () => {
     expect(box.git(WORKSPACE, 'log', '--format=%s', '-SPurged')).toBe('');
   });
 
-  test.each(['team-repo/.git', 'team-repo', 'team-repo and .git/modules'])('it mends the loss of %s', async (paths) => {
-    for (const path of paths.split(' and ')) fs.rmSync(box.path(WORKSPACE, path), { recursive: true });
-    expect(await sync()).toEqual([]);
-  });
+  test.each(['team-repo/.git', 'team-repo', 'team-repo and .git/modules'])(
+    'it mends the loss of %s',
+    async (paths) => {
+      for (const path of paths.split(' and '))
+        fs.rmSync(box.path(WORKSPACE, path), { recursive: true });
+      expect(await sync()).toEqual([]);
+    },
+  );
 
   test("it clears a stale git lock, runs no hook, and can read from the scanner's clone", async () => {
     box.write(`${WORKSPACE}/.git/index.lock`, '');
@@ -118,7 +159,18 @@ describe('beside its team', () => {
     await expect(ensureWorkspace(ctx, team, 'blocked')).rejects.toThrow('is not a workspace');
     expect(fs.readdirSync(box.path('workspace-blocked'))).toEqual(['notes.md']);
     const rival = await mintTeam(box, { repo: 'rival', members });
-    await expect(ensureWorkspace(ctx, rival.team, 'm')).rejects.toThrow(`the workspace of 'm' in ${team.dir}`);
+    await expect(ensureWorkspace(ctx, rival.team, 'm')).rejects.toThrow(
+      `the workspace of 'm' in ${team.dir}`,
+    );
+  });
+
+  test('create-workspace leaves it alone while its member runs', async () => {
+    const release = await holdWorkspace(ctx, workspace.dir);
+    box.write(`${TEAM_REPO}/design.md`, 'Under way');
+    const { code, stderr } = await box.run(['create-workspace', 'm'], { cwd: 'team' });
+    await release();
+    expect([code, stderr]).toEqual([0, expect.stringContaining("'m' is running")]);
+    expect(box.read(`${TEAM_REPO}/design.md`)).toBe('Under way');
   });
 
   test('a member that is not committed gets no workspace', async () => {
@@ -134,7 +186,9 @@ describe('beside its team', () => {
     expect(box.git(TEAM_REPO, 'remote', 'get-url', 'origin')).toBe('../../renamed');
     box.git('.', 'clone', '-q', '--bare', 'renamed', 'later.git');
     box.git('renamed', 'remote', 'add', 'origin', '../later.git');
-    expect(await createWorkspace(there, await openTeam(there), { member: 'm' })).toMatchObject({ pushed: true });
+    expect(await createWorkspace(there, await openTeam(there), { member: 'm' })).toMatchObject({
+      pushed: true,
+    });
     expect(box.git(TEAM_REPO, 'remote', 'get-url', 'origin')).toBe(box.path('later.git'));
   });
 });
@@ -155,7 +209,18 @@ describe('with a remote home', () => {
     expect(await pushWorkspace(ctx, first)).toBe(false);
     expect((await open('runner-2/m')).sync.commit).toBeUndefined();
     expect(box.read('runner-2/m/knowledge/one.md')).toBe('One');
-    box.git('.', '-c', 'protocol.file.allow=always', 'clone', '-q', '--recurse-submodules', '-b', 'workspace/m', 'home.git', 'by-hand');
+    box.git(
+      '.',
+      '-c',
+      'protocol.file.allow=always',
+      'clone',
+      '-q',
+      '--recurse-submodules',
+      '-b',
+      'workspace/m',
+      'home.git',
+      'by-hand',
+    );
     expect(box.exists('by-hand/team-repo/botminter.yml')).toBe(true);
     await open('by-hand');
     expect(ctx.lines).toEqual([]);
