@@ -26,9 +26,17 @@ export async function readSettings(
   if (own === undefined && loop === undefined) return undefined;
   return {
     teamConfig: parseTeamConfig(team),
-    memberConfig: parseMemberConfig(own ?? JSON.stringify({ role: member }), memberFile),
+    memberConfig: memberConfigOf(member, own),
     hasProcess: process !== undefined,
   };
+}
+
+/** A member that was made by hand may have no member.yml. It gets the defaults. */
+export function memberConfigOf(member: string, text: string | undefined): MemberConfig {
+  return parseMemberConfig(
+    text ?? JSON.stringify({ role: member }),
+    `team/${member}/${MEMBER_CONFIG_FILE}`,
+  );
 }
 
 export async function membersAt({ git }: HomeClone, head: string): Promise<string[]> {

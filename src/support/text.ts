@@ -3,11 +3,19 @@ export function normalizeText(text: string): string {
   return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }
 
-/** Decodes UTF-8, or UTF-16 where a BOM says so, as PowerShell and Notepad write it. */
-export function decodeText(bytes: Uint8Array): string {
+/** UTF-8, or UTF-16 where a BOM says so, as PowerShell and Notepad write it. */
+export function encodingOf(bytes: Uint8Array): string {
   const bom = Buffer.from(bytes.subarray(0, 2)).toString('hex');
-  const encoding = bom === 'fffe' ? 'utf-16le' : bom === 'feff' ? 'utf-16be' : 'utf-8';
-  return normalizeText(new TextDecoder(encoding).decode(bytes));
+  return bom === 'fffe' ? 'utf-16le' : bom === 'feff' ? 'utf-16be' : 'utf-8';
+}
+
+export function decodeText(bytes: Uint8Array): string {
+  return normalizeText(new TextDecoder(encodingOf(bytes)).decode(bytes));
+}
+
+/** Untrusted text with its lines kept, and nothing in it that could steer a terminal. */
+export function withoutControls(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
 }
 
 /** Flattens untrusted text, so that it can neither start a new line nor steer a terminal. */

@@ -58,9 +58,7 @@ export function checkYaml<T>(
   } catch (error) {
     return unreadable(0, `Cannot expand the aliases: ${messageOf(error)}. Write the values out.`);
   }
-  const checked = schema.safeParse(raw, {
-    error: (issue) => (issue.input === undefined ? 'is required; add it' : undefined),
-  });
+  const checked = schema.safeParse(raw, { error: plainWords });
   const findings = (checked.error?.issues ?? []).map((issue) => {
     const { path, message } = explain(issue);
     return findingAt(path, 'error', path.length > 0 ? `${path.join('.')}: ${message}` : message);
@@ -73,6 +71,28 @@ export function parseYaml<T>(source: string, schema: z.ZodType<T>, file: string)
   const { value, findings } = checkYaml(source, schema, file);
   if (findings[0]) throw new UserError(formatFinding(findings[0]));
   return value as T;
+}
+
+const TYPE_ADVICE: Record<string, string> = {
+  boolean: 'must be true or false.',
+  number: 'must be a number, without quotes.',
+  int: 'must be a whole number.',
+  string: 'must be text. Put it in quotes.',
+  array: 'must be a list, such as [a, b].',
+  object: 'must be a map of keys and values.',
+  record: 'must be a map of keys and values.',
+};
+
+/** Undefined leaves zod's own words. */
+function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return 'is required; add it';
+  if (issue.code !== 'invalid_type') return undefined;
+  const isRoot = !issue.path?.length;
+  if (issue.input === null) {
+    return isRoot ? 'The file is empty. Add its keys.' : 'is empty. Give it a value, or remove it.';
+  }
+  const advice = TYPE_ADVICE[issue.expected];
+  return advice && isRoot ? `The file ${advice}` : advice;
 }
 
 /** zod blames a map for its keys; a reader wants the key itself. */

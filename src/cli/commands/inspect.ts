@@ -1,1 +1,56 @@
-export function registerInspect(): void {}
+import type { Command } from 'commander';
+import type { Door } from '../door.js';
+import { issueNumber } from '../issue-number.js';
+
+interface Flags {
+  json?: boolean;
+  issue?: number;
+  hat?: string;
+}
+
+type Views = typeof import('../inspect-views.js');
+
+export function registerInspect(program: Command, door: Door): void {
+  const { ctx } = door;
+  const show = async (
+    flags: Flags,
+    value: unknown,
+    format: (views: Views) => string,
+  ): Promise<void> => {
+    if (flags.json) door.printJson(value);
+    else door.print(format(await import('../inspect-views.js')));
+  };
+
+  program
+    .command('status')
+    .description('Show what waits for you, the members and the board')
+    .helpGroup('Run it:')
+    .option('--json', 'print it as JSON')
+    .action(async (flags: Flags) => {
+      const status = await (await import('../../member/status.js')).teamStatus(ctx);
+      await show(flags, status, (views) => views.formatStatus(status));
+    });
+
+  program
+    .command('doctor')
+    .description('Check the tools, tokens and workspaces that the team needs')
+    .option('--json', 'print the checks as JSON')
+    .action(async (flags: Flags) => {
+      const checks = await (await import('../../member/doctor/doctor.js')).diagnose(ctx);
+      const ok = checks.every(({ state }) => state !== 'failed');
+      await show(flags, { ok, checks }, (views) => views.formatChecks(checks));
+      if (!ok) process.exitCode = 1;
+    });
+
+  program
+    .command('prompt <member>')
+    .description('Show the exact prompt that a hat would get')
+    .option('--issue <number>', 'for the hat that works this issue now', issueNumber)
+    .option('--hat <id>', 'for this hat, without an issue (default: Ralph)')
+    .option('--json', 'print the prompt and its parts as JSON')
+    .action(async (member: string, flags: Flags) => {
+      const { showPrompt } = await import('../../member/show-prompt.js');
+      const prompt = await showPrompt(ctx, { member, ...flags });
+      await show(flags, prompt, (views) => views.formatPrompt(prompt));
+    });
+}

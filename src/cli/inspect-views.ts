@@ -1,0 +1,109 @@
+import type { Check } from '../member/doctor/check.js';
+import type { ShownPrompt } from '../member/show-prompt.js';
+import type { MemberStatus, TeamStatus } from '../member/status.js';
+import { formatDuration } from '../support/duration.js';
+import { oneLine, plural, truncate, withoutControls } from '../support/text.js';
+import { columns, paint } from './layout.js';
+
+const LISTED_NUMBERS = 12;
+const LISTED_WAITS = 30;
+
+const STATE_COLOURS: Record<MemberStatus['state'], (text: string) => string> = {
+  working: paint.green,
+  watching: paint.green,
+  paused: paint.yellow,
+  stopped: paint.dim,
+  dead: paint.red,
+  'never launched': paint.dim,
+};
+
+const MARKS: Record<Check['state'], string> = {
+  ok: paint.green('ok'),
+  warning: paint.yellow('warn'),
+  failed: paint.red('FAIL'),
+};
+
+export function formatStatus({ at, waiting, members, board, problems }: TeamStatus): string {
+  const waits = waiting
+    .slice(0, LISTED_WAITS)
+    .flatMap(({ issue, member = '', title, reason, url }) => [
+      [paint.yellow(issue === undefined ? member : `#${issue}`), truncate(oneLine(title), 120)],
+      ['', oneLine(reason)],
+      ...(url ? [['', url]] : []),
+    ]);
+  if (waiting.length > LISTED_WAITS)
+    waits.push(['', `… and ${waiting.length - LISTED_WAITS} more`]);
+  const statuses = board.map(({ status, issues }) => {
+    const numbers = issues.slice(0, LISTED_NUMBERS).map((number) => `#${number}`);
+    const more = issues.length > LISTED_NUMBERS ? ' …' : '';
+    return [oneLine(status), String(issues.length), numbers.join(' ') + more];
+  });
+  return [
+    section('Waiting for a human', waits, 'Nothing.'),
+    section(
+      'Members',
+      members.map((member) => memberRow(member, at)),
+      "None. Run 'botminter add-member ROLE'.",
+    ),
+    section(
+      'Board',
+      statuses,
+      problems.length > 0 ? 'No open issue could be read.' : 'No open issues.',
+    ),
+    ...(problems.length > 0
+      ? [
+          section(
+            'Problems',
+            problems.map((problem) => [problem]),
+          ),
+        ]
+      : []),
+  ].join('\n\n');
+}
+
+function memberRow(status: MemberStatus, at: string): string[] {
+  const { member, state, hat, issue, since, host, lastScan, costTodayUsd } = status;
+  const ago = (time: string): string =>
+    formatDuration(Math.max(0, Date.parse(at) - Date.parse(time) || 0));
+  const details = [
+    hat && `${hat}${issue === undefined ? '' : ` on #${issue}`}`,
+    since && `for ${ago(since)}`,
+    host && `on ${host}`,
+    state === 'watching' && lastScan && `scanned ${ago(lastScan)} ago`,
+  ];
+  const cost = `$${costTodayUsd.toFixed(2)} today`;
+  return [member, STATE_COLOURS[state](state), cost, oneLine(details.filter(Boolean).join(', '))];
+}
+
+export function formatChecks(checks: Check[]): string {
+  const subjects = [...new Set(checks.map(({ subject }) => subject))];
+  const nameWidth = Math.max(...checks.map(({ name }) => name.length));
+  const sections = subjects.map((subject) => {
+    const own = checks.filter((check) => check.subject === subject);
+    return section(
+      subject,
+      own.map(({ state, name, detail }) => [
+        MARKS[state] + (state === 'ok' ? '  ' : ''),
+        name.padEnd(nameWidth),
+        detail,
+      ]),
+    );
+  });
+  const count = (state: Check['state']): number => checks.filter((c) => c.state === state).length;
+  const total = `${plural(count('failed'), 'failure')}, ${plural(count('warning'), 'warning')}.`;
+  return [...sections, total].join('\n\n');
+}
+
+export function formatPrompt({ hat, text, parts }: ShownPrompt): string {
+  const total = Buffer.byteLength(text);
+  const rows = parts.map(({ bytes, scope, title }) => [
+    String(bytes).padStart(String(total).length),
+    scope,
+    oneLine(title),
+  ]);
+  return `${withoutControls(text)}\n${section(`The prompt of ${hat} has ${total} bytes, in these parts:`, rows)}`;
+}
+
+function section(title: string, rows: string[][], whenEmpty = ''): string {
+  return `${paint.bold(title)}\n${columns(rows.length > 0 ? rows : [[whenEmpty]])}`;
+}

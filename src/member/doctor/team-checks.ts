@@ -1,0 +1,96 @@
+import type { Context } from '../../support/context.js';
+import { gitStatus } from '../../support/git-status.js';
+import { Git } from '../../support/git.js';
+import { hasStatus } from '../../support/github.js';
+import { HomeClone } from '../../support/home-clone.js';
+import { PROJECT_TOKEN_VARIABLE } from '../../support/secrets.js';
+import { plural } from '../../support/text.js';
+import { boardRepo, openBoard } from '../../team/open-board.js';
+import { listMembers, type Team } from '../../team/team.js';
+import { check, type Check, failed, ok, type Verdict, warning } from './check.js';
+
+export async function checkTeam(ctx: Context, team: Team): Promise<Check[]> {
+  const clone = await HomeClone.open(ctx, team.dir, team.home);
+  const probes: [string, () => Promise<Verdict>][] = [
+    ['home', () => checkHome(team, clone)],
+    ['board', () => checkBoard(ctx, team, clone)],
+    ['members', () => checkMembers(team)],
+  ];
+  if (team.config.board === 'github') probes.push(['token', () => checkToken(ctx, team)]);
+  for (const [name, { url }] of Object.entries(team.config.projects)) {
+    if (url !== undefined) probes.push([`project ${name}`, () => checkProject(ctx, team, url)]);
+  }
+  const checks: Check[] = [];
+  for (const [name, probe] of probes) checks.push(await check('team', name, probe));
+  return checks;
+}
+
+async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Verdict> {
+  const head = await clone.refresh();
+  if (!home.isRemote) {
+    const { dirty } = await gitStatus(git);
+    if (dirty.length === 0) return ok('This folder; it has no origin.');
+    return warning(
+      `${plural(dirty.length, 'uncommitted change')}. Members see only commits, and an edited file holds up their pushes. Commit or stash.`,
+    );
+  }
+  const refusal = await pushRefusal(git, home.url);
+  if (refusal)
+    return failed(`${refusal} Use credentials that may push (GH_TOKEN with 'contents: write').`);
+  const isPushed = await clone.git.attempt([
+    'merge-base',
+    '--is-ancestor',
+    await git.run(['rev-parse', 'HEAD']),
+    head,
+  ]);
+  return isPushed.ok
+    ? ok(`${home.url} takes pushes.`)
+    : warning("This checkout has commits that members cannot see. Run 'git push'.");
+}
+
+async function checkBoard(ctx: Context, team: Team, clone: HomeClone): Promise<Verdict> {
+  const { issues, problems } = await openBoard(ctx, clone, team.config).scan();
+  const [problem] = problems;
+  if (problem === undefined)
+    return ok(`On ${team.config.board}, with ${plural(issues.length, 'open issue')}.`);
+  return warning(`${problem} Run 'botminter validate' to see all that is wrong.`);
+}
+
+async function checkMembers(team: Team): Promise<Verdict> {
+  const { length } = await listMembers(team);
+  return length > 0
+    ? ok(`${length} hired.`)
+    : warning("None yet. Run 'botminter add-member ROLE'.");
+}
+
+/** GitHub does not list a token's rights. It checks them before the request, so an empty one tells. */
+async function checkToken(ctx: Context, team: Team): Promise<Verdict> {
+  const { api, at } = boardRepo(ctx, team.home, team.config);
+  const need = { to: 'write to issues', permission: "'issues: write'" };
+  await api.rest('POST /repos/{owner}/{repo}/issues', { ...at }, need).catch((error: unknown) => {
+    if (!hasStatus(error, 422)) throw error;
+  });
+  return ok(`May write to the issues of ${at.owner}/${at.repo}.`);
+}
+
+async function checkProject(ctx: Context, team: Team, url: string): Promise<Verdict> {
+  const git = new Git(ctx, team.dir, { token: ctx.env[PROJECT_TOKEN_VARIABLE] || undefined });
+  const refusal = await pushRefusal(git, url);
+  if (!refusal) return ok(`${url} takes pushes.`);
+  return failed(
+    `${refusal} Check its url in botminter.yml, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
+  );
+}
+
+/** A dry run asks for the right to push, and sends nothing. */
+async function pushRefusal(git: Git, url: string): Promise<string | undefined> {
+  const pushed = await git.attempt([
+    'push',
+    '--dry-run',
+    '--no-verify',
+    '--',
+    url,
+    'HEAD:refs/botminter/doctor',
+  ]);
+  return pushed.ok ? undefined : `Cannot push to ${url}: ${git.explain(pushed)}`;
+}
