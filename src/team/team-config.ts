@@ -1,19 +1,19 @@
 import * as z from 'zod';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { parseYaml } from '../support/yaml.js';
+import { mayBeBlank } from './blank.js';
 
 export const TEAM_CONFIG_FILE = 'botminter.yml';
 
 /** The newest layout of a team repo that this release reads and writes. */
 export const TEAM_FORMAT = 1;
 
+const list = mayBeBlank(z.array(z.string()).default([]));
+
 const projectSchema = z.object({
   url: z.string().min(1).optional().describe('Where the code is. Members clone it under code/.'),
   branch: z.string().min(1).optional().describe("Where accepted code goes. Default: the URL's."),
-  checks: z
-    .array(z.string())
-    .default([])
-    .describe("Shell commands that must pass before a hat's code is accepted."),
+  checks: list.describe("Shell commands that must pass before a hat's code is accepted."),
 });
 
 const githubSchema = z.object({
@@ -26,12 +26,9 @@ const githubSchema = z.object({
     .object({ owner: z.string().min(1), number: z.int().positive() })
     .optional()
     .describe('The Project whose Status field holds the status. Without one, labels do.'),
-  team_logins: z
-    .array(z.string())
-    .default([])
-    .describe(
-      "Other GitHub Apps that members run as, such as my-app[bot]. Their comments count as the team's.",
-    ),
+  team_logins: list.describe(
+    "Other GitHub Apps that members run as, such as my-app[bot]. Their comments count as the team's.",
+  ),
 });
 
 export const teamConfigSchema = z.object({
@@ -42,20 +39,16 @@ export const teamConfigSchema = z.object({
     .describe('The version of the layout. Only `upgrade` changes it.'),
   profile: z.string().regex(NAME, NAME_RULE).describe('The profile that roles come from.'),
   board: z.enum(['files', 'github']).default('files').describe('Where the issues are.'),
-  github: githubSchema.prefault({}).describe('Settings of the GitHub board.'),
-  approvers: z
-    .array(z.string())
-    .default([])
-    .describe('Who may pass a gate. If empty, anyone with write permission.'),
+  github: mayBeBlank(githubSchema.prefault({})).describe('Settings of the GitHub board.'),
+  approvers: list.describe('Who may pass a gate. If empty, anyone with write permission.'),
   claim_timeout_seconds: z
     .number()
     .min(1)
     .default(300)
     .describe('How long a silent member keeps its issue before another takes it.'),
-  projects: z
-    .record(z.string().regex(NAME, NAME_RULE), projectSchema)
-    .default({})
-    .describe('What the team works on, by name.'),
+  projects: mayBeBlank(
+    z.record(z.string().regex(NAME, NAME_RULE), mayBeBlank(projectSchema.prefault({}))).default({}),
+  ).describe('What the team works on, by name.'),
 });
 
 export type TeamConfig = z.infer<typeof teamConfigSchema>;

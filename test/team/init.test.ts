@@ -122,7 +122,7 @@ describe('profiles', () => {
   test.each([
     ['orphan', 'extends: nope', "extends 'nope', which is not a profile"],
     ['circle', 'extends: circle', 'ends up extending itself'],
-    ['typo', 'extend: compact', 'typo/profile.yml:1:1: Unrecognized key: "extend"'],
+    ['typo', 'extend: compact', 'typo/profile.yml:1:1: extend:'],
     ['compact', 'description: Mine', 'has the name of a shipped profile'],
   ])("the profile '%s' is refused", async (name, text, message) => {
     box.write(`bad/${name}/profile.yml`, text);

@@ -10,12 +10,17 @@ const box = new Sandbox();
 let ctx, team;
 
 beforeAll(async () => {
-  const members = [{ role: 'dev', name: 'dev-1' }, { role: 'dev', name: 'dev-2' }];
+  const members = [
+    { role: 'dev', name: 'dev-1' },
+    { role: 'dev', name: 'dev-2' },
+  ];
   ({ ctx, team } = await mintTeam(box, { profile: 'scrum', project: 'first', members }));
 });
 
 test('two members share a role, and each gets only the hats that it wears', () => {
-  const hats = [...box.read('team/team/dev-2/ralph.yml').matchAll(/hats\/(\w+\.yml)/g)].map(([, file]) => file);
+  const hats = [...box.read('team/team/dev-2/ralph.yml').matchAll(/hats\/(\w+\.yml)/g)].map(
+    ([, file]) => file,
+  );
   expect(fs.readdirSync(box.path('team/team/dev-2/hats'))).toEqual(hats.sort());
   expect(box.read('team/team/dev-2/member.yml')).toMatch(/^# yaml-language-server.*\nrole: dev\n/);
   expect(box.exists('team/team/dev-2/PROMPT.md')).toBe(true);
@@ -28,7 +33,9 @@ test("a team's own role comes first, even before it is committed", async () => {
   await addMember(ctx, team, { role: 'qe' });
   expect(box.read('team/team/qe/ralph.yml')).toBe('hats: {}\n');
   expect(box.read('team/team/qe/member.yml')).toBe('role: qe\ndaily_budget_usd: 3\n');
-  await expect(addMember(ctx, team, { role: 'bare' })).rejects.toThrow("Role 'bare' has no ralph.yml");
+  await expect(addMember(ctx, team, { role: 'bare' })).rejects.toThrow(
+    "Role 'bare' has no ralph.yml",
+  );
   await expect(addMember(ctx, team, { role: 'generalist' })).rejects.toThrow(
     'Available roles: architect, bare, dev, product-owner, qe, reviewer',
   );
@@ -48,7 +55,9 @@ test.each(['../x', '-x', 'a/b', '', 'a\nb'])('the name %j is refused everywhere'
 
 test('an unknown member gets the choices, and a name in another case is taken', async () => {
   await expect(removeMember(ctx, team, { member: 'dev' })).rejects.toThrow('Members: dev-1, dev-2');
-  await expect(addMember(ctx, team, { role: 'dev', name: 'DEV-1' })).rejects.toThrow("'dev-1' already exists");
+  await expect(addMember(ctx, team, { role: 'dev', name: 'DEV-1' })).rejects.toThrow(
+    "'dev-1' already exists",
+  );
 });
 
 test('pause and resume change one word, and only when there is something to change', async () => {
@@ -56,15 +65,23 @@ test('pause and resume change one word, and only when there is something to chan
   const before = box.read(path);
   expect(await box.ok(['pause', 'dev-1'], { cwd: 'team/knowledge' })).toContain("Paused 'dev-1'");
   expect(box.read(path)).toBe(before.replace('paused: false', 'paused: true'));
-  expect(await setPaused(ctx, team, { member: 'dev-1', paused: true })).toMatchObject({ changed: false, commit: undefined });
+  expect(await setPaused(ctx, team, { member: 'dev-1', paused: true })).toMatchObject({
+    changed: false,
+    commit: undefined,
+  });
   const resumed = JSON.parse(await box.ok(['resume', 'dev-1', '--json'], { cwd: 'team' }));
-  expect(resumed).toMatchObject({ commit: box.git('team', 'rev-parse', 'HEAD'), files: ['team/dev-1/member.yml'] });
+  expect(resumed).toMatchObject({
+    commit: box.git('team', 'rev-parse', 'HEAD'),
+    files: ['team/dev-1/member.yml'],
+  });
   expect(box.read(path)).toBe(before);
 });
 
 test("remove-member takes the member's folder, but not with uncommitted work in it", async () => {
   const draft = box.write('team/team/dev-2/knowledge/draft.md', 'Draft');
-  await expect(removeMember(ctx, team, { member: 'dev-2' })).rejects.toThrow('draft.md has uncommitted changes');
+  await expect(removeMember(ctx, team, { member: 'dev-2' })).rejects.toThrow(
+    'draft.md has uncommitted changes',
+  );
   fs.rmSync(box.path(draft, '..'), { recursive: true });
   await box.ok(['remove-member', 'dev-2'], { cwd: 'team' });
   expect(box.exists('team/team/dev-2')).toBe(false);
@@ -80,7 +97,23 @@ test('add-project adds a project, or gives its URL to one that has none', async 
     '1.10': { checks: [] },
   });
   expect(fs.readdirSync(box.path('team/projects/1.10'))).toEqual(['invariants', 'knowledge']);
-  await expect(addProject(ctx, team, { name: 'first', url: 'x' })).rejects.toThrow('already exists');
+  await expect(addProject(ctx, team, { name: 'first', url: 'x' })).rejects.toThrow(
+    'already exists',
+  );
+});
+
+test('a key with nothing after it reads as its default, and can be added to', async () => {
+  box.commit('team', {
+    'botminter.yml': 'format: 1\nprofile: scrum\napprovers:\ngithub:\nprojects:\n  app:\n',
+  });
+  await addProject(ctx, team, { name: 'app', url: '/code' });
+  expect(box.read('team/botminter.yml')).toMatch(
+    /approvers:\ngithub:\nprojects:\n {2}app:\n {4}url: \/code\n$/,
+  );
+  expect((await openTeam(ctx)).config).toMatchObject({
+    approvers: [],
+    github: { team_logins: [] },
+  });
 });
 
 test.each([

@@ -6,6 +6,7 @@ import { UserError } from '../../support/errors.js';
 import { exists, unlessMissing } from '../../support/files.js';
 import { gitStatus } from '../../support/git-status.js';
 import { HomeError } from '../../support/home-clone.js';
+import { checkName } from '../../support/names.js';
 import type { PushOptions, TeamChange } from '../../team/change/change-team.js';
 import { TEAM_CONFIG_FILE } from '../../team/team-config.js';
 import { acceptPushes, memberDir, type Team } from '../../team/team.js';
@@ -40,7 +41,9 @@ export async function ensureWorkspace(
   member: string,
   options: WorkspaceOptions = {},
 ): Promise<ReadyWorkspace> {
-  await memberDir(team, member);
+  // A checkout of a remote may be stale, so there the home decides whether the member exists.
+  if (team.home.isRemote) checkName(member, 'member');
+  else await memberDir(team, member);
   const dir = options.dir ?? workspaceDirOf(team, member);
   const wanted = { dir, member, home: team.home, teamDir: team.dir };
   const isVacant =
@@ -49,7 +52,10 @@ export async function ensureWorkspace(
   const [sync, { dirty }] = await Promise.all([
     isVacant ? make(ctx, team, wanted) : update(ctx, team, wanted),
     gitStatus(team.git, `team/${member}`),
-  ]);
+  ]).catch(async (error: unknown) => {
+    await memberDir(team, member);
+    throw error;
+  });
   if (dirty.length > 0) {
     ctx.report.warn(
       `team/${member}/ has uncommitted changes. The workspace gets only what is committed.`,

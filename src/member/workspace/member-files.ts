@@ -5,6 +5,7 @@ import type { Git } from '../../support/git.js';
 import { oneLine } from '../../support/text.js';
 import {
   below,
+  type FileEntry,
   type FileSet,
   filterPaths,
   isWithin,
@@ -86,7 +87,7 @@ class LinkResolver {
     const target = posix.join(posix.dirname(link), text).replace(/\/$/, '');
     const leadsOut = posix.isAbsolute(text) || isWithin(target, '..');
     const loops = trail.some((seen) => isWithin(seen, target)) || ++this.followed > MAX_LINKS;
-    const files: FileSet = leadsOut || loops ? new Map() : await this.read(target, trail);
+    const files = leadsOut || loops ? new Map<string, FileEntry>() : await this.read(target, trail);
     if (files.size === 0) {
       this.ctx.report.warn(
         `${oneLine(link)} is a link to no file in the team repo, so it is left out.`,

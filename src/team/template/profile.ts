@@ -3,6 +3,7 @@ import { UserError } from '../../support/errors.js';
 import { NAME, NAME_RULE } from '../../support/names.js';
 import { oneLine } from '../../support/text.js';
 import { parseYaml } from '../../support/yaml.js';
+import { mayBeBlank } from '../blank.js';
 import {
   below,
   type FileEntry,
@@ -24,16 +25,15 @@ export const PROCESS = 'process.yml';
 export const OWN_MARKER = '.own-profile';
 
 export const profileSchema = z.strictObject({
-  description: z.string().default('').describe('One line for `botminter profiles`.'),
+  description: mayBeBlank(z.string().default('')).describe('One line for `botminter profiles`.'),
   extends: z
     .string()
     .regex(NAME, NAME_RULE)
     .optional()
     .describe('A shipped profile whose files this one starts from.'),
-  omit: z
-    .array(z.string())
-    .default([])
-    .describe('Files and folders of that profile to leave out, such as members/superman.'),
+  omit: mayBeBlank(z.array(z.string()).default([])).describe(
+    'Files and folders of that profile to leave out, such as members/superman.',
+  ),
 });
 
 const mapping = z.record(z.string(), z.unknown());

@@ -75,11 +75,13 @@ export async function upgradeTeam(
         withheld: withholdWorkflows(edits, options),
         skipped,
       };
+      const message = verdict(edits, report.conflicts, options);
+      if (options.dryRun || conflicts.length > 0) edits.clear();
       return {
         subject: `Upgrade botminter to ${VERSION}`,
-        edits: options.dryRun || conflicts.length > 0 ? new Map() : edits,
+        edits,
         scope: ['.'],
-        message: verdict(edits, report.conflicts, options),
+        message,
       };
     },
   });

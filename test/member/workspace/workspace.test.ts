@@ -237,6 +237,12 @@ describe('with a remote home', () => {
     expect([saved('knowledge/two.md'), saved('knowledge/three.md')]).toEqual(['Two', 'Three']);
   });
 
+  test('a stale checkout asks the home who the members are', async () => {
+    box.git('checkout/team', 'reset', '-q', '--hard', 'HEAD~1');
+    expect((await ensureWorkspace(ctx, team, 'b')).sync.files).toContain('ralph.yml');
+    await expect(ensureWorkspace(ctx, team, 'c')).rejects.toThrow("Member 'c' not found");
+  });
+
   test('secrets, huge files and nested repos stay off the remote', async () => {
     box.write('runner-1/m/token.txt', BOT_TOKEN);
     box.git('runner-1/m', 'add', 'token.txt');
