@@ -32,11 +32,16 @@ const handoffSchema = z.object({
 
 type Handoff = z.infer<typeof handoffSchema>;
 
-export interface RalphScan {
+export interface Relay {
   workspaceDir: string;
   config: LoopConfig;
   scannerHat: string;
   scanner: Pick<Scanner, 'prepare' | 'conclude'>;
+  /** Ends the checks. */
+  signal?: AbortSignal;
+}
+
+export interface RalphScan extends Relay {
   /** One scan, with its triplet in the poll log. */
   cycle: () => Promise<ScanResult>;
 }
@@ -48,13 +53,14 @@ export interface RalphScan {
 export async function scanForRalph(ctx: Context, scan: RalphScan): Promise<string[]> {
   const { workspaceDir, config, scannerHat, scanner } = scan;
   const file = resolve(ctx.cwd, ctx.env.RALPH_EVENTS_FILE ?? currentEventsFile(workspaceDir));
-  const last = await readJson(join(workspaceDir, HANDOFF_FILE), handoffSchema);
-  if (last) {
-    const result = await resultOf(ctx, scan, last, file);
+  const last = await readHandoff(workspaceDir);
+  // What an earlier run left open is the scanner's to recover: the workspace has been synced since.
+  if (last?.file === file) {
+    const result = await resultOf(ctx, scan, last);
     if (!result) return [`Queued ${last.topic} already. Its hat has not finished.`];
     await scanner.conclude?.(last.hat, result);
-    await rm(join(workspaceDir, HANDOFF_FILE), { force: true });
   }
+  await forgetHandoff(workspaceDir);
   const { summary, dispatch } = await scan.cycle();
   if (dispatch && (await handOver(ctx, scan, dispatch.event, file))) {
     return [summary, `Queued ${dispatch.event.topic}.`];
@@ -64,10 +70,29 @@ export async function scanForRalph(ctx: Context, scan: RalphScan): Promise<strin
   return [summary, `Queued ${topic}.`];
 }
 
+/** Concludes the hat that was at work, or had just finished, when ralph ended. */
+export async function concludeAfterRalph(ctx: Context, relay: Relay): Promise<void> {
+  const last = await readHandoff(relay.workspaceDir);
+  if (last?.file !== currentEventsFile(relay.workspaceDir)) return;
+  const result = await resultOf(ctx, relay, last);
+  const isCutShort = !result || (result.kind === 'check-failed' && relay.signal?.aborted);
+  const interrupted = { kind: 'interrupted', reason: 'ralph ended before the hat did.' } as const;
+  await relay.scanner.conclude?.(last.hat, isCutShort ? interrupted : result);
+  await forgetHandoff(relay.workspaceDir);
+}
+
+function readHandoff(workspaceDir: string): Promise<Handoff | undefined> {
+  return readJson(join(workspaceDir, HANDOFF_FILE), handoffSchema);
+}
+
+function forgetHandoff(workspaceDir: string): Promise<void> {
+  return rm(join(workspaceDir, HANDOFF_FILE), { force: true });
+}
+
 /** False if the scanner withdrew the dispatch. */
 async function handOver(
   ctx: Context,
-  { workspaceDir, config, scanner }: RalphScan,
+  { workspaceDir, config, scanner }: Relay,
   event: LoopEvent,
   file: string,
 ): Promise<boolean> {
@@ -87,9 +112,8 @@ async function handOver(
 /** Undefined while the hat has yet to have its turn. */
 async function resultOf(
   ctx: Context,
-  { workspaceDir, config, scannerHat }: RalphScan,
+  { workspaceDir, config, scannerHat, signal }: Relay,
   last: Handoff,
-  currentFile: string,
 ): Promise<HatResult | undefined> {
   const rows = readEvents(last.file, last.cursor).events;
   const rescan = rescanTopic(config.hats[scannerHat]);
@@ -100,16 +124,12 @@ async function resultOf(
   if (events.length > 0) {
     // The workspace's own record of a running process holds ralph, and must go on doing so.
     const workspace = join(workspaceDir, RELAY_FOLDER);
-    const failure = await runChecks(ctx, last.checks, { workspace });
+    const failure = await runChecks(ctx, last.checks, { workspace, signal });
     return failure ? { kind: 'check-failed', ...failure, events } : { kind: 'succeeded', events };
   }
-  if (
-    rows.filter(({ topic }) => topic === 'iteration.summary').length >= ITERATIONS_OF_A_DISPATCH
-  ) {
-    return { kind: 'failed', reason: `${last.hat} ended without emitting an outcome.` };
-  }
-  if (last.file === currentFile) return undefined;
-  return { kind: 'interrupted', reason: 'ralph ended before the hat had finished.' };
+  const iterations = rows.filter(({ topic }) => topic === 'iteration.summary').length;
+  if (iterations < ITERATIONS_OF_A_DISPATCH) return undefined;
+  return { kind: 'failed', reason: `${last.hat} ended without emitting an outcome.` };
 }
 
 /** ralph ends a run as stale after three equal events, and two scans can share a second. */

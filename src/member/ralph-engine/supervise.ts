@@ -4,6 +4,7 @@ import { stringify } from 'yaml';
 import type { LoopConfig } from '../../loop/config-schema.js';
 import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { currentEventsFile } from '../../loop/events-file.js';
+import { endOrphans } from '../../loop/orphans.js';
 import { EVENTS_MARKER, STOP_REQUEST_FILE } from '../../loop/state-files.js';
 import { systemClock } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
@@ -37,6 +38,8 @@ export interface RalphShift {
   signal: AbortSignal;
   /** Asked every few seconds. False lets the iteration under way finish, and then returns. */
   proceed: () => Promise<boolean>;
+  /** Called when a run has ended, however it did. */
+  afterRun?: () => Promise<void>;
 }
 
 /**
@@ -44,6 +47,7 @@ export interface RalphShift {
  * (completed, cancelled, stopped, max_cost), and undefined if the caller did.
  */
 export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<string | undefined> {
+  await endOrphans(shift.workspace.dir);
   const lost = lostOnRalph(shift.config);
   if (lost.length > 0) ctx.report.warn(`The ralph engine does not act on ${lost.join(', ')}.`);
   const robot = await prepareRobot(ctx, shift.workspace.dir, shift.config);
@@ -92,6 +96,7 @@ async function runOnce(
   );
   const [run, watch] = await Promise.allSettled([running, stopWhenAsked(shift, over.signal)]);
   await forget(STOP_REQUEST_FILE);
+  await shift.afterRun?.();
   if (run.status === 'rejected') throw run.reason;
   if (watch.status === 'rejected') throw watch.reason;
   if (signal.aborted || watch.value) return undefined;
