@@ -13,10 +13,16 @@ import { playedBy, scenarioConfig } from './scenario-config.js';
 import { type Scenario, type ScenarioFile, scenarioSchema } from './scenario.js';
 import { scriptAgent, type Step } from './scripted-agent.js';
 
-/** Runs the real loop on a scenario, in the empty folder `dir`. */
+export interface Staging extends ScenarioFile {
+  /** An empty folder to play in. */
+  dir: string;
+  signal: AbortSignal;
+}
+
+/** Runs the real loop on a scenario. */
 export async function rehearseLoop(
   ctx: Context,
-  { dir, signal, ...source }: ScenarioFile & { dir: string; signal: AbortSignal },
+  { dir, signal, ...source }: Staging,
 ): Promise<Outcome> {
   const scenario = parseYaml(source.text, scenarioSchema, source.file);
   const config = await scenarioConfig(ctx, scenario, source);

@@ -9,7 +9,7 @@ import { UserError } from '../support/errors.js';
 import { readText } from '../support/files.js';
 import { parseYaml } from '../support/yaml.js';
 import type { Outcome } from './outcome.js';
-import { rehearseLoop } from './rehearse-loop.js';
+import { rehearseLoop, type Staging } from './rehearse-loop.js';
 
 const anyScenario = z.looseObject(
   { profile: z.unknown().optional() },
@@ -45,10 +45,7 @@ export async function rehearse(
   const report = verbose ? ctx.report : { info: ignore, warn: ignore, output: ignore };
   try {
     const text = (await readText(file)) ?? '';
-    parseYaml(text, anyScenario, file);
-    const stage = { ...ctx, report };
-    const request = { file, text, dir, signal };
-    const outcome = await rehearseLoop({ ...stage, clock: hurried(ctx.clock) }, request);
+    const outcome = await play({ ...ctx, report }, { file, text, dir, signal });
     return { ...place, ...outcome, passed: outcome.mismatches.length === 0 };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -56,6 +53,13 @@ export async function rehearse(
   } finally {
     if (!keep) await rm(dir, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+async function play(ctx: Context, staging: Staging): Promise<Outcome> {
+  const { profile } = parseYaml(staging.text, anyScenario, staging.file);
+  if (profile === undefined) return rehearseLoop({ ...ctx, clock: hurried(ctx.clock) }, staging);
+  const { rehearseTeam } = await import('./team/rehearse-team.js');
+  return rehearseTeam(ctx, staging);
 }
 
 /** A clock on which cooldowns and backoffs pass at once. */

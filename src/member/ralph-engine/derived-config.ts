@@ -10,8 +10,6 @@ const REWRITTEN_BY_RALPH: Record<string, string | undefined> = {
   'review.done': 'review.blocked',
   'verify.passed': 'verify.failed',
 };
-// ralph has no default for this.
-const ANSWER_TIMEOUT_SECONDS = 600;
 const FROM_HUMAN = ['human.response', 'human.timeout'];
 
 export interface Derivation {
@@ -26,7 +24,6 @@ export interface Derivation {
 /** A member's config in ralph's own keys, with the imports expanded and no secret in it. */
 export function deriveConfig(derivation: Derivation): object {
   const { config, robot } = derivation;
-  const { timeout_seconds = ANSWER_TIMEOUT_SECONDS, telegram } = config.RObot;
   const hats = Object.entries(config.hats).map(([id, hat]) => [id, deriveHat(derivation, id, hat)]);
   return {
     ...config,
@@ -36,7 +33,7 @@ export function deriveConfig(derivation: Derivation): object {
     // Otherwise a second ralph forks a git worktree and works on a copy of the member.
     features: { ...config.features, parallel: false },
     RObot: robot
-      ? { ...config.RObot, timeout_seconds, telegram: { api_url: telegram?.api_url } }
+      ? { ...config.RObot, telegram: { api_url: config.RObot.telegram?.api_url } }
       : { enabled: false },
   };
 }

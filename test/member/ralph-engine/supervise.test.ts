@@ -10,6 +10,7 @@ echo "$*" >>runs; env >env
 start() { printf .ralph/e.jsonl >.ralph/current-events; : >.ralph/e.jsonl; }
 finish() { printf '{"topic":"loop.terminate","iteration":%s,"payload":"## Reason\\\\n%s"}\\n' $2 $1 >>.ralph/e.jsonl; }
 `;
+const ROBOT = 'RObot: { enabled: true, timeout_seconds: 600 }';
 const BOT = { RALPH_TELEGRAM_BOT_TOKEN: '123:dummy', RALPH_TELEGRAM_API_URL: 'http://127.0.0.1:9' };
 
 async function member(script, yaml = 'event_loop: { cooldown_delay_seconds: 60 }', env = {}) {
@@ -104,7 +105,7 @@ test.each([
   [BOT, 'No Telegram chat is bound'],
   [{ ...BOT, RALPH_TELEGRAM_CHAT_ID: '-42' }, 'is a group'],
 ])('with %j ralph runs without Telegram, and the log says why', async (env, why) => {
-  const { box, ctx, supervise } = await member('start; finish completed 1', 'RObot: { enabled: true }', env);
+  const { box, ctx, supervise } = await member('start; finish completed 1', ROBOT, env);
   await supervise();
   expect(ctx.lines).toEqual([expect.stringContaining(why)]);
   expect(box.read('env')).not.toContain('dummy');
@@ -115,7 +116,7 @@ test("with a private chat, ralph holds the bot and carries the scanner's questio
   const env = { ...BOT, RALPH_TELEGRAM_CHAT_ID: '42' };
   const { box, ctx, config, supervise } = await member(
     'start; finish completed 1',
-    'RObot: { enabled: true }',
+    ROBOT,
     env,
   );
   await supervise();
