@@ -66,6 +66,7 @@ const NEEDS = {
   launch: ['member'],
   pause: ['member'],
   resume: ['member'],
+  status: [],
   validate: [],
   'board-setup': [],
   upgrade: [],

@@ -3,12 +3,13 @@ import * as core from '@actions/core';
 import type { Reporter } from '../support/context.js';
 import type { Finding } from '../support/finding.js';
 import { LineSplitter } from '../support/lines.js';
+import { type Markdown, render } from './markdown.js';
 
 const LONGEST_LINE_BYTES = 64 * 1024;
 
 /**
- * The only writer of the step's log. The runner obeys `::command` and `##[command]` wherever a step
- * prints them, and any line may quote an agent or an issue. So all text goes behind a
+ * The only writer of the step's log and summary. The runner obeys `::command` and `##[command]`
+ * wherever a step prints them, and any line may quote an agent or an issue. So all text goes behind a
  * `stop-commands` fence, which is lifted only for commands of our own.
  */
 export class JobLog implements Reporter {
@@ -17,7 +18,7 @@ export class JobLog implements Reporter {
     this.info(isCut ? `${line}…` : line),
   );
 
-  constructor(private readonly redact: (text: string) => string) {}
+  constructor(readonly redact: (text: string) => string) {}
 
   info(message: string): void {
     if (this.fence === undefined) {
@@ -43,6 +44,11 @@ export class JobLog implements Reporter {
   annotate({ severity, file, line, column, message }: Finding): void {
     const where = { file, startLine: line, startColumn: column };
     this.unfenced(() => core[severity](this.redact(message), where));
+  }
+
+  async summarize(blocks: Markdown[]): Promise<void> {
+    if (!process.env.GITHUB_STEP_SUMMARY) return;
+    await core.summary.addRaw(this.redact(render(blocks))).write();
   }
 
   /** Runs a call of the toolkit that may print a command. */

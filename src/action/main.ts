@@ -9,7 +9,7 @@ import { runCommand } from './commands/index.js';
 import { commandEnvironment } from './environment.js';
 import { loadInputs } from './inputs.js';
 import { JobLog } from './job-log.js';
-import { type Markdown, md, render } from './markdown.js';
+import { md } from './markdown.js';
 import type { Outcome } from './step.js';
 
 const SECRET_INPUTS = ['token', 'project-token', 'workflow-token', 'telegram-token'];
@@ -56,9 +56,9 @@ async function inStep(
   try {
     await work({ cwd, env, clock: systemClock, report: log, tool: installationAt(dist) }, log);
   } catch (error) {
-    const cause = describeFailure(error);
+    const cause = log.redact(describeFailure(error));
     log.fail(cause);
-    await writeSummary([md`### botminter failed`, md`${cause}`]);
+    await log.summarize([md`### botminter failed`, md`${cause}`]);
   } finally {
     log.close();
   }
@@ -74,9 +74,5 @@ async function present(outcome: Outcome, log: JobLog): Promise<void> {
   if (outcome.failed) log.fail(oneLine(outcome.headline));
   else log.info(outcome.headline);
   for (const finding of outcome.findings ?? []) log.annotate(finding);
-  await writeSummary([md`### ${outcome.headline}`, ...outcome.summary]);
-}
-
-async function writeSummary(blocks: Markdown[]): Promise<void> {
-  if (process.env.GITHUB_STEP_SUMMARY) await core.summary.addRaw(render(blocks)).write();
+  await log.summarize([md`### ${outcome.headline}`, ...outcome.summary]);
 }

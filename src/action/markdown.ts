@@ -5,6 +5,21 @@ const LONGEST_TEXT = 600;
 const LONGEST_BLOCK = 60_000;
 const MOST_ROWS = 100;
 
+const SPECIAL = new RegExp(
+  [
+    /[\\`*[\]<>&|~#$@]/,
+    // Inside a word it is no markup, and a token stays in the form in which it is masked.
+    /(?<![a-z\d])_|_(?![a-z\d])/,
+    // What GitHub would make a link of.
+    /:(?=\/\/)|(?<=www)\./,
+    // What starts a list.
+    /^[-+=]|(?<=^\d+)[.)](?= )/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gi',
+);
+
 /** Markup that is ours, as opposed to a string, which is shown as it reads. */
 export interface Markdown {
   markup: string;
@@ -52,9 +67,5 @@ function capped<T>(items: T[], lines: (shown: T[]) => string[]): Markdown {
 
 function markupOf(value: Inline): string {
   if (typeof value === 'object') return value.markup;
-  return truncate(oneLine(String(value)), LONGEST_TEXT).replace(
-    // Inline markup, what GitHub would make a link of, and what starts a list.
-    /[\\`*_[\]<>&|~#$@]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)](?= )/gi,
-    '\\$&',
-  );
+  return truncate(oneLine(String(value)), LONGEST_TEXT).replace(SPECIAL, '\\$&');
 }

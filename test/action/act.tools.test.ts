@@ -48,8 +48,15 @@ test("the manual's first workflow mints in place with GITHUB_TOKEN, and hands ov
   expect(listed('.github/workflows')).toBe('mint.yml');
 
   await commitInBrowser('operator/team', handedOver(summary));
+  const title = '<img src=x> | [Approve](https://example.com)';
+  github
+    .issuesOf('operator/team')
+    .file('operator', { title, labels: ['kind/epic', 'status/error'] });
   const status = await runIn('operator/team', 'manage.yml', { inputs: { command: 'status' } });
-  expect(status.summary).toContain('| generalist |');
+  expect(status.summary).toContain('| generalist | generalist | never launched |');
+  expect(status.summary).toMatch(
+    /Waiting for you\n\n- \[\\#1\]\(.*: \\<img src=x\\> \\\| \\\[Approve/,
+  );
 });
 
 test("this repo's form mints a team", async () => {
@@ -120,10 +127,18 @@ describe('a team that is minted from another repo', () => {
     },
   });
 
+  const pushTo = (ref, name) => ({
+    event: 'push',
+    vars: { BOTMINTER_HOSTED: true },
+    payload: { ref, repository: { default_branch: 'main' }, head_commit: { committer: { name } } },
+  });
+
   test.each([
     ['a stranger', commentBy('NONE', 'Approved')],
     ['a bot', commentBy('MEMBER', 'Approved', 'Bot')],
     ['the team itself', commentBy('OWNER', 'Done\n<!-- botminter {} -->')],
+    ['a push to another branch', pushTo('refs/heads/draft', 'operator')],
+    ["the team's own push", pushTo('refs/heads/main', 'botminter')],
     ['its owner, if it has runners', { ...commentBy('OWNER', 'Approved'), vars: {} }],
   ])('is not woken by %s', async (_, options) => {
     const { jobs } = await act.ok(team, team, 'launch.yml', options);

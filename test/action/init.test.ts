@@ -35,7 +35,8 @@ test('a missing repo is created, private, and gets the team with its labels', as
     role: 'generalist',
     token,
   };
-  const { outputs, summary, commands, log } = await jobIn('acme/app').ok(inputs);
+  const job = jobIn('acme/app');
+  const { outputs, summary, commands, log } = await job.ok(inputs);
 
   expect(github.repos.get('operator/team').isPrivate).toBe(true);
   expect(outputs.commit).toBe(github.git('operator/team', 'rev-parse', 'main'));
@@ -52,6 +53,14 @@ test('a missing repo is created, private, and gets the team with its labels', as
   const written =
     log.replace(/^::add-mask::.*/gm, '') + summary + box.read(`${outputs.path}/.git/config`);
   for (const secret of [token, encoded]) expect(written).not.toContain(secret);
+
+  const again = await job.ok({
+    command: 'board-setup',
+    repository: 'operator/team',
+    token,
+    'workflow-token': token,
+  });
+  expect(again.outputs).toMatchObject({ path: outputs.path, changed: 'false' });
 });
 
 test('a token without the workflow scope mints the rest, and is told what it lacks', async () => {

@@ -9,9 +9,13 @@ import { mintTeam } from '../helpers/team.js';
 const box = new Sandbox();
 const repository = 'acme/team';
 const BOT_TOKEN = `123456:${'t'.repeat(35)}`;
-const launch = { command: 'launch', member: 'generalist', successor: 'launch.yml' };
-let github, token;
-let jobs = 0;
+const launch = {
+  command: 'launch',
+  member: 'generalist',
+  successor: 'launch.yml',
+  'install-agent': true,
+};
+let github, token, job, rival;
 
 // Stands in for an agent CLI: it misbehaves, starts a child, and never finishes.
 const AGENT = `#!/bin/sh
@@ -37,20 +41,18 @@ created: 2026-01-01T00:00:00Z
 ---
 `;
 
-const newJob = (env = {}) => new Job(box, `job-${++jobs}`, { github, repository, token, env });
 const lastShift = () =>
   JSON.parse(
     github.git(repository, 'show', 'refs/botminter/state/generalist:.ralph/shifts.json'),
   ).shifts.at(-1);
 
-/** Starts a shift on a runner that has no agent CLI, and waits until its agent is at work. */
+/** Starts a shift, and waits until its agent is at work. */
 async function startWorking(inputs) {
   rmSync(box.path('pids'), { force: true });
-  const job = newJob({ ANTHROPIC_API_KEY: 'dummy-key', RUNNER_TRACKING_ID: 'this-job' });
-  const step = job.start({ ...launch, 'install-agent': true, ...inputs });
+  const step = job.start({ ...launch, ...inputs });
   await waitFor('the agent', () => box.exists('pids') || step.run.child.exitCode !== null);
   if (!box.exists('pids')) throw new Error(step.run.stdout + step.run.stderr);
-  return { job, step, pids: box.read('pids').trim().split(' ') };
+  return { step, pids: box.read('pids').trim().split(' ') };
 }
 
 beforeAll(async () => {
@@ -67,11 +69,15 @@ beforeAll(async () => {
   await mintTeam(box, { profile: 'compact', members: ['generalist'], files });
   publish(github, repository, box.path('team'));
   token = github.addWorkflowToken(repository);
+  const env = { ANTHROPIC_API_KEY: 'dummy-key', RUNNER_TRACKING_ID: 'this-job' };
+  [job, rival] = ['one', 'two'].map(
+    (name) => new Job(box, name, { github, repository, token, env }),
+  );
 });
 afterAll(() => github.stop());
 
 test('a missing credential is named at start-up, and no successor is dispatched', async () => {
-  const { code, errors } = await newJob().run({ ...launch, 'install-agent': true });
+  const { code, errors } = await job.run(launch, { env: { ANTHROPIC_API_KEY: '' } });
   expect({ code, errors }).toEqual({
     code: 1,
     errors: [expect.stringContaining('ANTHROPIC_API_KEY')],
@@ -93,11 +99,10 @@ test('a shift keeps its secrets, its log and its lease to itself, and a cancel e
     expect(inherited + box.read('npm.call')).not.toContain(secret);
   }
 
-  const rival = newJob({ ANTHROPIC_API_KEY: 'dummy-key' });
-  const refused = await rival.ok({ ...launch, 'install-agent': true });
+  const refused = await rival.ok(launch);
   expect(refused.warnings).toEqual([expect.stringContaining('already running')]);
   const stopped = { command: 'members', 'only-stopped': true };
-  expect((await newJob().ok(stopped)).outputs.members).toBe('[]');
+  expect((await rival.ok(stopped)).outputs.members).toBe('[]');
 
   step.run.child.kill('SIGINT');
   const { log, commands } = await step.done;
@@ -109,7 +114,7 @@ test('a shift keeps its secrets, its log and its lease to itself, and a cancel e
 });
 
 test('after a crash the post step ends the agent and frees the member for the schedule', async () => {
-  const { job, step, pids } = await startWorking({});
+  const { step, pids } = await startWorking({});
   step.run.child.kill('SIGKILL');
   const crashed = await step.done;
   expect(lastShift().ended).toBeUndefined();

@@ -1,15 +1,22 @@
-import { expect, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { FakeGitHub } from '../fakes/github/server.js';
 import { Job } from '../helpers/job.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
 const box = new Sandbox();
-const job = new Job(box, 'runner');
 const path = 'my team';
 const member = 'human-assistant';
-const teamDir = `${job.workspace}/${path}`;
+let github, job;
 
-test('the main job runs through the entry point, with no GitHub at all', async () => {
+beforeAll(async () => {
+  github = await FakeGitHub.start();
+  job = new Job(box, 'runner', { github });
+});
+afterAll(() => github.stop());
+
+test('the main job runs through the entry point, and never calls GitHub', async () => {
   const minted = await job.ok({ command: 'init', path, profile: 'rh-scrum', project: 'app' });
+  const teamDir = `${job.workspace}/${path}`;
   const commit = box.git(teamDir, 'rev-parse', 'HEAD');
   expect(minted.outputs).toEqual({ path: teamDir, commit, changed: 'true', members: '[]' });
 
@@ -33,6 +40,7 @@ test('the main job runs through the entry point, with no GitHub at all', async (
   const tooShort = await job.run({ ...check, 'min-span': '5m' });
   expect(tooShort.code).toBe(1);
   expect(tooShort.errors[0]).toContain('is not valid');
+  expect(github.requests).toEqual([]);
 });
 
 test('findings become annotations, and warnings fail only a strict run', async () => {

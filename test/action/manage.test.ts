@@ -45,6 +45,12 @@ test('the matrix leaves out a paused member, whatever a stale checkout says', as
   expect((await jobs[2].ok({ command: 'members', member: 'dev-8' })).outputs.members).toBe('[]');
 });
 
+test('the schedule does not start members that were never launched', async () => {
+  const { outputs, summary } = await jobs[2].ok({ command: 'members', 'only-stopped': true });
+  expect(outputs.members).toBe('[]');
+  expect(summary).toContain('| dev-1 | left out: never launched |');
+});
+
 test('with no checkout, a command clones the repo; push: false leaves the remote alone', async () => {
   const before = remote('rev-parse', 'main');
   const job = new Job(box, 'bare', { github, repository, token: jobs[0].token });

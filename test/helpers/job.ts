@@ -10,11 +10,11 @@ export class Job {
   #steps = 0;
 
   /** `token` is the job's GITHUB_TOKEN. */
-  constructor(box, name, { github, repository, token = '', env = {} } = {}) {
+  constructor(box, name, { github, repository, token = '', env = {} }) {
     Object.assign(this, { box, token, dir: box.path(name) });
     this.workspace = join(this.dir, 'work/repo');
     this.env = {
-      ...(github?.env() ?? { GITHUB_SERVER_URL: 'http://127.0.0.1:9' }),
+      ...github.env(),
       GITHUB_ACTIONS: 'true',
       GITHUB_WORKSPACE: this.workspace,
       GITHUB_REPOSITORY: repository,

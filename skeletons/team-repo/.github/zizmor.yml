@@ -1,4 +1,8 @@
 rules:
   # Environments need a paid plan in a private repo, so the workflows read repository secrets.
   secrets-outside-env:
-    ignore: [launch.yml, manage.yml]
+    ignore: [launch.yml, manage.yml, mint.yml]
+  # Minting and upgrading are meant to follow the newest release.
+  unpinned-uses:
+    config:
+      policies: { botminter/action: ref-pin, '*': hash-pin }

@@ -26,7 +26,8 @@ export async function init(step: Step<'init'>): Promise<Outcome> {
   const profile = await checkedProfile(step);
   const { dir, origin } = await placeOf(step);
   if (origin !== undefined) {
-    if (inputs.repository !== undefined) await createIfMissing(step, inputs.repository);
+    if (inputs.push && inputs.repository !== undefined)
+      await createIfMissing(step, inputs.repository);
     await cloneInto(step, dir, origin);
   }
   const minted = await mint(step, dir, profile);

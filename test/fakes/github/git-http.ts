@@ -34,7 +34,7 @@ export const gitOverHttp = (root) => (github) => {
     join(root, '.gitconfig'),
     `[core]\nhooksPath = "${join(root, 'hooks')}"\n[http]\nreceivepack = true\n` +
       '[receive]\nautogc = false\nunpackLimit = 20\n[uploadpack]\nallowAnySHA1InWant = true\n' +
-      '[user]\nname = GitHub\nemail = noreply@example.com\n',
+      '[pack]\nwindow = 0\ncompression = 0\n[user]\nname = GitHub\nemail = noreply@example.com\n',
   );
 
   github.gitRequests = [];

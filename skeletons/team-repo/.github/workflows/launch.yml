@@ -25,6 +25,7 @@ jobs:
     if: >-
       github.event_name == 'workflow_dispatch' || github.event_name == 'schedule' || (
         vars.BOTMINTER_HOSTED == 'true' && github.event.sender.type != 'Bot' &&
+        github.ref_name == github.event.repository.default_branch &&
         github.event.head_commit.committer.name != 'botminter' &&
         !contains(github.event.comment.body || github.event.issue.body, '<!-- botminter') &&
         (github.event_name == 'push' || github.event.repository.private || contains(

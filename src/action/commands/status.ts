@@ -1,0 +1,45 @@
+import { type MemberStatus, teamStatus, type Waiting } from '../../member/status.js';
+import { plural } from '../../support/text.js';
+import { locateTeam } from '../locate.js';
+import { link, list, type Markdown, md, table } from '../markdown.js';
+import type { Outcome, Step } from '../step.js';
+
+export async function status(step: Step<'status'>): Promise<Outcome> {
+  const { ctx } = step;
+  const team = await locateTeam(step);
+  const { waiting, members, board, problems } = await teamStatus({ ...ctx, cwd: team.dir });
+  for (const problem of problems) ctx.report.warn(problem);
+  const running = members.filter(({ state }) => state === 'working' || state === 'watching');
+  const issues = board.map(({ status, issues }) => [status, issues.length, numbered(issues)]);
+  return {
+    headline: `${running.length} of ${plural(members.length, 'member')} running, ${plural(waiting.length, 'thing')} waiting for you`,
+    summary: [
+      ...section('Waiting for you', waiting, list(waiting.map(waitingLine))),
+      ...section('Members', members, table(MEMBER_COLUMNS, members.map(memberRow))),
+      ...section('Board', issues, table(['Status', 'Open', 'Issues'], issues)),
+      ...section('Could not be read', problems, list(problems)),
+    ],
+    outputs: { path: team.dir },
+  };
+}
+
+const MEMBER_COLUMNS = ['Member', 'Role', 'State', 'On', 'Since', 'Last scan', 'Cost today (USD)'];
+
+function memberRow(each: MemberStatus): string[] {
+  const { member, role, state, hat = '', issue, since = '', lastScan = '', costTodayUsd } = each;
+  const work = issue === undefined ? hat : `#${issue} as ${hat}`;
+  return [member, role, state, work, since, lastScan, costTodayUsd.toFixed(2)];
+}
+
+function waitingLine({ issue, member = '', title, reason, url }: Waiting): Markdown {
+  const subject = issue === undefined ? member : `#${issue}`;
+  return md`${url === undefined ? subject : link(subject, url)} ${reason}: ${title}`;
+}
+
+function numbered(issues: number[]): string {
+  return issues.map((issue) => `#${issue}`).join(', ');
+}
+
+function section(title: string, items: unknown[], body: Markdown): Markdown[] {
+  return items.length === 0 ? [] : [md`#### ${title}`, body];
+}
