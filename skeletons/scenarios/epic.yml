@@ -63,9 +63,7 @@ iterations:
     report: The feedback is met by criterion 2.
   - hat: arch_planner
     outcome: done
-    report: |
-      1. story: Take the name as an argument (criteria 1 and 2).
-      2. docs: Explain the argument.
+    report: One story, "Take the name as an argument", for criteria 1 and 2.
   - hat: lead_plan_reviewer
     outcome: approved
     report: The story covers both criteria.
@@ -76,9 +74,6 @@ iterations:
 
       # story: Take the name as an argument
       With a name, greet.sh greets it. Without one, it greets the world.
-
-      # docs: Explain the argument
-      Show both forms in a README.
   - hat: qe_test_designer
     run: |
       cd code/greeter
@@ -100,26 +95,12 @@ iterations:
     run: cd code/greeter && sh test.sh
     outcome: approved
     report: Both criteria pass.
-  - hat: cw_writer
-    writes:
-      files:
-        code/greeter/README.md: |
-          # greeter
-
-          `sh greet.sh NAME` greets NAME. Without a name, it greets the world.
-    outcome: done
-    report: The README shows both forms.
-  - hat: cw_reviewer
-    outcome: approved
-    report: It matches the code.
 
 expect:
   issues:
     1: { status: done, state: closed, comments: Merged into the default branch }
     2: { status: done, state: closed, comments: 'Merged into the branch of #1' }
-    3: { status: done, state: closed }
   code:
     greet.sh: '${1:-world}'
-    README.md: greets NAME
   team_files:
     projects/greeter/knowledge/designs/epic-1.md: Without one, it greets the world.

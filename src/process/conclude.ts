@@ -7,6 +7,8 @@ import { readReport, type Report } from './report.js';
 import { cappedStep, outputBlock, quoted, step, stepToError, type Subject } from './step.js';
 
 const OUTCOME_TOPIC = 'outcome.';
+/** How a hat asks the human in any other loop. Here it means `blocked`. */
+const ASK_TOPIC = 'human.interact';
 
 // GitHub takes 65,536 characters in a comment or a body, and 256 in a title.
 const MAX_TEXT = 50_000;
@@ -35,7 +37,11 @@ export function concludeJob(process: Process, job: Job, member: string, attempt:
   const turn = { process, job, member, issue: job.issue, history: historyOf(job.issue) };
   if (attempt.kind === 'failed') return fail(turn, attempt.reason);
 
-  const emitted = (attempt.events ?? []).filter(({ topic }) => topic.startsWith(OUTCOME_TOPIC));
+  const emitted = (attempt.events ?? [])
+    .map((event) =>
+      event.topic === ASK_TOPIC ? { ...event, topic: OUTCOME_TOPIC + BLOCKED } : event,
+    )
+    .filter(({ topic }) => topic.startsWith(OUTCOME_TOPIC));
   const outcomes = [...new Set(emitted.map(({ topic }) => topic.slice(OUTCOME_TOPIC.length)))];
   const text = attempt.report?.trim() || (emitted.at(-1)?.payload ?? '');
   const report = readReport(text, job.childKinds);

@@ -1,10 +1,13 @@
 import { commentsAfter, type Entry } from './history.js';
 import type { Step, Wait } from './next.js';
-import { isApprover } from './people.js';
-import { step, type Subject, waitForHuman } from './step.js';
+import { isApprover, isFromTrustedPerson } from './people.js';
+import { quoted, step, type Subject, waitForHuman } from './step.js';
 import { readVerdict } from './verdict.js';
 
 export const HOW_TO_REPLY = 'Reply `Approved`, or `Rejected: <what to change>`.';
+
+/** Marks the remark that answers a reply which decided nothing. */
+export const ABOUT_A_REPLY = 'reply';
 
 interface Decision {
   type: 'decided';
@@ -13,7 +16,7 @@ interface Decision {
   feedback: string;
 }
 
-/** The newest verdict after a request decides. An unclear one is answered, once. */
+/** The newest verdict after a request decides. One that cannot is answered, once. */
 export function decisionOn(
   subject: Subject,
   approvers: readonly string[],
@@ -21,22 +24,27 @@ export function decisionOn(
   reason: string,
 ): Decision | Step | Wait {
   let isAnswered = false;
-  for (const { note, author, body } of commentsAfter(subject.issue, request).reverse()) {
-    isAnswered ||= note?.about === 'unclear';
-    if (note || !isApprover(author, approvers)) continue;
+  let answer: string | undefined;
+  for (const comment of commentsAfter(subject.issue, request).reverse()) {
+    isAnswered ||= comment.note?.about === ABOUT_A_REPLY;
+    if (!isFromTrustedPerson(comment, approvers)) continue;
+    const { author, body } = comment;
     const verdict = readVerdict(body);
     if (verdict.type === 'none') continue;
-    if (verdict.type !== 'unclear') {
+    if (!isApprover(author, approvers)) {
+      const cause = `${quoted(author.name)} is not an approver in botminter.yml`;
+      if (!isAnswered && verdict.type !== 'unclear') answer = `${cause}, so nothing has moved.`;
+    } else if (verdict.type === 'unclear') {
+      if (!isAnswered)
+        answer = `That is not a plain verdict, so nothing has moved. ${HOW_TO_REPLY}`;
+      break;
+    } else {
       const feedback = verdict.type === 'rejected' ? verdict.feedback : '';
       return { type: 'decided', by: author.name, outcome: verdict.type, feedback };
     }
-    if (isAnswered) break;
-    return step(subject, {
-      note: { type: 'remark', about: 'unclear' },
-      body: `That is not a plain verdict, so nothing has moved. ${HOW_TO_REPLY}`,
-    });
   }
-  return waitForHuman(subject.issue, reason);
+  if (answer === undefined) return waitForHuman(subject.issue, reason);
+  return step(subject, { note: { type: 'remark', about: ABOUT_A_REPLY }, body: answer });
 }
 
 export function whoDecides(approvers: readonly string[]): string {

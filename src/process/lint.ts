@@ -3,7 +3,7 @@ import type { KeyPath } from '../support/yaml.js';
 import { CHECK_FAILED, DONE, isResting, own, type Process, targetOf } from './process.js';
 import { isIntoParent, reachable, type Route, routesOf } from './route.js';
 
-export interface ProcessFinding extends Pick<Finding, 'severity' | 'message'> {
+interface ProcessFinding extends Pick<Finding, 'severity' | 'message'> {
   path: KeyPath;
 }
 

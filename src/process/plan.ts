@@ -1,6 +1,6 @@
 import type { Issue } from '../board/board.js';
 import { isAdmitted, seekAdmission } from './admission.js';
-import { decisionOn } from './decision.js';
+import { ABOUT_A_REPLY, decisionOn } from './decision.js';
 import { atGate, type Position, standingRequest } from './gate.js';
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
 import type { Job, Next, Revision, Step, Wait } from './next.js';
@@ -50,7 +50,8 @@ function waitAtGate(view: View, issue: Issue): Wait | undefined {
   const request = standingRequest(subject.history, at);
   const decision = request && decisionOn(subject, view.approvers, request, reason);
   if (decision?.type !== 'decided') return waitForHuman(issue, reason);
-  const isHeldUp = subject.history.at(-1)?.type === 'remark' && decision.outcome === 'approved';
+  const about = subject.history.at(-1)?.about ?? ABOUT_A_REPLY;
+  const isHeldUp = decision.outcome === 'approved' && about !== ABOUT_A_REPLY;
   return isHeldUp ? waitForHuman(issue, 'is approved, and waits to be merged') : undefined;
 }
 
@@ -191,7 +192,7 @@ function finish(position: Position): Next {
   if (coveringParent(view, issue)) {
     return { type: 'merge', issue, project: projectOf(view, issue), into: 'parent' };
   }
-  return automatic(position, 'no-parent', "No epic's approval covers this, so it needs its own.");
+  return automatic(position, 'no-parent', 'This is ready, and needs an acceptance of its own.');
 }
 
 function automatic(position: Position, outcome: string, body: string): Step {

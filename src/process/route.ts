@@ -1,6 +1,6 @@
 import { own, type Process, targetOf } from './process.js';
 
-export interface Edge {
+interface Edge {
   from: string;
   outcome: string;
   to: string;

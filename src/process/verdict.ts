@@ -1,7 +1,7 @@
 import { normalizeText } from '../support/text.js';
 import { type Clause, clausesOf, ownWords } from './prose.js';
 
-export type Verdict =
+type Verdict =
   | { type: 'approved' }
   | { type: 'rejected'; feedback: string }
   /** It speaks of a verdict without giving a plain one. */
@@ -69,10 +69,11 @@ export function readVerdict(reply: string): Verdict {
   return { type: clauses.some(soundsLikeVerdict) ? 'unclear' : 'none' };
 }
 
-/** Whether a clause of the reply starts with one of the words, such as `retry`, as an order. */
+/** Whether the reply gives an order such as `retry`. "The retry logic" and "Retry later" do not. */
 export function givesOrder(reply: string, words: string[]): boolean {
   if (reply.length > MAX_REPLY_LENGTH) return false;
-  const order = new RegExp(`^(?:please )?(?:${words.join('|')})(?: |$)`, 'i');
+  const rest = '(?: (?:it|this|now|again|please))*(?:$| (?:with|using|and|but) )';
+  const order = new RegExp(`^(?:please )?(?:${words.join('|')})${rest}`, 'i');
   return clausesOf(ownWords(reply)).some(({ text, isQuestion }) => !isQuestion && order.test(text));
 }
 

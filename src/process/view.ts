@@ -1,9 +1,9 @@
 import type { Issue, Snapshot } from '../board/board.js';
 import { isAdmitted } from './admission.js';
-import type { Process } from './process.js';
-import { type Route, routesOf } from './route.js';
+import { kindOf, type Process } from './process.js';
+import { isIntoParent, type Route, routesOf } from './route.js';
 
-export interface Facts {
+interface Facts {
   process: Process;
   snapshot: Snapshot;
   approvers: readonly string[];
@@ -38,11 +38,16 @@ export function projectOf({ projects }: Facts, issue: Issue): string | undefined
   return issue.project ?? (projects.length === 1 ? projects[0] : undefined);
 }
 
-/** The parent whose gates cover an issue: only a child that the scanner filed has one. */
+/**
+ * The parent whose gates cover an issue. Only a child that the scanner filed has one, and only if
+ * its route merges it into the parent.
+ */
 export function coveringParent(view: View, issue: Issue): Issue | undefined {
   const parent = issue.note && issue.parent !== undefined ? view.open.get(issue.parent) : undefined;
   if (!parent || parent.number === issue.number) return undefined;
-  return projectOf(view, parent) === projectOf(view, issue) ? parent : undefined;
+  const edges = view.routes.get(kindOf(view.process, issue))?.edges ?? [];
+  const joinsParent = edges.some((edge) => isIntoParent(view.process, edge));
+  return joinsParent && projectOf(view, parent) === projectOf(view, issue) ? parent : undefined;
 }
 
 /** A status's `writes` for one issue. Without a project, they move up to the team's own folders. */

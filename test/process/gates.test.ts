@@ -32,7 +32,9 @@ describe('a gate', () => {
     const story = table.at('story', 'po:accept');
     table.reply(story, 'Approved');
     expect(story.status).toBe('po:accept');
-    table.reply(story, 'Approved', maintainer);
+    expect(commentsWith(story, '`operator` is not an approver')).toHaveLength(1);
+    table.say(story, 'Approved', maintainer);
+    table.reply(story, 'Rejected');
     expect(lastComment(story)).toContain('Approved by `Maintainer`. Merged');
   });
 

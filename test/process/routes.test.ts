@@ -1,7 +1,17 @@
 import { describe, expect, test } from '@jest/globals';
 import { concludeJob } from '../../src/process/conclude.js';
 import { mayTake } from '../../src/process/plan.js';
-import { commentsWith, compact, lastComment, movesOf, STORIES, stranger, Table } from './table.js';
+import { parseProcess } from '../../src/process/process.js';
+import {
+  commentsWith,
+  compact,
+  edited,
+  lastComment,
+  movesOf,
+  STORIES,
+  stranger,
+  Table,
+} from './table.js';
 
 describe('the routes of the compact process', () => {
   test('an epic passes three gates, and its stories merge into its branch', () => {
@@ -150,6 +160,15 @@ describe('child issues', () => {
     expect(epic.status).toBe('arch:in-progress');
   });
 
+  test('in a process that does not merge them into the epic, each is accepted alone', () => {
+    const text = edited((_, statuses) => (statuses['qe:verify'].outcomes.approved = 'po:accept'));
+    const table = new Table({ process: parseProcess(text) });
+    const epic = table.at('epic', 'arch:in-progress');
+    expect(table.jobs().map(({ parent }) => parent)).toEqual([undefined, undefined]);
+    table.advance(epic, 'po:accept');
+    expect(table.merges.map(([, into]) => into)).toEqual(['default', 'default']);
+  });
+
   test('a rejected acceptance leads to new stories', () => {
     const table = new Table();
     const epic = table.at('epic', 'po:accept');
@@ -194,7 +213,7 @@ describe('failures', () => {
     table.fail(story, 3);
     expect(table.notices).toEqual([expect.stringContaining('#1 "Issue 1" is in error')]);
     table.reply(story, 'Retry', stranger);
-    table.reply(story, "Don't retry. Retry?");
+    table.reply(story, "Don't retry. Retry? Retry later. Retry logic is at fault.");
     expect(table.waiting()).toEqual(['#1 is in error, and waits for the reply Retry']);
     retry(table, story);
     expect(table.briefing(story)[0].title).toBe('Why the last attempt failed');
@@ -259,6 +278,14 @@ test('a question holds its issue alone, until a trusted person answers', () => {
   expect(table.notices).toEqual([expect.stringContaining('Metres or feet?')]);
   table.reply(story, 'Metres');
   expect(table.briefing(story).at(-1).text).toMatch(/Metres or feet\?[^]*operator.*\n {2}Metres/);
+});
+
+test("a question asked in the loop's usual way is no failure", () => {
+  const table = new Table();
+  const story = table.at('story', 'dev:implement');
+  const events = [{ topic: 'human.interact', payload: 'Which port?' }];
+  table.attempt(story, { kind: 'succeeded', events });
+  expect(lastComment(story)).toMatch(/^Which port\?\s+This issue waits for a reply/);
 });
 
 test('a person who moves an issue while a hat works on it wins', () => {

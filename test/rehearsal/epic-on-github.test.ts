@@ -41,7 +41,7 @@ test.each([
   const { signal } = new AbortController();
   const { hats, mismatches } = await play({ ...stage, team }, scenario, { signal, desk });
   expect(mismatches).toEqual([]);
-  expect(hats).toHaveLength(14);
+  expect(hats).toHaveLength(12);
   const epic = github.issuesOf('acme/team').get(1);
   expect([epic.state, epic.labels.includes('status/done')]).toEqual(['closed', !hasProject]);
 });

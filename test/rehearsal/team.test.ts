@@ -20,7 +20,7 @@ test('the epic goes through a rejection and three gates to a merged commit', asy
   const ctx = box.context();
   const { projectDir, hats } = await playEpic(ctx, { dir: box.path('demo'), signal, tell });
 
-  expect(hats).toHaveLength(14);
+  expect(hats).toHaveLength(12);
   expect(ctx.lines).toEqual([]);
   expect(told.slice(0, 4)).toEqual([
     'human #1 files the epic "Greet people by name"',

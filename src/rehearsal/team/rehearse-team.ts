@@ -9,7 +9,7 @@ import { play, type PlayOptions } from './play.js';
 import { teamScenarioSchema } from './scenario.js';
 import { setStage } from './stage.js';
 
-export interface TeamRehearsal extends ScenarioFile, Pick<PlayOptions, 'signal' | 'tell'> {
+interface TeamRehearsal extends ScenarioFile, Pick<PlayOptions, 'signal' | 'tell'> {
   /** A new folder for the team, its workspaces and its project. */
   dir: string;
 }

@@ -45,6 +45,8 @@ export async function setStage(
     makeProject(ctx, dir, scenario.project),
   ]);
   const minted = await openTeam(ctx);
+  // A rehearsal is over before its repo needs packing, and the check costs a process a push.
+  await minted.git.run(['config', 'receive.autoGc', 'false']);
   const members = scenario.members ?? roles.map((role) => ({ role, name: role }));
   for (const member of members) await addMember(ctx, minted, member);
   const { edits, hats } = await recast(ctx, minted, agent);
@@ -88,7 +90,7 @@ async function workingFiles({ git, dir }: Team): Promise<FileSet> {
   const listing = await git.run(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
   const files: FileSet = new Map();
   for (const path of listing.split('\0').filter((path) => path && !isWithin(path, BOARD_DIR))) {
-    const entry = await readEntry(join(dir, path));
+    const entry = readEntry(join(dir, path));
     if (entry) files.set(path, entry);
   }
   return files;
