@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { NewIssue } from '../board/board.js';
+import type { Board, NewIssue } from '../board/board.js';
 import { UserError } from '../support/errors.js';
 import { unlessMissing, writeAtomic } from '../support/files.js';
 import { HomeError } from '../support/home-clone.js';
 import { withLock } from '../support/lock.js';
-import { oneLine, truncate } from '../support/text.js';
+import { oneLine } from '../support/text.js';
 import { changeTeam } from '../team/change/change-team.js';
 import { openBoard } from '../team/open-board.js';
 import type { Desk } from './board-commands-desk.js';
@@ -24,7 +24,7 @@ export async function deliver(desk: Desk, request: Request): Promise<number> {
   const earlier = (await keptFiles(desk)).find((file) => file.endsWith(name));
   await deliverKept(desk, earlier);
   try {
-    const number = await write(desk, request);
+    const number = await write(desk.board, request);
     if (earlier) await rm(earlier, { force: true });
     await updateCheckout(desk);
     return number;
@@ -40,42 +40,43 @@ export async function deliver(desk: Desk, request: Request): Promise<number> {
 /** Tries again what the home refused before, oldest first. True if anything was written. */
 export async function deliverKept(desk: Desk, except?: string): Promise<boolean> {
   if ((await keptFiles(desk)).every((file) => file === except)) return false;
-  let wrote = false;
-  await withLock(keptDir(desk), async () => {
-    for (const file of (await keptFiles(desk)).filter((kept) => kept !== except)) {
-      const request = JSON.parse(await readFile(file, 'utf8')) as Request;
-      try {
-        desk.ctx.report.warn(
-          `Sent ${describe(request)}, kept from before, as #${await resend(desk, request)}.`,
-        );
-        wrote = true;
-      } catch (error) {
-        if (!(error instanceof UserError)) throw error;
-        const verb = error instanceof HomeError ? 'Still keeping' : 'Dropped';
-        desk.ctx.report.warn(`${verb} ${describe(request)}: ${error.message}`);
-        if (error instanceof HomeError) return;
-      }
-      await rm(file);
+  return withLock(keptDir(desk), async () => {
+    let wrote = false;
+    for (const file of await keptFiles(desk)) {
+      if (file !== except && (await resend(desk, file))) wrote = true;
     }
+    return wrote;
   });
-  return wrote;
+}
+
+async function resend(desk: Desk, file: string): Promise<boolean> {
+  const { ctx, clone, config } = desk;
+  const request = JSON.parse(await readFile(file, 'utf8')) as Request;
+  const what = 'issue' in request ? `issue "${oneLine(request.issue.title)}"` : `comment on #${request.number}`;
+  try {
+    const board = openBoard(ctx, clone, config, request.person);
+    if ('answers' in request && (await isOvertaken(board, request))) {
+      ctx.report.warn(`Dropped your kept reply, as #${request.number} has moved on since: ${oneLine(request.text)}`);
+      await rm(file);
+      return false;
+    }
+    await write(board, request);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    ctx.report.warn(`Your ${what} is still kept, in ${file}. ${error.message}`);
+    return false;
+  }
+  await rm(file);
+  ctx.report.warn(`Sent your kept ${what}.`);
+  return true;
 }
 
 /** A verdict that comes late must not be taken for one on a later request. */
-async function resend(desk: Desk, request: Request): Promise<number> {
-  if ('answers' in request) {
-    const comments = (await desk.board.issue(request.number))?.comments;
-    if (comments?.filter(({ note }) => note).length !== request.answers) {
-      throw new UserError('The issue has moved on since. Read it, and reply again.');
-    }
-  }
-  return write(
-    { ...desk, board: openBoard(desk.ctx, desk.clone, desk.config, request.person) },
-    request,
-  );
+async function isOvertaken(board: Board, { number, answers }: { number: number; answers?: number }): Promise<boolean> {
+  return (await board.issue(number))?.comments.filter(({ note }) => note).length !== answers;
 }
 
-async function write({ board }: Desk, request: Request): Promise<number> {
+async function write(board: Board, request: Request): Promise<number> {
   if ('issue' in request) return board.create(request.issue);
   await board.comment(request.number, request.text);
   return request.number;
@@ -92,12 +93,6 @@ export async function updateCheckout({ ctx, team, config }: Desk): Promise<void>
     if (!(error instanceof UserError)) throw error;
     ctx.report.warn(`This checkout is now behind origin. ${error.message}`);
   }
-}
-
-function describe(request: Request): string {
-  const [what, text] =
-    'issue' in request ? ['issue', request.issue.title] : ['comment', request.text];
-  return `the ${what} "${truncate(oneLine(text), 60)}"`;
 }
 
 function keptDir({ clone }: Desk): string {

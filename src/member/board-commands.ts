@@ -71,7 +71,7 @@ export async function replyToTeam(
   await deliver(desk, { person: reply.person, number, text, answers });
 
   const { comments } = await requireIssue(desk, number);
-  const author = comments.findLast(({ note }) => !note)?.author;
+  const author = comments.findLast(({ note, body }) => !note && body === text)?.author;
   const { approvers, board } = desk.config;
   if (!author || (reply.type === 'retry' ? isTrusted : isApprover)(author, approvers)) return;
   const who =

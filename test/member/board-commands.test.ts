@@ -118,7 +118,7 @@ test('what the home refuses is kept and sent once, but a late verdict is not', a
   box.git('team', 'checkout', '--', '.');
   await board.apply(changeTo(await board.issue(1), request(2)));
   expect(await create()).toBe(2);
-  expect(ctx.lines.at(-1)).toMatch(/^Dropped the comment "Approved": The issue has moved on/);
+  expect(ctx.lines.at(-1)).toMatch(/^Dropped your kept reply, as #1 has moved on since: Approved/);
 
   box.write('team/README.md', 'Another');
   await expect(

@@ -43,7 +43,7 @@ export function checkBoardFile<T>(
   const close = lines.findIndex((line, index) => index > open && /^(---|\.\.\.)[ \t]*$/.test(line));
   if (close < 0) return unreadable(file, "The front matter never ends. Put a '---' line after it.");
 
-  const fields = checkYaml(lines.slice(open + 1, close).join('\n'), schema, file, open + 1);
+  const fields = checkFields(lines.slice(open + 1, close), schema, file, open + 1);
   const body: string[] = [];
   const comments: { header: Header; lines: string[] }[] = [];
   lines.slice(close + 1).forEach((line, index) => {
@@ -57,6 +57,17 @@ export function checkBoardFile<T>(
     body: readMarked(body),
     comments: comments.map((comment) => ({ ...comment.header, ...readMarked(comment.lines) })),
   };
+}
+
+/** People write `#3` for an issue, which YAML takes for the start of a comment. */
+function checkFields<T>(lines: string[], schema: z.ZodType<T>, file: string, linesBefore: number): ParsedYaml<T> {
+  const yaml = lines.map((line) => line.replace(/^(parent: +)#(?=\d+\s*$)/, '$1 ')).join('\n');
+  const fields = checkYaml(yaml, schema, file, linesBefore);
+  if (lines.some((line) => /^title: +[^\s"'][^#]* #\d/.test(line))) {
+    const message = "title: all from the '#' on is read as a comment. Put the title in quotes.";
+    fields.findings.push(fields.findingAt(['title'], 'warning', message));
+  }
+  return fields;
 }
 
 function badHeader(file: string, line: number): Finding {

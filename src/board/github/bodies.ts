@@ -30,12 +30,8 @@ export function readBody(body: string, mayMark: boolean): { parent?: number; mar
   // A stranger must not be able to hold an epic open with a child of their own.
   if (!mayMark) return { text: unescapeLines(lines) };
   const { marker, text } = readMarked(lines);
-  const rest = text.split('\n');
-  const at = rest.findIndex((line) => PARENT_LINE.test(line));
-  const named = Number(PARENT_LINE.exec(rest[at] ?? '')?.[1]) || undefined;
-  return {
-    marker,
-    parent: marker ? marker.parent : named,
-    text: at === 0 ? text.replace(/^.*(\n\s*\n|\n|$)/, '') : text,
-  };
+  // A child starts with the line that `formatBody` adds for people to see.
+  if (marker) return { marker, parent: marker.parent, text: text.replace(/^Parent: #\d+(\n\n|$)/, '') };
+  const [named] = lines.flatMap((line) => PARENT_LINE.exec(line)?.[1] ?? []);
+  return { parent: Number(named) || undefined, text };
 }

@@ -19,10 +19,12 @@ export interface GitHubIssue {
 export async function readIssue(raw: RawIssue, people: People, projectId: string | undefined): Promise<GitHubIssue> {
   const steps = new Map<string, string>();
   const comments: Comment[] = [];
+  let recorded: string | undefined;
   for (const { author, body, createdAt } of raw.comments.nodes) {
     const person = await people.identify(author);
     const { role, marker, text } = readComment(body, person.mayMark);
     if (marker) steps.set(marker.step, createdAt);
+    recorded = marker?.status ?? recorded;
     const note = marker && (marker.note ?? {});
     comments.push({ author: marker ? teamAs(role ?? person.name) : authorOf(person), createdAt, body: text, note });
   }
@@ -36,7 +38,7 @@ export async function readIssue(raw: RawIssue, people: People, projectId: string
     body: text,
     state: raw.state === 'OPEN' ? 'open' : 'closed',
     kind: labelValues(labels, 'kind')[0],
-    status: statusOn(card) ?? newestStatusLabel(raw),
+    status: statusOn(card) ?? spelledAs(recorded ?? marker?.status, newestStatusLabel(raw)),
     project: labelValues(labels, 'project')[0],
     labels,
     parent,
@@ -60,6 +62,11 @@ export function statusOn(card: Card | undefined): string | undefined {
 function newestStatusLabel(raw: RawIssue): string | undefined {
   const addedAt = (name: string): number => raw.events?.findLastIndex(({ label }) => label?.name === name) ?? 0;
   return labelValues(statusLabels(raw).sort((a, b) => addedAt(b) - addedAt(a)), 'status')[0];
+}
+
+/** Labels ignore case, so ours may come back as one that the repo had before, such as `status/Error`. */
+function spelledAs(ours: string | undefined, shown: string | undefined): string | undefined {
+  return ours?.toLowerCase() === shown?.toLowerCase() ? ours : shown;
 }
 
 function authorOf({ name, isBot, canWrite }: Person): Author {

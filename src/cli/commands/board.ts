@@ -130,7 +130,10 @@ function onIssue(board: Command, name: string, description: string): Command {
 }
 
 function signed(command: Command): Command {
-  return command.option('--as <name>', "on a file board, sign as this, not as git's user.name");
+  return command.option('--as <name>', "on a file board, sign as this, not as git's user.name", (name) => {
+    if (name.trim() === '') throw new InvalidArgumentError('Give a name.');
+    return name;
+  });
 }
 
 function issueNumber(text: string): number {

@@ -49,6 +49,7 @@ const SAVED = {
   'a flush block list': swap(/ \[(.*), (.*)\]/, '\n- "$1"\n- "$2"'),
   'quoted numbers': (text) =>
     text.replace('number: 7', 'number: "7"').replace('parent: 3', "parent: '#3'"),
+  'a bare # before the parent': swap('parent: 3', 'parent: #3'),
   'a capital state': swap(': open', ': OPEN'),
   'unknown keys': swap('assignee: null', '# Ask first\npriority:   {rank: 1}'),
   'a hyphen in the header': swap('—', '-'),
@@ -137,6 +138,7 @@ describe('findings', () => {
     [CLEAN.replace('7', '-7'), /^2:1 number: must be a whole number/],
     [CLEAN.replace('Café menu', 'Fix: this'), /^3:8 Not valid YAML/],
     [CLEAN.replace('Café menu', '1.10'), /^3:1 title: must be text/],
+    [CLEAN.replace('menu', 'of #3'), /^3:1 title: all from the '#' on/],
     [CLEAN.replace('open', 'opne'), /^4:1 state: must be open or closed/],
     [CLEAN.replace('status/po:triage', '{a: b}'), /^5:21 labels.1: must be text/],
     [CLEAN.replace(TIME, '01/03/2026'), /^8:1 created: must be an ISO 8601/],

@@ -133,7 +133,7 @@ describe('GitHub with labels only', () => {
     const { board, human, store, time } = it;
     await human.file({ ...story, body: 'Parent: #1\n\nMore' }, 'maintainer');
     const newest = async () => (await board.scan()).issues.at(-1);
-    expect(await newest()).toMatchObject({ parent: 1, body: 'More', author: { canWrite: true } });
+    expect(await newest()).toMatchObject({ parent: 1, body: 'Parent: #1\n\nMore', author: { canWrite: true } });
     store.repo.collaborators.maintainer = 'read';
     expect((await newest()).author.canWrite).toBe(true);
     time.aheadMs += 5 * 60_000;
@@ -147,6 +147,13 @@ describe('GitHub with labels only', () => {
     expect(issue.status).toBe(status);
     await it.board.apply(changeTo(issue));
     expect(it.store.get(number).labels).toEqual(['kind/story', `status/${status}`]);
+  });
+
+  test('a label that the repo has in another letter case serves as ours', async () => {
+    it.store.addLabel({ name: 'Status/Error', color: 'ff0000' });
+    const issue = await it.board.issue(await it.human.file(story));
+    await it.board.apply(changeTo(issue, { status: 'error' }));
+    expect((await it.board.issue(issue.number)).status).toBe('error');
   });
 
   test('reads every page of issues and comments, and no pull request', async () => {
