@@ -60,7 +60,7 @@ export function formatMarker(marker: Marker): string {
   return `<!-- botminter ${json} -->`;
 }
 
-export function readMarker(line: string): Marker | undefined {
+function readMarker(line: string): Marker | undefined {
   const json = MARKER.exec(line)?.[1];
   return json === undefined ? undefined : markerSchema.safeParse(parseJson(json)).data;
 }

@@ -1,7 +1,7 @@
 import type { Issue } from '../board/board.js';
-import { oneLine } from '../support/text.js';
+import { oneLine, withoutControls } from '../support/text.js';
 
-/** One line an issue, so that it can be searched and piped. */
+/** One line an issue, to be searched and piped. `columns` takes seconds on thousands of rows. */
 export function formatIssues(issues: readonly Issue[]): string {
   if (issues.length === 0) return 'No open issues.';
   const rows = issues.map(({ number, kind = '-', status = '-', title }) => [
@@ -46,5 +46,5 @@ export function formatIssue(issue: Issue): string {
 
 /** Indented text cannot pass for the head of a comment, and without controls it steers no terminal. */
 function indented(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD').replace(/^(?=.)/gm, '    ');
+  return withoutControls(text).replace(/^(?=.)/gm, '    ');
 }

@@ -3,16 +3,20 @@ import { readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Board, NewIssue } from '../board/board.js';
 import { UserError } from '../support/errors.js';
+import { fetchBranch } from '../support/fetch-branch.js';
 import { unlessMissing, writeAtomic } from '../support/files.js';
+import { gitStatus } from '../support/git-status.js';
 import { HomeError } from '../support/home-clone.js';
+import { takeTurnAt } from '../support/home.js';
 import { withLock } from '../support/lock.js';
 import { oneLine } from '../support/text.js';
-import { changeTeam } from '../team/change/change-team.js';
+import { catchUp } from '../team/change/catch-up.js';
+import { undoBrokenMove } from '../team/change/checkout.js';
 import { openBoard } from '../team/open-board.js';
 import type { Desk } from './board-commands-desk.js';
 
 /** What a person asks to have written. `answers` counts the team's comments that a reply follows. */
-export type Request = { person?: string | undefined } & (
+type Request = { person?: string | undefined } & (
   { issue: NewIssue } | { number: number; text: string; answers?: number }
 );
 
@@ -86,8 +90,11 @@ async function write(board: Board, request: Request): Promise<number> {
 export async function updateCheckout({ ctx, team, config }: Desk): Promise<void> {
   if (!team?.home.isRemote || config.board !== 'files') return;
   try {
-    await changeTeam(ctx, team, {
-      plan: () => Promise.resolve({ subject: '', edits: new Map(), message: '' }),
+    const { git, home, dir } = team;
+    await takeTurnAt({ ...home, url: dir, isRemote: false }, async () => {
+      await undoBrokenMove(git);
+      const tip = await fetchBranch(git, 'origin', home.branch);
+      if (tip !== undefined) await catchUp(git, await gitStatus(git), tip);
     });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

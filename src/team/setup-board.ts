@@ -16,12 +16,12 @@ const COLORS = { kind: '5319e7', project: '0e8a16', team: '1d76db', human: 'fbca
 /** The kinds of a team that has no process. */
 const PLAIN_KINDS = ['epic', 'story'];
 
-export interface SetupOptions extends PushOptions {
+interface SetupOptions extends PushOptions {
   /** Makes no Project, so that a workflow's own token is enough. One that is recorded stays. */
   labelsOnly?: boolean | undefined;
 }
 
-export interface BoardSetup extends TeamChange {
+interface BoardSetup extends TeamChange {
   /** What was added. */
   labels: string[];
   options: string[];

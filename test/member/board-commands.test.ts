@@ -62,6 +62,15 @@ describe('through the CLI, with a remote home', () => {
     );
   });
 
+  test('an uncommitted edit in the way is left alone, and the comment still lands', async () => {
+    const path = 'team/.github-sim/issues/1.md';
+    box.write(path, 'Half an edit');
+    await commentOnIssue(ctx, 1, { text: 'Any news?' });
+    expect([box.read(path), ctx.lines.at(-1)]).toEqual(['Half an edit', expect.stringContaining('behind origin')]);
+    expect((await board.issue(1)).comments.at(-1).body).toBe('Any news?');
+    box.git('team', 'checkout', '--', '.');
+  });
+
   test('bad input gets one line', async () => {
     expect(await box.run(['board', 'show', 'one'], { cwd: 'team' })).toMatchObject({
       code: 2,

@@ -12,7 +12,7 @@ import { type IndexedFile, indexIssues, type IssueIndex, type Roster } from './i
 import { readIssue } from './read-issue.js';
 import { editIssue, formatIssue, type IssueEdit } from './write-issue.js';
 
-export interface FileBoardSetup {
+interface FileBoardSetup {
   clock: Clock;
   clone: HomeClone;
   /** The name of whoever runs the command. */

@@ -8,12 +8,12 @@ import {
   parseDocument,
   Scalar,
 } from 'yaml';
-import { oneLine } from '../../support/text.js';
+import { encodingOf, oneLine } from '../../support/text.js';
 import type { NewIssue } from '../board.js';
 import { hasPrefix, labelsFor } from '../labels.js';
 import { badge, escapeText, formatMarker, type Marker, signature } from '../markup.js';
 
-export interface FileComment {
+interface FileComment {
   name: string;
   time: string;
   body: string;
@@ -78,15 +78,15 @@ function openBytes(bytes: Buffer): {
   spell: (added: string) => string;
   encode: (text: string) => Buffer;
 } {
-  const bom = bytes.toString('hex', 0, 2);
-  if (bom !== 'fffe' && bom !== 'feff') {
+  const encoding = encodingOf(bytes);
+  if (encoding === 'utf-8') {
     return {
       text: bytes.toString('latin1'),
       spell: (added) => Buffer.from(added).toString('latin1'),
       encode: (text) => Buffer.from(text, 'latin1'),
     };
   }
-  const order = (buffer: Buffer): Buffer => (bom === 'feff' ? buffer.swap16() : buffer);
+  const order = (buffer: Buffer): Buffer => (encoding === 'utf-16be' ? buffer.swap16() : buffer);
   return {
     text: order(Buffer.from(bytes.subarray(0, bytes.length & ~1))).toString('utf16le'),
     spell: (added) => added,

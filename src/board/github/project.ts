@@ -2,14 +2,14 @@ import { UserError } from '../../support/errors.js';
 import type { GitHub } from '../../support/github.js';
 import { type ProjectRef, toUseProjects } from './repo.js';
 
-export interface StatusOption {
+interface StatusOption {
   id: string;
   name: string;
   color: string;
   description: string;
 }
 
-export interface ProjectInfo {
+interface ProjectInfo {
   id: string;
   url: string;
   items: { totalCount: number };

@@ -20,7 +20,7 @@ export interface Listed {
   projectItems?: { nodes: (Card | null)[] };
 }
 
-export interface RawComment {
+interface RawComment {
   author: Actor;
   createdAt: string;
   body: string;
@@ -41,7 +41,7 @@ export interface RawIssue extends Listed {
 }
 
 /** A label was added or, without one, the issue was reopened. */
-export interface IssueEvent {
+interface IssueEvent {
   createdAt: string;
   label?: { name: string };
 }

@@ -2,7 +2,7 @@ import { UserError } from '../../support/errors.js';
 import { Project } from './project.js';
 import { allNodes, type Page, PAGE_INFO, type ProjectRef, REPO, type Repo, toRead, toUseProjects, toWrite } from './repo.js';
 
-export interface BoardStatus {
+interface BoardStatus {
   name: string;
   waitsForHuman: boolean;
 }

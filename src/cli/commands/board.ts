@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { Reply } from '../../member/board-commands.js';
 import { UserError } from '../../support/errors.js';
 import type { Door } from '../door.js';
+import { issueNumber } from '../issue-number.js';
 
 interface Flags {
   json?: boolean;
@@ -134,11 +135,6 @@ function signed(command: Command): Command {
     if (name.trim() === '') throw new InvalidArgumentError('Give a name.');
     return name;
   });
-}
-
-function issueNumber(text: string): number {
-  if (/^#?0*[1-9]\d{0,14}$/.test(text)) return Number(text.replace('#', ''));
-  throw new InvalidArgumentError('Give the number of an issue, such as 12.');
 }
 
 function present(door: Door, { json }: Flags, result: object, message: string): void {
