@@ -9,6 +9,8 @@ export interface RobotSettings {
     | {
         bot_token?: string | null | undefined;
         api_url?: string | null | undefined;
+        /** False only sends, which leaves the bot's one listener to another member. */
+        listen?: boolean | undefined;
         /** Who is heard in a group, by id or username. */
         allowed_users?: readonly (string | number)[] | undefined;
       }

@@ -30,9 +30,9 @@ interface Known {
 /** Every file of the board in `dir`, by itself and against the others. */
 export async function checkBoard(dir: string): Promise<Finding[]> {
   const [issues, milestones, pulls] = [
-    await readFolder(join(dir, 'issues'), issueSchema),
-    await readFolder(join(dir, 'milestones'), milestoneSchema),
-    await readFolder(join(dir, 'pulls'), pullSchema),
+    await readEntries(join(dir, 'issues'), issueSchema),
+    await readEntries(join(dir, 'milestones'), milestoneSchema),
+    await readEntries(join(dir, 'pulls'), pullSchema),
   ];
   const known: Known = {
     issues: new Set(
@@ -70,11 +70,12 @@ interface Entry<T> {
 
 type Rules<T> = (value: T, path: string) => Problem[];
 
-async function readFolder<T>(dir: string, schema: z.ZodType<T>): Promise<Entry<T>[]> {
+async function readEntries<T>(dir: string, schema: z.ZodType<T>): Promise<Entry<T>[]> {
   const entries: Entry<T>[] = [];
-  for (const found of (await unlessMissing(readdir(dir, { withFileTypes: true }))) ?? []) {
+  const listing = await unlessMissing(readdir(dir, { withFileTypes: true, recursive: true }));
+  for (const found of listing ?? []) {
     if (!isBoardFile(found.name)) continue;
-    const path = join(dir, found.name);
+    const path = join(found.parentPath, found.name);
     const entry: Entry<T> = { path, schema, findings: [] };
     entry.findings = await orFinding(path, async () => {
       if (!found.isFile())

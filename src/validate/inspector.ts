@@ -49,11 +49,9 @@ export class Inspector {
   }
 
   private async wholeOf(file: string): Promise<Finding[] | undefined> {
-    const [name, dir] = [basename(file), dirname(file)];
-    if (basename(dirname(dir)) === BOARD_DIR && isBoardFile(name)) {
-      return once(this.wholes, dirname(dir), () => checkBoard(dirname(dir)));
-    }
-    if (!YAML.test(name)) return undefined;
+    const board = boardOf(file);
+    if (board !== undefined) return once(this.wholes, board, () => checkBoard(board));
+    if (!YAML.test(file)) return undefined;
     const root = rootOf(file);
     if (root === undefined) return undefined;
     const [top] = relative(root, file).split(sep);
@@ -86,6 +84,12 @@ export class Inspector {
         .findings;
     };
   }
+}
+
+function boardOf(file: string): string | undefined {
+  const parts = file.split(sep);
+  const index = parts.lastIndexOf(BOARD_DIR);
+  return index >= 0 && isBoardFile(file) ? parts.slice(0, index + 1).join(sep) : undefined;
 }
 
 /** The folder that would be the team or profile of a YAML file, going by its path alone. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { LOOP_CONFIG_FILE, type LoopConfig } from '../loop/config-schema.js';
 import { checkLoopConfig } from '../loop/config.js';
+import { SCANNER_TOPICS } from '../member/scanner.js';
 import type { Context } from '../support/context.js';
 import { exists, readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
@@ -13,7 +14,6 @@ import {
 } from '../team/member-config.js';
 import { about, checkYamlFile, orFinding } from './findings.js';
 
-const SCANNER_TOPICS = ['board.report', 'board.act', 'board.idle', 'outcome.*'];
 const LEAST_PAID_COOLDOWN_SECONDS = 30;
 
 /** A member's folder, or a role's as it would be hired. Either config is absent if it has an error. */

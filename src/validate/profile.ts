@@ -15,7 +15,7 @@ export function checkProfile(ctx: Context, dir: string): Promise<Finding[]> {
   return orFinding(file, async () => {
     const { findings } = await checkYamlFile(file, profileSchema.nullable());
     if (findings.length > 0) return findings;
-    const sources = await profileSources(ctx, dir);
+    const sources = profileSources(ctx, dir);
     const roles = [...(await checkRoles(ctx, sources, join(dir, PROFILE_ROLES))).values()];
     const ofRoles = roles.flatMap((role) => role.findings);
     const process = sources.profile.files.get(PROCESS_FILE);

@@ -22,20 +22,17 @@ import { type CheckedMember, checkMember } from './member.js';
 export const PROFILE_ROLES = 'members';
 
 /** A profile's folder, laid over the shipped profile that it extends. */
-export async function profileSources(ctx: Context, dir: string): Promise<RoleSources> {
+export function profileSources(ctx: Context, dir: string): RoleSources {
   const folder = `profiles/${basename(dir)}`;
-  const others = filterPaths(
-    await readFolder(ctx.tool.skeletons),
-    (path) => !isWithin(path, folder),
-  );
-  const skeletons = overlay(others, placedIn(folder, await readFolder(dir)));
+  const others = filterPaths(readFolder(ctx.tool.skeletons), (path) => !isWithin(path, folder));
+  const skeletons = overlay(others, placedIn(folder, readFolder(dir)));
   return { skeletons, profile: resolveProfile(skeletons, basename(dir)), ownRoles: new Map() };
 }
 
 /** Where `add-member` would take a team's roles from. */
-export async function teamSources(dir: string, profile: string): Promise<RoleSources> {
-  const skeletons = await readFolder(join(dir, TEAM_TEMPLATE));
-  const ownRoles = await readFolder(join(dir, OWN_ROLES));
+export function teamSources(dir: string, profile: string): RoleSources {
+  const skeletons = readFolder(join(dir, TEAM_TEMPLATE));
+  const ownRoles = readFolder(join(dir, OWN_ROLES));
   return { skeletons, ownRoles, profile: resolveProfile(skeletons, profile) };
 }
 

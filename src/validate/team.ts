@@ -60,7 +60,7 @@ async function checkSettings(
       return [...own, findingAt(['profile'], 'error', message)];
     }
     const folder = join(dir, OWN_ROLES);
-    const checked = await checkRoles(ctx, await teamSources(dir, value.profile), folder);
+    const checked = await checkRoles(ctx, teamSources(dir, value.profile), folder);
     roles = [...checked.values()];
     const ownRoles = await listFolders(folder);
     return [...own, ...ownRoles.flatMap((role) => checked.get(role)?.findings ?? [])];

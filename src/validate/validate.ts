@@ -8,7 +8,7 @@ import type { Finding } from '../support/finding.js';
 import { redactor } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
 import { TEAM_CONFIG_FILE } from '../team/team-config.js';
-import { orFinding } from './findings.js';
+import { about, orFinding } from './findings.js';
 import { checkHealth } from './health.js';
 import { Inspector } from './inspector.js';
 import { listFiles } from './list-files.js';
@@ -62,7 +62,11 @@ async function checkPath(
     if (inspection?.isShared) shared.add(inspection.findings);
     else if (inspection) findings.push(inspection.findings);
   }
-  if (!hasOurs && !isNamed && findings.flat().length === 0) {
+  if (!hasOurs && isNamed) {
+    findings.push([
+      about(path, 'warning', 'This has none of our formats. It was only searched for tokens.'),
+    ]);
+  } else if (!hasOurs && findings.flat().length === 0) {
     throw new UserError(
       `${oneLine(path)} holds no file that botminter reads. Name a team repo, a profile or a file.`,
     );

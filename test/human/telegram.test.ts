@@ -253,6 +253,16 @@ describe('text', () => {
   });
 });
 
+test('a member that only sends leaves the bot to the one that listens', async () => {
+  const desk = await open({ settings: { telegram: { listen: false } } });
+  await desk.channel.tell('Merged.');
+  expect((await asked(desk, 'Go on?')).reply_markup).toBeUndefined();
+  expect(desk.shown()).toEqual(['Merged.', expect.stringMatching(/^Go on\?.*does not reach it/s)]);
+  desk.pass(600);
+  expect(topics(await desk.channel.inbox())).toEqual(['timeout']);
+  expect(desk.fake.calls.map(({ method }) => method)).toEqual(['sendMessage', 'sendMessage']);
+});
+
 test('check-ins come quietly at their interval, and missed ones do not pile up', async () => {
   const desk = await open({ settings: { checkin_interval_seconds: 300 } });
   desk.pass(3000);

@@ -57,7 +57,7 @@ describe('what ships passes --strict', () => {
         project: 'app',
         members: [],
       });
-      const { roles } = (await listProfiles(ctx)).find(({ name }) => name === profile);
+      const { roles } = listProfiles(ctx).find(({ name }) => name === profile);
       for (const role of roles) await addMember(ctx, team, { role });
       const result = await run(`${profile}/knowledge`);
       expect(shown(result)).toEqual([]);
@@ -185,6 +185,11 @@ describe('the board', () => {
       'a missing parent',
       { 'issues/2.md': issue(2, 'parent: 9\n') },
       [/2.md:5:1 error parent: there is no issue 9/],
+    ],
+    [
+      'a parent in a subfolder',
+      { 'issues/old/9.md': issue(9), 'issues/2.md': issue(2, 'parent: 9\n') },
+      [],
     ],
     ['its own parent', { 'issues/2.md': issue(2, 'parent: 2\n') }, [/own parent/]],
     [
@@ -375,6 +380,7 @@ test('a folder is searched for loop configs, and refused if it holds nothing of 
   const files = { 'a/preset.yml': 'event_loop:\n  persistant: true\n', 'b/other.yml': 'x: 1\n' };
   expect(await findingsIn(files)).toEqual(like(/^a\/preset.yml:2:3 warning .*'persistent'/));
   await expect(findingsIn(files, ['b'])).rejects.toThrow(/holds no file that botminter reads/);
+  expect(await findingsIn({ '1.md': issue(1) }, ['1.md'])).toEqual(like(/warning .*only searched/));
   await expect(findingsIn(files, ['c'])).rejects.toThrow(/does not exist/);
 });
 

@@ -86,7 +86,7 @@ function adviceFor(code: number, description: string): string | undefined {
   if (code === 409) {
     return /webhook/i.test(description)
       ? 'This bot has a webhook. Delete it, or use one bot per member.'
-      : 'Something else is polling with this token. Use one bot per member.';
+      : 'Something else is polling with this token. Use one bot per member, or set RObot.telegram.listen to false for all but one.';
   }
   if (code === 403 || /chat not found|rights/i.test(description)) {
     return "The bot may not write to the chat. Unblock it or press Start there, or run 'botminter bot onboard' again.";

@@ -59,7 +59,9 @@ export function findChat(ctx: Context, state: ChannelState): number | undefined 
 /** The error does not repeat the text, which may be a token pasted in the wrong place. */
 export function parseChatId(text: string, what: string): number {
   if (/^-?[1-9]\d{0,14}$/.test(text.trim())) return Number(text);
-  throw new UserError(`${what} is not a chat id. Use the number that 'botminter bot onboard' prints.`);
+  throw new UserError(
+    `${what} is not a chat id. Use the number that 'botminter bot onboard' prints.`,
+  );
 }
 
 /** Points the state at a bot and a chat, dropping what only held for others. */
@@ -77,6 +79,7 @@ export function isGroup(chat: number): boolean {
 
 /** Why a bound chat would go unheard, if it would. */
 export function deafness(chat: number, { telegram }: RobotSettings): string | undefined {
-  if (!isGroup(chat) || telegram?.allowed_users?.length) return undefined;
+  if (!isGroup(chat) || telegram?.listen === false || telegram?.allowed_users?.length)
+    return undefined;
   return `Chat ${chat} is a group, where nobody is heard until they are listed under RObot.telegram.allowed_users in the member's ralph.yml.`;
 }

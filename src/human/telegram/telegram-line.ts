@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { Update, User } from 'grammy/types';
 import { systemClock, utcStamp } from '../../support/clock.js';
@@ -38,6 +39,8 @@ export class TelegramLine implements Line {
   private polling: Promise<void> | undefined;
 
   constructor(private readonly setup: TelegramSetup) {
+    // One batch of updates can start a hundred calls.
+    setMaxListeners(0, this.closed.signal);
     this.api = connect(setup.bot);
     this.chat = setup.chat;
     this.retrier = new Retrier(setup.ctx.report);
@@ -48,7 +51,12 @@ export class TelegramLine implements Line {
     return `telegram:${this.setup.bot.id}:${this.chat}`;
   }
 
-  async send(message: Outgoing, signal: AbortSignal): Promise<number | undefined> {
+  private get listens(): boolean {
+    return this.setup.settings.telegram?.listen !== false;
+  }
+
+  async send(outgoing: Outgoing, signal: AbortSignal): Promise<number | undefined> {
+    const message = outgoing.asks && !this.listens ? unanswerable(outgoing) : outgoing;
     while (!signal.aborted) {
       try {
         const attempt = this.api.sendMessage(this.chat, message.text, extrasOf(message), signal);
@@ -64,10 +72,12 @@ export class TelegramLine implements Line {
   }
 
   retire(messageId: number): void {
+    if (!this.listens) return;
     optional(this.api.editMessageReplyMarkup(this.chat, messageId, {}, this.closed.signal));
   }
 
   listen(hear: Hear): Promise<void> {
+    if (!this.listens) return Promise.resolve();
     this.polling = this.pollUntilClosed(hear);
     return systemClock.sleep(CATCH_UP_LIMIT_MS, this.caughtUp.signal);
   }
@@ -171,6 +181,12 @@ export class TelegramLine implements Line {
     this.strangers.add(who);
     this.setup.ctx.report.warn(`Ignoring Telegram messages from ${who}.`);
   }
+}
+
+/** Buttons would be pressed in another member's hearing. */
+function unanswerable({ text }: Outgoing): Outgoing {
+  const noted = `${text}\n\n(This member only sends, so a reply does not reach it.)`;
+  return { text: splitMessage(noted).length === 1 ? noted : text };
 }
 
 function extrasOf({ asks, isQuiet = false }: Outgoing): Parameters<BotApi['sendMessage']>[2] {

@@ -1,4 +1,5 @@
 import { TextDecoder } from 'node:util';
+import { encodingOf } from '../../support/text.js';
 
 /** Far above any real line. What goes beyond it is never held in memory. */
 export const MAX_LINE_LENGTH = 65_536;
@@ -37,8 +38,4 @@ async function* decode(source: AsyncIterable<Uint8Array>): AsyncGenerator<string
     }
   }
   yield decoder ? decoder.decode() : head.toString();
-}
-
-function encodingOf(head: Buffer): string {
-  return { fffe: 'utf-16le', feff: 'utf-16be' }[head.toString('hex', 0, 2)] ?? 'utf-8';
 }
