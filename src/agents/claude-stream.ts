@@ -48,8 +48,8 @@ const ESTIMATED_PRICES = { input: 5, output: 25, cacheRead: 0.5, cacheWrite: 6.2
 /** Follows what `claude --output-format stream-json` prints. */
 export class ClaudeStream {
   result: z.infer<typeof resultSchema> | undefined;
-  /** The status of the API's last refusal, while Claude Code is retrying. */
-  retryStatus: number | undefined;
+  /** The statuses of the API's last two refusals, while Claude Code is retrying. */
+  retries: (number | undefined)[] = [];
   /** An estimate until the result tells the real cost, which a killed agent never does. */
   costUsd = 0;
   #last = { id: '', usd: 0 };
@@ -60,8 +60,9 @@ export class ClaudeStream {
     const record = recordSchema.safeParse(parseJson(line)).data;
     if (record?.type === 'assistant') return this.#readMessage(record.message);
     if (record?.type === 'system') {
-      this.retryStatus = record.error_status ?? undefined;
-      return `The model's API answered ${this.retryStatus ?? 'nothing'}.`;
+      const status = record.error_status ?? undefined;
+      this.retries = [...this.retries.slice(-1), status];
+      return `The model's API answered ${status ?? 'nothing'}.`;
     }
     if (record) {
       this.result = record;
@@ -80,7 +81,9 @@ export class ClaudeStream {
     // A message comes once for each of its blocks, always with the whole usage.
     this.costUsd += usd - (id === this.#last.id ? this.#last.usd : 0);
     this.#last = { id, usd };
-    if (usd > 0) this.retryStatus = undefined;
+    if (usd > 0) this.retries = [];
+    // A background task has woken it again.
+    this.result = undefined;
     const shown = content.flatMap(describeBlock);
     return shown.length > 0 ? shown.join('\n') : undefined;
   }

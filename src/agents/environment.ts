@@ -1,5 +1,5 @@
 import type { Environment } from '../support/context.js';
-import { githubToken, PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
+import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { CLOUD_VARIABLES } from './backend-table.js';
 
 const BASICS = [
@@ -56,9 +56,7 @@ export function agentEnvironment(
   const inherited = Object.entries(env).flatMap(([name, value]): [string, string][] =>
     value !== undefined && matches(name, patterns) ? [[name, value]] : [],
   );
-  // The team's token stays out under any other name too.
-  const token = githubToken(env);
-  return Object.fromEntries([...inherited, ...own].filter(([, value]) => value !== token));
+  return Object.fromEntries([...inherited, ...own]);
 }
 
 /** The variable, set or referred to by this assignment, that no agent may see. */

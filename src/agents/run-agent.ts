@@ -54,13 +54,13 @@ export async function runAgent(ctx: Context, run: AgentRun): Promise<AgentEnd> {
 async function runClaude(ctx: Context, run: AgentRun, watched: WatchedRun): Promise<AgentEnd> {
   const stream = new ClaudeStream();
   const hopeless = new AbortController();
-  const translate = (line: string): { text?: string; isLast: boolean } => {
-    const before = { costUsd: stream.costUsd, result: stream.result, status: stream.retryStatus };
+  const translate = (line: string): { text?: string; isDone: boolean } => {
+    const { costUsd } = stream;
     const text = stream.read(line);
-    if (stream.costUsd !== before.costUsd) run.onCost(stream.costUsd);
+    if (stream.costUsd !== costUsd) run.onCost(stream.costUsd);
     // Claude Code would retry a bad key for minutes. One retry lets it refresh an expired login.
-    if (text && before.status === 401 && stream.retryStatus === 401) hopeless.abort();
-    return { text, isLast: stream.result !== before.result };
+    if (stream.retries.filter((status) => status === 401).length > 1) hopeless.abort();
+    return { text, isDone: stream.result !== undefined };
   };
   const args = [...watched.args, ...claudeLimits(run)];
   const end = await withAnySignal([run.signal, hopeless.signal], (signal) =>
@@ -68,7 +68,7 @@ async function runClaude(ctx: Context, run: AgentRun, watched: WatchedRun): Prom
   );
 
   const { result } = stream;
-  if (!result) return explain(ctx, run, end, stream.retryStatus);
+  if (!result) return explain(ctx, run, end, stream.retries.at(-1));
   const denied = new Set(result.permission_denials.map(({ tool_name }) => oneLine(tool_name)));
   if (denied.size > 0) {
     ctx.report.warn(

@@ -1,16 +1,19 @@
 import { stripVTControlCharacters } from 'node:util';
-import { systemClock } from '../support/clock.js';
 import type { Reporter } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
 import { messageOf } from '../support/errors.js';
 import { type ProcessRun, runProcess } from '../support/processes.js';
+import { withAnySignal } from '../support/signals.js';
 import { truncate } from '../support/text.js';
 
 const MAX_SHOWN_LINE = 4000;
 const MAX_SHOWN = 4 * 1024 * 1024;
 const MAX_OUTPUT = 256 * 1024 * 1024;
 const TAIL_LINES = 60;
-const LINGER_MS = 5000;
+// What a line costs beside its bytes, so that a flood of short ones meets the limits too.
+const LINE_COST = 200;
+const LINGER_MS = 30_000;
+const TICK_MS = 100;
 
 export interface WatchedRun extends Pick<
   ProcessRun,
@@ -18,8 +21,8 @@ export interface WatchedRun extends Pick<
 > {
   timeoutMs: number;
   silenceMs?: number;
-  /** Turns a line of stdout into what to show. `isLast` says that the work is over. */
-  translate?: (line: string) => { text?: string; isLast?: boolean };
+  /** Turns a line of stdout into what to show. `isDone` says that only its exit is to come. */
+  translate?: (line: string) => { text?: string; isDone?: boolean };
 }
 
 export interface WatchedEnd {
@@ -34,58 +37,71 @@ export interface WatchedEnd {
 /** Runs a command that nobody trusts: its time, its silence and its output all have limits. */
 export async function runWatched(report: Reporter, run: WatchedRun): Promise<WatchedEnd> {
   const watch = new Watch(report, run);
-  const stop = (): void => watch.end('was stopped');
-  run.signal?.addEventListener('abort', stop);
-  if (run.signal?.aborted) stop();
+  const ticker = setInterval(() => watch.checkTime(), TICK_MS);
   try {
-    const { code, signal } = await runProcess({
-      ...run,
-      signal: watch.over.signal,
-      onLine: (line, stream) => watch.take(line, stream),
-      onActivity: (bytes) => watch.count(bytes),
-    });
-    if (code !== 0)
-      watch.end(code === null ? `was killed by ${signal}` : `exited with code ${code}`);
+    const { code, signal } = await withAnySignal([run.signal, watch.alarm], (either) =>
+      runProcess({
+        ...run,
+        signal: either,
+        onLine: (line, stream) => watch.take(line, stream),
+        onActivity: (bytes) => watch.count(bytes),
+      }),
+    );
+    // One that is told to stop may well exit with 0.
+    if (run.signal?.aborted) watch.end('was stopped');
+    if (code !== 0) watch.end(code === null ? `was killed by ${signal}` : `exited with code ${code}`);
   } catch (error) {
     watch.end(`could not be run: ${messageOf(error)}`);
   } finally {
-    run.signal?.removeEventListener('abort', stop);
-    watch.end();
+    clearInterval(ticker);
   }
   return watch.result;
 }
 
 class Watch {
-  readonly over = new AbortController();
   readonly result: WatchedEnd = { tail: [], lastLine: '' };
+  readonly #alarm = new AbortController();
+  readonly #began = performance.now();
+  #lastActivity = this.#began;
+  #isDone = false;
   #bytes = 0;
   #shown = 0;
-  #lastActivity = performance.now();
 
   constructor(
     private readonly report: Reporter,
     private readonly run: WatchedRun,
-  ) {
-    this.#endAfter(run.timeoutMs, `ran past its time limit of ${formatDuration(run.timeoutMs)}`);
-    if (run.silenceMs) void this.#guardSilence(run.silenceMs);
+  ) {}
+
+  get alarm(): AbortSignal {
+    return this.#alarm.signal;
   }
 
   /** The first cause counts. */
-  end(failure?: string): void {
-    if (!this.over.signal.aborted) this.result.failure = failure;
-    this.over.abort();
+  end(failure: string): void {
+    this.result.failure ??= failure;
+    this.#alarm.abort();
+  }
+
+  checkTime(): void {
+    const { timeoutMs, silenceMs } = this.run;
+    const now = performance.now();
+    const quietMs = Math.min(silenceMs || Infinity, this.#isDone ? LINGER_MS : Infinity);
+    if (now - this.#began > timeoutMs) this.end(`ran past its time limit of ${formatDuration(timeoutMs)}`);
+    if (now - this.#lastActivity > quietMs) this.end(`printed nothing for ${formatDuration(quietMs)}`);
   }
 
   count(bytes: number): void {
     this.#lastActivity = performance.now();
     this.#bytes += bytes;
-    if (this.#bytes > MAX_OUTPUT) this.end(`printed more than ${MAX_OUTPUT / 2 ** 20} MiB`);
+    if (this.#bytes > MAX_OUTPUT) this.end('flooded its output');
   }
 
   take(line: string, stream: 'stdout' | 'stderr'): void {
+    if (this.#bytes > MAX_OUTPUT) return;
+    this.#bytes += LINE_COST;
     const translate = stream === 'stdout' ? this.run.translate : undefined;
-    const { text, isLast } = translate?.(line) ?? { text: line };
-    if (isLast) this.#endAfter(LINGER_MS);
+    const { text, isDone = this.#isDone } = translate?.(line) ?? { text: line };
+    this.#isDone = isDone;
     for (const part of text?.split('\n') ?? []) {
       const clean = printable(part);
       if (stream === 'stdout' && clean.trim() !== '') this.result.lastLine = clean.trim();
@@ -96,22 +112,9 @@ class Watch {
 
   #show(line: string): void {
     if (this.#shown > MAX_SHOWN) return;
-    // Each line also costs a write, which may wait in memory for a slow reader.
-    this.#shown += line.length + 100;
+    this.#shown += line.length + LINE_COST;
     this.report.output(`${line}\n`);
     if (this.#shown > MAX_SHOWN) this.report.warn('Too much output; the rest of it is not shown.');
-  }
-
-  #endAfter(ms: number, failure?: string): void {
-    void systemClock.sleep(ms, this.over.signal).then(() => this.end(failure));
-  }
-
-  async #guardSilence(limitMs: number): Promise<void> {
-    for (let quiet = 0; quiet < limitMs; quiet = performance.now() - this.#lastActivity) {
-      await systemClock.sleep(limitMs - quiet, this.over.signal);
-      if (this.over.signal.aborted) return;
-    }
-    this.end(`printed nothing for ${formatDuration(limitMs)}`);
   }
 }
 

@@ -4,11 +4,13 @@ import { type Attempt, attempt } from './attempt.js';
 import { backendFor } from './backends.js';
 import type { Ending } from './ending.js';
 import { dollars } from './holds.js';
-import { consume, publish } from './routing.js';
+import { keepForNextPrompt } from './intake.js';
+import { consume, countActivation, publish, route } from './routing.js';
 import type { Run, Turn } from './run.js';
+import type { Note } from './run-state.js';
 import { noteCutShort, settle } from './settle.js';
-import type { HatResult, HatSetting } from './supervisor.js';
-import { supervisorName } from './topics.js';
+import type { HatResult, HatSetting, LoopEvent } from './supervisor.js';
+import { HUMAN_INTERACT, RALPH, supervisorName, topicsOf } from './topics.js';
 
 /** One paid iteration: the supervisor prepares it, an agent works, and its result is settled. */
 export async function agentTurn(run: Run, turn: Turn): Promise<Ending | 'skipped' | undefined> {
@@ -27,23 +29,41 @@ export async function agentTurn(run: Run, turn: Turn): Promise<Ending | 'skipped
   const { result } = outcome;
   const replacement = await supervisor?.conclude?.(name, result);
   state.wearing = undefined;
+  if (outcome.ending?.reason === 'workspace_gone') return outcome.ending;
   // An agent that did not get to its end may not have acted on what a note says.
   const wasHeard = result.kind === 'succeeded' || result.kind === 'check-failed';
   if (wasHeard) state.notes = state.notes.filter((note) => !notes.includes(note));
-  if (replacement) {
-    consume(run, turn);
-    state.notes = state.notes.filter(({ hat }) => hat !== turn.hat);
-    if (result.kind !== 'interrupted') {
-      state.activations.set(turn.hat, (state.activations.get(turn.hat) ?? 0) + 1);
-      state.pause = undefined;
-    }
-    await publish(run, replacement);
-  } else if (result.kind === 'interrupted') noteCutShort(run, turn.hat, outcome.written);
+  if (replacement) await handOver(run, turn, outcome, replacement);
+  else if (result.kind === 'interrupted') noteCutShort(run, turn.hat, outcome.written);
   else return settle(run, turn, outcome);
   return outcome.ending;
 }
 
-async function work(run: Run, turn: Turn, setting: HatSetting, notes: Run['state']['notes']): Promise<Attempt> {
+/** Polling needs no agent CLI, so without one Ralph's events wait for a later prompt. True if so. */
+export async function shelveIfRalphIsAway(run: Run, turn: Turn): Promise<boolean> {
+  if (!run.poll || turn.hat !== RALPH) return false;
+  const { problem } = await backendFor(run.ctx, run.config, RALPH, run.workspace);
+  if (!problem) return false;
+  run.ctx.report.info(`Kept for the next prompt: ${topicsOf(turn.events)}. ${problem.message}`);
+  consume(run, turn);
+  keepForNextPrompt(run, turn.events);
+  return true;
+}
+
+/** Routes the supervisor's events in place of the hat's own. Only a question still goes out. */
+async function handOver(run: Run, turn: Turn, { result, written }: Attempt, events: LoopEvent[]): Promise<void> {
+  const { state } = run;
+  consume(run, turn);
+  state.notes = state.notes.filter(({ hat }) => hat !== turn.hat);
+  if (result.kind !== 'interrupted') {
+    countActivation(run, turn.hat);
+    state.pause = undefined;
+  }
+  await route(run, written.filter(({ topic }) => topic === HUMAN_INTERACT));
+  await publish(run, events);
+}
+
+async function work(run: Run, turn: Turn, setting: HatSetting, notes: Note[]): Promise<Attempt> {
   const { ctx, config, state, workspace, ledger } = run;
   const backend = await backendFor(ctx, config, turn.hat, workspace);
   if (backend.problem?.kind === 'cli') {
@@ -54,8 +74,8 @@ async function work(run: Run, turn: Turn, setting: HatSetting, notes: Run['state
   state.iteration += 1;
   state.wearing = turn.hat;
   await run.save();
-  const topics = [...new Set(turn.events.map(({ topic }) => topic))].slice(0, 5).join(', ');
-  ctx.report.info(`Iteration ${state.iteration}: ${turn.hat} on ${topics} (${backend.name})`);
+  run.progress.begin();
+  ctx.report.info(`Iteration ${state.iteration}: ${turn.hat} on ${topicsOf(turn.events)} (${backend.name})`);
   const before = { ms: ctx.clock.now(), usd: ledger.totalUsd };
   const outcome = await attempt(run, { ...turn, backend, setting, notes });
   const cost = ledger.totalUsd > before.usd ? `, ${dollars(ledger.totalUsd - before.usd)}` : '';
@@ -68,6 +88,5 @@ function describe(result: HatResult): string {
   if (result.kind !== 'succeeded') {
     return `${result.kind === 'interrupted' ? 'was interrupted' : 'failed'}: ${result.reason}`;
   }
-  const topics = result.events.slice(0, 10).map(({ topic }) => topic);
-  return topics.length > 0 ? `published ${topics.join(', ')}` : 'finished';
+  return result.events.length > 0 ? `published ${topicsOf(result.events)}` : 'finished';
 }

@@ -8,7 +8,7 @@ import { silenceLimitMs } from './backends.js';
 import { runChecks } from './checks.js';
 import { declaresCompletion } from './completion.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS, LOOP_CONFIG_FILE } from './config-schema.js';
-import type { Ending } from './ending.js';
+import { type Ending, workspaceGone } from './ending.js';
 import { budgetLeft, pauseAgents } from './holds.js';
 import { readNews } from './intake.js';
 import { trackerFor } from './orphans.js';
@@ -34,7 +34,7 @@ export interface Attempt {
   fallback?: LoopEvent;
   /** Ralph has declared the work done. */
   isCompletion?: boolean;
-  /** It gave no sign of having done anything. */
+  /** It printed nothing. */
   isSilent?: boolean;
   /** The run cannot go on. */
   ending?: Ending;
@@ -46,56 +46,73 @@ export interface Assignment extends Turn {
   notes: Note[];
 }
 
+interface Limits {
+  env: Record<string, string>;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+const STOPPED: HatResult = { kind: 'interrupted', reason: 'It was stopped.' };
+
 /** Runs a hat's agent and then its checks. */
 export function attempt(run: Run, assignment: Assignment): Promise<Attempt> {
   return withAnySignal([run.signal, assignment.setting.signal], async (signal) => {
-    const { hat, backend } = assignment;
     const env = await environmentFor(run, assignment);
-    const timeoutMs = (run.config.hats[hat]?.timeout || DEFAULT_HAT_TIMEOUT_SECONDS) * 1000;
-    const limits = { env, timeoutMs, signal };
+    const seconds = run.config.hats[assignment.hat]?.timeout || DEFAULT_HAT_TIMEOUT_SECONDS;
+    const limits = { env, timeoutMs: seconds * 1000, signal };
     const end = await wear(run, assignment, limits);
-    const news = await readNews(run, true);
-    const written = withinScope(run, hat, news.events);
-    const reason = truncate(redactor(run.ctx.env)(end.failure ?? ''), MAX_REASON);
-    const stopped: Attempt = {
-      written,
-      result: { kind: 'interrupted', reason: 'It was stopped.' },
-    };
-    if (end.failure !== undefined && signal.aborted) return stopped;
-    if (end.refusal || end.isOutOfBudget) return { ...refused(run, backend, end, reason), written };
-
-    const isSuccess = end.failure === undefined;
-    const topic = run.config.hats[hat]?.default_publishes;
-    const isDefault = isSuccess && topic && written.length === 0 && !news.hasBrokenLines;
-    const fallback = isDefault ? { topic, payload: '' } : undefined;
-    const events = fallback ? [fallback] : written;
-    const isCompletion =
-      isSuccess && hat === RALPH && (await declaresCompletion(run, written, end.lastLine));
-    const claimsSuccess =
-      hat === RALPH ? isCompletion : events.length > 0 ? !events.every(isTrouble) : isSuccess;
-    const checks = claimsSuccess ? checksFor(run, assignment) : [];
-    const failed = await runChecks(run.ctx, checks, { ...limits, workspace: run.workspace });
-    // What a check writes to the events file is nobody's event.
-    if (checks.length > 0) await readNews(run, true);
-    if (failed)
-      return signal.aborted
-        ? stopped
-        : { written, result: { kind: 'check-failed', ...failed, events } };
-    if (!isSuccess) return { written, result: { kind: 'failed', reason } };
-    return {
-      written,
-      fallback,
-      isCompletion,
-      isSilent: end.lastLine === '',
-      result: { kind: 'succeeded', events },
-    };
+    const ending = workspaceGone(run.workspace);
+    if (ending) return { written: [], result: STOPPED, ending };
+    const claim = await claimOf(run, assignment, end, signal);
+    return claimsSuccess(assignment.hat, claim) ? check(run, assignment, claim, limits) : claim;
   });
+}
+
+/** What an agent's end and its events amount to, before any check. */
+async function claimOf(run: Run, { hat, backend }: Assignment, end: AgentEnd, signal: AbortSignal): Promise<Attempt> {
+  const news = await readNews(run, true);
+  const written = withinScope(run, hat, news.events);
+  if (end.failure !== undefined) {
+    const reason = truncate(redactor(run.ctx.env)(end.failure), MAX_REASON);
+    if (signal.aborted) return { written, result: STOPPED };
+    if (end.refusal || end.isOutOfBudget) return { written, ...refused(run, backend, end, reason) };
+    return { written, result: { kind: 'failed', reason } };
+  }
+  const topic = run.config.hats[hat]?.default_publishes;
+  // A broken line may have been the very event that the default is not.
+  const isDefault = topic && written.length === 0 && !news.hasBrokenLines;
+  const fallback = isDefault ? { topic, payload: '' } : undefined;
+  return {
+    written,
+    fallback,
+    result: { kind: 'succeeded', events: fallback ? [fallback] : written },
+    isCompletion: hat === RALPH && (await declaresCompletion(run, written, end.lastLine)),
+    isSilent: end.lastLine === '',
+  };
+}
+
+function claimsSuccess(hat: string, { result, written, isCompletion }: Attempt): boolean {
+  if (result.kind === 'interrupted') return false;
+  if (hat === RALPH) return isCompletion ?? false;
+  return written.length > 0 ? !written.every(isTrouble) : result.kind === 'succeeded';
+}
+
+async function check(run: Run, assignment: Assignment, claim: Attempt, limits: Limits): Promise<Attempt> {
+  const checks = checksFor(run, assignment);
+  if (checks.length === 0) return claim;
+  const failed = await runChecks(run.ctx, checks, { ...limits, workspace: run.workspace });
+  // What a check writes to the events file is nobody's event.
+  await readNews(run, true);
+  if (!failed) return claim;
+  const { written } = claim;
+  if (limits.signal.aborted) return { written, result: STOPPED };
+  return { written, result: { kind: 'check-failed', ...failed, events: written } };
 }
 
 async function wear(
   run: Run,
   { hat, events, backend, setting, notes }: Assignment,
-  limits: { env: Record<string, string>; timeoutMs: number; signal: AbortSignal },
+  limits: Limits,
 ): Promise<AgentEnd> {
   const { ctx, config, workspace, ledger } = run;
   const parts = [

@@ -1,10 +1,10 @@
 import { UserError } from '../support/errors.js';
-import { oneLine, plural } from '../support/text.js';
+import { plural } from '../support/text.js';
 import type { Run } from './run.js';
 import { isTickedOff, readScratchpad } from './scratchpad.js';
 import type { LoopEvent } from './supervisor.js';
 import { openTasks } from './tools/tasks.js';
-import { RALPH } from './topics.js';
+import { RALPH, topicsOf } from './topics.js';
 
 /** Whether Ralph has said that all is done: by an event, his last line, or a ticked-off plan. */
 export async function declaresCompletion(
@@ -23,8 +23,7 @@ export async function declaresCompletion(
 export async function objectionToCompletion({ config, state, workspace }: Run): Promise<string | undefined> {
   const missing = config.event_loop.required_events.filter((topic) => !state.seen.includes(topic));
   if (missing.length > 0) return `These required events have not been seen: ${missing.join(', ')}.`;
-  const waiting = state.pending.map(({ topic }) => topic);
-  if (waiting.length > 0) return `These events were still to be handled: ${oneLine(waiting.slice(0, 10).join(', '))}.`;
+  if (state.pending.length > 0) return `These events were still to be handled: ${topicsOf(state.pending)}.`;
   if (state.awaitsHuman) return 'A question to the human was still open.';
   if (state.notes.some(({ isPrecious }) => isPrecious)) return 'The human has written since.';
   if (!config.tasks.enabled) return undefined;

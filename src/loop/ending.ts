@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+
 /** Why a run ended, with ralph-orchestrator's exit code for it. */
 export const EXIT_CODES = {
   completed: 0,
@@ -18,4 +20,9 @@ export interface Ending {
   reason: keyof typeof EXIT_CODES;
   /** One line: what happened and, where it helps, what to do. */
   message: string;
+}
+
+export function workspaceGone(workspace: string): Ending | undefined {
+  if (existsSync(workspace)) return undefined;
+  return { reason: 'workspace_gone', message: `The workspace ${workspace} is gone.` };
 }

@@ -75,9 +75,13 @@ class Findings {
   take(line: string, isCut: boolean): void {
     const text = line.trim();
     if (text === '' || ++this.#lines > READ_LIMITS.lines) return;
-    if (isCut) return this.#refuse(text, `is over ${MAX_EVENT_BYTES} bytes`);
-    const row = parseJson(text);
-    if (row !== undefined) return this.#takeRow(row, text);
+    const row = isCut ? undefined : parseJson(text);
+    if (isCut) this.#refuse(text, `is over ${MAX_EVENT_BYTES} bytes`);
+    else if (row === undefined) this.#takePieces(text);
+    else this.#takeRow(row, text);
+  }
+
+  #takePieces(text: string): void {
     // A line that was left unfinished runs on into the next event.
     const starts = [...text.matchAll(/\{\s*"(?:topic|ts|payload)"\s*:/g)].map(({ index }) => index);
     const pieces = [0, ...starts.filter((start) => start > 0).slice(-MOST_GLUED_EVENTS)];
@@ -88,22 +92,27 @@ class Findings {
   }
 
   #takeRow(row: unknown, text: string): void {
-    if (row === undefined) return this.#refuse(text, 'is not whole JSON');
     const { topic, payload, ...details } = Object(row) as Record<string, unknown>;
-    if (!isTopic(topic)) return this.#refuse(text, 'has no "topic" of one word');
-    // The loop writes such rows as a record of what it has already done.
-    if (details.routed === true) return;
-    try {
-      const body = typeof payload === 'string' ? payload : JSON.stringify(payload ?? undefined);
-      this.events.push({ topic, payload: (body as string | undefined) ?? '', details });
-    } catch {
-      this.#refuse(text, 'is nested too deeply');
-    }
+    const body = payloadText(payload);
+    if (row === undefined) this.#refuse(text, 'is not whole JSON');
+    else if (!isTopic(topic)) this.#refuse(text, 'has no "topic" of one word');
+    else if (body === undefined) this.#refuse(text, 'is nested too deeply');
+    // A row marked as routed is the loop's record of what it has already done.
+    else if (details.routed !== true) this.events.push({ topic, payload: body, details });
   }
 
   #refuse(text: string, why: string): void {
     if (this.problems.length >= MOST_PROBLEMS) return;
     this.problems.push(`This line ${why}: ${oneLine(truncate(text, 100))}`);
+  }
+}
+
+function payloadText(payload: unknown): string | undefined {
+  if (payload === undefined || payload === null) return '';
+  try {
+    return typeof payload === 'string' ? payload : JSON.stringify(payload);
+  } catch {
+    return undefined;
   }
 }
 

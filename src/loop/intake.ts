@@ -1,5 +1,4 @@
 import { oneLine, truncate } from '../support/text.js';
-import { backendFor } from './backends.js';
 import type { ReadEvent } from './event-reader.js';
 import { markSeen, route } from './routing.js';
 import { addNote, type Run } from './run.js';
@@ -71,17 +70,16 @@ async function deliver(run: Run, { topic, payload: text, details }: ReadEvent): 
   const asked = typeof question === 'string' ? truncate(oneLine(question), MAX_QUESTION) : '';
   const payload = asked ? `${text}\n(The question was: ${asked})` : text;
   const isFreeText = topic !== 'human.timeout' && isChoice !== true;
-  if (hatFor(run.config, topic) !== RALPH || (isFreeText && (await wakesRalph(run)))) {
+  // Where code polls, the next prompt may be days away, so a person's own words wake Ralph.
+  if (hatFor(run.config, topic) !== RALPH || (isFreeText && run.poll)) {
     await route(run, [{ topic, payload }]);
-  } else {
-    addNote(run, { title: TITLES[topic] ?? topic, text: payload, isPrecious: isFreeText });
-  }
+  } else keepForNextPrompt(run, [{ topic, payload }], isFreeText);
 }
 
-/** Where code polls, the next prompt may be days away. */
-async function wakesRalph({ ctx, config, workspace, poll }: Run): Promise<boolean> {
-  if (!poll) return false;
-  const { problem } = await backendFor(ctx, config, RALPH, workspace);
-  if (problem) ctx.report.info(`The human's message is kept for the next prompt. ${problem.message}`);
-  return !problem;
+/** Puts events that start no agent into the prompt of whichever starts next. */
+export function keepForNextPrompt(run: Run, events: readonly LoopEvent[], isFreeText = true): void {
+  for (const { topic, payload } of events) {
+    const title = (isFromHuman(topic) && TITLES[topic]) || `An event that no hat took (${topic})`;
+    addNote(run, { title, text: payload || topic, isPrecious: isFreeText && isFromHuman(topic) });
+  }
 }

@@ -48,7 +48,7 @@ async function assemble(ctx: Context, options: LoopOptions, state: RunState): Pr
     log: new EventLog(workspace, ctx.clock, state),
     ledger: await Ledger.open(workspace, ctx.clock),
     progress: new ProgressWatch(workspace),
-    deadline: ctx.clock.now() + max_runtime_seconds * 1000,
+    deadline: ctx.clock.now() + Math.max(max_runtime_seconds, isPolled ? 1 : 0) * 1000,
     failures: { all: 0, byHat: new Map() },
   };
 }

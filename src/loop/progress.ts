@@ -9,46 +9,55 @@ const MOST_FILES = 50_000;
 const SKIPPED = new Set(['.git', '.ralph', 'node_modules', 'target', '__pycache__', '.venv']);
 const ALSO_WATCHED = ['.ralph/agent', '.git/logs/HEAD'];
 
-/** Counts the paid iterations in a row that neither changed a file nor said anything new. */
+/** Tells whether paid iterations get anywhere. */
 export class ProgressWatch {
+  /** Iterations in a row that neither changed a file nor said anything new. */
   idleIterations = 0;
+  /** Iterations in a row that changed no file. */
+  fileless = 0;
   readonly #recent: string[] = [];
-  #lastChange: number | undefined;
+  #before: bigint | undefined;
 
   constructor(private readonly workspace: string) {}
 
-  /** Takes note of an iteration that published `events`. */
-  observe(events: LoopEvent[]): void {
-    const hashes = events.map(({ topic, payload }) =>
-      createHash('sha256').update(`${topic} ${payload}`).digest('base64'),
-    );
-    const fresh = hashes.filter((hash) => !this.#recent.includes(hash));
-    this.#recent.push(...fresh);
-    this.#recent.splice(0, this.#recent.length - EVENTS_REMEMBERED);
-    this.idleIterations = fresh.length > 0 || this.#filesChanged() ? 0 : this.idleIterations + 1;
+  /** Call it before an agent starts, so that only that agent's changes count. */
+  begin(): void {
+    this.#before = fingerprintOf(this.workspace);
   }
 
-  #filesChanged(): boolean {
-    const before = this.#lastChange;
-    this.#lastChange = lastChangeIn(this.workspace);
-    return this.#lastChange === undefined || this.#lastChange !== before;
+  /** Takes note of an iteration that published `events`. True if it changed a file. */
+  observe(events: LoopEvent[]): boolean {
+    const fresh = events
+      .map(({ topic, payload }) => createHash('sha256').update(`${topic} ${payload}`).digest('hex'))
+      .filter((hash) => !this.#recent.includes(hash));
+    this.#recent.push(...fresh);
+    this.#recent.splice(0, this.#recent.length - EVENTS_REMEMBERED);
+    const hasChanged = this.#before === undefined || this.#before !== fingerprintOf(this.workspace);
+    this.fileless = hasChanged ? 0 : this.fileless + 1;
+    this.idleIterations = hasChanged || fresh.length > 0 ? 0 : this.idleIterations + 1;
+    return hasChanged;
+  }
+
+  reset(): void {
+    this.idleIterations = 0;
+    this.fileless = 0;
   }
 }
 
-/** Undefined where there are too many files to tell. */
-function lastChangeIn(workspace: string): number | undefined {
+/** A sum that any change to a file alters. Undefined where there are too many files to tell. */
+function fingerprintOf(workspace: string): bigint | undefined {
   const paths = [workspace, ...ALSO_WATCHED.map((path) => join(workspace, path))];
-  let newest = 0;
+  let sum = 0n;
   for (const path of paths) {
     if (paths.length > MOST_FILES) return undefined;
     try {
-      const found = lstatSync(path === workspace ? `${path}/` : path);
-      newest = Math.max(newest, found.ctimeMs);
+      const found = lstatSync(path === workspace ? `${path}/` : path, { bigint: true });
+      sum += found.ctimeNs + found.size + found.ino;
       if (!found.isDirectory()) continue;
       for (const name of readdirSync(path)) if (!SKIPPED.has(name)) paths.push(join(path, name));
     } catch {
       // What cannot be read shows no progress.
     }
   }
-  return newest;
+  return sum;
 }

@@ -13,7 +13,8 @@ export function isStopRequested({ workspace }: Run): boolean {
 /** Waits on the run's clock. News from the human, a stop or the run's deadline ends the wait. */
 export async function rest(run: Run, ms: number): Promise<void> {
   const { ctx, human, log, signal, finish } = run;
-  const until = Math.min(ctx.clock.now() + ms, run.deadline);
+  // The next run polls at once, so a polled run keeps its cooldown whole.
+  const until = Math.min(ctx.clock.now() + ms, run.poll ? Infinity : run.deadline);
   if (ms <= 0 || signal?.aborted || finish?.aborted) return;
   const alarm = new AbortController();
   const wake = (): void => alarm.abort();

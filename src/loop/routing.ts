@@ -32,7 +32,7 @@ export function markSeen({ config, state }: Run, events: readonly LoopEvent[]): 
 }
 
 /** Takes a turn's events off the queue. */
-export function consume({ state }: Run, { events }: Turn): void {
+export function consume({ state }: Run, { events }: Pick<Turn, 'events'>): void {
   state.pending = state.pending.filter((event) => !events.includes(event));
 }
 
@@ -78,6 +78,10 @@ export function withinScope(run: Run, id: string, events: LoopEvent[]): LoopEven
     run.log.record(violation, LOOP);
     return violation;
   });
+}
+
+export function countActivation({ state }: Run, hat: string): void {
+  state.activations.set(hat, (state.activations.get(hat) ?? 0) + 1);
 }
 
 /** Turns away the events of a hat that has used up its `max_activations`. True if it did. */

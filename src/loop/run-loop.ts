@@ -1,11 +1,10 @@
-import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
 import { describeFailure } from '../support/errors.js';
-import { agentTurn } from './agent-turn.js';
-import { type Ending, EXIT_CODES } from './ending.js';
+import { agentTurn, shelveIfRalphIsAway } from './agent-turn.js';
+import { type Ending, EXIT_CODES, workspaceGone } from './ending.js';
 import { currentHold, type Hold } from './holds.js';
 import { listen } from './intake.js';
 import { openRun } from './open-run.js';
@@ -18,6 +17,7 @@ import type { CodeHat } from './supervisor.js';
 import { hatFor, HUMAN_INTERACT, supervisorName, TASK_RESUME } from './topics.js';
 
 const SHORTEST_IDLE_MS = 1000;
+const FREE_PASSES = 2;
 const LONGEST_SLOWDOWN = 8;
 
 export interface LoopResult extends Ending {
@@ -47,20 +47,19 @@ const STOPPED: Ending = { reason: 'stopped', message: 'The loop was asked to sto
 /** Decides, step by step, whether a code hat or an agent goes next, or the loop waits. */
 class Scheduler {
   #lastWait: string | undefined;
-  #skipsInARow = 0;
+  #passedOver = 0;
 
   constructor(private readonly run: Run) {}
 
   async runToEnd(): Promise<Ending> {
     for (;;) {
-      const ending = this.#forcedEnding() ?? (await this.#step());
+      const ending = workspaceGone(this.run.workspace) ?? this.#forcedEnding() ?? (await this.#step());
       if (ending) return ending;
     }
   }
 
   #forcedEnding(): Ending | undefined {
-    const { ctx, config, workspace, signal, finish, deadline } = this.run;
-    if (!existsSync(workspace)) return { reason: 'workspace_gone', message: `${workspace} is gone.` };
+    const { ctx, config, signal, finish, deadline } = this.run;
     if (signal?.aborted) return { reason: 'interrupted', message: 'The loop was interrupted.' };
     if (finish?.aborted || isStopRequested(this.run)) return STOPPED;
     if (ctx.clock.now() < deadline) return undefined;
@@ -82,9 +81,10 @@ class Scheduler {
     const turn = nextTurn(run, hold !== undefined);
     if (!turn) return this.#wait(hold);
     const codeHat = run.codeHats.get(turn.hat);
+    if (await shelveIfRalphIsAway(run, turn)) return this.#passOver();
     const spent = codeHat ? undefined : this.#iterationLimit();
     if (spent) return spent;
-    if (!codeHat && (await turnAwayIfExhausted(run, turn))) return undefined;
+    if (!codeHat && (await turnAwayIfExhausted(run, turn))) return this.#passOver();
     if ((await run.supervisor?.proceed?.(supervisorName(turn.hat))) === false) return STOPPED;
     return codeHat ? this.#codeTurn(turn, codeHat, hold) : this.#agentTurn(turn);
   }
@@ -102,7 +102,7 @@ class Scheduler {
     const isWorthRecording = !idle || events.some(({ topic }) => topic === HUMAN_INTERACT);
     await (isWorthRecording ? publish(run, events, turn.hat) : route(run, events));
     await run.save(!idle);
-    if (idle) this.#skipsInARow = 0;
+    if (idle) this.#passedOver = 0;
     const isAgentDue = !hold && this.#hasAgentEvents();
     const isStuck = hold !== undefined && this.#hasAgentEvents(events);
     if ((idle && !isAgentDue) || isStuck) await rest(run, Math.max(this.#idleMs, waitMs));
@@ -113,14 +113,19 @@ class Scheduler {
     const { run } = this;
     const heard = run.state.heard.at(-1);
     const ending = await agentTurn(run, turn);
-    if (!existsSync(run.workspace)) return undefined;
+    if (ending === 'skipped') return this.#passOver();
+    if (ending) return ending;
+    this.#passedOver = 0;
     await run.save();
-    this.#skipsInARow = ending === 'skipped' ? this.#skipsInARow + 1 : 0;
-    if (ending !== undefined && ending !== 'skipped') return ending;
-    // A dispatch that is always skipped must not spin.
-    if (this.#skipsInARow > 1) await rest(run, this.#idleMs);
     const isOver = this.#iterationLimit() !== undefined || currentHold(run) !== undefined;
     if (!run.poll && !isOver && heard === run.state.heard.at(-1)) await rest(run, this.#cooldownMs);
+    return undefined;
+  }
+
+  /** Follows a turn that started no agent. A dispatch that never does must not spin. */
+  async #passOver(): Promise<undefined> {
+    await this.run.save();
+    if (++this.#passedOver > FREE_PASSES && this.run.poll) await rest(this.run, this.#idleMs);
     return undefined;
   }
 
@@ -132,7 +137,8 @@ class Scheduler {
   }
 
   #iterationLimit(): Ending | undefined {
-    const limit = this.run.config.event_loop.max_iterations;
+    // A polled run is started again and again, so each must get something done.
+    const limit = Math.max(this.run.config.event_loop.max_iterations, this.run.poll ? 1 : 0);
     if (this.run.state.iteration < limit) return undefined;
     return { reason: 'max_iterations', message: `The run has reached its max_iterations (${limit}).` };
   }

@@ -3,13 +3,16 @@ import type { Attempt } from './attempt.js';
 import { objectionToCompletion } from './completion.js';
 import type { Ending } from './ending.js';
 import { pauseAgents } from './holds.js';
-import { consume, describeInput, fallBack, markSeen, publish, route } from './routing.js';
+import { keepForNextPrompt } from './intake.js';
+import { consume, countActivation, describeInput, fallBack, markSeen, publish, route } from './routing.js';
 import { addNote, type Run, type Turn } from './run.js';
 import type { LoopEvent } from './supervisor.js';
-import { hatFor, isFromHuman, RALPH } from './topics.js';
+import { hatFor, isFromHuman, RALPH, topicsOf } from './topics.js';
 
 /** Paid iterations in a row without progress that end a run, or slow a poller down. */
 export const STALE_AFTER = 5;
+// No max_iterations ends a run that code polls, so ever new words must not keep agents going.
+const MOST_TALK = 20;
 
 /** Decides what follows an iteration that ran to its end and that no supervisor took over. */
 export async function settle(run: Run, turn: Turn, outcome: Attempt): Promise<Ending | undefined> {
@@ -26,12 +29,12 @@ export async function settle(run: Run, turn: Turn, outcome: Attempt): Promise<En
   }
   run.failures.all = 0;
   run.failures.byHat.delete(hat);
-  run.progress.observe(written);
-  if (run.progress.idleIterations === 0) run.state.pause = undefined;
+  const hasChangedFiles = run.progress.observe(written);
+  if (hasChangedFiles || !run.poll) run.state.pause = undefined;
   await accept(run, turn, written);
   if (fallback) await publish(run, [fallback], hat);
   // A default alone must not pass for work: the agent may have done nothing at all.
-  if (fallback && !outcome.isSilent) markSeen(run, [fallback]);
+  if (fallback && (hasChangedFiles || !outcome.isSilent)) markSeen(run, [fallback]);
   const ending = cancellation(run, result.events) ?? (outcome.isCompletion ? await completion(run) : undefined);
   if (ending) return ending;
   await fallBack(run, hat);
@@ -41,8 +44,7 @@ export async function settle(run: Run, turn: Turn, outcome: Attempt): Promise<En
 /** Tells a hat what became of the events that it wrote before it was stopped or the loop died. */
 export function noteCutShort(run: Run, hat: string, written: readonly LoopEvent[]): void {
   if (written.length === 0) return;
-  const topics = [...new Set(written.map(({ topic }) => topic))].slice(0, 10).join(', ');
-  const text = `It had emitted ${topics}, which was not delivered. Check its work, and emit again what still holds.`;
+  const text = `It had emitted ${topicsOf(written)}, which was not delivered. Check its work, and emit again what still holds.`;
   addNote(run, { title: 'An earlier attempt was cut short', text, hat });
 }
 
@@ -54,10 +56,9 @@ export function isPoller({ config }: Run): boolean {
 }
 
 async function accept(run: Run, turn: Turn, events: LoopEvent[]): Promise<void> {
-  const { activations } = run.state;
   const promise = run.config.event_loop.completion_promise;
   consume(run, turn);
-  activations.set(turn.hat, (activations.get(turn.hat) ?? 0) + 1);
+  countActivation(run, turn.hat);
   markSeen(run, events);
   await route(run, turn.hat === RALPH ? events.filter(({ topic }) => topic !== promise) : events);
 }
@@ -67,12 +68,14 @@ async function passOnFailure(run: Run, turn: Turn, written: LoopEvent[], reason:
   const { hat } = turn;
   if (written.length > 0) {
     await accept(run, turn, written);
-    return fallBack(run, hat);
+    await fallBack(run, hat);
+  } else if (hat === RALPH) {
+    addNote(run, { title: 'Your last attempt failed', text: reason, hat });
+  } else {
+    await accept(run, turn, []);
+    const payload = `The hat '${hat}' failed: ${reason}${describeInput(turn)}`;
+    await publish(run, [{ topic: 'hat.crashed', payload }]);
   }
-  if (hat === RALPH) return addNote(run, { title: 'Your last attempt failed', text: reason, hat });
-  await accept(run, turn, []);
-  const payload = `The hat '${hat}' failed: ${reason}${describeInput(turn)}`;
-  await publish(run, [{ topic: 'hat.crashed', payload }]);
 }
 
 async function countFailure(run: Run, hat: string, reason: string): Promise<Ending | undefined> {
@@ -86,8 +89,15 @@ async function countFailure(run: Run, hat: string, reason: string): Promise<Endi
 }
 
 async function checkProgress(run: Run): Promise<Ending | undefined> {
-  if (run.progress.idleIterations < STALE_AFTER || (!run.poll && isPoller(run))) return undefined;
-  const message = `${STALE_AFTER} iterations in a row changed no file and published nothing new.`;
+  const { idleIterations, fileless } = run.progress;
+  const isStale = run.poll
+    ? idleIterations >= STALE_AFTER || fileless >= MOST_TALK
+    : idleIterations >= STALE_AFTER && !isPoller(run);
+  if (!isStale) return undefined;
+  const message =
+    idleIterations >= STALE_AFTER
+      ? `${idleIterations} iterations in a row changed no file and published nothing new.`
+      : `${fileless} iterations in a row changed no file.`;
   return giveUp(run, { reason: 'loop_stale', message });
 }
 
@@ -96,12 +106,10 @@ async function giveUp(run: Run, ending: Ending): Promise<Ending | undefined> {
   if (!run.poll) return ending;
   const { state, config, codeHats } = run;
   const dropped = state.pending.filter(({ topic }) => !codeHats.has(hatFor(config, topic)));
-  consume(run, { hat: RALPH, events: dropped });
-  for (const { topic, payload } of dropped.filter((event) => isFromHuman(event.topic))) {
-    addNote(run, { title: `From the human (${topic})`, text: payload, isPrecious: true });
-  }
+  consume(run, { events: dropped });
+  keepForNextPrompt(run, dropped.filter(({ topic }) => isFromHuman(topic)));
   run.failures = { all: 0, byHat: new Map() };
-  run.progress.idleIterations = 0;
+  run.progress.reset();
   pauseAgents(run, 'the last agents got nowhere');
   const notice = `${ending.message} Their events are dropped, and polling goes on.`;
   run.ctx.report.warn(notice);

@@ -42,3 +42,8 @@ export function hatFor({ hats, event_loop }: Topology, topic: string): string {
 export function supervisorName(hat: string): string | undefined {
   return hat === RALPH ? undefined : hat;
 }
+
+/** The first few topics of some events, for a message. */
+export function topicsOf(events: readonly { topic: string }[]): string {
+  return [...new Set(events.map(({ topic }) => topic))].slice(0, 10).join(', ');
+}

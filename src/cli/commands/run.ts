@@ -44,7 +44,10 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
   }
   const { describeRun, runObjective } = await import('../../loop/run-objective.js');
   const request = { ...flags, configFile: flags.config, backendArgs, resume: flags.continue ?? false };
-  if (flags.dryRun) return print((await describeRun(ctx, request)).join('\n'));
+  if (flags.dryRun) {
+    print((await describeRun(ctx, request)).join('\n'));
+    return;
+  }
   const input = process.stdin.isTTY ? process.stdin : undefined;
   const result = await untilSignalled((signal) => runObjective(ctx, request, { signal, input }));
   const { reason, message, iterations, costUsd, exitCode } = result;
