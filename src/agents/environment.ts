@@ -50,7 +50,9 @@ export function agentEnvironment(
       value.replace(REFERENCE, (_, other: string) => env[other] ?? ''),
     ]);
   const clouds = Object.entries(CLOUD_VARIABLES).flatMap(([name, variables]) =>
-    (configured[name] ?? env[name]) && matches(name, allowed) ? variables : [],
+    /^(1|true|yes|on)$/i.test(configured[name] ?? env[name] ?? '') && matches(name, allowed)
+      ? variables
+      : [],
   );
   const patterns = [...BASICS, ...allowed, ...clouds];
   const inherited = Object.entries(env).flatMap(([name, value]): [string, string][] =>

@@ -49,7 +49,8 @@ export async function runWatched(report: Reporter, run: WatchedRun): Promise<Wat
     );
     // One that is told to stop may well exit with 0.
     if (run.signal?.aborted) watch.end('was stopped');
-    if (code !== 0) watch.end(code === null ? `was killed by ${signal}` : `exited with code ${code}`);
+    if (code !== 0)
+      watch.end(code === null ? `was killed by ${signal}` : `exited with code ${code}`);
   } catch (error) {
     watch.end(`could not be run: ${messageOf(error)}`);
   } finally {
@@ -86,8 +87,10 @@ class Watch {
     const { timeoutMs, silenceMs } = this.run;
     const now = performance.now();
     const quietMs = Math.min(silenceMs || Infinity, this.#isDone ? LINGER_MS : Infinity);
-    if (now - this.#began > timeoutMs) this.end(`ran past its time limit of ${formatDuration(timeoutMs)}`);
-    if (now - this.#lastActivity > quietMs) this.end(`printed nothing for ${formatDuration(quietMs)}`);
+    if (now - this.#began > timeoutMs)
+      this.end(`ran past its time limit of ${formatDuration(timeoutMs)}`);
+    if (now - this.#lastActivity > quietMs)
+      this.end(`printed nothing for ${formatDuration(quietMs)}`);
   }
 
   count(bytes: number): void {
@@ -120,6 +123,7 @@ class Watch {
 
 /** A line that cannot steer a terminal. A long one is cut between words, never within a secret. */
 function printable(line: string): string {
+  if (line.length <= MAX_SHOWN_LINE && !/\p{Cc}/u.test(line)) return line;
   const cut = line.length > MAX_SHOWN_LINE ? truncate(line, MAX_SHOWN_LINE) : undefined;
   const kept = cut === undefined ? line : `${cut.slice(0, cut.lastIndexOf(' ') + 1)}…`;
   return stripVTControlCharacters(kept).replace(/[^\P{Cc}\t]/gu, ' ');

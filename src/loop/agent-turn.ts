@@ -51,7 +51,12 @@ export async function shelveIfRalphIsAway(run: Run, turn: Turn): Promise<boolean
 }
 
 /** Routes the supervisor's events in place of the hat's own. Only a question still goes out. */
-async function handOver(run: Run, turn: Turn, { result, written }: Attempt, events: LoopEvent[]): Promise<void> {
+async function handOver(
+  run: Run,
+  turn: Turn,
+  { result, written }: Attempt,
+  events: LoopEvent[],
+): Promise<void> {
   const { state } = run;
   consume(run, turn);
   state.notes = state.notes.filter(({ hat }) => hat !== turn.hat);
@@ -59,7 +64,10 @@ async function handOver(run: Run, turn: Turn, { result, written }: Attempt, even
     countActivation(run, turn.hat);
     state.pause = undefined;
   }
-  await route(run, written.filter(({ topic }) => topic === HUMAN_INTERACT));
+  await route(
+    run,
+    written.filter(({ topic }) => topic === HUMAN_INTERACT),
+  );
   await publish(run, events);
 }
 
@@ -75,7 +83,9 @@ async function work(run: Run, turn: Turn, setting: HatSetting, notes: Note[]): P
   state.wearing = turn.hat;
   await run.save();
   run.progress.begin();
-  ctx.report.info(`Iteration ${state.iteration}: ${turn.hat} on ${topicsOf(turn.events)} (${backend.name})`);
+  ctx.report.info(
+    `Iteration ${state.iteration}: ${turn.hat} on ${topicsOf(turn.events)} (${backend.name})`,
+  );
   const before = { ms: ctx.clock.now(), usd: ledger.totalUsd };
   const outcome = await attempt(run, { ...turn, backend, setting, notes });
   const cost = ledger.totalUsd > before.usd ? `, ${dollars(ledger.totalUsd - before.usd)}` : '';

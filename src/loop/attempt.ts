@@ -5,7 +5,7 @@ import { withAnySignal } from '../support/signals.js';
 import { redactor } from '../support/secrets.js';
 import { truncate } from '../support/text.js';
 import { silenceLimitMs } from './backends.js';
-import { runChecks } from './checks.js';
+import { claimsSuccess, runChecks } from './checks.js';
 import { declaresCompletion } from './completion.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS, LOOP_CONFIG_FILE } from './config-schema.js';
 import { type Ending, workspaceGone } from './ending.js';
@@ -19,11 +19,9 @@ import type { Note } from './run-state.js';
 import { PROMPT_FILE } from './state-files.js';
 import type { Check, HatResult, HatSetting, LoopEvent } from './supervisor.js';
 import { makeAgentShims } from './tools/shims.js';
-import { HUMAN_INTERACT, RALPH, supervisorName } from './topics.js';
+import { RALPH, supervisorName } from './topics.js';
 
 const MAX_REASON = 500;
-// A hat that reports trouble claims no success, so there is nothing to check.
-const TROUBLE = /\.(blocked|failed|rejected|changes_requested)$/;
 
 /** What came of one agent and its checks. */
 export interface Attempt {
@@ -64,12 +62,17 @@ export function attempt(run: Run, assignment: Assignment): Promise<Attempt> {
     const ending = workspaceGone(run.workspace);
     if (ending) return { written: [], result: STOPPED, ending };
     const claim = await claimOf(run, assignment, end, signal);
-    return claimsSuccess(assignment.hat, claim) ? check(run, assignment, claim, limits) : claim;
+    return isCheckDue(assignment.hat, claim) ? check(run, assignment, claim, limits) : claim;
   });
 }
 
 /** What an agent's end and its events amount to, before any check. */
-async function claimOf(run: Run, { hat, backend }: Assignment, end: AgentEnd, signal: AbortSignal): Promise<Attempt> {
+async function claimOf(
+  run: Run,
+  { hat, backend }: Assignment,
+  end: AgentEnd,
+  signal: AbortSignal,
+): Promise<Attempt> {
   const news = await readNews(run, true);
   const written = withinScope(run, hat, news.events);
   if (end.failure !== undefined) {
@@ -91,13 +94,18 @@ async function claimOf(run: Run, { hat, backend }: Assignment, end: AgentEnd, si
   };
 }
 
-function claimsSuccess(hat: string, { result, written, isCompletion }: Attempt): boolean {
+function isCheckDue(hat: string, { result, written, isCompletion }: Attempt): boolean {
   if (result.kind === 'interrupted') return false;
   if (hat === RALPH) return isCompletion ?? false;
-  return written.length > 0 ? !written.every(isTrouble) : result.kind === 'succeeded';
+  return (written.length > 0 || result.kind === 'succeeded') && claimsSuccess(written);
 }
 
-async function check(run: Run, assignment: Assignment, claim: Attempt, limits: Limits): Promise<Attempt> {
+async function check(
+  run: Run,
+  assignment: Assignment,
+  claim: Attempt,
+  limits: Limits,
+): Promise<Attempt> {
   const checks = checksFor(run, assignment);
   if (checks.length === 0) return claim;
   const failed = await runChecks(run.ctx, checks, { ...limits, workspace: run.workspace });
@@ -190,8 +198,4 @@ function refused(
 function checksFor({ config, workspace }: Run, { hat, setting }: Assignment): Check[] {
   const commands = config.hats[hat]?.backpressure_commands ?? config.backpressure_commands;
   return [...commands.map((command) => ({ command, cwd: workspace })), ...(setting.checks ?? [])];
-}
-
-function isTrouble({ topic }: LoopEvent): boolean {
-  return topic === HUMAN_INTERACT || TROUBLE.test(topic);
 }

@@ -1,4 +1,9 @@
-import { type Backend, type BackendChoice, type BackendProblem, resolveBackend } from '../agents/backend.js';
+import {
+  type Backend,
+  type BackendChoice,
+  type BackendProblem,
+  resolveBackend,
+} from '../agents/backend.js';
 import { BACKEND_NAMES, isBackendName } from '../agents/backend-table.js';
 import type { Context } from '../support/context.js';
 import type { LoopConfig } from './config-schema.js';
@@ -33,7 +38,12 @@ export async function probeAgents(
 }
 
 /** The backend that wears a hat: its own, else the loop's. */
-export function backendFor(ctx: Caller, config: LoopConfig, hat: string, workspace: string): Promise<Backend> {
+export function backendFor(
+  ctx: Caller,
+  config: LoopConfig,
+  hat: string,
+  workspace: string,
+): Promise<Backend> {
   const { backend, backend_args = [] } = config.hats[hat] ?? {};
   const { cli, agent_priority } = config;
   const written: Partial<BackendChoice> = backend ?? { ...cli, type: cli.backend };

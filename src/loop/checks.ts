@@ -5,9 +5,11 @@ import { redactor } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS } from './config-schema.js';
 import { trackerFor } from './orphans.js';
-import type { Check } from './supervisor.js';
+import type { Check, LoopEvent } from './supervisor.js';
+import { HUMAN_INTERACT } from './topics.js';
 
 const MAX_OUTPUT = 8000;
+const TROUBLE = /\.(blocked|failed|rejected|changes_requested)$/;
 
 export interface CheckOptions {
   workspace: string;
@@ -21,6 +23,13 @@ export interface CheckFailure {
   reason: string;
   /** The end of what it printed, with secrets masked. */
   output: string;
+}
+
+/** A hat that only reports trouble or asks a question leaves nothing to check. */
+export function claimsSuccess(events: readonly LoopEvent[]): boolean {
+  const isTrouble = ({ topic }: LoopEvent): boolean =>
+    topic === HUMAN_INTERACT || TROUBLE.test(topic);
+  return events.length === 0 || !events.every(isTrouble);
 }
 
 /** Runs shell commands in turn, up to the first that fails. */

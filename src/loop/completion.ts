@@ -20,16 +20,23 @@ export async function declaresCompletion(
 }
 
 /** What still stands in the way of completion, if anything. */
-export async function objectionToCompletion({ config, state, workspace }: Run): Promise<string | undefined> {
+export async function objectionToCompletion({
+  config,
+  state,
+  workspace,
+}: Run): Promise<string | undefined> {
   const missing = config.event_loop.required_events.filter((topic) => !state.seen.includes(topic));
   if (missing.length > 0) return `These required events have not been seen: ${missing.join(', ')}.`;
-  if (state.pending.length > 0) return `These events were still to be handled: ${topicsOf(state.pending)}.`;
+  if (state.pending.length > 0)
+    return `These events were still to be handled: ${topicsOf(state.pending)}.`;
   if (state.awaitsHuman) return 'A question to the human was still open.';
   if (state.notes.some(({ isPrecious }) => isPrecious)) return 'The human has written since.';
   if (!config.tasks.enabled) return undefined;
   try {
     const { length } = await openTasks(workspace);
-    return length > 0 ? `${plural(length, 'task')} still open. Finish, close or fail each.` : undefined;
+    return length > 0
+      ? `${plural(length, 'task')} still open. Finish, close or fail each.`
+      : undefined;
   } catch (error) {
     if (error instanceof UserError) return error.message;
     throw error;

@@ -181,7 +181,10 @@ const robot = z.object({
     z.object({
       bot_token: maybe(z.string()),
       api_url: maybe(z.string()),
-      allowed_users: z.array(z.union([z.string(), z.int()])).optional().describe('Who is heard in a group, by id or username.'),
+      allowed_users: z
+        .array(z.union([z.string(), z.int()]))
+        .optional()
+        .describe('Who is heard in a group, by id or username.'),
     }),
   ),
 });

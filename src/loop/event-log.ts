@@ -59,7 +59,12 @@ export class EventLog {
   /** Adds an event, which the next reading brings back. */
   append({ topic, payload }: LoopEvent, details: Record<string, unknown>): void {
     const ts = utcStamp(this.clock.now());
-    appendEvent(this.file, { topic, payload: truncate(payload, MAX_WRITTEN_PAYLOAD), ts, ...details });
+    appendEvent(this.file, {
+      topic,
+      payload: truncate(payload, MAX_WRITTEN_PAYLOAD),
+      ts,
+      ...details,
+    });
   }
 
   /** Adds an event that the loop has dealt with, for the record only. */

@@ -54,7 +54,9 @@ export function readEvents(file: string, cursor: EventsCursor, isSettled = true)
     }
     if (found.isFull || end < size) {
       const { lines, bytes } = READ_LIMITS;
-      found.problems.push(`One iteration may add ${lines} lines or ${bytes} bytes; the rest was skipped.`);
+      found.problems.push(
+        `One iteration may add ${lines} lines or ${bytes} bytes; the rest was skipped.`,
+      );
       return cursorAt(descriptor, size);
     }
     if (isSettled) splitter.end();

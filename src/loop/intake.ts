@@ -48,7 +48,9 @@ export async function readNews(run: Run, isSettled: boolean): Promise<Intake> {
   const fromHuman = events.filter(({ topic }) => isFromHuman(topic));
   for (const event of fromHuman) await deliver(run, event);
   return {
-    events: events.flatMap(({ topic, payload }) => (isFromHuman(topic) ? [] : [{ topic, payload }])),
+    events: events.flatMap(({ topic, payload }) =>
+      isFromHuman(topic) ? [] : [{ topic, payload }],
+    ),
     hasBrokenLines: problems.length > 0,
     hasHeardHuman: fromHuman.length > 0,
   };

@@ -19,7 +19,8 @@ import { hatFor, TASK_START } from './topics.js';
 export async function openRun(ctx: Context, options: LoopOptions): Promise<Run> {
   const { workspace, resume } = options;
   const orphans = await endOrphans(workspace);
-  if (orphans > 0) ctx.report.info(`Ended ${plural(orphans, 'orphan')} that the last run left behind.`);
+  if (orphans > 0)
+    ctx.report.info(`Ended ${plural(orphans, 'orphan')} that the last run left behind.`);
   await prepareStateFolder(workspace);
   const saved = resume ? await readRunState(workspace) : undefined;
   if (resume && !saved && (await exists(join(workspace, RUN_STATE_FILE)))) {
@@ -66,7 +67,8 @@ async function begin(run: Run): Promise<void> {
 async function takeUp(run: Run): Promise<void> {
   const { state, config, poll } = run;
   // The crashed agent's events passed no check, so its hat runs again and hears of them.
-  if (state.wearing !== undefined) noteCutShort(run, state.wearing, (await readNews(run, true)).events);
+  if (state.wearing !== undefined)
+    noteCutShort(run, state.wearing, (await readNews(run, true)).events);
   const isSpent = state.iteration >= config.event_loop.max_iterations;
   if (isSpent && state.ended === 'max_iterations') state.iteration = 0;
   if (poll && state.ended?.startsWith('max_')) state.activations.clear();

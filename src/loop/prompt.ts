@@ -48,7 +48,10 @@ export function renderPrompt(parts: readonly PromptPart[]): string {
   return parts.map(({ title, text }) => `# ${title}\n\n${text.trim()}\n`).join('\n');
 }
 
-export async function readObjective(config: LoopConfig, workspace: string): Promise<string | undefined> {
+export async function readObjective(
+  config: LoopConfig,
+  workspace: string,
+): Promise<string | undefined> {
   return config.event_loop.prompt ?? readText(resolve(workspace, config.event_loop.prompt_file));
 }
 
@@ -71,10 +74,17 @@ async function hatPart(ctx: Context, config: LoopConfig, hat: Hat): Promise<Prom
   ].flatMap(([word, topic, hint]) => (hint ? [`${word} \`${topic}\`: ${hint.trim()}`] : []));
   if (disallowed_tools.length > 0) hints.push(`Do not use: ${disallowed_tools.join(', ')}.`);
   const instructions = [hat.instructions.trim() || description, ...hints].join('\n\n');
-  return { title: 'Your hat', scope: 'hat', text: await template(ctx, 'hat', { name, instructions }) };
+  return {
+    title: 'Your hat',
+    scope: 'hat',
+    text: await template(ctx, 'hat', { name, instructions }),
+  };
 }
 
-async function ralphParts(ctx: Context, { config, codeHats = [] }: PromptRequest): Promise<PromptPart[]> {
+async function ralphParts(
+  ctx: Context,
+  { config, codeHats = [] }: PromptRequest,
+): Promise<PromptPart[]> {
   const rows = Object.entries(config.hats)
     .filter(([id]) => !codeHats.includes(id))
     .map(([id, hat]) => [id, topicList(hat.triggers), topicList(hat.publishes), hat.description])
@@ -93,9 +103,14 @@ async function rules(ctx: Context, { core }: LoopConfig): Promise<string> {
   return (guardrails ?? (await template(ctx, 'guardrails'))) + specs;
 }
 
-async function scratchpadText(ctx: Context, { workspace, config }: PromptRequest, id: string): Promise<string> {
+async function scratchpadText(
+  ctx: Context,
+  { workspace, config }: PromptRequest,
+  id: string,
+): Promise<string> {
   const scratchpad = await readScratchpad(workspace, config, id);
-  if (!scratchpad || (id !== RALPH && scratchpad.text === '' && !config.hats[id]?.scratchpad)) return '';
+  if (!scratchpad || (id !== RALPH && scratchpad.text === '' && !config.hats[id]?.scratchpad))
+    return '';
   const { path, text, isCut } = scratchpad;
   const use = await template(ctx, id === RALPH ? 'scratchpad-ralph' : 'scratchpad-hat', { path });
   return text === '' ? use : `${use}\n\n<scratchpad>\n${isCut ? '…' : ''}${text}\n</scratchpad>`;

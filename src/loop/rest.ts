@@ -24,7 +24,8 @@ export async function rest(run: Run, ms: number): Promise<void> {
     if (log.hasGrown || isStopRequested(run)) wake();
   }, LOOK_EVERY_MS);
   try {
-    if (!(await listen(run))) await ctx.clock.sleep(Math.max(0, until - ctx.clock.now()), alarm.signal);
+    if (!(await listen(run)))
+      await ctx.clock.sleep(Math.max(0, until - ctx.clock.now()), alarm.signal);
   } finally {
     clearInterval(watch);
     stopListening();

@@ -1,6 +1,6 @@
 import { addNote, type Run, type Turn } from './run.js';
 import type { LoopEvent } from './supervisor.js';
-import { hatFor, HUMAN_INTERACT, RALPH, TASK_RESUME, topicMatches } from './topics.js';
+import { hatFor, HUMAN_INTERACT, isFromHuman, RALPH, TASK_RESUME, topicMatches } from './topics.js';
 
 /** The author of the events that the loop itself publishes, in the events file. */
 export const LOOP = 'loop';
@@ -20,14 +20,19 @@ export async function route(run: Run, events: readonly LoopEvent[]): Promise<voi
 }
 
 /** Routes events that no agent has written to the events file. */
-export async function publish(run: Run, events: readonly LoopEvent[], author = LOOP): Promise<void> {
+export async function publish(
+  run: Run,
+  events: readonly LoopEvent[],
+  author = LOOP,
+): Promise<void> {
   for (const event of events) run.log.record(event, author);
   await route(run, events);
 }
 
 export function markSeen({ config, state }: Run, events: readonly LoopEvent[]): void {
   state.seen = config.event_loop.required_events.filter(
-    (required) => state.seen.includes(required) || events.some(({ topic }) => topicMatches(required, topic)),
+    (required) =>
+      state.seen.includes(required) || events.some(({ topic }) => topicMatches(required, topic)),
   );
 }
 
@@ -36,16 +41,20 @@ export function consume({ state }: Run, { events }: Pick<Turn, 'events'>): void 
   state.pending = state.pending.filter((event) => !events.includes(event));
 }
 
-/** Who goes next. While agents are held back, only a code hat can. */
+/** Who goes next: the human's events come first. While agents are held back, only a code hat can. */
 export function nextTurn(run: Run, isHeldBack: boolean): Turn | undefined {
   const { config, state, codeHats, poll } = run;
-  const hats = state.pending.map(({ topic }) => hatFor(config, topic));
-  const able = isHeldBack ? hats.filter((hat) => codeHats.has(hat)) : hats;
+  const queue = state.pending.map((event) => ({ event, hat: hatFor(config, event.topic) }));
+  const able = queue.filter(({ hat }) => !isHeldBack || codeHats.has(hat));
   // Ralph goes last, except in a loop without end, where he would never get his turn.
   const isEndless = config.event_loop.persistent || poll !== undefined;
-  const hat = (isEndless ? undefined : able.find((id) => id !== RALPH)) ?? able[0];
+  const { hat } =
+    able.find(({ event }) => isFromHuman(event.topic)) ??
+    able.find((each) => isEndless || each.hat !== RALPH) ??
+    able[0] ??
+    {};
   if (hat === undefined) return undefined;
-  return { hat, events: state.pending.filter((_, index) => hats[index] === hat) };
+  return { hat, events: queue.flatMap((each) => (each.hat === hat ? [each.event] : [])) };
 }
 
 /** Sees to it that a code hat's poll is always on the queue, whatever was or was not emitted. */
@@ -53,7 +62,8 @@ export function keepPolling(run: Run): void {
   const { config, state, poll } = run;
   if (!poll) return;
   const poller = hatFor(config, poll.topic);
-  if (!state.pending.some(({ topic }) => hatFor(config, topic) === poller)) state.pending.push({ ...poll });
+  if (!state.pending.some(({ topic }) => hatFor(config, topic) === poller))
+    state.pending.push({ ...poll });
 }
 
 /** What follows an iteration that left nothing to do: Ralph, and after him a poller's next cycle. */
@@ -100,12 +110,15 @@ export async function turnAwayIfExhausted(run: Run, turn: Turn): Promise<boolean
 
 /** The events that a hat was given, for whoever must pick them up. */
 export function describeInput({ events }: Turn): string {
-  return events.map(({ topic, payload }) => `\nIt was given ${topic}${payload && ': '}${payload}`).join('');
+  return events
+    .map(({ topic, payload }) => `\nIt was given ${topic}${payload && ': '}${payload}`)
+    .join('');
 }
 
 function enqueue(run: Run, event: LoopEvent): void {
   const { pending } = run.state;
-  if (pending.some(({ topic, payload }) => topic === event.topic && payload === event.payload)) return;
+  if (pending.some(({ topic, payload }) => topic === event.topic && payload === event.payload))
+    return;
   if (pending.length < MOST_PENDING) return void pending.push(event);
   const text = `${MOST_PENDING} events were waiting, so later ones are only in the events file.`;
   addNote(run, { title: 'Events were not delivered', text });

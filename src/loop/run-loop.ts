@@ -9,7 +9,16 @@ import { currentHold, type Hold } from './holds.js';
 import { listen } from './intake.js';
 import { openRun } from './open-run.js';
 import { isStopRequested, rest } from './rest.js';
-import { consume, keepPolling, LOOP, markSeen, nextTurn, publish, route, turnAwayIfExhausted } from './routing.js';
+import {
+  consume,
+  keepPolling,
+  LOOP,
+  markSeen,
+  nextTurn,
+  publish,
+  route,
+  turnAwayIfExhausted,
+} from './routing.js';
 import type { LoopOptions, Run, Turn } from './run.js';
 import { isPoller, STALE_AFTER } from './settle.js';
 import { STOP_REQUEST_FILE } from './state-files.js';
@@ -53,7 +62,8 @@ class Scheduler {
 
   async runToEnd(): Promise<Ending> {
     for (;;) {
-      const ending = workspaceGone(this.run.workspace) ?? this.#forcedEnding() ?? (await this.#step());
+      const ending =
+        workspaceGone(this.run.workspace) ?? this.#forcedEnding() ?? (await this.#step());
       if (ending) return ending;
     }
   }
@@ -64,7 +74,10 @@ class Scheduler {
     if (finish?.aborted || isStopRequested(this.run)) return STOPPED;
     if (ctx.clock.now() < deadline) return undefined;
     const limit = formatDuration(config.event_loop.max_runtime_seconds * 1000);
-    return { reason: 'max_runtime', message: `The run has reached its max_runtime_seconds (${limit}).` };
+    return {
+      reason: 'max_runtime',
+      message: `The run has reached its max_runtime_seconds (${limit}).`,
+    };
   }
 
   async #step(): Promise<Ending | undefined> {
@@ -91,10 +104,12 @@ class Scheduler {
 
   async #codeTurn(turn: Turn, codeHat: CodeHat, hold: Hold | undefined): Promise<undefined> {
     const { run } = this;
-    const outcome = await codeHat(turn.events, { heldBack: hold?.message }).catch((error: unknown) => {
-      run.ctx.report.warn(`${turn.hat}: ${describeFailure(error)}`);
-      return { events: [], idle: true, waitMs: 0 };
-    });
+    const outcome = await codeHat(turn.events, { heldBack: hold?.message }).catch(
+      (error: unknown) => {
+        run.ctx.report.warn(`${turn.hat}: ${describeFailure(error)}`);
+        return { events: [], idle: true, waitMs: 0 };
+      },
+    );
     const { events, idle, waitMs = 0 } = outcome;
     consume(run, turn);
     markSeen(run, events);
@@ -140,12 +155,17 @@ class Scheduler {
     // A polled run is started again and again, so each must get something done.
     const limit = Math.max(this.run.config.event_loop.max_iterations, this.run.poll ? 1 : 0);
     if (this.run.state.iteration < limit) return undefined;
-    return { reason: 'max_iterations', message: `The run has reached its max_iterations (${limit}).` };
+    return {
+      reason: 'max_iterations',
+      message: `The run has reached its max_iterations (${limit}).`,
+    };
   }
 
   #hasAgentEvents(events = this.run.state.pending): boolean {
     const { config, codeHats } = this.run;
-    return events.some(({ topic }) => topic !== HUMAN_INTERACT && !codeHats.has(hatFor(config, topic)));
+    return events.some(
+      ({ topic }) => topic !== HUMAN_INTERACT && !codeHats.has(hatFor(config, topic)),
+    );
   }
 
   get #idleMs(): number {
@@ -155,8 +175,12 @@ class Scheduler {
   /** A model that polls and finds nothing is asked less and less often. */
   get #cooldownMs(): number {
     const { config, progress } = this.run;
-    const doublings = isPoller(this.run) ? Math.max(0, progress.idleIterations - STALE_AFTER + 1) : 0;
-    return config.event_loop.cooldown_delay_seconds * 1000 * Math.min(2 ** doublings, LONGEST_SLOWDOWN);
+    const doublings = isPoller(this.run)
+      ? Math.max(0, progress.idleIterations - STALE_AFTER + 1)
+      : 0;
+    return (
+      config.event_loop.cooldown_delay_seconds * 1000 * Math.min(2 ** doublings, LONGEST_SLOWDOWN)
+    );
   }
 
   #reportWait(held: string | undefined, isEmpty: boolean): void {

@@ -43,15 +43,30 @@ export async function runObjective(
     ctx.report.warn(message);
   }
   if (request.resume && !(await readRunState(workspace))) {
-    throw new UserError(`There is no run to continue in ${workspace}. Start one without --continue.`);
+    throw new UserError(
+      `There is no run to continue in ${workspace}. Start one without --continue.`,
+    );
   }
   const release = await holdWorkspace(ctx, workspace);
   try {
     const finish = new AbortController();
     const { supervisor, status } = statusKeeper();
     const controls = { status, stop: () => finish.abort() };
-    const human = await openChannel(ctx, { workspaceDir: workspace, settings: config.RObot, controls, input });
-    const options = { config, configFile, workspace, supervisor, human, signal, finish: finish.signal };
+    const human = await openChannel(ctx, {
+      workspaceDir: workspace,
+      settings: config.RObot,
+      controls,
+      input,
+    });
+    const options = {
+      config,
+      configFile,
+      workspace,
+      supervisor,
+      human,
+      signal,
+      finish: finish.signal,
+    };
     return await runLoop(ctx, { ...options, resume: request.resume }).finally(() => human.close());
   } finally {
     await release();
@@ -100,10 +115,14 @@ async function settingsFor(
   const objective = await readObjective(config, ctx.cwd);
   if (!objective?.trim()) {
     const { prompt, prompt_file } = config.event_loop;
-    const cause = objective === undefined ? `There is no ${prompt_file}` : `${prompt === undefined ? prompt_file : 'The prompt'} is empty`;
+    const cause =
+      objective === undefined
+        ? `There is no ${prompt_file}`
+        : `${prompt === undefined ? prompt_file : 'The prompt'} is empty`;
     throw new UserError(`${cause}. Write the objective in ${prompt_file}, or pass it with -p.`);
   }
-  if (isAbsent) warnings.push(`There is no ${LOOP_CONFIG_FILE}, so Ralph works alone with the defaults.`);
+  if (isAbsent)
+    warnings.push(`There is no ${LOOP_CONFIG_FILE}, so Ralph works alone with the defaults.`);
   for (const warning of warnings) ctx.report.warn(warning);
   return { config, configFile, objective };
 }
@@ -122,7 +141,11 @@ async function applyRequest(ctx: Context, config: LoopConfig, request: RunReques
   if (namesFile) ctx.report.info(`Note: -p names a file, so the objective is read from ${prompt}.`);
   const promptFile = namesFile ? prompt : request.promptFile;
   if (promptFile === undefined) loop.prompt = prompt ?? loop.prompt;
-  else Object.assign(loop, { prompt: undefined, prompt_file: promptFile.startsWith('~') ? userPath(ctx, promptFile) : promptFile });
+  else
+    Object.assign(loop, {
+      prompt: undefined,
+      prompt_file: promptFile.startsWith('~') ? userPath(ctx, promptFile) : promptFile,
+    });
 }
 
 /** Follows the run, to answer the human's `/status`. */

@@ -15,7 +15,11 @@ export interface Scratchpad {
 }
 
 /** A hat's scratchpad; undefined if it is turned off. */
-export async function readScratchpad(workspace: string, config: LoopConfig, hat: string): Promise<Scratchpad | undefined> {
+export async function readScratchpad(
+  workspace: string,
+  config: LoopConfig,
+  hat: string,
+): Promise<Scratchpad | undefined> {
   const { enabled, path } = config.hats[hat]?.scratchpad ?? config.core.scratchpad;
   if (!enabled) return undefined;
   const file = await unlessMissing(open(resolve(workspace, path)));

@@ -4,7 +4,15 @@ import { objectionToCompletion } from './completion.js';
 import type { Ending } from './ending.js';
 import { pauseAgents } from './holds.js';
 import { keepForNextPrompt } from './intake.js';
-import { consume, countActivation, describeInput, fallBack, markSeen, publish, route } from './routing.js';
+import {
+  consume,
+  countActivation,
+  describeInput,
+  fallBack,
+  markSeen,
+  publish,
+  route,
+} from './routing.js';
 import { addNote, type Run, type Turn } from './run.js';
 import type { LoopEvent } from './supervisor.js';
 import { hatFor, isFromHuman, RALPH, topicsOf } from './topics.js';
@@ -35,7 +43,8 @@ export async function settle(run: Run, turn: Turn, outcome: Attempt): Promise<En
   if (fallback) await publish(run, [fallback], hat);
   // A default alone must not pass for work: the agent may have done nothing at all.
   if (fallback && (hasChangedFiles || !outcome.isSilent)) markSeen(run, [fallback]);
-  const ending = cancellation(run, result.events) ?? (outcome.isCompletion ? await completion(run) : undefined);
+  const ending =
+    cancellation(run, result.events) ?? (outcome.isCompletion ? await completion(run) : undefined);
   if (ending) return ending;
   await fallBack(run, hat);
   return checkProgress(run);
@@ -64,7 +73,12 @@ async function accept(run: Run, turn: Turn, events: LoopEvent[]): Promise<void> 
 }
 
 /** What a failed agent wrote still counts. If it wrote nothing, Ralph takes over, or tries again. */
-async function passOnFailure(run: Run, turn: Turn, written: LoopEvent[], reason: string): Promise<void> {
+async function passOnFailure(
+  run: Run,
+  turn: Turn,
+  written: LoopEvent[],
+  reason: string,
+): Promise<void> {
   const { hat } = turn;
   if (written.length > 0) {
     await accept(run, turn, written);
@@ -107,7 +121,10 @@ async function giveUp(run: Run, ending: Ending): Promise<Ending | undefined> {
   const { state, config, codeHats } = run;
   const dropped = state.pending.filter(({ topic }) => !codeHats.has(hatFor(config, topic)));
   consume(run, { events: dropped });
-  keepForNextPrompt(run, dropped.filter(({ topic }) => isFromHuman(topic)));
+  keepForNextPrompt(
+    run,
+    dropped.filter(({ topic }) => isFromHuman(topic)),
+  );
   run.failures = { all: 0, byHat: new Map() };
   run.progress.reset();
   pauseAgents(run, 'the last agents got nowhere');

@@ -74,7 +74,10 @@ export class Ledger {
 }
 
 /** `todayUsd` is for the UTC day of `now`. */
-export async function readSpend(dir: string, now: number): Promise<{ todayUsd: number; totalUsd: number }> {
+export async function readSpend(
+  dir: string,
+  now: number,
+): Promise<{ todayUsd: number; totalUsd: number }> {
   const { todayUsd, totalUsd } = await Ledger.open(dir, { now: () => now });
   return { todayUsd, totalUsd };
 }

@@ -30,7 +30,8 @@ export function unknownKeyFindings(
 
 /** The choice that `word` is most likely a misspelling of, if any is near. */
 export function nearest(word: string, choices: readonly string[]): string | undefined {
-  const reach = Math.max(1, Math.min(3, Math.floor(word.length / 3)));
+  // Two swapped letters count as two edits.
+  const reach = word.length < 5 ? 1 : word.length < 12 ? 2 : 3;
   const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
   const typed = plain(word);
   const [best] = choices

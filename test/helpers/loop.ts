@@ -4,6 +4,7 @@ import { stringify } from 'yaml';
 import { parseLoopConfig } from '../../src/loop/config.js';
 import { currentEventsFile } from '../../src/loop/events-file.js';
 import { runLoop } from '../../src/loop/run-loop.js';
+import { parseJson } from '../../src/support/json-file.js';
 import { Sandbox } from './sandbox.js';
 
 export const START = Date.parse('2026-03-01T09:00:00Z');
@@ -111,7 +112,7 @@ export class LoopBench {
   /** The rows of the current events file that are whole. */
   get rows() {
     const lines = this.box.read(currentEventsFile(this.workspace)).split('\n');
-    return lines.filter((line) => line.endsWith('}')).map((line) => JSON.parse(line));
+    return lines.flatMap((line) => parseJson(line) ?? []);
   }
 
   get topics() {

@@ -14,8 +14,16 @@ const NO_CLI = { cli: { backend: 'custom', command: 'no-such-agent' } };
 
 /** A member's loop, whose scanner is `scan(number, heldBack)`, and which stops after `scans`. */
 function member({ scan = () => IDLE, scripts, loop = {}, more, supervisor } = {}) {
-  const event_loop = { starting_event: 'board.scan', cooldown_delay_seconds: 60, max_runtime_seconds: 1e9, ...loop };
-  const hats = { scanner: { triggers: ['board.scan', 'board.rescan'] }, worker: { triggers: ['work.go'] } };
+  const event_loop = {
+    starting_event: 'board.scan',
+    cooldown_delay_seconds: 60,
+    max_runtime_seconds: 1e9,
+    ...loop,
+  };
+  const hats = {
+    scanner: { triggers: ['board.scan', 'board.rescan'] },
+    worker: { triggers: ['work.go'] },
+  };
   const bench = new LoopBench({ event_loop, hats, ...more }, scripts);
   fs.rmSync(bench.box.path('app/PROMPT.md'));
   const scans = [];
@@ -25,13 +33,19 @@ function member({ scan = () => IDLE, scripts, loop = {}, more, supervisor } = {}
   };
   const poll = (count, options = {}) => {
     const proceed = async (hat) => hat !== 'scanner' || scans.length < count;
-    return bench.run({ resume: true, supervisor: { codeHats: { scanner }, proceed, ...supervisor }, ...options });
+    return bench.run({
+      resume: true,
+      supervisor: { codeHats: { scanner }, proceed, ...supervisor },
+      ...options,
+    });
   };
   return Object.assign(bench, { scans, poll, minutes: () => scans.map(({ minute }) => minute) });
 }
 
 const dispatchOnce = (number) => (number === 1 ? DISPATCH : IDLE);
-const rescanAfter = (results = []) => ({ conclude: async (_, result) => (results.push(result), [RESCAN]) });
+const rescanAfter = (results = []) => ({
+  conclude: async (_, result) => (results.push(result), [RESCAN]),
+});
 
 describe('a code hat', () => {
   test('polls with no agent CLI or prompt, past every limit on paid work, and leaves nothing behind', async () => {
@@ -46,7 +60,10 @@ describe('a code hat', () => {
 
   test('cools down only when idle, for longer when it asks, and survives its own errors', async () => {
     const steps = [DISPATCH, { events: [], idle: false }, { ...IDLE, waitMs: 5 * MINUTE }];
-    const loop = member({ scan: (n) => steps[n - 1] ?? Promise.reject(new Error('no board')), supervisor: rescanAfter() });
+    const loop = member({
+      scan: (n) => steps[n - 1] ?? Promise.reject(new Error('no board')),
+      supervisor: rescanAfter(),
+    });
     await loop.poll(5);
     expect(loop.minutes()).toEqual([0, 0, 0, 5, 6]);
     expect(loop.log).toContain('no board');
@@ -68,7 +85,10 @@ describe('a code hat', () => {
     ['repeats himself', 'say news.old', 6],
     ['only talks', 'say news.more $n', 20],
   ])('drops the events of a Ralph who %s, and tells the human', async (_, ralph, agents) => {
-    const scan = (number) => (fs.appendFileSync(loop.box.path('app/poll-log.txt'), '.'), dispatchOnce(number));
+    const scan = (number) => (
+      fs.appendFileSync(loop.box.path('app/poll-log.txt'), '.'),
+      dispatchOnce(number)
+    );
     const loop = member({ scan, scripts: { worker: 'say news.old', ralph } });
     await loop.poll(30);
     expect(loop.hats).toHaveLength(agents);
@@ -83,9 +103,13 @@ describe('a code hat', () => {
   });
 
   test('the events files stay few and small', async () => {
-    const loop = member({ scan: () => ({ events: [{ ...RESCAN, payload: 'x'.repeat(120_000) }], idle: false }) });
+    const loop = member({
+      scan: () => ({ events: [{ ...RESCAN, payload: 'x'.repeat(120_000) }], idle: false }),
+    });
     await loop.poll(120);
-    const files = fs.readdirSync(loop.box.path('app/.ralph')).filter((name) => name.startsWith('events-'));
+    const files = fs
+      .readdirSync(loop.box.path('app/.ralph'))
+      .filter((name) => name.startsWith('events-'));
     expect(files).toHaveLength(10);
     expect(fs.statSync(currentEventsFile(loop.workspace)).size).toBeLessThan(1_300_000);
   });
@@ -99,7 +123,11 @@ describe('a supervisor', () => {
       checks: [{ command: 'echo red; false', cwd: '/' }],
     });
     const scripts = { worker: 'say outcome.done; say human.interact Why' };
-    const loop = member({ scan: dispatchOnce, scripts, supervisor: { prepare, ...rescanAfter(results) } });
+    const loop = member({
+      scan: dispatchOnce,
+      scripts,
+      supervisor: { prepare, ...rescanAfter(results) },
+    });
     await loop.poll(3);
     expect(loop.prompts).toEqual([expect.stringContaining('# Issue\n\nAdd a form')]);
     expect(results).toMatchObject([{ kind: 'check-failed', output: 'red' }]);
@@ -112,9 +140,14 @@ describe('a supervisor', () => {
   ])('is told when %s ends an agent', async (which, reason) => {
     const results = [];
     const stop = new AbortController();
-    const [options, setting] = which === 'signal' ? [{ signal: stop.signal }, {}] : [{}, { signal: stop.signal }];
+    const [options, setting] =
+      which === 'signal' ? [{ signal: stop.signal }, {}] : [{}, { signal: stop.signal }];
     const scripts = { worker: 'trap "exit 0" TERM; touch ../ready; sleep 600 & wait' };
-    const loop = member({ scan: dispatchOnce, scripts, supervisor: { prepare: async () => setting, ...rescanAfter(results) } });
+    const loop = member({
+      scan: dispatchOnce,
+      scripts,
+      supervisor: { prepare: async () => setting, ...rescanAfter(results) },
+    });
     const running = loop.poll(2, options);
     await waitFor('the agent', () => loop.box.exists('ready'));
     stop.abort();
@@ -125,7 +158,11 @@ describe('a supervisor', () => {
   test('finish lets the hat end, and its events reach a successor on another machine', async () => {
     const finish = new AbortController();
     const prepare = async () => (finish.abort(), {});
-    const first = member({ scan: dispatchOnce, scripts: { worker: 'say work.go "part two"' }, supervisor: { prepare } });
+    const first = member({
+      scan: dispatchOnce,
+      scripts: { worker: 'say work.go "part two"' },
+      supervisor: { prepare },
+    });
     expect((await first.poll(9, { finish: finish.signal })).reason).toBe('stopped');
     const second = member();
     for (const file of CARRIED_FILES.filter((path) => first.box.exists(`app/${path}`))) {
@@ -148,7 +185,11 @@ describe('a supervisor', () => {
   });
 
   test('a run that ends at max_iterations keeps its dispatch for the next', async () => {
-    const loop = member({ scan: () => DISPATCH, loop: { max_iterations: 1 }, supervisor: rescanAfter() });
+    const loop = member({
+      scan: () => DISPATCH,
+      loop: { max_iterations: 1 },
+      supervisor: rescanAfter(),
+    });
     expect((await loop.poll(2)).reason).toBe('max_iterations');
     await loop.poll(2);
     expect(loop.hats).toEqual(['worker', 'worker']);
@@ -157,7 +198,10 @@ describe('a supervisor', () => {
   test('a missing agent CLI is named, and concluded as no fault of the hat', async () => {
     const results = [];
     const loop = member({ scan: dispatchOnce, more: NO_CLI, supervisor: rescanAfter(results) });
-    expect(await loop.poll(9)).toMatchObject({ reason: 'agent_missing', message: expect.stringContaining("'no-such-agent'") });
+    expect(await loop.poll(9)).toMatchObject({
+      reason: 'agent_missing',
+      message: expect.stringContaining("'no-such-agent'"),
+    });
     expect(results).toMatchObject([{ kind: 'interrupted' }]);
   });
 });
@@ -172,7 +216,9 @@ describe('agents that are held back', () => {
     });
     await loop.poll(3, { dailyBudgetUsd: 2 });
     await loop.poll(4, { dailyBudgetUsd: 2 });
-    expect(loop.scans.slice(1).map(({ heldBack }) => heldBack)).toEqual(Array(3).fill('the daily budget of $2.00 is spent'));
+    expect(loop.scans.slice(1).map(({ heldBack }) => heldBack)).toEqual(
+      Array(3).fill('the daily budget of $2.00 is spent'),
+    );
     expect(loop.clock.ms).toBe(Date.parse('2026-03-02T00:00:00Z'));
     expect(loop.prompts).toEqual([expect.any(String), expect.stringContaining('the rest')]);
   });
@@ -208,7 +254,9 @@ describe('the human, for a member', () => {
     sendOnce(loop, 'human.response', 'Start with issue 4', { question: 'Confirm?' });
     await loop.poll(3);
     expect(loop.minutes()).toEqual([0, 0, 1]);
-    expect(loop.prompts).toEqual([expect.stringMatching(/Start with issue 4\n +\(The question was: Confirm\?\)/)]);
+    expect(loop.prompts).toEqual([
+      expect.stringMatching(/Start with issue 4\n +\(The question was: Confirm\?\)/),
+    ]);
     expect(loop.prompts[0]).not.toContain('scanner');
   });
 
@@ -219,35 +267,44 @@ describe('the human, for a member', () => {
   ])('%s costs no call, and reaches the next prompt', async (_, message, more) => {
     const backend = { command: '../bin/claude', prompt_mode: 'stdin' };
     const hats = { scanner: { triggers: ['board.*'] }, worker: { triggers: ['work.go'], backend } };
-    const loop = member({ scan: (number) => ([4, 5].includes(number) ? DISPATCH : IDLE), more: { hats, ...more } });
+    const loop = member({
+      scan: (number) => ([4, 5].includes(number) ? DISPATCH : IDLE),
+      more: { hats, ...more },
+    });
     sendOnce(loop, ...message);
     await loop.poll(6);
     expect(loop.hats).toEqual(['worker', 'worker']);
     expect(loop.prompts.map((prompt) => prompt.includes(message[1]))).toEqual([true, false]);
   });
 
-  test.each([['acknowledged'], ['saved']])('a message is handled once though the loop dies before it is %s', async (stage) => {
-    const loop = member();
-    await loop.poll(1);
-    const before = loop.box.read('app/.ralph/loop-state.json');
-    const { acknowledge } = loop.human;
-    loop.human.send('human.guidance', 'Mind the tests');
-    loop.human.acknowledge = () => Promise.reject(new Error('killed'));
-    await expect(loop.poll(2)).rejects.toThrow('killed');
-    if (stage === 'saved') loop.box.write('app/.ralph/loop-state.json', before);
-    loop.human.acknowledge = acknowledge;
-    await loop.poll(4);
-    expect(loop.topics.filter((topic) => topic === 'human.guidance')).toHaveLength(1);
-    expect([loop.hats, loop.human.messages]).toEqual([['ralph'], []]);
-  });
+  test.each([['acknowledged'], ['saved']])(
+    'a message is handled once though the loop dies before it is %s',
+    async (stage) => {
+      const loop = member();
+      await loop.poll(1);
+      const before = loop.box.read('app/.ralph/loop-state.json');
+      const { acknowledge } = loop.human;
+      loop.human.send('human.guidance', 'Mind the tests');
+      loop.human.acknowledge = () => Promise.reject(new Error('killed'));
+      await expect(loop.poll(2)).rejects.toThrow('killed');
+      if (stage === 'saved') loop.box.write('app/.ralph/loop-state.json', before);
+      loop.human.acknowledge = acknowledge;
+      await loop.poll(4);
+      expect(loop.topics.filter((topic) => topic === 'human.guidance')).toHaveLength(1);
+      expect([loop.hats, loop.human.messages]).toEqual([['ralph'], []]);
+    },
+  );
 });
 
 describe('the human, in a plain run', () => {
-  const asking = { ralph: '[ $n = 1 ] && say human.interact "Which database?"; echo LOOP_COMPLETE' };
+  const asking = {
+    ralph: '[ $n = 1 ] && say human.interact "Which database?"; echo LOOP_COMPLETE',
+  };
 
   test('the loop waits for the answer without paying', async () => {
     const loop = new LoopBench({ event_loop: { max_iterations: 2 } }, asking);
-    loop.clock.onSleep = () => loop.clock.ms - START > 5 * MINUTE && loop.human.send('human.response', 'Postgres');
+    loop.clock.onSleep = () =>
+      loop.clock.ms - START > 5 * MINUTE && loop.human.send('human.response', 'Postgres');
     expect((await loop.run()).reason).toBe('completed');
     expect(loop.human.asked).toEqual(['Which database?']);
     expect(loop.prompts[1]).toContain('Postgres');
@@ -261,9 +318,15 @@ describe('the human, in a plain run', () => {
   });
 
   test('guidance that is appended during a cooldown ends it, and reaches the next prompt', async () => {
-    const loop = new LoopBench({ event_loop: { cooldown_delay_seconds: 600 } }, { ralph: '[ $n = 1 ] || echo LOOP_COMPLETE' });
+    const loop = new LoopBench(
+      { event_loop: { cooldown_delay_seconds: 600 } },
+      { ralph: '[ $n = 1 ] || echo LOOP_COMPLETE' },
+    );
     loop.clock.onSleep = (_, signal) => {
-      appendEvent(currentEventsFile(loop.workspace), { topic: 'human.guidance', payload: 'Use tabs' });
+      appendEvent(currentEventsFile(loop.workspace), {
+        topic: 'human.guidance',
+        payload: 'Use tabs',
+      });
       return waitFor('the alarm', () => signal.aborted);
     };
     await loop.run();
@@ -271,7 +334,10 @@ describe('the human, in a plain run', () => {
   });
 
   test('guidance that comes while Ralph closes is read before the run ends', async () => {
-    const loop = new LoopBench({}, { ralph: '[ $n = 1 ] && say human.guidance "One more thing"; echo LOOP_COMPLETE' });
+    const loop = new LoopBench(
+      {},
+      { ralph: '[ $n = 1 ] && say human.guidance "One more thing"; echo LOOP_COMPLETE' },
+    );
     await loop.run();
     expect(loop.prompts).toEqual([expect.any(String), expect.stringContaining('One more thing')]);
   });

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { UsageError } from '../../support/errors.js';
 import { plural } from '../../support/text.js';
 import type { Door } from '../door.js';
+import { personInput } from '../person.js';
 import { untilSignalled } from '../signals.js';
 
 interface RunFlags {
@@ -43,12 +44,17 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     throw new UsageError('--completion-promise is blank. Give it a word, such as LOOP_COMPLETE.');
   }
   const { describeRun, runObjective } = await import('../../loop/run-objective.js');
-  const request = { ...flags, configFile: flags.config, backendArgs, resume: flags.continue ?? false };
+  const request = {
+    ...flags,
+    configFile: flags.config,
+    backendArgs,
+    resume: flags.continue ?? false,
+  };
   if (flags.dryRun) {
     print((await describeRun(ctx, request)).join('\n'));
     return;
   }
-  const input = process.stdin.isTTY ? process.stdin : undefined;
+  const input = personInput();
   const result = await untilSignalled((signal) => runObjective(ctx, request, { signal, input }));
   const { reason, message, iterations, costUsd, exitCode } = result;
   const cost = costUsd > 0 ? ` and $${costUsd.toFixed(2)}` : '';
