@@ -66,7 +66,7 @@ async function placeOf(ctx: Context): Promise<{ workspaceDir: string; settings: 
   const team = await findUp(ctx.cwd, TEAM_CONFIG_FILE);
   if (team !== undefined) {
     throw new UserError(
-      `${team} is a team repo, and each member has a bot of its own. Run this in the member's workspace, such as ../workspace-human-assistant.`,
+      `${team} is a team repo, and a chat is bound to one member. Run this in the member's workspace, such as ../workspace-human-assistant.`,
     );
   }
   const workspaceDir = workspaceRoot(ctx);

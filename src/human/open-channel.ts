@@ -9,7 +9,7 @@ import { TerminalLine } from './terminal-line.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
-export interface ChannelOptions {
+interface ChannelOptions {
   workspaceDir: string;
   settings: RobotSettings;
   controls: Controls;

@@ -24,7 +24,7 @@ const YAML = /\.ya?ml$/i;
 const MEMBER_FILES = [LOOP_CONFIG_FILE, MEMBER_CONFIG_FILE];
 
 /** What a check found. One of a whole team, profile or board has findings in other files too. */
-export interface Inspection {
+interface Inspection {
   findings: Finding[];
   isShared: boolean;
 }

@@ -1,5 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
+import { sendTestMessage } from '../../src/human/telegram/test-message.js';
 import { holdWorkspace } from '../../src/loop/workspace-lock.js';
+import { describeFailure } from '../../src/support/errors.js';
 import { FakeTelegram, GROUP, OPERATOR, STRANGER, TOKEN } from '../fakes/telegram.js';
 import { Sandbox, waitFor } from '../helpers/sandbox.js';
 
@@ -98,9 +100,10 @@ test.each([
     /revoked/,
   ],
 ])('`bot test` with %s fails in one line', async (_, env, why) => {
-  const { code, stderr } = await bot(['test'], env);
-  expect([code, stderr.trimEnd().split('\n')]).toEqual([1, [expect.stringMatching(why)]]);
-  expect(stderr).not.toContain(TOKEN);
+  const ctx = box.context({ env: { ...fake.env, ...env } });
+  const error = await sendTestMessage(ctx, box.dir, { enabled: true }, 'Hi').catch((e) => e);
+  expect(describeFailure(error).split('\n')).toEqual([expect.stringMatching(why)]);
+  expect(error.message).not.toContain(TOKEN);
 });
 
 test('`bot status` names what is in the way', async () => {

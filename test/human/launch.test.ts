@@ -179,12 +179,3 @@ test('a reply between two shifts reaches a successor on an empty machine, once',
   expect(code).toBe(0);
   expect(events('human.response')).toMatchObject([{ payload: 'Confirm', question: REPORT }]);
 });
-
-test('with no token, launch says so once and the report goes to the log', async () => {
-  await mint({});
-  const env = { RALPH_TELEGRAM_API_URL: fake.url };
-  const stdout = await box.ok(['launch', 'human-assistant', '--once'], { cwd: 'team', env });
-  expect(stdout.match(/RALPH_TELEGRAM_BOT_TOKEN is not set/g)).toHaveLength(1);
-  expect(stdout).toContain(REPORT);
-  expect(fake.calls).toEqual([]);
-});

@@ -152,10 +152,11 @@ describe('a member whose state is at a remote', () => {
   });
 });
 
-test('a member beside its team repo is judged by what launch left in its workspace', async () => {
+test('a member with no token, beside its team repo, is judged by what launch left in its workspace', async () => {
   const box = new Sandbox();
   await mintTeam(box);
-  await box.ok(['launch', 'human-assistant', '--once'], { cwd: 'team' });
+  const stdout = await box.ok(['launch', 'human-assistant', '--once'], { cwd: 'team' });
+  expect(stdout.match(/RALPH_TELEGRAM_BOT_TOKEN is not set|Board scan complete/g)).toHaveLength(2);
   expect(await box.ok(['validate', '--strict'], { cwd: 'team' })).toMatch(
     /^human-assistant: waiting; last scan \S+, 1 cycle, longest gap 0s, \$0.00 today\nValid: no findings/,
   );

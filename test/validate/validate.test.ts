@@ -1,7 +1,6 @@
-import { cpSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { addMember } from '../../src/team/members.js';
 import { listProfiles } from '../../src/team/profiles.js';
 import { validate } from '../../src/validate/validate.js';
 import { TOKEN } from '../fakes/telegram.js';
@@ -46,27 +45,25 @@ const TEAM = {
 const INVARIANT =
   '# Tests\n\n## Rule\nTest it.\n\n## Applies To\nAll.\n\n## Verification\nRun them.\n';
 
-describe('what ships passes --strict', () => {
-  test.each(readdirSync(join(ROOT, 'skeletons/profiles')))(
-    '%s, and a team with all its roles',
-    async (profile) => {
-      expect(shown(await run(ROOT, { paths: [`skeletons/profiles/${profile}`] }))).toEqual([]);
-      const { ctx, team } = await mintTeam(box, {
-        repo: profile,
-        profile,
-        project: 'app',
-        members: [],
-      });
-      const { roles } = listProfiles(ctx).find(({ name }) => name === profile);
-      for (const role of roles) await addMember(ctx, team, { role });
-      const result = await run(`${profile}/knowledge`);
-      expect(shown(result)).toEqual([]);
-      expect(result.members.map(({ member, state }) => [member, state])).toEqual(
-        roles.map((role) => [role, 'never launched']),
-      );
-    },
-  );
+const SHIPPED = listProfiles(box.context());
+
+beforeAll(async () => {
+  for (const { name, roles } of SHIPPED) {
+    await mintTeam(box, { repo: name, profile: name, project: 'app', members: roles });
+  }
 });
+
+test.each(SHIPPED)(
+  '$name, and a team with all its roles, pass --strict',
+  async ({ name, roles }) => {
+    expect(shown(await run(ROOT, { paths: [`skeletons/profiles/${name}`] }))).toEqual([]);
+    const result = await run(`${name}/knowledge`);
+    expect(shown(result)).toEqual([]);
+    expect(result.members.map(({ member, state }) => [member, state])).toEqual(
+      roles.map((role) => [role, 'never launched']),
+    );
+  },
+);
 
 describe('a team', () => {
   test.each([
@@ -331,11 +328,9 @@ describe('a profile of one’s own', () => {
 });
 
 describe('a minted team', () => {
-  beforeAll(() => mintTeam(box, { repo: 'minted', profile: 'scrum', members: ['dev'] }));
-
   function copy(files) {
     const dir = `copy-${count++}`;
-    cpSync(box.path('minted'), box.path(dir), { recursive: true });
+    cpSync(box.path('scrum'), box.path(dir), { recursive: true });
     for (const [path, text] of Object.entries(files)) box.write(join(dir, path), text);
     return dir;
   }
@@ -345,7 +340,7 @@ describe('a minted team', () => {
       'roles/solo/ralph.yml': `${LOOP}verbos: true\n`,
       '.github-sim/issues/1.md': issue(1, 'labels: [status/dev:implment]\n'),
     });
-    rmSync(box.path(dir, 'README.md'));
+    rmSync(box.path(dir, 'team/product-owner'), { recursive: true });
     const result = await run(dir, { strict: false });
     expect(result.ok).toBe(true);
     expect(shown(result)).toEqual(

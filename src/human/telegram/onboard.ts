@@ -11,7 +11,7 @@ import { bind, type Bot, deafness, requireBot } from './bot.js';
 import { Retrier } from './retrier.js';
 import { describeUser, UPDATE_KINDS } from './updates.js';
 
-export interface OnboardOptions {
+interface OnboardOptions {
   workspaceDir: string;
   settings: RobotSettings;
   /** Binds this chat, with no wait for a message. */
@@ -19,7 +19,7 @@ export interface OnboardOptions {
   timeoutMs: number;
 }
 
-export interface Binding {
+interface Binding {
   chat: number;
   /** Who wrote, if somebody was waited for. */
   person: string | undefined;

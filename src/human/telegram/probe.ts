@@ -6,7 +6,7 @@ import { deafness, findBot, findChat, NO_CHAT, TOKEN_VARIABLE } from './bot.js';
 
 const PROBE_SECONDS = 10;
 
-export interface TelegramProbe {
+interface TelegramProbe {
   /** A member would talk on Telegram. */
   ok: boolean;
   /** Without a token the terminal is the channel, which is a choice and no fault. */
@@ -46,6 +46,7 @@ export async function probeTelegram(
 
 function obstacleOf(chat: number | undefined, settings: RobotSettings): string | undefined {
   if (chat === undefined) return NO_CHAT;
-  if (!settings.enabled) return "Telegram is off. Set RObot.enabled to true in the member's ralph.yml.";
+  if (!settings.enabled)
+    return "Telegram is off. Set RObot.enabled to true in the member's ralph.yml.";
   return deafness(chat, settings);
 }

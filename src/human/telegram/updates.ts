@@ -9,14 +9,14 @@ export const UPDATE_KINDS = ['message', 'callback_query'] as const;
 // Longer than the pause between two shifts.
 const STALE_STOP_MS = 10 * 60_000;
 
-export interface Audience {
+interface Audience {
   me: User;
   chat: number;
   allowedUsers: readonly (string | number)[];
 }
 
 /** What to do about an update: hear it, tell its sender why not, or log that it was shut out. */
-export type Reading = { incoming: Incoming } | { reply: string } | { stranger: string } | undefined;
+type Reading = { incoming: Incoming } | { reply: string } | { stranger: string } | undefined;
 
 export function buttonData(question: string, choice: number): string {
   return `${question}:${choice}`;
@@ -62,7 +62,10 @@ function readMessage(id: string, message: Message, me: User): Reading {
   }
   const [, command, addressee] = /^(\/\w+)(?:@(\w+))?/.exec(written) ?? [];
   if (addressee ? addressee.toLowerCase() !== me.username?.toLowerCase() : isChatter) return;
-  if (command?.toLowerCase() === '/stop' && systemClock.now() - message.date * 1000 > STALE_STOP_MS) {
+  if (
+    command?.toLowerCase() === '/stop' &&
+    systemClock.now() - message.date * 1000 > STALE_STOP_MS
+  ) {
     return { reply: 'I was not listening when you sent /stop. Send it again if it still holds.' };
   }
   const text = addressee ? written.replace(`@${addressee}`, '') : written;

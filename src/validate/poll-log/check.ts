@@ -24,7 +24,7 @@ export interface Pause {
   to: number;
 }
 
-export interface PollLogOptions {
+interface PollLogOptions {
   /** The name that findings carry. */
   file: string;
   now: number;
