@@ -1,4 +1,6 @@
 import type { Context } from '../support/context.js';
+import { Poller } from './poller.js';
+import { concludeAfterRalph } from './ralph-engine/relay.js';
 import { superviseRalph } from './ralph-engine/supervise.js';
 import type { RunningMember } from './shift/running-member.js';
 import { keepClaims } from './work/keep-claims.js';
@@ -19,6 +21,7 @@ export async function runOnRalph(ctx: Context, running: RunningMember): Promise<
       config,
       scannerHat: settings.memberConfig.scanner,
       signal: running.now.signal,
+      afterRun: () => concludeLastHat(ctx, running),
       proceed: async () => {
         if (Math.abs(ctx.clock.now() - caughtUpAt) >= catchUpEveryMs) {
           caughtUpAt = ctx.clock.now();
@@ -32,5 +35,21 @@ export async function runOnRalph(ctx: Context, running: RunningMember): Promise<
       running.finish(ownReason === 'completed' ? 'completed' : 'stopped');
   } finally {
     await stopKeeping();
+  }
+}
+
+/** No scan follows the last hat of a run, so its work is pushed and concluded here. */
+async function concludeLastHat(ctx: Context, { follower, now }: RunningMember): Promise<void> {
+  const poller = Poller.unattended(ctx, follower);
+  try {
+    await concludeAfterRalph(ctx, {
+      workspaceDir: follower.workspace.dir,
+      config: follower.config,
+      scannerHat: follower.settings.memberConfig.scanner,
+      scanner: await poller.scanner(),
+      signal: now.signal,
+    });
+  } finally {
+    await poller.close();
   }
 }

@@ -28,6 +28,15 @@ export function registerLaunch(program: Command, door: Door): void {
       const { stopMember } = await import('../../member/stop.js');
       door.print((await stopMember(door.ctx, member)).message);
     });
+
+  program
+    .command('demo [dir]')
+    .description('Watch a team at work, in a fresh folder and with no model')
+    .action(async (folder: string | undefined) => {
+      const { runDemo } = await import('../../rehearsal/demo.js');
+      const narrator = (await import('../narrator.js')).terminalNarrator(door.print);
+      await untilSignalled((signal) => runDemo(door.ctx, { folder, narrator, signal }));
+    });
 }
 
 async function launch({ ctx, print }: Door, member: string, flags: LaunchFlags): Promise<void> {

@@ -1,0 +1,103 @@
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { diagnose } from '../../src/member/doctor/doctor.js';
+import { teamOnBoard } from '../helpers/board.js';
+import { issueFile } from '../helpers/member.js';
+import { Sandbox, waitFor } from '../helpers/sandbox.js';
+import { mintTeam } from '../helpers/team.js';
+
+const inTeam = { cwd: 'team' };
+
+describe('a compact team with a member at work', () => {
+  const box = new Sandbox();
+  let shown;
+
+  beforeAll(async () => {
+    const members = ['busy', 'idle'].map((name) => ({ role: 'generalist', name }));
+    await mintTeam(box, { profile: 'compact', members });
+    const agent = 'cat >"$HOME/prompt.tmp"; mv "$HOME/prompt.tmp" "$HOME/prompt.txt"; sleep 600';
+    const cli = { backend: 'custom', command: 'sh', args: ['-c', agent], prompt_mode: 'stdin' };
+    box.commit('team', {
+      'team/busy/ralph.yml': JSON.stringify({
+        ...parse(box.read('team/team/busy/ralph.yml')),
+        cli,
+      }),
+      ...issueFile(1, 'Design me', 'arch:design'),
+      ...issueFile(2, 'Broken \u001b[31mtitle', 'error'),
+    });
+    shown = JSON.parse(await box.ok(['prompt', 'busy', '--issue', '1', '--json'], inTeam));
+    box.start(['launch', 'busy'], inTeam);
+    await waitFor('the agent', () => box.exists('home/prompt.txt'));
+  });
+
+  test('`prompt` shows exactly what the hat is then given, with the scope of each part', () => {
+    expect(shown.text).toBe(box.read('home/prompt.txt'));
+    expect(shown.parts.map(({ scope }) => scope)).toEqual(
+      expect.arrayContaining(['hat', 'team', 'board']),
+    );
+  });
+
+  test('`prompt` says why no hat works on an issue, and lists the hats', async () => {
+    const refused = await Promise.all(
+      [
+        ['--issue', '2'],
+        ['--issue', '9'],
+        ['--hat', 'x'],
+      ].map((flags) => box.run(['prompt', 'idle', ...flags], inTeam)),
+    );
+    expect(refused.map(({ stderr }) => stderr)).toEqual([
+      expect.stringContaining('No hat works on #2 now'),
+      expect.stringContaining('no open issue #9'),
+      expect.stringMatching(/has no hat 'x'\. Its hats: ralph, board_scanner/),
+    ]);
+  });
+
+  test('`status` puts what waits for a human first, then who is on what, then the board', async () => {
+    const text = await box.ok(['status'], inTeam);
+    expect(text).toMatch(
+      /^Waiting for a human\n +#2 +Broken[^]*Members\n +busy +working +\$0\.00 today +\w+ on #1, for .*\n +idle +never launched[^]*Board\n +arch:design +1 +#1\n +error +1 +#2\n$/,
+    );
+    expect(text).not.toContain('\u001b');
+    expect(JSON.parse(await box.ok(['status', '--json'], { cwd: 'workspace-busy' }))).toMatchObject(
+      {
+        waiting: [{ issue: 2 }],
+        members: [
+          { member: 'busy', role: 'generalist', state: 'working', issue: 1 },
+          { member: 'idle' },
+        ],
+      },
+    );
+  });
+
+  test('`doctor` fails with the fix for each fault, and passes the rest', async () => {
+    const cli = { backend: 'custom', command: 'no-such-agent' };
+    box.write('team/team/idle/ralph.yml', JSON.stringify({ cli }));
+    box.write(
+      'team/botminter.yml',
+      'format: 1\nprofile: compact\nprojects: { app: { url: /nowhere.git } }\n',
+    );
+    const { code, stdout } = await box.run(['doctor'], inTeam);
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/warn +home +2 uncommitted changes\..*Commit or stash\./);
+    expect(stdout).toMatch(/FAIL +project app +Cannot push to \/nowhere\.git.*Check its url/);
+    expect(stdout).toMatch(/busy\n.*\n +ok +workspace +In use by process \d+\.\n +ok +agent/);
+    expect(stdout).toMatch(
+      /FAIL +agent +The agent CLI 'no-such-agent' is not on PATH\. Install it/,
+    );
+    expect(stdout).toMatch(/2 failures, 1 warning\.\n$/);
+  });
+});
+
+test('`doctor` tells a token that may write to issues from one that may not, and files none', async () => {
+  const box = new Sandbox();
+  const { ctx, github, board } = await teamOnBoard(box, 'labels');
+  const tokenCheck = async (env) =>
+    (await diagnose({ ...ctx, env: { ...ctx.env, ...env } })).find(({ name }) => name === 'token');
+  expect(await tokenCheck({})).toMatchObject({ state: 'ok' });
+  expect(
+    await tokenCheck({
+      GH_TOKEN: github.addToken('operator', { permissions: { issues: 'read' } }),
+    }),
+  ).toMatchObject({ state: 'failed', detail: expect.stringContaining('issues: write') });
+  expect((await board.scan()).issues).toEqual([]);
+});
