@@ -1,18 +1,18 @@
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { exists, unlessMissing, writeAtomic } from '../../support/files.js';
-import { gitStatus } from '../../support/git-status.js';
+import { type GitStatus, gitStatus } from '../../support/git-status.js';
 import { Git } from '../../support/git.js';
-import { agentGit } from './agent-git.js';
+import { agentGit, statusIfSound } from './agent-git.js';
 import type { ProjectRepo, Tip } from './project-repo.js';
 
 /** The clone of a project under code/, in which agents work. It has no remote to push to. */
 export class Checkout {
   private readonly git: Git;
   private readonly gitDir: string;
-  /** The clone's config as we made it. That it exists also says that the folder is ours. */
+  /** The clone's config as we made it. Empty while it is being made; absent until the folder is ours. */
   private readonly pristineConfig: string;
 
   constructor(
@@ -27,9 +27,7 @@ export class Checkout {
 
   /** Puts the clone on `tip`, with `base` as origin/base. Ignored files, such as caches, stay. */
   async switchTo(tip: Tip, base: Tip): Promise<void> {
-    await this.repair();
-    await this.leaveRebase('--quit');
-    if ((await gitStatus(this.git)).dirty.length > 0) {
+    if ((await this.takeBack(tip)).dirty.length > 0) {
       // A hat's work is committed by now, so this is a person's, or a check's droppings.
       await this.git.attempt(['stash', 'push', '--quiet', '--include-untracked']);
       await this.git.run(['clean', '-ffdq']);
@@ -46,12 +44,7 @@ export class Checkout {
    */
   async collect(start: Tip, message: string, ref: string): Promise<string> {
     if (!(await exists(this.dir))) return start.commit;
-    if (await this.repair()) {
-      await this.git.run(['symbolic-ref', 'HEAD', `refs/heads/${start.branch}`]);
-      await this.git.run(['reset', '--quiet', start.commit]);
-    }
-    await this.leaveRebase('--abort');
-    const { head, branch, dirty } = await gitStatus(this.git);
+    const { head, branch, dirty } = await this.takeBack(start);
     const isOnBranch = branch === start.branch;
     const isMerging = await exists(join(this.gitDir, 'MERGE_HEAD'));
     if (dirty.length > 0 || isMerging) await this.commitAll(message);
@@ -96,38 +89,46 @@ export class Checkout {
     await git.run(['fetch', ...flags, '--', this.gitDir, `+${commit}:${ref}`]);
   }
 
-  private async leaveRebase(how: '--abort' | '--quit'): Promise<void> {
-    for (const folder of ['rebase-merge', 'rebase-apply']) {
-      if (await exists(join(this.gitDir, folder))) await this.git.attempt(['rebase', how]);
-    }
-  }
-
-  /** Makes the clone if need be, and undoes what an agent did to its config. True if it is new. */
-  private async repair(): Promise<boolean> {
+  /**
+   * Undoes what an agent did to the clone's config, and ends a rebase that it left. A clone that is
+   * missing or broken is made anew at `tip`, around the files that are there.
+   */
+  private async takeBack(tip: Tip): Promise<GitStatus> {
     const config = await unlessMissing(readFile(this.pristineConfig, 'utf8'));
-    if (config === undefined) await this.claimFolder();
-    const parts = ['HEAD', 'objects', 'refs'].map((part) => exists(join(this.gitDir, part)));
-    const isNew = !config || (await Promise.all(parts)).includes(false);
-    if (isNew) await this.create();
-    else await writeAtomic(join(this.gitDir, 'config'), config, { fsync: false });
-    const objects = join(this.gitDir, 'objects');
-    await mkdir(join(objects, 'info'), { recursive: true });
-    const lender = relative(objects, join(this.repo.git.dir, 'objects'));
-    await writeFile(join(objects, 'info', 'alternates'), `${lender}\n`);
-    return isNew;
+    if (config === undefined) await this.refuseForeignFolder();
+    if (config && (await exists(join(this.gitDir, 'HEAD')))) {
+      await writeAtomic(join(this.gitDir, 'config'), config, { fsync: false });
+      await this.borrowObjects();
+      for (const folder of ['rebase-merge', 'rebase-apply']) {
+        if (await exists(join(this.gitDir, folder))) await this.git.attempt(['rebase', '--abort']);
+      }
+      const status = await statusIfSound(this.git);
+      if (status) return status;
+    }
+    await this.create(tip);
+    return gitStatus(this.git);
   }
 
-  private async claimFolder(): Promise<void> {
+  private async borrowObjects(): Promise<void> {
+    const objects = join(this.gitDir, 'objects');
+    const lender = relative(objects, join(this.repo.git.dir, 'objects'));
+    await writeAtomic(join(objects, 'info', 'alternates'), `${lender}\n`, { fsync: false });
+  }
+
+  private async refuseForeignFolder(): Promise<void> {
     if ((await unlessMissing(readdir(this.dir)))?.length) {
       throw new UserError(`${this.dir} is not a clone that botminter made. Move it away.`);
     }
-    await writeAtomic(this.pristineConfig, '');
   }
 
-  private async create(): Promise<void> {
+  private async create(tip: Tip): Promise<void> {
+    await writeAtomic(this.pristineConfig, '');
     await rm(this.gitDir, { recursive: true, force: true });
     await mkdir(this.dir, { recursive: true });
-    await this.git.run(['init', '--quiet']);
+    const isEmpty = (await readdir(this.dir)).length === 0;
+    await this.git.run(['init', '--quiet', `--initial-branch=${tip.branch}`]);
+    await this.borrowObjects();
+    await this.git.run(['reset', '--quiet', isEmpty ? '--hard' : '--mixed', tip.commit]);
     // A runner has no identity, and the agent must be able to commit.
     const ident = await this.repo.git.run(['var', 'GIT_COMMITTER_IDENT']);
     const [, name = '', email = ''] = /^(.*) <(.*)>/.exec(ident) ?? [];

@@ -70,6 +70,11 @@ export class Codebase {
 
   /** Puts a hat's work on its issue's branch. Returns why not, if it cannot go there. */
   async deliver(issue: Issue, { start, base }: Footing, work: string): Promise<string | undefined> {
+    const leak = await this.repo.leakIn(work);
+    if (leak) {
+      const place = await this.keepHere(issue.number, work);
+      return `The commits hold the value of ${leak}, so they are not pushed. They are kept on ${place}`;
+    }
     for (let races = 0, commit = work; races < MAX_RACES; races++) {
       const pushed = await this.repo.push(commit, start.branch);
       if (pushed.kind === 'refused') {
@@ -94,6 +99,7 @@ export class Codebase {
 
   /** Saves work that may not join its issue's branch, and says where. */
   async rescue(issue: number, work: string): Promise<string> {
+    if (await this.repo.leakIn(work)) return this.keepHere(issue, work);
     const branch = rescueBranch(issue, work);
     const { kind } = await this.repo.push(work, branch);
     return kind === 'refused' ? this.keepHere(issue, work) : `the branch ${branch}`;

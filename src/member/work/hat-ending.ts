@@ -4,6 +4,7 @@ import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { currentEventsFile } from '../../loop/events-file.js';
 import type { HatResult } from '../../loop/supervisor.js';
 import type { Attempt } from '../../process/conclude.js';
+import type { Job } from '../../process/next.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
 import { redactor } from '../../support/secrets.js';
@@ -15,8 +16,6 @@ import { REPORT_FILE } from './issue-prompt.js';
 import { TeamCheckout } from './team-files.js';
 
 export const CUT_OFF: HatResult = { kind: 'interrupted', reason: 'its member was cut off' };
-
-type Ending = NonNullable<Assignment['ended']>;
 
 /** Notes how things stand before a hat, so that any later process can tell what it did. */
 export async function markStart({
@@ -31,29 +30,32 @@ export async function markStart({
   };
 }
 
-/** Gathers what a hat has left: its outcome, its report and the documents that it may publish. */
-export async function readEnding(
+/** A hat's turn as the process is to judge it. `dropped` is what it may not publish. */
+export async function attemptOf(
   setup: ScannerSetup,
-  { job, started }: Assignment,
+  job: Job,
   result: HatResult,
-): Promise<Ending & { isTeamRepoChanged: boolean }> {
-  const { ctx, workspaceDir } = setup;
-  const harvest = started?.teamHead
-    ? await new TeamCheckout(ctx, workspaceDir).harvest(started.teamHead, job.writes)
-    : undefined;
-  const { files = {}, dropped = [] } = harvest ?? {};
+  dropped: string[],
+): Promise<Attempt | undefined> {
   if (dropped.length > 0) {
     const paths = truncate(oneLine(dropped.join(', ')), 300);
-    ctx.report.warn(
-      `${job.hat} may not publish these files of team-repo/, so they are reset: ${paths}`,
-    );
+    setup.ctx.report.warn(`These changes of ${job.hat} in team-repo/ are not published: ${paths}`);
   }
+  if (result.kind === 'interrupted') return undefined;
+  if (result.kind === 'failed') return masked(setup, result);
   const unfit = dropped.find((path) => job.writes.includes(path));
-  const attempt: Attempt | undefined =
-    unfit !== undefined && result.kind === 'succeeded'
-      ? { kind: 'failed', reason: `${unfit} must be a plain file of at most 1 MiB` }
-      : await attemptOf(setup, result);
-  return { attempt: attempt && masked(setup, attempt), files, isTeamRepoChanged: !!harvest };
+  if (unfit)
+    return {
+      kind: 'failed',
+      reason: `${unfit} must be a plain file of at most 1 MiB, with no secret in it`,
+    };
+  try {
+    const report = await readText(join(setup.workspaceDir, REPORT_FILE));
+    return masked(setup, { ...result, report });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { kind: 'failed', reason: error.message };
+  }
 }
 
 /** The result of a hat whose member died before it could conclude. An outcome was paid for. */
@@ -71,17 +73,6 @@ export async function resultLeftBehind(
   });
   if (signal.aborted) throw new UserError('Stopped before the checks had finished.');
   return failure ? { kind: 'check-failed', ...failure, events } : { kind: 'succeeded', events };
-}
-
-async function attemptOf(setup: ScannerSetup, result: HatResult): Promise<Attempt | undefined> {
-  if (result.kind === 'interrupted') return undefined;
-  if (result.kind === 'failed') return result;
-  try {
-    return { ...result, report: await readText(join(setup.workspaceDir, REPORT_FILE)) };
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return { kind: 'failed', reason: error.message };
-  }
 }
 
 /** All of an attempt may end up in a comment. */

@@ -6,7 +6,7 @@ import type { Job } from '../../process/next.js';
 import type { View } from '../../process/view.js';
 import type { ScannerSetup } from '../scanner.js';
 import { type Assignment, assignmentFile } from './assignment.js';
-import { CUT_OFF, markStart, readEnding, resultLeftBehind } from './hat-ending.js';
+import { attemptOf, CUT_OFF, markStart, resultLeftBehind } from './hat-ending.js';
 import { HeldClaim } from './held-claim.js';
 import { isDispatch, issueParts, REPORT_FILE } from './issue-prompt.js';
 import { applyOutcome } from './outcomes.js';
@@ -92,15 +92,18 @@ export class Jobs {
     const { setup } = this;
     const { job, footing, started } = assignment;
     const code = footing && this.projects.codeOf(job.project);
+    const team = new TeamCheckout(setup.ctx, setup.workspaceDir);
     const result = given ?? (await resultLeftBehind(setup, assignment, code));
-    const { attempt, files, isTeamRepoChanged } = await readEnding(setup, assignment, result);
-    // The sync at a restart sets aside the documents of a hat that was cut off.
-    const lacksDocuments = !given && job.writes.length > 0 && Object.keys(files).length === 0;
-    assignment.ended = { attempt: lacksDocuments ? undefined : attempt, files };
+    let base = started?.teamHead;
+    if (base && !given) base = await team.resume(base, job.writes);
+    const harvest = base === undefined ? undefined : await team.harvest(base, job.writes);
+    const files = harvest?.files ?? {};
+    // An outcome that was found after a crash is worth nothing without its documents.
+    const isWhole = given ?? (job.writes.length === 0 || Object.keys(files).length > 0);
+    const attempt = await attemptOf(setup, job, isWhole ? result : CUT_OFF, harvest?.dropped ?? []);
+    assignment.ended = { attempt, files };
     await this.file.write(assignment);
-    if (isTeamRepoChanged && started?.teamHead) {
-      await new TeamCheckout(setup.ctx, setup.workspaceDir).reset(started.teamHead);
-    }
+    if (base && harvest) await team.reset(base);
   }
 
   private async settle(assignment: Assignment, claim: HeldClaim): Promise<string> {

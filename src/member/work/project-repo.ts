@@ -8,6 +8,7 @@ import { isAncestor } from '../../support/git-status.js';
 import { Git, type GitResult } from '../../support/git.js';
 import type { HomeClone } from '../../support/home-clone.js';
 import { githubToken, PROJECT_TOKEN_VARIABLE, redactor } from '../../support/secrets.js';
+import { secretIn } from './leaks.js';
 import { statePath } from './state-file.js';
 
 const BRANCH_PREFIX = 'botminter/';
@@ -124,6 +125,13 @@ export class ProjectRepo {
     const said = result.stderr.split('\n').filter((line) => line.startsWith('remote:'));
     const stderr = [why, ...said.map((line) => line.slice('remote:'.length))].join('\n');
     return { kind: 'refused', reason: this.git.explain({ ...result, stderr }) };
+  }
+
+  /** The secret variable, if any, that pushing `commit` would give away. */
+  async leakIn(commit: string): Promise<string | undefined> {
+    const flags = ['--patch', '--cc', '--unified=0', '--no-ext-diff', '--no-textconv'];
+    const news = await this.git.bytes(['log', ...flags, commit, '--not', '--glob=refs/seen']);
+    return secretIn(this.ctx.env, news);
   }
 
   contains(commit: string, ancestor: string): Promise<boolean> {

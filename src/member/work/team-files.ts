@@ -2,18 +2,19 @@ import { lstat, readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { exists, MAX_TEXT_BYTES, unlessMissing } from '../../support/files.js';
-import { gitStatus } from '../../support/git-status.js';
 import type { Git } from '../../support/git.js';
 import type { HomeClone } from '../../support/home-clone.js';
+import { SET_ASIDE } from '../workspace/set-aside.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
-import { agentGit } from './agent-git.js';
+import { agentGit, statusIfSound } from './agent-git.js';
+import { secretIn } from './leaks.js';
 
 /** Content in base64 by path; null for a deleted file. */
 export type TeamFiles = Record<string, string | null>;
 
 export interface Harvest {
   files: TeamFiles;
-  /** The paths that were changed without leave, or that are no plain file of a fit size. */
+  /** The paths that were changed without leave, or that are not fit to publish. */
   dropped: string[];
 }
 
@@ -21,23 +22,42 @@ export interface Harvest {
 export class TeamCheckout {
   private readonly git: Git;
 
-  constructor(ctx: Context, workspaceDir: string) {
+  constructor(
+    private readonly ctx: Context,
+    workspaceDir: string,
+  ) {
     this.git = agentGit(ctx, join(workspaceDir, TEAM_REPO));
   }
 
   async head(): Promise<string | undefined> {
-    if (!(await this.isThere())) return undefined;
-    const result = await this.git.attempt(['rev-parse', '--verify', 'HEAD']);
-    return result.ok ? result.stdout : undefined;
+    if (!(await exists(this.git.dir))) return undefined;
+    return (await this.lines(['rev-parse', '--quiet', '--verify', 'HEAD']))[0];
+  }
+
+  /**
+   * The sync at a restart moves the checkout on, and sets aside what a hat that was cut off wrote
+   * since `base`. This brings those of its files back that it may publish, and returns the new base.
+   */
+  async resume(base: string, allowed: string[]): Promise<string | undefined> {
+    const status = await statusIfSound(this.git);
+    if (!status || allowed.every((path) => status.dirty.includes(path))) return status?.head;
+    const flags = ['--sort=-committerdate', '--count=1', '--format=%(objectname)'];
+    const pattern = `refs/heads/${SET_ASIDE}/*/work`;
+    const aside = await this.lines(['for-each-ref', ...flags, `--contains=${base}`, pattern]);
+    for (const commit of aside) {
+      for (const path of await this.changed(base, commit)) {
+        const isWanted = allowed.includes(path) && !status.dirty.includes(path);
+        if (isWanted) await this.git.attempt(['checkout', commit, '--', path]);
+      }
+    }
+    return status.head;
   }
 
   /** What a hat has changed since `base`, committed or not. Undefined if nothing. */
   async harvest(base: string, allowed: string[]): Promise<Harvest | undefined> {
-    if (!(await this.isThere())) return undefined;
-    const { head, dirty } = await gitStatus(this.git);
+    const { head = base, dirty = [] } = (await statusIfSound(this.git)) ?? {};
     if (head === base && dirty.length === 0) return undefined;
-    const diff = ['diff', '--name-only', '--no-renames', '-z', base, '--'];
-    const committed = head === base ? [] : (await this.git.run(diff)).split('\0').filter(Boolean);
+    const committed = head === base ? [] : await this.changed(base, head);
     const harvest: Harvest = { files: {}, dropped: [] };
     for (const path of new Set([...committed, ...dirty])) {
       const content = allowed.includes(path) ? await this.contentOf(path) : undefined;
@@ -47,13 +67,18 @@ export class TeamCheckout {
     return harvest;
   }
 
+  /** What this leaves, the next sync sets aside. */
   async reset(base: string): Promise<void> {
-    await this.git.run(['reset', '--hard', '--quiet', base]);
-    await this.git.run(['clean', '-ffdq']);
+    await this.git.attempt(['reset', '--hard', '--quiet', base]);
+    await this.git.attempt(['clean', '-ffdq']);
   }
 
-  private isThere(): Promise<boolean> {
-    return exists(join(this.git.dir, '.git'));
+  private changed(from: string, to: string): Promise<string[]> {
+    return this.lines(['diff-tree', '-r', '--name-only', from, to]);
+  }
+
+  private async lines(args: string[]): Promise<string[]> {
+    return (await this.git.attempt(args)).stdout.split('\n').filter(Boolean);
   }
 
   private async contentOf(path: string): Promise<string | null | undefined> {
@@ -62,7 +87,9 @@ export class TeamCheckout {
     if (!found) return null;
     // A link could publish any file on this machine.
     const isPlain = found.isFile() && (await realpath(file)) === file;
-    return isPlain && found.size <= MAX_TEXT_BYTES ? readFile(file, 'base64') : undefined;
+    if (!isPlain || found.size > MAX_TEXT_BYTES) return undefined;
+    const content = await readFile(file);
+    return secretIn(this.ctx.env, content) ? undefined : content.toString('base64');
   }
 }
 

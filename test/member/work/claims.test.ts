@@ -92,9 +92,9 @@ test('one process renews the claim, and another concludes the job', async () => 
 });
 
 test.each([
-  ['a year behind', '2001-01-01T00:00:00Z'],
-  ['a year ahead', '2101-01-01T00:00:00Z'],
-])('a claim from a clock that is far off (%s) is watched, not taken', async (_, renewedAt) => {
+  ['behind', '2001-01-01T00:00:00Z'],
+  ['ahead', '2201-01-01T00:00:00Z'],
+])('a claim from a clock that is far %s is watched, not taken', async (_, renewedAt) => {
   const rig = new Rig({ project: null });
   await rig.file('story', 'build');
   const member = await rig.member();

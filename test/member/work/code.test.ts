@@ -91,13 +91,14 @@ test('a branch that refuses the merge is waited for, until a person has squashed
 });
 
 describe('whatever an agent does to its clone', () => {
-  const rig = new Rig();
+  const KEY = 'sk-dummy-0123456789abcdef';
+  const rig = new Rig({ env: { MODEL_API_KEY: KEY } });
   const branch = 'botminter/issue-1';
   const git = (...args) => rig.box.git('dev-1/code/app', ...args);
   let member;
 
   test.each([
-    ['leaves files uncommitted', () => undefined],
+    ['breaks its index', () => member.write({ 'code/app/.git/index': 'junk' })],
     ['amends what is pushed', () => git('add', '-A') + git('commit', '--amend', '-m', 'New')],
     ['goes on on a branch of its own', () => git('checkout', '-qb', 'mine')],
     [
@@ -161,6 +162,16 @@ describe('whatever an agent does to its clone', () => {
     rmSync(hook);
     const [, kept] = /Too big.*(botminter\/rescued\/[\w-]+)/.exec(await lastComment(rig, 1));
     expect(git('show', `${kept}:work.txt`)).toBe('big');
+  });
+
+  test("commits that hold the model's key are not pushed, even if a later one removes it", async () => {
+    const before = rig.box.git('app.git', 'for-each-ref');
+    await member.begin();
+    rig.box.commit(member.code, { '.env': `KEY=${KEY}` });
+    rmSync(rig.box.path(member.code, '.env'));
+    await member.end(INTERRUPTED);
+    expect(member.lines.at(-1)).toContain('hold the value of MODEL_API_KEY');
+    expect(rig.box.git('app.git', 'for-each-ref')).toBe(before);
   });
 
   test('work waits for a project that is away, and no other hat starts meanwhile', async () => {

@@ -114,6 +114,7 @@ test('an idle scan starts no git process, also with a review waiting', async () 
   await member.work({ 'code/app/a.txt': 'a' });
   await member.scan();
   const head = await member.setup.clone.refresh();
+  await member.scanner.scan(head, true);
   expect(rig.box.read('calls')).toContain('push');
   rig.box.write('calls', '');
   expect((await member.scanner.scan(head, true)).summary).toBe('no work found');
