@@ -5,12 +5,12 @@ import { backendFor } from './backends.js';
 import type { Ending } from './ending.js';
 import { dollars } from './holds.js';
 import { keepForNextPrompt } from './intake.js';
-import { consume, countActivation, publish, route } from './routing.js';
+import { consume, countActivation, publish } from './routing.js';
 import type { Run, Turn } from './run.js';
 import type { Note } from './run-state.js';
 import { noteCutShort, settle } from './settle.js';
 import type { HatResult, HatSetting, LoopEvent } from './supervisor.js';
-import { HUMAN_INTERACT, RALPH, supervisorName, topicsOf } from './topics.js';
+import { RALPH, supervisorName, topicsOf } from './topics.js';
 
 /** One paid iteration: the supervisor prepares it, an agent works, and its result is settled. */
 export async function agentTurn(run: Run, turn: Turn): Promise<Ending | 'skipped' | undefined> {
@@ -33,7 +33,7 @@ export async function agentTurn(run: Run, turn: Turn): Promise<Ending | 'skipped
   // An agent that did not get to its end may not have acted on what a note says.
   const wasHeard = result.kind === 'succeeded' || result.kind === 'check-failed';
   if (wasHeard) state.notes = state.notes.filter((note) => !notes.includes(note));
-  if (replacement) await handOver(run, turn, outcome, replacement);
+  if (replacement) await handOver(run, turn, result, replacement);
   else if (result.kind === 'interrupted') noteCutShort(run, turn.hat, outcome.written);
   else return settle(run, turn, outcome);
   return outcome.ending;
@@ -50,11 +50,11 @@ export async function shelveIfRalphIsAway(run: Run, turn: Turn): Promise<boolean
   return true;
 }
 
-/** Routes the supervisor's events in place of the hat's own. Only a question still goes out. */
+/** Routes the supervisor's events in place of the hat's own. */
 async function handOver(
   run: Run,
   turn: Turn,
-  { result, written }: Attempt,
+  result: HatResult,
   events: LoopEvent[],
 ): Promise<void> {
   const { state } = run;
@@ -64,10 +64,6 @@ async function handOver(
     countActivation(run, turn.hat);
     state.pause = undefined;
   }
-  await route(
-    run,
-    written.filter(({ topic }) => topic === HUMAN_INTERACT),
-  );
   await publish(run, events);
 }
 

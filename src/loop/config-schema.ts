@@ -181,6 +181,12 @@ const robot = z.object({
     z.object({
       bot_token: maybe(z.string()),
       api_url: maybe(z.string()),
+      listen: z
+        .boolean()
+        .optional()
+        .describe(
+          'False only sends, so that several members can share the bot of one that listens.',
+        ),
       allowed_users: z
         .array(z.union([z.string(), z.int()]))
         .optional()

@@ -131,7 +131,7 @@ describe('a supervisor', () => {
     await loop.poll(3);
     expect(loop.prompts).toEqual([expect.stringContaining('# Issue\n\nAdd a form')]);
     expect(results).toMatchObject([{ kind: 'check-failed', output: 'red' }]);
-    expect(loop.human.asked).toEqual(['Why']);
+    expect(loop.human.asked).toEqual([]);
   });
 
   test.each([
