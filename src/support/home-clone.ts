@@ -1,6 +1,6 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { systemClock } from './clock.js';
+import { systemClock, utcStamp } from './clock.js';
 import type { Context } from './context.js';
 import { UserError } from './errors.js';
 import { exists, unlessMissing } from './files.js';
@@ -15,6 +15,7 @@ export class HomeError extends UserError {}
 
 const MAX_RACES = 50;
 const MAX_REFUSALS = 2;
+const KEEP_UNREFERENCED_MS = 60 * 60_000;
 
 /** A private bare clone of a team's home. Nothing that an agent does to its checkout shows here. */
 export class HomeClone {
@@ -118,7 +119,9 @@ export class HomeClone {
 
   /** Drops what nothing points at any more, such as replaced snapshots. */
   async tidy(): Promise<void> {
-    await this.git.run(['gc', '--quiet', '--prune=1.hour.ago']);
+    // What is younger may be on its way to the home.
+    const before = utcStamp(this.ctx.clock.now() - KEEP_UNREFERENCED_MS);
+    await this.git.run(['gc', '--quiet', `--prune=${before}`]);
   }
 
   private get name(): string {

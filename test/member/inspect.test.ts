@@ -43,7 +43,7 @@ describe('a compact team with a member at work', () => {
         ['--issue', '2'],
         ['--issue', '9'],
         ['--hat', 'x'],
-      ].map((flags) => box.run(['prompt', 'idle', ...flags], inTeam)),
+      ].map((flags) => box.run(['prompt', 'busy', ...flags], inTeam)),
     );
     expect(refused.map(({ stderr }) => stderr)).toEqual([
       expect.stringContaining('No hat works on #2 now'),

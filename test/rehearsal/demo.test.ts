@@ -8,6 +8,8 @@ test('the demo shows a member noticing an issue, and an epic reaching merged cod
   expect(stdout).toMatch(
     /no work found[^]*#1 Add a dark mode[^]*The log is valid[^]*scripted[^]*Rejected[^]*po:accept → done[^]*What to try next/,
   );
-  expect(box.git('my tour/epic/projects/greeter', 'log', '--format=%s')).toMatch(/#1/);
+  expect(box.git('my tour/epic/projects/greeter', 'log', '--format=%s')).toMatch(
+    /^Merge issue 1: /,
+  );
   expect((await box.run(['demo', 'my tour'])).stderr).toContain('is not empty');
 });
