@@ -50,8 +50,9 @@ async function missingAgents(ctx: Context, team: Team, member: string): Promise<
 async function installWithNpm(ctx: Context, name: string, prefix: string): Promise<void> {
   ctx.report.info(`Installing ${name} into ${prefix}`);
   const args = ['install', '--global', '--no-audit', '--no-fund', '--prefix', prefix, name];
-  // Install scripts get no token.
-  const env = agentEnvironment(ctx.env, ['npm_config_*', 'NPM_CONFIG_*']);
+  // Claude Code needs its install script, which newer npm asks leave to run. It gets no token.
+  const allowed = { npm_config_allow_scripts: name };
+  const env = agentEnvironment(ctx.env, ['npm_config_*', 'NPM_CONFIG_*'], allowed);
   const { exitCode, stdout, stderr } = await getExecOutput('npm', args, {
     env,
     silent: true,

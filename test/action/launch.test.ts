@@ -1,10 +1,9 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import which from 'which';
-import { publish, startGitHub } from '../helpers/hosted.js';
+import { publishTeam, startGitHub } from '../helpers/hosted.js';
 import { Job } from '../helpers/job.js';
 import { isAlive, Sandbox, waitFor } from '../helpers/sandbox.js';
-import { mintTeam } from '../helpers/team.js';
 
 const box = new Sandbox();
 const repository = 'acme/team';
@@ -66,8 +65,11 @@ beforeAll(async () => {
   box.env.PATH = box.path('bin');
   box.env.RALPH_TELEGRAM_API_URL = `${github.url}/no-telegram`;
   const files = { '.github-sim/issues/1.md': ISSUE };
-  await mintTeam(box, { profile: 'compact', members: ['generalist'], files });
-  publish(github, repository, box.path('team'));
+  await publishTeam(box, github, repository, {
+    profile: 'compact',
+    members: ['generalist'],
+    files,
+  });
   token = github.addWorkflowToken(repository);
   const env = { ANTHROPIC_API_KEY: 'dummy-key', RUNNER_TRACKING_ID: 'this-job' };
   [job, rival] = ['one', 'two'].map(

@@ -1,8 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { publish, startGitHub } from '../helpers/hosted.js';
+import { publishTeam, startGitHub } from '../helpers/hosted.js';
 import { Job } from '../helpers/job.js';
 import { Sandbox } from '../helpers/sandbox.js';
-import { mintTeam } from '../helpers/team.js';
 
 const box = new Sandbox();
 const repository = 'acme/team';
@@ -14,8 +13,7 @@ const hire = (name) => ({ command: 'add-member', role: 'human-assistant', name }
 
 beforeAll(async () => {
   github = await startGitHub(box);
-  await mintTeam(box, { members: [] });
-  repo = publish(github, repository, box.path('team'));
+  repo = await publishTeam(box, github, repository, { members: [] });
   const token = github.addWorkflowToken(repository);
   // Every test starts from one of these checkouts, which grow staler as the tests go on.
   jobs = await Promise.all(

@@ -4,6 +4,7 @@ import { issues } from '../fakes/github/issues.js';
 import { pulls } from '../fakes/github/pulls.js';
 import { repos } from '../fakes/github/repos.js';
 import { FakeGitHub } from '../fakes/github/server.js';
+import { mintTeam } from './team.js';
 
 /** A GitHub with all that the Action uses, the organisation `acme` and the user `operator`. */
 export async function startGitHub(box) {
@@ -19,6 +20,15 @@ export function publish(github, fullName, dir?) {
   const repo = github.addRepo(fullName, { isPrivate: true, collaborators: { operator: 'admin' } });
   if (dir) github.git(fullName, 'fetch', '-q', dir, 'main:main');
   return repo;
+}
+
+/** Mints a team and adds it as a repo, without the pinned bundle, which is most of a clone's cost. */
+export async function publishTeam(box, github, fullName, options) {
+  await mintTeam(box, options);
+  box.git('team', 'rm', '-rq', '.botminter/dist');
+  const root = box.git('team', 'commit-tree', '-m', 'A team', box.git('team', 'write-tree'));
+  box.git('team', 'reset', '-q', root);
+  return publish(github, fullName, box.path('team'));
 }
 
 /** The files that a job summary hands over, as their links would fill them into GitHub's editor. */

@@ -12,7 +12,7 @@ export async function status(step: Step<'status'>): Promise<Outcome> {
   const running = members.filter(({ state }) => state === 'working' || state === 'watching');
   const issues = board.map(({ status, issues }) => [status, issues.length, numbered(issues)]);
   return {
-    headline: `${running.length} of ${plural(members.length, 'member')} running, ${plural(waiting.length, 'thing')} waiting for you`,
+    headline: `${running.length} of ${plural(members.length, 'member')} running, ${waiting.length || 'nothing'} waiting for you`,
     summary: [
       ...section('Waiting for you', waiting, list(waiting.map(waitingLine))),
       ...section('Members', members, table(MEMBER_COLUMNS, members.map(memberRow))),
