@@ -40,7 +40,7 @@ export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['test/**/*.ts'], extends: [tseslint.configs.recommended] },
+  { files: ['test/**/*.ts', 'scripts/**/*.ts'], extends: [tseslint.configs.recommended] },
   {
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],
