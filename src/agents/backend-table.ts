@@ -116,7 +116,8 @@ export const BACKENDS = {
   copilot: {
     command: 'copilot',
     interactive: { args: [], promptFlag: '-i' },
-    args: ['--allow-all-tools'],
+    // Without -s, statistics follow the answer and hide its last line.
+    args: ['--allow-all-tools', '-s'],
     promptMode: 'arg',
     promptFlag: '-p',
     variables: ['COPILOT_*'],

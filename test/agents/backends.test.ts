@@ -37,7 +37,7 @@ describe('command lines', () => {
     ['codex', 'codex exec --yolo PROMPT'],
     ['forge', 'forge -p PROMPT'],
     ['amp', 'amp --dangerously-allow-all -x PROMPT'],
-    ['copilot', 'copilot --allow-all-tools -p PROMPT'],
+    ['copilot', 'copilot --allow-all-tools -s -p PROMPT'],
     ['opencode', 'opencode run PROMPT'],
     ['pi', 'pi -p --no-session PROMPT'],
     ['roo', 'roo --print --ephemeral --prompt-file ./.ralph/prompt.md'],
