@@ -31,7 +31,7 @@ export const CLOUD_VARIABLES: Record<string, string[]> = {
 };
 
 // An allow-list also works as root, where Claude Code refuses to skip its permission checks.
-export const CLAUDE_TOOLS = [
+const CLAUDE_TOOLS = [
   ...['Bash', 'Read', 'Edit', 'Write', 'Glob', 'Grep', 'NotebookEdit'],
   ...['WebFetch', 'WebSearch', 'Task', 'Skill'],
 ];
@@ -149,7 +149,7 @@ export const BACKENDS = {
   },
 } satisfies Record<string, BackendTraits>;
 
-export type BackendName = keyof typeof BACKENDS;
+type BackendName = keyof typeof BACKENDS;
 
 export const BACKEND_NAMES = Object.keys(BACKENDS) as BackendName[];
 

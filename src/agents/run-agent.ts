@@ -12,7 +12,7 @@ const MAX_ARGUMENT_BYTES = 100_000;
 // A refusal is an agent's last word. Further up, the same words are more likely its work.
 const LAST_WORDS = 5;
 
-export interface AgentRun extends Pick<
+interface AgentRun extends Pick<
   WatchedRun,
   'cwd' | 'env' | 'signal' | 'track' | 'timeoutMs' | 'silenceMs'
 > {

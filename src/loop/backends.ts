@@ -11,12 +11,12 @@ import { RALPH } from './topics.js';
 
 type Caller = Pick<Context, 'cwd' | 'env'>;
 
-export interface AgentProblem extends BackendProblem {
+interface AgentProblem extends BackendProblem {
   /** The backend's name in the table, `auto` or `custom`. */
   backend: string;
 }
 
-export interface ProbeOptions {
+interface ProbeOptions {
   /** Hats that need no agent, such as one that code wears. */
   except?: readonly string[];
   /** Where a command with a relative path starts from. */

@@ -11,7 +11,7 @@ import { HUMAN_INTERACT } from './topics.js';
 const MAX_OUTPUT = 8000;
 const TROUBLE = /\.(blocked|failed|rejected|changes_requested)$/;
 
-export interface CheckOptions {
+interface CheckOptions {
   workspace: string;
   /** That of the agent whose work is checked; only the basics if not given. */
   env?: Environment;
@@ -19,7 +19,7 @@ export interface CheckOptions {
   signal?: AbortSignal;
 }
 
-export interface CheckFailure {
+interface CheckFailure {
   reason: string;
   /** The end of what it printed, with secrets masked. */
   output: string;

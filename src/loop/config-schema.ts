@@ -162,12 +162,10 @@ const hooks = z.object({
   defaults: z.object(hookLimits).optional(),
   events: z
     .record(
-      z.string().refine((phase) => HOOK_PHASES.includes(phase)),
+      z
+        .string()
+        .refine((phase) => HOOK_PHASES.includes(phase), `Use one of ${HOOK_PHASES.join(', ')}.`),
       z.array(hook),
-      {
-        error: ({ code }) =>
-          code === 'invalid_key' ? `Use one of ${HOOK_PHASES.join(', ')}.` : undefined,
-      },
     )
     .default({}),
 });

@@ -24,7 +24,7 @@ export const INACTIVE_KEYS = [
   ...['hats.*.concurrency', 'hats.*.aggregate'],
 ];
 
-export interface ConfigOptions {
+interface ConfigOptions {
   /** Topics that the caller takes itself, and so need no hat. */
   handled?: readonly string[];
   /** The folder that imports start from; the file's own if not given. */
@@ -110,34 +110,42 @@ async function examine(
   if (keysAt([]).includes('project')) {
     findings.push(parsed.findingAt(['project'], 'error', "project: is no key. Use 'core'."));
   }
-  const note = (breaches: Iterable<Breach>): void => {
-    for (const { path, severity, message } of breaches) {
-      if (severities[severity])
-        findings.push(parsed.findingAt(path, severities[severity], message));
-    }
-  };
-  const hats: [string, Hat][] = [];
-  for (const [id, written] of Object.entries(parsed.value?.hats ?? {})) {
-    const imported = await importHat(ctx, written, dir, (message) =>
-      parsed.findingAt(['hats', id, 'import'], 'error', `hats.${id}: ${message}`),
-    );
-    findings.push(...imported.findings);
-    if (!imported.hat) continue;
-    if (imported.hat.name === undefined)
-      note([breach('ralph', ['hats', id, 'name'], 'is required; add it.')]);
-    hats.push([id, completeHat(id, imported.hat)]);
+  const { hats, breaches } = await resolveHats(ctx, parsed, dir, findings);
+  const config = parsed.value && hats && { ...withoutFlatKeys(parsed.value), hats };
+  if (config) breaches.push(...configBreaches(config, handled));
+  if (config?.hooks) breaches.push(...hookBreaches(config.hooks, keysAt));
+  for (const { path, severity, message } of breaches) {
+    const level = severities[severity];
+    if (level) findings.push(parsed.findingAt(path, level, message));
   }
-  const isReadable = hats.length === keysAt(['hats']).length;
-  const config =
-    parsed.value && isReadable
-      ? { ...withoutFlatKeys(parsed.value), hats: Object.fromEntries(hats) }
-      : undefined;
-  if (config) note(configBreaches(config, handled));
-  if (config?.hooks) note(hookBreaches(config.hooks, keysAt));
   const places = new Set(findings.map(({ line, column }) => `${line}:${column}`));
   const unknown = unknownKeyFindings(parsed, loopConfigSchema);
   findings.push(...unknown.filter(({ line, column }) => !places.has(`${line}:${column}`)));
   return { config, findings };
+}
+
+/** `hats` is undefined if an import fails. What is wrong with imports is added to `findings`. */
+async function resolveHats(
+  ctx: ConfigContext,
+  { value, findingAt }: ParsedYaml<WrittenConfig>,
+  dir: string,
+  findings: Finding[],
+): Promise<{ hats?: LoopConfig['hats']; breaches: Breach[] }> {
+  const written = Object.entries(value?.hats ?? {});
+  const hats: [string, Hat][] = [];
+  const breaches: Breach[] = [];
+  for (const [id, own] of written) {
+    const { hat, findings: found } = await importHat(ctx, own, dir, (message) =>
+      findingAt(['hats', id, 'import'], 'error', `hats.${id}: ${message}`),
+    );
+    findings.push(...found);
+    if (!hat) continue;
+    hats.push([id, completeHat(id, hat)]);
+    if (hat.name === undefined) {
+      breaches.push(breach('ralph', ['hats', id, 'name'], 'is required; add it.'));
+    }
+  }
+  return { hats: hats.length === written.length ? Object.fromEntries(hats) : undefined, breaches };
 }
 
 function withoutFlatKeys(written: WrittenConfig): WrittenConfig {

@@ -8,7 +8,7 @@ import { EVENTS_MARKER, STATE_FOLDER } from './state-files.js';
 export const MAX_EVENT_BYTES = 1024 * 1024;
 
 /** One line of the events file. */
-export interface EventRow {
+interface EventRow {
   topic: string;
   payload?: unknown;
   ts?: string;

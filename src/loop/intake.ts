@@ -14,7 +14,7 @@ const TITLES: Record<string, string> = {
   'human.guidance': 'Guidance from the human (human.guidance)',
 };
 
-export interface Intake {
+interface Intake {
   /** All but the human's events, which have been delivered. */
   events: LoopEvent[];
   hasBrokenLines: boolean;

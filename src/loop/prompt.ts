@@ -13,7 +13,7 @@ import { RALPH, TASK_RESUME, TASK_START } from './topics.js';
 // All payloads together. Each keeps a fair share, and the events file has them whole.
 const MAX_PAYLOADS = 200_000;
 
-export interface PromptRequest {
+interface PromptRequest {
   config: LoopConfig;
   workspace: string;
   /** Undefined for Ralph. */

@@ -18,7 +18,7 @@ import { hatFor, RALPH, TASK_START } from './topics.js';
 import { holdWorkspace } from './workspace-lock.js';
 
 /** What a user asks of `run`. Each field that is set beats the config. */
-export interface RunRequest {
+interface RunRequest {
   configFile?: string;
   prompt?: string;
   promptFile?: string;

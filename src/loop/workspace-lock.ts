@@ -12,7 +12,7 @@ import { HOLDER_FILE } from './state-files.js';
 
 const holderSchema = z.object({ pid: z.int().positive(), birth: z.number(), started: z.string() });
 
-export type Holder = z.infer<typeof holderSchema>;
+type Holder = z.infer<typeof holderSchema>;
 
 /** The live process that holds a workspace, if one does. */
 export async function holderOf(dir: string): Promise<Holder | undefined> {

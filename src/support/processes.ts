@@ -10,7 +10,7 @@ import { findProcess, listProcesses, wasStartedWith } from './process-table.js';
 const MARK_VARIABLE = 'BOTMINTER_PROCESS_MARK';
 const GRACE_MS = 2500;
 const KILL_WAIT_MS = 1000;
-const DRAIN_MS = 500;
+const DRAIN_MS = 750;
 const POLL_MS = 25;
 const MAX_LINE_BYTES = 4 * 1024 * 1024;
 
@@ -41,7 +41,7 @@ export interface ProcessRun {
   track?: (tree: ProcessTree | undefined) => Promise<void>;
 }
 
-export interface ProcessEnd {
+interface ProcessEnd {
   code: number | null;
   signal: NodeJS.Signals | null;
 }
@@ -67,7 +67,7 @@ export async function runProcess(run: ProcessRun): Promise<ProcessEnd> {
 
   const over = new AbortController();
   const exited = new Promise((resolve) => child.once('exit', resolve));
-  const closed = new Promise((resolve) => child.once('close', resolve));
+  child.once('close', () => over.abort());
   const splitters = (['stdout', 'stderr'] as const).map((name) => listen(child[name], name, run));
   // A command need not read its input.
   child.stdin.on('error', () => undefined).end(run.input);
@@ -76,8 +76,10 @@ export async function runProcess(run: ProcessRun): Promise<ProcessEnd> {
     await Promise.race([exited, aborted(run.signal, over.signal)]);
   } finally {
     await endTree(tree, child.pid);
-    // A process that we may not end can hold the pipes open.
-    await Promise.race([closed, systemClock.sleep(DRAIN_MS, over.signal)]);
+    // One that we may not end can hold the pipes open. In short waits, no stall of ours loses output.
+    for (let waited = 0; waited < DRAIN_MS && !over.signal.aborted; waited += POLL_MS) {
+      await systemClock.sleep(POLL_MS, over.signal);
+    }
     over.abort();
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
   }

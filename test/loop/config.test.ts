@@ -15,7 +15,7 @@ const hook = (keys) =>
 
 describe('what ralph refuses is an error', () => {
   test.each([
-    ['[1, 2]', 'expected object'],
+    ['[1, 2]', 'must be a map'],
     ['hats:', 'hats: '],
     ['event_loop: {max_iterations: -1}', 'max_iterations'],
     ['event_loop: {persistent: "yes"}', 'persistent'],
