@@ -66,7 +66,10 @@ describe('through the CLI, with a remote home', () => {
     const path = 'team/.github-sim/issues/1.md';
     box.write(path, 'Half an edit');
     await commentOnIssue(ctx, 1, { text: 'Any news?' });
-    expect([box.read(path), ctx.lines.at(-1)]).toEqual(['Half an edit', expect.stringContaining('behind origin')]);
+    expect([box.read(path), ctx.lines.at(-1)]).toEqual([
+      'Half an edit',
+      expect.stringContaining('behind origin'),
+    ]);
     expect((await board.issue(1)).comments.at(-1).body).toBe('Any news?');
     box.git('team', 'checkout', '--', '.');
   });
@@ -112,6 +115,17 @@ describe('through the CLI, with a remote home', () => {
       'Retry',
     ]);
   });
+});
+
+test('the CLI sets up a GitHub board, and scans it from a workspace', async () => {
+  const box = new Sandbox();
+  const options = { members: ['generalist'], workspaces: true };
+  const { human, board } = await teamOnBoard(box, 'labels', options);
+  const cli = (...args) => box.ok(['board', ...args], { cwd: 'workspace-generalist' });
+  expect(await cli('setup', '--labels-only')).toMatch(/^Added \d+ labels to acme\/team/);
+  await human.file({ kind: 'story', title: 'Log in' });
+  expect(JSON.parse(await cli('scan', '--json')).dispatch).toMatchObject({ issue: 1 });
+  expect((await board.issue(1)).status).toBe('qe:test-design');
 });
 
 test('what the home refuses is kept and sent once, but a late verdict is not', async () => {
