@@ -1,0 +1,95 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { validate } from '../src/validate/validate.js';
+import { CLI, ROOT, Sandbox } from './helpers/sandbox.js';
+
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
+].filter((page) => page.endsWith('.md'));
+const textOf = (page) => readFileSync(join(ROOT, page), 'utf8');
+const blocksOf = (page, language) =>
+  [...textOf(page).matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, 'gm'))].map(
+    ([, block]) => block,
+  );
+
+// Stands in for Claude Code: it writes the code when that is its hat's job, and reports success.
+const AGENT = `#!/bin/sh
+cat >/dev/null
+case $BOTMINTER_HAT in
+  dev_implementer) echo 'echo Hello' >code/shop/greet.sh; outcome=done ;;
+  qe_test_designer) outcome=done ;;
+  *) outcome=approved ;;
+esac
+ralph emit "outcome.$outcome" "All is well." >/dev/null
+echo '{"type":"result","subtype":"success","is_error":false,"result":"Done.","total_cost_usd":0.01}'
+`;
+
+test('the getting-started commands take a story to merged code', async () => {
+  const box = new Sandbox();
+  box.write('bin/botminter', `#!/bin/sh\nexec '${process.execPath}' '${CLI}' "$@"\n`, 0o755);
+  box.write('bin/claude', AGENT, 0o755);
+  const env = { PATH: `${box.path('bin')}:${box.env.PATH}`, ANTHROPIC_API_KEY: 'dummy-key' };
+  const script = blocksOf('docs/getting-started.md', 'sh').join('');
+  const { code, stdout, stderr } = await box.spawn('sh', ['-ec', script], { env }).done;
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(stdout).toMatch(
+    /Waiting for a human\n +#1 +Add a greeting script[^]*\$0\.04 today[^]*\+echo Hello/,
+  );
+  expect(box.read('shop/greet.sh')).toBe('echo Hello\n');
+});
+
+/** The file that an example is, or is a part of. Workflows and scenarios are run by other tests. */
+function fileOf(example) {
+  const has = (...keys) => keys.some((key) => key in example);
+  if (has('jobs', 'iterations', 'statuses')) return undefined;
+  if (has('role')) return ['member.yml', example];
+  if (has('format', 'board'))
+    return ['botminter.yml', { format: 1, profile: 'compact', ...example }];
+  return ['ralph.yml', example];
+}
+
+test("the manual's YAML examples are valid, with no unknown key", async () => {
+  const box = new Sandbox();
+  const paths = PAGES.flatMap((page) =>
+    blocksOf(page, 'yaml').flatMap((block, index) => {
+      const [name, content] = fileOf(parse(block)) ?? [];
+      return name ? [box.write(`${page}-${index}/${name}`, JSON.stringify(content))] : [];
+    }),
+  );
+  const { files, findings } = await validate(box.context(), {
+    paths,
+    strict: true,
+    members: false,
+  });
+  expect(files).toBeGreaterThan(8);
+  // An excerpt leaves out the hats that take its events.
+  expect(findings.filter(({ message }) => !message.includes('No hat takes'))).toEqual([]);
+});
+
+test("the README's workflow is the one that runs under act", () => {
+  expect(blocksOf('README.md', 'yaml')).toEqual([blocksOf('docs/actions.md', 'yaml')[0]]);
+});
+
+test('every link in the manual leads to a page and a heading', () => {
+  const anchorsOf = (page) =>
+    [...textOf(page).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = PAGES.flatMap((page) =>
+    [...textOf(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].flatMap(
+      ([link, file, anchor]) => {
+        const target = file ? join(dirname(page), file) : page;
+        const isThere =
+          existsSync(join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor));
+        return isThere ? [] : [`${page}: ${link}`];
+      },
+    ),
+  );
+  expect(broken).toEqual([]);
+});

@@ -1,0 +1,40 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { ROOT, Sandbox } from './helpers/sandbox.js';
+
+test('the CLI has the version of the package', async () => {
+  const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  expect(await new Sandbox().ok(['--version'])).toBe(`${version}\n`);
+});
+
+test('the tool that every team pins is under 2.5 MB', () => {
+  const files = ['action.yml', ...readdirSync(join(ROOT, 'dist')).map((name) => `dist/${name}`)];
+  expect(files.reduce((sum, file) => sum + statSync(join(ROOT, file)).size, 0)).toBeLessThan(
+    2_500_000,
+  );
+});
+
+test('no files of the source import each other in a circle, not even for types', () => {
+  const files = readdirSync(join(ROOT, 'src'), { recursive: true }).filter((file) =>
+    file.endsWith('.ts'),
+  );
+  const importsOf = (file) =>
+    [
+      ...readFileSync(join(ROOT, 'src', file), 'utf8').matchAll(
+        /(?:from |import\()'(\.[^']*)\.js'/g,
+      ),
+    ].map(([, path]) => `${join(dirname(file), path)}.ts`);
+  const cleared = new Set();
+  const circles = [];
+  const visit = (file, trail) => {
+    if (trail.includes(file)) circles.push([...trail.slice(trail.indexOf(file)), file].join(' → '));
+    else if (!cleared.has(file)) {
+      for (const imported of importsOf(file)) visit(imported, [...trail, file]);
+      cleared.add(file);
+    }
+  };
+  for (const file of files) visit(file, []);
+  expect(cleared.size).toBeGreaterThan(100);
+  expect(circles).toEqual([]);
+});
