@@ -23,7 +23,7 @@ export async function dryRunLaunch(
   });
   const { engine, paused } = settings.memberConfig;
   const path = relative(team.dir, workspace.dir);
-  const surfaced = [...(await readManifest(workspace.dir)).keys()];
+  const surfaced = [...readManifest(workspace.dir).keys()];
   const command =
     (chosen ?? engine) === 'ralph' ? ralphCommand(config) : `botminter launch ${member}`;
   return [

@@ -107,7 +107,10 @@ async function watch(
   const seen = new AbortController();
   let isFiled = false;
   const pause = async (): Promise<void> => {
-    if ((await recentPollLog(workspaceDir, 4096)).includes('open issues')) return seen.abort();
+    if ((await recentPollLog(workspaceDir, 4096)).includes('open issues')) {
+      seen.abort();
+      return;
+    }
     if (isFiled) return systemClock.sleep(COOLDOWN_MS, signal);
     isFiled = true;
     const title = 'Add a dark mode';
