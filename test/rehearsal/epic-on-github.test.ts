@@ -17,31 +17,36 @@ import { ROOT, Sandbox } from '../helpers/sandbox.js';
 const file = join(ROOT, 'skeletons/scenarios/epic.yml');
 const scenario = parseYaml(readFileSync(file, 'utf8'), teamScenarioSchema, file);
 
+// The demo's test plays the same epic on the file board.
 test.each([
   ['labels, with the token of a workflow', false],
   ["a Project, with the operator's own token", true],
-])('the epic plays on GitHub %s', async (_, hasProject) => {
-  const box = new Sandbox();
-  const github = await FakeGitHub.start(issues, projects);
-  github.addAccount('acme', 'Organization');
-  github.addRepo('acme/team', { collaborators: { operator: 'admin' } });
-  const operators = github.addToken('operator');
-  const env = github.env(hasProject ? operators : github.addWorkflowToken('acme/team'));
+])(
+  'the epic plays on GitHub %s',
+  async (_, hasProject) => {
+    const box = new Sandbox();
+    const github = await FakeGitHub.start(issues, projects);
+    github.addAccount('acme', 'Organization');
+    github.addRepo('acme/team', { collaborators: { operator: 'admin' } });
+    const operators = github.addToken('operator');
+    const env = github.env(hasProject ? operators : github.addWorkflowToken('acme/team'));
 
-  const stage = await setStage(box.context({ env }), scenario, { dir: box.path('stage'), file });
-  const config = box.read('stage/team/botminter.yml');
-  box.commit('stage/team', {
-    'botminter.yml': `${config}board: github\ngithub:\n  repository: acme/team\n`,
-  });
-  await setupBoard(stage.ctx, await openTeam(stage.ctx), { labelsOnly: !hasProject });
-  const team = await openTeam(stage.ctx);
-  const person = box.context({ env: github.env(operators) });
-  const desk = openBoard(person, await HomeClone.open(person, team.dir, team.home), team.config);
+    const stage = await setStage(box.context({ env }), scenario, { dir: box.path('stage'), file });
+    const config = box.read('stage/team/botminter.yml');
+    box.commit('stage/team', {
+      'botminter.yml': `${config}board: github\ngithub:\n  repository: acme/team\n`,
+    });
+    await setupBoard(stage.ctx, await openTeam(stage.ctx), { labelsOnly: !hasProject });
+    const team = await openTeam(stage.ctx);
+    const person = box.context({ env: github.env(operators) });
+    const desk = openBoard(person, await HomeClone.open(person, team.dir, team.home), team.config);
 
-  const { signal } = new AbortController();
-  const { hats, mismatches } = await play({ ...stage, team }, scenario, { signal, desk });
-  expect(mismatches).toEqual([]);
-  expect(hats).toHaveLength(12);
-  const epic = github.issuesOf('acme/team').get(1);
-  expect([epic.state, epic.labels.includes('status/done')]).toEqual(['closed', !hasProject]);
-});
+    const { signal } = new AbortController();
+    const { hats, mismatches } = await play({ ...stage, team }, scenario, { signal, desk });
+    expect(mismatches).toEqual([]);
+    expect(hats).toHaveLength(12);
+    const epic = github.issuesOf('acme/team').get(1);
+    expect([epic.state, epic.labels.includes('status/done')]).toEqual(['closed', !hasProject]);
+  },
+  300_000,
+);

@@ -2,43 +2,20 @@ import { describe, expect, test } from '@jest/globals';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
-import { playEpic, rehearseTeam } from '../../src/rehearsal/team/rehearse-team.js';
+import { rehearseTeam } from '../../src/rehearsal/team/rehearse-team.js';
 import { ROOT, Sandbox } from '../helpers/sandbox.js';
 import { mintTeam } from '../helpers/team.js';
 
 const { signal } = new AbortController();
 
-function rehearse(box, scenario, ctx = box.context()) {
+function rehearse(box, scenario, { ctx = box.context(), tell } = {}) {
   const text = stringify({ name: 'Test', ...scenario });
-  return rehearseTeam(ctx, { text, file: 'test.yml', dir: box.path('stage'), signal });
+  return rehearseTeam(ctx, { text, file: 'test.yml', dir: box.path('stage'), signal, tell });
 }
-
-test('the epic goes through a rejection and three gates to a merged commit', async () => {
-  const box = new Sandbox();
-  const told = [];
-  const tell = ({ actor, text }) => told.push(`${actor} ${text}`);
-  const ctx = box.context();
-  const { projectDir, hats } = await playEpic(ctx, { dir: box.path('demo'), signal, tell });
-
-  expect(hats).toHaveLength(12);
-  expect(ctx.lines).toEqual([]);
-  expect(told.slice(0, 4)).toEqual([
-    'human #1 files the epic "Greet people by name"',
-    'team #1 po:triage → arch:design → lead:design-review → po:design-review',
-    'human #1 "Rejected: say what happens without a name"',
-    'team #1 po:design-review → arch:design → lead:design-review → po:design-review',
-  ]);
-  expect(told.slice(-2)).toEqual(['human #1 "Approved"', 'team #1 po:accept → done']);
-  expect(box.git(projectDir, 'log', '--first-parent', '--format=%s')).toBe(
-    'Merge issue 1: Greet people by name\nStart',
-  );
-  const greeting = await box.spawn('sh', ['greet.sh', 'Mars'], { cwd: projectDir }).done;
-  expect(greeting.stdout).toBe('Hello, Mars\n');
-});
 
 test('in scrum, one member writes and another reviews', async () => {
   const box = new Sandbox();
-  const outcome = await rehearse(box, {
+  const scenario = {
     profile: 'scrum',
     members: [{ role: 'dev', name: 'dev-1' }, 'reviewer'],
     board: [{ kind: 'docs', title: 'Guide' }],
@@ -48,8 +25,16 @@ test('in scrum, one member writes and another reviews', async () => {
     ],
     human: [{ issue: 1, at: 'po:accept', move: 'done' }],
     expect: { issues: { 1: { status: 'po:accept', state: 'open', comments: 'is put back' } } },
-  });
-  expect(outcome.mismatches).toEqual([]);
+  };
+  const told = [];
+  const tell = ({ actor, text }) => told.push(`${actor} ${text}`);
+  expect((await rehearse(box, scenario, { tell })).mismatches).toEqual([]);
+  expect(told).toEqual([
+    'human #1 files the docs "Guide"',
+    'team #1 cw:write → cw:review → finish → po:accept',
+    'human #1 moves it to done',
+    'team #1 done → po:accept',
+  ]);
 });
 
 test("the manual's changed process is rehearsed before it is committed", async () => {
@@ -72,7 +57,7 @@ test("the manual's changed process is rehearsed before it is committed", async (
   });
   const head = box.git('team', 'rev-parse', 'HEAD');
 
-  expect(await rehearse(box, scenario, ctx)).toMatchObject({
+  expect(await rehearse(box, scenario, { ctx })).toMatchObject({
     hats: ['security_reviewer', 'dev_implementer'],
     mismatches: [],
   });

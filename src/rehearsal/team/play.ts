@@ -6,6 +6,7 @@ import { Planner } from '../../member/work/planner.js';
 import { mayTake, plan } from '../../process/plan.js';
 import { UserError } from '../../support/errors.js';
 import { HomeClone } from '../../support/home-clone.js';
+import { withAnySignal } from '../../support/signals.js';
 import { openBoard } from '../../team/open-board.js';
 import { compare, type Mismatch, type Outcome } from '../outcome.js';
 import { unmetExpectations } from './expectations.js';
@@ -68,8 +69,11 @@ async function workUntilIdle(stage: Stage, planner: Planner, signal: AbortSignal
     if (turn > 0 && (!taker || isStuck)) return;
     before = view.snapshot.version;
     member = taker?.[0] ?? member ?? '';
-    const shift = { member, signal, place: 'laptop' as const, once: true, forMs: LONGEST_SHIFT_MS };
-    const { reason, message } = await launchMember(stage.ctx, shift);
+    const shift = { member, place: 'laptop' as const, once: true, forMs: LONGEST_SHIFT_MS };
+    // A signal for each shift, or their listeners would pile up on ours.
+    const { reason, message } = await withAnySignal([signal], (own) =>
+      launchMember(stage.ctx, { ...shift, signal: own }),
+    );
     if (reason !== 'idle') throw new UserError(`The rehearsal did not come to its end. ${message}`);
   }
 }
