@@ -57,7 +57,7 @@ export async function resolveBackend(
     name: choice.type,
     env: agentEnvironment(env, traits.variables, choice.env),
   };
-  return { ...backend, problem: (await missingCli(backend, cwd)) ?? (await missingLogin(backend)) };
+  return { ...backend, problem: missingCli(backend, cwd) ?? (await missingLogin(backend)) };
 }
 
 function traitsOf(choice: BackendChoice): BackendTraits {
@@ -93,11 +93,11 @@ function unusable(choice: BackendChoice, message: string): Backend {
   return { ...traitsOf(choice), name: choice.type, env: {}, problem: { kind: 'cli', message } };
 }
 
-async function missingCli(backend: Backend, cwd: string): Promise<BackendProblem | undefined> {
+function missingCli(backend: Backend, cwd: string): BackendProblem | undefined {
   const { command, install, env } = backend;
   const isPath = command.includes('/');
   const path = env.PATH || '/usr/bin:/bin';
-  if (await which(isPath ? resolve(cwd, command) : command, { path, nothrow: true })) return;
+  if (which.sync(isPath ? resolve(cwd, command) : command, { path, nothrow: true })) return;
   const cause = isPath ? 'is not an executable file' : 'is not on PATH';
   const fix = install ? `Install it with: ${install}` : 'Install it, or choose another backend.';
   return { kind: 'cli', message: `The agent CLI '${command}' ${cause}. ${fix}` };

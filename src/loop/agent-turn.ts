@@ -77,7 +77,7 @@ async function work(run: Run, turn: Turn, setting: HatSetting, notes: Note[]): P
   }
   state.iteration += 1;
   state.wearing = turn.hat;
-  await run.save();
+  await run.save(false);
   run.progress.begin();
   ctx.report.info(
     `Iteration ${state.iteration}: ${turn.hat} on ${topicsOf(turn.events)} (${backend.name})`,

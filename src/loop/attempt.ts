@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import type { Backend } from '../agents/backend.js';
 import { type AgentEnd, runAgent } from '../agents/run-agent.js';
@@ -161,7 +162,9 @@ async function environmentFor(
   { hat, backend }: Assignment,
 ): Promise<Record<string, string>> {
   const { ctx, workspace, configFile = LOOP_CONFIG_FILE } = run;
-  const shims = await makeAgentShims(ctx, workspace);
+  // An agent may have cleaned them away.
+  if (!run.shims || !existsSync(run.shims)) run.shims = await makeAgentShims(ctx, workspace);
+  const { shims } = run;
   return {
     ...backend.env,
     PATH: [shims, backend.env.PATH || '/usr/bin:/bin'].join(delimiter),

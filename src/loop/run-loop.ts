@@ -116,7 +116,7 @@ class Scheduler {
     // An idle cycle leaves no trace on disk, so polling for weeks fills nothing.
     const isWorthRecording = !idle || events.some(({ topic }) => topic === HUMAN_INTERACT);
     await (isWorthRecording ? publish(run, events, turn.hat) : route(run, events));
-    await run.save(!idle);
+    await run.save(false);
     if (idle) this.#passedOver = 0;
     const isAgentDue = !hold && this.#hasAgentEvents();
     const isStuck = hold !== undefined && this.#hasAgentEvents(events);
@@ -131,7 +131,7 @@ class Scheduler {
     if (ending === 'skipped') return this.#passOver();
     if (ending) return ending;
     this.#passedOver = 0;
-    await run.save();
+    await run.save(false);
     const isOver = this.#iterationLimit() !== undefined || currentHold(run) !== undefined;
     if (!run.poll && !isOver && heard === run.state.heard.at(-1)) await rest(run, this.#cooldownMs);
     return undefined;

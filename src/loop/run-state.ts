@@ -63,7 +63,10 @@ export function readRunState(workspace: string): Promise<RunState | undefined> {
   return readJson(join(workspace, RUN_STATE_FILE), stateSchema);
 }
 
-/** The function that saves `state`. It writes nothing while the state is as last saved. */
+/**
+ * The function that saves `state`, if it has changed. A save outlives a kill; with `fsync` it also
+ * outlives a power cut, which matters where the state is the only copy, as of a human's message.
+ */
 export function stateSaver(workspace: string, state: RunState): (fsync?: boolean) => Promise<void> {
   let saved = '';
   return async (fsync = true) => {

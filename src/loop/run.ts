@@ -37,6 +37,8 @@ export interface Run extends LoopOptions {
   codeHats: ReadonlyMap<string, CodeHat>;
   /** The event that brings a code hat round again. A run that has one only ends when told to. */
   poll: LoopEvent | undefined;
+  /** The folder with the agents' `ralph`, once one has needed it. */
+  shims?: string;
   /** When `max_runtime_seconds` is up. */
   deadline: number;
   /** Failures in a row: of all iterations, and of each hat's own. */

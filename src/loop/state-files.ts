@@ -4,7 +4,7 @@ export const EVENTS_MARKER = '.ralph/current-events';
 export const RUN_STATE_FILE = '.ralph/loop-state.json';
 export const SPEND_FILE = '.ralph/spend.json';
 export const HOLDER_FILE = '.ralph/holder.json';
-export const AGENT_TREE_FILE = '.ralph/agent-process.json';
+export const AGENT_TREE_FILE = '.ralph/agent-process.jsonl';
 export const PROMPT_FILE = '.ralph/prompt.md';
 export const STOP_REQUEST_FILE = '.ralph/stop-requested';
 

@@ -61,7 +61,7 @@ function ps(args: string[]): string {
 
 function readOrNothing(path: string): string {
   try {
-    return readFileSync(path, 'latin1');
+    return readFileSync(path, 'utf8');
   } catch {
     return '';
   }

@@ -38,7 +38,7 @@ export interface ProcessRun {
   /** Called for any output, also part of a line. */
   onActivity?: (bytes: number) => void;
   /** Told before the start, after it, and at the end, so that a crash leaves no unknown orphan. */
-  track?: (tree: ProcessTree | undefined) => Promise<void>;
+  track?: (tree: ProcessTree | undefined) => void;
 }
 
 interface ProcessEnd {
@@ -59,7 +59,7 @@ export function isRunning({ pid, birth }: ProcessIdentity): boolean {
 export async function runProcess(run: ProcessRun): Promise<ProcessEnd> {
   if (run.signal?.aborted) return { code: null, signal: 'SIGTERM' };
   const tree: ProcessTree = { mark: randomUUID() };
-  await run.track?.(tree);
+  run.track?.(tree);
   const env = { ...run.env, [MARK_VARIABLE]: tree.mark };
   const child = spawn(run.command, run.args, { cwd: run.cwd, env, detached: true });
   if (child.pid === undefined) throw (await once(child, 'error'))[0];
@@ -72,7 +72,7 @@ export async function runProcess(run: ProcessRun): Promise<ProcessEnd> {
   // A command need not read its input.
   child.stdin.on('error', () => undefined).end(run.input);
   try {
-    await run.track?.(tree);
+    run.track?.(tree);
     await Promise.race([exited, aborted(run.signal, over.signal)]);
   } finally {
     await endTree(tree, child.pid);
@@ -84,7 +84,7 @@ export async function runProcess(run: ProcessRun): Promise<ProcessEnd> {
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
   }
   for (const splitter of splitters) splitter.end();
-  await run.track?.(undefined);
+  run.track?.(undefined);
   return { code: child.exitCode, signal: child.signalCode };
 }
 

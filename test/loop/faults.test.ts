@@ -91,7 +91,9 @@ describe('an agent that misbehaves', () => {
   test('one that deletes the workspace ends the run', async () => {
     const loop = new LoopBench(
       {},
-      { ralph: 'until grep -q root .ralph/agent-process.json; do sleep 0.02; done; rm -rf "$PWD"' },
+      {
+        ralph: 'until grep -q root .ralph/agent-process.jsonl; do sleep 0.02; done; rm -rf "$PWD"',
+      },
     );
     expect((await loop.run()).reason).toBe('workspace_gone');
     expect(loop.box.exists('app')).toBe(false);
