@@ -67,6 +67,10 @@ export class Claims {
   }
 
   /** As of the last survey. */
+  get areOthersAtWork(): boolean {
+    return this.commits.size > 0;
+  }
+
   isTaken(issue: number): boolean {
     return this.commits.has(issue);
   }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { runChecks } from '../../loop/checks.js';
+import { claimsSuccess, runChecks } from '../../loop/checks.js';
 import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { currentEventsFile } from '../../loop/events-file.js';
 import type { HatResult } from '../../loop/supervisor.js';
@@ -67,10 +67,8 @@ export async function resultLeftBehind(
   const events = started ? readEvents(started.eventsFile, started.cursor).events : [];
   if (!events.some(({ topic }) => topic.startsWith('outcome.'))) return CUT_OFF;
   const { ctx, workspaceDir: workspace, signal } = setup;
-  const failure = await runChecks(ctx, code && job.checks ? code.checks : [], {
-    workspace,
-    signal,
-  });
+  const checks = code && job.checks && claimsSuccess(events) ? code.checks : [];
+  const failure = await runChecks(ctx, checks, { workspace, signal });
   if (signal.aborted) throw new UserError('Stopped before the checks had finished.');
   return failure ? { kind: 'check-failed', ...failure, events } : { kind: 'succeeded', events };
 }

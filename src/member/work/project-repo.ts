@@ -42,7 +42,7 @@ export interface Branches {
 }
 
 /** `behind`: the branch has moved on. `refused`: the server turned this commit down. */
-export type PushResult = { kind: 'pushed' | 'behind' } | { kind: 'refused'; reason: string };
+type PushResult = { kind: 'pushed' | 'behind' } | { kind: 'refused'; reason: string };
 
 /**
  * The scanner's bare clone of a project. Every call that carries a credential runs here, with the

@@ -1,3 +1,4 @@
+import { BOARD_DIR } from '../../board/files/board-file.js';
 import type { Job, Merge, Next, Step } from '../../process/next.js';
 import { afterMerge } from '../../process/merge.js';
 import { mayTake, nextFor } from '../../process/plan.js';
@@ -19,7 +20,7 @@ const MAX_STEPS_IN_A_TURN = 10;
 /** Members that lose a race pick at random among this many, or they would all lose the next too. */
 const SPREAD = 8;
 
-export interface Crew {
+interface Crew {
   setup: ScannerSetup;
   planner: Planner;
   claims: Claims;
@@ -37,7 +38,7 @@ export class Scan {
   private readonly passed = new Set<number>();
   private turns = 0;
   private isOutdated = false;
-  private dispatched: Job | undefined;
+  private dispatched: { job: Job; head: string } | undefined;
 
   constructor(private readonly crew: Crew) {}
 
@@ -47,15 +48,33 @@ export class Scan {
     if (finished) this.done.push(finished);
     let sight = await planner.look(finished ? await setup.clone.refresh() : head);
     let due = await this.dueAt(sight, mayDispatch);
-    while (due.length > 0 || claims.isSurveyDue) {
-      this.isOutdated = false;
-      await this.round(due);
-      if (!this.mayGoOn() || this.dispatched) break;
+    const lookAgain = async (): Promise<void> => {
       sight = await planner.lookAgain();
       due = await this.dueAt(sight, mayDispatch);
+    };
+    while (due.length > 0 || claims.isSurveyDue) {
+      const hasReplayed = await this.survey();
+      // What another member has just let go of is done, and claiming it costs more than a look.
+      const mayBeStale = claims.areOthersAtWork && this.free(due).length > 0;
+      if (hasReplayed || mayBeStale) await lookAgain();
+      await this.round(this.free(due));
+      if (!this.mayGoOn() || this.dispatched) break;
+      await lookAgain();
+      this.isOutdated = false;
     }
     await saveBoardSnapshot(setup.workspaceDir, sight.view.snapshot, sight.view.approvers);
-    return this.result(due);
+    const result = await this.result(due);
+    // Only after a scan that has acted is the workspace synced again before the hat.
+    result.acted ||= await this.hasMissedFiles(head);
+    return result;
+  }
+
+  /** Whether the dispatch rests on files, such as a design, that came in after the scan began. */
+  private async hasMissedFiles(head: string): Promise<boolean> {
+    const seen = this.dispatched?.head ?? head;
+    if (seen === head) return false;
+    const diff = ['diff-tree', '--quiet', '-r', head, seen, '--', `:!${BOARD_DIR}`];
+    return !(await this.crew.setup.clone.git.attempt(diff)).ok;
   }
 
   private mayGoOn(): boolean {
@@ -85,16 +104,25 @@ export class Scan {
     return next.type === 'merge' ? !this.crew.merger.isResting(next) : next.type !== 'wait';
   }
 
-  /** Works on one sight of the board until that is outdated. */
-  private async round(due: Next[]): Promise<void> {
-    const { claims, setup } = this.crew;
-    for (const abandoned of await claims.survey()) {
-      if (!this.passed.has(abandoned.issue)) {
-        await this.guard(abandoned.issue, () => this.clearUp(abandoned));
-      }
+  /** Clears up the claims that nobody holds any more. True if that has changed the board. */
+  private async survey(): Promise<boolean> {
+    const before = this.done.length;
+    for (const abandoned of await this.crew.claims.survey()) {
+      if (this.passed.has(abandoned.issue)) continue;
+      await this.guard(abandoned.issue, () => this.clearUp(abandoned));
     }
-    if (this.isOutdated) return;
-    const free = due.filter(({ issue }) => !claims.isTaken(issue.number));
+    return this.done.length > before;
+  }
+
+  private free(due: Next[]): Next[] {
+    return due.filter(
+      ({ issue: { number } }) => !this.crew.claims.isTaken(number) && !this.passed.has(number),
+    );
+  }
+
+  /** Works on one sight of the board until that is outdated. */
+  private async round(free: Next[]): Promise<void> {
+    const { setup } = this.crew;
     const steps = free.filter((next) => next.type !== 'job');
     await this.takeTurns(steps, () => this.turns < MAX_TURNS && !setup.signal.aborted);
     const jobs = free.filter((next) => next.type === 'job');
@@ -116,8 +144,6 @@ export class Scan {
     if (!outcome) return claims.drop(abandoned);
     const claim = await claims.takeOver(abandoned, outcome);
     if (!claim) return;
-    this.isOutdated = true;
-    this.turns++;
     try {
       const isApplied = await applyOutcome(setup, outcome);
       if (isApplied) this.done.push(`#${abandoned.issue} outcome replayed`);
@@ -155,7 +181,7 @@ export class Scan {
     const { sight, next } = await this.reread(planned.issue.number);
     if (next?.type !== 'job' || next.hat !== planned.hat || !this.isMine(next)) return;
     await this.crew.jobs.assign(next, claim, sight.view);
-    this.dispatched = next;
+    this.dispatched = { job: next, head: sight.head };
   }
 
   private async advance(number: number, claim: HeldClaim): Promise<void> {
@@ -219,7 +245,7 @@ export class Scan {
 
   private async result(due: Next[]): Promise<ScanResult> {
     const { claims, setup } = this.crew;
-    const { dispatched: job } = this;
+    const job = this.dispatched?.job;
     const acted = this.done.length > 0;
     const [trouble] = [...this.troubles].map(([issue, message]) => `#${issue}: ${message}`);
     if (trouble && !acted && !job) throw new UserError(trouble);

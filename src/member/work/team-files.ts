@@ -10,9 +10,9 @@ import { agentGit, statusIfSound } from './agent-git.js';
 import { secretIn } from './leaks.js';
 
 /** Content in base64 by path; null for a deleted file. */
-export type TeamFiles = Record<string, string | null>;
+type TeamFiles = Record<string, string | null>;
 
-export interface Harvest {
+interface Harvest {
   files: TeamFiles;
   /** The paths that were changed without leave, or that are not fit to publish. */
   dropped: string[];

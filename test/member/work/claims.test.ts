@@ -83,10 +83,10 @@ test('one process renews the claim, and another concludes the job', async () => 
   const [{ beat }] = await readClaims(first.setup.clone);
   const stop = keepClaims(first.setup);
   await waitFor('a renewal', async () => (await readClaims(first.setup.clone))[0].beat > beat);
+  await stop();
   const second = await rig.member();
   second.hat = first.hat;
   await second.end();
-  await stop();
   expect((await rig.issue(1)).status).toBe('finish');
   expect(rig.claims()).toBe('');
 });

@@ -15,9 +15,12 @@ async function storyAtTheGate(options, files = { 'code/app/a.txt': 'a\n' }) {
   return { rig, member };
 }
 
-test('the default branch gets exactly the commit that was approved', async () => {
-  const { rig, member } = await storyAtTheGate();
-  expect(rig.show('main^{tree}')).not.toContain('a.txt');
+test('the default branch gets exactly the commit that was approved, also where it is checked out', async () => {
+  const box = new Sandbox();
+  box.git('.', 'init', '-qb', 'main', 'app.git');
+  box.commit('app.git', { 'README.md': 'An app' });
+  box.git('.', 'clone', '-q', 'app.git', 'app');
+  const { rig, member } = await storyAtTheGate({ box, project: { url: box.path('app.git') } });
   await rig.reply(1, 'Approved');
   rig.push('app', { 'late.txt': 'late' }, 'botminter/issue-1');
   await member.scan();
@@ -30,6 +33,7 @@ test('the default branch gets exactly the commit that was approved', async () =>
     rig.box.git('app.git', 'rev-parse', name),
   );
   expect(merged).toBe(reviewed);
+  expect(box.read('app.git/a.txt')).toBe('a\n');
   expect(await rig.issue(1)).toMatchObject({ status: 'done', state: 'closed' });
   expect(member.told).toHaveLength(2);
 });
@@ -184,19 +188,6 @@ describe('whatever an agent does to its clone', () => {
     expect((await member.scan()).summary).toContain('build → finish');
     expect(rig.show(`${branch}:work.txt`)).toBe('patient');
   });
-});
-
-test.each([
-  ['an empty repo', ['--bare'], (box) => box.git('mine', 'show', 'main:a.txt')],
-  ['a folder with its branch checked out', [], (box) => box.read('mine/a.txt').trim()],
-])('a project may be %s', async (_, flags, read) => {
-  const box = new Sandbox();
-  box.git('.', 'init', '-qb', 'main', ...flags, 'mine');
-  if (flags.length === 0) box.commit('mine', { 'README.md': 'Mine' });
-  const { rig, member } = await storyAtTheGate({ box, project: { url: box.path('mine') } });
-  await rig.reply(1, 'Approved');
-  await member.scan();
-  expect(read(box)).toBe('a');
 });
 
 test('a project that cannot be cloned holds up only the issues that need its code', async () => {

@@ -53,6 +53,7 @@ export async function runCrowd({ members: count, stories, kills = 0, stepSeconds
     await team.human.comment(...comments.at(-1));
   }
   const isFinished = async () => {
+    if (team.calls().length < stories * 2) return false;
     await delay(250);
     const closed = box.git('home.git', 'log', '--format=%s', '--grep=^Close #', 'main');
     return closed.split('\n').filter(Boolean).length >= stories;

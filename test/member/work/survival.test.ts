@@ -39,9 +39,12 @@ statuses:
     expect((await team.launch('dev-1', '--once').done).signal).toBe('SIGKILL');
 
     for (const ref of ['refs/botminter/claims/1', 'refs/heads/main']) {
-      const { child, done } = team.launch('dev-1', '--once');
-      const hook = `#!/bin/sh\nif grep -q ${ref}; then rm "$0"; kill -9 ${child.pid}; fi`;
+      const pid = box.write('pid', '');
+      const kill = `until [ -s '${pid}' ]; do sleep 0.1; done; kill -9 $(cat '${pid}')`;
+      const hook = `#!/bin/sh\nif grep -q ${ref}; then rm "$0"; ${kill}; fi`;
       box.write('home.git/hooks/post-receive', hook, 0o755);
+      const { child, done } = team.launch('dev-1', '--once');
+      box.write('pid', String(child.pid));
       expect((await done).signal).toBe('SIGKILL');
     }
     await expectOneWholeStep(box, team);

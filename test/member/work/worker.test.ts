@@ -95,6 +95,22 @@ test('a broken process.yml is reported once, and the last good one stays, also f
   expect(member.lines).toEqual([expect.stringMatching(/^process.yml:3:.*'nowhere'.*last good/)]);
 });
 
+test('a dispatch asks for a sync if files came in while the scan ran, but not for the board alone', async () => {
+  const rig = new Rig({ project: null });
+  await rig.file('epic', 'design');
+  const member = await rig.member();
+  await member.scan();
+  for (const [meanwhile, acted] of [
+    [() => rig.reply(1, 'A thought.'), false],
+    [() => rig.push('home', { [DESIGN]: 'One' }), true],
+  ]) {
+    const head = await member.setup.clone.refresh();
+    await meanwhile();
+    expect(await member.scanner.scan(head, true)).toMatchObject({ acted, dispatch: { issue: 1 } });
+    await member.scanner.close();
+  }
+});
+
 test('hats that the scanner did not dispatch are left alone', async () => {
   const { scanner } = await new Rig({ project: null }).member();
   expect(await scanner.prepare(undefined, [{ topic: 'task.start', payload: 'Hi' }])).toEqual({});
