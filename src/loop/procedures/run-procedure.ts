@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { join, resolve } from 'node:path';
 import { BACKEND_NAMES, isBackendName } from '../../agents/backend-table.js';
@@ -9,6 +8,7 @@ import { withheldIn } from '../../agents/environment.js';
 import type { Context } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
 import { exists, writeAtomic } from '../../support/files.js';
+import { renderTemplate } from '../../support/template.js';
 import { oneLine } from '../../support/text.js';
 import { backendFor } from '../backends.js';
 import { LOOP_CONFIG_FILE } from '../config-schema.js';
@@ -46,7 +46,7 @@ export async function runProcedure(
     ctx.report.warn('--teams is only supported with the Claude backend, ignoring');
   }
   const read = (name: string): Promise<string> =>
-    readFile(join(ctx.tool.skeletons, 'procedures', `${name}.md`), 'utf8');
+    renderTemplate(ctx, `procedures/${name}.md`);
   const addendums: Addendum[] = teams ? [['team-instructions', await read('team-addendum')]] : [];
   const prompt = procedurePrompt(await read(request.procedure), addendums, request.input);
   const args = [

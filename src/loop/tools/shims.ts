@@ -1,8 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { writeAtomic } from '../../support/files.js';
 import { shellQuote } from '../../support/shell.js';
+import { renderTemplate } from '../../support/template.js';
 
 /** The folder that gives an agent of the built-in loop its `ralph` and its `botminter`. */
 export function makeAgentShims(ctx: Context, workspaceDir: string): Promise<string> {
@@ -17,8 +17,7 @@ export async function writeShims(
   names: string[],
 ): Promise<string> {
   const command = [process.execPath, ctx.tool.cli].map(shellQuote).join(' ');
-  const source = await readFile(join(ctx.tool.skeletons, 'shims', template), 'utf8');
-  const script = source.replaceAll('{{botminter}}', () => command);
+  const script = `${await renderTemplate(ctx, `shims/${template}`, { botminter: command })}\n`;
   for (const name of names) {
     await writeAtomic(join(dir, name), script, { mode: 0o755, fsync: false });
   }

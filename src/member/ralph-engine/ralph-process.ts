@@ -78,7 +78,6 @@ function environmentFor(
   );
   const own = { ...Object.fromEntries(inherited), ...agentEnvironment(env, [], config.cli.env) };
   return {
-    RUST_LOG: 'warn',
     ...own,
     PATH: [shims, own.PATH].filter(Boolean).join(delimiter),
     RALPH_TELEGRAM_BOT_TOKEN: token,

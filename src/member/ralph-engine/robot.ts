@@ -18,7 +18,7 @@ import { UserError } from '../../support/errors.js';
 /** Whether ralph talks to the human itself. */
 export interface Robot {
   isOn: boolean;
-  /** Set where it does so on Telegram. */
+  /** Set where notices can go out on Telegram. */
   bot?: Bot;
   /** Why it is off, although the config asks for it. */
   obstacle?: string;
@@ -46,7 +46,8 @@ export async function prepareRobot(
     bind(store.state, bot, chat);
     await store.save();
   }
-  return { isOn: true, bot };
+  // A member that only sends shares its bot, and ralph would take the listener's messages.
+  return { isOn: RObot.telegram?.listen !== false, bot };
 }
 
 /**
