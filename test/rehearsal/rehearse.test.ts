@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { findScenarios } from '../../src/rehearsal/find-scenarios.js';
 import { rehearse } from '../../src/rehearsal/rehearse.js';
-import { Sandbox } from '../helpers/sandbox.js';
+import { ROOT, Sandbox } from '../helpers/sandbox.js';
 
 const box = new Sandbox();
 box.write('tmp/.keep', '');
@@ -46,7 +46,9 @@ expect:
   files: { a.txt: other, b.txt: false, c.txt: [] }
 `);
   expect(passed).toBe(false);
-  expect(mismatches.map(({ what, expected, actual }) => `${what}: ${expected} / ${actual}`)).toEqual([
+  expect(
+    mismatches.map(({ what, expected, actual }) => `${what}: ${expected} / ${actual}`),
+  ).toEqual([
     'iteration 2: the hat ralph / the run had ended (completed)',
     'the prompt of iteration 1 (ralph): it contains "absent" / it does not',
     'the prompt of iteration 1 (ralph): it lacks "objective" / it has that',
@@ -68,7 +70,11 @@ name: typo
 iterations: [{ hat: ralph, run: no-such-command }, { hat: ralph, output: LOOP_COMPLETE }]
 `);
   expect(mismatches).toEqual([
-    { what: 'iteration 1 (ralph)', expected: 'it succeeds', actual: expect.stringContaining('127') },
+    {
+      what: 'iteration 1 (ralph)',
+      expected: 'it succeeds',
+      actual: expect.stringContaining('127'),
+    },
   ]);
 });
 
@@ -112,7 +118,10 @@ describe('a scenario that cannot be played', () => {
     [`${step}config:\n  hats:\n    a: '@base/none'`, /:6:5: .*no base hat/],
     [`${step}config: gone.yml`, /There is no .*gone\.yml/],
   ])('%j fails with its place and cause', async (text, error) => {
-    expect(await playText(text)).toMatchObject({ passed: false, error: expect.stringMatching(error) });
+    expect(await playText(text)).toMatchObject({
+      passed: false,
+      error: expect.stringMatching(error),
+    });
   });
 
   test('an unknown name lists the shipped ones', async () => {
@@ -125,7 +134,14 @@ test('the command plays on after a failure, shows it, exits 1 and leaves nothing
   const { code, stdout } = await box.run(['rehearse', 'turn.yml', 'solo-completion']);
   expect(code).toBe(1);
   expect(stdout).toMatch(/^FAIL A wrong turn\n/);
-  expect(stdout).toMatch(/iteration 1:\n +expected: the hat builder\n +happened: the hat ralph\nPASS /);
+  expect(stdout).toMatch(
+    /iteration 1:\n +expected: the hat builder\n +happened: the hat ralph\nPASS /,
+  );
   expect(stdout).toMatch(/1 of 2 scenarios passed\.\n$/);
   expect(readdirSync(box.path('tmp'))).toEqual(['.keep']);
+});
+
+test("the manual's example passes", async () => {
+  const [, example] = /```yaml\n([^]*?)```/.exec(box.read(`${ROOT}/docs/rehearsal.md`));
+  expect(await playText(example)).toMatchObject({ passed: true, mismatches: [] });
 });

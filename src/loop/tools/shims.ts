@@ -1,3 +1,4 @@
+import { constants, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { writeAtomic } from '../../support/files.js';
@@ -19,7 +20,14 @@ export async function writeShims(
   const command = [process.execPath, ctx.tool.cli].map(shellQuote).join(' ');
   const script = `${await renderTemplate(ctx, `shims/${template}`, { botminter: command })}\n`;
   for (const name of names) {
-    await writeAtomic(join(dir, name), script, { mode: 0o755, fsync: false });
+    const file = join(dir, name);
+    if (!isScript(file, script)) await writeAtomic(file, script, { mode: 0o755, fsync: false });
   }
   return dir;
+}
+
+function isScript(file: string, script: string): boolean {
+  const found = statSync(file, { throwIfNoEntry: false });
+  const isRunnable = found?.isFile() && (found.mode & constants.S_IXUSR) !== 0;
+  return isRunnable === true && readFileSync(file, 'utf8') === script;
 }

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import type { Context } from '../../support/context.js';
+import type { Context, Installation } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { readText, unlessMissing } from '../../support/files.js';
 import { oneLine } from '../../support/text.js';
@@ -36,13 +36,15 @@ export interface Skill {
   content: string;
 }
 
+const builtIn = new WeakMap<Installation, Skill[]>();
+
 /** The built-in skills and the workspace's, by name. A later one replaces its namesake. */
 export async function findSkills(
   ctx: Context,
   workspaceDir: string,
   { dirs, overrides }: SkillSettings,
 ): Promise<Skill[]> {
-  const found = await skillsIn(ctx, join(ctx.tool.skeletons, 'skills'), 'built-in');
+  const found = [...(await builtInSkills(ctx))];
   for (const dir of dirs.length > 0 ? dirs : [DEFAULT_DIR]) {
     found.push(...(await skillsIn(ctx, resolve(workspaceDir, dir), 'file')));
   }
@@ -61,6 +63,14 @@ export function isOffered(skill: Skill, hat: string | undefined, backend: string
 
 export function skillText({ name, content }: Skill): string {
   return `<${name}-skill>\n${content}\n</${name}-skill>`;
+}
+
+/** Every prompt lists them, and they do not change while the process lives. */
+async function builtInSkills(ctx: Context): Promise<Skill[]> {
+  const skills =
+    builtIn.get(ctx.tool) ?? (await skillsIn(ctx, join(ctx.tool.skeletons, 'skills'), 'built-in'));
+  builtIn.set(ctx.tool, skills);
+  return skills;
 }
 
 function overridden(skill: Skill, override: SkillOverride = {}): Skill {

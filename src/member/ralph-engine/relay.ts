@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { runChecks } from '../../loop/checks.js';
+import { claimsSuccess, runChecks } from '../../loop/checks.js';
 import type { LoopConfig } from '../../loop/config-schema.js';
 import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { appendEvent, currentEventsFile } from '../../loop/events-file.js';
@@ -124,7 +124,10 @@ async function resultOf(
   if (events.length > 0) {
     // The workspace's own record of a running process holds ralph, and must go on doing so.
     const workspace = join(workspaceDir, RELAY_FOLDER);
-    const failure = await runChecks(ctx, last.checks, { workspace, signal });
+    const failure = await runChecks(ctx, claimsSuccess(events) ? last.checks : [], {
+      workspace,
+      signal,
+    });
     return failure ? { kind: 'check-failed', ...failure, events } : { kind: 'succeeded', events };
   }
   const iterations = rows.filter(({ topic }) => topic === 'iteration.summary').length;

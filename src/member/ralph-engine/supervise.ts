@@ -4,7 +4,6 @@ import { stringify } from 'yaml';
 import type { LoopConfig } from '../../loop/config-schema.js';
 import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { currentEventsFile } from '../../loop/events-file.js';
-import { endOrphans } from '../../loop/orphans.js';
 import { EVENTS_MARKER, STOP_REQUEST_FILE } from '../../loop/state-files.js';
 import { systemClock } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
@@ -47,7 +46,6 @@ export interface RalphShift {
  * (completed, cancelled, stopped, max_cost), and undefined if the caller did.
  */
 export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<string | undefined> {
-  await endOrphans(shift.workspace.dir);
   const lost = lostOnRalph(shift.config);
   if (lost.length > 0) ctx.report.warn(`The ralph engine does not act on ${lost.join(', ')}.`);
   const robot = await prepareRobot(ctx, shift.workspace.dir, shift.config);
