@@ -25,7 +25,7 @@ export interface Rehearsal extends Outcome {
   kept?: string;
 }
 
-export interface RehearseOptions {
+interface RehearseOptions {
   signal: AbortSignal;
   /** Leave the folder in place, with each prompt in it. */
   keep?: boolean;

@@ -42,10 +42,10 @@ export function present<T extends { id: string } | { name: string }>(
   value: T | T[],
   text: string,
 ): void {
-  if (format === 'json') return printJson(value);
   const ids = (Array.isArray(value) ? value : [value]).map((item) =>
     'id' in item ? item.id : item.name,
   );
   const output = format === 'quiet' ? ids.join('\n') : text;
-  if (output !== '') print(output);
+  if (format === 'json') printJson(value);
+  else if (output !== '') print(output);
 }

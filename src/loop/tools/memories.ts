@@ -17,7 +17,7 @@ const BYTES_PER_TOKEN = 4;
 // Room for the four section headings and the line that says what was left out.
 const FRAME_BYTES = 120;
 
-export interface MemoryFilter {
+interface MemoryFilter {
   /** Part of the text or of a tag. */
   query?: string;
   types?: readonly string[];

@@ -10,7 +10,7 @@ import { Tasks } from './tasks.js';
 const MAX_TASKS_SHOWN = 30;
 const MAX_LINE = 200;
 
-export interface ToolPartsRequest {
+interface ToolPartsRequest {
   workspaceDir: string;
   config: Pick<LoopConfig, 'memories' | 'tasks' | 'skills'>;
   /** Undefined for Ralph. */

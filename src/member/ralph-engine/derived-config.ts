@@ -12,7 +12,7 @@ const REWRITTEN_BY_RALPH: Record<string, string | undefined> = {
 };
 const FROM_HUMAN = ['human.response', 'human.timeout'];
 
-export interface Derivation {
+interface Derivation {
   config: LoopConfig;
   scannerHat: string;
   /** Whether ralph is to talk to the human itself. */

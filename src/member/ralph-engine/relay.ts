@@ -32,7 +32,7 @@ const handoffSchema = z.object({
 
 type Handoff = z.infer<typeof handoffSchema>;
 
-export interface Relay {
+interface Relay {
   workspaceDir: string;
   config: LoopConfig;
   scannerHat: string;
@@ -41,7 +41,7 @@ export interface Relay {
   signal?: AbortSignal;
 }
 
-export interface RalphScan extends Relay {
+interface RalphScan extends Relay {
   /** One scan, with its triplet in the poll log. */
   cycle: () => Promise<ScanResult>;
 }

@@ -29,7 +29,7 @@ interface RalphEnding {
   iterations: number;
 }
 
-export interface RalphShift {
+interface RalphShift {
   workspace: { dir: string };
   config: LoopConfig;
   scannerHat: string;
