@@ -5,6 +5,7 @@ import type { Context } from './context.js';
 import { UserError } from './errors.js';
 import { exists, unlessMissing } from './files.js';
 import { GitObjects, type NewCommit } from './git-objects.js';
+import { isAncestor } from './git-status.js';
 import { Git, type GitResult } from './git.js';
 import { type Home, takeTurnAt } from './home.js';
 import { withLock } from './lock.js';
@@ -76,7 +77,8 @@ export class HomeClone {
         await systemClock.sleep(Math.random() * Math.min(50 * (races + 1), 1000));
         const latest = await this.refresh();
         // A push can land although its answer was lost.
-        if (await this.contains(latest, commit)) return commit;
+        const isRejected = pushed.stderr.includes('rejected]');
+        if (!isRejected && (await isAncestor(this.git, commit, latest))) return commit;
         if (latest === head ? ++refusals > MAX_REFUSALS : ++races > MAX_RACES) {
           throw this.refusal(pushed);
         }
@@ -133,10 +135,6 @@ export class HomeClone {
     if (this.home.isRemote) return undefined;
     const text = await unlessMissing(readFile(join(this.home.url, '.git', ref), 'utf8'));
     return /^[0-9a-f]{40,}$/m.exec(text ?? '')?.[0];
-  }
-
-  private async contains(head: string, commit: string): Promise<boolean> {
-    return (await this.git.attempt(['merge-base', '--is-ancestor', commit, head])).ok;
   }
 
   private push(refspecs: string[], flags: string[] = []): Promise<GitResult> {
