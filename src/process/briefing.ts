@@ -4,7 +4,7 @@ import { isAdmitted } from './admission.js';
 import { type Entry, historyOf, sinceArrival } from './history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { CHECK_FAILED } from './process.js';
+import { CHECK_FAILED, kindOf, own } from './process.js';
 import { coveringParent, pathsFor, type View } from './view.js';
 
 /** The most comment text in a prompt, in characters. The oldest comments go first. */
@@ -27,7 +27,6 @@ export function briefing(view: View, { issue, status, project }: Job): Section[]
   const failure =
     sinceArrival(history).findLast(({ type }) => type === 'failure') ?? retried(history);
   const parent = coveringParent(view, issue);
-  const documents = Object.values(view.process.statuses).flatMap(({ writes }) => writes);
   const sections = [
     { title: 'Why this came back: deal with it first', text: feedback?.comment.body },
     { title: 'Why the last attempt failed', text: failure?.comment.body },
@@ -35,8 +34,10 @@ export function briefing(view: View, { issue, status, project }: Job): Section[]
     { title: 'Its comments, oldest first', text: discussion(view, issue, feedback?.comment) },
     {
       title: `Its parent, #${String(parent?.number)}`,
-      text: parent && describeParent(view, parent, pathsFor(documents, parent.number, project)),
+      // A stranger's edit of the parent stays out until it is let in.
+      text: parent && isAdmitted(parent, view.approvers) ? describe(parent) : '',
     },
+    { title: 'Its documents, once written', text: documents(view, parent ?? issue, project) },
   ];
   return sections.flatMap(({ title, text }) => (text ? [{ title, text }] : []));
 }
@@ -66,11 +67,13 @@ function describe({ title, body }: Issue): string {
   return `${oneLine(title)}\n\n${body.trim()}`.trim();
 }
 
-/** A parent's text counts only while it could itself be worked on, so a stranger's edit stays out. */
-function describeParent(view: View, parent: Issue, documents: string[]): string | undefined {
-  if (!isAdmitted(parent, view.approvers)) return undefined;
-  const where = documents.map((path) => `\n- ${path}`).join('');
-  return `${describe(parent)}${where && `\n\nIts documents in the team repo, if it has any:${where}`}`;
+/** Where the hats on an issue's route keep what they write, such as its design. */
+function documents({ process, routes }: View, issue: Issue, project: string | undefined): string {
+  const statuses = [...(routes.get(kindOf(process, issue))?.gatesBefore.keys() ?? [])];
+  const writes = new Set(statuses.flatMap((name) => own(process.statuses, name)?.writes ?? []));
+  return pathsFor([...writes], issue.number, project)
+    .map((path) => `- team-repo/${path}`)
+    .join('\n');
 }
 
 function discussion({ approvers }: View, issue: Issue, shown: Comment | undefined): string {

@@ -34,7 +34,8 @@ interface Turn extends Subject {
 
 /** The step that a hat's turn leads to: its outcome's move, a question, or a failed attempt. */
 export function concludeJob(process: Process, job: Job, member: string, attempt: Attempt): Step {
-  const turn = { process, job, member, issue: job.issue, history: historyOf(job.issue) };
+  const { issue, project } = job;
+  const turn = { process, job, member, issue, project, history: historyOf(issue) };
   if (attempt.kind === 'failed') return fail(turn, attempt.reason);
 
   const emitted = (attempt.events ?? [])

@@ -5,7 +5,7 @@ import { type Entry, sinceArrival } from './history.js';
 import type { Merge, Review, Revision, Step, Wait } from './next.js';
 import { own, type Status, targetOf } from './process.js';
 import { quoted, shortHash, step, type Subject } from './step.js';
-import { pathsFor, projectOf, type View } from './view.js';
+import { pathsFor, type View } from './view.js';
 
 /** An issue of a known kind, at one status of its route. */
 export interface Position extends Subject {
@@ -16,8 +16,7 @@ export interface Position extends Subject {
 }
 
 export function atGate(position: Position, revision?: Revision): Step | Review | Merge | Wait {
-  const { view, issue, at, status, history } = position;
-  const project = projectOf(view, issue);
+  const { view, issue, at, status, history, project } = position;
   const reviewed = own(view.process.statuses, status.gate?.reviews);
   const files = pathsFor(reviewed?.writes ?? [], issue.number, project);
   const code = status.gate?.merges === true || reviewed?.code === 'write';
@@ -80,9 +79,7 @@ function ask(position: Position, { id, code, link, paths, report, again }: Asked
   const { at, status, view } = position;
   const items = [
     ...paths.map((path) => `- File: ${quoted(path)}`),
-    report &&
-      paths.length === 0 &&
-      `- The report from ${String(report.from)}, ${report.comment.createdAt}`,
+    report && `- The report from ${String(report.from)}, ${report.comment.createdAt}`,
     code && `- Commit: \`${code.slice(0, 12)}\``,
     link && `- See: ${link}`,
     `- Revision: \`${id}\``,

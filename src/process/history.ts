@@ -19,6 +19,8 @@ export type StepNote = {
     | 'remark';
   /** The issue's kind at the time. */
   kind?: string;
+  /** Its project at the time, if no label said so. */
+  project?: string;
   from?: string;
   /** Where the step leaves the issue. A step that says nothing of that has none. */
   to?: string;

@@ -59,7 +59,7 @@ function waitAtGate(view: View, issue: Issue): Wait | undefined {
 export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
   if (issue.state === 'closed') return waitForTeam(issue, 'is closed');
   const { process } = view;
-  const subject = { process, issue, history: historyOf(issue) };
+  const subject = { process, issue, history: historyOf(issue), project: projectOf(view, issue) };
   if (!isAdmitted(issue, view.approvers)) return seekAdmission(subject, view.approvers);
   const route = view.routes.get(kindOf(process, issue));
   if (!route) {
@@ -116,8 +116,7 @@ function atDone(subject: Subject): Step | Wait {
 
 /** What keeps an issue from going on, wherever on its route it is. */
 function hindrance(view: View, subject: Subject): Step | Wait | undefined {
-  const { issue } = subject;
-  const project = projectOf(view, issue);
+  const { issue, project } = subject;
   if (project === undefined ? view.projects.length > 1 : !view.projects.includes(project)) {
     const labels = view.projects.map((name) => `\`project/${name}\``).join(', ');
     const reason = project ? `names the unknown project ${quoted(project)}` : 'names no project';
@@ -188,10 +187,8 @@ function reopenedChildren(position: Position): Step | undefined {
 }
 
 function finish(position: Position): Next {
-  const { view, issue } = position;
-  if (coveringParent(view, issue)) {
-    return { type: 'merge', issue, project: projectOf(view, issue), into: 'parent' };
-  }
+  const { view, issue, project } = position;
+  if (coveringParent(view, issue)) return { type: 'merge', issue, project, into: 'parent' };
   return automatic(position, 'no-parent', 'This is ready, and needs an acceptance of its own.');
 }
 
@@ -214,8 +211,7 @@ function openQuestion({ view, issue, history, at }: Position): Wait | undefined 
   return isAnswered ? undefined : waitForHuman(issue, `waits for an answer to a question at ${at}`);
 }
 
-function jobAt({ view, issue, history, kind, at, status }: Position, hat: string): Job {
-  const project = projectOf(view, issue);
+function jobAt({ view, issue, history, project, kind, at, status }: Position, hat: string): Job {
   const outcomes: Job['outcomes'] = {};
   for (const outcome of Object.keys(status.outcomes)) {
     const to = targetOf(status, outcome, kind);

@@ -186,7 +186,13 @@ export function own<T>(
 }
 
 export function kindOf(process: Process, issue: { kind?: string }): string {
-  return issue.kind ?? process.default_kind ?? '';
+  return spelledAsIn(Object.keys(process.kinds), issue.kind ?? process.default_kind ?? '');
+}
+
+/** Labels ignore case, so `kind/Bug` names the kind `bug`. */
+export function spelledAsIn(names: readonly string[], given: string): string {
+  if (names.includes(given)) return given;
+  return names.find((known) => known.toLowerCase() === given.toLowerCase()) ?? given;
 }
 
 /** Where an outcome leads for one kind of issue. */

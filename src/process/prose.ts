@@ -43,6 +43,7 @@ export function proseLines(markdown: string): { line: string; isProse: boolean }
 export function clausesOf(spoken: string): Clause[] {
   const plain = spoken
     .replace(/(?<![\p{L}\p{N}])@[\w/-]+(?:\[bot\])?|(?<!\w):[\w+-]{1,40}:(?!\w)|\[x\]/giu, ' ')
+    .replace(/<\/?(?:b|i|em|strong|p|br)>|\+1\b|<3|.\uFE0F?\u20E3|(?<!\S)[:;]-?[DP]\b/gu, ' ')
     .replace(/[？⁇⁈⁉❓❔]/gu, '?')
     .replace(/\.{2,}|…/g, ',');
   return (plain.match(/(?:[^.!?\n。]|\.(?=[\p{L}\p{N}]))+[.!?。 ]*/gu) ?? []).flatMap((sentence) =>

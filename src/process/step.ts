@@ -8,11 +8,19 @@ import { DONE, ERROR, kindOf, own, type Process } from './process.js';
 
 export const SCANNER = { role: 'scanner', emoji: '🔎' };
 
+const SUMMARIES: Partial<Record<StepNote['type'], string>> = {
+  request: 'review requested',
+  admission: 'admission requested',
+  question: 'question asked',
+  remark: 'commented on',
+};
+
 /** An issue with what the team has done to it so far. */
 export interface Subject {
   process: Process;
   issue: Issue;
   history: Entry[];
+  project?: string;
 }
 
 export interface Draft {
@@ -35,8 +43,13 @@ export function nextStepNumber(history: readonly Entry[]): number {
 }
 
 /** The one way to make a Change: a comment with its note, and the move that the note records. */
-export function step({ process, issue, history }: Subject, draft: Draft): Step {
-  const note = { n: nextStepNumber(history), kind: kindOf(process, issue), ...draft.note };
+export function step({ process, issue, history, project }: Subject, draft: Draft): Step {
+  const note = {
+    n: nextStepNumber(history),
+    kind: kindOf(process, issue),
+    project: issue.project === undefined ? project : undefined,
+    ...draft.note,
+  };
   const { from, to } = note;
   const move = to !== undefined && to !== from ? `${from ?? 'new'} → ${to}` : undefined;
   const role = own(process.statuses, draft.signedAt)?.role;
@@ -45,7 +58,7 @@ export function step({ process, issue, history }: Subject, draft: Draft): Step {
   return {
     type: 'step',
     issue,
-    summary: `#${issue.number} ${move ?? note.type}`,
+    summary: `#${issue.number} ${move ?? SUMMARIES[note.type] ?? note.type}`,
     notice: draft.notice && noticeAbout(issue, draft.notice),
     change: {
       id: `${issue.number}-${note.n}-${shortHash(stepKey(note))}`,

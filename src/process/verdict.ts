@@ -17,6 +17,7 @@ function anyOf(phrases: string[], flags = 'iu'): RegExp {
 
 const YES = 'approved?|lgtm';
 const NO = 'rejected|reject|changes requested';
+const NOT = "(?:\\p{L}+n['’]t|cant|dont|cannot|not)";
 const VERDICT_WORD = anyOf([YES, NO]);
 const APPROVAL = new RegExp(`^(?:${YES})(?: (?:${YES}))*$`, 'i');
 const REJECTION = new RegExp(`^(?:${NO})(?: |$)`, 'i');
@@ -25,29 +26,43 @@ const REJECTION_WORD = anyOf([NO]);
 
 /** Puts an approval off or takes it back, wherever in the reply it stands. */
 const CONDITION = anyOf([
-  'if|unless|until|till|provided|providing|assuming|pending|subject to|(?:as|so) long as',
-  'condition(?:al|ally)?|contingent|modulo|not yet|hold (?:on|off)|wait',
+  'if|unless|until|till|assuming|pending|subject to|(?:as|so) long as',
+  '(?<!(?:you|for|the|have) )provid(?:ed|ing)|(?<!race )conditions?|conditional(?:ly)?',
+  'contingent|depend(?:ing|ent) (?:up)?on|in case|modulo|not yet|hold (?:on|off)|wait',
   'kidding|joking|jk|scratch that|never ?mind|on second thoughts?|take (?:that|it) back',
+  'retract(?:ed)?|withdrawn?|revoked?',
   "(?:do not|don['’]?t) (?:merge|ship|proceed|start|go)",
   'before (?:you |we )?(?:merg|ship|proceed|start)\\p{L}*',
   '(?:once|when|after|as soon as) (?:you|the|ci|tests?|it is|that|this)',
 ]);
 /** Does so after the approval. */
-const RESERVATION = anyOf(['but|however|though|although|except|apart from|aside from|other than']);
+const RESERVATION = anyOf([
+  'but|however|though|although|except|apart from|aside from|other than|(?<!at )first$',
+]);
 /** Does so in the approval's own sentence. */
 const HEDGE = anyOf([
-  "not|no|nope|never|cannot|\\p{L}+n['’]t|cant|wont|dont|neither|nor|without",
+  `${NOT}|no|nope|never|wont|neither|nor|without`,
   'when|whenever|once|after|before|as soon as|only|otherwise|in principle|in theory',
+  '^should|^given|^suppos(?:e|ing)|false$',
   'maybe|perhaps|probably|possibly|almost|nearly|mostly|partly|partially|tentatively|provisionally',
   'i (?:think|guess|suppose)|(?:sort|kind) of',
 ]);
 /** Does so ahead of the word: the verdict is someone else's, or still to come. */
-const REPORTED = anyOf(['would|will|might|should|then|say|says|said|reply|write|wrote|type|or']);
+const REPORTED = anyOf([
+  '(?:i|we) (?:would|will|might|should)|(?:would|will|might|should)(?: be|$)',
+  'then|say|says|said|reply|write|wrote|type|or',
+]);
+const FAULTS =
+  'comment|concern|objection|note|issue|problem|complaint|blocker|question|reservation|regression';
 /** Courtesy that only looks like a negation or a condition. */
 const HARMLESS = anyOf(
   [
-    'no (?:further |more |other )?(?:comment|concern|objection|note|issue|problem|complaint|blocker)s?',
-    "no changes needed|not bad|(?:can['’]?t|cannot) wait|(?:for|about) the wait|once (?:more|again)",
+    `(?:no|without(?: any)?) (?:(?:further|more|other|major|real) )?(?:${FAULTS})s?`,
+    `${NOT} (?:find|see|spot|have) (?:anything|(?:any|a) (?:${FAULTS})s?)`,
+    `${NOT} (?:touch|break|affect)|than before|(?:better|clearer) after|only (?:one|two|a few|\\d+)`,
+    `${NOT} (?:wait|fault|worry|complain|be (?:happier|better|clearer))|not (?:bad|a blocker)`,
+    'no (?:changes (?:needed|required)|need|rush|hurry|worries)|the wait|once (?:more|again)',
+    '(?:wonder(?:ed|ing)|checked|tested|tried|to see) if',
     '(?:let me know|ping me|tell me|shout|ask(?: me)?) (?:if|when|once)',
   ],
   'giu',
@@ -108,7 +123,9 @@ function isPlainRejection(clauses: Clause[]): boolean {
 
 /** `Not approved` and `I approve` do; `the approved client library` is ordinary talk. */
 function soundsLikeVerdict({ text, isQuestion }: Clause): boolean {
-  const bare = text.replace(/\b(?:the|an?|our|your|their|its|any) (?:approved|rejected) /gi, '');
+  const bare = text
+    .replace(/\b(?:the|an?|our|your|their|its|any) (?:approved|rejected) /gi, '')
+    .replace(/\bapproved (?=\p{L}+s (?:are|were|have|in|from)\b)/giu, '');
   if (!VERDICT_WORD.test(bare)) return false;
   const isShort = bare.split(' ').length <= 5;
   const isOwn = new RegExp(`^(?:${YES})\\b|\\b(?:i|we|lgtm)\\b`, 'i').test(bare);

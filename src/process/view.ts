@@ -1,6 +1,7 @@
 import type { Issue, Snapshot } from '../board/board.js';
 import { isAdmitted } from './admission.js';
-import { kindOf, type Process } from './process.js';
+import { historyOf } from './history.js';
+import { kindOf, own, type Process, spelledAsIn } from './process.js';
 import { isIntoParent, type Route, routesOf } from './route.js';
 
 interface Facts {
@@ -33,21 +34,28 @@ export function viewOf(facts: Facts): View {
   return { ...facts, routes: routesOf(facts.process), open, children };
 }
 
-/** An issue with no project label belongs to the team's only project. */
+/** Without a label it is the team's only project, and stays that one when the team gains more. */
 export function projectOf({ projects }: Facts, issue: Issue): string | undefined {
-  return issue.project ?? (projects.length === 1 ? projects[0] : undefined);
+  if (issue.project !== undefined) return spelledAsIn(projects, issue.project);
+  if (projects.length <= 1) return projects[0];
+  return historyOf(issue).findLast(({ project }) => project !== undefined)?.project;
 }
 
 /**
- * The parent whose gates cover an issue. Only a child that the scanner filed has one, and only if
- * its route merges it into the parent.
+ * The parent whose gates cover an issue, whoever filed it: one in the same project whose route has
+ * children of that kind, if the child's own route merges it into a parent.
  */
 export function coveringParent(view: View, issue: Issue): Issue | undefined {
-  const parent = issue.note && issue.parent !== undefined ? view.open.get(issue.parent) : undefined;
+  const parent = issue.parent === undefined ? undefined : view.open.get(issue.parent);
   if (!parent || parent.number === issue.number) return undefined;
-  const edges = view.routes.get(kindOf(view.process, issue))?.edges ?? [];
-  const joinsParent = edges.some((edge) => isIntoParent(view.process, edge));
-  return joinsParent && projectOf(view, parent) === projectOf(view, issue) ? parent : undefined;
+  const { process, routes } = view;
+  const edgesOf = (each: Issue): Route['edges'] => routes.get(kindOf(process, each))?.edges ?? [];
+  const kind = kindOf(process, issue);
+  const isCovered =
+    edgesOf(parent).some(({ from }) => own(process.statuses, from)?.children.includes(kind)) &&
+    edgesOf(issue).some((edge) => isIntoParent(process, edge)) &&
+    projectOf(view, parent) === projectOf(view, issue);
+  return isCovered ? parent : undefined;
 }
 
 /** A status's `writes` for one issue. Without a project, they move up to the team's own folders. */

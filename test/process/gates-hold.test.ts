@@ -64,7 +64,7 @@ function play(actions, seen) {
   table.mergeResult = ({ issue, into, commit }) => {
     if (into === 'default') {
       expect([isApproved(issue, 'po:accept'), commit]).toEqual([true, revisionOf(issue)]);
-    } else expect([issue.note, passed.has('po:plan-review')]).toEqual([{}, true]);
+    } else expect([issue.parent, passed.has('po:plan-review')]).toEqual([epic.number, true]);
     seen.add(`${issue.kind} into ${into}`);
     if (conflicts === 0) return { kind: 'merged' };
     conflicts--;
@@ -83,7 +83,7 @@ function play(actions, seen) {
     let next = table.next(issue);
     if (next.type === 'job') {
       if (issue === epic) checkEpicMayBeAt(next.status);
-      if (issue.note) expect([...passed]).toContain('po:plan-review');
+      if (issue.parent) expect([...passed]).toContain('po:plan-review');
       const topic = `outcome.${outcome ?? Object.keys(next.outcomes)[0]}`;
       const report = next.childKinds.length > 0 ? STORIES.split('# story: Second')[0] : 'Approved';
       next = concludeJob(compact, next, 'dev', { kind: 'succeeded', events: [{ topic }], report });

@@ -162,13 +162,25 @@ describe('no way round', () => {
     expect(lastComment(issue)).toContain(`Review requested: ${gate}`);
   });
 
-  test('a story that a person gives a parent needs its own acceptance', () => {
+  test("a story that a person adds to an epic waits for the epic's gates, and joins its branch", () => {
     const table = new Table();
-    const epic = table.at('epic', 'arch:in-progress');
+    const epic = table.at('epic', 'po:plan-review');
     const story = table.file({ kind: 'story', parent: epic.number });
-    expect(table.job(story).parent).toBeUndefined();
-    table.advance(story, 'po:accept');
-    expect(table.merges).toEqual([]);
+    expect(table.jobs()).toEqual([]);
+    table.advance(epic, 'arch:in-progress');
+    table.advance(story, 'done');
+    expect(table.merges).toEqual([[story.number, 'parent', undefined]]);
+  });
+
+  test.each([
+    ['story', 'story'],
+    ['epic', 'epic'],
+  ])('a parent of kind %s covers no %s, which needs its own acceptance', (parentKind, kind) => {
+    const table = new Table();
+    const child = table.file({ kind, parent: table.file({ kind: parentKind }).number });
+    expect(table.job(child).parent).toBeUndefined();
+    table.advance(child, 'done');
+    expect(table.merges.at(-1)).toEqual([child.number, 'default', 'c0']);
   });
 
   test("an epic's story cannot be moved to done, nor carry the epic's code past its gate", () => {

@@ -110,6 +110,22 @@ describe('an issue filed in a browser', () => {
     expect(table.job(issue).project).toBe('site');
   });
 
+  test('the case of its labels does not matter', () => {
+    const table = new Table();
+    const job = table.job(table.file({ kind: 'Bug', project: 'APP' }));
+    expect(job).toMatchObject({ kind: 'bug', project: 'app' });
+  });
+
+  test('it keeps its project, and its review, when the team gains a second', () => {
+    const table = new Table();
+    const story = table.at('story', 'po:accept');
+    const epic = table.at('epic', 'arch:in-progress');
+    table.facts.projects = ['site', 'app'];
+    table.reply(story, 'Approved');
+    expect(story.status).toBe('done');
+    expect(table.job(table.childrenOf(epic)[0])).toMatchObject({ project: 'app', parent: 2 });
+  });
+
   test.each(['ready', 'toString', 'arch:design'])('the status %s is corrected', (status) => {
     const table = new Table();
     expect(table.job(table.file({ kind: 'story', status })).status).toBe('qe:test-design');
@@ -136,6 +152,26 @@ describe('child issues', () => {
       },
       { kind: 'docs', title: 'Guide', body: '## Why\nSo.', status: 'cw:write' },
     ]);
+  });
+
+  test('a heading may be bold or numbered, and a deeper one is part of a body', () => {
+    const table = new Table();
+    const epic = table.at('epic', 'arch:breakdown');
+    table.emit(epic, 'done', '## **Story:** A\n### Docs: none\n## 2. **Bug: B**\nFix it.');
+    expect(table.childrenOf(epic)).toMatchObject([
+      { kind: 'story', title: 'A', body: '### Docs: none' },
+      { kind: 'bug', title: 'B' },
+    ]);
+  });
+
+  test("the epic's hats and theirs are told where its design is", () => {
+    const table = new Table();
+    const design = 'team-repo/projects/app/knowledge/designs/epic-1.md';
+    const epic = table.at('epic', 'lead:design-review');
+    expect(table.briefing(epic).at(-1).text).toContain(design);
+    const [story] = table.childrenOf(table.advance(epic, 'arch:in-progress'));
+    const texts = table.briefing(story).map(({ text }) => text);
+    expect(texts.join().match(/team-repo\S+/g)).toEqual([design]);
   });
 
   test('they wait while their epic is parked, and when it is closed', () => {

@@ -15,6 +15,11 @@ const APPROVED = [
   '```\nrejected\n```\napproved',
   'Approved\n\nOn Monday, the team wrote:\nReply Approved, or Rejected: why',
   "Approved, can't wait to use it",
+  ...["Couldn't find anything wrong, approved", "I don't see any problems, LGTM", 'LGTM, no rush'],
+  ...['Thanks for providing the figures. Approved', 'The race condition is gone. LGTM'],
+  ...['LGTM +1', 'LGTM <3', '<b>Approved</b>', 'Approved :D', 'That should do it, approved'],
+  ...["It doesn't touch billing, approved", 'Better than before, LGTM', 'Only two files, LGTM'],
+  ...['Worth the wait. Approved', 'I wondered if it scales, and it does. Approved'],
 ];
 const REJECTED = [
   ['REJECTED', ''],
@@ -35,6 +40,9 @@ const UNCLEAR = [
   ...['Not, approved', 'lgtm?', 'LGTM!?', 'Is this approved?', 'Approved, right?', 'Approved？'],
   ...['Approved once CI is green', 'Approved, provided that it is logged', 'Approved (pending QA)'],
   ...['If the build passes, approved', 'When you have fixed it: LGTM', 'Almost LGTM', 'I approve'],
+  ...['Approved, with conditions', "LGTM, but I don't see any tests", 'LGTM. Providing it builds.'],
+  ...['Approved: false', 'Approved, should the tests pass', 'Approved, depending on the figures'],
+  ...['LGTM, just fix the typo first', 'Approved. Retracted.', 'I would, in time, approve'],
   ...['Approved. But rename it first.', 'LGTM.\nOnly if it is backed up.', 'Approved... not'],
   ...['Approved. Wait.', 'Approved! Just kidding', 'LGTM. No.', 'Approved 👎', 'LGTM, I guess'],
   ...['Approved. Do not merge before Friday.', 'The bot says: approved', 'Approved by whom'],
@@ -58,6 +66,7 @@ const NONE = [
   ],
   ...['"Approved"', 'The button reads “Approve”', "It prints 'rejected' twice", '@approved look'],
   ...['See https://example.com/a,approved', 'Take the approved logo from the wiki'],
+  'Approved vendors are listed in the wiki',
 ];
 
 describe('a reply', () => {

@@ -17,4 +17,5 @@ instructions: |
 
   If the design came back, edit it in place, and answer every point in your report. Write no code.
 
-  Report the design in five lines, then the decisions and assumptions that the human should check.
+  Report the design in five lines, then the decisions and assumptions that the human should check,
+  including those made at triage.

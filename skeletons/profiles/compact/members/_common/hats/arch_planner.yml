@@ -15,5 +15,7 @@ instructions: |
   For each, give its kind (story, bug or docs), a title, what it delivers, the files that it touches
   and its Given-When-Then criteria.
 
+  If the plan came back, open with what you changed for each point.
+
   If the epic was rejected at acceptance, its earlier stories are already on its branch. Read that
   code, and plan only the new stories that answer the feedback.

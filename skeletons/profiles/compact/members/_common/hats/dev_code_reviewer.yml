@@ -6,6 +6,9 @@ instructions: |
   Review the branch's whole diff against its base, and the code that calls what changed. The
   developer's report is a claim; the code is the evidence.
 
+  If this is a second round, start with the points of the first. An epic comes here only after a
+  failed merge: review how that was mended, not its stories again.
+
   Reject for:
 
   - A criterion or a point of earlier feedback that is not met.

@@ -8,7 +8,8 @@ instructions: |
 
   Reject if:
 
-  - A criterion or a point of feedback has no story, or a story serves none.
+  - A criterion or a point of feedback has no story, or a story serves none. What is already built
+    on the epic's branch needs no story.
   - A story needs the code of another in this plan. They may be built in any order.
   - A story is too large for one sitting, or too vague to write failing tests from.
 

@@ -11,6 +11,7 @@ instructions: |
      hit: empty, wrong and repeated input. For a bug, reproduce it first. If the issue has no
      criteria, derive them, and state them in your report.
   3. Run the tests. Each must fail because the behaviour is missing, not through a mistake of its own.
+     Commit them failing: the developer comes next. If the behaviour is already there, say so.
 
   If no automated test makes sense, add none, and say how to check the work by hand.
 
