@@ -17,9 +17,12 @@ export interface NewCommit {
   files: ReadonlyMap<string, string | Buffer | { content: Buffer; mode: string } | null>;
 }
 
+const KEPT_ROOTS = 8;
+
 /** Reads and writes commits without a working tree or an index, so a kill leaves nothing behind. */
 export class GitObjects {
   private committer: Promise<string> | undefined;
+  private readonly roots = new Map<string, string[]>();
 
   constructor(private readonly git: Git) {}
 
@@ -29,6 +32,14 @@ export class GitObjects {
     return [...listing.matchAll(/(\d+) blob (\w+) +(\d+)\t([^\0]+)\0/g)].map(
       ([, mode = '', blob = '', size, path = '']) => ({ path, blob, mode, size: Number(size) }),
     );
+  }
+
+  /** Whether two commits differ anywhere but in one top-level folder. */
+  async differOutside(folder: string, from: string, to: string): Promise<boolean> {
+    if (from === to) return false;
+    const rest = async (commit: string): Promise<string> =>
+      (await this.rootOf(commit)).filter((entry) => !entry.endsWith(`\t${folder}`)).join();
+    return (await rest(from)) !== (await rest(to));
   }
 
   /** Many files in one call, each named by its blob or as `commit:path`; undefined if missing. */
@@ -74,6 +85,16 @@ export class GitObjects {
     ];
     const input = Buffer.concat(stream.map((part) => Buffer.from(part)));
     return this.git.run(['fast-import', '--quiet', '--date-format=now'], { input });
+  }
+
+  /** The last few are kept, because several parts of a member ask about the same commits. */
+  private async rootOf(commit: string): Promise<string[]> {
+    const root =
+      this.roots.get(commit) ?? (await this.git.run(['ls-tree', '-z', commit])).split('\0');
+    this.roots.delete(commit);
+    this.roots.set(commit, root);
+    for (const old of [...this.roots.keys()].slice(0, -KEPT_ROOTS)) this.roots.delete(old);
+    return root;
   }
 }
 

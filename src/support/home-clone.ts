@@ -1,9 +1,9 @@
 import { mkdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { systemClock, utcStamp } from './clock.js';
 import type { Context } from './context.js';
 import { UserError } from './errors.js';
-import { exists, unlessMissing } from './files.js';
+import { exists } from './files.js';
 import { GitObjects, type NewCommit } from './git-objects.js';
 import { isAncestor } from './git-status.js';
 import { Git, type GitResult } from './git.js';
@@ -130,10 +130,12 @@ export class HomeClone {
     return `The team's home (${redactor(this.ctx.env)(this.home.url)})`;
   }
 
-  /** Spares an idle member next to its team repo a process a cycle. */
+  /** A home on this machine is read without a process. Where that fails, git is asked. */
   private async tipOnDisk(ref: string): Promise<string | undefined> {
-    if (this.home.isRemote) return undefined;
-    const text = await unlessMissing(readFile(join(this.home.url, '.git', ref), 'utf8'));
+    const { url, isRemote } = this.home;
+    if (!isAbsolute(url)) return undefined;
+    const file = isRemote ? join(url, ref) : join(url, '.git', ref);
+    const text = await readFile(file, 'utf8').catch(() => undefined);
     return /^[0-9a-f]{40,}$/m.exec(text ?? '')?.[0];
   }
 

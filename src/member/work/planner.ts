@@ -1,4 +1,5 @@
 import type { Snapshot } from '../../board/board.js';
+import { BOARD_DIR } from '../../board/files/board-file.js';
 import type { Next } from '../../process/next.js';
 import { plan } from '../../process/plan.js';
 import { parseProcess, type Process, PROCESS_FILE } from '../../process/process.js';
@@ -60,7 +61,11 @@ export class Planner {
 
   /** A broken process.yml is reported, once, and the last good one stays in force. */
   private async processAt(head: string): Promise<Process> {
-    if (this.loaded?.head === head) return this.loaded.process;
+    const { loaded } = this;
+    if (loaded && !(await this.setup.clone.objects.differOutside(BOARD_DIR, loaded.head, head))) {
+      loaded.head = head;
+      return loaded.process;
+    }
     let text: string | undefined;
     let process: Process;
     try {

@@ -70,11 +70,9 @@ export class Scan {
   }
 
   /** Whether the dispatch rests on files, such as a design, that came in after the scan began. */
-  private async hasMissedFiles(head: string): Promise<boolean> {
+  private hasMissedFiles(head: string): Promise<boolean> {
     const seen = this.dispatched?.head ?? head;
-    if (seen === head) return false;
-    const diff = ['diff-tree', '--quiet', '-r', head, seen, '--', `:!${BOARD_DIR}`];
-    return !(await this.crew.setup.clone.git.attempt(diff)).ok;
+    return this.crew.setup.clone.objects.differOutside(BOARD_DIR, head, seen);
   }
 
   private mayGoOn(): boolean {
