@@ -73,6 +73,8 @@ const NEEDS = {
   members: [],
 } as const satisfies Record<string, (keyof Optional)[]>;
 
+const LOG_LIMITS = ['minSpan', 'minGap', 'maxGap', 'maxAge'] as const;
+
 export type Command = keyof typeof NEEDS;
 
 /** The inputs of one of the commands `C`. Durations are in milliseconds. */
@@ -97,6 +99,10 @@ export function loadInputs(read: (name: string) => string): Inputs {
   }
   const missing = NEEDS[command].find((key) => data[key] === undefined);
   if (missing) throw new UsageError(`${command} needs the input '${missing}'. Fill it in.`);
+  const limit = LOG_LIMITS.find((key) => data[key] !== undefined);
+  if (command === 'validate' && limit && data.pollLog === undefined) {
+    throw new UsageError(`Input '${nameOf(limit)}' is for a poll log. Add the input 'poll-log'.`);
+  }
   return { ...data, command } as Inputs;
 }
 

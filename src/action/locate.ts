@@ -12,7 +12,7 @@ import { PINNED_TOOL } from '../support/installation.js';
 import { githubServer } from '../support/secrets.js';
 import { TEAM_CONFIG_FILE } from '../team/team-config.js';
 import { type Checkout, openCheckout, openTeam, type Team } from '../team/team.js';
-import { explainRefusal } from './refusal.js';
+import { explainRefusal, namingPermission } from './refusal.js';
 import type { Step } from './step.js';
 
 /** The folder that the inputs name. If it has an `origin`, it is yet to be cloned from there. */
@@ -56,7 +56,8 @@ export async function locateLatestTeam(step: Step): Promise<Team> {
   const { ctx } = step;
   const team = await locateTeam(step);
   const { git, home } = team;
-  const tip = home.isRemote ? await fetchBranch(git, 'origin', home.branch) : undefined;
+  if (!home.isRemote) return team;
+  const tip = await namingPermission(step, home.url, fetchBranch(git, 'origin', home.branch));
   if (tip === undefined || tip === (await git.run(['rev-parse', 'HEAD']))) return team;
   // We load our parts as we go, so the copy that is running has to stay as it is.
   const isRunningHere = ctx.tool.root === join(team.dir, PINNED_TOOL);

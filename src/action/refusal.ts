@@ -1,4 +1,6 @@
+import { UserError } from '../support/errors.js';
 import { repositoryAt } from '../support/github.js';
+import { HomeError } from '../support/home-clone.js';
 import { pushRefusalIn } from '../support/push-refusal.js';
 import type { Step } from './step.js';
 import { kindOfToken } from './token.js';
@@ -26,5 +28,17 @@ export function explainRefusal({ ctx, inputs }: Step, url: string, said: string)
       return `${repo} was not found. Check the name, and that the token has 'contents: write' there${isOwn ? '; GITHUB_TOKEN reaches only its own repo' : ''}.`;
     case undefined:
       return `${repo} could not be updated: ${said}`;
+  }
+}
+
+/** For work that talks to the home at `url` by itself, and knows nothing of a job's tokens. */
+export async function namingPermission<T>(step: Step, url: string, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof HomeError)) throw error;
+    // No pull request stands in for a member's own refs.
+    if ([undefined, 'protected'].includes(pushRefusalIn(error.message))) throw error;
+    throw new UserError(explainRefusal(step, url, error.message));
   }
 }

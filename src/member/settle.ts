@@ -9,8 +9,8 @@ import { whereElse } from './shift/lease.js';
 import { readRecord, type Workspace } from './workspace/workspace.js';
 
 /**
- * Does for a killed member what it would have done itself: ends its agent, saves its state and
- * frees its lease. Returns whether there was anything to do.
+ * Does for a member that was killed, or whose last save failed, what it would have done itself:
+ * ends its agent, saves its state and frees its lease. Returns whether there was anything to do.
  */
 export async function settleMember(
   ctx: Context,

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from '../loop/config-schema.js';
+import type { LoopConfig } from '../loop/config-schema.js';
 import { readMemberStates, type SavedState } from '../member/saved-state.js';
 import { LEASE_MS, type Shift } from '../member/shift/record.js';
+import { longestHatMs } from '../member/shift/running-member.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
@@ -18,7 +19,7 @@ import {
   type PollLogLimits,
   type PollLogReport,
 } from './poll-log/check.js';
-import { isDispatch } from './poll-log/entry.js';
+import { isDispatch, isFailure } from './poll-log/entry.js';
 import type { MemberHealth } from './result.js';
 
 // The shipped schedule wakes a `--once` member every two hours, and GitHub drops some runs.
@@ -83,12 +84,9 @@ async function judge(
 
 /** The lease's length covers a saved log's lag, a change of shift, and a scan that backs off. */
 function limitsOf(loop: LoopConfig | undefined): PollLogLimits {
-  const timeouts = Object.values(loop?.hats ?? {}).map(
-    ({ timeout }) => timeout || DEFAULT_HAT_TIMEOUT_SECONDS,
-  );
   return {
     maxGapMs: 2 * (loop?.event_loop.cooldown_delay_seconds ?? 0) * 1000 + LEASE_MS,
-    workMs: (Math.max(0, ...timeouts) || DEFAULT_HAT_TIMEOUT_SECONDS) * 1000,
+    workMs: longestHatMs(loop),
   };
 }
 
@@ -121,12 +119,12 @@ function stateOf(
 }
 
 function* findingsOf(
-  { member, file, now }: Subject,
+  { member, config, file, now }: Subject,
   state: MemberHealth['state'],
   saved: SavedState,
   log: PollLogReport,
 ): Generator<Finding> {
-  const { lastScan, lastResult } = log;
+  const { lastScan, lastResult = '', failingMs } = log;
   for (const { severity, line, message } of saved.pollLog.trim() === '' ? [] : log.findings) {
     yield about(file, severity, `${member}'s saved poll log, line ${line}: ${message}`);
   }
@@ -139,7 +137,10 @@ function* findingsOf(
     const ending = reason === undefined ? '' : ` Its last shift ended: ${reason}.`;
     const fix = `Launch it, or run 'botminter pause ${member}' if it is meant to rest.`;
     yield about(file, 'error', `${member} is dead: ${silence}.${ending} ${fix}`);
-  } else if (lastResult?.startsWith('scan failed')) {
+  } else if (failingMs > (limitsOf(config.loop).maxGapMs ?? 0)) {
+    const failing = `Every scan of ${member}'s has failed for ${formatDuration(failingMs)}.`;
+    yield about(file, 'error', `${failing} Its last ${lastResult}`);
+  } else if (isFailure(lastResult)) {
     yield about(file, 'warning', `${member} runs, but its last ${lastResult}`);
   }
 }

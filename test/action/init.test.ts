@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { projects } from '../fakes/github/projects.js';
 import { handedOver, publish, startGitHub } from '../helpers/hosted.js';
 import { Job } from '../helpers/job.js';
 import { ROOT, Sandbox } from '../helpers/sandbox.js';
@@ -22,6 +23,7 @@ function publishFiles(repository, files) {
 
 beforeAll(async () => {
   github = await startGitHub(box);
+  projects(github);
   publishFiles('acme/app', { 'main.c': '' });
 });
 afterAll(() => github.stop());
@@ -54,13 +56,15 @@ test('a missing repo is created, private, and gets the team with its labels', as
     log.replace(/^::add-mask::.*/gm, '') + summary + box.read(`${outputs.path}/.git/config`);
   for (const secret of [token, encoded]) expect(written).not.toContain(secret);
 
-  const again = await job.ok({
-    command: 'board-setup',
-    repository: 'operator/team',
-    token,
-    'workflow-token': token,
-  });
-  expect(again.outputs).toMatchObject({ path: outputs.path, changed: 'false' });
+  const setUp = { command: 'board-setup', repository: 'operator/team', token };
+  const labelsOnly = await job.ok({ ...setUp, 'workflow-token': token });
+  expect(labelsOnly.outputs).toMatchObject({ path: outputs.path, changed: 'false' });
+
+  const withProject = await job.ok(setUp);
+  expect(github.projects[0].options.map(({ name }) => name)).toContain('po:accept');
+  expect(withProject.outputs.commit).toBe(github.git('operator/team', 'rev-parse', 'main'));
+  expect(github.git('operator/team', 'show', 'main:botminter.yml')).toMatch(/number: 1/);
+  expect(withProject.summary).toContain('follow it on [the board]');
 });
 
 test('a token without the workflow scope mints the rest, and is told what it lacks', async () => {

@@ -41,6 +41,7 @@ test.each([
   [{ command: 'members', engine: 'x\n::y' }, /^Input 'engine' cannot be 'x ::y'. Use builtin or/],
   [{ command: 'members', 'max-gap': '90' }, /^Input 'max-gap': '90' is not a duration/],
   [{ command: 'members', repository: 'https://github.com/a/b' }, /Write it as owner\/name/],
+  [{ command: 'validate', 'max-age': '5m' }, /^Input 'max-age' is for a poll log/],
   [{ command: 'members', repository: 'acme/..' }, /Write it as owner\/name/],
   [{ command: 'members', branch: '--orphan' }, /Name a git branch/],
   [{ command: 'members', successor: '../x.yml' }, /Name a file in .github\/workflows/],

@@ -88,6 +88,14 @@ test('a missing credential is named at start-up, and no successor is dispatched'
   expect(box.exists('npm.call')).toBe(false);
 });
 
+test('a token that may only read is told so, and leaves no shift for the post step', async () => {
+  const reader = github.addWorkflowToken(repository, { contents: 'read' });
+  const inputs = { ...launch, token: reader, 'workflow-token': reader };
+  const refused = await job.run(inputs);
+  expect(refused.errors).toEqual([expect.stringContaining("'contents: write' under the job's")]);
+  expect(box.exists(`${refused.state.workspace}/.ralph/shifts.json`)).toBe(false);
+});
+
 test('a shift keeps its secrets, its log and its lease to itself, and a cancel ends it all', async () => {
   const secrets = { 'project-token': 'token-for-the-code', 'telegram-token': BOT_TOKEN };
   const { step, pids } = await startWorking(secrets);

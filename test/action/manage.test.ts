@@ -90,17 +90,27 @@ test('a protected branch is refused with the way out, which opens a pull request
   repo.protectedBranches = [];
 });
 
-test('upgrade hands over a workflow file that GITHUB_TOKEN may not push', async () => {
+test('upgrade stops at a conflict, and hands over a workflow that GITHUB_TOKEN may not push', async () => {
   // The team as an older release would have made it.
   const files = ['', '.team-template/team-repo/'].map(
     (root) => `${root}.github/workflows/manage.yml`,
   );
   box.git('team', 'pull', '-q', github.gitDir(repository), 'main');
   const older = box.read(`team/${files[0]}`).replace('name: Manage', 'name: Older');
-  box.commit('team', Object.fromEntries(files.map((path) => [path, older])));
+  box.commit('team', {
+    ...Object.fromEntries(files.map((path) => [path, older])),
+    '.team-template/team-repo/Justfile': '# Older\n',
+    Justfile: '# Mine\n',
+  });
   remote('fetch', '-q', box.path('team'), 'main:main');
 
-  const { summary, outputs } = await jobs[6].ok({ command: 'upgrade' });
+  const stopped = await jobs[6].run({ command: 'upgrade' });
+  expect(stopped.errors).toEqual([expect.stringMatching(/conflict .* Justfile.* input 'prefer'/)]);
+  expect(stopped.summary).toContain('Conflict in Justfile');
+  expect(remote('rev-parse', 'main')).toBe(box.git('team', 'rev-parse', 'HEAD'));
+
+  const { summary, outputs } = await jobs[6].ok({ command: 'upgrade', prefer: 'mine' });
+  expect(remote('show', 'main:Justfile')).toBe('# Mine');
   expect(outputs.commit).toBe(remote('rev-parse', 'main'));
   expect(remote('show', `main:${files[0]}`)).toContain('name: Older');
   expect(summary).toContain(`/edit/main/${files[0]}`);

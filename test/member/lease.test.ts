@@ -1,5 +1,10 @@
 import { renameSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { settleMember } from '../../src/member/settle.js';
+import { Duty } from '../../src/member/shift/duty.js';
+import { readRecord } from '../../src/member/workspace/workspace.js';
+import { HomeClone } from '../../src/support/home-clone.js';
+import { checkPollLogFile } from '../../src/validate/poll-log/check-file.js';
 import {
   ASSISTANT,
   issueFile,
@@ -26,7 +31,15 @@ describe('one member on two machines', () => {
     fastClock: true,
     env: { FAST_CLOCK_START: new Date(Date.now() + minutes * 60_000).toISOString() },
   });
+  const lastShift = () => JSON.parse(saved('.ralph/shifts.json')).shifts.at(-1);
+  const ctx = box.context();
   let first;
+
+  async function beginIn(dir) {
+    const workspace = await readRecord(box.path(dir));
+    const clone = await HomeClone.open(ctx, workspace.dir, workspace.home);
+    return Duty.begin(ctx, workspace, clone, { mode: 'once', place: 'runner' });
+  }
 
   beforeAll(async () => {
     await mintTeam(box, { remote: 'home.git', files: { [RALPH_YML]: quickLoop() } });
@@ -84,6 +97,29 @@ describe('one member on two machines', () => {
       { mode: 'continuous', reason: 'stopped' },
       { mode: 'once', reason: 'idle' },
     ]);
+  });
+
+  test('comes back here with a log that repeats nothing, and makes up for a failed last save', async () => {
+    const duty = await beginIn(WORKSPACE);
+    const log = await checkPollLogFile(ctx, `${WORKSPACE}/poll-log.txt`, {});
+    expect(log).toMatchObject({ findings: [], cycles: scanResults(box, THERE).length });
+
+    renameSync(box.path('home.git'), box.path('away.git'));
+    await duty.end('shift-over');
+    renameSync(box.path('away.git'), box.path('home.git'));
+    expect(lastShift().ended).toBeUndefined();
+    const settle = () => settleMember(ctx, { workspaceDir: box.path(WORKSPACE) });
+    expect([await settle(), await settle()]).toEqual([true, false]);
+    expect(lastShift().reason).toBe('shift-over');
+  });
+
+  test('keeps the memories of a saved state whose record is damaged', async () => {
+    const memories = '.ralph/agent/memories.md';
+    box.git('.', 'init', '--quiet', 'damaged');
+    box.commit('damaged', { '.ralph/shifts.json': '{', [memories]: 'Learnt elsewhere' });
+    box.git('damaged', 'push', '--quiet', '--force', box.path('home.git'), `HEAD:${STATE}`);
+    await (await beginIn(THERE)).end('idle');
+    expect(saved(memories)).toBe('Learnt elsewhere');
   });
 
   test('once killed, restarts at once here but only after its lease there', async () => {

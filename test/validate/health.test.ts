@@ -128,6 +128,14 @@ describe('a member whose state is at a remote', () => {
       [/^warning: .*scan failed: no way/],
     ],
     [
+      'nothing but failing scans for half an hour',
+      [0, 900, 1800].map((time) => cycle(time, 'scan failed: no way')).join(''),
+      [shift(0)],
+      1800,
+      'alive',
+      [/^error: Every scan .* has failed for 30m. Its last scan failed: no way/],
+    ],
+    [
       'a torn log',
       line(0, 'START') + cycle(60),
       [shift(-5)],

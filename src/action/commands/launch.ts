@@ -5,6 +5,7 @@ import { installAgents } from '../install-agents.js';
 import { Links } from '../links.js';
 import { locateLatestTeam, workspacePlace } from '../locate.js';
 import { type Markdown, md, table } from '../markdown.js';
+import { namingPermission } from '../refusal.js';
 import type { Outcome, Step } from '../step.js';
 import { dispatchSuccessor } from '../successor.js';
 import { shiftLimit } from '../token.js';
@@ -28,7 +29,7 @@ async function runShift(step: Step<'launch'>, signal: AbortSignal): Promise<Outc
   );
 
   step.leaveForPost(workspaceDir);
-  const ending = await launchMember(ctx, {
+  const shift = launchMember(ctx, {
     member,
     workspaceDir,
     engine,
@@ -38,6 +39,7 @@ async function runShift(step: Step<'launch'>, signal: AbortSignal): Promise<Outc
     forMs: duration,
     tokenMs: limit.ms,
   });
+  const ending = await namingPermission(step, team.home.url, shift);
   // Only a shift that ran out of time has a successor. After any other, it would end the same way.
   const goesOn = successor !== undefined && ending.reason === 'shift-over' && !signal.aborted;
   if (goesOn) await dispatchSuccessor(step, successor, signal);

@@ -4,7 +4,7 @@ import { upgradeTeam } from '../../team/upgrade/upgrade.js';
 import { deliver } from '../deliver.js';
 import { Links } from '../links.js';
 import { locateTeam } from '../locate.js';
-import { codeBlock, type Markdown } from '../markdown.js';
+import { codeBlock, type Markdown, md } from '../markdown.js';
 import type { Outcome, Step } from '../step.js';
 import { handOver, withWorkflowsIfAllowed } from '../workflow-files.js';
 
@@ -24,5 +24,11 @@ export async function upgrade(step: Step<'upgrade'>): Promise<Outcome> {
     ...(made.diff ? [codeBlock('diff', made.diff)] : []),
     ...(dryRun || failed ? [] : handOver(made.withheld, editorFor)),
   ];
-  return { ...(await deliver(step, team, made, details)), failed };
+  if (!failed) return deliver(step, team, made, details);
+  const next = md`**Next:** make those lines agree and commit, or run this again with the input \`prefer: mine\` or \`prefer: new\`.`;
+  return {
+    ...(await deliver(step, team, made, [...details, next])),
+    headline: `Your edits conflict with this release in ${made.conflicts.join(', ')}. Mend them, or set the input 'prefer'.`,
+    failed,
+  };
 }

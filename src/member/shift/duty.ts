@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readSpend } from '../../loop/spend.js';
 import { systemClock, utcStamp } from '../../support/clock.js';
@@ -54,7 +55,7 @@ export class Duty {
     const holder = holderName(workspace.dir, local);
     const { isRemote } = workspace.home;
     const saved = isRemote ? await fetchSnapshot(clone, workspace.member) : undefined;
-    const isOthers = saved?.record !== undefined && saved.record.holder !== holder;
+    const isOthers = saved !== undefined && saved.record?.holder !== holder;
     const rival = rivalIn(saved?.record, holder, ctx.clock.now());
     if (rival) return rival;
     if (isOthers) await restoreSnapshot(clone, workspace.dir, saved);
@@ -65,20 +66,19 @@ export class Duty {
     const record = { holder, savedAt: began, shifts, spentUsd: 0 };
     const lease = isRemote ? new Lease(ctx, workspace, clone, saved?.commit) : undefined;
     const duty = new Duty(ctx, workspace, clone, record, lease);
-    await duty.save();
-    if (duty.lost.signal.aborted) return 'on another machine';
+    if (!(await duty.takeLease(local))) return 'on another machine';
     void duty.keepSaving();
     return duty;
   }
 
-  /** The shift that a killed member left open in this workspace, if it still holds the member. */
+  /** The shift that a member left open in this workspace, or ended and could not save. */
   static async abandoned(
     ctx: Context,
     workspace: Workspace,
     clone: HomeClone,
   ): Promise<Duty | undefined> {
     const record = await readLocalRecord(workspace.dir);
-    if (!record || record.shifts.at(-1)?.ended !== undefined) return undefined;
+    if (!record || record.isSettled) return undefined;
     const lease = workspace.home.isRemote ? new Lease(ctx, workspace, clone, undefined) : undefined;
     return new Duty(ctx, workspace, clone, record, lease);
   }
@@ -115,10 +115,24 @@ export class Duty {
     this.over.abort();
     return this.inTurn(async () => {
       const shift = this.record.shifts.at(-1);
-      if (shift) Object.assign(shift, { ended: utcStamp(this.ctx.clock.now()), reason });
+      if (shift && shift.ended === undefined) {
+        Object.assign(shift, { ended: utcStamp(this.ctx.clock.now()), reason });
+      }
       this.record.activity = undefined;
       await this.saveAll();
+      await this.writeRecord({ ...this.record, isSettled: true });
     });
+  }
+
+  /** A shift that does not get the lease has not happened, so the record goes back to `before`. */
+  private async takeLease(before: ShiftRecord | undefined): Promise<boolean> {
+    let isTaken = false;
+    try {
+      await this.save();
+      return (isTaken = !this.lost.signal.aborted);
+    } finally {
+      if (!isTaken) await (before ? this.writeRecord(before) : rm(this.path, { force: true }));
+    }
   }
 
   /** A hat can run for an hour, and the lease must not lapse meanwhile. */
@@ -144,9 +158,12 @@ export class Duty {
     this.savedAt = now;
   }
 
-  private writeRecord(): Promise<void> {
-    const path = join(this.workspace.dir, RECORD_FILE);
-    return writeAtomic(path, JSON.stringify(this.record), { fsync: false });
+  private get path(): string {
+    return join(this.workspace.dir, RECORD_FILE);
+  }
+
+  private writeRecord(record = this.record): Promise<void> {
+    return writeAtomic(this.path, JSON.stringify(record), { fsync: false });
   }
 
   /** One write at a time. One that fails is tried again at the next chance. */

@@ -26,6 +26,8 @@ const recordSchema = z.object({
   activity: z.object({ hat: z.string(), issue: z.int().optional(), since: z.string() }).optional(),
   /** What the member had spent on the UTC day of `savedAt`. */
   spentUsd: z.number(),
+  /** Only in a workspace: its last shift is over, and the home has all that it left. */
+  isSettled: z.boolean().optional(),
 });
 
 export type Shift = z.infer<typeof shiftSchema>;
@@ -38,7 +40,7 @@ export const SAVE_EVERY_MS = 8 * 60_000;
 /** A member that has not saved for this long counts as dead, and its lease is free. */
 export const LEASE_MS = 20 * 60_000;
 
-/** Undefined for a record that is missing or damaged: it holds no lease and loses no work. */
+/** Undefined for a record that is missing or damaged: it holds no lease. */
 export function parseRecord(text: string | undefined): ShiftRecord | undefined {
   return recordSchema.safeParse(parseJson(text ?? '')).data;
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { DEFAULT_HAT_TIMEOUT_SECONDS } from '../../loop/config-schema.js';
+import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from '../../loop/config-schema.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
 import type { Follower } from '../follower.js';
@@ -28,6 +28,14 @@ export interface ShiftLimits {
   signal: AbortSignal;
   /** Instead of the one in member.yml. */
   engine?: Engine | undefined;
+}
+
+/** The longest that one of a member's hats may work. */
+export function longestHatMs(config: LoopConfig | undefined): number {
+  const limits = Object.values(config?.hats ?? {}).map(
+    ({ timeout }) => timeout || DEFAULT_HAT_TIMEOUT_SECONDS,
+  );
+  return (Math.max(0, ...limits) || DEFAULT_HAT_TIMEOUT_SECONDS) * 1000;
 }
 
 /** What both engines share in a shift: the member's config, its duty, and when to end. */
@@ -113,10 +121,7 @@ export class RunningMember {
 
   /** A token too short for the longest hat is shared half and half, or no hat would ever start. */
   private get lastStartMs(): number {
-    const timeouts = Object.values(this.follower.config.hats).map(
-      (hat) => (hat.timeout ?? DEFAULT_HAT_TIMEOUT_SECONDS) * 1000,
-    );
-    return Math.max(this.usableMs - Math.max(0, ...timeouts), this.usableMs / 2);
+    return Math.max(this.usableMs - longestHatMs(this.follower.config), this.usableMs / 2);
   }
 
   private haltOn(signal: AbortSignal, reason: EndReason): void {

@@ -6,7 +6,7 @@ import type { Context } from '../../support/context.js';
 import { unlessMissing, writeAtomic } from '../../support/files.js';
 import type { HomeClone } from '../../support/home-clone.js';
 import { redactor } from '../../support/secrets.js';
-import { POLL_LOG, recentPollLog, rotatePollLog } from '../poll-log.js';
+import { POLL_LOG, recentPollLog } from '../poll-log.js';
 import { LAST_REPORT_FILE } from '../watcher.js';
 import { parseRecord, RECORD_FILE, type ShiftRecord } from './record.js';
 
@@ -60,11 +60,10 @@ export async function restoreSnapshot(
   workspaceDir: string,
   { commit, record }: StateSnapshot,
 ): Promise<void> {
-  const paths = [POLL_LOG, ...STATE_FILES];
-  const [log, ...saved] = await clone.objects.readAll(paths.map((path) => `${commit}:${path}`));
-  await rotatePollLog(workspaceDir);
-  await writeAtomic(join(workspaceDir, POLL_LOG), log ?? '');
-  for (const [index, name] of STATE_FILES.entries()) {
+  // A rotated log goes too: the saved one may repeat its cycles, or lie months after them.
+  const names = [POLL_LOG, `${POLL_LOG}.1`, ...STATE_FILES];
+  const saved = await clone.objects.readAll(names.map((name) => `${commit}:${name}`));
+  for (const [index, name] of names.entries()) {
     const path = join(workspaceDir, name);
     const content = saved[index];
     const local = await unlessMissing(stat(path));

@@ -1,7 +1,7 @@
 import { utcStamp } from '../../support/clock.js';
 import { formatDuration } from '../../support/duration.js';
 import type { Finding } from '../../support/finding.js';
-import { type Entry, isDispatch, isIdle, isUnfinished, parseEntry } from './entry.js';
+import { type Entry, isDispatch, isFailure, isIdle, isUnfinished, parseEntry } from './entry.js';
 import { type Gap, GapSamples } from './gap-samples.js';
 import { forEachLine, type LogSource } from './lines.js';
 
@@ -45,6 +45,8 @@ export interface PollLogReport {
   lastScan: number | undefined;
   /** What the newest cycle found. */
   lastResult: string | undefined;
+  /** For how long, up to the newest line, every scan has failed. */
+  failingMs: number;
   longestGapMs: number;
   /** At most 60, oldest first. */
   gaps: Gap[];
@@ -80,6 +82,7 @@ class LogCheck {
   private last: (Entry & Place) | undefined;
   private isWhole = false;
   private result: string | undefined;
+  private failingSince: number | undefined;
   private followsUnreadable = false;
 
   constructor(private readonly options: PollLogOptions) {
@@ -105,7 +108,8 @@ class LogCheck {
         this.worst,
       );
     }
-    const newest = { lastScan: last?.time, lastResult: this.result };
+    const failingMs = last ? last.time - (this.failingSince ?? last.time) : 0;
+    const newest = { lastScan: last?.time, lastResult: this.result, failingMs };
     return { findings, cycles, spanMs, ...newest, longestGapMs, gaps: this.gaps.samples };
   }
 
@@ -129,6 +133,8 @@ class LogCheck {
     this.isWhole = kind === 'START' || (this.isWhole && kind === expected);
     if (kind === 'END' && this.isWhole) this.cycles++;
     if (kind !== 'END') this.result = kind === 'result' ? text : undefined;
+    if (kind === 'result')
+      this.failingSince = isFailure(text) ? (this.failingSince ?? time) : undefined;
     this.first ??= entry;
     this.last = { time, kind, text, file: this.file, line: this.line };
   }

@@ -36,6 +36,10 @@ export function isDispatch(result: string | undefined): boolean {
   return /^dispatched\b/i.test(result ?? '');
 }
 
+export function isFailure(result: string): boolean {
+  return result.startsWith('scan failed');
+}
+
 /** A result that names an issue has moved it, so the next scan follows with no cooldown. */
 export function isIdle(result: string | undefined): boolean {
   return !isDispatch(result) && !/^#\d/.test(result ?? '');
