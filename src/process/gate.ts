@@ -76,10 +76,14 @@ interface Asked extends Revision {
 }
 
 function ask(position: Position, { id, code, link, paths, report, again }: Asked): Step {
-  const { at, status, view } = position;
+  const { at, status, view, issue } = position;
+  const reviews = status.gate?.reviews;
   const items = [
     ...paths.map((path) => `- File: ${quoted(path)}`),
-    report && `- The report from ${String(report.from)}, ${report.comment.createdAt}`,
+    reviews &&
+      (report
+        ? `- The report from ${reviews}, ${report.comment.createdAt}`
+        : `- The team has not worked on this at ${reviews}. A rejection asks it to.`),
     code && `- Commit: \`${code.slice(0, 12)}\``,
     link && `- See: ${link}`,
     `- Revision: \`${id}\``,
@@ -89,6 +93,9 @@ function ask(position: Position, { id, code, link, paths, report, again }: Asked
     again && 'What is under review has changed, so any verdict above no longer counts.',
     items.filter(Boolean).join('\n'),
     `${HOW_TO_REPLY}${whoDecides(view.approvers)}`,
+    // In a file, a word that is merely added at the end would become part of this comment.
+    issue.url === undefined &&
+      `Use \`botminter board approve ${issue.number}\` or \`reject\`, or commit a comment under a heading of your own, like the one above.`,
   ];
   return step(position, {
     note: { type: 'request', from: at, to: at, revision: id, commit: code },

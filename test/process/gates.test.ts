@@ -162,6 +162,24 @@ describe('no way round', () => {
     expect(lastComment(issue)).toContain(`Review requested: ${gate}`);
   });
 
+  test('the request says if the team has made nothing to review', () => {
+    const table = new Table();
+    const epic = table.file({ kind: 'epic', status: 'arch:plan' });
+    table.scan();
+    expect(lastComment(epic)).toContain('has not worked on this at arch:design');
+  });
+
+  test('only in a file does the request say how to add a comment', () => {
+    const table = new Table();
+    const issues = [undefined, 'https://example.com/2'].map((url) =>
+      table.advance(table.file({ kind: 'docs', url }), 'po:accept'),
+    );
+    expect(issues.map((issue) => lastComment(issue).includes('board approve'))).toEqual([
+      true,
+      false,
+    ]);
+  });
+
   test("a story that a person adds to an epic waits for the epic's gates, and joins its branch", () => {
     const table = new Table();
     const epic = table.at('epic', 'po:plan-review');
