@@ -12,6 +12,7 @@ import { Sender } from './sender.js';
 import type { ChannelState, OpenQuestion, StateStore } from './state.js';
 
 const TICK_MS = 500;
+const CATCH_UP_LIMIT_MS = 5000;
 const MAX_UNSENT = 200;
 
 export interface ConversationSetup {
@@ -32,6 +33,8 @@ export class Conversation implements Channel {
   private readonly listeners = new Set<() => void>();
   private readonly closed = new AbortController();
   private ticking: Promise<void> | undefined;
+  /** An earlier run's question, while its reply may be waiting on the line. It cannot time out. */
+  private inherited: OpenQuestion | undefined;
   private lastCheckIn: number;
   private lastFault: string | undefined;
 
@@ -41,9 +44,18 @@ export class Conversation implements Channel {
     this.lastCheckIn = setup.ctx.clock.now();
   }
 
-  /** A reply that came in while no member ran is heard before its question can time out. */
+  /** Gives the line a moment to bring what was said while no member ran. */
   async start(): Promise<void> {
-    await this.setup.line.listen((incoming) => this.hear(incoming));
+    const caughtUp = new AbortController();
+    this.inherited = this.state.question;
+    this.setup.line.listen(
+      (incoming) => this.hear(incoming),
+      () => {
+        this.inherited = undefined;
+        caughtUp.abort();
+      },
+    );
+    await systemClock.sleep(CATCH_UP_LIMIT_MS, caughtUp.signal);
     this.expire();
     this.sender.wake();
     this.ticking = this.tickUntilClosed();
@@ -112,7 +124,7 @@ export class Conversation implements Channel {
 
   private checkIn(): void {
     const { ctx, checkInMs, controls, line } = this.setup;
-    if (ctx.clock.now() - this.lastCheckIn < checkInMs) return;
+    if (Math.abs(ctx.clock.now() - this.lastCheckIn) < checkInMs) return;
     this.lastCheckIn = ctx.clock.now();
     const [text = ''] = line.split(this.clean(`Check-in: ${controls.status()}`));
     this.sender.offerCheckIn(text);
@@ -121,7 +133,11 @@ export class Conversation implements Channel {
   private expire(): void {
     const { question } = this.state;
     const { ctx, timeoutMs } = this.setup;
-    if (!question || ctx.clock.now() - Date.parse(question.asked_at) < timeoutMs) return;
+    if (!question || question === this.inherited) return;
+    const waitedMs = ctx.clock.now() - Date.parse(question.asked_at);
+    // The clock was set back, so the wait starts again.
+    if (waitedMs < 0) question.asked_at = new Date(ctx.clock.now()).toISOString();
+    if (waitedMs < timeoutMs) return;
     this.closeQuestion();
     if (question.sent_to === undefined) {
       this.queue(
@@ -133,7 +149,7 @@ export class Conversation implements Channel {
   }
 
   private hear(incoming: Incoming): boolean {
-    if (this.ticking) this.expire();
+    this.expire();
     const { question } = this.state;
     if (incoming.kind === 'press') {
       const choice = question?.id === incoming.question && question.choices[incoming.choice];

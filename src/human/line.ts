@@ -8,7 +8,12 @@ export interface Outgoing {
 
 /** Something that a person who may be heard has typed or pressed. */
 export type Incoming = { id: string } & (
-  | { kind: 'text'; text: string; messageId: number; replyTo?: { id: number; text: string } | undefined }
+  | {
+      kind: 'text';
+      text: string;
+      messageId: number;
+      replyTo?: { id: number; text: string } | undefined;
+    }
   | { kind: 'press'; question: string; choice: number }
 );
 
@@ -28,7 +33,7 @@ export interface Line {
   send(message: Outgoing, signal: AbortSignal): Promise<number | undefined>;
   /** Takes the buttons off a question that has closed. */
   retire(messageId: number): void;
-  /** Starts to listen. Resolves once what was said while nobody listened has been heard. */
-  listen(hear: Hear): Promise<void>;
+  /** `caughtUp` is called once what was said while nobody listened has been heard, or cannot be. */
+  listen(hear: Hear, caughtUp: () => void): void;
   close(): Promise<void>;
 }

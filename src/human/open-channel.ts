@@ -13,6 +13,8 @@ interface ChannelOptions {
   workspaceDir: string;
   settings: RobotSettings;
   controls: Controls;
+  /** Who is writing, for a chat that several members send to. */
+  name?: string;
   /** Where a person types, if one is there. It is read only when Telegram is not in use. */
   input?: NodeJS.ReadableStream | undefined;
 }
@@ -38,7 +40,7 @@ export async function openChannel(ctx: Context, options: ChannelOptions): Promis
 /** Undefined, with a word on why, if Telegram cannot be used. */
 async function telegram(
   ctx: Context,
-  { settings, input }: ChannelOptions,
+  { settings, input, name }: ChannelOptions,
   store: StateStore,
 ): Promise<Transport | undefined> {
   if (!settings.enabled) return undefined;
@@ -58,7 +60,7 @@ async function telegram(
   if (chat === undefined) return undefined;
   const { TelegramLine } = await import('./telegram/telegram-line.js');
   return {
-    line: new TelegramLine({ ctx, bot, chat, settings, store }),
+    line: new TelegramLine({ ctx, bot, chat, settings, store, name }),
     redact: bot.redact,
     checkInMs: millisecondsOf(settings.checkin_interval_seconds ?? 0),
   };

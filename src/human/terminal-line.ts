@@ -32,14 +32,14 @@ export class TerminalLine implements Line {
     this.offered = undefined;
   }
 
-  listen(hear: Hear): Promise<void> {
+  listen(hear: Hear, caughtUp: () => void): void {
     if (this.input) {
       this.reader = createInterface({ input: this.input, terminal: false })
         .on('line', (typed) => this.take(typed.trim(), hear))
         // A terminal that hangs up must not end the member's work.
         .on('error', () => undefined);
     }
-    return Promise.resolve();
+    caughtUp();
   }
 
   close(): Promise<void> {

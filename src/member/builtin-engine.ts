@@ -7,7 +7,7 @@ import type { CodeHat, LoopEvent, Supervisor } from '../loop/supervisor.js';
 import { hatFor, HUMAN_INTERACT, RALPH } from '../loop/topics.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
-import { UserError } from '../support/errors.js';
+import { hasCode, UserError } from '../support/errors.js';
 import { plural } from '../support/text.js';
 import { knowledgeParts } from './knowledge.js';
 import { Poller, type PollResult } from './poller.js';
@@ -34,6 +34,7 @@ export async function runBuiltin(
   const channel = await openChannel(ctx, {
     workspaceDir: follower.workspace.dir,
     settings,
+    name: follower.workspace.member,
     input: options.input,
     controls: {
       status: () => engine?.status() ?? 'Starting.',
@@ -44,7 +45,9 @@ export async function runBuiltin(
   try {
     const isCurrent = (): boolean =>
       member.engine === 'builtin' && isDeepStrictEqual(follower.config.RObot, settings);
-    while (!member.ending() && isCurrent()) await engine.run();
+    while (!member.ending() && isCurrent()) {
+      await engine.run().catch((error: unknown) => engine.outlast(error));
+    }
   } finally {
     await Promise.all([engine.close(), channel.close()]);
   }
@@ -56,6 +59,8 @@ class BuiltinEngine {
   private last: PollResult | undefined;
   private obstacle: Error | undefined;
   private failures = 0;
+  private isDiskFull = false;
+  /** The scanner's question, until the channel has it. */
   private question: Question | undefined;
   private turns = 0;
 
@@ -89,7 +94,7 @@ class BuiltinEngine {
       resume: true,
       supervisor: this.supervisor(config.hats[scanner] ? scanner : undefined, isUnchanged),
       human: {
-        ask: (asked) => channel.ask(this.question?.text === asked.text ? this.question : asked),
+        ask: (asked) => this.ask(asked),
         tell: (text) => channel.tell(text),
         inbox: () => channel.inbox(),
         acknowledge: (ids) => channel.acknowledge(ids),
@@ -109,6 +114,21 @@ class BuiltinEngine {
       await channel.tell(`${workspace.member} has stopped. ${message}`);
       throw new UserError(isLimit ? `${message} Raise that limit in ralph.yml.` : message);
     }
+  }
+
+  /** Waits out a full disk. The next run goes on as after a crash, and starts only if it can write. */
+  async outlast(error: unknown): Promise<void> {
+    const { ctx, member } = this;
+    if (this.options.once || !hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+    if (!this.isDiskFull) {
+      const notice = `${member.follower.workspace.member} has no disk space left. It goes on when you free some.`;
+      ctx.report.warn(notice);
+      await this.channel.tell(notice);
+    }
+    this.isDiskFull = true;
+    this.failures += 1;
+    await this.poller.close().catch(() => undefined);
+    await ctx.clock.sleep(this.backoffMs, member.soon.signal);
   }
 
   status(): string {
@@ -157,7 +177,6 @@ class BuiltinEngine {
 
   private readonly scan: CodeHat = async (_, { heldBack }) => {
     const { ctx, member, obstacle } = this;
-    this.question = undefined;
     const unsure = member.duty.isSecure ? undefined : 'the lease could not be renewed';
     const result = await this.poller.cycle({ obstacle, heldBack: heldBack ?? unsure });
     const { summary, dispatch, acted, failed, expectsWork } = result;
@@ -166,6 +185,7 @@ class BuiltinEngine {
     }
     this.last = result;
     this.failures = failed ? this.failures + 1 : 0;
+    this.isDiskFull &&= failed;
     member.tally.cycles += 1;
     if (dispatch) member.tally.dispatches += 1;
 
@@ -177,6 +197,14 @@ class BuiltinEngine {
       waitMs: this.backoffMs,
     };
   };
+
+  /** An event has no room for choices, so the scanner's question gets its own back here. */
+  private ask(asked: Question): Promise<void> {
+    const { question } = this;
+    if (question?.text !== asked.text) return this.channel.ask(asked);
+    this.question = undefined;
+    return this.channel.ask(question);
+  }
 
   private asked(): LoopEvent[] {
     return this.question ? [{ topic: HUMAN_INTERACT, payload: this.question.text }] : [];

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { LoopConfig } from '../loop/config-schema.js';
+import { LOOP_CONFIG_FILE, type LoopConfig } from '../loop/config-schema.js';
 import { loadLoopConfig, type LoadedConfig } from '../loop/config.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import type { HomeClone } from '../support/home-clone.js';
 import { SCANNER_TOPICS } from './scanner.js';
-import { LOOP_CONFIG_FILE, readSettings, type Settings } from './settings.js';
+import { readSettings, type Settings } from './settings.js';
 import { syncWorkspace } from './workspace/sync.js';
 import type { Workspace } from './workspace/workspace.js';
 
@@ -71,6 +71,8 @@ export class Follower {
     const head = await clone.refresh();
     // Where someone else syncs, ralph.yml can change after the head did.
     if (head === known.head && sync && this.isSynced) return;
+    // If this stops halfway, it must be done again even for a home that goes back to the old head.
+    this.isSynced = false;
     const complaints = new Set<string>();
     const orLastGood = async <T>(reading: Promise<T>, good: T): Promise<T> => {
       try {

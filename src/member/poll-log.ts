@@ -9,6 +9,7 @@ export const POLL_LOG = 'poll-log.txt';
 // Five weeks of idle cycles at one a minute.
 const ROTATE_AT_BYTES = 8 * 1024 * 1024;
 const LONGEST_RESULT = 500;
+const LONGEST_STANDSTILL_MS = 2 * 24 * 60 * 60_000;
 
 export interface Cycle {
   began: number;
@@ -20,8 +21,10 @@ export interface Cycle {
 export async function logCycle(workspaceDir: string, cycle: Cycle): Promise<void> {
   const path = join(workspaceDir, POLL_LOG);
   const { text: tail, size } = await readTail(path, 200);
-  // A clock that was set back must not make the log run backwards.
-  const began = Math.max(cycle.began, lastStampIn(tail));
+  // After a clock was set back, the stamps stand still. If that would last, a new log begins.
+  const last = lastStampIn(tail);
+  const isFarAhead = last - cycle.began > LONGEST_STANDSTILL_MS;
+  const began = isFarAhead ? cycle.began : Math.max(cycle.began, last);
   const ended = Math.max(cycle.ended, began);
   const line = (time: number, text: string): string => `${utcStamp(time)} — board.scan — ${text}\n`;
   const triplet =
@@ -29,8 +32,9 @@ export async function logCycle(workspaceDir: string, cycle: Cycle): Promise<void
     line(ended, truncate(oneLine(cycle.result), LONGEST_RESULT)) +
     line(ended, 'END (going idle)');
 
-  if (size >= ROTATE_AT_BYTES) await rotatePollLog(workspaceDir);
-  const kept = size >= ROTATE_AT_BYTES ? 0 : size;
+  const rotates = isFarAhead || size >= ROTATE_AT_BYTES;
+  if (rotates) await rotatePollLog(workspaceDir);
+  const kept = rotates ? 0 : size;
   const file = await open(path, 'a');
   try {
     await file.appendFile(kept > 0 && !tail.endsWith('\n') ? `\n${triplet}` : triplet);

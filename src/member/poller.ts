@@ -21,6 +21,7 @@ export interface PollResult extends ScanResult {
 /** Runs a member's cycles: one scan, and its triplet in the poll log. */
 export class Poller {
   private open: { settings: Settings; config: LoopConfig; scanner: Scanner } | undefined;
+  private hasOpened = false;
 
   constructor(
     private readonly ctx: Context,
@@ -45,13 +46,14 @@ export class Poller {
   async scanner(): Promise<Scanner> {
     const { settings, config } = this.follower;
     if (this.open?.settings === settings && this.open.config === config) return this.open.scanner;
-    const startsAfresh = this.options.startsAfresh && this.open === undefined;
+    const startsAfresh = this.options.startsAfresh && !this.hasOpened;
     await this.close();
     const setup = this.setup();
     const scanner = settings.hasProcess
       ? await (await import('./work/worker.js')).openWorker(setup)
       : new Watcher(setup, startsAfresh);
     this.open = { settings, config, scanner };
+    this.hasOpened = true;
     return scanner;
   }
 
@@ -86,8 +88,9 @@ export class Poller {
   }
 
   async close(): Promise<void> {
-    await this.open?.scanner.close?.();
+    const { open } = this;
     this.open = undefined;
+    await open?.scanner.close?.();
   }
 
   private setup(): ScannerSetup {

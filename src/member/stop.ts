@@ -34,6 +34,8 @@ export async function stopMember(
 async function end(holder: ProcessIdentity, signal: NodeJS.Signals): Promise<boolean> {
   try {
     process.kill(holder.pid, signal);
+    // A member that was suspended with Ctrl+Z cannot wind down until it runs again.
+    process.kill(holder.pid, 'SIGCONT');
   } catch (error) {
     if (!hasCode(error, 'ESRCH')) throw error;
   }

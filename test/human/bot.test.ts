@@ -39,6 +39,8 @@ describe('bot onboard', () => {
     });
     expect(box.read(STATE) + stdout).not.toContain(TOKEN);
     expect(box.read('ralph.yml')).toBe(CONFIG);
+    // Or a member on a runner would hear the greeting as guidance.
+    expect(fake.updates).toEqual([]);
 
     expect(await bot(['test', 'Hello_there <b>'])).toMatchObject({ code: 0 });
     expect(fake.sent.at(-1)).toMatchObject({ chat: { id: OPERATOR.id }, text: 'Hello_there <b>' });

@@ -32,6 +32,7 @@ async function desk({ env = {}, settings = {} }, inputFor = () => undefined) {
         settings: { enabled: true, timeout_seconds: 600, ...settings },
         controls: { status: () => 'Idle, 3 cycles.', stop: () => self.stops++ },
         input: inputFor(),
+        name: 'dev',
       });
       return self.channel;
     },

@@ -54,7 +54,8 @@ describe('who is heard', () => {
     expect((await asked(desk, 'Go on?')).chat.id).toBe(-100777);
     await desk.channel.close();
     desk.fake.say('Yes', { chat: -100777 });
-    expect(topics(await (await desk.open()).inbox())).toEqual(['response']);
+    await desk.open();
+    expect(topics(await desk.received())).toEqual(['response']);
   });
 });
 
@@ -104,11 +105,14 @@ describe('between two shifts', () => {
     desk.say('Yes');
     const redelivered = [...desk.fake.updates];
     desk.pass(3600);
-    expect(topics(await (await desk.open()).inbox())).toEqual(['response']);
+    await desk.open();
+    expect(topics(await desk.received())).toEqual(['response']);
     await desk.channel.acknowledge((await desk.channel.inbox()).map(({ id }) => id));
     await desk.channel.close();
     desk.fake.updates = redelivered;
-    expect(await (await desk.open()).inbox()).toEqual([]);
+    await desk.open();
+    desk.say('More');
+    expect(await desk.received()).toMatchObject([{ text: 'More' }]);
     expect(desk.shown()).toEqual(['Go on?']);
   });
 
@@ -120,11 +124,20 @@ describe('between two shifts', () => {
     expect(desk.stops).toBe(0);
   });
 
+  test('a /stop to a running member is obeyed, however wrong its clock is', async () => {
+    const desk = await open();
+    await waitFor('a long poll', () => desk.fake.isPolled);
+    desk.fake.say('/stop', { date: Math.floor(Date.now() / 1000) - 8 * 3600 });
+    await seen(desk, 'Stopping.');
+    expect(desk.stops).toBe(1);
+  });
+
   test("another bot's offset is not used", async () => {
     const desk = await telegramDesk();
     desk.box.write('.ralph/telegram-state.json', '{"bot_id": "1", "last_update_id": 505}');
     desk.say('Hello');
-    expect(topics(await (await desk.open()).inbox())).toEqual(['guidance']);
+    await desk.open();
+    expect(topics(await desk.received())).toEqual(['guidance']);
   });
 
   test('what could not be sent goes out at the next start', async () => {
@@ -167,13 +180,14 @@ describe('when the line is down', () => {
 
   test('a 429 is waited out for as long as it says', async () => {
     const desk = await open();
-    const mend = desk.fake.fail('sendMessage', [429, 'Too Many Requests', { retry_after: 2 }]);
+    const mend = desk.fake.fail('sendMessage', [429, 'Too Many Requests', { retry_after: 1 }]);
     await desk.channel.tell('Hello');
-    await desk.logged(/wait of 2s/);
+    await desk.logged(/wait of 1s/);
     mend();
     await seen(desk, 'Hello');
     const [refused, accepted] = desk.fake.callsOf('sendMessage');
-    expect(accepted.at - refused.at).toBeGreaterThan(1900);
+    // Twice the usual first wait. A busy machine can only lengthen it.
+    expect(accepted.at - refused.at).toBeGreaterThan(900);
   });
 
   test('a second poller is named, and listening goes on', async () => {
@@ -257,7 +271,10 @@ test('a member that only sends leaves the bot to the one that listens', async ()
   const desk = await open({ settings: { telegram: { listen: false } } });
   await desk.channel.tell('Merged.');
   expect((await asked(desk, 'Go on?')).reply_markup).toBeUndefined();
-  expect(desk.shown()).toEqual(['Merged.', expect.stringMatching(/^Go on\?.*does not reach it/s)]);
+  expect(desk.shown()).toEqual([
+    'dev: Merged.',
+    expect.stringMatching(/^dev: Go on\?.*does not reach it/s),
+  ]);
   desk.pass(600);
   expect(topics(await desk.channel.inbox())).toEqual(['timeout']);
   expect(desk.fake.calls.map(({ method }) => method)).toEqual(['sendMessage', 'sendMessage']);
@@ -272,6 +289,16 @@ test('check-ins come quietly at their interval, and missed ones do not pile up',
   expect(desk.shown()).toHaveLength(1);
   desk.pass(1);
   await waitFor('the next check-in', () => desk.shown().length === 2);
+});
+
+test('a clock that is set back puts off neither a timeout nor a check-in', async () => {
+  const desk = await open({ settings: { checkin_interval_seconds: 300 } });
+  await asked(desk, 'Go on?');
+  desk.pass(-86_400);
+  expect(await desk.channel.inbox()).toEqual([]);
+  await seen(desk, 'Check-in');
+  desk.pass(600);
+  expect(topics(await desk.channel.inbox())).toEqual(['timeout']);
 });
 
 test.each([

@@ -1,3 +1,4 @@
+import { renameSync, statSync, symlinkSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import {
   ASSISTANT,
@@ -11,6 +12,11 @@ import {
 import { isAlive, Sandbox, waitFor } from '../helpers/sandbox.js';
 import { mintTeam } from '../helpers/team.js';
 
+const POLL_LOG = `${WORKSPACE}/poll-log.txt`;
+// Preloaded, it adds the milliseconds in ~/skew to the clock.
+const SKEWED_CLOCK = `const { now } = Date;
+Date.now = () => now() + Number(require('fs').readFileSync(process.env.HOME + '/skew', 'utf8'));`;
+const YEAR_MS = 365 * 86_400_000;
 const inTeam = { cwd: 'team' };
 const launch = (box, flags = [], options = {}) =>
   box.start(['launch', ASSISTANT, ...flags], { ...inTeam, ...options });
@@ -39,7 +45,12 @@ describe('the HyperShift sequence', () => {
     hadLogAfterDryRun = box.exists(`${WORKSPACE}/poll-log.txt`);
     member = launch(box, [], { cwd, fastClock: true });
     // At one a minute, that is past the day after which the loop's own run ends.
-    await waitFor('25 hours of cycles', () => scanResults(box).length > 1500);
+    await waitForScan(box);
+    const cycleBytes = Buffer.byteLength(/^(.*\n){3}/.exec(box.read(POLL_LOG))[0]);
+    await waitFor(
+      '25 hours of cycles',
+      () => statSync(box.path(POLL_LOG)).size > 1501 * cycleBytes,
+    );
     wasAlive = isAlive(member.child.pid);
     await box.ok(['stop', ASSISTANT], { cwd });
     ended = await member.done;
@@ -106,12 +117,15 @@ describe('a running member', () => {
   const box = new Sandbox();
   let member;
   const nextScan = (pattern) => waitForScan(box, pattern, { after: scanResults(box).length });
+  const skew = (ms) => renameSync(box.write('skew', String(ms)), box.path('home/skew'));
   const said = (pattern) =>
     waitFor(String(pattern), () => pattern.test(member.stdout + member.stderr));
 
   beforeAll(async () => {
     await mintTeam(box, { files: { [RALPH_YML]: quickLoop() } });
-    member = launch(box);
+    skew(0);
+    const NODE_OPTIONS = `--require "${box.write('clock.cjs', SKEWED_CLOCK)}"`;
+    member = launch(box, [], { env: { NODE_OPTIONS } });
     await waitForScan(box);
   });
 
@@ -162,6 +176,34 @@ describe('a running member', () => {
     expect(member.stdout).toMatch(/max_iterations \(1\)\. Starting the next/);
   });
 
+  test('outlives a clock that jumps a year ahead, and back', async () => {
+    const hasScanAt = (ms) => {
+      const stamp = /(\S+) — board\.scan — END.*\n$/.exec(
+        box.exists(POLL_LOG) && box.read(POLL_LOG),
+      );
+      return Math.abs(Date.parse(stamp?.[1]) - Date.now() - ms) < YEAR_MS / 2;
+    };
+    for (const ms of [YEAR_MS, 0]) {
+      skew(ms);
+      await waitFor('a scan by the new time', () => hasScanAt(ms));
+    }
+    expect(member.child.exitCode).toBeNull();
+  });
+
+  test('clears a stale git lock, waits out a full disk, and then makes its report', async () => {
+    const events = box.path(WORKSPACE, box.read(`${WORKSPACE}/.ralph/current-events`));
+    await nextScan();
+    symlinkSync('/dev/full', box.path('full'));
+    renameSync(box.path('full'), events);
+    box.write(`${WORKSPACE}/.git/index.lock`, '');
+    box.commit('team', issueFile(1, 'Renamed'));
+    await said(/has no disk space left/);
+    expect(box.exists(`${WORKSPACE}/.git/index.lock`)).toBe(false);
+    renameSync(box.write('empty', ''), events);
+    await said(/#1 Renamed/);
+    await nextScan(/^1 open issues found$/);
+  });
+
   test('ends when it is paused, and stays stopped until it is resumed', async () => {
     await box.ok(['pause', ASSISTANT], inTeam);
     expect(await member.done).toMatchObject({
@@ -210,7 +252,9 @@ describe('a member whose agent has a child', () => {
 
   test("`stop` and signals end that member's processes and no others", async () => {
     const [one, two] = await Promise.all([busy('one'), busy('two')]);
+    one.run.child.kill('SIGSTOP');
     expect(await box.ok(['stop', 'one'], inTeam)).toBe('Stopped one.\n');
+    expect((await one.run.done).code).toBe(0);
     expect([one.run.child.pid, one.pid, two.run.child.pid, two.pid].map(isAlive)).toEqual([
       false,
       false,

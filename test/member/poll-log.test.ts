@@ -16,6 +16,14 @@ test('a result cannot forge a line, and a clock that is set back cannot reorder 
   expect(await findingsOf(box.read('poll-log.txt'))).toEqual([]);
 });
 
+test('a log that a wrong clock left far ahead is put aside, not frozen', async () => {
+  const box = new Sandbox();
+  await logCycle(box.dir, cycleAt(Date.parse('2036-03-01T12:00:00Z')));
+  await logCycle(box.dir, cycleAt(NOON));
+  expect(box.read('poll-log.txt.1')).toMatch(/^2036-/);
+  expect(box.read('poll-log.txt')).toMatch(/^2026-/);
+});
+
 test('the log rotates between cycles, and its recent part is whole cycles', async () => {
   const box = new Sandbox();
   await logCycle(box.dir, cycleAt(NOON));

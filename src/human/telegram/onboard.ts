@@ -76,7 +76,9 @@ class Listener {
     ]) {
       this.ctx.report.info(prompt);
       const message = await this.waitForPerson(AbortSignal.timeout(timeoutMs));
-      if (message) return message;
+      if (!message) continue;
+      await this.confirm();
+      return message;
     }
     throw new UserError(
       `No message arrived. Run 'botminter bot onboard' again, and send a message to the bot ${where} while it waits.`,
@@ -99,6 +101,12 @@ class Listener {
       await systemClock.sleep(100, deadline);
     }
     return undefined;
+  }
+
+  /** A member elsewhere, such as on a runner, would take the greeting for guidance. */
+  private async confirm(): Promise<void> {
+    const offset = (this.lastUpdate ?? -1) + 1;
+    await this.api.getUpdates({ offset, timeout: 0 }).catch(() => undefined);
   }
 
   /** One entry for each update; undefined where it is no message. */

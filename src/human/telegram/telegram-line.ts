@@ -14,7 +14,6 @@ import { Retrier } from './retrier.js';
 import { splitMessage } from './split.js';
 import { buttonData, readUpdate, UPDATE_KINDS } from './updates.js';
 
-const CATCH_UP_LIMIT_MS = 5000;
 const SHORTEST_POLL_MS = 250;
 const MAX_STRANGERS_LOGGED = 20;
 
@@ -24,6 +23,7 @@ interface TelegramSetup {
   chat: number;
   settings: RobotSettings;
   store: StateStore;
+  name: string | undefined;
 }
 
 /** One bot and one chat. Text goes out plain, so nothing in it is taken for markup. */
@@ -31,10 +31,11 @@ export class TelegramLine implements Line {
   readonly split = splitMessage;
   private readonly api: BotApi;
   private readonly closed = new AbortController();
-  private readonly caughtUp = new AbortController();
   private readonly retrier: Retrier;
   private readonly strangers = new Set<string>();
   private chat: number;
+  /** What comes in was written before this line listened. */
+  private isBacklog = true;
   private sending: Promise<unknown> | undefined;
   private polling: Promise<void> | undefined;
 
@@ -56,7 +57,7 @@ export class TelegramLine implements Line {
   }
 
   async send(outgoing: Outgoing, signal: AbortSignal): Promise<number | undefined> {
-    const message = outgoing.asks && !this.listens ? unanswerable(outgoing) : outgoing;
+    const message = this.listens ? outgoing : onSharedBot(outgoing, this.setup.name);
     while (!signal.aborted) {
       try {
         const attempt = this.api.sendMessage(this.chat, message.text, extrasOf(message), signal);
@@ -76,10 +77,9 @@ export class TelegramLine implements Line {
     optional(this.api.editMessageReplyMarkup(this.chat, messageId, {}, this.closed.signal));
   }
 
-  listen(hear: Hear): Promise<void> {
-    if (!this.listens) return Promise.resolve();
-    this.polling = this.pollUntilClosed(hear);
-    return systemClock.sleep(CATCH_UP_LIMIT_MS, this.caughtUp.signal);
+  listen(hear: Hear, caughtUp: () => void): void {
+    if (this.listens) this.polling = this.pollUntilClosed(hear, caughtUp);
+    else caughtUp();
   }
 
   async close(): Promise<void> {
@@ -98,7 +98,7 @@ export class TelegramLine implements Line {
     return !fault.isBadMessage;
   }
 
-  private async pollUntilClosed(hear: Hear): Promise<void> {
+  private async pollUntilClosed(hear: Hear, caughtUp: () => void): Promise<void> {
     const { signal } = this.closed;
     let me: User | undefined;
     while (!signal.aborted) {
@@ -106,8 +106,9 @@ export class TelegramLine implements Line {
         me ??= await this.greet();
         await this.poll(me, hear);
         this.retrier.succeeded('hear');
+        if (!this.isBacklog) caughtUp();
       } catch (error) {
-        this.caughtUp.abort();
+        caughtUp();
         if (this.closed.signal.aborted) return;
         const fault = isSystemError(error)
           ? { message: describeFailure(error), isPassing: true }
@@ -128,7 +129,7 @@ export class TelegramLine implements Line {
     const { store } = this.setup;
     // The offset makes Telegram forget what came before it, so that must be on disk first.
     await store.save();
-    const timeout = this.caughtUp.signal.aborted ? LONG_POLL_SECONDS : 0;
+    const timeout = this.isBacklog ? 0 : LONG_POLL_SECONDS;
     const offset = (store.state.last_update_id ?? -1) + 1;
     const began = performance.now();
     const updates = await this.api.getUpdates(
@@ -140,7 +141,7 @@ export class TelegramLine implements Line {
     await setImmediate();
     for (const update of updates) this.take(update, me, hear);
     if (updates.length > 0) return;
-    this.caughtUp.abort();
+    this.isBacklog = false;
     // A server that does not hold the request must not be asked in a tight loop.
     const early = SHORTEST_POLL_MS - (performance.now() - began);
     if (timeout > 0 && early > 0) await systemClock.sleep(early, this.closed.signal);
@@ -155,7 +156,8 @@ export class TelegramLine implements Line {
       this.follow(message.migrate_to_chat_id);
     }
     const allowedUsers = settings.telegram?.allowed_users ?? [];
-    const reading = readUpdate(update, { me, chat: this.chat, allowedUsers });
+    const { chat, isBacklog } = this;
+    const reading = readUpdate(update, { me, chat, allowedUsers, isBacklog });
     if (!reading) return;
     if ('stranger' in reading) this.logStranger(reading.stranger);
     else if ('reply' in reading)
@@ -183,10 +185,13 @@ export class TelegramLine implements Line {
   }
 }
 
-/** Buttons would be pressed in another member's hearing. */
-function unanswerable({ text }: Outgoing): Outgoing {
-  const noted = `${text}\n\n(This member only sends, so a reply does not reach it.)`;
-  return { text: splitMessage(noted).length === 1 ? noted : text };
+/** Says who is writing, and has no buttons: they would be pressed in another member's hearing. */
+function onSharedBot({ text, asks, isQuiet }: Outgoing, name: string | undefined): Outgoing {
+  const signed = name === undefined || text.startsWith(`${name} `) ? text : `${name}: ${text}`;
+  const noted = asks
+    ? `${signed}\n\n(This member only sends, so a reply does not reach it.)`
+    : signed;
+  return { text: splitMessage(noted).length === 1 ? noted : text, isQuiet };
 }
 
 function extrasOf({ asks, isQuiet = false }: Outgoing): Parameters<BotApi['sendMessage']>[2] {

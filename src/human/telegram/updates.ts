@@ -13,6 +13,8 @@ interface Audience {
   me: User;
   chat: number;
   allowedUsers: readonly (string | number)[];
+  /** The update may have waited since before the member began. */
+  isBacklog: boolean;
 }
 
 /** What to do about an update: hear it, tell its sender why not, or log that it was shut out. */
@@ -32,7 +34,7 @@ export function readUpdate(update: Update, audience: Audience): Reading {
     return { stranger: `${describeUser(from)}, who is not in RObot.telegram.allowed_users` };
   }
   const id = `telegram-${audience.me.id}-${update.update_id}`;
-  if (message) return readMessage(id, message, audience.me);
+  if (message) return readMessage(id, message, audience);
   const [question = '', choice] = (press?.data ?? '').split(':');
   return { incoming: { id, kind: 'press', question, choice: Number(choice) } };
 }
@@ -50,7 +52,7 @@ function isAllowed(user: User, { chat, allowedUsers }: Audience): boolean {
   return !isGroup(chat) || allowedUsers.some(isListed);
 }
 
-function readMessage(id: string, message: Message, me: User): Reading {
+function readMessage(id: string, message: Message, { me, isBacklog }: Audience): Reading {
   // In a forum, every message "replies" to the opening of its topic.
   const { reply_to_message: parent } = message;
   const replied = parent?.forum_topic_created ? undefined : parent;
@@ -62,10 +64,8 @@ function readMessage(id: string, message: Message, me: User): Reading {
   }
   const [, command, addressee] = /^(\/\w+)(?:@(\w+))?/.exec(written) ?? [];
   if (addressee ? addressee.toLowerCase() !== me.username?.toLowerCase() : isChatter) return;
-  if (
-    command?.toLowerCase() === '/stop' &&
-    systemClock.now() - message.date * 1000 > STALE_STOP_MS
-  ) {
+  const isStale = isBacklog && systemClock.now() - message.date * 1000 > STALE_STOP_MS;
+  if (isStale && command?.toLowerCase() === '/stop') {
     return { reply: 'I was not listening when you sent /stop. Send it again if it still holds.' };
   }
   const text = addressee ? written.replace(`@${addressee}`, '') : written;
