@@ -63,7 +63,10 @@ export function memberNotFound(member: string, members: string[]): UserError {
 
 /** Lets members push to the branch that a team's folder has checked out. */
 export async function acceptPushes(git: Git): Promise<void> {
-  await git.run(['config', 'receive.denyCurrentBranch', 'updateInstead']);
+  const [key, value] = ['receive.denyCurrentBranch', 'updateInstead'];
+  // A write locks the config, which would fail members that start at the same moment.
+  const current = await git.attempt(['config', '--local', '--get', key]);
+  if (current.stdout !== value) await git.run(['config', key, value]);
 }
 
 async function homeOf(ctx: Context, git: Git): Promise<Home> {

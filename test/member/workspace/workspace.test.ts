@@ -173,6 +173,13 @@ describe('beside its team', () => {
     expect(box.read(`${TEAM_REPO}/design.md`)).toBe('Under way');
   });
 
+  test("making one does not need the lock on the team's git config", async () => {
+    await addMember(ctx, team, { role: 'human-assistant', name: 'second' });
+    const lock = box.write('team/.git/config.lock', '');
+    expect((await ensureWorkspace(ctx, team, 'second')).sync.files).toContain('ralph.yml');
+    fs.rmSync(lock);
+  });
+
   test('a member that is not committed gets no workspace', async () => {
     box.write('team/team/draft/ralph.yml', '');
     await expect(ensureWorkspace(ctx, team, 'draft')).rejects.toThrow('has no team/draft/');
