@@ -11,6 +11,8 @@ export interface BackendTraits {
   /** It can log in if one of these variables is set or one of these files is in the home folder. */
   login?: { variables: [string, ...string[]]; files: string[] };
   install?: string;
+  /** Variables that it needs to run with nobody at a terminal. The user's own values win. */
+  headlessEnv?: Record<string, string>;
   /** How `plan` and `code-task` start it with a first message. Absent where it takes none. */
   interactive?: { args: string[]; promptFlag?: string };
 }
@@ -35,6 +37,12 @@ const CLAUDE_TOOLS = [
   ...['Bash', 'Read', 'Edit', 'Write', 'Glob', 'Grep', 'NotebookEdit'],
   ...['WebFetch', 'WebSearch', 'Task', 'Skill'],
 ];
+
+export const CLAUDE_TODO_TOOL = 'TodoWrite';
+export const CLAUDE_TASK_TOOLS = ['TaskCreate', 'TaskUpdate', 'TaskList', 'TaskGet'];
+
+/** The longest prompt that goes in an argument. Linux refuses one of 128 KiB. */
+export const MAX_ARGUMENT_BYTES = 100_000;
 
 /** `auto` takes the first of these that is installed. */
 export const BACKENDS = {
@@ -83,6 +91,8 @@ export const BACKENDS = {
     args: ['--yolo'],
     promptMode: 'arg',
     promptFlag: '-p',
+    // In a folder that nobody has trusted by hand, it would exit at once.
+    headlessEnv: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
     variables: GOOGLE,
     login: {
       variables: ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GENAI_USE_VERTEXAI'],

@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import which from 'which';
 import type { Environment } from '../support/context.js';
 import { exists } from '../support/files.js';
+import { oneLine } from '../support/text.js';
 import {
   BACKEND_NAMES,
   BACKENDS,
@@ -47,17 +48,22 @@ export async function resolveBackend(
   cwd: string,
 ): Promise<Backend> {
   if (choice.type === 'auto') return firstInstalled(choice, env, cwd);
+  const unknown = unknownBackend(choice.type);
+  if (unknown) return unusable(choice, unknown);
   const traits = traitsOf(choice);
-  if (choice.type !== 'custom' && !isBackendName(choice.type)) {
-    const names = [...BACKEND_NAMES, 'auto', 'custom'].join(', ');
-    return unusable(choice, `There is no backend '${choice.type}'. Choose from: ${names}.`);
-  }
   const backend = {
     ...traits,
     name: choice.type,
     env: agentEnvironment(env, traits.variables, choice.env),
   };
   return { ...backend, problem: missingCli(backend, cwd) ?? (await missingLogin(backend)) };
+}
+
+/** What is wrong with a backend's name, if anything. */
+export function unknownBackend(name: string): string | undefined {
+  const names = [...BACKEND_NAMES, 'auto', 'custom'];
+  if (names.includes(name)) return undefined;
+  return `There is no backend '${oneLine(name)}'. Choose from: ${names.join(', ')}.`;
 }
 
 function traitsOf(choice: BackendChoice): BackendTraits {

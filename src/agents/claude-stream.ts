@@ -11,15 +11,18 @@ const blockSchema = z.object({
   input: z.record(z.string(), z.unknown()).optional(),
 });
 
+const usageSchema = z.object({
+  input_tokens: tokens,
+  output_tokens: tokens,
+  cache_read_input_tokens: tokens,
+  cache_creation_input_tokens: tokens,
+});
+
+// A message is shown even where a gateway leaves out its id or its usage.
 const messageSchema = z.object({
-  id: z.string(),
+  id: z.string().optional(),
   content: z.array(blockSchema),
-  usage: z.object({
-    input_tokens: tokens,
-    output_tokens: tokens,
-    cache_read_input_tokens: tokens,
-    cache_creation_input_tokens: tokens,
-  }),
+  usage: usageSchema.catch(usageSchema.parse({})),
 });
 
 const resultSchema = z.object({
@@ -52,7 +55,7 @@ export class ClaudeStream {
   retries: (number | undefined)[] = [];
   /** An estimate until the result tells the real cost, which a killed agent never does. */
   costUsd = 0;
-  #last = { id: '', usd: 0 };
+  #last: { id?: string; usd: number } = { usd: 0 };
 
   /** What to show for a line, if anything. */
   read(line: string): string | undefined {
@@ -79,7 +82,7 @@ export class ClaudeStream {
         usage.cache_creation_input_tokens * ESTIMATED_PRICES.cacheWrite) /
       1e6;
     // A message comes once for each of its blocks, always with the whole usage.
-    this.costUsd += usd - (id === this.#last.id ? this.#last.usd : 0);
+    this.costUsd += usd - (id !== undefined && id === this.#last.id ? this.#last.usd : 0);
     this.#last = { id, usd };
     if (usd > 0) this.retries = [];
     // A background task has woken it again.

@@ -4,10 +4,13 @@ import parse from 'parse-duration';
 export type Refusal = { kind: 'auth' } | { kind: 'limit'; resetAt: number | undefined };
 
 const AUTH =
-  /failed to authenticate|authentication[ _](failed|error|required)|(invalid|incorrect|missing)[ _](x-)?api[ _-]key|api key (is )?(not valid|invalid|missing)|not logged in|please run \/login|401 unauthorized|oauth token (has )?(expired|been revoked)|credit balance is too low/i;
+  /failed to authenticate|authentication[ _](failed|error|required)|(invalid|incorrect|missing)[ _](x-)?api[ _-]key|api key (is )?(not valid|invalid|missing)|not logged in|please run \/login|401 unauthorized|(error|status|http)( code)?:? 401\b|oauth token (has )?(expired|been revoked)|credit balance is too low/i;
 
 const LIMIT =
-  /(usage|rate|session|weekly|daily|\d+-hour)[ _-]limit(ed|[ _](reached|exceeded|error|hit))|(hit|reached|exceeded) (your|the) [\w -]{0,20}(limit|quota)|quota (exceeded|exhausted)|resource[ _]exhausted|too many requests|overloaded_error/i;
+  /(usage|rate|session|weekly|daily|\d+-hour)[ _-]limit(ed|[ _](reached|exceeded|error|hit))|(hit|reached|exceeded) (your|the) [\w -]{0,20}(limit|quota)|quota (exceeded|exhausted)|resource[ _]exhausted|too many requests|(error|status|http)( code)?:? 429\b|overloaded_error/i;
+
+/** A refusal is in an agent's last lines. Further up, the same words are more likely its work. */
+export const LAST_WORDS = 5;
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 

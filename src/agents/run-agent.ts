@@ -3,14 +3,10 @@ import { writeAtomic } from '../support/files.js';
 import { withAnySignal } from '../support/signals.js';
 import { oneLine } from '../support/text.js';
 import type { Backend } from './backend.js';
+import { CLAUDE_TASK_TOOLS, CLAUDE_TODO_TOOL, MAX_ARGUMENT_BYTES } from './backend-table.js';
 import { ClaudeStream } from './claude-stream.js';
-import { type Refusal, refusalIn } from './refusal.js';
+import { LAST_WORDS, type Refusal, refusalIn } from './refusal.js';
 import { runWatched, type WatchedEnd, type WatchedRun } from './watched-run.js';
-
-// Linux refuses an argument of 128 KiB.
-const MAX_ARGUMENT_BYTES = 100_000;
-// A refusal is an agent's last word. Further up, the same words are more likely its work.
-const LAST_WORDS = 5;
 
 interface AgentRun extends Pick<
   WatchedRun,
@@ -39,13 +35,14 @@ export interface AgentEnd {
 
 /** Runs one fresh agent process on a prompt. */
 export async function runAgent(ctx: Context, run: AgentRun): Promise<AgentEnd> {
-  const { command, args, stream } = run.backend;
+  const { command, args, stream, headlessEnv } = run.backend;
   const { args: promptArgs, input } = await deliverPrompt(run);
   if (stream === 'claude') return runClaude(ctx, run, { ...run, command, args, input });
   const end = await runWatched(ctx.report, {
     ...run,
     command,
     args: [...args, ...promptArgs],
+    env: { ...headlessEnv, ...run.env },
     input,
   });
   return explain(ctx, run, end, undefined);
@@ -75,7 +72,8 @@ async function runClaude(ctx: Context, run: AgentRun, watched: WatchedRun): Prom
       `Claude Code was denied ${[...denied].join(', ')}. To allow a tool, add --allowedTools=NAME to the backend's args.`,
     );
   }
-  if (!result.is_error) return { lastLine: result.result.trim().split('\n').at(-1) ?? '' };
+  if (!result.is_error)
+    return { lastLine: result.result.trim().split('\n').at(-1) || end.lastLine };
   const failed = { ...end, failure: 'failed', tail: [result.result || result.subtype] };
   const isOutOfBudget = run.budgetUsd !== undefined && result.subtype === 'error_max_budget_usd';
   return { ...explain(ctx, run, failed, result.api_error_status), isOutOfBudget };
@@ -83,14 +81,7 @@ async function runClaude(ctx: Context, run: AgentRun, watched: WatchedRun): Prom
 
 function claudeLimits({ disallowedTools, budgetUsd, backend }: AgentRun): string[] {
   // The loop keeps the task list, since Claude Code's own would be gone with the process.
-  const tools = [
-    'TodoWrite',
-    'TaskCreate',
-    'TaskUpdate',
-    'TaskList',
-    'TaskGet',
-    ...disallowedTools,
-  ];
+  const tools = [CLAUDE_TODO_TOOL, ...CLAUDE_TASK_TOOLS, ...disallowedTools];
   const hasOwnBudget = backend.args.some((arg) => arg.startsWith('--max-budget-usd'));
   return [
     `--disallowedTools=${tools.join(',')}`,

@@ -6,7 +6,7 @@ import { withAnySignal } from '../support/signals.js';
 import { redactor } from '../support/secrets.js';
 import { truncate } from '../support/text.js';
 import { silenceLimitMs } from './backends.js';
-import { claimsSuccess, runChecks } from './checks.js';
+import { backpressureOf, claimsSuccess, runChecks } from './checks.js';
 import { declaresCompletion } from './completion.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS, LOOP_CONFIG_FILE } from './config-schema.js';
 import { type Ending, workspaceGone } from './ending.js';
@@ -136,6 +136,7 @@ async function wear(
     events,
     parts,
     codeHats,
+    backend: backend.name,
   });
   let charged = 0;
   const end = await runAgent(ctx, {
@@ -199,6 +200,6 @@ function refused(
 }
 
 function checksFor({ config, workspace }: Run, { hat, setting }: Assignment): Check[] {
-  const commands = config.hats[hat]?.backpressure_commands ?? config.backpressure_commands;
+  const commands = backpressureOf(config, hat);
   return [...commands.map((command) => ({ command, cwd: workspace })), ...(setting.checks ?? [])];
 }

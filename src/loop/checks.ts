@@ -3,7 +3,7 @@ import { runWatched } from '../agents/watched-run.js';
 import type { Context, Environment } from '../support/context.js';
 import { redactor } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
-import { DEFAULT_HAT_TIMEOUT_SECONDS } from './config-schema.js';
+import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from './config-schema.js';
 import { trackerFor } from './orphans.js';
 import type { Check, LoopEvent } from './supervisor.js';
 import { HUMAN_INTERACT } from './topics.js';
@@ -23,6 +23,11 @@ interface CheckFailure {
   reason: string;
   /** The end of what it printed, with secrets masked. */
   output: string;
+}
+
+/** The commands that must pass after a hat: its own, else the loop's. */
+export function backpressureOf(config: LoopConfig, hat: string): string[] {
+  return config.hats[hat]?.backpressure_commands ?? config.backpressure_commands;
 }
 
 /** A hat that only reports trouble or asks a question leaves nothing to check. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { lstatSync, readdirSync } from 'node:fs';
+import { type BigIntStats, fstatSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { LoopEvent } from './supervisor.js';
 
@@ -8,6 +8,8 @@ const MOST_FILES = 50_000;
 // Builds and git's own bookkeeping change without any work being done.
 const SKIPPED = new Set(['.git', '.ralph', 'node_modules', 'target', '__pycache__', '.venv']);
 const ALSO_WATCHED = ['.ralph/agent', '.git/logs/HEAD'];
+// After `run >run.log`, what the loop prints must not pass for an agent's work.
+const OUTPUT_DESCRIPTORS = [1, 2];
 
 /** Tells whether paid iterations get anywhere. */
 export class ProgressWatch {
@@ -47,11 +49,16 @@ export class ProgressWatch {
 /** A sum that any change to a file alters. Undefined where there are too many files to tell. */
 function fingerprintOf(workspace: string): bigint | undefined {
   const paths = [workspace, ...ALSO_WATCHED.map((path) => join(workspace, path))];
+  const ownOutput = OUTPUT_DESCRIPTORS.map((descriptor) => fstatSync(descriptor, { bigint: true }));
   let sum = 0n;
   for (const path of paths) {
     if (paths.length > MOST_FILES) return undefined;
     try {
-      const found = lstatSync(path === workspace ? `${path}/` : path, { bigint: true });
+      const found = lstatSync(path === workspace ? `${path}/` : path, {
+        bigint: true,
+        throwIfNoEntry: false,
+      });
+      if (!found || ownOutput.some((output) => isSameFile(output, found))) continue;
       sum += found.ctimeNs + found.size + found.ino;
       if (!found.isDirectory()) continue;
       for (const name of readdirSync(path)) if (!SKIPPED.has(name)) paths.push(join(path, name));
@@ -60,4 +67,8 @@ function fingerprintOf(workspace: string): bigint | undefined {
     }
   }
   return sum;
+}
+
+function isSameFile(a: BigIntStats, b: BigIntStats): boolean {
+  return a.ino === b.ino && a.dev === b.dev;
 }

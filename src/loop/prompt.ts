@@ -13,6 +13,9 @@ import { RALPH, TASK_RESUME, TASK_START } from './topics.js';
 // All payloads together. Each keeps a fair share, and the events file has them whole.
 const MAX_PAYLOADS = 200_000;
 
+/** A caller's part with this title takes the place of the loop's own, for a hat. */
+const CLOSING_TITLE = 'How to finish';
+
 interface PromptRequest {
   config: LoopConfig;
   workspace: string;
@@ -23,13 +26,16 @@ interface PromptRequest {
   parts?: readonly PromptPart[];
   /** Hats that code wears, which Ralph need not know. */
   codeHats?: readonly string[];
+  /** The name of the hat's backend, if the caller has looked it up. */
+  backend?: string;
 }
 
 /** The exact prompt of one iteration. What changes least comes first, for the provider's cache. */
 export async function hatPrompt(ctx: Context, request: PromptRequest): Promise<PromptPart[]> {
   const { config, workspace, hat: id = RALPH, events } = request;
   const hat = config.hats[id];
-  const { name: backend } = await backendFor(ctx, config, id, workspace);
+  const backend = request.backend ?? (await backendFor(ctx, config, id, workspace)).name;
+  const hasOwnClosing = hat && request.parts?.some(({ title }) => title === CLOSING_TITLE);
   const parts = [
     ...(hat ? [await hatPart(ctx, config, hat)] : await ralphParts(ctx, request)),
     loopPart('Rules', await rules(ctx, config)),
@@ -39,7 +45,7 @@ export async function hatPrompt(ctx: Context, request: PromptRequest): Promise<P
     loopPart('Scratchpad', await scratchpadText(ctx, request, id)),
     loopPart('Events', eventsText(events)),
     // Never the objective: an agent that echoes its prompt must not end on the promise.
-    loopPart('When you are done', await closingText(ctx, config, hat)),
+    loopPart(CLOSING_TITLE, hasOwnClosing ? '' : await closingText(ctx, config, hat)),
   ];
   return parts.filter(({ text }) => text.trim() !== '');
 }

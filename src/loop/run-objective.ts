@@ -1,9 +1,10 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { unknownBackend } from '../agents/backend.js';
 import { openChannel } from '../human/open-channel.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
-import { UserError } from '../support/errors.js';
+import { UsageError, UserError } from '../support/errors.js';
 import { exists, userPath } from '../support/files.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { backendFor, probeAgents } from './backends.js';
@@ -12,43 +13,33 @@ import { LOOP_CONFIG_FILE, type LoopConfig } from './config-schema.js';
 import { dollars } from './holds.js';
 import { readObjective } from './prompt.js';
 import { type LoopResult, runLoop } from './run-loop.js';
+import { rememberRequest, type RunRequest, withLastRequest } from './run-request.js';
 import { readRunState } from './run-state.js';
 import type { Supervisor } from './supervisor.js';
 import { hatFor, RALPH, TASK_START } from './topics.js';
 import { holdWorkspace } from './workspace-lock.js';
 
-/** What a user asks of `run`. Each field that is set beats the config. */
-interface RunRequest {
-  configFile?: string;
-  prompt?: string;
-  promptFile?: string;
-  backend?: string;
-  maxIterations?: number;
-  completionPromise?: string;
-  /** More arguments for the loop's backend. */
-  backendArgs: string[];
-  resume: boolean;
-}
-
 /** Runs the loop in the current folder, with the human on Telegram or at `input`. */
 export async function runObjective(
   ctx: Context,
-  request: RunRequest,
+  asked: RunRequest,
   { signal, input }: { signal: AbortSignal; input?: NodeJS.ReadableStream },
 ): Promise<LoopResult> {
   const workspace = ctx.cwd;
+  if (asked.resume && !(await readRunState(workspace))) {
+    throw new UserError(
+      `There is no run to continue in ${workspace}. Start one without --continue.`,
+    );
+  }
+  const request = await withLastRequest(workspace, asked);
   const { config, configFile } = await settingsFor(ctx, request);
   for (const { kind, message } of await probeAgents(ctx, config)) {
     if (kind === 'cli') throw new UserError(message);
     ctx.report.warn(message);
   }
-  if (request.resume && !(await readRunState(workspace))) {
-    throw new UserError(
-      `There is no run to continue in ${workspace}. Start one without --continue.`,
-    );
-  }
   const release = await holdWorkspace(ctx, workspace);
   try {
+    await rememberRequest(workspace, request);
     const finish = new AbortController();
     const { supervisor, status } = statusKeeper();
     const controls = { status, stop: () => finish.abort() };
@@ -75,7 +66,7 @@ export async function runObjective(
 
 /** What a run would do, as lines to print. Nothing is started or written. */
 export async function describeRun(ctx: Context, request: RunRequest): Promise<string[]> {
-  const { config, objective } = await settingsFor(ctx, request);
+  const { config, objective } = await settingsFor(ctx, await withLastRequest(ctx.cwd, request));
   const loop = config.event_loop;
   const start = loop.starting_event ?? TASK_START;
   const limits = [
@@ -94,7 +85,7 @@ export async function describeRun(ctx: Context, request: RunRequest): Promise<st
   for (const id of [RALPH, ...Object.keys(config.hats)]) {
     const { name, command, args } = await backendFor(ctx, config, id, ctx.cwd);
     const triggers = config.hats[id]?.triggers.join(', ') ?? 'every other event';
-    lines.push(oneLine(`${id} on ${triggers}`).replace(/^/, '  '));
+    lines.push(`  ${oneLine(`${id} on ${triggers}`)}`);
     lines.push(`    ${oneLine(`${name}: ${[command, ...args].join(' ')}`)}`);
   }
   for (const { message } of await probeAgents(ctx, config)) ctx.report.warn(message);
@@ -105,6 +96,8 @@ async function settingsFor(
   ctx: Context,
   request: RunRequest,
 ): Promise<{ config: LoopConfig; configFile: string; objective: string }> {
+  const unknown = unknownBackend(request.backend ?? 'auto');
+  if (unknown) throw new UsageError(unknown);
   const named = request.configFile ?? (ctx.env.RALPH_CONFIG || undefined);
   const configFile = userPath(ctx, named ?? LOOP_CONFIG_FILE);
   const isAbsent = named === undefined && !(await exists(configFile));

@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { writeAtomic } from '../support/files.js';
 import { readJson } from '../support/json-file.js';
@@ -68,11 +69,20 @@ export function readRunState(workspace: string): Promise<RunState | undefined> {
  * outlives a power cut, which matters where the state is the only copy, as of a human's message.
  */
 export function stateSaver(workspace: string, state: RunState): (fsync?: boolean) => Promise<void> {
+  const file = join(workspace, RUN_STATE_FILE);
   let saved = '';
   return async (fsync = true) => {
     const text = `${JSON.stringify({ ...state, activations: [...state.activations] })}\n`;
     if (text === saved) return;
-    await writeAtomic(join(workspace, RUN_STATE_FILE), text, { fsync });
+    if (fsync) await writeAtomic(file, text);
+    else replaceQuickly(file, text);
     saved = text;
   };
+}
+
+/** Twice an iteration, `writeAtomic` would be the loop's largest cost. There is only one writer. */
+function replaceQuickly(file: string, text: string): void {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(`${file}.new`, text);
+  renameSync(`${file}.new`, file);
 }

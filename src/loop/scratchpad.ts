@@ -1,6 +1,6 @@
+import { existsSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { unlessMissing } from '../support/files.js';
 import { normalizeText } from '../support/text.js';
 import type { LoopConfig } from './config-schema.js';
 
@@ -22,16 +22,18 @@ export async function readScratchpad(
 ): Promise<Scratchpad | undefined> {
   const { enabled, path } = config.hats[hat]?.scratchpad ?? config.core.scratchpad;
   if (!enabled) return undefined;
-  const file = await unlessMissing(open(resolve(workspace, path)));
+  const full = resolve(workspace, path);
+  const found = existsSync(full) && statSync(full);
+  // Opening a named pipe would block for ever.
+  if (!found || !found.isFile()) return { path, text: '', isCut: false };
+  const file = await open(full);
   try {
-    const found = await file?.stat();
-    if (!file || !found?.isFile()) return { path, text: '', isCut: false };
     const position = Math.max(0, found.size - MAX_BYTES);
     const { buffer, bytesRead } = await file.read(Buffer.alloc(MAX_BYTES), 0, MAX_BYTES, position);
     const text = normalizeText(buffer.toString('utf8', 0, bytesRead)).replace(/^\uFFFD+/, '');
     return { path, text: text.trim(), isCut: position > 0 };
   } finally {
-    await file?.close();
+    await file.close();
   }
 }
 

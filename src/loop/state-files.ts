@@ -2,6 +2,7 @@
 export const STATE_FOLDER = '.ralph';
 export const EVENTS_MARKER = '.ralph/current-events';
 export const RUN_STATE_FILE = '.ralph/loop-state.json';
+export const REQUEST_FILE = '.ralph/request.json';
 export const SPEND_FILE = '.ralph/spend.json';
 export const HOLDER_FILE = '.ralph/holder.json';
 export const AGENT_TREE_FILE = '.ralph/agent-process.jsonl';

@@ -21,7 +21,11 @@ export const textsSchema = z
   .default([]);
 
 const eventSchema = z.union([
-  z.strictObject({ topic: z.string().min(1), payload: z.json().optional() }),
+  z.strictObject({
+    topic: z.string().min(1),
+    payload: z.json().optional(),
+    ts: z.string().optional(),
+  }),
   z.strictObject({ raw: z.string().describe('A line to write as it is, such as a broken one.') }),
 ]);
 
@@ -90,7 +94,7 @@ function playOf({ writes, run, output, exit_code }: Step, scratchpad: string, ts
   const files = Object.entries(writes.files);
   if (writes.scratchpad !== undefined) files.push([scratchpad, writes.scratchpad]);
   const lines = writes.events.map((event) =>
-    'raw' in event ? event.raw : JSON.stringify({ ...event, ts }),
+    'raw' in event ? event.raw : JSON.stringify({ ...event, ts: event.ts ?? ts }),
   );
   return [
     'set -e',

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { chmodSync } from 'node:fs';
+import { ClaudeStream } from '../../src/agents/claude-stream.js';
 import { agentEnvironment } from '../../src/agents/environment.js';
 import { refusalIn } from '../../src/agents/refusal.js';
 import { backendFor, probeAgents } from '../../src/loop/backends.js';
@@ -45,6 +46,15 @@ describe('command lines', () => {
     [{ command: 'mine', prompt_mode: 'stdin' }, 'mine'],
   ])('%j', async (backend, line) => {
     expect((await startOf(line.split(' ')[0], { backend })).line).toBe(line);
+  });
+
+  test('gemini trusts the workspace, unless the user says otherwise', async () => {
+    const trustWith = async (env) =>
+      /TRUST_WORKSPACE=(\w+)/.exec(
+        (await startOf('gemini', { backend: 'gemini' }, {}, env)).box.read('env'),
+      )[1];
+    expect(await trustWith({})).toBe('true');
+    expect(await trustWith({ GEMINI_CLI_TRUST_WORKSPACE: 'false' })).toBe('false');
   });
 
   test('a hat inherits cli.backend, and adds its own arguments', async () => {
@@ -180,6 +190,7 @@ describe('last words', () => {
     ['Weekly limit reached · resets 9am (Nowhere/Land)', undefined],
     ['Usage limit reached · resets 8:59am (UTC)', undefined],
     ['429 Too Many Requests', undefined],
+    ['Request failed with status code 429', undefined],
   ])('%s', (text, resetAt) => {
     expect(refusalIn(text, undefined, now)).toEqual({
       kind: 'limit',
@@ -190,9 +201,15 @@ describe('last words', () => {
   test.each([
     ['Invalid API key · Please run /login', 'auth'],
     ['Error: 401 Unauthorized', 'auth'],
+    ['API Error: 401', 'auth'],
     ['FAIL src/limit.test.ts:429', undefined],
     ['Added the rate limiter', undefined],
   ])('%s', (text, kind) => {
     expect(refusalIn(text, undefined, now)?.kind).toBe(kind);
   });
+});
+
+test("Claude's message is shown even without its id and usage", () => {
+  const message = { content: [{ type: 'text', text: 'Reading.' }] };
+  expect(new ClaudeStream().read(JSON.stringify({ type: 'assistant', message }))).toBe('Reading.');
 });

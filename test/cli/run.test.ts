@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { checkPollLog } from '../../src/validate/poll-log/check.js';
 import { LoopBench } from '../helpers/loop.js';
-import { isAlive, waitFor } from '../helpers/sandbox.js';
+import { CLI, isAlive, waitFor } from '../helpers/sandbox.js';
 
 const POLLER = {
   event_loop: {
@@ -114,11 +114,29 @@ describe('flags', () => {
     expect(loop.box.read('args')).toMatch(/^(?!.*--for-codex).* --model opus /);
   });
 
+  test('--continue keeps the config and the objective, and -q hides the agent', async () => {
+    const loop = new LoopBench({}, { ralph: 'echo chatter' });
+    loop.box.write('app/other.yml', loop.box.read('app/ralph.yml'));
+    loop.box.write('app/ralph.yml', 'not: [this one');
+    await loop.start(['-c', 'other.yml', '-p', 'Another goal.', '--max-iterations', '1']).done;
+    const args = ['--continue', '-q', '--skip-preflight', '--max-iterations', '1'];
+    const { code, stdout } = await loop.start(args).done;
+    expect([code, stdout]).toEqual([2, expect.not.stringContaining('chatter')]);
+    expect(loop.prompts[1]).toContain('Another goal.');
+  });
+
+  test('a log of the run in the workspace is no progress', async () => {
+    const loop = new LoopBench({ event_loop: { max_iterations: 7 } }, { ralph: 'echo thinking' });
+    const script = 'cd app && exec "$@" run >run.log 2>&1';
+    await loop.box.spawn('sh', ['-c', script, 'sh', process.execPath, CLI]).done;
+    expect(loop.box.read('app/run.log')).toContain('(loop_stale) after 5 iterations');
+  });
+
   test.each([
     [['-c', 'gone.yml'], 1, 'There is no gone.yml'],
     [['-P', 'gone.md'], 1, 'There is no gone.md'],
     [['-p', ' '], 1, 'The prompt is empty'],
-    [['-b', 'nonsense'], 1, "There is no backend 'nonsense'"],
+    [['-b', 'nonsense', '--dry-run'], 2, "There is no backend 'nonsense'"],
     [['--continue'], 1, 'There is no run to continue'],
     [['--max-iterations', 'ten'], 2, 'Write a whole number'],
     [['-p', 'a', '-P', 'b'], 2, 'cannot be used with'],

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { workspaceRoot } from '../../loop/tools/workspace-root.js';
 import { userPath } from '../../support/files.js';
 import type { Door } from '../door.js';
@@ -28,11 +28,6 @@ export function formatOption(formats: Format[] = ['table', 'json', 'quiet']): Op
   return new Option('--format <format>', 'quiet prints only ids')
     .choices(formats)
     .default(formats[0]);
-}
-
-export function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
-  return Number(text);
 }
 
 /** Prints one item or a list of them. `text` is the form for reading. */

@@ -4,7 +4,8 @@ import { spellStatus, TASK_STATUSES, type TaskStatus } from '../../loop/tools/ta
 import type { Task, TaskDraft, TaskQuery, Tasks } from '../../loop/tools/tasks.js';
 import { oneLine } from '../../support/text.js';
 import type { Door } from '../door.js';
-import { type Format, formatOption, present, toolGroup, wholeNumber } from './options.js';
+import { wholeNumber } from '../whole-number.js';
+import { type Format, formatOption, present, toolGroup } from './options.js';
 
 const MOVES: { verb: string; status: TaskStatus; done: string; description: string }[] = [
   { verb: 'start', status: 'in_progress', done: 'Started', description: 'Begin a task' },
@@ -20,9 +21,7 @@ export function registerTask(tools: Command, door: Door): void {
   const open: Open = async () => {
     const { Tasks } = await import('../../loop/tools/tasks.js');
     const tasks = new Tasks(workspace(), door.ctx.clock);
-    for (const line of await tasks.unreadableLines()) {
-      door.ctx.report.warn(`${tasks.file.path}:${line} is not a task. Mend or remove that line.`);
-    }
+    for (const problem of await tasks.problems()) door.ctx.report.warn(problem);
     return tasks;
   };
   registerAdding(group.command('add <title>').description('Add a task'), door, open);

@@ -1,9 +1,11 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
+import type { Context } from '../../support/context.js';
 import { UsageError } from '../../support/errors.js';
 import { plural } from '../../support/text.js';
 import type { Door } from '../door.js';
 import { personInput } from '../person.js';
 import { untilSignalled } from '../signals.js';
+import { wholeNumber } from '../whole-number.js';
 
 interface RunFlags {
   config?: string;
@@ -14,10 +16,20 @@ interface RunFlags {
   completionPromise?: string;
   continue?: boolean;
   dryRun?: boolean;
+  quiet?: boolean;
 }
 
+// With these, ralph's users ask for what every run here does.
+const IMPLIED_FLAGS = [
+  '-a, --autonomous',
+  '--no-tui',
+  '--no-auto-merge',
+  '--skip-preflight',
+  '-v, --verbose',
+];
+
 export function registerRun(program: Command, door: Door): void {
-  program
+  const command = program
     .command('run')
     .description('Run the hats of a ralph.yml in this folder until the objective is met.')
     .usage('[options] [-- backend arguments]')
@@ -30,10 +42,9 @@ export function registerRun(program: Command, door: Door): void {
     .option('--completion-promise <text>', 'what Ralph says when all is done')
     .option('--continue', 'go on with the last run, from its pending events')
     .option('--dry-run', 'check the config and show what would run')
-    // ralph's ways to ask for a headless run, which is the only kind here.
-    .addOption(new Option('-a, --autonomous').hideHelp())
-    .addOption(new Option('--no-tui').hideHelp())
+    .option('-q, --quiet', 'leave out what agents and checks print')
     .action((backendArgs: string[], flags: RunFlags) => run(door, backendArgs, flags));
+  for (const flag of IMPLIED_FLAGS) command.addOption(new Option(flag).hideHelp());
 }
 
 async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags): Promise<void> {
@@ -44,6 +55,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     throw new UsageError('--completion-promise is blank. Give it a word, such as LOOP_COMPLETE.');
   }
   const { describeRun, runObjective } = await import('../../loop/run-objective.js');
+  await warnInWorkspace(ctx);
   const request = {
     ...flags,
     configFile: flags.config,
@@ -55,7 +67,10 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     return;
   }
   const input = personInput();
-  const result = await untilSignalled((signal) => runObjective(ctx, request, { signal, input }));
+  const report = flags.quiet ? { ...ctx.report, output: () => undefined } : ctx.report;
+  const result = await untilSignalled((signal) =>
+    runObjective({ ...ctx, report }, request, { signal, input }),
+  );
   const { reason, message, iterations, costUsd, exitCode } = result;
   const cost = costUsd > 0 ? ` and $${costUsd.toFixed(2)}` : '';
   const summary = `The loop ended (${reason}) after ${plural(iterations, 'iteration')}${cost}. ${message}`;
@@ -64,7 +79,11 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
   process.exitCode = exitCode;
 }
 
-function wholeNumber(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Write a whole number, such as 20.');
-  return Number(text);
+async function warnInWorkspace(ctx: Context): Promise<void> {
+  const { findWorkspace } = await import('../../member/workspace/workspace.js');
+  const workspace = await findWorkspace(ctx);
+  if (workspace?.dir !== ctx.cwd) return;
+  ctx.report.warn(
+    `Here a model runs every scan, idle or not. 'botminter launch ${workspace.member}' scans for free.`,
+  );
 }

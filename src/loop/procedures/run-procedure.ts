@@ -2,14 +2,17 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { join, resolve } from 'node:path';
-import { BACKEND_NAMES, isBackendName } from '../../agents/backend-table.js';
-import { type Backend, resolveBackend } from '../../agents/backend.js';
+import {
+  CLAUDE_TASK_TOOLS,
+  CLAUDE_TODO_TOOL,
+  MAX_ARGUMENT_BYTES,
+} from '../../agents/backend-table.js';
+import { type Backend, resolveBackend, unknownBackend } from '../../agents/backend.js';
 import { withheldIn } from '../../agents/environment.js';
 import type { Context } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
 import { exists, writeAtomic } from '../../support/files.js';
 import { renderTemplate } from '../../support/template.js';
-import { oneLine } from '../../support/text.js';
 import { backendFor } from '../backends.js';
 import { LOOP_CONFIG_FILE } from '../config-schema.js';
 import { loadLoopConfig } from '../config.js';
@@ -17,12 +20,7 @@ import { RALPH } from '../topics.js';
 import { type Addendum, procedurePrompt } from './procedure-prompt.js';
 
 const PROMPT_FILE = '.ralph/procedure.md';
-// Linux refuses an argument of 128 KiB.
-const MAX_ARGUMENT_BYTES = 100_000;
 const TEAMS_VARIABLE = 'CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS';
-// The procedures keep their state in files. Teammates, though, coordinate through the task tools.
-const TODO_TOOL = 'TodoWrite';
-const TASK_TOOLS = ['TaskCreate', 'TaskUpdate', 'TaskList', 'TaskGet'];
 
 export interface ProcedureRequest {
   /** The name of a file in skeletons/procedures. */
@@ -45,8 +43,7 @@ export async function runProcedure(
   if (request.teams && !teams) {
     ctx.report.warn('--teams is only supported with the Claude backend, ignoring');
   }
-  const read = (name: string): Promise<string> =>
-    renderTemplate(ctx, `procedures/${name}.md`);
+  const read = (name: string): Promise<string> => renderTemplate(ctx, `procedures/${name}.md`);
   const addendums: Addendum[] = teams ? [['team-instructions', await read('team-addendum')]] : [];
   const prompt = procedurePrompt(await read(request.procedure), addendums, request.input);
   const args = [
@@ -72,11 +69,8 @@ async function chooseBackend(
   request: ProcedureRequest,
 ): Promise<{ backend: Backend; extraArgs: string[] }> {
   const { backend: name, config: file = LOOP_CONFIG_FILE } = request;
-  if (name !== undefined && !isBackendName(name) && name !== 'auto' && name !== 'custom') {
-    throw new UsageError(
-      `There is no backend '${oneLine(name)}'. Choose from: ${BACKEND_NAMES.join(', ')}, auto, custom.`,
-    );
-  }
+  const unknown = unknownBackend(name ?? 'auto');
+  if (unknown) throw new UsageError(unknown);
   const hasConfig = request.config !== undefined || (await exists(resolve(ctx.cwd, file)));
   const { config } = hasConfig ? await loadLoopConfig(ctx, file) : {};
   if (config && (name === undefined || name === config.cli.backend)) {
@@ -93,8 +87,9 @@ async function chooseBackend(
   };
 }
 
+/** The procedures keep their state in files. Teammates, though, coordinate through the task tools. */
 function withheldTools(teams: boolean): string {
-  return `--disallowedTools=${[TODO_TOOL, ...(teams ? [] : TASK_TOOLS)].join(',')}`;
+  return `--disallowedTools=${[CLAUDE_TODO_TOOL, ...(teams ? [] : CLAUDE_TASK_TOOLS)].join(',')}`;
 }
 
 async function promptArguments(ctx: Context, backend: Backend, prompt: string): Promise<string[]> {

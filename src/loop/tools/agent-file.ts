@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import type { Clock } from '../../support/clock.js';
@@ -18,6 +19,8 @@ export class AgentFile {
   }
 
   async read(): Promise<string> {
+    // Every prompt asks, and mostly there is none.
+    if (!existsSync(this.path)) return '';
     return (await readText(this.path, MAX_FILE_BYTES)) ?? '';
   }
 

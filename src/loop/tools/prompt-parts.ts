@@ -63,6 +63,7 @@ async function taskParts(ctx: Context, request: ToolPartsRequest): Promise<Promp
     return truncate(oneLine(`- ${id} [${state}, P${priority}] ${title}`), MAX_LINE);
   });
   if (open.length > lines.length) lines.push(`(${open.length - lines.length} more)`);
+  lines.push(...(await tasks.problems()).slice(0, MAX_TASKS_SHOWN));
   const title = 'Open tasks (finish one with `ralph tools task close ID`)';
   return [{ title, scope: 'loop', text: lines.join('\n') }];
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
@@ -46,7 +47,8 @@ export async function findSkills(
 ): Promise<Skill[]> {
   const found = [...(await builtInSkills(ctx))];
   for (const dir of dirs.length > 0 ? dirs : [DEFAULT_DIR]) {
-    found.push(...(await skillsIn(ctx, resolve(workspaceDir, dir), 'file')));
+    const path = resolve(workspaceDir, dir);
+    if (existsSync(path)) found.push(...(await skillsIn(ctx, path, 'file')));
   }
   return [...new Map(found.map((skill) => [skill.name, skill])).values()]
     .filter((skill) => overrides[skill.name]?.enabled !== false)

@@ -3,9 +3,13 @@ import * as z from 'zod';
 import { type Clock, systemClock } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
+import { parseJson } from '../../support/json-file.js';
 import { oneLine } from '../../support/text.js';
 import { AgentFile, checkEntry, daysAgo, freshId } from './agent-file.js';
 import { spellStatus, TASK_STATUSES, type TaskStatus } from './task-status.js';
+
+const DEFAULT_PRIORITY = 3;
+const prioritySchema = z.coerce.number().int().min(1).max(5).default(DEFAULT_PRIORITY);
 
 // Loose, so that fields which a person or a newer ralph added survive a change.
 const taskSchema = z.looseObject({
@@ -14,7 +18,8 @@ const taskSchema = z.looseObject({
   description: z.string().nullish(),
   key: z.string().nullish(),
   status: z.string().default('open').transform(spellStatus).pipe(z.enum(TASK_STATUSES)),
-  priority: z.coerce.number().int().min(1).max(5).catch(3),
+  // A task with a broken priority is still to be done. `problems` tells of it.
+  priority: prioritySchema.catch(DEFAULT_PRIORITY),
   blocked_by: z
     .array(z.string())
     .nullish()
@@ -79,10 +84,12 @@ export class Tasks {
     return taskWithId(await this.list({ all: true }), id);
   }
 
-  /** The numbers of the lines that hold something other than a task. */
-  async unreadableLines(): Promise<number[]> {
-    const lines = (await this.file.read()).split('\n');
-    return lines.flatMap((line, index) => (line.trim() && !parseTask(line) ? [index + 1] : []));
+  /** One sentence for each line that a person must mend. */
+  async problems(): Promise<string[]> {
+    return (await this.file.read()).split('\n').flatMap((line, index) => {
+      const problem = line.trim() && problemIn(line);
+      return problem ? [`${this.file.path}:${index + 1} ${problem}`] : [];
+    });
   }
 
   async add(draft: TaskDraft): Promise<{ task: Task; existed: boolean }> {
@@ -139,11 +146,14 @@ function rank({ status }: Task): number {
 }
 
 function parseTask(line: string): Task | undefined {
-  try {
-    return taskSchema.safeParse(JSON.parse(line)).data;
-  } catch {
-    return undefined;
-  }
+  return line.trim() === '' ? undefined : taskSchema.safeParse(parseJson(line)).data;
+}
+
+function problemIn(line: string): string | undefined {
+  if (!parseTask(line)) return 'is not a task. Mend or remove that line.';
+  const { priority } = parseJson(line) as { priority?: unknown };
+  if (prioritySchema.safeParse(priority).success) return undefined;
+  return `has no priority from 1 to 5, so it counts as ${DEFAULT_PRIORITY}. Write one.`;
 }
 
 function tasksIn(text: string): Task[] {

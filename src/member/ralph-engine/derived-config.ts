@@ -1,3 +1,4 @@
+import { backpressureOf } from '../../loop/checks.js';
 import type { Hat, LoopConfig } from '../../loop/config-schema.js';
 import type { PromptPart } from '../../loop/supervisor.js';
 import { hatFor, HUMAN_INTERACT, RALPH, TASK_RESUME, TASK_START } from '../../loop/topics.js';
@@ -51,10 +52,6 @@ export function rescanTopic(scanner: Hat | undefined): string {
   return scanner?.default_publishes ?? 'board.rescan';
 }
 
-export function checksOf(config: LoopConfig, hat: Hat | undefined): string[] {
-  return hat?.backpressure_commands ?? config.backpressure_commands;
-}
-
 function deriveHat({ config, scannerHat, parts }: Derivation, id: string, hat: Hat): object {
   const common = {
     ...hat,
@@ -75,7 +72,7 @@ function deriveHat({ config, scannerHat, parts }: Derivation, id: string, hat: H
       default_publishes: rescanTopic(hat),
     };
   }
-  const checks = checksOf(config, hat).map((command) => `- \`${command}\``);
+  const checks = backpressureOf(config, id).map((command) => `- \`${command}\``);
   const gate = { title: 'These must pass before you emit', scope: 'hat', text: checks.join('\n') };
   return {
     ...common,

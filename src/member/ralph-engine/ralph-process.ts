@@ -2,6 +2,7 @@ import { delimiter, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import which from 'which';
 import { agentEnvironment, withheldIn } from '../../agents/environment.js';
+import { LAST_WORDS } from '../../agents/refusal.js';
 import type { LoopConfig } from '../../loop/config-schema.js';
 import { trackerFor } from '../../loop/orphans.js';
 import { writeShims } from '../../loop/tools/shims.js';
@@ -16,8 +17,15 @@ export const DERIVED_CONFIG_FILE = '.ralph/derived-ralph.yml';
 
 const TAIL_LINES = 8;
 const MAX_LINE = 4000;
+const END_OF_ITERATION = /^\[iter \d+\/\d+ done\]/;
 // Here the agent runs the scan, so it needs what the scanner needs.
 const SCANNER_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN', PROJECT_TOKEN_VARIABLE];
+
+interface RalphOutput {
+  lastLines: string[];
+  /** How its last agent's output ended. */
+  lastWords: string[];
+}
 
 /** The path of ralph-orchestrator's binary. */
 export async function requireRalph(ctx: Context): Promise<string> {
@@ -37,12 +45,13 @@ export function ralphCommand(config: LoopConfig): string {
 export async function runRalph(
   ctx: Context,
   run: { dir: string; config: LoopConfig; botToken?: string; signal: AbortSignal },
-): Promise<{ lastLines: string[] }> {
+): Promise<RalphOutput> {
   const { dir, config, botToken, signal } = run;
   const shims = await writeShims(ctx, 'scanner.sh', join(dir, '.ralph', 'ralph-bin'), [
     'botminter',
   ]);
   const lastLines: string[] = [];
+  let lastWords: string[] = [];
   await runProcess({
     command: await requireRalph(ctx),
     args: ralphArguments(config),
@@ -52,11 +61,12 @@ export async function runRalph(
     track: trackerFor(dir),
     onLine: (raw) => {
       const line = truncate(stripVTControlCharacters(raw), MAX_LINE);
+      if (END_OF_ITERATION.test(line)) lastWords = lastLines.slice(-LAST_WORDS);
       if (line.trim() !== '' && lastLines.push(line) > TAIL_LINES) lastLines.shift();
       ctx.report.output(`${line}\n`);
     },
   });
-  return { lastLines };
+  return { lastLines, lastWords };
 }
 
 // `-a` keeps ralph's full-screen interface off, and `-P` takes a file where `-p` takes text.

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { claimsSuccess, runChecks } from '../../loop/checks.js';
+import { backpressureOf, claimsSuccess, runChecks } from '../../loop/checks.js';
 import type { LoopConfig } from '../../loop/config-schema.js';
 import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { appendEvent, currentEventsFile } from '../../loop/events-file.js';
@@ -14,7 +14,7 @@ import type { Context } from '../../support/context.js';
 import { writeAtomic } from '../../support/files.js';
 import { readJson } from '../../support/json-file.js';
 import type { Scanner, ScanResult } from '../scanner.js';
-import { checksOf, rescanTopic } from './derived-config.js';
+import { rescanTopic } from './derived-config.js';
 
 const RELAY_FOLDER = '.ralph/relay';
 const HANDOFF_FILE = `${RELAY_FOLDER}/handoff.json`;
@@ -102,7 +102,7 @@ async function handOver(
   if (setting === 'skip') return false;
   const payload = [event.payload, uniqueStamp(ctx), renderPrompt(setting.parts ?? [])].join('\n\n');
   appendEvent(file, { topic, payload });
-  const own = checksOf(config, config.hats[hat]).map((command) => ({ command, cwd: workspaceDir }));
+  const own = backpressureOf(config, hat).map((command) => ({ command, cwd: workspaceDir }));
   const checks = [...own, ...(setting.checks ?? [])];
   const handoff: Handoff = { hat, topic, file, cursor: cursorAtEnd(file), checks };
   await writeAtomic(join(workspaceDir, HANDOFF_FILE), JSON.stringify(handoff));

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
+import { type Refusal, refusalIn } from '../../agents/refusal.js';
 import type { LoopConfig } from '../../loop/config-schema.js';
 import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { currentEventsFile } from '../../loop/events-file.js';
@@ -19,6 +20,7 @@ import { prepareRobot, type Robot } from './robot.js';
 const ASK_EVERY_MS = 2000;
 const SHORTEST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 30 * 60_000;
+const MOST_FAILURES = 8;
 const LAST_ROW_BYTES = 8192;
 const LIMITS = ['max_iterations', 'max_runtime'];
 const FINAL_REASONS = ['completed', 'cancelled', 'stopped', 'max_cost'];
@@ -27,6 +29,8 @@ const YAML_FOR_RALPH = { aliasDuplicateObjects: false };
 interface RalphEnding {
   reason: string;
   iterations: number;
+  /** What the last agent's last words would mean, if it failed. */
+  refusal?: Refusal;
 }
 
 interface RalphShift {
@@ -51,16 +55,16 @@ export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<s
   const robot = await prepareRobot(ctx, shift.workspace.dir, shift.config);
   if (robot.obstacle) ctx.report.info(`${robot.obstacle} ralph runs without Telegram.`);
   const cooldownMs = shift.config.event_loop.cooldown_delay_seconds * 1000;
-  let setbacks = 0;
+  const setbacks = new Setbacks();
   while (!shift.signal.aborted && (await shift.proceed())) {
     const began = ctx.clock.now();
     const run = await runOnce(ctx, shift, robot);
     if (run === undefined) break;
     if (FINAL_REASONS.includes(run.reason)) return run.reason;
     const isHealthy = LIMITS.includes(run.reason) && run.iterations > 0;
-    if (isHealthy || ctx.clock.now() - began > LONGEST_WAIT_MS) setbacks = 0;
-    if (!isHealthy) setbacks += 1;
-    const backoffMs = Math.max(cooldownMs, SHORTEST_WAIT_MS) * 2 ** setbacks;
+    if (isHealthy || ctx.clock.now() - began > LONGEST_WAIT_MS) setbacks.forget();
+    if (!isHealthy) setbacks.add(run);
+    const backoffMs = Math.max(cooldownMs, SHORTEST_WAIT_MS) * 2 ** setbacks.count;
     const waitMs = Math.max(cooldownMs, Math.min(backoffMs, LONGEST_WAIT_MS));
     const notice = `ralph ended (${run.reason}). It starts again in ${formatDuration(waitMs)}.`;
     if (isHealthy) ctx.report.info(notice);
@@ -68,6 +72,30 @@ export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<s
     if (!(await waitOut(ctx, shift, waitMs))) break;
   }
   return undefined;
+}
+
+/** The runs in a row that ended badly. */
+class Setbacks {
+  count = 0;
+  #failures = 0;
+
+  forget(): void {
+    this.count = this.#failures = 0;
+  }
+
+  /** Throws where another start would be of no use. A usage limit passes by itself. */
+  add({ reason, refusal }: RalphEnding): void {
+    if (refusal?.kind === 'auth') {
+      throw new UserError(
+        "Authentication failed for ralph's agent. Check the model's credential, or log in again.",
+      );
+    }
+    this.count += 1;
+    if (refusal || ++this.#failures < MOST_FAILURES) return;
+    throw new UserError(
+      `ralph failed ${MOST_FAILURES} times in a row, last with ${reason}. Mend what its output above shows, and launch again.`,
+    );
+  }
 }
 
 /** Undefined if the caller ended the run. */
@@ -103,7 +131,8 @@ async function runOnce(
     const said = oneLine(run.value.lastLines.join(' '));
     throw new UserError(`ralph did not start. Mend ralph.yml, or use '--engine builtin': ${said}`);
   }
-  return endingIn(currentEventsFile(dir));
+  const refusal = refusalIn(run.value.lastWords.join('\n'), undefined, ctx.clock.now());
+  return { ...endingIn(currentEventsFile(dir)), refusal };
 }
 
 /** The exit code does not tell a limit from a bad flag; the last row of the events file does. */

@@ -78,17 +78,25 @@ test('ensuring a closed task again updates it and leaves it closed', async () =>
 test('typed lines are read, and broken lines and unknown fields are kept', async () => {
   const { box, tasks } = open(
     '\uFEFF{"id":"a","title":"A","status":"In-Progress","priority":"2","owner":"dev-1"}\r\n' +
-      '{"id":"b","title":"cut sho\r\n\r\n{"id":"c","title":"C"}',
+      '{"id":"b","title":"cut sho\r\n\r\n{"id":"c","title":"C","priority":"high"}',
   );
   expect(await tasks.list()).toMatchObject([
     { id: 'a', status: 'in_progress', priority: 2 },
     { id: 'c', status: 'open', priority: 3 },
   ]);
   await tasks.move('a', 'closed');
-  expect(await tasks.unreadableLines()).toEqual([2]);
+  expect(await tasks.problems()).toEqual([
+    expect.stringContaining(':2 is not a task'),
+    expect.stringContaining(':4 has no priority from 1 to 5'),
+  ]);
   const [changed, ...others] = box.read(FILE).split('\n');
   expect(JSON.parse(changed)).toMatchObject({ status: 'closed', owner: 'dev-1' });
-  expect(others).toEqual(['{"id":"b","title":"cut sho', '', '{"id":"c","title":"C"}', '']);
+  expect(others).toEqual([
+    '{"id":"b","title":"cut sho',
+    '',
+    '{"id":"c","title":"C","priority":"high"}',
+    '',
+  ]);
 });
 
 test('an unknown id, an unknown blocker and an empty title are refused', async () => {

@@ -53,6 +53,17 @@ esac`);
   expect(box.read('runs')).toBe('run -a -c .ralph/derived-ralph.yml -P PROMPT.md\n'.repeat(6));
 });
 
+test.each([
+  ['Invalid API key', 1, 'Authentication failed'],
+  ['Segmentation fault', 8, 'ralph failed 8 times in a row, last with loop_stale'],
+  ['Usage limit reached', 10, 'completed'],
+])('where its agent keeps saying %j, ralph is started %i times', async (words, starts, end) => {
+  const { box, supervise } = await member(`start; echo '${words}'; echo '[iter 3/100 done] dur=0s'
+[ $(wc -l <runs) -lt 10 ] && finish loop_stale 3 || finish completed 1`);
+  expect(await supervise().catch(({ message }) => message)).toContain(end);
+  expect(box.read('runs').trimEnd().split('\n')).toHaveLength(starts);
+});
+
 test('a ralph that refuses the config is quoted, and not started again', async () => {
   const { box, supervise } = await member('echo "Error: bad trigger" >&2; exit 1');
   box.write('.ralph/current-events', 'from an earlier run');
@@ -86,17 +97,25 @@ test('when the shift is over, ralph finishes its iteration', async () => {
 });
 
 test("ralph gets the scanner's token and our botminter, but nothing of the runner's", async () => {
-  const env = { GH_TOKEN: 'gh', INPUT_TOKEN: 'x', ACTIONS_RUNTIME_TOKEN: 'x', CLAUDECODE: '1', ...BOT };
+  const env = {
+    GH_TOKEN: 'gh',
+    INPUT_TOKEN: 'x',
+    ACTIONS_RUNTIME_TOKEN: 'x',
+    CLAUDECODE: '1',
+    ...BOT,
+  };
   const { box, supervise } = await member(
     'start; botminter board approve 1 2>refusal; finish completed 1',
     'cli: { env: { MODE: fast } }',
     env,
   );
   await supervise();
-  expect(box.read('env').match(/^(GH_|INPUT_|ACTIONS_|CLAUDE|RALPH_TEL|MODE).*/gm).sort()).toEqual([
-    'GH_TOKEN=gh',
-    'MODE=fast',
-  ]);
+  expect(
+    box
+      .read('env')
+      .match(/^(GH_|INPUT_|ACTIONS_|CLAUDE|RALPH_TEL|MODE).*/gm)
+      .sort(),
+  ).toEqual(['GH_TOKEN=gh', 'MODE=fast']);
   expect(box.read('refusal')).toContain('On offer: board scan');
 });
 
@@ -114,11 +133,7 @@ test.each([
 
 test("with a private chat, ralph holds the bot and carries the scanner's questions", async () => {
   const env = { ...BOT, RALPH_TELEGRAM_CHAT_ID: '42' };
-  const { box, ctx, config, supervise } = await member(
-    'start; finish completed 1',
-    ROBOT,
-    env,
-  );
+  const { box, ctx, config, supervise } = await member('start; finish completed 1', ROBOT, env);
   await supervise();
   expect(box.read('env')).toContain('RALPH_TELEGRAM_BOT_TOKEN=123:dummy');
   expect(box.read('.ralph/derived-ralph.yml')).not.toContain('dummy');

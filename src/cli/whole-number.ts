@@ -1,0 +1,7 @@
+import { InvalidArgumentError } from 'commander';
+
+/** Parses the value of a flag that counts something. */
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Write a whole number, such as 20.');
+  return Number(text);
+}
