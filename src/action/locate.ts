@@ -48,7 +48,12 @@ export async function placeOf({ ctx, inputs }: Step): Promise<Place> {
 export async function locateTeam(step: Step): Promise<Team> {
   const { dir, origin } = await placeOf(step);
   if (origin !== undefined) await cloneInto(step, dir, origin);
-  return openTeam(step.ctx, dir);
+  if (await exists(join(dir, TEAM_CONFIG_FILE))) return openTeam(step.ctx, dir);
+  const { path, repository = step.ctx.env.GITHUB_REPOSITORY, branch } = step.inputs;
+  const where = `${path ?? repository ?? dir}${branch === undefined ? '' : ` on '${branch}'`}`;
+  throw new UserError(
+    `${where} is not a team repo (no ${TEAM_CONFIG_FILE}). Check the inputs 'path', 'repository' and 'branch', or make one with 'command: init'.`,
+  );
 }
 
 /** The same, for a command that reads the checkout: a run that was queued starts on an old commit. */

@@ -89,6 +89,10 @@ test('a branch that holds code is refused, and a new branch beside it is taken',
   const before = github.git('acme/app', 'rev-parse', 'main');
   expect((await job.run(init)).errors).toEqual([expect.stringContaining('already holds main.c')]);
 
+  expect((await job.run({ command: 'members' })).errors).toEqual([
+    expect.stringMatching(/^acme\/app is not a team repo.*'command: init'/),
+  ]);
+
   await job.ok({ ...init, branch: 'team' });
   expect(filesOf('acme/app', 'team')).toContain('botminter.yml');
   expect(filesOf('acme/app', 'team')).not.toContain('main.c');
