@@ -1,4 +1,13 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import {
+  type Document,
+  type ErrorCode,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+} from 'yaml';
 import type * as z from 'zod';
 import { messageOf, UserError } from './errors.js';
 import { MAX_TEXT_BYTES } from './files.js';
@@ -7,6 +16,16 @@ import { normalizeText, oneLine, truncate } from './text.js';
 
 const MAX_DEPTH = 64;
 const MAX_ALIASES = 100;
+
+// The parser's own words for these mean little to someone who has never written a parser.
+const SYNTAX_ADVICE: Partial<Record<ErrorCode, string>> = {
+  BAD_SCALAR_START: 'a value that starts with this character must be in quotes',
+  BLOCK_AS_IMPLICIT_KEY:
+    "put a value that holds ': ' in quotes, or mend the next line's indentation",
+  DUPLICATE_KEY: 'this key is there twice. Keep one',
+  MULTILINE_IMPLICIT_KEY: "this line is no 'key: value'. Look for a missing colon or space",
+  MULTIPLE_DOCS: "this starts a second document. Remove the '---'",
+};
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -51,7 +70,10 @@ export function checkYaml<T>(
 
   if (refusal) return unreadable(0, refusal);
   const [syntax] = document.errors;
-  if (syntax) return unreadable(syntax.pos[0], `Not valid YAML: ${syntax.message}.`);
+  if (syntax) {
+    const advice = SYNTAX_ADVICE[syntax.code] ?? syntax.message;
+    return unreadable(syntax.pos[0], `Not valid YAML: ${advice}.`);
+  }
   let raw: unknown;
   try {
     raw = document.toJS({ maxAliasCount: MAX_ALIASES });
@@ -86,6 +108,10 @@ const TYPE_ADVICE: Record<string, string> = {
 /** Undefined leaves zod's own words. */
 function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return 'is required; add it';
+  if (issue.code === 'invalid_value') return `must be ${issue.values.map(String).join(' or ')}.`;
+  if (issue.code === 'too_small' && issue.origin === 'number' && issue.inclusive) {
+    return `must be ${issue.minimum} or more.`;
+  }
   if (issue.code !== 'invalid_type') return undefined;
   const isRoot = !issue.path?.length;
   if (issue.input === null) {
@@ -117,7 +143,12 @@ function nestsTooDeep(text: string): boolean {
     depth = '[{'.includes(bracket) ? depth + 1 : Math.max(0, depth - 1);
     if (depth > MAX_DEPTH) return true;
   }
-  return new RegExp(`^(?: {${MAX_DEPTH * 4}}| *(?:[-?] +){${MAX_DEPTH}})`, 'm').test(text);
+  let indents: number[] = [];
+  for (const [{ length }] of text.matchAll(/^ *(?=[^\s#])/gm)) {
+    indents = [...indents.filter((indent) => indent < length), length];
+    if (indents.length > MAX_DEPTH) return true;
+  }
+  return new RegExp(`^ *(?:[-?] +){${MAX_DEPTH}}`, 'm').test(text);
 }
 
 function offsetOf(document: Document, path: KeyPath): number {
