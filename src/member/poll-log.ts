@@ -33,7 +33,7 @@ export async function logCycle(workspaceDir: string, cycle: Cycle): Promise<void
     line(ended, 'END (going idle)');
 
   const rotates = isFarAhead || size >= ROTATE_AT_BYTES;
-  if (rotates) await rotatePollLog(workspaceDir);
+  if (rotates) await unlessMissing(rename(path, `${path}.1`));
   const kept = rotates ? 0 : size;
   const file = await open(path, 'a');
   try {
@@ -45,11 +45,6 @@ export async function logCycle(workspaceDir: string, cycle: Cycle): Promise<void
   } finally {
     await file.close();
   }
-}
-
-export async function rotatePollLog(workspaceDir: string): Promise<void> {
-  const path = join(workspaceDir, POLL_LOG);
-  await unlessMissing(rename(path, `${path}.1`));
 }
 
 /** The newest whole cycles that fit in `bytes`. */

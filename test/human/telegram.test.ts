@@ -1,9 +1,13 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { parse } from 'yaml';
+import { openChannel } from '../../src/human/open-channel.js';
 import { splitMessage } from '../../src/human/telegram/split.js';
 import { GROUP, OPERATOR, STRANGER, TOKEN } from '../fakes/telegram.js';
-import { waitFor } from '../helpers/sandbox.js';
+import { ROOT, waitFor } from '../helpers/sandbox.js';
 import { asked, seen, telegramDesk } from './channels.js';
 
 async function open(options?) {
@@ -278,6 +282,32 @@ test('a member that only sends leaves the bot to the one that listens', async ()
   desk.pass(600);
   expect(topics(await desk.channel.inbox())).toEqual(['timeout']);
   expect(desk.fake.calls.map(({ method }) => method)).toEqual(['sendMessage', 'sendMessage']);
+});
+
+test("scrum's five members share one bot, and only the product owner hears it", async () => {
+  const { ctx, box, fake } = await telegramDesk();
+  const roles = join(ROOT, 'skeletons/profiles/scrum/members');
+  const names = readdirSync(roles);
+  const channels = await Promise.all(
+    names.map((name) =>
+      openChannel(ctx, {
+        name,
+        workspaceDir: box.path(name),
+        settings: parse(readFileSync(join(roles, name, 'ralph.yml'), 'utf8')).RObot,
+      }),
+    ),
+  );
+  try {
+    for (const channel of channels) await channel.tell('Done.');
+    await waitFor('five notices', () => fake.sent.length === 5);
+    fake.say('Slow down');
+    const owner = channels[names.indexOf('product-owner')];
+    await waitFor('the guidance', async () => (await owner.inbox()).length > 0);
+  } finally {
+    await Promise.all(channels.map((channel) => channel.close()));
+  }
+  expect(new Set(fake.sent.map(({ text }) => text)).size).toBe(5);
+  expect(ctx.lines).toEqual([expect.stringMatching(/^Connected to Telegram/)]);
 });
 
 test('check-ins come quietly at their interval, and missed ones do not pile up', async () => {
