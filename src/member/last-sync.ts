@@ -3,8 +3,8 @@ import { BOARD_DIR } from '../board/files/board-file.js';
 import type { Context } from '../support/context.js';
 import { exists } from '../support/files.js';
 import type { HomeClone } from '../support/home-clone.js';
-import { statusIfSound } from './work/agent-git.js';
-import { TEAM_REPO, workspaceGit } from './workspace/workspace.js';
+import { agentGit, statusIfSound } from './work/agent-git.js';
+import { TEAM_REPO } from './workspace/workspace.js';
 
 const BOARD_COPY_KEPT_MS = 60_000;
 
@@ -30,6 +30,6 @@ export class LastSync {
     if (Math.abs(ctx.clock.now() - this.at) >= BOARD_COPY_KEPT_MS) return false;
     if (await clone.objects.differOutside(BOARD_DIR, this.head, head)) return false;
     if (!(await exists(join(workspaceDir, TEAM_REPO, '.git')))) return false;
-    return (await statusIfSound(workspaceGit(ctx, workspaceDir)))?.dirty.length === 0;
+    return (await statusIfSound(agentGit(ctx, workspaceDir)))?.dirty.length === 0;
   }
 }

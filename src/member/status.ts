@@ -12,6 +12,7 @@ import { openTeamNearby } from './open-team.js';
 import { lastStampIn } from './poll-log.js';
 import { readMemberStates, type SavedState } from './saved-state.js';
 import { membersAt, readSettings } from './settings.js';
+import { type Hand, unstaffedWork } from './unstaffed.js';
 import { type ClaimRecord, readClaims } from './work/claim-record.js';
 import { Planner } from './work/planner.js';
 
@@ -57,32 +58,40 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
   const team = await openTeamNearby(ctx);
   const clone = await HomeClone.open(ctx, team.dir, team.home);
   const head = await clone.refresh();
-  const [states, claims, { waiting, board, problems }] = await Promise.all([
-    readMemberStates(ctx, team),
-    readClaims(clone),
-    boardPart(ctx, clone, head).catch((error: unknown): BoardPart => {
-      return { waiting: [], board: [], problems: [problemOf(error)] };
-    }),
-  ]);
+  const [states, claims] = await Promise.all([readMemberStates(ctx, team), readClaims(clone)]);
   const at = utcStamp(ctx.clock.now());
   const members: MemberStatus[] = [];
+  const hands: Hand[] = [];
+  const questions: Waiting[] = [];
+  const problems = new Set<string>();
+  const note = (error: unknown): undefined => {
+    if (!(error instanceof UserError)) throw error;
+    problems.add(error.message);
+  };
   for (const member of await membersAt(clone, head)) {
-    const settings = await readSettings(clone, head, member).catch((error: unknown) => {
-      if (!problems.includes(problemOf(error))) problems.push(problemOf(error));
-    });
+    const settings = await readSettings(clone, head, member).catch(note);
     const { role = '?', paused = false } = settings?.memberConfig ?? {};
+    hands.push({ member, isPaused: paused });
     const saved = states.get(member);
     const claim = claims.find((held) => held.member === member && held.hat !== undefined);
     members.push({ member, role, ...stateOf(saved, claim, paused), ...figuresOf(saved, at) });
     if (saved?.isAlive && saved.question !== undefined) {
-      waiting.push({
+      questions.push({
         member,
         title: saved.question.split('\n')[0] ?? '',
         reason: 'waits for an answer',
       });
     }
   }
-  return { team: basename(team.dir), at, waiting, members, board, problems };
+  const found = await boardPart(ctx, clone, head, hands).catch(note);
+  return {
+    team: basename(team.dir),
+    at,
+    waiting: [...(found?.waiting ?? []), ...questions],
+    members,
+    board: found?.board ?? [],
+    problems: [...(found?.problems ?? []), ...problems],
+  };
 }
 
 function stateOf(
@@ -120,7 +129,12 @@ function lastScanOf({ pollLog }: SavedState): string | undefined {
   return time === 0 ? undefined : utcStamp(time);
 }
 
-async function boardPart(ctx: Context, clone: HomeClone, head: string): Promise<BoardPart> {
+async function boardPart(
+  ctx: Context,
+  clone: HomeClone,
+  head: string,
+  hands: Hand[],
+): Promise<BoardPart> {
   const teamConfig = parseTeamConfig((await clone.objects.readText(head, TEAM_CONFIG_FILE)) ?? '');
   const board = openBoard(ctx, clone, teamConfig);
   if ((await clone.objects.list(head, PROCESS_FILE)).length === 0) {
@@ -129,10 +143,10 @@ async function boardPart(ctx: Context, clone: HomeClone, head: string): Promise<
   }
   const problems: string[] = [];
   const report = { ...ctx.report, warn: (problem: string) => void problems.push(problem) };
-  const { view } = await new Planner({ ctx: { ...ctx, report }, clone, board, teamConfig }).look(
-    head,
-  );
-  const waiting = waitingForHuman(view).map(({ issue: { number, title, url }, reason }) => {
+  const planner = new Planner({ ctx: { ...ctx, report }, clone, board, teamConfig });
+  const { view } = await planner.look(head);
+  const stuck = [...waitingForHuman(view), ...(await unstaffedWork(clone, { head, view }, hands))];
+  const waiting = stuck.map(({ issue: { number, title, url }, reason }) => {
     return { issue: number, title, reason, url };
   });
   return {
@@ -149,9 +163,4 @@ function byStatus(issues: readonly Issue[], order: string[]): TeamStatus['board'
     groups.get(status)?.push(number);
   }
   return [...groups].flatMap(([status, issues]) => (issues.length > 0 ? [{ status, issues }] : []));
-}
-
-function problemOf(error: unknown): string {
-  if (error instanceof UserError) return error.message;
-  throw error;
 }

@@ -47,6 +47,7 @@ const AUTHORING_COMMANDS = ['commit', 'commit-tree', 'merge', 'pull', 'rebase', 
 const FALLBACK_IDENTITY = { 'user.name': 'botminter', 'user.email': 'botminter@localhost' };
 const SILENCE_LIMIT_MS = 10 * 60_000;
 const STALE_LOCK_MS = 3000;
+const MAX_LOCK_WAITS = 20;
 
 /** The one way to run git: argument arrays, no shell, no prompts. */
 export class Git {
@@ -70,10 +71,11 @@ export class Git {
 
   /** For a command whose failure is an answer. */
   async attempt(args: string[], call: CallOptions = {}): Promise<GitResult> {
-    const result = await this.spawn(args, call);
-    const lock = result.ok ? undefined : lockInTheWay(result);
-    if (lock === undefined || !(await this.outwait(resolve(this.dir, lock)))) return result;
-    return this.attempt(args, call);
+    for (let waits = 0; ; waits++) {
+      const result = await this.spawn(args, call);
+      const lock = result.ok || waits === MAX_LOCK_WAITS ? undefined : lockInTheWay(result);
+      if (lock === undefined || !(await this.outwait(resolve(this.dir, lock)))) return result;
+    }
   }
 
   /** Why a command failed, in one line without secrets. */

@@ -121,6 +121,8 @@ export class HomeClone {
 
   /** Drops what nothing points at any more, such as replaced snapshots. */
   async tidy(): Promise<void> {
+    // A commit of our own making was never fetched, so no ref holds it.
+    if (this.head) await this.git.run(['update-ref', 'refs/heads/home', this.head]);
     // What is younger may be on its way to the home.
     const before = utcStamp(this.ctx.clock.now() - KEEP_UNREFERENCED_MS);
     await this.git.run(['gc', '--quiet', `--prune=${before}`]);

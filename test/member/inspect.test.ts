@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { diagnose } from '../../src/member/doctor/doctor.js';
+import { teamStatus } from '../../src/member/status.js';
 import { teamOnBoard } from '../helpers/board.js';
 import { issueFile } from '../helpers/member.js';
 import { Sandbox, waitFor } from '../helpers/sandbox.js';
@@ -86,6 +87,32 @@ describe('a compact team with a member at work', () => {
     );
     expect(stdout).toMatch(/2 failures, 1 warning\.\n$/);
   });
+});
+
+test('`status` lists work that no member can take, and `doctor` a broken process and branch', async () => {
+  const box = new Sandbox();
+  await mintTeam(box, { profile: 'scrum', members: [{ role: 'dev', name: 'dev-1' }] });
+  box.commit('team', {
+    'team/dev-1/member.yml': 'role: dev\npaused: true\n',
+    ...issueFile(1, 'Design me', 'arch:design'),
+    '.github-sim/issues/2.md':
+      '---\nnumber: 2\ntitle: Build me\nstate: open\nlabels: [kind/story, status/dev:implement]\n---\n',
+  });
+  const ctx = box.context(inTeam);
+  expect((await teamStatus(ctx)).waiting).toEqual([
+    expect.objectContaining({ issue: 1, reason: expect.stringContaining('no member has') }),
+    expect.objectContaining({ issue: 2, reason: expect.stringContaining('resume dev-1') }),
+  ]);
+
+  const projects = { app: { url: box.path('team'), branch: 'trunk' } };
+  box.write('team/botminter.yml', JSON.stringify({ format: 1, profile: 'scrum', projects }));
+  box.write('team/process.yml', 'kinds: 3');
+  expect((await diagnose(ctx)).filter(({ subject }) => subject === 'team')).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ name: 'process', state: 'failed' }),
+      expect.objectContaining({ detail: expect.stringContaining("has no branch 'trunk'") }),
+    ]),
+  );
 });
 
 test('`doctor` tells a token that may write to issues from one that may not, and files none', async () => {

@@ -66,6 +66,15 @@ test('a dirty checkout refuses a commit and keeps its edit', async () => {
   expect(box.read('team/count.txt')).toBe('mine');
 });
 
+test("tidying keeps the home's newest commit, also where the clone made it itself", async () => {
+  const { box, home } = await homeWithClones(true, 0);
+  const clock = { now: () => Date.now() + 24 * 60 * 60_000 };
+  const clone = await HomeClone.open(box.context({ clock }), box.path('team'), home);
+  await increment(clone);
+  await clone.tidy();
+  expect(await clone.objects.readText(await clone.refresh(), 'count.txt')).toBe('1');
+});
+
 test('a lock left in the clone by a killed git clears itself', async () => {
   const { box, clones } = await homeWithClones(true, 1);
   box.write('member-0/.git/botminter/home.git/refs/heads/home.lock', '');

@@ -1,4 +1,7 @@
+import { join } from 'node:path';
+import { parseProcess, PROCESS_FILE } from '../../process/process.js';
 import type { Context } from '../../support/context.js';
+import { readText } from '../../support/files.js';
 import { gitStatus } from '../../support/git-status.js';
 import { Git } from '../../support/git.js';
 import { hasStatus } from '../../support/github.js';
@@ -16,9 +19,12 @@ export async function checkTeam(ctx: Context, team: Team): Promise<Check[]> {
     ['board', () => checkBoard(ctx, team, clone)],
     ['members', () => checkMembers(team)],
   ];
+  const process = await readText(join(team.dir, PROCESS_FILE)).catch(() => '');
+  if (process !== undefined) probes.push(['process', () => Promise.resolve(checkProcess(process))]);
   if (team.config.board === 'github') probes.push(['token', () => checkToken(ctx, team)]);
-  for (const [name, { url }] of Object.entries(team.config.projects)) {
-    if (url !== undefined) probes.push([`project ${name}`, () => checkProject(ctx, team, url)]);
+  for (const [name, { url, branch }] of Object.entries(team.config.projects)) {
+    if (url === undefined) continue;
+    probes.push([`project ${name}`, () => checkProject(ctx, team, url, branch)]);
   }
   const checks: Check[] = [];
   for (const [name, probe] of probes) checks.push(await check('team', name, probe));
@@ -56,6 +62,11 @@ async function checkBoard(ctx: Context, team: Team, clone: HomeClone): Promise<V
   return warning(`${problem} Run 'botminter validate' to see all that is wrong.`);
 }
 
+function checkProcess(text: string): Verdict {
+  const { length } = Object.keys(parseProcess(text).statuses);
+  return ok(`${length} ${length === 1 ? 'status' : 'statuses'}.`);
+}
+
 async function checkMembers(team: Team): Promise<Verdict> {
   const { length } = await listMembers(team);
   return length > 0
@@ -73,13 +84,25 @@ async function checkToken(ctx: Context, team: Team): Promise<Verdict> {
   return ok(`May write to the issues of ${at.owner}/${at.repo}.`);
 }
 
-async function checkProject(ctx: Context, team: Team, url: string): Promise<Verdict> {
+async function checkProject(
+  ctx: Context,
+  team: Team,
+  url: string,
+  branch: string | undefined,
+): Promise<Verdict> {
   const git = new Git(ctx, team.dir, { token: ctx.env[PROJECT_TOKEN_VARIABLE] || undefined });
   const refusal = await pushRefusal(git, url);
-  if (!refusal) return ok(`${url} takes pushes.`);
-  return failed(
-    `${refusal} Check its url in botminter.yml, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
-  );
+  if (refusal) {
+    return failed(
+      `${refusal} Check its url in botminter.yml, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
+    );
+  }
+  const heads = branch === undefined ? '' : await git.run(['ls-remote', '--heads', '--', url]);
+  // An empty repo gets the branch with its first commit.
+  if (heads !== '' && !`${heads}\n`.includes(`\trefs/heads/${branch ?? ''}\n`)) {
+    return failed(`${url} has no branch '${branch ?? ''}'. Name one that it has in botminter.yml.`);
+  }
+  return ok(`${url} takes pushes.`);
 }
 
 /** A dry run asks for the right to push, and sends nothing. */

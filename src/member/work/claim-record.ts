@@ -12,6 +12,8 @@ const outcomeSchema = z.object({
   notice: z.string().optional(),
   /** What the hat wrote for the team repo, in base64 by path; null deletes the file. */
   files: z.record(z.string(), z.string().nullable()).optional(),
+  /** The commit of the team repo that those files were written on. */
+  base: z.string().optional(),
 });
 
 export const claimRecordSchema = z.object({

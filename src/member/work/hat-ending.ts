@@ -9,6 +9,8 @@ import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
 import { redactor } from '../../support/secrets.js';
 import { oneLine, truncate } from '../../support/text.js';
+import { loadMemberLoop } from '../follower.js';
+import { checksOf } from '../ralph-engine/derived-config.js';
 import type { ScannerSetup } from '../scanner.js';
 import type { Assignment } from './assignment.js';
 import type { Codebase } from './codebase.js';
@@ -67,7 +69,12 @@ export async function resultLeftBehind(
   const events = started ? readEvents(started.eventsFile, started.cursor).events : [];
   if (!events.some(({ topic }) => topic.startsWith('outcome.'))) return CUT_OFF;
   const { ctx, workspaceDir: workspace, signal } = setup;
-  const checks = code && job.checks && claimsSuccess(events) ? code.checks : [];
+  const { config } = await loadMemberLoop(ctx, workspace);
+  const own = checksOf(config, config.hats[job.hat]).map((command) => ({
+    command,
+    cwd: workspace,
+  }));
+  const checks = claimsSuccess(events) ? [...own, ...(code && job.checks ? code.checks : [])] : [];
   const failure = await runChecks(ctx, checks, { workspace, signal });
   if (signal.aborted) throw new UserError('Stopped before the checks had finished.');
   return failure ? { kind: 'check-failed', ...failure, events } : { kind: 'succeeded', events };

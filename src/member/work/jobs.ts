@@ -107,7 +107,7 @@ export class Jobs {
   }
 
   private async settle(assignment: Assignment, claim: HeldClaim): Promise<string> {
-    const { job, ended } = assignment;
+    const { job, started, ended } = assignment;
     const about = `#${job.issue.number} ${job.hat}`;
     const pushed = await this.pushWork(assignment, claim);
     const attempt = ended?.attempt && (pushed.failure ?? ended.attempt);
@@ -120,13 +120,14 @@ export class Jobs {
     const process = await this.planner.process();
     const { change, notice, summary } = concludeJob(process, job, this.setup.member, attempt);
     const isFailure = change.comments[0]?.note?.type === 'failure';
-    const outcome = { change, notice, files: isFailure ? undefined : ended.files };
+    const files = isFailure ? undefined : ended.files;
+    const outcome = { change, notice, files, base: started?.teamHead };
     const counts = await claim.commitTo(outcome);
     await this.file.remove();
     if (!counts) return `${about} lost its claim, so its outcome does not count`;
     const isApplied = await applyOutcome(this.setup, outcome);
     await claim.release();
-    return isApplied ? summary : `${about}: a person changed the issue, so its outcome is dropped`;
+    return isApplied ? summary : `${about}: a person's change wins, so its outcome is dropped`;
   }
 
   private async pushWork(

@@ -129,7 +129,7 @@ export class ProjectRepo {
 
   /** The secret variable, if any, that pushing `commit` would give away. */
   async leakIn(commit: string): Promise<string | undefined> {
-    const flags = ['--patch', '--cc', '--unified=0', '--no-ext-diff', '--no-textconv'];
+    const flags = ['--patch', '--text', '--cc', '--unified=0', '--no-ext-diff', '--no-textconv'];
     const news = await this.git.bytes(['log', ...flags, commit, '--not', '--glob=refs/seen']);
     return secretIn(this.ctx.env, news);
   }

@@ -3,14 +3,11 @@ import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { exists, MAX_TEXT_BYTES, unlessMissing } from '../../support/files.js';
 import type { Git } from '../../support/git.js';
-import type { HomeClone } from '../../support/home-clone.js';
 import { SET_ASIDE } from '../workspace/set-aside.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
 import { agentGit, statusIfSound } from './agent-git.js';
 import { secretIn } from './leaks.js';
-
-/** Content in base64 by path; null for a deleted file. */
-type TeamFiles = Record<string, string | null>;
+import type { TeamFiles } from './publish.js';
 
 interface Harvest {
   files: TeamFiles;
@@ -91,20 +88,4 @@ export class TeamCheckout {
     const content = await readFile(file);
     return secretIn(this.ctx.env, content) ? undefined : content.toString('base64');
   }
-}
-
-/** Commits a hat's files to the home. Doing it again changes nothing. */
-export async function publish(clone: HomeClone, issue: number, files: TeamFiles): Promise<void> {
-  const entries = Object.entries(files);
-  await clone.commit(async (head) => {
-    const present = await clone.objects.readAll(entries.map(([path]) => `${head}:${path}`));
-    const changed = entries
-      .filter(([, content], index) => (present[index]?.toString('base64') ?? null) !== content)
-      .map(
-        ([path, content]) =>
-          [path, content === null ? null : Buffer.from(content, 'base64')] as const,
-      );
-    if (changed.length === 0) return undefined;
-    return { message: `Publish the documents of #${issue}`, files: new Map(changed) };
-  });
 }

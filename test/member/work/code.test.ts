@@ -168,10 +168,10 @@ describe('whatever an agent does to its clone', () => {
     expect(git('show', `${kept}:work.txt`)).toBe('big');
   });
 
-  test("commits that hold the model's key are not pushed, even if a later one removes it", async () => {
+  test("commits that hold the model's key are not pushed, even in a binary that a later one removes", async () => {
     const before = rig.box.git('app.git', 'for-each-ref');
     await member.begin();
-    rig.box.commit(member.code, { '.env': `KEY=${KEY}` });
+    rig.box.commit(member.code, { '.env': `\0KEY=${KEY}` });
     rmSync(rig.box.path(member.code, '.env'));
     await member.end(INTERRUPTED);
     expect(member.lines.at(-1)).toContain('hold the value of MODEL_API_KEY');

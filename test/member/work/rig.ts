@@ -68,6 +68,7 @@ export class Rig {
     if (!box.exists(name)) {
       box.git('.', 'init', '-q', '--template=', name);
       box.git(name, 'clone', '-q', '--template=', this.home.url, 'team-repo');
+      box.write(`${name}/ralph.yml`, '{}');
     }
     const ctx = box.context({ cwd: name, env: { ...this.env, ...env }, clock });
     const clone = await HomeClone.open(ctx, ctx.cwd, this.home);

@@ -65,6 +65,29 @@ test('a link is never published, and an edit to a published design makes its ver
   expect(member.told).toHaveLength(2);
 });
 
+test("a person's edit to a document during its hat is merged in, or else wins", async () => {
+  const rig = new Rig({ project: null });
+  const text = (first, last) => `${first}\n\nMiddle\n\n${last}`;
+  rig.push('home', { [DESIGN]: text('First', 'Last') });
+  await rig.file('epic', 'design');
+  const member = await rig.member();
+  const editBoth = async (hats, persons) => {
+    rig.box.git('dev-1/team-repo', 'pull', '-q');
+    await member.begin();
+    member.write({ [`team-repo/${DESIGN}`]: hats });
+    rig.push('home', { [DESIGN]: persons });
+    await member.end();
+    return [rig.show(`main:${DESIGN}`, 'home.git'), (await rig.issue(1)).status];
+  };
+  const theirs = text('Theirs', 'Last');
+  expect(await editBoth(text('Mine', 'Last'), theirs)).toEqual([theirs, 'design']);
+  expect(await editBoth(text('Theirs', 'Mine'), text('Again', 'Last'))).toEqual([
+    text('Again', 'Mine'),
+    'design-review',
+  ]);
+  expect(rig.claims()).toBe('');
+});
+
 test('after a crash, the outcome in the events file is checked and used, and an older one is not', async () => {
   const rig = new Rig({ project: { checks: ['cat ok.txt'] } });
   await rig.file('story', 'build');
@@ -79,7 +102,11 @@ test('after a crash, the outcome in the events file is checked and used, and an 
   const once = emitted('outcome.done');
   expect(await crashAfter({ '.ralph/events.jsonl': once })).toBe('#1 failure');
   expect(await crashAfter({ 'code/app/ok.txt': 'ok' })).toContain('was interrupted');
-  expect(await crashAfter({ '.ralph/events.jsonl': once + once })).toContain('build → finish');
+  const backpressure = { 'ralph.yml': 'backpressure_commands: [cat mine.txt]' };
+  await crashAfter({ ...backpressure, '.ralph/events.jsonl': once.repeat(2) });
+  expect((await rig.issue(1)).comments.at(-1).body).toContain('cat mine.txt');
+  const mended = { 'mine.txt': 'ok', '.ralph/events.jsonl': once.repeat(3) };
+  expect(await crashAfter(mended)).toContain('build → finish');
   expect(rig.show('botminter/issue-1:ok.txt')).toBe('ok');
 });
 
