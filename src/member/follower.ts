@@ -5,6 +5,7 @@ import { loadLoopConfig, type LoadedConfig } from '../loop/config.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import type { HomeClone } from '../support/home-clone.js';
+import { LastSync } from './last-sync.js';
 import { SCANNER_TOPICS } from './scanner.js';
 import { readSettings, type Settings } from './settings.js';
 import { syncWorkspace } from './workspace/sync.js';
@@ -16,6 +17,7 @@ import type { Workspace } from './workspace/workspace.js';
  */
 export class Follower {
   isRemoved = false;
+  private lastSync: LastSync | undefined;
   private complaints = new Set<string>();
 
   private constructor(
@@ -73,6 +75,11 @@ export class Follower {
     if (head === known.head && sync && this.isSynced) return;
     // If this stops halfway, it must be done again even for a home that goes back to the old head.
     this.isSynced = false;
+    if (sync && known.settings.hasProcess && (await this.lastSync?.willDoFor(head))) {
+      known.head = head;
+      return;
+    }
+    this.lastSync = undefined;
     const complaints = new Set<string>();
     const orLastGood = async <T>(reading: Promise<T>, good: T): Promise<T> => {
       try {
@@ -92,6 +99,7 @@ export class Follower {
     known.settings = settings;
     if (sync) await syncWorkspace(ctx, workspace, { clone, head });
     this.isSynced = sync;
+    if (sync) this.lastSync = new LastSync(ctx, clone, workspace.dir, head);
     const loading = loadMemberLoop(ctx, workspace.dir).then(({ config, warnings }) => {
       if (!isDeepStrictEqual(config, known.config)) warnings.forEach((w) => complaints.add(w));
       return config;

@@ -1,4 +1,4 @@
-import { mkdir, readFile } from 'node:fs/promises';
+import { access, constants, mkdir, readFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { systemClock, utcStamp } from './clock.js';
 import type { Context } from './context.js';
@@ -15,6 +15,7 @@ import { redactor } from './secrets.js';
 export class HomeError extends UserError {}
 
 const MAX_RACES = 50;
+const LONGEST_RACE_WAIT_MS = 3000;
 const MAX_REFUSALS = 2;
 const KEEP_UNREFERENCED_MS = 60 * 60_000;
 
@@ -66,15 +67,18 @@ export class HomeClone {
    * branch is never forced. Returns the commit, or undefined if `plan` found nothing to do.
    */
   commit(plan: (head: string) => Promise<NewCommit | undefined>): Promise<string | undefined> {
-    return takeTurnAt(this.home, async () => {
+    return this.takeTurn(async () => {
       let head = await this.refresh();
       for (let races = 0, refusals = 0; ;) {
+        const began = performance.now();
         const change = await plan(head);
         if (!change) return undefined;
         const commit = await this.objects.write(head, change);
         const pushed = await this.push([`${commit}:refs/heads/${this.home.branch}`]);
         if (pushed.ok) return (this.head = commit);
-        await systemClock.sleep(Math.random() * Math.min(50 * (races + 1), 1000));
+        // Rivals that wait less than an attempt takes would only collide again.
+        const spread = (performance.now() - began) * (races + 1);
+        await systemClock.sleep(Math.random() * Math.min(spread, LONGEST_RACE_WAIT_MS));
         const latest = await this.refresh();
         // A push can land although its answer was lost.
         const isRejected = pushed.stderr.includes('rejected]');
@@ -132,6 +136,13 @@ export class HomeClone {
     return `The team's home (${redactor(this.ctx.env)(this.home.url)})`;
   }
 
+  /** At a bare repo on this machine, waiting for a turn costs less than losing a race. */
+  private async takeTurn<T>(work: () => Promise<T>): Promise<T> {
+    const { url, isRemote } = this.home;
+    const isHere = isRemote && isAbsolute(url) && (await isWritable(join(url, 'objects')));
+    return isHere ? withLock(join(url, 'objects', 'botminter'), work) : takeTurnAt(this.home, work);
+  }
+
   /** A home on this machine is read without a process. Where that fails, git is asked. */
   private async tipOnDisk(ref: string): Promise<string | undefined> {
     const { url, isRemote } = this.home;
@@ -157,4 +168,11 @@ export class HomeClone {
       : 'Commit or stash the changes in that folder.';
     return new HomeError(`${this.name} refused a push: ${this.git.explain(pushed)} ${fix}`);
   }
+}
+
+function isWritable(path: string): Promise<boolean> {
+  return access(path, constants.W_OK).then(
+    () => true,
+    () => false,
+  );
 }

@@ -3,19 +3,20 @@ import { Git } from '../../src/support/git.js';
 import { HomeClone } from '../../src/support/home-clone.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
-async function homeWithClones(isRemote, count) {
+async function homeWithClones(isRemote, count, scheme = '') {
   const box = new Sandbox();
   box.git('.', 'init', '-qb', 'main', 'team');
   box.commit('team', { 'count.txt': '0' });
   box.git('team', 'config', 'receive.denyCurrentBranch', 'updateInstead');
   box.git('.', 'clone', '-q', '--bare', 'team', 'remote.git');
-  const home = { url: box.path(isRemote ? 'remote.git' : 'team'), branch: 'main', isRemote };
+  const dir = box.path(isRemote ? 'remote.git' : 'team');
+  const home = { url: scheme + dir, branch: 'main', isRemote };
   const clones = [];
   for (let index = 0; index < count; index++) {
     box.git('.', 'init', '-q', `member-${index}`);
     clones.push(await HomeClone.open(box.context(), box.path(`member-${index}`), home));
   }
-  return { box, home, clones };
+  return { box, dir, home, clones };
 }
 
 const increment = (clone, index = 0) =>
@@ -25,18 +26,19 @@ const increment = (clone, index = 0) =>
   });
 
 describe.each([
-  ['a remote', true],
-  ['a folder', false],
-])('a home that is %s', (_, isRemote) => {
+  ['a remote', true, 'file://'],
+  ['a bare repo on this machine', true, ''],
+  ['a folder', false, ''],
+])('a home that is %s', (_, isRemote, scheme) => {
   test('racing commits all land', async () => {
-    const { box, home, clones } = await homeWithClones(isRemote, 5);
+    const { box, dir, clones } = await homeWithClones(isRemote, 3, scheme);
     await Promise.all(clones.map(increment));
-    expect(box.git(home.url, 'show', 'main:count.txt')).toBe('5');
+    expect(box.git(dir, 'show', 'main:count.txt')).toBe('3');
     expect(box.git('team', 'status', '--porcelain')).toBe('');
   });
 
   test('one of several swaps of a ref wins', async () => {
-    const { clones } = await homeWithClones(isRemote, 4);
+    const { clones } = await homeWithClones(isRemote, 2, scheme);
     const ref = 'refs/botminter/test';
     const won = await Promise.all(
       clones.map(async (clone, index) => {

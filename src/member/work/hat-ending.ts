@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { claimsSuccess, runChecks } from '../../loop/checks.js';
+import { backpressureOf, claimsSuccess, runChecks } from '../../loop/checks.js';
 import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { currentEventsFile } from '../../loop/events-file.js';
 import type { HatResult } from '../../loop/supervisor.js';
@@ -10,7 +10,6 @@ import { readText } from '../../support/files.js';
 import { redactor } from '../../support/secrets.js';
 import { oneLine, truncate } from '../../support/text.js';
 import { loadMemberLoop } from '../follower.js';
-import { checksOf } from '../ralph-engine/derived-config.js';
 import type { ScannerSetup } from '../scanner.js';
 import type { Assignment } from './assignment.js';
 import type { Codebase } from './codebase.js';
@@ -70,7 +69,7 @@ export async function resultLeftBehind(
   if (!events.some(({ topic }) => topic.startsWith('outcome.'))) return CUT_OFF;
   const { ctx, workspaceDir: workspace, signal } = setup;
   const { config } = await loadMemberLoop(ctx, workspace);
-  const own = checksOf(config, config.hats[job.hat]).map((command) => ({
+  const own = backpressureOf(config, job.hat).map((command) => ({
     command,
     cwd: workspace,
   }));

@@ -26,6 +26,8 @@ export async function runCrowd({ members: count, stories, kills = 0, stepSeconds
   const names = Array.from({ length: count }, (_, index) => `dev-${index + 1}`);
   const config = { claim_timeout_seconds: kills > 0 ? 5 : 300 };
   const team = await workingTeam(box, { members: names, process: PROCESS, config });
+  // Members take turns at a path. At a URL they race, as they do at a server.
+  if (kills > 0) box.git('team', 'remote', 'set-url', 'origin', `file://${box.path('home.git')}`);
   team.plan(`report "$BOTMINTER_HAT was here."; sleep ${stepSeconds}`);
   const runs = new Map(names.map((name) => [name, team.launch(name)]));
   await waitFor('all members to scan', () =>
