@@ -35,7 +35,13 @@ export async function scanOnce(ctx: Context): Promise<ScanReport> {
     const elsewhere = await whereElse(ctx, workspace, clone);
     if (elsewhere)
       throw new UserError(`${workspace.member} is running ${elsewhere}, and scans by itself.`);
-    return await scanAsPerson(ctx, await Follower.start(ctx, workspace, clone));
+    // What the scan says belongs to its result, so that `--json` prints nothing else.
+    const said: string[] = [];
+    const keep = (text: string): void => void said.push(text.trimEnd());
+    const warn = (message: string): void => ctx.report.warn(message);
+    const quiet = { ...ctx, report: { info: keep, output: keep, warn } };
+    const scan = await scanAsPerson(quiet, await Follower.start(quiet, workspace, clone));
+    return { ...scan, lines: [...said, ...scan.lines] };
   } finally {
     await release();
   }

@@ -220,8 +220,12 @@ describe('a running member', () => {
 
   test('`board scan` is one such cycle', async () => {
     const { length } = scanResults(box);
-    expect(await box.ok(['board', 'scan'], { cwd: WORKSPACE })).toMatch(/1 open issues found\n$/);
-    expect(scanResults(box)).toHaveLength(length + 1);
+    expect(await box.ok(['board', 'scan'], { cwd: WORKSPACE })).toMatch(
+      /^Board scan complete[^]*\n1 open issues found\n$/,
+    );
+    const json = await box.ok(['board', 'scan', '--json'], { cwd: WORKSPACE });
+    expect(JSON.parse(json)).toEqual({ summary: '1 open issues found' });
+    expect(scanResults(box)).toHaveLength(length + 2);
     expect((await box.run(['board', 'scan'], inTeam)).stderr).toContain('is not in a workspace');
   });
 });
