@@ -37,6 +37,14 @@ export async function probeAgents(
   return [...problems.values()];
 }
 
+/** The backends of a config whose spending no budget sees. */
+export async function unmeteredBackends(ctx: Caller, config: LoopConfig): Promise<string[]> {
+  const backends = await Promise.all(
+    [RALPH, ...Object.keys(config.hats)].map((hat) => backendFor(ctx, config, hat, ctx.cwd)),
+  );
+  return [...new Set(backends.filter(({ stream }) => !stream).map(({ name }) => name))];
+}
+
 /** The backend that wears a hat: its own, else the loop's. */
 export function backendFor(
   ctx: Caller,

@@ -24,8 +24,9 @@ export async function rest(run: Run, ms: number): Promise<void> {
     if (log.hasGrown || isStopRequested(run)) wake();
   }, LOOK_EVERY_MS);
   try {
-    if (!(await listen(run)))
-      await ctx.clock.sleep(Math.max(0, until - ctx.clock.now()), alarm.signal);
+    if (await listen(run)) return;
+    // The clock may have been set back meanwhile.
+    await ctx.clock.sleep(Math.min(ms, Math.max(0, until - ctx.clock.now())), alarm.signal);
   } finally {
     clearInterval(watch);
     stopListening();

@@ -7,7 +7,7 @@ import { formatDuration } from '../support/duration.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { exists, userPath } from '../support/files.js';
 import { oneLine, plural, truncate } from '../support/text.js';
-import { backendFor, probeAgents } from './backends.js';
+import { backendFor, probeAgents, unmeteredBackends } from './backends.js';
 import { loadLoopConfig, parseLoopConfig } from './config.js';
 import { LOOP_CONFIG_FILE, type LoopConfig } from './config-schema.js';
 import { dollars } from './holds.js';
@@ -116,6 +116,13 @@ async function settingsFor(
   }
   if (isAbsent)
     warnings.push(`There is no ${LOOP_CONFIG_FILE}, so Ralph works alone with the defaults.`);
+  const hasBudget = config.event_loop.max_cost_usd !== undefined;
+  const unmetered = hasBudget ? await unmeteredBackends(ctx, config) : [];
+  if (unmetered.length > 0) {
+    warnings.push(
+      `max_cost_usd does not hold on ${unmetered.join(', ')}: only claude reports cost. Set max_iterations too.`,
+    );
+  }
   for (const warning of warnings) ctx.report.warn(warning);
   return { config, configFile, objective };
 }

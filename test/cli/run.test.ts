@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { checkPollLog } from '../../src/validate/poll-log/check.js';
 import { LoopBench } from '../helpers/loop.js';
-import { CLI, isAlive, waitFor } from '../helpers/sandbox.js';
+import { CLI, isAlive, Sandbox, waitFor } from '../helpers/sandbox.js';
+import { mintTeam } from '../helpers/team.js';
 
 const POLLER = {
   event_loop: {
@@ -93,13 +94,18 @@ describe('a persistent poller under `run`', () => {
 
 describe('flags', () => {
   test('--dry-run shows the plan, and starts and writes nothing', async () => {
-    const loop = new LoopBench({ hats: { builder: '@base/builder' }, tui: {} });
+    const loop = new LoopBench({
+      hats: { builder: '@base/builder' },
+      tui: {},
+      event_loop: { max_cost_usd: 5 },
+    });
     const { code, stdout, stderr } = await loop.start(['--dry-run', '--max-iterations', '7']).done;
-    expect([code, stderr]).toEqual([
+    expect([code, ...stderr.trimEnd().split('\n')]).toEqual([
       0,
-      'Warning: ralph.yml: The built-in loop does not act on tui.\n',
+      'Warning: ralph.yml: The built-in loop does not act on tui.',
+      expect.stringContaining('max_cost_usd does not hold on custom'),
     ]);
-    expect(stdout).toMatch(/Limits: +7 iterations, 4h\n[^]*builder on build.task/);
+    expect(stdout).toMatch(/Limits: +7 iterations, 4h, \$5.00\n[^]*builder on build.task/);
     expect([loop.hats, loop.box.exists('app/.ralph')]).toEqual([[], false]);
   });
 
@@ -129,7 +135,9 @@ describe('flags', () => {
     const loop = new LoopBench({ event_loop: { max_iterations: 7 } }, { ralph: 'echo thinking' });
     const script = 'cd app && exec "$@" run >run.log 2>&1';
     await loop.box.spawn('sh', ['-c', script, 'sh', process.execPath, CLI]).done;
-    expect(loop.box.read('app/run.log')).toContain('(loop_stale) after 5 iterations');
+    expect(loop.box.read('app/run.log')).toContain(
+      'Error: The loop ended (loop_stale) after 5 iterations',
+    );
   });
 
   test.each([
@@ -150,4 +158,12 @@ describe('flags', () => {
     ]);
     expect(loop.box.exists('app/.ralph')).toBe(false);
   });
+});
+
+test("`run` in a member's workspace warns of its cost", async () => {
+  const box = new Sandbox();
+  await mintTeam(box);
+  await box.ok(['create-workspace', 'human-assistant'], { cwd: 'team' });
+  const { stderr } = await box.run(['run', '--dry-run'], { cwd: 'workspace-human-assistant' });
+  expect(stderr).toContain("'botminter launch human-assistant' scans for free");
 });

@@ -119,7 +119,7 @@ describe('a supervisor', () => {
   test('adds parts and checks, hears the result, and has the last word', async () => {
     const results = [];
     const prepare = async () => ({
-      parts: [{ title: 'Issue', scope: 'board', text: 'Add a form' }],
+      parts: [{ title: 'How to finish', scope: 'board', text: 'Add a form' }],
       checks: [{ command: 'echo red; false', cwd: '/' }],
     });
     const scripts = { worker: 'say outcome.done; say human.interact Why' };
@@ -129,7 +129,8 @@ describe('a supervisor', () => {
       supervisor: { prepare, ...rescanAfter(results) },
     });
     await loop.poll(3);
-    expect(loop.prompts).toEqual([expect.stringContaining('# Issue\n\nAdd a form')]);
+    expect(loop.prompts).toEqual([expect.stringContaining('# How to finish\n\nAdd a form')]);
+    expect(loop.prompts[0]).not.toContain('Only Ralph ends the loop');
     expect(results).toMatchObject([{ kind: 'check-failed', output: 'red' }]);
     expect(loop.human.asked).toEqual([]);
   });

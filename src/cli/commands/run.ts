@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { Context } from '../../support/context.js';
-import { UsageError } from '../../support/errors.js';
+import { UsageError, UserError } from '../../support/errors.js';
+import { exists } from '../../support/files.js';
 import { plural } from '../../support/text.js';
 import type { Door } from '../door.js';
 import { personInput } from '../person.js';
@@ -75,11 +77,14 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
   const cost = costUsd > 0 ? ` and $${costUsd.toFixed(2)}` : '';
   const summary = `The loop ended (${reason}) after ${plural(iterations, 'iteration')}${cost}. ${message}`;
   if (exitCode === 0 || reason === 'interrupted' || reason === 'stopped') print(summary);
+  else if (exitCode === 1) throw new UserError(summary);
   else ctx.report.warn(summary);
   process.exitCode = exitCode;
 }
 
 async function warnInWorkspace(ctx: Context): Promise<void> {
+  // Only a workspace should pay for loading git.
+  if (!(await exists(join(ctx.cwd, 'team-repo')))) return;
   const { findWorkspace } = await import('../../member/workspace/workspace.js');
   const workspace = await findWorkspace(ctx);
   if (workspace?.dir !== ctx.cwd) return;

@@ -69,6 +69,13 @@ test("a process team's outcomes reach the scanner, and a stop ends the agent who
   expect(issue).toContain('The page is written.');
 });
 
+test('a refused credential ends the launch', async () => {
+  const cases = `*) echo 'Invalid API key'; exit 1 ;;`;
+  const { start } = await launchOnRalph(new Sandbox(), { member: 'human-assistant', cases });
+  const { code, stderr } = await start().done;
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^Error: Authentication failed/)]);
+});
+
 test('ralph ends a poller that repeats its payload, which is why a scan stamps its own', async () => {
   const box = new Sandbox();
   box.write(
