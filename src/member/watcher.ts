@@ -25,8 +25,7 @@ export class Watcher implements Scanner {
     const snapshot = await this.setup.board.scan(head);
     if (snapshot.version !== this.seen?.version) {
       for (const problem of snapshot.problems) {
-        if (!this.seen?.problems.includes(problem))
-          this.setup.ctx.report.warn(`Skipping ${problem}`);
+        if (!this.seen?.problems.includes(problem)) this.setup.ctx.report.warn(problem);
       }
       await saveBoardSnapshot(this.setup.workspaceDir, snapshot, this.setup.teamConfig.approvers);
       await this.report(snapshot.issues);
