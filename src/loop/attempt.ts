@@ -39,7 +39,7 @@ export interface Attempt {
   ending?: Ending;
 }
 
-export interface Assignment extends Turn {
+interface Assignment extends Turn {
   backend: Backend;
   setting: HatSetting;
   notes: Note[];

@@ -6,7 +6,7 @@ import type { LoopConfig } from './config-schema.js';
 
 const MAX_BYTES = 16_000;
 
-export interface Scratchpad {
+interface Scratchpad {
   /** As the config has it. */
   path: string;
   /** Its end, if it is long. */
