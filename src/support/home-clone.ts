@@ -136,11 +136,11 @@ export class HomeClone {
     return `The team's home (${redactor(this.ctx.env)(this.home.url)})`;
   }
 
-  /** At a bare repo on this machine, waiting for a turn costs less than losing a race. */
+  /** At an origin on this machine, waiting for a turn costs less than losing a race. */
   private async takeTurn<T>(work: () => Promise<T>): Promise<T> {
     const { url, isRemote } = this.home;
-    const isHere = isRemote && isAbsolute(url) && (await isWritable(join(url, 'objects')));
-    return isHere ? withLock(join(url, 'objects', 'botminter'), work) : takeTurnAt(this.home, work);
+    const isHere = isRemote && isAbsolute(url) && (await isWritable(url));
+    return isHere ? withLock(join(url, 'botminter-home'), work) : takeTurnAt(this.home, work);
   }
 
   /** A home on this machine is read without a process. Where that fails, git is asked. */

@@ -99,7 +99,7 @@ export class Planner {
   private reportProblems({ problems }: Snapshot): void {
     const known = new Set(this.view?.snapshot.problems);
     for (const problem of problems) {
-      if (!known.has(problem)) this.setup.ctx.report.warn(`Skipping ${problem}`);
+      if (!known.has(problem)) this.setup.ctx.report.warn(problem);
     }
   }
 }
