@@ -1,5 +1,7 @@
 import { renameSync, statSync, symlinkSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { lastStampIn } from '../../src/member/poll-log.js';
 import {
   ASSISTANT,
   issueFile,
@@ -177,11 +179,10 @@ describe('a running member', () => {
   });
 
   test('outlives a clock that jumps a year ahead, and back', async () => {
-    const hasScanAt = (ms) => {
-      const stamp = /(\S+) — board\.scan — END.*\n$/.exec(
-        box.exists(POLL_LOG) && box.read(POLL_LOG),
-      );
-      return Math.abs(Date.parse(stamp?.[1]) - Date.now() - ms) < YEAR_MS / 2;
+    const hasScanAt = async (ms) => {
+      // The log is missing for a moment when it rotates.
+      const log = await readFile(box.path(POLL_LOG), 'utf8').catch(() => '');
+      return Math.abs(lastStampIn(log) - Date.now() - ms) < YEAR_MS / 2;
     };
     for (const ms of [YEAR_MS, 0]) {
       skew(ms);
@@ -198,9 +199,9 @@ describe('a running member', () => {
     box.write(`${WORKSPACE}/.git/index.lock`, '');
     box.commit('team', issueFile(1, 'Renamed'));
     await said(/has no disk space left/);
-    expect(box.exists(`${WORKSPACE}/.git/index.lock`)).toBe(false);
     renameSync(box.write('empty', ''), events);
     await said(/#1 Renamed/);
+    expect(box.exists(`${WORKSPACE}/.git/index.lock`)).toBe(false);
     await nextScan(/^1 open issues found$/);
   });
 
