@@ -24,14 +24,18 @@ export class Rig {
   #repo(name, files) {
     this.box.git('.', 'init', '-qb', 'main', '--template=', name);
     this.box.commit(name, files);
-    this.box.git('.', 'clone', '-q', '--bare', '--template=', name, `${name}.git`);
+    const flags = ['-q', '--bare', '--template=', '--config=receive.autogc=false'];
+    this.box.git('.', 'clone', ...flags, name, `${name}.git`);
   }
 
   /** The board as a person has it. */
   async board() {
     const ctx = this.box.context({ env: this.env });
-    this.personClone ??= await HomeClone.open(ctx, this.box.path('home'), this.home);
-    return (this.personBoard ??= openBoard(ctx, this.personClone, this.config, 'operator'));
+    if (this.personBoard) return this.personBoard;
+    const clone = await HomeClone.open(ctx, this.box.path('home'), this.home);
+    // With the home's objects at hand, each look costs half the processes.
+    this.box.write(`${clone.git.dir}/objects/info/alternates`, `${this.home.url}/objects\n`);
+    return (this.personBoard = openBoard(ctx, clone, this.config, 'operator'));
   }
 
   async file(kind, status, title = `A ${kind}`, body = 'Do it.') {

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
+import { LastSync } from '../../../src/member/last-sync.js';
 import { previewIssue } from '../../../src/member/work/issue-prompt.js';
 import { Rig } from './rig.js';
 import { SHORT_PROCESS } from './short-process.js';
@@ -136,6 +137,24 @@ test('a dispatch asks for a sync if files came in while the scan ran, but not fo
     expect(await member.scanner.scan(head, true)).toMatchObject({ acted, dispatch: { issue: 1 } });
     await member.scanner.close();
   }
+});
+
+test('a sync will do for a minute, while only the board moves and the workspace is clean', async () => {
+  const rig = new Rig({ project: null });
+  const clock = { time: 0, now: () => clock.time };
+  const { ctx, clone, workspaceDir } = (await rig.member('dev-1', { clock })).setup;
+  rig.box.commit('dev-1', {});
+  const sync = new LastSync(ctx, clone, workspaceDir, await clone.refresh());
+  await rig.file('story');
+  const moved = await clone.refresh();
+  expect(await sync.willDoFor(moved)).toBe(true);
+  rig.push('home', { [DESIGN]: 'One' });
+  expect(await sync.willDoFor(await clone.refresh())).toBe(false);
+  clock.time = 60_000;
+  expect(await sync.willDoFor(moved)).toBe(false);
+  clock.time = 0;
+  rig.box.write('dev-1/ralph.yml', 'hats: {}');
+  expect(await sync.willDoFor(moved)).toBe(false);
 });
 
 test('hats that the scanner did not dispatch are left alone', async () => {
