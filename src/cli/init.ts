@@ -1,4 +1,5 @@
 import { UsageError } from '../support/errors.js';
+import { PINNED_TOOL } from '../support/installation.js';
 import { shellQuote } from '../support/shell.js';
 import { oneLine } from '../support/text.js';
 import { type InitOptions, initTeam } from '../team/init.js';
@@ -16,9 +17,20 @@ export async function runInit(
   const team = await initTeam(door.ctx, options);
   if (flags.json) door.printJson(team);
   else door.print(team.message);
-  if (!flags.json && process.stdout.isTTY && team.roles[0] !== undefined) {
-    door.print(`Next: cd ${shellQuote(team.dir)} && just add-member ${team.roles[0]}`);
+  if (!flags.json && process.stdout.isTTY && team.roles.length > 0) {
+    const tool = await toolName(door);
+    const hires = team.roles.map((role) => `${tool} add-member ${role}`);
+    door.print(['Next:', `cd ${shellQuote(team.dir)}`, ...hires].join('\n  '));
   }
+}
+
+/** How this user can run botminter in a team repo. */
+async function toolName({ ctx }: Door): Promise<string> {
+  const { default: which } = await import('which');
+  const found = ['botminter', 'just'].find((name) =>
+    which.sync(name, { nothrow: true, path: ctx.env.PATH ?? '' }),
+  );
+  return found ?? `node ${PINNED_TOOL}/dist/cli.js`;
 }
 
 function projectIn(argument: string | undefined, flag: string | undefined): string | undefined {

@@ -12,7 +12,7 @@ import { withholdWorkflows, type WorkflowOptions } from './change/workflows.js';
 import { type FileSet, filterPaths, overlay, textFile, textOf } from './file-set.js';
 import { setYamlValue } from './set-yaml-value.js';
 import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
-import { acceptPushes, openCheckout } from './team.js';
+import { ACCEPT_PUSHES, openCheckout } from './team.js';
 import { drawDiagram } from './template/diagram.js';
 import { chooseProfile } from './template/own-profile.js';
 import { resolveProfile } from './template/profile.js';
@@ -59,7 +59,7 @@ export async function initTeam(ctx: Context, options: InitOptions): Promise<Mint
     await git.run(['init', '--quiet', `--initial-branch=${options.branch ?? 'main'}`]);
     const [first] = await Promise.all([
       new GitObjects(git).write(undefined, { message: `${subject}\n`, files }),
-      acceptPushes(git),
+      git.run(['config', ...ACCEPT_PUSHES]),
     ]);
     await git.run(['reset', '--quiet', '--hard', first]);
     return first;

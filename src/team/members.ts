@@ -1,8 +1,10 @@
 import { join } from 'node:path';
+import * as z from 'zod';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { TEAM_TEMPLATE } from '../support/installation.js';
 import { checkName } from '../support/names.js';
+import { parseYaml } from '../support/yaml.js';
 import { type Base, changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import {
   below,
@@ -130,6 +132,8 @@ function hire(sources: RoleSources, role: string): FileSet {
   if (!files.has('ralph.yml')) {
     throw new UserError(`Role '${role}' has no ralph.yml. Copy one into ${OWN_ROLES}/${role}/.`);
   }
+  const own = sources.ownRoles.get(`${role}/ralph.yml`);
+  if (own) parseYaml(textOf(own), z.looseObject({}), `${OWN_ROLES}/${role}/ralph.yml`);
   parseMemberConfig(textOf(files.get(MEMBER_CONFIG_FILE)), `${role}/${MEMBER_CONFIG_FILE}`);
   return files;
 }

@@ -1,6 +1,6 @@
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { userPath } from '../support/files.js';
+import { exists, userPath } from '../support/files.js';
 import { checkName } from '../support/names.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { filterPaths, foldersOf, below, textOf } from './file-set.js';
@@ -18,15 +18,19 @@ export async function addProject(
   checkName(name, 'project');
   const url = typed === undefined ? undefined : checkedUrl(ctx, typed);
   const folder = `projects/${name}`;
-  return changeTeam(ctx, team, {
+  const change = await changeTeam(ctx, team, {
     push,
     plan: async (base) => {
       const present = await base.read(TEAM_CONFIG_FILE, folder);
       const file = present.get(TEAM_CONFIG_FILE);
-      const known = new Map(Object.entries(parseTeamConfig(textOf(file)).projects)).get(name);
-      if (known && (url === undefined || known.url !== undefined)) {
+      // Names that differ only in case are one folder on macOS.
+      const [twin, known] =
+        Object.entries(parseTeamConfig(textOf(file)).projects).find(
+          ([other]) => other.toLowerCase() === name.toLowerCase(),
+        ) ?? [];
+      if (known && (twin !== name || url === undefined || known.url !== undefined)) {
         throw new UserError(
-          `Project '${name}' already exists. Edit ${TEAM_CONFIG_FILE} to change it.`,
+          `Project '${twin ?? name}' already exists. Edit ${TEAM_CONFIG_FILE} to change it.`,
         );
       }
       const config = known
@@ -46,6 +50,12 @@ export async function addProject(
       };
     },
   });
+  if (url !== undefined && isLocalPath(url) && !(await exists(url))) {
+    ctx.report.warn(
+      `Nothing is at ${url} yet. If you meant a repo on a server, put its whole URL in ${TEAM_CONFIG_FILE}.`,
+    );
+  }
+  return change;
 }
 
 /** Members clone from other folders, so a path is made absolute. */

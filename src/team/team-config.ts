@@ -2,11 +2,9 @@ import * as z from 'zod';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { parseYaml } from '../support/yaml.js';
 import { mayBeBlank } from './blank.js';
+import { TEAM_CONFIG_FILE, TEAM_FORMAT } from './team-format.js';
 
-export const TEAM_CONFIG_FILE = 'botminter.yml';
-
-/** The newest layout of a team repo that this release reads and writes. */
-export const TEAM_FORMAT = 1;
+export { TEAM_CONFIG_FILE };
 
 const list = mayBeBlank(z.array(z.string()).default([]));
 

@@ -5,7 +5,8 @@ import { exists, findUp, listFolders, readText } from '../support/files.js';
 import { Git } from '../support/git.js';
 import type { Home } from '../support/home.js';
 import { checkName } from '../support/names.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
+import type { TeamConfig } from './team-config.js';
+import { TEAM_CONFIG_FILE, TEAM_FORMAT } from './team-format.js';
 
 /** A git checkout that is, or is about to become, a team repo. */
 export interface Checkout {
@@ -21,15 +22,30 @@ export interface Team extends Checkout {
 
 /** The team repo that `start` is in. */
 export async function openTeam(ctx: Context, start = ctx.cwd): Promise<Team> {
-  const dir = await findUp(start, TEAM_CONFIG_FILE);
-  if (dir === undefined) {
-    throw new UserError(
-      `${start} is not in a team repo (no ${TEAM_CONFIG_FILE}). Go to one, or make one with 'botminter init'.`,
-    );
-  }
+  const dir = await teamDirOf(start);
   const file = join(dir, TEAM_CONFIG_FILE);
-  const [text, checkout] = await Promise.all([readText(file), openCheckout(ctx, dir)]);
+  const [checkout, text, { parseTeamConfig }] = await Promise.all([
+    openCheckout(ctx, dir),
+    readText(file),
+    import('./team-config.js'),
+  ]);
   return { ...checkout, config: parseTeamConfig(text ?? '', file) };
+}
+
+/** The same without its settings, whose parsers are a quarter of a short command's time. */
+export async function openTeamCheckout(ctx: Context): Promise<Checkout> {
+  const dir = await teamDirOf(ctx.cwd);
+  const lines = (await readText(join(dir, TEAM_CONFIG_FILE)))?.split('\n');
+  // The schema judges any other format, and any other way to write this one.
+  return lines?.includes(`format: ${TEAM_FORMAT}`) ? openCheckout(ctx, dir) : openTeam(ctx);
+}
+
+async function teamDirOf(start: string): Promise<string> {
+  const dir = await findUp(start, TEAM_CONFIG_FILE);
+  if (dir !== undefined) return dir;
+  throw new UserError(
+    `${start} is not in a team repo (no ${TEAM_CONFIG_FILE}). Go to one, or make one with 'botminter init'.`,
+  );
 }
 
 export async function openCheckout(ctx: Context, dir: string): Promise<Checkout> {
@@ -62,8 +78,10 @@ export function memberNotFound(member: string, members: string[]): UserError {
 }
 
 /** Lets members push to the branch that a team's folder has checked out. */
+export const ACCEPT_PUSHES = ['receive.denyCurrentBranch', 'updateInstead'] as const;
+
 export async function acceptPushes(git: Git): Promise<void> {
-  const [key, value] = ['receive.denyCurrentBranch', 'updateInstead'];
+  const [key, value] = ACCEPT_PUSHES;
   // A write locks the config, which would fail members that start at the same moment.
   const current = await git.attempt(['config', '--local', '--get', key]);
   if (current.stdout !== value) await git.run(['config', key, value]);

@@ -14,10 +14,12 @@ const CHANGED_FILES = 60;
  */
 export async function faultyCommands(box) {
   const files = (folder, text) =>
-    Object.fromEntries(Array.from({ length: CHANGED_FILES }, (_, n) => [`${folder}/${n}.md`, text.repeat(200)]));
+    Object.fromEntries(
+      Array.from({ length: CHANGED_FILES }, (_, n) => [`${folder}/${n}.md`, text.repeat(200)]),
+    );
   const members = [{ role: 'human-assistant', name: 'm' }];
   await mintTeam(box, { repo: 'plain/team', members, files: { 'knowledge/own.md': 'Ours\n' } });
-  await mintTeam(box, { repo: 'stale/team', members, workspaces: true });
+  await mintTeam(box, { repo: 'stale/team', members, workspaces: true, pinned: false });
   box.commit('stale/team', files('team/m/knowledge', 'New\n'));
   box.write('stale/workspace-m/knowledge/own.md', "The member's\n");
   const newer = copyRelease(box, 'newer', {
@@ -38,7 +40,10 @@ export async function faultyCommands(box) {
         return { args: [CLI, 'init', '--repo=team', '--profile=rh-scrum'], cwd: dir };
       },
     },
-    'create-workspace': { repos: inWorkspace, prepare: from('plain', [CLI, 'create-workspace', 'm']) },
+    'create-workspace': {
+      repos: inWorkspace,
+      prepare: from('plain', [CLI, 'create-workspace', 'm']),
+    },
     sync: { repos: inWorkspace, prepare: from('stale', [CLI, 'create-workspace', 'm']) },
     upgrade: { repos: ['team'], prepare: from('plain', [newer.cli, 'upgrade']) },
   };
@@ -67,7 +72,12 @@ export async function undisturbed(box, { prepare, repos }, dir) {
 /** Kills a command and its gits after `ms`, then runs it again. */
 export async function killAndRerun(box, { prepare, repos }, dir, ms) {
   const { args, cwd } = prepare(dir);
-  const child = spawn(process.execPath, args, { cwd: box.path(cwd), env: box.env, detached: true, stdio: 'ignore' });
+  const child = spawn(process.execPath, args, {
+    cwd: box.path(cwd),
+    env: box.env,
+    detached: true,
+    stdio: 'ignore',
+  });
   const exit = once(child, 'exit');
   await Promise.race([delay(ms), exit]);
   if (child.exitCode === null) process.kill(-child.pid, 'SIGKILL');

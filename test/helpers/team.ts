@@ -9,6 +9,7 @@ import { openTeam } from '../../src/team/team.js';
  * - members: roles, or { role, name }
  * - files: more files to commit, by path
  * - remote: the path of a bare repo to create, push to and make its origin
+ * - pinned: false pins no bundle, which makes every clone of the team much cheaper
  * - workspaces: true makes each member's workspace
  * Returns the open Team and a Context whose cwd is in it.
  */
@@ -16,7 +17,12 @@ export async function mintTeam(box, options = {}) {
   const { repo = 'team', profile = 'rh-scrum', project, board, files, remote } = options;
   const roles = options.members ?? (profile === 'rh-scrum' ? ['human-assistant'] : []);
   const members = roles.map((role) => (typeof role === 'string' ? { role, name: role } : role));
-  await initTeam(box.context(), { repo, profile, project, board });
+  await initTeam(options.pinned === false ? withoutBundle(box.context()) : box.context(), {
+    repo,
+    profile,
+    project,
+    board,
+  });
   const ctx = box.context({ cwd: repo });
   for (const member of members) await addMember(ctx, await openTeam(ctx), member);
   if (files) box.commit(repo, files);
@@ -31,4 +37,9 @@ export async function mintTeam(box, options = {}) {
     await ensureWorkspace(ctx, team, name ?? role);
   }
   return { ctx, team };
+}
+
+/** A Context whose botminter has the skeletons and nothing else. */
+export function withoutBundle(ctx) {
+  return { ...ctx, tool: { ...ctx.tool, root: `${ctx.cwd}/no-bundle` } };
 }

@@ -9,7 +9,7 @@ import { mintTeam } from '../helpers/team.js';
 const box = new Sandbox();
 const role = 'human-assistant';
 
-beforeAll(() => mintTeam(box));
+beforeAll(() => mintTeam(box, { pinned: false }));
 
 /** A bare home, and a checkout of it for each name. Returns the home. */
 function remote(names, ...flags) {
@@ -38,7 +38,9 @@ test('commits only its own files, whatever is staged or edited', async () => {
   const { files } = await hire('team', 'local');
   expect(box.git('team', 'show', '--format=', '--name-only').split('\n')).toEqual(files);
   expect(files.every((path) => path.startsWith('team/local/'))).toBe(true);
-  await expect(run(addProject, 'team', { name: 'x' })).rejects.toThrow('botminter.yml has uncommitted changes');
+  await expect(run(addProject, 'team', { name: 'x' })).rejects.toThrow(
+    'botminter.yml has uncommitted changes',
+  );
   expect(box.git('team', 'status', '--porcelain')).toBe(before);
 });
 
@@ -52,10 +54,13 @@ test("a lock of the user's git is named and left alone", async () => {
 test('eight runs that race on one remote all land, in a straight line', async () => {
   const names = Array.from({ length: 8 }, (_, index) => `racer-${index}`);
   const home = remote(names);
-  await Promise.all(names.map((name) => box.ok(['add-member', role, '--name', name], { cwd: name })));
+  await Promise.all(
+    names.map((name) => box.ok(['add-member', role, '--name', name], { cwd: name })),
+  );
   expect(membersAt(home)).toEqual(expect.arrayContaining(names));
   expect(box.git(home, 'rev-list', '--merges', 'main')).toBe('');
-  for (const name of names) expect(box.git(name, 'log', '-1', '--format=%s')).toBe(`Add team member: ${name}`);
+  for (const name of names)
+    expect(box.git(name, 'log', '-1', '--format=%s')).toBe(`Add team member: ${name}`);
 });
 
 test('runs that race in one folder all land', async () => {
@@ -68,7 +73,10 @@ test('a shallow, stale or detached checkout acts on what the remote has now', as
   await hire('ahead', 'newcomer');
   await expect(hire('shallow', 'newcomer')).rejects.toThrow('already exists');
   box.git('shallow', 'switch', '-q', '--detach');
-  expect(await run(setPaused, 'shallow', { member: 'newcomer', paused: true })).toMatchObject({ pushed: true, lines: [] });
+  expect(await run(setPaused, 'shallow', { member: 'newcomer', paused: true })).toMatchObject({
+    pushed: true,
+    lines: [],
+  });
   expect(headOf('shallow')).toBe(headOf(home));
 });
 
@@ -79,7 +87,9 @@ test("the user's unpushed commits are kept, and not published", async () => {
   const { pushed, lines } = await hire('own', 'online');
   expect([pushed, lines]).toEqual([true, [expect.stringContaining("until you run 'git push'")]]);
   expect(box.git(home, 'ls-tree', 'main', 'draft.md', 'team/offline')).toBe('');
-  await expect(run(setPaused, 'own', { member: 'offline', paused: true })).rejects.toThrow(/not found.*git push/);
+  await expect(run(setPaused, 'own', { member: 'offline', paused: true })).rejects.toThrow(
+    /not found.*git push/,
+  );
   box.git('own', 'push', '-q');
   expect(membersAt(home)).toEqual(expect.arrayContaining(['offline', 'online']));
   expect(box.git(home, 'show', 'main:draft.md')).toBe('Draft');
@@ -90,7 +100,9 @@ test('a checkout that cannot follow the remote is left as it is', async () => {
   box.commit('other', { 'README.md': 'Theirs' });
   box.git('other', 'push', '-q');
   box.write('behind/README.md', '');
-  expect((await hire('behind', 'one')).lines).toEqual([expect.stringContaining('README.md has uncommitted')]);
+  expect((await hire('behind', 'one')).lines).toEqual([
+    expect.stringContaining('README.md has uncommitted'),
+  ]);
   box.commit('behind', { 'README.md': 'Mine' });
   const head = headOf('behind');
   expect((await hire('behind', 'two')).lines.at(-1)).toContain('conflict with origin');
@@ -109,10 +121,16 @@ test('what was force-pushed away does not come back', async () => {
 test('a push that is refused, or a remote that is gone, leaves the commit here and says why', async () => {
   const home = remote(['refused']);
   box.write(`${home}/hooks/pre-receive`, '#!/bin/sh\necho "branch is protected"\nexit 1\n', 0o755);
-  const { code, stdout, stderr } = await box.run(['add-member', role, '--name', 'x'], { cwd: 'refused' });
+  const { code, stdout, stderr } = await box.run(['add-member', role, '--name', 'x'], {
+    cwd: 'refused',
+  });
   expect([code, stdout]).toEqual([1, "Added team member 'x' at team/x/\n"]);
   expect(stderr).toMatch(/^Error: .*not pushed.*branch is protected.*\n$/);
   fs.rmSync(box.path(home), { recursive: true });
-  expect(await hire('refused', 'y')).toMatchObject({ commit: headOf('refused'), pushed: false, refusal: expect.stringContaining('Cannot fetch') });
+  expect(await hire('refused', 'y')).toMatchObject({
+    commit: headOf('refused'),
+    pushed: false,
+    refusal: expect.stringContaining('Cannot fetch'),
+  });
   expect(membersAt('refused')).toEqual(expect.arrayContaining(['x', 'y']));
 });

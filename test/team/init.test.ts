@@ -1,13 +1,16 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { initInCheckout, initTeam } from '../../src/team/init.js';
 import { listProfiles } from '../../src/team/profiles.js';
-import { ROOT, Sandbox } from '../helpers/sandbox.js';
+import { CLI, ROOT, Sandbox, waitFor } from '../helpers/sandbox.js';
+import { withoutBundle } from '../helpers/team.js';
 
 const box = new Sandbox();
 const init = (options) =>
-  initTeam(box.context(), { repo: 'never/made', profile: 'rh-scrum', ...options });
+  initTeam(withoutBundle(box.context()), { repo: 'never/made', profile: 'rh-scrum', ...options });
 
 test('works with an awkward path, no git identity and a hostile global config', async () => {
   const other = new Sandbox();
@@ -40,6 +43,60 @@ test('works with an awkward path, no git identity and a hostile global config', 
   expect(parse(other.read(`${cwd}/botminter.yml`))).toMatchObject({
     board: 'github',
     projects: { café: {} },
+  });
+});
+
+describe('in a terminal', () => {
+  const AS_TERMINAL = `data:text/javascript,
+    for (const stream of [process.stdin, process.stdout]) Object.assign(stream, { isTTY: true, columns: 120, setRawMode() {} });`;
+
+  /** Runs `init`, and types each answer once its cue is on the screen. */
+  async function converse(answers) {
+    const child = spawn(process.execPath, ['--import', AS_TERMINAL, CLI, 'init'], {
+      cwd: box.dir,
+      env: box.env,
+    });
+    const closed = once(child, 'close');
+    let screen = '';
+    for (const stream of [child.stdout, child.stderr])
+      stream.on('data', (text) => (screen += text));
+    try {
+      for (const [cue, keys] of answers) {
+        await waitFor(cue, () => screen.includes(cue));
+        child.stdin.write(keys);
+      }
+      child.stdin.end();
+      const [code] = await closed;
+      return { code, screen };
+    } finally {
+      child.kill();
+    }
+  }
+
+  test('init asks for what it needs, again after a bad answer, and says what comes next', async () => {
+    const { code, screen } = await converse([
+      ['Folder for', 'home\r'],
+      ['exists already', '-team\r'],
+      ['Profile', '\x1b[B\r'],
+      ['Board', '\r'],
+      ['First project', 'shop\r'],
+    ]);
+    expect(code).toBe(0);
+    expect(screen).toMatch(/Next:\n {2}cd .*home-team\n {2}.* add-member human-assistant\n$/);
+    expect(parse(box.read('home-team/botminter.yml'))).toMatchObject({
+      profile: 'rh-scrum',
+      board: 'files',
+      projects: { shop: {} },
+    });
+  });
+
+  test('Ctrl-C makes nothing', async () => {
+    const { code, screen } = await converse([
+      ['Folder for', '\r'],
+      ['Profile', '\x03'],
+    ]);
+    expect([code, box.exists('my-team')]).toEqual([1, false]);
+    expect(screen).toContain('Nothing was made');
   });
 });
 
@@ -138,7 +195,7 @@ describe('profiles', () => {
 
 describe('in an existing checkout', () => {
   const adopt = (repo, options) =>
-    initInCheckout(box.context(), { repo, profile: 'rh-scrum', ...options });
+    initInCheckout(withoutBundle(box.context()), { repo, profile: 'rh-scrum', ...options });
   const emptyClone = (name) => {
     box.git('.', 'init', '-q', '--bare', '-b', 'main', `${name}.git`);
     box.git('.', 'clone', '-q', `${name}.git`, name);

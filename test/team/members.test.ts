@@ -14,7 +14,12 @@ beforeAll(async () => {
     { role: 'dev', name: 'dev-1' },
     { role: 'dev', name: 'dev-2' },
   ];
-  ({ ctx, team } = await mintTeam(box, { profile: 'scrum', project: 'first', members }));
+  ({ ctx, team } = await mintTeam(box, {
+    profile: 'scrum',
+    project: 'first',
+    members,
+    pinned: false,
+  }));
 });
 
 test('two members share a role, and each gets only the hats that it wears', () => {
@@ -27,9 +32,13 @@ test('two members share a role, and each gets only the hats that it wears', () =
 });
 
 test("a team's own role comes first, even before it is committed", async () => {
-  box.write('team/roles/qe/ralph.yml', 'hats: {}\n');
   box.write('team/roles/qe/member.yml', 'role: copied\ndaily_budget_usd: 3\n');
   box.write('team/roles/bare/PROMPT.md', '');
+  box.write('team/roles/qe/ralph.yml', 'hats: [\n');
+  await expect(addMember(ctx, team, { role: 'qe' })).rejects.toThrow(
+    /^roles\/qe\/ralph.yml:.*YAML/,
+  );
+  box.write('team/roles/qe/ralph.yml', 'hats: {}\n');
   await addMember(ctx, team, { role: 'qe' });
   expect(box.read('team/team/qe/ralph.yml')).toBe('hats: {}\n');
   expect(box.read('team/team/qe/member.yml')).toBe('role: qe\ndaily_budget_usd: 3\n');
@@ -90,7 +99,9 @@ test("remove-member takes the member's folder, but not with uncommitted work in 
 test('add-project adds a project, or gives its URL to one that has none', async () => {
   await box.ok(['add-project', 'constructor', '--url', 'git@example.com:a/b.git'], { cwd: 'team' });
   await addProject(ctx, team, { name: 'first', url: '../code' });
+  expect(ctx.lines).toEqual([expect.stringContaining(`Nothing is at ${box.path('code')}`)]);
   await addProject(ctx, team, { name: '1.10' });
+  await expect(addProject(ctx, team, { name: 'FIRST' })).rejects.toThrow("'first' already exists");
   expect((await openTeam(ctx)).config.projects).toEqual({
     first: { url: box.path('code'), checks: [] },
     constructor: { url: 'git@example.com:a/b.git', checks: [] },

@@ -61,7 +61,9 @@ test("edits to knowledge, a member's ralph.yml and a workflow survive a change t
   expect(dry.stdout).not.toContain('.team-template');
   expect(stateOf('edited')).toBe(before);
 
-  expect((await runNewer('edited')).stdout).toMatch(/^Upgraded to botminter .* 5 files/);
+  expect((await runNewer('edited')).stdout).toMatch(
+    /^Upgraded to botminter .* pinned tool and 5 files/,
+  );
   expect(box.read(`edited/${KNOWLEDGE}`)).toMatch(/^# Commits\n[^]*Sign your commits\.\n$/);
   expect(box.read(`edited/${LOOP}`)).toMatch(/cooldown_delay_seconds: 90[^]*budget: 4000/);
   expect(box.read(`edited/${WORKFLOW}`)).toMatch(/^# Ours\n[^]*# From the release\n$/);

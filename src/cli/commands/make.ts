@@ -66,10 +66,14 @@ function registerMembers(program: Command, door: Door): void {
   );
 
   teamCommand(program, 'create-workspace <member>', "Make or sync a member's workspace").action(
-    (member: string, flags: ChangeFlags) =>
-      change(door, flags, import('../../member/workspace/ensure.js'), (work, team) =>
-        work.createWorkspace(ctx, team, { member, ...flags }),
-      ),
+    async (member: string, flags: ChangeFlags) => {
+      const { openTeamCheckout } = await import('../../team/team.js');
+      const [{ createWorkspace }, team] = await Promise.all([
+        import('../../member/workspace/ensure.js'),
+        openTeamCheckout(ctx),
+      ]);
+      show(door, flags, await createWorkspace(ctx, team, { member, ...flags }));
+    },
   );
 
   for (const [usage, description, paused] of [
@@ -122,12 +126,15 @@ function teamCommand(program: Command, usage: string, description: string): Comm
 /** Opens the team while the command's module loads, runs it, and shows the result. */
 async function change<Work>(
   door: Door,
-  { json }: ChangeFlags,
+  flags: ChangeFlags,
   loading: Promise<Work>,
   run: (work: Work, team: Team) => Promise<TeamChange>,
 ): Promise<void> {
   const { openTeam } = await import('../../team/team.js');
-  const result = await run(...(await Promise.all([loading, openTeam(door.ctx)])));
+  show(door, flags, await run(...(await Promise.all([loading, openTeam(door.ctx)]))));
+}
+
+function show(door: Door, { json }: ChangeFlags, result: TeamChange): void {
   if (json) door.printJson(result);
   else door.print(result.message);
   if (result.refusal !== undefined) {

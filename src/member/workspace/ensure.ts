@@ -1,5 +1,5 @@
 import { mkdir, readdir } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { buildFolder } from '../../support/build-folder.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
@@ -8,8 +8,8 @@ import { gitStatus } from '../../support/git-status.js';
 import { HomeError } from '../../support/home-clone.js';
 import { checkName } from '../../support/names.js';
 import type { PushOptions, TeamChange } from '../../team/change/change-team.js';
-import { TEAM_CONFIG_FILE } from '../../team/team-config.js';
-import { acceptPushes, memberDir, type Team } from '../../team/team.js';
+import { TEAM_CONFIG_FILE } from '../../team/team-format.js';
+import { acceptPushes, type Checkout, memberDir } from '../../team/team.js';
 import { pullWorkspace, pushWorkspace } from './history.js';
 import { MANIFEST } from './member-files.js';
 import { aimSubmodule } from './submodule.js';
@@ -37,13 +37,14 @@ export type ReadyWorkspace = Workspace & { sync: WorkspaceSync };
 /** Makes a member's workspace, or restores it from a remote home, or syncs it. It pushes nothing. */
 export async function ensureWorkspace(
   ctx: Context,
-  team: Team,
+  team: Checkout,
   member: string,
   options: WorkspaceOptions = {},
 ): Promise<ReadyWorkspace> {
   // A checkout of a remote may be stale, so there the home decides whether the member exists.
   if (team.home.isRemote) checkName(member, 'member');
   else await memberDir(team, member);
+  await refuseInnerCopy(team);
   const dir = options.dir ?? workspaceDirOf(team, member);
   const wanted = { dir, member, home: team.home, teamDir: team.dir };
   const isVacant =
@@ -67,7 +68,7 @@ export async function ensureWorkspace(
 /** The `create-workspace` command. Its commit is the workspace's. */
 export async function createWorkspace(
   ctx: Context,
-  team: Team,
+  team: Checkout,
   { member, dir, push }: { member: string } & WorkspaceOptions & PushOptions,
 ): Promise<TeamChange & { dir: string }> {
   const workspace = await ensureWorkspace(ctx, team, member, { dir });
@@ -83,7 +84,7 @@ export async function createWorkspace(
   }
 }
 
-function make(ctx: Context, team: Team, wanted: WorkspaceRecord): Promise<WorkspaceSync> {
+function make(ctx: Context, team: Checkout, wanted: WorkspaceRecord): Promise<WorkspaceSync> {
   const { member, home } = wanted;
   return buildFolder(wanted.dir, async (dir) => {
     const draft = { ...wanted, dir };
@@ -98,7 +99,11 @@ function make(ctx: Context, team: Team, wanted: WorkspaceRecord): Promise<Worksp
   });
 }
 
-async function update(ctx: Context, team: Team, wanted: WorkspaceRecord): Promise<WorkspaceSync> {
+async function update(
+  ctx: Context,
+  team: Checkout,
+  wanted: WorkspaceRecord,
+): Promise<WorkspaceSync> {
   const found = await readRecord(wanted.dir);
   await refuseStranger(wanted, found);
   const { holderOf } = await import('../../loop/workspace-lock.js');
@@ -126,7 +131,7 @@ async function update(ctx: Context, team: Team, wanted: WorkspaceRecord): Promis
 }
 
 /** Ties a workspace to its home. The record comes last, so an interrupted run does it all again. */
-async function connect(ctx: Context, team: Team, workspace: WorkspaceRecord): Promise<void> {
+async function connect(ctx: Context, team: Checkout, workspace: WorkspaceRecord): Promise<void> {
   const { dir, home } = workspace;
   const git = workspaceGit(ctx, dir);
   await Promise.all([
@@ -135,6 +140,15 @@ async function connect(ctx: Context, team: Team, workspace: WorkspaceRecord): Pr
   ]);
   if (home.isRemote) await git.run(['config', 'remote.origin.url', home.url]);
   await writeRecord(workspace);
+}
+
+/** A workspace's team-repo/ looks like a team, but its members would run twice, one inside the other. */
+async function refuseInnerCopy(team: Checkout): Promise<void> {
+  const outer = await readRecord(dirname(team.dir));
+  if (!outer || team.dir !== join(outer.dir, TEAM_REPO)) return;
+  throw new UserError(
+    `${team.dir} is a member's copy of the team repo. Run the command in ${outer.teamDir}.`,
+  );
 }
 
 async function refuseStranger(

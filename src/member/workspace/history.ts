@@ -1,14 +1,10 @@
-import { lstat, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { fetchBranch } from '../../support/fetch-branch.js';
-import { unlessMissing } from '../../support/files.js';
 import { gitStatus, isAncestor } from '../../support/git-status.js';
 import type { Git } from '../../support/git.js';
 import { HomeError } from '../../support/home-clone.js';
-import { redactor } from '../../support/secrets.js';
-import { oneLine } from '../../support/text.js';
+import { isUnfitCommit, unfitToCommit } from './unfit.js';
 import {
   takeTurnIn,
   TEAM_REPO,
@@ -17,7 +13,6 @@ import {
   workspaceGit,
 } from './workspace.js';
 
-const MAX_COMMITTED_BYTES = 10 * 1024 * 1024;
 const MAX_PUSHES = 4;
 
 export interface WorkspaceCommit {
@@ -35,7 +30,9 @@ export async function commitWorkspace(
 ): Promise<WorkspaceCommit> {
   const { dirty, deleted } = await gitStatus(git);
   if (deleted.length > 0) {
-    await git.run(['update-index', '--force-remove', '-z', '--stdin'], { input: deleted.join('\0') });
+    await git.run(['update-index', '--force-remove', '-z', '--stdin'], {
+      input: deleted.join('\0'),
+    });
   }
   const ours = new Set([...surfaced, TEAM_REPO]);
   const own = dirty.filter((path) => !ours.has(path.replace(/\/$/, '')) && !deleted.includes(path));
@@ -48,7 +45,11 @@ export async function commitWorkspace(
     await git.run(['reset', '--quiet', '--', ...heldBack], { env: { GIT_LITERAL_PATHSPECS: '1' } });
   }
   const made = await git.attempt(['commit', '--quiet', '-m', subject]);
-  if (made.exitCode === 1 && made.stderr === '') return { commit: undefined, files: [] };
+  // What git printed may be only a warning about the user's config.
+  const isUnchanged =
+    made.exitCode === 1 &&
+    (made.stderr === '' || (await git.attempt(['diff-index', '--cached', '--quiet', 'HEAD'])).ok);
+  if (isUnchanged) return { commit: undefined, files: [] };
   if (!made.ok) throw new UserError(`Cannot commit in ${git.dir}: ${git.explain(made)}`);
   const listing = await git.run([
     'diff-tree',
@@ -100,6 +101,7 @@ export async function pushWorkspace(ctx: Context, workspace: Workspace): Promise
   const git = workspaceGit(ctx, dir);
   const branch = workspaceBranch(member);
   return takeTurnIn(workspace, async () => {
+    await takeBackUnfit(ctx, git, workspace);
     await commitWorkspace(ctx, git, `Save workspace for ${member}`);
     for (let pushes = 1; ; pushes++) {
       const flags = ['--porcelain', '--no-follow-tags', '--recurse-submodules=no'];
@@ -110,7 +112,11 @@ export async function pushWorkspace(ctx: Context, workspace: Workspace): Promise
         home.url,
         `HEAD:refs/heads/${branch}`,
       ]);
-      if (pushed.ok) return !/^=\t/m.test(pushed.stdout);
+      if (pushed.ok) {
+        const hasMoved = !/^=\t/m.test(pushed.stdout);
+        if (hasMoved) await git.run(['update-ref', `refs/remotes/origin/${branch}`, 'HEAD']);
+        return hasMoved;
+      }
       if (pushes === MAX_PUSHES) {
         throw new HomeError(`The team's home refused ${branch}: ${git.explain(pushed)}`);
       }
@@ -119,28 +125,20 @@ export async function pushWorkspace(ctx: Context, workspace: Workspace): Promise
   });
 }
 
-/** A workspace is pushed, so what an agent left in it must neither leak nor block the push. */
-async function unfitToCommit(ctx: Context, dir: string, paths: string[]): Promise<string[]> {
-  const redact = redactor(ctx.env);
-  const unfit: string[] = [];
-  for (const path of paths) {
-    const reason = await objectionTo(join(dir, path), redact);
-    if (reason === undefined) continue;
-    ctx.report.warn(`${oneLine(path)} in the workspace is not committed: ${reason}.`);
-    unfit.push(path);
+/**
+ * An agent's own `git commit` passes no check. From the first that is unfit, the unpushed commits are
+ * undone; their files stay, and the next commit takes those that are fit.
+ */
+async function takeBackUnfit(ctx: Context, git: Git, { member }: Workspace): Promise<void> {
+  const notOurs = ['--invert-grep', '--fixed-strings', `--grep= workspace for ${member}`];
+  const range = ['--first-parent', '--min-parents=1', 'HEAD', '--not', '--remotes'];
+  const commits = await git.run(['rev-list', '--reverse', ...notOurs, ...range]);
+  for (const commit of commits.split('\n').filter(Boolean)) {
+    if (!(await isUnfitCommit(ctx, git, commit))) continue;
+    await git.run(['reset', '--quiet', '--soft', `${commit}^`]);
+    ctx.report.warn(
+      `The workspace's commit ${commit.slice(0, 7)} held a secret or a huge file, so it is undone. Its files stay.`,
+    );
+    return;
   }
-  return unfit;
-}
-
-async function objectionTo(
-  path: string,
-  redact: (text: string) => string,
-): Promise<string | undefined> {
-  if (path.endsWith('/')) return 'it is a git repo of its own';
-  const found = await unlessMissing(lstat(path));
-  if (!found?.isFile()) return undefined;
-  if (found.size > MAX_COMMITTED_BYTES) return `it is over ${MAX_COMMITTED_BYTES} bytes`;
-  const text = await readFile(path, 'utf8').catch(() => undefined);
-  if (text === undefined) return 'it cannot be read';
-  return redact(text) === text ? undefined : 'it holds a secret';
 }

@@ -168,6 +168,7 @@ function verdict(edits: Edits, conflicts: string[], { dryRun }: UpgradeOptions):
   }
   if (edits.size === 0) return `This team is up to date with botminter ${VERSION}.`;
   const own = [...edits.keys()].filter((path) => !isPinned(path)).length;
-  const what = `to botminter ${VERSION}: the pinned tool and ${plural(own, 'file')} of the team's.`;
+  const pinned = own < edits.size ? 'the pinned tool and ' : '';
+  const what = `to botminter ${VERSION}: ${pinned}${plural(own, 'file')} of the team's.`;
   return dryRun ? `Dry run complete. Would upgrade ${what}` : `Upgraded ${what}`;
 }

@@ -7,7 +7,7 @@ import { syncWorkspace } from '../../../src/member/workspace/sync.js';
 import { findWorkspace } from '../../../src/member/workspace/workspace.js';
 import { HomeClone } from '../../../src/support/home-clone.js';
 import { addMember } from '../../../src/team/members.js';
-import { openTeam } from '../../../src/team/team.js';
+import { openCheckout, openTeam, openTeamCheckout } from '../../../src/team/team.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { mintTeam } from '../../helpers/team.js';
 
@@ -37,7 +37,7 @@ describe('beside its team', () => {
       'team/m/knowledge/edited.md': 'Old',
       'team/m/swap': 'File',
     };
-    ({ ctx, team } = await mintTeam(box, { members, files, workspaces: true }));
+    ({ ctx, team } = await mintTeam(box, { members, files, workspaces: true, pinned: false }));
     workspace = await findWorkspace(box.context({ cwd: `${TEAM_REPO}/knowledge` }));
   });
 
@@ -158,10 +158,29 @@ describe('beside its team', () => {
     box.write('workspace-blocked/notes.md', 'Mine');
     await expect(ensureWorkspace(ctx, team, 'blocked')).rejects.toThrow('is not a workspace');
     expect(fs.readdirSync(box.path('workspace-blocked'))).toEqual(['notes.md']);
-    const rival = await mintTeam(box, { repo: 'rival', members });
-    await expect(ensureWorkspace(ctx, rival.team, 'm')).rejects.toThrow(
-      `the workspace of 'm' in ${team.dir}`,
+    box.write('rival/team/m/ralph.yml', '');
+    box.git('rival', 'init', '-q');
+    await expect(
+      ensureWorkspace(ctx, await openCheckout(ctx, box.path('rival')), 'm'),
+    ).rejects.toThrow(`the workspace of 'm' in ${team.dir}`);
+  });
+
+  test('none is made from the team-repo/ of another, or for a team in a newer format', async () => {
+    const inner = await openTeamCheckout(box.context({ cwd: TEAM_REPO }));
+    await expect(ensureWorkspace(ctx, inner, 'm')).rejects.toThrow(
+      `Run the command in ${team.dir}.`,
     );
+    box.write('rival/botminter.yml', 'format: 10\nprofile: rh-scrum\n');
+    await expect(openTeamCheckout(box.context({ cwd: 'rival' }))).rejects.toThrow(
+      'newer botminter',
+    );
+  });
+
+  test("a warning about the user's git config does not fail a sync", async () => {
+    await sync();
+    box.git(WORKSPACE, 'config', 'core.fsyncObjectFiles', 'true');
+    expect(await syncWorkspace(ctx, workspace)).toMatchObject({ commit: undefined });
+    box.git(WORKSPACE, 'config', '--unset', 'core.fsyncObjectFiles');
   });
 
   test('create-workspace leaves it alone while its member runs', async () => {
@@ -206,7 +225,12 @@ describe('with a remote home', () => {
   const open = (dir) => ensureWorkspace(ctx, team, 'm', { dir: box.path(dir) });
 
   beforeAll(async () => {
-    ({ ctx, team } = await mintTeam(box, { repo: 'checkout/team', members, remote: 'home.git' }));
+    ({ ctx, team } = await mintTeam(box, {
+      repo: 'checkout/team',
+      members,
+      remote: 'home.git',
+      pinned: false,
+    }));
     first = await open('runner-1/m');
   });
 
@@ -258,6 +282,23 @@ describe('with a remote home', () => {
     expect(await pushWorkspace(ctx, first)).toBe(false);
     expect(ctx.lines).toHaveLength(3);
     expect(box.read('runner-1/m/token.txt')).toBe(BOT_TOKEN);
+  });
+
+  test('so do those that an agent committed itself, and its other work is pushed', async () => {
+    for (const path of ['nested', 'dump.bin'])
+      fs.rmSync(box.path('runner-1/m', path), { recursive: true });
+    box.write('runner-1/m/fit.md', 'Fit');
+    box.git('runner-1/m', 'add', 'fit.md');
+    box.git('runner-1/m', 'commit', '-qm', 'Fit');
+    box.commit('runner-1/m', { 'beside.md': 'Beside' });
+    box.commit('runner-1/m', { 'token.txt': 'Gone again' });
+    expect(await pushWorkspace(ctx, first)).toBe(true);
+    expect(box.git('home.git', 'log', '--all', '--oneline', `-S${BOT_TOKEN}`)).toBe('');
+    expect(box.git('home.git', 'log', '-2', '--format=%s', 'workspace/m')).toBe(
+      'Save workspace for m\nFit',
+    );
+    expect([saved('beside.md'), saved('token.txt')]).toEqual(['Beside', 'Gone again']);
+    expect(ctx.lines.at(-1)).toContain('is undone');
   });
 
   test('a refused push is reported with the workspace ready', async () => {
