@@ -14,7 +14,7 @@ import { previewIssue } from './work/issue-prompt.js';
 import { ensureWorkspace } from './workspace/ensure.js';
 import { workspaceDirOf } from './workspace/workspace.js';
 
-export interface PromptChoice {
+interface PromptChoice {
   member: string;
   /** The hat that works this issue now. */
   issue?: number | undefined;

@@ -9,7 +9,7 @@ import { gitEnvironment } from './git-environment.js';
 import { githubToken, redactor } from './secrets.js';
 import { oneLine, truncate } from './text.js';
 
-export interface GitOptions {
+interface GitOptions {
   /** The token for the GitHub server, where it is not the environment's. */
   token?: string | undefined;
   /** Settings for every call. */
@@ -18,7 +18,7 @@ export interface GitOptions {
   clearsStaleLocks?: boolean;
 }
 
-export interface CallOptions {
+interface CallOptions {
   input?: string | Buffer;
   env?: Record<string, string>;
   signal?: AbortSignal | undefined;

@@ -15,7 +15,7 @@ export function renewalInterval(timeoutMs: number): number {
 }
 
 /** A claim as this member last wrote it. It is plain JSON, so that another process can go on. */
-export interface Hold {
+interface Hold {
   record: ClaimRecord;
   commit: string;
 }
