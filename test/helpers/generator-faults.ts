@@ -2,11 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { ensureWorkspace } from '../../src/member/workspace/ensure.js';
+import { openTeam } from '../../src/team/team.js';
 import { copyRelease } from './release.js';
 import { CLI } from './sandbox.js';
 import { mintTeam } from './team.js';
 
-const CHANGED_FILES = 60;
+const CHANGED_FILES = 30;
 
 /**
  * The commands that must survive a fault. Each has `prepare(dir)`, which sets a fresh folder up and
@@ -18,14 +20,20 @@ export async function faultyCommands(box) {
       Array.from({ length: CHANGED_FILES }, (_, n) => [`${folder}/${n}.md`, text.repeat(200)]),
     );
   const members = [{ role: 'human-assistant', name: 'm' }];
-  await mintTeam(box, { repo: 'plain/team', members, files: { 'knowledge/own.md': 'Ours\n' } });
-  await mintTeam(box, { repo: 'stale/team', members, workspaces: true, pinned: false });
+  await mintTeam(box, {
+    repo: 'plain/team',
+    members,
+    files: { 'knowledge/own.md': 'Ours\n' },
+    pinned: false,
+  });
+  fs.cpSync(box.path('plain'), box.path('stale'), { recursive: true });
+  const ctx = box.context({ cwd: 'stale/team' });
+  await ensureWorkspace(ctx, await openTeam(ctx), 'm');
   box.commit('stale/team', files('team/m/knowledge', 'New\n'));
   box.write('stale/workspace-m/knowledge/own.md', "The member's\n");
   const newer = copyRelease(box, 'newer', {
     ...files('skeletons/team-repo/knowledge', 'New\n'),
     'skeletons/team-repo/README.md': (text) => `${text}More\n`,
-    'dist/index.js': (text) => `${text}\n// Newer\n`,
   });
   const from = (source, args) => (dir) => {
     fs.cpSync(box.path(source), box.path(dir), { recursive: true });

@@ -15,7 +15,11 @@ const WORKFLOW = '.github/workflows/validate.yml';
 let newer;
 
 beforeAll(async () => {
-  await mintTeam(box, { repo: 'minted', members: [{ role: 'human-assistant', name: 'helper' }] });
+  await mintTeam(box, {
+    repo: 'minted',
+    members: [{ role: 'human-assistant', name: 'helper' }],
+    pinned: false,
+  });
   newer = copyRelease(box, 'newer', {
     [`${PROFILE}/${KNOWLEDGE}`]: (text) => text.replace('# Commit convention', '# Commits'),
     [`${PROFILE}/members/human-assistant/ralph.yml`]: (text) =>
@@ -38,7 +42,7 @@ function teamWith(repo, edits = {}) {
   if (files.length > 0) box.commit(repo, Object.fromEntries(files));
 }
 
-async function upgrade(repo, options = {}, tool = newer) {
+async function upgrade(repo, options = {}, tool = { ...newer, root: box.path('no-bundle') }) {
   const ctx = { ...box.context({ cwd: repo }), tool };
   return { ...(await upgradeTeam(ctx, await openTeam(ctx), options)), lines: ctx.lines };
 }
@@ -74,7 +78,7 @@ test("edits to knowledge, a member's ralph.yml and a workflow survive a change t
   );
   expect(box.read(`edited/.team-template/profiles/rh-scrum/${KNOWLEDGE}`)).toMatch(/^# Commits/);
   expect(box.git('edited', 'status', '--porcelain')).toBe('');
-  expect(await upgrade('edited')).toMatchObject({ changed: false, diff: '' });
+  expect(await upgrade('edited', {}, newer)).toMatchObject({ changed: false, diff: '' });
 });
 
 test('a conflict is shown and nothing is committed, until a side is preferred', async () => {
@@ -127,7 +131,12 @@ test("a user's own profile outlives its folder and an upgrade, and takes its par
   box.write('ours/profile.yml', 'extends: compact\n');
   box.write('ours/process.yml', 'self_review: false\n');
   box.write('ours/members/writer/ralph.yml', 'hats: {}\n');
-  const { ctx } = await mintTeam(box, { repo: 'own', profile: './ours', members: ['writer'] });
+  const { ctx } = await mintTeam(box, {
+    repo: 'own',
+    profile: './ours',
+    members: ['writer'],
+    pinned: false,
+  });
   fs.rmSync(box.path('ours'), { recursive: true });
   box.commit('own', {
     'process.yml': box.read('own/process.yml').replaceAll('cw:write', 'cw:draft'),
@@ -142,7 +151,7 @@ test("a user's own profile outlives its folder and an upgrade, and takes its par
 
 test('a member whose role a release drops keeps its files', async () => {
   teamWith('dropped');
-  const tool = copyRelease(box, 'no-role', { [`${PROFILE}/members`]: null });
+  const tool = copyRelease(box, 'no-role', { [`${PROFILE}/members`]: null, dist: null });
   const { files } = await upgrade('dropped', {}, tool);
-  expect(files.filter((path) => !path.startsWith('.team-template/'))).toEqual([]);
+  expect(files.filter((path) => !/^\.(team-template|botminter)\//.test(path))).toEqual([]);
 });

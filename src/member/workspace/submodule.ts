@@ -1,10 +1,10 @@
 import { mkdir, readdir, rename, rm, rmdir, writeFile } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
+import { dirname, isAbsolute, join, relative } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { exists, unlessMissing } from '../../support/files.js';
 import { gitStatus, isAncestor } from '../../support/git-status.js';
-import type { Git } from '../../support/git.js';
+import type { Git, GitResult } from '../../support/git.js';
 import { HomeError } from '../../support/home-clone.js';
 import type { SetAside } from './set-aside.js';
 import { PRIVATE_DIR, TEAM_REPO, type Workspace, workspaceGit } from './workspace.js';
@@ -83,7 +83,11 @@ async function clone(ctx: Context, workspace: Workspace, aside: SetAside): Promi
     '--origin=origin',
     `--branch=${home.branch}`,
   ];
-  const cloned = await git.attempt(['clone', ...flags, '--', home.url, draft]);
+  const attempt = (...more: string[]): Promise<GitResult> =>
+    git.attempt(['clone', ...flags, ...more, '--', home.url, draft]);
+  let cloned = await attempt();
+  // From a folder git links the object files, which is fast but fails if a push takes one away.
+  if (!cloned.ok && isAbsolute(home.url)) cloned = await attempt('--no-local');
   if (!cloned.ok) throw new HomeError(`Cannot clone the team's home: ${git.explain(cloned)}`);
   await aimSubmodule(workspaceGit(ctx, draft), workspace);
 

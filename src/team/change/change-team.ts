@@ -13,6 +13,8 @@ import { moveCheckout, refuseDirty, undoBrokenMove } from './checkout.js';
 
 const MAX_RACES = 50;
 const MAX_REFUSALS = 2;
+const FIRST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 4000;
 
 export interface PushOptions {
   /** False commits in the checkout and leaves the remote alone. */
@@ -123,7 +125,9 @@ class ChangeRun {
       const push = await git.attempt(['push', '--quiet', '--no-follow-tags', 'origin', refspec]);
       if (push.ok) return { made: { ...made, pushed: true }, base };
 
-      await systemClock.sleep(Math.random() * Math.min(50 * (races + 1), 1000));
+      await systemClock.sleep(
+        Math.random() * Math.min(FIRST_WAIT_MS * 2 ** races, LONGEST_WAIT_MS),
+      );
       const fetched = await this.fetch();
       const latest = fetched instanceof HomeError ? tip : fetched;
       // A push can land although its answer was lost.

@@ -192,11 +192,13 @@ describe('beside its team', () => {
     expect(box.read(`${TEAM_REPO}/design.md`)).toBe('Under way');
   });
 
-  test("making one does not need the lock on the team's git config", async () => {
+  test("making one needs neither the lock on the team's git config nor a plain copy of its objects", async () => {
     await addMember(ctx, team, { role: 'human-assistant', name: 'second' });
     const lock = box.write('team/.git/config.lock', '');
+    const vanished = box.path('team/.git/objects/pack/tmp_pack');
+    fs.symlinkSync('gone', vanished);
     expect((await ensureWorkspace(ctx, team, 'second')).sync.files).toContain('ralph.yml');
-    fs.rmSync(lock);
+    for (const path of [lock, vanished]) fs.unlinkSync(path);
   });
 
   test('a member that is not committed gets no workspace', async () => {
