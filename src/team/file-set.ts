@@ -5,7 +5,7 @@ import { GitObjects } from '../support/git-objects.js';
 import type { Git } from '../support/git.js';
 import { decodeText } from '../support/text.js';
 
-export const PLAIN = '100644';
+const PLAIN = '100644';
 export const EXECUTABLE = '100755';
 export const LINK = '120000';
 

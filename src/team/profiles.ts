@@ -3,7 +3,7 @@ import { readFolder } from './file-set.js';
 import { PROCESS, profileNames, resolveProfile } from './template/profile.js';
 import { roleNames } from './template/roles.js';
 
-export interface ProfileSummary {
+interface ProfileSummary {
   name: string;
   description: string;
   extends: string | null;

@@ -50,7 +50,6 @@ export const teamConfigSchema = z.object({
 });
 
 export type TeamConfig = z.infer<typeof teamConfigSchema>;
-export type ProjectConfig = z.infer<typeof projectSchema>;
 
 export function parseTeamConfig(text: string, file = TEAM_CONFIG_FILE): TeamConfig {
   return parseYaml(text, teamConfigSchema, file);

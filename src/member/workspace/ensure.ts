@@ -27,12 +27,12 @@ import {
   writeRecord,
 } from './workspace.js';
 
-export interface WorkspaceOptions {
+interface WorkspaceOptions {
   /** Default: `workspace-<member>`, beside the team repo. */
   dir?: string | undefined;
 }
 
-export type ReadyWorkspace = Workspace & { sync: WorkspaceSync };
+type ReadyWorkspace = Workspace & { sync: WorkspaceSync };
 
 /** Makes a member's workspace, or restores it from a remote home, or syncs it. It pushes nothing. */
 export async function ensureWorkspace(

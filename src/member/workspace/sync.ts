@@ -11,7 +11,7 @@ import { surface } from './surface.js';
 import { takeTurnIn, TEAM_REPO, type Workspace, workspaceGit } from './workspace.js';
 
 /** A head of the home that the caller has fetched already. */
-export interface Fetched {
+interface Fetched {
   clone: HomeClone;
   head: string;
 }

@@ -47,7 +47,7 @@ export interface Base {
 /** New files by path; null removes one. */
 export type Edits = Map<string, FileEntry | null>;
 
-export interface Plan {
+interface Plan {
   subject: string;
   /** Empty if there is nothing to do. */
   edits: Edits;
@@ -56,7 +56,7 @@ export interface Plan {
   message: string;
 }
 
-export interface Change extends PushOptions {
+interface Change extends PushOptions {
   /** Runs again, on the new base, after each lost race. */
   plan: (base: Base) => Promise<Plan>;
 }

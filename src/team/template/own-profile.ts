@@ -20,7 +20,7 @@ import { OWN_MARKER, PROFILE_FILE, profileNames } from './profile.js';
 
 const SIGNS_OF_A_PROFILE = [PROFILE_FILE, 'members', 'PROCESS.md'];
 
-export interface ChosenProfile {
+interface ChosenProfile {
   name: string;
   /** The skeletons, with the profile among them if it is the user's own. */
   skeletons: FileSet;

@@ -11,7 +11,7 @@ const CONFLICT = /^<{7} [^]*?^>{7} .*$/gm;
 /** Whose lines win where both changed the same ones. */
 export type Side = 'mine' | 'new';
 
-export interface Versions<T> {
+interface Versions<T> {
   base: T;
   mine: T;
   next: T;
