@@ -8,6 +8,9 @@ import { entryFiles } from './entry-files.js';
 const root = resolve(import.meta.dirname, '..');
 const dist = join(root, 'dist');
 
+// V8 compiles a `(function` at once, but parses an arrow twice. That is a tenth of a command's time.
+const MODULE_START = /^\/\*{3}\/ \((\([\w, ]*\)) => \{$/gm;
+
 async function build() {
   const { code, assets } = await ncc(join(root, 'src/index.ts'), {
     cache: false,
@@ -18,7 +21,7 @@ async function build() {
   const files = new Map(Object.entries(entryFiles));
   for (const [name, { source }] of Object.entries({ ...assets, 'index.js': { source: code } })) {
     // ncc's own minifier skips lazily loaded chunks, which are most of the bundle.
-    const text = String(source);
+    const text = String(source).replace(MODULE_START, '/***/ (function $1 {');
     const options = {
       minify: true,
       target: 'node20',

@@ -1,4 +1,4 @@
-import { probeAgents } from '../loop/backends.js';
+import { probeAgents, unmeteredBackends } from '../loop/backends.js';
 import { endOrphans } from '../loop/orphans.js';
 import { readSpend } from '../loop/spend.js';
 import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
@@ -100,11 +100,21 @@ async function checkEngine(
     );
   }
   if (isRalph) await requireRalph(ctx);
+  else await warnOfUnkeptBudget(ctx, follower);
   if (!isRalph && !settings.hasProcess) return;
   const except = isRalph ? [] : [settings.memberConfig.scanner];
   for (const { message } of await probeAgents(ctx, config, { except, workspace: workspace.dir })) {
     if (options.place === 'runner') throw new UserError(message);
     ctx.report.warn(message);
+  }
+}
+
+async function warnOfUnkeptBudget(ctx: Context, { settings, config }: Follower): Promise<void> {
+  if (settings.memberConfig.daily_budget_usd === undefined) return;
+  for (const backend of await unmeteredBackends(ctx, config)) {
+    ctx.report.warn(
+      `The backend '${backend}' reports no cost, so daily_budget_usd does not limit it.`,
+    );
   }
 }
 

@@ -11,6 +11,18 @@ export const ROOT = resolve(dirname(fileURLToPath(import.meta.url)), '../..');
 export const CLI = join(ROOT, 'dist/cli.js');
 const FAST_CLOCK_CLI = join(ROOT, 'test/helpers/fast-clock-cli.js');
 
+// All but the identity only spares time: a process after each push and commit, and waits for the disk.
+const GIT_CONFIG = `[user]
+name = operator
+email = operator@example.com
+[receive]
+autogc = false
+[maintenance]
+auto = false
+[core]
+fsync = none
+`;
+
 const sandboxes = [];
 
 /**
@@ -23,7 +35,7 @@ export class Sandbox {
   #running = [];
 
   constructor() {
-    this.write('home/.gitconfig', '[user]\nname = operator\nemail = operator@example.com\n');
+    this.write('home/.gitconfig', GIT_CONFIG);
     sandboxes.push(this);
   }
 

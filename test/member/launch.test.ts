@@ -304,3 +304,12 @@ test('bad input to launch and stop names the cause and changes nothing', async (
   ]);
   expect(box.exists(WORKSPACE)).toBe(false);
 });
+
+test('a budget that the backend cannot keep is named at the start', async () => {
+  const box = new Sandbox();
+  const budget = `role: ${ASSISTANT}\ndaily_budget_usd: 5\n`;
+  await mintTeam(box, {
+    files: { [RALPH_YML]: quickLoop(), [`team/${ASSISTANT}/member.yml`]: budget },
+  });
+  expect((await launch(box, ['--once']).done).stderr).toContain("'custom' reports no cost");
+});

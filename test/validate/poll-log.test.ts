@@ -23,6 +23,7 @@ test('a clean log gives its figures', async () => {
   expect(await check(CLEAN)).toEqual({
     findings: [],
     cycles: 3,
+    failingMs: 0,
     spanMs: 3 * MINUTE,
     lastScan: T0 + 3 * MINUTE,
     lastResult: 'no work found',
