@@ -38,3 +38,22 @@ test('no files of the source import each other in a circle, not even for types',
   expect(cleared.size).toBeGreaterThan(100);
   expect(circles).toEqual([]);
 });
+
+test('whatever the source exports, another file names', () => {
+  const files = ['src', 'test', 'scripts'].flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true })
+      .filter((file) => /\.[jt]s$/.test(file))
+      .map((file) => join(folder, file)),
+  );
+  const texts = new Map(files.map((file) => [file, readFileSync(join(ROOT, file), 'utf8')]));
+  const mentions = new Map();
+  for (const text of texts.values()) {
+    for (const word of new Set(text.match(/\w+/g)))
+      mentions.set(word, (mentions.get(word) ?? 0) + 1);
+  }
+  const exported = [...texts].flatMap(([file, text]) =>
+    [...text.matchAll(/^export (?:async )?\w+\*? (\w+)/gm)].map(([, name]) => ({ file, name })),
+  );
+  expect(exported.length).toBeGreaterThan(100);
+  expect(exported.filter(({ name }) => mentions.get(name) < 2)).toEqual([]);
+});

@@ -16,7 +16,7 @@ import { explainRefusal, namingPermission } from './refusal.js';
 import type { Step } from './step.js';
 
 /** The folder that the inputs name. If it has an `origin`, it is yet to be cloned from there. */
-export interface Place {
+interface Place {
   dir: string;
   origin?: string;
 }

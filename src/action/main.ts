@@ -32,7 +32,7 @@ export async function post(dist: string): Promise<void> {
   const workspaceDir = core.getState(WORKSPACE_STATE);
   if (!workspaceDir) return;
   await inStep(dist, async (ctx) => {
-    const { settleMember } = await import('../member/settle.js');
+    const { settleMember } = await import('../member/shift/settle.js');
     if (await settleMember(ctx, { workspaceDir })) {
       ctx.report.warn('The shift was cut short. Its agent is ended and its state is saved.');
     }

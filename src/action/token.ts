@@ -4,7 +4,7 @@ import type { Inputs } from './inputs.js';
 type TokenKind = 'workflow' | 'app' | 'app-user' | 'personal';
 
 /** Something that ends a shift whether or not the member is done. */
-export interface Limit {
+interface Limit {
   ms: number;
   cause: string;
 }

@@ -2,7 +2,7 @@ import colors from 'picocolors';
 import type { Environment, Reporter } from '../support/context.js';
 import { redactor } from '../support/secrets.js';
 
-export interface Terminal extends Reporter {
+interface Terminal extends Reporter {
   error(message: string): void;
 }
 

@@ -15,7 +15,7 @@ import type { RunningMember } from './shift/running-member.js';
 
 const LONGEST_BACKOFF_MS = 5 * 60_000;
 
-export interface BuiltinOptions {
+interface BuiltinOptions {
   once?: boolean | undefined;
   /** Where a person types answers, if one is there. */
   input?: NodeJS.ReadableStream | undefined;

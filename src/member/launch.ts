@@ -17,7 +17,7 @@ import { type EndReason, RunningMember, type ShiftLimits } from './shift/running
 import { ensureWorkspace } from './workspace/ensure.js';
 import { workspaceDirOf } from './workspace/workspace.js';
 
-export interface LaunchOptions extends ShiftLimits {
+interface LaunchOptions extends ShiftLimits {
   member: string;
   place: Shift['place'];
   workspaceDir?: string | undefined;
@@ -133,7 +133,7 @@ async function workShift(
     const startsAfresh = options.place === 'laptop' && !options.once;
     while (!(reason = running.ending())) {
       if (running.engine === 'ralph')
-        await (await import('./on-ralph.js')).runOnRalph(ctx, running);
+        await (await import('./ralph-engine/on-ralph.js')).runOnRalph(ctx, running);
       else await runBuiltin(ctx, running, { ...options, startsAfresh });
     }
     if (reason === 'scan-failed') {

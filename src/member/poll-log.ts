@@ -11,7 +11,7 @@ const ROTATE_AT_BYTES = 8 * 1024 * 1024;
 const LONGEST_RESULT = 500;
 const LONGEST_STANDSTILL_MS = 2 * 24 * 60 * 60_000;
 
-export interface Cycle {
+interface Cycle {
   began: number;
   ended: number;
   result: string;

@@ -9,7 +9,7 @@ import type { Scanner, ScannerSetup, ScanResult } from './scanner.js';
 import type { Settings } from './settings.js';
 import { Watcher } from './watcher.js';
 
-export interface PollerOptions extends Pick<ScannerSetup, 'human' | 'signal'> {
+interface PollerOptions extends Pick<ScannerSetup, 'human' | 'signal'> {
   /** The human is shown the board at the first scan, even if it is as an earlier run left it. */
   startsAfresh: boolean;
 }

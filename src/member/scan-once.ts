@@ -11,7 +11,7 @@ import { humanBehindRalph } from './ralph-engine/robot.js';
 import { whereElse } from './shift/lease.js';
 import { findWorkspace, type Workspace } from './workspace/workspace.js';
 
-export interface ScanReport {
+interface ScanReport {
   /** The result line of the triplet. */
   summary: string;
   dispatch?: { issue: number; hat: string; topic: string; prompt: string };

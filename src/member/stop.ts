@@ -6,7 +6,7 @@ import { isRunning, type ProcessIdentity } from '../support/processes.js';
 import { checkName } from '../support/names.js';
 import { memberDir } from '../team/team.js';
 import { openTeamNearby } from './open-team.js';
-import { settleMember } from './settle.js';
+import { settleMember } from './shift/settle.js';
 import { workspaceDirOf } from './workspace/workspace.js';
 
 const GRACE_MS = 30_000;

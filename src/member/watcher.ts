@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Issue, Snapshot } from '../board/board.js';
 import { readText, writeAtomic } from '../support/files.js';
 import { oneLine, plural, truncate } from '../support/text.js';
-import { saveBoardSnapshot } from './board-snapshot.js';
+import { saveBoardSnapshot } from './board/agent-snapshot.js';
 import type { Scanner, ScannerSetup, ScanResult } from './scanner.js';
 
 /** A digest of the board as the human last saw it. */

@@ -23,7 +23,7 @@ export interface Subject {
   project?: string;
 }
 
-export interface Draft {
+interface Draft {
   note: Omit<StepNote, 'n'>;
   body: string;
   /** The status whose role signs. Without one, the scanner does. */

@@ -25,7 +25,8 @@ export async function gitStatus(git: Git, ...scope: string[]): Promise<GitStatus
     const value = records.find((record) => record.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value === none ? undefined : value;
   };
-  const paths = (entry: RegExp): string[] => records.flatMap((record) => entry.exec(record)?.[1] ?? []);
+  const paths = (entry: RegExp): string[] =>
+    records.flatMap((record) => entry.exec(record)?.[1] ?? []);
   return {
     head: header('oid', '(initial)'),
     branch: header('head', '(detached)'),

@@ -1,7 +1,7 @@
 import { type GitHub, hasStatus } from './github.js';
 
 /** Two branches of one repo. */
-export interface Branches {
+interface Branches {
   owner: string;
   repo: string;
   head: string;

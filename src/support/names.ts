@@ -5,7 +5,7 @@ import { oneLine, truncate } from './text.js';
 export const NAME = /^(?!.*\.\.)(?!.*\.(lock)?$)[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u;
 
 export const NAME_RULE =
-  "Use up to 64 letters, digits, '-', '_' or '.', starting with a letter or digit.";
+  "Use up to 64 letters, digits, '-', '_' or '.', starting with a letter or digit, with no '..' and no '.' or '.lock' at the end.";
 
 /** `kind` is what the name is of: member, role, project. */
 export function checkName(name: string, kind: string): void {

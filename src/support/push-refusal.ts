@@ -1,5 +1,5 @@
 /** Why GitHub turned a push down. */
-export type PushRefusal = 'workflows' | 'protected' | 'denied' | 'unauthorized' | 'not-found';
+type PushRefusal = 'workflows' | 'protected' | 'denied' | 'unauthorized' | 'not-found';
 
 // git gives every refusal the same exit code; only the server's words tell them apart.
 const SIGNS: [PushRefusal, RegExp][] = [

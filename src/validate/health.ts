@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { LoopConfig } from '../loop/config-schema.js';
-import { readMemberStates, type SavedState } from '../member/saved-state.js';
+import { readMemberStates, type SavedState } from '../member/shift/saved-state.js';
 import { LEASE_MS, type Shift } from '../member/shift/record.js';
 import { longestHatMs } from '../member/shift/running-member.js';
 import { utcStamp } from '../support/clock.js';

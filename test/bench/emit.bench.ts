@@ -9,10 +9,17 @@ export default async function bench() {
   const box = new Sandbox();
   const shims = await makeAgentShims(box.context(), box.dir);
   const env = { ...box.env, RALPH_EVENTS_FILE: box.path('events.jsonl') };
-  const job = (command, ...args) => () => spawnSync(command, args, { cwd: box.dir, env });
+  const job =
+    (command, ...args) =>
+    () =>
+      spawnSync(command, args, { cwd: box.dir, env });
   const emit = ['emit', 'build.done', 'tests: pass'];
   const [bare, direct, shimmed] = await sideBySide(
-    [job(process.execPath, '-e', '0'), job(process.execPath, CLI, ...emit), job(`${shims}/ralph`, ...emit)],
+    [
+      job(process.execPath, '-e', '0'),
+      job(process.execPath, CLI, ...emit),
+      job(`${shims}/ralph`, ...emit),
+    ],
     ROUNDS,
   );
   const written = box.read('events.jsonl').trimEnd().split('\n').length;

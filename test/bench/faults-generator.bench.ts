@@ -16,7 +16,10 @@ export default async function bench() {
     const wanted = Math.ceil(KILLS / commands.length);
     const clean = await undisturbed(box, command, `clean-${name}`);
     // Before a third of the way, Node is still starting. A run that ends first does not count.
-    const moments = fc.sample(fc.noBias(fc.integer({ min: 330, max: 1000 })), { seed, numRuns: wanted * 5 });
+    const moments = fc.sample(fc.noBias(fc.integer({ min: 330, max: 1000 })), {
+      seed,
+      numRuns: wanted * 5,
+    });
     let [kills, recovered] = [0, 0];
     for (const moment of moments) {
       if (kills === wanted) break;
@@ -25,7 +28,10 @@ export default async function bench() {
       if (!run.wasKilled) continue;
       kills++;
       if (run.error === '' && isDeepStrictEqual(run.outcome, clean.outcome)) recovered++;
-      else console.log(`  ${name}, killed ${moment / 10}% of the way: ${run.error || 'another outcome'}`);
+      else
+        console.log(
+          `  ${name}, killed ${moment / 10}% of the way: ${run.error || 'another outcome'}`,
+        );
     }
     rows.push({
       name: `${name}, finished by the next run`,

@@ -86,7 +86,10 @@ echo '{"topic":"'$topic'","payload":"step '$n'","ts":"2026-03-01T09:00:00Z"}' >>
       mark: "no more than ralph's",
       share: 1,
     }),
-    beside('prompt bytes per iteration', bytes, String, { mark: "at most half of ralph's", share: 0.5 }),
+    beside('prompt bytes per iteration', bytes, String, {
+      mark: "at most half of ralph's",
+      share: 0.5,
+    }),
   ];
 }
 

@@ -5,7 +5,7 @@ import { waitFor } from '../helpers/sandbox.js';
 
 // In two parts, so that no scanner takes this file for a leak.
 export const TOKEN = ['7000000001', 'AAFakeFakeFakeFakeFakeFakeFakeFake0'].join(':');
-export const BOT = { id: 7000000001, is_bot: true, first_name: 'Team', username: 'team_bot' };
+const BOT = { id: 7000000001, is_bot: true, first_name: 'Team', username: 'team_bot' };
 export const OPERATOR = { id: 1001, is_bot: false, first_name: 'Operator', username: 'operator' };
 export const STRANGER = { id: 2002, is_bot: false, first_name: 'Stranger', username: 'stranger' };
 export const GROUP = -3003;

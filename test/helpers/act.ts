@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ROOT } from './sandbox.js';
 
 /** What GitHub would download for `uses: botminter/action@v1`, as a repo in the sandbox. */
-export function copyOfAction(box) {
+function copyOfAction(box) {
   for (const part of ['action.yml', 'dist', 'skeletons', '.github']) {
     cpSync(join(ROOT, part), box.path('action', part), { recursive: true });
   }

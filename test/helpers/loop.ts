@@ -19,7 +19,7 @@ cost() { printf '{"type":"result","subtype":"success","is_error":false,"result":
 `;
 
 /** A clock whose sleeps take no time. `onSleep` runs at the start of each. */
-export class JumpingClock {
+class JumpingClock {
   ms = START;
   sleeps = [];
   onSleep = () => undefined;
@@ -34,7 +34,7 @@ export class JumpingClock {
 }
 
 /** The human's end of a channel. */
-export class TestHuman {
+class TestHuman {
   asked = [];
   told = [];
   messages = [];

@@ -1,6 +1,6 @@
 import { renameSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { settleMember } from '../../src/member/settle.js';
+import { settleMember } from '../../src/member/shift/settle.js';
 import { Duty } from '../../src/member/shift/duty.js';
 import { readRecord } from '../../src/member/workspace/workspace.js';
 import { HomeClone } from '../../src/support/home-clone.js';

@@ -10,7 +10,7 @@ import { parseProcess } from '../../src/process/process.js';
 import { viewOf } from '../../src/process/view.js';
 import { ROOT } from '../helpers/sandbox.js';
 
-export const COMPACT = readFileSync(join(ROOT, 'skeletons/profiles/compact/process.yml'), 'utf8');
+const COMPACT = readFileSync(join(ROOT, 'skeletons/profiles/compact/process.yml'), 'utf8');
 export const compact = parseProcess(COMPACT);
 
 /** The text of compact's process after `edit` has changed its document. */

@@ -2,7 +2,12 @@ import * as fs from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import which from 'which';
-import { faultyCommands, killAndRerun, outcomeIn, undisturbed } from '../helpers/generator-faults.js';
+import {
+  faultyCommands,
+  killAndRerun,
+  outcomeIn,
+  undisturbed,
+} from '../helpers/generator-faults.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
 const box = new Sandbox();
@@ -29,7 +34,10 @@ async function expectRecovery(name, dir, { args, cwd }) {
 
 // A killed run's lock takes a few seconds to lapse, so the runs go side by side.
 test('a run that is killed at a seeded moment is finished by the next', async () => {
-  const percents = fc.sample(fc.noBias(fc.integer({ min: 45, max: 100 })), { seed: 8, numRuns: NAMES.length });
+  const percents = fc.sample(fc.noBias(fc.integer({ min: 45, max: 100 })), {
+    seed: 8,
+    numRuns: NAMES.length,
+  });
   const runs = NAMES.map(async (name, index) => {
     const ms = (clean[name].ms * percents[index]) / 100;
     const { error, outcome } = await killAndRerun(box, commands[name], `killed-${name}`, ms);

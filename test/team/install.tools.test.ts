@@ -15,9 +15,21 @@ async function succeed(box, command, args, cwd = '.') {
 
 /** A repo that holds the working tree as it is now, committed or not. */
 function commitWorkingTree(box) {
-  const own = ['-c', 'safe.directory=*', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'];
-  const paths = box.git(ROOT, ...own).split('\0').filter((path) => path && fs.existsSync(join(ROOT, path)));
-  for (const path of [...paths, 'dist']) fs.cpSync(join(ROOT, path), box.path('source', path), { recursive: true });
+  const own = [
+    '-c',
+    'safe.directory=*',
+    'ls-files',
+    '-z',
+    '--cached',
+    '--others',
+    '--exclude-standard',
+  ];
+  const paths = box
+    .git(ROOT, ...own)
+    .split('\0')
+    .filter((path) => path && fs.existsSync(join(ROOT, path)));
+  for (const path of [...paths, 'dist'])
+    fs.cpSync(join(ROOT, path), box.path('source', path), { recursive: true });
   box.git('source', 'init', '-q');
   box.git('source', 'add', '--force', 'dist');
   box.commit('source', {});
@@ -34,7 +46,14 @@ test.each([
 ])('npm install -g from %s gives a botminter that runs the main job', async (_, source) => {
   const box = new Sandbox();
   commitWorkingTree(box);
-  await succeed(box, 'npm', ['install', '-g', '--no-audit', '--prefix', box.path('prefix'), await source(box)]);
+  await succeed(box, 'npm', [
+    'install',
+    '-g',
+    '--no-audit',
+    '--prefix',
+    box.path('prefix'),
+    await source(box),
+  ]);
   fs.rmSync(box.path('source'), { recursive: true });
   const botminter = (args, cwd) => succeed(box, box.path('prefix/bin/botminter'), args, cwd);
 

@@ -13,7 +13,11 @@ const just = (cwd, ...args) => box.spawn('just', args, { cwd }).done;
 const list = (path) => fs.readdirSync(box.path(path));
 const tree = (path) => fs.readdirSync(box.path(path), { recursive: true }).sort();
 const subjects = (repo) => box.git(repo, 'log', '--format=%s').split('\n');
-const refusal = (line) => ({ code: 1, stdout: '', stderr: expect.stringContaining(`Error: ${line}`) });
+const refusal = (line) => ({
+  code: 1,
+  stdout: '',
+  stderr: expect.stringContaining(`Error: ${line}`),
+});
 
 describe('just init', () => {
   const init = (...args) => just('generator', 'init', ...args);
@@ -60,12 +64,21 @@ describe('just init', () => {
 
   test.each(['AC-2.9', 'AC-4.9'])("%s keeps the human-assistant's skeleton", () => {
     expect(tree(`${TEAM}/.team-template/profiles/rh-scrum/members/${MEMBER}`)).toEqual(
-      expect.arrayContaining(['ralph.yml', 'PROMPT.md', 'CLAUDE.md', 'knowledge/.gitkeep', 'projects/.gitkeep', 'invariants/always-confirm.md']),
+      expect.arrayContaining([
+        'ralph.yml',
+        'PROMPT.md',
+        'CLAUDE.md',
+        'knowledge/.gitkeep',
+        'projects/.gitkeep',
+        'invariants/always-confirm.md',
+      ]),
     );
   });
 
   test('AC-2.10 makes one commit of everything', () => {
-    expect(subjects(TEAM)).toEqual(['Initial team repo from botminter generator (profile: rh-scrum)']);
+    expect(subjects(TEAM)).toEqual([
+      'Initial team repo from botminter generator (profile: rh-scrum)',
+    ]);
     expect(box.git(TEAM, 'status', '--porcelain', '--ignored')).toBe('');
   });
 
@@ -78,12 +91,20 @@ describe('just init', () => {
 
   test('AC-2.12 refuses an unknown profile', async () => {
     expect(await init('--repo=other', '--profile=nonexistent')).toMatchObject(
-      refusal("Profile 'nonexistent' not found at skeletons/profiles/nonexistent/ Available profiles: compact, rh-scrum, scrum"),
+      refusal(
+        "Profile 'nonexistent' not found at skeletons/profiles/nonexistent/ Available profiles: compact, rh-scrum, scrum",
+      ),
     );
   });
 
   test('AC-2.13 makes the folders of a project, at a path relative to the caller', async () => {
-    await just('generator/dist', 'init', '--repo=./second', '--profile=rh-scrum', 'project=hypershift');
+    await just(
+      'generator/dist',
+      'init',
+      '--repo=./second',
+      '--profile=rh-scrum',
+      'project=hypershift',
+    );
     expect(list('generator/dist/second/projects/hypershift')).toEqual(['invariants', 'knowledge']);
   });
 
@@ -93,7 +114,10 @@ describe('just init', () => {
 
   test('AC-2.15 refers to no generator', async () => {
     const args = ['-rlF', '-e', box.path('generator'), '-e', `${ROOT}/`, '.'];
-    expect(await box.spawn('grep', args, { cwd: TEAM }).done).toMatchObject({ code: 1, stdout: '' });
+    expect(await box.spawn('grep', args, { cwd: TEAM }).done).toMatchObject({
+      code: 1,
+      stdout: '',
+    });
   });
 });
 
@@ -109,7 +133,15 @@ describe('the team repo, once the generator is deleted', () => {
 
   test('AC-5.1 add-member makes the member', () => {
     expect(added.stdout).toBe(`Added team member '${MEMBER}' at team/${MEMBER}/\n`);
-    expect(list(`${TEAM}/team/${MEMBER}`)).toEqual(['CLAUDE.md', 'PROMPT.md', 'invariants', 'knowledge', 'member.yml', 'projects', 'ralph.yml']);
+    expect(list(`${TEAM}/team/${MEMBER}`)).toEqual([
+      'CLAUDE.md',
+      'PROMPT.md',
+      'invariants',
+      'knowledge',
+      'member.yml',
+      'projects',
+      'ralph.yml',
+    ]);
   });
 
   test('AC-5.2 add-member refuses a second time', async () => {
@@ -129,18 +161,29 @@ describe('the team repo, once the generator is deleted', () => {
   });
 
   test("AC-5.5 the member's ralph.yml is the skeleton's", () => {
-    expect(box.read(`${TEAM}/team/${MEMBER}/ralph.yml`)).toBe(box.read(`${PROFILE}/members/${MEMBER}/ralph.yml`));
+    expect(box.read(`${TEAM}/team/${MEMBER}/ralph.yml`)).toBe(
+      box.read(`${PROFILE}/members/${MEMBER}/ralph.yml`),
+    );
   });
 
   test('AC-6.1 create-workspace makes a sibling repo', () => {
-    expect(created).toMatchObject({ stdout: `Workspace ready at ../workspace-${MEMBER}/\n`, stderr: '' });
+    expect(created).toMatchObject({
+      stdout: `Workspace ready at ../workspace-${MEMBER}/\n`,
+      stderr: '',
+    });
     expect(subjects(WORKSPACE)).toEqual([`Initial workspace for ${MEMBER}`]);
   });
 
   test('AC-6.2 team-repo/ is a relative submodule on a branch', () => {
-    expect(box.git(WORKSPACE, 'submodule', 'status')).toBe(` ${box.git(TEAM, 'rev-parse', 'HEAD')} team-repo (heads/main)`);
-    expect(box.git(WORKSPACE, 'config', '-f', '.gitmodules', 'submodule.team-repo.url')).toBe('../my équipe');
-    expect(box.git(`${WORKSPACE}/team-repo`, 'rev-parse', '--abbrev-ref', '@{upstream}')).toBe('origin/main');
+    expect(box.git(WORKSPACE, 'submodule', 'status')).toBe(
+      ` ${box.git(TEAM, 'rev-parse', 'HEAD')} team-repo (heads/main)`,
+    );
+    expect(box.git(WORKSPACE, 'config', '-f', '.gitmodules', 'submodule.team-repo.url')).toBe(
+      '../my équipe',
+    );
+    expect(box.git(`${WORKSPACE}/team-repo`, 'rev-parse', '--abbrev-ref', '@{upstream}')).toBe(
+      'origin/main',
+    );
   });
 
   test.each([
@@ -161,7 +204,9 @@ describe('the team repo, once the generator is deleted', () => {
   });
 
   test('AC-6.8 create-workspace refuses a member that was not added', () => {
-    expect(early).toMatchObject(refusal(`Member '${MEMBER}' not found. Run 'just add-member ${MEMBER}' first.`));
+    expect(early).toMatchObject(
+      refusal(`Member '${MEMBER}' not found. Run 'just add-member ${MEMBER}' first.`),
+    );
   });
 
   test('it and its workspace work after they are moved together', async () => {
@@ -169,7 +214,10 @@ describe('the team repo, once the generator is deleted', () => {
     const teamRepo = `moved/workspace-${MEMBER}/team-repo`;
     box.commit(teamRepo, { [`team/${MEMBER}/knowledge/learned.md`]: 'Learned\n' });
     box.git(teamRepo, 'push', '-q');
-    expect(await just('moved/my équipe', 'create-workspace', MEMBER)).toMatchObject({ code: 0, stderr: '' });
+    expect(await just('moved/my équipe', 'create-workspace', MEMBER)).toMatchObject({
+      code: 0,
+      stderr: '',
+    });
     expect(box.read(`moved/workspace-${MEMBER}/knowledge/learned.md`)).toBe('Learned\n');
   });
 
@@ -177,7 +225,9 @@ describe('the team repo, once the generator is deleted', () => {
     const recipes = (await just('moved/my équipe', '--summary')).stdout.trim().split(' ');
     expect(recipes).toEqual(expect.arrayContaining(['launch', 'stop', 'pause', 'status', 'board']));
     for (const recipe of recipes) {
-      expect((await just('moved/my équipe', recipe, '--help')).stdout).toContain(`Usage: botminter ${recipe} `);
+      expect((await just('moved/my équipe', recipe, '--help')).stdout).toContain(
+        `Usage: botminter ${recipe} `,
+      );
     }
     expect((await just('moved/my équipe')).stdout).toContain('add-member *args');
   });

@@ -3,8 +3,18 @@ import { textFile } from '../../src/team/file-set.js';
 import { setYamlValue } from '../../src/team/set-yaml-value.js';
 
 test.each([
-  ['a value with a comment', 'a:   1\npaused:  false  # why\n', 'paused', 'a:   1\npaused:  true  # why\n'],
-  ['a new key', 'a:   [ 1,2 ]  # why\n\n# end', 'paused', 'a:   [ 1,2 ]  # why\npaused: true\n\n# end\n'],
+  [
+    'a value with a comment',
+    'a:   1\npaused:  false  # why\n',
+    'paused',
+    'a:   1\npaused:  true  # why\n',
+  ],
+  [
+    'a new key',
+    'a:   [ 1,2 ]  # why\n\n# end',
+    'paused',
+    'a:   [ 1,2 ]  # why\npaused: true\n\n# end\n',
+  ],
   ['CRLF and a BOM', '\uFEFFa: 1\r\n', 'paused', '\uFEFFa: 1\r\npaused: true\r\n'],
   ['document markers', '---\na: 1\n...\n', 'paused', '---\na: 1\npaused: true\n...\n'],
   ['a block of text', 'a: |\n  x\n', 'paused', 'a: |\n  x\npaused: true\n'],

@@ -1,4 +1,4 @@
-import { readMemberStates, type SavedState } from '../../member/saved-state.js';
+import { readMemberStates, type SavedState } from '../../member/shift/saved-state.js';
 import { plural } from '../../support/text.js';
 import { listMembers, memberDir } from '../../team/team.js';
 import { Links } from '../links.js';

@@ -60,7 +60,12 @@ export function checkBoardFile<T>(
 }
 
 /** People write `#3` for an issue, which YAML takes for the start of a comment. */
-function checkFields<T>(lines: string[], schema: z.ZodType<T>, file: string, linesBefore: number): ParsedYaml<T> {
+function checkFields<T>(
+  lines: string[],
+  schema: z.ZodType<T>,
+  file: string,
+  linesBefore: number,
+): ParsedYaml<T> {
   const yaml = lines.map((line) => line.replace(/^(parent: +)#(?=\d+\s*$)/, '$1 ')).join('\n');
   const fields = checkYaml(yaml, schema, file, linesBefore);
   if (lines.some((line) => /^title: +[^\s"'][^#]* #\d/.test(line))) {

@@ -1,13 +1,25 @@
 import { normalizeText, truncate } from '../../support/text.js';
 import type { NewIssue, TeamComment } from '../board.js';
 import type { Marked } from '../change.js';
-import { badge, escapeText, formatMarker, type Marker, readHeader, readMarked, signature, unescapeLines } from '../markup.js';
+import {
+  badge,
+  escapeText,
+  formatMarker,
+  type Marker,
+  readHeader,
+  readMarked,
+  signature,
+  unescapeLines,
+} from '../markup.js';
 
 const GITHUB_MAX_CHARS = 65_536;
 const PARENT_LINE = /^\s*parent:\s*#(\d{1,9})\s*$/i;
 
 /** The header has no `@`, which would notify whoever has the role's name as a login. */
-export function formatTeamComment({ role, emoji, body, marker }: Marked<TeamComment>, time: string): string {
+export function formatTeamComment(
+  { role, emoji, body, marker }: Marked<TeamComment>,
+  time: string,
+): string {
   const header = `### ${badge(emoji) ?? '🤖'} ${signature(role)} — ${time}`;
   return truncate(`${header}\n${formatMarker(marker)}\n\n${escapeText(body)}`, GITHUB_MAX_CHARS);
 }
@@ -18,20 +30,27 @@ export function formatBody({ body, parent, marker }: NewIssue & { marker?: Marke
 }
 
 /** Where the author may not mark, a marker is text like any other. */
-export function readComment(body: string, mayMark: boolean): { role?: string; marker?: Marker; text: string } {
+export function readComment(
+  body: string,
+  mayMark: boolean,
+): { role?: string; marker?: Marker; text: string } {
   const lines = normalizeText(body).split('\n');
   const header = readHeader(lines[0] ?? '');
   const marked = mayMark ? readMarked(header ? lines.slice(1) : lines) : undefined;
   return marked?.marker ? { role: header?.name, ...marked } : { text: unescapeLines(lines) };
 }
 
-export function readBody(body: string, mayMark: boolean): { parent?: number; marker?: Marker; text: string } {
+export function readBody(
+  body: string,
+  mayMark: boolean,
+): { parent?: number; marker?: Marker; text: string } {
   const lines = normalizeText(body).split('\n');
   // A stranger must not be able to hold an epic open with a child of their own.
   if (!mayMark) return { text: unescapeLines(lines) };
   const { marker, text } = readMarked(lines);
   // A child starts with the line that `formatBody` adds for people to see.
-  if (marker) return { marker, parent: marker.parent, text: text.replace(/^Parent: #\d+(\n\n|$)/, '') };
+  if (marker)
+    return { marker, parent: marker.parent, text: text.replace(/^Parent: #\d+(\n\n|$)/, '') };
   const [named] = lines.flatMap((line) => PARENT_LINE.exec(line)?.[1] ?? []);
   return { parent: Number(named) || undefined, text };
 }

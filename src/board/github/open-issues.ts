@@ -50,7 +50,11 @@ export class OpenIssues {
     const { api, at } = this.repo;
     const newest = { ...at, sort: 'updated', direction: 'desc', per_page: 30 };
     return [
-      ...(await api.cached<Recent[]>(`GET ${REPO}/issues`, { ...newest, state: 'all' }, toRead(this.repo))),
+      ...(await api.cached<Recent[]>(
+        `GET ${REPO}/issues`,
+        { ...newest, state: 'all' },
+        toRead(this.repo),
+      )),
       ...(await api.cached<Recent[]>(`GET ${REPO}/issues/comments`, newest, toRead(this.repo))),
     ];
   }

@@ -28,7 +28,12 @@ export class People {
     if (!actor) return { name: 'ghost', isBot: false, canWrite: false, mayMark: false };
     if (actor.__typename !== 'Bot') {
       const canWrite = await this.canWrite(actor.login);
-      return { name: actor.login, isBot: false, canWrite, mayMark: canWrite || (await this.isTeam(actor.login)) };
+      return {
+        name: actor.login,
+        isBot: false,
+        canWrite,
+        mayMark: canWrite || (await this.isTeam(actor.login)),
+      };
     }
     // GraphQL leaves the suffix off a bot's login, which could then be a user's.
     const name = actor.login.replace(/(\[bot\])?$/, '[bot]');

@@ -35,7 +35,9 @@ export class Project {
   }
 
   async reload(): Promise<ProjectInfo> {
-    const { repositoryOwner } = await this.api.graphql<{ repositoryOwner: { projectV2: ProjectInfo } | null }>(
+    const { repositoryOwner } = await this.api.graphql<{
+      repositoryOwner: { projectV2: ProjectInfo } | null;
+    }>(
       `query ($owner: String!, $number: Int!) { repositoryOwner(login: $owner) { ... on ProjectV2Owner {
         projectV2(number: $number) { id url items { totalCount } field(name: "Status") {
           ... on ProjectV2SingleSelectField { id options { id name color description } } } } } } }`,
@@ -43,7 +45,9 @@ export class Project {
       toUseProjects(`read ${this.name}`),
     );
     if (!repositoryOwner) {
-      throw new UserError(`GitHub has no account '${this.ref.owner}'. Correct github.project in botminter.yml.`);
+      throw new UserError(
+        `GitHub has no account '${this.ref.owner}'. Correct github.project in botminter.yml.`,
+      );
     }
     return (this.cached = repositoryOwner.projectV2);
   }
@@ -54,7 +58,9 @@ export class Project {
       field?.options?.find(({ name }) => name === status);
     const option = find(await this.info()) ?? find(await this.reload());
     if (option) return option;
-    throw new UserError(`The Status field of ${this.name} has no option '${status}'. Run 'botminter board setup'.`);
+    throw new UserError(
+      `The Status field of ${this.name} has no option '${status}'. Run 'botminter board setup'.`,
+    );
   }
 
   /** Returns the id of the issue's card, also if it has one already. */

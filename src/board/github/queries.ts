@@ -94,7 +94,10 @@ export function listIssues(repo: Repo, since?: string): Promise<Listed[]> {
   });
 }
 
-export async function* fetchIssues(repo: Repo, listed: readonly Listed[]): AsyncGenerator<RawIssue> {
+export async function* fetchIssues(
+  repo: Repo,
+  listed: readonly Listed[],
+): AsyncGenerator<RawIssue> {
   for (let start = 0; start < listed.length; start += BATCH) {
     const { nodes } = await repo.api.graphql<{ nodes: RawIssue[] }>(
       `query ($ids: [ID!]!) { nodes(ids: $ids) { ... on Issue { ${issueFields(repo)} } } }`,

@@ -16,7 +16,11 @@ export interface GitHubIssue {
   steps: Map<string, string>;
 }
 
-export async function readIssue(raw: RawIssue, people: People, projectId: string | undefined): Promise<GitHubIssue> {
+export async function readIssue(
+  raw: RawIssue,
+  people: People,
+  projectId: string | undefined,
+): Promise<GitHubIssue> {
   const steps = new Map<string, string>();
   const comments: Comment[] = [];
   let recorded: string | undefined;
@@ -26,7 +30,12 @@ export async function readIssue(raw: RawIssue, people: People, projectId: string
     if (marker) steps.set(marker.step, createdAt);
     recorded = marker?.status ?? recorded;
     const note = marker && (marker.note ?? {});
-    comments.push({ author: marker ? teamAs(role ?? person.name) : authorOf(person), createdAt, body: text, note });
+    comments.push({
+      author: marker ? teamAs(role ?? person.name) : authorOf(person),
+      createdAt,
+      body: text,
+      note,
+    });
   }
   const person = await people.identify(raw.author);
   const { marker, parent, text } = readBody(raw.body, person.mayMark);
@@ -60,8 +69,12 @@ export function statusOn(card: Card | undefined): string | undefined {
 
 /** Whoever adds a second status label has moved the issue there. */
 function newestStatusLabel(raw: RawIssue): string | undefined {
-  const addedAt = (name: string): number => raw.events?.findLastIndex(({ label }) => label?.name === name) ?? 0;
-  return labelValues(statusLabels(raw).sort((a, b) => addedAt(b) - addedAt(a)), 'status')[0];
+  const addedAt = (name: string): number =>
+    raw.events?.findLastIndex(({ label }) => label?.name === name) ?? 0;
+  return labelValues(
+    statusLabels(raw).sort((a, b) => addedAt(b) - addedAt(a)),
+    'status',
+  )[0];
 }
 
 /** Labels ignore case, so ours may come back as one that the repo had before, such as `status/Error`. */

@@ -1,6 +1,16 @@
 import { UserError } from '../../support/errors.js';
 import { Project } from './project.js';
-import { allNodes, type Page, PAGE_INFO, type ProjectRef, REPO, type Repo, toRead, toUseProjects, toWrite } from './repo.js';
+import {
+  allNodes,
+  type Page,
+  PAGE_INFO,
+  type ProjectRef,
+  REPO,
+  type Repo,
+  toRead,
+  toUseProjects,
+  toWrite,
+} from './repo.js';
 
 interface BoardStatus {
   name: string;
@@ -24,7 +34,11 @@ export async function ensureLabels(repo: Repo, labels: Label[]): Promise<string[
   const known = new Set(present.map(({ name }) => name.toLowerCase()));
   const missing = labels.filter(({ name }) => !known.has(name.toLowerCase()));
   for (const label of missing) {
-    await repo.api.rest(`POST ${REPO}/labels`, { ...repo.at, ...label }, toWrite(repo, 'create labels'));
+    await repo.api.rest(
+      `POST ${REPO}/labels`,
+      { ...repo.at, ...label },
+      toWrite(repo, 'create labels'),
+    );
   }
   return missing.map(({ name }) => name);
 }
@@ -66,7 +80,9 @@ export async function ensureOptions(
   const project = new Project(api, ref);
   const { url, field, items } = await project.info();
   if (!field?.options) {
-    throw new UserError(`There is no single-select field 'Status' in ${project.name}. Add one at ${url}.`);
+    throw new UserError(
+      `There is no single-select field 'Status' in ${project.name}. Add one at ${url}.`,
+    );
   }
   const present = field.options;
   const missing = statuses.filter(({ name }) => !present.some((option) => option.name === name));
@@ -82,7 +98,8 @@ export async function ensureOptions(
   // GitHub's starter columns go, but only while there is no card that could be in one.
   const theirs = present.filter(
     ({ id, name }) =>
-      !ours.some((option) => option.id === id) && (items.totalCount > 0 || !['Todo', 'In Progress'].includes(name)),
+      !ours.some((option) => option.id === id) &&
+      (items.totalCount > 0 || !['Todo', 'In Progress'].includes(name)),
   );
   await project.setOptions([...ours, ...theirs]);
   return { url, added: missing.map(({ name }) => name) };

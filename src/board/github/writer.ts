@@ -20,13 +20,25 @@ export class Writer {
 
   /** The status starts as a label even with a Project, so that the issue is never seen without. */
   async file(issue: NewIssue & { marker?: Marker }): Promise<number> {
-    const fields = { title: oneLine(issue.title), body: formatBody(issue), labels: labelsFor(issue) };
-    const filed = await this.send<{ number: number }>(`POST ${REPO}/issues`, fields, 'file an issue');
+    const fields = {
+      title: oneLine(issue.title),
+      body: formatBody(issue),
+      labels: labelsFor(issue),
+    };
+    const filed = await this.send<{ number: number }>(
+      `POST ${REPO}/issues`,
+      fields,
+      'file an issue',
+    );
     return filed.number;
   }
 
   async comment(issue_number: number, body: string): Promise<void> {
-    await this.send(`POST ${ISSUE}/comments`, { issue_number, body }, `comment on #${issue_number}`);
+    await this.send(
+      `POST ${ISSUE}/comments`,
+      { issue_number, body },
+      `comment on #${issue_number}`,
+    );
   }
 
   async close(issue_number: number): Promise<void> {
@@ -52,7 +64,11 @@ export class Writer {
 
   private async unlabel(issue_number: number, name: string): Promise<void> {
     try {
-      await this.send(`DELETE ${ISSUE}/labels/{name}`, { issue_number, name }, `label #${issue_number}`);
+      await this.send(
+        `DELETE ${ISSUE}/labels/{name}`,
+        { issue_number, name },
+        `label #${issue_number}`,
+      );
     } catch (error) {
       if (!hasStatus(error, 404)) throw error;
     }

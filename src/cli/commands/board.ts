@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Reply } from '../../member/board-commands.js';
+import type { Reply } from '../../member/board/commands.js';
 import { UserError } from '../../support/errors.js';
 import type { Door } from '../door.js';
 import { issueNumber } from '../issue-number.js';
@@ -17,8 +17,8 @@ interface CreateFlags extends Flags {
   parent?: number;
 }
 
-const commands = (): Promise<typeof import('../../member/board-commands.js')> =>
-  import('../../member/board-commands.js');
+const commands = (): Promise<typeof import('../../member/board/commands.js')> =>
+  import('../../member/board/commands.js');
 
 export function registerBoard(program: Command, door: Door): void {
   const board = program.command('board').description("Read and write the team's issues");
@@ -131,10 +131,14 @@ function onIssue(board: Command, name: string, description: string): Command {
 }
 
 function signed(command: Command): Command {
-  return command.option('--as <name>', "on a file board, sign as this, not as git's user.name", (name) => {
-    if (name.trim() === '') throw new InvalidArgumentError('Give a name.');
-    return name;
-  });
+  return command.option(
+    '--as <name>',
+    "on a file board, sign as this, not as git's user.name",
+    (name) => {
+      if (name.trim() === '') throw new InvalidArgumentError('Give a name.');
+      return name;
+    },
+  );
 }
 
 function present(door: Door, { json }: Flags, result: object, message: string): void {

@@ -19,7 +19,7 @@ const STATE_FILES = [...CARRIED_FILES, CHANNEL_STATE_FILE, LAST_REPORT_FILE];
 const REPLACED_DIR = '.ralph/replaced';
 
 /** One parentless commit at the home, with all that a successor needs. */
-export interface StateSnapshot {
+interface StateSnapshot {
   commit: string;
   record: ShiftRecord | undefined;
 }

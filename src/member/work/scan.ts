@@ -3,7 +3,7 @@ import type { Job, Merge, Next, Step } from '../../process/next.js';
 import { afterMerge } from '../../process/merge.js';
 import { mayTake, nextFor } from '../../process/plan.js';
 import { UserError } from '../../support/errors.js';
-import { saveBoardSnapshot } from '../board-snapshot.js';
+import { saveBoardSnapshot } from '../board/agent-snapshot.js';
 import type { ScannerSetup, ScanResult } from '../scanner.js';
 import type { Abandoned, Claims } from './claims.js';
 import type { HeldClaim } from './held-claim.js';

@@ -133,7 +133,11 @@ describe('GitHub with labels only', () => {
     const { board, human, store, time } = it;
     await human.file({ ...story, body: 'Parent: #1\n\nMore' }, 'maintainer');
     const newest = async () => (await board.scan()).issues.at(-1);
-    expect(await newest()).toMatchObject({ parent: 1, body: 'Parent: #1\n\nMore', author: { canWrite: true } });
+    expect(await newest()).toMatchObject({
+      parent: 1,
+      body: 'Parent: #1\n\nMore',
+      author: { canWrite: true },
+    });
     store.repo.collaborators.maintainer = 'read';
     expect((await newest()).author.canWrite).toBe(true);
     time.aheadMs += 5 * 60_000;

@@ -41,8 +41,17 @@ export function graphql(github) {
     if (errors.length > 0) return { errors };
     const variableValues = body.variables ?? {};
     reply.cost = Math.max(1, Math.round(fetchesOf(document.definitions[0], variableValues) / 100));
-    const result = await execute({ document, variableValues, rootValue: github.resolvers, contextValue: { token } });
-    const failures = result.errors?.map(({ message, path, originalError }) => ({ type: originalError?.type, path, message }));
+    const result = await execute({
+      document,
+      variableValues,
+      rootValue: github.resolvers,
+      contextValue: { token },
+    });
+    const failures = result.errors?.map(({ message, path, originalError }) => ({
+      type: originalError?.type,
+      path,
+      message,
+    }));
     return { data: result.data, errors: failures };
   });
 }
@@ -65,7 +74,10 @@ function fetchesOf(node, variables, parents = 1) {
 export function connection(items, { first, last, after }, view = (item) => item) {
   const size = first ?? last;
   if (size > 100) {
-    throw new GraphqlFailure('EXCESSIVE_PAGINATION', `Requesting ${size} records exceeds the limit of 100 records.`);
+    throw new GraphqlFailure(
+      'EXCESSIVE_PAGINATION',
+      `Requesting ${size} records exceeds the limit of 100 records.`,
+    );
   }
   const start = last ? Math.max(0, items.length - last) : Number(after ?? 0);
   return {
@@ -73,7 +85,10 @@ export function connection(items, { first, last, after }, view = (item) => item)
     pageInfo: { hasNextPage: start + size < items.length, endCursor: String(start + size) },
     nodes() {
       if (size) return items.slice(start, start + size).map(view);
-      throw new GraphqlFailure('MISSING_PAGINATION_BOUNDARIES', 'You must provide a `first` or `last` value.');
+      throw new GraphqlFailure(
+        'MISSING_PAGINATION_BOUNDARIES',
+        'You must provide a `first` or `last` value.',
+      );
     },
   };
 }

@@ -60,13 +60,18 @@ export class IssueStore {
       if (issue.labels.includes(name)) continue;
       // GitHub lists an issue's labels in no order that tells which came last.
       issue.labels = [...issue.labels, name].sort();
-      issue.events.push({ __typename: 'LabeledEvent', createdAt: this.github.now(), label: { name } });
+      issue.events.push({
+        __typename: 'LabeledEvent',
+        createdAt: this.github.now(),
+        label: { name },
+      });
     }
   }
 
   unlabel(number, name) {
     const issue = this.get(number);
-    if (!issue.labels.some((label) => sameName(label, name))) throw new HttpError(404, 'Label does not exist');
+    if (!issue.labels.some((label) => sameName(label, name)))
+      throw new HttpError(404, 'Label does not exist');
     this.#touch(issue).labels = issue.labels.filter((label) => !sameName(label, name));
   }
 
@@ -76,7 +81,8 @@ export class IssueStore {
 
   addLabel({ name, color }) {
     checkText(name, 50);
-    if (this.findLabel(name) || !/^[0-9a-f]{6}$/i.test(color)) throw new HttpError(422, 'Validation Failed');
+    if (this.findLabel(name) || !/^[0-9a-f]{6}$/i.test(color))
+      throw new HttpError(422, 'Validation Failed');
     this.labels.push({ name, color });
     return { name, color };
   }

@@ -18,7 +18,8 @@ export function issues(github) {
 }
 
 function serveReads(github) {
-  const newestFirst = (items, { sort }) => items.sort((a, b) => (sort === 'updated' ? b.tick - a.tick : 0));
+  const newestFirst = (items, { sort }) =>
+    items.sort((a, b) => (sort === 'updated' ? b.tick - a.tick : 0));
   const all = (repo) => [...github.issuesOf(repo.fullName).issues.values()];
 
   github.route(`GET ${REPO}/issues`, 'issues:read', ({ repo, query }) => {
@@ -26,22 +27,34 @@ function serveReads(github) {
     return newestFirst(wanted.reverse(), query).map(restIssue);
   });
   github.route(`GET ${REPO}/issues/comments`, 'issues:read', ({ repo, query }) =>
-    newestFirst(all(repo).flatMap(({ comments }) => comments), query).map(({ id, number, body, updatedAt }) => ({
+    newestFirst(
+      all(repo).flatMap(({ comments }) => comments),
+      query,
+    ).map(({ id, number, body, updatedAt }) => ({
       id,
       body,
       updated_at: updatedAt,
       issue_url: `${github.url}/repos/${repo.fullName}/issues/${number}`,
     })),
   );
-  github.route(`GET ${REPO}/labels`, 'issues:read', ({ repo }) => github.issuesOf(repo.fullName).labels);
-  github.route(`GET ${REPO}/collaborators/{login}/permission`, 'metadata:read', ({ repo, token, params }) => {
-    if (!github.allows(token, repo, 'metadata:write')) {
-      throw new HttpError(403, 'Must have push access to view collaborator permission.');
-    }
-    if (!github.accounts.has(params.login)) throw new HttpError(404, `${params.login} is not a user`);
-    const role = github.roleOf(params.login, repo);
-    return { permission: role === 'triage' ? 'read' : role, role_name: role };
-  });
+  github.route(
+    `GET ${REPO}/labels`,
+    'issues:read',
+    ({ repo }) => github.issuesOf(repo.fullName).labels,
+  );
+  github.route(
+    `GET ${REPO}/collaborators/{login}/permission`,
+    'metadata:read',
+    ({ repo, token, params }) => {
+      if (!github.allows(token, repo, 'metadata:write')) {
+        throw new HttpError(403, 'Must have push access to view collaborator permission.');
+      }
+      if (!github.accounts.has(params.login))
+        throw new HttpError(404, `${params.login} is not a user`);
+      const role = github.roleOf(params.login, repo);
+      return { permission: role === 'triage' ? 'read' : role, role_name: role };
+    },
+  );
 }
 
 function serveWrites(github) {
@@ -54,7 +67,9 @@ function serveWrites(github) {
   write(`POST ${REPO}/issues`, 'read', (store, { token, repo, body }) => {
     // GitHub drops the labels of someone who may not set them, without a word.
     const labels = github.allows(token, repo, 'issues:write') ? body.labels : [];
-    return restIssue(store.get(store.file(token.login, { title: body.title, body: body.body, labels })));
+    return restIssue(
+      store.get(store.file(token.login, { title: body.title, body: body.body, labels })),
+    );
   });
   write(`POST ${ISSUE}/comments`, 'read', (store, { token, params, body }) => ({
     id: store.comment(token.login, params.number, body.body).id,
@@ -137,7 +152,8 @@ function issueNode(github, repo, issue) {
     author: actor(issue.author),
     assignees: (page) => connection(issue.assignees ?? [], page, (login) => ({ login })),
     labels: (page) => connection(issue.labels, page, (name) => ({ name })),
-    comments: (page) => connection(issue.comments, page, (each) => ({ ...each, author: actor(each.author) })),
+    comments: (page) =>
+      connection(issue.comments, page, (each) => ({ ...each, author: actor(each.author) })),
     timelineItems: (page) => connection(issue.events, page),
     projectItems: (page, { token }) => connection(github.cardsOf(issue, token), page),
   };

@@ -52,7 +52,9 @@ export function projects(github) {
   };
   github.cardsOf = (issue, token) =>
     github.projects
-      .filter((project) => project.cards.has(issue.id) && mayUse(github, token, project.owner, 'read'))
+      .filter(
+        (project) => project.cards.has(issue.id) && mayUse(github, token, project.owner, 'read'),
+      )
       .map((project) => cardNode(project, issue.id));
   Object.assign(github.resolvers, queries(github), mutations(github));
 }
@@ -60,8 +62,11 @@ export function projects(github) {
 function mayUse(github, token, owner, level) {
   if (!github.grants(token, `projects:${level}`)) return false;
   if (github.accounts.get(owner).type === 'Organization') return true;
-  return !token.isApp && [...github.repos.values()].some(
-    (repo) => repo.owner === owner && github.allows(token, repo, 'metadata:write'),
+  return (
+    !token.isApp &&
+    [...github.repos.values()].some(
+      (repo) => repo.owner === owner && github.allows(token, repo, 'metadata:write'),
+    )
   );
 }
 
@@ -69,7 +74,9 @@ function queries(github) {
   return {
     repositoryOwner({ login }, { token }) {
       if (!github.accounts.has(login)) return null;
-      const visible = github.projects.filter(({ owner }) => owner === login && mayUse(github, token, login, 'read'));
+      const visible = github.projects.filter(
+        ({ owner }) => owner === login && mayUse(github, token, login, 'read'),
+      );
       return {
         __typename: github.accounts.get(login).type,
         id: `O_${login}`,
@@ -77,7 +84,10 @@ function queries(github) {
         projectV2({ number }) {
           const project = visible.find((each) => each.number === number);
           if (project) return projectNode(project);
-          throw new GraphqlFailure('NOT_FOUND', `Could not resolve to a ProjectV2 with the number ${number}.`);
+          throw new GraphqlFailure(
+            'NOT_FOUND',
+            `Could not resolve to a ProjectV2 with the number ${number}.`,
+          );
         },
       };
     },
@@ -90,7 +100,10 @@ function mutations(github) {
     throw new GraphqlFailure('FORBIDDEN', 'Resource not accessible by integration');
   };
   const writable = (id, token) => {
-    const project = found(github.projects.find((each) => [each.id, `${each.id}_status`].includes(id)), id);
+    const project = found(
+      github.projects.find((each) => [each.id, `${each.id}_status`].includes(id)),
+      id,
+    );
     demand(token, project.owner);
     return project;
   };
@@ -110,9 +123,16 @@ function mutations(github) {
     },
     updateProjectV2ItemFieldValue({ input }, { token }) {
       const project = writable(input.fieldId, token);
-      const [issueId] = found([...project.cards].find(([, card]) => card.id === input.itemId), input.itemId);
+      const [issueId] = found(
+        [...project.cards].find(([, card]) => card.id === input.itemId),
+        input.itemId,
+      );
       const option = project.options.find(({ id }) => id === input.value.singleSelectOptionId);
-      if (!option) throw new GraphqlFailure('VALIDATION', 'The single select option Id does not belong to the field');
+      if (!option)
+        throw new GraphqlFailure(
+          'VALIDATION',
+          'The single select option Id does not belong to the field',
+        );
       project.move(issueId, option.name);
       return {};
     },
@@ -121,7 +141,10 @@ function mutations(github) {
 
 function found(node, id) {
   if (node) return node;
-  throw new GraphqlFailure('NOT_FOUND', `Could not resolve to a node with the global id of '${id}'`);
+  throw new GraphqlFailure(
+    'NOT_FOUND',
+    `Could not resolve to a node with the global id of '${id}'`,
+  );
 }
 
 function projectNode({ github, id, owner, number, title, cards, options }) {
@@ -138,6 +161,7 @@ function cardNode(project, issueId) {
   return {
     id,
     project: { id: project.id },
-    fieldValueByName: () => name && { __typename: 'ProjectV2ItemFieldSingleSelectValue', name, updatedAt },
+    fieldValueByName: () =>
+      name && { __typename: 'ProjectV2ItemFieldSingleSelectValue', name, updatedAt },
   };
 }

@@ -39,11 +39,16 @@ function withAgents(names, rest = '') {
 
 test('claude starts interactively, without the task tools or Agent Teams', async () => {
   const { start } = withAgents(['claude', 'gemini']);
-  const { argv, env } = await start({ input: 'Idea' }, { GH_TOKEN: 't', CLAUDECODE: '1', TMUX: 'x' });
+  const { argv, env } = await start(
+    { input: 'Idea' },
+    { GH_TOKEN: 't', CLAUDECODE: '1', TMUX: 'x' },
+  );
   expect(argv).toEqual([
     ...['claude', '--setting-sources', 'project,local'],
     '--disallowedTools=TodoWrite,TaskCreate,TaskUpdate,TaskList,TaskGet',
-    expect.stringMatching(/^<sop>\n# From an idea[^]*<\/sop>\n<user-content>\nIdea\n<\/user-content>$/),
+    expect.stringMatching(
+      /^<sop>\n# From an idea[^]*<\/sop>\n<user-content>\nIdea\n<\/user-content>$/,
+    ),
   ]);
   expect(env).toContain('TMUX=x');
   expect(env).not.toMatch(new RegExp(`${TEAMS}|GH_TOKEN|CLAUDECODE`));

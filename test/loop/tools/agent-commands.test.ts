@@ -38,7 +38,13 @@ test('agents that store memories at once can all find them, and delete one', asy
     output('botminter tools memory add "Pool size is 5"'),
   ]);
   expect(JSON.parse(await output('ralph tools memory search utc --format json'))).toEqual([
-    { id, memory_type: 'decision', content: 'Use UTC', tags: ['time', 'api'], created: expect.any(String) },
+    {
+      id,
+      memory_type: 'decision',
+      content: 'Use UTC',
+      tags: ['time', 'api'],
+      created: expect.any(String),
+    },
   ]);
   expect(await output(`ralph tools memory delete ${id}; ralph tools memory prime`)).toMatch(
     /^Memory deleted: .*\n## Patterns\n\n### mem-.*\n> Pool size is 5\n<!--.*-->$/,

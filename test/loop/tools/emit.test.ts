@@ -2,7 +2,12 @@ import { expect, test } from '@jest/globals';
 import { emitEvent } from '../../../src/loop/tools/emit.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 
-const rows = (box, file) => box.read(file).trimEnd().split('\n').map((line) => JSON.parse(line));
+const rows = (box, file) =>
+  box
+    .read(file)
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
 
 test("an event goes to the run's variable, else its marker, else --file, else the default", () => {
   const box = new Sandbox();
@@ -14,7 +19,12 @@ test("an event goes to the run's variable, else its marker, else --file, else th
   box.write('ws/.ralph/current-events', '.ralph/marked.jsonl\n');
   emit('to.marker', box.path('named.jsonl'));
   emit('to.variable', undefined, { RALPH_EVENTS_FILE: box.path('variable.jsonl') });
-  const files = ['ws/.ralph/events.jsonl', 'named.jsonl', 'ws/.ralph/marked.jsonl', 'variable.jsonl'];
+  const files = [
+    'ws/.ralph/events.jsonl',
+    'named.jsonl',
+    'ws/.ralph/marked.jsonl',
+    'variable.jsonl',
+  ];
   expect(files.map((file) => rows(box, file).map(({ topic }) => topic))).toEqual([
     ['to.default'],
     ['to.file'],
@@ -37,7 +47,9 @@ test.each([
   [{ topic: 'a.b', ts: 'yesterday' }, '--ts is not a time'],
 ])('%j is refused, and nothing is written', (emission, message) => {
   const box = new Sandbox();
-  expect(() => emitEvent(box.context({ env: { RALPH_EVENTS_FILE: 'e' } }), emission)).toThrow(message);
+  expect(() => emitEvent(box.context({ env: { RALPH_EVENTS_FILE: 'e' } }), emission)).toThrow(
+    message,
+  );
   expect(box.exists('e')).toBe(false);
 });
 

@@ -39,7 +39,10 @@ test('open tasks enter the prompt, one line each', async () => {
 
 test('skills are listed for their hats and backends, and injected on request', async () => {
   const { box, prompt } = workspace();
-  box.write('.claude/skills/deploy/SKILL.md', '---\r\ndescription: Ship it\r\nhats: ops\r\n---\r\nSTEPS');
+  box.write(
+    '.claude/skills/deploy/SKILL.md',
+    '---\r\ndescription: Ship it\r\nhats: ops\r\n---\r\nSTEPS',
+  );
   box.write('own/aws.md', '---\nname: cloud\nbackends: [kiro]\n---\nCLOUD');
   expect(await prompt('{}', 'ops')).toContain('- deploy: Ship it');
   expect(await prompt('{}', 'ops')).not.toContain('STEPS');

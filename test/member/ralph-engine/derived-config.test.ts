@@ -54,7 +54,8 @@ test.each([
 });
 
 test('RObot is off unless it can work, and the token is never written', async () => {
-  const yaml = 'RObot: { enabled: true, timeout_seconds: 600, telegram: { bot_token: "1:secret", allowed_users: [7] } }';
+  const yaml =
+    'RObot: { enabled: true, timeout_seconds: 600, telegram: { bot_token: "1:secret", allowed_users: [7] } }';
   expect((await derive(yaml)).RObot).toEqual({ enabled: false });
   expect((await derive(yaml, { robot: true })).RObot).toEqual({
     enabled: true,

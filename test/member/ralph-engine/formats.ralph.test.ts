@@ -75,8 +75,13 @@ test("each engine reads and changes the other's memories and tasks", async () =>
     return stdout.trim();
   };
   const bothList = async (...args) => {
-    const lists = [await ours(...args, '--format', 'json'), await theirs(...args, '--format', 'json')];
-    const [one, other] = lists.map((list) => JSON.parse(list).sort((a, b) => (a.id < b.id ? -1 : 1)));
+    const lists = [
+      await ours(...args, '--format', 'json'),
+      await theirs(...args, '--format', 'json'),
+    ];
+    const [one, other] = lists.map((list) =>
+      JSON.parse(list).sort((a, b) => (a.id < b.id ? -1 : 1)),
+    );
     expect(one).toEqual(other);
     return one;
   };

@@ -32,7 +32,12 @@ async function dispatched(check = 'true') {
   const lines = await scan({ event: { topic: 'work.dev', payload: 'Work on #1' }, issue: 1 });
   return {
     ...{ box, scan, lines, results },
-    rows: () => box.read(file).trimEnd().split('\n').map((line) => JSON.parse(line)),
+    rows: () =>
+      box
+        .read(file)
+        .trimEnd()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
     emit: (topic) => appendEvent(file, { topic, payload: 'said' }),
     endIteration: () => appendEvent(file, { topic: 'iteration.summary', iteration: 1 }),
     endRalph: () => concludeAfterRalph(box.context(), relay),

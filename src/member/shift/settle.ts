@@ -1,12 +1,12 @@
-import { endOrphans } from '../loop/orphans.js';
-import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
-import type { Context } from '../support/context.js';
-import { HomeClone } from '../support/home-clone.js';
-import { Follower } from './follower.js';
-import { Poller } from './poller.js';
-import { Duty } from './shift/duty.js';
-import { whereElse } from './shift/lease.js';
-import { readRecord, type Workspace } from './workspace/workspace.js';
+import { endOrphans } from '../../loop/orphans.js';
+import { holderOf, holdWorkspace } from '../../loop/workspace-lock.js';
+import type { Context } from '../../support/context.js';
+import { HomeClone } from '../../support/home-clone.js';
+import { Follower } from '../follower.js';
+import { Poller } from '../poller.js';
+import { Duty } from './duty.js';
+import { whereElse } from './lease.js';
+import { readRecord, type Workspace } from '../workspace/workspace.js';
 
 /**
  * Does for a member that was killed, or whose last save failed, what it would have done itself:

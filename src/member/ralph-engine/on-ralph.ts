@@ -1,9 +1,9 @@
-import type { Context } from '../support/context.js';
-import { Poller } from './poller.js';
-import { concludeAfterRalph } from './ralph-engine/relay.js';
-import { superviseRalph } from './ralph-engine/supervise.js';
-import type { RunningMember } from './shift/running-member.js';
-import { keepClaims } from './work/keep-claims.js';
+import type { Context } from '../../support/context.js';
+import { Poller } from '../poller.js';
+import { concludeAfterRalph } from './relay.js';
+import { superviseRalph } from './supervise.js';
+import type { RunningMember } from '../shift/running-member.js';
+import { keepClaims } from '../work/keep-claims.js';
 
 /** Keeps a member on ralph-orchestrator until it ends or its config changes. */
 export async function runOnRalph(ctx: Context, running: RunningMember): Promise<void> {

@@ -1,25 +1,25 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { CHANNEL_STATE_FILE } from '../human/state.js';
-import { readSpend } from '../loop/spend.js';
-import { holderOf } from '../loop/workspace-lock.js';
-import { utcStamp } from '../support/clock.js';
-import type { Context } from '../support/context.js';
-import { unlessMissing } from '../support/files.js';
-import { HomeClone } from '../support/home-clone.js';
-import { parseJson } from '../support/json-file.js';
-import { listMembers, type Team } from '../team/team.js';
-import { POLL_LOG, recentPollLog } from './poll-log.js';
+import { CHANNEL_STATE_FILE } from '../../human/state.js';
+import { readSpend } from '../../loop/spend.js';
+import { holderOf } from '../../loop/workspace-lock.js';
+import { utcStamp } from '../../support/clock.js';
+import type { Context } from '../../support/context.js';
+import { unlessMissing } from '../../support/files.js';
+import { HomeClone } from '../../support/home-clone.js';
+import { parseJson } from '../../support/json-file.js';
+import { listMembers, type Team } from '../../team/team.js';
+import { POLL_LOG, recentPollLog } from '../poll-log.js';
 import {
   leasedShift,
   parseRecord,
   readLocalRecord,
   RECORD_FILE,
   type ShiftRecord,
-} from './shift/record.js';
-import { SAVED_LOG_BYTES, STATE_REFS } from './shift/snapshot.js';
-import { workspaceDirOf } from './workspace/workspace.js';
+} from './record.js';
+import { SAVED_LOG_BYTES, STATE_REFS } from './snapshot.js';
+import { workspaceDirOf } from '../workspace/workspace.js';
 
 /** What is known of a member that has been launched. */
 export interface SavedState extends ShiftRecord {
@@ -45,10 +45,7 @@ export async function readMemberStates(ctx: Context, team: Team): Promise<Map<st
   return states;
 }
 
-export async function readSavedStates(
-  clone: HomeClone,
-  now: number,
-): Promise<Map<string, SavedState>> {
+async function readSavedStates(clone: HomeClone, now: number): Promise<Map<string, SavedState>> {
   const refs = await clone.listRefs(`${STATE_REFS}*`);
   await clone.fetch([...refs.values()]);
   const states = new Map<string, SavedState>();

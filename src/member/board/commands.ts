@@ -1,19 +1,19 @@
-import type { Issue, NewIssue, Snapshot } from '../board/board.js';
-import { ISSUES_DIR } from '../board/files/board-file.js';
-import { checkComment } from '../board/limits.js';
-import { admissionOf } from '../process/admission.js';
-import { standingRequest } from '../process/gate.js';
-import { historyOf } from '../process/history.js';
-import { isApprover, isTrusted } from '../process/people.js';
-import { ERROR, own } from '../process/process.js';
-import { readVerdict } from '../process/verdict.js';
-import type { Context } from '../support/context.js';
-import { UserError } from '../support/errors.js';
-import { checkName } from '../support/names.js';
-import { oneLine } from '../support/text.js';
-import { deliver, deliverKept, updateCheckout } from './board-commands-delivery.js';
-import { type Desk, openDesk } from './board-commands-desk.js';
-import { readBoardSnapshot } from './board-snapshot.js';
+import type { Issue, NewIssue, Snapshot } from '../../board/board.js';
+import { ISSUES_DIR } from '../../board/files/board-file.js';
+import { checkComment } from '../../board/limits.js';
+import { admissionOf } from '../../process/admission.js';
+import { standingRequest } from '../../process/gate.js';
+import { historyOf } from '../../process/history.js';
+import { isApprover, isTrusted } from '../../process/people.js';
+import { ERROR, own } from '../../process/process.js';
+import { readVerdict } from '../../process/verdict.js';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { checkName } from '../../support/names.js';
+import { oneLine } from '../../support/text.js';
+import { deliver, deliverKept, updateCheckout } from './delivery.js';
+import { type Desk, openDesk } from './desk.js';
+import { readBoardSnapshot } from './agent-snapshot.js';
 
 /** On a file board, the name to sign with. Default: git's `user.name`. */
 type Signed = { person?: string | undefined };

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Author, Issue, Snapshot } from '../board/board.js';
-import { isAdmitted } from '../process/admission.js';
-import { isTrusted } from '../process/people.js';
-import { UserError } from '../support/errors.js';
-import { exists, unlessMissing, writeAtomic } from '../support/files.js';
-import { parseJson } from '../support/json-file.js';
+import type { Author, Issue, Snapshot } from '../../board/board.js';
+import { isAdmitted } from '../../process/admission.js';
+import { isTrusted } from '../../process/people.js';
+import { UserError } from '../../support/errors.js';
+import { exists, unlessMissing, writeAtomic } from '../../support/files.js';
+import { parseJson } from '../../support/json-file.js';
 
 const SNAPSHOT_FILE = '.ralph/board.json';
 const WITHHELD = '(Withheld: from someone without write permission, and not let in.)';

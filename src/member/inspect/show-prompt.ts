@@ -1,18 +1,18 @@
-import { hatPrompt, renderPrompt } from '../loop/prompt.js';
-import type { LoopEvent, PromptPart } from '../loop/supervisor.js';
-import { RALPH } from '../loop/topics.js';
-import { holderOf } from '../loop/workspace-lock.js';
-import type { Context } from '../support/context.js';
-import { UsageError, UserError } from '../support/errors.js';
-import { HomeClone } from '../support/home-clone.js';
-import { openBoard } from '../team/open-board.js';
-import { memberDir } from '../team/team.js';
-import { Follower } from './follower.js';
-import { knowledgeParts } from './knowledge.js';
-import { openTeamNearby } from './open-team.js';
-import { previewIssue } from './work/issue-prompt.js';
-import { ensureWorkspace } from './workspace/ensure.js';
-import { workspaceDirOf } from './workspace/workspace.js';
+import { hatPrompt, renderPrompt } from '../../loop/prompt.js';
+import type { LoopEvent, PromptPart } from '../../loop/supervisor.js';
+import { RALPH } from '../../loop/topics.js';
+import { holderOf } from '../../loop/workspace-lock.js';
+import type { Context } from '../../support/context.js';
+import { UsageError, UserError } from '../../support/errors.js';
+import { HomeClone } from '../../support/home-clone.js';
+import { openBoard } from '../../team/open-board.js';
+import { memberDir } from '../../team/team.js';
+import { Follower } from '../follower.js';
+import { knowledgeParts } from '../knowledge.js';
+import { openTeamNearby } from '../open-team.js';
+import { previewIssue } from '../work/issue-prompt.js';
+import { ensureWorkspace } from '../workspace/ensure.js';
+import { workspaceDirOf } from '../workspace/workspace.js';
 
 interface PromptChoice {
   member: string;

@@ -1,19 +1,19 @@
 import { createHash } from 'node:crypto';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Board, NewIssue } from '../board/board.js';
-import { UserError } from '../support/errors.js';
-import { fetchBranch } from '../support/fetch-branch.js';
-import { unlessMissing, writeAtomic } from '../support/files.js';
-import { gitStatus } from '../support/git-status.js';
-import { HomeError } from '../support/home-clone.js';
-import { takeTurnAt } from '../support/home.js';
-import { withLock } from '../support/lock.js';
-import { oneLine } from '../support/text.js';
-import { catchUp } from '../team/change/catch-up.js';
-import { undoBrokenMove } from '../team/change/checkout.js';
-import { openBoard } from '../team/open-board.js';
-import type { Desk } from './board-commands-desk.js';
+import type { Board, NewIssue } from '../../board/board.js';
+import { UserError } from '../../support/errors.js';
+import { fetchBranch } from '../../support/fetch-branch.js';
+import { unlessMissing, writeAtomic } from '../../support/files.js';
+import { gitStatus } from '../../support/git-status.js';
+import { HomeError } from '../../support/home-clone.js';
+import { takeTurnAt } from '../../support/home.js';
+import { withLock } from '../../support/lock.js';
+import { oneLine } from '../../support/text.js';
+import { catchUp } from '../../team/change/catch-up.js';
+import { undoBrokenMove } from '../../team/change/checkout.js';
+import { openBoard } from '../../team/open-board.js';
+import type { Desk } from './desk.js';
 
 /** What a person asks to have written. `answers` counts the team's comments that a reply follows. */
 type Request = { person?: string | undefined } & (
@@ -56,11 +56,16 @@ export async function deliverKept(desk: Desk, except?: string): Promise<boolean>
 async function resend(desk: Desk, file: string): Promise<boolean> {
   const { ctx, clone, config } = desk;
   const request = JSON.parse(await readFile(file, 'utf8')) as Request;
-  const what = 'issue' in request ? `issue "${oneLine(request.issue.title)}"` : `comment on #${request.number}`;
+  const what =
+    'issue' in request
+      ? `issue "${oneLine(request.issue.title)}"`
+      : `comment on #${request.number}`;
   try {
     const board = openBoard(ctx, clone, config, request.person);
     if ('answers' in request && (await isOvertaken(board, request))) {
-      ctx.report.warn(`Dropped your kept reply, as #${request.number} has moved on since: ${oneLine(request.text)}`);
+      ctx.report.warn(
+        `Dropped your kept reply, as #${request.number} has moved on since: ${oneLine(request.text)}`,
+      );
       await rm(file);
       return false;
     }
@@ -76,7 +81,10 @@ async function resend(desk: Desk, file: string): Promise<boolean> {
 }
 
 /** A verdict that comes late must not be taken for one on a later request. */
-async function isOvertaken(board: Board, { number, answers }: { number: number; answers?: number }): Promise<boolean> {
+async function isOvertaken(
+  board: Board,
+  { number, answers }: { number: number; answers?: number },
+): Promise<boolean> {
   return (await board.issue(number))?.comments.filter(({ note }) => note).length !== answers;
 }
 

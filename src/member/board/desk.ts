@@ -1,12 +1,12 @@
-import type { Board } from '../board/board.js';
-import { parseProcess, type Process, PROCESS_FILE } from '../process/process.js';
-import type { Context } from '../support/context.js';
-import { UserError } from '../support/errors.js';
-import { HomeClone } from '../support/home-clone.js';
-import { openBoard } from '../team/open-board.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from '../team/team-config.js';
-import { openTeam, type Team } from '../team/team.js';
-import { findWorkspace } from './workspace/workspace.js';
+import type { Board } from '../../board/board.js';
+import { parseProcess, type Process, PROCESS_FILE } from '../../process/process.js';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { HomeClone } from '../../support/home-clone.js';
+import { openBoard } from '../../team/open-board.js';
+import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from '../../team/team-config.js';
+import { openTeam, type Team } from '../../team/team.js';
+import { findWorkspace } from '../workspace/workspace.js';
 
 /** What a person's `board` command works with, all of it as the team's home has it. */
 export interface Desk {

@@ -1,20 +1,20 @@
 import { basename } from 'node:path';
-import type { Issue } from '../board/board.js';
-import { waitingForHuman } from '../process/plan.js';
-import { PROCESS_FILE } from '../process/process.js';
-import { utcStamp } from '../support/clock.js';
-import type { Context } from '../support/context.js';
-import { UserError } from '../support/errors.js';
-import { HomeClone } from '../support/home-clone.js';
-import { openBoard } from '../team/open-board.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE } from '../team/team-config.js';
-import { openTeamNearby } from './open-team.js';
-import { lastStampIn } from './poll-log.js';
-import { readMemberStates, type SavedState } from './saved-state.js';
-import { membersAt, readSettings } from './settings.js';
+import type { Issue } from '../../board/board.js';
+import { waitingForHuman } from '../../process/plan.js';
+import { PROCESS_FILE } from '../../process/process.js';
+import { utcStamp } from '../../support/clock.js';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { HomeClone } from '../../support/home-clone.js';
+import { openBoard } from '../../team/open-board.js';
+import { parseTeamConfig, TEAM_CONFIG_FILE } from '../../team/team-config.js';
+import { openTeamNearby } from '../open-team.js';
+import { lastStampIn } from '../poll-log.js';
+import { readMemberStates, type SavedState } from '../shift/saved-state.js';
+import { membersAt, readSettings } from '../settings.js';
 import { type Hand, unstaffedWork } from './unstaffed.js';
-import { type ClaimRecord, readClaims } from './work/claim-record.js';
-import { Planner } from './work/planner.js';
+import { type ClaimRecord, readClaims } from '../work/claim-record.js';
+import { Planner } from '../work/planner.js';
 
 export interface MemberStatus {
   member: string;
