@@ -36,7 +36,7 @@ export interface UpgradeOptions extends PushOptions, WorkflowOptions {
   prefer?: Side | undefined;
 }
 
-export interface Upgrade extends TeamChange {
+interface Upgrade extends TeamChange {
   /** The changes to the team's own files, then each conflict. The pinned copies are left out. */
   diff: string;
   /** The paths with a conflict. If there is one, nothing was committed. */
