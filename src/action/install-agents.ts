@@ -5,9 +5,9 @@ import { BACKENDS, type BackendTraits, isBackendName } from '../agents/backend-t
 import { agentEnvironment } from '../agents/environment.js';
 import { probeAgents } from '../loop/backends.js';
 import { checkLoopConfig } from '../loop/config.js';
-import { PROCESS_FILE } from '../process/process.js';
 import type { Context, Environment } from '../support/context.js';
 import { messageOf, UserError } from '../support/errors.js';
+import { LOOP_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import { memberDir, type Team } from '../team/team.js';
 
@@ -38,7 +38,7 @@ export async function installAgents(
 
 /** None for a ralph.yml that is broken: the launch says what is wrong with it. */
 async function missingAgents(ctx: Context, team: Team, member: string): Promise<BackendTraits[]> {
-  const file = join(await memberDir(team, member), 'ralph.yml');
+  const file = join(await memberDir(team, member), LOOP_CONFIG_FILE);
   const { config } = await checkLoopConfig(ctx, (await readText(file)) ?? '', file);
   const problems = config ? await probeAgents(ctx, config) : [];
   return problems.flatMap(({ kind, backend }) =>

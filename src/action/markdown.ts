@@ -1,4 +1,4 @@
-import { oneLine, truncate } from '../support/text.js';
+import { fenced, oneLine, truncate } from '../support/text.js';
 
 // With these, a summary stays well below the 1 MiB at which the runner drops it.
 const LONGEST_TEXT = 600;
@@ -50,10 +50,7 @@ export function table(header: string[], rows: Inline[][]): Markdown {
 }
 
 export function codeBlock(language: string, content: string): Markdown {
-  const shown = truncate(content.trimEnd(), LONGEST_BLOCK);
-  const longestRun = (shown.match(/`+/g) ?? []).reduce((n, run) => Math.max(n, run.length), 2);
-  const fence = '`'.repeat(longestRun + 1);
-  return { markup: `${fence}${language}\n${shown}\n${fence}` };
+  return { markup: fenced(language, truncate(content.trimEnd(), LONGEST_BLOCK)) };
 }
 
 export function render(blocks: Markdown[]): string {

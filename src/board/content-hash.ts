@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
+import { shortHash } from '../support/hash.js';
 import type { Issue } from './board.js';
 
 /** Changes when a person edits what an issue asks for. */
 export function contentHash({ title, body }: Pick<Issue, 'title' | 'body'>): string {
-  return createHash('sha256').update(`${title}\n${body.trim()}`).digest('hex').slice(0, 12);
+  return shortHash(`${title}\n${body.trim()}`);
 }

@@ -5,13 +5,13 @@ import { CHAT_VARIABLE, parseChatId, TOKEN_VARIABLE } from '../human/telegram/bo
 import { onboard } from '../human/telegram/onboard.js';
 import { probeTelegram } from '../human/telegram/probe.js';
 import { sendTestMessage } from '../human/telegram/test-message.js';
-import { LOOP_CONFIG_FILE } from '../loop/config-schema.js';
 import { loadLoopConfig } from '../loop/config.js';
 import { workspaceRoot } from '../loop/tools/workspace-root.js';
 import { holderOf } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { parseDuration } from '../support/duration.js';
 import { UserError } from '../support/errors.js';
+import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import { exists, findUp } from '../support/files.js';
 import { oneLine, truncate } from '../support/text.js';
 import { TEAM_CONFIG_FILE } from '../team/team-config.js';

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { BACKEND_NAMES } from '../agents/backend-table.js';
 
-export const LOOP_CONFIG_FILE = 'ralph.yml';
 export const DEFAULT_HAT_TIMEOUT_SECONDS = 3600;
 
 const count = z.number().int().nonnegative();

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { LOOP_CONFIG_FILE, type LoopConfig } from '../loop/config-schema.js';
+import type { LoopConfig } from '../loop/config-schema.js';
 import { loadLoopConfig, type LoadedConfig } from '../loop/config.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import type { HomeClone } from '../support/home-clone.js';
 import { LastSync } from './last-sync.js';
 import { SCANNER_TOPICS } from './scanner.js';

@@ -4,8 +4,8 @@ import type { PromptPart } from '../loop/supervisor.js';
 import { UserError } from '../support/errors.js';
 import { listFolders, readText, unlessMissing } from '../support/files.js';
 import { oneLine, truncate } from '../support/text.js';
+import { TEAM_REPO } from './workspace/workspace.js';
 
-const TEAM_REPO = 'team-repo';
 const MAX_INDEXED_FILES = 200;
 const MAX_SUMMARY = 120;
 const TEXT_FILE = /\.(md|markdown|mdx|txt|rst|adoc|ya?ml)$|\/[^./]+$/i;

@@ -51,7 +51,7 @@ export async function logCycle(workspaceDir: string, cycle: Cycle): Promise<void
 export async function recentPollLog(workspaceDir: string, bytes: number): Promise<string> {
   const { text, size } = await readTail(join(workspaceDir, POLL_LOG), bytes);
   if (size <= bytes) return text;
-  const firstStart = text.search(/\n[^\n]* — board\.scan — START\n/);
+  const firstStart = text.search(/\n\S+ — board\.scan — START\n/);
   return firstStart < 0 ? '' : text.slice(firstStart + 1);
 }
 

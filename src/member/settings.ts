@@ -1,10 +1,8 @@
-import { PROCESS_FILE } from '../process/process.js';
+import { LOOP_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
 import type { HomeClone } from '../support/home-clone.js';
 import { decodeText } from '../support/text.js';
 import { MEMBER_CONFIG_FILE, type MemberConfig, parseMemberConfig } from '../team/member-config.js';
 import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from '../team/team-config.js';
-
-export const LOOP_CONFIG_FILE = 'ralph.yml';
 
 /** What the home says of a member. An agent can edit its workspace, but not this. */
 export interface Settings {

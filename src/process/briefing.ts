@@ -1,10 +1,11 @@
 import type { Comment, Issue } from '../board/board.js';
+import { own } from '../support/own.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
 import { type Entry, historyOf, sinceArrival } from './history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { CHECK_FAILED, kindOf, own } from './process.js';
+import { CHECK_FAILED, kindOf } from './process.js';
 import { coveringParent, pathsFor, type View } from './view.js';
 
 /** The most comment text in a prompt, in characters. The oldest comments go first. */

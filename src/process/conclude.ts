@@ -1,8 +1,9 @@
 import type { NewIssue } from '../board/board.js';
+import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
 import { historyOf, sinceArrival, sincePerson } from './history.js';
 import type { Job, Step } from './next.js';
-import { BLOCKED, CHECK_FAILED, own, type Process, targetOf } from './process.js';
+import { BLOCKED, CHECK_FAILED, type Process, targetOf } from './process.js';
 import { readReport, type Report } from './report.js';
 import { cappedStep, outputBlock, quoted, step, stepToError, type Subject } from './step.js';
 

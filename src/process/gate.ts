@@ -1,10 +1,12 @@
 import { contentHash } from '../board/content-hash.js';
+import { shortHash } from '../support/hash.js';
+import { own } from '../support/own.js';
 import { truncate } from '../support/text.js';
 import { decisionOn, HOW_TO_REPLY, whoDecides } from './decision.js';
 import { type Entry, sinceArrival } from './history.js';
 import type { Merge, Review, Revision, Step, Wait } from './next.js';
-import { own, type Status, targetOf } from './process.js';
-import { quoted, shortHash, step, type Subject } from './step.js';
+import { type Status, targetOf } from './process.js';
+import { quoted, step, type Subject } from './step.js';
 import { pathsFor, type View } from './view.js';
 
 /** An issue of a known kind, at one status of its route. */

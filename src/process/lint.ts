@@ -1,6 +1,7 @@
 import type { Finding } from '../support/finding.js';
+import { own } from '../support/own.js';
 import type { KeyPath } from '../support/yaml.js';
-import { CHECK_FAILED, DONE, isResting, own, type Process, targetOf } from './process.js';
+import { CHECK_FAILED, DONE, isResting, type Process, targetOf } from './process.js';
 import { isIntoParent, reachable, type Route, routesOf } from './route.js';
 
 interface ProcessFinding extends Pick<Finding, 'severity' | 'message'> {

@@ -1,7 +1,8 @@
+import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
 import { historyOf, recordedStatus } from './history.js';
 import type { Merge, MergeResult, Step, Wait } from './next.js';
-import { kindOf, own, targetOf } from './process.js';
+import { kindOf, targetOf } from './process.js';
 import { cappedStep, outputBlock, quoted, remarkOnce, step } from './step.js';
 import type { View } from './view.js';
 

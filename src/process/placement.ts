@@ -1,7 +1,8 @@
+import { own } from '../support/own.js';
 import { commentsAfter, recordedStatus, sinceArrival } from './history.js';
 import type { Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { ERROR, isResting, own } from './process.js';
+import { ERROR, isResting } from './process.js';
 import type { Route } from './route.js';
 import { quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';

@@ -1,4 +1,5 @@
 import type { Issue } from '../board/board.js';
+import { own } from '../support/own.js';
 import { isAdmitted, seekAdmission } from './admission.js';
 import { ABOUT_A_REPLY, decisionOn } from './decision.js';
 import { atGate, type Position, standingRequest } from './gate.js';
@@ -6,7 +7,7 @@ import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './histor
 import type { Job, Next, Revision, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { atRest, lastWorkingStatus, place } from './placement.js';
-import { CHECK_FAILED, DONE, isResting, kindOf, own, targetOf } from './process.js';
+import { CHECK_FAILED, DONE, isResting, kindOf, targetOf } from './process.js';
 import type { Route } from './route.js';
 import {
   cappedStep,

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { PROCESS_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
+import { own } from '../support/own.js';
 import { parseYaml } from '../support/yaml.js';
-
-export const PROCESS_FILE = 'process.yml';
 
 /** Every process has these two statuses. */
 export const DONE = 'done';
@@ -175,14 +175,6 @@ export const processSchema = shape
 
 export function parseProcess(text: string, file = PROCESS_FILE): Process {
   return parseYaml(text, processSchema, file);
-}
-
-/** Names come from labels and events, so `constructor` must not find anything. */
-export function own<T>(
-  record: Readonly<Record<string, T>>,
-  key: string | undefined,
-): T | undefined {
-  return key !== undefined && Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
 export function kindOf(process: Process, issue: { kind?: string }): string {

@@ -1,4 +1,5 @@
-import { own, type Process, targetOf } from './process.js';
+import { own } from '../support/own.js';
+import { type Process, targetOf } from './process.js';
 
 interface Edge {
   from: string;

@@ -1,10 +1,11 @@
-import { createHash } from 'node:crypto';
 import type { Issue, NewIssue, Note } from '../board/board.js';
 import { contentHash } from '../board/content-hash.js';
-import { oneLine, truncate } from '../support/text.js';
+import { shortHash } from '../support/hash.js';
+import { own } from '../support/own.js';
+import { fenced, oneLine, truncate } from '../support/text.js';
 import { type Entry, sinceArrival, sincePerson, stepKey, type StepNote } from './history.js';
 import type { Step, Wait } from './next.js';
-import { DONE, ERROR, kindOf, own, type Process } from './process.js';
+import { DONE, ERROR, kindOf, type Process } from './process.js';
 
 export const SCANNER = { role: 'scanner', emoji: '🔎' };
 
@@ -32,10 +33,6 @@ interface Draft {
   close?: boolean;
   /** What the human is told, after the issue's number and title. */
   notice?: string;
-}
-
-export function shortHash(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
 export function nextStepNumber(history: readonly Entry[]): number {
@@ -126,9 +123,7 @@ export function outputBlock(output: string): string {
     .trim()
     .slice(-6000)
     .replace(/^[\uDC00-\uDFFF]/, '');
-  const longest = (tail.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}text\n${tail}\n${fence}`;
+  return fenced('text', tail);
 }
 
 function noticeAbout({ number, title, url }: Issue, text: string): string {

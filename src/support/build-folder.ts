@@ -1,6 +1,7 @@
 import { mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { hasCode, UserError } from './errors.js';
+import { findProcess } from './process-table.js';
 
 /**
  * Makes a folder whole or not at all: `build` fills a hidden sibling, which then takes its place.
@@ -49,15 +50,7 @@ export async function removeEmptyFolders(dir: string, root: string): Promise<voi
 async function removeDeadDrafts(parent: string, prefix: string): Promise<void> {
   for (const name of await readdir(parent)) {
     const pid = name.startsWith(prefix) ? Number(name.slice(prefix.length)) : 0;
-    if (pid === process.pid || (pid > 0 && isGone(pid))) await discard(join(parent, name));
-  }
-}
-
-function isGone(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0);
-  } catch (error) {
-    return hasCode(error, 'ESRCH');
+    if (pid === process.pid || (pid > 0 && !findProcess(pid))) await discard(join(parent, name));
   }
 }
 

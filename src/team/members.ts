@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import { TEAM_TEMPLATE } from '../support/installation.js';
 import { checkName } from '../support/names.js';
 import { parseYaml } from '../support/yaml.js';
@@ -129,11 +130,11 @@ function hire(sources: RoleSources, role: string): FileSet {
     const roles = roleNames(sources).join(', ') || `none; add one under ${OWN_ROLES}/`;
     throw new UserError(`No member skeleton found for role '${role}'. Available roles: ${roles}`);
   }
-  if (!files.has('ralph.yml')) {
+  if (!files.has(LOOP_CONFIG_FILE)) {
     throw new UserError(`Role '${role}' has no ralph.yml. Copy one into ${OWN_ROLES}/${role}/.`);
   }
-  const own = sources.ownRoles.get(`${role}/ralph.yml`);
-  if (own) parseYaml(textOf(own), z.looseObject({}), `${OWN_ROLES}/${role}/ralph.yml`);
+  const own = sources.ownRoles.get(`${role}/${LOOP_CONFIG_FILE}`);
+  if (own) parseYaml(textOf(own), z.looseObject({}), `${OWN_ROLES}/${role}/${LOOP_CONFIG_FILE}`);
   parseMemberConfig(textOf(files.get(MEMBER_CONFIG_FILE)), `${role}/${MEMBER_CONFIG_FILE}`);
   return files;
 }

@@ -1,6 +1,7 @@
 import type { Context } from '../support/context.js';
+import { PROCESS_FILE } from '../support/file-names.js';
 import { readFolder } from './file-set.js';
-import { PROCESS, profileNames, resolveProfile } from './template/profile.js';
+import { profileNames, resolveProfile } from './template/profile.js';
 import { roleNames } from './template/roles.js';
 
 interface ProfileSummary {
@@ -22,7 +23,7 @@ export function listProfiles(ctx: Context): ProfileSummary[] {
       description: profile.description,
       extends: profile.extends ?? null,
       roles: roleNames({ profile, ownRoles: new Map() }),
-      hasProcess: profile.files.has(PROCESS),
+      hasProcess: profile.files.has(PROCESS_FILE),
     };
   });
 }

@@ -1,6 +1,7 @@
 import type { Roster } from '../board/files/issue-index.js';
-import { PROCESS_FILE, processSchema } from '../process/process.js';
+import { processSchema } from '../process/process.js';
 import { SCANNER } from '../process/step.js';
+import { PROCESS_FILE } from '../support/file-names.js';
 import type { GitObjects, TreeFile } from '../support/git-objects.js';
 import { decodeText } from '../support/text.js';
 import { checkYaml } from '../support/yaml.js';

@@ -1,9 +1,10 @@
 import { GitHubBoard } from '../board/github/github-board.js';
 import type { ProjectRef } from '../board/github/repo.js';
 import { ensureLabels, ensureOptions, ensureProject, type Label } from '../board/github/setup.js';
-import { ERROR, parseProcess, type Process, PROCESS_FILE } from '../process/process.js';
+import { ERROR, parseProcess, type Process } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { PROCESS_FILE } from '../support/file-names.js';
 import { plural } from '../support/text.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { type FileSet, textOf } from './file-set.js';

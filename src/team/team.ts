@@ -5,6 +5,8 @@ import { exists, findUp, listFolders, readText } from '../support/files.js';
 import { Git } from '../support/git.js';
 import type { Home } from '../support/home.js';
 import { checkName } from '../support/names.js';
+import { shellQuote } from '../support/shell.js';
+import { oneLine } from '../support/text.js';
 import type { TeamConfig } from './team-config.js';
 import { TEAM_CONFIG_FILE, TEAM_FORMAT } from './team-format.js';
 
@@ -43,9 +45,20 @@ export async function openTeamCheckout(ctx: Context): Promise<Checkout> {
 async function teamDirOf(start: string): Promise<string> {
   const dir = await findUp(start, TEAM_CONFIG_FILE);
   if (dir !== undefined) return dir;
-  throw new UserError(
-    `${start} is not in a team repo (no ${TEAM_CONFIG_FILE}). Go to one, or make one with 'botminter init'.`,
+  const [nearby] = await teamsIn(start);
+  const fix = nearby
+    ? `There is one below it: run 'cd ${shellQuote(oneLine(nearby))}'.`
+    : "Go to one, or make one with 'botminter init'.";
+  throw new UserError(`${start} is not in a team repo (no ${TEAM_CONFIG_FILE}). ${fix}`);
+}
+
+/** Only for a hint, so a folder that cannot be read holds none. */
+async function teamsIn(dir: string): Promise<string[]> {
+  const folders = await listFolders(dir).catch(() => []);
+  const isTeam = await Promise.all(
+    folders.map((name) => exists(join(dir, name, TEAM_CONFIG_FILE)).catch(() => false)),
   );
+  return folders.filter((_, index) => isTeam[index]);
 }
 
 export async function openCheckout(ctx: Context, dir: string): Promise<Checkout> {
@@ -101,6 +114,11 @@ async function homeOf(ctx: Context, git: Git): Promise<Home> {
 /** As git reads an address: anything with a colon before its first slash is a URL. */
 export function isLocalPath(address: string): boolean {
   return !/^[^/]+:/.test(address);
+}
+
+/** Where members look for a project. A relative path starts from the home, if that is a folder. */
+export function projectAddress(home: Home, url: string): string {
+  return isLocalPath(url) && isLocalPath(home.url) ? resolve(home.url, url) : url;
 }
 
 /** A checkout of a pull request or a tag is on no branch; the team lives on the default one. */

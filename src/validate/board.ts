@@ -11,7 +11,8 @@ import {
 } from '../board/files/schemas.js';
 import { labelValues } from '../board/labels.js';
 import { MAX_BOARD_FILE_BYTES } from '../board/limits.js';
-import { type Process, PROCESS_FILE, processSchema } from '../process/process.js';
+import { type Process, processSchema } from '../process/process.js';
+import { PROCESS_FILE } from '../support/file-names.js';
 import { readText, unlessMissing } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { nearest, unknownKeyFindings } from '../support/unknown-keys.js';

@@ -1,9 +1,8 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { BOARD_DIR, isBoardFile } from '../board/files/board-file.js';
-import { LOOP_CONFIG_FILE } from '../loop/config-schema.js';
 import { POLL_LOG } from '../member/poll-log.js';
-import { PROCESS_FILE } from '../process/process.js';
 import type { Context } from '../support/context.js';
+import { LOOP_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { MEMBER_CONFIG_FILE, memberConfigSchema } from '../team/member-config.js';

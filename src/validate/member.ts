@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { LOOP_CONFIG_FILE, type LoopConfig } from '../loop/config-schema.js';
+import type { LoopConfig } from '../loop/config-schema.js';
 import { checkLoopConfig } from '../loop/config.js';
 import { SCANNER_TOPICS } from '../member/scanner.js';
 import type { Context } from '../support/context.js';
+import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { checkYaml } from '../support/yaml.js';

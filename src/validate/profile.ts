@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { PROCESS_FILE } from '../process/process.js';
 import type { Context } from '../support/context.js';
+import { PROCESS_FILE } from '../support/file-names.js';
 import type { Finding } from '../support/finding.js';
 import { textOf } from '../team/file-set.js';
 import { PROFILE_FILE, profileSchema } from '../team/template/profile.js';

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
-import { PROCESS_FILE } from '../process/process.js';
 import type { Context } from '../support/context.js';
-import { exists, listFolders } from '../support/files.js';
+import { PROCESS_FILE } from '../support/file-names.js';
+import { exists, listFolders, readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { TEAM_TEMPLATE } from '../support/installation.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { TEAM_CONFIG_FILE, teamConfigSchema } from '../team/team-config.js';
 import { listMembers } from '../team/team.js';
+import { GUIDE, staleDiagramLine } from '../team/template/diagram.js';
 import { OWN_ROLES } from '../team/template/roles.js';
 import { about, checkYamlFile, orFinding } from './findings.js';
 import { type CheckedMember, checkMember, hatsOf } from './member.js';
@@ -40,8 +41,20 @@ export async function checkTeam(ctx: Context, dir: string): Promise<CheckedTeam>
           roleHats: roles.flatMap(hatsOf),
         }
       : undefined;
-  findings.push(...(await orFinding(file, () => checkProcess(file, staff))));
+  const ofProcess = await orFinding(file, () => checkProcess(file, staff));
+  const isSound = ofProcess.every(({ severity }) => severity !== 'error');
+  findings.push(...ofProcess, ...(isSound ? await checkDiagram(dir) : []));
   return { findings, members };
+}
+
+function checkDiagram(dir: string): Promise<Finding[]> {
+  const file = join(dir, GUIDE);
+  return orFinding(file, async () => {
+    const process = await readText(join(dir, PROCESS_FILE));
+    const line = await staleDiagramLine((await readText(file)) ?? '', process ?? '');
+    const message = `This diagram is not that of ${PROCESS_FILE}. Commit, then run 'botminter upgrade' to redraw it.`;
+    return line === undefined ? [] : [{ ...about(file, 'warning', message), line }];
+  });
 }
 
 /** `roles` is absent where it cannot be told which there are. */

@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
-import { LOOP_CONFIG_FILE } from '../loop/config-schema.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import { exists, findUp, unlessMissing, userPath } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { redactor } from '../support/secrets.js';

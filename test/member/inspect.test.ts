@@ -115,6 +115,22 @@ test('`status` lists work that no member can take, and `doctor` a broken process
   );
 });
 
+test("`doctor` reads a project's relative path as members do: from the home", async () => {
+  const box = new Sandbox();
+  const files = {
+    'botminter.yml': 'format: 1\nprofile: rh-scrum\nprojects: { app: { url: ../app } }',
+  };
+  const { ctx } = await mintTeam(box, { members: [], files, pinned: false });
+  box.git('.', 'init', '--quiet', 'app');
+  const projectCheck = async () => (await diagnose(ctx)).find(({ name }) => name === 'project app');
+  expect(await projectCheck()).toMatchObject({ detail: `${box.path('app')} takes pushes.` });
+  box.git('team', 'remote', 'add', 'origin', `file://${box.path('team')}`);
+  expect(await projectCheck()).toMatchObject({
+    state: 'failed',
+    detail: expect.stringContaining('relative path ../app'),
+  });
+});
+
 test('`doctor` tells a token that may write to issues from one that may not, and files none', async () => {
   const box = new Sandbox();
   const { ctx, github, board } = await teamOnBoard(box, 'labels');

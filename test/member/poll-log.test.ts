@@ -16,6 +16,14 @@ test('a result cannot forge a line, and a clock that is set back cannot reorder 
   expect(await findingsOf(box.read('poll-log.txt'))).toEqual([]);
 });
 
+test('a result that ends like a START line does not start the recent part', async () => {
+  const box = new Sandbox();
+  await logCycle(box.dir, cycleAt(NOON, 'scan failed: x — board.scan — START'));
+  await logCycle(box.dir, cycleAt(NOON));
+  const allButOneByte = Buffer.byteLength(box.read('poll-log.txt')) - 1;
+  expect(await findingsOf(await recentPollLog(box.dir, allButOneByte))).toEqual([]);
+});
+
 test('a log that a wrong clock left far ahead is put aside, not frozen', async () => {
   const box = new Sandbox();
   await logCycle(box.dir, cycleAt(Date.parse('2036-03-01T12:00:00Z')));

@@ -137,7 +137,8 @@ test.each([
 });
 
 test('a folder that is no team, or no git repo, is refused', async () => {
-  await expect(openTeam(box.context())).rejects.toThrow('is not in a team repo');
+  await expect(openTeam(box.context())).rejects.toThrow(/is not in a team repo.*run 'cd \w+'/);
+  await expect(openTeam(new Sandbox().context())).rejects.toThrow("make one with 'botminter init'");
   box.write('unzipped/botminter.yml', box.read('team/botminter.yml'));
   await expect(openTeam(box.context({ cwd: 'unzipped' }))).rejects.toThrow('is not a git repo');
 });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { PROCESS_FILE } from '../../process/process.js';
 import { UserError } from '../../support/errors.js';
+import { PROCESS_FILE } from '../../support/file-names.js';
 import { exists } from '../../support/files.js';
 import { repositoryAt } from '../../support/github.js';
 import { checkName } from '../../support/names.js';

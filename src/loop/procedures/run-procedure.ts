@@ -11,10 +11,10 @@ import { type Backend, resolveBackend, unknownBackend } from '../../agents/backe
 import { withheldIn } from '../../agents/environment.js';
 import type { Context } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
+import { LOOP_CONFIG_FILE } from '../../support/file-names.js';
 import { exists, writeAtomic } from '../../support/files.js';
 import { renderTemplate } from '../../support/template.js';
 import { backendFor } from '../backends.js';
-import { LOOP_CONFIG_FILE } from '../config-schema.js';
 import { loadLoopConfig } from '../config.js';
 import { RALPH } from '../topics.js';
 import { type Addendum, procedurePrompt } from './procedure-prompt.js';

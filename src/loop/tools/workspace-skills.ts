@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
+import { LOOP_CONFIG_FILE } from '../../support/file-names.js';
 import { readText } from '../../support/files.js';
 import { oneLine } from '../../support/text.js';
 import { parseYaml } from '../../support/yaml.js';
-import { LOOP_CONFIG_FILE, loopConfigSchema } from '../config-schema.js';
+import { loopConfigSchema } from '../config-schema.js';
 import { findSkills, type Skill } from './skills.js';
 
 // A fault elsewhere in the config must not keep an agent from its skills.

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Board, NewIssue } from '../../board/board.js';
@@ -6,6 +5,7 @@ import { UserError } from '../../support/errors.js';
 import { fetchBranch } from '../../support/fetch-branch.js';
 import { unlessMissing, writeAtomic } from '../../support/files.js';
 import { gitStatus } from '../../support/git-status.js';
+import { shortHash } from '../../support/hash.js';
 import { HomeError } from '../../support/home-clone.js';
 import { takeTurnAt } from '../../support/home.js';
 import { withLock } from '../../support/lock.js';
@@ -23,7 +23,7 @@ type Request = { person?: string | undefined } & (
 /** Writes to the board, and returns the issue's number. What the home refuses is kept. */
 export async function deliver(desk: Desk, request: Request): Promise<number> {
   const json = JSON.stringify(request);
-  const name = `${createHash('sha256').update(json).digest('hex').slice(0, 16)}.json`;
+  const name = `${shortHash(json, 16)}.json`;
   // Running a refused command again is its retry, not a second request.
   const earlier = (await keptFiles(desk)).find((file) => file.endsWith(name));
   await deliverKept(desk, earlier);

@@ -1,7 +1,8 @@
 import type { Board } from '../../board/board.js';
-import { parseProcess, type Process, PROCESS_FILE } from '../../process/process.js';
+import { parseProcess, type Process } from '../../process/process.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
+import { PROCESS_FILE } from '../../support/file-names.js';
 import { HomeClone } from '../../support/home-clone.js';
 import { openBoard } from '../../team/open-board.js';
 import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from '../../team/team-config.js';

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import type { Issue } from '../../board/board.js';
 import { waitingForHuman } from '../../process/plan.js';
-import { PROCESS_FILE } from '../../process/process.js';
 import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
+import { PROCESS_FILE } from '../../support/file-names.js';
 import { HomeClone } from '../../support/home-clone.js';
 import { openBoard } from '../../team/open-board.js';
 import { parseTeamConfig, TEAM_CONFIG_FILE } from '../../team/team-config.js';

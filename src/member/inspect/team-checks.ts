@@ -1,15 +1,16 @@
-import { join } from 'node:path';
-import { parseProcess, PROCESS_FILE } from '../../process/process.js';
+import { isAbsolute, join } from 'node:path';
+import { parseProcess } from '../../process/process.js';
 import type { Context } from '../../support/context.js';
+import { PROCESS_FILE } from '../../support/file-names.js';
 import { readText } from '../../support/files.js';
-import { gitStatus } from '../../support/git-status.js';
+import { gitStatus, isAncestor } from '../../support/git-status.js';
 import { Git } from '../../support/git.js';
 import { hasStatus } from '../../support/github.js';
 import { HomeClone } from '../../support/home-clone.js';
 import { PROJECT_TOKEN_VARIABLE } from '../../support/secrets.js';
 import { plural } from '../../support/text.js';
 import { boardRepo, openBoard } from '../../team/open-board.js';
-import { listMembers, type Team } from '../../team/team.js';
+import { isLocalPath, listMembers, projectAddress, type Team } from '../../team/team.js';
 import { check, type Check, failed, ok, type Verdict, warning } from './check.js';
 
 export async function checkTeam(ctx: Context, team: Team): Promise<Check[]> {
@@ -43,13 +44,7 @@ async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Verdict
   const refusal = await pushRefusal(git, home.url);
   if (refusal)
     return failed(`${refusal} Use credentials that may push (GH_TOKEN with 'contents: write').`);
-  const isPushed = await clone.git.attempt([
-    'merge-base',
-    '--is-ancestor',
-    await git.run(['rev-parse', 'HEAD']),
-    head,
-  ]);
-  return isPushed.ok
+  return (await isAncestor(clone.git, await git.run(['rev-parse', 'HEAD']), head))
     ? ok(`${home.url} takes pushes.`)
     : warning("This checkout has commits that members cannot see. Run 'git push'.");
 }
@@ -87,9 +82,15 @@ async function checkToken(ctx: Context, team: Team): Promise<Verdict> {
 async function checkProject(
   ctx: Context,
   team: Team,
-  url: string,
+  written: string,
   branch: string | undefined,
 ): Promise<Verdict> {
+  const url = projectAddress(team.home, written);
+  if (isLocalPath(url) && !isAbsolute(url)) {
+    return failed(
+      `Members cannot follow the relative path ${url} from a home on a server. Put a URL or an absolute path in botminter.yml.`,
+    );
+  }
   const git = new Git(ctx, team.dir, { token: ctx.env[PROJECT_TOKEN_VARIABLE] || undefined });
   const refusal = await pushRefusal(git, url);
   if (refusal) {

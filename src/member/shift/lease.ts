@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Context } from '../../support/context.js';
 import { formatDuration } from '../../support/duration.js';
+import { shortHash } from '../../support/hash.js';
 import type { HomeClone } from '../../support/home-clone.js';
 import { oneLine } from '../../support/text.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -10,8 +11,7 @@ import { fetchSnapshot, STATE_REFS, takeSnapshot } from './snapshot.js';
 
 /** The name under which a workspace holds the lease. A copy or an emptied one gets another. */
 export function holderName(workspaceDir: string, local: ShiftRecord | undefined): string {
-  const place = createHash('sha256').update(`${hostname()}\n${workspaceDir}`).digest('hex');
-  const prefix = place.slice(0, 12);
+  const prefix = shortHash(`${hostname()}\n${workspaceDir}`);
   return local?.holder.startsWith(prefix) ? local.holder : `${prefix}-${randomUUID()}`;
 }
 

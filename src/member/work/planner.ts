@@ -2,9 +2,10 @@ import type { Snapshot } from '../../board/board.js';
 import { BOARD_DIR } from '../../board/files/board-file.js';
 import type { Next } from '../../process/next.js';
 import { plan } from '../../process/plan.js';
-import { parseProcess, type Process, PROCESS_FILE } from '../../process/process.js';
+import { parseProcess, type Process } from '../../process/process.js';
 import { type View, viewOf } from '../../process/view.js';
 import { UserError } from '../../support/errors.js';
+import { PROCESS_FILE } from '../../support/file-names.js';
 import type { ScannerSetup } from '../scanner.js';
 
 const VERSIONS_TO_TRY = 20;

@@ -1,5 +1,5 @@
 import { mkdir } from 'node:fs/promises';
-import { isAbsolute, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { exists } from '../../support/files.js';
@@ -8,6 +8,7 @@ import { isAncestor } from '../../support/git-status.js';
 import { Git, type GitResult } from '../../support/git.js';
 import type { HomeClone } from '../../support/home-clone.js';
 import { githubToken, PROJECT_TOKEN_VARIABLE, redactor } from '../../support/secrets.js';
+import { isLocalPath, projectAddress } from '../../team/team.js';
 import { secretIn } from './leaks.js';
 import { statePath } from './state-file.js';
 
@@ -58,8 +59,7 @@ export class ProjectRepo {
     clone: HomeClone,
     readonly project: Project,
   ) {
-    const isPath = isAbsolute(project.url) || !/^[^/]+:/.test(project.url);
-    const url = isPath ? resolve(clone.home.url, project.url) : project.url;
+    const url = projectAddress(clone.home, project.url);
     this.token = ctx.env[PROJECT_TOKEN_VARIABLE] || githubToken(ctx.env);
     this.git = new Git(ctx, statePath(clone, 'projects', `${project.name}.git`), {
       token: this.token,
@@ -72,7 +72,7 @@ export class ProjectRepo {
         'gc.autoDetach': 'false',
         'remote.origin.url': url,
         // A project in a folder has its branch checked out. git updates that only if it is clean.
-        ...(isPath && {
+        ...(isLocalPath(url) && {
           'remote.origin.receivepack':
             'git -c receive.denyCurrentBranch=updateInstead receive-pack',
         }),

@@ -1,4 +1,4 @@
-import { own } from '../../process/process.js';
+import { own } from '../../support/own.js';
 import type { ScannerSetup } from '../scanner.js';
 import { Codebase } from './codebase.js';
 

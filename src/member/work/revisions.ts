@@ -1,7 +1,7 @@
 import type { Next, Review, Revision } from '../../process/next.js';
 import { nextFor } from '../../process/plan.js';
-import { shortHash } from '../../process/step.js';
 import { repositoryAt } from '../../support/github.js';
+import { shortHash } from '../../support/hash.js';
 import { githubServer } from '../../support/secrets.js';
 import type { ScannerSetup } from '../scanner.js';
 import type { Codebase } from './codebase.js';

@@ -1,6 +1,6 @@
 import type { HatResult, LoopEvent } from '../../loop/supervisor.js';
-import { own } from '../../process/process.js';
 import { UserError } from '../../support/errors.js';
+import { own } from '../../support/own.js';
 import type { Scanner, ScannerSetup } from '../scanner.js';
 import { Claims } from './claims.js';
 import { Jobs } from './jobs.js';

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { lstat, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { removeEmptyFolders } from '../../support/build-folder.js';
 import { exists, unlessMissing } from '../../support/files.js';
+import { shortHash } from '../../support/hash.js';
 import {
   EXECUTABLE,
   type FileEntry,
@@ -50,7 +50,7 @@ export function readManifest(dir: string): Map<string, string> {
 }
 
 function hashOf(file: FileEntry | undefined): string {
-  return file ? createHash('sha256').update(file.content).digest('hex').slice(0, 16) : '';
+  return file ? shortHash(file.content, 16) : '';
 }
 
 /** A file or a link that stands where `path` needs a folder. Nothing is written through a link. */

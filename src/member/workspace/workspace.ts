@@ -4,6 +4,7 @@ import type { Context } from '../../support/context.js';
 import { findUp, unlessMissing } from '../../support/files.js';
 import { Git } from '../../support/git.js';
 import type { Home } from '../../support/home.js';
+import { parseJson } from '../../support/json-file.js';
 import { withLock } from '../../support/lock.js';
 
 /** The submodule through which a member reads the team repo. */
@@ -80,11 +81,8 @@ export function takeTurnIn<T>({ dir }: Workspace, work: () => Promise<T>): Promi
   return withLock(join(dir, PRIVATE_DIR, 'sync'), work);
 }
 
+/** Undefined for a damaged record, which `create-workspace` writes again. */
 function parseRecord(text: string): Omit<WorkspaceRecord, 'dir'> | undefined {
-  try {
-    return JSON.parse(text) as Omit<WorkspaceRecord, 'dir'>;
-  } catch {
-    // `create-workspace` writes it again.
-    return undefined;
-  }
+  const { member, teamDir, home } = Object(parseJson(text)) as Partial<WorkspaceRecord>;
+  return member && teamDir && home ? { member, teamDir, home } : undefined;
 }

@@ -1,14 +1,15 @@
+import { PROCESS_FILE } from '../../support/file-names.js';
+import { oneLine } from '../../support/text.js';
 import { type FileSet, overlay, textFile, textOf } from '../file-set.js';
-import { PROCESS } from './profile.js';
 
-const GUIDE = 'PROCESS.md';
+export const GUIDE = 'PROCESS.md';
 const [START, END] = ['<!-- diagram:start -->', '<!-- diagram:end -->'];
 const SLOT = new RegExp(`${START}[^]*?${END}`);
 
 /** Makes room in PROCESS.md for the diagram of a team that has a process. */
 export function withDiagramSlot(files: FileSet): FileSet {
   const guide = textOf(files.get(GUIDE));
-  if (!files.has(PROCESS) || SLOT.test(guide)) return eraseDiagram(files);
+  if (!files.has(PROCESS_FILE) || SLOT.test(guide)) return eraseDiagram(files);
   const text = `${guide.trimEnd() || '# Process'}\n\n${START}\n${END}\n`;
   return overlay(files, new Map([[GUIDE, textFile(text)]]));
 }
@@ -20,13 +21,28 @@ export function eraseDiagram(files: FileSet): FileSet {
 
 /** Draws the team's process.yml into the slot in its PROCESS.md. */
 export async function drawDiagram(files: FileSet): Promise<FileSet> {
-  if (!files.has(PROCESS)) return files;
+  if (!files.has(PROCESS_FILE)) return files;
   const { parseProcess } = await import('../../process/process.js');
   const { processDiagram } = await import('../../process/diagram.js');
   return fillSlot(
     files,
-    `\n${processDiagram(parseProcess(textOf(files.get(PROCESS)))).trim()}\n\n`,
+    `\n${processDiagram(parseProcess(textOf(files.get(PROCESS_FILE)))).trim()}\n\n`,
   );
+}
+
+/** The line of a diagram in PROCESS.md that differs from what process.yml gives now, if one does. */
+export async function staleDiagramLine(
+  guide: string,
+  process: string,
+): Promise<number | undefined> {
+  const slot = SLOT.exec(guide);
+  if (!slot) return undefined;
+  const files = new Map([
+    [GUIDE, textFile(slot[0])],
+    [PROCESS_FILE, textFile(process)],
+  ]);
+  const isCurrent = oneLine(textOf((await drawDiagram(files)).get(GUIDE))) === oneLine(slot[0]);
+  return isCurrent ? undefined : guide.slice(0, slot.index).split('\n').length;
 }
 
 function fillSlot(files: FileSet, diagram: string): FileSet {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { UserError } from '../../support/errors.js';
+import { PROCESS_FILE } from '../../support/file-names.js';
 import { NAME, NAME_RULE } from '../../support/names.js';
 import { oneLine } from '../../support/text.js';
 import { parseYaml } from '../../support/yaml.js';
@@ -18,9 +19,6 @@ import { setYamlValue } from '../set-yaml-value.js';
 
 export const PROFILE_FILE = 'profile.yml';
 
-/** Named here too, so that a profile without a process does not load the process's schema. */
-export const PROCESS = 'process.yml';
-
 /** Tells `upgrade` that a profile in .team-template/ came from a user and not from a release. */
 export const OWN_MARKER = '.own-profile';
 
@@ -32,7 +30,7 @@ export const profileSchema = z.strictObject({
     .optional()
     .describe('A shipped profile whose files this one starts from.'),
   omit: mayBeBlank(z.array(z.string()).default([])).describe(
-    'Files and folders of that profile to leave out, such as members/superman.',
+    'Files and folders of that profile to leave out, such as members/generalist.',
   ),
 });
 
@@ -69,10 +67,14 @@ export function resolveProfile(skeletons: FileSet, name: string, heirs: string[]
   const omitted = settings.omit.map((path) => path.replace(/^\.\/|\/+$/g, ''));
   const inherited = filterPaths(parent.files, (path) => !omitted.some((o) => isWithin(path, o)));
   const files = overlay(inherited, own);
-  const process = inherited.get(PROCESS);
-  if (process && own.has(PROCESS)) {
-    const changes = parseYaml(textOf(own.get(PROCESS)), mapping.nullable(), `${name}/${PROCESS}`);
-    files.set(PROCESS, mergedInto(process, changes ?? {}));
+  const process = inherited.get(PROCESS_FILE);
+  if (process && own.has(PROCESS_FILE)) {
+    const changes = parseYaml(
+      textOf(own.get(PROCESS_FILE)),
+      mapping.nullable(),
+      `${name}/${PROCESS_FILE}`,
+    );
+    files.set(PROCESS_FILE, mergedInto(process, changes ?? {}));
   }
   return { ...profile, files };
 }

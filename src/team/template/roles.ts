@@ -1,3 +1,4 @@
+import { LOOP_CONFIG_FILE } from '../../support/file-names.js';
 import { below, type FileSet, filterPaths, foldersOf, overlay, textOf } from '../file-set.js';
 import { MEMBER_CONFIG_FILE } from '../member-config.js';
 import { setYamlValue } from '../set-yaml-value.js';
@@ -28,7 +29,7 @@ export function renderRole(sources: RoleSources, role: string): FileSet | undefi
   const teams = below(sources.ownRoles, role);
   const own = teams.size > 0 ? teams : below(members, role);
   const all = overlay(below(sources.skeletons, 'member'), below(members, COMMON), own);
-  const loopConfig = textOf(all.get('ralph.yml'));
+  const loopConfig = textOf(all.get(LOOP_CONFIG_FILE));
   const files = filterPaths(
     all,
     (path) => own.has(path) || !path.startsWith('hats/') || loopConfig.includes(path),

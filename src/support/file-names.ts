@@ -1,0 +1,4 @@
+// Apart from their schemas, so that naming one of these files loads no parser.
+
+export const LOOP_CONFIG_FILE = 'ralph.yml';
+export const PROCESS_FILE = 'process.yml';
