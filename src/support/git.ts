@@ -1,13 +1,15 @@
 import { rm, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { simpleGit } from 'simple-git';
 import { systemClock } from './clock.js';
 import type { Context } from './context.js';
 import { UserError } from './errors.js';
 import { exists, unlessMissing } from './files.js';
 import { gitEnvironment } from './git-environment.js';
+import { type CallOptions, type GitResult, spawnGit } from './git-process.js';
 import { githubToken, redactor } from './secrets.js';
 import { oneLine, truncate } from './text.js';
+
+export type { GitResult };
 
 interface GitOptions {
   /** The token for the GitHub server, where it is not the environment's. */
@@ -16,21 +18,6 @@ interface GitOptions {
   config?: Record<string, string>;
   /** No person works in this repo, so a lock that stays is a killed git's and may be removed. */
   clearsStaleLocks?: boolean;
-}
-
-interface CallOptions {
-  input?: string | Buffer;
-  env?: Record<string, string>;
-  signal?: AbortSignal | undefined;
-}
-
-export interface GitResult {
-  ok: boolean;
-  exitCode: number;
-  /** Without its last line end. */
-  stdout: string;
-  bytes: Buffer;
-  stderr: string;
 }
 
 export class GitError extends UserError {
@@ -45,7 +32,6 @@ export class GitError extends UserError {
 const NETWORK_COMMANDS = ['clone', 'fetch', 'ls-remote', 'pull', 'push', 'submodule'];
 const AUTHORING_COMMANDS = ['commit', 'commit-tree', 'merge', 'pull', 'rebase', 'stash', 'var'];
 const FALLBACK_IDENTITY = { 'user.name': 'botminter', 'user.email': 'botminter@localhost' };
-const SILENCE_LIMIT_MS = 10 * 60_000;
 const STALE_LOCK_MS = 3000;
 const MAX_LOCK_WAITS = 20;
 
@@ -138,48 +124,4 @@ export class Git {
 /** A lock in the repo that we ran in. One at the remote's end is not ours to touch. */
 function lockInTheWay({ stderr }: GitResult): string | undefined {
   return /^(?!remote:).*Unable to create '(.+\.lock)': File exists/m.exec(stderr)?.[1];
-}
-
-async function spawnGit(
-  dir: string,
-  args: string[],
-  env: Record<string, string>,
-  { input, signal }: CallOptions,
-): Promise<GitResult> {
-  let result: GitResult | undefined;
-  await simpleGit({
-    baseDir: dir,
-    // The environment is the user's own and the settings are ours; neither is untrusted input.
-    allowEnvironment: Object.keys(env),
-    allowConfig: ['*'],
-    completion: { onExit: false },
-    timeout: { block: SILENCE_LIMIT_MS },
-    input: () => input,
-    ...(signal && { abort: signal }),
-    errors: (error, { exitCode, stdOut, stdErr }) => {
-      const bytes = Buffer.concat(stdOut);
-      result = {
-        ok: exitCode === 0 && !error,
-        exitCode,
-        bytes,
-        get stdout() {
-          return bytes.toString().replace(/\n$/, '');
-        },
-        stderr: Buffer.concat(stdErr).toString() || (error?.toString() ?? ''),
-      };
-      return undefined;
-    },
-  })
-    .env(env)
-    // simple-git waits 50 ms after a command that printed nothing. An empty chunk spares that.
-    .outputHandler((_, stdout) => stdout.once('end', () => stdout.emit('data', Buffer.alloc(0))))
-    .raw(args)
-    .catch((error: unknown) => {
-      if (!result)
-        throw new UserError(`Cannot run git ${args[0] ?? ''}: ${oneLine(String(error))}`);
-    });
-  if (!result || result.stderr.includes('spawn git ENOENT')) {
-    throw new UserError('git was not found. Install git 2.38 or newer and put it on your PATH.');
-  }
-  return result;
 }

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { faultyCommands, killAndRerun, undisturbed } from '../helpers/generator-faults.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
-const KILLS = Number(process.env.KILLS ?? 150);
+const KILLS = Number(process.env.KILLS ?? 180);
 
 export default async function bench() {
   const box = new Sandbox();
