@@ -163,6 +163,11 @@ export class HomeClone {
   }
 
   private refusal(pushed: GitResult): HomeError {
+    if (/Working directory has (un)?staged changes/.test(pushed.stderr)) {
+      return new HomeError(
+        `${this.name} refused a push: it has uncommitted changes. Commit or stash the changes in that folder.`,
+      );
+    }
     const fix = this.home.isRemote
       ? 'Check that your credentials may push to it.'
       : 'Commit or stash the changes in that folder.';

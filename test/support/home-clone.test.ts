@@ -64,7 +64,9 @@ describe.each([
 test('a dirty checkout refuses a commit and keeps its edit', async () => {
   const { box, clones } = await homeWithClones(false, 1);
   box.write('team/count.txt', 'mine');
-  await expect(increment(clones[0])).rejects.toThrow(/Commit or stash/);
+  await expect(increment(clones[0])).rejects.toThrow(
+    /it has uncommitted changes\. Commit or stash/,
+  );
   expect(box.read('team/count.txt')).toBe('mine');
 });
 
