@@ -6,8 +6,8 @@ import { oneLine, truncate } from '../support/text.js';
 
 export const POLL_LOG = 'poll-log.txt';
 
-// Five weeks of idle cycles at one a minute.
-const ROTATE_AT_BYTES = 8 * 1024 * 1024;
+// Nine days of idle cycles at one a minute.
+const ROTATE_AT_BYTES = 2 * 1024 * 1024;
 const LONGEST_RESULT = 500;
 const LONGEST_STANDSTILL_MS = 2 * 24 * 60 * 60_000;
 

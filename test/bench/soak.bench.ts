@@ -5,9 +5,6 @@ import { ASSISTANT, WORKSPACE } from '../helpers/member.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { mintTeam } from '../helpers/team.js';
 
-// The poll log and its one rotated copy.
-const LOG_KB = 2 * 8 * 1024;
-
 async function soak(name, cycles, remote?) {
   const box = new Sandbox();
   await mintTeam(box, { remote });
@@ -37,12 +34,7 @@ async function soak(name, cycles, remote?) {
     row('heap', 'heap in kB', 'second half within 10% of the first', level(1.1)),
     row('files', 'open files', 'no growth', level(1)),
     row('children', 'child processes', 'none between cycles', (early, late) => early + late === 0),
-    row(
-      'disk',
-      'workspace in kB',
-      "the poll log's 16 MB and 16 MB more",
-      (_, late) => late <= 2 * LOG_KB,
-    ),
+    row('disk', 'workspace in kB', 'second half within 25% of the first', level(1.25)),
     ...(remote
       ? [row('remote', 'remote in kB', 'second half within 10% of the first', level(1.1))]
       : []),

@@ -35,7 +35,7 @@ test('a log that a wrong clock left far ahead is put aside, not frozen', async (
 test('the log rotates between cycles, and its recent part is whole cycles', async () => {
   const box = new Sandbox();
   await logCycle(box.dir, cycleAt(NOON));
-  const full = box.read('poll-log.txt').repeat(60_000);
+  const full = box.read('poll-log.txt').repeat(15_000);
   box.write('poll-log.txt', full);
   expect(await findingsOf(await recentPollLog(box.dir, 1000))).toEqual([]);
   await logCycle(box.dir, cycleAt(NOON, '1 open issues found'));
