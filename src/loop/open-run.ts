@@ -2,10 +2,9 @@ import { rm } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import type { Context } from '../support/context.js';
 import { exists, writeAtomic } from '../support/files.js';
-import { plural } from '../support/text.js';
 import { EventLog } from './event-log.js';
 import { readNews } from './intake.js';
-import { endOrphans } from './orphans.js';
+import { endOrphansAloud } from './orphans.js';
 import { ProgressWatch } from './progress.js';
 import { LOOP, publish } from './routing.js';
 import type { LoopOptions, Run } from './run.js';
@@ -18,9 +17,7 @@ import { hatFor, TASK_START } from './topics.js';
 /** Clears away what a crash left, and begins a new run or takes up the last one. */
 export async function openRun(ctx: Context, options: LoopOptions): Promise<Run> {
   const { workspace, resume } = options;
-  const orphans = await endOrphans(workspace);
-  if (orphans > 0)
-    ctx.report.info(`Ended ${plural(orphans, 'orphan')} that the last run left behind.`);
+  await endOrphansAloud(ctx, workspace);
   await prepareStateFolder(workspace);
   const saved = resume ? await readRunState(workspace) : undefined;
   if (resume && !saved && (await exists(join(workspace, RUN_STATE_FILE)))) {

@@ -1,9 +1,11 @@
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
+import type { Context } from '../support/context.js';
 import { readText } from '../support/files.js';
 import { parseJson } from '../support/json-file.js';
 import { endAbandonedTree, identify, isRunning, type ProcessTree } from '../support/processes.js';
+import { plural } from '../support/text.js';
 import { AGENT_TREE_FILE } from './state-files.js';
 
 const identity = z.object({ pid: z.int().min(1), birth: z.number() });
@@ -34,4 +36,10 @@ export async function endOrphans(dir: string): Promise<number> {
   const count = await endAbandonedTree(record);
   rmSync(file, { force: true });
   return count;
+}
+
+/** The same, telling the user if there were any. */
+export async function endOrphansAloud(ctx: Pick<Context, 'report'>, dir: string): Promise<void> {
+  const count = await endOrphans(dir);
+  if (count > 0) ctx.report.info(`Ended ${plural(count, 'orphan')} that the last run left behind.`);
 }

@@ -1,11 +1,10 @@
 import { probeAgents, unmeteredBackends } from '../loop/backends.js';
-import { endOrphans } from '../loop/orphans.js';
+import { endOrphansAloud } from '../loop/orphans.js';
 import { readSpend } from '../loop/spend.js';
 import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { HomeClone } from '../support/home-clone.js';
-import { plural } from '../support/text.js';
 import { memberDir } from '../team/team.js';
 import { openTeamNearby } from './open-team.js';
 import { runBuiltin } from './builtin-engine.js';
@@ -59,9 +58,7 @@ export async function launchMember(ctx: Context, options: LaunchOptions): Promis
   const place = dir ?? workspaceDirOf(team, member);
   const holder = await holderOf(place);
   if (holder) return runningElsewhere(member, `on this machine (process ${holder.pid})`);
-  const orphans = await endOrphans(place);
-  if (orphans > 0)
-    ctx.report.info(`Ended ${plural(orphans, 'orphan')} that the last run left behind.`);
+  await endOrphansAloud(ctx, place);
   const workspace = await ensureWorkspace(ctx, team, member, { dir });
   const release = await holdWorkspace(ctx, workspace.dir);
   try {
