@@ -33,7 +33,7 @@ export async function post(dist: string): Promise<void> {
   if (!workspaceDir) return;
   await inStep(dist, async (ctx) => {
     const { settleMember } = await import('../member/shift/settle.js');
-    if (await settleMember(ctx, { workspaceDir })) {
+    if (await settleMember(ctx, workspaceDir)) {
       ctx.report.warn('The shift was cut short. Its agent is ended and its state is saved.');
     }
   });

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { UserError } from '../support/errors.js';
+import { MEMBER_CONFIG_FILE } from '../support/file-names.js';
 import { readText } from '../support/files.js';
-import { MEMBER_CONFIG_FILE, parseMemberConfig } from '../team/member-config.js';
+import { parseMemberConfig } from '../team/member-config.js';
 import { type Checkout, listMembers } from '../team/team.js';
 
 /** The members that are not paused. */

@@ -163,6 +163,9 @@ type BackendName = keyof typeof BACKENDS;
 
 export const BACKEND_NAMES = Object.keys(BACKENDS) as BackendName[];
 
+/** All that a config may name as a backend. */
+export const BACKEND_CHOICES = [...BACKEND_NAMES, 'auto', 'custom'];
+
 /** A custom command may call any model. */
 export const CUSTOM_VARIABLES = [...ANY_MODEL, 'CLAUDE_CODE_OAUTH_TOKEN'];
 

@@ -4,6 +4,7 @@ import type { Environment } from '../support/context.js';
 import { exists } from '../support/files.js';
 import { oneLine } from '../support/text.js';
 import {
+  BACKEND_CHOICES,
   BACKEND_NAMES,
   BACKENDS,
   type BackendTraits,
@@ -61,9 +62,8 @@ export async function resolveBackend(
 
 /** What is wrong with a backend's name, if anything. */
 export function unknownBackend(name: string): string | undefined {
-  const names = [...BACKEND_NAMES, 'auto', 'custom'];
-  if (names.includes(name)) return undefined;
-  return `There is no backend '${oneLine(name)}'. Choose from: ${names.join(', ')}.`;
+  if (BACKEND_CHOICES.includes(name)) return undefined;
+  return `There is no backend '${oneLine(name)}'. Choose from: ${BACKEND_CHOICES.join(', ')}.`;
 }
 
 function traitsOf(choice: BackendChoice): BackendTraits {

@@ -55,13 +55,13 @@ export class ClaudeStream {
   retries: (number | undefined)[] = [];
   /** An estimate until the result tells the real cost, which a killed agent never does. */
   costUsd = 0;
-  #last: { id?: string; usd: number } = { usd: 0 };
+  private last: { id?: string; usd: number } = { usd: 0 };
 
   /** What to show for a line, if anything. */
   read(line: string): string | undefined {
     if (!line.startsWith('{')) return line;
     const record = recordSchema.safeParse(parseJson(line)).data;
-    if (record?.type === 'assistant') return this.#readMessage(record.message);
+    if (record?.type === 'assistant') return this.readMessage(record.message);
     if (record?.type === 'system') {
       const status = record.error_status ?? undefined;
       this.retries = [...this.retries.slice(-1), status];
@@ -74,7 +74,7 @@ export class ClaudeStream {
     return undefined;
   }
 
-  #readMessage({ id, content, usage }: z.infer<typeof messageSchema>): string | undefined {
+  private readMessage({ id, content, usage }: z.infer<typeof messageSchema>): string | undefined {
     const usd =
       (usage.input_tokens * ESTIMATED_PRICES.input +
         usage.output_tokens * ESTIMATED_PRICES.output +
@@ -82,8 +82,8 @@ export class ClaudeStream {
         usage.cache_creation_input_tokens * ESTIMATED_PRICES.cacheWrite) /
       1e6;
     // A message comes once for each of its blocks, always with the whole usage.
-    this.costUsd += usd - (id !== undefined && id === this.#last.id ? this.#last.usd : 0);
-    this.#last = { id, usd };
+    this.costUsd += usd - (id !== undefined && id === this.last.id ? this.last.usd : 0);
+    this.last = { id, usd };
     if (usd > 0) this.retries = [];
     // A background task has woken it again.
     this.result = undefined;

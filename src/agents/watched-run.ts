@@ -39,7 +39,7 @@ export async function runWatched(report: Reporter, run: WatchedRun): Promise<Wat
   const watch = new Watch(report, run);
   const ticker = setInterval(() => watch.checkTime(), TICK_MS);
   try {
-    const { code, signal } = await withAnySignal([run.signal, watch.alarm], (either) =>
+    const { code, signal } = await withAnySignal([run.signal, watch.alarm.signal], (either) =>
       runProcess({
         ...run,
         signal: either,
@@ -61,63 +61,59 @@ export async function runWatched(report: Reporter, run: WatchedRun): Promise<Wat
 
 class Watch {
   readonly result: WatchedEnd = { tail: [], lastLine: '' };
-  readonly #alarm = new AbortController();
-  readonly #began = performance.now();
-  #lastActivity = this.#began;
-  #isDone = false;
-  #bytes = 0;
-  #shown = 0;
+  readonly alarm = new AbortController();
+  private readonly began = performance.now();
+  private lastActivity = this.began;
+  private isDone = false;
+  private bytes = 0;
+  private shown = 0;
 
   constructor(
     private readonly report: Reporter,
     private readonly run: WatchedRun,
   ) {}
 
-  get alarm(): AbortSignal {
-    return this.#alarm.signal;
-  }
-
   /** The first cause counts. */
   end(failure: string): void {
     this.result.failure ??= failure;
-    this.#alarm.abort();
+    this.alarm.abort();
   }
 
   checkTime(): void {
     const { timeoutMs, silenceMs } = this.run;
     const now = performance.now();
-    const quietMs = Math.min(silenceMs || Infinity, this.#isDone ? LINGER_MS : Infinity);
-    if (now - this.#began > timeoutMs)
+    const quietMs = Math.min(silenceMs || Infinity, this.isDone ? LINGER_MS : Infinity);
+    if (now - this.began > timeoutMs)
       this.end(`ran past its time limit of ${formatDuration(timeoutMs)}`);
-    if (now - this.#lastActivity > quietMs)
+    if (now - this.lastActivity > quietMs)
       this.end(`printed nothing for ${formatDuration(quietMs)}`);
   }
 
   count(bytes: number): void {
-    this.#lastActivity = performance.now();
-    this.#bytes += bytes;
-    if (this.#bytes > MAX_OUTPUT) this.end('flooded its output');
+    this.lastActivity = performance.now();
+    this.bytes += bytes;
+    if (this.bytes > MAX_OUTPUT) this.end('flooded its output');
   }
 
   take(line: string, stream: 'stdout' | 'stderr'): void {
-    if (this.#bytes > MAX_OUTPUT) return;
-    this.#bytes += LINE_COST;
+    if (this.bytes > MAX_OUTPUT) return;
+    this.bytes += LINE_COST;
     const translate = stream === 'stdout' ? this.run.translate : undefined;
-    const { text, isDone = this.#isDone } = translate?.(line) ?? { text: line };
-    this.#isDone = isDone;
+    const { text, isDone = this.isDone } = translate?.(line) ?? { text: line };
+    this.isDone = isDone;
     for (const part of text?.split('\n') ?? []) {
       const clean = printable(part);
       if (stream === 'stdout' && clean.trim() !== '') this.result.lastLine = clean.trim();
       if (this.result.tail.push(clean) > TAIL_LINES) this.result.tail.shift();
-      this.#show(clean);
+      this.show(clean);
     }
   }
 
-  #show(line: string): void {
-    if (this.#shown > MAX_SHOWN) return;
-    this.#shown += line.length + LINE_COST;
+  private show(line: string): void {
+    if (this.shown > MAX_SHOWN) return;
+    this.shown += line.length + LINE_COST;
     this.report.output(`${line}\n`);
-    if (this.#shown > MAX_SHOWN) this.report.warn('Too much output; the rest of it is not shown.');
+    if (this.shown > MAX_SHOWN) this.report.warn('Too much output; the rest of it is not shown.');
   }
 }
 

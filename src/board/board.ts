@@ -1,3 +1,5 @@
+import { UserError } from '../support/errors.js';
+
 /** What the team notes about a comment of its own, hidden in a marker. People cannot forge one. */
 export type Note = Readonly<Record<string, string | number | boolean>>;
 
@@ -95,4 +97,8 @@ export interface Board {
   create(issue: NewIssue): Promise<number>;
   /** Comments as the person who runs the command. */
   comment(number: number, text: string): Promise<void>;
+}
+
+export function noSuchIssue(number: number): UserError {
+  return new UserError(`There is no issue #${number}. See 'botminter board list'.`);
 }

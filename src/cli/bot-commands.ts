@@ -11,10 +11,9 @@ import { holderOf } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { parseDuration } from '../support/duration.js';
 import { UserError } from '../support/errors.js';
-import { LOOP_CONFIG_FILE } from '../support/file-names.js';
+import { LOOP_CONFIG_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, findUp } from '../support/files.js';
 import { oneLine, truncate } from '../support/text.js';
-import { TEAM_CONFIG_FILE } from '../team/team-config.js';
 import type { Door } from './door.js';
 
 export interface OnboardFlags {

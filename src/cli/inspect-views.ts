@@ -2,7 +2,7 @@ import type { Check } from '../member/inspect/check.js';
 import type { ShownPrompt } from '../member/inspect/show-prompt.js';
 import type { MemberStatus, TeamStatus } from '../member/inspect/status.js';
 import { formatDuration } from '../support/duration.js';
-import { oneLine, plural, truncate, withoutControls } from '../support/text.js';
+import { dollars, oneLine, plural, truncate, withoutControls } from '../support/text.js';
 import { columns, paint } from './layout.js';
 
 const LISTED_NUMBERS = 12;
@@ -71,7 +71,7 @@ function memberRow(status: MemberStatus, at: string): string[] {
     host && `on ${host}`,
     state === 'watching' && lastScan && `scanned ${ago(lastScan)} ago`,
   ];
-  const cost = `$${costTodayUsd.toFixed(2)} today`;
+  const cost = `${dollars(costTodayUsd)} today`;
   return [member, STATE_COLOURS[state](state), cost, oneLine(details.filter(Boolean).join(', '))];
 }
 

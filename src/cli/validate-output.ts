@@ -2,7 +2,7 @@ import { utcStamp } from '../support/clock.js';
 import { formatDuration, parseDuration } from '../support/duration.js';
 import { UsageError } from '../support/errors.js';
 import { type Finding, formatFinding } from '../support/finding.js';
-import { plural } from '../support/text.js';
+import { dollars, plural } from '../support/text.js';
 import { checkPollLogFile } from '../validate/poll-log/check-file.js';
 import type { PollLogLimits } from '../validate/poll-log/check.js';
 import type { MemberHealth, Validation } from '../validate/result.js';
@@ -107,7 +107,7 @@ function describeMember({
     `last scan ${utcStamp(lastScan)}`,
     plural(cycles, 'cycle'),
     `longest gap ${formatDuration(longestGapMs)}`,
-    `$${costUsd.toFixed(2)} today`,
+    `${dollars(costUsd)} today`,
   ];
   return `${member}: ${state}; ${figures.join(', ')}`;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createInterface, type Interface } from 'node:readline';
 import type { Reporter } from '../support/context.js';
-import { oneLine } from '../support/text.js';
+import { oneLine, withoutControls } from '../support/text.js';
 import type { Hear, Line, Outgoing } from './line.js';
 
 /** Prints, and with an `input` takes each line typed there. Without one it is only a log. */
@@ -22,7 +22,7 @@ export class TerminalLine implements Line {
 
   send({ text, asks }: Outgoing): Promise<number> {
     // Titles and an agent's words are in here, so this is untrusted output.
-    this.report.output(`${text.replace(/[^\P{Cc}\n\t]/gu, ' ')}\n`);
+    this.report.output(`${withoutControls(text)}\n`);
     if (asks && this.input) this.report.info(invitation(asks.choices));
     this.offered = asks ?? this.offered;
     return Promise.resolve(++this.lastId);

@@ -1,33 +1,32 @@
 import { messageOf } from '../support/errors.js';
 import { formatDuration } from '../support/duration.js';
+import { dollars } from '../support/text.js';
 import { type Attempt, attempt } from './attempt.js';
 import { backendFor } from './backends.js';
 import type { Ending } from './ending.js';
-import { dollars } from './holds.js';
 import { keepForNextPrompt } from './intake.js';
 import { consume, countActivation, publish } from './routing.js';
 import type { Run, Turn } from './run.js';
 import type { Note } from './run-state.js';
 import { noteCutShort, settle } from './settle.js';
 import type { HatResult, HatSetting, LoopEvent } from './supervisor.js';
-import { RALPH, supervisorName, topicsOf } from './topics.js';
+import { RALPH, topicsOf } from './topics.js';
 
 /** One paid iteration: the supervisor prepares it, an agent works, and its result is settled. */
 export async function agentTurn(run: Run, turn: Turn): Promise<Ending | 'skipped' | undefined> {
   const { state, supervisor } = run;
-  const name = supervisorName(turn.hat);
-  const setting = (await supervisor?.prepare?.(name, turn.events)) ?? {};
+  const setting = (await supervisor?.prepare?.(turn.hat, turn.events)) ?? {};
   if (setting === 'skip') {
     consume(run, turn);
     return 'skipped';
   }
   const notes = state.notes.filter(({ hat }) => hat === undefined || hat === turn.hat);
   const outcome = await work(run, turn, setting, notes).catch(async (error: unknown) => {
-    await supervisor?.conclude?.(name, { kind: 'interrupted', reason: messageOf(error) });
+    await supervisor?.conclude?.(turn.hat, { kind: 'interrupted', reason: messageOf(error) });
     throw error;
   });
   const { result } = outcome;
-  const replacement = await supervisor?.conclude?.(name, result);
+  const replacement = await supervisor?.conclude?.(turn.hat, result);
   state.wearing = undefined;
   if (outcome.ending?.reason === 'workspace_gone') return outcome.ending;
   // An agent that did not get to its end may not have acted on what a note says.

@@ -7,7 +7,7 @@ import { withAnySignal } from '../support/signals.js';
 import { redactor } from '../support/secrets.js';
 import { truncate } from '../support/text.js';
 import { silenceLimitMs } from './backends.js';
-import { backpressureOf, claimsSuccess, runChecks } from './checks.js';
+import { checksFor, claimsSuccess, runChecks } from './checks.js';
 import { declaresCompletion } from './completion.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS } from './config-schema.js';
 import { type Ending, workspaceGone } from './ending.js';
@@ -19,9 +19,9 @@ import { withinScope } from './routing.js';
 import type { Run, Turn } from './run.js';
 import type { Note } from './run-state.js';
 import { PROMPT_FILE } from './state-files.js';
-import type { Check, HatResult, HatSetting, LoopEvent } from './supervisor.js';
+import type { HatResult, HatSetting, LoopEvent } from './supervisor.js';
 import { makeAgentShims } from './tools/shims.js';
-import { RALPH, supervisorName } from './topics.js';
+import { RALPH } from './topics.js';
 
 const MAX_REASON = 500;
 
@@ -104,11 +104,11 @@ function isCheckDue(hat: string, { result, written, isCompletion }: Attempt): bo
 
 async function check(
   run: Run,
-  assignment: Assignment,
+  { hat, setting }: Assignment,
   claim: Attempt,
   limits: Limits,
 ): Promise<Attempt> {
-  const checks = checksFor(run, assignment);
+  const checks = checksFor(run.config, hat, run.workspace, setting.checks);
   if (checks.length === 0) return claim;
   const failed = await runChecks(run.ctx, checks, { ...limits, workspace: run.workspace });
   // What a check writes to the events file is nobody's event.
@@ -133,7 +133,7 @@ async function wear(
   const prompt = await hatPrompt(ctx, {
     config,
     workspace,
-    hat: supervisorName(hat),
+    hat,
     events,
     parts,
     codeHats,
@@ -198,9 +198,4 @@ function refused(
     result,
     ending: { reason: 'auth_failed', message: `Authentication failed (${reason}). ${fix}` },
   };
-}
-
-function checksFor({ config, workspace }: Run, { hat, setting }: Assignment): Check[] {
-  const commands = backpressureOf(config, hat);
-  return [...commands.map((command) => ({ command, cwd: workspace })), ...(setting.checks ?? [])];
 }

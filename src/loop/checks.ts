@@ -5,7 +5,7 @@ import { redactor } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from './config-schema.js';
 import { trackerFor } from './orphans.js';
-import type { Check, LoopEvent } from './supervisor.js';
+import type { Check, HatResult, LoopEvent } from './supervisor.js';
 import { HUMAN_INTERACT } from './topics.js';
 
 const MAX_OUTPUT = 8000;
@@ -30,11 +30,32 @@ export function backpressureOf(config: LoopConfig, hat: string): string[] {
   return config.hats[hat]?.backpressure_commands ?? config.backpressure_commands;
 }
 
+/** Those commands, to be run in the workspace, and then the caller's own checks. */
+export function checksFor(
+  config: LoopConfig,
+  hat: string,
+  workspace: string,
+  more: readonly Check[] = [],
+): Check[] {
+  return [...backpressureOf(config, hat).map((command) => ({ command, cwd: workspace })), ...more];
+}
+
 /** A hat that only reports trouble or asks a question leaves nothing to check. */
 export function claimsSuccess(events: readonly LoopEvent[]): boolean {
   const isTrouble = ({ topic }: LoopEvent): boolean =>
     topic === HUMAN_INTERACT || TROUBLE.test(topic);
   return events.length === 0 || !events.every(isTrouble);
+}
+
+/** The result of a hat whose events were found on disk, with no loop there to check it. */
+export async function checkedResult(
+  ctx: Context,
+  events: LoopEvent[],
+  checks: readonly Check[],
+  options: CheckOptions,
+): Promise<HatResult> {
+  const failure = await runChecks(ctx, claimsSuccess(events) ? checks : [], options);
+  return failure ? { kind: 'check-failed', ...failure, events } : { kind: 'succeeded', events };
 }
 
 /** Runs shell commands in turn, up to the first that fails. */

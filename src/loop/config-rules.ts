@@ -1,4 +1,4 @@
-import { BACKEND_NAMES } from '../agents/backend-table.js';
+import { BACKEND_CHOICES } from '../agents/backend-table.js';
 import { withheldIn } from '../agents/environment.js';
 import { nearest } from '../support/unknown-keys.js';
 import type { KeyPath } from '../support/yaml.js';
@@ -84,12 +84,11 @@ function* backendBreaches(
   typeKey: string,
   { type, command, agent, env = {} }: NonNullable<Hat['backend']>,
 ): Generator<Breach> {
-  const names = [...BACKEND_NAMES, 'auto', 'custom'];
   if (type === 'kiro-acp') {
     yield breach('warning', [...path, typeKey], "The built-in loop runs 'kiro-acp' as 'kiro'.");
-  } else if (type !== undefined && !names.includes(type)) {
-    const meant = nearest(type, names);
-    const fix = meant ? `Did you mean '${meant}'?` : `Choose from: ${names.join(', ')}.`;
+  } else if (type !== undefined && !BACKEND_CHOICES.includes(type)) {
+    const meant = nearest(type, BACKEND_CHOICES);
+    const fix = meant ? `Did you mean '${meant}'?` : `Choose from: ${BACKEND_CHOICES.join(', ')}.`;
     yield breach('warning', [...path, typeKey], `There is no backend '${type}'. ${fix}`);
   }
   if ((type === 'custom' || (type ?? agent) === undefined) && !command?.trim()) {

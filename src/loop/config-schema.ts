@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { BACKEND_NAMES } from '../agents/backend-table.js';
+import { BACKEND_CHOICES } from '../agents/backend-table.js';
 
 export const DEFAULT_HAT_TIMEOUT_SECONDS = 3600;
 
@@ -23,7 +23,7 @@ function orJust<T>(key: string, schema: z.ZodType<T>): z.ZodType<T> {
     .meta({ type: ['string', 'object'] });
 }
 
-const backendName = z.string().meta({ examples: [...BACKEND_NAMES, 'auto', 'custom'] });
+const backendName = z.string().meta({ examples: BACKEND_CHOICES });
 const promptMode = z.enum(['arg', 'stdin']).describe('How a custom command gets the prompt.');
 const variables = z
   .record(

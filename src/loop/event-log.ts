@@ -17,7 +17,7 @@ const MAX_WRITTEN_PAYLOAD = MAX_EVENT_BYTES / 8;
 
 /** A run's events file: the way in for agents and people, and the record of the run. */
 export class EventLog {
-  #sizeRead = -1;
+  private sizeRead = -1;
 
   constructor(
     private readonly workspace: string,
@@ -34,7 +34,7 @@ export class EventLog {
   }
 
   get hasGrown(): boolean {
-    return this.#size() !== this.#sizeRead;
+    return this.size() !== this.sizeRead;
   }
 
   /** Moves on to a new file, and removes the oldest ones. */
@@ -73,15 +73,15 @@ export class EventLog {
   }
 
   read(isSettled: boolean): Omit<EventsRead, 'cursor'> {
-    const size = this.#size();
-    if (!isSettled && size === this.#sizeRead) return { events: [], problems: [] };
+    const size = this.size();
+    if (!isSettled && size === this.sizeRead) return { events: [], problems: [] };
     const { cursor, ...found } = readEvents(this.file, this.state.cursor, isSettled);
     this.state.cursor = cursor;
-    this.#sizeRead = size;
+    this.sizeRead = size;
     return found;
   }
 
-  #size(): number {
+  private size(): number {
     try {
       return statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
     } catch {

@@ -68,42 +68,42 @@ export function readEvents(file: string, cursor: EventsCursor, isSettled = true)
 class Findings {
   readonly events: ReadEvent[] = [];
   readonly problems: string[] = [];
-  #lines = 0;
+  private lines = 0;
 
   get isFull(): boolean {
-    return this.#lines > READ_LIMITS.lines;
+    return this.lines > READ_LIMITS.lines;
   }
 
   take(line: string, isCut: boolean): void {
     const text = line.trim();
-    if (text === '' || ++this.#lines > READ_LIMITS.lines) return;
+    if (text === '' || ++this.lines > READ_LIMITS.lines) return;
     const row = isCut ? undefined : parseJson(text);
-    if (isCut) this.#refuse(text, `is over ${MAX_EVENT_BYTES} bytes`);
-    else if (row === undefined) this.#takePieces(text);
-    else this.#takeRow(row, text);
+    if (isCut) this.refuse(text, `is over ${MAX_EVENT_BYTES} bytes`);
+    else if (row === undefined) this.takePieces(text);
+    else this.takeRow(row, text);
   }
 
-  #takePieces(text: string): void {
+  private takePieces(text: string): void {
     // A line that was left unfinished runs on into the next event.
     const starts = [...text.matchAll(/\{\s*"(?:topic|ts|payload)"\s*:/g)].map(({ index }) => index);
     const pieces = [0, ...starts.filter((start) => start > 0).slice(-MOST_GLUED_EVENTS)];
     for (const [index, start] of pieces.entries()) {
       const piece = text.slice(start, pieces[index + 1]);
-      this.#takeRow(parseJson(piece), piece);
+      this.takeRow(parseJson(piece), piece);
     }
   }
 
-  #takeRow(row: unknown, text: string): void {
+  private takeRow(row: unknown, text: string): void {
     const { topic, payload, ...details } = Object(row) as Record<string, unknown>;
     const body = payloadText(payload);
-    if (row === undefined) this.#refuse(text, 'is not whole JSON');
-    else if (!isTopic(topic)) this.#refuse(text, 'has no "topic" of one word');
-    else if (body === undefined) this.#refuse(text, 'is nested too deeply');
+    if (row === undefined) this.refuse(text, 'is not whole JSON');
+    else if (!isTopic(topic)) this.refuse(text, 'has no "topic" of one word');
+    else if (body === undefined) this.refuse(text, 'is nested too deeply');
     // A row marked as routed is the loop's record of what it has already done.
     else if (details.routed !== true) this.events.push({ topic, payload: body, details });
   }
 
-  #refuse(text: string, why: string): void {
+  private refuse(text: string, why: string): void {
     if (this.problems.length >= MOST_PROBLEMS) return;
     this.problems.push(`This line ${why}: ${oneLine(truncate(text, 100))}`);
   }

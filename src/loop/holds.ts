@@ -1,4 +1,5 @@
 import { utcStamp } from '../support/clock.js';
+import { dollars } from '../support/text.js';
 import type { Run } from './run.js';
 import { roundUsd } from './spend.js';
 
@@ -46,8 +47,4 @@ export function budgetLeft({ config, ledger, dailyBudgetUsd = Infinity }: Run): 
   const { max_cost_usd = Infinity } = config.event_loop;
   const left = Math.min(max_cost_usd - ledger.runUsd, dailyBudgetUsd - ledger.todayUsd);
   return Number.isFinite(left) ? roundUsd(left) : undefined;
-}
-
-export function dollars(amount: number): string {
-  return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 }

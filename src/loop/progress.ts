@@ -17,24 +17,24 @@ export class ProgressWatch {
   idleIterations = 0;
   /** Iterations in a row that changed no file. */
   fileless = 0;
-  readonly #recent: string[] = [];
-  #before: bigint | undefined;
+  private readonly recent: string[] = [];
+  private before: bigint | undefined;
 
   constructor(private readonly workspace: string) {}
 
   /** Call it before an agent starts, so that only that agent's changes count. */
   begin(): void {
-    this.#before = fingerprintOf(this.workspace);
+    this.before = fingerprintOf(this.workspace);
   }
 
   /** Takes note of an iteration that published `events`. True if it changed a file. */
   observe(events: LoopEvent[]): boolean {
     const fresh = events
       .map(({ topic, payload }) => createHash('sha256').update(`${topic} ${payload}`).digest('hex'))
-      .filter((hash) => !this.#recent.includes(hash));
-    this.#recent.push(...fresh);
-    this.#recent.splice(0, this.#recent.length - EVENTS_REMEMBERED);
-    const hasChanged = this.#before === undefined || this.#before !== fingerprintOf(this.workspace);
+      .filter((hash) => !this.recent.includes(hash));
+    this.recent.push(...fresh);
+    this.recent.splice(0, this.recent.length - EVENTS_REMEMBERED);
+    const hasChanged = this.before === undefined || this.before !== fingerprintOf(this.workspace);
     this.fileless = hasChanged ? 0 : this.fileless + 1;
     this.idleIterations = hasChanged || fresh.length > 0 ? 0 : this.idleIterations + 1;
     return hasChanged;

@@ -19,8 +19,7 @@ const CLOSING_TITLE = 'How to finish';
 interface PromptRequest {
   config: LoopConfig;
   workspace: string;
-  /** Undefined for Ralph. */
-  hat: string | undefined;
+  hat: string;
   events: readonly LoopEvent[];
   /** The caller's own parts. */
   parts?: readonly PromptPart[];
@@ -32,7 +31,7 @@ interface PromptRequest {
 
 /** The exact prompt of one iteration. What changes least comes first, for the provider's cache. */
 export async function hatPrompt(ctx: Context, request: PromptRequest): Promise<PromptPart[]> {
-  const { config, workspace, hat: id = RALPH, events } = request;
+  const { config, workspace, hat: id, events } = request;
   const hat = config.hats[id];
   const backend = request.backend ?? (await backendFor(ctx, config, id, workspace)).name;
   const hasOwnClosing = hat && request.parts?.some(({ title }) => title === CLOSING_TITLE);

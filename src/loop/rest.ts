@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { withAnySignal } from '../support/signals.js';
 import { listen } from './intake.js';
 import type { Run } from './run.js';
 import { STOP_REQUEST_FILE } from './state-files.js';
@@ -19,17 +20,16 @@ export async function rest(run: Run, ms: number): Promise<void> {
   const alarm = new AbortController();
   const wake = (): void => alarm.abort();
   const stopListening = human.onMessage(wake);
-  for (const stop of [signal, finish]) stop?.addEventListener('abort', wake);
   const watch = setInterval(() => {
     if (log.hasGrown || isStopRequested(run)) wake();
   }, LOOK_EVERY_MS);
   try {
     if (await listen(run)) return;
     // The clock may have been set back meanwhile.
-    await ctx.clock.sleep(Math.min(ms, Math.max(0, until - ctx.clock.now())), alarm.signal);
+    const left = Math.min(ms, Math.max(0, until - ctx.clock.now()));
+    await withAnySignal([signal, finish, alarm.signal], (any) => ctx.clock.sleep(left, any));
   } finally {
     clearInterval(watch);
     stopListening();
-    for (const stop of [signal, finish]) stop?.removeEventListener('abort', wake);
   }
 }

@@ -23,7 +23,7 @@ import type { LoopOptions, Run, Turn } from './run.js';
 import { isPoller, STALE_AFTER } from './settle.js';
 import { STOP_REQUEST_FILE } from './state-files.js';
 import type { CodeHat } from './supervisor.js';
-import { hatFor, HUMAN_INTERACT, supervisorName, TASK_RESUME } from './topics.js';
+import { hatFor, HUMAN_INTERACT, TASK_RESUME } from './topics.js';
 
 const SHORTEST_IDLE_MS = 1000;
 const FREE_PASSES = 2;
@@ -55,20 +55,20 @@ const STOPPED: Ending = { reason: 'stopped', message: 'The loop was asked to sto
 
 /** Decides, step by step, whether a code hat or an agent goes next, or the loop waits. */
 class Scheduler {
-  #lastWait: string | undefined;
-  #passedOver = 0;
+  private lastWait: string | undefined;
+  private passedOver = 0;
 
   constructor(private readonly run: Run) {}
 
   async runToEnd(): Promise<Ending> {
     for (;;) {
       const ending =
-        workspaceGone(this.run.workspace) ?? this.#forcedEnding() ?? (await this.#step());
+        workspaceGone(this.run.workspace) ?? this.forcedEnding() ?? (await this.step());
       if (ending) return ending;
     }
   }
 
-  #forcedEnding(): Ending | undefined {
+  private forcedEnding(): Ending | undefined {
     const { ctx, config, signal, finish, deadline } = this.run;
     if (signal?.aborted) return { reason: 'interrupted', message: 'The loop was interrupted.' };
     if (finish?.aborted || isStopRequested(this.run)) return STOPPED;
@@ -80,29 +80,29 @@ class Scheduler {
     };
   }
 
-  async #step(): Promise<Ending | undefined> {
+  private async step(): Promise<Ending | undefined> {
     const { run } = this;
     const { state } = run;
     await listen(run);
-    if (run.log.isFull) await this.#rotateEvents();
+    if (run.log.isFull) await this.rotateEvents();
     keepPolling(run);
     if (state.pending.length === 0 && !state.awaitsHuman) {
       state.pending.push({ topic: TASK_RESUME, payload: '' });
     }
     const hold = currentHold(run);
-    this.#reportWait(hold && `Agents are held back: ${hold.message}.`, state.pending.length === 0);
+    this.reportWait(hold && `Agents are held back: ${hold.message}.`, state.pending.length === 0);
     const turn = nextTurn(run, hold !== undefined);
-    if (!turn) return this.#wait(hold);
+    if (!turn) return this.wait(hold);
     const codeHat = run.codeHats.get(turn.hat);
-    if (await shelveIfRalphIsAway(run, turn)) return this.#passOver();
-    const spent = codeHat ? undefined : this.#iterationLimit();
+    if (await shelveIfRalphIsAway(run, turn)) return this.passOver();
+    const spent = codeHat ? undefined : this.iterationLimit();
     if (spent) return spent;
-    if (!codeHat && (await turnAwayIfExhausted(run, turn))) return this.#passOver();
-    if ((await run.supervisor?.proceed?.(supervisorName(turn.hat))) === false) return STOPPED;
-    return codeHat ? this.#codeTurn(turn, codeHat, hold) : this.#agentTurn(turn);
+    if (!codeHat && (await turnAwayIfExhausted(run, turn))) return this.passOver();
+    if ((await run.supervisor?.proceed?.(turn.hat)) === false) return STOPPED;
+    return codeHat ? this.codeTurn(turn, codeHat, hold) : this.agentTurn(turn);
   }
 
-  async #codeTurn(turn: Turn, codeHat: CodeHat, hold: Hold | undefined): Promise<undefined> {
+  private async codeTurn(turn: Turn, codeHat: CodeHat, hold: Hold | undefined): Promise<undefined> {
     const { run } = this;
     const outcome = await codeHat(turn.events, { heldBack: hold?.message }).catch(
       (error: unknown) => {
@@ -117,41 +117,41 @@ class Scheduler {
     const isWorthRecording = !idle || events.some(({ topic }) => topic === HUMAN_INTERACT);
     await (isWorthRecording ? publish(run, events, turn.hat) : route(run, events));
     await run.save(false);
-    if (idle) this.#passedOver = 0;
-    const isAgentDue = !hold && this.#hasAgentEvents();
-    const isStuck = hold !== undefined && this.#hasAgentEvents(events);
-    if ((idle && !isAgentDue) || isStuck) await rest(run, Math.max(this.#idleMs, waitMs));
+    if (idle) this.passedOver = 0;
+    const isAgentDue = !hold && this.hasAgentEvents();
+    const isStuck = hold !== undefined && this.hasAgentEvents(events);
+    if ((idle && !isAgentDue) || isStuck) await rest(run, Math.max(this.idleMs, waitMs));
     return undefined;
   }
 
-  async #agentTurn(turn: Turn): Promise<Ending | undefined> {
+  private async agentTurn(turn: Turn): Promise<Ending | undefined> {
     const { run } = this;
     const heard = run.state.heard.at(-1);
     const ending = await agentTurn(run, turn);
-    if (ending === 'skipped') return this.#passOver();
+    if (ending === 'skipped') return this.passOver();
     if (ending) return ending;
-    this.#passedOver = 0;
+    this.passedOver = 0;
     await run.save(false);
-    const isOver = this.#iterationLimit() !== undefined || currentHold(run) !== undefined;
-    if (!run.poll && !isOver && heard === run.state.heard.at(-1)) await rest(run, this.#cooldownMs);
+    const isOver = this.iterationLimit() !== undefined || currentHold(run) !== undefined;
+    if (!run.poll && !isOver && heard === run.state.heard.at(-1)) await rest(run, this.cooldownMs);
     return undefined;
   }
 
   /** Follows a turn that started no agent. A dispatch that never does must not spin. */
-  async #passOver(): Promise<undefined> {
+  private async passOver(): Promise<undefined> {
     await this.run.save();
-    if (++this.#passedOver > FREE_PASSES && this.run.poll) await rest(this.run, this.#idleMs);
+    if (++this.passedOver > FREE_PASSES && this.run.poll) await rest(this.run, this.idleMs);
     return undefined;
   }
 
   /** Nothing can run: agents are held back, or the human has yet to answer. */
-  async #wait(hold: Hold | undefined): Promise<Ending | undefined> {
+  private async wait(hold: Hold | undefined): Promise<Ending | undefined> {
     if (hold?.until === Infinity) return { reason: 'max_cost', message: `The ${hold.message}.` };
     await rest(this.run, hold ? hold.until - this.run.ctx.clock.now() : SHORTEST_IDLE_MS);
     return undefined;
   }
 
-  #iterationLimit(): Ending | undefined {
+  private iterationLimit(): Ending | undefined {
     // A polled run is started again and again, so each must get something done.
     const limit = Math.max(this.run.config.event_loop.max_iterations, this.run.poll ? 1 : 0);
     if (this.run.state.iteration < limit) return undefined;
@@ -161,19 +161,19 @@ class Scheduler {
     };
   }
 
-  #hasAgentEvents(events = this.run.state.pending): boolean {
+  private hasAgentEvents(events = this.run.state.pending): boolean {
     const { config, codeHats } = this.run;
     return events.some(
       ({ topic }) => topic !== HUMAN_INTERACT && !codeHats.has(hatFor(config, topic)),
     );
   }
 
-  get #idleMs(): number {
+  private get idleMs(): number {
     return Math.max(this.run.config.event_loop.cooldown_delay_seconds * 1000, SHORTEST_IDLE_MS);
   }
 
   /** A model that polls and finds nothing is asked less and less often. */
-  get #cooldownMs(): number {
+  private get cooldownMs(): number {
     const { config, progress } = this.run;
     const doublings = isPoller(this.run)
       ? Math.max(0, progress.idleIterations - STALE_AFTER + 1)
@@ -183,13 +183,13 @@ class Scheduler {
     );
   }
 
-  #reportWait(held: string | undefined, isEmpty: boolean): void {
+  private reportWait(held: string | undefined, isEmpty: boolean): void {
     const wait = held ?? (isEmpty ? "Waiting for the human's answer." : undefined);
-    if (wait !== undefined && wait !== this.#lastWait) this.run.ctx.report.info(wait);
-    this.#lastWait = wait;
+    if (wait !== undefined && wait !== this.lastWait) this.run.ctx.report.info(wait);
+    this.lastWait = wait;
   }
 
-  async #rotateEvents(): Promise<void> {
+  private async rotateEvents(): Promise<void> {
     const { log, save } = this.run;
     await log.startFile();
     log.record({ topic: 'loop.resume', payload: '' }, LOOP);

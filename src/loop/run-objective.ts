@@ -7,11 +7,10 @@ import { formatDuration } from '../support/duration.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import { exists, userPath } from '../support/files.js';
-import { oneLine, plural, truncate } from '../support/text.js';
+import { dollars, oneLine, plural, truncate } from '../support/text.js';
 import { backendFor, probeAgents, unmeteredBackends } from './backends.js';
 import { loadLoopConfig, parseLoopConfig } from './config.js';
 import type { LoopConfig } from './config-schema.js';
-import { dollars } from './holds.js';
 import { readObjective } from './prompt.js';
 import { type LoopResult, runLoop } from './run-loop.js';
 import { rememberRequest, type RunRequest, withLastRequest } from './run-request.js';
@@ -155,11 +154,11 @@ function statusKeeper(): { supervisor: Supervisor; status: () => string } {
   return {
     status: () => activity,
     supervisor: {
-      prepare: (hat = RALPH) => {
+      prepare: (hat) => {
         activity = `${hat} is at work.`;
         return Promise.resolve({});
       },
-      conclude: (hat = RALPH, { kind }) => {
+      conclude: (hat, { kind }) => {
         activity = `Between iterations. The last one, of ${hat}: ${kind}.`;
         return Promise.resolve(undefined);
       },

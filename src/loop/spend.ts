@@ -13,7 +13,7 @@ const spendSchema = z.object({ days: z.record(z.string(), usd), run: usd, total:
 
 /** What a workspace's agents have cost, as far as their backends tell. */
 export class Ledger {
-  #writing = Promise.resolve();
+  private writing = Promise.resolve();
 
   private constructor(
     private readonly file: string,
@@ -28,7 +28,7 @@ export class Ledger {
   }
 
   get todayUsd(): number {
-    return this.spend.days[this.#today] ?? 0;
+    return this.spend.days[this.today] ?? 0;
   }
 
   /** Since the last run that was not a continuation. */
@@ -43,33 +43,33 @@ export class Ledger {
   /** A negative amount corrects an estimate. */
   add(amount: number): void {
     const plus = (sum: number): number => Math.max(0, roundUsd(sum + amount));
-    const days = Object.entries({ ...this.spend.days, [this.#today]: plus(this.todayUsd) });
+    const days = Object.entries({ ...this.spend.days, [this.today]: plus(this.todayUsd) });
     this.spend.days = Object.fromEntries(days.slice(-DAYS_KEPT));
     this.spend.run = plus(this.spend.run);
     this.spend.total = plus(this.spend.total);
-    this.#save();
+    this.save();
   }
 
   startRun(): void {
     if (this.spend.run === 0) return;
     this.spend.run = 0;
-    this.#save();
+    this.save();
   }
 
   /** Resolves once all that was added is on disk. */
   saved(): Promise<void> {
-    return this.#writing;
+    return this.writing;
   }
 
-  get #today(): string {
+  private get today(): string {
     return utcStamp(this.clock.now()).slice(0, 10);
   }
 
-  #save(): void {
+  private save(): void {
     const write = (): Promise<void> => writeAtomic(this.file, `${JSON.stringify(this.spend)}\n`);
-    this.#writing = this.#writing.then(write, write);
+    this.writing = this.writing.then(write, write);
     // The failure is reported by `saved`.
-    this.#writing.catch(() => undefined);
+    this.writing.catch(() => undefined);
   }
 }
 

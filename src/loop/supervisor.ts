@@ -49,13 +49,13 @@ export type HatResult =
 /** How a caller takes part in a run. The loop itself knows nothing of teams or boards. */
 export interface Supervisor {
   codeHats?: Readonly<Record<string, CodeHat>>;
-  /** Asked before each iteration; `hat` is undefined for Ralph. False ends the run as `stopped`. */
-  proceed?(hat: string | undefined): Promise<boolean>;
+  /** Asked before each iteration. False ends the run as `stopped`. */
+  proceed?(hat: string): Promise<boolean>;
   /** Called before an agent starts. `skip` drops the events and starts no agent. */
-  prepare?(hat: string | undefined, events: LoopEvent[]): Promise<HatSetting | 'skip'>;
+  prepare?(hat: string, events: LoopEvent[]): Promise<HatSetting | 'skip'>;
   /**
    * Called after every agent that was prepared, however it ended. Events returned here are routed
    * in place of the hat's own, and the loop neither retries the hat nor counts its failure.
    */
-  conclude?(hat: string | undefined, result: HatResult): Promise<LoopEvent[] | undefined>;
+  conclude?(hat: string, result: HatResult): Promise<LoopEvent[] | undefined>;
 }

@@ -38,11 +38,6 @@ export function hatFor({ hats, event_loop }: Topology, topic: string): string {
   );
 }
 
-/** A hat as a supervisor knows it: Ralph has no name there. */
-export function supervisorName(hat: string): string | undefined {
-  return hat === RALPH ? undefined : hat;
-}
-
 /** The first few topics of some events, for a message. */
 export function topicsOf(events: readonly { topic: string }[]): string {
   return [...new Set(events.map(({ topic }) => topic))].slice(0, 10).join(', ');

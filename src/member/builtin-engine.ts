@@ -4,7 +4,7 @@ import { openChannel } from '../human/open-channel.js';
 import type { LoopConfig } from '../loop/config-schema.js';
 import { runLoop } from '../loop/run-loop.js';
 import type { CodeHat, LoopEvent, Supervisor } from '../loop/supervisor.js';
-import { hatFor, HUMAN_INTERACT, RALPH } from '../loop/topics.js';
+import { hatFor, HUMAN_INTERACT } from '../loop/topics.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { hasCode, UserError } from '../support/errors.js';
@@ -164,7 +164,7 @@ class BuiltinEngine {
         const { dispatch } = this.last ?? {};
         const isDispatched = events.some((event) => isDeepStrictEqual(event, dispatch?.event));
         const issue = isDispatched ? dispatch?.issue : undefined;
-        await member.duty.note({ hat: hat ?? RALPH, issue, since: utcStamp(ctx.clock.now()) });
+        await member.duty.note({ hat, issue, since: utcStamp(ctx.clock.now()) });
         const parts = setting.parts ?? (await knowledgeParts(member.follower.workspace.dir));
         return { ...setting, parts };
       },

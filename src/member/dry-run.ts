@@ -1,6 +1,5 @@
 import { relative } from 'node:path';
 import type { Context } from '../support/context.js';
-import { HomeClone } from '../support/home-clone.js';
 import type { Engine } from '../team/member-config.js';
 import { openTeamNearby } from './open-team.js';
 import { Follower } from './follower.js';
@@ -17,8 +16,7 @@ export async function dryRunLaunch(
 ): Promise<string[]> {
   const team = await openTeamNearby(ctx);
   const workspace = await ensureWorkspace(ctx, team, member);
-  const clone = await HomeClone.open(ctx, workspace.dir, workspace.home);
-  const { settings, config, head } = await Follower.start(ctx, workspace, clone, {
+  const { settings, config, head } = await Follower.start(ctx, workspace, {
     synced: workspace.sync.head,
   });
   const { engine, paused } = settings.memberConfig;

@@ -5,7 +5,7 @@ import { loadLoopConfig, type LoadedConfig } from '../loop/config.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { LOOP_CONFIG_FILE } from '../support/file-names.js';
-import type { HomeClone } from '../support/home-clone.js';
+import { HomeClone } from '../support/home-clone.js';
 import { LastSync } from './last-sync.js';
 import { SCANNER_TOPICS } from './scanner.js';
 import { readSettings, type Settings } from './settings.js';
@@ -18,7 +18,6 @@ import type { Workspace } from './workspace/workspace.js';
  */
 export class Follower {
   isRemoved = false;
-  private lastSync: LastSync | undefined;
   private complaints = new Set<string>();
 
   private constructor(
@@ -26,16 +25,16 @@ export class Follower {
     readonly workspace: Workspace,
     readonly clone: HomeClone,
     private known: { head: string; settings: Settings; config: LoopConfig },
-    private isSynced: boolean,
+    private lastSync: LastSync | undefined,
   ) {}
 
   /** `synced` is the commit that the workspace has, if the caller knows it. */
   static async start(
     ctx: Context,
     workspace: Workspace,
-    clone: HomeClone,
     { synced, sync = true }: { synced?: string; sync?: boolean } = {},
   ): Promise<Follower> {
+    const clone = await HomeClone.open(ctx, workspace);
     const head = await clone.refresh();
     const settings = await readSettings(clone, head, workspace.member);
     if (!settings) {
@@ -46,7 +45,8 @@ export class Follower {
     if (sync && head !== synced) await syncWorkspace(ctx, workspace, { clone, head });
     const { config, warnings } = await loadMemberLoop(ctx, workspace.dir);
     for (const warning of warnings) ctx.report.warn(warning);
-    return new Follower(ctx, workspace, clone, { head, settings, config }, sync);
+    const lastSync = sync ? new LastSync(ctx, clone, workspace.dir, head) : undefined;
+    return new Follower(ctx, workspace, clone, { head, settings, config }, lastSync);
   }
 
   get head(): string {
@@ -72,14 +72,12 @@ export class Follower {
   private async update(sync: boolean): Promise<void> {
     const { ctx, clone, workspace, known } = this;
     const head = await clone.refresh();
-    // Where someone else syncs, ralph.yml can change after the head did.
-    if (head === known.head && sync && this.isSynced) return;
-    // If this stops halfway, it must be done again even for a home that goes back to the old head.
-    this.isSynced = false;
-    if (sync && known.settings.hasProcess && (await this.lastSync?.willDoFor(head))) {
+    // Where someone else syncs, ralph.yml can change after the head did, so it is always read.
+    if (sync && (await this.lastSync?.willDoFor(head, known.settings))) {
       known.head = head;
       return;
     }
+    // If this stops halfway, it must be done again even for a home that goes back to the old head.
     this.lastSync = undefined;
     const complaints = new Set<string>();
     const orLastGood = async <T>(reading: Promise<T>, good: T): Promise<T> => {
@@ -98,9 +96,10 @@ export class Follower {
     if (!settings) return;
     // A pause must take effect even if the sync fails.
     known.settings = settings;
-    if (sync) await syncWorkspace(ctx, workspace, { clone, head });
-    this.isSynced = sync;
-    if (sync) this.lastSync = new LastSync(ctx, clone, workspace.dir, head);
+    if (sync) {
+      await syncWorkspace(ctx, workspace, { clone, head });
+      this.lastSync = new LastSync(ctx, clone, workspace.dir, head);
+    }
     const loading = loadMemberLoop(ctx, workspace.dir).then(({ config, warnings }) => {
       if (!isDeepStrictEqual(config, known.config)) warnings.forEach((w) => complaints.add(w));
       return config;

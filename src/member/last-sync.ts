@@ -3,6 +3,7 @@ import { BOARD_DIR } from '../board/files/board-file.js';
 import type { Context } from '../support/context.js';
 import { exists } from '../support/files.js';
 import type { HomeClone } from '../support/home-clone.js';
+import type { Settings } from './settings.js';
 import { agentGit, statusIfSound } from './work/agent-git.js';
 import { TEAM_REPO } from './workspace/workspace.js';
 
@@ -24,10 +25,11 @@ export class LastSync {
     this.at = ctx.clock.now();
   }
 
-  /** True if it is recent, only the board has changed at `head`, and no hat has left anything. */
-  async willDoFor(head: string): Promise<boolean> {
+  /** For a later head: if it is recent, only the board has changed, and no hat has left anything. */
+  async willDoFor(head: string, { hasProcess }: Settings): Promise<boolean> {
     const { ctx, clone, workspaceDir } = this;
-    if (Math.abs(ctx.clock.now() - this.at) >= BOARD_COPY_KEPT_MS) return false;
+    if (head === this.head) return true;
+    if (!hasProcess || Math.abs(ctx.clock.now() - this.at) >= BOARD_COPY_KEPT_MS) return false;
     if (await clone.objects.differOutside(BOARD_DIR, this.head, head)) return false;
     if (!(await exists(join(workspaceDir, TEAM_REPO, '.git')))) return false;
     return (await statusIfSound(agentGit(ctx, workspaceDir)))?.dirty.length === 0;

@@ -4,7 +4,6 @@ import { readSpend } from '../loop/spend.js';
 import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
-import { HomeClone } from '../support/home-clone.js';
 import { memberDir } from '../team/team.js';
 import { openTeamNearby } from './open-team.js';
 import { runBuiltin } from './builtin-engine.js';
@@ -62,14 +61,13 @@ export async function launchMember(ctx: Context, options: LaunchOptions): Promis
   const workspace = await ensureWorkspace(ctx, team, member, { dir });
   const release = await holdWorkspace(ctx, workspace.dir);
   try {
-    const clone = await HomeClone.open(ctx, workspace.dir, workspace.home);
-    const follower = await Follower.start(ctx, workspace, clone, { synced: workspace.sync.head });
+    const follower = await Follower.start(ctx, workspace, { synced: workspace.sync.head });
     if (follower.settings.memberConfig.paused) {
       return { reason: 'paused', message: `${member} ${ENDINGS.paused}`, ...NOTHING_DONE };
     }
     await checkEngine(ctx, follower, options);
     const kind = { mode: options.once ? 'once' : 'continuous', place: options.place } as const;
-    const duty = await Duty.begin(ctx, workspace, clone, kind);
+    const duty = await Duty.begin(ctx, workspace, follower.clone, kind);
     if (duty instanceof Duty)
       return await workShift(ctx, new RunningMember(ctx, follower, duty, options), options);
     return runningElsewhere(member, duty);

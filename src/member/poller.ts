@@ -50,7 +50,7 @@ export class Poller {
     await this.close();
     const setup = this.setup();
     const scanner = settings.hasProcess
-      ? await (await import('./work/worker.js')).openWorker(setup)
+      ? (await import('./work/worker.js')).openWorker(setup)
       : new Watcher(setup, startsAfresh);
     this.open = { settings, config, scanner };
     this.hasOpened = true;

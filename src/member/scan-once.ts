@@ -3,7 +3,6 @@ import { hatFor } from '../loop/topics.js';
 import { holdWorkspace } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { HomeClone } from '../support/home-clone.js';
 import { Follower } from './follower.js';
 import { Poller, type PollResult } from './poller.js';
 import { scanForRalph } from './ralph-engine/relay.js';
@@ -27,12 +26,11 @@ export async function scanOnce(ctx: Context): Promise<ScanReport> {
       `${ctx.cwd} is not in a workspace. Run 'botminter create-workspace MEMBER', and scan from there.`,
     );
   }
-  const clone = await HomeClone.open(ctx, workspace.dir, workspace.home);
   // An agent of ralph scans on behalf of the launch that holds the workspace.
-  if (ctx.env.RALPH_EVENTS_FILE) return scanAsAgent(ctx, workspace, clone);
+  if (ctx.env.RALPH_EVENTS_FILE) return scanAsAgent(ctx, workspace);
   const release = await holdWorkspace(ctx, workspace.dir);
   try {
-    const elsewhere = await whereElse(ctx, workspace, clone);
+    const elsewhere = await whereElse(ctx, workspace);
     if (elsewhere)
       throw new UserError(`${workspace.member} is running ${elsewhere}, and scans by itself.`);
     // What the scan says belongs to its result, so that `--json` prints nothing else.
@@ -40,7 +38,7 @@ export async function scanOnce(ctx: Context): Promise<ScanReport> {
     const keep = (text: string): void => void said.push(text.trimEnd());
     const warn = (message: string): void => ctx.report.warn(message);
     const quiet = { ...ctx, report: { info: keep, output: keep, warn } };
-    const scan = await scanAsPerson(quiet, await Follower.start(quiet, workspace, clone));
+    const scan = await scanAsPerson(quiet, await Follower.start(quiet, workspace));
     return { ...scan, lines: [...said, ...scan.lines] };
   } finally {
     await release();
@@ -69,13 +67,9 @@ async function scanAsPerson(ctx: Context, follower: Follower): Promise<ScanRepor
   }
 }
 
-async function scanAsAgent(
-  ctx: Context,
-  workspace: Workspace,
-  clone: HomeClone,
-): Promise<ScanReport> {
+async function scanAsAgent(ctx: Context, workspace: Workspace): Promise<ScanReport> {
   // The last hat's files in team-repo/ are published before a sync may touch them.
-  const follower = await Follower.start(ctx, workspace, clone, { sync: false });
+  const follower = await Follower.start(ctx, workspace, { sync: false });
   const human = await humanBehindRalph(ctx, workspace.dir, follower.config);
   const poller = Poller.unattended(ctx, follower, human);
   let result: PollResult | undefined;

@@ -1,8 +1,13 @@
-import { LOOP_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
+import {
+  LOOP_CONFIG_FILE,
+  MEMBER_CONFIG_FILE,
+  PROCESS_FILE,
+  TEAM_CONFIG_FILE,
+} from '../support/file-names.js';
 import type { HomeClone } from '../support/home-clone.js';
 import { decodeText } from '../support/text.js';
-import { MEMBER_CONFIG_FILE, type MemberConfig, parseMemberConfig } from '../team/member-config.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from '../team/team-config.js';
+import { type MemberConfig, parseMemberConfig } from '../team/member-config.js';
+import { parseTeamConfig, type TeamConfig } from '../team/team-config.js';
 
 /** What the home says of a member. An agent can edit its workspace, but not this. */
 export interface Settings {

@@ -22,7 +22,7 @@ export async function stopMember(
   const holder = await holderOf(workspaceDir);
   if (!holder) await memberDir(team, member);
   else if (!(await end(holder, 'SIGTERM'))) await end(holder, 'SIGKILL');
-  const wasKilled = await settleMember(ctx, { workspaceDir });
+  const wasKilled = await settleMember(ctx, workspaceDir);
   if (holder) return { stopped: true, message: `Stopped ${member}.` };
   const advice = wasKilled
     ? 'It had died; whatever it left running is ended.'

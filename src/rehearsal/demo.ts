@@ -103,7 +103,7 @@ async function watch(
   team: Team,
   workspaceDir: string,
 ): Promise<void> {
-  const board = openBoard(ctx, await HomeClone.open(ctx, team.dir, team.home), team.config);
+  const board = openBoard(ctx, await HomeClone.open(ctx, team), team.config);
   const seen = new AbortController();
   let isFiled = false;
   const pause = async (): Promise<void> => {

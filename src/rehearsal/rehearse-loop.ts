@@ -4,7 +4,7 @@ import type { HumanMessage } from '../human/channel.js';
 import { type LoopResult, runLoop } from '../loop/run-loop.js';
 import type { LoopOptions } from '../loop/run.js';
 import type { HatResult, HatSetting, LoopEvent, Supervisor } from '../loop/supervisor.js';
-import { RALPH, TASK_RESUME, TASK_START } from '../loop/topics.js';
+import { TASK_RESUME, TASK_START } from '../loop/topics.js';
 import type { Context } from '../support/context.js';
 import { readText, writeAtomic } from '../support/files.js';
 import { parseYaml } from '../support/yaml.js';
@@ -59,37 +59,37 @@ class Prompter implements Supervisor {
   readonly topics: string[] = [];
   /** The hat that the loop asked for when the script had no such step. */
   unscripted: string | undefined;
-  readonly #failures: Mismatch[] = [];
-  #played = 0;
+  private readonly failures: Mismatch[] = [];
+  private played = 0;
 
   constructor(private readonly steps: Step[]) {}
 
-  proceed(hat = RALPH): Promise<boolean> {
-    if (this.steps[this.#played]?.hat !== hat) this.unscripted = hat;
+  proceed(hat: string): Promise<boolean> {
+    if (this.steps[this.played]?.hat !== hat) this.unscripted = hat;
     return Promise.resolve(this.unscripted === undefined);
   }
 
-  prepare(_hat: string | undefined, events: LoopEvent[]): Promise<HatSetting> {
+  prepare(_hat: string, events: LoopEvent[]): Promise<HatSetting> {
     const topics = events.map(({ topic }) => topic);
     this.topics.push(...topics.filter((topic) => topic !== TASK_START && topic !== TASK_RESUME));
     return Promise.resolve({});
   }
 
-  conclude(_hat: string | undefined, result: HatResult): Promise<undefined> {
-    const step = this.steps[this.#played++];
+  conclude(_hat: string, result: HatResult): Promise<undefined> {
+    const step = this.steps[this.played++];
     if (result.kind === 'failed' && step?.exit_code === 0) {
-      const what = `iteration ${this.#played} (${step.hat})`;
-      this.#failures.push({ what, expected: 'it succeeds', actual: result.reason });
+      const what = `iteration ${this.played} (${step.hat})`;
+      this.failures.push({ what, expected: 'it succeeds', actual: result.reason });
     }
     return Promise.resolve(undefined);
   }
 
   mismatchesAt({ reason }: LoopResult): Mismatch[] {
-    const next = this.steps[this.#played];
-    if (!next) return this.#failures;
+    const next = this.steps[this.played];
+    if (!next) return this.failures;
     const actual = this.unscripted ? `the hat ${this.unscripted}` : `the run had ended (${reason})`;
-    const what = `iteration ${this.#played + 1}`;
-    return [...this.#failures, { what, expected: `the hat ${next.hat}`, actual }];
+    const what = `iteration ${this.played + 1}`;
+    return [...this.failures, { what, expected: `the hat ${next.hat}`, actual }];
   }
 }
 

@@ -24,10 +24,17 @@ const SYSTEM_FIXES: Record<string, string> = {
   ENAMETOOLONG: 'Choose a shorter path.',
 };
 
+/** An error of the operating system, such as a full disk. */
+export function isSystemError(error: unknown): error is Error & { code: string } {
+  const { code, syscall } = Object(error) as NodeJS.ErrnoException;
+  return code !== undefined && syscall !== undefined;
+}
+
 /** What a door shows for an error: a line if the user can mend it, the stack if it is our bug. */
 export function describeFailure(error: unknown): string {
-  if (error instanceof UserError || !(error instanceof Error)) return messageOf(error);
-  const { code, syscall } = error as NodeJS.ErrnoException;
-  if (code === undefined || syscall === undefined) return error.stack ?? error.message;
-  return `${error.message}. ${SYSTEM_FIXES[code] ?? 'Check that path and try again.'}`;
+  if (isSystemError(error)) {
+    return `${error.message}. ${SYSTEM_FIXES[error.code] ?? 'Check that path and try again.'}`;
+  }
+  const isBug = error instanceof Error && !(error instanceof UserError);
+  return (isBug && error.stack) || messageOf(error);
 }

@@ -1,4 +1,4 @@
-import type { Git } from './git.js';
+import { FETCH, type Git } from './git.js';
 import { HomeError } from './home-clone.js';
 
 const NO_SUCH_REF = 2;
@@ -14,14 +14,8 @@ export async function fetchBranch(
   commit?: string,
 ): Promise<string | undefined> {
   const [wanted, tracking] = [`refs/heads/${branch}`, `refs/remotes/origin/${branch}`];
-  const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
-  const fetched = await git.attempt([
-    'fetch',
-    ...flags,
-    '--',
-    url,
-    `+${commit ?? wanted}:${tracking}`,
-  ]);
+  const refspec = `+${commit ?? wanted}:${tracking}`;
+  const fetched = await git.attempt([...FETCH, '--no-recurse-submodules', '--', url, refspec]);
   if (fetched.ok) return commit ?? git.run(['rev-parse', tracking]);
   const listed = await git.attempt(['ls-remote', '--exit-code', '--', url, wanted]);
   if (commit === undefined && listed.exitCode === NO_SUCH_REF) return undefined;

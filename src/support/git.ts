@@ -9,9 +9,7 @@ import { type CallOptions, type GitResult, spawnGit } from './git-process.js';
 import { githubToken, redactor } from './secrets.js';
 import { oneLine, truncate } from './text.js';
 
-export type { GitResult };
-
-interface GitOptions {
+export interface GitOptions {
   /** The token for the GitHub server, where it is not the environment's. */
   token?: string | undefined;
   /** Settings for every call. */
@@ -28,6 +26,9 @@ export class GitError extends UserError {
     super(message);
   }
 }
+
+/** A fetch that brings what it names and leaves no other trace. */
+export const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head'];
 
 const NETWORK_COMMANDS = ['clone', 'fetch', 'ls-remote', 'pull', 'push', 'submodule'];
 const AUTHORING_COMMANDS = ['commit', 'commit-tree', 'merge', 'pull', 'rebase', 'stash', 'var'];

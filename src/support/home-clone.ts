@@ -1,21 +1,20 @@
-import { access, constants, mkdir, readFile } from 'node:fs/promises';
+import { access, constants, readFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { systemClock, utcStamp } from './clock.js';
 import type { Context } from './context.js';
 import { UserError } from './errors.js';
-import { exists } from './files.js';
 import { GitObjects, type NewCommit } from './git-objects.js';
-import { isAncestor } from './git-status.js';
-import { Git, type GitResult } from './git.js';
+import { type GitResult } from './git-process.js';
+import { bareGit, ensureBare, gitDirOf } from './git-repos.js';
+import { FETCH, Git } from './git.js';
 import { type Home, takeTurnAt } from './home.js';
 import { withLock } from './lock.js';
+import { pushInRace } from './push-race.js';
 import { redactor } from './secrets.js';
 
 /** The home could not be reached, or would not take a push. Trying again later may work. */
 export class HomeError extends UserError {}
 
-const MAX_RACES = 50;
-const LONGEST_RACE_WAIT_MS = 3000;
 const MAX_REFUSALS = 2;
 const KEEP_UNREFERENCED_MS = 60 * 60_000;
 
@@ -32,19 +31,10 @@ export class HomeClone {
     this.objects = new GitObjects(git);
   }
 
-  /** Opens the clone that belongs to the checkout at `repo`, making it if need be. */
-  static async open(ctx: Context, repo: string, home: Home): Promise<HomeClone> {
-    const gitDir = (await exists(join(repo, '.git', 'HEAD')))
-      ? join(repo, '.git')
-      : await new Git(ctx, repo).run(['rev-parse', '--absolute-git-dir']);
-    const dir = join(gitDir, 'botminter', 'home.git');
-    const config = { 'safe.bareRepository': 'all' };
-    const git = new Git(ctx, dir, { clearsStaleLocks: true, config });
-    // git makes objects/ last, so a killed init is run again.
-    if (!(await exists(join(dir, 'objects', 'pack')))) {
-      await mkdir(dir, { recursive: true });
-      await withLock(dir, () => git.run(['init', '--bare', '--quiet']));
-    }
+  /** Opens the clone that belongs to a checkout or a workspace, making it if need be. */
+  static async open(ctx: Context, { dir, home }: { dir: string; home: Home }): Promise<HomeClone> {
+    const git = bareGit(ctx, join(await gitDirOf(new Git(ctx, dir)), 'botminter', 'home.git'));
+    await ensureBare(git);
     return new HomeClone(ctx, home, git);
   }
 
@@ -68,26 +58,17 @@ export class HomeClone {
    */
   commit(plan: (head: string) => Promise<NewCommit | undefined>): Promise<string | undefined> {
     return this.takeTurn(async () => {
-      let head = await this.refresh();
-      for (let races = 0, refusals = 0; ;) {
-        const began = performance.now();
-        const change = await plan(head);
-        if (!change) return undefined;
-        const commit = await this.objects.write(head, change);
-        const pushed = await this.push([`${commit}:refs/heads/${this.home.branch}`]);
-        if (pushed.ok) return (this.head = commit);
-        // Rivals that wait less than an attempt takes would only collide again.
-        const spread = (performance.now() - began) * (races + 1);
-        await systemClock.sleep(Math.random() * Math.min(spread, LONGEST_RACE_WAIT_MS));
-        const latest = await this.refresh();
-        // A push can land although its answer was lost.
-        const isRejected = pushed.stderr.includes('rejected]');
-        if (!isRejected && (await isAncestor(this.git, commit, latest))) return commit;
-        if (latest === head ? ++refusals > MAX_REFUSALS : ++races > MAX_RACES) {
-          throw this.refusal(pushed);
-        }
-        head = latest;
-      }
+      const { commit, refused } = await pushInRace(this.git, await this.refresh(), {
+        make: async (head) => {
+          const change = await plan(head);
+          return change && this.objects.write(head, change);
+        },
+        push: (made) => this.push([`${made}:refs/heads/${this.home.branch}`]),
+        look: () => this.refresh(),
+      });
+      if (refused) throw this.refusal(refused);
+      this.head = commit ?? this.head;
+      return commit;
     });
   }
 
@@ -102,8 +83,7 @@ export class HomeClone {
   /** Brings commits of the home here, by id or refspec. */
   async fetch(wanted: string[]): Promise<void> {
     if (wanted.length === 0) return;
-    const flags = ['--quiet', '--no-tags', '--no-write-fetch-head'];
-    await this.reach(['fetch', ...flags, '--', this.home.url, ...wanted]);
+    await this.reach([...FETCH, '--', this.home.url, ...wanted]);
   }
 
   /**
@@ -140,7 +120,8 @@ export class HomeClone {
   private async takeTurn<T>(work: () => Promise<T>): Promise<T> {
     const { url, isRemote } = this.home;
     const isHere = isRemote && isAbsolute(url) && (await isWritable(url));
-    return isHere ? withLock(join(url, 'botminter-home'), work) : takeTurnAt(this.home, work);
+    if (isHere) return withLock(join(url, 'botminter-home'), work);
+    return isRemote ? work() : takeTurnAt(url, work);
   }
 
   /** A home on this machine is read without a process. Where that fails, git is asked. */

@@ -11,10 +11,10 @@ export interface Home {
 }
 
 /**
- * Runs work that moves the branch of a home. Two pushes at once into a checked-out branch can leave
- * the loser's files in the checkout, so writers to a folder take turns.
+ * Runs work that moves the branch of a team's checkout. Two pushes at once into a checked-out branch
+ * can leave the loser's files there, so writers take turns.
  */
-export async function takeTurnAt<T>(home: Home, work: () => Promise<T>): Promise<T> {
-  const isCheckout = !home.isRemote && (await exists(join(home.url, '.git', 'HEAD')));
-  return isCheckout ? withLock(join(home.url, '.git', 'botminter-home'), work) : work();
+export async function takeTurnAt<T>(dir: string, work: () => Promise<T>): Promise<T> {
+  const isCheckout = await exists(join(dir, '.git', 'HEAD'));
+  return isCheckout ? withLock(join(dir, '.git', 'botminter-home'), work) : work();
 }

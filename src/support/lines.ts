@@ -2,8 +2,8 @@ const NEWLINE = 0x0a;
 
 /** Cuts a stream of bytes into lines, holding at most `limit` bytes of any one. */
 export class LineSplitter {
-  #pieces: Buffer[] = [];
-  #length = 0;
+  private pieces: Buffer[] = [];
+  private length = 0;
 
   constructor(
     private readonly limit: number,
@@ -13,39 +13,39 @@ export class LineSplitter {
 
   /** The bytes since the last line end. */
   get unfinished(): number {
-    return this.#length;
+    return this.length;
   }
 
   push(chunk: Buffer): void {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      if (this.#length === 0 && end - start <= this.limit) {
+      if (this.length === 0 && end - start <= this.limit) {
         this.onLine(withoutReturn(chunk.toString('utf8', start, end)), false);
       } else {
-        this.#keep(chunk.subarray(start, end));
-        this.#finishLine();
+        this.keep(chunk.subarray(start, end));
+        this.finishLine();
       }
       start = end + 1;
     }
-    this.#keep(chunk.subarray(start));
+    this.keep(chunk.subarray(start));
   }
 
   /** Hands over a last line that has no line end. */
   end(): void {
-    if (this.#length > 0) this.#finishLine();
+    if (this.length > 0) this.finishLine();
   }
 
-  #keep(piece: Buffer): void {
-    const room = this.limit - this.#length;
-    if (room > 0 && piece.length > 0) this.#pieces.push(piece.subarray(0, room));
-    this.#length += piece.length;
+  private keep(piece: Buffer): void {
+    const room = this.limit - this.length;
+    if (room > 0 && piece.length > 0) this.pieces.push(piece.subarray(0, room));
+    this.length += piece.length;
   }
 
-  #finishLine(): void {
-    const line = withoutReturn(Buffer.concat(this.#pieces).toString());
-    const isCut = this.#length > this.limit;
-    this.#pieces = [];
-    this.#length = 0;
+  private finishLine(): void {
+    const line = withoutReturn(Buffer.concat(this.pieces).toString());
+    const isCut = this.length > this.limit;
+    this.pieces = [];
+    this.length = 0;
     this.onLine(line, isCut);
   }
 }

@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import { alreadyExists, buildFolder } from '../support/build-folder.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
+import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, userPath } from '../support/files.js';
-import { GitObjects } from '../support/git-objects.js';
+import { GitObjects, type NewCommit } from '../support/git-objects.js';
 import { Git } from '../support/git.js';
 import { checkName } from '../support/names.js';
 import { oneLine } from '../support/text.js';
@@ -11,7 +12,7 @@ import { changeTeam, type PushOptions, type TeamChange } from './change/change-t
 import { withholdWorkflows, type WorkflowOptions } from './change/workflows.js';
 import { type FileSet, filterPaths, overlay, textFile, textOf } from './file-set.js';
 import { setYamlValue } from './set-yaml-value.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
+import { parseTeamConfig, type TeamConfig } from './team-config.js';
 import { ACCEPT_PUSHES, openCheckout } from './team.js';
 import { drawDiagram } from './template/diagram.js';
 import { chooseProfile } from './template/own-profile.js';
@@ -53,17 +54,9 @@ export async function initTeam(ctx: Context, options: InitOptions): Promise<Mint
   if (options.repo.trim() === '') throw new UsageError('--repo is empty. Name a folder to create.');
   if (await exists(userPath(ctx, options.repo))) throw alreadyExists(options.repo);
   const { files, subject, message, about } = await draftTeam(ctx, options);
-  const commit = await buildFolder(about.dir, async (dir) => {
-    // Most of a team is minified code, on which harder packing only costs time.
-    const git = new Git(ctx, dir, { config: { 'pack.compression': '1', 'pack.depth': '0' } });
-    await git.run(['init', '--quiet', `--initial-branch=${options.branch ?? 'main'}`]);
-    const [first] = await Promise.all([
-      new GitObjects(git).write(undefined, { message: `${subject}\n`, files }),
-      git.run(['config', ...ACCEPT_PUSHES]),
-    ]);
-    await git.run(['reset', '--quiet', '--hard', first]);
-    return first;
-  });
+  const commit = await buildFolder(about.dir, (dir) =>
+    startRepo(ctx, dir, { message: `${subject}\n`, files }, options.branch),
+  );
   const paths = [...files.keys()].sort();
   const change = {
     message,
@@ -98,6 +91,24 @@ export async function initInCheckout(
     },
   );
   return { ...about, ...change, withheld };
+}
+
+/** Makes an empty folder a repo with one commit, which it returns. Members may push to it. */
+export async function startRepo(
+  ctx: Context,
+  dir: string,
+  first: NewCommit,
+  branch = 'main',
+): Promise<string> {
+  // Most of a team is minified code, on which harder packing only costs time.
+  const git = new Git(ctx, dir, { config: { 'pack.compression': '1', 'pack.depth': '0' } });
+  await git.run(['init', '--quiet', `--initial-branch=${branch}`]);
+  const [commit] = await Promise.all([
+    new GitObjects(git).write(undefined, first),
+    git.run(['config', ...ACCEPT_PUSHES]),
+  ]);
+  await git.run(['reset', '--quiet', '--hard', commit]);
+  return commit;
 }
 
 async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {

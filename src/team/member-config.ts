@@ -1,8 +1,7 @@
 import * as z from 'zod';
+import { MEMBER_CONFIG_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { parseYaml } from '../support/yaml.js';
-
-export const MEMBER_CONFIG_FILE = 'member.yml';
 
 export const memberConfigSchema = z.object({
   role: z.string().regex(NAME, NAME_RULE).describe('The role that this member was hired for.'),

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { LOOP_CONFIG_FILE } from '../support/file-names.js';
+import { LOOP_CONFIG_FILE, MEMBER_CONFIG_FILE } from '../support/file-names.js';
 import { TEAM_TEMPLATE } from '../support/installation.js';
 import { checkName } from '../support/names.js';
 import { parseYaml } from '../support/yaml.js';
@@ -16,7 +16,7 @@ import {
   readFolder,
   textOf,
 } from './file-set.js';
-import { MEMBER_CONFIG_FILE, parseMemberConfig } from './member-config.js';
+import { parseMemberConfig } from './member-config.js';
 import { setYamlValue } from './set-yaml-value.js';
 import { memberNotFound, type Team } from './team.js';
 import { resolveProfile } from './template/profile.js';

@@ -4,12 +4,13 @@ import { GitHubBoard } from '../board/github/github-board.js';
 import type { Repo } from '../board/github/repo.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { Git } from '../support/git.js';
 import { GitHub, repositoryAt } from '../support/github.js';
 import type { HomeClone } from '../support/home-clone.js';
 import type { Home } from '../support/home.js';
 import { teamRoster } from './roster.js';
-import { TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
+import type { TeamConfig } from './team-config.js';
 
 /** The team's board. On files, `person` signs what `create` and `comment` write. */
 export function openBoard(

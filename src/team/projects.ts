@@ -1,11 +1,12 @@
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, userPath } from '../support/files.js';
 import { checkName } from '../support/names.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { filterPaths, foldersOf, below, textOf } from './file-set.js';
 import { setYamlValue } from './set-yaml-value.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE } from './team-config.js';
+import { parseTeamConfig } from './team-config.js';
 import { isLocalPath, type Team } from './team.js';
 import { projectFiles } from './template/team-files.js';
 

@@ -4,13 +4,13 @@ import { ensureLabels, ensureOptions, ensureProject, type Label } from '../board
 import { ERROR, parseProcess, type Process } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { PROCESS_FILE } from '../support/file-names.js';
+import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { plural } from '../support/text.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { type FileSet, textOf } from './file-set.js';
 import { boardRepo } from './open-board.js';
 import { setYamlValue } from './set-yaml-value.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from './team-config.js';
+import { parseTeamConfig, type TeamConfig } from './team-config.js';
 import type { Team } from './team.js';
 
 const COLORS = { kind: '5319e7', project: '0e8a16', team: '1d76db', human: 'fbca04' };

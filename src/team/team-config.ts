@@ -1,10 +1,9 @@
 import * as z from 'zod';
+import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { parseYaml } from '../support/yaml.js';
 import { mayBeBlank } from './blank.js';
-import { TEAM_CONFIG_FILE, TEAM_FORMAT } from './team-format.js';
-
-export { TEAM_CONFIG_FILE };
+import { TEAM_FORMAT } from './team-format.js';
 
 const list = mayBeBlank(z.array(z.string()).default([]));
 

@@ -1,6 +1,4 @@
 // Apart from the schema, so that finding a team does not load the parsers.
 
-export const TEAM_CONFIG_FILE = 'botminter.yml';
-
 /** The newest layout of a team repo that this release reads and writes. */
 export const TEAM_FORMAT = 1;

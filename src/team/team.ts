@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, findUp, listFolders, readText } from '../support/files.js';
 import { Git } from '../support/git.js';
 import type { Home } from '../support/home.js';
@@ -8,7 +9,7 @@ import { checkName } from '../support/names.js';
 import { shellQuote } from '../support/shell.js';
 import { oneLine } from '../support/text.js';
 import type { TeamConfig } from './team-config.js';
-import { TEAM_CONFIG_FILE, TEAM_FORMAT } from './team-format.js';
+import { TEAM_FORMAT } from './team-format.js';
 
 /** A git checkout that is, or is about to become, a team repo. */
 export interface Checkout {

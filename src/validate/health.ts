@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import type { LoopConfig } from '../loop/config-schema.js';
-import { readMemberStates, type SavedState } from '../member/shift/saved-state.js';
+import { readMemberStates, type SavedState, spentToday } from '../member/shift/saved-state.js';
 import { LEASE_MS, type Shift } from '../member/shift/record.js';
 import { longestHatMs } from '../member/shift/running-member.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
+import { MEMBER_CONFIG_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
-import { MEMBER_CONFIG_FILE } from '../team/member-config.js';
-import { TEAM_CONFIG_FILE, teamConfigSchema } from '../team/team-config.js';
+import { teamConfigSchema } from '../team/team-config.js';
 import { openTeam } from '../team/team.js';
 import { about, orFinding, valueOf } from './findings.js';
 import type { CheckedMember } from './member.js';
@@ -75,8 +75,7 @@ async function judge(
   });
   const state = config.member?.paused ? 'paused' : stateOf(saved, log, limits, now);
   const { lastScan, cycles, longestGapMs, gaps } = log;
-  const isToday = saved?.savedAt.slice(0, 10) === utcStamp(now).slice(0, 10);
-  const costUsd = isToday ? saved.spentUsd : 0;
+  const costUsd = spentToday(saved, now);
   const health = { member, state, lastScan, cycles, longestGapMs, costUsd, gaps };
   const findings = saved && state !== 'paused' ? [...findingsOf(subject, state, saved, log)] : [];
   return { health, findings };

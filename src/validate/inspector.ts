@@ -2,11 +2,15 @@ import { basename, dirname, join, relative, sep } from 'node:path';
 import { BOARD_DIR, isBoardFile } from '../board/files/board-file.js';
 import { POLL_LOG } from '../member/poll-log.js';
 import type { Context } from '../support/context.js';
-import { LOOP_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
+import {
+  LOOP_CONFIG_FILE,
+  MEMBER_CONFIG_FILE,
+  PROCESS_FILE,
+  TEAM_CONFIG_FILE,
+} from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
-import { MEMBER_CONFIG_FILE, memberConfigSchema } from '../team/member-config.js';
-import { TEAM_CONFIG_FILE } from '../team/team-config.js';
+import { memberConfigSchema } from '../team/member-config.js';
 import { PROFILE_FILE } from '../team/template/profile.js';
 import { OWN_ROLES } from '../team/template/roles.js';
 import { checkBoard } from './board.js';

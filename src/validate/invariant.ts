@@ -1,3 +1,4 @@
+import { proseLines } from '../process/prose.js';
 import { readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { about } from './findings.js';
@@ -34,10 +35,8 @@ export async function checkInvariant(file: string): Promise<Finding[]> {
 function headingsOf(text: string): Heading[] {
   const headings: Heading[] = [];
   let open: Heading[] = [];
-  let isFenced = false;
-  for (const [index, line] of text.split('\n').entries()) {
-    if (/^\s*(```|~~~)/.test(line)) isFenced = !isFenced;
-    const [, marks, words = ''] = (isFenced ? null : /^ {0,3}(#{1,6})\s(.*)/.exec(line)) ?? [];
+  for (const [index, { line, isProse }] of proseLines(text).entries()) {
+    const [, marks, words = ''] = (isProse ? /^ {0,3}(#{1,6})\s(.*)/.exec(line) : null) ?? [];
     if (marks) {
       const title = words
         .replace(/[#*_:]/g, '')

@@ -4,15 +4,11 @@ import type { LoopConfig } from '../loop/config-schema.js';
 import { checkLoopConfig } from '../loop/config.js';
 import { SCANNER_TOPICS } from '../member/scanner.js';
 import type { Context } from '../support/context.js';
-import { LOOP_CONFIG_FILE } from '../support/file-names.js';
+import { LOOP_CONFIG_FILE, MEMBER_CONFIG_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { checkYaml } from '../support/yaml.js';
-import {
-  MEMBER_CONFIG_FILE,
-  type MemberConfig,
-  memberConfigSchema,
-} from '../team/member-config.js';
+import { type MemberConfig, memberConfigSchema } from '../team/member-config.js';
 import { about, checkYamlFile, orFinding } from './findings.js';
 
 const LEAST_PAID_COOLDOWN_SECONDS = 30;

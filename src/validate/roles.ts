@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Context } from '../support/context.js';
+import { MEMBER_CONFIG_FILE } from '../support/file-names.js';
 import { exists } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { TEAM_TEMPLATE } from '../support/installation.js';
@@ -13,7 +14,7 @@ import {
   placedIn,
   readFolder,
 } from '../team/file-set.js';
-import { MEMBER_CONFIG_FILE, memberConfigSchema } from '../team/member-config.js';
+import { memberConfigSchema } from '../team/member-config.js';
 import { resolveProfile } from '../team/template/profile.js';
 import { OWN_ROLES, renderRole, roleNames, type RoleSources } from '../team/template/roles.js';
 import { checkYamlFile, orFinding } from './findings.js';

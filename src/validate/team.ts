@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { Context } from '../support/context.js';
-import { PROCESS_FILE } from '../support/file-names.js';
+import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, listFolders, readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { TEAM_TEMPLATE } from '../support/installation.js';
 import { NAME, NAME_RULE } from '../support/names.js';
-import { TEAM_CONFIG_FILE, teamConfigSchema } from '../team/team-config.js';
+import { teamConfigSchema } from '../team/team-config.js';
 import { listMembers } from '../team/team.js';
 import { GUIDE, staleDiagramLine } from '../team/template/diagram.js';
 import { OWN_ROLES } from '../team/template/roles.js';

@@ -38,7 +38,7 @@ export async function teamOnBoard(
     remote.project = remote.github.projects[0];
   }
   const open = async (context = ctx) =>
-    openBoard(context, await HomeClone.open(context, team.dir, team.home), team.config);
+    openBoard(context, await HomeClone.open(context, team), team.config);
   const human = remote.github ? browserOf(remote) : editorOf(box, team, await open());
   return { ctx, team, board: await open(), open, human, ...remote };
 }
@@ -88,7 +88,7 @@ function browserOf({ store, project }) {
 /** Commits through a clone, so it can race with a running member. */
 function editorOf(box, team, board) {
   const rewrite = async (number, change) => {
-    const clone = await HomeClone.open(box.context(), team.dir, team.home);
+    const clone = await HomeClone.open(box.context(), team);
     const path = `.github-sim/issues/${number}.md`;
     await clone.commit(async (head) => ({
       message: `Edit #${number}`,

@@ -37,7 +37,7 @@ describe('one member on two machines', () => {
 
   async function beginIn(dir) {
     const workspace = await readRecord(box.path(dir));
-    const clone = await HomeClone.open(ctx, workspace.dir, workspace.home);
+    const clone = await HomeClone.open(ctx, workspace);
     return Duty.begin(ctx, workspace, clone, { mode: 'once', place: 'runner' });
   }
 
@@ -108,7 +108,7 @@ describe('one member on two machines', () => {
     await duty.end('shift-over');
     renameSync(box.path('away.git'), box.path('home.git'));
     expect(lastShift().ended).toBeUndefined();
-    const settle = () => settleMember(ctx, { workspaceDir: box.path(WORKSPACE) });
+    const settle = () => settleMember(ctx, box.path(WORKSPACE));
     expect([await settle(), await settle()]).toEqual([true, false]);
     expect(lastShift().reason).toBe('shift-over');
   });

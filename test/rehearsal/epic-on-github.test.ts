@@ -39,7 +39,7 @@ test.each([
     await setupBoard(stage.ctx, await openTeam(stage.ctx), { labelsOnly: !hasProject });
     const team = await openTeam(stage.ctx);
     const person = box.context({ env: github.env(operators) });
-    const desk = openBoard(person, await HomeClone.open(person, team.dir, team.home), team.config);
+    const desk = openBoard(person, await HomeClone.open(person, team), team.config);
 
     const { signal } = new AbortController();
     const { hats, mismatches } = await play({ ...stage, team }, scenario, { signal, desk });

@@ -14,7 +14,7 @@ async function homeWithClones(isRemote, count, scheme = '') {
   const clones = [];
   for (let index = 0; index < count; index++) {
     box.git('.', 'init', '-q', `member-${index}`);
-    clones.push(await HomeClone.open(box.context(), box.path(`member-${index}`), home));
+    clones.push(await HomeClone.open(box.context(), { dir: box.path(`member-${index}`), home }));
   }
   return { box, dir, home, clones };
 }
@@ -73,7 +73,7 @@ test('a dirty checkout refuses a commit and keeps its edit', async () => {
 test("tidying keeps the home's newest commit, also where the clone made it itself", async () => {
   const { box, home } = await homeWithClones(true, 0);
   const clock = { now: () => Date.now() + 24 * 60 * 60_000 };
-  const clone = await HomeClone.open(box.context({ clock }), box.path('team'), home);
+  const clone = await HomeClone.open(box.context({ clock }), { dir: box.path('team'), home });
   await increment(clone);
   await clone.tidy();
   expect(await clone.objects.readText(await clone.refresh(), 'count.txt')).toBe('1');

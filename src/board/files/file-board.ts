@@ -4,7 +4,14 @@ import { UserError } from '../../support/errors.js';
 import type { NewCommit } from '../../support/git-objects.js';
 import type { HomeClone } from '../../support/home-clone.js';
 import { decodeText, oneLine, truncate } from '../../support/text.js';
-import type { Board, Change, Issue, NewIssue, Snapshot } from '../board.js';
+import {
+  type Board,
+  type Change,
+  type Issue,
+  type NewIssue,
+  noSuchIssue,
+  type Snapshot,
+} from '../board.js';
 import { isAsExpected, partsOf, statusToSet } from '../change.js';
 import { checkComment, checkNewIssue } from '../limits.js';
 import { ISSUES_DIR } from './board-file.js';
@@ -66,7 +73,7 @@ export class FileBoard implements Board {
     const name = await this.setup.person();
     await this.commit(async (index) => {
       const file = fileOf(index, number);
-      if (!file) throw new UserError(`There is no issue #${number}. See 'botminter board list'.`);
+      if (!file) throw noSuchIssue(number);
       const edited = await this.edit(file, { comments: [{ name, time: this.now(), body }] });
       return {
         message: `Comment on #${number}${uniqueTrailer()}`,

@@ -1,7 +1,13 @@
 import { createHash } from 'node:crypto';
 import { type Clock, utcStamp } from '../../support/clock.js';
-import { UserError } from '../../support/errors.js';
-import type { Board, Change, Issue, NewIssue, Snapshot } from '../board.js';
+import {
+  type Board,
+  type Change,
+  type Issue,
+  type NewIssue,
+  noSuchIssue,
+  type Snapshot,
+} from '../board.js';
 import { isAsExpected, type Marked, partsOf, statusToSet } from '../change.js';
 import { checkComment, checkNewIssue } from '../limits.js';
 import { escapeText } from '../markup.js';
@@ -76,8 +82,7 @@ export class GitHubBoard implements Board {
 
   async comment(number: number, text: string): Promise<void> {
     checkComment(text);
-    if (!(await this.fetch(number)))
-      throw new UserError(`There is no issue #${number}. See 'botminter board list'.`);
+    if (!(await this.fetch(number))) throw noSuchIssue(number);
     await this.writer.comment(number, escapeText(text));
   }
 

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { Reply } from '../../member/board/commands.js';
 import { UserError } from '../../support/errors.js';
 import type { Door } from '../door.js';
-import { issueNumber } from '../issue-number.js';
+import { issueNumber } from '../numbers.js';
 
 interface Flags {
   json?: boolean;

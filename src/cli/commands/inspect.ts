@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Door } from '../door.js';
-import { issueNumber } from '../issue-number.js';
+import { issueNumber } from '../numbers.js';
 
 interface Flags {
   json?: boolean;

@@ -3,11 +3,11 @@ import { type Command, Option } from 'commander';
 import type { Context } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
 import { exists } from '../../support/files.js';
-import { plural } from '../../support/text.js';
+import { dollars, plural } from '../../support/text.js';
 import type { Door } from '../door.js';
 import { personInput } from '../person.js';
 import { untilSignalled } from '../signals.js';
-import { wholeNumber } from '../whole-number.js';
+import { wholeNumber } from '../numbers.js';
 
 interface RunFlags {
   config?: string;
@@ -74,7 +74,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     runObjective({ ...ctx, report }, request, { signal, input }),
   );
   const { reason, message, iterations, costUsd, exitCode } = result;
-  const cost = costUsd > 0 ? ` and $${costUsd.toFixed(2)}` : '';
+  const cost = costUsd > 0 ? ` and ${dollars(costUsd)}` : '';
   const summary = `The loop ended (${reason}) after ${plural(iterations, 'iteration')}${cost}. ${message}`;
   if (exitCode === 0 || reason === 'interrupted' || reason === 'stopped') print(summary);
   else if (exitCode === 1) throw new UserError(summary);

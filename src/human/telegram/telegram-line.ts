@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Update, User } from 'grammy/types';
 import { systemClock, utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
-import { describeFailure } from '../../support/errors.js';
+import { describeFailure, isSystemError } from '../../support/errors.js';
 import { COMMANDS } from '../commands.js';
 import type { Hear, Line, Outgoing } from '../line.js';
 import type { RobotSettings } from '../settings.js';
@@ -208,8 +208,4 @@ function extrasOf({ asks, isQuiet = false }: Outgoing): Parameters<BotApi['sendM
 /** A courtesy whose failure costs nothing. */
 function optional(call: Promise<unknown>): void {
   call.catch(() => undefined);
-}
-
-function isSystemError(error: unknown): boolean {
-  return (error as NodeJS.ErrnoException).syscall !== undefined;
 }

@@ -1,4 +1,4 @@
-import type { Issue, NewIssue, Snapshot } from '../../board/board.js';
+import { type Issue, type NewIssue, noSuchIssue, type Snapshot } from '../../board/board.js';
 import { ISSUES_DIR } from '../../board/files/board-file.js';
 import { checkComment } from '../../board/limits.js';
 import { admissionOf } from '../../process/admission.js';
@@ -133,7 +133,7 @@ function requireAmong(name: string, choices: string[], what: string): void {
 async function requireIssue({ board }: Desk, number: number): Promise<Issue> {
   const issue = await board.issue(number);
   if (issue) return issue;
-  throw new UserError(`There is no issue #${number}. See 'botminter board list'.`);
+  throw noSuchIssue(number);
 }
 
 async function agentSnapshot({ env, cwd }: Context): Promise<Snapshot | undefined> {

@@ -99,7 +99,7 @@ export async function updateCheckout({ ctx, team, config }: Desk): Promise<void>
   if (!team?.home.isRemote || config.board !== 'files') return;
   try {
     const { git, home, dir } = team;
-    await takeTurnAt({ ...home, url: dir, isRemote: false }, async () => {
+    await takeTurnAt(dir, async () => {
       await undoBrokenMove(git);
       const tip = await fetchBranch(git, 'origin', home.branch);
       if (tip !== undefined) await catchUp(git, await gitStatus(git), tip);

@@ -2,10 +2,10 @@ import type { Board } from '../../board/board.js';
 import { parseProcess, type Process } from '../../process/process.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { PROCESS_FILE } from '../../support/file-names.js';
+import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
 import { HomeClone } from '../../support/home-clone.js';
 import { openBoard } from '../../team/open-board.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE, type TeamConfig } from '../../team/team-config.js';
+import { parseTeamConfig, type TeamConfig } from '../../team/team-config.js';
 import { openTeam, type Team } from '../../team/team.js';
 import { findWorkspace } from '../workspace/workspace.js';
 
@@ -24,7 +24,7 @@ export interface Desk {
 export async function openDesk(ctx: Context, person?: string): Promise<Desk> {
   // A workspace comes first, because the team-repo/ inside it looks like a team's checkout.
   const place = (await findWorkspace(ctx)) ?? (await openTeam(ctx));
-  const clone = await HomeClone.open(ctx, place.dir, place.home);
+  const clone = await HomeClone.open(ctx, place);
   const head = await clone.refresh();
   const [configText, processText] = await Promise.all([
     clone.objects.readText(head, TEAM_CONFIG_FILE),

@@ -4,7 +4,6 @@ import { RALPH } from '../../loop/topics.js';
 import { holderOf } from '../../loop/workspace-lock.js';
 import type { Context } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
-import { HomeClone } from '../../support/home-clone.js';
 import { openBoard } from '../../team/open-board.js';
 import { memberDir } from '../../team/team.js';
 import { Follower } from '../follower.js';
@@ -44,7 +43,7 @@ export async function showPrompt(ctx: Context, choice: PromptChoice): Promise<Sh
   const prompt = await hatPrompt(ctx, {
     config: follower.config,
     workspace: follower.workspace.dir,
-    hat: hat === RALPH ? undefined : hat,
+    hat,
     codeHats: [follower.settings.memberConfig.scanner],
     events,
     parts,
@@ -61,8 +60,7 @@ async function followMember(ctx: Context, member: string): Promise<Follower> {
   await memberDir(team, member);
   const dir = workspaceDirOf(team, member);
   if (!(await holderOf(dir))) await ensureWorkspace(ctx, team, member);
-  const clone = await HomeClone.open(ctx, dir, team.home);
-  return Follower.start(ctx, { dir, member, home: team.home }, clone, { sync: false });
+  return Follower.start(ctx, { dir, member, home: team.home }, { sync: false });
 }
 
 async function turnOf(ctx: Context, follower: Follower, choice: PromptChoice): Promise<Turn> {

@@ -4,13 +4,13 @@ import { waitingForHuman } from '../../process/plan.js';
 import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { PROCESS_FILE } from '../../support/file-names.js';
+import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
 import { HomeClone } from '../../support/home-clone.js';
 import { openBoard } from '../../team/open-board.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE } from '../../team/team-config.js';
+import { parseTeamConfig } from '../../team/team-config.js';
 import { openTeamNearby } from '../open-team.js';
 import { lastStampIn } from '../poll-log.js';
-import { readMemberStates, type SavedState } from '../shift/saved-state.js';
+import { readMemberStates, type SavedState, spentToday } from '../shift/saved-state.js';
 import { membersAt, readSettings } from '../settings.js';
 import { type Hand, unstaffedWork } from './unstaffed.js';
 import { type ClaimRecord, readClaims } from '../work/claim-record.js';
@@ -56,10 +56,10 @@ type BoardPart = Pick<TeamStatus, 'waiting' | 'board' | 'problems'>;
 /** The team as its home knows it, so it is the same from any machine. */
 export async function teamStatus(ctx: Context): Promise<TeamStatus> {
   const team = await openTeamNearby(ctx);
-  const clone = await HomeClone.open(ctx, team.dir, team.home);
+  const clone = await HomeClone.open(ctx, team);
   const head = await clone.refresh();
   const [states, claims] = await Promise.all([readMemberStates(ctx, team), readClaims(clone)]);
-  const at = utcStamp(ctx.clock.now());
+  const now = ctx.clock.now();
   const members: MemberStatus[] = [];
   const hands: Hand[] = [];
   const questions: Waiting[] = [];
@@ -74,7 +74,7 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
     hands.push({ member, isPaused: paused });
     const saved = states.get(member);
     const claim = claims.find((held) => held.member === member && held.hat !== undefined);
-    members.push({ member, role, ...stateOf(saved, claim, paused), ...figuresOf(saved, at) });
+    members.push({ member, role, ...stateOf(saved, claim, paused), ...figuresOf(saved, now) });
     if (saved?.isAlive && saved.question !== undefined) {
       questions.push({
         member,
@@ -86,7 +86,7 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
   const found = await boardPart(ctx, clone, head, hands).catch(note);
   return {
     team: basename(team.dir),
-    at,
+    at: utcStamp(now),
     waiting: [...(found?.waiting ?? []), ...questions],
     members,
     board: found?.board ?? [],
@@ -114,13 +114,12 @@ function stateOf(
 
 function figuresOf(
   saved: SavedState | undefined,
-  at: string,
+  now: number,
 ): Pick<MemberStatus, 'host' | 'lastScan' | 'costTodayUsd'> {
-  const isToday = saved?.savedAt.slice(0, 10) === at.slice(0, 10);
   return {
     host: saved?.shifts.at(-1)?.host,
     lastScan: saved && lastScanOf(saved),
-    costTodayUsd: isToday ? saved.spentUsd : 0,
+    costTodayUsd: spentToday(saved, now),
   };
 }
 

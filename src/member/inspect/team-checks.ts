@@ -14,7 +14,7 @@ import { isLocalPath, listMembers, projectAddress, type Team } from '../../team/
 import { check, type Check, failed, ok, type Verdict, warning } from './check.js';
 
 export async function checkTeam(ctx: Context, team: Team): Promise<Check[]> {
-  const clone = await HomeClone.open(ctx, team.dir, team.home);
+  const clone = await HomeClone.open(ctx, team);
   const probes: [string, () => Promise<Verdict>][] = [
     ['home', () => checkHome(team, clone)],
     ['board', () => checkBoard(ctx, team, clone)],

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { backpressureOf, claimsSuccess, runChecks } from '../../loop/checks.js';
+import { checkedResult, checksFor } from '../../loop/checks.js';
 import type { LoopConfig } from '../../loop/config-schema.js';
 import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { appendEvent, currentEventsFile } from '../../loop/events-file.js';
@@ -102,8 +102,7 @@ async function handOver(
   if (setting === 'skip') return false;
   const payload = [event.payload, uniqueStamp(ctx), renderPrompt(setting.parts ?? [])].join('\n\n');
   appendEvent(file, { topic, payload });
-  const own = backpressureOf(config, hat).map((command) => ({ command, cwd: workspaceDir }));
-  const checks = [...own, ...(setting.checks ?? [])];
+  const checks = checksFor(config, hat, workspaceDir, setting.checks);
   const handoff: Handoff = { hat, topic, file, cursor: cursorAtEnd(file), checks };
   await writeAtomic(join(workspaceDir, HANDOFF_FILE), JSON.stringify(handoff));
   return true;
@@ -124,11 +123,7 @@ async function resultOf(
   if (events.length > 0) {
     // The workspace's own record of a running process holds ralph, and must go on doing so.
     const workspace = join(workspaceDir, RELAY_FOLDER);
-    const failure = await runChecks(ctx, claimsSuccess(events) ? last.checks : [], {
-      workspace,
-      signal,
-    });
-    return failure ? { kind: 'check-failed', ...failure, events } : { kind: 'succeeded', events };
+    return checkedResult(ctx, events, last.checks, { workspace, signal });
   }
   const iterations = rows.filter(({ topic }) => topic === 'iteration.summary').length;
   if (iterations < ITERATIONS_OF_A_DISPATCH) return undefined;

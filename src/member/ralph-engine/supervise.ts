@@ -77,10 +77,10 @@ export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<s
 /** The runs in a row that ended badly. */
 class Setbacks {
   count = 0;
-  #failures = 0;
+  private failures = 0;
 
   forget(): void {
-    this.count = this.#failures = 0;
+    this.count = this.failures = 0;
   }
 
   /** Throws where another start would be of no use. A usage limit passes by itself. */
@@ -91,7 +91,7 @@ class Setbacks {
       );
     }
     this.count += 1;
-    if (refusal || ++this.#failures < MOST_FAILURES) return;
+    if (refusal || ++this.failures < MOST_FAILURES) return;
     throw new UserError(
       `ralph failed ${MOST_FAILURES} times in a row, last with ${reason}. Mend what its output above shows, and launch again.`,
     );

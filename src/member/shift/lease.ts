@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import type { Context } from '../../support/context.js';
 import { formatDuration } from '../../support/duration.js';
 import { shortHash } from '../../support/hash.js';
-import type { HomeClone } from '../../support/home-clone.js';
+import { HomeClone } from '../../support/home-clone.js';
 import { oneLine } from '../../support/text.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { LEASE_MS, leasedShift, readLocalRecord, type ShiftRecord } from './record.js';
@@ -27,13 +27,9 @@ export function rivalIn(
 }
 
 /** Where a member is running, if another workspace holds its lease. */
-export async function whereElse(
-  ctx: Context,
-  workspace: Workspace,
-  clone: HomeClone,
-): Promise<string | undefined> {
+export async function whereElse(ctx: Context, workspace: Workspace): Promise<string | undefined> {
   if (!workspace.home.isRemote) return undefined;
-  const saved = await fetchSnapshot(clone, workspace.member);
+  const saved = await fetchSnapshot(await HomeClone.open(ctx, workspace), workspace.member);
   const holder = holderName(workspace.dir, await readLocalRecord(workspace.dir));
   return rivalIn(saved?.record, holder, ctx.clock.now());
 }

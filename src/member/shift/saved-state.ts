@@ -34,7 +34,7 @@ export interface SavedState extends ShiftRecord {
 export async function readMemberStates(ctx: Context, team: Team): Promise<Map<string, SavedState>> {
   const now = ctx.clock.now();
   const states = team.home.isRemote
-    ? await readSavedStates(await HomeClone.open(ctx, team.dir, team.home), now)
+    ? await readSavedStates(await HomeClone.open(ctx, team), now)
     : new Map<string, SavedState>();
   for (const member of await listMembers(team)) {
     const local = await readLocalState(workspaceDirOf(team, member), now);
@@ -43,6 +43,11 @@ export async function readMemberStates(ctx: Context, team: Team): Promise<Map<st
     if (local && (!saved || saved.holder === local.holder)) states.set(member, local);
   }
   return states;
+}
+
+/** What a member has spent in the UTC day of `now`, as far as its last save tells. */
+export function spentToday(saved: SavedState | undefined, now: number): number {
+  return saved?.savedAt.slice(0, 10) === utcStamp(now).slice(0, 10) ? saved.spentUsd : 0;
 }
 
 async function readSavedStates(clone: HomeClone, now: number): Promise<Map<string, SavedState>> {

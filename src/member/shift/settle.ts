@@ -12,20 +12,16 @@ import { readRecord, type Workspace } from '../workspace/workspace.js';
  * Does for a member that was killed, or whose last save failed, what it would have done itself:
  * ends its agent, saves its state and frees its lease. Returns whether there was anything to do.
  */
-export async function settleMember(
-  ctx: Context,
-  { workspaceDir }: { workspaceDir: string },
-): Promise<boolean> {
+export async function settleMember(ctx: Context, workspaceDir: string): Promise<boolean> {
   const workspace = await readRecord(workspaceDir);
   if (!workspace || (await holderOf(workspaceDir))) return false;
   const release = await holdWorkspace(ctx, workspaceDir);
   try {
     await endOrphans(workspaceDir);
-    const clone = await HomeClone.open(ctx, workspaceDir, workspace.home);
-    const duty = await Duty.abandoned(ctx, workspace, clone);
+    const duty = await Duty.abandoned(ctx, workspace, await HomeClone.open(ctx, workspace));
     if (!duty) return false;
     try {
-      if (!(await whereElse(ctx, workspace, clone))) await handBackWork(ctx, workspace, clone);
+      if (!(await whereElse(ctx, workspace))) await handBackWork(ctx, workspace);
     } finally {
       await duty.end('crashed');
     }
@@ -36,8 +32,8 @@ export async function settleMember(
 }
 
 /** A scan that starts no hat pushes the code of the one that was killed, and frees its claim. */
-async function handBackWork(ctx: Context, workspace: Workspace, clone: HomeClone): Promise<void> {
-  const follower = await Follower.start(ctx, workspace, clone, { sync: false });
+async function handBackWork(ctx: Context, workspace: Workspace): Promise<void> {
+  const follower = await Follower.start(ctx, workspace, { sync: false });
   if (!follower.settings.hasProcess) return;
   const poller = Poller.unattended(ctx, follower);
   await poller.cycle({ heldBack: 'settling after a crash' });

@@ -3,8 +3,9 @@ import { join, relative } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { exists, unlessMissing, writeAtomic } from '../../support/files.js';
+import { bareGit } from '../../support/git-repos.js';
 import { type GitStatus, gitStatus } from '../../support/git-status.js';
-import { Git } from '../../support/git.js';
+import { FETCH, type Git } from '../../support/git.js';
 import { agentGit, statusIfSound } from './agent-git.js';
 import type { ProjectRepo, Tip } from './project-repo.js';
 
@@ -80,13 +81,8 @@ export class Checkout {
 
   /** Fetching is safe from a repo whose config is not trusted, and this fetch carries no token. */
   private async copyOut(commit: string, ref: string): Promise<void> {
-    const git = new Git(this.ctx, this.repo.git.dir, {
-      token: '',
-      clearsStaleLocks: true,
-      config: { 'safe.bareRepository': 'all' },
-    });
-    const flags = ['--quiet', '--no-tags', '--no-write-fetch-head'];
-    await git.run(['fetch', ...flags, '--', this.gitDir, `+${commit}:${ref}`]);
+    const git = bareGit(this.ctx, this.repo.git.dir, { token: '' });
+    await git.run([...FETCH, '--', this.gitDir, `+${commit}:${ref}`]);
   }
 
   /**

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { backpressureOf, claimsSuccess, runChecks } from '../../loop/checks.js';
+import { checkedResult, checksFor } from '../../loop/checks.js';
 import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
 import { currentEventsFile } from '../../loop/events-file.js';
 import type { HatResult } from '../../loop/supervisor.js';
@@ -69,14 +69,10 @@ export async function resultLeftBehind(
   if (!events.some(({ topic }) => topic.startsWith('outcome.'))) return CUT_OFF;
   const { ctx, workspaceDir: workspace, signal } = setup;
   const { config } = await loadMemberLoop(ctx, workspace);
-  const own = backpressureOf(config, job.hat).map((command) => ({
-    command,
-    cwd: workspace,
-  }));
-  const checks = claimsSuccess(events) ? [...own, ...(code && job.checks ? code.checks : [])] : [];
-  const failure = await runChecks(ctx, checks, { workspace, signal });
+  const checks = checksFor(config, job.hat, workspace, job.checks ? code?.checks : []);
+  const result = await checkedResult(ctx, events, checks, { workspace, signal });
   if (signal.aborted) throw new UserError('Stopped before the checks had finished.');
-  return failure ? { kind: 'check-failed', ...failure, events } : { kind: 'succeeded', events };
+  return result;
 }
 
 /** All of an attempt may end up in a comment. */

@@ -40,7 +40,7 @@ export class Jobs {
     this.current = { assignment, claim, view };
   }
 
-  async prepare(hat: string | undefined, events: LoopEvent[]): Promise<HatSetting | 'skip'> {
+  async prepare(hat: string, events: LoopEvent[]): Promise<HatSetting | 'skip'> {
     if (!this.current || this.current.assignment.job.hat !== hat) {
       // A dispatch from before a restart has no claim behind it any more.
       return events.length > 0 && events.every(isDispatch) ? 'skip' : {};
@@ -60,7 +60,7 @@ export class Jobs {
   }
 
   /** Whether this hat's turn is the one that the member's job waits for. */
-  async awaits(hat: string | undefined): Promise<boolean> {
+  async awaits(hat: string): Promise<boolean> {
     const assignment = await this.file.read();
     return !!assignment?.started && !assignment.ended && assignment.job.hat === hat;
   }

@@ -1,11 +1,10 @@
-import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { exists } from '../../support/files.js';
 import { GitObjects } from '../../support/git-objects.js';
+import { type GitResult } from '../../support/git-process.js';
+import { bareGit, ensureBare } from '../../support/git-repos.js';
 import { isAncestor } from '../../support/git-status.js';
-import { Git, type GitResult } from '../../support/git.js';
+import { FETCH, type Git } from '../../support/git.js';
 import type { HomeClone } from '../../support/home-clone.js';
 import { githubToken, PROJECT_TOKEN_VARIABLE, redactor } from '../../support/secrets.js';
 import { isLocalPath, projectAddress } from '../../team/team.js';
@@ -61,11 +60,9 @@ export class ProjectRepo {
   ) {
     const url = projectAddress(clone.home, project.url);
     this.token = ctx.env[PROJECT_TOKEN_VARIABLE] || githubToken(ctx.env);
-    this.git = new Git(ctx, statePath(clone, 'projects', `${project.name}.git`), {
+    this.git = bareGit(ctx, statePath(clone, 'projects', `${project.name}.git`), {
       token: this.token,
-      clearsStaleLocks: true,
       config: {
-        'safe.bareRepository': 'all',
         'core.hooksPath': '/dev/null',
         // The agent's clone borrows objects from here.
         'gc.pruneExpire': 'never',
@@ -81,7 +78,7 @@ export class ProjectRepo {
   }
 
   async branches(): Promise<Branches> {
-    await this.create();
+    await ensureBare(this.git);
     const listing = await this.reach(['ls-remote', '--symref', 'origin', 'HEAD', 'refs/heads/*']);
     const tips = new Map(
       [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', branch = '']) => [
@@ -107,8 +104,7 @@ export class ProjectRepo {
     const missing = tips.filter(({ commit }) => !this.known.has(commit));
     if (missing.length === 0) return;
     const refspecs = missing.map(({ branch, commit }) => `+${commit}:refs/seen/${branch}`);
-    const flags = ['--quiet', '--no-tags', '--no-write-fetch-head'];
-    await this.reach(['fetch', ...flags, 'origin', ...new Set(refspecs)]);
+    await this.reach([...FETCH, 'origin', ...new Set(refspecs)]);
     for (const { commit } of missing) this.known.add(commit);
   }
 
@@ -159,13 +155,6 @@ export class ProjectRepo {
 
   private get name(): string {
     return `Project '${this.project.name}' (${redactor(this.ctx.env)(this.project.url)})`;
-  }
-
-  private async create(): Promise<void> {
-    // git makes objects/ last, so a killed init is run again.
-    if (await exists(join(this.git.dir, 'objects', 'pack'))) return;
-    await mkdir(this.git.dir, { recursive: true });
-    await this.git.run(['init', '--bare', '--quiet']);
   }
 
   /** A server makes the first branch that it gets the default, so that must not be an issue's. */

@@ -11,7 +11,7 @@ import { Revisions } from './revisions.js';
 import { Scan } from './scan.js';
 
 /** The scanner of a team that has a process.yml. */
-export function openWorker(setup: ScannerSetup): Promise<Scanner> {
+export function openWorker(setup: ScannerSetup): Scanner {
   const { ctx, clone, member, teamConfig } = setup;
   const planner = new Planner(setup);
   const projects = new Projects(setup);
@@ -26,17 +26,14 @@ export function openWorker(setup: ScannerSetup): Promise<Scanner> {
     ctx.report.warn(`${error.message} The work is kept, and the next scan goes on with it.`);
   };
 
-  async function conclude(
-    hat: string | undefined,
-    result: HatResult,
-  ): Promise<LoopEvent[] | undefined> {
+  async function conclude(hat: string, result: HatResult): Promise<LoopEvent[] | undefined> {
     if (!(await jobs.awaits(hat))) return undefined;
     await jobs.finish(result).then((line) => ctx.report.info(line ?? ''), postpone);
     const [topic] = own(setup.hats, setup.memberConfig.scanner)?.triggers ?? [];
     return topic === undefined ? [] : [{ topic, payload: '' }];
   }
 
-  return Promise.resolve({
+  return {
     scan: (head, mayDispatch) =>
       new Scan(crew).run(head, mayDispatch).catch((error: unknown) => {
         claims.lookForOwn();
@@ -45,5 +42,5 @@ export function openWorker(setup: ScannerSetup): Promise<Scanner> {
     prepare: (hat, events) => jobs.prepare(hat, events),
     conclude,
     close: () => jobs.close().catch(postpone),
-  });
+  };
 }

@@ -31,7 +31,7 @@ export async function play(
   options: PlayOptions,
 ): Promise<Outcome> {
   const { ctx, team } = stage;
-  const clone = await HomeClone.open(ctx, team.dir, team.home);
+  const clone = await HomeClone.open(ctx, team);
   const board = openBoard(ctx, clone, team.config, 'operator');
   const planner = new Planner({ ctx, clone, board, teamConfig: team.config });
   const { signal, tell, desk = board } = options;

@@ -7,18 +7,21 @@ import { loadLoopConfig } from '../../loop/config.js';
 import { parseProcess } from '../../process/process.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { LOOP_CONFIG_FILE, PROCESS_FILE } from '../../support/file-names.js';
+import {
+  LOOP_CONFIG_FILE,
+  MEMBER_CONFIG_FILE,
+  PROCESS_FILE,
+  TEAM_CONFIG_FILE,
+} from '../../support/file-names.js';
 import { readText } from '../../support/files.js';
-import { GitObjects } from '../../support/git-objects.js';
 import { Git } from '../../support/git.js';
 import { NAME } from '../../support/names.js';
 import { changeTeam } from '../../team/change/change-team.js';
 import { type FileSet, isWithin, readEntry, textFile } from '../../team/file-set.js';
-import { initTeam } from '../../team/init.js';
-import { MEMBER_CONFIG_FILE, parseMemberConfig } from '../../team/member-config.js';
+import { initTeam, startRepo } from '../../team/init.js';
+import { parseMemberConfig } from '../../team/member-config.js';
 import { addMember } from '../../team/members.js';
-import { TEAM_CONFIG_FILE } from '../../team/team-config.js';
-import { acceptPushes, listMembers, openTeam, type Team } from '../../team/team.js';
+import { listMembers, openTeam, type Team } from '../../team/team.js';
 import { playedBy } from '../scenario-config.js';
 import { type ScriptedAgent, scriptAgent } from '../scripted-agent.js';
 import { CURRENT_TEAM, type TeamScenario } from './scenario.js';
@@ -111,12 +114,8 @@ async function makeProject(
 
 async function makeRepo(ctx: Context, dir: string, files: FileSet): Promise<Git> {
   await mkdir(dir, { recursive: true });
-  const git = new Git(ctx, dir);
-  await git.run(['init', '--quiet', '--initial-branch=main']);
-  await acceptPushes(git);
-  const commit = await new GitObjects(git).write(undefined, { message: 'Start\n', files });
-  await git.run(['reset', '--quiet', '--hard', commit]);
-  return git;
+  await startRepo(ctx, dir, { message: 'Start\n', files });
+  return new Git(ctx, dir);
 }
 
 /** The edits that hand every hat of every member to the scripted agent. */

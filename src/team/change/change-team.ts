@@ -1,4 +1,3 @@
-import { systemClock } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { fetchBranch } from '../../support/fetch-branch.js';
@@ -6,15 +5,11 @@ import { GitObjects } from '../../support/git-objects.js';
 import { gitStatus, type GitStatus, isAncestor } from '../../support/git-status.js';
 import { HomeError } from '../../support/home-clone.js';
 import { takeTurnAt } from '../../support/home.js';
+import { pushInRace } from '../../support/push-race.js';
 import { type FileEntry, type FileSet, readCommit } from '../file-set.js';
 import type { Checkout } from '../team.js';
 import { catchUp } from './catch-up.js';
 import { moveCheckout, refuseDirty, undoBrokenMove } from './checkout.js';
-
-const MAX_RACES = 50;
-const MAX_REFUSALS = 2;
-const FIRST_WAIT_MS = 500;
-const LONGEST_WAIT_MS = 4000;
 
 export interface PushOptions {
   /** False commits in the checkout and leaves the remote alone. */
@@ -68,7 +63,7 @@ interface Change extends PushOptions {
  */
 export function changeTeam(ctx: Context, checkout: Checkout, change: Change): Promise<TeamChange> {
   const { git, home } = checkout;
-  return takeTurnAt({ ...home, url: checkout.dir, isRemote: false }, async () => {
+  return takeTurnAt(checkout.dir, async () => {
     await undoBrokenMove(git);
     const status = await gitStatus(git);
     if (!home.isRemote && status.branch === undefined) {
@@ -110,35 +105,31 @@ class ChangeRun {
     return made;
   }
 
-  /** Pushes the change, redoing it after each lost race. The branch is never forced. */
   private async publish(
     firstTip: string | undefined,
   ): Promise<{ made: TeamChange; base: string | undefined }> {
     const { git, home } = this.checkout;
-    for (let tip = firstTip, races = 0, refusals = 0; ;) {
-      const base = tip ?? this.status.head;
-      const made = await this.commitOn(base).catch((error: unknown) =>
-        this.blameUnpushed(error, base),
-      );
-      if (made.commit === undefined) return { made, base };
-      const refspec = `${made.commit}:refs/heads/${home.branch}`;
-      const push = await git.attempt(['push', '--quiet', '--no-follow-tags', 'origin', refspec]);
-      if (push.ok) return { made: { ...made, pushed: true }, base };
-
-      await systemClock.sleep(
-        Math.random() * Math.min(FIRST_WAIT_MS * 2 ** races, LONGEST_WAIT_MS),
-      );
-      const fetched = await this.fetch();
-      const latest = fetched instanceof HomeError ? tip : fetched;
-      // A push can land although its answer was lost.
-      if (latest !== undefined && (await isAncestor(git, made.commit, latest))) {
-        return { made: { ...made, pushed: true }, base };
-      }
-      if (latest === tip ? ++refusals > MAX_REFUSALS : ++races > MAX_RACES) {
-        return { made: { ...made, refusal: git.explain(push) }, base };
-      }
-      tip = latest;
-    }
+    let last!: { made: TeamChange; base: string | undefined };
+    const { commit, refused } = await pushInRace(git, firstTip, {
+      make: async (tip) => {
+        const base = tip ?? this.status.head;
+        const made = await this.commitOn(base).catch((error: unknown) =>
+          this.blameUnpushed(error, base),
+        );
+        last = { made, base };
+        return made.commit;
+      },
+      push: (made) => {
+        const refspec = `${made}:refs/heads/${home.branch}`;
+        return git.attempt(['push', '--quiet', '--no-follow-tags', 'origin', refspec]);
+      },
+      look: async (tip) => {
+        const fetched = await this.fetch();
+        return fetched instanceof HomeError ? tip : fetched;
+      },
+    });
+    const pushed = commit !== undefined && !refused;
+    return { ...last, made: { ...last.made, pushed, refusal: refused && git.explain(refused) } };
   }
 
   private async commitOn(parent: string | undefined): Promise<TeamChange> {

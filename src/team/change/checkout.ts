@@ -2,7 +2,8 @@ import { readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { removeEmptyFolders } from '../../support/build-folder.js';
 import { UserError } from '../../support/errors.js';
-import { exists, unlessMissing } from '../../support/files.js';
+import { unlessMissing } from '../../support/files.js';
+import { gitDirOf } from '../../support/git-repos.js';
 import { gitStatus } from '../../support/git-status.js';
 import type { Git } from '../../support/git.js';
 import { oneLine } from '../../support/text.js';
@@ -91,9 +92,4 @@ async function restore(
 async function removeLockMadeSince(lock: string, since: number): Promise<void> {
   const made = (await unlessMissing(stat(lock)))?.mtimeMs ?? -Infinity;
   if (made >= since && made < since + MOVE_LIMIT_MS) await rm(lock, { force: true });
-}
-
-async function gitDirOf(git: Git): Promise<string> {
-  const usual = join(git.dir, '.git');
-  return (await exists(join(usual, 'HEAD'))) ? usual : git.run(['rev-parse', '--absolute-git-dir']);
 }

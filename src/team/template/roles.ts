@@ -1,6 +1,5 @@
-import { LOOP_CONFIG_FILE } from '../../support/file-names.js';
+import { LOOP_CONFIG_FILE, MEMBER_CONFIG_FILE } from '../../support/file-names.js';
 import { below, type FileSet, filterPaths, foldersOf, overlay, textOf } from '../file-set.js';
-import { MEMBER_CONFIG_FILE } from '../member-config.js';
 import { setYamlValue } from '../set-yaml-value.js';
 import type { Profile } from './profile.js';
 

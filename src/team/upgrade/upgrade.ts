@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
+import { MEMBER_CONFIG_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
 import { PINNED_TOOL, TEAM_TEMPLATE, VERSION } from '../../support/installation.js';
 import { plural } from '../../support/text.js';
 import {
@@ -21,8 +22,8 @@ import {
   readFolder,
   textOf,
 } from '../file-set.js';
-import { MEMBER_CONFIG_FILE, parseMemberConfig } from '../member-config.js';
-import { parseTeamConfig, TEAM_CONFIG_FILE } from '../team-config.js';
+import { parseMemberConfig } from '../member-config.js';
+import { parseTeamConfig } from '../team-config.js';
 import type { Team } from '../team.js';
 import { drawDiagram, eraseDiagram } from '../template/diagram.js';
 import { keepOwnProfiles } from '../template/own-profile.js';

@@ -28,7 +28,10 @@ beforeAll(async () => {
     [at('10.md')]: '---\ntitle: [\n---\n',
   });
   const ctx = box.context({ cwd: 'team' });
-  clone = await HomeClone.open(ctx, ctx.cwd, { url: ctx.cwd, branch: 'main', isRemote: false });
+  clone = await HomeClone.open(ctx, {
+    dir: ctx.cwd,
+    home: { url: ctx.cwd, branch: 'main', isRemote: false },
+  });
   board = openBoard(ctx, clone, { board: 'files' });
 });
 

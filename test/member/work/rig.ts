@@ -32,7 +32,7 @@ export class Rig {
   async board() {
     const ctx = this.box.context({ env: this.env });
     if (this.personBoard) return this.personBoard;
-    const clone = await HomeClone.open(ctx, this.box.path('home'), this.home);
+    const clone = await HomeClone.open(ctx, { dir: this.box.path('home'), home: this.home });
     // With the home's objects at hand, each look costs half the processes.
     this.box.write(`${clone.git.dir}/objects/info/alternates`, `${this.home.url}/objects\n`);
     return (this.personBoard = openBoard(ctx, clone, this.config, 'operator'));
@@ -75,7 +75,7 @@ export class Rig {
       box.write(`${name}/ralph.yml`, '{}');
     }
     const ctx = box.context({ cwd: name, env: { ...this.env, ...env }, clock });
-    const clone = await HomeClone.open(ctx, ctx.cwd, this.home);
+    const clone = await HomeClone.open(ctx, { dir: ctx.cwd, home: this.home });
     const told = [];
     const setup = {
       ctx,
@@ -91,7 +91,7 @@ export class Rig {
       human: { tell: async (text) => void told.push(text) },
       signal: new AbortController().signal,
     };
-    return new Member(box, setup, await openWorker(setup), told);
+    return new Member(box, setup, openWorker(setup), told);
   }
 }
 

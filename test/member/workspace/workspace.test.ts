@@ -146,7 +146,7 @@ describe('beside its team', () => {
     box.write(`${WORKSPACE}/.git/index.lock`, '');
     box.write(`${WORKSPACE}/.git/hooks/pre-commit`, '#!/bin/sh\nexit 1\n', 0o755);
     box.commit('team', { 'team/m/PROMPT.md': 'Seen' });
-    const clone = await HomeClone.open(ctx, workspace.dir, workspace.home);
+    const clone = await HomeClone.open(ctx, workspace);
     const head = await clone.refresh();
     box.commit('team', { 'team/m/PROMPT.md': 'Too new' });
     await syncWorkspace(ctx, workspace, { clone, head });

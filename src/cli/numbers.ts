@@ -5,3 +5,8 @@ export function wholeNumber(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Write a whole number, such as 20.');
   return Number(text);
 }
+
+export function issueNumber(text: string): number {
+  if (/^#?0*[1-9]\d{0,14}$/.test(text)) return Number(text.replace('#', ''));
+  throw new InvalidArgumentError('Give the number of an issue, such as 12.');
+}
