@@ -1,6 +1,6 @@
 // The JSON Schemas that editors use, derived from the zod schemas that botminter itself reads with.
 import * as z from 'zod';
-import { loopConfigSchema } from '../src/loop/config-schema.js';
+import { loopConfigSchema } from '../src/loop/config/schema.js';
 import { processSchema } from '../src/process/process.js';
 import { memberConfigSchema } from '../src/team/member-config.js';
 import { teamConfigSchema } from '../src/team/team-config.js';

@@ -1,7 +1,7 @@
 import { UserError } from '../support/errors.js';
 import { openPullRequest, type PullRequest } from '../support/github-pulls.js';
 import { GitHub, repositoryAt } from '../support/github.js';
-import { pushRefusalIn } from '../support/push-refusal.js';
+import { pushRefusalIn } from '../support/git/push-refusal.js';
 import { plural } from '../support/text.js';
 import type { TeamChange } from '../team/change/change-team.js';
 import type { Checkout } from '../team/team.js';

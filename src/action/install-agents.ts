@@ -4,7 +4,7 @@ import { getExecOutput } from '@actions/exec';
 import { BACKENDS, type BackendTraits, isBackendName } from '../agents/backend-table.js';
 import { agentEnvironment } from '../agents/environment.js';
 import { probeAgents } from '../loop/backends.js';
-import { checkLoopConfig } from '../loop/config.js';
+import { checkLoopConfig } from '../loop/config/load.js';
 import type { Context, Environment } from '../support/context.js';
 import { messageOf, UserError } from '../support/errors.js';
 import { LOOP_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';

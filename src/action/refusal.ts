@@ -1,7 +1,7 @@
 import { UserError } from '../support/errors.js';
 import { repositoryAt } from '../support/github.js';
-import { HomeError } from '../support/home-clone.js';
-import { pushRefusalIn } from '../support/push-refusal.js';
+import { HomeError } from '../support/git/home-clone.js';
+import { pushRefusalIn } from '../support/git/push-refusal.js';
 import type { Step } from './step.js';
 import { kindOfToken } from './token.js';
 

@@ -5,7 +5,7 @@ import { CHAT_VARIABLE, parseChatId, TOKEN_VARIABLE } from '../human/telegram/bo
 import { onboard } from '../human/telegram/onboard.js';
 import { probeTelegram } from '../human/telegram/probe.js';
 import { sendTestMessage } from '../human/telegram/test-message.js';
-import { loadLoopConfig } from '../loop/config.js';
+import { loadLoopConfig } from '../loop/config/load.js';
 import { workspaceRoot } from '../loop/tools/workspace-root.js';
 import { holderOf } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';

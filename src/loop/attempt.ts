@@ -9,7 +9,7 @@ import { truncate } from '../support/text.js';
 import { silenceLimitMs } from './backends.js';
 import { checksFor, claimsSuccess, runChecks } from './checks.js';
 import { declaresCompletion } from './completion.js';
-import { DEFAULT_HAT_TIMEOUT_SECONDS } from './config-schema.js';
+import { DEFAULT_HAT_TIMEOUT_SECONDS } from './config/schema.js';
 import { type Ending, workspaceGone } from './ending.js';
 import { budgetLeft, pauseAgents } from './holds.js';
 import { readNews } from './intake.js';

@@ -6,7 +6,7 @@ import {
 } from '../agents/backend.js';
 import { BACKEND_NAMES, isBackendName } from '../agents/backend-table.js';
 import type { Context } from '../support/context.js';
-import type { LoopConfig } from './config-schema.js';
+import type { LoopConfig } from './config/schema.js';
 import { RALPH } from './topics.js';
 
 type Caller = Pick<Context, 'cwd' | 'env'>;

@@ -1,5 +1,5 @@
 import { oneLine, truncate } from '../support/text.js';
-import type { ReadEvent } from './event-reader.js';
+import type { ReadEvent } from './events/reader.js';
 import { markSeen, route } from './routing.js';
 import { addNote, type Run } from './run.js';
 import type { LoopEvent } from './supervisor.js';

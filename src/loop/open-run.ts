@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import type { Context } from '../support/context.js';
 import { exists, writeAtomic } from '../support/files.js';
-import { EventLog } from './event-log.js';
+import { EventLog } from './events/log.js';
 import { readNews } from './intake.js';
 import { endOrphansAloud } from './orphans.js';
 import { ProgressWatch } from './progress.js';

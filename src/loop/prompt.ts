@@ -4,7 +4,7 @@ import { readText } from '../support/files.js';
 import { renderTemplate } from '../support/template.js';
 import { oneLine, truncate } from '../support/text.js';
 import { backendFor } from './backends.js';
-import type { Hat, LoopConfig } from './config-schema.js';
+import type { Hat, LoopConfig } from './config/schema.js';
 import { readScratchpad } from './scratchpad.js';
 import type { LoopEvent, PromptPart } from './supervisor.js';
 import { toolParts } from './tools/prompt-parts.js';

@@ -1,7 +1,7 @@
 import type { Channel } from '../human/channel.js';
 import type { Context } from '../support/context.js';
-import type { LoopConfig } from './config-schema.js';
-import type { EventLog } from './event-log.js';
+import type { LoopConfig } from './config/schema.js';
+import type { EventLog } from './events/log.js';
 import type { ProgressWatch } from './progress.js';
 import type { Note, RunState } from './run-state.js';
 import type { Ledger } from './spend.js';

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { normalizeText } from '../support/text.js';
-import type { LoopConfig } from './config-schema.js';
+import type { LoopConfig } from './config/schema.js';
 
 const MAX_BYTES = 16_000;
 

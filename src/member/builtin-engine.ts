@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Channel, Question } from '../human/channel.js';
 import { openChannel } from '../human/open-channel.js';
-import type { LoopConfig } from '../loop/config-schema.js';
+import type { LoopConfig } from '../loop/config/schema.js';
 import { runLoop } from '../loop/run-loop.js';
 import type { CodeHat, LoopEvent, Supervisor } from '../loop/supervisor.js';
 import { hatFor, HUMAN_INTERACT } from '../loop/topics.js';

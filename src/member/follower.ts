@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { LoopConfig } from '../loop/config-schema.js';
-import { loadLoopConfig, type LoadedConfig } from '../loop/config.js';
+import type { LoopConfig } from '../loop/config/schema.js';
+import { loadLoopConfig, type LoadedConfig } from '../loop/config/load.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { LOOP_CONFIG_FILE } from '../support/file-names.js';
-import { HomeClone } from '../support/home-clone.js';
+import { HomeClone } from '../support/git/home-clone.js';
 import { LastSync } from './last-sync.js';
 import { SCANNER_TOPICS } from './scanner.js';
 import { readSettings, type Settings } from './settings.js';

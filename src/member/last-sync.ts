@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { BOARD_DIR } from '../board/files/board-file.js';
 import type { Context } from '../support/context.js';
 import { exists } from '../support/files.js';
-import type { HomeClone } from '../support/home-clone.js';
+import type { HomeClone } from '../support/git/home-clone.js';
 import type { Settings } from './settings.js';
 import { agentGit, statusIfSound } from './work/agent-git.js';
 import { TEAM_REPO } from './workspace/workspace.js';

@@ -1,4 +1,4 @@
-import type { LoopConfig } from '../loop/config-schema.js';
+import type { LoopConfig } from '../loop/config/schema.js';
 import type { Context } from '../support/context.js';
 import { describeFailure } from '../support/errors.js';
 import { redactor } from '../support/secrets.js';

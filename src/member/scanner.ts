@@ -2,7 +2,7 @@ import type { Board } from '../board/board.js';
 import type { Channel } from '../human/channel.js';
 import type { LoopEvent, Supervisor } from '../loop/supervisor.js';
 import type { Context } from '../support/context.js';
-import type { HomeClone } from '../support/home-clone.js';
+import type { HomeClone } from '../support/git/home-clone.js';
 import type { MemberConfig } from '../team/member-config.js';
 import type { TeamConfig } from '../team/team-config.js';
 

@@ -4,7 +4,7 @@ import {
   PROCESS_FILE,
   TEAM_CONFIG_FILE,
 } from '../support/file-names.js';
-import type { HomeClone } from '../support/home-clone.js';
+import type { HomeClone } from '../support/git/home-clone.js';
 import { decodeText } from '../support/text.js';
 import { type MemberConfig, parseMemberConfig } from '../team/member-config.js';
 import { parseTeamConfig, type TeamConfig } from '../team/team-config.js';

@@ -9,7 +9,7 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { userPath } from '../support/files.js';
 import { formatFinding } from '../support/finding.js';
-import { HomeClone } from '../support/home-clone.js';
+import { HomeClone } from '../support/git/home-clone.js';
 import { shellQuote } from '../support/shell.js';
 import { plural } from '../support/text.js';
 import { initTeam } from '../team/init.js';

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { isNode, parseDocument } from 'yaml';
-import type { LoopConfig } from '../loop/config-schema.js';
-import { loadLoopConfig, parseLoopConfig } from '../loop/config.js';
+import type { LoopConfig } from '../loop/config/schema.js';
+import { loadLoopConfig, parseLoopConfig } from '../loop/config/load.js';
 import type { Context } from '../support/context.js';
 import { readText } from '../support/files.js';
 import type { Scenario, ScenarioFile } from './scenario.js';

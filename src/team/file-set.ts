@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, UserError } from '../support/errors.js';
-import { GitObjects } from '../support/git-objects.js';
-import type { Git } from '../support/git.js';
+import { GitObjects } from '../support/git/objects.js';
+import type { Git } from '../support/git/git.js';
 import { decodeText } from '../support/text.js';
 
 const PLAIN = '100644';

@@ -5,10 +5,10 @@ import type { Repo } from '../board/github/repo.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
-import { Git } from '../support/git.js';
+import { Git } from '../support/git/git.js';
 import { GitHub, repositoryAt } from '../support/github.js';
-import type { HomeClone } from '../support/home-clone.js';
-import type { Home } from '../support/home.js';
+import type { HomeClone } from '../support/git/home-clone.js';
+import type { Home } from '../support/git/home.js';
 import { teamRoster } from './roster.js';
 import type { TeamConfig } from './team-config.js';
 

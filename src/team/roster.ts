@@ -2,7 +2,7 @@ import type { Roster } from '../board/files/issue-index.js';
 import { processSchema } from '../process/process.js';
 import { SCANNER } from '../process/step.js';
 import { MEMBER_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
-import type { GitObjects, TreeFile } from '../support/git-objects.js';
+import type { GitObjects, TreeFile } from '../support/git/objects.js';
 import { decodeText } from '../support/text.js';
 import { checkYaml } from '../support/yaml.js';
 import { memberConfigSchema } from './member-config.js';

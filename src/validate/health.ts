@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { LoopConfig } from '../loop/config-schema.js';
+import type { LoopConfig } from '../loop/config/schema.js';
 import { readMemberStates, type SavedState, spentToday } from '../member/shift/saved-state.js';
 import { LEASE_MS, type Shift } from '../member/shift/record.js';
 import { longestHatMs } from '../member/shift/running-member.js';

@@ -2,7 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Context } from '../support/context.js';
 import { exists, findUp } from '../support/files.js';
-import { Git } from '../support/git.js';
+import { Git } from '../support/git/git.js';
 import { PINNED_TOOL, TEAM_TEMPLATE } from '../support/installation.js';
 
 // A team's copies of the tool and its skeletons are not the team's to edit.

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { Git } from '../../src/support/git.js';
+import { Git } from '../../src/support/git/git.js';
 import { Act } from '../helpers/act.js';
 import { handedOver, publish, startGitHub } from '../helpers/hosted.js';
 import { ROOT, Sandbox } from '../helpers/sandbox.js';

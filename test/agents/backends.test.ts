@@ -4,7 +4,7 @@ import { ClaudeStream } from '../../src/agents/claude-stream.js';
 import { agentEnvironment } from '../../src/agents/environment.js';
 import { refusalIn } from '../../src/agents/refusal.js';
 import { backendFor, probeAgents } from '../../src/loop/backends.js';
-import { parseLoopConfig } from '../../src/loop/config.js';
+import { parseLoopConfig } from '../../src/loop/config/load.js';
 import { LoopBench } from '../helpers/loop.js';
 import { Sandbox } from '../helpers/sandbox.js';
 

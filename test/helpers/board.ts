@@ -1,4 +1,4 @@
-import { HomeClone } from '../../src/support/home-clone.js';
+import { HomeClone } from '../../src/support/git/home-clone.js';
 import { openBoard } from '../../src/team/open-board.js';
 import { setupBoard } from '../../src/team/setup-board.js';
 import { openTeam } from '../../src/team/team.js';

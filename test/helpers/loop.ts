@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { stringify } from 'yaml';
-import { parseLoopConfig } from '../../src/loop/config.js';
-import { currentEventsFile } from '../../src/loop/events-file.js';
+import { parseLoopConfig } from '../../src/loop/config/load.js';
+import { currentEventsFile } from '../../src/loop/events/file.js';
 import { runLoop } from '../../src/loop/run-loop.js';
 import { parseJson } from '../../src/support/json-file.js';
 import { Sandbox } from './sandbox.js';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import * as z from 'zod';
-import { checkLoopConfig, INACTIVE_KEYS, parseLoopConfig } from '../../src/loop/config.js';
-import { loopConfigSchema } from '../../src/loop/config-schema.js';
+import { checkLoopConfig, INACTIVE_KEYS, parseLoopConfig } from '../../src/loop/config/load.js';
+import { loopConfigSchema } from '../../src/loop/config/schema.js';
 import { ROOT, Sandbox } from '../helpers/sandbox.js';
 
 const box = new Sandbox();

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { appendFileSync } from 'node:fs';
-import { cursorAtEnd, FILE_START, READ_LIMITS, readEvents } from '../../src/loop/event-reader.js';
-import { appendEvent, MAX_EVENT_BYTES } from '../../src/loop/events-file.js';
+import { cursorAtEnd, FILE_START, READ_LIMITS, readEvents } from '../../src/loop/events/reader.js';
+import { appendEvent, MAX_EVENT_BYTES } from '../../src/loop/events/file.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
 const box = new Sandbox();

@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { settleMember } from '../../src/member/shift/settle.js';
 import { Duty } from '../../src/member/shift/duty.js';
 import { readRecord } from '../../src/member/workspace/workspace.js';
-import { HomeClone } from '../../src/support/home-clone.js';
+import { HomeClone } from '../../src/support/git/home-clone.js';
 import { checkPollLogFile } from '../../src/validate/poll-log/check-file.js';
 import {
   ASSISTANT,

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { checkLoopConfig } from '../../src/loop/config.js';
+import { checkLoopConfig } from '../../src/loop/config/load.js';
 import { processDiagram } from '../../src/process/diagram.js';
 import { lintProcess } from '../../src/process/lint.js';
 import { CHECK_FAILED, parseProcess } from '../../src/process/process.js';

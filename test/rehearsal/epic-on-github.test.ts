@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { play } from '../../src/rehearsal/team/play.js';
 import { teamScenarioSchema } from '../../src/rehearsal/team/scenario.js';
 import { setStage } from '../../src/rehearsal/team/stage.js';
-import { HomeClone } from '../../src/support/home-clone.js';
+import { HomeClone } from '../../src/support/git/home-clone.js';
 import { parseYaml } from '../../src/support/yaml.js';
 import { openBoard } from '../../src/team/open-board.js';
 import { setupBoard } from '../../src/team/setup-board.js';

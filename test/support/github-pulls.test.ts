@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { findPullRequest, openPullRequest } from '../../src/support/github-pulls.js';
 import { GitHub } from '../../src/support/github.js';
-import { Git } from '../../src/support/git.js';
-import { pushRefusalIn } from '../../src/support/push-refusal.js';
+import { Git } from '../../src/support/git/git.js';
+import { pushRefusalIn } from '../../src/support/git/push-refusal.js';
 import { gitOverHttp } from '../fakes/github/git-http.js';
 import { pulls } from '../fakes/github/pulls.js';
 import { FakeGitHub } from '../fakes/github/server.js';

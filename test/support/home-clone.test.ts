@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { Git } from '../../src/support/git.js';
-import { HomeClone } from '../../src/support/home-clone.js';
+import { Git } from '../../src/support/git/git.js';
+import { HomeClone } from '../../src/support/git/home-clone.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
 async function homeWithClones(isRemote, count, scheme = '') {

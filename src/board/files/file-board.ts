@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { type Clock, utcStamp } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
-import type { NewCommit } from '../../support/git-objects.js';
-import type { HomeClone } from '../../support/home-clone.js';
+import type { NewCommit } from '../../support/git/objects.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
 import { decodeText, oneLine, truncate } from '../../support/text.js';
 import {
   type Board,

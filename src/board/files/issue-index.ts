@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { GitObjects, TreeFile } from '../../support/git-objects.js';
+import type { GitObjects, TreeFile } from '../../support/git/objects.js';
 import { decodeText, oneLine } from '../../support/text.js';
 import type { Snapshot } from '../board.js';
 import { MAX_BOARD_FILE_BYTES } from '../limits.js';

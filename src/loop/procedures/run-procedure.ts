@@ -15,7 +15,7 @@ import { LOOP_CONFIG_FILE } from '../../support/file-names.js';
 import { exists, writeAtomic } from '../../support/files.js';
 import { renderTemplate } from '../../support/template.js';
 import { backendFor } from '../backends.js';
-import { loadLoopConfig } from '../config.js';
+import { loadLoopConfig } from '../config/load.js';
 import { RALPH } from '../topics.js';
 import { type Addendum, procedurePrompt } from './procedure-prompt.js';
 

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { messageOf, UsageError } from '../../support/errors.js';
-import { appendEvent, currentEventsFile } from '../events-file.js';
+import { appendEvent, currentEventsFile } from '../events/file.js';
 import { EVENTS_MARKER } from '../state-files.js';
 import { workspaceRoot } from './workspace-root.js';
 

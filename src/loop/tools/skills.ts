@@ -7,7 +7,7 @@ import { UserError } from '../../support/errors.js';
 import { readText, unlessMissing } from '../../support/files.js';
 import { oneLine } from '../../support/text.js';
 import { parseYaml } from '../../support/yaml.js';
-import type { LoopConfig } from '../config-schema.js';
+import type { LoopConfig } from '../config/schema.js';
 
 const DEFAULT_DIR = '.claude/skills';
 const FRONT_MATTER = /^\s*---[ \t]*(\n[^]*?)?\n---[ \t]*(?:\n|$)/;

@@ -5,7 +5,7 @@ import { LOOP_CONFIG_FILE } from '../../support/file-names.js';
 import { readText } from '../../support/files.js';
 import { oneLine } from '../../support/text.js';
 import { parseYaml } from '../../support/yaml.js';
-import { loopConfigSchema } from '../config-schema.js';
+import { loopConfigSchema } from '../config/schema.js';
 import { findSkills, type Skill } from './skills.js';
 
 // A fault elsewhere in the config must not keep an agent from its skills.

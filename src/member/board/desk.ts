@@ -3,7 +3,7 @@ import { parseProcess, type Process } from '../../process/process.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
-import { HomeClone } from '../../support/home-clone.js';
+import { HomeClone } from '../../support/git/home-clone.js';
 import { openBoard } from '../../team/open-board.js';
 import { parseTeamConfig, type TeamConfig } from '../../team/team-config.js';
 import { openTeam, type Team } from '../../team/team.js';

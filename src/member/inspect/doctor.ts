@@ -1,5 +1,5 @@
 import type { Context } from '../../support/context.js';
-import { Git } from '../../support/git.js';
+import { Git } from '../../support/git/git.js';
 import { listMembers, type Team } from '../../team/team.js';
 import { openTeamNearby } from '../open-team.js';
 import { check, type Check, failed, ok, type Verdict } from './check.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { probeTelegram } from '../../human/telegram/probe.js';
 import { probeAgents } from '../../loop/backends.js';
-import type { LoopConfig } from '../../loop/config-schema.js';
+import type { LoopConfig } from '../../loop/config/schema.js';
 import { holderOf } from '../../loop/workspace-lock.js';
 import type { Context } from '../../support/context.js';
 import { MEMBER_CONFIG_FILE, PROCESS_FILE } from '../../support/file-names.js';

@@ -5,7 +5,7 @@ import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
-import { HomeClone } from '../../support/home-clone.js';
+import { HomeClone } from '../../support/git/home-clone.js';
 import { openBoard } from '../../team/open-board.js';
 import { parseTeamConfig } from '../../team/team-config.js';
 import { openTeamNearby } from '../open-team.js';
@@ -13,7 +13,7 @@ import { lastStampIn } from '../poll-log.js';
 import { readMemberStates, type SavedState, spentToday } from '../shift/saved-state.js';
 import { membersAt, readSettings } from '../settings.js';
 import { type Hand, unstaffedWork } from './unstaffed.js';
-import { type ClaimRecord, readClaims } from '../work/claim-record.js';
+import { type ClaimRecord, readClaims } from '../work/claims/claim-record.js';
 import { Planner } from '../work/planner.js';
 
 export interface MemberStatus {

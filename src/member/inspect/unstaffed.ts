@@ -4,7 +4,7 @@ import type { Job } from '../../process/next.js';
 import { mayTake, plan } from '../../process/plan.js';
 import type { View } from '../../process/view.js';
 import { LOOP_CONFIG_FILE } from '../../support/file-names.js';
-import type { HomeClone } from '../../support/home-clone.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
 import { decodeText } from '../../support/text.js';
 import { checkYaml } from '../../support/yaml.js';
 

@@ -1,5 +1,5 @@
 import { backpressureOf } from '../../loop/checks.js';
-import type { Hat, LoopConfig } from '../../loop/config-schema.js';
+import type { Hat, LoopConfig } from '../../loop/config/schema.js';
 import type { PromptPart } from '../../loop/supervisor.js';
 import { hatFor, HUMAN_INTERACT, RALPH, TASK_RESUME, TASK_START } from '../../loop/topics.js';
 import { renderPrompt } from '../../loop/prompt.js';

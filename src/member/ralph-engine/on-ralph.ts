@@ -3,7 +3,7 @@ import { Poller } from '../poller.js';
 import { concludeAfterRalph } from './relay.js';
 import { superviseRalph } from './supervise.js';
 import type { RunningMember } from '../shift/running-member.js';
-import { keepClaims } from '../work/keep-claims.js';
+import { keepClaims } from '../work/claims/keep-claims.js';
 
 /** Keeps a member on ralph-orchestrator until it ends or its config changes. */
 export async function runOnRalph(ctx: Context, running: RunningMember): Promise<void> {

@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import which from 'which';
 import { agentEnvironment, withheldIn } from '../../agents/environment.js';
 import { LAST_WORDS } from '../../agents/refusal.js';
-import type { LoopConfig } from '../../loop/config-schema.js';
+import type { LoopConfig } from '../../loop/config/schema.js';
 import { trackerFor } from '../../loop/orphans.js';
 import { writeShims } from '../../loop/tools/shims.js';
 import type { Context, Environment } from '../../support/context.js';

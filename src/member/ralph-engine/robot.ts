@@ -9,7 +9,7 @@ import {
   NO_CHAT,
   TOKEN_VARIABLE,
 } from '../../human/telegram/bot.js';
-import type { LoopConfig } from '../../loop/config-schema.js';
+import type { LoopConfig } from '../../loop/config/schema.js';
 import { HUMAN_INTERACT } from '../../loop/topics.js';
 import { emitEvent } from '../../loop/tools/emit.js';
 import type { Context } from '../../support/context.js';

@@ -6,7 +6,7 @@ import { systemClock, utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { describeFailure } from '../../support/errors.js';
 import { writeAtomic } from '../../support/files.js';
-import type { HomeClone } from '../../support/home-clone.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
 import { pushWorkspace } from '../workspace/history.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { holderName, Lease, rivalIn } from './lease.js';

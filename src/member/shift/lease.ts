@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import type { Context } from '../../support/context.js';
 import { formatDuration } from '../../support/duration.js';
 import { shortHash } from '../../support/hash.js';
-import { HomeClone } from '../../support/home-clone.js';
+import { HomeClone } from '../../support/git/home-clone.js';
 import { oneLine } from '../../support/text.js';
 import type { Workspace } from '../workspace/workspace.js';
 import { LEASE_MS, leasedShift, readLocalRecord, type ShiftRecord } from './record.js';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from '../../loop/config-schema.js';
+import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from '../../loop/config/schema.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
 import type { Follower } from '../follower.js';

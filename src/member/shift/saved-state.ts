@@ -7,7 +7,7 @@ import { holderOf } from '../../loop/workspace-lock.js';
 import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { unlessMissing } from '../../support/files.js';
-import { HomeClone } from '../../support/home-clone.js';
+import { HomeClone } from '../../support/git/home-clone.js';
 import { parseJson } from '../../support/json-file.js';
 import { listMembers, type Team } from '../../team/team.js';
 import { POLL_LOG, recentPollLog } from '../poll-log.js';

@@ -1,7 +1,7 @@
 import { endOrphans } from '../../loop/orphans.js';
 import { holderOf, holdWorkspace } from '../../loop/workspace-lock.js';
 import type { Context } from '../../support/context.js';
-import { HomeClone } from '../../support/home-clone.js';
+import { HomeClone } from '../../support/git/home-clone.js';
 import { Follower } from '../follower.js';
 import { Poller } from '../poller.js';
 import { Duty } from './duty.js';

@@ -4,7 +4,7 @@ import { CHANNEL_STATE_FILE } from '../../human/state.js';
 import { CARRIED_FILES } from '../../loop/state-files.js';
 import type { Context } from '../../support/context.js';
 import { unlessMissing, writeAtomic } from '../../support/files.js';
-import type { HomeClone } from '../../support/home-clone.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
 import { redactor } from '../../support/secrets.js';
 import { POLL_LOG, recentPollLog } from '../poll-log.js';
 import { LAST_REPORT_FILE } from '../watcher.js';

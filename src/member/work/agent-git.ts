@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { exists } from '../../support/files.js';
-import { type GitStatus, gitStatus } from '../../support/git-status.js';
-import { type Git, GitError } from '../../support/git.js';
+import { type GitStatus, gitStatus } from '../../support/git/status.js';
+import { type Git, GitError } from '../../support/git/git.js';
 import { workspaceGit } from '../workspace/workspace.js';
 
 /**

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import type { EventsCursor } from '../../loop/event-reader.js';
+import type { EventsCursor } from '../../loop/events/reader.js';
 import type { Attempt } from '../../process/conclude.js';
 import type { Job } from '../../process/next.js';
-import type { HomeClone } from '../../support/home-clone.js';
-import { claimRecordSchema } from './claim-record.js';
-import type { Footing } from './codebase.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
+import { claimRecordSchema } from './claims/claim-record.js';
+import type { Footing } from './code/codebase.js';
 import { StateFile, statePath } from './state-file.js';
 
 const assignmentSchema = z.object({

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { checkedResult, checksFor } from '../../loop/checks.js';
-import { cursorAtEnd, readEvents } from '../../loop/event-reader.js';
-import { currentEventsFile } from '../../loop/events-file.js';
+import { cursorAtEnd, readEvents } from '../../loop/events/reader.js';
+import { currentEventsFile } from '../../loop/events/file.js';
 import type { HatResult } from '../../loop/supervisor.js';
 import type { Attempt } from '../../process/conclude.js';
 import type { Job } from '../../process/next.js';
@@ -12,7 +12,7 @@ import { oneLine, truncate } from '../../support/text.js';
 import { loadMemberLoop } from '../follower.js';
 import type { ScannerSetup } from '../scanner.js';
 import type { Assignment } from './assignment.js';
-import type { Codebase } from './codebase.js';
+import type { Codebase } from './code/codebase.js';
 import { REPORT_FILE } from './issue-prompt.js';
 import { TeamCheckout } from './team-files.js';
 

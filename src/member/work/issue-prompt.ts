@@ -11,9 +11,9 @@ import { renderTemplate } from '../../support/template.js';
 import { knowledgeParts } from '../knowledge.js';
 import type { ScannerSetup } from '../scanner.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
-import { codeFolder } from './codebase.js';
+import { codeFolder } from './code/codebase.js';
 import { Planner, type PlannerSetup } from './planner.js';
-import { issueBranch } from './project-repo.js';
+import { issueBranch } from './code/project-repo.js';
 
 /** Where a hat writes its comment, relative to the workspace. */
 export const REPORT_FILE = '.ralph/report.md';

@@ -7,11 +7,11 @@ import type { View } from '../../process/view.js';
 import type { ScannerSetup } from '../scanner.js';
 import { type Assignment, assignmentFile } from './assignment.js';
 import { attemptOf, CUT_OFF, markStart, resultLeftBehind } from './hat-ending.js';
-import { HeldClaim } from './held-claim.js';
+import { HeldClaim } from './claims/held-claim.js';
 import { isDispatch, issueParts, REPORT_FILE } from './issue-prompt.js';
 import { applyOutcome } from './outcomes.js';
 import type { Planner } from './planner.js';
-import type { Projects } from './projects.js';
+import type { Projects } from './code/projects.js';
 import type { StateFile } from './state-file.js';
 import { TeamCheckout } from './team-files.js';
 

@@ -1,6 +1,6 @@
 import { isAsExpected } from '../../board/change.js';
 import type { ScannerSetup } from '../scanner.js';
-import type { Outcome } from './claim-record.js';
+import type { Outcome } from './claims/claim-record.js';
 import { publish } from './publish.js';
 
 /**

@@ -1,5 +1,5 @@
-import { isAncestor } from '../../support/git-status.js';
-import type { HomeClone } from '../../support/home-clone.js';
+import { isAncestor } from '../../support/git/status.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
 
 /** Content in base64 by path; null for a deleted file. */
 export type TeamFiles = Record<string, string | null>;

@@ -4,10 +4,10 @@ import { repositoryAt } from '../../support/github.js';
 import { shortHash } from '../../support/hash.js';
 import { githubServer } from '../../support/secrets.js';
 import type { ScannerSetup } from '../scanner.js';
-import type { Codebase } from './codebase.js';
+import type { Codebase } from './code/codebase.js';
 import type { Sight } from './planner.js';
-import { type Branches, issueBranch } from './project-repo.js';
-import type { Projects } from './projects.js';
+import { type Branches, issueBranch } from './code/project-repo.js';
+import type { Projects } from './code/projects.js';
 
 /** How often a member looks at a project for an issue that only waits. */
 export const RECHECK_MS = 5 * 60_000;

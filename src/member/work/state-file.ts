@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type * as z from 'zod';
 import { writeAtomic } from '../../support/files.js';
-import type { HomeClone } from '../../support/home-clone.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
 import { readJson } from '../../support/json-file.js';
 
 /** A path in the scanner's own folder, which lies beside its clone and outside any working tree. */

@@ -2,7 +2,7 @@ import { lstat, readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { exists, MAX_TEXT_BYTES, unlessMissing } from '../../support/files.js';
-import type { Git } from '../../support/git.js';
+import type { Git } from '../../support/git/git.js';
 import { SET_ASIDE } from '../workspace/set-aside.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
 import { agentGit, statusIfSound } from './agent-git.js';

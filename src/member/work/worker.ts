@@ -2,11 +2,11 @@ import type { HatResult, LoopEvent } from '../../loop/supervisor.js';
 import { UserError } from '../../support/errors.js';
 import { own } from '../../support/own.js';
 import type { Scanner, ScannerSetup } from '../scanner.js';
-import { Claims } from './claims.js';
+import { Claims } from './claims/claims.js';
 import { Jobs } from './jobs.js';
-import { Merger } from './merger.js';
+import { Merger } from './code/merger.js';
 import { Planner } from './planner.js';
-import { Projects } from './projects.js';
+import { Projects } from './code/projects.js';
 import { Revisions } from './revisions.js';
 import { Scan } from './scan.js';
 

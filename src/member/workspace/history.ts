@@ -1,9 +1,9 @@
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { fetchBranch } from '../../support/fetch-branch.js';
-import { gitStatus, isAncestor } from '../../support/git-status.js';
-import type { Git } from '../../support/git.js';
-import { HomeError } from '../../support/home-clone.js';
+import { fetchBranch } from '../../support/git/fetch-branch.js';
+import { gitStatus, isAncestor } from '../../support/git/status.js';
+import type { Git } from '../../support/git/git.js';
+import { HomeError } from '../../support/git/home-clone.js';
 import { isUnfitCommit, unfitToCommit } from './unfit.js';
 import {
   takeTurnIn,

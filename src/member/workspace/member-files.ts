@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import type { Git } from '../../support/git.js';
+import type { Git } from '../../support/git/git.js';
 import { oneLine } from '../../support/text.js';
 import {
   below,

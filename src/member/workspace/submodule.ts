@@ -3,10 +3,10 @@ import { dirname, isAbsolute, join, relative } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { exists, unlessMissing } from '../../support/files.js';
-import { type GitResult } from '../../support/git-process.js';
-import { gitStatus, isAncestor } from '../../support/git-status.js';
-import type { Git } from '../../support/git.js';
-import { HomeError } from '../../support/home-clone.js';
+import { type GitResult } from '../../support/git/spawn.js';
+import { gitStatus, isAncestor } from '../../support/git/status.js';
+import type { Git } from '../../support/git/git.js';
+import { HomeError } from '../../support/git/home-clone.js';
 import type { SetAside } from './set-aside.js';
 import { PRIVATE_DIR, TEAM_REPO, type Workspace, workspaceGit } from './workspace.js';
 

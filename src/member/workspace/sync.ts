@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
-import { fetchBranch } from '../../support/fetch-branch.js';
-import type { Git } from '../../support/git.js';
-import { type HomeClone, HomeError } from '../../support/home-clone.js';
+import { fetchBranch } from '../../support/git/fetch-branch.js';
+import type { Git } from '../../support/git/git.js';
+import { type HomeClone, HomeError } from '../../support/git/home-clone.js';
 import { commitWorkspace, type WorkspaceCommit } from './history.js';
 import { filesToSurface } from './member-files.js';
 import { SetAside } from './set-aside.js';

@@ -2,8 +2,8 @@ import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { unlessMissing } from '../../support/files.js';
-import { GitObjects } from '../../support/git-objects.js';
-import type { Git } from '../../support/git.js';
+import { GitObjects } from '../../support/git/objects.js';
+import type { Git } from '../../support/git/git.js';
 import { redactor } from '../../support/secrets.js';
 import { oneLine } from '../../support/text.js';
 

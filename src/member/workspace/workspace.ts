@@ -2,8 +2,8 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { findUp, unlessMissing } from '../../support/files.js';
-import { Git } from '../../support/git.js';
-import type { Home } from '../../support/home.js';
+import { Git } from '../../support/git/git.js';
+import type { Home } from '../../support/git/home.js';
 import { parseJson } from '../../support/json-file.js';
 import { withLock } from '../../support/lock.js';
 

@@ -1,6 +1,6 @@
 import type { Board } from '../../board/board.js';
-import { GitObjects } from '../../support/git-objects.js';
-import type { Git } from '../../support/git.js';
+import { GitObjects } from '../../support/git/objects.js';
+import type { Git } from '../../support/git/git.js';
 import { compare, comparePrompts, compareText, type Mismatch } from '../outcome.js';
 import type { AgentCall } from '../scripted-agent.js';
 import type { TeamScenario } from './scenario.js';

@@ -5,7 +5,7 @@ import { launchMember } from '../../member/launch.js';
 import { Planner } from '../../member/work/planner.js';
 import { mayTake, plan } from '../../process/plan.js';
 import { UserError } from '../../support/errors.js';
-import { HomeClone } from '../../support/home-clone.js';
+import { HomeClone } from '../../support/git/home-clone.js';
 import { withAnySignal } from '../../support/signals.js';
 import { openBoard } from '../../team/open-board.js';
 import { compare, type Mismatch, type Outcome } from '../outcome.js';

@@ -2,8 +2,8 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { BOARD_DIR } from '../../board/files/board-file.js';
-import type { LoopConfig } from '../../loop/config-schema.js';
-import { loadLoopConfig } from '../../loop/config.js';
+import type { LoopConfig } from '../../loop/config/schema.js';
+import { loadLoopConfig } from '../../loop/config/load.js';
 import { parseProcess } from '../../process/process.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
@@ -14,7 +14,7 @@ import {
   TEAM_CONFIG_FILE,
 } from '../../support/file-names.js';
 import { readText } from '../../support/files.js';
-import { Git } from '../../support/git.js';
+import { Git } from '../../support/git/git.js';
 import { NAME } from '../../support/names.js';
 import { changeTeam } from '../../team/change/change-team.js';
 import { type FileSet, isWithin, readEntry, textFile } from '../../team/file-set.js';

@@ -1,6 +1,6 @@
 import { UserError } from '../../support/errors.js';
-import { type GitStatus, isAncestor } from '../../support/git-status.js';
-import type { Git } from '../../support/git.js';
+import { type GitStatus, isAncestor } from '../../support/git/status.js';
+import type { Git } from '../../support/git/git.js';
 import { moveCheckout, refuseDirty } from './checkout.js';
 
 /**

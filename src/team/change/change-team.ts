@@ -1,11 +1,11 @@
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { fetchBranch } from '../../support/fetch-branch.js';
-import { GitObjects } from '../../support/git-objects.js';
-import { gitStatus, type GitStatus, isAncestor } from '../../support/git-status.js';
-import { HomeError } from '../../support/home-clone.js';
-import { takeTurnAt } from '../../support/home.js';
-import { pushInRace } from '../../support/push-race.js';
+import { fetchBranch } from '../../support/git/fetch-branch.js';
+import { GitObjects } from '../../support/git/objects.js';
+import { gitStatus, type GitStatus, isAncestor } from '../../support/git/status.js';
+import { HomeError } from '../../support/git/home-clone.js';
+import { takeTurnAt } from '../../support/git/home.js';
+import { pushInRace } from '../../support/git/push-race.js';
 import { type FileEntry, type FileSet, readCommit } from '../file-set.js';
 import type { Checkout } from '../team.js';
 import { catchUp } from './catch-up.js';

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { removeEmptyFolders } from '../../support/build-folder.js';
 import { UserError } from '../../support/errors.js';
 import { unlessMissing } from '../../support/files.js';
-import { gitDirOf } from '../../support/git-repos.js';
-import { gitStatus } from '../../support/git-status.js';
-import type { Git } from '../../support/git.js';
+import { gitDirOf } from '../../support/git/repos.js';
+import { gitStatus } from '../../support/git/status.js';
+import type { Git } from '../../support/git/git.js';
 import { oneLine } from '../../support/text.js';
 import { isSameFile, isWithin, readCommit, readEntry } from '../file-set.js';
 

@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { UserError } from '../../support/errors.js';
-import type { Git } from '../../support/git.js';
+import type { Git } from '../../support/git/git.js';
 import { type FileEntry, type FileSet, isSameFile, LINK, overlay } from '../file-set.js';
 
 const MOST_CONFLICTS_COUNTED = 127;

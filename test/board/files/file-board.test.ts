@@ -1,5 +1,5 @@
 import { beforeAll, expect, jest, test } from '@jest/globals';
-import { HomeClone } from '../../../src/support/home-clone.js';
+import { HomeClone } from '../../../src/support/git/home-clone.js';
 import { openBoard } from '../../../src/team/open-board.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { changeTo } from '../changes.js';

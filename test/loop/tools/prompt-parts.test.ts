@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { parseLoopConfig } from '../../../src/loop/config.js';
+import { parseLoopConfig } from '../../../src/loop/config/load.js';
 import { Memories } from '../../../src/loop/tools/memories.js';
 import { toolParts } from '../../../src/loop/tools/prompt-parts.js';
 import { Tasks } from '../../../src/loop/tools/tasks.js';

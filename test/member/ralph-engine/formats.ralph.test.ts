@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { parseDocument, stringify, visit } from 'yaml';
-import { loadLoopConfig, parseLoopConfig } from '../../../src/loop/config.js';
+import { loadLoopConfig, parseLoopConfig } from '../../../src/loop/config/load.js';
 import { deriveConfig } from '../../../src/member/ralph-engine/derived-config.js';
 import { runRalph } from '../../helpers/ralph.js';
 import { ROOT, Sandbox } from '../../helpers/sandbox.js';

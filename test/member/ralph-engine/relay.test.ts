@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { parseLoopConfig } from '../../../src/loop/config.js';
-import { appendEvent } from '../../../src/loop/events-file.js';
+import { parseLoopConfig } from '../../../src/loop/config/load.js';
+import { appendEvent } from '../../../src/loop/events/file.js';
 import { concludeAfterRalph, scanForRalph } from '../../../src/member/ralph-engine/relay.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import { openWorker } from '../../../src/member/work/worker.js';
-import { HomeClone } from '../../../src/support/home-clone.js';
+import { HomeClone } from '../../../src/support/git/home-clone.js';
 import { openBoard } from '../../../src/team/open-board.js';
 import { parseTeamConfig } from '../../../src/team/team-config.js';
 import { Sandbox } from '../../helpers/sandbox.js';

@@ -5,7 +5,7 @@ import { createWorkspace, ensureWorkspace } from '../../../src/member/workspace/
 import { pushWorkspace } from '../../../src/member/workspace/history.js';
 import { syncWorkspace } from '../../../src/member/workspace/sync.js';
 import { findWorkspace } from '../../../src/member/workspace/workspace.js';
-import { HomeClone } from '../../../src/support/home-clone.js';
+import { HomeClone } from '../../../src/support/git/home-clone.js';
 import { addMember } from '../../../src/team/members.js';
 import { openCheckout, openTeam, openTeamCheckout } from '../../../src/team/team.js';
 import { Sandbox } from '../../helpers/sandbox.js';

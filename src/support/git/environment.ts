@@ -1,0 +1,54 @@
+import type { Environment } from '../context.js';
+import { basicCredential, githubServer, PROJECT_TOKEN_VARIABLE } from '../secrets.js';
+
+/** A user's settings must not change the bytes that we commit, or the output that we parse. */
+const SETTINGS = {
+  'core.autocrlf': 'false',
+  'core.safecrlf': 'false',
+  'core.quotePath': 'false',
+  'color.ui': 'false',
+  'maintenance.auto': 'false',
+  'protocol.file.allow': 'always',
+  'http.lowSpeedLimit': '1',
+  'http.lowSpeedTime': '60',
+};
+
+// A git hook that calls us sets the first group; they would point git at the wrong repo.
+const WITHHELD = new RegExp(
+  '^(GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY|CONFIG_PARAMETERS)' +
+    `|INPUT_.*|ACTIONS_.*|GH_TOKEN|GITHUB_TOKEN|RALPH_TELEGRAM_.*|${PROJECT_TOKEN_VARIABLE})$`,
+);
+
+/** The environment of one git call. Settings and the token travel here, never in argv or a file. */
+export function gitEnvironment(
+  env: Environment,
+  config: Record<string, string>,
+  token: string | undefined,
+): Record<string, string> {
+  const settings = Object.entries({ ...SETTINGS, ...config });
+  if (token) {
+    const header = `http.${githubServer(env)}/.extraheader`;
+    settings.push(
+      // The empty value drops the header of actions/checkout; GitHub refuses two.
+      [header, ''],
+      [header, `AUTHORIZATION: basic ${basicCredential(token)}`],
+      ['core.hooksPath', '/dev/null'],
+      ['core.fsmonitor', 'false'],
+    );
+  }
+  const result: Record<string, string> = {};
+  for (const [name, value] of Object.entries(env)) {
+    if (value !== undefined && !WITHHELD.test(name)) result[name] = value;
+  }
+  const inherited = Number(env.GIT_CONFIG_COUNT ?? 0) || 0;
+  settings.forEach(([key, value], index) => {
+    result[`GIT_CONFIG_KEY_${inherited + index}`] = key;
+    result[`GIT_CONFIG_VALUE_${inherited + index}`] = value;
+  });
+  return {
+    ...result,
+    GIT_CONFIG_COUNT: String(inherited + settings.length),
+    GIT_TERMINAL_PROMPT: '0',
+    LC_ALL: 'C',
+  };
+}

@@ -1,0 +1,128 @@
+import { rm, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { systemClock } from '../clock.js';
+import type { Context } from '../context.js';
+import { UserError } from '../errors.js';
+import { exists, unlessMissing } from '../files.js';
+import { gitEnvironment } from './environment.js';
+import { type CallOptions, type GitResult, spawnGit } from './spawn.js';
+import { githubToken, redactor } from '../secrets.js';
+import { oneLine, truncate } from '../text.js';
+
+export interface GitOptions {
+  /** The token for the GitHub server, where it is not the environment's. */
+  token?: string | undefined;
+  /** Settings for every call. */
+  config?: Record<string, string>;
+  /** No person works in this repo, so a lock that stays is a killed git's and may be removed. */
+  clearsStaleLocks?: boolean;
+}
+
+export class GitError extends UserError {
+  constructor(
+    message: string,
+    readonly result: GitResult,
+  ) {
+    super(message);
+  }
+}
+
+/** A fetch that brings what it names and leaves no other trace. */
+export const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head'];
+
+const NETWORK_COMMANDS = ['clone', 'fetch', 'ls-remote', 'pull', 'push', 'submodule'];
+const AUTHORING_COMMANDS = ['commit', 'commit-tree', 'merge', 'pull', 'rebase', 'stash', 'var'];
+const FALLBACK_IDENTITY = { 'user.name': 'botminter', 'user.email': 'botminter@localhost' };
+const STALE_LOCK_MS = 3000;
+const MAX_LOCK_WAITS = 20;
+
+/** The one way to run git: argument arrays, no shell, no prompts. */
+export class Git {
+  private identity: Promise<Record<string, string>> | undefined;
+
+  constructor(
+    private readonly ctx: Pick<Context, 'env'>,
+    readonly dir: string,
+    private readonly options: GitOptions = {},
+  ) {}
+
+  /** The output of a command that must succeed. */
+  async run(args: string[], call: CallOptions = {}): Promise<string> {
+    return (await this.succeed(args, call)).stdout;
+  }
+
+  /** The same, as bytes. */
+  async bytes(args: string[], call: CallOptions = {}): Promise<Buffer> {
+    return (await this.succeed(args, call)).bytes;
+  }
+
+  /** For a command whose failure is an answer. */
+  async attempt(args: string[], call: CallOptions = {}): Promise<GitResult> {
+    for (let waits = 0; ; waits++) {
+      const result = await this.spawn(args, call);
+      const lock = result.ok || waits === MAX_LOCK_WAITS ? undefined : lockInTheWay(result);
+      if (lock === undefined || !(await this.outwait(resolve(this.dir, lock)))) return result;
+    }
+  }
+
+  /** Why a command failed, in one line without secrets. */
+  explain(result: GitResult): string {
+    const lock = lockInTheWay(result);
+    if (lock) return `${lock} is in the way. If no git is running there, delete it and try again.`;
+    if (result.stderr.includes('No space left on device')) {
+      return 'No space left on device. Free some disk space and run the command again.';
+    }
+    const lines = (result.stderr || result.stdout).split('\n').filter((l) => !/^hint:/.test(l));
+    return truncate(redactor(this.ctx.env)(oneLine(lines.join(' '))), 600);
+  }
+
+  private async succeed(args: string[], call: CallOptions): Promise<GitResult> {
+    const result = await this.attempt(args, call);
+    if (result.ok) return result;
+    throw new GitError(
+      `git ${args[0] ?? ''} failed in ${this.dir}: ${this.explain(result)}`,
+      result,
+    );
+  }
+
+  /** Gives a lock's holder a moment to finish. True once the lock is gone. */
+  private async outwait(lock: string): Promise<boolean> {
+    const since = performance.now();
+    const first = await unlessMissing(stat(lock));
+    while (performance.now() - since < STALE_LOCK_MS) {
+      await systemClock.sleep(25);
+      const current = await unlessMissing(stat(lock));
+      if (!current || current.mtimeMs !== first?.mtimeMs) return true;
+    }
+    if (!this.options.clearsStaleLocks) return false;
+    await rm(lock, { force: true });
+    return true;
+  }
+
+  private async missingIdentity(): Promise<Record<string, string>> {
+    const { stdout } = await this.spawn(['config', '--get-regexp', '^user\\.(name|email)$'], {});
+    const known = stdout.split('\n').map((line) => /^(\S+) \S/.exec(line)?.[1]);
+    return Object.fromEntries(
+      Object.entries(FALLBACK_IDENTITY).filter(([key]) => !known.includes(key)),
+    );
+  }
+
+  private async spawn(args: string[], call: CallOptions): Promise<GitResult> {
+    const [command = ''] = args;
+    const identity = AUTHORING_COMMANDS.includes(command)
+      ? await (this.identity ??= this.missingIdentity())
+      : {};
+    const token = NETWORK_COMMANDS.includes(command)
+      ? (this.options.token ?? githubToken(this.ctx.env))
+      : undefined;
+    const config = { ...identity, ...this.options.config };
+    const env = { ...gitEnvironment(this.ctx.env, config, token), ...call.env };
+    if (!(await exists(this.dir))) throw new UserError(`${this.dir} is gone. Put it back.`);
+    return spawnGit(this.dir, args, env, call);
+  }
+}
+
+/** A lock in the repo that we ran in. One at the remote's end is not ours to touch. */
+function lockInTheWay({ stderr }: GitResult): string | undefined {
+  return /^(?!remote:).*Unable to create '(.+\.lock)': File exists/m.exec(stderr)?.[1];
+}

@@ -1,0 +1,164 @@
+import { access, constants, readFile } from 'node:fs/promises';
+import { isAbsolute, join } from 'node:path';
+import { systemClock, utcStamp } from '../clock.js';
+import type { Context } from '../context.js';
+import { UserError } from '../errors.js';
+import { GitObjects, type NewCommit } from './objects.js';
+import { type GitResult } from './spawn.js';
+import { bareGit, ensureBare, gitDirOf } from './repos.js';
+import { FETCH, Git } from './git.js';
+import { type Home, takeTurnAt } from './home.js';
+import { withLock } from '../lock.js';
+import { pushInRace } from './push-race.js';
+import { redactor } from '../secrets.js';
+
+/** The home could not be reached, or would not take a push. Trying again later may work. */
+export class HomeError extends UserError {}
+
+const MAX_REFUSALS = 2;
+const KEEP_UNREFERENCED_MS = 60 * 60_000;
+
+/** A private bare clone of a team's home. Nothing that an agent does to its checkout shows here. */
+export class HomeClone {
+  readonly objects: GitObjects;
+  private head: string | undefined;
+
+  private constructor(
+    private readonly ctx: Context,
+    readonly home: Home,
+    readonly git: Git,
+  ) {
+    this.objects = new GitObjects(git);
+  }
+
+  /** Opens the clone that belongs to a checkout or a workspace, making it if need be. */
+  static async open(ctx: Context, { dir, home }: { dir: string; home: Home }): Promise<HomeClone> {
+    const git = bareGit(ctx, join(await gitDirOf(new Git(ctx, dir)), 'botminter', 'home.git'));
+    await ensureBare(git);
+    return new HomeClone(ctx, home, git);
+  }
+
+  /** Takes the home's latest commits, and returns the id of the newest. */
+  async refresh(): Promise<string> {
+    const branch = `refs/heads/${this.home.branch}`;
+    const tip = (await this.tipOnDisk(branch)) ?? (await this.listRefs(branch)).get(branch);
+    if (tip === undefined) {
+      throw new HomeError(`${this.name} has no branch '${this.home.branch}'. Push it there first.`);
+    }
+    if (tip !== this.head) {
+      await this.fetch([`+${tip}:refs/heads/home`]);
+      this.head = tip;
+    }
+    return tip;
+  }
+
+  /**
+   * Adds a commit to the home's branch. After a lost race, `plan` runs again on the new head; the
+   * branch is never forced. Returns the commit, or undefined if `plan` found nothing to do.
+   */
+  commit(plan: (head: string) => Promise<NewCommit | undefined>): Promise<string | undefined> {
+    return this.takeTurn(async () => {
+      const { commit, refused } = await pushInRace(this.git, await this.refresh(), {
+        make: async (head) => {
+          const change = await plan(head);
+          return change && this.objects.write(head, change);
+        },
+        push: (made) => this.push([`${made}:refs/heads/${this.home.branch}`]),
+        look: () => this.refresh(),
+      });
+      if (refused) throw this.refusal(refused);
+      this.head = commit ?? this.head;
+      return commit;
+    });
+  }
+
+  /** The home's refs that match a pattern such as `refs/botminter/state/*`, with their commits. */
+  async listRefs(pattern: string): Promise<Map<string, string>> {
+    const listing = await this.reach(['ls-remote', '--', this.home.url, pattern]);
+    return new Map(
+      [...listing.matchAll(/^(\w+)\t(.+)$/gm)].map(([, id = '', ref = '']) => [ref, id]),
+    );
+  }
+
+  /** Brings commits of the home here, by id or refspec. */
+  async fetch(wanted: string[]): Promise<void> {
+    if (wanted.length === 0) return;
+    await this.reach([...FETCH, '--', this.home.url, ...wanted]);
+  }
+
+  /**
+   * Compare-and-swap on a ref of the home. Undefined stands for a ref that is absent. False means
+   * that somebody else changed it first. Rivals must write different content: equal commits made
+   * in the same second are one commit.
+   */
+  async swapRef(ref: string, expected?: string, next?: string): Promise<boolean> {
+    const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
+    for (let refusals = 0; ;) {
+      const pushed = await this.push([`${next ?? ''}:${ref}`], [lease]);
+      if (pushed.ok) return true;
+      const actual = (await this.listRefs(ref)).get(ref);
+      if (actual !== expected) return actual === next;
+      if (++refusals > MAX_REFUSALS) throw this.refusal(pushed);
+      await systemClock.sleep(Math.random() * 100);
+    }
+  }
+
+  /** Drops what nothing points at any more, such as replaced snapshots. */
+  async tidy(): Promise<void> {
+    // A commit of our own making was never fetched, so no ref holds it.
+    if (this.head) await this.git.run(['update-ref', 'refs/heads/home', this.head]);
+    // What is younger may be on its way to the home.
+    const before = utcStamp(this.ctx.clock.now() - KEEP_UNREFERENCED_MS);
+    await this.git.run(['gc', '--quiet', `--prune=${before}`]);
+  }
+
+  private get name(): string {
+    return `The team's home (${redactor(this.ctx.env)(this.home.url)})`;
+  }
+
+  /** At an origin on this machine, waiting for a turn costs less than losing a race. */
+  private async takeTurn<T>(work: () => Promise<T>): Promise<T> {
+    const { url, isRemote } = this.home;
+    const isHere = isRemote && isAbsolute(url) && (await isWritable(url));
+    if (isHere) return withLock(join(url, 'botminter-home'), work);
+    return isRemote ? work() : takeTurnAt(url, work);
+  }
+
+  /** A home on this machine is read without a process. Where that fails, git is asked. */
+  private async tipOnDisk(ref: string): Promise<string | undefined> {
+    const { url, isRemote } = this.home;
+    if (!isAbsolute(url)) return undefined;
+    const file = isRemote ? join(url, ref) : join(url, '.git', ref);
+    const text = await readFile(file, 'utf8').catch(() => undefined);
+    return /^[0-9a-f]{40,}$/m.exec(text ?? '')?.[0];
+  }
+
+  private push(refspecs: string[], flags: string[] = []): Promise<GitResult> {
+    return this.git.attempt(['push', '--quiet', ...flags, '--', this.home.url, ...refspecs]);
+  }
+
+  private async reach(args: string[]): Promise<string> {
+    const result = await this.git.attempt(args);
+    if (result.ok) return result.stdout;
+    throw new HomeError(`${this.name} cannot be reached: ${this.git.explain(result)}`);
+  }
+
+  private refusal(pushed: GitResult): HomeError {
+    if (/Working directory has (un)?staged changes/.test(pushed.stderr)) {
+      return new HomeError(
+        `${this.name} refused a push: it has uncommitted changes. Commit or stash the changes in that folder.`,
+      );
+    }
+    const fix = this.home.isRemote
+      ? 'Check that your credentials may push to it.'
+      : 'Commit or stash the changes in that folder.';
+    return new HomeError(`${this.name} refused a push: ${this.git.explain(pushed)} ${fix}`);
+  }
+}
+
+function isWritable(path: string): Promise<boolean> {
+  return access(path, constants.W_OK).then(
+    () => true,
+    () => false,
+  );
+}

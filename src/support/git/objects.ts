@@ -1,0 +1,107 @@
+import { UserError } from '../errors.js';
+import { MAX_TEXT_BYTES } from '../files.js';
+import type { Git } from './git.js';
+import { decodeText } from '../text.js';
+
+export interface TreeFile {
+  path: string;
+  blob: string;
+  /** `100644`, `100755`, or `120000` for a link. */
+  mode: string;
+  size: number;
+}
+
+export interface NewCommit {
+  message: string;
+  /** New content by path; null deletes the file. */
+  files: ReadonlyMap<string, string | Buffer | { content: Buffer; mode: string } | null>;
+}
+
+const KEPT_ROOTS = 8;
+
+/** Reads and writes commits without a working tree or an index, so a kill leaves nothing behind. */
+export class GitObjects {
+  private committer: Promise<string> | undefined;
+  private readonly roots = new Map<string, string[]>();
+
+  constructor(private readonly git: Git) {}
+
+  /** The files of a commit at or below `paths`; all of them if none is given. */
+  async list(commit: string, ...paths: string[]): Promise<TreeFile[]> {
+    const listing = await this.git.run(['ls-tree', '-r', '-l', '-z', commit, '--', ...paths]);
+    return [...listing.matchAll(/(\d+) blob (\w+) +(\d+)\t([^\0]+)\0/g)].map(
+      ([, mode = '', blob = '', size, path = '']) => ({ path, blob, mode, size: Number(size) }),
+    );
+  }
+
+  /** Whether two commits differ anywhere but in one top-level folder. */
+  async differOutside(folder: string, from: string, to: string): Promise<boolean> {
+    if (from === to) return false;
+    const rest = async (commit: string): Promise<string> =>
+      (await this.rootOf(commit)).filter((entry) => !entry.endsWith(`\t${folder}`)).join();
+    return (await rest(from)) !== (await rest(to));
+  }
+
+  /** Many files in one call, each named by its blob or as `commit:path`; undefined if missing. */
+  async readAll(names: string[]): Promise<(Buffer | undefined)[]> {
+    if (names.length === 0) return [];
+    const output = await this.git.bytes(['cat-file', '--batch'], {
+      input: `${names.join('\n')}\n`,
+    });
+    let offset = 0;
+    return names.map(() => {
+      const start = output.indexOf('\n', offset) + 1;
+      const [, type, size] =
+        /^\w+ (\w+) (\d+)\n/.exec(output.toString('utf8', offset, start)) ?? [];
+      offset = size === undefined ? start : start + Number(size) + 1;
+      return type === 'blob' ? output.subarray(start, offset - 1) : undefined;
+    });
+  }
+
+  /** One file's text, normalized; undefined if the commit has no such file. */
+  async readText(commit: string, path: string): Promise<string | undefined> {
+    const [bytes] = await this.readAll([`${commit}:${path}`]);
+    if (bytes && bytes.length > MAX_TEXT_BYTES) {
+      throw new UserError(`${path} is over the limit of ${MAX_TEXT_BYTES} bytes. Shorten it.`);
+    }
+    return bytes && decodeText(bytes);
+  }
+
+  /** Makes a commit that no ref points at, and returns its id. */
+  async write(parent: string | undefined, { message, files }: NewCommit): Promise<string> {
+    const committer = await (this.committer ??= this.git.run(['var', 'GIT_COMMITTER_IDENT']));
+    const person = committer.slice(0, committer.lastIndexOf('>') + 1);
+    const stream = [
+      `commit refs/scratch\nmark :1\ncommitter ${person} now\n`,
+      ...data(message),
+      parent ? `from ${parent}\n` : '',
+      ...[...files].flatMap(([path, file]) => {
+        if (file === null) return [`D ${quote(path)}\n`];
+        const isPlain = typeof file === 'string' || Buffer.isBuffer(file);
+        const { content, mode } = isPlain ? { content: file, mode: '100644' } : file;
+        return [`M ${mode} inline ${quote(path)}\n`, ...data(content)];
+      }),
+      '\nget-mark :1\nreset refs/scratch\n\n',
+    ];
+    const input = Buffer.concat(stream.map((part) => Buffer.from(part)));
+    return this.git.run(['fast-import', '--quiet', '--date-format=now'], { input });
+  }
+
+  /** The last few are kept, because several parts of a member ask about the same commits. */
+  private async rootOf(commit: string): Promise<string[]> {
+    const root =
+      this.roots.get(commit) ?? (await this.git.run(['ls-tree', '-z', commit])).split('\0');
+    this.roots.delete(commit);
+    this.roots.set(commit, root);
+    for (const old of [...this.roots.keys()].slice(0, -KEPT_ROOTS)) this.roots.delete(old);
+    return root;
+  }
+}
+
+function data(content: string | Buffer): (string | Buffer)[] {
+  return [`data ${Buffer.byteLength(content)}\n`, content, '\n'];
+}
+
+function quote(path: string): string {
+  return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+}

@@ -1,0 +1,69 @@
+import { simpleGit } from 'simple-git';
+import { messageOf, UserError } from '../errors.js';
+import { oneLine } from '../text.js';
+
+export interface CallOptions {
+  input?: string | Buffer;
+  env?: Record<string, string>;
+  signal?: AbortSignal | undefined;
+}
+
+export interface GitResult {
+  ok: boolean;
+  exitCode: number;
+  /** Without its last line end. */
+  stdout: string;
+  bytes: Buffer;
+  stderr: string;
+}
+
+const SILENCE_LIMIT_MS = 10 * 60_000;
+
+/** Runs one git process to its end. A failure of git's is a result, not an error. */
+export async function spawnGit(
+  dir: string,
+  args: string[],
+  env: Record<string, string>,
+  { input, signal }: CallOptions,
+): Promise<GitResult> {
+  let end: { error: unknown; exitCode: number; stdOut: Buffer[]; stdErr: Buffer[] } | undefined;
+  let drained: Promise<unknown>[] = [];
+  await simpleGit({
+    baseDir: dir,
+    // The environment is the user's own and the settings are ours; neither is untrusted input.
+    allowEnvironment: Object.keys(env),
+    allowConfig: ['*'],
+    // `false` leaks half a kilobyte a call, and a delay holds up our exit. So we await the pipes.
+    completion: { onExit: true },
+    timeout: { block: SILENCE_LIMIT_MS },
+    input: () => input,
+    ...(signal && { abort: signal }),
+    errors: (error, result) => void (end = { error, ...result }),
+  })
+    .env(env)
+    .outputHandler((_, stdout, stderr) => {
+      drained = [stdout, stderr].map((pipe) => new Promise((done) => pipe.once('close', done)));
+      // simple-git waits 50 ms after a command that printed nothing. An empty chunk spares that.
+      queueMicrotask(() => stdout.emit('data', Buffer.alloc(0)));
+    })
+    .raw(args)
+    .catch((error: unknown) => {
+      if (!end) throw new UserError(`Cannot run git ${args[0] ?? ''}: ${oneLine(String(error))}`);
+    });
+  await Promise.all(drained);
+  const { error, exitCode = 1, stdOut = [], stdErr = [] } = end ?? {};
+  const bytes = Buffer.concat(stdOut);
+  const stderr = Buffer.concat(stdErr).toString() || (error ? messageOf(error) : '');
+  if (stderr.includes('spawn git ENOENT')) {
+    throw new UserError('git was not found. Install git 2.38 or newer and put it on your PATH.');
+  }
+  return {
+    ok: exitCode === 0 && !error,
+    exitCode,
+    bytes,
+    get stdout() {
+      return bytes.toString().replace(/\n$/, '');
+    },
+    stderr,
+  };
+}
