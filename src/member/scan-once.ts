@@ -53,7 +53,7 @@ async function scanAsPerson(ctx: Context, follower: Follower): Promise<ScanRepor
     if (!dispatch) return { summary, lines: [summary] };
     const { event, issue } = dispatch;
     const hat = hatFor(follower.config, event.topic);
-    const setting = (await (await poller.scanner()).prepare?.(hat, [event])) ?? 'skip';
+    const setting = (await (await poller.scanner()).prepare?.(hat, [event], true)) ?? 'skip';
     if (setting === 'skip') return { summary, lines: [summary] };
     const prompt = renderPrompt(setting.parts ?? []);
     const next = `Next: ${hat} on #${issue}. 'botminter prompt ${follower.workspace.member} --issue ${issue}' shows its prompt.`;

@@ -1,6 +1,6 @@
 import type { Board } from '../board/board.js';
 import type { Channel } from '../human/channel.js';
-import type { LoopEvent, Supervisor } from '../loop/supervisor.js';
+import type { HatSetting, LoopEvent, Supervisor } from '../loop/supervisor.js';
 import type { Context } from '../support/context.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import type { MemberConfig } from '../team/member-config.js';
@@ -37,7 +37,9 @@ export interface ScanResult {
 }
 
 /** The job of the scanner hat, in code. */
-export interface Scanner extends Pick<Supervisor, 'prepare' | 'conclude'> {
+export interface Scanner extends Pick<Supervisor, 'conclude'> {
+  /** As the supervisor's. With `isByHand`, a person wears the hat, and no member waits for it. */
+  prepare?(hat: string, events: LoopEvent[], isByHand?: boolean): Promise<HatSetting | 'skip'>;
   /** `head` is the home's newest commit. With `mayDispatch` false, no hat is to start. */
   scan(head: string, mayDispatch: boolean): Promise<ScanResult>;
   /** Lets go of whatever the scanner holds. */

@@ -1,7 +1,7 @@
 import type { NewIssue } from '../board/board.js';
 import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
-import { historyOf, sinceArrival, sincePerson } from './history.js';
+import { historyOf, sinceArrival, sincePerson, type StepNote } from './history.js';
 import type { Job, Step } from './next.js';
 import { BLOCKED, CHECK_FAILED, type Process, targetOf } from './process.js';
 import { readReport, type Report } from './report.js';
@@ -26,7 +26,9 @@ interface Emitted {
 export type Attempt =
   | ({ kind: 'succeeded' } & Emitted)
   | ({ kind: 'check-failed'; reason: string; output: string } & Emitted)
-  | { kind: 'failed'; reason: string };
+  | { kind: 'failed'; reason: string }
+  /** Its member died, or was out of reach for too long. */
+  | { kind: 'cut-off' };
 
 interface Turn extends Subject {
   job: Job;
@@ -38,6 +40,7 @@ export function concludeJob(process: Process, job: Job, member: string, attempt:
   const { issue, project } = job;
   const turn = { process, job, member, issue, project, history: historyOf(issue) };
   if (attempt.kind === 'failed') return fail(turn, attempt.reason);
+  if (attempt.kind === 'cut-off') return cutOff(turn);
 
   const emitted = (attempt.events ?? [])
     .map((event) =>
@@ -157,9 +160,8 @@ function checkFailed(turn: Turn, failed: { reason: string; output: string }, rep
 }
 
 function fail(turn: Turn, reason: string, detail = ''): Step {
-  const { process, job, member, history } = turn;
-  const count =
-    sinceArrival(sincePerson(history)).filter(({ type }) => type === 'failure').length + 1;
+  const { process, job, member } = turn;
+  const count = timesHere(turn, 'failure') + 1;
   const draft = {
     note: { type: 'failure' as const, from: job.status, to: job.status, member },
     signedAt: job.status,
@@ -167,6 +169,25 @@ function fail(turn: Turn, reason: string, detail = ''): Step {
   };
   if (count < process.max_failures) return step(turn, draft);
   return stepToError(turn, draft, `No attempt at ${job.status} has succeeded.`);
+}
+
+/** No failed attempt, but a hat that takes its member down would else be paid for without end. */
+function cutOff(turn: Turn): Step {
+  const { process, job, member } = turn;
+  const count = timesHere(turn, 'cut-off') + 1;
+  const body = `${quoted(member)} was cut off during ${job.hat} (${count}/${process.max_failures}).`;
+  if (count < process.max_failures) {
+    return step(turn, { note: { type: 'cut-off', member }, body: `${body} The hat starts again.` });
+  }
+  const note = { type: 'failure' as const, from: job.status, to: job.status, member };
+  const cause =
+    'The hat may be what ends its member, by using up its memory or its time, or by killing its process.';
+  return stepToError(turn, { note, body }, cause);
+}
+
+/** How many such steps there were at this status, since a person last stepped in. */
+function timesHere({ history }: Turn, type: StepNote['type']): number {
+  return sinceArrival(sincePerson(history)).filter((entry) => entry.type === type).length;
 }
 
 function sentence(reason: string): string {

@@ -10,6 +10,7 @@ export type StepNote = {
     | 'resumed' // from `error` or a parked status
     | 'outcome' // of a hat
     | 'failure'
+    | 'cut-off' // a hat whose member died
     | 'question'
     | 'auto'
     | 'request' // for a verdict at a gate

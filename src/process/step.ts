@@ -13,6 +13,7 @@ const SUMMARIES: Partial<Record<StepNote['type'], string>> = {
   request: 'review requested',
   admission: 'admission requested',
   question: 'question asked',
+  'cut-off': 'hat cut off',
   remark: 'commented on',
 };
 

@@ -55,7 +55,7 @@ export class GitHub {
 
   /** `route` is like `GET /repos/{owner}/{repo}`. A POST is sent once: a failed one may have landed. */
   async rest<T>(route: string, parameters: Parameters, need: Need): Promise<T> {
-    const request = { signal: deadline(), ...(route.startsWith('POST') && { retries: 0 }) };
+    const request = route.startsWith('POST') ? { retries: 0 } : {};
     const answer = await this.send(need, (api) => api.request(route, { ...parameters, request }));
     return answer.data as T;
   }
@@ -71,9 +71,7 @@ export class GitHub {
     const known = this.tagged.get(key);
     const headers = known?.etag ? { 'if-none-match': known.etag } : {};
     try {
-      const answer = await this.send(need, (api) =>
-        api.request(route, { ...parameters, headers, request: { signal: deadline() } }),
-      );
+      const answer = await this.send(need, (api) => api.request(route, { ...parameters, headers }));
       this.tagged.set(key, { etag: answer.headers.etag, data: answer.data });
       return answer.data as T;
     } catch (error) {
@@ -83,7 +81,7 @@ export class GitHub {
   }
 
   graphql<T>(query: string, variables: Parameters, need: Need): Promise<T> {
-    const request = { signal: deadline(), ...(/^\s*mutation/.test(query) && { retries: 0 }) };
+    const request = /^\s*mutation/.test(query) ? { retries: 0 } : {};
     const { GITHUB_GRAPHQL_URL: url } = this.ctx.env;
     return this.send(need, (api) =>
       (url ? api.graphql.defaults({ url }) : api.graphql)<T>(query, { ...variables, request }),
@@ -151,10 +149,6 @@ export function repositoryAt(
   return isOurs && owner && repo ? { owner, repo } : undefined;
 }
 
-function deadline(): AbortSignal {
-  return AbortSignal.timeout(DEADLINE_MS);
-}
-
 function adviceFor(status: number, cause: string, { permission }: Need): string {
   if (status === 0 || status >= 500) return `GitHub cannot be reached (${cause}). Try again later.`;
   if (status === 401)
@@ -195,7 +189,12 @@ async function openOctokit(env: Environment, token: string): Promise<Octokit> {
       ...(isCloud ? {} : { write: atOnce as never, notifications: atOnce as never }),
     },
   };
-  return getOctokit(token, options, retry, throttling);
+  const api = getOctokit(token, options, retry, throttling);
+  // A hook also reaches each page of a list, for which the caller's options are dropped.
+  api.hook.before('request', (call) => {
+    call.request = { ...call.request, signal: AbortSignal.timeout(DEADLINE_MS) };
+  });
+  return api;
 }
 
 /** A token for another server must not be sent to github.com because only that server was named. */

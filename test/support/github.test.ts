@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from '@jest/globals';
+import { beforeAll, expect, jest, test } from '@jest/globals';
 import { GitHub, repositoryAt } from '../../src/support/github.js';
 import { FakeGitHub } from '../fakes/github/server.js';
 
@@ -27,6 +27,21 @@ test('reads every page, and an unchanged answer costs nothing', async () => {
   const first = await api.cached('GET /numbers', {}, need);
   expect(await api.cached('GET /numbers', {}, need)).toBe(first);
   expect(fake.spent).toBe(4);
+});
+
+test.each([
+  ['rest', 'GET /numbers'],
+  ['pages', 'GET /numbers'],
+  ['cached', 'GET /numbers'],
+  ['graphql', 'query { ok }'],
+])('gives up a call of %s at its deadline', async (method, what) => {
+  const { api } = connect();
+  const timeout = jest.spyOn(AbortSignal, 'timeout').mockReturnValue(AbortSignal.abort());
+  try {
+    await expect(api[method](what, {}, need)).rejects.toThrow('GitHub cannot be reached');
+  } finally {
+    timeout.mockRestore();
+  }
 });
 
 test('sends GraphQL to its own address', async () => {

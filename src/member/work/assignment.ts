@@ -17,6 +17,8 @@ const assignmentSchema = z.object({
       eventsFile: z.string(),
       cursor: z.custom<EventsCursor>(),
       teamHead: z.string().optional(),
+      /** A person's `board scan` handed it out, so its process was bound to end first. */
+      isByHand: z.boolean().optional(),
     })
     .optional(),
   /** How it ended. Without an attempt, it was interrupted. */

@@ -12,6 +12,7 @@ import { knowledgeParts } from '../knowledge.js';
 import type { ScannerSetup } from '../scanner.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
 import { codeFolder } from './code/codebase.js';
+import { Drafts } from './drafts.js';
 import { Planner, type PlannerSetup } from './planner.js';
 import { issueBranch } from './code/project-repo.js';
 
@@ -66,6 +67,7 @@ export async function issueParts(setup: PromptSetup, view: View, job: Job): Prom
     text: await renderTemplate(setup.ctx, `prompts/work/${name}.md`, values),
   });
   const files = bullets(job.writes.map((path) => join(setup.workspaceDir, TEAM_REPO, path)));
+  const drafts = bullets(await new Drafts(setup.workspaceDir, job).newest());
   const code = codeValues(setup, job);
   const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
   const parts = [
@@ -74,6 +76,7 @@ export async function issueParts(setup: PromptSetup, view: View, job: Job): Prom
     job.code && part('The code', code ? `code-${job.code}` : 'no-code', code),
     code?.checks && job.checks && part('Checks', 'checks', code),
     files && part('Your documents', 'documents', { files }),
+    drafts && part('Earlier drafts', 'drafts', { drafts }),
     kinds && part('Child issues', 'children', { kinds }),
     part('How to finish', 'finish', {
       report: join(setup.workspaceDir, REPORT_FILE),

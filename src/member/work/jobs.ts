@@ -6,6 +6,7 @@ import type { Job } from '../../process/next.js';
 import type { View } from '../../process/view.js';
 import type { ScannerSetup } from '../scanner.js';
 import { type Assignment, assignmentFile } from './assignment.js';
+import { Drafts } from './drafts.js';
 import { attemptOf, CUT_OFF, markStart, resultLeftBehind } from './hat-ending.js';
 import { HeldClaim } from './claims/held-claim.js';
 import { isDispatch, issueParts, REPORT_FILE } from './issue-prompt.js';
@@ -40,7 +41,7 @@ export class Jobs {
     this.current = { assignment, claim, view };
   }
 
-  async prepare(hat: string, events: LoopEvent[]): Promise<HatSetting | 'skip'> {
+  async prepare(hat: string, events: LoopEvent[], isByHand = false): Promise<HatSetting | 'skip'> {
     if (!this.current || this.current.assignment.job.hat !== hat) {
       // A dispatch from before a restart has no claim behind it any more.
       return events.length > 0 && events.every(isDispatch) ? 'skip' : {};
@@ -49,7 +50,7 @@ export class Jobs {
     const { job, footing } = assignment;
     if (claim.signal.aborted) return 'skip';
     await rm(join(this.setup.workspaceDir, REPORT_FILE), { force: true, recursive: true });
-    assignment.started = await markStart(this.setup);
+    assignment.started = { ...(await markStart(this.setup)), isByHand };
     await this.file.write(assignment);
     const code = footing && job.checks ? this.projects.codeOf(job.project) : undefined;
     return {
@@ -101,7 +102,9 @@ export class Jobs {
     // An outcome that was found after a crash is worth nothing without its documents.
     const isWhole = given ?? (job.writes.length === 0 || Object.keys(files).length > 0);
     const attempt = await attemptOf(setup, job, isWhole ? result : CUT_OFF, harvest?.dropped ?? []);
-    assignment.ended = { attempt, files };
+    const hasDied = !given && started && !started.isByHand;
+    assignment.ended = { attempt: attempt ?? (hasDied ? { kind: 'cut-off' } : undefined), files };
+    await new Drafts(setup.workspaceDir, job).keep(files);
     await this.file.write(assignment);
     if (base && harvest) await team.reset(base);
   }
@@ -119,13 +122,16 @@ export class Jobs {
     }
     const process = await this.planner.process();
     const { change, notice, summary } = concludeJob(process, job, this.setup.member, attempt);
-    const isFailure = change.comments[0]?.note?.type === 'failure';
+    const isFailure = attempt.kind === 'cut-off' || change.comments[0]?.note?.type === 'failure';
     const files = isFailure ? undefined : ended.files;
     const outcome = { change, notice, files, base: started?.teamHead };
     const counts = await claim.commitTo(outcome);
     await this.file.remove();
     if (!counts) return `${about} lost its claim, so its outcome does not count`;
     const isApplied = await applyOutcome(this.setup, outcome);
+    if (isApplied && Object.keys(files ?? {}).length > 0) {
+      await new Drafts(this.setup.workspaceDir, job).discard();
+    }
     await claim.release();
     return isApplied ? summary : `${about}: a person's change wins, so its outcome is dropped`;
   }

@@ -1,10 +1,12 @@
 import { BOARD_DIR } from '../../board/files/board-file.js';
+import { concludeJob } from '../../process/conclude.js';
 import type { Job, Merge, Next, Step } from '../../process/next.js';
 import { afterMerge } from '../../process/merge.js';
 import { mayTake, nextFor } from '../../process/plan.js';
 import { UserError } from '../../support/errors.js';
 import { saveBoardSnapshot } from '../board/agent-snapshot.js';
 import type { ScannerSetup, ScanResult } from '../scanner.js';
+import type { Outcome } from './claims/claim-record.js';
 import type { Abandoned, Claims } from './claims/claims.js';
 import type { HeldClaim } from './claims/held-claim.js';
 import { dispatchEvent } from './issue-prompt.js';
@@ -138,17 +140,27 @@ export class Scan {
 
   private async clearUp(abandoned: Abandoned): Promise<void> {
     const { claims, setup } = this.crew;
-    const outcome = abandoned.record?.outcome;
+    const outcome = abandoned.record?.outcome ?? (await this.cutOff(abandoned));
     if (!outcome) return claims.drop(abandoned);
     const claim = await claims.takeOver(abandoned, outcome);
     if (!claim) return;
     try {
       const isApplied = await applyOutcome(setup, outcome);
-      if (isApplied) this.done.push(`#${abandoned.issue} outcome replayed`);
+      const what = abandoned.record?.outcome ? 'outcome replayed' : 'hat cut off';
+      if (isApplied) this.done.push(`#${abandoned.issue} ${what}`);
       await claim.release();
     } finally {
       await claim.stopRenewing();
     }
+  }
+
+  /** What to note on an issue whose member has died under a hat. */
+  private async cutOff({ issue, record }: Abandoned): Promise<Outcome | undefined> {
+    if (record?.hat === undefined) return undefined;
+    const { sight, next } = await this.reread(issue);
+    if (next?.type !== 'job' || next.hat !== record.hat) return undefined;
+    const step = concludeJob(sight.view.process, next, record.member, { kind: 'cut-off' });
+    return { change: step.change, notice: step.notice };
   }
 
   /** Claims an issue, reads it again, and does what it then needs. */

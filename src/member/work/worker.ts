@@ -39,7 +39,7 @@ export function openWorker(setup: ScannerSetup): Scanner {
         claims.lookForOwn();
         throw error;
       }),
-    prepare: (hat, events) => jobs.prepare(hat, events),
+    prepare: (hat, events, isByHand) => jobs.prepare(hat, events, isByHand),
     conclude,
     close: () => jobs.close().catch(postpone),
   };

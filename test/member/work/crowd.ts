@@ -6,6 +6,7 @@ import { workingTeam } from '../../helpers/working-team.js';
 const PROCESS = `
 kinds: { story: build }
 dispatch: [review]
+max_failures: 100 # Kills may hit one step many times.
 statuses:
   build: { hat: dev_implementer, outcomes: { done: review } }
   review: { hat: dev_code_reviewer, outcomes: { approved: done } }

@@ -102,7 +102,7 @@ test('after a crash, the outcome in the events file is checked and used, and an 
   };
   const once = emitted('outcome.done');
   expect(await crashAfter({ '.ralph/events.jsonl': once })).toBe('#1 failure');
-  expect(await crashAfter({ 'code/app/ok.txt': 'ok' })).toContain('was interrupted');
+  expect(await crashAfter({ 'code/app/ok.txt': 'ok' })).toBe('#1 hat cut off');
   const backpressure = { 'ralph.yml': 'backpressure_commands: [cat mine.txt]' };
   await crashAfter({ ...backpressure, '.ralph/events.jsonl': once.repeat(2) });
   expect((await rig.issue(1)).comments.at(-1).body).toContain('cat mine.txt');
@@ -145,16 +145,18 @@ test('a sync will do for a minute, while only the board moves and the workspace 
   const { ctx, clone, workspaceDir } = (await rig.member('dev-1', { clock })).setup;
   rig.box.commit('dev-1', {});
   const sync = new LastSync(ctx, clone, workspaceDir, await clone.refresh());
+  const willDoFor = (head, hasProcess = true) => sync.willDoFor(head, { hasProcess });
   await rig.file('story');
   const moved = await clone.refresh();
-  expect(await sync.willDoFor(moved)).toBe(true);
+  expect(await willDoFor(moved)).toBe(true);
+  expect(await willDoFor(moved, false)).toBe(false);
   rig.push('home', { [DESIGN]: 'One' });
-  expect(await sync.willDoFor(await clone.refresh())).toBe(false);
+  expect(await willDoFor(await clone.refresh())).toBe(false);
   clock.time = 60_000;
-  expect(await sync.willDoFor(moved)).toBe(false);
+  expect(await willDoFor(moved)).toBe(false);
   clock.time = 0;
   rig.box.write('dev-1/ralph.yml', 'hats: {}');
-  expect(await sync.willDoFor(moved)).toBe(false);
+  expect(await willDoFor(moved)).toBe(false);
 });
 
 test('hats that the scanner did not dispatch are left alone', async () => {
