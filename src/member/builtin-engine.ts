@@ -170,7 +170,7 @@ class BuiltinEngine {
       },
       conclude: async (hat, result) => {
         await member.duty.note(undefined);
-        return (await poller.scanner()).conclude?.(hat, result);
+        return (await poller.scanner()).conclude?.(hat, member.judged(result));
       },
     };
   }

@@ -194,6 +194,11 @@ async function openOctokit(env: Environment, token: string): Promise<Octokit> {
   api.hook.before('request', (call) => {
     call.request = { ...call.request, signal: AbortSignal.timeout(DEADLINE_MS) };
   });
+  // Octokit takes a body that breaks off for an empty one.
+  api.hook.after('request', ({ status, headers, data }) => {
+    const isUnread = typeof data === 'string' && headers['content-type']?.includes('json');
+    if (isUnread && status !== 204) throw new Error('its answer broke off');
+  });
   return api;
 }
 

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { beforeAll, expect, jest, test } from '@jest/globals';
 import { GitHub, repositoryAt } from '../../src/support/github.js';
 import { FakeGitHub } from '../fakes/github/server.js';
@@ -41,6 +43,20 @@ test.each([
     await expect(api[method](what, {}, need)).rejects.toThrow('GitHub cannot be reached');
   } finally {
     timeout.mockRestore();
+  }
+});
+
+test.each(['rest', 'pages', 'cached'])('%s takes no answer that breaks off', async (method) => {
+  const server = createServer((_, response) => {
+    response.writeHead(200, { 'content-type': 'application/json' });
+    response.write('[1, 2', () => setTimeout(() => response.destroy(), 50));
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  try {
+    const { api } = connect({}, { GITHUB_API_URL: `http://127.0.0.1:${server.address().port}` });
+    await expect(api[method]('GET /numbers', {}, need)).rejects.toThrow('GitHub cannot be reached');
+  } finally {
+    server.close();
   }
 });
 

@@ -39,14 +39,16 @@ export async function runOnRalph(ctx: Context, running: RunningMember): Promise<
 }
 
 /** No scan follows the last hat of a run, so its work is pushed and concluded here. */
-async function concludeLastHat(ctx: Context, { follower, now }: RunningMember): Promise<void> {
+async function concludeLastHat(ctx: Context, member: RunningMember): Promise<void> {
+  const { follower, now } = member;
   const poller = Poller.unattended(ctx, follower);
   try {
+    const scanner = await poller.scanner();
     await concludeAfterRalph(ctx, {
       workspaceDir: follower.workspace.dir,
       config: follower.config,
       scannerHat: follower.settings.memberConfig.scanner,
-      scanner: await poller.scanner(),
+      scanner: { conclude: async (hat, result) => scanner.conclude?.(hat, member.judged(result)) },
       signal: now.signal,
     });
   } finally {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from '../../loop/config/schema.js';
+import type { HatResult } from '../../loop/supervisor.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
 import type { Follower } from '../follower.js';
@@ -83,6 +84,13 @@ export class RunningMember {
     const goesOn = this.ending() === undefined;
     this.hasStarted = true;
     return goesOn;
+  }
+
+  /** A hat that the token's end cuts short has timed out. Else every shift would pay for it anew. */
+  judged(result: HatResult): HatResult {
+    const isOutOfTime = this.ctx.clock.now() - this.began >= this.usableMs;
+    if (result.kind !== 'interrupted' || !isOutOfTime) return result;
+    return { kind: 'failed', reason: "the hat was still at work when its shift's token ran out" };
   }
 
   finish(reason: EndReason): void {

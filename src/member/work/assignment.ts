@@ -17,6 +17,10 @@ const assignmentSchema = z.object({
       eventsFile: z.string(),
       cursor: z.custom<EventsCursor>(),
       teamHead: z.string().optional(),
+      /** What syncs had set aside by then, which is not this attempt's work. */
+      setAside: z.array(z.string()).optional(),
+      /** A later process is running its checks. If that dies too, they may be the cause. */
+      isRechecking: z.boolean().optional(),
       /** A person's `board scan` handed it out, so its process was bound to end first. */
       isByHand: z.boolean().optional(),
     })

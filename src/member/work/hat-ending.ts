@@ -19,15 +19,18 @@ import { TeamCheckout } from './team-files.js';
 export const CUT_OFF: HatResult = { kind: 'interrupted', reason: 'its member was cut off' };
 
 /** Notes how things stand before a hat, so that any later process can tell what it did. */
-export async function markStart({
-  ctx,
-  workspaceDir,
-}: ScannerSetup): Promise<NonNullable<Assignment['started']>> {
+export async function markStart(
+  { ctx, workspaceDir }: ScannerSetup,
+  job: Job,
+): Promise<NonNullable<Assignment['started']>> {
   const eventsFile = currentEventsFile(workspaceDir);
+  const team = new TeamCheckout(ctx, workspaceDir);
+  const teamHead = await team.head();
   return {
     eventsFile,
     cursor: cursorAtEnd(eventsFile),
-    teamHead: await new TeamCheckout(ctx, workspaceDir).head(),
+    teamHead,
+    setAside: teamHead && job.writes.length > 0 ? await team.setAsideSince(teamHead) : undefined,
   };
 }
 

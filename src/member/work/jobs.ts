@@ -50,14 +50,13 @@ export class Jobs {
     const { job, footing } = assignment;
     if (claim.signal.aborted) return 'skip';
     await rm(join(this.setup.workspaceDir, REPORT_FILE), { force: true, recursive: true });
-    assignment.started = { ...(await markStart(this.setup)), isByHand };
+    assignment.started = { ...(await markStart(this.setup, job)), isByHand };
     await this.file.write(assignment);
     const code = footing && job.checks ? this.projects.codeOf(job.project) : undefined;
-    return {
-      parts: await issueParts(this.setup, view, job),
-      checks: code?.checks ?? [],
-      signal: claim.signal,
-    };
+    const parts = await issueParts(this.setup, view, job);
+    // A home that is away just now does not hold the hat back: the claim has a timeout to live.
+    const isOurs = isByHand || (await claim.renew({ isRunning: true }).catch(() => true));
+    return isOurs ? { parts, checks: code?.checks ?? [], signal: claim.signal } : 'skip';
   }
 
   /** Whether this hat's turn is the one that the member's job waits for. */
@@ -91,12 +90,11 @@ export class Jobs {
 
   private async recordEnding(assignment: Assignment, given?: HatResult): Promise<void> {
     const { setup } = this;
-    const { job, footing, started } = assignment;
-    const code = footing && this.projects.codeOf(job.project);
+    const { job, started } = assignment;
     const team = new TeamCheckout(setup.ctx, setup.workspaceDir);
-    const result = given ?? (await resultLeftBehind(setup, assignment, code));
+    const result = given ?? (await this.recheck(assignment));
     let base = started?.teamHead;
-    if (base && !given) base = await team.resume(base, job.writes);
+    if (base && !given) base = await team.resume(base, job.writes, started?.setAside);
     const harvest = base === undefined ? undefined : await team.harvest(base, job.writes);
     const files = harvest?.files ?? {};
     // An outcome that was found after a crash is worth nothing without its documents.
@@ -107,6 +105,18 @@ export class Jobs {
     await new Drafts(setup.workspaceDir, job).keep(files);
     await this.file.write(assignment);
     if (base && harvest) await team.reset(base);
+  }
+
+  private async recheck(assignment: Assignment): Promise<HatResult> {
+    const { job, footing, started } = assignment;
+    if (!started || started.isRechecking) return CUT_OFF;
+    await this.file.write({ ...assignment, started: { ...started, isRechecking: true } });
+    try {
+      const code = footing && this.projects.codeOf(job.project);
+      return await resultLeftBehind(this.setup, assignment, code);
+    } finally {
+      await this.file.write(assignment);
+    }
   }
 
   private async settle(assignment: Assignment, claim: HeldClaim): Promise<string> {
@@ -129,9 +139,7 @@ export class Jobs {
     await this.file.remove();
     if (!counts) return `${about} lost its claim, so its outcome does not count`;
     const isApplied = await applyOutcome(this.setup, outcome);
-    if (isApplied && Object.keys(files ?? {}).length > 0) {
-      await new Drafts(this.setup.workspaceDir, job).discard();
-    }
+    if (isApplied && files) await new Drafts(this.setup.workspaceDir, job).discard(files);
     await claim.release();
     return isApplied ? summary : `${about}: a person's change wins, so its outcome is dropped`;
   }
@@ -145,7 +153,7 @@ export class Jobs {
     const work = await code.collect(job.issue, footing, job.hat);
     if (work === undefined) return {};
     // A renewal just before the push proves the claim, and leaves it a whole timeout to live.
-    const isOurs = await claim.renew().catch(async (error: unknown) => {
+    const isOurs = await claim.renew({ isRunning: false }).catch(async (error: unknown) => {
       // This machine may be gone before the home is back.
       await code.rescue(job.issue.number, work);
       throw error;

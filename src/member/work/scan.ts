@@ -156,7 +156,7 @@ export class Scan {
 
   /** What to note on an issue whose member has died under a hat. */
   private async cutOff({ issue, record }: Abandoned): Promise<Outcome | undefined> {
-    if (record?.hat === undefined) return undefined;
+    if (!record?.isRunning) return undefined;
     const { sight, next } = await this.reread(issue);
     if (next?.type !== 'job' || next.hat !== record.hat) return undefined;
     const step = concludeJob(sight.view.process, next, record.member, { kind: 'cut-off' });

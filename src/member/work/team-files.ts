@@ -31,17 +31,21 @@ export class TeamCheckout {
     return (await this.lines(['rev-parse', '--quiet', '--verify', 'HEAD']))[0];
   }
 
+  /** The commits in which syncs have kept work that was done on `base`, newest first. */
+  setAsideSince(base: string): Promise<string[]> {
+    const flags = ['--sort=-committerdate', '--format=%(objectname)', `--contains=${base}`];
+    return this.lines(['for-each-ref', ...flags, `refs/heads/${SET_ASIDE}/*/work`]);
+  }
+
   /**
    * The sync at a restart moves the checkout on, and sets aside what a hat that was cut off wrote
    * since `base`. This brings those of its files back that it may publish, and returns the new base.
    */
-  async resume(base: string, allowed: string[]): Promise<string | undefined> {
+  async resume(base: string, allowed: string[], older: string[] = []): Promise<string | undefined> {
     const status = await statusIfSound(this.git);
     if (!status || allowed.every((path) => status.dirty.includes(path))) return status?.head;
-    const flags = ['--sort=-committerdate', '--count=1', '--format=%(objectname)'];
-    const pattern = `refs/heads/${SET_ASIDE}/*/work`;
-    const aside = await this.lines(['for-each-ref', ...flags, `--contains=${base}`, pattern]);
-    for (const commit of aside) {
+    const commit = (await this.setAsideSince(base)).find((aside) => !older.includes(aside));
+    if (commit) {
       for (const path of await this.changed(base, commit)) {
         const isWanted = allowed.includes(path) && !status.dirty.includes(path);
         if (isWanted) await this.git.attempt(['checkout', commit, '--', path]);

@@ -3,20 +3,25 @@ import { RunningMember } from '../../../src/member/shift/running-member.js';
 
 const MINUTE = 60_000;
 
-/** The first minutes at which no hat may start, and at which the one under way is ended. */
-function deadlines(limits, hatMinutes) {
-  let minute = 0;
+function memberAt(minute, limits, hatMinutes) {
   const follower = {
     settings: { memberConfig: { paused: false } },
     config: { hats: { quick: { timeout: 60 }, slow: { timeout: hatMinutes * 60 } } },
   };
   const member = new RunningMember(
-    { clock: { now: () => minute * MINUTE } },
+    { clock: { now: () => minute() * MINUTE } },
     follower,
     { lost: new AbortController() },
     { ...limits, signal: new AbortController().signal },
   );
   member.close();
+  return member;
+}
+
+/** The first minutes at which no hat may start, and at which the one under way is ended. */
+function deadlines(limits, hatMinutes) {
+  let minute = 0;
+  const member = memberAt(() => minute, limits, hatMinutes);
   while (member.mayGoOn()) minute++;
   const lastStart = minute;
   while (minute < 2000 && member.ending() && !member.now.signal.aborted) minute++;
@@ -30,4 +35,14 @@ test.each([
   ['a duration cuts no hat short', { forMs: 5 * MINUTE }, 60, 5, 'never'],
 ])('%s', (_, limits, hatMinutes, lastStart, halt) => {
   expect(deadlines(limits, hatMinutes)).toEqual(['shift-over', lastStart, halt]);
+});
+
+test('a hat that is ended with the token has failed, and one that is stopped before has not', () => {
+  let minute = 0;
+  const member = memberAt(() => minute, { tokenMs: 60 * MINUTE }, 60);
+  const kindOf = (kind) => member.judged({ kind }).kind;
+  minute = 57;
+  expect(kindOf('interrupted')).toBe('interrupted');
+  minute = 58;
+  expect([kindOf('interrupted'), kindOf('succeeded')]).toEqual(['failed', 'succeeded']);
 });

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { workingTeam } from '../../helpers/working-team.js';
@@ -6,8 +6,10 @@ import { Rig } from './rig.js';
 import { SHORT_PROCESS } from './short-process.js';
 
 const DESIGN = 'knowledge/designs/epic-1.md';
-const DRAFTS = 'dev-1/set-aside/issue-1-arch_designer';
+const DRAFTS = 'dev-1/set-aside/issue-1-arch_designer-1';
 const STOPPED = { kind: 'interrupted', reason: 'stopped' };
+const KILL = 'kill -9 $PPID; exit';
+const STOP = 'kill -TERM $PPID; exec sleep 60';
 
 async function designing() {
   const rig = new Rig({ project: null });
@@ -63,6 +65,54 @@ describe('a document that is not published', () => {
     expect(rig.show(`main:${DESIGN}`, 'home.git')).toBe('Final');
     expect(rig.box.exists(DRAFTS)).toBe(false);
   });
+
+  test('stays when another of the same hat is published', async () => {
+    const rig = new Rig({ project: null });
+    rig.push('home', { 'process.yml': SHORT_PROCESS.replace('writes: [', 'writes: [risks.md, ') });
+    await rig.file('epic', 'design');
+    const member = await rig.member();
+    await member.begin();
+    member.write({ [`team-repo/${DESIGN}`]: 'Design', 'team-repo/risks.md': 'Risks' });
+    await member.end(STOPPED);
+    await member.work({ [`team-repo/${DESIGN}`]: 'Final' });
+    expect(rig.box.read(`${DRAFTS}/1/risks.md`)).toBe('Risks');
+    expect(rig.box.exists(`${DRAFTS}/1/${DESIGN}`)).toBe(false);
+  });
+
+  test("is not offered for the rework of another member's", async () => {
+    const { rig, member } = await designing();
+    await member.end(STOPPED);
+    await (await rig.member('dev-2')).work({ [`team-repo/${DESIGN}`]: 'Theirs' });
+    await member.scan();
+    await rig.reply(1, 'Rejected: say more');
+    const { prompt } = await member.begin();
+    expect(prompt).toContain('say more');
+    expect(prompt).not.toContain('set-aside');
+    await member.end(STOPPED);
+  });
+
+  test('is the newest one after kills and stops, also on a new machine', async () => {
+    const box = new Sandbox();
+    const team = await workingTeam(box, { process: SHORT_PROCESS, board: 'labels' });
+    await team.human.file({ kind: 'epic', title: 'An epic' });
+    const write = (text) =>
+      `mkdir -p team-repo/knowledge/designs; echo ${text} >team-repo/${DESIGN}`;
+    const offered = async () => {
+      team.plan(
+        `cat $(printf %s "$prompt" | grep -o '/[^ ]*set-aside.*md') >"$here/seen"; ${STOP}`,
+      );
+      await team.launch('dev-1', '--once').done;
+      return box.read('seen');
+    };
+    for (const plan of [`${write('One')}; ${KILL}`, `${write('Two')}; ${STOP}`, KILL]) {
+      team.plan(plan);
+      await team.launch('dev-1', '--once').done;
+    }
+    expect(await offered()).toBe('Two\n');
+    rmSync(box.path('workspace-dev-1'), { recursive: true });
+    rmSync(box.path('seen'));
+    expect(await offered()).toBe('Two\n');
+  });
 });
 
 describe('a hat that is cut off', () => {
@@ -70,7 +120,7 @@ describe('a hat that is cut off', () => {
     const box = new Sandbox();
     const team = await workingTeam(box, { process: SHORT_PROCESS, board });
     await team.human.file({ kind: 'story', title: 'A story' });
-    team.plan('kill -9 $PPID; exit');
+    team.plan(KILL);
     for (let run = 0; run < 3; run++) {
       expect((await team.launch('dev-1', '--once').done).signal).toBe('SIGKILL');
     }
@@ -96,11 +146,53 @@ describe('a hat that is cut off', () => {
     expect(counts).toEqual(['1/3', '2/3', '3/3', '1/3']);
   });
 
+  test('by its checks is counted too', async () => {
+    const box = new Sandbox();
+    const process = `max_failures: 1${SHORT_PROCESS}`;
+    const team = await workingTeam(box, { process, project: { checks: [KILL] } });
+    await team.human.file({ kind: 'story', title: 'A story' });
+    const signals = [];
+    while (signals.length < 3) signals.push((await team.launch('dev-1', '--once').done).signal);
+    expect(signals).toEqual(['SIGKILL', 'SIGKILL', null]);
+    expect((await team.board.issue(1)).status).toBe('error');
+    expect(box.git('app.git', 'show', 'botminter/issue-1:story-1.txt')).toBe('1');
+  });
+
+  test.each([
+    ['has not started', () => undefined],
+    [
+      'is worn by a person',
+      ({ scanner }, event) => scanner.prepare('dev_implementer', [event], true),
+    ],
+    [
+      'has ended while its project was away',
+      async (member, event) => {
+        const { box } = member;
+        member.hat = 'dev_implementer';
+        await member.scanner.prepare(member.hat, [event]);
+        member.write({ 'code/app/half.txt': 'half' });
+        renameSync(box.path('app.git'), box.path('away.git'));
+        await member.end(STOPPED);
+        renameSync(box.path('away.git'), box.path('app.git'));
+      },
+    ],
+  ])('is not inferred from the claim of a hat that %s', async (_, leave) => {
+    const rig = new Rig();
+    await rig.file('story', 'build');
+    const member = await rig.member();
+    await leave(member, (await member.scan(true)).dispatch.event);
+    expect(rig.claims()).toBe('refs/botminter/claims/1');
+    rmSync(rig.box.path('dev-1'), { recursive: true });
+    await (await rig.member()).scan();
+    expect(rig.claims()).toBe('');
+    expect((await rig.issue(1)).comments.map(({ note }) => note.type)).not.toContain('cut-off');
+  });
+
   test("is not counted when it is stopped, or when a person's `board scan` handed it out", async () => {
     const box = new Sandbox();
     const team = await workingTeam(box, { process: SHORT_PROCESS });
     await team.human.file({ kind: 'story', title: 'A story' });
-    team.plan('kill -TERM $PPID; exec sleep 60');
+    team.plan(STOP);
     await team.launch('dev-1', '--once').done;
     expect(team.calls()).toHaveLength(1);
     for (let scans = 0; scans < 2; scans++) {

@@ -23,6 +23,8 @@ export const claimRecordSchema = z.object({
   member: z.string(),
   /** Absent while the scanner itself takes a step. */
   hat: z.string().optional(),
+  /** The hat's agent is at work. A claim that is abandoned so has had its member die under it. */
+  isRunning: z.boolean().optional(),
   /** By the holder's clock, so only for people to read and for hints. */
   since: z.string(),
   renewedAt: z.string(),

@@ -61,8 +61,8 @@ export class HeldClaim {
   }
 
   /** False if the claim is lost. */
-  renew(): Promise<boolean> {
-    return this.write({});
+  renew(news: Pick<ClaimRecord, 'isRunning'> = {}): Promise<boolean> {
+    return this.write(news);
   }
 
   /** Makes an outcome count. False if the claim is lost, and then it does not. */
