@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { validate } from '../src/validate/validate.js';
 import { CLI, ROOT, Sandbox } from './helpers/sandbox.js';
+import { mintTeam } from './helpers/team.js';
 
 const PAGES = [
   'README.md',
@@ -39,6 +40,20 @@ test('the getting-started commands take a story to merged code', async () => {
     /Waiting for a human\n +#1 +Add a greeting script[^]*\$0\.04 today[^]*\+echo Hello/,
   );
   expect(box.read('shop/greet.sh')).toBe('echo Hello\n');
+});
+
+test("the manual's custom command wears a hat", async () => {
+  const box = new Sandbox();
+  const { ctx } = await mintTeam(box, { profile: 'compact', members: ['generalist'] });
+  const loop = 'team/generalist/ralph.yml';
+  const cli = parse(blocksOf('docs/backends.md', 'yaml').at(-1));
+  box.write('team/team/generalist/agent.sh', blocksOf('docs/backends.md', 'sh')[0], 0o755);
+  box.commit('team', { [loop]: stringify({ ...parse(box.read(`team/${loop}`)), ...cli }) });
+  box.write('bin/my-model', '#!/bin/sh\ngrep -q Greet && echo "Seen by $2"\n', 0o755);
+  const options = { cwd: ctx.cwd, env: { PATH: `${box.path('bin')}:${box.env.PATH}` } };
+  await box.ok(['board', 'create', '--title', 'Greet', '--kind', 'story'], options);
+  await box.ok(['launch', 'generalist', '--once'], options);
+  expect(await box.ok(['board', 'show', '1'], options)).toContain('Seen by dev_implementer');
 });
 
 /** The file that an example is, or is a part of. Workflows and scenarios are run by other tests. */

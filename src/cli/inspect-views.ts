@@ -67,9 +67,10 @@ function memberRow(status: MemberStatus, at: string): string[] {
     formatDuration(Math.max(0, Date.parse(at) - Date.parse(time) || 0));
   const details = [
     hat && `${hat}${issue === undefined ? '' : ` on #${issue}`}`,
-    since && `for ${ago(since)}`,
+    since && `since ${ago(since)} ago`,
     host && `on ${host}`,
     state === 'watching' && lastScan && `scanned ${ago(lastScan)} ago`,
+    state === 'dead' && `run 'botminter launch ${member}', or 'stop' to end its agent`,
   ];
   const cost = `${dollars(costTodayUsd)} today`;
   return [member, STATE_COLOURS[state](state), cost, oneLine(details.filter(Boolean).join(', '))];

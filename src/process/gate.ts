@@ -77,11 +77,14 @@ interface Asked extends Revision {
   again: boolean;
 }
 
-function ask(position: Position, { id, code, link, paths, report, again }: Asked): Step {
+function ask(position: Position, asked: Asked): Step {
+  const { id, code, link, paths, missing = [], report, again } = asked;
   const { at, status, view, issue } = position;
   const reviews = status.gate?.reviews;
   const items = [
-    ...paths.map((path) => `- File: ${quoted(path)}`),
+    ...paths.map(
+      (path) => `- File: ${quoted(path)}${missing.includes(path) ? ' (**not written**)' : ''}`,
+    ),
     reviews &&
       (report
         ? `- The report from ${reviews}, ${report.comment.createdAt}`

@@ -34,6 +34,8 @@ export interface Revision {
   code?: string;
   /** Changes whenever one of the files does. */
   files?: string;
+  /** Those of the files that do not exist. */
+  missing?: string[];
   /** Where the human can see it: a URL, or a command in backticks. */
   link?: string;
 }

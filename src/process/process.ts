@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { PROCESS_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { own } from '../support/own.js';
+import { nearest } from '../support/unknown-keys.js';
 import { parseYaml } from '../support/yaml.js';
 
 /** Every process has these two statuses. */
@@ -113,8 +114,10 @@ function* problemsOf(process: Process): Generator<Problem> {
     among: object,
     key: string,
   ): Generator<Problem> {
-    if (!Object.hasOwn(among, value))
-      yield [path, `'${value}' is not in \`${key}\`. Add it there.`];
+    if (Object.hasOwn(among, value)) return;
+    const meant = nearest(value, Object.keys(among));
+    const fix = meant ? `Did you mean '${meant}'?` : 'Add it there.';
+    yield [path, `'${value}' is not in \`${key}\`. ${fix}`];
   }
   const isStatus = (path: PropertyKey[], value: string): Generator<Problem> =>
     known(path, value, statuses, 'statuses');
@@ -134,10 +137,11 @@ function* problemsOf(process: Process): Generator<Problem> {
     if (status.gate?.reviews) yield* isStatus([...at, 'gate', 'reviews'], status.gate.reviews);
     for (const kind of status.children) yield* isKind([...at, 'children'], kind);
     for (const [outcome, to] of Object.entries(status.outcomes)) {
-      const byKind = typeof to === 'string' ? { default: to } : to;
-      for (const [kind, next] of Object.entries(byKind)) {
-        if (kind !== 'default') yield* isKind([...at, 'outcomes', outcome, kind], kind);
-        yield* isStatus([...at, 'outcomes', outcome, kind], next);
+      const path = [...at, 'outcomes', outcome];
+      if (typeof to === 'string') yield* isStatus(path, to);
+      for (const [kind, next] of Object.entries(typeof to === 'string' ? {} : to)) {
+        if (kind !== 'default') yield* isKind([...path, kind], kind);
+        yield* isStatus([...path, kind], next);
       }
     }
   }

@@ -12,7 +12,10 @@ const lint = (process, members = { generalist: hats }) =>
 
 describe('process.yml is refused, with the place and the fix,', () => {
   test.each([
-    [(_, s) => (s['cw:write'].outcomes.done = 'cw:reveiw'), "'cw:reveiw' is not in `statuses`"],
+    [
+      (_, s) => (s['cw:write'].outcomes.done = 'cw:reveiw'),
+      "done: 'cw:reveiw' is not in `statuses`. Did you mean 'cw:review'?",
+    ],
     [(_, s) => (s['cw:write'].outcomes.done = 'constructor'), 'is not in `statuses`'],
     [(_, s) => (s['cw:write'].outcomes.done = 3), 'Name a status'],
     [(_, s) => (s['cw:write'].outcomes.blocked = 'done'), 'is built in'],

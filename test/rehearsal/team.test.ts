@@ -92,6 +92,15 @@ describe('a team scenario fails', () => {
     ]);
   });
 
+  test('with the failed attempt that explains the rest', async () => {
+    const { mismatches } = await rehearse(new Sandbox(), {
+      profile: 'compact',
+      board: [{ kind: 'story', title: 'A story' }],
+      iterations: [{ hat: 'qe_test_designer', outcome: 'doen' }],
+    });
+    expect(mismatches[0].actual).toContain('does not allow the outcome `doen`');
+  });
+
   test.each([
     [{ profile: 'rh-scrum' }, 'The profile rh-scrum has no process.yml'],
     [{ profile: 'current' }, 'is not in a team repo'],

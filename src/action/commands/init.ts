@@ -37,10 +37,15 @@ export async function init(step: Step<'init'>): Promise<Outcome> {
 
   const links = new Links(ctx, team);
   const message = minted.message.replace(dir, repositoryOf(ctx, team) ?? dir);
+  const workflows = handOver(minted.withheld, (path, text) => links.newFile(path, text));
   return deliver(step, team, { ...change, message }, [
-    ...handOver(minted.withheld, (path, text) => links.newFile(path, text)),
     md`#### Next`,
-    list([...boardSteps, ...nextSteps(step, links, minted.roles)]),
+    list([
+      ...(workflows.length > 0 ? [md`Commit the workflow files below.`] : []),
+      ...boardSteps,
+      ...nextSteps(step, links, minted.roles),
+    ]),
+    ...workflows,
   ]);
 }
 

@@ -35,6 +35,11 @@ export class Jobs {
 
   async assign(job: Job, claim: HeldClaim, view: View): Promise<void> {
     const code = job.code && this.projects.codeOf(job.project);
+    if (job.code === 'write' && !code) {
+      this.setup.ctx.report.warn(
+        `#${job.issue.number} has no project with a URL, so ${job.hat} has no code to work on. Connect one with 'add-project'.`,
+      );
+    }
     const footing = await code?.open(job.issue.number, job.parent);
     const assignment = { hold: claim.hold, job, footing };
     await this.file.write(assignment);

@@ -62,7 +62,10 @@ export class Revisions {
     const link =
       code && branches?.of(review.issue.number) && isNews
         ? await this.linkToCode(code, review, branches.main.branch)
-        : this.linkToFile(sight.head, review.files[0]);
+        : this.linkToFile(
+            sight.head,
+            review.files.find((path) => !revision.missing?.includes(path)),
+          );
     return nextFor(sight.view, review.issue, { ...revision, link });
   }
 
@@ -91,6 +94,7 @@ export class Revisions {
     const blobs = review.files.map((path) => this.blobs.byPath.get(path));
     return {
       files: blobs.length > 0 ? shortHash(blobs.join()) : undefined,
+      missing: review.files.filter((_, index) => blobs[index] === undefined),
       code: branches && (await this.commitUnder(review, branches)),
     };
   }

@@ -1,4 +1,5 @@
 import type { Board } from '../../board/board.js';
+import { historyOf } from '../../process/history.js';
 import { GitObjects } from '../../support/git/objects.js';
 import type { Git } from '../../support/git/git.js';
 import { compare, comparePrompts, compareText, type Mismatch } from '../outcome.js';
@@ -34,6 +35,16 @@ export async function unmetExpectations(
     ...(await compareFiles('expect.code', stage.project, expect.code)),
     ...(await compareFiles('expect.team_files', stage.team.git, expect.team_files)),
   ];
+}
+
+/** A scenario may mean a hat to fail, so these only explain other mismatches. */
+export async function failedAttempts(board: Board): Promise<Mismatch[]> {
+  return (await board.scan()).issues.flatMap((issue) => {
+    const failure = historyOf(issue).find(({ type }) => type === 'failure');
+    if (!failure) return [];
+    const what = `a likely cause: #${issue.number} at ${String(failure.from)}`;
+    return { what, expected: 'an outcome', actual: failure.comment.body.split('\n')[0] ?? '' };
+  });
 }
 
 async function compareIssues(board: Board, expected: Expected['issues']): Promise<Mismatch[]> {

@@ -9,7 +9,7 @@ import { HomeClone } from '../../support/git/home-clone.js';
 import { withAnySignal } from '../../support/signals.js';
 import { openBoard } from '../../team/open-board.js';
 import { compare, type Mismatch, type Outcome } from '../outcome.js';
-import { unmetExpectations } from './expectations.js';
+import { failedAttempts, unmetExpectations } from './expectations.js';
 import { type Beat, Narrator } from './narrator.js';
 import type { HumanStep, TeamScenario } from './scenario.js';
 import type { Stage } from './stage.js';
@@ -52,6 +52,7 @@ export async function play(
   }
   const calls = await stage.agent.calls();
   mismatches.push(...(await unmetExpectations(stage, scenario, board, calls)));
+  if (mismatches.length > 0) mismatches.unshift(...(await failedAttempts(board)));
   return { name: scenario.name, hats: calls.map(({ hat }) => hat), mismatches };
 }
 

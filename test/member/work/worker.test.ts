@@ -15,6 +15,7 @@ test('a story of a project without a URL goes to done, and its hat is told there
   const member = await rig.member();
   const { prompt } = await member.work({ '.ralph/report.md': 'I saw a-secret-token.' });
   expect(prompt).toContain('no code repository');
+  expect(member.lines).toContainEqual(expect.stringContaining('#1 has no project with a URL'));
   await member.scan();
   await rig.reply(1, 'Approved');
   await member.scan();
@@ -64,6 +65,20 @@ test('a link is never published, and an edit to a published design makes its ver
   await member.scan();
   expect((await rig.issue(1)).status).toBe('design-review');
   expect(member.told).toHaveLength(2);
+});
+
+test('a request for a review says when its document was not written', async () => {
+  const rig = new Rig({ project: null });
+  await rig.file('epic', 'design');
+  const member = await rig.member();
+  const request = async () => {
+    await member.scan();
+    return (await rig.issue(1)).comments.at(-1).body;
+  };
+  await member.work({});
+  expect(await request()).toContain(`\`${DESIGN}\` (**not written**)`);
+  rig.push('home', { [DESIGN]: 'Mine' });
+  expect(await request()).toContain(`\`${DESIGN}\`\n`);
 });
 
 test("a person's edit to a document during its hat is merged in, or else wins", async () => {
