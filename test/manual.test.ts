@@ -42,18 +42,24 @@ test('the getting-started commands take a story to merged code', async () => {
   expect(box.read('shop/greet.sh')).toBe('echo Hello\n');
 });
 
-test("the manual's custom command wears a hat", async () => {
+test("the manual's custom command takes a story to its gate", async () => {
   const box = new Sandbox();
   const { ctx } = await mintTeam(box, { profile: 'compact', members: ['generalist'] });
   const loop = 'team/generalist/ralph.yml';
   const cli = parse(blocksOf('docs/backends.md', 'yaml').at(-1));
   box.write('team/team/generalist/agent.sh', blocksOf('docs/backends.md', 'sh')[0], 0o755);
   box.commit('team', { [loop]: stringify({ ...parse(box.read(`team/${loop}`)), ...cli }) });
-  box.write('bin/my-model', '#!/bin/sh\ngrep -q Greet && echo "Seen by $2"\n', 0o755);
+  const model = `#!/bin/sh
+prompt=$(cat)
+echo "Seen by $BOTMINTER_HAT"
+case $prompt in *outcome.approved*) echo approved ;; *Greet*) echo done ;; esac`;
+  box.write('bin/my-model', model, 0o755);
   const options = { cwd: ctx.cwd, env: { PATH: `${box.path('bin')}:${box.env.PATH}` } };
   await box.ok(['board', 'create', '--title', 'Greet', '--kind', 'story'], options);
   await box.ok(['launch', 'generalist', '--once'], options);
-  expect(await box.ok(['board', 'show', '1'], options)).toContain('Seen by dev_implementer');
+  expect(await box.ok(['board', 'show', '1'], options)).toMatch(
+    /Seen by dev_implementer[^]*Review requested: po:accept/,
+  );
 });
 
 /** The file that an example is, or is a part of. Workflows and scenarios are run by other tests. */

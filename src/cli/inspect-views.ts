@@ -67,13 +67,13 @@ function memberRow(status: MemberStatus, at: string): string[] {
     formatDuration(Math.max(0, Date.parse(at) - Date.parse(time) || 0));
   const details = [
     hat && `${hat}${issue === undefined ? '' : ` on #${issue}`}`,
-    since && `since ${ago(since)} ago`,
+    since && `for ${ago(since)}`,
     host && `on ${host}`,
     state === 'watching' && lastScan && `scanned ${ago(lastScan)} ago`,
-    state === 'dead' && `run 'botminter launch ${member}', or 'stop' to end its agent`,
+    state === 'dead' && `until you run 'botminter launch ${member}'`,
   ];
   const cost = `${dollars(costTodayUsd)} today`;
-  return [member, STATE_COLOURS[state](state), cost, oneLine(details.filter(Boolean).join(', '))];
+  return [member, STATE_COLOURS[state](state), oneLine(details.filter(Boolean).join(', ')), cost];
 }
 
 export function formatChecks(checks: Check[]): string {

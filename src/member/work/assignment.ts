@@ -19,8 +19,8 @@ const assignmentSchema = z.object({
       teamHead: z.string().optional(),
       /** What syncs had set aside by then, which is not this attempt's work. */
       setAside: z.array(z.string()).optional(),
-      /** A later process is running its checks. If that dies too, they may be the cause. */
-      isRechecking: z.boolean().optional(),
+      /** How many later processes have died while they ran its checks. */
+      rechecks: z.int().optional(),
       /** A person's `board scan` handed it out, so its process was bound to end first. */
       isByHand: z.boolean().optional(),
     })

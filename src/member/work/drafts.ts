@@ -4,59 +4,71 @@ import { historyOf } from '../../process/history.js';
 import type { Job } from '../../process/next.js';
 import { exists, listFolders, writeAtomic } from '../../support/files.js';
 import { SET_ASIDE } from '../workspace/set-aside.js';
+import { TEAM_REPO } from '../workspace/workspace.js';
 import type { TeamFiles } from './publish.js';
 
-/** A hat's documents on one issue until they are published, in a numbered folder for each attempt. */
+interface Draft {
+  /** `<round>-<attempt>` */
+  folder: string;
+  path: string;
+  file: string;
+}
+
+/** A hat's documents on one issue until they are published, in a folder for each attempt. */
 export class Drafts {
   private readonly dir: string;
+  /** Goes up each time that any member finishes this hat. */
+  private readonly round: number;
 
   constructor(
-    workspaceDir: string,
+    private readonly workspaceDir: string,
     private readonly job: Job,
   ) {
-    // Once any member has finished this hat, what was drafted for that round is outdated.
-    const finished = historyOf(job.issue).filter(
-      ({ type, from }) => type === 'outcome' && from === job.status,
+    const { issue, hat, status } = job;
+    this.dir = join(workspaceDir, SET_ASIDE, `issue-${issue.number}-${encodeURIComponent(hat)}`);
+    const finished = historyOf(issue).filter(
+      ({ type, from }) => type === 'outcome' && from === status,
     );
-    const name = `issue-${job.issue.number}-${encodeURIComponent(job.hat)}-${finished.length + 1}`;
-    this.dir = join(workspaceDir, SET_ASIDE, name);
+    this.round = finished.length + 1;
   }
 
   async keep(files: TeamFiles): Promise<void> {
-    const [last = 0] = await this.attempts();
+    const attempts = (await listFolders(this.dir)).map((name) => Number(name.split('-')[1]) || 0);
+    const folder = join(this.dir, `${this.round}-${Math.max(0, ...attempts) + 1}`);
     for (const [path, content] of Object.entries(files)) {
-      if (content !== null)
-        await writeAtomic(this.fileOf(last + 1, path), Buffer.from(content, 'base64'));
+      if (content !== null) await writeAtomic(join(folder, path), Buffer.from(content, 'base64'));
     }
   }
 
-  /** The newest draft of each document that has one. */
+  /** The newest draft of each document, unless a later round has published that. */
   async newest(): Promise<string[]> {
     const found = new Map<string, string>();
-    for (const attempt of await this.attempts()) {
-      for (const path of this.job.writes) {
-        const file = this.fileOf(attempt, path);
-        if (!found.has(path) && (await exists(file))) found.set(path, file);
+    for (const { folder, path, file } of await this.all()) {
+      const isCurrent = folder.startsWith(`${this.round}-`);
+      if (isCurrent || !(await exists(join(this.workspaceDir, TEAM_REPO, path)))) {
+        found.set(path, file);
       }
     }
     return [...found.values()];
   }
 
   async discard(published: TeamFiles): Promise<void> {
-    for (const attempt of await this.attempts()) {
-      for (const path of Object.keys(published))
-        await rm(this.fileOf(attempt, path), { force: true });
+    const drafts = await this.all();
+    const outdated = drafts.filter(({ path }) => Object.hasOwn(published, path));
+    const targets = outdated.length < drafts.length ? outdated.map(({ file }) => file) : [this.dir];
+    for (const target of targets) await rm(target, { recursive: true, force: true });
+  }
+
+  /** Oldest first. */
+  private async all(): Promise<Draft[]> {
+    const folders = await listFolders(this.dir);
+    const drafts: Draft[] = [];
+    for (const folder of folders.sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))) {
+      for (const path of this.job.writes) {
+        const file = join(this.dir, folder, path);
+        if (await exists(file)) drafts.push({ folder, path, file });
+      }
     }
-    if ((await this.newest()).length === 0) await rm(this.dir, { recursive: true, force: true });
-  }
-
-  private fileOf(attempt: number, path: string): string {
-    return join(this.dir, String(attempt), path);
-  }
-
-  /** Newest first. */
-  private async attempts(): Promise<number[]> {
-    const numbers = (await listFolders(this.dir)).map(Number).filter(Number.isInteger);
-    return numbers.sort((a, b) => b - a);
+    return drafts;
   }
 }

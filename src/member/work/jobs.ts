@@ -16,6 +16,9 @@ import type { Projects } from './code/projects.js';
 import type { StateFile } from './state-file.js';
 import { TeamCheckout } from './team-files.js';
 
+/** An outcome was paid for, so it is given up only when its checks seem to be what kills. */
+const MAX_RECHECKS = 3;
+
 /**
  * A member's one job, from its dispatch until its outcome is on the board. Each stage is on disk
  * first and can be repeated, so the next process goes on from wherever this one is killed.
@@ -114,8 +117,9 @@ export class Jobs {
 
   private async recheck(assignment: Assignment): Promise<HatResult> {
     const { job, footing, started } = assignment;
-    if (!started || started.isRechecking) return CUT_OFF;
-    await this.file.write({ ...assignment, started: { ...started, isRechecking: true } });
+    const { rechecks = 0, isByHand } = started ?? {};
+    if (!started || (rechecks >= MAX_RECHECKS && !isByHand)) return CUT_OFF;
+    await this.file.write({ ...assignment, started: { ...started, rechecks: rechecks + 1 } });
     try {
       const code = footing && this.projects.codeOf(job.project);
       return await resultLeftBehind(this.setup, assignment, code);

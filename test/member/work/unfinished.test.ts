@@ -1,12 +1,12 @@
 import { renameSync, rmSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { Sandbox } from '../../helpers/sandbox.js';
+import { Sandbox, waitFor } from '../../helpers/sandbox.js';
 import { workingTeam } from '../../helpers/working-team.js';
 import { Rig } from './rig.js';
 import { SHORT_PROCESS } from './short-process.js';
 
 const DESIGN = 'knowledge/designs/epic-1.md';
-const DRAFTS = 'dev-1/set-aside/issue-1-arch_designer-1';
+const DRAFTS = 'dev-1/set-aside/issue-1-arch_designer';
 const STOPPED = { kind: 'interrupted', reason: 'stopped' };
 const KILL = 'kill -9 $PPID; exit';
 const STOP = 'kill -TERM $PPID; exec sleep 60';
@@ -44,8 +44,8 @@ describe('a document that is not published', () => {
     const { rig, member } = await designing();
     await end({ rig, member });
     const next = await rig.member();
-    expect((await next.begin()).prompt).toContain(rig.box.path(DRAFTS, '1', DESIGN));
-    expect(rig.box.read(`${DRAFTS}/1/${DESIGN}`)).toBe('An hour of work');
+    expect((await next.begin()).prompt).toContain(rig.box.path(DRAFTS, '1-1', DESIGN));
+    expect(rig.box.read(`${DRAFTS}/1-1/${DESIGN}`)).toBe('An hour of work');
     expect(rig.box.git('home.git', 'log', '-p', 'main')).not.toContain('An hour of work');
     await next.end(STOPPED);
   });
@@ -58,10 +58,10 @@ describe('a document that is not published', () => {
     await member.end(STOPPED);
     await member.begin();
     await member.end(STOPPED);
-    expect(rig.box.read(`${DRAFTS}/1/${DESIGN}`)).toBe('An hour of work');
+    expect(rig.box.read(`${DRAFTS}/1-1/${DESIGN}`)).toBe('An hour of work');
 
     const { prompt } = await member.work({ [`team-repo/${DESIGN}`]: 'Final' });
-    expect(prompt).toContain(rig.box.path(DRAFTS, '2', DESIGN));
+    expect(prompt).toContain(rig.box.path(DRAFTS, '1-2', DESIGN));
     expect(rig.show(`main:${DESIGN}`, 'home.git')).toBe('Final');
     expect(rig.box.exists(DRAFTS)).toBe(false);
   });
@@ -75,8 +75,8 @@ describe('a document that is not published', () => {
     member.write({ [`team-repo/${DESIGN}`]: 'Design', 'team-repo/risks.md': 'Risks' });
     await member.end(STOPPED);
     await member.work({ [`team-repo/${DESIGN}`]: 'Final' });
-    expect(rig.box.read(`${DRAFTS}/1/risks.md`)).toBe('Risks');
-    expect(rig.box.exists(`${DRAFTS}/1/${DESIGN}`)).toBe(false);
+    expect(rig.box.read(`${DRAFTS}/1-1/risks.md`)).toBe('Risks');
+    expect(rig.box.exists(`${DRAFTS}/1-1/${DESIGN}`)).toBe(false);
   });
 
   test("is not offered for the rework of another member's", async () => {
@@ -85,10 +85,22 @@ describe('a document that is not published', () => {
     await (await rig.member('dev-2')).work({ [`team-repo/${DESIGN}`]: 'Theirs' });
     await member.scan();
     await rig.reply(1, 'Rejected: say more');
+    rig.box.git('dev-1/team-repo', 'pull', '-q');
     const { prompt } = await member.begin();
     expect(prompt).toContain('say more');
     expect(prompt).not.toContain('set-aside');
     await member.end(STOPPED);
+  });
+
+  test('is offered in a later round while it is the only copy', async () => {
+    const { rig, member } = await designing();
+    await member.end(STOPPED);
+    await member.work({});
+    await member.scan();
+    await rig.reply(1, 'Rejected: it is missing');
+    const { prompt } = await member.work({ [`team-repo/${DESIGN}`]: 'Final' });
+    expect(prompt).toContain(rig.box.path(DRAFTS, '1-1', DESIGN));
+    expect(rig.box.exists(DRAFTS)).toBe(false);
   });
 
   test('is the newest one after kills and stops, also on a new machine', async () => {
@@ -152,10 +164,40 @@ describe('a hat that is cut off', () => {
     const team = await workingTeam(box, { process, project: { checks: [KILL] } });
     await team.human.file({ kind: 'story', title: 'A story' });
     const signals = [];
-    while (signals.length < 3) signals.push((await team.launch('dev-1', '--once').done).signal);
-    expect(signals).toEqual(['SIGKILL', 'SIGKILL', null]);
+    while (signals.length < 5) signals.push((await team.launch('dev-1', '--once').done).signal);
+    expect(signals).toEqual([...Array(4).fill('SIGKILL'), null]);
     expect((await team.board.issue(1)).status).toBe('error');
     expect(box.git('app.git', 'show', 'botminter/issue-1:story-1.txt')).toBe('1');
+  });
+
+  test('keeps its outcome when the scan that checks it is interrupted', async () => {
+    const box = new Sandbox();
+    const runs = box.path('runs');
+    const checks = [
+      `echo >>'${runs}'; [ $(wc -l <'${runs}') -gt 2 ] || { kill -INT $PPID; sleep 1; }`,
+    ];
+    const team = await workingTeam(box, { process: SHORT_PROCESS, project: { checks } });
+    await team.human.file({ kind: 'story', title: 'A story' });
+    team.plan(`echo code >code/app/a.txt; emit done; ${KILL}`);
+    await team.launch('dev-1', '--once').done;
+    const scan = () => box.run(['board', 'scan'], { cwd: 'workspace-dev-1' });
+    expect([(await scan()).signal, (await scan()).signal]).toEqual(['SIGINT', 'SIGINT']);
+    expect((await scan()).stdout).toContain('#1 build → finish');
+    expect(team.calls()).toHaveLength(1);
+  });
+
+  test('is marked in its claim by a later renewal, if the home was away at its start', async () => {
+    const rig = new Rig({ project: null, config: { claim_timeout_seconds: 5 } });
+    await rig.file('story', 'build');
+    const member = await rig.member();
+    const { dispatch } = await member.scan(true);
+    renameSync(rig.box.path('home.git'), rig.box.path('away.git'));
+    await member.scanner.prepare('dev_implementer', [dispatch.event]);
+    renameSync(rig.box.path('away.git'), rig.box.path('home.git'));
+    const claim = () => JSON.parse(rig.show('refs/botminter/claims/1:claim.json', 'home.git'));
+    await waitFor('the mark', () => claim().isRunning);
+    await member.scanner.close();
+    expect(claim()).toMatchObject({ hat: 'dev_implementer', isRunning: true });
   });
 
   test.each([

@@ -20,6 +20,8 @@ interface Hold {
   commit: string;
 }
 
+type News = Pick<ClaimRecord, 'isRunning'>;
+
 /** A claim of this member. Every write is a compare-and-swap, so it also proves the claim. */
 export class HeldClaim {
   private readonly doubt = new AbortController();
@@ -27,6 +29,8 @@ export class HeldClaim {
   private lastWrite: Promise<unknown> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private isGone = false;
+  /** Goes into every write, since the one that it came with may fail. */
+  private readonly news: News = {};
 
   constructor(
     private readonly clone: HomeClone,
@@ -61,8 +65,9 @@ export class HeldClaim {
   }
 
   /** False if the claim is lost. */
-  renew(news: Pick<ClaimRecord, 'isRunning'> = {}): Promise<boolean> {
-    return this.write(news);
+  renew(news: News = {}): Promise<boolean> {
+    Object.assign(this.news, news);
+    return this.write({});
   }
 
   /** Makes an outcome count. False if the claim is lost, and then it does not. */
@@ -82,7 +87,7 @@ export class HeldClaim {
       this.whileOurs(async () => {
         const { record: old, commit: expected } = this.hold;
         const renewedAt = utcStamp(systemClock.now());
-        const record = { ...old, ...changes, renewedAt, beat: old.beat + 1 };
+        const record = { ...old, ...this.news, ...changes, renewedAt, beat: old.beat + 1 };
         const startedAt = performance.now();
         const commit = await swapClaim(this.clone, expected, record);
         if (commit === undefined) return false;
