@@ -44,7 +44,7 @@ export async function addMember(
       const twin = membersIn(present).find((member) => member.toLowerCase() === name.toLowerCase());
       if (twin !== undefined) {
         throw new UserError(
-          `Member '${twin}' already exists at team/${twin}/. Remove it first to re-add, or hire another with --name.`,
+          `Member '${twin}' already exists at team/${twin}/. Remove it first to re-add. To hire a second one, use --name.`,
         );
       }
       return {
