@@ -80,17 +80,34 @@ echo '{"topic":"'$topic'","payload":"step '$n'","ts":"2026-03-01T09:00:00Z"}' >>
   const boxes = engines.map(() => Array.from({ length: ROUNDS }, () => workspaceWith(config)));
   const jobs = engines.map((engine, index) => (round) => engine(boxes[index][round]));
   const times = (await sideBySide(jobs, ROUNDS)).map((ms) => ms / ITERATIONS);
+  const floor = await spawnFloor(script, config);
   const bytes = boxes.map((rounds) => median(rounds.flatMap(promptSizes)));
   return [
     beside('time per iteration, start-up included', times, (ms) => `${ms.toFixed(1)} ms`, {
       mark: "no more than ralph's",
       share: 1,
     }),
+    {
+      name: 'the same, for bare Node that only starts the stub',
+      measured: `${floor.toFixed(1)} ms`,
+    },
     beside('prompt bytes per iteration', bytes, String, {
       mark: "at most half of ralph's",
       share: 0.5,
     }),
   ];
+}
+
+/** What no loop on Node can go below. */
+async function spawnFloor(script, config) {
+  const loop = `for (let n = 0; n < ${ITERATIONS}; n++)
+    require('node:child_process').execFileSync('/bin/sh', ['-c', process.argv[1]], { input: 'Go.' })`;
+  const boxes = Array.from({ length: ROUNDS }, () => workspaceWith(config));
+  const options = { cwd: 'work', env: { RALPH_EVENTS_FILE: 'events.jsonl' } };
+  const job = (round) => boxes[round].spawn(process.execPath, ['-e', loop, script], options).done;
+  const [ms] = await sideBySide([job], ROUNDS);
+  boxes.forEach(promptSizes);
+  return ms / ITERATIONS;
 }
 
 function stub(script) {
