@@ -2,7 +2,7 @@ import type { Comment, Issue } from '../board/board.js';
 import { own } from '../support/own.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
-import { type Entry, historyOf, sinceArrival } from './history.js';
+import { type Entry, historyOf, sinceArrival, textOf } from './history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { CHECK_FAILED, kindOf } from './process.js';
@@ -29,8 +29,8 @@ export function briefing(view: View, { issue, status, project }: Job): Section[]
     sinceArrival(history).findLast(({ type }) => type === 'failure') ?? retried(history);
   const parent = coveringParent(view, issue);
   const sections = [
-    { title: 'Why this came back: deal with it first', text: feedback?.comment.body },
-    { title: 'Why the last attempt failed', text: failure?.comment.body },
+    { title: 'Why this came back: deal with it first', text: feedback && textOf(feedback.comment) },
+    { title: 'Why the last attempt failed', text: failure && textOf(failure.comment) },
     { title: `Issue #${issue.number}`, text: describe(issue) },
     { title: 'Its comments, oldest first', text: discussion(view, issue, feedback?.comment) },
     {
@@ -106,7 +106,8 @@ function discussion({ approvers }: View, issue: Issue, shown: Comment | undefine
 }
 
 /** The body is indented, so that no line of it can pass for the head of another comment. */
-function present({ author, createdAt, note, body }: Comment): string {
+function present(comment: Comment): string {
+  const { author, createdAt, note } = comment;
   const who = note ? `The team, at ${String(note.from)}` : `${oneLine(author.name)}, a person`;
-  return `${who} (${createdAt}):\n${body.replace(/^(?=.)/gm, '  ')}`;
+  return `${who} (${createdAt}):\n${textOf(comment).replace(/^(?=.)/gm, '  ')}`;
 }

@@ -5,7 +5,15 @@ import { historyOf, sinceArrival, sincePerson, type StepNote } from './history.j
 import type { Job, Step } from './next.js';
 import { BLOCKED, CHECK_FAILED, type Process, targetOf } from './process.js';
 import { readReport, type Report } from './report.js';
-import { cappedStep, outputBlock, quoted, step, stepToError, type Subject } from './step.js';
+import {
+  cappedStep,
+  outputBlock,
+  quoted,
+  type RunSummary,
+  step,
+  stepToError,
+  type Subject,
+} from './step.js';
 
 const OUTCOME_TOPIC = 'outcome.';
 /** How a hat asks the human in any other loop. Here it means `blocked`. */
@@ -22,41 +30,47 @@ interface Emitted {
   report?: string;
 }
 
-/** How a hat's turn ended. One that was interrupted is no attempt, and is not concluded. */
-export type Attempt =
+/** How a hat's run ended. One that was interrupted is no attempt, and is not concluded. */
+export type HatEnding =
   | ({ kind: 'succeeded' } & Emitted)
   | ({ kind: 'check-failed'; reason: string; output: string } & Emitted)
   | { kind: 'failed'; reason: string }
   /** Its member died, or was out of reach for too long. */
   | { kind: 'cut-off' };
 
-interface Turn extends Subject {
+interface EndedJob extends Subject {
   job: Job;
   member: string;
 }
 
-/** The step that a hat's turn leads to: its outcome's move, a question, or a failed attempt. */
-export function concludeJob(process: Process, job: Job, member: string, attempt: Attempt): Step {
+/** The step that a hat's run leads to: its outcome's move, a question, or a failed attempt. */
+export function concludeJob(
+  process: Process,
+  job: Job,
+  member: string,
+  ending: HatEnding,
+  runs?: RunSummary,
+): Step {
   const { issue, project } = job;
-  const turn = { process, job, member, issue, project, history: historyOf(issue) };
-  if (attempt.kind === 'failed') return fail(turn, attempt.reason);
-  if (attempt.kind === 'cut-off') return cutOff(turn);
+  const ended = { process, job, member, issue, project, history: historyOf(issue), runs };
+  if (ending.kind === 'failed') return fail(ended, ending.reason);
+  if (ending.kind === 'cut-off') return cutOff(ended);
 
-  const emitted = (attempt.events ?? [])
+  const emitted = (ending.events ?? [])
     .map((event) =>
       event.topic === ASK_TOPIC ? { ...event, topic: OUTCOME_TOPIC + BLOCKED } : event,
     )
     .filter(({ topic }) => topic.startsWith(OUTCOME_TOPIC));
   const outcomes = [...new Set(emitted.map(({ topic }) => topic.slice(OUTCOME_TOPIC.length)))];
-  const text = attempt.report?.trim() || (emitted.at(-1)?.payload ?? '');
+  const text = ending.report?.trim() || (emitted.at(-1)?.payload ?? '');
   const report = readReport(text, job.childKinds);
   const [outcome = ''] = outcomes;
   const isBlocked = outcomes.length === 1 && outcome === BLOCKED;
-  if (attempt.kind === 'check-failed' && !isBlocked) return checkFailed(turn, attempt, report);
+  if (ending.kind === 'check-failed' && !isBlocked) return checkFailed(ended, ending, report);
 
-  const refusal = refusalOf(job, outcomes, report, attempt);
-  if (refusal !== undefined) return fail(turn, refusal);
-  return isBlocked ? ask(turn, report.comment) : deliver(turn, outcome, report);
+  const refusal = refusalOf(job, outcomes, report, ending);
+  if (refusal !== undefined) return fail(ended, refusal);
+  return isBlocked ? ask(ended, report.comment) : deliver(ended, outcome, report);
 }
 
 function refusalOf(
@@ -108,8 +122,8 @@ function childRefusal({ childKinds }: Job, { children }: Report): string | undef
     : undefined;
 }
 
-function deliver(turn: Turn, outcome: string, report: Report): Step {
-  const { process, job, member } = turn;
+function deliver(ended: EndedJob, outcome: string, report: Report): Step {
+  const { process, job, member } = ended;
   const children: NewIssue[] = (filesChildren(job, outcome) ? report.children : []).map(
     (child) => ({
       ...child,
@@ -120,7 +134,7 @@ function deliver(turn: Turn, outcome: string, report: Report): Step {
   const filed = children.map(({ kind, title }) => `- ${kind}: ${title}`).join('\n');
   const to = job.outcomes[outcome];
   const isParked = own(process.statuses, to)?.parked;
-  return cappedStep(turn, {
+  return cappedStep(ended, {
     note: { type: 'outcome', from: job.status, to, outcome, member },
     signedAt: job.status,
     body: [report.comment || `Outcome: ${outcome}.`, filed].filter(Boolean).join('\n\n'),
@@ -131,9 +145,9 @@ function deliver(turn: Turn, outcome: string, report: Report): Step {
   });
 }
 
-function ask(turn: Turn, question: string): Step {
-  const { job, member } = turn;
-  return step(turn, {
+function ask(ended: EndedJob, question: string): Step {
+  const { job, member } = ended;
+  return step(ended, {
     note: { type: 'question', from: job.status, to: job.status, member },
     signedAt: job.status,
     body: `${question}\n\nThis issue waits for a reply from someone with write permission.`,
@@ -141,52 +155,59 @@ function ask(turn: Turn, question: string): Step {
   });
 }
 
-function checkFailed(turn: Turn, failed: { reason: string; output: string }, report: Report): Step {
-  const { process, job, member } = turn;
+function checkFailed(
+  ended: EndedJob,
+  failed: { reason: string; output: string },
+  report: Report,
+): Step {
+  const { process, job, member } = ended;
   const status = own(process.statuses, job.status);
   const to = status && targetOf(status, CHECK_FAILED, job.kind);
   const output = outputBlock(failed.output);
-  if (to === undefined) return fail(turn, failed.reason, output);
+  if (to === undefined) return fail(ended, failed.reason, output);
   const body = [
     `The checks failed: ${sentence(failed.reason)}`,
     output,
     truncate(report.comment, MAX_TEXT),
   ];
-  return cappedStep(turn, {
+  return cappedStep(ended, {
     note: { type: 'outcome', from: job.status, to, outcome: CHECK_FAILED, member },
     signedAt: job.status,
     body: body.join('\n\n').trim(),
   });
 }
 
-function fail(turn: Turn, reason: string, detail = ''): Step {
-  const { process, job, member } = turn;
-  const count = timesHere(turn, 'failure') + 1;
+function fail(ended: EndedJob, reason: string, detail = ''): Step {
+  const { process, job, member } = ended;
+  const count = timesHere(ended, 'failure') + 1;
   const draft = {
     note: { type: 'failure' as const, from: job.status, to: job.status, member },
     signedAt: job.status,
     body: `Processing failed: ${sentence(reason)} Attempt ${count}/${process.max_failures}.\n\n${detail}`.trim(),
   };
-  if (count < process.max_failures) return step(turn, draft);
-  return stepToError(turn, draft, `No attempt at ${job.status} has succeeded.`);
+  if (count < process.max_failures) return step(ended, draft);
+  return stepToError(ended, draft, `No attempt at ${job.status} has succeeded.`);
 }
 
 /** No failed attempt, but a hat that takes its member down would else be paid for without end. */
-function cutOff(turn: Turn): Step {
-  const { process, job, member } = turn;
-  const count = timesHere(turn, 'cut-off') + 1;
+function cutOff(ended: EndedJob): Step {
+  const { process, job, member } = ended;
+  const count = timesHere(ended, 'cut-off') + 1;
   const body = `${quoted(member)} was cut off during ${job.hat} (${count}/${process.max_failures}).`;
   if (count < process.max_failures) {
-    return step(turn, { note: { type: 'cut-off', member }, body: `${body} The hat starts again.` });
+    return step(ended, {
+      note: { type: 'cut-off', member },
+      body: `${body} The hat starts again.`,
+    });
   }
   const note = { type: 'failure' as const, from: job.status, to: job.status, member };
   const cause =
     'The hat may be what ends its member, by using up its memory or its time, or by killing its process.';
-  return stepToError(turn, { note, body }, cause);
+  return stepToError(ended, { note, body }, cause);
 }
 
 /** How many such steps there were at this status, since a person last stepped in. */
-function timesHere({ history }: Turn, type: StepNote['type']): number {
+function timesHere({ history }: EndedJob, type: StepNote['type']): number {
   return sinceArrival(sincePerson(history)).filter((entry) => entry.type === type).length;
 }
 

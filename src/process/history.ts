@@ -34,6 +34,8 @@ export type StepNote = {
   commit?: string;
   /** What a remark is about, so that it is made once. */
   about?: string;
+  /** What the runs that led to the step took. The comment then ends in a line that says it. */
+  runs?: string;
 };
 
 export interface Entry extends StepNote {
@@ -59,6 +61,13 @@ export function historyOf({ comments }: Issue): Entry[] {
 /** The same for every member that decides the same step from the same history. */
 export function stepKey({ n, type, outcome, to, revision, about }: StepNote): string {
   return JSON.stringify([n, type, outcome, to, revision, about]);
+}
+
+/** A comment without the line on its runs, which is for people only. */
+export function textOf({ body, note }: Comment): string {
+  if (note?.runs === undefined) return body;
+  const start = body.lastIndexOf('\n<sub>');
+  return start >= 0 && body.trimEnd().endsWith('</sub>') ? body.slice(0, start).trimEnd() : body;
 }
 
 /** Where the team last knew the issue to be. */

@@ -17,12 +17,20 @@ const SUMMARIES: Partial<Record<StepNote['type'], string>> = {
   remark: 'commented on',
 };
 
+/** What the runs of a job took: a `<sub>` line for people, and the same for the comment's note. */
+export interface RunSummary {
+  line: string;
+  note: string;
+}
+
 /** An issue with what the team has done to it so far. */
 export interface Subject {
   process: Process;
   issue: Issue;
   history: Entry[];
   project?: string;
+  /** The runs that lead to the next step, if any do. */
+  runs?: RunSummary;
 }
 
 interface Draft {
@@ -41,18 +49,19 @@ export function nextStepNumber(history: readonly Entry[]): number {
 }
 
 /** The one way to make a Change: a comment with its note, and the move that the note records. */
-export function step({ process, issue, history, project }: Subject, draft: Draft): Step {
+export function step({ process, issue, history, project, runs }: Subject, draft: Draft): Step {
   const note = {
     n: nextStepNumber(history),
     kind: kindOf(process, issue),
     project: issue.project === undefined ? project : undefined,
     ...draft.note,
+    runs: runs?.note,
   };
   const { from, to } = note;
   const move = to !== undefined && to !== from ? `${from ?? 'new'} → ${to}` : undefined;
   const role = own(process.statuses, draft.signedAt)?.role;
   const signature = role ? { role, emoji: process.roles[role] } : SCANNER;
-  const body = move ? `${draft.body}\n\nStatus: ${move}` : draft.body;
+  const body = [draft.body, move && `Status: ${move}`, runs?.line].filter(Boolean).join('\n\n');
   return {
     type: 'step',
     issue,

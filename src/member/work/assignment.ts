@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { EventsCursor } from '../../loop/events/reader.js';
-import type { Attempt } from '../../process/conclude.js';
+import type { HatEnding } from '../../process/conclude.js';
 import type { Job } from '../../process/next.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
 import { claimRecordSchema } from './claims/claim-record.js';
@@ -28,7 +28,7 @@ const assignmentSchema = z.object({
   /** How it ended. Without an attempt, it was interrupted. */
   ended: z
     .object({
-      attempt: z.custom<Attempt>().optional(),
+      attempt: z.custom<HatEnding>().optional(),
       files: z.record(z.string(), z.string().nullable()),
     })
     .optional(),

@@ -3,7 +3,7 @@ import { checkedResult, checksFor } from '../../loop/checks.js';
 import { cursorAtEnd, readEvents } from '../../loop/events/reader.js';
 import { currentEventsFile } from '../../loop/events/file.js';
 import type { HatResult } from '../../loop/supervisor.js';
-import type { Attempt } from '../../process/conclude.js';
+import type { HatEnding } from '../../process/conclude.js';
 import type { Job } from '../../process/next.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
@@ -40,7 +40,7 @@ export async function attemptOf(
   job: Job,
   result: HatResult,
   dropped: string[],
-): Promise<Attempt | undefined> {
+): Promise<HatEnding | undefined> {
   if (dropped.length > 0) {
     const paths = truncate(oneLine(dropped.join(', ')), 300);
     setup.ctx.report.warn(`These changes of ${job.hat} in team-repo/ are not published: ${paths}`);
@@ -79,10 +79,10 @@ export async function resultLeftBehind(
 }
 
 /** All of an attempt may end up in a comment. */
-function masked({ ctx }: ScannerSetup, attempt: Attempt): Attempt {
+function masked({ ctx }: ScannerSetup, attempt: HatEnding): HatEnding {
   const mask = redactor(ctx.env);
   const json = JSON.stringify(attempt, (_, value: unknown) =>
     typeof value === 'string' ? mask(value) : value,
   );
-  return JSON.parse(json) as Attempt;
+  return JSON.parse(json) as HatEnding;
 }

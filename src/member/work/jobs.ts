@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { HatResult, HatSetting, LoopEvent } from '../../loop/supervisor.js';
-import { type Attempt, concludeJob } from '../../process/conclude.js';
+import { type HatEnding, concludeJob } from '../../process/conclude.js';
 import type { Job } from '../../process/next.js';
 import type { View } from '../../process/view.js';
 import type { ScannerSetup } from '../scanner.js';
@@ -156,7 +156,7 @@ export class Jobs {
   private async pushWork(
     { job, footing, started }: Assignment,
     claim: HeldClaim,
-  ): Promise<{ failure?: Attempt & { kind: 'failed' }; rescuedTo?: string }> {
+  ): Promise<{ failure?: HatEnding & { kind: 'failed' }; rescuedTo?: string }> {
     const code = this.projects.codeOf(job.project);
     if (!code || !footing || !started || job.code !== 'write') return {};
     const work = await code.collect(job.issue, footing, job.hat);
