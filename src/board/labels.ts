@@ -1,9 +1,11 @@
 import type { NewIssue } from './board.js';
+import { kindsIn } from './kinds.js';
 
 type Prefix = 'kind' | 'status' | 'project';
 
 /** What follows `prefix/` in each label that starts with it. */
 export function labelValues(labels: readonly string[], prefix: Prefix): string[] {
+  if (prefix === 'kind') return kindsIn(labels);
   return labels
     .filter((label) => hasPrefix(label, prefix))
     .map((label) => label.slice(prefix.length + 1).trim());
