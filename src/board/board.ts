@@ -1,4 +1,5 @@
 import { UserError } from '../support/errors.js';
+import type { Priority } from './priority.js';
 
 /** What the team notes about a comment of its own, hidden in a marker. People cannot forge one. */
 export type Note = Readonly<Record<string, string | number | boolean>>;
@@ -17,6 +18,8 @@ export interface Comment {
   body: string;
   /** Present on the team's own comments, and on no others. */
   note?: Note;
+  /** Someone other than its author has edited it, at any time. */
+  isEditedByOther?: boolean;
 }
 
 export interface Issue {
@@ -31,6 +34,14 @@ export interface Issue {
   /** From the `project/…` label. */
   project?: string;
   labels: string[];
+  /** From its own labels. */
+  priority?: Priority;
+  /** The issues that it waits for, by a line in its body or by GitHub's links. Rising, never empty. */
+  dependsOn?: number[];
+  /** Blockers that this board cannot follow, such as `acme/lib#3`. Never empty. */
+  dependsOnElsewhere?: string[];
+  /** Who gave it an intake label or the intake's assignee while its text was as it is now. */
+  chosenBy?: Author[];
   parent?: number;
   assignee?: string;
   author: Author;
@@ -45,9 +56,14 @@ export interface Issue {
 export interface Snapshot {
   /** Differs whenever anything in the snapshot does. */
   version: string;
-  /** The open issues, by rising number. */
+  /** The open issues that the intake chooses, by rising number. */
   issues: readonly Issue[];
-  /** One line for each issue that could not be read. */
+  /**
+   * What those depend on besides each other: issues that are closed, or outside the intake. A number
+   * in neither list is missing. Nobody may have let their text in, so it is for no prompt.
+   */
+  blockers?: readonly Issue[];
+  /** One line for each issue that could not be read, and for whatever else needs a person. */
   problems: readonly string[];
 }
 
@@ -57,6 +73,12 @@ export interface NewIssue {
   body: string;
   status?: string;
   project?: string;
+  priority?: Priority;
+  /** Besides those for its kind, status, project and priority. */
+  labels?: string[];
+  assignee?: string;
+  /** Only for a child: the earlier children of its change that it depends on, by index. */
+  after?: number[];
   /** A child's parent is always the issue of its change. */
   parent?: number;
   /** Only a child keeps one. */
@@ -83,6 +105,19 @@ export interface Change {
   close?: boolean;
 }
 
+/** What a person changes on an issue. What is not named stays. */
+export interface PersonEdit {
+  status?: string;
+  /** Closes it as not planned. */
+  close?: boolean;
+  title?: string;
+  body?: string;
+  /** In place of every label that names a priority. */
+  priority?: Priority;
+  /** In place of all its dependencies, lines and links alike. An empty list removes them. */
+  dependsOn?: number[];
+}
+
 export interface Board {
   /**
    * Cheap when nothing has changed. Throws a UserError if the board cannot be reached. A caller
@@ -97,6 +132,8 @@ export interface Board {
   create(issue: NewIssue): Promise<number>;
   /** Comments as the person who runs the command. */
   comment(number: number, text: string): Promise<void>;
+  /** Moves, closes or edits an issue as the person who runs the command, as a browser would. */
+  amend?(number: number, edit: PersonEdit): Promise<void>;
 }
 
 export function noSuchIssue(number: number): UserError {

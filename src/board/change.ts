@@ -1,6 +1,7 @@
 import { oneLine, truncate } from '../support/text.js';
-import type { Change, Issue, NewIssue, TeamComment } from './board.js';
+import type { Change, Issue, NewIssue, PersonEdit, TeamComment } from './board.js';
 import { contentHash } from './content-hash.js';
+import { readDependencies, withDependencies } from './dependencies.js';
 import { labelValues } from './labels.js';
 import { MAX_BODY_CHARS, MAX_TITLE_CHARS } from './limits.js';
 import type { Marker } from './markup.js';
@@ -36,6 +37,21 @@ export function partsOf(change: Change): {
       },
     })),
   };
+}
+
+/** A child as it is filed. `numbers` are those of its change's children, as far as they are filed. */
+export function childToFile<T extends NewIssue>(child: T, numbers: readonly number[]): T {
+  const earlier = (child.after ?? []).flatMap((index) => numbers[index] ?? []);
+  if (earlier.length === 0) return child;
+  const named = readDependencies(child.body).dependsOn ?? [];
+  return { ...child, body: withDependencies(child.body, [...named, ...earlier]) };
+}
+
+/** The body after a person's edit, or undefined if that leaves it as it is. */
+export function editedBody({ body }: Pick<Issue, 'body'>, edit: PersonEdit): string | undefined {
+  const text = edit.body ?? body;
+  const edited = edit.dependsOn ? withDependencies(text, edit.dependsOn) : text;
+  return edited === body ? undefined : edited;
 }
 
 /** False once a person has moved, edited or closed the issue. */

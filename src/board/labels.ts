@@ -1,7 +1,7 @@
 import type { NewIssue } from './board.js';
 import { kindsIn } from './kinds.js';
 
-type Prefix = 'kind' | 'status' | 'project';
+type Prefix = 'kind' | 'status' | 'project' | 'priority';
 
 /** What follows `prefix/` in each label that starts with it. */
 export function labelValues(labels: readonly string[], prefix: Prefix): string[] {
@@ -15,8 +15,9 @@ export function hasPrefix(label: string, prefix: Prefix): boolean {
   return label.trim().toLowerCase().startsWith(`${prefix}/`);
 }
 
-export function labelsFor(issue: Pick<NewIssue, Prefix>): string[] {
-  return (['kind', 'status', 'project'] as const).flatMap((prefix) =>
+export function labelsFor(issue: Pick<NewIssue, Prefix | 'labels'>): string[] {
+  const prefixed = (['kind', 'status', 'project', 'priority'] as const).flatMap((prefix) =>
     issue[prefix] === undefined ? [] : [`${prefix}/${issue[prefix]}`],
   );
+  return [...prefixed, ...(issue.labels ?? [])];
 }

@@ -1,6 +1,7 @@
 import { UserError } from '../support/errors.js';
 import { oneLine } from '../support/text.js';
-import type { NewIssue } from './board.js';
+import type { NewIssue, PersonEdit } from './board.js';
+import { MAX_DEPENDENCIES } from './dependencies.js';
 
 /** GitHub's own limit. */
 export const MAX_TITLE_CHARS = 256;
@@ -8,10 +9,18 @@ export const MAX_TITLE_CHARS = 256;
 export const MAX_BODY_CHARS = 60_000;
 export const MAX_BOARD_FILE_BYTES = 4 * 1024 * 1024;
 
-export function checkNewIssue({ title, body }: NewIssue): void {
+export function checkNewIssue({ title, body }: Pick<NewIssue, 'title' | 'body'>): void {
   if (oneLine(title) === '') throw new UserError('The title is empty. Say what the issue is for.');
   checkLength('title', oneLine(title), MAX_TITLE_CHARS);
   checkLength('body', body, MAX_BODY_CHARS);
+}
+
+export function checkEdit({ title = 'unchanged', body = '', dependsOn = [] }: PersonEdit): void {
+  checkNewIssue({ title, body });
+  if (dependsOn.length <= MAX_DEPENDENCIES) return;
+  throw new UserError(
+    `That names ${dependsOn.length} blockers; the limit is ${MAX_DEPENDENCIES}. Name fewer.`,
+  );
 }
 
 export function checkComment(text: string): void {

@@ -10,7 +10,7 @@ import { GitHub, repositoryAt } from '../support/github.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import type { Home } from '../support/git/home.js';
 import { teamRoster } from './roster.js';
-import type { TeamConfig } from './team-config.js';
+import { intakeOf, type TeamConfig } from './team-config.js';
 
 /** The team's board. On files, `person` signs what `create` and `comment` write. */
 export function openBoard(
@@ -26,12 +26,14 @@ export function openBoard(
       config.github.team_logins,
     );
   }
-  return new FileBoard({
+  const setup = {
     clock: ctx.clock,
     clone,
     person: async () => person ?? (await gitUser(ctx)),
     roster: teamRoster(clone.objects),
-  });
+    intake: intakeOf(config),
+  };
+  return new FileBoard(setup);
 }
 
 /** Where the issues of a GitHub board are. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { DEFAULT_INTAKE, type Intake, SKIPPED_LABELS } from '../board/intake.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { parseYaml } from '../support/yaml.js';
@@ -7,10 +8,33 @@ import { TEAM_FORMAT } from './team-format.js';
 
 const list = mayBeBlank(z.array(z.string()).default([]));
 
+/** A list, where a single string stands for a list of one. */
+function oneOrMore(
+  item: z.ZodString,
+  fallback: string[] = [],
+): z.ZodPreprocess<z.ZodPrefault<z.ZodType<string[]>>> {
+  const either = z.union([item.transform((one) => [one]), z.array(item)], {
+    error: 'Write text, or a list of texts. Put a number in quotes.',
+  });
+  return mayBeBlank(either.prefault(fallback));
+}
+
+const label = z
+  .string()
+  .trim()
+  .min(1, 'Name a label.')
+  .max(50, 'A label has at most 50 characters.');
+
 const projectSchema = z.object({
   url: z.string().min(1).optional().describe('Where the code is. Members clone it under code/.'),
   branch: z.string().min(1).optional().describe("Where accepted code goes. Default: the URL's."),
+  setup: oneOrMore(z.string()).describe(
+    'Shell commands to run in the checkout before a hat and before checks.',
+  ),
   checks: list.describe("Shell commands that must pass before a hat's code is accepted."),
+  check_timeout_seconds: mayBeBlank(z.number().positive().optional()).describe(
+    'How long one setup command or check may run.',
+  ),
 });
 
 const githubSchema = z.object({
@@ -28,6 +52,22 @@ const githubSchema = z.object({
   ),
 });
 
+// Strict, because a misspelt key would otherwise hand the team the whole backlog.
+const intakeSchema = z.strictObject({
+  labels: oneOrMore(label).describe(
+    'Take only issues with one of these labels, and their children.',
+  ),
+  assignee: mayBeBlank(
+    z
+      .string()
+      .trim()
+      .regex(/^@?[^@*,]+$/, 'Name one login.')
+      .optional(),
+  ).describe('Take only issues assigned to this login, besides those that `labels` chooses.'),
+  skip: oneOrMore(label, SKIPPED_LABELS).describe('Leave issues with one of these labels alone.'),
+  all: z.boolean().default(false).describe("Take a GitHub repo's old issues too, however many."),
+});
+
 export const teamConfigSchema = z.object({
   format: z
     .int()
@@ -37,6 +77,13 @@ export const teamConfigSchema = z.object({
   profile: z.string().regex(NAME, NAME_RULE).describe('The profile that roles come from.'),
   board: z.enum(['files', 'github']).default('files').describe('Where the issues are.'),
   github: mayBeBlank(githubSchema.prefault({})).describe('Settings of the GitHub board.'),
+  intake: mayBeBlank(
+    z
+      .union([z.literal('all'), intakeSchema], {
+        error: "Write 'all', or the keys labels, assignee and skip, as in { labels: [botminter] }.",
+      })
+      .optional(),
+  ).describe('Which issues the team takes.'),
   approvers: list.describe('Who may pass a gate. If empty, anyone with write permission.'),
   claim_timeout_seconds: z
     .number()
@@ -49,6 +96,11 @@ export const teamConfigSchema = z.object({
 });
 
 export type TeamConfig = z.infer<typeof teamConfigSchema>;
+
+export function intakeOf({ intake = DEFAULT_INTAKE }: { intake?: Intake | 'all' }): Intake {
+  if (intake === 'all') return { ...DEFAULT_INTAKE, all: true };
+  return { ...intake, assignee: intake.assignee?.replace(/^@/, '') };
+}
 
 export function parseTeamConfig(text: string, file = TEAM_CONFIG_FILE): TeamConfig {
   return parseYaml(text, teamConfigSchema, file);

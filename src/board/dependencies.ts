@@ -1,0 +1,141 @@
+import type { Issue } from './board.js';
+
+/** GitHub's own limit on the links of one issue. */
+export const MAX_DEPENDENCIES = 50;
+
+export type Dependencies = Pick<Issue, 'dependsOn' | 'dependsOnElsewhere'>;
+
+/** Lines of a body, and the issues that they name, as written. */
+interface Mention {
+  line: number;
+  references: string[];
+}
+
+const MAX_LINE_CHARS = 5_000;
+const BULLET = /^\s*(?:(?:[-*+]|\d{1,3}[.)])\s+)?(?:\[[ x]\]\s+)?/i;
+const OPENING =
+  /^(#{1,6}\s+)?[^\p{L}\p{N}>`"~#]{0,8}(?:depends[\s_-]?on|blocked[\s_-]?by)(?![a-z])/iu;
+const REFERENCE =
+  /https?:\/\/[^\s/]+\/[\w.-]+\/[\w.-]+\/(?:issues|pull)\/\d+|(?<![\w./-])[\w.-]+\/[\w.-]+#\d+\b|(?<![\w&])(?:#|GH-)\d+\b/gi;
+
+/**
+ * What the `Depends on` and `Blocked by` lines of a body name. `repository` is the board's own
+ * `owner/name`, which a reference may spell out. Each field is absent if it would be empty.
+ */
+export function readDependencies(body: string, repository?: string): Dependencies {
+  return dependenciesFrom(
+    mentionsIn(body.split('\n')).flatMap(({ references }) => references),
+    repository,
+  );
+}
+
+/** Sorts references such as `#3`, `acme/app#3` and an issue's URL into this board's and others. */
+export function dependenciesFrom(references: readonly string[], repository?: string): Dependencies {
+  const numbers = new Set<number>();
+  const elsewhere = new Set<string>();
+  for (const reference of references) {
+    const [, repo, digits = ''] =
+      /(?:([\w.-]+\/[\w.-]+)(?:#|\/issues\/|\/pull\/))?(\d+)$/.exec(reference) ?? [];
+    const isHere = repo === undefined || repo.toLowerCase() === repository?.toLowerCase();
+    if (isHere && digits.length <= 9 && numbers.size < MAX_DEPENDENCIES)
+      numbers.add(Number(digits));
+    else if (!isHere || !numbers.has(Number(digits)))
+      elsewhere.add(`${isHere ? '' : repo}#${digits}`);
+  }
+  return {
+    ...(numbers.size > 0 && { dependsOn: [...numbers].sort((a, b) => a - b) }),
+    ...(elsewhere.size > 0 && { dependsOnElsewhere: [...elsewhere].slice(0, MAX_DEPENDENCIES) }),
+  };
+}
+
+/** The body with one `Depends on:` line at its start, or none, in place of those that it had. */
+export function withDependencies(body: string, numbers: readonly number[]): string {
+  const lines = body.split('\n');
+  const replaced = new Set(mentionsIn(lines).map(({ line }) => line));
+  const rest = lines
+    .filter((_, index) => !replaced.has(index))
+    .join('\n')
+    .replace(/^\s*\n/, '')
+    .trimEnd();
+  const named = [...new Set(numbers)].sort((a, b) => a - b).map((number) => `#${number}`);
+  // At the start, where neither an open code fence nor the cutting of a long body can hide it.
+  return [named.length > 0 && `Depends on: ${named.join(', ')}`, rest].filter(Boolean).join('\n\n');
+}
+
+/** The numbers that `issues` depend on and that are not among them, rising. */
+export function blockersOutside(issues: readonly Pick<Issue, 'number' | 'dependsOn'>[]): number[] {
+  const outside = new Set(issues.flatMap(({ dependsOn }) => dependsOn ?? []));
+  for (const { number } of issues) outside.delete(number);
+  return [...outside].sort((a, b) => a - b);
+}
+
+function mentionsIn(lines: readonly string[]): Mention[] {
+  const mentions: Mention[] = [];
+  // The line of a `Depends on` that has its issues on the lines below.
+  let heading: number | undefined;
+  let isListed = false;
+  for (const [line, shown] of shownLines(lines).entries()) {
+    const text = shown.slice(0, MAX_LINE_CHARS).replace(BULLET, '');
+    const opening = OPENING.exec(text);
+    if (opening) {
+      const rest = text.slice(opening[0].length);
+      const references = referencesAfterOpening(rest);
+      if (references.length > 0) mentions.push({ line, references });
+      heading = /[\p{L}\p{N}]/u.test(rest) ? undefined : line;
+      isListed = false;
+    } else if (heading !== undefined && text.trim() !== '') {
+      const isItem = /^\s*(?:[-*+]|\d{1,3}[.)])\s/.test(shown);
+      const references = isItem || startsWithReference(text) ? referencesIn(text) : [];
+      if (references.length > 0) {
+        if (!isListed) mentions.push({ line: heading, references: [] });
+        mentions.push({ line, references });
+        isListed = true;
+      } else if (!isItem) heading = undefined;
+    } else if (isListed) heading = undefined;
+  }
+  return mentions;
+}
+
+/** Without a colon an issue must come first: "Depends on how #3 turns out" is only prose. */
+function referencesAfterOpening(rest: string): string[] {
+  const [lead = ''] = /^[\s*_:：=–—-]*/.exec(rest) ?? [];
+  const named = rest.slice(lead.length);
+  if (/^(?:none|nothing|n\/a)\b/i.test(named)) return [];
+  if (/^(?:[\d\s,;&#.[\]]|and)+$/.test(named))
+    return (named.match(/\d+/g) ?? []).map((n) => `#${n}`);
+  if (!/[:：]/.test(lead) && !startsWithReference(named)) return [];
+  // A further sentence, such as "See also #9", names no blocker.
+  return referencesIn(named.split(/\.\s+(?=\p{Lu})/u)[0] ?? '');
+}
+
+function startsWithReference(text: string): boolean {
+  return (
+    text.replace(/^(?:(?:issues?|story|stories|PR)\s+)?[\s*_[(<`]*/i, '').search(REFERENCE) === 0
+  );
+}
+
+function referencesIn(text: string): string[] {
+  // A link's address says which issue is meant, whatever its text is.
+  const plain = text.replace(/~~[^~]*~~|\[[^[\]]*\](?=\(https?:\S+\/\d+\))/g, ' ');
+  return plain.match(REFERENCE) ?? [];
+}
+
+/** Each line as a reader sees it: empty in a code fence, and without HTML comments. */
+function shownLines(lines: readonly string[]): string[] {
+  let fence: string | undefined;
+  let isHidden = false;
+  return lines.map((line) => {
+    const [, marks, info = ''] = (isHidden ? null : /^\s*(`{3,}|~{3,})([^]*)$/.exec(line)) ?? [];
+    if (fence !== undefined) {
+      if (marks?.startsWith(fence) && info.trim() === '') fence = undefined;
+      return '';
+    }
+    if (marks && !info.includes('`')) {
+      fence = marks;
+      return '';
+    }
+    const text = isHidden ? `<!--${line}` : line;
+    isHidden = /^\s*<!--/.test(text) && text.lastIndexOf('<!--') > text.lastIndexOf('-->');
+    return text.replace(/<!--[^]*?(?:-->|$)/g, '');
+  });
+}
