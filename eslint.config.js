@@ -6,8 +6,8 @@ import tseslint from 'typescript-eslint';
 // A folder of src/ may import only from those after it, which rules out cycles between them.
 const layers = [
   ...['action', 'cli'],
-  ...['rehearsal', 'validate', 'member', 'team'],
-  ...['loop', 'agents', 'process', 'board', 'human'],
+  ...['rehearsal', 'validate', 'inspect', 'member', 'team'],
+  ...['loop', 'run', 'process', 'board', 'human'],
   'support',
 ];
 

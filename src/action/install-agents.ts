@@ -1,8 +1,8 @@
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { getExecOutput } from '@actions/exec';
-import { BACKENDS, type BackendTraits, isBackendName } from '../agents/backend-table.js';
-import { agentEnvironment } from '../agents/environment.js';
+import { BACKENDS, type BackendTraits, isBackendName } from '../run/backend-table.js';
+import { agentEnvironment } from '../run/environment.js';
 import { probeAgents } from '../loop/backends.js';
 import { checkLoopConfig } from '../loop/config/load.js';
 import type { Context, Environment } from '../support/context.js';

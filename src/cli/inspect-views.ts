@@ -1,6 +1,6 @@
-import type { Check } from '../member/inspect/check.js';
-import type { ShownPrompt } from '../member/inspect/show-prompt.js';
-import type { MemberStatus, TeamStatus } from '../member/inspect/status.js';
+import type { Check } from '../inspect/check.js';
+import type { ShownPrompt } from '../inspect/show-prompt.js';
+import type { MemberStatus, TeamStatus } from '../inspect/status.js';
 import { formatDuration } from '../support/duration.js';
 import { dollars, oneLine, plural, truncate, withoutControls } from '../support/text.js';
 import { columns, paint } from './layout.js';

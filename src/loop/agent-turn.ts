@@ -8,7 +8,7 @@ import { keepForNextPrompt } from './intake.js';
 import { consume, countActivation, publish } from './routing.js';
 import type { Run, Turn } from './run.js';
 import type { Note } from './run-state.js';
-import { noteCutShort, settle } from './settle.js';
+import { noteCutShort, settle } from './route-result.js';
 import type { HatResult, HatSetting, LoopEvent } from './supervisor.js';
 import { RALPH, topicsOf } from './topics.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
-import type { Backend } from '../agents/backend.js';
-import { type AgentEnd, runAgent } from '../agents/run-agent.js';
+import type { Backend } from '../run/backend.js';
+import { type AgentEnd, runAgent } from '../run/run-agent.js';
 import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import { withAnySignal } from '../support/signals.js';
 import { redactor } from '../support/secrets.js';
@@ -13,14 +13,14 @@ import { DEFAULT_HAT_TIMEOUT_SECONDS } from './config/schema.js';
 import { type Ending, workspaceGone } from './ending.js';
 import { budgetLeft, pauseAgents } from './holds.js';
 import { readNews } from './intake.js';
-import { trackerFor } from './orphans.js';
+import { trackerFor } from '../run/orphans.js';
 import { hatPrompt, renderPrompt } from './prompt.js';
 import { withinScope } from './routing.js';
 import type { Run, Turn } from './run.js';
 import type { Note } from './run-state.js';
-import { PROMPT_FILE } from './state-files.js';
+import { PROMPT_FILE } from '../run/state-files.js';
 import type { HatResult, HatSetting, LoopEvent } from './supervisor.js';
-import { makeAgentShims } from './tools/shims.js';
+import { makeAgentShims } from '../run/shims.js';
 import { RALPH } from './topics.js';
 
 const MAX_REASON = 500;

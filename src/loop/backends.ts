@@ -3,8 +3,8 @@ import {
   type BackendChoice,
   type BackendProblem,
   resolveBackend,
-} from '../agents/backend.js';
-import { BACKEND_NAMES, isBackendName } from '../agents/backend-table.js';
+} from '../run/backend.js';
+import { BACKEND_NAMES, isBackendName } from '../run/backend-table.js';
 import type { Context } from '../support/context.js';
 import type { LoopConfig } from './config/schema.js';
 import { RALPH } from './topics.js';

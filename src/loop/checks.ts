@@ -1,10 +1,10 @@
-import { agentEnvironment } from '../agents/environment.js';
-import { runWatched } from '../agents/watched-run.js';
+import { agentEnvironment } from '../run/environment.js';
+import { runWatched } from '../run/watched-run.js';
 import type { Context, Environment } from '../support/context.js';
 import { redactor } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from './config/schema.js';
-import { trackerFor } from './orphans.js';
+import { trackerFor } from '../run/orphans.js';
 import type { Check, HatResult, LoopEvent } from './supervisor.js';
 import { HUMAN_INTERACT } from './topics.js';
 

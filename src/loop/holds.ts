@@ -1,7 +1,7 @@
 import { utcStamp } from '../support/clock.js';
 import { dollars } from '../support/text.js';
 import type { Run } from './run.js';
-import { roundUsd } from './spend.js';
+import { roundUsd } from '../run/spend.js';
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;

@@ -4,14 +4,14 @@ import type { Context } from '../support/context.js';
 import { exists, writeAtomic } from '../support/files.js';
 import { EventLog } from './events/log.js';
 import { readNews } from './intake.js';
-import { endOrphansAloud } from './orphans.js';
+import { endOrphansAloud } from '../run/orphans.js';
 import { ProgressWatch } from './progress.js';
 import { LOOP, publish } from './routing.js';
 import type { LoopOptions, Run } from './run.js';
 import { newRunState, readRunState, type RunState, stateSaver } from './run-state.js';
-import { noteCutShort } from './settle.js';
-import { Ledger } from './spend.js';
-import { RUN_STATE_FILE, STATE_FOLDER, STOP_REQUEST_FILE } from './state-files.js';
+import { noteCutShort } from './route-result.js';
+import { Ledger } from '../run/spend.js';
+import { RUN_STATE_FILE, STATE_FOLDER, STOP_REQUEST_FILE } from '../run/state-files.js';
 import { hatFor, TASK_START } from './topics.js';
 
 /** Clears away what a crash left, and begins a new run or takes up the last one. */

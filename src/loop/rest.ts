@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { withAnySignal } from '../support/signals.js';
 import { listen } from './intake.js';
 import type { Run } from './run.js';
-import { STOP_REQUEST_FILE } from './state-files.js';
+import { STOP_REQUEST_FILE } from '../run/state-files.js';
 
 const LOOK_EVERY_MS = 250;
 

@@ -20,8 +20,8 @@ import {
   turnAwayIfExhausted,
 } from './routing.js';
 import type { LoopOptions, Run, Turn } from './run.js';
-import { isPoller, STALE_AFTER } from './settle.js';
-import { STOP_REQUEST_FILE } from './state-files.js';
+import { isPoller, STALE_AFTER } from './route-result.js';
+import { STOP_REQUEST_FILE } from '../run/state-files.js';
 import type { CodeHat } from './supervisor.js';
 import { hatFor, HUMAN_INTERACT, TASK_RESUME } from './topics.js';
 

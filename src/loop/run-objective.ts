@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { unknownBackend } from '../agents/backend.js';
+import { unknownBackend } from '../run/backend.js';
 import { openChannel } from '../human/open-channel.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { writeAtomic } from '../support/files.js';
 import { readJson } from '../support/json-file.js';
-import { REQUEST_FILE } from './state-files.js';
+import { REQUEST_FILE } from '../run/state-files.js';
 
 const text = z.string().optional();
 const lastingSchema = z.object({

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { writeAtomic } from '../support/files.js';
 import { readJson } from '../support/json-file.js';
-import { RUN_STATE_FILE } from './state-files.js';
+import { RUN_STATE_FILE } from '../run/state-files.js';
 
 export const EVENTS_FILE_NAME = /^events-\d{8}-\d{6}\.jsonl$/;
 

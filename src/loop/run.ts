@@ -4,7 +4,7 @@ import type { LoopConfig } from './config/schema.js';
 import type { EventLog } from './events/log.js';
 import type { ProgressWatch } from './progress.js';
 import type { Note, RunState } from './run-state.js';
-import type { Ledger } from './spend.js';
+import type { Ledger } from '../run/spend.js';
 import type { CodeHat, LoopEvent, Supervisor } from './supervisor.js';
 
 const MOST_NOTES = 50;

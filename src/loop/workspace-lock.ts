@@ -8,7 +8,7 @@ import { writeAtomic } from '../support/files.js';
 import { readJson } from '../support/json-file.js';
 import { withLock } from '../support/lock.js';
 import { identify, isRunning } from '../support/processes.js';
-import { HOLDER_FILE } from './state-files.js';
+import { HOLDER_FILE } from '../run/state-files.js';
 
 const holderSchema = z.object({ pid: z.int().positive(), birth: z.number(), started: z.string() });
 

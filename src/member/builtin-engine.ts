@@ -28,13 +28,13 @@ export async function runBuiltin(
   member: RunningMember,
   options: BuiltinOptions,
 ): Promise<void> {
-  const { follower } = member;
-  const settings = follower.config.RObot;
+  const { sync } = member;
+  const settings = sync.config.RObot;
   let engine: BuiltinEngine | undefined = undefined;
   const channel = await openChannel(ctx, {
-    workspaceDir: follower.workspace.dir,
+    workspaceDir: sync.workspace.dir,
     settings,
-    name: follower.workspace.member,
+    name: sync.workspace.member,
     input: options.input,
     controls: {
       status: () => engine?.status() ?? 'Starting.',
@@ -44,7 +44,7 @@ export async function runBuiltin(
   engine = new BuiltinEngine(ctx, member, channel, options);
   try {
     const isCurrent = (): boolean =>
-      member.engine === 'builtin' && isDeepStrictEqual(follower.config.RObot, settings);
+      member.engine === 'builtin' && isDeepStrictEqual(sync.config.RObot, settings);
     while (!member.ending() && isCurrent()) {
       await engine.run().catch((error: unknown) => engine.outlast(error));
     }
@@ -70,7 +70,7 @@ class BuiltinEngine {
     private readonly channel: Channel,
     private readonly options: BuiltinOptions,
   ) {
-    this.poller = new Poller(ctx, member.follower, {
+    this.poller = new Poller(ctx, member.sync, {
       startsAfresh: options.startsAfresh,
       signal: member.now.signal,
       human: {
@@ -84,7 +84,7 @@ class BuiltinEngine {
   /** One run of the loop. A limit or a changed config ends it, and the member goes on. */
   async run(): Promise<void> {
     const { ctx, member, channel } = this;
-    const { workspace, settings, config } = member.follower;
+    const { workspace, settings, config } = member.sync;
     const { scanner, daily_budget_usd } = settings.memberConfig;
     const isUnchanged = member.unchanged();
     const turnsBefore = this.turns;
@@ -121,7 +121,7 @@ class BuiltinEngine {
     const { ctx, member } = this;
     if (this.options.once || !hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
     if (!this.isDiskFull) {
-      const notice = `${member.follower.workspace.member} has no disk space left. It goes on when you free some.`;
+      const notice = `${member.sync.workspace.member} has no disk space left. It goes on when you free some.`;
       ctx.report.warn(notice);
       await this.channel.tell(notice);
     }
@@ -132,13 +132,13 @@ class BuiltinEngine {
   }
 
   status(): string {
-    const { follower, duty, tally } = this.member;
-    const { hat, issue, since } = duty.activity ?? {};
+    const { sync, shift, tally } = this.member;
+    const { hat, issue, since } = shift.activity ?? {};
     const doing = hat
       ? `is wearing ${hat}${issue ? ` on #${issue}` : ''} since ${since ?? ''}`
       : 'is watching the board';
     const scans = `${plural(tally.cycles, 'scan')} this shift; the last: ${this.last?.summary ?? 'none yet'}`;
-    return `${follower.workspace.member} ${doing}. ${scans}.`;
+    return `${sync.workspace.member} ${doing}. ${scans}.`;
   }
 
   close(): Promise<void> {
@@ -164,12 +164,12 @@ class BuiltinEngine {
         const { dispatch } = this.last ?? {};
         const isDispatched = events.some((event) => isDeepStrictEqual(event, dispatch?.event));
         const issue = isDispatched ? dispatch?.issue : undefined;
-        await member.duty.note({ hat, issue, since: utcStamp(ctx.clock.now()) });
-        const parts = setting.parts ?? (await knowledgeParts(member.follower.workspace.dir));
+        await member.shift.note({ hat, issue, since: utcStamp(ctx.clock.now()) });
+        const parts = setting.parts ?? (await knowledgeParts(member.sync.workspace.dir));
         return { ...setting, parts };
       },
       conclude: async (hat, result) => {
-        await member.duty.note(undefined);
+        await member.shift.note(undefined);
         return (await poller.scanner()).conclude?.(hat, member.judged(result));
       },
     };
@@ -177,7 +177,7 @@ class BuiltinEngine {
 
   private readonly scan: CodeHat = async (_, { heldBack }) => {
     const { ctx, member, obstacle } = this;
-    const unsure = member.duty.isSecure ? undefined : 'the lease could not be renewed';
+    const unsure = member.shift.isSecure ? undefined : 'the lease could not be renewed';
     const result = await this.poller.cycle({ obstacle, heldBack: heldBack ?? unsure });
     const { summary, dispatch, acted, failed, expectsWork } = result;
     if (dispatch || summary !== this.last?.summary) {
@@ -212,7 +212,7 @@ class BuiltinEngine {
 
   private get backoffMs(): number {
     if (this.failures === 0) return 0;
-    const seconds = Math.max(1, this.member.follower.config.event_loop.cooldown_delay_seconds);
+    const seconds = Math.max(1, this.member.sync.config.event_loop.cooldown_delay_seconds);
     return Math.min(seconds * 1000 * 2 ** (this.failures - 1), LONGEST_BACKOFF_MS);
   }
 }

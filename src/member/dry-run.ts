@@ -2,8 +2,8 @@ import { relative } from 'node:path';
 import type { Context } from '../support/context.js';
 import type { Engine } from '../team/member-config.js';
 import { openTeamNearby } from './open-team.js';
-import { Follower } from './follower.js';
-import { ralphCommand } from './ralph-engine/ralph-process.js';
+import { TeamSync } from './team-sync.js';
+import { ralphCommand } from '../loop/ralph-engine/ralph-process.js';
 import { ensureWorkspace } from './workspace/ensure.js';
 import { readManifest } from './workspace/surface.js';
 import { TEAM_REPO } from './workspace/workspace.js';
@@ -16,7 +16,7 @@ export async function dryRunLaunch(
 ): Promise<string[]> {
   const team = await openTeamNearby(ctx);
   const workspace = await ensureWorkspace(ctx, team, member);
-  const { settings, config, head } = await Follower.start(ctx, workspace, {
+  const { settings, config, head } = await TeamSync.start(ctx, workspace, {
     synced: workspace.sync.head,
   });
   const { engine, paused } = settings.memberConfig;

@@ -4,7 +4,7 @@ import type { Context } from '../support/context.js';
 import { exists } from '../support/files.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import type { Settings } from './settings.js';
-import { agentGit, statusIfSound } from './work/agent-git.js';
+import { agentGit, statusIfSound } from './code/agent-git.js';
 import { TEAM_REPO } from './workspace/workspace.js';
 
 const BOARD_COPY_KEPT_MS = 60_000;

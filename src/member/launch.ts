@@ -1,23 +1,23 @@
 import { probeAgents, unmeteredBackends } from '../loop/backends.js';
-import { endOrphansAloud } from '../loop/orphans.js';
-import { readSpend } from '../loop/spend.js';
+import { endOrphansAloud } from '../run/orphans.js';
+import { readSpend } from '../run/spend.js';
 import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { memberDir } from '../team/team.js';
 import { openTeamNearby } from './open-team.js';
 import { runBuiltin } from './builtin-engine.js';
-import { Follower } from './follower.js';
-import { requireRalph } from './ralph-engine/ralph-process.js';
-import { Duty } from './shift/duty.js';
-import type { Shift } from './shift/record.js';
+import { TeamSync } from './team-sync.js';
+import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
+import { Shift } from './shift/shift.js';
+import type { ShiftEntry } from './shift/record.js';
 import { type EndReason, RunningMember, type ShiftLimits } from './shift/running-member.js';
 import { ensureWorkspace } from './workspace/ensure.js';
 import { workspaceDirOf } from './workspace/workspace.js';
 
 interface LaunchOptions extends ShiftLimits {
   member: string;
-  place: Shift['place'];
+  place: ShiftEntry['place'];
   workspaceDir?: string | undefined;
   /** Work until nothing is left to do, then end. */
   once?: boolean | undefined;
@@ -61,16 +61,16 @@ export async function launchMember(ctx: Context, options: LaunchOptions): Promis
   const workspace = await ensureWorkspace(ctx, team, member, { dir });
   const release = await holdWorkspace(ctx, workspace.dir);
   try {
-    const follower = await Follower.start(ctx, workspace, { synced: workspace.sync.head });
-    if (follower.settings.memberConfig.paused) {
+    const sync = await TeamSync.start(ctx, workspace, { synced: workspace.sync.head });
+    if (sync.settings.memberConfig.paused) {
       return { reason: 'paused', message: `${member} ${ENDINGS.paused}`, ...NOTHING_DONE };
     }
-    await checkEngine(ctx, follower, options);
+    await checkEngine(ctx, sync, options);
     const kind = { mode: options.once ? 'once' : 'continuous', place: options.place } as const;
-    const duty = await Duty.begin(ctx, workspace, follower.clone, kind);
-    if (duty instanceof Duty)
-      return await workShift(ctx, new RunningMember(ctx, follower, duty, options), options);
-    return runningElsewhere(member, duty);
+    const shift = await Shift.begin(ctx, workspace, sync.clone, kind);
+    if (shift instanceof Shift)
+      return await workShift(ctx, new RunningMember(ctx, sync, shift, options), options);
+    return runningElsewhere(member, shift);
   } finally {
     await release();
   }
@@ -82,12 +82,8 @@ function runningElsewhere(member: string, where: string): LaunchResult {
 }
 
 /** Names what is missing before a shift begins. A member that only watches needs no agent. */
-async function checkEngine(
-  ctx: Context,
-  follower: Follower,
-  options: LaunchOptions,
-): Promise<void> {
-  const { settings, config, workspace } = follower;
+async function checkEngine(ctx: Context, sync: TeamSync, options: LaunchOptions): Promise<void> {
+  const { settings, config, workspace } = sync;
   const isRalph = (options.engine ?? settings.memberConfig.engine) === 'ralph';
   if (isRalph && options.once) {
     throw new UsageError(
@@ -95,7 +91,7 @@ async function checkEngine(
     );
   }
   if (isRalph) await requireRalph(ctx);
-  else await warnOfUnkeptBudget(ctx, follower);
+  else await warnOfUnkeptBudget(ctx, sync);
   if (!isRalph && !settings.hasProcess) return;
   const except = isRalph ? [] : [settings.memberConfig.scanner];
   for (const { message } of await probeAgents(ctx, config, { except, workspace: workspace.dir })) {
@@ -104,7 +100,7 @@ async function checkEngine(
   }
 }
 
-async function warnOfUnkeptBudget(ctx: Context, { settings, config }: Follower): Promise<void> {
+async function warnOfUnkeptBudget(ctx: Context, { settings, config }: TeamSync): Promise<void> {
   if (settings.memberConfig.daily_budget_usd === undefined) return;
   for (const backend of await unmeteredBackends(ctx, config)) {
     ctx.report.warn(
@@ -118,7 +114,7 @@ async function workShift(
   running: RunningMember,
   options: LaunchOptions,
 ): Promise<LaunchResult> {
-  const { dir, member } = running.follower.workspace;
+  const { dir, member } = running.sync.workspace;
   const spent = async (): Promise<number> => (await readSpend(dir, ctx.clock.now())).totalUsd;
   let reason: EndReason | undefined;
   try {
@@ -128,7 +124,7 @@ async function workShift(
     const startsAfresh = options.place === 'laptop' && !options.once;
     while (!(reason = running.ending())) {
       if (running.engine === 'ralph')
-        await (await import('./ralph-engine/on-ralph.js')).runOnRalph(ctx, running);
+        await (await import('./on-ralph.js')).runOnRalph(ctx, running);
       else await runBuiltin(ctx, running, { ...options, startsAfresh });
     }
     if (reason === 'scan-failed') {
@@ -140,6 +136,6 @@ async function workShift(
     return { reason, message: `${member} ${ENDINGS[reason]}`, ...running.tally, spentUsd };
   } finally {
     running.close();
-    await running.duty.end(reason ?? 'failed');
+    await running.shift.end(reason ?? 'failed');
   }
 }

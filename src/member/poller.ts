@@ -3,11 +3,11 @@ import type { Context } from '../support/context.js';
 import { describeFailure } from '../support/errors.js';
 import { redactor } from '../support/secrets.js';
 import { openBoard } from '../team/open-board.js';
-import type { Follower } from './follower.js';
+import type { TeamSync } from './team-sync.js';
 import { logCycle } from './poll-log.js';
 import type { Scanner, ScannerSetup, ScanResult } from './scanner.js';
 import type { Settings } from './settings.js';
-import { Watcher } from './watcher.js';
+import { Watcher } from './board-report.js';
 
 interface PollerOptions extends Pick<ScannerSetup, 'human' | 'signal'> {
   /** The human is shown the board at the first scan, even if it is as an earlier run left it. */
@@ -25,17 +25,17 @@ export class Poller {
 
   constructor(
     private readonly ctx: Context,
-    private readonly follower: Follower,
+    private readonly sync: TeamSync,
     private readonly options: PollerOptions,
   ) {}
 
   /** For a single scan. Without a line to the human, it reports what it would have said. */
-  static unattended(ctx: Context, follower: Follower, human?: PollerOptions['human']): Poller {
+  static unattended(ctx: Context, sync: TeamSync, human?: PollerOptions['human']): Poller {
     const say = (text: string): Promise<void> => {
       ctx.report.info(text);
       return Promise.resolve();
     };
-    return new Poller(ctx, follower, {
+    return new Poller(ctx, sync, {
       startsAfresh: false,
       signal: new AbortController().signal,
       human: human ?? { ask: ({ text }) => say(text), tell: say },
@@ -44,13 +44,13 @@ export class Poller {
 
   /** The scanner for the member's present config. */
   async scanner(): Promise<Scanner> {
-    const { settings, config } = this.follower;
+    const { settings, config } = this.sync;
     if (this.open?.settings === settings && this.open.config === config) return this.open.scanner;
     const startsAfresh = this.options.startsAfresh && !this.hasOpened;
     await this.close();
     const setup = this.setup();
     const scanner = settings.hasProcess
-      ? (await import('./work/worker.js')).openWorker(setup)
+      ? (await import('./job/worker.js')).openWorker(setup)
       : new Watcher(setup, startsAfresh);
     this.open = { settings, config, scanner };
     this.hasOpened = true;
@@ -68,12 +68,12 @@ export class Poller {
     obstacle?: Error;
     heldBack?: string;
   }): Promise<PollResult> {
-    const { ctx, follower } = this;
+    const { ctx, sync } = this;
     const began = ctx.clock.now();
     let result: PollResult;
     try {
       if (obstacle) throw obstacle;
-      const scan = await (await this.scanner()).scan(follower.head, heldBack === undefined);
+      const scan = await (await this.scanner()).scan(sync.head, heldBack === undefined);
       const summary = heldBack === undefined ? scan.summary : `${scan.summary} (${heldBack})`;
       result = { ...scan, summary, failed: false };
     } catch (error) {
@@ -81,7 +81,7 @@ export class Poller {
       result = { summary, acted: false, failed: true };
     }
     const cycle = { began, ended: ctx.clock.now(), result: result.summary };
-    await logCycle(follower.workspace.dir, cycle).catch((error: unknown) => {
+    await logCycle(sync.workspace.dir, cycle).catch((error: unknown) => {
       ctx.report.warn(`Cannot write the poll log: ${describeFailure(error)}`);
     });
     return result;
@@ -94,8 +94,8 @@ export class Poller {
   }
 
   private setup(): ScannerSetup {
-    const { ctx, follower, options } = this;
-    const { clone, workspace, settings, config } = follower;
+    const { ctx, sync, options } = this;
+    const { clone, workspace, settings, config } = sync;
     return {
       ctx,
       clone,

@@ -3,10 +3,10 @@ import { hatFor } from '../loop/topics.js';
 import { holdWorkspace } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { Follower } from './follower.js';
+import { TeamSync } from './team-sync.js';
 import { Poller, type PollResult } from './poller.js';
 import { scanForRalph } from './ralph-engine/relay.js';
-import { humanBehindRalph } from './ralph-engine/robot.js';
+import { humanBehindRalph } from '../loop/ralph-engine/robot.js';
 import { whereElse } from './shift/lease.js';
 import { findWorkspace, type Workspace } from './workspace/workspace.js';
 
@@ -38,25 +38,25 @@ export async function scanOnce(ctx: Context): Promise<ScanReport> {
     const keep = (text: string): void => void said.push(text.trimEnd());
     const warn = (message: string): void => ctx.report.warn(message);
     const quiet = { ...ctx, report: { info: keep, output: keep, warn } };
-    const scan = await scanAsPerson(quiet, await Follower.start(quiet, workspace));
+    const scan = await scanAsPerson(quiet, await TeamSync.start(quiet, workspace));
     return { ...scan, lines: [...said, ...scan.lines] };
   } finally {
     await release();
   }
 }
 
-async function scanAsPerson(ctx: Context, follower: Follower): Promise<ScanReport> {
-  const poller = Poller.unattended(ctx, follower);
+async function scanAsPerson(ctx: Context, sync: TeamSync): Promise<ScanReport> {
+  const poller = Poller.unattended(ctx, sync);
   try {
     const { summary, failed, dispatch } = await poller.cycle({});
     if (failed) throw new UserError(summary);
     if (!dispatch) return { summary, lines: [summary] };
     const { event, issue } = dispatch;
-    const hat = hatFor(follower.config, event.topic);
+    const hat = hatFor(sync.config, event.topic);
     const setting = (await (await poller.scanner()).prepare?.(hat, [event], true)) ?? 'skip';
     if (setting === 'skip') return { summary, lines: [summary] };
     const prompt = renderPrompt(setting.parts ?? []);
-    const next = `Next: ${hat} on #${issue}. 'botminter prompt ${follower.workspace.member} --issue ${issue}' shows its prompt.`;
+    const next = `Next: ${hat} on #${issue}. 'botminter prompt ${sync.workspace.member} --issue ${issue}' shows its prompt.`;
     return {
       summary,
       dispatch: { issue, hat, topic: event.topic, prompt },
@@ -69,17 +69,17 @@ async function scanAsPerson(ctx: Context, follower: Follower): Promise<ScanRepor
 
 async function scanAsAgent(ctx: Context, workspace: Workspace): Promise<ScanReport> {
   // The last hat's files in team-repo/ are published before a sync may touch them.
-  const follower = await Follower.start(ctx, workspace, { sync: false });
-  const human = await humanBehindRalph(ctx, workspace.dir, follower.config);
-  const poller = Poller.unattended(ctx, follower, human);
+  const sync = await TeamSync.start(ctx, workspace, { sync: false });
+  const human = await humanBehindRalph(ctx, workspace.dir, sync.config);
+  const poller = Poller.unattended(ctx, sync, human);
   let result: PollResult | undefined;
   try {
     const lines = await scanForRalph(ctx, {
       workspaceDir: workspace.dir,
-      config: follower.config,
-      scannerHat: follower.settings.memberConfig.scanner,
+      config: sync.config,
+      scannerHat: sync.settings.memberConfig.scanner,
       scanner: await poller.scanner(),
-      cycle: async () => (result = await poller.cycle({ obstacle: await follower.follow() })),
+      cycle: async () => (result = await poller.cycle({ obstacle: await sync.follow() })),
     });
     return { summary: result?.summary ?? lines.join(' '), lines };
   } finally {

@@ -6,7 +6,7 @@ import { isRunning, type ProcessIdentity } from '../support/processes.js';
 import { checkName } from '../support/names.js';
 import { memberDir } from '../team/team.js';
 import { openTeamNearby } from './open-team.js';
-import { settleMember } from './shift/settle.js';
+import { cleanUpMember } from './shift/clean-up.js';
 import { workspaceDirOf } from './workspace/workspace.js';
 
 const GRACE_MS = 30_000;
@@ -22,7 +22,7 @@ export async function stopMember(
   const holder = await holderOf(workspaceDir);
   if (!holder) await memberDir(team, member);
   else if (!(await end(holder, 'SIGTERM'))) await end(holder, 'SIGKILL');
-  const wasKilled = await settleMember(ctx, workspaceDir);
+  const wasKilled = await cleanUpMember(ctx, workspaceDir);
   if (holder) return { stopped: true, message: `Stopped ${member}.` };
   const advice = wasKilled
     ? 'It had died; whatever it left running is ended.'

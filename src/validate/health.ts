@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { LoopConfig } from '../loop/config/schema.js';
 import { readMemberStates, type SavedState, spentToday } from '../member/shift/saved-state.js';
-import { LEASE_MS, type Shift } from '../member/shift/record.js';
+import { LEASE_MS, type ShiftEntry } from '../member/shift/record.js';
 import { longestHatMs } from '../member/shift/running-member.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
@@ -90,7 +90,7 @@ function limitsOf(loop: LoopConfig | undefined): PollLogLimits {
 }
 
 /** A shift that was killed has no end, so the time after it is a gap and no pause. */
-function pausesOf(shifts: readonly Shift[]): Pause[] {
+function pausesOf(shifts: readonly ShiftEntry[]): Pause[] {
   return shifts.flatMap(({ began }, index) => {
     const before = shifts[index - 1];
     const from = before ? Date.parse(before.ended ?? '') : 0;

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { makeAgentShims } from '../../src/loop/tools/shims.js';
+import { makeAgentShims } from '../../src/run/shims.js';
 import { CLI, Sandbox } from '../helpers/sandbox.js';
 import { sideBySide } from './measure.js';
 

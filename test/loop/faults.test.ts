@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { appendEvent, currentEventsFile } from '../../src/loop/events/file.js';
-import { readSpend } from '../../src/loop/spend.js';
+import { readSpend } from '../../src/run/spend.js';
 import { LoopBench, START } from '../helpers/loop.js';
 import { isAlive, waitFor } from '../helpers/sandbox.js';
 

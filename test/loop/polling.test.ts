@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { getEventListeners } from 'node:events';
 import * as fs from 'node:fs';
 import { appendEvent, currentEventsFile } from '../../src/loop/events/file.js';
-import { CARRIED_FILES } from '../../src/loop/state-files.js';
+import { CARRIED_FILES } from '../../src/run/state-files.js';
 import { LoopBench, START } from '../helpers/loop.js';
 import { waitFor } from '../helpers/sandbox.js';
 

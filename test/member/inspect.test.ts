@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { diagnose } from '../../src/member/inspect/doctor.js';
-import { teamStatus } from '../../src/member/inspect/status.js';
+import { diagnose } from '../../src/inspect/doctor.js';
+import { teamStatus } from '../../src/inspect/status.js';
 import { teamOnBoard } from '../helpers/board.js';
 import { issueFile } from '../helpers/member.js';
 import { Sandbox, waitFor } from '../helpers/sandbox.js';

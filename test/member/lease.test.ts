@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { settleMember } from '../../src/member/shift/settle.js';
-import { Duty } from '../../src/member/shift/duty.js';
+import { cleanUpMember } from '../../src/member/shift/clean-up.js';
+import { Duty } from '../../src/member/shift/shift.js';
 import { readRecord } from '../../src/member/workspace/workspace.js';
 import { HomeClone } from '../../src/support/git/home-clone.js';
 import { checkPollLogFile } from '../../src/validate/poll-log/check-file.js';
@@ -108,7 +108,7 @@ describe('one member on two machines', () => {
     await duty.end('shift-over');
     renameSync(box.path('away.git'), box.path('home.git'));
     expect(lastShift().ended).toBeUndefined();
-    const settle = () => settleMember(ctx, box.path(WORKSPACE));
+    const settle = () => cleanUpMember(ctx, box.path(WORKSPACE));
     expect([await settle(), await settle()]).toEqual([true, false]);
     expect(lastShift().reason).toBe('shift-over');
   });

@@ -1,4 +1,4 @@
-import { type MemberStatus, teamStatus, type Waiting } from '../../member/inspect/status.js';
+import { type MemberStatus, teamStatus, type Waiting } from '../../inspect/status.js';
 import { plural } from '../../support/text.js';
 import { locateTeam } from '../locate.js';
 import { link, list, type Markdown, md, table } from '../markdown.js';

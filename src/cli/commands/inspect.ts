@@ -27,7 +27,7 @@ export function registerInspect(program: Command, door: Door): void {
     .helpGroup('Run it:')
     .option('--json', 'print it as JSON')
     .action(async (flags: Flags) => {
-      const status = await (await import('../../member/inspect/status.js')).teamStatus(ctx);
+      const status = await (await import('../../inspect/status.js')).teamStatus(ctx);
       await show(flags, status, (views) => views.formatStatus(status));
     });
 
@@ -36,7 +36,7 @@ export function registerInspect(program: Command, door: Door): void {
     .description('Check the tools, tokens and workspaces that the team needs')
     .option('--json', 'print the checks as JSON')
     .action(async (flags: Flags) => {
-      const checks = await (await import('../../member/inspect/doctor.js')).diagnose(ctx);
+      const checks = await (await import('../../inspect/doctor.js')).diagnose(ctx);
       const ok = checks.every(({ state }) => state !== 'failed');
       await show(flags, { ok, checks }, (views) => views.formatChecks(checks));
       if (!ok) process.exitCode = 1;
@@ -49,7 +49,7 @@ export function registerInspect(program: Command, door: Door): void {
     .option('--hat <id>', 'for this hat, without an issue (default: Ralph)')
     .option('--json', 'print the prompt and its parts as JSON')
     .action(async (member: string, flags: Flags) => {
-      const { showPrompt } = await import('../../member/inspect/show-prompt.js');
+      const { showPrompt } = await import('../../inspect/show-prompt.js');
       const prompt = await showPrompt(ctx, { member, ...flags });
       await show(flags, prompt, (views) => views.formatPrompt(prompt));
     });

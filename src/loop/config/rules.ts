@@ -1,5 +1,5 @@
-import { BACKEND_CHOICES } from '../../agents/backend-table.js';
-import { withheldIn } from '../../agents/environment.js';
+import { BACKEND_CHOICES } from '../../run/backend-table.js';
+import { withheldIn } from '../../run/environment.js';
 import { nearest } from '../../support/unknown-keys.js';
 import type { KeyPath } from '../../support/yaml.js';
 import type { Hat, LoopConfig } from './schema.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { BACKEND_CHOICES } from '../../agents/backend-table.js';
+import { BACKEND_CHOICES } from '../../run/backend-table.js';
 
 export const DEFAULT_HAT_TIMEOUT_SECONDS = 3600;
 

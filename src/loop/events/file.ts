@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { utcStamp } from '../../support/clock.js';
 import { hasCode, UserError } from '../../support/errors.js';
-import { EVENTS_MARKER, STATE_FOLDER } from '../state-files.js';
+import { EVENTS_MARKER, STATE_FOLDER } from '../../run/state-files.js';
 
 export const MAX_EVENT_BYTES = 1024 * 1024;
 

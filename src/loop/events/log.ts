@@ -7,7 +7,7 @@ import { truncate } from '../../support/text.js';
 import { type EventsRead, FILE_START, readEvents } from './reader.js';
 import { appendEvent, MAX_EVENT_BYTES } from './file.js';
 import { EVENTS_FILE_NAME, type RunState } from '../run-state.js';
-import { EVENTS_MARKER, STATE_FOLDER } from '../state-files.js';
+import { EVENTS_MARKER, STATE_FOLDER } from '../../run/state-files.js';
 import type { LoopEvent } from '../supervisor.js';
 
 const FULL_AT_BYTES = 1024 * 1024;

@@ -6,9 +6,9 @@ import {
   CLAUDE_TASK_TOOLS,
   CLAUDE_TODO_TOOL,
   MAX_ARGUMENT_BYTES,
-} from '../../agents/backend-table.js';
-import { type Backend, resolveBackend, unknownBackend } from '../../agents/backend.js';
-import { withheldIn } from '../../agents/environment.js';
+} from '../../run/backend-table.js';
+import { type Backend, resolveBackend, unknownBackend } from '../../run/backend.js';
+import { withheldIn } from '../../run/environment.js';
 import type { Context } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
 import { LOOP_CONFIG_FILE } from '../../support/file-names.js';

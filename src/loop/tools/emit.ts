@@ -5,7 +5,7 @@ import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { messageOf, UsageError } from '../../support/errors.js';
 import { appendEvent, currentEventsFile } from '../events/file.js';
-import { EVENTS_MARKER } from '../state-files.js';
+import { EVENTS_MARKER } from '../../run/state-files.js';
 import { workspaceRoot } from './workspace-root.js';
 
 export interface Emission {

@@ -13,7 +13,7 @@ import { checkName } from '../../support/names.js';
 import { own } from '../../support/own.js';
 import { oneLine } from '../../support/text.js';
 import { deliver, deliverKept, updateCheckout } from './delivery.js';
-import { type Desk, openDesk } from './desk.js';
+import { type BoardSession, openBoardSession } from './session.js';
 import { readBoardSnapshot } from './agent-snapshot.js';
 
 /** On a file board, the name to sign with. Default: git's `user.name`. */
@@ -25,13 +25,13 @@ export type Reply = { type: 'approve' | 'retry' } | { type: 'reject'; feedback: 
 export async function listIssues(ctx: Context): Promise<Snapshot> {
   const saved = await agentSnapshot(ctx);
   if (saved) return saved;
-  const { desk, head } = await openToRead(ctx);
-  return desk.board.scan(head);
+  const { session, head } = await openToRead(ctx);
+  return session.board.scan(head);
 }
 
 export async function showIssue(ctx: Context, number: number): Promise<Issue> {
   const saved = await agentSnapshot(ctx);
-  if (!saved) return requireIssue((await openToRead(ctx)).desk, number);
+  if (!saved) return requireIssue((await openToRead(ctx)).session, number);
   const issue = saved.issues.find((open) => open.number === number);
   if (issue) return issue;
   throw new UserError(`The last scan saw no open issue #${number}. See 'ralph board list'.`);
@@ -41,12 +41,12 @@ export async function createIssue(
   ctx: Context,
   { person, ...wanted }: Partial<NewIssue> & Pick<NewIssue, 'title'> & Signed,
 ): Promise<number> {
-  const desk = await openToWrite(ctx, person);
+  const session = await openToWrite(ctx, person);
   const { title, body = '', project, parent } = wanted;
-  const kind = chooseKind(desk, wanted.kind);
-  if (project !== undefined) requireAmong(project, Object.keys(desk.config.projects), 'project');
-  if (parent !== undefined) await requireIssue(desk, parent);
-  return deliver(desk, { person, issue: { kind, title, body, project, parent } });
+  const kind = chooseKind(session, wanted.kind);
+  if (project !== undefined) requireAmong(project, Object.keys(session.config.projects), 'project');
+  if (parent !== undefined) await requireIssue(session, parent);
+  return deliver(session, { person, issue: { kind, title, body, project, parent } });
 }
 
 export async function commentOnIssue(
@@ -64,16 +64,16 @@ export async function replyToTeam(
   reply: Reply & Signed,
 ): Promise<void> {
   const text = wordsOf(reply);
-  const desk = await openToWrite(ctx, reply.person);
-  const issue = await requireIssue(desk, number);
-  const refusal = whyNotAwaited(desk, issue, reply);
+  const session = await openToWrite(ctx, reply.person);
+  const issue = await requireIssue(session, number);
+  const refusal = whyNotAwaited(session, issue, reply);
   if (refusal) throw new UserError(`#${number} ${refusal}`);
   const answers = issue.comments.filter(({ note }) => note).length;
-  await deliver(desk, { person: reply.person, number, text, answers });
+  await deliver(session, { person: reply.person, number, text, answers });
 
-  const { comments } = await requireIssue(desk, number);
+  const { comments } = await requireIssue(session, number);
   const author = comments.findLast(({ note, body }) => !note && body === text)?.author;
-  const { approvers, board } = desk.config;
+  const { approvers, board } = session.config;
   if (!author || (reply.type === 'retry' ? isTrusted : isApprover)(author, approvers)) return;
   const who =
     approvers.length > 0
@@ -95,7 +95,11 @@ function wordsOf(reply: Reply): string {
   throw new UserError('That feedback would read as a mixed verdict. Word it without approving.');
 }
 
-function whyNotAwaited({ process }: Desk, issue: Issue, { type }: Reply): string | undefined {
+function whyNotAwaited(
+  { process }: BoardSession,
+  issue: Issue,
+  { type }: Reply,
+): string | undefined {
   const { state, status = '' } = issue;
   const where = status ? `is at ${oneLine(status)}` : 'has no status yet';
   if (state === 'closed') return 'is closed. Reopen it first.';
@@ -111,7 +115,7 @@ function whyNotAwaited({ process }: Desk, issue: Issue, { type }: Reply): string
     : `${where}, but the team has not asked for a review yet. Reply after its next scan.`;
 }
 
-function chooseKind({ process }: Desk, given: string | undefined): string {
+function chooseKind({ process }: BoardSession, given: string | undefined): string {
   const kind = given ?? process?.default_kind;
   const kinds = Object.keys(process?.kinds ?? {});
   if (kind === undefined)
@@ -130,7 +134,7 @@ function requireAmong(name: string, choices: string[], what: string): void {
   throw new UserError(`The team has no ${what} '${oneLine(name)}'. ${fix}`);
 }
 
-async function requireIssue({ board }: Desk, number: number): Promise<Issue> {
+async function requireIssue({ board }: BoardSession, number: number): Promise<Issue> {
   const issue = await board.issue(number);
   if (issue) return issue;
   throw noSuchIssue(number);
@@ -140,21 +144,29 @@ async function agentSnapshot({ env, cwd }: Context): Promise<Snapshot | undefine
   return env.BOTMINTER_AGENT ? readBoardSnapshot(env.RALPH_WORKSPACE_ROOT ?? cwd) : undefined;
 }
 
-function openToWrite(ctx: Context, person: string | undefined): Promise<Desk> {
-  if (!ctx.env.BOTMINTER_AGENT) return openDesk(ctx, person);
+function openToWrite(ctx: Context, person: string | undefined): Promise<BoardSession> {
+  if (!ctx.env.BOTMINTER_AGENT) return openBoardSession(ctx, person);
   throw new UserError("An agent may only read the board. Report your outcome with 'ralph emit'.");
 }
 
 /** `head` is the home's newest commit, unless a kept change has just been added to it. */
-async function openToRead(ctx: Context): Promise<{ desk: Desk; head: string | undefined }> {
-  const desk = await openDesk(ctx);
-  const wrote = await deliverKept(desk);
-  if (wrote) await updateCheckout(desk);
+async function openToRead(
+  ctx: Context,
+): Promise<{ session: BoardSession; head: string | undefined }> {
+  const session = await openBoardSession(ctx);
+  const wrote = await deliverKept(session);
+  if (wrote) await updateCheckout(session);
   if (
-    desk.config.board === 'files' &&
-    (await desk.team?.git.run(['--no-optional-locks', 'status', '--porcelain', '--', ISSUES_DIR]))
+    session.config.board === 'files' &&
+    (await session.team?.git.run([
+      '--no-optional-locks',
+      'status',
+      '--porcelain',
+      '--',
+      ISSUES_DIR,
+    ]))
   ) {
     ctx.report.warn(`Your uncommitted edits in ${ISSUES_DIR} are not on the board yet.`);
   }
-  return { desk, head: wrote ? undefined : desk.head };
+  return { session, head: wrote ? undefined : session.head };
 }

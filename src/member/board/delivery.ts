@@ -13,7 +13,7 @@ import { oneLine } from '../../support/text.js';
 import { catchUp } from '../../team/change/catch-up.js';
 import { undoBrokenMove } from '../../team/change/checkout.js';
 import { openBoard } from '../../team/open-board.js';
-import type { Desk } from './desk.js';
+import type { BoardSession } from './session.js';
 
 /** What a person asks to have written. `answers` counts the team's comments that a reply follows. */
 type Request = { person?: string | undefined } & (
@@ -21,20 +21,21 @@ type Request = { person?: string | undefined } & (
 );
 
 /** Writes to the board, and returns the issue's number. What the home refuses is kept. */
-export async function deliver(desk: Desk, request: Request): Promise<number> {
+export async function deliver(session: BoardSession, request: Request): Promise<number> {
   const json = JSON.stringify(request);
   const name = `${shortHash(json, 16)}.json`;
   // Running a refused command again is its retry, not a second request.
-  const earlier = (await keptFiles(desk)).find((file) => file.endsWith(name));
-  await deliverKept(desk, earlier);
+  const earlier = (await keptFiles(session)).find((file) => file.endsWith(name));
+  await deliverKept(session, earlier);
   try {
-    const number = await write(desk.board, request);
+    const number = await write(session.board, request);
     if (earlier) await rm(earlier, { force: true });
-    await updateCheckout(desk);
+    await updateCheckout(session);
     return number;
   } catch (error) {
     if (!(error instanceof HomeError)) throw error;
-    if (!earlier) await writeAtomic(join(keptDir(desk), `${desk.ctx.clock.now()}-${name}`), json);
+    if (!earlier)
+      await writeAtomic(join(keptDir(session), `${session.ctx.clock.now()}-${name}`), json);
     throw new UserError(
       `${error.message} Your change is kept; the next 'botminter board' command here sends it.`,
     );
@@ -42,19 +43,19 @@ export async function deliver(desk: Desk, request: Request): Promise<number> {
 }
 
 /** Tries again what the home refused before, oldest first. True if anything was written. */
-export async function deliverKept(desk: Desk, except?: string): Promise<boolean> {
-  if ((await keptFiles(desk)).every((file) => file === except)) return false;
-  return withLock(keptDir(desk), async () => {
+export async function deliverKept(session: BoardSession, except?: string): Promise<boolean> {
+  if ((await keptFiles(session)).every((file) => file === except)) return false;
+  return withLock(keptDir(session), async () => {
     let wrote = false;
-    for (const file of await keptFiles(desk)) {
-      if (file !== except && (await resend(desk, file))) wrote = true;
+    for (const file of await keptFiles(session)) {
+      if (file !== except && (await resend(session, file))) wrote = true;
     }
     return wrote;
   });
 }
 
-async function resend(desk: Desk, file: string): Promise<boolean> {
-  const { ctx, clone, config } = desk;
+async function resend(session: BoardSession, file: string): Promise<boolean> {
+  const { ctx, clone, config } = session;
   const request = JSON.parse(await readFile(file, 'utf8')) as Request;
   const what =
     'issue' in request
@@ -95,7 +96,7 @@ async function write(board: Board, request: Request): Promise<number> {
 }
 
 /** The commit went straight to the remote, so the person's own checkout is now behind it. */
-export async function updateCheckout({ ctx, team, config }: Desk): Promise<void> {
+export async function updateCheckout({ ctx, team, config }: BoardSession): Promise<void> {
   if (!team?.home.isRemote || config.board !== 'files') return;
   try {
     const { git, home, dir } = team;
@@ -110,15 +111,16 @@ export async function updateCheckout({ ctx, team, config }: Desk): Promise<void>
   }
 }
 
-function keptDir({ clone }: Desk): string {
+function keptDir({ clone }: BoardSession): string {
   return join(dirname(clone.git.dir), 'kept-board-changes');
 }
 
-async function keptFiles(desk: Desk): Promise<string[]> {
+async function keptFiles(session: BoardSession): Promise<string[]> {
   // Only a file board's home refuses a change. A file left here must never speak with a token.
-  const names = desk.config.board === 'files' ? await unlessMissing(readdir(keptDir(desk))) : [];
+  const names =
+    session.config.board === 'files' ? await unlessMissing(readdir(keptDir(session))) : [];
   return (names ?? [])
     .filter((name) => name.endsWith('.json'))
     .sort()
-    .map((name) => join(keptDir(desk), name));
+    .map((name) => join(keptDir(session), name));
 }

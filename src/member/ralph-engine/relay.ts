@@ -14,7 +14,7 @@ import type { Context } from '../../support/context.js';
 import { writeAtomic } from '../../support/files.js';
 import { readJson } from '../../support/json-file.js';
 import type { Scanner, ScanResult } from '../scanner.js';
-import { rescanTopic } from './derived-config.js';
+import { rescanTopic } from '../../loop/ralph-engine/derived-config.js';
 
 const RELAY_FOLDER = '.ralph/relay';
 const HANDOFF_FILE = `${RELAY_FOLDER}/handoff.json`;

@@ -1,11 +1,11 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { type Refusal, refusalIn } from '../../agents/refusal.js';
+import { type Refusal, refusalIn } from '../../run/refusal.js';
 import type { LoopConfig } from '../../loop/config/schema.js';
 import { cursorAtEnd, readEvents } from '../../loop/events/reader.js';
 import { currentEventsFile } from '../../loop/events/file.js';
-import { EVENTS_MARKER, STOP_REQUEST_FILE } from '../../loop/state-files.js';
+import { EVENTS_MARKER, STOP_REQUEST_FILE } from '../../run/state-files.js';
 import { systemClock } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { formatDuration } from '../../support/duration.js';
@@ -13,9 +13,9 @@ import { UserError } from '../../support/errors.js';
 import { exists, writeAtomic } from '../../support/files.js';
 import { oneLine } from '../../support/text.js';
 import { knowledgeParts } from '../knowledge.js';
-import { deriveConfig, lostOnRalph } from './derived-config.js';
-import { DERIVED_CONFIG_FILE, runRalph } from './ralph-process.js';
-import { prepareRobot, type Robot } from './robot.js';
+import { deriveConfig, lostOnRalph } from '../../loop/ralph-engine/derived-config.js';
+import { DERIVED_CONFIG_FILE, runRalph } from '../../loop/ralph-engine/ralph-process.js';
+import { prepareRobot, type Robot } from '../../loop/ralph-engine/robot.js';
 
 const ASK_EVERY_MS = 2000;
 const SHORTEST_WAIT_MS = 1000;

@@ -30,7 +30,7 @@ const recordSchema = z.object({
   isSettled: z.boolean().optional(),
 });
 
-export type Shift = z.infer<typeof shiftSchema>;
+export type ShiftEntry = z.infer<typeof shiftSchema>;
 export type Activity = NonNullable<ShiftRecord['activity']>;
 export type ShiftRecord = z.infer<typeof recordSchema>;
 
@@ -50,7 +50,7 @@ export function readLocalRecord(workspaceDir: string): Promise<ShiftRecord | und
 }
 
 /** The shift that is under way, going by a record on the home. */
-export function leasedShift(record: ShiftRecord, now: number): Shift | undefined {
+export function leasedShift(record: ShiftRecord, now: number): ShiftEntry | undefined {
   const shift = record.shifts.at(-1);
   // A record from the far future was written by a wrong clock, and must not hold for ever.
   const isFresh = Math.abs(now - Date.parse(record.savedAt)) < LEASE_MS;

@@ -3,8 +3,8 @@ import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from '../../loop/config/
 import type { HatResult } from '../../loop/supervisor.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
-import type { Follower } from '../follower.js';
-import type { Duty } from './duty.js';
+import type { TeamSync } from '../team-sync.js';
+import type { Shift } from './shift.js';
 
 // Time to push a hat's work and save the member's state.
 const WIND_DOWN_MS = 2 * 60_000;
@@ -39,7 +39,7 @@ export function longestHatMs(config: LoopConfig | undefined): number {
   return (Math.max(0, ...limits) || DEFAULT_HAT_TIMEOUT_SECONDS) * 1000;
 }
 
-/** What both engines share in a shift: the member's config, its duty, and when to end. */
+/** What both engines share in a shift: the member's config, its shift, and when to end. */
 export class RunningMember {
   readonly tally = { cycles: 0, dispatches: 0 };
   /** Aborts when the member is to end at once, its agent included. */
@@ -53,26 +53,26 @@ export class RunningMember {
 
   constructor(
     private readonly ctx: Context,
-    readonly follower: Follower,
-    readonly duty: Duty,
+    readonly sync: TeamSync,
+    readonly shift: Shift,
     private readonly limits: ShiftLimits,
   ) {
     this.began = ctx.clock.now();
     this.watch = setInterval(() => this.ending(), LOOK_EVERY_MS);
     this.haltOn(limits.signal, 'stopped');
-    this.haltOn(duty.lost.signal, 'lease-lost');
+    this.haltOn(shift.lost.signal, 'lease-lost');
   }
 
   get engine(): Engine {
-    return this.limits.engine ?? this.follower.settings.memberConfig.engine;
+    return this.limits.engine ?? this.sync.settings.memberConfig.engine;
   }
 
   /** Why the shift is ending, once it is. */
   ending(): EndReason | undefined {
-    const { follower, limits } = this;
+    const { sync, limits } = this;
     const elapsed = this.ctx.clock.now() - this.began;
-    if (follower.isRemoved) this.finish('removed');
-    if (follower.settings.memberConfig.paused) this.finish('paused');
+    if (sync.isRemoved) this.finish('removed');
+    if (sync.settings.memberConfig.paused) this.finish('paused');
     const isOver = elapsed >= Math.min(limits.forMs ?? Infinity, this.lastStartMs);
     if (isOver && this.hasStarted) this.finish('shift-over');
     if (elapsed >= this.usableMs) this.halt('shift-over');
@@ -105,17 +105,17 @@ export class RunningMember {
 
   /** Takes the team's latest commits and saves if it is time. Returns what went wrong, if anything. */
   async catchUp({ sync = true } = {}): Promise<Error | undefined> {
-    await this.duty.saveIfDue();
-    return this.follower.follow({ sync });
+    await this.shift.saveIfDue();
+    return this.sync.follow({ sync });
   }
 
   /** A test of whether the member still has the loop, the budget and the engine that it has now. */
   unchanged(): () => boolean {
-    const { follower } = this;
-    const { config } = follower;
-    const { memberConfig } = follower.settings;
+    const { sync } = this;
+    const { config } = sync;
+    const { memberConfig } = sync.settings;
     return () =>
-      follower.config === config && isDeepStrictEqual(follower.settings.memberConfig, memberConfig);
+      sync.config === config && isDeepStrictEqual(sync.settings.memberConfig, memberConfig);
   }
 
   close(): void {
@@ -129,7 +129,7 @@ export class RunningMember {
 
   /** A token too short for the longest hat is shared half and half, or no hat would ever start. */
   private get lastStartMs(): number {
-    return Math.max(this.usableMs - longestHatMs(this.follower.config), this.usableMs / 2);
+    return Math.max(this.usableMs - longestHatMs(this.sync.config), this.usableMs / 2);
   }
 
   private haltOn(signal: AbortSignal, reason: EndReason): void {

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { CHANNEL_STATE_FILE } from '../../human/state.js';
-import { readSpend } from '../../loop/spend.js';
+import { readSpend } from '../../run/spend.js';
 import { holderOf } from '../../loop/workspace-lock.js';
 import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';

@@ -1,13 +1,13 @@
 import { readFile, rename, mkdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { CHANNEL_STATE_FILE } from '../../human/state.js';
-import { CARRIED_FILES } from '../../loop/state-files.js';
+import { CARRIED_FILES } from '../../run/state-files.js';
 import type { Context } from '../../support/context.js';
 import { unlessMissing, writeAtomic } from '../../support/files.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
 import { redactor } from '../../support/secrets.js';
 import { POLL_LOG, recentPollLog } from '../poll-log.js';
-import { LAST_REPORT_FILE } from '../watcher.js';
+import { LAST_REPORT_FILE } from '../board-report.js';
 import { parseRecord, RECORD_FILE, type ShiftRecord } from './record.js';
 
 export const STATE_REFS = 'refs/botminter/state/';

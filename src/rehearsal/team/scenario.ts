@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { REPORT_FILE } from '../../member/work/issue-prompt.js';
+import { REPORT_FILE } from '../../member/job/issue-prompt.js';
 import { NAME, NAME_RULE } from '../../support/names.js';
 import { relativePathSchema, type Step, stepSchema, textsSchema } from '../scripted-agent.js';
 

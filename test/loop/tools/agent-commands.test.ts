@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { drainOutbox } from '../../../src/human/outbox.js';
-import { makeAgentShims } from '../../../src/loop/tools/shims.js';
+import { makeAgentShims } from '../../../src/run/shims.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 
 const box = new Sandbox();

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
 import { parseLoopConfig } from '../../../src/loop/config/load.js';
-import { deriveConfig, lostOnRalph } from '../../../src/member/ralph-engine/derived-config.js';
-import { ralphCommand } from '../../../src/member/ralph-engine/ralph-process.js';
+import { deriveConfig, lostOnRalph } from '../../../src/loop/ralph-engine/derived-config.js';
+import { ralphCommand } from '../../../src/loop/ralph-engine/ralph-process.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 
 const ctx = new Sandbox().context();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { parseDocument, stringify, visit } from 'yaml';
 import { loadLoopConfig, parseLoopConfig } from '../../../src/loop/config/load.js';
-import { deriveConfig } from '../../../src/member/ralph-engine/derived-config.js';
+import { deriveConfig } from '../../../src/loop/ralph-engine/derived-config.js';
 import { runRalph } from '../../helpers/ralph.js';
 import { ROOT, Sandbox } from '../../helpers/sandbox.js';
 import { mintTeam } from '../../helpers/team.js';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { parseLoopConfig } from '../../../src/loop/config/load.js';
-import { humanBehindRalph } from '../../../src/member/ralph-engine/robot.js';
+import { humanBehindRalph } from '../../../src/loop/ralph-engine/robot.js';
 import { superviseRalph } from '../../../src/member/ralph-engine/supervise.js';
 import { isAlive, Sandbox, waitFor } from '../../helpers/sandbox.js';
 

@@ -4,13 +4,13 @@ import { RunningMember } from '../../../src/member/shift/running-member.js';
 const MINUTE = 60_000;
 
 function memberAt(minute, limits, hatMinutes) {
-  const follower = {
+  const sync = {
     settings: { memberConfig: { paused: false } },
     config: { hats: { quick: { timeout: 60 }, slow: { timeout: hatMinutes * 60 } } },
   };
   const member = new RunningMember(
     { clock: { now: () => minute() * MINUTE } },
-    follower,
+    sync,
     { lost: new AbortController() },
     { ...limits, signal: new AbortController().signal },
   );

@@ -1,7 +1,7 @@
 import { chmodSync, renameSync, rmSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { readClaims, swapClaim } from '../../../src/member/work/claims/claim-record.js';
-import { keepClaims } from '../../../src/member/work/claims/keep-claims.js';
+import { readClaims, swapClaim } from '../../../src/member/claims/claim-record.js';
+import { keepClaims } from '../../../src/member/claims/keep-claims.js';
 import { waitFor } from '../../helpers/sandbox.js';
 import { Rig } from './rig.js';
 

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { openWorker } from '../../../src/member/work/worker.js';
+import { openWorker } from '../../../src/member/job/worker.js';
 import { HomeClone } from '../../../src/support/git/home-clone.js';
 import { openBoard } from '../../../src/team/open-board.js';
 import { parseTeamConfig } from '../../../src/team/team-config.js';

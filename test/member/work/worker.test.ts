@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { LastSync } from '../../../src/member/last-sync.js';
-import { previewIssue } from '../../../src/member/work/issue-prompt.js';
+import { previewIssue } from '../../../src/member/job/issue-prompt.js';
 import { Rig } from './rig.js';
 import { SHORT_PROCESS } from './short-process.js';
 

@@ -1,0 +1,32 @@
+import { UserError } from '../support/errors.js';
+
+export interface Verdict {
+  /** A warning does not keep a member from working. */
+  state: 'ok' | 'warning' | 'failed';
+  /** What was found and, unless all is well, the fix. */
+  detail: string;
+}
+
+export interface Check extends Verdict {
+  /** `machine`, `team`, or a member's name. */
+  subject: string;
+  name: string;
+}
+
+export const ok = (detail: string): Verdict => ({ state: 'ok', detail });
+export const warning = (detail: string): Verdict => ({ state: 'warning', detail });
+export const failed = (detail: string): Verdict => ({ state: 'failed', detail });
+
+/** Runs a probe, whose refusal becomes a failed check. */
+export async function check(
+  subject: string,
+  name: string,
+  probe: () => Promise<Verdict>,
+): Promise<Check> {
+  try {
+    return { subject, name, ...(await probe()) };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { subject, name, ...failed(error.message) };
+  }
+}

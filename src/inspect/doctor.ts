@@ -1,0 +1,43 @@
+import type { Context } from '../support/context.js';
+import { Git } from '../support/git/git.js';
+import { listMembers, type Team } from '../team/team.js';
+import { openTeamNearby } from '../member/open-team.js';
+import { check, type Check, failed, ok, type Verdict } from './check.js';
+import { checkMember } from './member-checks.js';
+import { checkTeam } from './team-checks.js';
+
+const OLDEST_NODE = '20.12';
+// The first with `merge-tree --write-tree`, which merges without a checkout.
+const OLDEST_GIT = '2.38';
+
+/** Checks all that a team needs from this machine. It changes nothing and starts no agent. */
+export async function diagnose(ctx: Context): Promise<Check[]> {
+  const checks = [
+    await check('machine', 'Node', () =>
+      Promise.resolve(atLeast('Node', process.versions.node, OLDEST_NODE)),
+    ),
+    await check('machine', 'git', async () => {
+      const version = await new Git(ctx, ctx.cwd).run(['version']);
+      return atLeast('git', /\d+(\.\d+)+/.exec(version)?.[0] ?? '0', OLDEST_GIT);
+    }),
+  ];
+  let team: Team | undefined;
+  checks.push(
+    await check('team', 'config', async () => {
+      team = await openTeamNearby(ctx);
+      return ok(`Profile ${team.config.profile}, format ${team.config.format}.`);
+    }),
+  );
+  if (!team) return checks;
+  checks.push(...(await checkTeam(ctx, team)));
+  for (const member of await listMembers(team))
+    checks.push(...(await checkMember(ctx, team, member)));
+  return checks;
+}
+
+function atLeast(name: string, version: string, oldest: string): Verdict {
+  const isOlder = version.localeCompare(oldest, 'en', { numeric: true }) < 0;
+  return isOlder
+    ? failed(`${version} is too old. Install ${name} ${oldest} or newer.`)
+    : ok(version);
+}

@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { probeTelegram } from '../human/telegram/probe.js';
+import { probeAgents } from '../loop/backends.js';
+import type { LoopConfig } from '../loop/config/schema.js';
+import { holderOf } from '../loop/workspace-lock.js';
+import type { Context } from '../support/context.js';
+import { MEMBER_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
+import { exists, readText } from '../support/files.js';
+import type { MemberConfig } from '../team/member-config.js';
+import type { Team } from '../team/team.js';
+import { loadMemberLoop } from '../member/team-sync.js';
+import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
+import { memberConfigOf } from '../member/settings.js';
+import { readRecord, TEAM_REPO, workspaceDirOf } from '../member/workspace/workspace.js';
+import { check, type Check, failed, ok, type Verdict, warning } from './check.js';
+
+interface Configs {
+  own: MemberConfig;
+  loop: LoopConfig;
+}
+
+export async function checkMember(ctx: Context, team: Team, member: string): Promise<Check[]> {
+  const dir = join(team.dir, 'team', member);
+  const workspace = workspaceDirOf(team, member);
+  let found: Configs | undefined;
+  const checks = [
+    await check(member, 'config', async () => {
+      const own = memberConfigOf(member, await readText(join(dir, MEMBER_CONFIG_FILE)));
+      const { config, warnings } = await loadMemberLoop(ctx, dir);
+      found = { own, loop: config };
+      return warnings[0]
+        ? warning(warnings[0])
+        : ok(`Role ${own.role}${own.paused ? ', paused' : ''}.`);
+    }),
+    await check(member, 'workspace', () => checkWorkspace(workspace, member)),
+  ];
+  if (!found) return checks;
+  const configs = found;
+  checks.push(await check(member, 'agent', () => checkAgent(ctx, team, dir, configs)));
+  if (configs.own.engine === 'ralph') {
+    checks.push(await check(member, 'ralph', async () => ok(await requireRalph(ctx))));
+  }
+  checks.push(
+    await check(member, 'Telegram', async () => {
+      const probe = await probeTelegram(ctx, workspace, configs.loop.RObot);
+      return probe.ok || !probe.hasToken ? ok(probe.detail) : failed(probe.detail);
+    }),
+  );
+  return checks;
+}
+
+async function checkWorkspace(dir: string, member: string): Promise<Verdict> {
+  if (!(await exists(dir))) return ok("None on this machine yet; 'launch' makes it.");
+  if ((await readRecord(dir))?.member !== member) {
+    return failed(`${dir} is not this member's workspace. Move it away.`);
+  }
+  if (!(await exists(join(dir, TEAM_REPO, '.git')))) {
+    return failed(`${dir} has lost its ${TEAM_REPO}/. Run 'botminter create-workspace ${member}'.`);
+  }
+  const holder = await holderOf(dir);
+  return ok(holder ? `In use by process ${holder.pid}.` : 'Ready.');
+}
+
+async function checkAgent(
+  ctx: Context,
+  team: Team,
+  dir: string,
+  { own, loop }: Configs,
+): Promise<Verdict> {
+  const isBuiltin = own.engine === 'builtin';
+  const problems = await probeAgents(ctx, loop, {
+    except: isBuiltin ? [own.scanner] : [],
+    workspace: dir,
+  });
+  if (problems.length === 0) return ok('Its CLI and credential are there.');
+  const detail = problems.map(({ message }) => message).join(' ');
+  const onlyWatches = isBuiltin && !(await exists(join(team.dir, PROCESS_FILE)));
+  if (onlyWatches) return warning(`${detail} Polling works without it.`);
+  // A credential may be in a keychain, where we do not look.
+  return problems.some(({ kind }) => kind === 'cli') ? failed(detail) : warning(detail);
+}

@@ -1,0 +1,86 @@
+import { hatPrompt, renderPrompt } from '../loop/prompt.js';
+import type { LoopEvent, PromptPart } from '../loop/supervisor.js';
+import { RALPH } from '../loop/topics.js';
+import { holderOf } from '../loop/workspace-lock.js';
+import type { Context } from '../support/context.js';
+import { UsageError, UserError } from '../support/errors.js';
+import { openBoard } from '../team/open-board.js';
+import { memberDir } from '../team/team.js';
+import { TeamSync } from '../member/team-sync.js';
+import { knowledgeParts } from '../member/knowledge.js';
+import { openTeamNearby } from '../member/open-team.js';
+import { previewIssue } from '../member/job/issue-prompt.js';
+import { ensureWorkspace } from '../member/workspace/ensure.js';
+import { workspaceDirOf } from '../member/workspace/workspace.js';
+
+interface PromptChoice {
+  member: string;
+  /** The hat that works this issue now. */
+  issue?: number | undefined;
+  /** Without an issue. Default: Ralph. */
+  hat?: string | undefined;
+}
+
+export interface ShownPrompt {
+  hat: string;
+  text: string;
+  parts: { title: string; scope: string; bytes: number }[];
+}
+
+interface Turn {
+  hat: string;
+  events: LoopEvent[];
+  parts: PromptPart[];
+}
+
+/** The prompt that an agent would get now, built by the code that builds the real one. */
+export async function showPrompt(ctx: Context, choice: PromptChoice): Promise<ShownPrompt> {
+  if (choice.issue !== undefined && choice.hat !== undefined) {
+    throw new UsageError("An issue's status decides its hat. Give --issue or --hat, not both.");
+  }
+  const sync = await followMember(ctx, choice.member);
+  const { hat, events, parts } = await turnOf(ctx, sync, choice);
+  const prompt = await hatPrompt(ctx, {
+    config: sync.config,
+    workspace: sync.workspace.dir,
+    hat,
+    codeHats: [sync.settings.memberConfig.scanner],
+    events,
+    parts,
+  });
+  const sizes = prompt.map((part) => {
+    return { title: part.title, scope: part.scope, bytes: Buffer.byteLength(renderPrompt([part])) };
+  });
+  return { hat, text: renderPrompt(prompt), parts: sizes };
+}
+
+/** A running member's workspace is read as it is; any other is synced first. */
+async function followMember(ctx: Context, member: string): Promise<TeamSync> {
+  const team = await openTeamNearby(ctx);
+  await memberDir(team, member);
+  const dir = workspaceDirOf(team, member);
+  if (!(await holderOf(dir))) await ensureWorkspace(ctx, team, member);
+  return TeamSync.start(ctx, { dir, member, home: team.home }, { sync: false });
+}
+
+async function turnOf(ctx: Context, sync: TeamSync, choice: PromptChoice): Promise<Turn> {
+  const { clone, workspace, settings, config } = sync;
+  if (choice.issue !== undefined) {
+    if (!settings.hasProcess) {
+      throw new UserError(
+        'This team has no process.yml, so no hat works on issues. Leave out --issue.',
+      );
+    }
+    const { teamConfig } = settings;
+    const board = openBoard(ctx, clone, teamConfig);
+    const setup = { ctx, clone, board, teamConfig, workspaceDir: workspace.dir, hats: config.hats };
+    const { hat, event, parts } = await previewIssue(setup, choice.issue);
+    return { hat, events: [event], parts };
+  }
+  const { hat = RALPH } = choice;
+  const hats = [RALPH, ...Object.keys(config.hats)];
+  if (!hats.includes(hat)) {
+    throw new UserError(`${choice.member} has no hat '${hat}'. Its hats: ${hats.join(', ')}`);
+  }
+  return { hat, events: [], parts: await knowledgeParts(workspace.dir) };
+}

@@ -1,0 +1,165 @@
+import { basename } from 'node:path';
+import type { Issue } from '../board/board.js';
+import { waitingForHuman } from '../process/plan.js';
+import { utcStamp } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
+import { HomeClone } from '../support/git/home-clone.js';
+import { openBoard } from '../team/open-board.js';
+import { parseTeamConfig } from '../team/team-config.js';
+import { openTeamNearby } from '../member/open-team.js';
+import { lastStampIn } from '../member/poll-log.js';
+import { readMemberStates, type SavedState, spentToday } from '../member/shift/saved-state.js';
+import { membersAt, readSettings } from '../member/settings.js';
+import { type Hand, unstaffedWork } from './unstaffed.js';
+import { type ClaimRecord, readClaims } from '../member/claims/claim-record.js';
+import { Planner } from '../member/planner.js';
+
+export interface MemberStatus {
+  member: string;
+  role: string;
+  /** `dead` fell silent in the middle of a shift; `stopped` ended one. */
+  state: 'working' | 'watching' | 'paused' | 'stopped' | 'dead' | 'never launched';
+  hat?: string | undefined;
+  issue?: number | undefined;
+  /** When it came into this state. */
+  since?: string | undefined;
+  host?: string | undefined;
+  lastScan?: string | undefined;
+  costTodayUsd: number;
+}
+
+/** An issue, or a member's open question, that goes no further without a person. */
+export interface Waiting {
+  issue?: number;
+  member?: string;
+  title: string;
+  /** Continues `#12 …`, or the member's name. */
+  reason: string;
+  url?: string | undefined;
+}
+
+export interface TeamStatus {
+  team: string;
+  at: string;
+  waiting: Waiting[];
+  members: MemberStatus[];
+  /** The open issues, by status. */
+  board: { status: string; issues: number[] }[];
+  /** What could not be read. The rest is still reported. */
+  problems: string[];
+}
+
+type BoardPart = Pick<TeamStatus, 'waiting' | 'board' | 'problems'>;
+
+/** The team as its home knows it, so it is the same from any machine. */
+export async function teamStatus(ctx: Context): Promise<TeamStatus> {
+  const team = await openTeamNearby(ctx);
+  const clone = await HomeClone.open(ctx, team);
+  const head = await clone.refresh();
+  const [states, claims] = await Promise.all([readMemberStates(ctx, team), readClaims(clone)]);
+  const now = ctx.clock.now();
+  const members: MemberStatus[] = [];
+  const hands: Hand[] = [];
+  const questions: Waiting[] = [];
+  const problems = new Set<string>();
+  const note = (error: unknown): undefined => {
+    if (!(error instanceof UserError)) throw error;
+    problems.add(error.message);
+  };
+  for (const member of await membersAt(clone, head)) {
+    const settings = await readSettings(clone, head, member).catch(note);
+    const { role = '?', paused = false } = settings?.memberConfig ?? {};
+    hands.push({ member, isPaused: paused });
+    const saved = states.get(member);
+    const claim = claims.find((held) => held.member === member && held.hat !== undefined);
+    members.push({ member, role, ...stateOf(saved, claim, paused), ...figuresOf(saved, now) });
+    if (saved?.isAlive && saved.question !== undefined) {
+      questions.push({
+        member,
+        title: saved.question.split('\n')[0] ?? '',
+        reason: 'waits for an answer',
+      });
+    }
+  }
+  const found = await boardPart(ctx, clone, head, hands).catch(note);
+  return {
+    team: basename(team.dir),
+    at: utcStamp(now),
+    waiting: [...(found?.waiting ?? []), ...questions],
+    members,
+    board: found?.board ?? [],
+    problems: [...(found?.problems ?? []), ...problems],
+  };
+}
+
+function stateOf(
+  saved: SavedState | undefined,
+  claim: ClaimRecord | undefined,
+  paused: boolean,
+): Pick<MemberStatus, 'state' | 'hat' | 'issue' | 'since'> {
+  const shift = saved?.shifts.at(-1);
+  if (saved?.isAlive) {
+    // A claim is always current. The note of an issue in a snapshot can be minutes old.
+    const work = claim ?? (saved.activity?.issue === undefined ? saved.activity : undefined);
+    if (!work) return { state: 'watching', since: shift?.began };
+    return { state: 'working', hat: work.hat, issue: work.issue, since: work.since };
+  }
+  if (paused) return { state: 'paused', since: shift?.ended };
+  if (!saved) return { state: 'never launched' };
+  if (shift?.ended !== undefined) return { state: 'stopped', since: shift.ended };
+  return { state: 'dead', since: lastScanOf(saved) ?? shift?.began };
+}
+
+function figuresOf(
+  saved: SavedState | undefined,
+  now: number,
+): Pick<MemberStatus, 'host' | 'lastScan' | 'costTodayUsd'> {
+  return {
+    host: saved?.shifts.at(-1)?.host,
+    lastScan: saved && lastScanOf(saved),
+    costTodayUsd: spentToday(saved, now),
+  };
+}
+
+function lastScanOf({ pollLog }: SavedState): string | undefined {
+  const time = lastStampIn(pollLog);
+  return time === 0 ? undefined : utcStamp(time);
+}
+
+async function boardPart(
+  ctx: Context,
+  clone: HomeClone,
+  head: string,
+  hands: Hand[],
+): Promise<BoardPart> {
+  const teamConfig = parseTeamConfig((await clone.objects.readText(head, TEAM_CONFIG_FILE)) ?? '');
+  const board = openBoard(ctx, clone, teamConfig);
+  if ((await clone.objects.list(head, PROCESS_FILE)).length === 0) {
+    const { issues, problems } = await board.scan(head);
+    return { waiting: [], board: byStatus(issues, []), problems: [...problems] };
+  }
+  const problems: string[] = [];
+  const report = { ...ctx.report, warn: (problem: string) => void problems.push(problem) };
+  const planner = new Planner({ ctx: { ...ctx, report }, clone, board, teamConfig });
+  const { view } = await planner.look(head);
+  const stuck = [...waitingForHuman(view), ...(await unstaffedWork(clone, { head, view }, hands))];
+  const waiting = stuck.map(({ issue: { number, title, url }, reason }) => {
+    return { issue: number, title, reason, url };
+  });
+  return {
+    waiting,
+    board: byStatus(view.snapshot.issues, Object.keys(view.process.statuses)),
+    problems,
+  };
+}
+
+function byStatus(issues: readonly Issue[], order: string[]): TeamStatus['board'] {
+  const groups = new Map<string, number[]>(order.map((status) => [status, []]));
+  for (const { number, status = 'no status' } of issues) {
+    if (!groups.has(status)) groups.set(status, []);
+    groups.get(status)?.push(number);
+  }
+  return [...groups].flatMap(([status, issues]) => (issues.length > 0 ? [{ status, issues }] : []));
+}

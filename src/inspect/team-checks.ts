@@ -1,0 +1,120 @@
+import { isAbsolute, join } from 'node:path';
+import { parseProcess } from '../process/process.js';
+import type { Context } from '../support/context.js';
+import { PROCESS_FILE } from '../support/file-names.js';
+import { readText } from '../support/files.js';
+import { gitStatus, isAncestor } from '../support/git/status.js';
+import { Git } from '../support/git/git.js';
+import { hasStatus } from '../support/github.js';
+import { HomeClone } from '../support/git/home-clone.js';
+import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
+import { plural } from '../support/text.js';
+import { boardRepo, openBoard } from '../team/open-board.js';
+import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
+import { check, type Check, failed, ok, type Verdict, warning } from './check.js';
+
+export async function checkTeam(ctx: Context, team: Team): Promise<Check[]> {
+  const clone = await HomeClone.open(ctx, team);
+  const probes: [string, () => Promise<Verdict>][] = [
+    ['home', () => checkHome(team, clone)],
+    ['board', () => checkBoard(ctx, team, clone)],
+    ['members', () => checkMembers(team)],
+  ];
+  const process = await readText(join(team.dir, PROCESS_FILE)).catch(() => '');
+  if (process !== undefined) probes.push(['process', () => Promise.resolve(checkProcess(process))]);
+  if (team.config.board === 'github') probes.push(['token', () => checkToken(ctx, team)]);
+  for (const [name, { url, branch }] of Object.entries(team.config.projects)) {
+    if (url === undefined) continue;
+    probes.push([`project ${name}`, () => checkProject(ctx, team, url, branch)]);
+  }
+  const checks: Check[] = [];
+  for (const [name, probe] of probes) checks.push(await check('team', name, probe));
+  return checks;
+}
+
+async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Verdict> {
+  const head = await clone.refresh();
+  if (!home.isRemote) {
+    const { dirty } = await gitStatus(git);
+    if (dirty.length === 0) return ok('This folder; it has no origin.');
+    return warning(
+      `${plural(dirty.length, 'uncommitted change')}. Members see only commits, and an edited file holds up their pushes. Commit or stash.`,
+    );
+  }
+  const refusal = await pushRefusal(git, home.url);
+  if (refusal)
+    return failed(`${refusal} Use credentials that may push (GH_TOKEN with 'contents: write').`);
+  return (await isAncestor(clone.git, await git.run(['rev-parse', 'HEAD']), head))
+    ? ok(`${home.url} takes pushes.`)
+    : warning("This checkout has commits that members cannot see. Run 'git push'.");
+}
+
+async function checkBoard(ctx: Context, team: Team, clone: HomeClone): Promise<Verdict> {
+  const { issues, problems } = await openBoard(ctx, clone, team.config).scan();
+  const [problem] = problems;
+  if (problem === undefined)
+    return ok(`On ${team.config.board}, with ${plural(issues.length, 'open issue')}.`);
+  return warning(`${problem} Run 'botminter validate' to see all that is wrong.`);
+}
+
+function checkProcess(text: string): Verdict {
+  const { length } = Object.keys(parseProcess(text).statuses);
+  return ok(`${length} ${length === 1 ? 'status' : 'statuses'}.`);
+}
+
+async function checkMembers(team: Team): Promise<Verdict> {
+  const { length } = await listMembers(team);
+  return length > 0
+    ? ok(`${length} hired.`)
+    : warning("None yet. Run 'botminter add-member ROLE'.");
+}
+
+/** GitHub does not list a token's rights. It checks them before the request, so an empty one tells. */
+async function checkToken(ctx: Context, team: Team): Promise<Verdict> {
+  const { api, at } = boardRepo(ctx, team.home, team.config);
+  const need = { to: 'write to issues', permission: "'issues: write'" };
+  await api.rest('POST /repos/{owner}/{repo}/issues', { ...at }, need).catch((error: unknown) => {
+    if (!hasStatus(error, 422)) throw error;
+  });
+  return ok(`May write to the issues of ${at.owner}/${at.repo}.`);
+}
+
+async function checkProject(
+  ctx: Context,
+  team: Team,
+  written: string,
+  branch: string | undefined,
+): Promise<Verdict> {
+  const url = projectAddress(team.home, written);
+  if (isLocalPath(url) && !isAbsolute(url)) {
+    return failed(
+      `Members cannot follow the relative path ${url} from a home on a server. Put a URL or an absolute path in botminter.yml.`,
+    );
+  }
+  const git = new Git(ctx, team.dir, { token: ctx.env[PROJECT_TOKEN_VARIABLE] || undefined });
+  const refusal = await pushRefusal(git, url);
+  if (refusal) {
+    return failed(
+      `${refusal} Check its url in botminter.yml, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
+    );
+  }
+  const heads = branch === undefined ? '' : await git.run(['ls-remote', '--heads', '--', url]);
+  // An empty repo gets the branch with its first commit.
+  if (heads !== '' && !`${heads}\n`.includes(`\trefs/heads/${branch ?? ''}\n`)) {
+    return failed(`${url} has no branch '${branch ?? ''}'. Name one that it has in botminter.yml.`);
+  }
+  return ok(`${url} takes pushes.`);
+}
+
+/** A dry run asks for the right to push, and sends nothing. */
+async function pushRefusal(git: Git, url: string): Promise<string | undefined> {
+  const pushed = await git.attempt([
+    'push',
+    '--dry-run',
+    '--no-verify',
+    '--',
+    url,
+    'HEAD:refs/botminter/doctor',
+  ]);
+  return pushed.ok ? undefined : `Cannot push to ${url}: ${git.explain(pushed)}`;
+}

@@ -1,0 +1,47 @@
+import * as z from 'zod';
+import type { Issue } from '../board/board.js';
+import type { Job } from '../process/next.js';
+import { mayTake, plan } from '../process/plan.js';
+import type { View } from '../process/view.js';
+import { LOOP_CONFIG_FILE } from '../support/file-names.js';
+import type { HomeClone } from '../support/git/home-clone.js';
+import { decodeText } from '../support/text.js';
+import { checkYaml } from '../support/yaml.js';
+
+const hatsSchema = z.looseObject({ hats: z.record(z.string(), z.unknown()) });
+
+export interface Hand {
+  member: string;
+  isPaused: boolean;
+}
+
+/** The issues that need a hat which no member may wear for them. Each reason continues `#12 …`. */
+export async function unstaffedWork(
+  clone: HomeClone,
+  { head, view }: { head: string; view: View },
+  hands: Hand[],
+): Promise<{ issue: Issue; reason: string }[]> {
+  const paths = hands.map(({ member }) => `${head}:team/${member}/${LOOP_CONFIG_FILE}`);
+  const hats = (await clone.objects.readAll(paths)).map((bytes) => {
+    const text = bytes ? decodeText(bytes) : '';
+    return Object.keys(checkYaml(text, hatsSchema, LOOP_CONFIG_FILE).value?.hats ?? {});
+  });
+  return plan(view).flatMap((job) => {
+    if (job.type !== 'job') return [];
+    const wearers = hands.filter((_, index) => hats[index]?.includes(job.hat));
+    const reason = whyUnstaffed(job, wearers);
+    return reason === undefined ? [] : [{ issue: job.issue, reason }];
+  });
+}
+
+function whyUnstaffed(job: Job, wearers: Hand[]): string | undefined {
+  const needs = `needs the hat ${job.hat}`;
+  if (wearers.length === 0) {
+    return `${needs}, which no member has: run 'botminter add-member ROLE' with a role that has it`;
+  }
+  const able = wearers.filter(({ member }) => mayTake(job, member, [job.hat]));
+  if (able.some(({ isPaused }) => !isPaused)) return undefined;
+  const [paused] = able;
+  if (paused) return `${needs}, whose members are paused: run 'botminter resume ${paused.member}'`;
+  return `${needs}, and nobody reviews their own work: add another member that has it`;
+}

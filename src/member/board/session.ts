@@ -1,0 +1,51 @@
+import type { Board } from '../../board/board.js';
+import { parseProcess, type Process } from '../../process/process.js';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
+import { HomeClone } from '../../support/git/home-clone.js';
+import { openBoard } from '../../team/open-board.js';
+import { parseTeamConfig, type TeamConfig } from '../../team/team-config.js';
+import { openTeam, type Team } from '../../team/team.js';
+import { findWorkspace } from '../workspace/workspace.js';
+
+/** What a person's `board` command works with, all of it as the team's home has it. */
+export interface BoardSession {
+  ctx: Context;
+  /** The checkout that the command runs in; absent in a workspace. */
+  team: Team | undefined;
+  clone: HomeClone;
+  head: string;
+  config: TeamConfig;
+  process: Process | undefined;
+  board: Board;
+}
+
+export async function openBoardSession(ctx: Context, person?: string): Promise<BoardSession> {
+  // A workspace comes first, because the team-repo/ inside it looks like a team's checkout.
+  const place = (await findWorkspace(ctx)) ?? (await openTeam(ctx));
+  const clone = await HomeClone.open(ctx, place);
+  const head = await clone.refresh();
+  const [configText, processText] = await Promise.all([
+    clone.objects.readText(head, TEAM_CONFIG_FILE),
+    clone.objects.readText(head, PROCESS_FILE),
+  ]);
+  if (configText === undefined) {
+    throw new UserError(
+      `The team's home has no ${TEAM_CONFIG_FILE} on '${place.home.branch}'. Commit and push it.`,
+    );
+  }
+  const config = parseTeamConfig(configText);
+  if (person !== undefined && config.board === 'github') {
+    throw new UserError("On GitHub, you write as the token's owner. Leave out --as.");
+  }
+  return {
+    ctx,
+    team: 'config' in place ? place : undefined,
+    clone,
+    head,
+    config,
+    process: processText === undefined ? undefined : parseProcess(processText),
+    board: openBoard(ctx, clone, config, person),
+  };
+}

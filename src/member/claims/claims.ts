@@ -1,0 +1,147 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import { systemClock, utcStamp } from '../../support/clock.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
+import {
+  type ClaimRecord,
+  claimRef,
+  fetchClaims,
+  listClaims,
+  type Outcome,
+  swapClaim,
+} from './claim-record.js';
+import { HeldClaim, renewalInterval } from './held-claim.js';
+import { StateFile, statePath } from '../job/state-file.js';
+
+/** When each claim's current commit was first seen here. */
+const sightingsSchema = z.record(z.string(), z.number());
+
+/** A claim that this member may take over: its own from before, or one that has run out. */
+export interface Abandoned {
+  issue: number;
+  commit: string;
+  record: ClaimRecord | undefined;
+}
+
+/**
+ * The claims at a team's home, as one member sees them. A claim has run out when this member has
+ * watched it stay unrenewed for its timeout. No two clocks are compared, so none can be wrong.
+ */
+export class Claims {
+  private readonly sightingsFile: StateFile<Record<string, number>>;
+  private sightings: Record<string, number> | undefined;
+  private commits = new Map<number, string>();
+  private records = new Map<string, ClaimRecord | undefined>();
+  private surveyedAt = -Infinity;
+  private mayHaveOwn = true;
+
+  constructor(
+    private readonly clone: HomeClone,
+    private readonly member: string,
+    private readonly timeoutMs: number,
+  ) {
+    this.sightingsFile = new StateFile(statePath(clone, 'claims-seen.json'), sightingsSchema);
+  }
+
+  /** Even a member with nothing to do looks now and then, for what a dead member left. */
+  get isSurveyDue(): boolean {
+    if (this.mayHaveOwn || steadyNow() - this.surveyedAt >= this.timeoutMs) return true;
+    return [...this.commits.values()].some((commit) => this.hasRunOut(commit));
+  }
+
+  /** After a failure, a claim of this member may be left at the home. */
+  lookForOwn(): void {
+    this.mayHaveOwn = true;
+  }
+
+  /** Lists the claims anew. Call it only while this member holds none. */
+  async survey(): Promise<Abandoned[]> {
+    this.commits = await listClaims(this.clone);
+    this.surveyedAt = steadyNow();
+    await this.noteSightings();
+    await this.read((commit) => this.mayHaveOwn || this.hasRunOut(commit));
+    this.mayHaveOwn = false;
+    return [...this.commits]
+      .map(([issue, commit]) => ({ issue, commit, record: this.records.get(commit) }))
+      .filter(({ commit, record }) => record?.member === this.member || this.hasRunOut(commit));
+  }
+
+  /** As of the last survey. */
+  get areOthersAtWork(): boolean {
+    return this.commits.size > 0;
+  }
+
+  isTaken(issue: number): boolean {
+    return this.commits.has(issue);
+  }
+
+  /** A guess from the holders' own timestamps. It decides only whether waiting is worthwhile. */
+  async anyLooksDead(): Promise<boolean> {
+    await this.read(() => true);
+    return [...this.commits.values()].some((commit) => {
+      const record = this.records.get(commit);
+      if (!record) return true;
+      const age = Math.abs(systemClock.now() - Date.parse(record.renewedAt));
+      return !(age < 2 * renewalInterval(record.timeoutMs));
+    });
+  }
+
+  /** Undefined if another member was first. */
+  take(issue: number, hat?: string): Promise<HeldClaim | undefined> {
+    return this.swapIn(issue, undefined, { ...(hat !== undefined && { hat }) });
+  }
+
+  /** Takes a claim with its outcome, which the caller is then to put on the board. */
+  async takeOver({ issue, commit }: Abandoned, outcome: Outcome): Promise<HeldClaim | undefined> {
+    const claim = await this.swapIn(issue, commit, { outcome });
+    if (claim) this.commits.delete(issue);
+    return claim;
+  }
+
+  async drop({ issue, commit }: Abandoned): Promise<void> {
+    if (await this.clone.swapRef(claimRef(issue), commit, undefined)) this.commits.delete(issue);
+  }
+
+  private async swapIn(
+    issue: number,
+    expected: string | undefined,
+    details: Pick<ClaimRecord, 'hat' | 'outcome'>,
+  ): Promise<HeldClaim | undefined> {
+    const { member, timeoutMs } = this;
+    const since = utcStamp(systemClock.now());
+    const id = randomUUID();
+    const record = { id, issue, member, since, renewedAt: since, beat: 0, timeoutMs, ...details };
+    const commit = await swapClaim(this.clone, expected, record);
+    if (commit === undefined) return undefined;
+    return new HeldClaim(this.clone, { record, commit }).startRenewing();
+  }
+
+  private hasRunOut(commit: string): boolean {
+    const watchedMs = steadyNow() - (this.sightings?.[commit] ?? Infinity);
+    return watchedMs >= (this.records.get(commit)?.timeoutMs ?? this.timeoutMs);
+  }
+
+  /** They are kept on disk, because on the ralph engine every scan is a process of its own. */
+  private async noteSightings(): Promise<void> {
+    const before = this.sightings ?? (await this.sightingsFile.read()) ?? {};
+    const now = steadyNow();
+    const commits = [...this.commits.values()];
+    // After a reboot an old sighting may lie in the future.
+    this.sightings = Object.fromEntries(commits.map((c) => [c, Math.min(before[c] ?? now, now)]));
+    this.records = new Map([...this.records].filter(([commit]) => commits.includes(commit)));
+    if (JSON.stringify(this.sightings) !== JSON.stringify(before)) {
+      await this.sightingsFile.write(this.sightings);
+    }
+  }
+
+  private async read(isWanted: (commit: string) => boolean): Promise<void> {
+    const unread = [...this.commits.values()].filter((c) => !this.records.has(c) && isWanted(c));
+    const records = await fetchClaims(this.clone, unread);
+    unread.forEach((commit, index) => this.records.set(commit, records[index]));
+  }
+}
+
+/** Milliseconds on the machine's monotonic clock, which all its processes share. */
+function steadyNow(): number {
+  return Number(process.hrtime.bigint() / 1_000_000n);
+}

@@ -1,0 +1,140 @@
+import { join } from 'node:path';
+import type { Issue } from '../../board/board.js';
+import type { Check } from '../../loop/supervisor.js';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
+import { oneLine } from '../../support/text.js';
+import { Checkout } from './checkout.js';
+import {
+  type Branches,
+  issueBranch,
+  type Project,
+  ProjectRepo,
+  rescueBranch,
+  type Tip,
+} from './project-repo.js';
+import { PullRequests } from './pull-requests.js';
+
+export const MAX_RACES = 10;
+
+/** Where a hat starts: its issue's branch, and the branch that this will be merged into. */
+export interface BranchBase {
+  start: Tip;
+  base: Tip;
+}
+
+/** Relative to the workspace. */
+export function codeFolder(project: string): string {
+  return `code/${project}`;
+}
+
+/** An epic's branch begins where the default branch is when its first story arrives. */
+export function targetOf(branches: Branches, epic: number | undefined): Tip {
+  if (epic === undefined) return branches.main;
+  return branches.of(epic) ?? { branch: issueBranch(epic), commit: branches.main.commit };
+}
+
+/** A project's code, from the start of a hat until its work is on the server. */
+export class Codebase {
+  readonly repo: ProjectRepo;
+  readonly checkout: Checkout;
+  readonly pulls: PullRequests;
+
+  constructor(ctx: Context, clone: HomeClone, workspaceDir: string, project: Project) {
+    this.repo = new ProjectRepo(ctx, clone, project);
+    this.checkout = new Checkout(ctx, this.repo, join(workspaceDir, codeFolder(project.name)));
+    this.pulls = new PullRequests(ctx, this.repo);
+  }
+
+  get checks(): Check[] {
+    return this.repo.project.checks.map((command) => ({ command, cwd: this.checkout.dir }));
+  }
+
+  /** Checks out the issue's branch. `epic` is the issue whose branch it will be merged into. */
+  async open(issue: number, epic: number | undefined): Promise<BranchBase> {
+    const branches = await this.repo.branches();
+    const base = targetOf(branches, epic);
+    const start = branches.of(issue) ?? { branch: issueBranch(issue), commit: base.commit };
+    await this.repo.fetch(base, start);
+    await this.checkout.switchTo(start, base);
+    return { start, base };
+  }
+
+  /** Commits the hat's leftovers. Returns its work, or undefined if it changed nothing. */
+  async collect(issue: Issue, { start }: BranchBase, hat: string): Promise<string | undefined> {
+    const message = `Work on issue ${issue.number}: ${oneLine(issue.title)}\n\nLeft uncommitted by ${hat}.`;
+    const commit = await this.checkout.collect(start, message, `refs/work/${start.branch}`);
+    return commit === start.commit ? undefined : commit;
+  }
+
+  /** Puts a hat's work on its issue's branch. Returns why not, if it cannot go there. */
+  async deliver(
+    issue: Issue,
+    { start, base }: BranchBase,
+    work: string,
+  ): Promise<string | undefined> {
+    const leak = await this.repo.leakIn(work);
+    if (leak) {
+      const place = await this.keepHere(issue.number, work);
+      return `The commits hold the value of ${leak}, so they are not pushed. They are kept on ${place}`;
+    }
+    for (let races = 0, commit = work; races < MAX_RACES; races++) {
+      const pushed = await this.repo.push(commit, start.branch);
+      if (pushed.kind === 'refused') {
+        const place = await this.keepHere(issue.number, work);
+        return `The server refused the push: ${pushed.reason}. The work is kept on ${place}`;
+      }
+      const theirs = pushed.kind === 'behind' && (await this.fetchBranch(issue.number));
+      if (pushed.kind === 'pushed' || (theirs && (await this.repo.contains(theirs, work)))) {
+        await this.show(issue, base);
+        return undefined;
+      }
+      if (!theirs) continue;
+      const { tree, conflicts } = await this.repo.mergeTree(theirs, work);
+      if (conflicts) {
+        const place = await this.rescue(issue.number, work);
+        return `Somebody pushed to ${start.branch} meanwhile, and ${conflicts.join(', ')} conflict. The work is kept on ${place}`;
+      }
+      commit = await this.repo.commitTree(tree, [theirs, work], `Merge work on ${start.branch}`);
+    }
+    throw new UserError(`${start.branch} keeps changing or is locked. The push is tried again.`);
+  }
+
+  /** Saves work that may not join its issue's branch, and says where. */
+  async rescue(issue: number, work: string): Promise<string> {
+    if (await this.repo.leakIn(work)) return this.keepHere(issue, work);
+    const branch = rescueBranch(issue, work);
+    const { kind } = await this.repo.push(work, branch);
+    return kind === 'refused' ? this.keepHere(issue, work) : `the branch ${branch}`;
+  }
+
+  /** Whether `commit` has reached `target`, also by a pull request that was squashed. */
+  async hasMerged(issue: number, commit: string, target: Tip): Promise<boolean> {
+    await this.repo.fetch(target);
+    if (await this.repo.contains(target.commit, commit)) return true;
+    const pull = await this.pulls.find(issue, target.branch);
+    return pull?.state === 'merged' && pull.headSha === commit;
+  }
+
+  private async keepHere(issue: number, work: string): Promise<string> {
+    const branch = rescueBranch(issue, work);
+    await this.checkout.keep(branch, work);
+    return `the branch ${branch} in the member's ${codeFolder(this.repo.project.name)}`;
+  }
+
+  private async fetchBranch(issue: number): Promise<string | undefined> {
+    const tip = (await this.repo.branches()).of(issue);
+    if (tip) await this.repo.fetch(tip);
+    return tip?.commit;
+  }
+
+  private async show(issue: Issue, base: Tip): Promise<void> {
+    if (!this.pulls.areOffered) return;
+    if ((await this.pulls.find(issue.number, base.branch))?.state === 'open') return;
+    // A pull request needs its base. If the epic's branch is there already, this changes nothing.
+    const isEpic = issue.parent !== undefined && base.branch === issueBranch(issue.parent);
+    if (isEpic) await this.repo.push(base.commit, base.branch);
+    await this.pulls.open(issue, base.branch);
+  }
+}

@@ -1,0 +1,21 @@
+import { own } from '../../support/own.js';
+import type { ScannerSetup } from '../scanner.js';
+import { Codebase } from './codebase.js';
+
+/** The team's projects that have code. */
+export class Projects {
+  private readonly opened = new Map<string, Codebase>();
+
+  constructor(private readonly setup: ScannerSetup) {}
+
+  /** Undefined for no project, and for one without a URL. */
+  codeOf(name: string | undefined): Codebase | undefined {
+    const { ctx, clone, workspaceDir, teamConfig } = this.setup;
+    const config = own(teamConfig.projects, name);
+    if (name === undefined || config?.url === undefined) return undefined;
+    const project = { ...config, name, url: config.url };
+    const codebase = this.opened.get(name) ?? new Codebase(ctx, clone, workspaceDir, project);
+    this.opened.set(name, codebase);
+    return codebase;
+  }
+}

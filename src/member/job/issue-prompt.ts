@@ -1,0 +1,114 @@
+import { join } from 'node:path';
+import type { LoopEvent, PromptPart } from '../../loop/supervisor.js';
+import { briefing, type Section } from '../../process/briefing.js';
+import type { Job } from '../../process/next.js';
+import { nextFor } from '../../process/plan.js';
+import type { View } from '../../process/view.js';
+import { UserError } from '../../support/errors.js';
+import { shortHash } from '../../support/hash.js';
+import { own } from '../../support/own.js';
+import { renderTemplate } from '../../support/template.js';
+import { knowledgeParts } from '../knowledge.js';
+import type { ScannerSetup } from '../scanner.js';
+import { TEAM_REPO } from '../workspace/workspace.js';
+import { codeFolder } from '../code/codebase.js';
+import { Drafts } from './drafts.js';
+import { Planner, type PlannerSetup } from '../planner.js';
+import { issueBranch } from '../code/project-repo.js';
+
+/** Where a hat writes its comment, relative to the workspace. */
+export const REPORT_FILE = '.ralph/report.md';
+
+const DISPATCH = /^Work on issue #\d+, which is at \S+\.$/;
+
+type PromptSetup = Pick<ScannerSetup, 'ctx' | 'workspaceDir' | 'teamConfig' | 'hats'>;
+
+export function dispatchEvent({ hats }: Pick<PromptSetup, 'hats'>, job: Job): LoopEvent {
+  return {
+    topic: own(hats, job.hat)?.triggers[0] ?? job.hat,
+    payload: `Work on issue #${job.issue.number}, which is at ${job.status}.`,
+  };
+}
+
+export function isDispatch({ payload }: LoopEvent): boolean {
+  return DISPATCH.test(payload);
+}
+
+/** What a hat would be told about an issue now. It claims nothing and changes nothing. */
+export async function previewIssue(
+  setup: PromptSetup & PlannerSetup,
+  number: number,
+): Promise<{ hat: string; event: LoopEvent; parts: PromptPart[] }> {
+  const { view } = await new Planner(setup).lookAgain();
+  const issue = view.open.get(number);
+  if (!issue) throw new UserError(`There is no open issue #${number}. See 'botminter board list'.`);
+  let job = nextFor(view, issue);
+  const first = job.type === 'step' && issue.status === undefined ? job.change.status : undefined;
+  if (first !== undefined) job = nextFor(view, { ...issue, status: first });
+  if (job.type !== 'job') {
+    const why = job.type === 'wait' ? job.reason : "needs a step of the scanner's first";
+    throw new UserError(`No hat works on #${number} now: it ${why}.`);
+  }
+  if (!own(setup.hats, job.hat)) {
+    throw new UserError(`#${number} needs the hat ${job.hat}. Name a member that has it.`);
+  }
+  return {
+    hat: job.hat,
+    event: dispatchEvent(setup, job),
+    parts: await issueParts(setup, view, job),
+  };
+}
+
+/** The issue's share of a hat's prompt. Our own instructions come last, after all board text. */
+export async function issueParts(setup: PromptSetup, view: View, job: Job): Promise<PromptPart[]> {
+  const part = async (title: string, name: string, values?: Values): Promise<PromptPart> => ({
+    title,
+    scope: 'process',
+    text: await renderTemplate(setup.ctx, `prompts/work/${name}.md`, values),
+  });
+  const files = bullets(job.writes.map((path) => join(setup.workspaceDir, TEAM_REPO, path)));
+  const drafts = bullets(await new Drafts(setup.workspaceDir, job).newest());
+  const code = codeValues(setup, job);
+  const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
+  const parts = [
+    part('Text from the board', 'board-text'),
+    ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
+    job.code && part('The code', code ? `code-${job.code}` : 'no-code', code),
+    code?.checks && job.checks && part('Checks', 'checks', code),
+    files && part('Your documents', 'documents', { files }),
+    drafts && part('Earlier drafts', 'drafts', { drafts }),
+    kinds && part('Child issues', 'children', { kinds }),
+    part('How to finish', 'finish', {
+      report: join(setup.workspaceDir, REPORT_FILE),
+      outcomes: Object.entries(job.outcomes)
+        .map(([outcome, to]) => `- \`ralph emit outcome.${outcome}\` sends the issue to ${to}.`)
+        .join('\n'),
+    }),
+  ];
+  return [
+    ...(await knowledgeParts(setup.workspaceDir, job.project)),
+    ...(await Promise.all(parts.flatMap((pending) => pending || []))),
+  ];
+}
+
+type Values = Record<string, string>;
+
+function codeValues({ teamConfig, workspaceDir }: PromptSetup, job: Job): Values | undefined {
+  const project = own(teamConfig.projects, job.project);
+  if (job.project === undefined || job.code === undefined || !project?.url) return undefined;
+  return {
+    dir: join(workspaceDir, codeFolder(job.project)),
+    branch: issueBranch(job.issue.number),
+    checks: bullets(project.checks),
+  };
+}
+
+/** The fence is named after a hash of the text, which the text therefore cannot hold. */
+function asData({ title, text }: Section): PromptPart {
+  const tag = `board-data-${shortHash(text)}`;
+  return { title, scope: 'board', text: `<${tag}>\n${text}\n</${tag}>` };
+}
+
+function bullets(items: string[]): string {
+  return items.map((item) => `- \`${item}\``).join('\n');
+}

@@ -1,0 +1,41 @@
+import { endOrphans } from '../../run/orphans.js';
+import { holderOf, holdWorkspace } from '../../loop/workspace-lock.js';
+import type { Context } from '../../support/context.js';
+import { HomeClone } from '../../support/git/home-clone.js';
+import { TeamSync } from '../team-sync.js';
+import { Poller } from '../poller.js';
+import { Shift } from './shift.js';
+import { whereElse } from './lease.js';
+import { readRecord, type Workspace } from '../workspace/workspace.js';
+
+/**
+ * Does for a member that was killed, or whose last save failed, what it would have done itself:
+ * ends its agent, saves its state and frees its lease. Returns whether there was anything to do.
+ */
+export async function cleanUpMember(ctx: Context, workspaceDir: string): Promise<boolean> {
+  const workspace = await readRecord(workspaceDir);
+  if (!workspace || (await holderOf(workspaceDir))) return false;
+  const release = await holdWorkspace(ctx, workspaceDir);
+  try {
+    await endOrphans(workspaceDir);
+    const shift = await Shift.abandoned(ctx, workspace, await HomeClone.open(ctx, workspace));
+    if (!shift) return false;
+    try {
+      if (!(await whereElse(ctx, workspace))) await handBackWork(ctx, workspace);
+    } finally {
+      await shift.end('crashed');
+    }
+    return true;
+  } finally {
+    await release();
+  }
+}
+
+/** A scan that starts no hat pushes the code of the one that was killed, and frees its claim. */
+async function handBackWork(ctx: Context, workspace: Workspace): Promise<void> {
+  const sync = await TeamSync.start(ctx, workspace, { sync: false });
+  if (!sync.settings.hasProcess) return;
+  const poller = Poller.unattended(ctx, sync);
+  await poller.cycle({ heldBack: 'settling after a crash' });
+  await poller.close();
+}

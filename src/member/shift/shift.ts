@@ -1,0 +1,175 @@
+import { hostname } from 'node:os';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readSpend } from '../../run/spend.js';
+import { systemClock, utcStamp } from '../../support/clock.js';
+import type { Context } from '../../support/context.js';
+import { describeFailure } from '../../support/errors.js';
+import { writeAtomic } from '../../support/files.js';
+import type { HomeClone } from '../../support/git/home-clone.js';
+import { pushWorkspace } from '../workspace/history.js';
+import type { Workspace } from '../workspace/workspace.js';
+import { holderName, Lease, rivalIn } from './lease.js';
+import {
+  type Activity,
+  leasedShift,
+  readLocalRecord,
+  RECORD_FILE,
+  SAVE_EVERY_MS,
+  type ShiftEntry,
+  type ShiftRecord,
+} from './record.js';
+import { fetchSnapshot, restoreSnapshot } from './snapshot.js';
+
+const KEPT_SHIFTS = 500;
+const LOOK_EVERY_MS = 30_000;
+const TIDY_EVERY_MS = 24 * 60 * 60_000;
+
+/** One shift of a member: it keeps the record, and where the home is a remote, the lease. */
+export class Shift {
+  /** Aborts when another workspace has taken the member over. */
+  readonly lost = new AbortController();
+  private readonly over = new AbortController();
+  private queue = Promise.resolve();
+  private savedAt: number;
+  private tidiedAt: number;
+
+  private constructor(
+    private readonly ctx: Context,
+    private readonly workspace: Workspace,
+    private readonly clone: HomeClone,
+    private readonly record: ShiftRecord,
+    private readonly lease: Lease | undefined,
+  ) {
+    this.savedAt = this.tidiedAt = ctx.clock.now();
+  }
+
+  /** Begins a shift, or returns the words for where the member is running already. */
+  static async begin(
+    ctx: Context,
+    workspace: Workspace,
+    clone: HomeClone,
+    kind: Pick<ShiftEntry, 'mode' | 'place'>,
+  ): Promise<Shift | string> {
+    const local = await readLocalRecord(workspace.dir);
+    const holder = holderName(workspace.dir, local);
+    const { isRemote } = workspace.home;
+    const saved = isRemote ? await fetchSnapshot(clone, workspace.member) : undefined;
+    const isOthers = saved !== undefined && saved.record?.holder !== holder;
+    const rival = rivalIn(saved?.record, holder, ctx.clock.now());
+    if (rival) return rival;
+    if (isOthers) await restoreSnapshot(clone, workspace.dir, saved);
+
+    const began = utcStamp(ctx.clock.now());
+    const earlier = (isOthers ? saved.record : local)?.shifts ?? [];
+    const shifts = [...earlier, { began, ...kind, host: hostname() }].slice(-KEPT_SHIFTS);
+    const record = { holder, savedAt: began, shifts, spentUsd: 0 };
+    const lease = isRemote ? new Lease(ctx, workspace, clone, saved?.commit) : undefined;
+    const shift = new Shift(ctx, workspace, clone, record, lease);
+    if (!(await shift.takeLease(local))) return 'on another machine';
+    void shift.keepSaving();
+    return shift;
+  }
+
+  /** The shift that a member left open in this workspace, or ended and could not save. */
+  static async abandoned(
+    ctx: Context,
+    workspace: Workspace,
+    clone: HomeClone,
+  ): Promise<Shift | undefined> {
+    const record = await readLocalRecord(workspace.dir);
+    if (!record || record.isSettled) return undefined;
+    const lease = workspace.home.isRemote ? new Lease(ctx, workspace, clone, undefined) : undefined;
+    return new Shift(ctx, workspace, clone, record, lease);
+  }
+
+  get activity(): Activity | undefined {
+    return this.record.activity;
+  }
+
+  /** False once saves have failed for so long that another workspace may take over. */
+  get isSecure(): boolean {
+    const saved = { ...this.record, savedAt: utcStamp(this.savedAt) };
+    return !this.lease || leasedShift(saved, this.ctx.clock.now()) !== undefined;
+  }
+
+  /** Notes the agent that is running, for `status`. */
+  note(activity: Activity | undefined): Promise<void> {
+    this.record.activity = activity;
+    return this.inTurn(() => this.writeRecord());
+  }
+
+  saveIfDue(): Promise<void> {
+    return this.inTurn(async () => {
+      const now = this.ctx.clock.now();
+      if (this.over.signal.aborted) return;
+      if (this.lease && Math.abs(now - this.savedAt) >= SAVE_EVERY_MS) await this.saveAll();
+      if (now - this.tidiedAt < TIDY_EVERY_MS) return;
+      this.tidiedAt = now;
+      await this.clone.tidy();
+    });
+  }
+
+  /** Saves the state and frees the lease. */
+  end(reason: string): Promise<void> {
+    this.over.abort();
+    return this.inTurn(async () => {
+      const shift = this.record.shifts.at(-1);
+      if (shift && shift.ended === undefined) {
+        Object.assign(shift, { ended: utcStamp(this.ctx.clock.now()), reason });
+      }
+      this.record.activity = undefined;
+      await this.saveAll();
+      await this.writeRecord({ ...this.record, isSettled: true });
+    });
+  }
+
+  /** A shift that does not get the lease has not happened, so the record goes back to `before`. */
+  private async takeLease(before: ShiftRecord | undefined): Promise<boolean> {
+    let isTaken = false;
+    try {
+      await this.save();
+      return (isTaken = !this.lost.signal.aborted);
+    } finally {
+      if (!isTaken) await (before ? this.writeRecord(before) : rm(this.path, { force: true }));
+    }
+  }
+
+  /** A hat can run for an hour, and the lease must not lapse meanwhile. */
+  private async keepSaving(): Promise<void> {
+    while (!this.over.signal.aborted) {
+      await systemClock.sleep(LOOK_EVERY_MS, this.over.signal);
+      await this.saveIfDue();
+    }
+  }
+
+  /** The workspace's branch is merged, never forced, so it is pushed even if the lease is lost. */
+  private async saveAll(): Promise<void> {
+    const saves = await Promise.allSettled([this.save(), pushWorkspace(this.ctx, this.workspace)]);
+    for (const save of saves) if (save.status === 'rejected') throw save.reason;
+  }
+
+  private async save(): Promise<void> {
+    const now = this.ctx.clock.now();
+    this.record.savedAt = utcStamp(now);
+    this.record.spentUsd = (await readSpend(this.workspace.dir, now)).todayUsd;
+    await this.writeRecord();
+    if (this.lease && !(await this.lease.save(this.record))) this.lost.abort();
+    this.savedAt = now;
+  }
+
+  private get path(): string {
+    return join(this.workspace.dir, RECORD_FILE);
+  }
+
+  private writeRecord(record = this.record): Promise<void> {
+    return writeAtomic(this.path, JSON.stringify(record), { fsync: false });
+  }
+
+  /** One write at a time. One that fails is tried again at the next chance. */
+  private inTurn(work: () => Promise<void>): Promise<void> {
+    return (this.queue = this.queue.then(work).catch((error: unknown) => {
+      this.ctx.report.warn(`Could not save the member's state: ${describeFailure(error)}`);
+    }));
+  }
+}
