@@ -22,7 +22,7 @@ export interface Section {
 }
 
 /** What a hat may read of the board, most urgent first. Nothing in it is a stranger's. */
-export function briefing(view: View, { issue, status, project }: Job): Section[] {
+export function briefing(view: View, { issue, kind, status, project }: Job): Section[] {
   const history = historyOf(issue);
   const feedback = openFeedback(history, status);
   const failure =
@@ -31,7 +31,7 @@ export function briefing(view: View, { issue, status, project }: Job): Section[]
   const sections = [
     { title: 'Why this came back: deal with it first', text: feedback && textOf(feedback.comment) },
     { title: 'Why the last attempt failed', text: failure && textOf(failure.comment) },
-    { title: `Issue #${issue.number}`, text: describe(issue) },
+    { title: `Issue #${issue.number}`, text: `Kind: ${kind}\nTitle: ${describe(issue)}` },
     { title: 'Its comments, oldest first', text: discussion(view, issue, feedback?.comment) },
     {
       title: `Its parent, #${String(parent?.number)}`,

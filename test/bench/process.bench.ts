@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { plan } from '../../src/process/plan.js';
 import { rehearseTeam } from '../../src/rehearsal/team/rehearse-team.js';
+import { plural } from '../../src/support/text.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { Table } from '../process/table.js';
 import { sideBySide } from './measure.js';
@@ -11,16 +12,17 @@ const STORY = [
   { hat: 'dev_code_reviewer', outcome: 'approved' },
   { hat: 'qe_verifier', outcome: 'approved' },
 ];
+const CHORE = STORY.filter(({ hat }) => hat === 'dev_implementer');
 
 /** Every start of the agent process counts, whichever hat it is for, Ralph included. */
-async function callsForAStory() {
+async function callsFor(kind, iterations) {
   const box = new Sandbox();
   const text = stringify({
-    name: 'One story',
+    name: `One ${kind}`,
     profile: 'compact',
     project: { checks: ['test -f code'] },
-    board: [{ kind: 'story', title: 'Build it' }],
-    iterations: STORY,
+    board: [{ kind, title: 'Build it' }],
+    iterations,
     human: ['Looking at it', 'Approved?', 'Approved'].map((say) => ({ issue: 1, say })),
     expect: { issues: { 1: { state: 'closed' } }, code: { code: 'code' } },
   });
@@ -28,10 +30,10 @@ async function callsForAStory() {
   const request = { text, file: 'story.yml', dir: box.path('stage'), signal };
   const { hats, mismatches } = await rehearseTeam(box.context(), request);
   return {
-    name: 'model calls from filing a story to its merge, with three replies at the gate',
-    measured: `${hats.length} for ${STORY.length} working hats`,
+    name: `model calls from filing a ${kind} to its merge, with three replies at the gate`,
+    measured: `${hats.length} for ${plural(iterations.length, 'working hat')}`,
     mark: 'one for each working hat',
-    met: hats.length === STORY.length && mismatches.length === 0,
+    met: hats.length === iterations.length && mismatches.length === 0,
   };
 }
 
@@ -48,5 +50,5 @@ async function planningTime() {
 }
 
 export default async function bench() {
-  return [await callsForAStory(), await planningTime()];
+  return [await callsFor('story', STORY), await callsFor('chore', CHORE), await planningTime()];
 }

@@ -57,7 +57,12 @@ describe('the lint', () => {
     [
       "error statuses.po:accept.outcomes.rejected At po:accept, 'rejected' leads nowhere for kind docs",
       (_, s) =>
-        (s['po:accept'].outcomes.rejected = { epic: 'arch:plan', story: 'finish', bug: 'finish' }),
+        (s['po:accept'].outcomes.rejected = {
+          epic: 'arch:plan',
+          story: 'finish',
+          bug: 'finish',
+          chore: 'finish',
+        }),
     ],
     [
       "error statuses.cw:write.hat The hat 'poet' of cw:write is missing",

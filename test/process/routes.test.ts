@@ -34,6 +34,7 @@ describe('the routes of the compact process', () => {
     ['story', 'qe:test-design dev:implement dev:code-review qe:verify finish po:accept done'],
     ['bug', 'qe:test-design dev:implement dev:code-review qe:verify finish po:accept done'],
     ['docs', 'cw:write cw:review finish po:accept done'],
+    ['chore', 'dev:implement finish po:accept done'],
   ])('a %s without a parent needs its own acceptance', (kind, route) => {
     expect(movesOf(new Table().at(kind, 'done')).join(' ')).toBe(route);
   });

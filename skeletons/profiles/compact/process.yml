@@ -14,6 +14,7 @@ kinds:
   story: qe:test-design
   bug: qe:test-design
   docs: cw:write
+  chore: dev:implement
 default_kind: story
 
 max_failures: 3
@@ -80,14 +81,14 @@ statuses:
   arch:breakdown:
     role: architect
     hat: arch_breakdown
-    children: [story, bug, docs]
+    children: [story, bug, docs, chore]
     outcomes: { done: arch:in-progress }
   arch:in-progress:
     role: architect
     auto: children-closed
     outcomes: { done: po:accept }
 
-  # Stories and bugs
+  # Stories, bugs and chores
   qe:test-design:
     role: qe
     hat: qe_test_designer
@@ -99,7 +100,7 @@ statuses:
     code: write
     checks: true
     max_rework: 4
-    outcomes: { done: dev:code-review }
+    outcomes: { done: { chore: finish, default: dev:code-review } }
   dev:code-review:
     role: dev
     hat: dev_code_reviewer

@@ -1,1 +1,1 @@
-description: One generalist takes epics, stories, bugs and docs to merged code, past your three gates.
+description: One generalist takes epics, stories, bugs, docs and chores to merged code, past your three gates.

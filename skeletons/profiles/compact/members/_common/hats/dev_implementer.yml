@@ -14,4 +14,7 @@ instructions: |
   5. Update the documentation that your change makes untrue.
   6. Run the project's checks until they pass. Read your diff for leftovers, and commit.
 
+  A chore has no tests written for it and no reviewer but the human, so add any test that it needs.
+  If it proves to need a design or a wide change, stop and ask whether it should be a story.
+
   Report what changed and why, what you ran with what result, and where to look hardest.
