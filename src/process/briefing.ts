@@ -11,6 +11,9 @@ import { coveringParent, pathsFor, type View } from './view.js';
 /** The most comment text in a prompt, in characters. The oldest comments go first. */
 const COMMENT_BUDGET = 80_000;
 
+/** The same for what was said on the issue's parent. */
+const PARENT_BUDGET = 20_000;
+
 const SENT_BACK = new Set(['rejected', 'conflict', CHECK_FAILED]);
 /** The team's comments that hold work. The rest is bookkeeping, of no use to a hat. */
 const WORTH_READING = new Set(['outcome', 'verdict', 'question']);
@@ -28,17 +31,30 @@ export function briefing(view: View, { issue, kind, status, project }: Job): Sec
   const failure =
     sinceArrival(history).findLast(({ type }) => type === 'failure') ?? retried(history);
   const parent = coveringParent(view, issue);
+  const isWork = (comment: Comment): boolean =>
+    comment !== feedback?.comment && WORTH_READING.has(String(comment.note?.type));
   const sections = [
     { title: 'Why this came back: deal with it first', text: feedback && textOf(feedback.comment) },
     { title: 'Why the last attempt failed', text: failure && textOf(failure.comment) },
     { title: `Issue #${issue.number}`, text: `Kind: ${kind}\nTitle: ${describe(issue)}` },
-    { title: 'Its comments, oldest first', text: discussion(view, issue, feedback?.comment) },
+    { title: 'Its comments, oldest first', text: discussion(view, issue, isWork, COMMENT_BUDGET) },
     {
       title: `Its parent, #${String(parent?.number)}`,
       // A stranger's edit of the parent stays out until it is let in.
       text: parent && isAdmitted(parent, view.approvers) ? describe(parent) : '',
     },
-    { title: 'Its documents, once written', text: documents(view, parent ?? issue, project) },
+    {
+      title: `What people said on #${String(parent?.number)}: it holds for this issue too`,
+      // An answer makes no sense without its question.
+      text:
+        parent && discussion(view, parent, ({ note }) => note?.type === 'question', PARENT_BUDGET),
+    },
+    {
+      title: parent
+        ? `The approved design of #${parent.number}: read it before you start`
+        : 'Its documents, once written',
+      text: documents(view, parent ?? issue, project),
+    },
   ];
   return sections.flatMap(({ title, text }) => (text ? [{ title, text }] : []));
 }
@@ -77,19 +93,23 @@ function documents({ process, routes }: View, issue: Issue, project: string | un
     .join('\n');
 }
 
-function discussion({ approvers }: View, issue: Issue, shown: Comment | undefined): string {
+/** The comments of trusted people, and those of the team's that `isWanted`. */
+function discussion(
+  { approvers }: View,
+  issue: Issue,
+  isWanted: (comment: Comment) => boolean,
+  budget: number,
+): string {
   const strangers = issue.comments.filter(
     (comment) => !comment.note && !isFromTrustedPerson(comment, approvers),
   );
   const wanted = issue.comments.filter((comment) =>
-    comment.note
-      ? comment !== shown && WORTH_READING.has(String(comment.note.type))
-      : isFromTrustedPerson(comment, approvers),
+    comment.note ? isWanted(comment) : isFromTrustedPerson(comment, approvers),
   );
   const kept: string[] = [];
-  let room = COMMENT_BUDGET;
+  let room = budget;
   for (const comment of wanted.toReversed()) {
-    const text = truncate(present(comment), COMMENT_BUDGET);
+    const text = truncate(present(comment), budget);
     room -= text.length;
     if (room < 0) break;
     kept.unshift(text);

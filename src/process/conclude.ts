@@ -1,8 +1,9 @@
-import type { NewIssue } from '../board/board.js';
 import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
+import { childRefusal, filesChildren, MAX_TEXT, toFile, tooManyChildren } from './children.js';
 import { historyOf, sinceArrival, sincePerson, type StepNote } from './history.js';
 import type { Job, Step } from './next.js';
+import { inOrder } from './order.js';
 import { BLOCKED, CHECK_FAILED, type Process, targetOf } from './process.js';
 import { readReport, type Report } from './report.js';
 import {
@@ -18,11 +19,6 @@ import {
 const OUTCOME_TOPIC = 'outcome.';
 /** How a hat asks the human in any other loop. Here it means `blocked`. */
 const ASK_TOPIC = 'human.interact';
-
-// GitHub takes 65,536 characters in a comment or a body, and 256 in a title.
-const MAX_TEXT = 50_000;
-const MAX_TITLE = 200;
-const MAX_CHILDREN = 30;
 
 interface Emitted {
   events?: readonly { topic: string; payload: string }[];
@@ -96,48 +92,25 @@ function refusalOf(
   if ([report.comment, ...report.children.map(({ body }) => body)].some(isTooLong)) {
     return `the report or one of its issues is over ${MAX_TEXT} characters; shorten it`;
   }
-  return filesChildren(job, outcome) ? childRefusal(job, report) : undefined;
+  if (!filesChildren(job, outcome)) return undefined;
+  const { children } = report;
+  return tooManyChildren(children.length) ?? childRefusal(job, inOrder(children, job.issue.number));
 }
 
 function isTooLong(text: string): boolean {
   return text.length > MAX_TEXT;
 }
 
-function filesChildren(job: Job, outcome: string): boolean {
-  return job.childKinds.length > 0 && outcome !== BLOCKED && outcome !== 'rejected';
-}
-
-function childRefusal({ childKinds }: Job, { children }: Report): string | undefined {
-  if (children.length === 0) {
-    return `the report holds no child issue; start each with a heading such as \`# ${String(childKinds[0])}: Title\``;
-  }
-  if (children.length > MAX_CHILDREN) {
-    return `the report holds ${children.length} child issues; the limit is ${MAX_CHILDREN}`;
-  }
-  const isMalformed = children.some(
-    ({ title, body }) => !title || title.length > MAX_TITLE || !body,
-  );
-  return isMalformed
-    ? `each child issue needs a title of up to ${MAX_TITLE} characters, and a body`
-    : undefined;
-}
-
 function deliver(ended: EndedJob, outcome: string, report: Report): Step {
   const { process, job, member } = ended;
-  const children: NewIssue[] = (filesChildren(job, outcome) ? report.children : []).map(
-    (child) => ({
-      ...child,
-      status: process.kinds[child.kind],
-      project: job.project,
-    }),
-  );
-  const filed = children.map(({ kind, title }) => `- ${kind}: ${title}`).join('\n');
+  const ordered = filesChildren(job, outcome) ? inOrder(report.children, job.issue.number) : [];
+  const { children, list } = toFile(process, job, ordered);
   const to = job.outcomes[outcome];
   const isParked = own(process.statuses, to)?.parked;
   return cappedStep(ended, {
     note: { type: 'outcome', from: job.status, to, outcome, member },
     signedAt: job.status,
-    body: [report.comment || `Outcome: ${outcome}.`, filed].filter(Boolean).join('\n\n'),
+    body: [report.comment || `Outcome: ${outcome}.`, list].filter(Boolean).join('\n\n'),
     children: children.length > 0 ? children : undefined,
     notice: isParked
       ? `was parked at ${String(to)}. Reply Start on the issue to go on.`

@@ -27,9 +27,7 @@ export function atGate(position: Position, revision?: Revision): Step | Review |
     return { type: 'review', issue, project, code, files, asked: request?.commit };
   }
 
-  const report = history.findLast(
-    ({ type, from }) => type === 'outcome' && from === status.gate?.reviews,
-  );
+  const report = reportUnderReview(history, status);
   const parts = [
     contentHash(issue),
     project,
@@ -56,10 +54,19 @@ export function atGate(position: Position, revision?: Revision): Step | Review |
       from: at,
       to: targetOf(status, decision.outcome, position.kind),
       outcome: decision.outcome,
+      report: report && reportVersion(report),
     },
     signedAt: at,
     body: `${verb} by ${quoted(decision.by)}.${feedback}`,
   });
+}
+
+export function reportUnderReview(history: readonly Entry[], { gate }: Status): Entry | undefined {
+  return history.findLast(({ type, from }) => type === 'outcome' && from === gate?.reviews);
+}
+
+export function reportVersion({ comment }: Entry): string {
+  return shortHash(comment.body);
 }
 
 export function standingRequest(history: readonly Entry[], at: string): Entry | undefined {

@@ -32,6 +32,8 @@ export type StepNote = {
   /** What a request names: the whole revision, and the commit in it. */
   revision?: string;
   commit?: string;
+  /** The version of the report that a verdict was given on. */
+  report?: string;
   /** What a remark is about, so that it is made once. */
   about?: string;
   /** What the runs that led to the step took. The comment then ends in a line that says it. */

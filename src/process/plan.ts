@@ -2,6 +2,7 @@ import type { Issue } from '../board/board.js';
 import { own } from '../support/own.js';
 import { isAdmitted, seekAdmission } from './admission.js';
 import { ABOUT_A_REPLY, decisionOn } from './decision.js';
+import { fileApprovedPlan } from './filing.js';
 import { atGate, type Position, standingRequest } from './gate.js';
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
 import type { Job, Next, Revision, Step, Wait } from './next.js';
@@ -92,9 +93,7 @@ function unfinishedStep(
   const at = recordedStatus(subject.history);
   if (at === undefined || at === shown) return undefined;
   const ways = route.edges.filter(({ from, to }) => from === at && to === shown);
-  const isScanners = !own(view.process.statuses, at)?.hat;
-  if (ways.length === 0 || !isScanners || at !== lastWorkingStatus(subject, route))
-    return undefined;
+  if (ways.length === 0 || at !== lastWorkingStatus(subject, route)) return undefined;
   const next = hindrance(view, subject) ?? advance(view, subject, route, at, revision);
   if (next.type === 'step') return next.change.comments[0]?.note?.to === shown ? next : undefined;
   // A person who moves an issue back does not want it merged.
@@ -159,7 +158,10 @@ function advance(
     const reason = `is at ${at}, where '${gap}' leads nowhere for kind ${route.kind}`;
     return remarkOnce(subject, reason, 'Mend process.yml.');
   }
-  if (status.hat) return openQuestion(position) ?? jobAt(position, status.hat);
+  if (status.hat) {
+    const job = jobAt(position, status.hat);
+    return openQuestion(position) ?? fileApprovedPlan(position, job) ?? job;
+  }
   if (status.gate) return reopenedChildren(position) ?? atGate(position, revision);
   return status.auto === 'children-closed' ? whenChildrenClosed(position) : finish(position);
 }

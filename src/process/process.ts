@@ -66,6 +66,10 @@ const statusSchema = z.strictObject({
     .default([])
     .describe('Files of the team repo that the hat may publish, with {issue} and {project}.'),
   children: z.array(name).default([]).describe('The kinds of child issue that the hat files.'),
+  file_plan: z
+    .boolean()
+    .optional()
+    .describe('With `false`, the hat files the children even of a plan that code could file.'),
   max_rework: z
     .int()
     .nonnegative()

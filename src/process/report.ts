@@ -1,11 +1,24 @@
 import { normalizeText, oneLine } from '../support/text.js';
 import { proseLines } from './prose.js';
 
-const HEADING = /^ {0,3}(#{1,6}) +(?:\d+[.)] +)?([^\s:]+)(?: #?\d+)?:(.*)$/;
+const HEADING = /^ {0,3}(#{1,6}) +(?:(\d+)[.)] +)?([^\s:]+)(?: #?(\d+))?:(.*)$/;
+const ANY_HEADING = /^ {0,3}(#{1,6}) +(.*)$/;
+/** What a heading above the first child may start with, although it has a colon. */
+const INTRODUCTION = /^(?:\w+ )?(?:plan|summary|overview|changes?|notes?|revision)\b/i;
+
+export interface Child {
+  kind: string;
+  title: string;
+  body: string;
+  /** The number in its heading, as in `# story 2: Title`. */
+  label?: number;
+}
 
 export interface Report {
   comment: string;
-  children: { kind: string; title: string; body: string }[];
+  children: Child[];
+  /** False if a heading may have been meant as a child, or as the end of one, and was not taken so. */
+  isClear: boolean;
 }
 
 /**
@@ -15,18 +28,46 @@ export interface Report {
  */
 export function readReport(text: string, kinds: readonly string[]): Report {
   const comment: string[] = [];
-  const children: { kind: string; title: string; lines: string[] }[] = [];
+  const children: (Omit<Child, 'body'> & { lines: string[] })[] = [];
+  const others: Heading[] = [];
   let level = Infinity;
-  for (const { line, isProse } of proseLines(normalizeText(text))) {
-    const [, marks = '', word = '', title = ''] = HEADING.exec(line.replaceAll('**', '')) ?? [];
+  // The added line is prose unless a fence was left open, which hides every later heading.
+  const lines = proseLines(`${normalizeText(text)}\n`);
+  for (const { line, isProse } of lines) {
+    const plain = isProse ? line.replaceAll('**', '') : '';
+    const [, marks = '', before, word = '', after, title = ''] = HEADING.exec(plain) ?? [];
     const kind = kinds.find((known) => known.toLowerCase() === word.toLowerCase());
-    if (isProse && kind !== undefined && marks.length <= level) {
+    if (kind !== undefined && marks.length <= level) {
       level = marks.length;
-      children.push({ kind, title: oneLine(title), lines: [] });
-    } else (children.at(-1)?.lines ?? comment).push(line);
+      const label = Number(before ?? after) || undefined;
+      children.push({ kind, title: oneLine(title), label, lines: [] });
+      continue;
+    }
+    (children.at(-1)?.lines ?? comment).push(line);
+    const [, depth, words = ''] = ANY_HEADING.exec(plain) ?? [];
+    if (depth) others.push({ level: depth.length, words, isInChild: children.length > 0 });
   }
+  const filed = [...new Set(children.map(({ kind }) => kind))];
   return {
     comment: comment.join('\n').trim(),
     children: children.map(({ lines, ...child }) => ({ ...child, body: lines.join('\n').trim() })),
+    isClear:
+      lines.at(-1)?.isProse === true &&
+      !others.some((heading) => isDoubtful(heading, level, heading.level > level ? filed : kinds)),
   };
+}
+
+interface Heading {
+  level: number;
+  words: string;
+  isInChild: boolean;
+}
+
+function isDoubtful(heading: Heading, childLevel: number, kinds: readonly string[]): boolean {
+  const { level, words, isInChild } = heading;
+  const [, first = ''] = /^[^\p{L}]{0,20}([\p{L}\p{N}_-]+)/u.exec(words) ?? [];
+  const namesKind = kinds.some((kind) => kind.toLowerCase() === first.toLowerCase());
+  if (level > childLevel) return namesKind && /[:\d–—]| - /.test(words);
+  if (isInChild) return true;
+  return level === childLevel && !INTRODUCTION.test(words) && (namesKind || /:|^\d/.test(words));
 }

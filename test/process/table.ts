@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
+import { childToFile } from '../../src/board/change.js';
 import { contentHash } from '../../src/board/content-hash.js';
+import { blockersOutside, readDependencies } from '../../src/board/dependencies.js';
 import { briefing } from '../../src/process/briefing.js';
 import { concludeJob } from '../../src/process/conclude.js';
 import { afterMerge } from '../../src/process/merge.js';
@@ -37,14 +39,20 @@ export class Table {
   documents = new Map();
   mergeResult = () => ({ kind: 'merged' });
   #written = new Set();
+  #filed = new Map();
 
   constructor({ process = compact, approvers = [], projects = ['app'] } = {}) {
     this.facts = { process, approvers, projects };
   }
 
   get view() {
-    const issues = this.issues.filter(({ state }) => state === 'open');
-    return viewOf({ ...this.facts, snapshot: { version: '', issues, problems: [] } });
+    for (const issue of this.issues) {
+      const { dependsOn, dependsOnElsewhere } = readDependencies(issue.body);
+      Object.assign(issue, { dependsOn, dependsOnElsewhere });
+    }
+    const issues = this.issues.filter(({ state, isOutside }) => state === 'open' && !isOutside);
+    const blockers = blockersOutside(issues).flatMap((number) => this.issues[number - 1] ?? []);
+    return viewOf({ ...this.facts, snapshot: { version: '', issues, blockers, problems: [] } });
   }
 
   file(fields = {}) {
@@ -81,9 +89,14 @@ export class Table {
       this.#written.add(change.id + key);
     };
     const [{ body, note, role, emoji }] = change.comments;
+    const numbers = this.#filed.get(change.id) ?? [];
+    this.#filed.set(change.id, numbers);
     const parts = [
       ...(change.children ?? []).map((child, index) =>
-        once(index, () => this.file({ ...child, parent: issue.number, note: {} })),
+        once(index, () => {
+          const filed = { note: {}, ...childToFile(child, numbers), parent: issue.number };
+          numbers.push(this.file(filed).number);
+        }),
       ),
       () => (issue.status = change.status ?? issue.status),
       once('', () => issue.comments.push({ author: operator, body, note, role, emoji })),

@@ -21,6 +21,7 @@ import { type FileSet, isWithin, readEntry, textFile } from '../../team/file-set
 import { initTeam, startRepo } from '../../team/init.js';
 import { parseMemberConfig } from '../../team/member-config.js';
 import { addMember } from '../../team/members.js';
+import { setYamlValue } from '../../team/set-yaml-value.js';
 import { listMembers, openTeam, type Team } from '../../team/team.js';
 import { playedBy } from '../scenario-config.js';
 import { type ScriptedAgent, scriptAgent } from '../scripted-agent.js';
@@ -59,6 +60,7 @@ export async function setStage(
   const projects = project ? { [name]: { url: project.dir, checks } } : {};
   const { format, profile } = minted.config;
   edits.set(TEAM_CONFIG_FILE, textFile(stringify({ format, profile, projects })));
+  await keepScriptedFilers(minted, scenario, edits);
   const subject = 'Put the scripted agent in the place of the model';
   await changeTeam(ctx, minted, { plan: () => Promise.resolve({ subject, edits, message: '' }) });
   return { ctx, team: await openTeam(ctx), hats, agent, project };
@@ -146,6 +148,22 @@ async function recast(
     );
   }
   return { edits, hats };
+}
+
+/** A scenario that counts on a hat to file children gets it, even for a plan that code could file. */
+async function keepScriptedFilers(
+  team: Team,
+  scenario: TeamScenario,
+  edits: FileSet,
+): Promise<void> {
+  const once = scenario.iterations.filter(({ repeat }) => !repeat).map(({ hat }) => hat);
+  const wanted = new Set([...once, ...(scenario.expect.hats ?? [])]);
+  const text = (await readText(join(team.dir, PROCESS_FILE))) ?? '';
+  for (const [name, { hat = '', children }] of Object.entries(parseProcess(text).statuses)) {
+    if (children.length === 0 || !wanted.has(hat)) continue;
+    const file = edits.get(PROCESS_FILE) ?? textFile(text);
+    edits.set(PROCESS_FILE, setYamlValue(file, ['statuses', name, 'file_plan'], false));
+  }
 }
 
 /** Only the keys that shape a prompt or a route, so that nothing can reach a model or a chat. */

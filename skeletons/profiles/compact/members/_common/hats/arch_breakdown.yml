@@ -8,4 +8,4 @@ instructions: |
 
   Whoever takes an issue will not see the plan, so each body stands alone: what to deliver and why,
   the interfaces and files involved, what is out of scope, and the Given-When-Then criteria word for
-  word. Carry over any remark that the human made in approving.
+  word. Keep the plan's order of work as `Depends on:` lines. Carry over any remark that the human made in approving.

@@ -7,13 +7,24 @@ instructions: |
   sitting. Your report is the plan: the human approves exactly that text, so give it whole every time.
 
   - Each story is a working slice, with its own tests, and leaves the project's checks passing.
-  - Stories may be built at the same time, in any order. None may need another's code: if two do,
-    make them one. Keep them out of each other's files where you can.
+  - A story may depend on earlier ones: it starts once they are merged, and has their code. All others
+    may be built at the same time, so name every real need and no other, and keep independent stories
+    out of each other's files where you can.
   - Every acceptance criterion of the design belongs to exactly one story.
-  - Add a `docs` item only for documentation that no story would write on its way.
+  - Add a `docs` item only for documentation that no story would write on its way, and a `chore`
+    only for a change too small to need tests or a review.
 
-  For each, give its kind (story, bug or docs), a title, what it delivers, the files that it touches
-  and its Given-When-Then criteria.
+  On approval each item is filed as an issue, word for word, so write it in this form. The kinds are
+  story, bug, docs and chore. Put all general remarks above the first item, and use no other `#` heading.
+
+      # story 1: Parse the config
+      What it delivers and why, its interfaces and files, what is out of scope, and its
+      Given-When-Then criteria. Whoever builds it sees this and the design, but no other item.
+
+      # story 2: Load the config at start
+      Depends on: story 1
+
+      The same for this one. An issue that is already on the board is named as `issue #12`.
 
   If the plan came back, open with what you changed for each point.
 

@@ -1,0 +1,45 @@
+import { own } from '../support/own.js';
+import { childRefusal, filesChildren, toFile, tooManyChildren } from './children.js';
+import { type Position, reportUnderReview, reportVersion } from './gate.js';
+import { textOf } from './history.js';
+import type { Job, Step } from './next.js';
+import { inOrder } from './order.js';
+import { readReport } from './report.js';
+import { cappedStep, step } from './step.js';
+
+const STATUS_LINE = /\n+Status: \S+ → \S+\s*$/;
+
+/**
+ * Does a job that is only to file children, if the gate before it approved a report that is in the
+ * form for filing. Undefined where that takes judgement, and so the hat.
+ */
+export function fileApprovedPlan(position: Position, job: Job): Step | undefined {
+  const { process, history, at, status, issue } = position;
+  const [outcome, other] = Object.keys(job.outcomes).filter((name) => filesChildren(job, name));
+  const doesMore = other !== undefined || job.code === 'write' || job.writes.length > 0;
+  if (outcome === undefined || doesMore || status.file_plan === false) return undefined;
+
+  const verdict = history.findLast(({ type }) => type === 'verdict' || type === 'outcome');
+  const gate = own(process.statuses, verdict?.from);
+  if (verdict?.outcome !== 'approved' || verdict.to !== at || !gate?.gate) return undefined;
+  if (verdict.report === undefined) return undefined;
+  const plan = reportUnderReview(history, gate);
+  if (!plan || reportVersion(plan) !== verdict.report) {
+    return step(position, {
+      note: { type: 'placed', from: at, to: verdict.from },
+      body: 'The plan has changed since it was approved, so nothing is filed yet.',
+    });
+  }
+
+  const report = readReport(textOf(plan.comment).replace(STATUS_LINE, ''), job.childKinds);
+  if (!report.isClear || tooManyChildren(report.children.length)) return undefined;
+  const ordered = inOrder(report.children, issue.number);
+  if (childRefusal(job, ordered) || ordered.some(({ fault }) => fault)) return undefined;
+  const { children, list } = toFile(process, job, ordered);
+  return cappedStep(position, {
+    note: { type: 'outcome', from: at, to: job.outcomes[outcome], outcome },
+    signedAt: at,
+    body: `Filed as approved.\n\n${list}`,
+    children,
+  });
+}
