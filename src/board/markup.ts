@@ -9,6 +9,8 @@ const markerSchema = z.object({
   /** The status that the change left the issue in. */
   status: z.string().optional(),
   parent: z.int().optional(),
+  /** In a file, how long the comment was, which tells what someone has typed below it. */
+  letters: z.int().optional(),
   note: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
 });
 

@@ -13,6 +13,7 @@ import { messageOf, UserError } from './errors.js';
 import { MAX_TEXT_BYTES } from './files.js';
 import { type Finding, formatFinding } from './finding.js';
 import { normalizeText, oneLine, truncate } from './text.js';
+import { pasteFault, trimOddSpaces } from './yaml-paste.js';
 
 const MAX_DEPTH = 64;
 const MAX_ALIASES = 100;
@@ -69,21 +70,29 @@ export function checkYaml<T>(
   });
 
   if (refusal) return unreadable(0, refusal);
+  const pasted = pasteFault(text, document);
+  if (pasted) return unreadable(pasted.offset, pasted.message);
   const [syntax] = document.errors;
   if (syntax) {
-    const advice = SYNTAX_ADVICE[syntax.code] ?? syntax.message;
-    return unreadable(syntax.pos[0], `Not valid YAML: ${advice}.`);
+    const [offset] = syntax.pos;
+    const advice = SYNTAX_ADVICE[syntax.code] ?? quotingAdvice(text, offset) ?? syntax.message;
+    return unreadable(offset, `Not valid YAML: ${advice}.`);
   }
+  trimOddSpaces(text, document);
   let raw: unknown;
   try {
     raw = document.toJS({ maxAliasCount: MAX_ALIASES });
   } catch (error) {
-    return unreadable(0, `Cannot expand the aliases: ${messageOf(error)}. Write the values out.`);
+    const fix = "Write the values out, and put a text that starts with '*' in quotes.";
+    return unreadable(0, `Cannot expand the aliases: ${messageOf(error)}. ${fix}`);
   }
   const checked = schema.safeParse(raw, { error: plainWords });
   const findings = (checked.error?.issues ?? []).map((issue) => {
     const { path, message } = explain(issue);
-    return findingAt(path, 'error', path.length > 0 ? `${path.join('.')}: ${message}` : message);
+    const place = path.length > 0 ? `${path.join('.')}: ` : '';
+    const isCurly = /^[“”‘’„]/.test(String(document.getIn(path as unknown[])));
+    const hint = isCurly ? ' Its curly quotes count as letters: type straight ones.' : '';
+    return findingAt(path, 'error', place + message + hint);
   });
   return { value: checked.data, raw, findings, findingAt };
 }
@@ -93,6 +102,16 @@ export function parseYaml<T>(source: string, schema: z.ZodType<T>, file: string)
   const { value, findings } = checkYaml(source, schema, file);
   if (findings[0]) throw new UserError(formatFinding(findings[0]));
   return value as T;
+}
+
+/** For a text that starts like a list, a quotation or other syntax, such as `[Bug] login fails`. */
+function quotingAdvice(text: string, offset: number): string | undefined {
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
+  const start = /^[ -]*[\w.-]+: +([[{"'*&!|>?-])/.exec(line)?.[1];
+  if (start === undefined) return undefined;
+  const mark = start === "'" ? 'a quote' : `'${start}'`;
+  const unclosed = `[{"'`.includes(start) ? ', or else close what it opens' : '';
+  return `this value starts with ${mark}. If it is text, put all of it in quotes${unclosed}`;
 }
 
 const TYPE_ADVICE: Record<string, string> = {

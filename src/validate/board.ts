@@ -1,14 +1,15 @@
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import type * as z from 'zod';
-import { checkBoardFile, isBoardFile } from '../board/files/board-file.js';
-import { numberInName } from '../board/files/read-issue.js';
+import { type BoardFile, checkBoardFile, isBoardFile } from '../board/files/board-file.js';
+import { dependenciesOf, kindLabels, numberInName, unheard } from '../board/files/read-issue.js';
 import {
   type IssueFields,
   issueSchema,
   milestoneSchema,
   pullSchema,
 } from '../board/files/schemas.js';
+import { kindAmong, kindsIn } from '../board/kinds.js';
 import { labelValues } from '../board/labels.js';
 import { MAX_BOARD_FILE_BYTES } from '../board/limits.js';
 import { type Process, processSchema } from '../process/process.js';
@@ -31,7 +32,7 @@ interface Known {
 /** Every file of the board in `dir`, by itself and against the others. */
 export async function checkBoard(dir: string): Promise<Finding[]> {
   const [issues, milestones, pulls] = [
-    await readEntries(join(dir, 'issues'), issueSchema),
+    await readEntries(join(dir, 'issues'), issueSchema, unheard),
     await readEntries(join(dir, 'milestones'), milestoneSchema),
     await readEntries(join(dir, 'pulls'), pullSchema),
   ];
@@ -51,9 +52,10 @@ export async function checkBoard(dir: string): Promise<Finding[]> {
   const apply = async <T>(files: Entry<T>[], rules: Rules<T>): Promise<void> => {
     for (const entry of files) findings.push(await findingsOf(entry, rules));
   };
-  await apply(issues, (issue, path) => [
-    ...issueNumbers(issue, path),
+  await apply(issues, (issue, entry) => [
+    ...issueNumbers(issue, entry),
     ...issueProblems(issue, known),
+    ...missingBlockers(issue, entry, known),
   ]);
   await apply(pulls, pullNumbers);
   await apply(milestones, (milestone) =>
@@ -65,13 +67,19 @@ export async function checkBoard(dir: string): Promise<Finding[]> {
 interface Entry<T> {
   path: string;
   value?: T | undefined;
+  /** The body, if it may name blockers. */
+  body?: string;
   findings: Finding[];
   schema: z.ZodType<T>;
 }
 
-type Rules<T> = (value: T, path: string) => Problem[];
+type Rules<T> = (value: T, entry: Pick<Entry<T>, 'path' | 'body'>) => Problem[];
 
-async function readEntries<T>(dir: string, schema: z.ZodType<T>): Promise<Entry<T>[]> {
+async function readEntries<T>(
+  dir: string,
+  schema: z.ZodType<T>,
+  more: (file: BoardFile<T>, path: string) => Finding[] = () => [],
+): Promise<Entry<T>[]> {
   const entries: Entry<T>[] = [];
   const listing = await unlessMissing(readdir(dir, { withFileTypes: true, recursive: true }));
   for (const found of listing ?? []) {
@@ -83,7 +91,8 @@ async function readEntries<T>(dir: string, schema: z.ZodType<T>): Promise<Entry<
         return [about(path, 'error', 'This is no plain file. Put one in its place.')];
       const file = checkBoardFile((await readText(path, MAX_BOARD_FILE_BYTES)) ?? '', schema, path);
       entry.value = file.value;
-      return [...file.findings, ...unknownKeyFindings(file, schema)];
+      if (/depends|blocked/i.test(file.body.text)) entry.body = file.body.text;
+      return [...file.findings, ...unknownKeyFindings(file, schema), ...more(file, path)];
     });
     entries.push(entry);
   }
@@ -93,7 +102,7 @@ async function readEntries<T>(dir: string, schema: z.ZodType<T>): Promise<Entry<
 /** A file is parsed again to place its problems, so that a large board is never all in memory. */
 async function findingsOf<T>(entry: Entry<T>, rules: Rules<T>): Promise<Finding[]> {
   const { path, value, schema, findings } = entry;
-  const problems = value === undefined ? [] : rules(value, path);
+  const problems = value === undefined ? [] : rules(value, entry);
   if (problems.length === 0) return findings;
   const file = checkBoardFile((await readText(path, MAX_BOARD_FILE_BYTES)) ?? '', schema, path);
   const placed = problems.map(([at, message, severity = 'error']) =>
@@ -107,7 +116,7 @@ function numberRules(dir: string, files: Entry<{ number: number }>[]): Rules<{ n
   for (const { path, value } of files) {
     if (value) holders.set(value.number, [...(holders.get(value.number) ?? []).slice(0, 1), path]);
   }
-  return ({ number }, path) => {
+  return ({ number }, { path }) => {
     const problems: Problem[] = [];
     const twin = holders.get(number)?.find((other) => other !== path);
     if (twin) {
@@ -141,8 +150,28 @@ function* issueProblems(issue: IssueFields, known: Known): Generator<Problem> {
     yield [['labels'], `labels: more than one status label (${statuses.join(', ')}). Keep one.`];
   }
   if (!known.process || state === 'closed') return;
-  yield* unknownLabels(labels, 'status', Object.keys(known.process.statuses));
-  yield* unknownLabels(labels, 'kind', Object.keys(known.process.kinds));
+  yield* unknownLabels(statuses, 'status', Object.keys(known.process.statuses));
+  const [kinds, said] = [Object.keys(known.process.kinds), kindLabels(issue)];
+  const kind = kindAmong(kinds, { kind: kindsIn(said)[0], labels: said });
+  yield* unknownLabels(kind === undefined ? [] : [kind], 'kind', kinds);
+}
+
+function missingBlockers(
+  issue: IssueFields,
+  { body = '' }: { body?: string },
+  known: Known,
+): Problem[] {
+  const { dependsOn = [] } = issue.state === 'open' ? dependenciesOf(issue, body) : {};
+  return dependsOn
+    .filter((number) => number === issue.number || !known.issues.has(number))
+    .map((number) => {
+      const blocker = number === issue.number ? 'itself' : `#${number}, which does not exist`;
+      return [
+        ['number'],
+        `This issue depends on ${blocker}. Correct its 'Depends on' line.`,
+        'warning',
+      ];
+    });
 }
 
 function missingIssue(at: KeyPath, number: number, { issues }: Known): Problem[] {
@@ -152,8 +181,8 @@ function missingIssue(at: KeyPath, number: number, { issues }: Known): Problem[]
   ];
 }
 
-function unknownLabels(labels: string[], prefix: 'status' | 'kind', choices: string[]): Problem[] {
-  return labelValues(labels, prefix)
+function unknownLabels(values: string[], prefix: 'status' | 'kind', choices: string[]): Problem[] {
+  return values
     .filter((value) => !choices.some((choice) => choice.toLowerCase() === value.toLowerCase()))
     .map((value) => {
       const meant = nearest(value, choices);

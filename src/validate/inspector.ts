@@ -1,5 +1,5 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
-import { BOARD_DIR, isBoardFile } from '../board/files/board-file.js';
+import { BOARD_DIR, isBoardFile, whyStray } from '../board/files/board-file.js';
 import { POLL_LOG } from '../member/poll-log.js';
 import type { Context } from '../support/context.js';
 import {
@@ -14,7 +14,7 @@ import { memberConfigSchema } from '../team/member-config.js';
 import { PROFILE_FILE } from '../team/template/profile.js';
 import { OWN_ROLES } from '../team/template/roles.js';
 import { checkBoard } from './board.js';
-import { checkYamlFile, orFinding, unlessUnreadable, valueOf } from './findings.js';
+import { about, checkYamlFile, orFinding, unlessUnreadable, valueOf } from './findings.js';
 import { checkInvariant } from './invariant.js';
 import { checkLoopFile } from './member.js';
 import { checkPollLogFile } from './poll-log/check-file.js';
@@ -45,6 +45,8 @@ export class Inspector {
 
   /** Undefined for a file that is none of ours. `isNamed` is for one that the user asked for. */
   async inspect(file: string, isNamed: boolean): Promise<Inspection | undefined> {
+    const stray = strayFinding(file);
+    if (stray) return { findings: [stray], isShared: false };
     const whole = await this.wholeOf(file);
     if (whole) return { findings: whole, isShared: true };
     const check = await this.checkOf(file, isNamed);
@@ -87,6 +89,13 @@ export class Inspector {
         .findings;
     };
   }
+}
+
+function strayFinding(file: string): Finding | undefined {
+  const parts = file.split(sep);
+  const index = parts.lastIndexOf(BOARD_DIR);
+  const why = index >= 0 ? whyStray(parts.slice(index + 1).join('/')) : undefined;
+  return why === undefined ? undefined : about(file, 'warning', why);
 }
 
 function boardOf(file: string): string | undefined {

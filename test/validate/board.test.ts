@@ -66,6 +66,21 @@ test.each([
     [/2.md:9:1 error/],
   ],
   [
+    'a reply without a header',
+    { 'issues/2.md': `${issue(2)}\n**@ann** — 10:30\n\nApproved\n` },
+    [/2.md:9:1 warning .*counts as no reply/],
+  ],
+  [
+    'files under other names',
+    { 'issues/7.txt': issue(7), 'issues/9': issue(9), '8.md': issue(8), 'issues/shot.png': '' },
+    [/8.md:1:1 warning .*issues\/8.md/, /7.txt:1:1 warning .*Name it 7.md/, /9:1:1 warning .*9.md/],
+  ],
+  [
+    'a missing blocker',
+    { 'issues/2.md': `${issue(2, 'kind: epic\npriority: P1\n')}Depends on: #1, #9\n` },
+    [/2.md:2:1 warning .*#9, which does not exist/],
+  ],
+  [
     'a misspelt field',
     { 'issues/2.md': issue(2, 'lables: []\n') },
     [/2.md:5:1 warning .*'labels'/],

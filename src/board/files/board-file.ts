@@ -1,20 +1,21 @@
 import type * as z from 'zod';
 import type { Finding } from '../../support/finding.js';
 import { normalizeText } from '../../support/text.js';
-import { checkYaml, type ParsedYaml } from '../../support/yaml.js';
+import type { ParsedYaml } from '../../support/yaml.js';
+import { FENCE_ADVICE } from '../../support/yaml-paste.js';
 import { MAX_BOARD_FILE_BYTES } from '../limits.js';
-import { type Header, looksLikeHeader, type Marker, readHeader, readMarked } from '../markup.js';
+import { type Header, looksLikeHeader, readHeader, readMarked } from '../markup.js';
+import { checkFields } from './front-matter.js';
+import { HEADER_EXAMPLE, type Section } from './unread-replies.js';
 
 export const BOARD_DIR = '.github-sim';
 export const ISSUES_DIR = `${BOARD_DIR}/issues`;
 export const TOO_LARGE = `The file is over the limit of ${MAX_BOARD_FILE_BYTES} bytes. Shorten it.`;
 
-export interface Section {
-  marker?: Marker;
-  text: string;
-}
+const FOLDERS = ['issues', 'milestones', 'pulls'];
+const ATTACHMENT = /\.(?:png|jpe?g|gif|svg|webp|pdf|mp4|mov|webm|zip|log|patch|diff|csv)$/i;
 
-/** An issue, milestone or pull file. `value` is its front matter, if that has no error. */
+/** An issue, milestone or pull file. `value` is its front matter, if that can be read. */
 export interface BoardFile<T> extends ParsedYaml<T> {
   body: Section;
   comments: (Header & Section)[];
@@ -23,6 +24,20 @@ export interface BoardFile<T> extends ParsedYaml<T> {
 /** False for what else people keep in the board's folders, such as a README or a `.gitkeep`. */
 export function isBoardFile(path: string): boolean {
   return /(^|\/)(?!readme\.md$)[^./][^/]*\.md$/i.test(path);
+}
+
+/** Why a file that looks meant for the board is not read. `path` starts below the board's folder. */
+export function whyStray(path: string): string | undefined {
+  const [folder = '', ...rest] = path.split('/');
+  const name = rest.at(-1) ?? folder;
+  if (/^(?:\.(?!\d)|readme\b)/i.test(name) || ATTACHMENT.test(name)) return undefined;
+  const number = /^[.#]?(\d{1,15})(?!\d)/.exec(name)?.[1];
+  if (!FOLDERS.includes(folder) || rest.length === 0) {
+    return number && `This file is not read. An issue belongs at ${ISSUES_DIR}/${number}.md.`;
+  }
+  if (isBoardFile(name)) return undefined;
+  const proper = folder === 'milestones' ? '<name>' : (number ?? '<number>');
+  return `This file is not read, because of its name. Name it ${proper}.md, or move it out of ${folder}/.`;
 }
 
 /** Reads a board file without throwing. Findings carry their line and column. */
@@ -34,57 +49,49 @@ export function checkBoardFile<T>(
   if (Buffer.byteLength(source) > MAX_BOARD_FILE_BYTES) return unreadable(file, TOO_LARGE);
   const lines = normalizeText(source).split('\n');
   const open = lines.findIndex((line) => line.trim() !== '');
-  if (lines[open]?.trim() !== '---') {
-    return unreadable(
-      file,
-      "No front matter. Start the file with its fields between two '---' lines.",
-    );
-  }
-  const close = lines.findIndex((line, index) => index > open && /^(---|\.\.\.)[ \t]*$/.test(line));
+  if (lines[open]?.trim() !== '---') return unreadable(file, whyNoFields(lines[open]), open + 1);
+  const close = lines.findIndex((line, index) => index > open && endsFields(line));
   if (close < 0) return unreadable(file, "The front matter never ends. Put a '---' line after it.");
 
   const fields = checkFields(lines.slice(open + 1, close), schema, file, open + 1);
-  const body: string[] = [];
-  const comments: { header: Header; lines: string[] }[] = [];
+  const body = { start: close + 1, lines: [] as string[] };
+  const comments: (Header & typeof body)[] = [];
   lines.slice(close + 1).forEach((line, index) => {
+    const next = close + index + 2;
     const header = readHeader(line);
-    if (header) return void comments.push({ header, lines: [] });
-    if (looksLikeHeader(line)) fields.findings.push(badHeader(file, close + index + 2));
-    (comments.at(-1)?.lines ?? body).push(line);
+    if (header) return void comments.push({ ...header, start: next, lines: [] });
+    if (looksLikeHeader(line)) fields.findings.push(badHeader(file, next));
+    (comments.at(-1) ?? body).lines.push(line);
   });
   return {
     ...fields,
-    body: readMarked(body),
-    comments: comments.map((comment) => ({ ...comment.header, ...readMarked(comment.lines) })),
+    body: { ...body, ...readMarked(body.lines) },
+    comments: comments.map((comment) => ({ ...comment, ...readMarked(comment.lines) })),
   };
 }
 
-/** People write `#3` for an issue, which YAML takes for the start of a comment. */
-function checkFields<T>(
-  lines: string[],
-  schema: z.ZodType<T>,
-  file: string,
-  linesBefore: number,
-): ParsedYaml<T> {
-  const yaml = lines.map((line) => line.replace(/^(parent: +)#(?=\d+\s*$)/, '$1 ')).join('\n');
-  const fields = checkYaml(yaml, schema, file, linesBefore);
-  if (lines.some((line) => /^title: +[^\s"'][^#]* #\d/.test(line))) {
-    const message = "title: all from the '#' on is read as a comment. Put the title in quotes.";
-    fields.findings.push(fields.findingAt(['title'], 'warning', message));
+function endsFields(line: string): boolean {
+  return /^(?:---|\.\.\.)\s*$/.test(line);
+}
+
+function whyNoFields(first = ''): string {
+  if (/^\s*(?:```|~~~)/.test(first)) return FENCE_ADVICE;
+  if (/^\s*(?=.*[–—])[-–—]+\s*$/.test(first)) {
+    return "An editor has turned the '---' round the front matter into a dash. Type three hyphens.";
   }
-  return fields;
+  return "No front matter. Start the file with its fields between two '---' lines.";
 }
 
 function badHeader(file: string, line: number): Finding {
-  const message = "This line starts no comment. Write it like '### @name — 2026-03-01T09:00:00Z'.";
+  const message = `This line starts no comment. Write it like ${HEADER_EXAMPLE}.`;
   return { severity: 'error', file, line, column: 1, message };
 }
 
-function unreadable<T>(file: string, reason: string): BoardFile<T> {
+function unreadable<T>(file: string, reason: string, line = 1): BoardFile<T> {
   const findingAt: ParsedYaml<T>['findingAt'] = (_, severity, message) => ({
     severity,
     file,
-    line: 1,
+    line: Math.max(line, 1),
     column: 1,
     message,
   });
@@ -94,7 +101,7 @@ function unreadable<T>(file: string, reason: string): BoardFile<T> {
     raw: undefined,
     findings,
     findingAt,
-    body: { text: '' },
+    body: { text: '', lines: [], start: 0 },
     comments: [],
   };
 }

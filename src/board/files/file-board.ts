@@ -10,13 +10,19 @@ import {
   type Issue,
   type NewIssue,
   noSuchIssue,
+  type PersonEdit,
   type Snapshot,
 } from '../board.js';
-import { isAsExpected, partsOf, statusToSet } from '../change.js';
-import { checkComment, checkNewIssue } from '../limits.js';
+import { childToFile, editedBody, isAsExpected, partsOf, statusToSet } from '../change.js';
+import type { Intake } from '../intake.js';
+import { checkComment, checkEdit, checkNewIssue } from '../limits.js';
 import { ISSUES_DIR } from './board-file.js';
-import { type IndexedFile, indexIssues, type IssueIndex, type Roster } from './issue-index.js';
+import { BoardState, type OpenedFile } from './board-state.js';
+import { indexIssues, type Roster } from './issue-index.js';
 import { readIssue } from './read-issue.js';
+import { DEPENDENCY_KEYS } from './schemas.js';
+import { loadIndex, storeIndex } from './stored-index.js';
+import { highestEverUsed, lastIssueTrailer } from './used-numbers.js';
 import { editIssue, formatIssue, type IssueEdit } from './write-issue.js';
 
 interface FileBoardSetup {
@@ -25,28 +31,32 @@ interface FileBoardSetup {
   /** The name of whoever runs the command. */
   person: () => Promise<string>;
   roster: Roster;
+  intake: Intake;
 }
 
 /** Issues as Markdown files on the home's branch. Each write is one commit. */
 export class FileBoard implements Board {
-  private index: IssueIndex | undefined;
+  private last: { head: string; state: BoardState } | undefined;
 
   constructor(private readonly setup: FileBoardSetup) {}
 
   async scan(head?: string): Promise<Snapshot> {
-    return (await this.indexAt(head ?? (await this.setup.clone.refresh()))).snapshot;
+    return (await this.stateAt(head ?? (await this.setup.clone.refresh()))).snapshot();
   }
 
   async issue(number: number): Promise<Issue | undefined> {
-    return fileOf(await this.indexAt(await this.setup.clone.refresh()), number)?.issue;
+    return (await this.stateAt(await this.setup.clone.refresh())).issue(number);
   }
 
   async apply(change: Change): Promise<'applied' | 'superseded'> {
     let result: 'applied' | 'superseded' = 'applied';
-    await this.commit(async (index) => {
-      const file = fileOf(index, change.issue);
-      if (file && isApplied(change, file.issue, index)) return undefined;
-      if (file && isAsExpected(file.issue, change)) return this.commitFor(change, file, index);
+    await this.setup.clone.commit(async (head) => {
+      const state = await this.stateAt(head);
+      const file = await state.open(change.issue);
+      if (file && isApplied(change, file, state)) return undefined;
+      if (file && isAsExpected(file.issue, change) && state.isChosen(file.issue)) {
+        return this.commitFor(change, file, head);
+      }
       result = 'superseded';
       return undefined;
     });
@@ -57,13 +67,14 @@ export class FileBoard implements Board {
     checkNewIssue(issue);
     const author = await this.setup.person();
     let number = 0;
-    await this.commit((index) => {
-      number = nextNumber(index);
+    await this.setup.clone.commit(async (head) => {
+      number = await this.nextNumber(head);
       const text = formatIssue({ ...issue, number, author, created: this.now() });
-      return Promise.resolve({
-        message: `File #${number}: ${truncate(oneLine(issue.title), 60)}${uniqueTrailer()}`,
+      const subject = `File #${number}: ${truncate(oneLine(issue.title), 60)}`;
+      return {
+        message: `${subject}${uniqueTrailer()}\n${lastIssueTrailer(number)}`,
         files: new Map([[pathOf(number), text]]),
-      });
+      };
     });
     return number;
   }
@@ -71,59 +82,81 @@ export class FileBoard implements Board {
   async comment(number: number, body: string): Promise<void> {
     checkComment(body);
     const name = await this.setup.person();
-    await this.commit(async (index) => {
-      const file = fileOf(index, number);
+    await this.editAsPerson(number, `Comment on #${number}`, () => ({
+      comments: [{ name, time: this.now(), body }],
+    }));
+  }
+
+  async amend(number: number, edit: PersonEdit): Promise<void> {
+    checkEdit(edit);
+    const { status, close, priority, dependsOn } = edit;
+    const move = status !== undefined && `Move #${number} to ${oneLine(status)}`;
+    await this.editAsPerson(
+      number,
+      close ? `Close #${number}` : move || `Edit #${number}`,
+      (issue) => ({
+        ...edit,
+        body: editedBody(issue, edit),
+        without: [...(priority ? ['priority'] : []), ...(dependsOn ? DEPENDENCY_KEYS : [])],
+      }),
+    );
+  }
+
+  private async editAsPerson(
+    number: number,
+    subject: string,
+    editFor: (issue: Issue) => IssueEdit,
+  ): Promise<void> {
+    await this.setup.clone.commit(async (head) => {
+      const file = await (await this.stateAt(head)).open(number);
       if (!file) throw noSuchIssue(number);
-      const edited = await this.edit(file, { comments: [{ name, time: this.now(), body }] });
-      return {
-        message: `Comment on #${number}${uniqueTrailer()}`,
-        files: new Map([[file.path, edited]]),
-      };
+      const bytes = edited(file, editFor(file.issue));
+      if (bytes.equals(file.bytes)) return undefined;
+      return { message: subject + uniqueTrailer(), files: new Map([[file.path, bytes]]) };
     });
   }
 
-  private async commitFor(
-    change: Change,
-    file: ReadableFile,
-    index: IssueIndex,
-  ): Promise<NewCommit> {
+  private async commitFor(change: Change, file: OpenedFile, head: string): Promise<NewCommit> {
     const { comments, children } = partsOf(change);
-    const { labels } = file.issue;
-    const status = statusToSet(change, labels);
     const time = this.now();
-    const edited = await this.edit(file, {
+    const bytes = edited(file, {
       comments: comments.map((comment) => ({ ...comment, name: comment.role, time })),
-      move: status === undefined ? undefined : { labels, status },
+      status: statusToSet(change, file.issue.labels),
       close: change.close,
     });
-    const files = new Map<string, string | Buffer>([[file.path, edited]]);
+    const files = new Map<string, string | Buffer>([[file.path, bytes]]);
+    if (children.length === 0) return { message: subjectOf(change), files };
+
     const author = comments[0]?.role ?? '';
-    const first = nextNumber(index);
-    children.forEach((child, offset) => {
-      const number = first + offset;
-      files.set(pathOf(number), formatIssue({ ...child, number, author, created: time }));
-    });
-    return { message: subjectOf(change), files };
+    const first = await this.nextNumber(head);
+    const numbers: number[] = [];
+    for (const child of children) {
+      const number = first + numbers.length;
+      const text = formatIssue({ ...childToFile(child, numbers), number, author, created: time });
+      files.set(pathOf(number), text);
+      numbers.push(number);
+    }
+    return { message: `${subjectOf(change)}\n\n${lastIssueTrailer(Math.max(...numbers))}`, files };
   }
 
-  /** Refuses an edit after which the file would not read as meant. */
-  private async edit({ path, blob }: IndexedFile, edit: IssueEdit): Promise<Buffer> {
-    const [bytes = Buffer.alloc(0)] = await this.setup.clone.objects.readAll([blob]);
-    const edited = editIssue(bytes, edit);
-    const { issue, problem } = readIssue(decodeText(edited), path, new Set());
-    if (issue && (!edit.move || issue.status === edit.move.status)) return edited;
-    const cause = issue ? `${path}: Write its labels as a plain list.` : problem;
-    throw new UserError(`Cannot add to ${cause ?? path}`);
+  private async nextNumber(head: string): Promise<number> {
+    const { highestNumber } = await this.stateAt(head);
+    return (await highestEverUsed(this.setup.clone, head, highestNumber)) + 1;
   }
 
-  private async commit(plan: (index: IssueIndex) => Promise<NewCommit | undefined>): Promise<void> {
-    await this.setup.clone.commit(async (head) => plan(await this.indexAt(head)));
-  }
-
-  private async indexAt(head: string): Promise<IssueIndex> {
-    if (this.index?.head === head) return this.index;
-    const { clone, roster } = this.setup;
-    return (this.index = await indexIssues(clone.objects, roster, head, this.index));
+  private async stateAt(head: string): Promise<BoardState> {
+    const { last } = this;
+    if (last?.head === head) return last.state;
+    const { clone, roster, intake } = this.setup;
+    const previous = last?.state.index ?? (await loadIndex(clone));
+    const isStored = !last && previous?.head === head;
+    const index = isStored ? previous : await indexIssues(clone.objects, roster, head, previous);
+    // Once for each process: a member that stored it at every step would write it all each time.
+    if (!last && !isStored) await storeIndex(clone, index);
+    const isSame = last?.state.index.version === index.version;
+    const state = isSame ? last.state : new BoardState(clone.objects, index, intake);
+    this.last = { head, state };
+    return state;
   }
 
   private now(): string {
@@ -131,28 +164,27 @@ export class FileBoard implements Board {
   }
 }
 
-type ReadableFile = IndexedFile & { issue: Issue };
-
-/** A file that cannot be read is no missing issue: a change to it must wait, not be dropped. */
-function fileOf({ byNumber }: IssueIndex, number: number): ReadableFile | undefined {
-  const file = byNumber.get(number);
-  if (file && !file.issue)
-    throw new UserError(`Cannot read issue #${number}: ${file.problem ?? ''}`);
-  return file as ReadableFile | undefined;
+/** Refuses an edit after which the file would not read as meant. */
+function edited({ path, bytes }: OpenedFile, edit: IssueEdit): Buffer {
+  const result = editIssue(bytes, edit);
+  const { issue, problems } = readIssue(decodeText(result), path, new Set());
+  if (!issue) throw new UserError(`Cannot add to ${problems[0] ?? path}`);
+  const { status = issue.status, priority = issue.priority, title = issue.title } = edit;
+  if (issue.status !== status || issue.priority !== priority) {
+    throw new UserError(`Cannot add to ${path}: Write its labels as a plain list.`);
+  }
+  if (issue.title === oneLine(title) && (!edit.close || issue.state === 'closed')) return result;
+  throw new UserError(`Cannot edit ${path}: Write its front matter as lines of 'key: value'.`);
 }
 
-function isApplied(change: Change, issue: Issue, { byPath }: IssueIndex): boolean {
+function isApplied(change: Change, { issue, steps }: OpenedFile, state: BoardState): boolean {
   const { comments, children } = partsOf(change);
-  const step = (comments[0] ?? children[0])?.marker.step;
-  if (step) return [...byPath.values()].some(({ steps }) => steps.includes(step));
+  if (comments[0]) return steps.includes(comments[0].marker.step);
+  if (children[0]) return state.hasIssueFiledBy(children[0].marker.step);
   return (
     issue.status === (change.status ?? change.expected.status) &&
     issue.state === (change.close ? 'closed' : 'open')
   );
-}
-
-function nextNumber({ byNumber }: IssueIndex): number {
-  return [...byNumber.keys()].reduce((highest, number) => Math.max(highest, number), 0) + 1;
 }
 
 function pathOf(number: number): string {

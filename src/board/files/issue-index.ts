@@ -1,15 +1,27 @@
 import { createHash } from 'node:crypto';
 import type { GitObjects, TreeFile } from '../../support/git/objects.js';
-import { decodeText, oneLine } from '../../support/text.js';
-import type { Snapshot } from '../board.js';
+import { decodeText } from '../../support/text.js';
+import type { Issue } from '../board.js';
 import { MAX_BOARD_FILE_BYTES } from '../limits.js';
-import { isBoardFile, ISSUES_DIR, TOO_LARGE } from './board-file.js';
-import { type IssueFile, numberInName, readIssue } from './read-issue.js';
+import { BOARD_DIR, isBoardFile, ISSUES_DIR, TOO_LARGE, whyStray } from './board-file.js';
+import { numberInName, readIssue } from './read-issue.js';
 
 const BATCH_BYTES = 8 * 1024 * 1024;
 const LINK_MODE = '120000';
 
-export type IndexedFile = TreeFile & IssueFile;
+/** What is remembered of a file. A closed issue is read again when it is asked for. */
+export interface IndexedFile {
+  path: string;
+  blob: string;
+  /** Of an unreadable file too, so that its number is not given out again. */
+  number?: number;
+  is: 'open' | 'closed' | 'unreadable' | 'stray';
+  /** Only of an open issue. */
+  issue?: Issue;
+  /** The part of a change that filed the issue. */
+  filedBy?: string;
+  problems?: string[];
+}
 
 /** Tells which names are the team's own, and so no human's. */
 export interface Roster {
@@ -19,15 +31,14 @@ export interface Roster {
   names(files: TreeFile[]): Promise<ReadonlySet<string>>;
 }
 
-/** The issue files of one commit. */
+/** The issue files of one commit. It is plain JSON, so that it can be stored. */
 export interface IssueIndex {
   head: string;
+  /** The same for commits whose issues read the same. */
+  version: string;
   /** The roster that the files were read with. */
-  names: string;
-  byPath: ReadonlyMap<string, IndexedFile>;
-  /** Unreadable files too, so that their numbers are not given out again. */
-  byNumber: ReadonlyMap<number, IndexedFile>;
-  snapshot: Snapshot;
+  names: string[];
+  files: IndexedFile[];
 }
 
 /** Parses only the files that differ from those of `previous`. */
@@ -37,53 +48,93 @@ export async function indexIssues(
   head: string,
   previous: IssueIndex | undefined,
 ): Promise<IssueIndex> {
-  const all = await objects.list(head, ISSUES_DIR, ...roster.paths);
-  const listed = all.filter(({ path }) => path.startsWith(ISSUES_DIR) && isBoardFile(path));
-  const teamNames = await roster.names(all.filter(({ path }) => !path.startsWith(ISSUES_DIR)));
-  const names = [...teamNames].join();
-  const known = previous?.names === names ? previous.byPath : undefined;
-  const changed = listed.filter(({ path, blob }) => known?.get(path)?.blob !== blob);
-  if (previous && changed.length === 0 && listed.length === known?.size)
-    return { ...previous, head };
+  const all = await objects.list(head, BOARD_DIR, ...roster.paths);
+  const listed = all.filter(({ path }) => isIssueFile(path) || strayProblem(path));
+  const teamNames = await roster.names(all.filter(({ path }) => !path.startsWith(BOARD_DIR)));
+  const names = [...teamNames];
+  const hash = createHash('sha256').update(names.join());
+  for (const { path, blob } of listed) hash.update(path + blob);
+  const version = hash.digest('hex');
+  if (previous?.version === version) return { ...previous, head };
 
-  const read = await readFiles(objects, changed, teamNames);
-  const files = listed.flatMap(({ path }) => read.get(path) ?? known?.get(path) ?? []);
-  const { byNumber, duplicates } = numberFiles(files);
-  const version = createHash('sha256').update(names);
-  for (const { path, blob } of files) version.update(path + blob);
-  const snapshot = {
-    version: version.digest('hex'),
-    issues: [...byNumber.values()]
-      .flatMap(({ issue }) => (issue?.state === 'open' ? [issue] : []))
-      .sort((a, b) => a.number - b.number),
-    problems: [...files.flatMap(({ problem }) => problem ?? []), ...duplicates].map(oneLine),
-  };
-  return { head, names, byPath: new Map(files.map((f) => [f.path, f])), byNumber, snapshot };
+  const reusable = previous?.names.join() === names.join() ? previous.files : [];
+  const known = new Map(reusable.map((file) => [file.path, file]));
+  const changed = listed.filter(({ path, blob }) => known.get(path)?.blob !== blob);
+  for await (const file of readFiles(objects, changed, teamNames)) known.set(file.path, file);
+  return { head, version, names, files: listed.flatMap(({ path }) => known.get(path) ?? []) };
 }
 
-async function readFiles(
+/** The file that has each number, and a problem for each other one that claims it. */
+export function numberFiles({ files }: IssueIndex): {
+  byNumber: Map<number, IndexedFile>;
+  duplicates: string[];
+} {
+  const byNumber = new Map<number, IndexedFile>();
+  const duplicates: string[] = [];
+  // `7.md` keeps its number against a stray `7 copy.md`.
+  const rank = ({ is, path }: IndexedFile): number => (is === 'stray' ? 1e6 : path.length);
+  for (const file of files.toSorted((a, b) => rank(a) - rank(b))) {
+    if (file.number === undefined) continue;
+    const owner = byNumber.get(file.number);
+    if (!owner) byNumber.set(file.number, file);
+    else if (file.is !== 'stray') {
+      duplicates.push(`${file.path}: ${owner.path} has number ${file.number} too. Renumber one.`);
+    }
+  }
+  return { byNumber, duplicates };
+}
+
+function isIssueFile(path: string): boolean {
+  return path.startsWith(`${ISSUES_DIR}/`) && isBoardFile(path);
+}
+
+function strayProblem(path: string): string | undefined {
+  return path.startsWith(`${BOARD_DIR}/`) ? whyStray(path.slice(BOARD_DIR.length + 1)) : undefined;
+}
+
+async function* readFiles(
   objects: GitObjects,
   files: TreeFile[],
   teamNames: ReadonlySet<string>,
-): Promise<Map<string, IndexedFile>> {
-  const read = new Map<string, IndexedFile>();
+): AsyncGenerator<IndexedFile> {
+  const readable: TreeFile[] = [];
   for (const file of files) {
-    const refusal = refusalOf(file);
-    if (refusal) read.set(file.path, { ...file, steps: [], problem: `${file.path}: ${refusal}` });
+    const refused = refusalOf(file);
+    if (refused) yield refused;
+    else readable.push(file);
   }
-  for (const batch of batches(files.filter(({ path }) => !read.has(path)))) {
+  for (const batch of batches(readable)) {
     const contents = await objects.readAll(batch.map(({ blob }) => blob));
-    batch.forEach((file, index) => {
+    for (const [index, { path, blob }] of batch.entries()) {
       const text = decodeText(contents[index] ?? Buffer.alloc(0));
-      read.set(file.path, { ...file, ...readIssue(text, file.path, teamNames) });
-    });
+      const { issue, steps, problems } = readIssue(text, path, teamNames);
+      yield {
+        path,
+        blob,
+        number: issue?.number ?? numberInName(path),
+        is: issue?.state ?? 'unreadable',
+        issue: issue?.state === 'open' ? issue : undefined,
+        filedBy: issue?.note && steps[0],
+        problems: problems.length > 0 ? problems : undefined,
+      };
+    }
   }
-  return read;
 }
 
-function refusalOf({ mode, size }: TreeFile): string | undefined {
-  if (mode === LINK_MODE) return 'This is a link. Put the issue itself in its place.';
-  return size > MAX_BOARD_FILE_BYTES ? TOO_LARGE : undefined;
+function refusalOf({ path, blob, mode, size }: TreeFile): IndexedFile | undefined {
+  const refused = (is: IndexedFile['is'], why: string, number?: number): IndexedFile => ({
+    ...{ path, blob, number, is },
+    problems: [`${path}: ${why}`],
+  });
+  const stray = strayProblem(path);
+  if (stray) {
+    // `9.txt` keeps the number that it was meant to have, but `20260301-notes.txt` has none.
+    const isNumbered = path.startsWith(`${ISSUES_DIR}/`) && /\/\d{1,6}(?:\.[^/]*)?$/.test(path);
+    return refused('stray', stray, isNumbered ? numberInName(path) : undefined);
+  }
+  const link = mode === LINK_MODE && 'This is a link. Put the issue itself in its place.';
+  const why = link || (size > MAX_BOARD_FILE_BYTES && TOO_LARGE);
+  return why ? refused('unreadable', why, numberInName(path)) : undefined;
 }
 
 function* batches(files: TreeFile[]): Generator<TreeFile[]> {
@@ -96,22 +147,4 @@ function* batches(files: TreeFile[]): Generator<TreeFile[]> {
     [batch, bytes] = [[], 0];
   }
   yield batch;
-}
-
-function numberFiles(files: IndexedFile[]): {
-  byNumber: Map<number, IndexedFile>;
-  duplicates: string[];
-} {
-  const byNumber = new Map<number, IndexedFile>();
-  const duplicates: string[] = [];
-  // `7.md` keeps its number against a stray `7 copy.md`.
-  for (const file of files.toSorted((a, b) => a.path.length - b.path.length)) {
-    const number = file.issue?.number ?? numberInName(file.path);
-    if (number === undefined) continue;
-    const owner = byNumber.get(number);
-    if (owner)
-      duplicates.push(`${file.path}: ${owner.path} has number ${number} too. Renumber one.`);
-    else byNumber.set(number, file);
-  }
-  return { byNumber, duplicates };
 }

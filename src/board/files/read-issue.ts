@@ -1,17 +1,29 @@
 import { posix } from 'node:path';
-import { formatFinding } from '../../support/finding.js';
-import { oneLine } from '../../support/text.js';
+import { type Finding, formatFinding } from '../../support/finding.js';
+import { oneLine, truncate } from '../../support/text.js';
+import { nearest } from '../../support/unknown-keys.js';
 import type { Author, Issue } from '../board.js';
+import {
+  type Dependencies,
+  dependenciesFrom,
+  MAX_DEPENDENCIES,
+  readDependencies,
+} from '../dependencies.js';
+import { kindsIn } from '../kinds.js';
 import { labelValues } from '../labels.js';
+import { priorityOf } from '../priority.js';
 import { type BoardFile, checkBoardFile } from './board-file.js';
-import { type IssueFields, issueSchema } from './schemas.js';
+import { DEPENDENCY_KEYS, type IssueFields, issueSchema } from './schemas.js';
+import { isReply, unreadReplies } from './unread-replies.js';
 
-export interface IssueFile {
+const MOST_PROBLEMS = 5;
+
+interface IssueFile {
   /** Absent if the file cannot be read. */
   issue?: Issue;
   /** The parts of changes that the file holds. */
   steps: string[];
-  problem?: string;
+  problems: string[];
 }
 
 /** The number that a file such as `12.md` or `012-login.md` is named for. */
@@ -23,16 +35,105 @@ export function numberInName(path: string): number | undefined {
 /** `teamNames` holds the roles and members, in lower case. */
 export function readIssue(text: string, path: string, teamNames: ReadonlySet<string>): IssueFile {
   const file = checkBoardFile(text, issueSchema, path);
-  const { value, findings, body, comments } = file;
-  const problem = findings[0] && formatFinding(findings[0]);
-  if (!value) return { steps: [], problem };
+  const { value, body, comments } = file;
+  const problemsOf = (findings: Finding[]): string[] =>
+    findings.slice(0, MOST_PROBLEMS).map(formatFinding);
+  if (!value) return { steps: [], problems: problemsOf(file.findings) };
   const named = numberInName(path) ?? value.number;
   if (named !== value.number) {
     const message = `number is ${value.number}, but the file is named for ${named}. Make them agree.`;
-    return { steps: [], problem: formatFinding(file.findingAt(['number'], 'error', message)) };
+    return { steps: [], problems: problemsOf([file.findingAt(['number'], 'error', message)]) };
   }
   const steps = [body, ...comments].flatMap(({ marker }) => marker?.step ?? []);
-  return { issue: toIssue(value, file, teamNames), steps, problem };
+  const findings = [...file.findings, ...unheard(file, path)];
+  if (value.state === 'open')
+    findings.push(...misspeltKeys(file), ...byTeam(file, path, teamNames));
+  return { issue: toIssue(value, file, teamNames), steps, problems: problemsOf(findings) };
+}
+
+/** Warns of what a person wrote in an open issue to steer the team, and that has no effect. */
+export function unheard(file: BoardFile<IssueFields>, path: string): Finding[] {
+  const { value, findings, body, comments } = file;
+  if (value?.state !== 'open') return [];
+  const statuses = value.labels
+    .filter((label) => /^status\s*[:=]/i.test(label))
+    .map((label) => `labels: '${label}' sets no status. Write it as status/<name>.`);
+  // A header that is reported as an error has its reply below it.
+  const badHeader = findings.findLast(({ line }) => line > body.start)?.line ?? Infinity;
+  return [
+    ...statuses.map((message) => file.findingAt(['labels'], 'warning', message)),
+    ...unreadReplies(body, comments)
+      .filter(({ line }) => line < badHeader || line > badHeader + 2)
+      .map(({ line, message }) => warning(path, line, message)),
+  ];
+}
+
+/** The labels that say what an issue is, with the keys that say so too. */
+export function kindLabels({ labels, kind = [], type = [], tags = [] }: IssueFields): string[] {
+  return [...labels, ...kind.map((name) => `kind/${name}`), ...type, ...tags];
+}
+
+/** What the keys and the body's lines name. A blocker that is no number still holds the issue up. */
+export function dependenciesOf(fields: IssueFields, body: string): Dependencies {
+  const lines = readDependencies(body);
+  const named = DEPENDENCY_KEYS.flatMap((key) => fields[key] ?? []);
+  const isNumbers = (text: string): boolean => /^(?:#?\d+\b|\s|and)+$/.test(text);
+  const numbers = named.filter(isNumbers).flatMap((text) => text.match(/\d+/g) ?? []);
+  const all = dependenciesFrom([...(lines.dependsOn ?? []), ...numbers].map((n) => `#${n}`));
+  const elsewhere = [
+    ...(lines.dependsOnElsewhere ?? []),
+    ...(all.dependsOnElsewhere ?? []),
+    ...named.filter((text) => !isNumbers(text)).map((text) => truncate(oneLine(text), 80)),
+  ].slice(0, MAX_DEPENDENCIES);
+  return { ...all, ...(elsewhere.length > 0 && { dependsOnElsewhere: elsewhere }) };
+}
+
+/** Keys of a person's own are welcome. One that stands in for a missing key of ours is a slip. */
+function misspeltKeys({ raw, findingAt }: BoardFile<IssueFields>): Finding[] {
+  const keys = Object.keys(raw as object);
+  const missing = ['labels', 'parent', 'priority', 'assignee', 'depends_on', 'blocked_by'].filter(
+    (key) => key === 'labels' || !keys.includes(key),
+  );
+  return keys.flatMap((key) => {
+    if (key in issueSchema.shape) return [];
+    const meant = nearest(key, missing);
+    const fix = /^status$/i.test(key)
+      ? 'Add a label status/<name>.'
+      : meant && `Did you mean '${meant}'?`;
+    return fix ? [findingAt([key], 'warning', `Unknown key '${key}' is ignored. ${fix}`)] : [];
+  });
+}
+
+/** Those under a key such as `label`. They are warned of, but an epic must not start as a story. */
+function misplacedLabels({ raw }: BoardFile<IssueFields>): string[] {
+  return Object.entries(raw as object)
+    .filter(([key]) => !(key in issueSchema.shape) && nearest(key, ['labels']))
+    .flatMap(([, value]) => issueSchema.shape.labels.safeParse(value).data ?? []);
+}
+
+/** A reply since the team's last comment that a person signed with a name of the team. */
+function byTeam(
+  { comments }: BoardFile<IssueFields>,
+  path: string,
+  teamNames: ReadonlySet<string>,
+): Finding[] {
+  const asked = comments.findLastIndex(({ marker }) => marker);
+  return comments
+    .slice(asked < 0 ? comments.length : asked + 1)
+    .filter(
+      ({ name, isSigned, text }) => isSigned && teamNames.has(name.toLowerCase()) && isReply(text),
+    )
+    .map(({ name, start }) =>
+      warning(
+        path,
+        start,
+        `'${name}' is a role or a member, so this reply does not count. Sign with your own name.`,
+      ),
+    );
+}
+
+function warning(file: string, line: number, message: string): Finding {
+  return { severity: 'warning', file, line, column: 1, message };
 }
 
 function toIssue(
@@ -51,13 +152,15 @@ function toIssue(
     title: oneLine(fields.title),
     body: text,
     state: fields.state,
-    kind: labelValues(fields.labels, 'kind')[0],
+    kind: kindsIn([...kindLabels(fields), ...misplacedLabels(file)])[0],
     status: statusOf(fields.labels, file),
     project: labelValues(fields.labels, 'project')[0],
     labels: fields.labels,
-    parent: fields.parent ?? undefined,
-    assignee: fields.assignee || undefined,
-    author: author(fields.author || 'unknown', marker !== undefined),
+    priority: priorityOf(fields.labels) ?? fields.priority,
+    ...dependenciesOf(fields, text),
+    parent: fields.parent,
+    assignee: fields.assignee?.[0]?.replace(/^@/, '') || undefined,
+    author: author(fields.author?.replace(/^@/, '') || 'unknown', marker !== undefined),
     createdAt: fields.created ?? '',
     note: marker && (marker.note ?? {}),
     comments: file.comments.map((comment) => ({

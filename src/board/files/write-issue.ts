@@ -1,17 +1,20 @@
-import {
-  Document,
-  isMap,
-  isScalar,
-  isSeq,
-  type Node,
-  type Pair,
-  parseDocument,
-  Scalar,
-} from 'yaml';
-import { encodingOf, oneLine } from '../../support/text.js';
+import { Document } from 'yaml';
+import { decodeText, encodingOf, oneLine } from '../../support/text.js';
 import type { NewIssue } from '../board.js';
 import { hasPrefix, labelsFor } from '../labels.js';
 import { badge, escapeText, formatMarker, type Marker, signature } from '../markup.js';
+import { type Priority, priorityOfLabel } from '../priority.js';
+import { checkBoardFile } from './board-file.js';
+import {
+  editField,
+  type LabelChange,
+  removeField,
+  replaceLabels,
+  respell,
+  retitle,
+} from './edit-fields.js';
+import { issueSchema } from './schemas.js';
+import { countLetters } from './unread-replies.js';
 
 interface FileComment {
   name: string;
@@ -22,10 +25,14 @@ interface FileComment {
 }
 
 export interface IssueEdit {
-  comments: FileComment[];
-  /** The labels that the file has, and the status that replaces those among them. */
-  move?: { labels: string[]; status: string };
+  comments?: FileComment[];
+  status?: string;
   close?: boolean;
+  title?: string;
+  body?: string;
+  priority?: Priority;
+  /** Keys of the front matter to take out. */
+  without?: readonly string[];
 }
 
 export function formatIssue(
@@ -36,7 +43,7 @@ export function formatIssue(
     title: oneLine(issue.title),
     state: 'open',
     labels: labelsFor(issue),
-    assignee: null,
+    assignee: issue.assignee ?? null,
     milestone: null,
     parent: issue.parent ?? null,
     created: issue.created,
@@ -50,12 +57,29 @@ export function formatIssue(
 }
 
 /** Changes only the bytes that it must, so encoding, line ends and layout stay as they were. */
-export function editIssue(bytes: Buffer, { comments, move, close }: IssueEdit): Buffer {
+export function editIssue(bytes: Buffer, edit: IssueEdit): Buffer {
+  const { comments = [], close, title, body, without = [] } = edit;
+  const file = checkBoardFile(decodeText(bytes), issueSchema, '');
   const { text, spell, encode } = openBytes(bytes);
   const eol = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
   const native = (added: string): string => spell(added.replaceAll('\n', eol));
   let edited = text;
-  if (move) edited = editField(edited, 'labels', native, (node) => moveLabels(node, edited, move));
+  if (body !== undefined) {
+    const { start, lines, marker } = file.body;
+    const all = text.split(/(?<=\n|\r(?!\n))/);
+    const kept = start + (marker ? lines.findIndex((line) => line.trim() !== '') + 1 : 0);
+    const [before, after] = [all.slice(0, kept).join(''), all.slice(start + lines.length).join('')];
+    const lineEnd = /[\r\n]$/.test(before) ? '' : '\n';
+    const written = body.trim() === '' ? '' : `\n${escapeText(body)}\n`;
+    edited = before + native(lineEnd + written + (after && '\n')) + after;
+  }
+  for (const key of without) edited = removeField(edited, key);
+  for (const change of labelChanges(file.value?.labels ?? [], edit)) {
+    edited = editField(edited, 'labels', native, (node, now) => replaceLabels(node, now, change));
+  }
+  if (title !== undefined) {
+    edited = editField(edited, 'title', native, (node, now) => retitle(node, now, oneLine(title)));
+  }
   if (close) edited = editField(edited, 'state', native, (node) => [respell(node, 'closed')]);
   for (const comment of comments) {
     edited += native(`${/[\r\n]$/.test(edited) ? '' : '\n'}\n${formatComment(comment)}`);
@@ -63,8 +87,23 @@ export function editIssue(bytes: Buffer, { comments, move, close }: IssueEdit): 
   return encode(edited);
 }
 
+function* labelChanges(labels: string[], { status, priority }: IssueEdit): Generator<LabelChange> {
+  let current = labels;
+  if (status !== undefined) {
+    const label = `status/${status}`;
+    const isReplaced = (name: string): boolean => hasPrefix(name, 'status');
+    yield { current, label, isReplaced };
+    current = [...current.filter((name) => !isReplaced(name)), label];
+  }
+  if (priority !== undefined) {
+    const isReplaced = (name: string): boolean => priorityOfLabel(name) !== undefined;
+    yield { current, label: `priority/${priority}`, isReplaced };
+  }
+}
+
 function formatComment({ name, time, body, emoji, marker }: FileComment): string {
-  const markerLine = marker && [badge(emoji), formatMarker(marker)].filter(Boolean).join(' ');
+  const hidden = marker && formatMarker({ ...marker, letters: countLetters(body) });
+  const markerLine = hidden && [badge(emoji), hidden].filter(Boolean).join(' ');
   return paragraphs(`### @${signature(name)} — ${time}`, markerLine, escapeText(body));
 }
 
@@ -92,84 +131,4 @@ function openBytes(bytes: Buffer): {
     spell: (added) => added,
     encode: (text) => order(Buffer.from(text, 'utf16le')),
   };
-}
-
-interface Splice {
-  from: number;
-  to: number;
-  text: string;
-}
-
-/** `change` gets the field's value, with ranges that count from the start of the file. */
-function editField(
-  file: string,
-  key: string,
-  native: (added: string) => string,
-  change: (value: Node) => Splice[],
-): string {
-  const start = file.indexOf('---') + 3;
-  const end = start + 1 + file.slice(start).search(/[\r\n](---|\.\.\.)[ \t]*([\r\n]|$)/);
-  const yaml = ' '.repeat(start) + file.slice(start, end).replace(/\r(?!\n)/g, '\n');
-  const fields = parseDocument(yaml).contents;
-  if (!isMap(fields)) return file;
-  const pair = (fields.items as Pair<Node, Node | null>[]).find(
-    (item) => isScalar(item.key) && item.key.value === key,
-  );
-  if (!pair?.value) {
-    const [at] = fields.range;
-    const indent = /[ ]*$/.exec(yaml.slice(0, at))?.[0] ?? '';
-    const added = fields.flow
-      ? `${file.slice(0, at + 1)}${key}: [], ${file.slice(at + 1)}`
-      : `${file.slice(0, end)}${native(`${indent}${key}: []\n`)}${file.slice(end)}`;
-    return pair ? file : editField(added, key, native, change);
-  }
-  return change(pair.value)
-    .sort((a, b) => b.from - a.from)
-    .reduce((text, cut) => text.slice(0, cut.from) + native(cut.text) + text.slice(cut.to), file);
-}
-
-function moveLabels(node: Node, file: string, move: NonNullable<IssueEdit['move']>): Splice[] {
-  const label = `status/${move.status}`;
-  const items = isSeq(node) && node.items.every(isScalar) ? node.items : [];
-  const [first, ...others] = items.filter((item) => hasPrefix(String(item.value), 'status'));
-  if (first && others.length === 0) return [respell(first, label)];
-
-  const last = items.at(-1);
-  if (last && isSeq(node) && !node.flow) {
-    if (first)
-      return [
-        respell(first, label),
-        ...others.map((item) => ({ ...lineOf(item, file), text: '' })),
-      ];
-    const line = lineOf(last, file);
-    const indent = /^[\r\n]+( *)/.exec(file.slice(line.from, line.to))?.[1] ?? '';
-    return [{ from: line.to, to: line.to, text: `\n${indent}- ${respell(last, label).text}` }];
-  }
-  const labels = [...move.labels.filter((name) => !hasPrefix(name, 'status')), label];
-  const [from = 0, to = 0] = node.range ?? [];
-  const list = `[${labels.map((name) => quoted(name, last)).join(', ')}]`;
-  const before = file[from - 1] === ':' ? ' ' : '';
-  const after = /[\r\n]/.test(file[to - 1] ?? '') ? '\n' : file[to] === '#' ? ' ' : '';
-  return [{ from, to, text: before + list + after }];
-}
-
-/** The line of a node, with the line end before it. */
-function lineOf(node: Node, file: string): Omit<Splice, 'text'> {
-  const [start = 0, end = 0] = node.range ?? [];
-  const lineEnd = Math.max(file.lastIndexOf('\n', start), file.lastIndexOf('\r', start));
-  const from = file.startsWith('\r\n', lineEnd - 1) ? lineEnd - 1 : lineEnd;
-  return { from, to: end + file.slice(end).search(/[\r\n]/) };
-}
-
-function respell(node: Node, value: string): Splice {
-  const [from = 0, to = 0] = node.range ?? [];
-  return { from, to, text: quoted(value, node) };
-}
-
-/** A value in the quotes that its neighbour has, or in those that it needs. */
-function quoted(value: string, like: Node | undefined): string {
-  const style = isScalar(like) ? like.type : undefined;
-  if (style === Scalar.QUOTE_SINGLE) return `'${value.replaceAll("'", "''")}'`;
-  const isPlain = /^(closed|\w+\/[\w:./-]*\w)$/.test(value);
-  return isPlain && style !== Scalar.QUOTE_DOUBLE ? value : JSON.stringify(value);
 }

@@ -51,7 +51,17 @@ const SAVED = {
     text.replace('number: 7', 'number: "7"').replace('parent: 3', "parent: '#3'"),
   'a bare # before the parent': swap('parent: 3', 'parent: #3'),
   'a capital state': swap(': open', ': OPEN'),
-  'unknown keys': swap('assignee: null', '# Ask first\npriority:   {rank: 1}'),
+  'unknown keys': swap('assignee: null', '# Ask first\nestimate:   {days: 1}'),
+  'a date without zeros': swap(`created: ${TIME}`, 'created: 2026-3-1 9:00'),
+  'a date with slashes': swap(`created: ${TIME}`, 'created: 2026/03/01 09:00:00'),
+  'a date in words': swap(`created: ${TIME}`, 'created: March 1, 2026 at 9:00 AM'),
+  'a word for nobody': swap('assignee: null', 'assignee: None'),
+  'a dash for nothing': swap('assignee: null', 'assignee: –'),
+  'keys in capitals': swap(/^(?:title|state|labels|parent)/gm, (key) => key.toUpperCase()),
+  'a # before the number': swap('number: 7', 'number: #7'),
+  'curly quotes round a label': swap('kind/epic', '“kind/epic”'),
+  'a no-break space after the title': swap('menu\n', 'menu\u00A0\n'),
+  'no-break spaces after the dashes': swap(/^---$/gm, '---\u00A0'),
   'a hyphen in the header': swap('—', '-'),
   'two hyphens': swap('—', '--'),
   'an en dash and no-break spaces': swap(' — ', '\u00A0–\u00A0'),
@@ -72,7 +82,7 @@ describe('an issue file as people save it', () => {
       expect(read(save(CLEAN))).toEqual(read(CLEAN));
       const edited = editIssue(Buffer.from(save(CLEAN)), {
         comments: [{ name: 'dev', time: '2027-01-01T00:00:01Z', body: 'Voilà' }],
-        move: { labels: [], status: 'done' },
+        status: 'done',
         close: true,
       });
       const added = '\n### @dev — 2027-01-01T00:00:01Z\n\nVoilà\n';
@@ -97,10 +107,7 @@ describe('an issue file as people save it', () => {
     for (const eol of ['\n', '\r\n']) {
       const file = (labels) =>
         `---\nnumber: 7\ntitle: T\nstate: open\n${labels}---`.replaceAll('\n', eol);
-      const move = { labels: read(file(before)).issue.labels, status: 'new' };
-      expect(String(editIssue(Buffer.from(file(before)), { comments: [], move }))).toBe(
-        file(after),
-      );
+      expect(String(editIssue(Buffer.from(file(before)), { status: 'new' }))).toBe(file(after));
     }
   });
 
@@ -113,14 +120,14 @@ describe('an issue file as people save it', () => {
 
   test('a role is no human, and a heading is no comment', () => {
     const more = `### @DEV — ${TIME}\n\n### 🧪 qe — ${TIME}\n\n### @Dev Lead — ${TIME}\n### 📅 Plan — 2026-03-01\n# @param`;
-    const { issue, problem } = read(CLEAN + more);
+    const { issue, problems } = read(CLEAN + more);
     expect(issue.comments.map(({ author }) => [author.name, author.isBot])).toEqual([
       ['operator', false],
       ['DEV', true],
       ['qe', true],
       ['Dev Lead', false],
     ]);
-    expect(problem).toBeUndefined();
+    expect(problems).toEqual([]);
   });
 });
 
@@ -137,10 +144,24 @@ describe('findings', () => {
     [CLEAN.replace('number: 7\n', ''), /number: is required/],
     [CLEAN.replace('7', '-7'), /^2:1 number: must be a whole number/],
     [CLEAN.replace('Café menu', 'Fix: this'), /^3:8 Not valid YAML/],
+    ...[
+      '[Bug] login fails',
+      '"Login" fails',
+      '{x} fails',
+      '*urgent* fix',
+      '> 5 s',
+      '- fix',
+      '`x`',
+      '&co',
+      '!now fix',
+    ].map((title) => [CLEAN.replace('Café menu', title), /in quotes/]),
+    [CLEAN.replace('title: ', 'title:\u00A0'), /^3:7 This is a no-break space/],
+    [`\n\`\`\`markdown\n${CLEAN}\`\`\``, /^2:1 This line is a Markdown code fence/],
+    [CLEAN.replaceAll('---', '—'), /^1:1 .*Type three hyphens/],
     [CLEAN.replace('Café menu', '1.10'), /^3:1 title: must be text/],
     [CLEAN.replace('menu', 'of #3'), /^3:1 title: all from the '#' on/],
     [CLEAN.replace('open', 'opne'), /^4:1 state: must be open or closed/],
-    [CLEAN.replace('status/po:triage', '{a: b}'), /^5:21 labels.1: must be text/],
+    [CLEAN.replace('status/po:triage', '[a, b]'), /^5:21 labels.1: must be text/],
     [CLEAN.replace(TIME, '01/03/2026'), /^8:1 created: must be an ISO 8601/],
     [CLEAN.replace(TIME, '2026-02-30'), /^8:1 created/],
     [CLEAN.replace(`— ${TIME}`, '— yesterday'), /^13:1 This line starts no comment/],
@@ -211,7 +232,8 @@ describe('any text', () => {
         { name: 'dev', emoji: name, time: TIME, body, marker },
       ];
       const file = read(editIssue(Buffer.from(formatIssue(issue)), { comments }));
-      expect(file).toMatchObject({ problem: undefined, steps: [said] });
+      expect(file).toMatchObject({ steps: [said] });
+      expect(file.problems.filter((problem) => !problem.includes('no reply'))).toEqual([]);
       expect(file.issue).toMatchObject({
         ...{
           title: oneLine(issue.title),
@@ -248,8 +270,8 @@ describe('any text', () => {
 
   test('spliced into a file gives an issue or a problem, never an exception', () => {
     const property = fc.property(fc.nat(CLEAN.length), fc.nat(20), anyText, (at, cut, text) => {
-      const { issue, problem } = read(CLEAN.slice(0, at) + text + CLEAN.slice(at + cut));
-      expect(issue?.number === 7 || /^issues\/7\.md:\d+:\d+: .+$/.test(problem)).toBe(true);
+      const { issue, problems } = read(CLEAN.slice(0, at) + text + CLEAN.slice(at + cut));
+      expect(issue?.number === 7 || /^issues\/7\.md:\d+:\d+: .+$/.test(problems[0])).toBe(true);
     });
     fc.assert(property, seeded);
   });

@@ -1,4 +1,5 @@
-import { beforeAll, expect, jest, test } from '@jest/globals';
+import { rmSync } from 'node:fs';
+import { beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { HomeClone } from '../../../src/support/git/home-clone.js';
 import { openBoard } from '../../../src/team/open-board.js';
 import { Sandbox } from '../../helpers/sandbox.js';
@@ -25,6 +26,8 @@ beforeAll(async () => {
     [at('002-login.md')]: issueFile(2),
     [at('3.md')]: issueFile(30),
     [at('4.md')]: 'x'.repeat(4 * 2 ** 20 + 1),
+    [at('7.txt')]: issueFile(7),
+    [at('9')]: issueFile(9),
     [at('10.md')]: '---\ntitle: [\n---\n',
   });
   const ctx = box.context({ cwd: 'team' });
@@ -42,6 +45,8 @@ test('each unreadable file is a problem, and the scan goes on', async () => {
     expect.stringMatching(/10\.md:\d+:\d+: Not valid YAML/),
     expect.stringMatching(/3\.md:2:1: number is 30, but the file is named for 3/),
     expect.stringMatching(/4\.md: The file is over the limit/),
+    expect.stringMatching(/7\.txt: This file is not read.* Name it 7\.md/),
+    expect.stringMatching(/9: This file is not read.* Name it 9\.md/),
     expect.stringMatching(/1 copy\.md: .*1\.md has number 1 too/),
   ]);
   await expect(board.apply(changeTo({ number: 10, title: '', body: '' }))).rejects.toThrow(
@@ -90,4 +95,61 @@ test('a scan reads only what has changed', async () => {
   expect(await board.scan()).toBe(snapshot);
   box.commit('team', { [at('12.md')]: issueFile(12) });
   expect((await board.scan()).issues[0]).toBe(snapshot.issues[0]);
+});
+
+test('the number of a deleted issue is not given out again', async () => {
+  const create = () => board.create({ kind: 'bug', title: 'New', body: '' });
+  const remove = (name) => {
+    box.git('team', 'rm', '-q', at(name));
+    box.git('team', 'commit', '-qm', 'Drop it');
+  };
+  expect(await create()).toBe(13);
+  remove('13.md');
+  expect(await create()).toBe(14);
+  box.commit('team', { [at('login.md')]: issueFile(20), [at('2026-plans.md')]: 'No issue' });
+  remove('login.md');
+  remove('2026-plans.md');
+  expect(await create()).toBe(21);
+});
+
+describe('the index that a process leaves for the next', () => {
+  const stored = 'team/.git/botminter/issue-index';
+  const fresh = () => openBoard(box.context({ cwd: 'team' }), clone, { board: 'files' });
+  const filesRead = async () => {
+    const readAll = jest.spyOn(clone.objects, 'readAll').mockClear();
+    const snapshot = await fresh().scan();
+    const count = readAll.mock.calls.flat(2).length;
+    expect(snapshot).toEqual(await board.scan());
+    return count;
+  };
+
+  test('spares it all but the files that have changed', async () => {
+    await fresh().scan();
+    expect(await filesRead()).toBe(0);
+    box.commit('team', { [at('12.md')]: issueFile(12).replace('open', 'closed') });
+    // Besides the issue, the two files that name the roles.
+    expect(await filesRead()).toBe(3);
+    expect(await fresh().issue(12)).toMatchObject({ title: 'Issue 12', state: 'closed' });
+  });
+
+  test('is not believed once a name in it has become a member', async () => {
+    box.commit('team', { 'team/operator/member.yml': 'role: dev\n' });
+    expect((await fresh().issue(1)).comments[3].author).toMatchObject({ isBot: true });
+  });
+
+  test.each([
+    ['cut short', (text) => text.slice(0, -9)],
+    ['emptied', () => ''],
+    ['altered', (text) => text.replace('Issue 1', 'Issue 8')],
+  ])('is made anew if it is %s', async (_, damage) => {
+    box.write(stored, damage(box.read(stored)));
+    expect(await filesRead()).toBeGreaterThan(5);
+    expect(await filesRead()).toBe(0);
+  });
+
+  test('is done without if it cannot be written', async () => {
+    rmSync(box.path(stored));
+    box.write(`${stored}/in-the-way`, '');
+    expect(await filesRead()).toBeGreaterThan(5);
+  });
 });
