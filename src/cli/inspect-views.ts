@@ -1,6 +1,6 @@
 import type { Check } from '../inspect/check.js';
 import type { ShownPrompt } from '../inspect/show-prompt.js';
-import type { MemberStatus, TeamStatus } from '../inspect/status.js';
+import type { MemberStatus, TeamStatus, Waiting } from '../inspect/status.js';
 import { formatDuration } from '../support/duration.js';
 import { dollars, oneLine, plural, truncate, withoutControls } from '../support/text.js';
 import { columns, paint } from './layout.js';
@@ -23,23 +23,22 @@ const MARKS: Record<Check['state'], string> = {
   failed: paint.red('FAIL'),
 };
 
-export function formatStatus({ at, waiting, members, board, problems }: TeamStatus): string {
-  const waits = waiting
-    .slice(0, LISTED_WAITS)
-    .flatMap(({ issue, member = '', title, reason, url }) => [
-      [paint.yellow(issue === undefined ? member : `#${issue}`), truncate(oneLine(title), 120)],
-      ['', oneLine(reason)],
-      ...(url ? [['', url]] : []),
-    ]);
-  if (waiting.length > LISTED_WAITS)
-    waits.push(['', `… and ${waiting.length - LISTED_WAITS} more`]);
+export function formatStatus({
+  at,
+  waiting,
+  blocked,
+  members,
+  board,
+  problems,
+}: TeamStatus): string {
   const statuses = board.map(({ status, issues }) => {
     const numbers = issues.slice(0, LISTED_NUMBERS).map((number) => `#${number}`);
     const more = issues.length > LISTED_NUMBERS ? ' …' : '';
     return [oneLine(status), String(issues.length), numbers.join(' ') + more];
   });
   return [
-    section('Waiting for a human', waits, 'Nothing.'),
+    section('Waiting for a human', waitRows(waiting), 'Nothing.'),
+    ...(blocked.length > 0 ? [section('Waiting for other issues', waitRows(blocked))] : []),
     section(
       'Members',
       members.map((member) => memberRow(member, at)),
@@ -59,6 +58,19 @@ export function formatStatus({ at, waiting, members, board, problems }: TeamStat
         ]
       : []),
   ].join('\n\n');
+}
+
+function waitRows(waiting: Waiting[]): string[][] {
+  const waits = waiting
+    .slice(0, LISTED_WAITS)
+    .flatMap(({ issue, member = '', title, reason, url }) => [
+      [paint.yellow(issue === undefined ? member : `#${issue}`), truncate(oneLine(title), 120)],
+      ['', oneLine(reason)],
+      ...(url ? [['', url]] : []),
+    ]);
+  if (waiting.length > LISTED_WAITS)
+    waits.push(['', `… and ${waiting.length - LISTED_WAITS} more`]);
+  return waits;
 }
 
 function memberRow(status: MemberStatus, at: string): string[] {

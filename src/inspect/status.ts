@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Issue } from '../board/board.js';
+import { blockedIssues } from '../process/blocked.js';
 import { waitingForHuman } from '../process/plan.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
@@ -40,10 +41,21 @@ export interface Waiting {
   url?: string | undefined;
 }
 
+/** An issue that starts by itself once others are merged. */
+export interface Blocked {
+  issue: number;
+  title: string;
+  by: number[];
+  /** Continues `#12 …`. */
+  reason: string;
+  url?: string | undefined;
+}
+
 export interface TeamStatus {
   team: string;
   at: string;
   waiting: Waiting[];
+  blocked: Blocked[];
   members: MemberStatus[];
   /** The open issues, by status. */
   board: { status: string; issues: number[] }[];
@@ -51,7 +63,7 @@ export interface TeamStatus {
   problems: string[];
 }
 
-type BoardPart = Pick<TeamStatus, 'waiting' | 'board' | 'problems'>;
+type BoardPart = Pick<TeamStatus, 'waiting' | 'blocked' | 'board' | 'problems'>;
 
 /** The team as its home knows it, so it is the same from any machine. */
 export async function teamStatus(ctx: Context): Promise<TeamStatus> {
@@ -88,6 +100,7 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
     team: basename(team.dir),
     at: utcStamp(now),
     waiting: [...(found?.waiting ?? []), ...questions],
+    blocked: found?.blocked ?? [],
     members,
     board: found?.board ?? [],
     problems: [...(found?.problems ?? []), ...problems],
@@ -138,7 +151,7 @@ async function boardPart(
   const board = openBoard(ctx, clone, teamConfig);
   if ((await clone.objects.list(head, PROCESS_FILE)).length === 0) {
     const { issues, problems } = await board.scan(head);
-    return { waiting: [], board: byStatus(issues, []), problems: [...problems] };
+    return { waiting: [], blocked: [], board: byStatus(issues, []), problems: [...problems] };
   }
   const problems: string[] = [];
   const report = { ...ctx.report, warn: (problem: string) => void problems.push(problem) };
@@ -150,6 +163,9 @@ async function boardPart(
   });
   return {
     waiting,
+    blocked: blockedIssues(view).map(({ issue: { number, title, url }, by, reason }) => {
+      return { issue: number, title, by, reason, url };
+    }),
     board: byStatus(view.snapshot.issues, Object.keys(view.process.statuses)),
     problems,
   };

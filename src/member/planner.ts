@@ -1,5 +1,6 @@
 import type { Snapshot } from '../board/board.js';
 import { BOARD_DIR } from '../board/files/board-file.js';
+import { withEpicsOfBlockers } from '../process/blockers.js';
 import type { Next } from '../process/next.js';
 import { plan } from '../process/plan.js';
 import { parseProcess, type Process } from '../process/process.js';
@@ -55,7 +56,8 @@ export class Planner {
     if (this.view?.process !== process || this.view.snapshot.version !== snapshot.version) {
       this.reportProblems(snapshot);
       const projects = Object.keys(teamConfig.projects);
-      this.view = viewOf({ process, snapshot, approvers: teamConfig.approvers, projects });
+      const whole = await withEpicsOfBlockers(board, snapshot);
+      this.view = viewOf({ process, snapshot: whole, approvers: teamConfig.approvers, projects });
     }
     return { head, view: this.view };
   }

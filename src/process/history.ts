@@ -34,6 +34,11 @@ export type StepNote = {
   commit?: string;
   /** The version of the report that a verdict was given on. */
   report?: string;
+  /** The commit that a merge made, and the epic whose branch it went to. */
+  merged?: string;
+  into?: number;
+  /** The blockers that a remark is about, with spaces between them. */
+  blockers?: string;
   /** What a remark is about, so that it is made once. */
   about?: string;
   /** What the runs that led to the step took. The comment then ends in a line that says it. */

@@ -26,9 +26,11 @@ export function afterMerge({ process }: View, merge: Merge, result: MergeResult)
     into === 'parent' ? `the branch of #${String(issue.parent)}` : 'the default branch';
   const approval = approver === undefined ? '' : `Approved by ${quoted(approver)}. `;
   const draft = { signedAt: from, body: approval + describe(result, branch) };
+  const merged = result.kind === 'merged' ? result.commit : undefined;
+  const note = { from, to, outcome, merged };
   return into === 'parent'
-    ? cappedStep(subject, { ...draft, note: { type: 'auto', from, to, outcome } })
-    : step(subject, { ...draft, note: { type: 'verdict', from, to, outcome } });
+    ? cappedStep(subject, { ...draft, note: { type: 'auto', ...note, into: issue.parent } })
+    : step(subject, { ...draft, note: { type: 'verdict', ...note } });
 }
 
 function describe(result: Exclude<MergeResult, { kind: 'waiting' }>, branch: string): string {

@@ -1,4 +1,5 @@
 import type { Change, Issue } from '../board/board.js';
+import type { Priority } from '../board/priority.js';
 
 /** What is to happen to one issue. */
 export type Next = Step | Review | Merge | Job | Wait;
@@ -60,6 +61,15 @@ export type MergeResult =
   /** A person must merge the pull request, or mend what `reason` says. */
   | { kind: 'waiting'; reason: string; url?: string };
 
+/** An issue that a job depends on, and where its code is. */
+export interface MergedBlocker {
+  issue: number;
+  /** The epic on whose branch it is. Without one, it is on the default branch. */
+  into?: number;
+  /** The commit that put it there, if the team made that. */
+  commit?: string;
+}
+
 /** Work for a hat. It is plain JSON, so that another process can conclude it. */
 export interface Job extends About {
   type: 'job';
@@ -72,6 +82,10 @@ export interface Job extends About {
   project?: string;
   /** The open issue whose gates cover this one, and on whose branch it builds. */
   parent?: number;
+  /** With what it inherits from its parent, and from issues that wait for it. */
+  priority?: Priority;
+  /** The hat must start with their code. */
+  blockers?: MergedBlocker[];
   /** What the hat may emit after `outcome.`, besides `blocked`, and where each leads. */
   outcomes: Record<string, string>;
   childKinds: string[];

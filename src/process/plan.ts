@@ -1,6 +1,9 @@
 import type { Issue } from '../board/board.js';
+import { PRIORITIES } from '../board/priority.js';
 import { own } from '../support/own.js';
 import { isAdmitted, seekAdmission } from './admission.js';
+import { faultyDependency, waitForBlockers } from './blocked.js';
+import { allBlockersOf } from './blockers.js';
 import { ABOUT_A_REPLY, decisionOn } from './decision.js';
 import { fileApprovedPlan } from './filing.js';
 import { atGate, type Position, standingRequest } from './gate.js';
@@ -20,12 +23,16 @@ import {
   waitForHuman,
   waitForTeam,
 } from './step.js';
+import { urgencyOf } from './urgency.js';
 import { coveringParent, pathsFor, projectOf, type View } from './view.js';
 
-/** What is next for every open issue. The jobs come last, in the order of dispatch. */
+/** What is next for every open issue. The jobs come last, by priority and then by dispatch. */
 export function plan(view: View): Next[] {
   const order = [...view.process.dispatch, ...Object.keys(view.process.statuses)];
-  const rank = (next: Next): number => (next.type === 'job' ? order.indexOf(next.status) : -1);
+  const rank = (next: Next): number =>
+    next.type === 'job'
+      ? PRIORITIES.indexOf(next.priority ?? 'normal') * order.length + order.indexOf(next.status)
+      : -1;
   return view.snapshot.issues
     .map((issue) => nextFor(view, issue))
     .sort((a, b) => rank(a) - rank(b));
@@ -127,6 +134,8 @@ function hindrance(view: View, subject: Subject): Step | Wait | undefined {
     const advice = 'Close it too, or remove its parent to have it accepted on its own.';
     return remarkOnce(subject, `belongs to #${issue.parent}, which is closed`, advice);
   }
+  const fault = faultyDependency(view, subject);
+  if (fault) return fault;
   const parent = coveringParent(view, issue);
   if (parent && !awaitsChildren(view, parent)) {
     return waitForTeam(issue, `waits for #${parent.number}, which is not in progress`);
@@ -158,12 +167,19 @@ function advance(
     const reason = `is at ${at}, where '${gap}' leads nowhere for kind ${route.kind}`;
     return remarkOnce(subject, reason, 'Mend process.yml.');
   }
+  // A blocked issue takes the steps that cost nothing, but no hat works on it and it is not merged.
+  const blocked = waitForBlockers(view, subject.issue);
   if (status.hat) {
     const job = jobAt(position, status.hat);
-    return openQuestion(position) ?? fileApprovedPlan(position, job) ?? job;
+    return openQuestion(position) ?? fileApprovedPlan(position, job) ?? blocked ?? job;
   }
-  if (status.gate) return reopenedChildren(position) ?? atGate(position, revision);
-  return status.auto === 'children-closed' ? whenChildrenClosed(position) : finish(position);
+  if (status.gate) {
+    const held = status.gate.merges ? blocked : undefined;
+    return reopenedChildren(position) ?? held ?? atGate(position, revision);
+  }
+  return status.auto === 'children-closed'
+    ? whenChildrenClosed(position)
+    : (blocked ?? finish(position));
 }
 
 function openChildren({ view, issue }: Position): Issue[] {
@@ -233,6 +249,8 @@ function jobAt({ view, issue, history, project, kind, at, status }: Position, ha
     role: status.role ?? hat,
     project,
     parent: coveringParent(view, issue)?.number,
+    priority: urgencyOf(view, issue),
+    blockers: allBlockersOf(view, issue).merged,
     outcomes,
     childKinds: status.children,
     code: status.code,

@@ -102,12 +102,17 @@ export function stepToError(subject: Subject, draft: Draft, cause: string): Step
 }
 
 /** Says on the issue why it waits for a person, once, and from then on waits. */
-export function remarkOnce(subject: Subject, reason: string, advice = ''): Step | Wait {
+export function remarkOnce(
+  subject: Subject,
+  reason: string,
+  advice = '',
+  more: Partial<StepNote> = {},
+): Step | Wait {
   const about = shortHash(reason);
   const isMade = sinceArrival(subject.history).some((entry) => entry.about === about);
   if (isMade) return waitForHuman(subject.issue, reason);
   return step(subject, {
-    note: { type: 'remark', about },
+    note: { ...more, type: 'remark', about },
     body: `This issue ${reason}. ${advice}`.trim(),
     notice: `${reason}. ${advice}`.trim(),
   });

@@ -17,6 +17,8 @@ interface Facts {
 export interface View extends Facts {
   routes: Map<string, Route>;
   open: Map<number, Issue>;
+  /** What open issues depend on, and is closed or outside the intake. */
+  outside: Map<number, Issue>;
   /** The open children of each issue. A stranger cannot hold an epic up by naming it. */
   children: Map<number, Issue[]>;
 }
@@ -32,7 +34,8 @@ export function viewOf(facts: Facts): View {
     siblings.push(issue);
     children.set(issue.parent, siblings);
   }
-  return { ...facts, routes: routesOf(facts.process), open, children };
+  const outside = new Map(facts.snapshot.blockers?.map((issue) => [issue.number, issue]));
+  return { ...facts, routes: routesOf(facts.process), open, outside, children };
 }
 
 /** Without a label it is the team's only project, and stays that one when the team gains more. */

@@ -52,6 +52,7 @@ export class Table {
     }
     const issues = this.issues.filter(({ state, isOutside }) => state === 'open' && !isOutside);
     const blockers = blockersOutside(issues).flatMap((number) => this.issues[number - 1] ?? []);
+    blockers.push(...blockers.flatMap(({ parent }) => this.issues[parent - 1] ?? []));
     return viewOf({ ...this.facts, snapshot: { version: '', issues, blockers, problems: [] } });
   }
 

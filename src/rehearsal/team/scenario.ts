@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { PRIORITIES } from '../../board/priority.js';
 import { REPORT_FILE } from '../../member/job/issue-prompt.js';
 import { NAME, NAME_RULE } from '../../support/names.js';
 import { relativePathSchema, type Step, stepSchema, textsSchema } from '../scripted-agent.js';
@@ -59,6 +60,7 @@ export const teamScenarioSchema = z.strictObject({
         body: z.string().default(''),
         status: z.string().optional(),
         parent: issueNumber.optional(),
+        priority: z.enum(PRIORITIES).optional(),
       }),
     )
     .min(1),

@@ -1,0 +1,51 @@
+import type { Issue } from '../board/board.js';
+import { PRIORITIES, type Priority } from '../board/priority.js';
+import { isAdmitted } from './admission.js';
+import { isResting } from './process.js';
+import { coveringParent, type View } from './view.js';
+import { waitGraph } from './wait-graph.js';
+
+const known = new WeakMap<View, Map<number, Priority>>();
+
+/** An issue's own priority or its parent's, raised to that of whatever waits for it. */
+export function urgencyOf(view: View, issue: Issue): Priority {
+  const lent = known.get(view) ?? lentPriorities(view);
+  known.set(view, lent);
+  const both = [priorityGiven(view, issue), lent.get(issue.number)];
+  return PRIORITIES.find((priority) => both.includes(priority)) ?? 'normal';
+}
+
+/** A label that a child was filed with is only a copy of its parent's, and follows that. */
+function priorityGiven({ open }: View, issue: Issue): Priority {
+  const seen = new Set<number>();
+  for (let each = issue; ;) {
+    seen.add(each.number);
+    const parent =
+      each.parent === undefined || seen.has(each.parent) ? undefined : open.get(each.parent);
+    const isOwn = each.priority !== undefined && each.priority !== each.note?.priority;
+    if (isOwn || !parent) return each.priority ?? 'normal';
+    each = parent;
+  }
+}
+
+function lentPriorities(view: View): Map<number, Priority> {
+  const { blockers, all } = waitGraph(view);
+  const wanted = new Map<Priority, number[]>(PRIORITIES.map((priority) => [priority, []]));
+  for (const issue of view.snapshot.issues) {
+    if (!issue.dependsOn && issue.parent === undefined) continue;
+    if (isResting(view.process, issue.status ?? '') || !isAdmitted(issue, view.approvers)) continue;
+    const list = wanted.get(priorityGiven(view, issue));
+    list?.push(...(blockers.get(issue.number) ?? []));
+    // A child cannot start while its epic is blocked.
+    list?.push(...(blockers.get(coveringParent(view, issue)?.number ?? NaN) ?? []));
+  }
+  const lent = new Map<number, Priority>();
+  for (const [priority, queue] of wanted) {
+    for (const number of queue) {
+      if (lent.has(number)) continue;
+      lent.set(number, priority);
+      for (const next of all.get(number) ?? []) queue.push(next);
+    }
+  }
+  return lent;
+}
