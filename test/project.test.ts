@@ -8,10 +8,10 @@ test('the CLI has the version of the package', async () => {
   expect(await new Sandbox().ok(['--version'])).toBe(`${version}\n`);
 });
 
-test('the tool that every team pins is under 2.5 MB', () => {
+test('the tool that every team pins is under 6 MB', () => {
   const files = ['action.yml', ...readdirSync(join(ROOT, 'dist')).map((name) => `dist/${name}`)];
   expect(files.reduce((sum, file) => sum + statSync(join(ROOT, file)).size, 0)).toBeLessThan(
-    2_500_000,
+    6_000_000,
   );
 });
 

@@ -1,31 +1,8 @@
-import { normalizeText } from '../support/text.js';
-
 export interface Clause {
-  /** Its words alone, without mentions, emphasis and emoji. */
+  /** Its words alone, without emoji and other signs. */
   text: string;
   sentence: string;
   isQuestion: boolean;
-}
-
-/** The reply without what it quotes, strikes out, hides or sets as code. */
-export function ownWords(reply: string): string {
-  const visible = normalizeText(reply)
-    .replace(/<!--[^]*?(?:-->|$)/g, '')
-    .replace(/<(blockquote|pre|code|del|s|strike)\b[^]*?(?:<\/\1>|$)/gi, ' … ')
-    // What a mail program appends to a reply.
-    .replace(
-      /^(?:On .{1,200}\n?.{0,200}wrote:|-+ ?Original Message ?-+)[ \t]*$(?![\s]*>)[^]*/im,
-      '',
-    );
-  return proseLines(visible)
-    .map(({ line, isProse }) => (isProse ? line : ''))
-    .filter((line) => !/^\s*(?:>|[-*+] \[ \])|^(?: {4}|\t)/.test(line))
-    .join('\n')
-    .replace(/(?<!`)(`{1,3})(?!`)[^]{1,2000}?(?<!`)\1(?!`)/g, ' _code_ ')
-    .replace(/(~~?)[^~\n]{1,2000}\1/g, ' ')
-    .replace(/"[^"\n]{1,500}"|“[^”\n]{1,500}”|«[^»\n]{1,500}»/g, ' _quote_ ')
-    .replace(/(?<![\p{L}\p{N}])['‘][^'’\n]{1,500}['’](?![\p{L}\p{N}])/gu, ' _quote_ ')
-    .replace(/\bhttps?:\/\/\S+/g, ' _link_ ');
 }
 
 /** Each line of Markdown, and whether it is outside every code fence. */
@@ -40,10 +17,11 @@ export function proseLines(markdown: string): { line: string; isProse: boolean }
   });
 }
 
-export function clausesOf(spoken: string): Clause[] {
-  const plain = spoken
-    .replace(/(?<![\p{L}\p{N}])@[\w/-]+(?:\[bot\])?|(?<!\w):[\w+-]{1,40}:(?!\w)|\[x\]/giu, ' ')
-    .replace(/<\/?(?:b|i|em|strong|p|br)>|\+1\b|<3|.\uFE0F?\u20E3|(?<!\S)[:;]-?[DP]\b/gu, ' ')
+/** Reads past every sign, so it is for rejections and orders, and never for an approval. */
+export function clausesOf(words: string): Clause[] {
+  const plain = words
+    .replace(/(?<!\w):[\w+-]{1,40}:(?!\w)/g, ' ')
+    .replaceAll('\uFFFC', 'something')
     .replace(/[？⁇⁈⁉❓❔]/gu, '?')
     .replace(/\.{2,}|…/g, ',');
   return (plain.match(/(?:[^.!?\n。]|\.(?=[\p{L}\p{N}]))+[.!?。 ]*/gu) ?? []).flatMap((sentence) =>

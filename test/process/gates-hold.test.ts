@@ -8,7 +8,9 @@ const BEFORE_DESIGN = ['po:triage', 'arch:design', 'lead:design-review', 'po:des
 const BEFORE_PLAN = [...BEFORE_DESIGN, 'arch:plan', 'lead:plan-review', 'po:plan-review'];
 const RESTING = ['error', 'po:backlog', undefined];
 const VALID = ['Approved', 'lgtm 🎉'];
+const HARMLESS = ['Thanks', '👍'];
 const INVALID = ['Not approved', 'Approved?', 'LGTM if CI passes', '> Approved', 'Rejected: no'];
+const RETRACTIONS = ["Wait, don't merge yet", 'Hm', 'Approved. Not today.', '👎'];
 
 const often = (weight, arbitrary) => ({ weight, arbitrary });
 const action = fc.record({
@@ -30,7 +32,24 @@ const action = fc.record({
       fc.record({
         type: fc.constant('say'),
         author: fc.constantFrom(maintainer, operator, stranger, { ...bot, name: 'Maintainer' }),
-        body: fc.constantFrom(...VALID, ...INVALID, 'Retry', 'Start'),
+        body: fc.constantFrom(...VALID, ...HARMLESS, ...INVALID, 'Retry', 'Start'),
+      }),
+    ),
+    often(
+      2,
+      fc.record({
+        type: fc.constant('say'),
+        author: fc.constant(maintainer),
+        body: fc.constantFrom(...RETRACTIONS, ...HARMLESS),
+      }),
+    ),
+    often(
+      2,
+      fc.record({
+        type: fc.constant('edit'),
+        back: fc.nat(2),
+        isByOther: fc.boolean(),
+        body: fc.constantFrom(...VALID, ...HARMLESS, ...RETRACTIONS),
       }),
     ),
     often(
@@ -51,13 +70,17 @@ function play(actions, seen) {
   table.file({ kind: 'story' });
   table.file({ kind: 'story', parent: epic.number });
   table.scan();
-  /** For each issue, the gate and revision of its last request, and whether that stands approved. */
+  /** For each issue, the gate and revision of its last request, and the approver's replies to it. */
   const asked = new Map();
   const passed = new Set();
   const revisionOf = ({ number }) => table.tips.get(number) ?? 'c0';
   const isApproved = (issue, gate) => {
     const request = asked.get(issue);
-    return request?.gate === gate && request.isApproved && request.revision === revisionOf(issue);
+    if (request?.gate !== gate || request.revision !== revisionOf(issue)) return false;
+    const last = request.replies.findLast(
+      ({ body, isByOther }) => isByOther || !HARMLESS.includes(body),
+    );
+    return last !== undefined && !last.isByOther && VALID.includes(last.body);
   };
   let conflicts = 0;
 
@@ -96,7 +119,8 @@ function play(actions, seen) {
     table.apply(next, writes);
     if (issue.comments.length === before) return;
     const { type, to } = issue.comments.at(-1).note;
-    if (type === 'request') asked.set(issue, { gate: to, revision: revisionOf(issue) });
+    if (type === 'request')
+      asked.set(issue, { gate: to, revision: revisionOf(issue), replies: [] });
     else if (type === 'verdict') asked.delete(issue);
     if (issue === epic) checkEpicMayBeAt(to);
     if (to === 'done') expect(table.merges.map(([number]) => number)).toContain(issue.number);
@@ -120,18 +144,21 @@ function play(actions, seen) {
     }
     if (act.type === 'say') {
       table.say(issue, act.body, act.author);
-      const request = asked.get(issue);
-      const isVerdict = !['> Approved', 'Retry', 'Start'].includes(act.body);
-      if (request && act.author === maintainer && isVerdict) {
-        request.isApproved = VALID.includes(act.body);
-      }
+      const reply = { body: act.body, comment: issue.comments.at(-1) };
+      if (act.author === maintainer) asked.get(issue)?.replies.push(reply);
+    }
+    const reply = act.type === 'edit' && asked.get(issue)?.replies.at(-1 - act.back);
+    // A verdict that the team has begun to act on is past editing.
+    if (reply && issue.status === asked.get(issue).gate) {
+      reply.body = reply.comment.body = act.body;
+      reply.isByOther = reply.comment.isEditedByOther ||= act.isByOther;
     }
   }
   table.mergeResult = () => ({ kind: 'nothing' });
   table.scan();
 }
 
-test('random outcomes, replies, moves and crashes pass no gate without a valid approval', () => {
+test('random outcomes, replies, edits, moves and crashes pass no gate without a valid approval', () => {
   const seen = new Set();
   const runs = fc.array(action, { minLength: 400, maxLength: 400 });
   fc.assert(

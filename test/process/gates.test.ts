@@ -42,6 +42,10 @@ describe('a gate', () => {
     [['Rejected: no', 'Approved', 'Thanks'], 'arch:plan'],
     [['Approved', 'Rejected: no'], 'arch:design'],
     [['Approved', 'Wait, not approved'], 'po:design-review'],
+    [['Approved', "Wait, don't merge yet", 'Thanks'], 'po:design-review'],
+    [['Approved', 'Wait', 'Approved'], 'arch:plan'],
+    [['Rejected: no', 'Approved', 'Wait'], 'po:design-review'],
+    [['Rejected: no', 'And rename the flag'], 'arch:design'],
   ])('goes by the newest verdict of %j', (replies, status) => {
     const table = new Table();
     const epic = table.at('epic', 'po:design-review');
@@ -49,6 +53,59 @@ describe('a gate', () => {
     table.scan();
     expect(epic.status).toBe(status);
   });
+
+  test("answers an approver's other talk once for each request, and nobody else's", () => {
+    const table = new Table({ approvers: ['maintainer'] });
+    const story = table.at('story', 'po:accept');
+    const answers = () => commentsWith(story, 'That is no verdict, so nothing has moved. Reply');
+    table.reply(story, 'Nice work');
+    table.reply(story, 'Approved');
+    expect(answers()).toHaveLength(0);
+    table.reply(story, '👍', maintainer);
+    table.reply(story, 'Please rename the flag.', maintainer);
+    expect(answers()).toHaveLength(1);
+    table.tips.set(1, 'c1');
+    table.scan();
+    table.reply(story, 'Yes', maintainer);
+    expect([answers().length, table.merges]).toEqual([2, []]);
+  });
+
+  test('lets any approver withdraw an approval, and no colleague', () => {
+    const table = new Table({ approvers: ['maintainer', 'second'] });
+    const story = table.at('story', 'po:accept');
+    table.reply(story, 'Looking now', maintainer);
+    table.say(story, 'Approved', maintainer);
+    table.reply(story, "Wait, don't merge yet", { ...maintainer, name: 'second' });
+    expect([lastComment(story), table.merges]).toEqual([expect.stringContaining('withdraws'), []]);
+    table.say(story, 'Approved', maintainer);
+    table.reply(story, 'Wait');
+    expect(story.state).toBe('closed');
+  });
+
+  test('keeps an approval withdrawn when the objection is deleted', () => {
+    const table = new Table();
+    const story = table.at('story', 'po:accept');
+    table.mergeResult = () => ({ kind: 'waiting', reason: 'main is protected' });
+    table.reply(story, 'Approved');
+    table.reply(story, 'Hold on');
+    table.mergeResult = () => ({ kind: 'merged' });
+    story.comments.splice(-2, 1);
+    table.scan();
+    expect(table.waiting()).toEqual(['#1 waits for a verdict at po:accept']);
+  });
+
+  test.each([[['Approved']], [['Rejected: no']], [['Approved', 'Thanks']]])(
+    'takes nothing from %j if someone else has edited the last, and says so',
+    (replies) => {
+      const table = new Table();
+      const story = table.at('story', 'po:accept');
+      for (const reply of replies) table.say(story, reply);
+      story.comments.at(-1).isEditedByOther = true;
+      table.scan();
+      expect(story.status).toBe('po:accept');
+      expect(commentsWith(story, 'other than its author has edited')).toHaveLength(1);
+    },
+  );
 
   test('answers each unclear reply once', () => {
     const table = new Table();

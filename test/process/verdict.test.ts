@@ -1,73 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { readVerdict } from '../../src/process/verdict.js';
-
-// These replies are model-labelled.
-const APPROVED = [
-  ...['APPROVED', 'approve', 'Lgtm!', '/lgtm', '_approved_', '## Approved', '- [x] Approved'],
-  ...['✅ Approved ✅', 'LGTM :shipit:', 'lgtm :+1:', 'Approved @org/agents', 'LGTM, approved'],
-  ...['Good work; approved.', 'Clear and short - LGTM', 'Status: **approved**', 'Approved…'],
-  ...['Approved, thanks for the write-up', 'No objections, approved', 'LGTM (no further comments)'],
-  'Approved. Let me know if anything is unclear.',
-  'I had doubts, but the tests convinced me. Approved.',
-  'Does it scale? I checked, and it does.\r\n\r\nLGTM\r\n',
-  '> Rejected: too slow\n\nThat is mended now. Approved',
-  '```\nrejected\n```\napproved',
-  'Approved\n\nOn Monday, the team wrote:\nReply Approved, or Rejected: why',
-  "Approved, can't wait to use it",
-  ...["Couldn't find anything wrong, approved", "I don't see any problems, LGTM", 'LGTM, no rush'],
-  ...['Thanks for providing the figures. Approved', 'The race condition is gone. LGTM'],
-  ...['LGTM +1', 'LGTM <3', '<b>Approved</b>', 'Approved :D', 'That should do it, approved'],
-  ...["It doesn't touch billing, approved", 'Better than before, LGTM', 'Only two files, LGTM'],
-  ...['Worth the wait. Approved', 'I wondered if it scales, and it does. Approved'],
-];
-const REJECTED = [
-  ['REJECTED', ''],
-  ['reject: too slow', 'too slow'],
-  ['/reject no tests', 'no tests'],
-  ['**Rejected:** name it `max_size`', 'name it `max_size`'],
-  ['**Rejected**: why two caches?', 'why two caches?'],
-  ['❌ Rejected — the list is unsorted', 'the list is unsorted'],
-  ['Changes requested:\n- one\n- two', '- one\n- two'],
-  ['@agents rejected. Take the approved logo', 'Take the approved logo'],
-  ['Rejected: if the disk is full it hangs', 'if the disk is full it hangs'],
-  ['Rejected: that library is not approved here', 'that library is not approved here'],
-  ['It leaks handles. Rejected.', 'It leaks handles. Rejected.'],
-  ['Rejected\n```js\nrun(); // approved\n```', '```js\nrun(); // approved\n```'],
-];
-const UNCLEAR = [
-  ...['NOT APPROVED', "I don't approve", 'Never approved', 'not lgtm', '**Not** approved'],
-  ...['Not, approved', 'lgtm?', 'LGTM!?', 'Is this approved?', 'Approved, right?', 'Approved？'],
-  ...['Approved once CI is green', 'Approved, provided that it is logged', 'Approved (pending QA)'],
-  ...['If the build passes, approved', 'When you have fixed it: LGTM', 'Almost LGTM', 'I approve'],
-  ...['Approved, with conditions', "LGTM, but I don't see any tests", 'LGTM. Providing it builds.'],
-  ...['Approved: false', 'Approved, should the tests pass', 'Approved, depending on the figures'],
-  ...['LGTM, just fix the typo first', 'Approved. Retracted.', 'I would, in time, approve'],
-  ...['Approved. But rename it first.', 'LGTM.\nOnly if it is backed up.', 'Approved... not'],
-  ...['Approved. Wait.', 'Approved! Just kidding', 'LGTM. No.', 'Approved 👎', 'LGTM, I guess'],
-  ...['Approved. Do not merge before Friday.', 'The bot says: approved', 'Approved by whom'],
-  ...['Design approved, plan rejected', 'LGTM\nChanges requested', 'Rejected. Well, approved'],
-  ...['Rejected?', 'Not rejected', 'Rejected unless it is fast', 'If it is slow, rejected'],
-  ...[
-    'Rejected but lgtm',
-    'Approve or reject',
-    'I would have approved a smaller one',
-    'Approved ❓',
-  ],
-];
-const NONE = [
-  ...['', ' \n', '👍', 'Thanks', 'Disapproved', 'It is preapproved', 'The approval is in the post'],
-  ...['> LGTM', '  > > Approved', '`LGTM`', '```\nApproved\n```', '~~~\nApproved', '    Approved'],
-  ...[
-    '~~Approved~~',
-    '<!-- Approved -->',
-    '<blockquote>\nApproved\n</blockquote>',
-    '- [ ] Approved',
-  ],
-  ...['"Approved"', 'The button reads “Approve”', "It prints 'rejected' twice", '@approved look'],
-  ...['See https://example.com/a,approved', 'Take the approved logo from the wiki'],
-  'Approved vendors are listed in the wiki',
-];
+import { isHarmless, readVerdict } from '../../src/process/verdict.js';
+import { APPROVED, NONE, REJECTED, UNCLEAR } from './replies.js';
 
 describe('a reply', () => {
   test.each([
@@ -81,6 +15,20 @@ describe('a reply', () => {
 
   test.each(REJECTED)('%j rejects, with its feedback', (reply, feedback) => {
     expect(readVerdict(reply)).toEqual({ type: 'rejected', feedback });
+  });
+
+  test('is harmless only if it has words of its own, and all are known', () => {
+    const harmless = ['Thanks!', '👍', 'The tests look good', 'I merged the pull request.', 'Done'];
+    const others = [
+      "Wait, don't merge yet",
+      'Hm',
+      '👀',
+      '> It crashes',
+      '@security',
+      'Thanks?',
+      '',
+    ];
+    expect([...harmless, ...others].filter(isHarmless)).toEqual(harmless);
   });
 
   test('over the limit of 65,536 characters decides nothing', () => {
@@ -148,6 +96,28 @@ describe('for any reply', () => {
       approval,
       doubt,
       (reply, form) => readVerdict(form.replace('%', reply)).type === 'unclear',
+    );
+  });
+
+  test('one unknown word or sign, anywhere among its own words, leaves no approval', () => {
+    const isAllOwn = (reply) => !/[>`~]|\n-- |wrote:|From:|\[x\]/.test(reply);
+    const unknown = fc.oneof(
+      fc.stringMatching(/^[a-z]{0,5}(?:qz|zx)[a-z]{0,5}$/),
+      fc.constantFrom(...'not if later except Monday until sobald 但是 42 ? 🙄 👎 /s'.split(' ')),
+    );
+    fc.assert(
+      fc.property(unknown, (word) => {
+        const passed = APPROVED.filter(isAllOwn).flatMap((reply) => {
+          // A signature is not among its own words.
+          const own = reply.split(/\n\n(?=Sent|Von|Get|Thanks,|Best)/)[0];
+          const gaps = [0, ...[...own.matchAll(/\s|$/g)].map(({ index }) => index)];
+          return gaps
+            .map((at) => `${reply.slice(0, at)} ${word} ${reply.slice(at)}`)
+            .filter((changed) => readVerdict(changed).type === 'approved');
+        });
+        expect(passed).toEqual([]);
+      }),
+      { seed: 6, numRuns: 40 },
     );
   });
 
