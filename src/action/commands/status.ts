@@ -7,7 +7,10 @@ import type { Outcome, Step } from '../step.js';
 export async function status(step: Step<'status'>): Promise<Outcome> {
   const { ctx } = step;
   const team = await locateTeam(step);
-  const { waiting, members, board, problems } = await teamStatus({ ...ctx, cwd: team.dir });
+  const { waiting, blocked, members, board, problems } = await teamStatus({
+    ...ctx,
+    cwd: team.dir,
+  });
   for (const problem of problems) ctx.report.warn(problem);
   const running = members.filter(({ state }) => state === 'working' || state === 'watching');
   const issues = board.map(({ status, issues }) => [status, issues.length, numbered(issues)]);
@@ -15,6 +18,7 @@ export async function status(step: Step<'status'>): Promise<Outcome> {
     headline: `${running.length} of ${plural(members.length, 'member')} running, ${waiting.length || 'nothing'} waiting for you`,
     summary: [
       ...section('Waiting for you', waiting, list(waiting.map(waitingLine))),
+      ...section('Waiting for other issues', blocked, list(blocked.map(waitingLine))),
       ...section('Members', members, table(MEMBER_COLUMNS, members.map(memberRow))),
       ...section('Board', issues, table(['Status', 'Open', 'Issues'], issues)),
       ...section('Could not be read', problems, list(problems)),

@@ -1,0 +1,56 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { stringify } from 'yaml';
+import { rehearseTeam } from '../../src/rehearsal/team/rehearse-team.js';
+import { openTeam } from '../../src/team/team.js';
+import { upgradeTeam } from '../../src/team/upgrade/upgrade.js';
+import { ROOT, Sandbox } from '../helpers/sandbox.js';
+
+test.each([
+  ['compact', 'generalist'],
+  ['scrum', 'dev'],
+])(
+  'a %s team of release 1.1.0 gains chores by upgrading',
+  async (profile, role) => {
+    const box = new Sandbox();
+    box.write('release/.keep', '');
+    execFileSync('tar', [
+      '-xzf',
+      join(ROOT, 'test/release/1.1.0.tar.gz'),
+      '-C',
+      box.path('release'),
+    ]);
+    const released = async (cwd, ...args) => {
+      const cli = box.path('release/dist/cli.js');
+      const result = await box.spawn(process.execPath, [cli, ...args], { cwd }).done;
+      expect(result).toMatchObject({ code: 0 });
+      return result.stdout;
+    };
+    await released('.', 'init', '--repo=team', `--profile=${profile}`);
+    await released('team', 'add-member', role);
+    const edited = box.read('team/process.yml').replace('max_failures: 3', 'max_failures: 5');
+    box.commit('team', { 'process.yml': edited });
+
+    const ctx = box.context({ cwd: 'team' });
+    expect((await upgradeTeam(ctx, await openTeam(ctx))).conflicts).toEqual([]);
+    // A member that is still on the release shares this process.yml.
+    await released('team', 'board', 'create', '--kind', 'chore', '--title', 'Bump it');
+    expect(JSON.parse(await released('team', 'status', '--json')).problems).toEqual([]);
+
+    const text = stringify({
+      name: 'A chore',
+      profile: 'current',
+      board: [{ kind: 'chore', title: 'Bump it' }],
+      iterations: [{ hat: 'dev_implementer', prompt_contains: 'A chore has no', outcome: 'done' }],
+      expect: {
+        issues: { 1: { status: 'po:accept' } },
+        team_files: { 'process.yml': 'max_failures: 5' },
+      },
+    });
+    const { signal } = new AbortController();
+    const request = { text, file: 'chore.yml', dir: box.path('stage'), signal };
+    expect((await rehearseTeam(ctx, request)).mismatches).toEqual([]);
+  },
+  200_000,
+);
