@@ -40,7 +40,7 @@ export interface Issue {
   dependsOn?: number[];
   /** Blockers that this board cannot follow, such as `acme/lib#3`. Never empty. */
   dependsOnElsewhere?: string[];
-  /** Who gave it an intake label or the intake's assignee while its text was as it is now. */
+  /** For a stranger's issue: who labelled or assigned it into the intake, if it is unedited since. */
   chosenBy?: Author[];
   parent?: number;
   assignee?: string;

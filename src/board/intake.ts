@@ -67,7 +67,7 @@ function isPicked({ labels, assignee }: Intake, issue: Candidate): boolean {
 }
 
 /** `won't fix` and `Wont-Fix` are `wontfix` too. */
-function isSkipped({ skip }: Intake, { labels }: Candidate): boolean {
+export function isSkipped({ skip }: Intake, { labels }: Candidate): boolean {
   const plain = (label: string): string => label.toLowerCase().replace(/[\s'’_-]/g, '');
   return labels.some((label) => skip.some((name) => plain(name) === plain(label)));
 }

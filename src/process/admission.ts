@@ -3,7 +3,7 @@ import { contentHash } from '../board/content-hash.js';
 import { decisionOn, whoDecides } from './decision.js';
 import { type Entry, historyOf } from './history.js';
 import type { Step, Wait } from './next.js';
-import { isTrusted } from './people.js';
+import { isApprover, isTrusted } from './people.js';
 import { quoted, step, type Subject } from './step.js';
 
 const REASON = 'is from someone without write permission, and waits to be let in';
@@ -18,7 +18,9 @@ export function admissionOf(issue: Issue): 'asked' | 'let-in' | undefined {
 
 /** Whether the team may work on an issue, and a hat read it. */
 export function isAdmitted(issue: Issue, approvers: readonly string[]): boolean {
-  return !!issue.note || isTrusted(issue.author, approvers) || admissionOf(issue) === 'let-in';
+  if (issue.note || isTrusted(issue.author, approvers)) return true;
+  const isChosenByApprover = issue.chosenBy?.some((person) => isApprover(person, approvers));
+  return isChosenByApprover === true || admissionOf(issue) === 'let-in';
 }
 
 /** What is next for an issue that is not admitted. */
@@ -32,7 +34,8 @@ export function seekAdmission(subject: Subject, approvers: readonly string[]): S
         : '';
     return step(subject, {
       note: { type: 'admission', revision },
-      body: `This issue ${REASON}. An approver can reply \`Approved\` to let the team work on it, or \`Rejected\` to close it.${cause}${whoDecides(approvers)}`,
+      // The reporter reads this too, and has nothing to do about it.
+      body: `For the maintainers: this issue waits to be let in. An approver can reply \`Approved\` to let the team work on it, or \`Rejected\` to close it.${cause}${whoDecides(approvers)}`,
     });
   }
   const decision = decisionOn(subject, approvers, last, REASON);

@@ -24,11 +24,17 @@ export class GitHubError extends UserError {
   }
 }
 
+export interface GraphqlError {
+  type?: string;
+  message: string;
+  path?: (string | number)[];
+}
+
 interface Failure {
   status?: number;
   headers?: Record<string, string | undefined>;
   response?: { headers?: Record<string, string | undefined> };
-  errors?: { type?: string; message: string }[];
+  errors?: GraphqlError[];
   data?: { errors?: Failure['errors'] };
 }
 
@@ -36,6 +42,7 @@ const GRAPHQL_STATUS: Record<string, number> = {
   NOT_FOUND: 404,
   FORBIDDEN: 403,
   INSUFFICIENT_SCOPES: 403,
+  RATE_LIMIT: 429,
   RATE_LIMITED: 429,
 };
 const DEADLINE_MS = 90_000;
@@ -80,12 +87,26 @@ export class GitHub {
     }
   }
 
-  graphql<T>(query: string, variables: Parameters, need: Need): Promise<T> {
+  /** Where an error `isHarmless`, the answer has a null in place of what it is about. */
+  graphql<T>(
+    query: string,
+    variables: Parameters,
+    need: Need,
+    isHarmless: (error: GraphqlError) => boolean = () => false,
+  ): Promise<T> {
     const request = /^\s*mutation/.test(query) ? { retries: 0 } : {};
     const { GITHUB_GRAPHQL_URL: url } = this.ctx.env;
-    return this.send(need, (api) =>
-      (url ? api.graphql.defaults({ url }) : api.graphql)<T>(query, { ...variables, request }),
-    );
+    return this.send(need, async (api) => {
+      try {
+        const ask = url ? api.graphql.defaults({ url }) : api.graphql;
+        return await ask<T>(query, { ...variables, request });
+      } catch (error) {
+        const failure = error as Failure;
+        failure.errors &&= failure.errors.filter((each) => !isHarmless(each));
+        if (failure.errors?.length === 0 && failure.data) return failure.data as T;
+        throw error;
+      }
+    });
   }
 
   private async send<T>(need: Need, call: (api: Octokit) => Promise<T>): Promise<T> {
@@ -106,7 +127,8 @@ export class GitHub {
 
   private explain(error: unknown, need: Need): GitHubError {
     const failure = error as Failure;
-    const [first] = failure.errors ?? failure.data?.errors ?? [];
+    const errors = failure.errors ?? failure.data?.errors ?? [];
+    const first = errors.find(({ type = '' }) => GRAPHQL_STATUS[type] === 429) ?? errors[0];
     const headers = failure.headers ?? failure.response?.headers;
     const status = first
       ? (GRAPHQL_STATUS[first.type ?? ''] ?? 422)

@@ -2,6 +2,7 @@ import type { Board } from '../board/board.js';
 import { FileBoard } from '../board/files/file-board.js';
 import { GitHubBoard } from '../board/github/github-board.js';
 import type { Repo } from '../board/github/repo.js';
+import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
@@ -19,13 +20,7 @@ export function openBoard(
   config: TeamConfig,
   person?: string,
 ): Board {
-  if (config.board === 'github') {
-    return new GitHubBoard(
-      boardRepo(ctx, clone.home, config),
-      ctx.clock,
-      config.github.team_logins,
-    );
-  }
+  if (config.board === 'github') return openGitHubBoard(ctx, clone, config);
   const setup = {
     clock: ctx.clock,
     clone,
@@ -34,6 +29,16 @@ export function openBoard(
     intake: intakeOf(config),
   };
   return new FileBoard(setup);
+}
+
+export function openGitHubBoard(ctx: Context, clone: HomeClone, config: TeamConfig): GitHubBoard {
+  return new GitHubBoard({
+    repo: boardRepo(ctx, clone.home, config),
+    clock: ctx.clock,
+    teamLogins: config.github.team_logins,
+    intake: intakeOf(config),
+    mintedAt: () => mintedAt(clone),
+  });
 }
 
 /** Where the issues of a GitHub board are. */
@@ -52,6 +57,13 @@ export function boardRepo(ctx: Context, home: Home, { github }: TeamConfig): Rep
     );
   }
   return { api: new GitHub(ctx), at, project: github.project };
+}
+
+/** The time of the commit that added the team's config. */
+async function mintedAt(clone: HomeClone): Promise<string> {
+  const added = ['log', '-1', '--diff-filter=A', '--format=%ct', await clone.refresh()];
+  const seconds = await clone.git.run([...added, '--', TEAM_CONFIG_FILE]);
+  return utcStamp(seconds === '' ? Date.now() : Number(seconds) * 1000);
 }
 
 async function gitUser(ctx: Context): Promise<string> {

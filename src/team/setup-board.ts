@@ -1,19 +1,26 @@
-import { GitHubBoard } from '../board/github/github-board.js';
 import type { ProjectRef } from '../board/github/repo.js';
 import { ensureLabels, ensureOptions, ensureProject, type Label } from '../board/github/setup.js';
+import { PRIORITIES } from '../board/priority.js';
 import { ERROR, parseProcess, type Process } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
+import { HomeClone } from '../support/git/home-clone.js';
 import { plural } from '../support/text.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { type FileSet, textOf } from './file-set.js';
-import { boardRepo } from './open-board.js';
+import { boardRepo, openGitHubBoard } from './open-board.js';
 import { setYamlValue } from './set-yaml-value.js';
-import { parseTeamConfig, type TeamConfig } from './team-config.js';
+import { intakeOf, parseTeamConfig, type TeamConfig } from './team-config.js';
 import type { Team } from './team.js';
 
-const COLORS = { kind: '5319e7', project: '0e8a16', team: '1d76db', human: 'fbca04' };
+const COLORS = {
+  kind: '5319e7',
+  project: '0e8a16',
+  priority: 'd93f0b',
+  team: '1d76db',
+  human: 'fbca04',
+};
 /** The kinds of a team that has no process. */
 const PLAIN_KINDS = ['epic', 'story'];
 
@@ -46,6 +53,8 @@ export async function setupBoard(
   const labels = await ensureLabels(repo, [
     ...labelsOf('kind', process ? Object.keys(process.kinds) : PLAIN_KINDS, COLORS.kind),
     ...labelsOf('project', Object.keys(config.projects), COLORS.project),
+    ...labelsOf('priority', PRIORITIES, COLORS.priority),
+    ...intakeOf(config).labels.map((name) => ({ name, color: COLORS.team })),
     ...statuses.flatMap(({ name, waitsForHuman }) =>
       labelsOf('status', [name], waitsForHuman ? COLORS.human : COLORS.team),
     ),
@@ -61,7 +70,10 @@ export async function setupBoard(
   const change = repo.project ? unchanged : await recordProject(ctx, team, project, options);
   // Cards take the labels' place, which must wait until the members know of the Project.
   const isKnown = repo.project !== undefined || change.pushed || !team.home.isRemote;
-  const board = new GitHubBoard({ ...repo, project }, ctx.clock, config.github.team_logins);
+  const board = openGitHubBoard(ctx, await HomeClone.open(ctx, team), {
+    ...config,
+    github: { ...config.github, project },
+  });
   const cards = isKnown ? await board.addMissingCards() : 0;
   const counts = `${added}, ${plural(field.added.length, 'status option')} and ${plural(cards, 'card')}`;
   const message = `${counts}. The board is at ${field.url}`;
@@ -121,6 +133,6 @@ function recordProject(
   });
 }
 
-function labelsOf(prefix: string, names: string[], color: string): Label[] {
+function labelsOf(prefix: string, names: readonly string[], color: string): Label[] {
   return names.map((name) => ({ name: `${prefix}/${name}`, color }));
 }

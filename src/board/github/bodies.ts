@@ -1,5 +1,5 @@
 import { normalizeText, truncate } from '../../support/text.js';
-import type { NewIssue, TeamComment } from '../board.js';
+import type { Issue, NewIssue, TeamComment } from '../board.js';
 import type { Marked } from '../change.js';
 import {
   badge,
@@ -24,9 +24,23 @@ export function formatTeamComment(
   return truncate(`${header}\n${formatMarker(marker)}\n\n${escapeText(body)}`, GITHUB_MAX_CHARS);
 }
 
-export function formatBody({ body, parent, marker }: NewIssue & { marker?: Marker }): string {
+export function formatBody({
+  body,
+  parent,
+  marker,
+}: Pick<NewIssue, 'body' | 'parent'> & { marker?: Marker }): string {
   const parts = [marker && formatMarker(marker), parent && `Parent: #${parent}`, escapeText(body)];
   return truncate(parts.filter(Boolean).join('\n\n'), GITHUB_MAX_CHARS);
+}
+
+/** The body after a person's edit of its text, which keeps the marker and the parent. */
+export function rewrittenBody(issue: Issue, marker: Marker | undefined, text: string): string {
+  if (marker) return formatBody({ body: text, parent: marker.parent, marker });
+  const isLost = parentLineIn(text.split('\n')) === undefined;
+  return formatBody({
+    body: text,
+    parent: isLost ? parentLineIn(issue.body.split('\n')) : undefined,
+  });
 }
 
 /** Where the author may not mark, a marker is text like any other. */
@@ -51,6 +65,15 @@ export function readBody(
   // A child starts with the line that `formatBody` adds for people to see.
   if (marker)
     return { marker, parent: marker.parent, text: text.replace(/^Parent: #\d+(\n\n|$)/, '') };
+  return { parent: parentLineIn(lines), text };
+}
+
+/** Whoever wrote it. Whether they may name a parent is for the caller to find out. */
+export function parentNamedIn(body: string): number | undefined {
+  return readBody(body, true).parent;
+}
+
+function parentLineIn(lines: readonly string[]): number | undefined {
   const [named] = lines.flatMap((line) => PARENT_LINE.exec(line)?.[1] ?? []);
-  return { parent: Number(named) || undefined, text };
+  return Number(named) || undefined;
 }

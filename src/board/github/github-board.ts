@@ -1,61 +1,139 @@
 import { createHash } from 'node:crypto';
 import { type Clock, utcStamp } from '../../support/clock.js';
+import { oneLine } from '../../support/text.js';
 import {
   type Board,
   type Change,
   type Issue,
   type NewIssue,
   noSuchIssue,
+  type PersonEdit,
   type Snapshot,
 } from '../board.js';
-import { isAsExpected, type Marked, partsOf, statusToSet } from '../change.js';
-import { checkComment, checkNewIssue } from '../limits.js';
+import { editedBody, isAsExpected, type Marked, partsOf, statusToSet } from '../change.js';
+import { blockersOutside } from '../dependencies.js';
+import { asChosen, type Intake, isChosen } from '../intake.js';
+import { checkComment, checkEdit, checkNewIssue } from '../limits.js';
 import { escapeText } from '../markup.js';
-import { formatTeamComment } from './bodies.js';
-import { OpenIssues } from './open-issues.js';
+import { Backlog } from './backlog.js';
+import { formatTeamComment, rewrittenBody } from './bodies.js';
+import { Filer } from './filer.js';
+import { IssueCache } from './issue-cache.js';
 import { People } from './people.js';
 import { Project } from './project.js';
-import { fetchEvents, fetchIssue, fetchIssues, listIssues, type RawIssue } from './queries.js';
-import { type GitHubIssue, readIssue, statusOn } from './read-issue.js';
+import {
+  type GitHubIssue,
+  type Outline,
+  readIssue,
+  readOutline,
+  type Sources,
+  statusOn,
+} from './read-issue.js';
+import { Reader } from './reader.js';
 import type { Repo } from './repo.js';
 import { Writer } from './writer.js';
 
 type Result = 'applied' | 'superseded';
 
+interface GitHubBoardSetup {
+  repo: Repo;
+  clock: Clock;
+  teamLogins: readonly string[];
+  intake: Intake;
+  /** When the team was made. */
+  mintedAt: () => Promise<string>;
+}
+
 /** GitHub issues. The status is a Project's Status field or, without a Project, a label. */
 export class GitHubBoard implements Board {
+  private readonly clock: Clock;
   private readonly project: Project | undefined;
-  private readonly people: People;
-  private readonly open: OpenIssues;
+  private readonly reader: Reader;
+  private readonly sources: Sources;
+  private readonly cache: IssueCache;
+  private readonly backlog: Backlog;
   private readonly writer: Writer;
+  private readonly filer: Filer;
+  private lastScan: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly repo: Repo,
-    private readonly clock: Clock,
-    teamLogins: readonly string[],
-  ) {
+  constructor({ repo, clock, teamLogins, intake, mintedAt }: GitHubBoardSetup) {
+    this.clock = clock;
     this.project = repo.project && new Project(repo.api, repo.project);
-    this.people = new People(repo, clock, teamLogins);
-    this.open = new OpenIssues(repo, clock);
+    const reader = (this.reader = new Reader(repo, intake));
+    this.sources = { reader, intake, people: new People(repo, reader, clock, teamLogins) };
+    this.cache = new IssueCache(repo, reader, clock);
+    this.backlog = new Backlog(this.cache, this.sources, mintedAt);
     this.writer = new Writer(repo, this.project);
+    this.filer = new Filer(this.sources, this.writer, (number) => this.fetch(number));
   }
 
   async scan(): Promise<Snapshot> {
-    const issues = (await this.readOpen()).map(({ issue }) => issue);
+    const { chosen, blockers, problems } = await this.readBoard();
+    const issues = chosen.map(({ issue }) => issue);
     const version = createHash('sha256');
-    for (const issue of issues) version.update(JSON.stringify(issue));
-    return { version: version.digest('hex'), issues, problems: [] };
+    for (const part of [...issues, blockers, problems]) version.update(JSON.stringify(part));
+    return { version: version.digest('hex'), issues, blockers, problems };
   }
 
   async issue(number: number): Promise<Issue | undefined> {
     return (await this.fetch(number))?.issue;
   }
 
+  apply(change: Change): Promise<Result> {
+    return this.writingTo(change.issue, () => this.write(change));
+  }
+
+  async create(issue: NewIssue): Promise<number> {
+    checkNewIssue(issue);
+    await this.project?.info();
+    const number = await this.writer.file(asChosen(this.sources.intake, issue));
+    // The issue is filed; failing now would have it filed twice. Its first move adds the card.
+    await this.writingTo(number, () => this.filer.complete(number)).catch(() => undefined);
+    return number;
+  }
+
+  async comment(number: number, text: string): Promise<void> {
+    checkComment(text);
+    if (!(await this.fetch(number))) throw noSuchIssue(number);
+    await this.writingTo(number, () => this.writer.comment(number, escapeText(text)));
+  }
+
+  async amend(number: number, edit: PersonEdit): Promise<void> {
+    checkEdit(edit);
+    const found = await this.fetch(number);
+    if (!found) throw noSuchIssue(number);
+    const { raw, issue, marker } = found;
+    if (edit.status !== undefined) await this.project?.optionFor(edit.status);
+    const title = edit.title === undefined ? undefined : oneLine(edit.title);
+    const text = editedBody(issue, edit);
+    const body = text === undefined ? undefined : rewrittenBody(issue, marker, text);
+    await this.writingTo(number, async () => {
+      if ((title ?? body) !== undefined) await this.writer.rewrite(number, { title, body });
+      if (edit.dependsOn) await this.filer.setBlockers(raw, edit.dependsOn);
+      if (edit.priority) await this.writer.setPriority(raw, edit.priority);
+      if (edit.status !== undefined) await this.writer.move(found, edit.status);
+      if (edit.close && issue.state === 'open') await this.writer.close(number, 'not_planned');
+    });
+  }
+
+  /** Puts each chosen issue on the Project, at the status of its label. Returns how many lacked that. */
+  async addMissingCards(): Promise<number> {
+    const options = (await this.project?.info())?.field?.options?.map(({ name }) => name) ?? [];
+    const lacking = (await this.readBoard()).chosen.filter(({ issue: { status }, card }) =>
+      status === undefined ? !card : !statusOn(card) && options.includes(status),
+    );
+    for (const { issue } of lacking) {
+      const found = await this.fetch(issue.number);
+      if (found) await this.writer.move(found, found.issue.status);
+    }
+    return lacking.length;
+  }
+
   /**
    * Children, the move, the comments, and last the closing. A replay skips what it finds, and once
    * a comment is there it never moves the issue again, wherever a person has put it since.
    */
-  async apply(change: Change): Promise<Result> {
+  private async write(change: Change): Promise<Result> {
     const found = await this.fetch(change.issue);
     if (!found) return 'superseded';
     const { comments, children } = partsOf(change);
@@ -66,34 +144,9 @@ export class GitHubBoard implements Board {
       await this.writer.comment(change.issue, formatTeamComment(comment, time));
     }
     if (change.close && (!writtenAt || (await this.isLeftOpen(found, change, writtenAt)))) {
-      await this.writer.close(change.issue);
+      await this.writer.close(change.issue, 'completed');
     }
     return 'applied';
-  }
-
-  async create(issue: NewIssue): Promise<number> {
-    checkNewIssue(issue);
-    await this.project?.info();
-    const number = await this.writer.file(issue);
-    // The issue is filed; failing now would have it filed twice. Its first move adds the card.
-    await this.giveCard(number).catch(() => undefined);
-    return number;
-  }
-
-  async comment(number: number, text: string): Promise<void> {
-    checkComment(text);
-    if (!(await this.fetch(number))) throw noSuchIssue(number);
-    await this.writer.comment(number, escapeText(text));
-  }
-
-  /** Puts each open issue on the Project, at the status of its label. Returns how many lacked that. */
-  async addMissingCards(): Promise<number> {
-    const options = (await this.project?.info())?.field?.options?.map(({ name }) => name) ?? [];
-    const lacking = (await this.readOpen()).filter(({ issue: { status }, card }) =>
-      status === undefined ? !card : !statusOn(card) && options.includes(status),
-    );
-    for (const { issue } of lacking) await this.giveCard(issue.number);
-    return lacking.length;
   }
 
   /** Files the children and makes the move. False if a person got there first. */
@@ -102,16 +155,37 @@ export class GitHubBoard implements Board {
     change: Change,
     children: Marked<NewIssue>[],
   ): Promise<boolean> {
-    if (!mayGoOn(found.issue, change)) return false;
+    if (!(await this.mayGoOn(found, change))) return false;
     for (const { status } of [change, ...children])
       if (status) await this.project?.optionFor(status);
-    await this.fileChildren(found, children);
-    // GitHub has no compare-and-swap, so the last look is right before the move.
-    const latest = children.length > 0 ? await this.fetch(change.issue) : found;
-    if (!latest || !mayGoOn(latest.issue, change)) return false;
+    let latest: GitHubIssue | undefined = found;
+    if (children.length > 0) {
+      await this.filer.fileChildren(found.raw, children);
+      // GitHub has no compare-and-swap, so the last look is right before the move.
+      latest = await this.fetch(change.issue);
+      if (!latest || !(await this.mayGoOn(latest, change))) return false;
+    }
     const status = statusToSet(change, latest.issue.labels);
     if (status !== undefined) await this.writer.move(latest, status);
     return true;
+  }
+
+  /** The issue is still the team's, and as the change found it or an earlier attempt left it. */
+  private async mayGoOn({ issue }: GitHubIssue, change: Change): Promise<boolean> {
+    // A Project's automation may close an issue as soon as its card reaches `done`.
+    const state = change.close && change.status !== undefined ? 'open' : issue.state;
+    if (!isAsExpected(issue, change) && !isAsExpected({ ...issue, state }, afterMove(change))) {
+      return false;
+    }
+    const parents = new Map<number, Outline>();
+    for (let number = issue.parent; number !== undefined && !parents.has(number);) {
+      const [raw] = await this.reader.issues([number]);
+      if (raw?.state !== 'OPEN') break;
+      const parent = await readOutline(raw, this.sources);
+      parents.set(number, parent);
+      number = parent.parent;
+    }
+    return isChosen(this.sources.intake, issue, (number) => parents.get(number));
   }
 
   /** Whether a change was cut short before it closed the issue, and no person has stepped in. */
@@ -121,59 +195,50 @@ export class GitHubBoard implements Board {
     writtenAt: string,
   ): Promise<boolean> {
     if (issue.state === 'closed' || !isAsExpected(issue, afterMove(change))) return false;
-    const events = await fetchEvents(this.repo, raw);
-    return !events.some(({ label, createdAt }) => !label && createdAt >= writtenAt);
+    return !(await this.reader.events(raw)).some(
+      ({ __typename, createdAt }) => __typename === 'ReopenedEvent' && createdAt >= writtenAt,
+    );
   }
 
-  private async fileChildren(
-    { issue, steps }: GitHubIssue,
-    children: Marked<NewIssue>[],
-  ): Promise<void> {
-    if (children.length === 0) return;
-    const filed = new Map<string | undefined, number>();
-    const changed = await listIssues(this.repo, [...steps.values()].at(-1) ?? issue.createdAt);
-    for await (const raw of fetchIssues(
-      this.repo,
-      changed.filter(({ number }) => number > issue.number),
-    )) {
-      filed.set((await this.read(raw)).step, raw.number);
-    }
-    for (const child of children) {
-      await this.giveCard(filed.get(child.marker.step) ?? (await this.writer.file(child)));
+  /** No list may show a write yet, even one that failed, so the next scan reads the issue again. */
+  private async writingTo<T>(number: number, write: () => Promise<T>): Promise<T> {
+    try {
+      return await write();
+    } finally {
+      this.cache.expire(number);
     }
   }
 
-  private async giveCard(number: number): Promise<void> {
-    const found = this.project && (await this.fetch(number));
-    if (found) await this.writer.move(found, found.issue.status);
-  }
-
-  private async readOpen(): Promise<GitHubIssue[]> {
-    await this.project?.info();
-    const found: GitHubIssue[] = [];
-    for (const raw of await this.open.current()) found.push(await this.read(raw));
-    return found;
+  /** One at a time, since scans share the cache. */
+  private readBoard(): Promise<{ chosen: GitHubIssue[]; blockers: Issue[]; problems: string[] }> {
+    const scan = this.lastScan.then(async () => {
+      await this.project?.info();
+      const { chosen: outlines, problems } = await this.backlog.current();
+      const chosen: GitHubIssue[] = [];
+      for (const outline of outlines) chosen.push(await this.read(outline));
+      const blockers: Issue[] = [];
+      const outside = blockersOutside(chosen.map(({ issue }) => issue));
+      for (const raw of await this.cache.get(outside, { mayHaveChildren: false })) {
+        blockers.push((await this.read(await readOutline(raw, this.sources))).issue);
+      }
+      this.cache.keep(outlines.map(({ number }) => number));
+      return { chosen, blockers, problems };
+    });
+    this.lastScan = scan.catch(() => undefined);
+    return scan;
   }
 
   /** The Project is looked up first, so that a token without its scope is told just that. */
   private async fetch(number: number): Promise<GitHubIssue | undefined> {
     await this.project?.info();
-    const raw = await fetchIssue(this.repo, number);
-    this.open.remember(number, raw);
-    return raw && this.read(raw);
+    const [raw] = await this.reader.issues([number]);
+    this.cache.compare(number, raw);
+    return raw && this.read(await readOutline(raw, this.sources));
   }
 
-  private async read(raw: RawIssue): Promise<GitHubIssue> {
-    return readIssue(raw, this.people, (await this.project?.info())?.id);
+  private async read(outline: Outline): Promise<GitHubIssue> {
+    return readIssue(outline, this.sources, (await this.project?.info())?.id);
   }
-}
-
-/** The issue is as the change found it, or as an attempt that was cut short has left it. */
-function mayGoOn(issue: Issue, change: Change): boolean {
-  if (isAsExpected(issue, change)) return true;
-  // A Project's automation may close an issue as soon as its card reaches `done`.
-  const state = change.close && change.status !== undefined ? 'open' : issue.state;
-  return isAsExpected({ ...issue, state }, afterMove(change));
 }
 
 function afterMove({ expected, status = expected.status }: Change): Pick<Change, 'expected'> {

@@ -1,7 +1,8 @@
 import type { Clock } from '../../support/clock.js';
 import { hasStatus } from '../../support/github.js';
 import type { Author } from '../board.js';
-import { type Actor, readViewer } from './queries.js';
+import type { Actor } from './raw-issue.js';
+import type { Reader } from './reader.js';
 import { REPO, type Repo } from './repo.js';
 
 const PERMISSION_LASTS_MS = 5 * 60_000;
@@ -15,11 +16,11 @@ export interface Person extends Author {
 
 /** Tells who an author is. `author_association` will not do: it names a relation, not a right. */
 export class People {
-  private viewer: string | undefined;
   private readonly permissions = new Map<string, { canWrite: boolean; askedAt: number }>();
 
   constructor(
     private readonly repo: Repo,
+    private readonly reader: Reader,
     private readonly clock: Clock,
     private readonly teamLogins: readonly string[],
   ) {}
@@ -41,8 +42,8 @@ export class People {
   }
 
   private async isTeam(login: string): Promise<boolean> {
-    this.viewer ??= await readViewer(this.repo);
-    return [this.viewer, WORKFLOW_LOGIN, ...this.teamLogins].some(
+    const { viewer } = await this.reader.server();
+    return [viewer, WORKFLOW_LOGIN, ...this.teamLogins].some(
       (known) => known.toLowerCase() === login.toLowerCase(),
     );
   }

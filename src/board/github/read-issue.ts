@@ -1,64 +1,120 @@
 import { oneLine } from '../../support/text.js';
 import type { Author, Comment, Issue } from '../board.js';
+import { type Intake, isSameName } from '../intake.js';
 import { labelValues } from '../labels.js';
+import type { Marker } from '../markup.js';
+import { priorityOf } from '../priority.js';
 import { readBody, readComment } from './bodies.js';
+import { dependenciesOf, numberHere } from './links.js';
 import type { People, Person } from './people.js';
-import { type Card, type RawIssue, statusLabels } from './queries.js';
+import {
+  type Card,
+  type IssueEvent,
+  isSameActor,
+  labelsOn,
+  type RawComment,
+  type RawIssue,
+  statusLabels,
+} from './raw-issue.js';
+import type { Reader } from './reader.js';
+
+/** What it takes to make sense of an issue. */
+export interface Sources {
+  reader: Reader;
+  people: People;
+  intake: Intake;
+}
+
+/** As much of an issue as the intake looks at. */
+export interface Outline extends Pick<
+  Issue,
+  'number' | 'labels' | 'assignee' | 'parent' | 'note' | 'body'
+> {
+  raw: RawIssue;
+  marker: Marker | undefined;
+}
 
 /** An issue, with what a change to it has to know. */
 export interface GitHubIssue {
   raw: RawIssue;
   issue: Issue;
   card: Card | undefined;
-  /** The part of a change that made the issue. */
-  step: string | undefined;
+  /** Present if a change made the issue. */
+  marker: Marker | undefined;
   /** The parts of changes among its comments, and when each was written. */
   steps: Map<string, string>;
 }
 
+/** Asks who the author is only where that matters, as most of a backlog is not the team's. */
+export async function readOutline(raw: RawIssue, sources: Sources): Promise<Outline> {
+  const claimed = readBody(raw.body, true);
+  const isPlain = !claimed.marker && claimed.parent === undefined;
+  const isBelieved = isPlain || (await sources.people.identify(raw.author)).mayMark;
+  const { marker, parent, text } = isBelieved ? claimed : readBody(raw.body, false);
+  const logins = raw.assignees.nodes.map(({ login }) => login);
+  return {
+    raw,
+    marker,
+    number: raw.number,
+    body: text,
+    labels: labelsOn(raw),
+    parent: parent ?? (await linkedParent(raw, sources)),
+    assignee: logins.find((login) => isSameName(login, sources.intake.assignee)) ?? logins[0],
+    note: marker && (marker.note ?? {}),
+  };
+}
+
 export async function readIssue(
-  raw: RawIssue,
-  people: People,
+  { raw, marker, ...outline }: Outline,
+  sources: Sources,
   projectId: string | undefined,
 ): Promise<GitHubIssue> {
+  const { people, reader } = sources;
   const steps = new Map<string, string>();
   const comments: Comment[] = [];
   let recorded: string | undefined;
-  for (const { author, body, createdAt } of raw.comments.nodes) {
-    const person = await people.identify(author);
-    const { role, marker, text } = readComment(body, person.mayMark);
-    if (marker) steps.set(marker.step, createdAt);
+  for (const comment of raw.comments.nodes) {
+    const person = await people.identify(comment.author);
+    const { role, marker, text } = readComment(comment.body, person.mayMark);
+    if (marker) steps.set(marker.step, comment.createdAt);
     recorded = marker?.status ?? recorded;
-    const note = marker && (marker.note ?? {});
     comments.push({
       author: marker ? teamAs(role ?? person.name) : authorOf(person),
-      createdAt,
+      createdAt: comment.createdAt,
       body: text,
-      note,
+      note: marker && (marker.note ?? {}),
+      ...(isEditedByOther(comment) && { isEditedByOther: true }),
     });
   }
   const person = await people.identify(raw.author);
-  const { marker, parent, text } = readBody(raw.body, person.mayMark);
-  const labels = raw.labels.nodes.map(({ name }) => name);
+  const { labels, body } = outline;
   const card = raw.projectItems?.nodes.find((item) => item?.project.id === projectId) ?? undefined;
   const issue: Issue = {
-    number: raw.number,
+    ...outline,
+    ...dependenciesOf(raw, body, (await reader.server()).repository),
     title: oneLine(raw.title),
-    body: text,
     state: raw.state === 'OPEN' ? 'open' : 'closed',
     kind: labelValues(labels, 'kind')[0],
-    status: statusOn(card) ?? spelledAs(recorded ?? marker?.status, newestStatusLabel(raw)),
+    status:
+      statusOn(card) ?? spelledAs(recorded ?? marker?.status, await newestStatusLabel(raw, reader)),
     project: labelValues(labels, 'project')[0],
-    labels,
-    parent,
-    assignee: raw.assignees.nodes[0]?.login,
+    priority: priorityOf(labels),
     author: marker ? teamAs(person.name) : authorOf(person),
+    chosenBy: marker || person.canWrite ? undefined : await choosersOf(raw, sources),
     createdAt: raw.createdAt,
     url: raw.url,
-    note: marker && (marker.note ?? {}),
     comments,
   };
-  return { raw, issue, card, step: marker?.step, steps };
+  return { raw, issue, card, marker, steps };
+}
+
+/** Whether the team has filed the issue, or written on it. */
+export async function isTouched({ raw, marker }: Outline, { people }: Sources): Promise<boolean> {
+  if (marker) return true;
+  for (const { author, body } of raw.comments.nodes) {
+    if (readComment(body, true).marker && (await people.identify(author)).mayMark) return true;
+  }
+  return false;
 }
 
 /** GitHub's own automation puts each new card in `Todo`, which is nobody's move. */
@@ -67,12 +123,55 @@ export function statusOn(card: Card | undefined): string | undefined {
   return name === 'Todo' ? undefined : name;
 }
 
+/** A history that is too long to read, or that names a deleted account, counts as another's edit. */
+function isEditedByOther({ author, editor, lastEditedAt, edits }: RawComment): boolean {
+  if (lastEditedAt === null) return false;
+  if (!isSameActor(editor, author) || !edits || edits.totalCount >= 100) return true;
+  return edits.nodes.some((edit) => !isSameActor(edit?.editor, author));
+}
+
+/** Triage rights are enough to link issues, but a parent's gates stand in for its children's. */
+async function linkedParent(
+  raw: RawIssue,
+  { reader, people }: Sources,
+): Promise<number | undefined> {
+  const parent = numberHere(raw.parent, (await reader.server()).repository);
+  if (parent === undefined) return undefined;
+  const events = await reader.events(raw);
+  const linked = events.findLast(({ __typename }) => __typename === 'ParentIssueAddedEvent');
+  const { mayMark } = await people.identify(linked ? (linked.actor ?? null) : raw.author);
+  return mayMark ? parent : undefined;
+}
+
+/** Times are in whole seconds, so an edit in the second of the labelling counts as after it. */
+async function choosersOf(raw: RawIssue, sources: Sources): Promise<Author[] | undefined> {
+  const { labels, assignee } = sources.intake;
+  const picks: ((event: IssueEvent) => boolean)[] = labelsOn(raw)
+    .filter((name) => labels.some((label) => isSameName(label, name)))
+    .map((name) => (event) => isSameName(event.label?.name, name));
+  if (raw.assignees.nodes.some(({ login }) => isSameName(login, assignee))) {
+    picks.push((event) => isSameName(event.assignee?.login, assignee));
+  }
+  if (picks.length === 0) return undefined;
+  const events = await sources.reader.events(raw);
+  const renamed = events.findLast(({ __typename }) => __typename === 'RenamedTitleEvent');
+  const edits = [raw.lastEditedAt, renamed?.createdAt];
+  const choosers: Author[] = [];
+  for (const event of picks.flatMap((isPick) => events.findLast(isPick) ?? [])) {
+    if (edits.some((editedAt) => editedAt && editedAt >= event.createdAt)) continue;
+    choosers.push(authorOf(await sources.people.identify(event.actor ?? null)));
+  }
+  return choosers;
+}
+
 /** Whoever adds a second status label has moved the issue there. */
-function newestStatusLabel(raw: RawIssue): string | undefined {
+async function newestStatusLabel(raw: RawIssue, reader: Reader): Promise<string | undefined> {
+  const labels = statusLabels(raw);
+  const events = labels.length > 1 ? await reader.events(raw) : [];
   const addedAt = (name: string): number =>
-    raw.events?.findLastIndex(({ label }) => label?.name === name) ?? 0;
+    events.findLastIndex(({ label }) => label?.name === name);
   return labelValues(
-    statusLabels(raw).sort((a, b) => addedAt(b) - addedAt(a)),
+    labels.sort((a, b) => addedAt(b) - addedAt(a)),
     'status',
   )[0];
 }

@@ -32,15 +32,18 @@ interface OwnedProject {
 export async function ensureLabels(repo: Repo, labels: Label[]): Promise<string[]> {
   const present = await repo.api.pages<Label>(`GET ${REPO}/labels`, repo.at, toRead(repo));
   const known = new Set(present.map(({ name }) => name.toLowerCase()));
-  const missing = labels.filter(({ name }) => !known.has(name.toLowerCase()));
-  for (const label of missing) {
+  const added: string[] = [];
+  for (const label of labels) {
+    if (known.has(label.name.toLowerCase())) continue;
     await repo.api.rest(
       `POST ${REPO}/labels`,
       { ...repo.at, ...label },
       toWrite(repo, 'create labels'),
     );
+    known.add(label.name.toLowerCase());
+    added.push(label.name);
   }
-  return missing.map(({ name }) => name);
+  return added;
 }
 
 /** Finds the repo's own Project by its title first, so a setup that was cut short makes no second. */

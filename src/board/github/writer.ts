@@ -3,9 +3,10 @@ import { oneLine } from '../../support/text.js';
 import type { NewIssue } from '../board.js';
 import { labelsFor } from '../labels.js';
 import type { Marker } from '../markup.js';
+import { type Priority, priorityOfLabel } from '../priority.js';
 import { formatBody } from './bodies.js';
 import type { Project } from './project.js';
-import { statusLabels } from './queries.js';
+import { labelsOn, type RawIssue, statusLabels } from './raw-issue.js';
 import { type GitHubIssue, statusOn } from './read-issue.js';
 import { REPO, type Repo, toWrite } from './repo.js';
 
@@ -24,6 +25,7 @@ export class Writer {
       title: oneLine(issue.title),
       body: formatBody(issue),
       labels: labelsFor(issue),
+      assignees: issue.assignee === undefined ? undefined : [issue.assignee],
     };
     const filed = await this.send<{ number: number }>(
       `POST ${REPO}/issues`,
@@ -41,25 +43,71 @@ export class Writer {
     );
   }
 
-  async close(issue_number: number): Promise<void> {
-    const fields = { issue_number, state: 'closed', state_reason: 'completed' };
+  async close(issue_number: number, state_reason: 'completed' | 'not_planned'): Promise<void> {
+    const fields = { issue_number, state: 'closed', state_reason };
     await this.send(`PATCH ${ISSUE}`, fields, `close #${issue_number}`);
+  }
+
+  async rewrite(issue_number: number, text: { title?: string; body?: string }): Promise<void> {
+    await this.send(`PATCH ${ISSUE}`, { issue_number, ...text }, `edit #${issue_number}`);
+  }
+
+  async setPriority(raw: RawIssue, priority: Priority): Promise<void> {
+    const labels = labelsOn(raw).filter((label) => priorityOfLabel(label) !== undefined);
+    await this.relabel(raw.number, labels, `priority/${priority}`);
+  }
+
+  /** Shows a `Parent:` line as a sub-issue. */
+  addSubIssue(parentId: string, childId: string): Promise<void> {
+    return this.mirror('addSubIssue', { issueId: parentId, subIssueId: childId });
+  }
+
+  /** Shows a `Depends on:` line as a link. */
+  addBlocker(issueId: string, blockingIssueId: string): Promise<void> {
+    return this.mirror('addBlockedBy', { issueId, blockingIssueId });
+  }
+
+  removeBlocker(issueId: string, blockingIssueId: string): Promise<void> {
+    return this.mutate('removeBlockedBy', { issueId, blockingIssueId });
   }
 
   /** The first write that shows is the move; the rest tidies up. Nothing is written twice. */
   async move({ raw, card }: GitHubIssue, status: string | undefined): Promise<void> {
     const { project } = this;
-    const labels = statusLabels(raw);
-    const wanted = project || status === undefined ? undefined : `status/${status}`;
-    const isWanted = (label: string): boolean => label.toLowerCase() === wanted?.toLowerCase();
     if (project) {
       const cardId = card?.id ?? (await project.addCard(raw.id));
       if (status !== undefined && status !== statusOn(card)) await project.moveCard(cardId, status);
-    } else if (wanted && !labels.some(isWanted)) {
-      const fields = { issue_number: raw.number, labels: [wanted] };
-      await this.send(`POST ${ISSUE}/labels`, fields, `label #${raw.number}`);
     }
-    for (const name of labels) if (!isWanted(name)) await this.unlabel(raw.number, name);
+    const wanted = project || status === undefined ? undefined : `status/${status}`;
+    await this.relabel(raw.number, statusLabels(raw), wanted);
+  }
+
+  /** The line is what counts, so a link that GitHub refuses, such as a 101st child, stops nothing. */
+  private async mirror(mutation: string, input: object): Promise<void> {
+    try {
+      await this.mutate(mutation, input);
+    } catch (error) {
+      if (!hasStatus(error, 403, 404, 422)) throw error;
+    }
+  }
+
+  private async mutate(name: string, input: object): Promise<void> {
+    const type = `${name.charAt(0).toUpperCase()}${name.slice(1)}Input`;
+    await this.repo.api.graphql(
+      `mutation ($input: ${type}!) { ${name}(input: $input) { clientMutationId } }`,
+      { input },
+      toWrite(this.repo, 'link issues'),
+    );
+  }
+
+  /** Adds `wanted`, if there is one, and then takes the others of `present` off. */
+  private async relabel(issue_number: number, present: string[], wanted?: string): Promise<void> {
+    const isWanted = (label: string): boolean => label.toLowerCase() === wanted?.toLowerCase();
+    if (wanted && !present.some(isWanted)) {
+      const fields = { issue_number, labels: [wanted] };
+      await this.send(`POST ${ISSUE}/labels`, fields, `label #${issue_number}`);
+    }
+    for (const name of present) if (!isWanted(name)) await this.unlabel(issue_number, name);
   }
 
   private async unlabel(issue_number: number, name: string): Promise<void> {

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { systemClock } from '../../../src/support/clock.js';
+import { HomeClone } from '../../../src/support/git/home-clone.js';
 import { openBoard } from '../../../src/team/open-board.js';
 import { setupBoard } from '../../../src/team/setup-board.js';
 import { openTeam } from '../../../src/team/team.js';
@@ -19,8 +20,9 @@ async function start(kind, options) {
   const it = await teamOnBoard(box, kind, options);
   const time = { aheadMs: 0 };
   const clock = { ...systemClock, now: () => Date.now() + time.aheadMs };
+  const clone = await HomeClone.open(it.ctx, it.team);
   const fresh = (env = {}, config = it.team.config) =>
-    openBoard(box.context({ env, clock }), { home: it.team.home }, config);
+    openBoard(box.context({ env, clock }), clone, config);
   return { ...it, box, time, fresh, board: fresh() };
 }
 
@@ -42,7 +44,7 @@ describe.each(['labels', 'project'])('GitHub with %s', (kind) => {
         (error) => error.message.includes('Killed'),
       );
       undo();
-      expect(wasCut).toBe(cut < { labels: 5, project: 7 }[kind]);
+      expect(wasCut).toBe(cut < { labels: 6, project: 8 }[kind]);
       expect(await fresh().apply(change)).toBe('applied');
       const labels = (status) => ['kind/story', ...(kind === 'labels' ? [`status/${status}`] : [])];
       expect(await board.issue(epic.number)).toMatchObject({

@@ -10,13 +10,22 @@ export class GraphqlFailure extends Error {
   }
 }
 
-let engine;
+const engines = new Map();
+// What an older Enterprise Server lacks.
+const NEWER =
+  /^(parent|subIssues|subIssuesSummary|blockedBy|issueDependenciesSummary|addSubIssue|(add|remove)BlockedBy|ParentIssueAddedEvent|PARENT_ISSUE_ADDED_EVENT)$/;
 
 /** Loaded with the first query, as it takes a while. */
-async function loadEngine() {
+async function loadEngine(isOld) {
   const graphql = await import('graphql');
   const file = join(ROOT, 'node_modules/@octokit/graphql-schema/schema.json');
-  const json = JSON.parse(readFileSync(file, 'utf8'));
+  const json = JSON.parse(
+    readFileSync(file, 'utf8'),
+    isOld
+      ? (_, value) =>
+          Array.isArray(value) ? value.filter((item) => !NEWER.test(item?.name)) : value
+      : undefined,
+  );
   const schema = graphql.buildClientSchema(json.data ?? json, { assumeValid: true });
   const checked = new Map();
   const check = (query) => {
@@ -31,16 +40,21 @@ async function loadEngine() {
 
 /**
  * Serves /graphql against GitHub's published schema. Modules add root fields to `github.resolvers`;
- * each gets its arguments and { token }.
+ * each gets its arguments and { token }. With `github.isOldServer`, there are no sub-issues or dependencies.
  */
 export function graphql(github) {
   github.resolvers = {};
   github.route('POST /graphql', undefined, async ({ body, token, reply }) => {
-    const { check, execute } = await (engine ??= loadEngine());
+    const { isOldServer = false } = github;
+    if (!engines.has(isOldServer)) engines.set(isOldServer, loadEngine(isOldServer));
+    const { check, execute } = await engines.get(isOldServer);
     const { document, errors } = check(body.query);
     if (errors.length > 0) return { errors };
     const variableValues = body.variables ?? {};
-    reply.cost = Math.max(1, Math.round(fetchesOf(document.definitions[0], variableValues) / 100));
+    reply.cost = Math.max(
+      1,
+      Math.round(fetchesOf(document.definitions[0], variableValues, document) / 100),
+    );
     const result = await execute({
       document,
       variableValues,
@@ -57,7 +71,11 @@ export function graphql(github) {
 }
 
 /** GitHub's way to price a query: a fetch for each connection, as if every page were full. */
-function fetchesOf(node, variables, parents = 1) {
+function fetchesOf(node, variables, document, parents = 1) {
+  if (node.kind === 'FragmentSpread') {
+    const fragment = document.definitions.find(({ name }) => name?.value === node.name.value);
+    return fetchesOf(fragment, variables, document, parents);
+  }
   const argument = (...names) => {
     const value = node.arguments?.find(({ name }) => names.includes(name.value))?.value;
     return value?.kind === 'Variable' ? variables[value.name.value] : value?.value;
@@ -65,7 +83,7 @@ function fetchesOf(node, variables, parents = 1) {
   const pageSize = Number(argument('first', 'last') ?? 0);
   const each = parents * (pageSize || argument('ids')?.length || 1);
   return (node.selectionSet?.selections ?? []).reduce(
-    (sum, child) => sum + fetchesOf(child, variables, each),
+    (sum, child) => sum + fetchesOf(child, variables, document, each),
     pageSize > 0 ? parents : 0,
   );
 }

@@ -1,4 +1,5 @@
-import { connection, graphql, GraphqlFailure } from './graphql.js';
+import { graphql } from './graphql.js';
+import { serveGraphql } from './issue-graph.js';
 import { IssueStore } from './issue-store.js';
 import { HttpError } from './server.js';
 
@@ -20,7 +21,7 @@ export function issues(github) {
 function serveReads(github) {
   const newestFirst = (items, { sort }) =>
     items.sort((a, b) => (sort === 'updated' ? b.tick - a.tick : 0));
-  const all = (repo) => [...github.issuesOf(repo.fullName).issues.values()];
+  const all = (repo) => github.issuesOf(repo.fullName).listed();
 
   github.route(`GET ${REPO}/issues`, 'issues:read', ({ repo, query }) => {
     const wanted = all(repo).filter(({ state }) => [state, 'all'].includes(query.state ?? 'open'));
@@ -36,6 +37,11 @@ function serveReads(github) {
       updated_at: updatedAt,
       issue_url: `${github.url}/repos/${repo.fullName}/issues/${number}`,
     })),
+  );
+  github.route(`GET ${REPO}/issues/events`, 'issues:read', ({ repo }) =>
+    all(repo)
+      .flatMap((issue) => issue.events.map(({ id }) => ({ id, issue: restIssue(issue) })))
+      .sort((a, b) => b.id - a.id),
   );
   github.route(
     `GET ${REPO}/labels`,
@@ -61,15 +67,14 @@ function serveWrites(github) {
   const write = (route, role, handler) =>
     github.route(route, undefined, (request) => {
       github.demand(request.token, request.repo, 'issues:write', role);
-      return handler(github.issuesOf(request.repo.fullName), request);
+      return handler(github.issuesOf(request.repo.fullName).as(request.token.login), request);
     });
 
   write(`POST ${REPO}/issues`, 'read', (store, { token, repo, body }) => {
     // GitHub drops the labels of someone who may not set them, without a word.
-    const labels = github.allows(token, repo, 'issues:write') ? body.labels : [];
-    return restIssue(
-      store.get(store.file(token.login, { title: body.title, body: body.body, labels })),
-    );
+    const { labels, assignees } = github.allows(token, repo, 'issues:write') ? body : {};
+    const fields = { title: body.title, body: body.body, labels, assignees };
+    return restIssue(store.get(store.file(token.login, fields)));
   });
   write(`POST ${ISSUE}/comments`, 'read', (store, { token, params, body }) => ({
     id: store.comment(token.login, params.number, body.body).id,
@@ -95,66 +100,5 @@ function restIssue({ id, number, title, body, state, labels, comments, updatedAt
     labels: labels.map((name) => ({ name })),
     comments: comments.length,
     ...(isPull && { pull_request: {} }),
-  };
-}
-
-function serveGraphql(github) {
-  const notFound = (what) => new GraphqlFailure('NOT_FOUND', `Could not resolve to ${what}.`);
-  const visibleRepo = (fullName, token) => {
-    const repo = github.repos.get(fullName);
-    if (repo && github.allows(token, repo, 'metadata:read')) return repo;
-    throw notFound(`a Repository with the name '${fullName}'`);
-  };
-  const storeOf = (repo, token) => {
-    if (github.allows(token, repo, 'issues:read')) return github.issuesOf(repo.fullName).issues;
-    throw new GraphqlFailure('FORBIDDEN', 'Resource not accessible by integration');
-  };
-  const oneIssue = (repo, number, token) => {
-    const issue = storeOf(repo, token).get(number);
-    if (!issue || issue.isPull) throw notFound(`an Issue with the number of ${number}`);
-    return issueNode(github, repo, issue);
-  };
-  const node = ({ id }, { token }) => {
-    const [, fullName, number] = /^I_(.+)#(\d+)$/.exec(id) ?? [];
-    return oneIssue(visibleRepo(fullName, token), Number(number), token);
-  };
-
-  Object.assign(github.resolvers, {
-    viewer: (_, { token }) => ({ login: token.login }),
-    node,
-    nodes: ({ ids }, context) => ids.map((id) => node({ id }, context)),
-    repository({ owner, name }, { token }) {
-      const repo = visibleRepo(`${owner}/${name}`, token);
-      return {
-        id: `R_${repo.fullName}`,
-        owner: () => github.resolvers.repositoryOwner({ login: owner }, { token }),
-        issue: ({ number }) => oneIssue(repo, number, token),
-        issues({ filterBy: { states, since = '' } = {}, ...page }) {
-          const wanted = [...storeOf(repo, token).values()].filter(
-            ({ isPull, state, updatedAt }) =>
-              !isPull && updatedAt >= since && (states?.includes(state.toUpperCase()) ?? true),
-          );
-          return connection(wanted, page, (issue) => issueNode(github, repo, issue));
-        },
-      };
-    },
-  });
-}
-
-function issueNode(github, repo, issue) {
-  const actor = ({ login, type }) =>
-    github.accounts.has(login) ? { __typename: type, login: login.replace('[bot]', '') } : null;
-  return {
-    ...issue,
-    __typename: 'Issue',
-    state: issue.state.toUpperCase(),
-    url: `${github.url}/${repo.fullName}/issues/${issue.number}`,
-    author: actor(issue.author),
-    assignees: (page) => connection(issue.assignees ?? [], page, (login) => ({ login })),
-    labels: (page) => connection(issue.labels, page, (name) => ({ name })),
-    comments: (page) =>
-      connection(issue.comments, page, (each) => ({ ...each, author: actor(each.author) })),
-    timelineItems: (page) => connection(issue.events, page),
-    projectItems: (page, { token }) => connection(github.cardsOf(issue, token), page),
   };
 }

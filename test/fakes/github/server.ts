@@ -28,6 +28,10 @@ export class FakeGitHub {
   requests = [];
   /** Added to the real time. */
   skewMs = 0;
+  /** How long a change to an issue takes to show in any list. A read by number is never late. */
+  listLagMs = 0;
+  /** GitHub uses both RATE_LIMITED and RATE_LIMIT. */
+  rateLimitType = 'RATE_LIMITED';
   #routes = [];
   #rawHandlers = [];
   #faults = [];
@@ -212,7 +216,7 @@ export class FakeGitHub {
   async #answer({ method, path, body, url, token, reply, resource }) {
     if (token.used[resource] >= token.limit) {
       const message = 'API rate limit exceeded';
-      if (resource === 'graphql') return { errors: [{ type: 'RATE_LIMITED', message }] };
+      if (resource === 'graphql') return { errors: [{ type: this.rateLimitType, message }] };
       throw new HttpError(403, message);
     }
     const route = this.#routes.find((each) => each.method === method && each.pattern.test(path));
