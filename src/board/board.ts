@@ -40,7 +40,7 @@ export interface Issue {
   dependsOn?: number[];
   /** Blockers that this board cannot follow, such as `acme/lib#3`. Never empty. */
   dependsOnElsewhere?: string[];
-  /** For a stranger's issue: who labelled or assigned it into the intake, if it is unedited since. */
+  /** For a stranger's issue: who labelled or assigned it into the intake. An edit empties it. */
   chosenBy?: Author[];
   parent?: number;
   assignee?: string;
@@ -111,6 +111,7 @@ export interface PersonEdit {
   /** Closes it as not planned. */
   close?: boolean;
   title?: string;
+  /** The old dependency lines stay, unless this has its own. */
   body?: string;
   /** In place of every label that names a priority. */
   priority?: Priority;

@@ -1,7 +1,7 @@
 import { oneLine, truncate } from '../support/text.js';
 import type { Change, Issue, NewIssue, PersonEdit, TeamComment } from './board.js';
 import { contentHash } from './content-hash.js';
-import { readDependencies, withDependencies } from './dependencies.js';
+import { keepingDependencies, readDependencies, withDependencies } from './dependencies.js';
 import { labelValues } from './labels.js';
 import { MAX_BODY_CHARS, MAX_TITLE_CHARS } from './limits.js';
 import type { Marker } from './markup.js';
@@ -49,7 +49,7 @@ export function childToFile<T extends NewIssue>(child: T, numbers: readonly numb
 
 /** The body after a person's edit, or undefined if that leaves it as it is. */
 export function editedBody({ body }: Pick<Issue, 'body'>, edit: PersonEdit): string | undefined {
-  const text = edit.body ?? body;
+  const text = edit.body === undefined ? body : keepingDependencies(edit.body, body);
   const edited = edit.dependsOn ? withDependencies(text, edit.dependsOn) : text;
   return edited === body ? undefined : edited;
 }

@@ -62,6 +62,14 @@ export function withDependencies(body: string, numbers: readonly number[]): stri
   return [named.length > 0 && `Depends on: ${named.join(', ')}`, rest].filter(Boolean).join('\n\n');
 }
 
+/** A new body with the dependency lines of the old one, unless it has some of its own. */
+export function keepingDependencies(body: string, old: string): string {
+  const lines = old.split('\n');
+  const kept = mentionsIn(lines).map(({ line }) => lines[line]);
+  if (kept.length === 0 || mentionsIn(body.split('\n')).length > 0) return body;
+  return `${kept.join('\n')}\n\n${body}`.trimEnd();
+}
+
 /** The numbers that `issues` depend on and that are not among them, rising. */
 export function blockersOutside(issues: readonly Pick<Issue, 'number' | 'dependsOn'>[]): number[] {
   const outside = new Set(issues.flatMap(({ dependsOn }) => dependsOn ?? []));

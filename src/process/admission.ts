@@ -31,7 +31,9 @@ export function seekAdmission(subject: Subject, approvers: readonly string[]): S
     const cause =
       last && last.revision !== revision
         ? ' It has been edited since it was last put to them.'
-        : '';
+        : subject.issue.chosenBy?.length === 0
+          ? ' It has been edited since it was given to the team.'
+          : '';
     return step(subject, {
       note: { type: 'admission', revision },
       // The reporter reads this too, and has nothing to do about it.

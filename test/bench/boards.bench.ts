@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatIssue, editIssue } from '../../src/board/files/write-issue.js';
+import { isWrite } from '../fakes/github/server.js';
 import { teamOnBoard } from '../helpers/board.js';
 import { CLI, Sandbox } from '../helpers/sandbox.js';
 import { median, sideBySide, timeMs } from './measure.js';
@@ -11,7 +12,13 @@ const TEXT = 'A sentence of the length that people write in an issue. '.repeat(8
 const PEAK_MEMORY = "process.on('exit', () => console.error(process.resourceUsage().maxRSS));";
 
 export default async function bench() {
-  return [...(await fileScans()), await idleQuota('labels'), await idleQuota('project')];
+  return [
+    ...(await fileScans()),
+    await idleQuota('labels'),
+    await idleQuota('project'),
+    await idleInBacklog('labels'),
+    await idleInBacklog('project'),
+  ];
 }
 
 /** A file board of open issues, each with a body, a report of the team and a reply. */
@@ -86,7 +93,6 @@ async function fileScans() {
   ];
 }
 
-/** The dearest of an hour's scans, one a minute, so that whatever expires is counted. */
 async function idleQuota(kind) {
   const box = new Sandbox();
   const { github, store, human, open } = await teamOnBoard(box, kind);
@@ -96,21 +102,44 @@ async function idleQuota(kind) {
     const number = await human.file({ kind: 'story', title: 'New', status: 'po:backlog' });
     await human.comment(number, TEXT, 'maintainer');
   }
+  const name = `idle scan of 100 open and 5,000 closed issues, ${kind}`;
+  return idleHour(name, github, (clock) => open(box.context({ clock })), 100);
+}
+
+/** Among the ten are a child, which has no label, and an issue that is blocked by one not chosen. */
+async function idleInBacklog(kind) {
+  const box = new Sandbox();
+  const { github, store, human, open } = await teamOnBoard(box, kind);
+  for (let count = 0; count < 2990; count++)
+    store.file(`reporter-${count}`, { title: 'Old', body: TEXT });
+  const chosen = { kind: 'story', title: 'New', status: 'po:backlog', labels: ['botminter'] };
+  let number = await human.file({ ...chosen, body: 'Blocked by #7' });
+  for (let count = 0; count < 8; count++) number = await human.file(chosen);
+  await human.file({ ...chosen, labels: [], parent: number });
+  const name = `idle scan of 3,000 open issues, 10 of them chosen, ${kind}`;
+  const intake = 'intake: { labels: [botminter] }';
+  return idleHour(name, github, (clock) => open(box.context({ clock }), intake), 10);
+}
+
+/** The dearest of an hour's scans, one a minute, so that whatever expires is counted. */
+async function idleHour(name, github, openAt, size) {
   const clock = { at: 0, now: () => clock.at };
-  const board = await open(box.context({ clock }));
+  const board = await openAt(clock);
   const costs = [];
+  github.requests.length = 0;
   for (let minute = 0; minute <= 60; minute++, clock.at += 60_000) {
     const before = github.spent;
-    if ((await board.scan()).issues.length !== 100) throw new Error('The scan missed issues');
+    if ((await board.scan()).issues.length !== size) throw new Error('The scan missed issues');
     costs.push(github.spent - before);
   }
   await github.stop();
   const [cold, ...idle] = costs;
   const hour = idle.reduce((sum, cost) => sum + cost);
+  const writes = github.requests.filter(isWrite).length;
   return {
-    name: `idle scan of 100 open and 5,000 closed issues, ${kind} (fake GitHub)`,
-    measured: `at most ${Math.max(...idle)} of quota; ${hour} an hour; ${cold} for the first scan`,
-    mark: 'at most 2 points',
-    met: Math.max(...idle) <= 2,
+    name: `${name} (fake GitHub)`,
+    measured: `at most ${Math.max(...idle)} of quota; ${hour} an hour; ${cold} for the first scan; ${writes} writes`,
+    mark: 'at most 2 points, and no write',
+    met: Math.max(...idle) <= 2 && writes === 0,
   };
 }

@@ -65,6 +65,9 @@ test('dependencies are written into a body, and taken out of it', () => {
   const child = { body: 'Text\nBlocked by #2', after: [0, 5] };
   expect(childToFile(child, [8]).body).toBe('Depends on: #2, #8\n\nText');
   expect(editedBody({ body: 'Depends on: #2\n\nText' }, { dependsOn: [] })).toBe('Text');
+  const old = { body: 'Text\nBlocked by #2' };
+  expect(editedBody(old, { body: 'New' })).toBe('Blocked by #2\n\nNew');
+  expect(editedBody(old, { body: 'Depends on: #3' })).toBe('Depends on: #3');
   expect(editedBody({ body: 'Text' }, { title: 'New' })).toBeUndefined();
   expect(blockersOutside([{ number: 1, dependsOn: [2, 9] }, { number: 2 }])).toEqual([9]);
 });

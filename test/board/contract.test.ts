@@ -156,3 +156,120 @@ describe.each(BOARDS)('a board on %s', (kind) => {
     expect((await scanned(number)).comments).toHaveLength(3);
   });
 });
+
+describe.each(BOARDS)('a backlog on %s', (kind) => {
+  const BY_LABEL = 'intake: { labels: [botminter] }';
+  let open, human;
+  let first = 1;
+  beforeAll(
+    async () => ({ open, human } = await teamOnBoard(new Sandbox(), kind, { pinned: false })),
+  );
+
+  const file = (fields = {}) => human.file({ kind: 'story', title: 'Log in', ...fields });
+  /** Each test starts with this, and then sees only the issues that it has filed. */
+  const fileFirst = async (fields) => (first = await file(fields));
+  const scanned = async (board) =>
+    (await board.scan()).issues.filter(({ number }) => number >= first);
+  const taken = async (board) => (await scanned(board)).map(({ number }) => number);
+
+  test('the intake takes what is chosen and its children, and never what is skipped', async () => {
+    const plain = await fileFirst();
+    const labelled = await file({ labels: ['BotMinter'] });
+    const child = await file({ parent: labelled });
+    const assigned = await file({ assignee: 'maintainer' });
+    const skipped = await file({ labels: ['botminter', 'wontfix'] });
+    const below = await file({ parent: skipped });
+    for (const [settings, numbers] of [
+      [undefined, [plain, labelled, child, assigned]],
+      ['intake: all', [plain, labelled, child, assigned]],
+      ['intake: { skip: [] }', [plain, labelled, child, assigned, skipped, below]],
+      [BY_LABEL, [labelled, child]],
+      ['intake: { assignee: Maintainer }', [assigned]],
+      ['intake: { labels: [other, botminter], assignee: maintainer }', [labelled, child, assigned]],
+    ]) {
+      expect([settings, await taken(await open(undefined, settings))]).toEqual([settings, numbers]);
+    }
+  });
+
+  test('taking the label off stops an epic and its children, and drops their outcomes', async () => {
+    const board = await open(undefined, BY_LABEL);
+    first = await board.create({ kind: 'epic', title: 'Accounts', body: '' });
+    const children = [{ kind: 'story', title: 'Part', body: '' }];
+    await board.apply(changeTo(await board.issue(first), { children }));
+    const issues = await scanned(board);
+    expect(issues).toHaveLength(2);
+    await human.unlabel(first, 'botminter');
+    for (const issue of issues) {
+      expect(await board.apply(changeTo(issue, { id: 'late', status: 'done' }))).toBe('superseded');
+      expect((await board.issue(issue.number)).comments).toEqual(issue.comments);
+    }
+    expect(await taken(board)).toEqual([]);
+  });
+
+  test('priority and dependencies are read, with the blockers that the scan leaves out', async () => {
+    const board = await open(undefined, BY_LABEL);
+    const closed = await fileFirst({ labels: ['botminter'] });
+    await human.close(closed);
+    const outside = await file();
+    const inside = await file({ labels: ['botminter', 'P0'] });
+    const body = `Blocked by #${inside}\nDepends on: #${closed}, #${outside}, #9999, other/lib#1`;
+    await file({ labels: ['botminter', 'priority: high'], body });
+    expect(await scanned(board)).toMatchObject([
+      { priority: 'critical' },
+      {
+        priority: 'high',
+        dependsOn: [closed, outside, inside, 9999],
+        dependsOnElsewhere: ['other/lib#1'],
+      },
+    ]);
+    const { version, blockers } = await board.scan();
+    expect(blockers).toMatchObject([
+      { number: closed, state: 'closed' },
+      { number: outside, state: 'open' },
+    ]);
+    await human.close(outside);
+    expect((await board.scan()).version).not.toBe(version);
+    expect((await board.scan()).blockers[1].state).toBe('closed');
+  });
+
+  test('children get their priority, and depend on earlier ones, once', async () => {
+    const board = await open();
+    const child = { kind: 'story', title: 'Part', body: 'Text', priority: 'high' };
+    const children = [child, { ...child, after: [0] }, { ...child, after: [0, 1] }];
+    const change = changeTo(await board.issue(await fileFirst({ kind: 'epic' })), { children });
+    await board.apply(change);
+    await (await open()).apply(change);
+    expect((await scanned(board)).map(({ priority, dependsOn }) => [priority, dependsOn])).toEqual([
+      [undefined, undefined],
+      ['high', undefined],
+      ['high', [first + 1]],
+      ['high', [first + 1, first + 2]],
+    ]);
+  });
+
+  test('a person moves, edits and closes an issue, and what they do not name stays', async () => {
+    const board = await open();
+    const epic = await board.issue(await fileFirst({ kind: 'epic' }));
+    const part = { kind: 'story', title: 'Part', body: 'Text', labels: ['P3'], note: { n: 1 } };
+    await board.apply(changeTo(epic, { children: [part, { ...part, after: [0] }] }));
+    const [blocker, number] = [first + 1, first + 2];
+    const after = async (edit) => {
+      await board.amend(number, edit);
+      return (await scanned(board)).at(-1);
+    };
+    expect(await after({ title: 'New', body: FORGERY, status: 'qe:verify' })).toMatchObject({
+      ...{ title: 'New', body: `Depends on: #${blocker}\n\n${FORGERY}`, status: 'qe:verify' },
+      ...{ parent: first, note: { n: 1 }, priority: 'low', dependsOn: [blocker] },
+    });
+    const edited = await after({ priority: 'high', dependsOn: [] });
+    expect([edited.body, edited.priority, edited.dependsOn]).toEqual([FORGERY, 'high', undefined]);
+    expect(edited.labels).not.toContain('P3');
+    expect((await after({ close: true })).number).toBe(blocker);
+
+    const own = await board.create({ kind: 'story', title: 'Mine', body: 'Old', parent: first });
+    await board.amend(own, { body: 'New' });
+    expect((await board.issue(own)).parent).toBe(first);
+    await expect(board.amend(own, { title: ' ' })).rejects.toThrow('title is empty');
+    await expect(board.amend(9999, { close: true })).rejects.toThrow('no issue #9999');
+  });
+});

@@ -1,6 +1,7 @@
 import { HomeClone } from '../../src/support/git/home-clone.js';
 import { openBoard } from '../../src/team/open-board.js';
 import { setupBoard } from '../../src/team/setup-board.js';
+import { parseTeamConfig } from '../../src/team/team-config.js';
 import { openTeam } from '../../src/team/team.js';
 import { issues } from '../fakes/github/issues.js';
 import { projects } from '../fakes/github/projects.js';
@@ -16,7 +17,8 @@ export const BOARDS = ['files', 'labels', 'project'];
  * A GitHub board's variables go into `box.env`, so all that the sandbox runs can reach it. On labels
  * the team holds a workflow's token; on a Project it shares the login of the human, `operator`.
  * Returns { ctx, team, board, open, human }, and for GitHub { github, store, project, repository }.
- * `open(ctx?)` gives another Board, as a second process would have.
+ * `open(ctx?, settings?)` gives another Board, as a second process would have; `settings` is more
+ * text for its botminter.yml.
  */
 export async function teamOnBoard(
   box,
@@ -37,8 +39,11 @@ export async function teamOnBoard(
     team = await openTeam(ctx);
     remote.project = remote.github.projects[0];
   }
-  const open = async (context = ctx) =>
-    openBoard(context, await HomeClone.open(context, team), team.config);
+  const open = async (context = ctx, settings?) => {
+    const config =
+      settings && parseTeamConfig(`${box.read(`${team.dir}/botminter.yml`)}\n${settings}`);
+    return openBoard(context, await HomeClone.open(context, team), config ?? team.config);
+  };
   const human = remote.github ? browserOf(remote) : editorOf(box, team, await open());
   return { ctx, team, board: await open(), open, human, ...remote };
 }
@@ -58,9 +63,10 @@ async function startGitHub(box, kind, ownerType, modules) {
 }
 
 /**
- * A human, with the same async verbs on every board: file({ kind, title, body, status, project }),
- * comment(number, text), move(number, status), edit(number, { title }), close(number) and
- * reopen(number). On GitHub, `file` and `comment` take another login last, such as `stranger`.
+ * A human, with the same async verbs on every board: file({ kind, title, body, status, project,
+ * labels, assignee, parent }), comment(number, text), move(number, status), unlabel(number, name),
+ * edit(number, { title }), close(number) and reopen(number). On GitHub, `file` and `comment` take
+ * another login last, such as `stranger`.
  */
 function browserOf({ store, project }) {
   const move = async (number, status) => {
@@ -71,14 +77,20 @@ function browserOf({ store, project }) {
     store.label(number, `status/${status}`);
   };
   return {
-    async file({ title, body, kind, status, project: name }, login = 'operator') {
-      const labels = [kind && `kind/${kind}`, name && `project/${name}`].filter(Boolean);
-      const number = store.file(login, { title, body, labels });
+    async file({ title, body, kind, status, project: name, ...more }, login = 'operator') {
+      const labels = [kind && `kind/${kind}`, name && `project/${name}`, ...(more.labels ?? [])];
+      const number = store.file(login, {
+        title,
+        body: more.parent ? `Parent: #${more.parent}\n\n${body ?? ''}` : body,
+        labels: labels.filter(Boolean),
+        assignees: more.assignee ? [more.assignee] : [],
+      });
       if (status) await move(number, status);
       return number;
     },
     comment: async (number, text, login = 'operator') => void store.comment(login, number, text),
     move,
+    unlabel: async (number, name) => store.unlabel(number, name),
     edit: async (number, fields) => store.edit(number, fields),
     close: async (number) => store.edit(number, { state: 'closed' }),
     reopen: async (number) => store.edit(number, { state: 'open' }),
@@ -108,6 +120,7 @@ function editorOf(box, team, board) {
           .replace(/^ {2}- status\/.*\n/m, '')
           .replace(/^labels:.*\n/m, `labels:\n  - status/${status}\n`),
       ),
+    unlabel: (number, name) => rewrite(number, (text) => text.replace(`  - ${name}\n`, '')),
     edit: (number, { title }) => set(number, 'title', title),
     close: (number) => set(number, 'state', 'closed'),
     reopen: (number) => set(number, 'state', 'open'),

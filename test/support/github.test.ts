@@ -81,8 +81,10 @@ test('tries a read again, but not a write that may have landed', async () => {
 
 test.each([
   ['REST', (api) => api.rest('GET /numbers', {}, need)],
-  ['GraphQL', (api) => api.graphql('query { ok }', {}, need)],
-])('sends nothing until a spent %s quota is reset', async (_, call) => {
+  ['RATE_LIMITED', (api) => api.graphql('query { ok }', {}, need)],
+  ['RATE_LIMIT', (api) => api.graphql('query { ok }', {}, need)],
+])('sends nothing until a quota that is spent, as %s says, is reset', async (type, call) => {
+  fake.rateLimitType = type;
   const { api, clock, token } = connect({ limit: 1 });
   await call(api);
   await expect(call(api)).rejects.toThrow(

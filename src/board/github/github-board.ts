@@ -19,6 +19,7 @@ import { Backlog } from './backlog.js';
 import { formatTeamComment, rewrittenBody } from './bodies.js';
 import { Filer } from './filer.js';
 import { IssueCache } from './issue-cache.js';
+import { pullAsBlocker } from './links.js';
 import { People } from './people.js';
 import { Project } from './project.js';
 import {
@@ -221,6 +222,7 @@ export class GitHubBoard implements Board {
       for (const raw of await this.cache.get(outside, { mayHaveChildren: false })) {
         blockers.push((await this.read(await readOutline(raw, this.sources))).issue);
       }
+      blockers.push(...(await this.cache.pulls(outside)).map(pullAsBlocker));
       this.cache.keep(outlines.map(({ number }) => number));
       return { chosen, blockers, problems };
     });

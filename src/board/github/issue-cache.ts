@@ -1,6 +1,6 @@
 import type { Clock } from '../../support/clock.js';
 import { parentNamedIn } from './bodies.js';
-import { fingerprint, type Listed, type RawIssue } from './raw-issue.js';
+import { fingerprint, type Listed, type RawIssue, type RawPull } from './raw-issue.js';
 import type { Reader } from './reader.js';
 import { REPO, type Repo, toRead } from './repo.js';
 
@@ -23,6 +23,7 @@ interface Recent {
 export class IssueCache {
   /** Null for a number that is no issue. */
   private readonly copies = new Map<number, RawIssue | null>();
+  private readonly pullCopies = new Map<number, RawPull | null>();
   private readonly outdated = new Set<number>();
   private readonly used = new Set<number>();
   /** Issues to look at though no list has shown them. */
@@ -49,6 +50,7 @@ export class IssueCache {
     }
     for (const number of this.outdated) {
       this.copies.delete(number);
+      this.pullCopies.delete(number);
       this.unlisted.add(number);
     }
     this.outdated.clear();
@@ -78,6 +80,16 @@ export class IssueCache {
     if (read.length > 0 && mayHaveChildren) this.newest = undefined;
     for (const number of wanted) this.used.add(number);
     return wanted.flatMap((number) => this.copies.get(number) ?? []);
+  }
+
+  /** Those of the numbers that are pull requests. Call it after `get` has found them to be no issues. */
+  async pulls(numbers: readonly number[]): Promise<RawPull[]> {
+    const wanted = numbers.filter((number) => this.copies.get(number) === null);
+    const lacking = wanted.filter((number) => !this.pullCopies.has(number));
+    const read = await this.reader.pulls(lacking);
+    for (const number of lacking) this.pullCopies.set(number, null);
+    for (const pull of read) this.pullCopies.set(pull.number, pull);
+    return wanted.flatMap((number) => this.pullCopies.get(number) ?? []);
   }
 
   /** As of the last read of any issue, or later. */
@@ -117,6 +129,9 @@ export class IssueCache {
       if ((copy ? fingerprint(copy) : undefined) !== (issue && fingerprint(issue))) {
         this.copies.delete(number);
       }
+    }
+    for (const [number, pull] of this.pullCopies) {
+      if (isDue && pull?.state === 'OPEN') this.pullCopies.delete(number);
     }
     this.listed = listed;
   }

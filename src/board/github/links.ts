@@ -1,6 +1,7 @@
+import type { Issue } from '../board.js';
 import { type Dependencies, dependenciesFrom, readDependencies } from '../dependencies.js';
 import { parentNamedIn } from './bodies.js';
-import type { Linked, Mention, RawIssue } from './raw-issue.js';
+import type { Linked, Mention, RawIssue, RawPull } from './raw-issue.js';
 
 const UNSEEN = 'an issue that the token cannot see';
 
@@ -28,6 +29,22 @@ export function dependenciesOf(raw: RawIssue, body: string, repository: string):
   const seenOpen = links.filter(({ state }) => state === 'OPEN').length;
   if ((raw.issueDependenciesSummary?.blockedBy ?? 0) <= seenOpen) return found;
   return { ...found, dependsOnElsewhere: [...(found.dependsOnElsewhere ?? []), UNSEEN] };
+}
+
+/** A pull request that an issue is blocked by. Once merged, it is as good as an issue that is done. */
+export function pullAsBlocker({ number, state, url, createdAt }: RawPull): Issue {
+  return {
+    number,
+    title: `Pull request #${number}`,
+    body: '',
+    state: state === 'OPEN' ? 'open' : 'closed',
+    status: state === 'MERGED' ? 'done' : undefined,
+    labels: [],
+    author: { name: 'unknown', isBot: false, canWrite: false },
+    createdAt,
+    url,
+    comments: [],
+  };
 }
 
 /** The sub-issues of an issue, and the issues that name it as their parent. Reading them tells more. */

@@ -77,6 +77,13 @@ export interface RawIssue extends Listed {
   events?: IssueEvent[];
 }
 
+export interface RawPull {
+  number: number;
+  state: 'OPEN' | 'CLOSED' | 'MERGED';
+  url: string;
+  createdAt: string;
+}
+
 export interface IssueEvent {
   __typename: string;
   createdAt: string;

@@ -14,6 +14,7 @@ import {
   mentionsField,
   type RawComment,
   type RawIssue,
+  type RawPull,
   type Wanted,
 } from './raw-issue.js';
 import { allNodes, type Page, PAGE_INFO, REPO, type Repo, toRead } from './repo.js';
@@ -30,7 +31,10 @@ const FULL_BATCH = 25;
 const PAGE = 100;
 // Discussions and deleted issues leave gaps in the numbers.
 const WIDEST_GAP = 50;
-const LINK_FIELDS = ['parent', 'subIssues', 'blockedBy', 'mentions'];
+const BY_NUMBER = { Issue: 'issue', PullRequest: 'pullRequest' };
+// Where a query reaches beyond the repo's own issues.
+const LINK_FIELD = /^(?:parent|subIssues|blockedBy|mentions|pullRequest\d+)$/;
+const LAST_PAGE = { hasNextPage: false, endCursor: null };
 
 /** The queries of a GitHub board. A list may lag behind a write; a read by number does not. */
 export class Reader {
@@ -111,6 +115,11 @@ export class Reader {
     return issues;
   }
 
+  /** Those of the numbers that are pull requests, as far as the token may see them. */
+  async pulls(numbers: readonly number[]): Promise<RawPull[]> {
+    return this.byNumber(numbers, 'number state url createdAt', PAGE, 'PullRequest');
+  }
+
   /** Whatever names the issue, as a child's `Parent:` line does. */
   mentions(issue: RawIssue, first?: Page<Mention>): Promise<Mention[]> {
     return this.pages(issue, 'mentions', mentionsField, first);
@@ -185,6 +194,7 @@ export class Reader {
     numbers: readonly number[],
     fields: string,
     size: number,
+    type: keyof typeof BY_NUMBER = 'Issue',
   ): Promise<T[]> {
     const valid = numbers.filter(
       (number) => Number.isInteger(number) && number > 0 && number < 2 ** 31,
@@ -194,11 +204,14 @@ export class Reader {
       const batch = valid.slice(start, start + size);
       const { repository } = await this.query<{ repository: Record<string, T | null> }>(
         batch
-          .map((_, index) => `i${index}: issue(number: $number${index}) { ...fields }`)
+          .map(
+            (_, index) =>
+              `${BY_NUMBER[type]}${index}: ${BY_NUMBER[type]}(number: $number${index}) { ...fields }`,
+          )
           .join(' '),
         Object.fromEntries(batch.map((number, index) => [`number${index}`, number])),
         '',
-        `fragment fields on Issue { ${fields} }`,
+        `fragment fields on ${type} { ${fields} }`,
       );
       found.push(...Object.values(repository).filter((issue) => issue !== null));
     }
@@ -225,11 +238,9 @@ export class Reader {
   }
 }
 
-const LAST_PAGE = { hasNextPage: false, endCursor: null };
-
-/** No such issue, or a link into a repo that the token may not see. Never the repo itself. */
+/** No such issue, or a link to what the token may not see. Never the repo itself. */
 function isAbsence({ type, path = [] }: GraphqlError): boolean {
-  const isLink = path.some((step) => LINK_FIELDS.includes(String(step)));
+  const isLink = path.some((step) => LINK_FIELD.test(String(step)));
   if (type === 'NOT_FOUND') return isLink || path.length === 2;
   return type === 'FORBIDDEN' && isLink;
 }

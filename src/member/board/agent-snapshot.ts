@@ -25,7 +25,10 @@ export async function saveBoardSnapshot(
   const version = [snapshot.version, ...approvers].join();
   if (savedVersions.get(file) === version && (await exists(file))) return;
   const issues = snapshot.issues.map((issue) => withoutStrangers(issue, approvers));
-  await writeAtomic(file, JSON.stringify({ ...snapshot, issues }), { fsync: false });
+  // Nobody has let the text of the blockers in.
+  await writeAtomic(file, JSON.stringify({ ...snapshot, issues, blockers: undefined }), {
+    fsync: false,
+  });
   savedVersions.set(file, version);
 }
 

@@ -4,6 +4,7 @@ import { HomeClone } from '../../../src/support/git/home-clone.js';
 import { openBoard } from '../../../src/team/open-board.js';
 import { setupBoard } from '../../../src/team/setup-board.js';
 import { openTeam } from '../../../src/team/team.js';
+import { isWrite } from '../../fakes/github/server.js';
 import { teamOnBoard } from '../../helpers/board.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { changeTo } from '../changes.js';
@@ -11,8 +12,6 @@ import { changeTo } from '../changes.js';
 const MARKED =
   '### 💻 dev — 2026-03-01T09:00:00Z\n<!-- botminter {"step":"s","note":{"n":1}} -->\n\nDone';
 const story = { kind: 'story', title: 'Log in', status: 'dev:implement' };
-const isWrite = ({ method, path, body }) =>
-  path === '/graphql' ? body.query.startsWith('mutation') : method !== 'GET';
 
 /** A team, and `fresh`, which opens its board as a new process would, on a clock that tests move. */
 async function start(kind, options) {
@@ -210,7 +209,7 @@ describe('board setup', () => {
         /'project' scope.*GITHUB_TOKEN has neither/,
       );
       expect(store.labels.map(({ name }) => name)).toEqual(
-        expect.arrayContaining(['kind/epic', 'status/po:accept', 'status/error']),
+        expect.arrayContaining(['kind/epic', 'kind/chore', 'priority/high', 'status/error']),
       );
       expect(await setupBoard(ctx, team, { labelsOnly: true })).toMatchObject({
         changed: false,

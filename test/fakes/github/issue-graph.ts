@@ -59,6 +59,13 @@ export function serveGraphql(github) {
         nameWithOwner: repo.fullName,
         owner: () => github.resolvers.repositoryOwner({ login: owner }, { token }),
         issue: ({ number }) => issueNode(github, oneIssue(repo, number, token)),
+        pullRequest({ number }) {
+          if (!github.allows(token, repo, 'pull_requests:read')) throw forbidden();
+          const pull = github.issuesOf(repo.fullName).issues.get(number);
+          if (!pull?.isPull) throw notFound(`a PullRequest with the number of ${number}`);
+          const state = pull.isMerged ? 'MERGED' : pull.state.toUpperCase();
+          return { ...pull, state, url: `${github.url}/${repo.fullName}/pull/${number}` };
+        },
         issues({ filterBy = {}, ...page }) {
           const wanted = storeOf(repo, token)
             .listed()

@@ -6,6 +6,11 @@ import { buffer } from 'node:stream/consumers';
 const LEVELS = ['none', 'read', 'triage', 'write', 'admin'];
 const atLeast = (level, wanted) => LEVELS.indexOf(level ?? 'none') >= LEVELS.indexOf(wanted);
 
+/** Whether a request would change anything. */
+export function isWrite({ method, path, body }) {
+  return path === '/graphql' ? body.query.startsWith('mutation') : method !== 'GET';
+}
+
 /** Thrown by a route to answer with an error. */
 export class HttpError extends Error {
   constructor(status, message, headers = {}) {
