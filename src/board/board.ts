@@ -134,7 +134,7 @@ export interface Board {
   /** Comments as the person who runs the command. */
   comment(number: number, text: string): Promise<void>;
   /** Moves, closes or edits an issue as the person who runs the command, as a browser would. */
-  amend?(number: number, edit: PersonEdit): Promise<void>;
+  amend(number: number, edit: PersonEdit): Promise<void>;
 }
 
 export function noSuchIssue(number: number): UserError {

@@ -21,14 +21,13 @@ export function openBoard(
   person?: string,
 ): Board {
   if (config.board === 'github') return openGitHubBoard(ctx, clone, config);
-  const setup = {
+  return new FileBoard({
     clock: ctx.clock,
     clone,
     person: async () => person ?? (await gitUser(ctx)),
     roster: teamRoster(clone.objects),
     intake: intakeOf(config),
-  };
-  return new FileBoard(setup);
+  });
 }
 
 export function openGitHubBoard(ctx: Context, clone: HomeClone, config: TeamConfig): GitHubBoard {

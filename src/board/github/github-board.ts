@@ -12,7 +12,7 @@ import {
 } from '../board.js';
 import { editedBody, isAsExpected, type Marked, partsOf, statusToSet } from '../change.js';
 import { blockersOutside } from '../dependencies.js';
-import { asChosen, type Intake, isChosen } from '../intake.js';
+import { type Intake, isChosen } from '../intake.js';
 import { checkComment, checkEdit, checkNewIssue } from '../limits.js';
 import { escapeText } from '../markup.js';
 import { Backlog } from './backlog.js';
@@ -87,7 +87,7 @@ export class GitHubBoard implements Board {
   async create(issue: NewIssue): Promise<number> {
     checkNewIssue(issue);
     await this.project?.info();
-    const number = await this.writer.file(asChosen(this.sources.intake, issue));
+    const number = await this.writer.file(issue);
     // The issue is filed; failing now would have it filed twice. Its first move adds the card.
     await this.writingTo(number, () => this.filer.complete(number)).catch(() => undefined);
     return number;

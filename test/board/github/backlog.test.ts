@@ -293,7 +293,7 @@ test("a list that lags hides neither the team's own writes nor, for long, a new 
   const [issue] = (await board.scan()).issues;
   github.listLagMs = 60_000;
   await board.apply(changeTo(issue, { status: 'done', close: true }));
-  const filed = await board.create({ kind: 'story', title: 'Filed', body: '' });
+  const filed = await board.create({ ...chosen, body: '' });
   store.label(next, 'botminter');
   expect([done, await taken(board)]).toEqual([1, [filed]]);
   later(61_000);
