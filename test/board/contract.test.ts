@@ -193,7 +193,12 @@ describe.each(BOARDS)('a backlog on %s', (kind) => {
 
   test('taking the label off stops an epic and its children, and drops their outcomes', async () => {
     const board = await open(undefined, BY_LABEL);
-    first = await board.create({ kind: 'epic', title: 'Accounts', body: '', labels: ['botminter'] });
+    first = await board.create({
+      kind: 'epic',
+      title: 'Accounts',
+      body: '',
+      labels: ['botminter'],
+    });
     const children = [{ kind: 'story', title: 'Part', body: '' }];
     await board.apply(changeTo(await board.issue(first), { children }));
     const issues = await scanned(board);
