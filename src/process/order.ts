@@ -65,7 +65,12 @@ function mentionsIn(
   children: readonly Child[],
 ): { text: string; first: number; count: number }[] {
   const lines = proseLines(body).map(({ line, isProse }) =>
-    isProse ? line.slice(0, MAX_LINE_CHARS).replace(/\*\*|__|`/g, '') : '',
+    isProse
+      ? line
+          .slice(0, MAX_LINE_CHARS)
+          .replace(/\*\*|__|`/g, '')
+          .replace(/\p{Zs}+/gu, ' ')
+      : '',
   );
   return lines.flatMap((line, first) => {
     const bare = line.replace(BULLET, '').trim();

@@ -1,8 +1,10 @@
+import { stripVTControlCharacters } from 'node:util';
 import { normalizeText, oneLine } from '../support/text.js';
 import { proseLines } from './prose.js';
 
 const HEADING = /^ {0,3}(#{1,6}) +(?:(\d+)[.)] +)?([^\s:]+)(?: #?(\d+))?:(.*)$/;
-const ANY_HEADING = /^ {0,3}(#{1,6}) +(.*)$/;
+const ANY_HEADING = /^ {0,3}(#{1,6})(?: +|(?=\p{L}))(.*)$/u;
+const BOLD_LINE = /^\*\*([^*]+)\*\*\s*$/;
 /** What a heading above the first child may start with, although it has a colon. */
 const INTRODUCTION = /^(?:\w+ )?(?:plan|summary|overview|changes?|notes?|revision)\b/i;
 
@@ -34,7 +36,11 @@ export function readReport(text: string, kinds: readonly string[]): Report {
   // The added line is prose unless a fence was left open, which hides every later heading.
   const lines = proseLines(`${normalizeText(text)}\n`);
   for (const { line, isProse } of lines) {
-    const plain = isProse ? line.replaceAll('**', '') : '';
+    const plain = isProse
+      ? stripVTControlCharacters(line)
+          .replaceAll('**', '')
+          .replace(/\p{Zs}/gu, ' ')
+      : '';
     const [, marks = '', before, word = '', after, title = ''] = HEADING.exec(plain) ?? [];
     const kind = kinds.find((known) => known.toLowerCase() === word.toLowerCase());
     if (kind !== undefined && marks.length <= level) {
@@ -45,13 +51,19 @@ export function readReport(text: string, kinds: readonly string[]): Report {
     }
     (children.at(-1)?.lines ?? comment).push(line);
     const [, depth, words = ''] = ANY_HEADING.exec(plain) ?? [];
-    if (depth) others.push({ level: depth.length, words, isInChild: children.length > 0 });
+    const [, bold] = (isProse && BOLD_LINE.exec(line)) || [];
+    const isInChild = children.length > 0;
+    if (depth) others.push({ level: depth.length, words, isInChild });
+    else if (bold) others.push({ level: Infinity, words: bold, isInChild });
   }
   const filed = [...new Set(children.map(({ kind }) => kind))];
+  const labels = new Set([0, ...children.map(({ label }) => label)]);
+  const hasGap = children.some(({ label }) => label !== undefined && !labels.has(label - 1));
   return {
     comment: comment.join('\n').trim(),
     children: children.map(({ lines, ...child }) => ({ ...child, body: lines.join('\n').trim() })),
     isClear:
+      !hasGap &&
       lines.at(-1)?.isProse === true &&
       !others.some((heading) => isDoubtful(heading, level, heading.level > level ? filed : kinds)),
   };
