@@ -4,12 +4,13 @@ import { oneLine, withoutControls } from '../support/text.js';
 /** One line an issue, to be searched and piped. `columns` takes seconds on thousands of rows. */
 export function formatIssues(issues: readonly Issue[]): string {
   if (issues.length === 0) return 'No open issues.';
-  const rows = issues.map(({ number, kind = '-', status = '-', title }) => [
-    `#${number}`,
-    oneLine(kind),
-    oneLine(status),
-    title,
-  ]);
+  const rows = issues.map((issue) => {
+    const { number, kind = '-', status = '-', title, priority } = issue;
+    const blockers = blockersOf(issue);
+    const notes = [priority && `priority ${priority}`, blockers && `depends on ${blockers}`];
+    const more = notes.filter(Boolean).join('; ');
+    return [`#${number}`, oneLine(kind), oneLine(status), more ? `${title}  (${more})` : title];
+  });
   const widths = [0, 1, 2].map((column) =>
     rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
   );
@@ -26,7 +27,9 @@ export function formatIssue(issue: Issue): string {
     kind,
     status,
     project,
+    priority: issue.priority,
     parent: parent && `#${parent}`,
+    depends: blockersOf(issue) && `on ${blockersOf(issue)}`,
     assignee,
     author: author.name,
     created: createdAt,
@@ -42,6 +45,12 @@ export function formatIssue(issue: Issue): string {
   return [[`#${number} ${title}`, ...lines].join('\n'), indented(issue.body), ...comments]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function blockersOf({ dependsOn = [], dependsOnElsewhere = [] }: Issue): string {
+  return [...dependsOn.map((number) => `#${number}`), ...dependsOnElsewhere.map(oneLine)].join(
+    ', ',
+  );
 }
 
 /** Indented text cannot pass for the head of a comment, and without controls it steers no terminal. */

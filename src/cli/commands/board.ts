@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { PRIORITIES, type Priority, readPriority } from '../../board/priority.js';
+import type { Edit } from '../../member/board/amend.js';
 import type { Reply } from '../../member/board/commands.js';
 import { UserError } from '../../support/errors.js';
 import type { Door } from '../door.js';
@@ -9,10 +11,9 @@ interface Flags {
   as?: string;
 }
 
-interface CreateFlags extends Flags {
+interface CreateFlags extends Flags, Edit {
   kind?: string;
   title: string;
-  body?: string;
   project?: string;
   parent?: number;
 }
@@ -20,10 +21,14 @@ interface CreateFlags extends Flags {
 const commands = (): Promise<typeof import('../../member/board/commands.js')> =>
   import('../../member/board/commands.js');
 
+const amend = (): Promise<typeof import('../../member/board/amend.js')> =>
+  import('../../member/board/amend.js');
+
 export function registerBoard(program: Command, door: Door): void {
   const board = program.command('board').description("Read and write the team's issues");
   registerReading(board, door);
   registerWriting(board, door);
+  registerChanges(board, door);
   registerReplies(board, door);
   registerUpkeep(board, door);
   for (const command of board.commands) command.option('--json', 'print the result as JSON');
@@ -61,6 +66,8 @@ function registerWriting(board: Command, door: Door): void {
     .option('--body <text>', 'the details, in Markdown')
     .option('--project <name>', 'the project that it belongs to')
     .option('--parent <number>', 'the issue that it is part of', issueNumber)
+    .option('--priority <level>', PRIORITIES.join(', '), priority)
+    .option('--depends-on <numbers>', 'the issues that it waits for, such as 3,4', blockers)
     .action(async (flags: CreateFlags) => {
       const number = await (await commands()).createIssue(door.ctx, { ...flags, person: flags.as });
       present(door, flags, { number }, `Created issue #${number}.`);
@@ -71,6 +78,40 @@ function registerWriting(board: Command, door: Door): void {
     .action(async (number: number, text: string, flags: Flags) => {
       await (await commands()).commentOnIssue(door.ctx, number, { text, person: flags.as });
       present(door, flags, { number }, `Commented on #${number}.`);
+    });
+}
+
+function registerChanges(board: Command, door: Door): void {
+  const { ctx } = door;
+  signed(onIssue(board, 'move', 'Move an issue to another status, but not round a gate'))
+    .argument('<status>', "one of the process's statuses")
+    .action(async (number: number, status: string, flags: Flags) => {
+      const move = await (await amend()).moveIssue(ctx, number, { status, person: flags.as });
+      const done = move.from === move.status ? `#${number} is already at` : `Moved #${number} to`;
+      present(door, flags, { number, ...move }, `${done} ${move.status}.`);
+    });
+
+  signed(onIssue(board, 'close', 'Close an issue without building it')).action(
+    async (number: number, flags: Flags) => {
+      const changed = await (await amend()).closeIssue(ctx, number, { person: flags.as });
+      const message = changed ? `Closed #${number}.` : `#${number} is already closed.`;
+      present(door, flags, { number, changed }, message);
+    },
+  );
+
+  signed(onIssue(board, 'edit', "Change an issue's title, body, priority or dependencies"))
+    .option('--title <text>', 'the new title')
+    .option('--body <text>', 'the new details, in Markdown')
+    .option('--priority <level>', PRIORITIES.join(', '), priority)
+    .option('--depends-on <numbers>', 'all the issues that it waits for, or none', blockers)
+    .action(async (number: number, { json, as, ...edit }: Flags & Edit, command: Command) => {
+      if (Object.keys(edit).length === 0) {
+        command.error(
+          'error: Say what to change, with --title, --body, --priority or --depends-on.',
+        );
+      }
+      await (await amend()).amendIssue(ctx, number, { ...edit, person: as });
+      present(door, { json }, { number }, `Edited #${number}.`);
     });
 }
 
@@ -128,6 +169,27 @@ function onIssue(board: Command, name: string, description: string): Command {
     .command(name)
     .description(description)
     .argument('<number>', "the issue's number", issueNumber);
+}
+
+function priority(text: string): Priority {
+  const level = readPriority(text);
+  if (level) return level;
+  throw new InvalidArgumentError(`Choose from: ${PRIORITIES.join(', ')}, or P0 to P3.`);
+}
+
+/** The flag may be given several times. */
+function blockers(text: string, earlier: number[] = []): number[] {
+  if (text.trim().toLowerCase() === 'none') return earlier;
+  // An empty value is refused, as it may come from an unset variable.
+  return [
+    ...new Set([
+      ...earlier,
+      ...text
+        .trim()
+        .split(/[\s,]+/)
+        .map(issueNumber),
+    ]),
+  ];
 }
 
 function signed(command: Command): Command {

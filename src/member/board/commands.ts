@@ -1,6 +1,8 @@
 import { type Issue, type NewIssue, noSuchIssue, type Snapshot } from '../../board/board.js';
 import { ISSUES_DIR } from '../../board/files/board-file.js';
-import { checkComment } from '../../board/limits.js';
+import { readDependencies, withDependencies } from '../../board/dependencies.js';
+import { asChosen } from '../../board/intake.js';
+import { checkComment, checkEdit } from '../../board/limits.js';
 import { admissionOf } from '../../process/admission.js';
 import { standingRequest } from '../../process/gate.js';
 import { historyOf } from '../../process/history.js';
@@ -12,12 +14,14 @@ import { UserError } from '../../support/errors.js';
 import { checkName } from '../../support/names.js';
 import { own } from '../../support/own.js';
 import { oneLine } from '../../support/text.js';
-import { deliver, deliverKept, updateCheckout } from './delivery.js';
+import { intakeOf } from '../../team/team-config.js';
+import { checkBlockers } from './blockers.js';
+import { answersOn, deliver, deliverKept, updateCheckout } from './delivery.js';
 import { type BoardSession, openBoardSession } from './session.js';
 import { readBoardSnapshot } from './agent-snapshot.js';
 
 /** On a file board, the name to sign with. Default: git's `user.name`. */
-type Signed = { person?: string | undefined };
+export type Signed = { person?: string | undefined };
 
 export type Reply = { type: 'approve' | 'retry' } | { type: 'reject'; feedback: string };
 
@@ -39,14 +43,29 @@ export async function showIssue(ctx: Context, number: number): Promise<Issue> {
 
 export async function createIssue(
   ctx: Context,
-  { person, ...wanted }: Partial<NewIssue> & Pick<NewIssue, 'title'> & Signed,
+  {
+    person,
+    ...wanted
+  }: Partial<NewIssue> & Pick<NewIssue, 'title'> & Pick<Issue, 'dependsOn'> & Signed,
 ): Promise<number> {
   const session = await openToWrite(ctx, person);
-  const { title, body = '', project, parent } = wanted;
+  const { title, body: text = '', project, parent, priority, dependsOn = [] } = wanted;
+  checkEdit({ title, body: text, dependsOn });
   const kind = chooseKind(session, wanted.kind);
   if (project !== undefined) requireAmong(project, Object.keys(session.config.projects), 'project');
   if (parent !== undefined) await requireIssue(session, parent);
-  return deliver(session, { person, issue: { kind, title, body, project, parent } });
+  await checkBlockers(session.board, { parent }, dependsOn);
+  const named = [...(readDependencies(text).dependsOn ?? []), ...dependsOn];
+  const body = dependsOn.length > 0 ? withDependencies(text, named) : text;
+  const issue = asChosen(intakeOf(session.config), {
+    kind,
+    title,
+    body,
+    project,
+    parent,
+    priority,
+  });
+  return deliver(session, { person, issue });
 }
 
 export async function commentOnIssue(
@@ -68,8 +87,7 @@ export async function replyToTeam(
   const issue = await requireIssue(session, number);
   const refusal = whyNotAwaited(session, issue, reply);
   if (refusal) throw new UserError(`#${number} ${refusal}`);
-  const answers = issue.comments.filter(({ note }) => note).length;
-  await deliver(session, { person: reply.person, number, text, answers });
+  await deliver(session, { person: reply.person, number, text, answers: answersOn(issue) });
 
   const { comments } = await requireIssue(session, number);
   const author = comments.findLast(({ note, body }) => !note && body === text)?.author;
@@ -134,7 +152,7 @@ function requireAmong(name: string, choices: string[], what: string): void {
   throw new UserError(`The team has no ${what} '${oneLine(name)}'. ${fix}`);
 }
 
-async function requireIssue({ board }: BoardSession, number: number): Promise<Issue> {
+export async function requireIssue({ board }: BoardSession, number: number): Promise<Issue> {
   const issue = await board.issue(number);
   if (issue) return issue;
   throw noSuchIssue(number);
@@ -144,7 +162,7 @@ async function agentSnapshot({ env, cwd }: Context): Promise<Snapshot | undefine
   return env.BOTMINTER_AGENT ? readBoardSnapshot(env.RALPH_WORKSPACE_ROOT ?? cwd) : undefined;
 }
 
-function openToWrite(ctx: Context, person: string | undefined): Promise<BoardSession> {
+export function openToWrite(ctx: Context, person: string | undefined): Promise<BoardSession> {
   if (!ctx.env.BOTMINTER_AGENT) return openBoardSession(ctx, person);
   throw new UserError("An agent may only read the board. Report your outcome with 'ralph emit'.");
 }

@@ -1,6 +1,6 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Board, NewIssue } from '../../board/board.js';
+import type { Board, Issue, NewIssue, PersonEdit } from '../../board/board.js';
 import { UserError } from '../../support/errors.js';
 import { fetchBranch } from '../../support/git/fetch-branch.js';
 import { unlessMissing, writeAtomic } from '../../support/files.js';
@@ -15,15 +15,18 @@ import { undoBrokenMove } from '../../team/change/checkout.js';
 import { openBoard } from '../../team/open-board.js';
 import type { BoardSession } from './session.js';
 
-/** What a person asks to have written. `answers` counts the team's comments that a reply follows. */
+/** What a person asks to have written. `answers` counts the team's comments that a reply or a move follows. */
 type Request = { person?: string | undefined } & (
-  { issue: NewIssue } | { number: number; text: string; answers?: number }
+  | { issue: NewIssue }
+  | { number: number; text: string; answers?: number }
+  | { number: number; edit: PersonEdit; answers?: number }
 );
 
 /** Writes to the board, and returns the issue's number. What the home refuses is kept. */
 export async function deliver(session: BoardSession, request: Request): Promise<number> {
   const json = JSON.stringify(request);
-  const name = `${shortHash(json, 16)}.json`;
+  // A tool that knows no edits reads only `.json`, and so leaves them alone.
+  const name = `${shortHash(json, 16)}.${'edit' in request ? 'edit' : 'json'}`;
   // Running a refused command again is its retry, not a second request.
   const earlier = (await keptFiles(session)).find((file) => file.endsWith(name));
   await deliverKept(session, earlier);
@@ -57,15 +60,13 @@ export async function deliverKept(session: BoardSession, except?: string): Promi
 async function resend(session: BoardSession, file: string): Promise<boolean> {
   const { ctx, clone, config } = session;
   const request = JSON.parse(await readFile(file, 'utf8')) as Request;
-  const what =
-    'issue' in request
-      ? `issue "${oneLine(request.issue.title)}"`
-      : `comment on #${request.number}`;
+  const what = describe(request);
   try {
     const board = openBoard(ctx, clone, config, request.person);
     if ('answers' in request && (await isOvertaken(board, request))) {
+      const [late, said] = 'text' in request ? ['reply', request.text] : ['move', what];
       ctx.report.warn(
-        `Dropped your kept reply, as #${request.number} has moved on since: ${oneLine(request.text)}`,
+        `Dropped your kept ${late}, as #${request.number} has moved on since: ${oneLine(said)}`,
       );
       await rm(file);
       return false;
@@ -81,17 +82,31 @@ async function resend(session: BoardSession, file: string): Promise<boolean> {
   return true;
 }
 
-/** A verdict that comes late must not be taken for one on a later request. */
+function describe(request: Request): string {
+  if ('issue' in request) return `issue "${oneLine(request.issue.title)}"`;
+  if ('text' in request) return `comment on #${request.number}`;
+  const { number, edit } = request;
+  if (edit.status !== undefined) return `move of #${number} to ${edit.status}`;
+  return `${edit.close ? 'closing' : 'edit'} of #${number}`;
+}
+
+export function answersOn({ comments }: Issue): number {
+  return comments.filter(({ note }) => note).length;
+}
+
+/** A late verdict must not be taken for one on a later request, nor a late move undo newer work. */
 async function isOvertaken(
   board: Board,
   { number, answers }: { number: number; answers?: number },
 ): Promise<boolean> {
-  return (await board.issue(number))?.comments.filter(({ note }) => note).length !== answers;
+  const issue = await board.issue(number);
+  return !issue || answersOn(issue) !== answers;
 }
 
 async function write(board: Board, request: Request): Promise<number> {
   if ('issue' in request) return board.create(request.issue);
-  await board.comment(request.number, request.text);
+  if ('edit' in request) await board.amend?.(request.number, request.edit);
+  else await board.comment(request.number, request.text);
   return request.number;
 }
 
@@ -120,7 +135,7 @@ async function keptFiles(session: BoardSession): Promise<string[]> {
   const names =
     session.config.board === 'files' ? await unlessMissing(readdir(keptDir(session))) : [];
   return (names ?? [])
-    .filter((name) => name.endsWith('.json'))
+    .filter((name) => /\.(?:json|edit)$/.test(name))
     .sort()
     .map((name) => join(keptDir(session), name));
 }
