@@ -76,7 +76,7 @@ function endsFields(line: string): boolean {
 
 function whyNoFields(first = ''): string {
   if (/^\s*(?:```|~~~)/.test(first)) return FENCE_ADVICE;
-  if (/^\s*(?=.*[–—])[-–—]+\s*$/.test(first)) {
+  if (/^-?[–—][-–—]?$/.test(first.trim())) {
     return "An editor has turned the '---' round the front matter into a dash. Type three hyphens.";
   }
   return "No front matter. Start the file with its fields between two '---' lines.";

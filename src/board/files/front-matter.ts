@@ -16,6 +16,8 @@ const NAMES_ISSUES =
   /^(?:(?:number|parent|issues|depends_on|dependsOn|blocked_by): | *- +#\d+\s*$)/;
 const NAMES_PEOPLE = /^(?:(?:assignee|author): +[[@]| *- +@\S+\s*$)/;
 const NAMED_ISSUES = /^[^#]*?[:-] +[[\d\s,]*(?:#\d+(?:[\s,\]]|and)*)+/;
+/** A longer line was not typed, and goes to YAML as it is. */
+const MAX_LINE_CHARS = 1000;
 const IGNORED = ' The field is ignored.';
 
 /**
@@ -27,6 +29,7 @@ export function asMeant(typed: readonly string[]): { lines: string[]; faults: Fi
   const faults: Finding[] = [];
   const keys = new Set(typed.map(keyOf));
   const lines = typed.map((each, index) => {
+    if (each.length > MAX_LINE_CHARS || faults.length > KEYS.length) return each;
     const typedKey = keyOf(each);
     const key = typedKey.toLowerCase().replace(/[ -]/g, '_');
     let line = each;
