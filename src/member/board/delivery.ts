@@ -105,7 +105,7 @@ async function isOvertaken(
 
 async function write(board: Board, request: Request): Promise<number> {
   if ('issue' in request) return board.create(request.issue);
-  if ('edit' in request) await board.amend?.(request.number, request.edit);
+  if ('edit' in request) await board.amend(request.number, request.edit);
   else await board.comment(request.number, request.text);
   return request.number;
 }
