@@ -26,14 +26,22 @@ inputs:
   profile:
     description: >-
       For `init`, the way of working: `compact`, `scrum`, `rh-scrum` or the path of your own profile.
+      Default, with `url` or `board-repository`: `compact`, with its `generalist` hired.
   board:
     description: >-
       For `init`, where the issues are: `files` or `github`. Default is `github` for a profile with a
       process in a repo on GitHub, else `files`.
   project:
-    description: For `init` and `add-project`, the name of a project that the team works on.
+    description: >-
+      For `init` and `add-project`, the name of a project that the team works on. Default is the end
+      of `url`.
   url:
-    description: For `add-project`, the git URL of the project's code.
+    description: >-
+      For `init` and `add-project`, the git URL of the project's code. `init` proposes its `setup`
+      and `checks`.
+  board-repository:
+    description: >-
+      For `init`, a repo as `owner/name` whose issues with the label `botminter` the team works.
   role:
     description: For `add-member`, the role to hire. For `init`, the role of a first member, if any.
   name:
@@ -46,7 +54,7 @@ inputs:
     description: The token for the team repo and its board.
     default: ${{ github.token }}
   project-token:
-    description: For `launch`, the token for projects whose code is in another repo.
+    description: For `launch` and `init`, the token for projects whose code is in another repo.
   workflow-token:
     description: >-
       The job's own token. It starts the next shift, and tells a `token` that lasts a day from an

@@ -15,6 +15,10 @@ on:
         options: [compact, scrum, rh-scrum]
       project:
         description: Name of a first project
+      url:
+        description: Git URL of its code
+      board-repository:
+        description: A repo whose issues labelled botminter the team works, as owner/name
       role:
         description: Role of a first member (compact has generalist)
       private:
@@ -40,6 +44,8 @@ jobs:
           repository: ${{ inputs.repository }}
           profile: ${{ inputs.profile }}
           project: ${{ inputs.project }}
+          url: ${{ inputs.url }}
+          board-repository: ${{ inputs.board-repository }}
           role: ${{ inputs.role }}
           private: ${{ inputs.private }}
           token: ${{ secrets.BOTMINTER_TOKEN || github.token }}

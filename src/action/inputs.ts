@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { parseDuration } from '../support/duration.js';
 import { UsageError } from '../support/errors.js';
 import { oneLine, truncate } from '../support/text.js';
+import { isAdopting, READY_TEAM } from '../team/adopt/adoption.js';
+import { projectNameIn } from '../team/projects.js';
 
 const text = z.string().optional();
 const flag = (fallback: boolean): z.ZodType<boolean> =>
@@ -27,6 +29,7 @@ const inputsSchema = z.object({
   board: choice('files', 'github'),
   project: text,
   url: text,
+  boardRepository: text,
   role: text,
   name: text,
   member: text,
@@ -97,6 +100,11 @@ export function loadInputs(read: (name: string) => string): Inputs {
     const fix = error.issues[0]?.message ?? '';
     throw new UsageError(`Input '${name}' cannot be ${quoted(read(name))}. ${fix}`);
   }
+  if (command === 'init' && isAdopting(data) && data.profile === undefined) {
+    data.profile = READY_TEAM.profile;
+    data.role ??= READY_TEAM.role;
+  }
+  if (command === 'add-project' && data.url !== undefined) data.project ??= projectNameIn(data.url);
   const missing = NEEDS[command].find((key) => data[key] === undefined);
   if (missing) throw new UsageError(`${command} needs the input '${missing}'. Fill it in.`);
   const limit = LOG_LIMITS.find((key) => data[key] !== undefined);

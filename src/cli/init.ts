@@ -2,10 +2,11 @@ import { UsageError } from '../support/errors.js';
 import { PINNED_TOOL } from '../support/installation.js';
 import { shellQuote } from '../support/shell.js';
 import { oneLine } from '../support/text.js';
+import { type AdoptOptions, describeAdoption, isAdopting } from '../team/adopt/adoption.js';
 import { type InitOptions, initTeam } from '../team/init.js';
 import type { Door } from './door.js';
 
-export type InitFlags = Partial<InitOptions> & { json?: boolean };
+export type InitFlags = Partial<InitOptions> & AdoptOptions & { json?: boolean };
 
 /** `argument` is the `project=NAME` that just's users write. */
 export async function runInit(
@@ -13,8 +14,9 @@ export async function runInit(
   argument: string | undefined,
   flags: InitFlags,
 ): Promise<void> {
-  const options = await complete(door, { ...flags, project: projectIn(argument, flags.project) });
-  const team = await initTeam(door.ctx, options);
+  const given = { ...flags, project: projectIn(argument, flags.project) };
+  if (isAdopting(given)) return runAdopt(door, given);
+  const team = await initTeam(door.ctx, await complete(door, given));
   if (flags.json) door.printJson(team);
   else door.print(team.message);
   if (!flags.json && process.stdout.isTTY && team.roles.length > 0) {
@@ -22,6 +24,22 @@ export async function runInit(
     const hires = team.roles.map((role) => `${tool} add-member ${role}`);
     door.print(['Next:', `cd ${shellQuote(team.dir)}`, ...hires].join('\n  '));
   }
+}
+
+async function runAdopt(door: Door, flags: InitFlags): Promise<void> {
+  const { adoptRepo } = await import('../team/adopt/adopt-repo.js');
+  const team = await adoptRepo(door.ctx, flags);
+  if (flags.json) {
+    door.printJson(team);
+    return;
+  }
+  const tool = await toolName(door);
+  const steps =
+    team.member === undefined
+      ? team.roles.map((role) => `${tool} add-member ${role}`)
+      : [`${tool} doctor`, `${tool} launch ${team.member}`];
+  door.print([team.message, ...describeAdoption(team.adoption)].join('\n'));
+  door.print(['Next:', `cd ${shellQuote(team.dir)}`, ...steps].join('\n  '));
 }
 
 /** How this user can run botminter in a team repo. */
@@ -50,7 +68,7 @@ function projectIn(argument: string | undefined, flag: string | undefined): stri
 async function complete(door: Door, given: InitFlags): Promise<InitOptions> {
   const { repo, profile } = given;
   if (repo !== undefined && profile !== undefined) return { ...given, repo, profile };
-  const hasNoArguments = Object.values<unknown>(given).every((value) => value === undefined);
+  const hasNoArguments = Object.values<unknown>({ ...given }).every((value) => value === undefined);
   if (hasNoArguments && process.stdin.isTTY && process.stdout.isTTY && !door.ctx.env.CI) {
     const { askForTeam } = await import('./init-questions.js');
     return askForTeam(door.ctx);

@@ -8,6 +8,7 @@ import { GitObjects, type NewCommit } from '../support/git/objects.js';
 import { Git } from '../support/git/git.js';
 import { checkName } from '../support/names.js';
 import { oneLine } from '../support/text.js';
+import { type Adoption, withAdoption } from './adopt/adoption.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { withholdWorkflows, type WorkflowOptions } from './change/workflows.js';
 import { type FileSet, filterPaths, overlay, textFile, textOf } from './file-set.js';
@@ -32,6 +33,7 @@ export interface InitOptions {
   board?: TeamConfig['board'] | undefined;
   /** Default: `main`, or the branch of the checkout. */
   branch?: string | undefined;
+  adoption?: Adoption | undefined;
 }
 
 export interface MintedTeam extends TeamChange {
@@ -51,8 +53,7 @@ interface Draft {
 
 /** Makes a team repo in a folder that does not exist yet. */
 export async function initTeam(ctx: Context, options: InitOptions): Promise<MintedTeam> {
-  if (options.repo.trim() === '') throw new UsageError('--repo is empty. Name a folder to create.');
-  if (await exists(userPath(ctx, options.repo))) throw alreadyExists(options.repo);
+  await checkNewFolder(ctx, options.repo);
   const { files, subject, message, about } = await draftTeam(ctx, options);
   const commit = await buildFolder(about.dir, (dir) =>
     startRepo(ctx, dir, { message: `${subject}\n`, files }, options.branch),
@@ -67,6 +68,11 @@ export async function initTeam(ctx: Context, options: InitOptions): Promise<Mint
     refusal: undefined,
   };
   return { ...about, ...change, withheld: {} };
+}
+
+export async function checkNewFolder(ctx: Context, repo: string): Promise<void> {
+  if (repo.trim() === '') throw new UsageError('--repo is empty. Name a folder to create.');
+  if (await exists(userPath(ctx, repo))) throw alreadyExists(repo);
 }
 
 /** Makes a team of a checkout that holds at most a README, a licence and .github/. */
@@ -112,17 +118,19 @@ export async function startRepo(
 }
 
 async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
-  if (options.project !== undefined) checkName(options.project, 'project');
+  const { adoption = {}, project = adoption.project?.name } = options;
+  if (project !== undefined) checkName(project, 'project');
   const { name, skeletons } = await chooseProfile(ctx, options.profile);
   const profile = resolveProfile(skeletons, name);
   const files = overlay(renderTeam(skeletons, profile), pinnedFiles(ctx.tool, skeletons));
 
   let config = setYamlValue(files.get(TEAM_CONFIG_FILE), ['profile'], name);
   if (options.board) config = setYamlValue(config, ['board'], options.board);
-  if (options.project !== undefined) {
-    config = setYamlValue(config, ['projects', options.project], {});
-    for (const [path, file] of projectFiles(options.project)) files.set(path, file);
+  if (project !== undefined) {
+    config = setYamlValue(config, ['projects', project], {});
+    for (const [path, file] of projectFiles(project)) files.set(path, file);
   }
+  config = withAdoption(config, adoption);
   parseTeamConfig(textOf(config), join(name, TEAM_CONFIG_FILE));
   return {
     files: await drawDiagram(files.set(TEAM_CONFIG_FILE, config)),

@@ -2,13 +2,15 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, userPath } from '../support/files.js';
-import { checkName } from '../support/names.js';
+import { checkName, NAME } from '../support/names.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { filterPaths, foldersOf, below, textOf } from './file-set.js';
 import { setYamlValue } from './set-yaml-value.js';
 import { parseTeamConfig } from './team-config.js';
 import { isLocalPath, type Team } from './team.js';
 import { projectFiles } from './template/team-files.js';
+
+const MAX_URL_LENGTH = 4096;
 
 /** Also gives its URL to a project that has none yet, such as the one that `init` made. */
 export async function addProject(
@@ -59,10 +61,17 @@ export async function addProject(
   return change;
 }
 
+/** The last part of a repo's address. */
+export function projectNameIn(url: string): string {
+  const name = /([^/:]{0,100}?)(?:\/?\.git)?\/*$/.exec(url.trim())?.[1] ?? '';
+  if (NAME.test(name)) return name;
+  throw new UserError("That URL does not end in a usable name. Give the project's name too.");
+}
+
 /** Members clone from other folders, so a path is made absolute. */
-function checkedUrl(ctx: Context, typed: string): string {
+export function checkedUrl(ctx: Context, typed: string): string {
   const url = typed.trim();
-  if (url === '' || /^-|^\w+::|\p{Cc}/u.test(url)) {
+  if (url === '' || url.length > MAX_URL_LENGTH || /^-|^\w+::|\p{Cc}/u.test(url)) {
     throw new UserError(
       'That is not the address of a git repo. Give an https or ssh URL, or a path.',
     );

@@ -24,6 +24,13 @@ test("the manual's tables are those of action.yml", async () => {
   expect(result).toMatchObject({ code: 0, stderr: '' });
 });
 
+test('add-project names a project after its URL, and init hires only if it chose the profile', () => {
+  const url = 'git@example.com:acme/shop.git';
+  expect(load({ command: 'add-project', url }).project).toBe('shop');
+  expect(load({ command: 'init', url })).toMatchObject({ profile: 'compact', role: 'generalist' });
+  expect(load({ command: 'init', url, profile: 'scrum' }).role).toBeUndefined();
+});
+
 test('flags and durations are parsed', () => {
   const given = { command: 'launch', member: 'dev-1', once: 'True', push: 'FALSE' };
   expect(load({ ...given, duration: '1h30m' })).toMatchObject({

@@ -5,6 +5,7 @@ import { exists } from '../../support/files.js';
 import { repositoryAt } from '../../support/github.js';
 import { checkName } from '../../support/names.js';
 import { oneLine } from '../../support/text.js';
+import { type Adoption, describeAdoption, planAdoption } from '../../team/adopt/adoption.js';
 import type { TeamChange } from '../../team/change/change-team.js';
 import { initInCheckout, initTeam, type MintedTeam } from '../../team/init.js';
 import { addMember } from '../../team/members.js';
@@ -24,13 +25,14 @@ import { handOver, withWorkflowsIfAllowed } from '../workflow-files.js';
 export async function init(step: Step<'init'>): Promise<Outcome> {
   const { ctx, inputs } = step;
   const profile = await checkedProfile(step);
+  const adoption = await planAdoption(ctx, inputs);
   const { dir, origin } = await placeOf(step);
   if (origin !== undefined) {
     if (inputs.push && inputs.repository !== undefined)
       await createIfMissing(step, inputs.repository);
     await cloneInto(step, dir, origin);
   }
-  const minted = await mint(step, dir, profile);
+  const minted = await mint(step, dir, profile, adoption);
   const team = await openTeam(ctx, dir);
   const change = await withFirstMember(step, team, minted);
   const boardSteps = await addLabels(step, team, minted);
@@ -38,12 +40,15 @@ export async function init(step: Step<'init'>): Promise<Outcome> {
   const links = new Links(ctx, team);
   const message = minted.message.replace(dir, repositoryOf(ctx, team) ?? dir);
   const workflows = handOver(minted.withheld, (path, text) => links.newFile(path, text));
+  const chosen = describeAdoption(adoption);
+  for (const line of chosen) ctx.report.info(line);
   return deliver(step, team, { ...change, message }, [
+    ...(chosen.length > 0 ? [md`#### Adopted`, list(chosen)] : []),
     md`#### Next`,
     list([
       ...(workflows.length > 0 ? [md`Commit the workflow files below.`] : []),
       ...boardSteps,
-      ...nextSteps(step, links, minted.roles),
+      ...nextSteps(step, links, minted.roles, adoption),
     ]),
     ...workflows,
   ]);
@@ -63,10 +68,15 @@ async function checkedProfile({ ctx, inputs }: Step<'init'>): Promise<Profile> {
   return profile;
 }
 
-async function mint(step: Step<'init'>, dir: string, { files }: Profile): Promise<MintedTeam> {
+async function mint(
+  step: Step<'init'>,
+  dir: string,
+  { files }: Profile,
+  adoption: Adoption,
+): Promise<MintedTeam> {
   const { ctx } = step;
   const { profile, project, branch, push, board } = step.inputs;
-  const options = { repo: dir, profile, project, branch, push, board };
+  const options = { repo: dir, profile, project, branch, push, board, adoption };
   if (!(await exists(join(dir, '.git')))) return initTeam(ctx, options);
 
   const checkout = await openCheckout(ctx, dir);
@@ -89,7 +99,12 @@ async function withFirstMember(
   return { ...hired, files, refusal: minted.refusal ?? hired.refusal };
 }
 
-function nextSteps({ inputs }: Step<'init'>, links: Links, roles: string[]): Markdown[] {
+function nextSteps(
+  { inputs }: Step<'init'>,
+  links: Links,
+  roles: string[],
+  { project, board }: Adoption,
+): Markdown[] {
   const manage = links.workflow('Manage');
   const secret = links.page('Add the secret', 'settings/secrets/actions/new');
   const runner = links.page('Add a runner', 'settings/actions/runners/new');
@@ -98,9 +113,18 @@ function nextSteps({ inputs }: Step<'init'>, links: Links, roles: string[]): Mar
     ...(inputs.role === undefined
       ? [md`Run ${manage} with \`add-member\` and a role: ${roles.join(', ')}.`]
       : []),
-    md`Run ${manage} with \`add-project\` and the URL of the code to work on.`,
+    ...(project
+      ? []
+      : [md`Run ${manage} with \`add-project\` and the URL of the code to work on.`]),
+    ...(board
+      ? [md`${secret} \`BOTMINTER_TOKEN\`: a token that may write here and to ${board.repository}.`]
+      : []),
+    ...(project && !board
+      ? [md`${secret} \`BOTMINTER_PROJECT_TOKEN\`, for the project's code.`]
+      : []),
     md`${secret} \`ANTHROPIC_API_KEY\` or \`CLAUDE_CODE_OAUTH_TOKEN\`.`,
     md`${runner} for each member, or ${variable} \`BOTMINTER_HOSTED\` to \`true\`.`,
     md`Run ${links.workflow('Launch')}.`,
+    ...(board ? [md`Give an issue of ${board.repository} the label ${board.label}.`] : []),
   ];
 }

@@ -25,6 +25,8 @@ function registerInit(program: Command, door: Door): void {
     .option('--repo <path>', 'the folder to create')
     .option('--profile <name>', "a name from 'profiles', or the path of your own")
     .option('--project <name>', 'a first project')
+    .option('--url <url>', "adopt a repo's code as the project, and propose its checks")
+    .option('--board-repository <owner/name>', "work that repo's issues with the label botminter")
     .addOption(new Option('--board <kind>', 'where the issues live').choices(['files', 'github']))
     .option('--json', 'print the result as JSON')
     .action(async (project: string | undefined, flags: InitFlags) => {

@@ -1,0 +1,44 @@
+import { basename } from 'node:path';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { checkNewFolder, type InitOptions, initTeam, type MintedTeam } from '../init.js';
+import { addMember } from '../members.js';
+import { setupBoard } from '../setup-board.js';
+import { openTeam, type Team } from '../team.js';
+import { type Adoption, type AdoptOptions, planAdoption, READY_TEAM } from './adoption.js';
+
+interface AdoptingTeam extends MintedTeam {
+  adoption: Adoption;
+  /** Hired if no profile was named. */
+  member?: string;
+}
+
+/** Makes a team in a new folder for a repo that exists, and gives that repo's board its labels. */
+export async function adoptRepo(
+  ctx: Context,
+  options: Partial<InitOptions> & AdoptOptions,
+): Promise<AdoptingTeam> {
+  if (options.repo !== undefined) await checkNewFolder(ctx, options.repo);
+  const adoption = await planAdoption(ctx, options);
+  const name = adoption.project?.name ?? basename(adoption.board?.repository ?? '');
+  const { repo = `${name}-team`, profile = READY_TEAM.profile } = options;
+  const minted = { ...(await initTeam(ctx, { ...options, repo, profile, adoption })), adoption };
+  const team = await openTeam(ctx, minted.dir);
+  if (adoption.board) await addLabels(ctx, team);
+  if (options.profile !== undefined) return minted;
+  const { role } = READY_TEAM;
+  const { commit, files } = await addMember(ctx, team, { role });
+  return { ...minted, commit, files: [...minted.files, ...files].sort(), member: role };
+}
+
+async function addLabels(ctx: Context, team: Team): Promise<void> {
+  try {
+    await setupBoard(ctx, team, { labelsOnly: true });
+  } catch (error) {
+    // The team is made by now, and is of use as soon as the token is right.
+    if (!(error instanceof UserError)) throw error;
+    ctx.report.warn(
+      `${error.message} Then run 'botminter board setup --labels-only' in the team repo.`,
+    );
+  }
+}

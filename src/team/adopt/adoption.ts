@@ -1,0 +1,97 @@
+import type { Context } from '../../support/context.js';
+import { UsageError } from '../../support/errors.js';
+import { TEAM_CONFIG_FILE } from '../../support/file-names.js';
+import { repositoryAt } from '../../support/github.js';
+import { checkName } from '../../support/names.js';
+import { oneLine, truncate } from '../../support/text.js';
+import type { FileEntry } from '../file-set.js';
+import { checkedUrl, projectNameIn } from '../projects.js';
+import { setYamlValue } from '../set-yaml-value.js';
+import type { Proposal } from './toolchains.js';
+
+const INTAKE_LABEL = 'botminter';
+
+/** The team of someone who adopts a repo and names no profile. It can start at once. */
+export const READY_TEAM = { profile: 'compact', role: 'generalist' };
+
+export interface AdoptOptions {
+  url?: string | undefined;
+  boardRepository?: string | undefined;
+  project?: string | undefined;
+  board?: string | undefined;
+}
+
+/** What a new team takes over from a repo that exists: its code, its issues, or both. */
+export interface Adoption {
+  project?: { name: string; url: string; proposals: Proposal[] } | undefined;
+  /** The team takes the issues of `repository` that have `label`. */
+  board?: { repository: string; label: string } | undefined;
+}
+
+export function isAdopting({ url, boardRepository }: AdoptOptions): boolean {
+  return url !== undefined || boardRepository !== undefined;
+}
+
+/** Refuses bad input, then looks at the project. It changes nothing. */
+export async function planAdoption(ctx: Context, options: AdoptOptions): Promise<Adoption> {
+  const board = boardOf(ctx, options);
+  if (options.url === undefined) return { board };
+  const url = checkedUrl(ctx, options.url);
+  const name = options.project ?? projectNameIn(url);
+  checkName(name, 'project');
+  const { proposeCommands } = await import('./propose.js');
+  return { board, project: { name, url, proposals: await proposeCommands(ctx, url) } };
+}
+
+/** botminter.yml, with what is adopted. */
+export function withAdoption(config: FileEntry, { project, board }: Adoption): FileEntry {
+  const values: [string[], unknown][] = [];
+  if (project) {
+    const { name, url, proposals } = project;
+    values.push([['projects', name, 'url'], url]);
+    for (const key of ['setup', 'checks'] as const) {
+      const commands = proposals.flatMap((proposal) => proposal[key]);
+      if (commands.length > 0) values.push([['projects', name, key], commands]);
+    }
+  }
+  if (board) {
+    values.push(
+      [['board'], 'github'],
+      [['github', 'repository'], board.repository],
+      [['intake', 'labels'], [board.label]],
+    );
+  }
+  return values.reduce((file, [path, value]) => setYamlValue(file, path, value), config);
+}
+
+/** What was chosen, and why, in sentences. */
+export function describeAdoption({ project, board }: Adoption): string[] {
+  const listed = (commands: string[]): string => commands.map((each) => `'${each}'`).join(', ');
+  const chosen = (project?.proposals ?? []).map(
+    ({ tool, because, setup, checks }) =>
+      `Chose ${tool}, from ${because}. Setup: ${listed(setup)}. Checks: ${listed(checks) || 'none'}.`,
+  );
+  return [
+    project && `Project '${project.name}' has its code at ${project.url}`,
+    ...chosen,
+    chosen.length > 0 && `These have not been run. Correct them in ${TEAM_CONFIG_FILE} if need be.`,
+    board &&
+      `The team takes only the issues of ${board.repository} with the label '${board.label}'.`,
+  ].filter((line) => typeof line === 'string');
+}
+
+function boardOf(ctx: Context, { boardRepository, board }: AdoptOptions): Adoption['board'] {
+  if (boardRepository === undefined) return undefined;
+  if (board === 'files') {
+    throw new UsageError("A board repository is for GitHub's issues. Leave out the board 'files'.");
+  }
+  const typed = boardRepository.trim();
+  const at = repositoryAt(ctx.env, typed.replace(/\/issues\/?$/, ''));
+  const repository = at ? `${at.owner}/${at.repo}` : typed.replace(/(?:\.git)?\/?$/, '');
+  if (!/^\w[\w-]{0,99}\/(?!\.+$)[\w.-]{1,100}$/.test(repository)) {
+    throw new UsageError(
+      `'${truncate(oneLine(typed), 80)}' is not a repo on GitHub. Write the board repository as OWNER/NAME.`,
+    );
+  }
+  return { repository, label: INTAKE_LABEL };
+}
