@@ -63,6 +63,7 @@ export const REJECTED = [
   ['Rejected: looks good, but it is slow', 'looks good, but it is slow'],
 ];
 export const UNCLEAR = [
+  ...['LGTM. Confirmed the bug.', 'LGTM\n\nCheers!\nWait', 'LGTM\nBest,\nHold Off'],
   'LGTM\nSent from my phone at 9:00, so I have not read it',
   ...['NOT APPROVED', "I don't approve", 'Never approved', 'not lgtm', '**Not** approved'],
   ...['Not, approved', 'lgtm?', 'LGTM!?', 'Is this approved?', 'Approved, right?', 'Approved？'],

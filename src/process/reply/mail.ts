@@ -9,7 +9,7 @@ const POSTSCRIPT = /^\W*(?:p\.?p?\.?s|n\.?b|edit|update)\b/i;
 const ADDRESS_OR_DATE = /<\S*@\S*>|\d:\d\d|\b20\d\d\b|^On \w+day, [\w ]+:$|^-+ ?\p{L}/u;
 const SENT_FROM_DEVICE =
   /^(?:\p{L}+ ){1,5}(?:iphone|ipad|ios|android|(?:smart)?phone|mobile|windows)(?: gesendet)?$/iu;
-const SIGN_OFF = /^(?:\p{L}+ ){0,2}\p{L}+[,!]$|^(?:\p{L}+ )?regards$/iu;
+const SIGN_OFF = /^(?:\p{L}+ ){0,2}\p{L}+,$|^(?:\p{L}+ )?regards$/iu;
 const NAME = /^(?:\p{Lu}[\p{Ll}.-]*(?: |$)){1,3}$/u;
 
 /**
@@ -31,7 +31,7 @@ export function withoutMailParts(text: string): string {
       }
       typed.push('');
       at = start - 1;
-    } else if (isSignOff(line.trim()) && isNameAt(lines, at + 1)) {
+    } else if (lines[at - 1]?.trim() === '' && isSignOff(line.trim()) && isNameAt(lines, at + 1)) {
       at++;
     } else if (!(SENT_FROM_DEVICE.test(line.trim()) && isSignature(line.trim()))) {
       typed.push(line);

@@ -36,7 +36,6 @@ const MODIFIER = any(PRAISE, 'quick|fast|new|latest|whole|full|unit|updated|hard
 const THING = any(
   'it|this|that|they|them|these|those|everything|it all|all of it',
   `${maybe('(?:all )?(?:the|this|these|your|my) ', 'all ')}(?:${MODIFIER} ){0,2}${NOUN}`,
-  `(?:the|that|this) ${FAULT}`,
 );
 const THINGS = `${THING}(?: and ${THING}){0,2}`;
 const HOW = `(?: ${any(
@@ -51,7 +50,8 @@ const FOLKS = maybe(' (?:team|all|everyone|folks)');
 const THANKS = [
   `${any('(?:many )?thanks|thank you|thx|ty|cheers')}${maybe(' a lot| (?:so|very) much| again')}${FOLKS}`,
   `(?:thanks|thank you)${maybe(' a lot| (?:so|very) much| again')} for ${any(
-    THINGS,
+    `${THINGS}${maybe(` on ${THING}`)}`,
+    `fixing (?:the|that|this) ${FAULT}`,
     `${any(
       'doing|fixing|adding|writing|updating|providing|handling|addressing|sorting|turning|making',
       'explaining|testing|cleaning|picking|getting|taking care of|working on|looking into',
@@ -68,14 +68,14 @@ const COMPLIMENTS = [
   `(?:(?:i|we) (?:really )?(?:like|love)|love) ${THING}`,
   `${maybe(`${THING} `)}makes sense${TO_ME}`,
   `${maybe(THING + IS + ' ')}(?:exactly|just) what (?:i|we) (?:wanted|needed|asked for|had in mind)`,
-  "nicely done|nice and tidy|bravo|kudos|wow|yay|worth the wait|that (?:should do|does) it|can't wait to use it",
+  "nicely (?:done|written)|nice and tidy|bravo|kudos|wow|yay|worth the wait|that (?:should do|does) it|can't wait to use it",
   "(?:i'm |i am )?happy with (?:it|this|that)",
 ];
 
 const WHAT_WAS_DONE = [
   `${maybe(`${WE} `)}${any(
     '(?:re ?|double )?(?:tested|checked|reviewed|verified)|tried|ran|confirmed|inspected|skimmed|merged',
-    '(?:looked|went) (?:at|over|through)|clicked through|pulled|built|had a look(?: at)?|took a look(?: at)?',
+    '(?:looked|went) (?:at|over|through)|looked it over|clicked through|pulled|built|had a look(?: at)?|took a look(?: at)?',
   )}${maybe(' out')}${maybe(` ${THINGS}`)}${HOW}`,
   // Without a subject, "read the tests" and "run it" are orders.
   `${WE} (?:read|run|gone)${maybe(' through| over')} ${THINGS}${HOW}`,
