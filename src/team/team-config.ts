@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { DEFAULT_INTAKE, type Intake, SKIPPED_LABELS } from '../board/intake.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
+import { oneLine } from '../support/text.js';
 import { parseYaml } from '../support/yaml.js';
 import { mayBeBlank } from './blank.js';
 import { TEAM_FORMAT } from './team-format.js';
@@ -21,7 +22,7 @@ function oneOrMore(
 
 const label = z
   .string()
-  .trim()
+  .overwrite(oneLine)
   .min(1, 'Name a label.')
   .max(50, 'A label has at most 50 characters.');
 
@@ -68,6 +69,24 @@ const intakeSchema = z.strictObject({
   all: z.boolean().default(false).describe("Take a GitHub repo's old issues too, however many."),
 });
 
+const INTAKE_RULE =
+  "Write 'all', or keys as in { labels: [botminter], assignee: LOGIN, skip: [wontfix] }. Put a number in quotes.";
+
+/** Whoever has begun to choose issues, and indented a line wrongly, does not want them all. */
+function checkChoice(intake: unknown, check: z.core.$RefinementCtx): unknown {
+  const { labels, assignee, skip, all } = (intake ?? {}) as Record<string, unknown>;
+  const isPicking = [labels, assignee].flat().some((pick) => pick !== undefined && pick !== null);
+  const meansToPick = labels !== undefined || assignee !== undefined || skip === undefined;
+  const isMisspelt = Object.keys(intake ?? {}).some((key) => !(key in intakeSchema.shape));
+  if (typeof labels === 'string' && labels.includes(',')) {
+    check.addIssue('For several labels, write a list: [one, two].');
+  }
+  if (typeof intake === 'object' && !isMisspelt && meansToPick && !isPicking && all !== true) {
+    check.addIssue("This names no label or assignee. Indent one below it, or write 'intake: all'.");
+  }
+  return intake;
+}
+
 export const teamConfigSchema = z.object({
   format: z
     .int()
@@ -77,13 +96,10 @@ export const teamConfigSchema = z.object({
   profile: z.string().regex(NAME, NAME_RULE).describe('The profile that roles come from.'),
   board: z.enum(['files', 'github']).default('files').describe('Where the issues are.'),
   github: mayBeBlank(githubSchema.prefault({})).describe('Settings of the GitHub board.'),
-  intake: mayBeBlank(
-    z
-      .union([z.literal('all'), intakeSchema], {
-        error: "Write 'all', or the keys labels, assignee and skip, as in { labels: [botminter] }.",
-      })
-      .optional(),
-  ).describe('Which issues the team takes.'),
+  intake: z
+    .preprocess(checkChoice, z.union([z.literal('all'), intakeSchema], { error: INTAKE_RULE }))
+    .optional()
+    .describe('Which issues the team takes.'),
   approvers: list.describe('Who may pass a gate. If empty, anyone with write permission.'),
   claim_timeout_seconds: z
     .number()

@@ -101,10 +101,17 @@ test("a person's new issue is given what chooses it", () => {
   expect(asChosen(intake(''), {})).toEqual({});
 });
 
-test.each(['intake: botminter', 'intake: { label: botminter }', 'intake: [botminter]'])(
-  '%j is refused, and not read as every issue',
-  (yaml) => expect(() => configOf(yaml)).toThrow(/intake/),
-);
+test.each([
+  ['intake: botminter', "Write 'all'"],
+  ['intake: [botminter]', "Write 'all'"],
+  ['intake: { label: botminter }', 'intake.label'],
+  ['intake:\nlabels: [botminter]', 'names no label'],
+  ['intake: { labels: [], skip: [x] }', 'names no label'],
+  ['intake:\n  assignee:', 'names no label'],
+  ['intake:\n  labels: one, two', 'write a list'],
+])('%j is refused, and not read as every issue', (yaml, cause) => {
+  expect(() => configOf(yaml)).toThrow(cause);
+});
 
 test("a project's setup is a list, or one command", () => {
   const { projects } = configOf('projects: { a: { setup: npm ci }, b: { setup: [x, y] }, c: }');
