@@ -4,6 +4,9 @@ role: member
 # What runs the loop: `builtin`, or `ralph` for ralph-orchestrator's binary.
 engine: builtin
 
+# How many issues this member works at once.
+# slots: 2
+
 # The most that this member may spend in a UTC day.
 # daily_budget_usd: 20
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseJson } from '../support/json-file.js';
+import { parseJson } from '../support/json.js';
 import { normalizeText, oneLine } from '../support/text.js';
 import { readTimestamp } from './timestamp.js';
 

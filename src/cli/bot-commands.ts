@@ -6,7 +6,7 @@ import { onboard } from '../human/telegram/onboard.js';
 import { probeTelegram } from '../human/telegram/probe.js';
 import { sendTestMessage } from '../human/telegram/test-message.js';
 import { loadLoopConfig } from '../loop/config/load.js';
-import { workspaceRoot } from '../loop/tools/workspace-root.js';
+import { nearestRoot } from '../loop/tools/workspace-root.js';
 import { holderOf } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { parseDuration } from '../support/duration.js';
@@ -68,7 +68,7 @@ async function placeOf(ctx: Context): Promise<{ workspaceDir: string; settings: 
       `${team} is a team repo, and a chat is bound to one member. Run this in the member's workspace, such as ../workspace-human-assistant.`,
     );
   }
-  const workspaceDir = workspaceRoot(ctx);
+  const workspaceDir = nearestRoot(ctx);
   const file = join(workspaceDir, LOOP_CONFIG_FILE);
   if (!(await exists(file))) return { workspaceDir, settings: { enabled: true } };
   return { workspaceDir, settings: (await loadLoopConfig(ctx, file)).config.RObot };

@@ -41,7 +41,7 @@ export function formatStatus({
     ...(blocked.length > 0 ? [section('Waiting for other issues', waitRows(blocked))] : []),
     section(
       'Members',
-      members.map((member) => memberRow(member, at)),
+      members.flatMap((member) => memberRows(member, at)),
       "None. Run 'botminter add-member ROLE'.",
     ),
     section(
@@ -73,8 +73,9 @@ function waitRows(waiting: Waiting[]): string[][] {
   return waits;
 }
 
-function memberRow(status: MemberStatus, at: string): string[] {
-  const { member, state, hat, issue, since, host, lastScan, costTodayUsd } = status;
+/** A member's further jobs have a row each. */
+function memberRows(status: MemberStatus, at: string): string[][] {
+  const { member, state, jobs, hat, issue, since, host, lastScan, costTodayUsd } = status;
   const ago = (time: string): string =>
     formatDuration(Math.max(0, Date.parse(at) - Date.parse(time) || 0));
   const details = [
@@ -85,7 +86,11 @@ function memberRow(status: MemberStatus, at: string): string[] {
     state === 'dead' && `until you run 'botminter launch ${member}'`,
   ];
   const cost = `${dollars(costTodayUsd)} today`;
-  return [member, STATE_COLOURS[state](state), oneLine(details.filter(Boolean).join(', ')), cost];
+  const more = jobs.slice(1).map((job) => `${job.hat} on #${job.issue}, for ${ago(job.since)}`);
+  return [
+    [member, STATE_COLOURS[state](state), oneLine(details.filter(Boolean).join(', ')), cost],
+    ...more.map((job) => ['', '', oneLine(job), '']),
+  ];
 }
 
 export function formatChecks(checks: Check[]): string {

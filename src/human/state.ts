@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Context } from '../support/context.js';
-import { exists, writeAtomic } from '../support/files.js';
-import { readJson } from '../support/json-file.js';
+import { exists } from '../support/files.js';
+import { StateFile } from '../support/state-file.js';
 
 /** What a successor needs to carry on the conversation. It holds no secret. */
 export const CHANNEL_STATE_FILE = '.ralph/telegram-state.json';
@@ -49,40 +49,38 @@ export type OpenQuestion = z.infer<typeof questionSchema>;
 /** The state file of one workspace. Change `state`, then `save`. */
 export class StateStore {
   private saved: string;
-  private writing: Promise<void> = Promise.resolve();
 
   private constructor(
-    private readonly path: string,
+    private readonly file: StateFile<ChannelState>,
     readonly state: ChannelState,
   ) {
-    this.saved = serialize(state);
+    this.saved = JSON.stringify(state);
   }
 
   static async open(ctx: Context, workspaceDir: string): Promise<StateStore> {
     const path = join(workspaceDir, CHANNEL_STATE_FILE);
-    const state = await readJson(path, stateSchema);
+    const file = new StateFile(path, stateSchema);
+    const state = await file.read();
     if (!state && (await exists(path))) {
       ctx.report.warn(`Cannot read ${path}. Run 'botminter bot onboard' to bind the chat again.`);
     }
-    return new StateStore(path, state ?? stateSchema.parse({}));
+    return new StateStore(file, state ?? stateSchema.parse({}));
   }
 
-  /** Resolves once the present state is on disk. Writes nothing if it is there already. */
+  /** Writes nothing if the state is on disk already. */
   save(): Promise<void> {
-    const write = async (): Promise<void> => {
-      const text = serialize(this.state);
-      if (text === this.saved) return;
-      await writeAtomic(this.path, text);
+    return Promise.resolve().then(() => {
+      const text = JSON.stringify(this.state);
+      if (text !== this.saved) this.file.write(forRalph(this.state), { flush: true, indent: 2 });
       this.saved = text;
-    };
-    return (this.writing = this.writing.then(write, write));
+    });
   }
 }
 
 /** ralph refuses the file without `pending_questions`. */
-function serialize(state: ChannelState): string {
+function forRalph(state: ChannelState): ChannelState & { pending_questions: object } {
   const { asked_at, message_ids = [] } = state.question ?? {};
   const message_id = message_ids.at(-1);
   const pending_questions = message_id === undefined ? {} : { main: { asked_at, message_id } };
-  return `${JSON.stringify({ ...state, pending_questions }, null, 2)}\n`;
+  return { ...state, pending_questions };
 }

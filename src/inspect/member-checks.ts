@@ -10,7 +10,7 @@ import type { MemberConfig } from '../team/member-config.js';
 import type { Team } from '../team/team.js';
 import { loadMemberLoop } from '../member/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
-import { memberConfigOf } from '../member/settings.js';
+import { memberConfigOf } from '../team/team-state.js';
 import { readRecord, TEAM_REPO, workspaceDirOf } from '../member/workspace/workspace.js';
 import { check, type Check, failed, ok, type Verdict, warning } from './check.js';
 

@@ -1,12 +1,14 @@
-import { hatPrompt, renderPrompt } from '../loop/prompt.js';
-import type { LoopEvent, PromptPart } from '../loop/supervisor.js';
-import { RALPH } from '../loop/topics.js';
+import { hatPrompt } from '../loop/prompt.js';
+import { type PromptPart, renderPrompt } from '../run/prompt.js';
+import { type LoopEvent, RALPH } from '../loop/topics.js';
 import { holderOf } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { openBoard } from '../team/open-board.js';
 import { memberDir } from '../team/team.js';
 import { TeamSync } from '../member/team-sync.js';
+import { outsideProcess } from '../member/hat-loop.js';
+import { jobFolderOf } from '../member/job/own-folder.js';
 import { knowledgeParts } from '../member/knowledge.js';
 import { openTeamNearby } from '../member/open-team.js';
 import { previewIssue } from '../member/job/issue-prompt.js';
@@ -27,7 +29,7 @@ export interface ShownPrompt {
   parts: { title: string; scope: string; bytes: number }[];
 }
 
-interface Turn {
+interface Start {
   hat: string;
   events: LoopEvent[];
   parts: PromptPart[];
@@ -39,12 +41,11 @@ export async function showPrompt(ctx: Context, choice: PromptChoice): Promise<Sh
     throw new UsageError("An issue's status decides its hat. Give --issue or --hat, not both.");
   }
   const sync = await followMember(ctx, choice.member);
-  const { hat, events, parts } = await turnOf(ctx, sync, choice);
+  const { hat, events, parts } = await startOf(ctx, sync, choice);
   const prompt = await hatPrompt(ctx, {
-    config: sync.config,
-    workspace: sync.workspace.dir,
+    config: hat === RALPH ? outsideProcess(sync.config, sync.state) : sync.config,
+    dir: sync.workspace.dir,
     hat,
-    codeHats: [sync.settings.memberConfig.scanner],
     events,
     parts,
   });
@@ -60,21 +61,25 @@ async function followMember(ctx: Context, member: string): Promise<TeamSync> {
   await memberDir(team, member);
   const dir = workspaceDirOf(team, member);
   if (!(await holderOf(dir))) await ensureWorkspace(ctx, team, member);
-  return TeamSync.start(ctx, { dir, member, home: team.home }, { sync: false });
+  return TeamSync.start(ctx, { dir, member, home: team.home }, { syncs: false });
 }
 
-async function turnOf(ctx: Context, sync: TeamSync, choice: PromptChoice): Promise<Turn> {
-  const { clone, workspace, settings, config } = sync;
+async function startOf(ctx: Context, sync: TeamSync, choice: PromptChoice): Promise<Start> {
+  const { clone, workspace, state, config } = sync;
+  const { teamConfig, process } = state;
   if (choice.issue !== undefined) {
-    if (!settings.hasProcess) {
+    if (!process) {
       throw new UserError(
         'This team has no process.yml, so no hat works on issues. Leave out --issue.',
       );
     }
-    const { teamConfig } = settings;
     const board = openBoard(ctx, clone, teamConfig);
-    const setup = { ctx, clone, board, teamConfig, workspaceDir: workspace.dir, hats: config.hats };
-    const { hat, event, parts } = await previewIssue(setup, choice.issue);
+    const setup = { ctx, clone, board, teamConfig, workspaceDir: workspace.dir, process, config };
+    const { hat, event, parts } = await previewIssue(
+      setup,
+      jobFolderOf(workspace.dir, 1),
+      choice.issue,
+    );
     return { hat, events: [event], parts };
   }
   const { hat = RALPH } = choice;

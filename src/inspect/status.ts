@@ -5,16 +5,14 @@ import { waitingForHuman } from '../process/plan.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { HomeClone } from '../support/git/home-clone.js';
 import { openBoard } from '../team/open-board.js';
-import { parseTeamConfig } from '../team/team-config.js';
+import { membersAt, problemLines, TeamReader } from '../team/team-state.js';
 import { openTeamNearby } from '../member/open-team.js';
 import { lastStampIn } from '../member/poll-log.js';
 import { readMemberStates, type SavedState, spentToday } from '../member/shift/saved-state.js';
-import { membersAt, readSettings } from '../member/settings.js';
 import { type Hand, unstaffedWork } from './unstaffed.js';
-import { type ClaimRecord, readClaims } from '../member/claims/claim-record.js';
+import { readClaims } from '../member/claims/claim-record.js';
 import { Planner } from '../member/planner.js';
 
 export interface MemberStatus {
@@ -22,6 +20,9 @@ export interface MemberStatus {
   role: string;
   /** `dead` fell silent in the middle of a shift; `stopped` ended one. */
   state: 'working' | 'watching' | 'paused' | 'stopped' | 'dead' | 'never launched';
+  slots: number;
+  /** Every issue that it works on. `hat`, `issue` and `since` are the first one's. */
+  jobs: { hat: string; issue: number; since: string }[];
   hat?: string | undefined;
   issue?: number | undefined;
   /** When it came into this state. */
@@ -81,12 +82,16 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
     problems.add(error.message);
   };
   for (const member of await membersAt(clone, head)) {
-    const settings = await readSettings(clone, head, member).catch(note);
-    const { role = '?', paused = false } = settings?.memberConfig ?? {};
+    const state = await new TeamReader(clone, member).read(head).catch(note);
+    for (const line of state ? problemLines(state) : []) problems.add(line);
+    const { role = '?', paused = false, slots = 1 } = state?.memberConfig ?? {};
     hands.push({ member, isPaused: paused });
     const saved = states.get(member);
-    const claim = claims.find((held) => held.member === member && held.hat !== undefined);
-    members.push({ member, role, ...stateOf(saved, claim, paused), ...figuresOf(saved, now) });
+    const jobs = claims.flatMap(({ member: holder, hat, issue, since }) =>
+      saved?.isAlive && holder === member && hat !== undefined ? { hat, issue, since } : [],
+    );
+    const figures = figuresOf(saved, now);
+    members.push({ member, role, ...stateOf(saved, jobs[0], paused), slots, jobs, ...figures });
     if (saved?.isAlive && saved.question !== undefined) {
       questions.push({
         member,
@@ -103,13 +108,13 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
     blocked: found?.blocked ?? [],
     members,
     board: found?.board ?? [],
-    problems: [...(found?.problems ?? []), ...problems],
+    problems: [...new Set([...(found?.problems ?? []), ...problems])],
   };
 }
 
 function stateOf(
   saved: SavedState | undefined,
-  claim: ClaimRecord | undefined,
+  claim: MemberStatus['jobs'][number] | undefined,
   paused: boolean,
 ): Pick<MemberStatus, 'state' | 'hat' | 'issue' | 'since'> {
   const shift = saved?.shifts.at(-1);
@@ -147,15 +152,16 @@ async function boardPart(
   head: string,
   hands: Hand[],
 ): Promise<BoardPart> {
-  const teamConfig = parseTeamConfig((await clone.objects.readText(head, TEAM_CONFIG_FILE)) ?? '');
+  const state = await new TeamReader(clone).read(head);
+  const { teamConfig, process } = state;
   const board = openBoard(ctx, clone, teamConfig);
-  if ((await clone.objects.list(head, PROCESS_FILE)).length === 0) {
+  if (!process) {
     const { issues, problems } = await board.scan(head);
     return { waiting: [], blocked: [], board: byStatus(issues, []), problems: [...problems] };
   }
-  const problems: string[] = [];
+  const problems = problemLines(state);
   const report = { ...ctx.report, warn: (problem: string) => void problems.push(problem) };
-  const planner = new Planner({ ctx: { ...ctx, report }, clone, board, teamConfig });
+  const planner = new Planner({ ctx: { ...ctx, report }, clone, board, teamConfig, process });
   const { view } = await planner.look(head);
   const stuck = [...waitingForHuman(view), ...(await unstaffedWork(clone, { head, view }, hands))];
   const waiting = stuck.map(({ issue: { number, title, url }, reason }) => {

@@ -1,92 +1,100 @@
-import { messageOf } from '../support/errors.js';
+import type { Allowance } from '../run/budget.js';
+import { runChecks } from '../run/checks.js';
+import type { PromptPart } from '../run/prompt.js';
+import type { RunRecord } from '../run/record.js';
+import type { RunPlace } from '../run/recorder.js';
+import { runHat } from '../run/run-hat.js';
 import { formatDuration } from '../support/duration.js';
 import { dollars } from '../support/text.js';
-import { type Attempt, attempt } from './attempt.js';
-import { backendFor } from './backends.js';
-import type { Ending } from './ending.js';
-import { keepForNextPrompt } from './intake.js';
-import { consume, countActivation, publish } from './routing.js';
-import type { Run, Turn } from './run.js';
-import type { Note } from './run-state.js';
-import { noteCutShort, settle } from './route-result.js';
-import type { HatResult, HatSetting, LoopEvent } from './supervisor.js';
+import { declaresCompletion } from './completion.js';
+import { type Ending, endingAfter, workspaceGone } from './ending.js';
+import { claimsSuccess, type HatResult, hatResult } from './hat-result.js';
+import { backpressureChecks, type PreparedHat, prepareHat } from './hat-spec.js';
+import { readNews } from './intake.js';
+import { routeResult } from './route-result.js';
+import { LOOP } from './routing.js';
+import { noteParts, type Run, type Turn } from './run.js';
 import { RALPH, topicsOf } from './topics.js';
 
-/** One paid iteration: the supervisor prepares it, an agent works, and its result is settled. */
-export async function agentTurn(run: Run, turn: Turn): Promise<Ending | 'skipped' | undefined> {
-  const { state, supervisor } = run;
-  const setting = (await supervisor?.prepare?.(turn.hat, turn.events)) ?? {};
-  if (setting === 'skip') {
-    consume(run, turn);
-    return 'skipped';
-  }
+const STOPPED = { kind: 'interrupted', reason: 'It was stopped.' } as const;
+
+interface TurnOptions extends Pick<RunPlace, 'about'> {
+  allowance: Allowance;
+  /** More for the prompt. */
+  parts?: PromptPart[];
+}
+
+export interface TurnEnd {
+  result: HatResult;
+  /** Ralph has declared the work done. */
+  isCompletion?: boolean;
+  hasChangedFiles?: boolean;
+  /** Why more turns would be of no use. */
+  ending?: Ending | undefined;
+}
+
+/** One paid iteration: an agent takes a hat's events, its checks run, and its events are routed. */
+export async function agentTurn(run: Run, turn: Turn, options: TurnOptions): Promise<TurnEnd> {
+  const { ctx, state, workspace, signal } = run;
   const notes = state.notes.filter(({ hat }) => hat === undefined || hat === turn.hat);
-  const outcome = await work(run, turn, setting, notes).catch(async (error: unknown) => {
-    await supervisor?.conclude?.(turn.hat, { kind: 'interrupted', reason: messageOf(error) });
-    throw error;
+  const prepared = await prepareHat(ctx, {
+    ...run,
+    ...turn,
+    dir: workspace,
+    parts: [...(options.parts ?? []), ...noteParts(notes)],
+    eventsFile: run.log.file,
+    iteration: state.iteration + 1,
   });
-  const { result } = outcome;
-  const replacement = await supervisor?.conclude?.(turn.hat, result);
+  const spec = { ...prepared, ...options, signal };
+  state.iteration += 1;
+  state.wearing = turn.hat;
+  run.save(false);
+  run.progress.begin();
+  ctx.report.info(
+    `Iteration ${state.iteration}: ${turn.hat} on ${topicsOf(turn.events)} (${spec.backend.name})`,
+  );
+  const began = ctx.clock.now();
+  const record = await runHat(ctx, spec);
+  const gone = workspaceGone(workspace);
+  if (gone) return { result: { ...STOPPED, events: [] }, ending: gone };
+  run.budget.ledger.requireSaved();
+  // Nothing was served, so nothing counts towards max_iterations.
+  if (endingAfter(record) || record.ending === 'usage-limit') state.iteration -= 1;
+
+  const { result, isCompletion } = await checkedResult(run, spec, record);
   state.wearing = undefined;
-  if (outcome.ending?.reason === 'workspace_gone') return outcome.ending;
+  const cost = record.cost?.usd ? `, ${dollars(record.cost.usd)}` : '';
+  const took = formatDuration(Math.max(0, ctx.clock.now() - began));
+  ctx.report.info(`${turn.hat} (${took}${cost}) ${describe(result)}`);
   // An agent that did not get to its end may not have acted on what a note says.
   const wasHeard = result.kind === 'succeeded' || result.kind === 'check-failed';
   if (wasHeard) state.notes = state.notes.filter((note) => !notes.includes(note));
-  if (replacement) await handOver(run, turn, result, replacement);
-  else if (result.kind === 'interrupted') noteCutShort(run, turn.hat, outcome.written);
-  else return settle(run, turn, outcome);
-  return outcome.ending;
+  const routed = await routeResult(run, turn, result, !record.lastLine);
+  return { result, isCompletion, ...routed, ending: endingAfter(record) ?? routed.ending };
 }
 
-/** Polling needs no agent CLI, so without one Ralph's events wait for a later prompt. True if so. */
-export async function shelveIfRalphIsAway(run: Run, turn: Turn): Promise<boolean> {
-  if (!run.poll || turn.hat !== RALPH) return false;
-  const { problem } = await backendFor(run.ctx, run.config, RALPH, run.workspace);
-  if (!problem) return false;
-  run.ctx.report.info(`Kept for the next prompt: ${topicsOf(turn.events)}. ${problem.message}`);
-  consume(run, turn);
-  keepForNextPrompt(run, turn.events);
-  return true;
-}
-
-/** Routes the supervisor's events in place of the hat's own. */
-async function handOver(
-  run: Run,
-  turn: Turn,
-  result: HatResult,
-  events: LoopEvent[],
-): Promise<void> {
-  const { state } = run;
-  consume(run, turn);
-  state.notes = state.notes.filter(({ hat }) => hat !== turn.hat);
-  if (result.kind !== 'interrupted') {
-    countActivation(run, turn.hat);
-    state.pause = undefined;
+async function checkedResult(run: Run, spec: PreparedHat, record: RunRecord): Promise<TurnEnd> {
+  const { config } = run;
+  const { hat } = spec;
+  const written = await readNews(run, true);
+  const result = hatResult(config, hat, record, written);
+  const { events } = result;
+  for (const [index, event] of written.events.entries()) {
+    if (events[index] && events[index] !== event) run.log.record(events[index], LOOP);
   }
-  await publish(run, events);
-}
-
-async function work(run: Run, turn: Turn, setting: HatSetting, notes: Note[]): Promise<Attempt> {
-  const { ctx, config, state, workspace, ledger } = run;
-  const backend = await backendFor(ctx, config, turn.hat, workspace);
-  if (backend.problem?.kind === 'cli') {
-    const { message } = backend.problem;
-    const result = { kind: 'interrupted', reason: message } as const;
-    return { written: [], result, ending: { reason: 'agent_missing', message } };
-  }
-  state.iteration += 1;
-  state.wearing = turn.hat;
-  await run.save(false);
-  run.progress.begin();
-  ctx.report.info(
-    `Iteration ${state.iteration}: ${turn.hat} on ${topicsOf(turn.events)} (${backend.name})`,
-  );
-  const before = { ms: ctx.clock.now(), usd: ledger.totalUsd };
-  const outcome = await attempt(run, { ...turn, backend, setting, notes });
-  const cost = ledger.totalUsd > before.usd ? `, ${dollars(ledger.totalUsd - before.usd)}` : '';
-  const took = formatDuration(Math.max(0, ctx.clock.now() - before.ms));
-  ctx.report.info(`${turn.hat} (${took}${cost}) ${describe(outcome.result)}`);
-  return outcome;
+  const isCompletion =
+    hat === RALPH &&
+    result.kind === 'succeeded' &&
+    (await declaresCompletion(run, events, record.lastLine ?? ''));
+  const isCheckDue = hat === RALPH ? isCompletion : claimsSuccess(result);
+  const checks = isCheckDue ? backpressureChecks(config, spec) : [];
+  if (checks.length === 0) return { result, isCompletion };
+  const failure = await runChecks(run.ctx, checks, { ...spec, about: { ...spec.about, hat } });
+  // What a check writes to the events file is nobody's event.
+  await readNews(run, true);
+  if (!failure) return { result, isCompletion };
+  if (spec.signal?.aborted) return { result: { ...STOPPED, events: written.events } };
+  return { result: { kind: 'check-failed', ...failure, events } };
 }
 
 function describe(result: HatResult): string {

@@ -2,9 +2,8 @@ import { UserError } from '../support/errors.js';
 import { plural } from '../support/text.js';
 import type { Run } from './run.js';
 import { isTickedOff, readScratchpad } from './scratchpad.js';
-import type { LoopEvent } from './supervisor.js';
 import { openTasks } from './tools/tasks.js';
-import { RALPH, topicsOf } from './topics.js';
+import { type LoopEvent, RALPH, topicsOf } from './topics.js';
 
 /** Whether Ralph has said that all is done: by an event, his last line, or a ticked-off plan. */
 export async function declaresCompletion(

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { RunRecord } from '../run/record.js';
 
 /** Why a run ended, with ralph-orchestrator's exit code for it. */
 export const EXIT_CODES = {
@@ -20,6 +21,12 @@ export interface Ending {
   reason: keyof typeof EXIT_CODES;
   /** One line: what happened and, where it helps, what to do. */
   message: string;
+}
+
+/** Set where the next agent would end as this one did. */
+export function endingAfter({ ending, reason = '' }: RunRecord): Ending | undefined {
+  if (ending === 'auth') return { reason: 'auth_failed', message: reason };
+  return ending === 'no-cli' ? { reason: 'agent_missing', message: reason } : undefined;
 }
 
 export function workspaceGone(workspace: string): Ending | undefined {

@@ -1,9 +1,8 @@
 import { oneLine, truncate } from '../support/text.js';
 import type { ReadEvent } from './events/reader.js';
-import { markSeen, route } from './routing.js';
+import { LOOP, markSeen, route } from './routing.js';
 import { addNote, type Run } from './run.js';
-import type { LoopEvent } from './supervisor.js';
-import { hatFor, isFromHuman, RALPH } from './topics.js';
+import { type LoopEvent, hatFor, isFromHuman, RALPH } from './topics.js';
 
 const IDS_REMEMBERED = 200;
 const MAX_QUESTION = 2000;
@@ -26,20 +25,21 @@ export async function listen(run: Run): Promise<boolean> {
   const { state, log, human } = run;
   // The file comes first: after a crash it may hold a message that is still in the inbox.
   const hadNews = await routeNews(run);
+  if (log.isFull) await rotateEvents(run);
   const messages = await human.inbox();
   if (messages.length === 0) return hadNews;
   for (const { id, topic, text, question, isChoice } of messages) {
     if (!state.heard.includes(id)) log.append({ topic, payload: text }, { id, question, isChoice });
   }
   await routeNews(run);
-  await run.save();
+  run.save();
   await human.acknowledge(messages.map(({ id }) => id));
   return true;
 }
 
 /** Reads the events file. The human's events are delivered, and broken lines reported. */
-export async function readNews(run: Run, isSettled: boolean): Promise<Intake> {
-  const { events, problems } = run.log.read(isSettled);
+export async function readNews(run: Run, isComplete: boolean): Promise<Intake> {
+  const { events, problems } = run.log.read(isComplete);
   for (const problem of problems) run.ctx.report.warn(`Skipped in the events file. ${problem}`);
   if (problems.length > 0) {
     const text = [...problems, 'If it matters, publish it again with `ralph emit`.'].join('\n');
@@ -54,6 +54,13 @@ export async function readNews(run: Run, isSettled: boolean): Promise<Intake> {
     hasBrokenLines: problems.length > 0,
     hasHeardHuman: fromHuman.length > 0,
   };
+}
+
+async function rotateEvents({ log, save }: Run): Promise<void> {
+  await log.startFile();
+  log.record({ topic: 'loop.resume', payload: '' }, LOOP);
+  save();
+  await log.announce();
 }
 
 async function routeNews(run: Run): Promise<boolean> {
@@ -72,16 +79,15 @@ async function deliver(run: Run, { topic, payload: text, details }: ReadEvent): 
   const asked = typeof question === 'string' ? truncate(oneLine(question), MAX_QUESTION) : '';
   const payload = asked ? `${text}\n(The question was: ${asked})` : text;
   const isFreeText = topic !== 'human.timeout' && isChoice !== true;
-  // Where code polls, the next prompt may be days away, so a person's own words wake Ralph.
-  if (hatFor(run.config, topic) !== RALPH || (isFreeText && run.poll)) {
-    await route(run, [{ topic, payload }]);
-  } else keepForNextPrompt(run, [{ topic, payload }], isFreeText);
+  if (hatFor(run.config, topic) !== RALPH) await route(run, [{ topic, payload }]);
+  else keepForNextPrompt(run, [{ topic, payload }], isFreeText);
 }
 
 /** Puts events that start no agent into the prompt of whichever starts next. */
 export function keepForNextPrompt(run: Run, events: readonly LoopEvent[], isFreeText = true): void {
   for (const { topic, payload } of events) {
     const title = (isFromHuman(topic) && TITLES[topic]) || `An event that no hat took (${topic})`;
-    addNote(run, { title, text: payload || topic, isPrecious: isFreeText && isFromHuman(topic) });
+    const isPrecious = isFreeText && isFromHuman(topic);
+    addNote(run, { title, text: payload || topic, ...(isPrecious && { isPrecious, topic }) });
   }
 }

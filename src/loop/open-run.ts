@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
+import { Budget } from '../run/budget.js';
 import type { Context } from '../support/context.js';
 import { exists, writeAtomic } from '../support/files.js';
 import { EventLog } from './events/log.js';
@@ -8,67 +9,64 @@ import { endOrphansAloud } from '../run/orphans.js';
 import { ProgressWatch } from './progress.js';
 import { LOOP, publish } from './routing.js';
 import type { LoopOptions, Run } from './run.js';
-import { newRunState, readRunState, type RunState, stateSaver } from './run-state.js';
+import { newRunState, runStateFile } from './run-state.js';
 import { noteCutShort } from './route-result.js';
 import { Ledger } from '../run/spend.js';
 import { RUN_STATE_FILE, STATE_FOLDER, STOP_REQUEST_FILE } from '../run/state-files.js';
-import { hatFor, TASK_START } from './topics.js';
 
-/** Clears away what a crash left, and begins a new run or takes up the last one. */
-export async function openRun(ctx: Context, options: LoopOptions): Promise<Run> {
-  const { workspace, resume } = options;
+/** Clears away what a crash left, and takes up the last run, or begins one with `firstTopic`. */
+export async function openRun(
+  ctx: Context,
+  options: LoopOptions,
+  firstTopic?: string,
+): Promise<Run> {
+  const { config, workspace, resume } = options;
   await endOrphansAloud(ctx, workspace);
   await prepareStateFolder(workspace);
-  const saved = resume ? await readRunState(workspace) : undefined;
-  if (resume && !saved && (await exists(join(workspace, RUN_STATE_FILE)))) {
+  const file = runStateFile(workspace);
+  const saved = resume ? await file.read() : undefined;
+  if (resume && !saved && (await exists(file.path))) {
     ctx.report.warn(`${RUN_STATE_FILE} is damaged, so the loop starts from its first event.`);
   }
-  const run = await assemble(ctx, options, saved ?? newRunState());
+  const state = saved ?? newRunState();
+  const budget = new Budget(await Ledger.open(workspace, ctx.clock), ctx.clock, state);
+  budget.limits = { runUsd: config.event_loop.max_cost_usd, dailyUsd: options.dailyBudgetUsd };
+  const run: Run = {
+    ...options,
+    ctx,
+    state,
+    budget,
+    // Flushing matters where the state is the only copy, as of a human's message.
+    save: (flush = true) => file.write(state, { flush }),
+    log: new EventLog(workspace, ctx.clock, state),
+    progress: new ProgressWatch(workspace),
+    failures: { all: 0, byHat: new Map() },
+  };
   if (saved) await takeUp(run);
-  else await begin(run);
-  await run.save();
+  else await begin(run, firstTopic);
+  run.save();
   await run.log.announce();
   return run;
 }
 
-async function assemble(ctx: Context, options: LoopOptions, state: RunState): Promise<Run> {
-  const { config, workspace, supervisor } = options;
-  const { starting_event: topic, max_runtime_seconds } = config.event_loop;
-  const codeHats = new Map(Object.entries(supervisor?.codeHats ?? {}));
-  const isPolled = topic !== undefined && codeHats.has(hatFor(config, topic));
-  return {
-    ...options,
-    ctx,
-    state,
-    codeHats,
-    poll: isPolled ? { topic, payload: '' } : undefined,
-    save: stateSaver(workspace, state),
-    log: new EventLog(workspace, ctx.clock, state),
-    ledger: await Ledger.open(workspace, ctx.clock),
-    progress: new ProgressWatch(workspace),
-    deadline: ctx.clock.now() + Math.max(max_runtime_seconds, isPolled ? 1 : 0) * 1000,
-    failures: { all: 0, byHat: new Map() },
-  };
-}
-
-async function begin(run: Run): Promise<void> {
+async function begin(run: Run, topic: string | undefined): Promise<void> {
   const { config, workspace, resume } = run;
   if (!resume) {
-    run.ledger.startRun();
+    run.budget.ledger.startRun();
     await clearScratchpad(workspace, config.core.scratchpad.path);
   }
   await run.log.startFile();
-  await publish(run, [{ topic: config.event_loop.starting_event ?? TASK_START, payload: '' }]);
+  if (topic === undefined) run.log.record({ topic: 'loop.start', payload: '' }, LOOP);
+  else await publish(run, [{ topic, payload: '' }]);
 }
 
 async function takeUp(run: Run): Promise<void> {
-  const { state, config, poll } = run;
+  const { state, config } = run;
   // The crashed agent's events passed no check, so its hat runs again and hears of them.
   if (state.wearing !== undefined)
     noteCutShort(run, state.wearing, (await readNews(run, true)).events);
   const isSpent = state.iteration >= config.event_loop.max_iterations;
   if (isSpent && state.ended === 'max_iterations') state.iteration = 0;
-  if (poll && state.ended?.startsWith('max_')) state.activations.clear();
   state.wearing = undefined;
   state.ended = undefined;
   run.log.record({ topic: 'loop.resume', payload: '' }, LOOP);

@@ -1,7 +1,10 @@
 import { createHash } from 'node:crypto';
 import { type BigIntStats, fstatSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { LoopEvent } from './supervisor.js';
+import type { LoopEvent } from './topics.js';
+
+/** Paid iterations in a row without progress that end a run, or slow a poller down. */
+export const STALE_AFTER = 5;
 
 const EVENTS_REMEMBERED = 100;
 const MOST_FILES = 50_000;
@@ -38,6 +41,12 @@ export class ProgressWatch {
     this.fileless = hasChanged ? 0 : this.fileless + 1;
     this.idleIterations = hasChanged || fresh.length > 0 ? 0 : this.idleIterations + 1;
     return hasChanged;
+  }
+
+  /** Why more iterations seem to be of no use, if they do. */
+  get staleness(): string | undefined {
+    if (this.idleIterations < STALE_AFTER) return undefined;
+    return `${this.idleIterations} iterations in a row changed no file and published nothing new.`;
   }
 
   reset(): void {

@@ -6,9 +6,9 @@ import { oneLine, truncate } from '../support/text.js';
 import { backendFor } from './backends.js';
 import type { Hat, LoopConfig } from './config/schema.js';
 import { readScratchpad } from './scratchpad.js';
-import type { LoopEvent, PromptPart } from './supervisor.js';
+import type { PromptPart } from '../run/prompt.js';
 import { toolParts } from './tools/prompt-parts.js';
-import { RALPH, TASK_RESUME, TASK_START } from './topics.js';
+import { type LoopEvent, RALPH, TASK_RESUME, TASK_START } from './topics.js';
 
 // All payloads together. Each keeps a fair share, and the events file has them whole.
 const MAX_PAYLOADS = 200_000;
@@ -16,41 +16,36 @@ const MAX_PAYLOADS = 200_000;
 /** A caller's part with this title takes the place of the loop's own, for a hat. */
 const CLOSING_TITLE = 'How to finish';
 
-interface PromptRequest {
+export interface PromptRequest {
   config: LoopConfig;
-  workspace: string;
+  /** The folder that the agent works in. */
+  dir: string;
   hat: string;
   events: readonly LoopEvent[];
   /** The caller's own parts. */
   parts?: readonly PromptPart[];
-  /** Hats that code wears, which Ralph need not know. */
-  codeHats?: readonly string[];
   /** The name of the hat's backend, if the caller has looked it up. */
   backend?: string;
 }
 
 /** The exact prompt of one iteration. What changes least comes first, for the provider's cache. */
 export async function hatPrompt(ctx: Context, request: PromptRequest): Promise<PromptPart[]> {
-  const { config, workspace, hat: id, events } = request;
+  const { config, dir, hat: id, events } = request;
   const hat = config.hats[id];
-  const backend = request.backend ?? (await backendFor(ctx, config, id, workspace)).name;
+  const backend = request.backend ?? (await backendFor(ctx, config, id, dir)).name;
   const hasOwnClosing = hat && request.parts?.some(({ title }) => title === CLOSING_TITLE);
   const parts = [
-    ...(hat ? [await hatPart(ctx, config, hat)] : await ralphParts(ctx, request)),
+    ...(hat ? [await hatPart(ctx, config, hat)] : await ralphParts(ctx, config)),
     loopPart('Rules', await rules(ctx, config)),
-    { title: 'Objective', scope: 'member', text: (await readObjective(config, workspace)) ?? '' },
+    { title: 'Objective', scope: 'member', text: (await readObjective(config, dir)) ?? '' },
     ...(request.parts ?? []),
-    ...(await toolParts(ctx, { workspaceDir: workspace, config, hat: hat && id, backend })),
+    ...(await toolParts(ctx, { workspaceDir: dir, config, hat: hat && id, backend })),
     loopPart('Scratchpad', await scratchpadText(ctx, request, id)),
     loopPart('Events', eventsText(events)),
     // Never the objective: an agent that echoes its prompt must not end on the promise.
     loopPart(CLOSING_TITLE, hasOwnClosing ? '' : await closingText(ctx, config, hat)),
   ];
   return parts.filter(({ text }) => text.trim() !== '');
-}
-
-export function renderPrompt(parts: readonly PromptPart[]): string {
-  return parts.map(({ title, text }) => `# ${title}\n\n${text.trim()}\n`).join('\n');
 }
 
 export async function readObjective(
@@ -86,12 +81,8 @@ async function hatPart(ctx: Context, config: LoopConfig, hat: Hat): Promise<Prom
   };
 }
 
-async function ralphParts(
-  ctx: Context,
-  { config, codeHats = [] }: PromptRequest,
-): Promise<PromptPart[]> {
+async function ralphParts(ctx: Context, config: LoopConfig): Promise<PromptPart[]> {
   const rows = Object.entries(config.hats)
-    .filter(([id]) => !codeHats.includes(id))
     .map(([id, hat]) => [id, topicList(hat.triggers), topicList(hat.publishes), hat.description])
     .map((cells) => `| ${cells.map((cell) => oneLine(cell).replaceAll('|', '\\|')).join(' | ')} |`);
   return [
@@ -110,10 +101,10 @@ async function rules(ctx: Context, { core }: LoopConfig): Promise<string> {
 
 async function scratchpadText(
   ctx: Context,
-  { workspace, config }: PromptRequest,
+  { dir, config }: PromptRequest,
   id: string,
 ): Promise<string> {
-  const scratchpad = await readScratchpad(workspace, config, id);
+  const scratchpad = await readScratchpad(dir, config, id);
   if (!scratchpad || (id !== RALPH && scratchpad.text === '' && !config.hats[id]?.scratchpad))
     return '';
   const { path, text, isCut } = scratchpad;

@@ -1,21 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { STOP_REQUEST_FILE } from '../run/state-files.js';
 import { withAnySignal } from '../support/signals.js';
 import { listen } from './intake.js';
 import type { Run } from './run.js';
-import { STOP_REQUEST_FILE } from '../run/state-files.js';
 
 const LOOK_EVERY_MS = 250;
 
-export function isStopRequested({ workspace }: Run): boolean {
+export function isStopRequested({ workspace }: Pick<Run, 'workspace'>): boolean {
   return existsSync(join(workspace, STOP_REQUEST_FILE));
 }
 
-/** Waits on the run's clock. News from the human, a stop or the run's deadline ends the wait. */
-export async function rest(run: Run, ms: number): Promise<void> {
-  const { ctx, human, log, signal, finish } = run;
-  // The next run polls at once, so a polled run keeps its cooldown whole.
-  const until = Math.min(ctx.clock.now() + ms, run.poll ? Infinity : run.deadline);
+/** Waits on the run's clock, or another. A new event, news from the human or a stop ends the wait. */
+export async function rest(run: Run, ms: number, clock = run.ctx.clock): Promise<void> {
+  const { human, log, signal, finish } = run;
+  const until = clock.now() + ms;
   if (ms <= 0 || signal?.aborted || finish?.aborted) return;
   const alarm = new AbortController();
   const wake = (): void => alarm.abort();
@@ -26,8 +25,8 @@ export async function rest(run: Run, ms: number): Promise<void> {
   try {
     if (await listen(run)) return;
     // The clock may have been set back meanwhile.
-    const left = Math.min(ms, Math.max(0, until - ctx.clock.now()));
-    await withAnySignal([signal, finish, alarm.signal], (any) => ctx.clock.sleep(left, any));
+    const left = Math.min(ms, Math.max(0, until - clock.now()));
+    await withAnySignal([signal, finish, alarm.signal], (any) => clock.sleep(left, any));
   } finally {
     clearInterval(watch);
     stopListening();

@@ -1,6 +1,13 @@
 import { addNote, type Run, type Turn } from './run.js';
-import type { LoopEvent } from './supervisor.js';
-import { hatFor, HUMAN_INTERACT, isFromHuman, RALPH, TASK_RESUME, topicMatches } from './topics.js';
+import {
+  type LoopEvent,
+  hatFor,
+  HUMAN_INTERACT,
+  isFromHuman,
+  RALPH,
+  TASK_RESUME,
+  topicMatches,
+} from './topics.js';
 
 /** The author of the events that the loop itself publishes, in the events file. */
 export const LOOP = 'loop';
@@ -41,53 +48,17 @@ export function consume({ state }: Run, { events }: Pick<Turn, 'events'>): void 
   state.pending = state.pending.filter((event) => !events.includes(event));
 }
 
-/** Who goes next: the human's events come first. While agents are held back, only a code hat can. */
-export function nextTurn(run: Run, isHeldBack: boolean): Turn | undefined {
-  const { config, state, codeHats, poll } = run;
+/** Who goes next: the human's events come first. */
+export function nextTurn({ config, state }: Run): Turn | undefined {
   const queue = state.pending.map((event) => ({ event, hat: hatFor(config, event.topic) }));
-  const able = queue.filter(({ hat }) => !isHeldBack || codeHats.has(hat));
-  // Ralph goes last, except in a loop without end, where he would never get his turn.
-  const isEndless = config.event_loop.persistent || poll !== undefined;
   const { hat } =
-    able.find(({ event }) => isFromHuman(event.topic)) ??
-    able.find((each) => isEndless || each.hat !== RALPH) ??
-    able[0] ??
+    queue.find(({ event }) => isFromHuman(event.topic)) ??
+    // Ralph goes last, except in a loop without end, where he would never get his turn.
+    queue.find((each) => config.event_loop.persistent || each.hat !== RALPH) ??
+    queue[0] ??
     {};
   if (hat === undefined) return undefined;
   return { hat, events: queue.flatMap((each) => (each.hat === hat ? [each.event] : [])) };
-}
-
-/** Sees to it that a code hat's poll is always on the queue, whatever was or was not emitted. */
-export function keepPolling(run: Run): void {
-  const { config, state, poll } = run;
-  if (!poll) return;
-  const poller = hatFor(config, poll.topic);
-  if (!state.pending.some(({ topic }) => hatFor(config, topic) === poller))
-    state.pending.push({ ...poll });
-}
-
-/** What follows an iteration that left nothing to do: Ralph, and after him a poller's next cycle. */
-export async function fallBack(run: Run, hat: string): Promise<void> {
-  const { config, state, poll } = run;
-  if (poll || state.pending.length > 0) return;
-  const { persistent, starting_event } = config.event_loop;
-  const isRestart = persistent && hat === RALPH && starting_event !== undefined;
-  if (isRestart) await publish(run, [{ topic: starting_event, payload: '' }]);
-  else if (!state.awaitsHuman) state.pending.push({ topic: TASK_RESUME, payload: '' });
-}
-
-/** With `enforce_hat_scope`, swaps each topic that the hat does not declare for a complaint. */
-export function withinScope(run: Run, id: string, events: LoopEvent[]): LoopEvent[] {
-  const hat = run.config.hats[id];
-  if (!hat || !run.config.event_loop.enforce_hat_scope) return events;
-  const allowed = [...hat.publishes, hat.default_publishes ?? HUMAN_INTERACT, HUMAN_INTERACT];
-  return events.map((event) => {
-    if (allowed.some((pattern) => topicMatches(pattern, event.topic))) return event;
-    const payload = `'${id}' may not publish '${event.topic}'. It said: ${event.payload}`;
-    const violation = { topic: `${id}.scope_violation`, payload };
-    run.log.record(violation, LOOP);
-    return violation;
-  });
 }
 
 export function countActivation({ state }: Run, hat: string): void {
@@ -105,6 +76,7 @@ export async function turnAwayIfExhausted(run: Run, turn: Turn): Promise<boolean
   // Spent hats that take each other's notices would pass them round for ever.
   const isNotice = turn.events.some((event) => event.topic.endsWith('.exhausted'));
   await publish(run, [{ topic: isNotice ? TASK_RESUME : topic, payload }]);
+  run.save();
   return true;
 }
 

@@ -1,32 +1,22 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Hold } from '../run/budget.js';
+import { STOP_REQUEST_FILE } from '../run/state-files.js';
+import { backoffMs } from '../support/backoff.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
-import { describeFailure } from '../support/errors.js';
-import { agentTurn, shelveIfRalphIsAway } from './agent-turn.js';
+import { agentTurn, type TurnEnd } from './agent-turn.js';
+import { objectionToCompletion } from './completion.js';
 import { type Ending, EXIT_CODES, workspaceGone } from './ending.js';
-import { currentHold, type Hold } from './holds.js';
 import { listen } from './intake.js';
 import { openRun } from './open-run.js';
+import { STALE_AFTER } from './progress.js';
 import { isStopRequested, rest } from './rest.js';
-import {
-  consume,
-  keepPolling,
-  LOOP,
-  markSeen,
-  nextTurn,
-  publish,
-  route,
-  turnAwayIfExhausted,
-} from './routing.js';
-import type { LoopOptions, Run, Turn } from './run.js';
-import { isPoller, STALE_AFTER } from './route-result.js';
-import { STOP_REQUEST_FILE } from '../run/state-files.js';
-import type { CodeHat } from './supervisor.js';
-import { hatFor, HUMAN_INTERACT, TASK_RESUME } from './topics.js';
+import { LOOP, nextTurn, publish, turnAwayIfExhausted } from './routing.js';
+import { addNote, type LoopOptions, type Run, type Turn } from './run.js';
+import { hatFor, RALPH, TASK_RESUME, TASK_START } from './topics.js';
 
 const SHORTEST_IDLE_MS = 1000;
-const FREE_PASSES = 2;
 const LONGEST_SLOWDOWN = 8;
 
 export interface LoopResult extends Ending {
@@ -38,27 +28,30 @@ export interface LoopResult extends Ending {
 
 /** Runs hats until the work is done, a limit is reached or the caller ends it. */
 export async function runLoop(ctx: Context, options: LoopOptions): Promise<LoopResult> {
-  const run = await openRun(ctx, options);
+  const run = await openRun(ctx, options, options.config.event_loop.starting_event ?? TASK_START);
+  const { state, budget } = run;
   const ending = await new Scheduler(run).runToEnd();
   if (ending.reason !== 'workspace_gone') {
-    run.state.ended = ending.reason;
+    state.ended = ending.reason;
     run.log.record({ topic: 'loop.terminate', payload: ending.reason }, LOOP);
-    await run.save();
-    await run.ledger.saved();
+    run.save();
+    budget.ledger.requireSaved();
     await rm(join(run.workspace, STOP_REQUEST_FILE), { force: true });
   }
   const exitCode = EXIT_CODES[ending.reason];
-  return { ...ending, exitCode, iterations: run.state.iteration, costUsd: run.ledger.runUsd };
+  return { ...ending, exitCode, iterations: state.iteration, costUsd: budget.ledger.runUsd };
 }
 
 const STOPPED: Ending = { reason: 'stopped', message: 'The loop was asked to stop.' };
 
-/** Decides, step by step, whether a code hat or an agent goes next, or the loop waits. */
+/** Decides, step by step, whether an agent goes next, the loop waits, or the run is over. */
 class Scheduler {
+  private readonly deadline: number;
   private lastWait: string | undefined;
-  private passedOver = 0;
 
-  constructor(private readonly run: Run) {}
+  constructor(private readonly run: Run) {
+    this.deadline = run.ctx.clock.now() + run.config.event_loop.max_runtime_seconds * 1000;
+  }
 
   async runToEnd(): Promise<Ending> {
     for (;;) {
@@ -69,10 +62,10 @@ class Scheduler {
   }
 
   private forcedEnding(): Ending | undefined {
-    const { ctx, config, signal, finish, deadline } = this.run;
+    const { ctx, config, signal, finish } = this.run;
     if (signal?.aborted) return { reason: 'interrupted', message: 'The loop was interrupted.' };
     if (finish?.aborted || isStopRequested(this.run)) return STOPPED;
-    if (ctx.clock.now() < deadline) return undefined;
+    if (ctx.clock.now() < this.deadline) return undefined;
     const limit = formatDuration(config.event_loop.max_runtime_seconds * 1000);
     return {
       reason: 'max_runtime',
@@ -84,76 +77,85 @@ class Scheduler {
     const { run } = this;
     const { state } = run;
     await listen(run);
-    if (run.log.isFull) await this.rotateEvents();
-    keepPolling(run);
     if (state.pending.length === 0 && !state.awaitsHuman) {
       state.pending.push({ topic: TASK_RESUME, payload: '' });
     }
-    const hold = currentHold(run);
+    const { hold } = run.budget;
     this.reportWait(hold && `Agents are held back: ${hold.message}.`, state.pending.length === 0);
-    const turn = nextTurn(run, hold !== undefined);
+    const turn = hold ? undefined : nextTurn(run);
     if (!turn) return this.wait(hold);
-    const codeHat = run.codeHats.get(turn.hat);
-    if (await shelveIfRalphIsAway(run, turn)) return this.passOver();
-    const spent = codeHat ? undefined : this.iterationLimit();
+    const spent = this.iterationLimit();
     if (spent) return spent;
-    if (!codeHat && (await turnAwayIfExhausted(run, turn))) return this.passOver();
-    if ((await run.supervisor?.proceed?.(turn.hat)) === false) return STOPPED;
-    return codeHat ? this.codeTurn(turn, codeHat, hold) : this.agentTurn(turn);
+    if (await turnAwayIfExhausted(run, turn)) return undefined;
+    run.observe?.(turn);
+    return run.finish?.aborted ? STOPPED : this.iterate(turn);
   }
 
-  private async codeTurn(turn: Turn, codeHat: CodeHat, hold: Hold | undefined): Promise<undefined> {
-    const { run } = this;
-    const outcome = await codeHat(turn.events, { heldBack: hold?.message }).catch(
-      (error: unknown) => {
-        run.ctx.report.warn(`${turn.hat}: ${describeFailure(error)}`);
-        return { events: [], idle: true, waitMs: 0 };
-      },
-    );
-    const { events, idle, waitMs = 0 } = outcome;
-    consume(run, turn);
-    markSeen(run, events);
-    // An idle cycle leaves no trace on disk, so polling for weeks fills nothing.
-    const isWorthRecording = !idle || events.some(({ topic }) => topic === HUMAN_INTERACT);
-    await (isWorthRecording ? publish(run, events, turn.hat) : route(run, events));
-    await run.save(false);
-    if (idle) this.passedOver = 0;
-    const isAgentDue = !hold && this.hasAgentEvents();
-    const isStuck = hold !== undefined && this.hasAgentEvents(events);
-    if ((idle && !isAgentDue) || isStuck) await rest(run, Math.max(this.idleMs, waitMs));
-    return undefined;
-  }
-
-  private async agentTurn(turn: Turn): Promise<Ending | undefined> {
+  private async iterate(turn: Turn): Promise<Ending | undefined> {
     const { run } = this;
     const heard = run.state.heard.at(-1);
-    const ending = await agentTurn(run, turn);
-    if (ending === 'skipped') return this.passOver();
+    const end = await agentTurn(run, turn, { allowance: run.budget.allow(), parts: run.parts });
+    run.observe?.(turn, end.result);
+    const ending = end.ending ?? (await this.judge(turn, end));
     if (ending) return ending;
-    this.passedOver = 0;
-    await run.save(false);
-    const isOver = this.iterationLimit() !== undefined || currentHold(run) !== undefined;
-    if (!run.poll && !isOver && heard === run.state.heard.at(-1)) await rest(run, this.cooldownMs);
+    run.save(false);
+    const isOver = this.iterationLimit() !== undefined || run.budget.hold !== undefined;
+    if (!isOver && heard === run.state.heard.at(-1)) await this.rest(this.cooldownMs);
     return undefined;
   }
 
-  /** Follows a turn that started no agent. A dispatch that never does must not spin. */
-  private async passOver(): Promise<undefined> {
-    await this.run.save();
-    if (++this.passedOver > FREE_PASSES && this.run.poll) await rest(this.run, this.idleMs);
-    return undefined;
+  /** Whether an iteration has ended the run. If not, something is left on the queue. */
+  private async judge({ hat }: Turn, end: TurnEnd): Promise<Ending | undefined> {
+    const { config, budget, progress } = this.run;
+    const { kind, events } = end.result;
+    if (kind === 'failed' && events.length > 0) await this.fallBack(hat);
+    if (kind !== 'succeeded') return undefined;
+    budget.forgetPauses();
+    const promise = config.event_loop.cancellation_promise;
+    if (events.some(({ topic }) => topic === promise)) {
+      return { reason: 'cancelled', message: `An agent published ${promise}.` };
+    }
+    if (end.isCompletion && (await this.isComplete())) {
+      return { reason: 'completed', message: 'Ralph has declared the work done.' };
+    }
+    await this.fallBack(hat);
+    const { staleness } = progress;
+    return staleness && !this.isPoller ? { reason: 'loop_stale', message: staleness } : undefined;
+  }
+
+  private async isComplete(): Promise<boolean> {
+    const { run } = this;
+    if (run.config.event_loop.persistent) return false;
+    const objection = await objectionToCompletion(run);
+    if (!objection) return true;
+    run.ctx.report.info(`Not complete yet. ${objection}`);
+    addNote(run, { title: 'Completion was refused', text: objection, hat: RALPH });
+    return false;
+  }
+
+  /** What follows an iteration that left nothing to do: Ralph, and after him a poller's next cycle. */
+  private async fallBack(hat: string): Promise<void> {
+    const { config, state } = this.run;
+    if (state.pending.length > 0) return;
+    const { persistent, starting_event } = config.event_loop;
+    const isRestart = persistent && hat === RALPH && starting_event !== undefined;
+    if (isRestart) await publish(this.run, [{ topic: starting_event, payload: '' }]);
+    else if (!state.awaitsHuman) state.pending.push({ topic: TASK_RESUME, payload: '' });
   }
 
   /** Nothing can run: agents are held back, or the human has yet to answer. */
   private async wait(hold: Hold | undefined): Promise<Ending | undefined> {
     if (hold?.until === Infinity) return { reason: 'max_cost', message: `The ${hold.message}.` };
-    await rest(this.run, hold ? hold.until - this.run.ctx.clock.now() : SHORTEST_IDLE_MS);
+    await this.rest(hold ? hold.until - this.run.ctx.clock.now() : SHORTEST_IDLE_MS);
     return undefined;
   }
 
+  private rest(ms: number): Promise<void> {
+    return rest(this.run, Math.min(ms, this.deadline - this.run.ctx.clock.now()));
+  }
+
   private iterationLimit(): Ending | undefined {
-    // A polled run is started again and again, so each must get something done.
-    const limit = Math.max(this.run.config.event_loop.max_iterations, this.run.poll ? 1 : 0);
+    const limit = this.run.config.event_loop.max_iterations;
     if (this.run.state.iteration < limit) return undefined;
     return {
       reason: 'max_iterations',
@@ -161,39 +163,25 @@ class Scheduler {
     };
   }
 
-  private hasAgentEvents(events = this.run.state.pending): boolean {
-    const { config, codeHats } = this.run;
-    return events.some(
-      ({ topic }) => topic !== HUMAN_INTERACT && !codeHats.has(hatFor(config, topic)),
-    );
-  }
-
-  private get idleMs(): number {
-    return Math.max(this.run.config.event_loop.cooldown_delay_seconds * 1000, SHORTEST_IDLE_MS);
+  /** A run that is meant to go round for ever, and to find nothing most of the time. */
+  private get isPoller(): boolean {
+    const { config } = this.run;
+    const { persistent, cooldown_delay_seconds, starting_event } = config.event_loop;
+    const startsOnHat = starting_event !== undefined && hatFor(config, starting_event) !== RALPH;
+    return persistent && (cooldown_delay_seconds > 0 || startsOnHat);
   }
 
   /** A model that polls and finds nothing is asked less and less often. */
   private get cooldownMs(): number {
     const { config, progress } = this.run;
-    const doublings = isPoller(this.run)
-      ? Math.max(0, progress.idleIterations - STALE_AFTER + 1)
-      : 0;
-    return (
-      config.event_loop.cooldown_delay_seconds * 1000 * Math.min(2 ** doublings, LONGEST_SLOWDOWN)
-    );
+    const ms = config.event_loop.cooldown_delay_seconds * 1000;
+    const staleTurns = this.isPoller ? progress.idleIterations - STALE_AFTER + 1 : 0;
+    return Math.max(ms, backoffMs(staleTurns, 2 * ms, LONGEST_SLOWDOWN * ms));
   }
 
   private reportWait(held: string | undefined, isEmpty: boolean): void {
     const wait = held ?? (isEmpty ? "Waiting for the human's answer." : undefined);
     if (wait !== undefined && wait !== this.lastWait) this.run.ctx.report.info(wait);
     this.lastWait = wait;
-  }
-
-  private async rotateEvents(): Promise<void> {
-    const { log, save } = this.run;
-    await log.startFile();
-    log.record({ topic: 'loop.resume', payload: '' }, LOOP);
-    await save();
-    await log.announce();
   }
 }

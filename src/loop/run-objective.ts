@@ -14,8 +14,8 @@ import type { LoopConfig } from './config/schema.js';
 import { readObjective } from './prompt.js';
 import { type LoopResult, runLoop } from './run-loop.js';
 import { rememberRequest, type RunRequest, withLastRequest } from './run-request.js';
-import { readRunState } from './run-state.js';
-import type { Supervisor } from './supervisor.js';
+import { runStateFile } from './run-state.js';
+import type { LoopOptions } from './run.js';
 import { hatFor, RALPH, TASK_START } from './topics.js';
 import { holdWorkspace } from './workspace-lock.js';
 
@@ -26,7 +26,7 @@ export async function runObjective(
   { signal, input }: { signal: AbortSignal; input?: NodeJS.ReadableStream },
 ): Promise<LoopResult> {
   const workspace = ctx.cwd;
-  if (asked.resume && !(await readRunState(workspace))) {
+  if (asked.resume && !(await runStateFile(workspace).read())) {
     throw new UserError(
       `There is no run to continue in ${workspace}. Start one without --continue.`,
     );
@@ -39,10 +39,15 @@ export async function runObjective(
   }
   const release = await holdWorkspace(ctx, workspace);
   try {
-    await rememberRequest(workspace, request);
+    rememberRequest(workspace, request);
     const finish = new AbortController();
-    const { supervisor, status } = statusKeeper();
-    const controls = { status, stop: () => finish.abort() };
+    let activity = 'Starting.';
+    const observe: LoopOptions['observe'] = ({ hat }, result) => {
+      activity = result
+        ? `Between iterations. The last one, of ${hat}: ${result.kind}.`
+        : `${hat} is at work.`;
+    };
+    const controls = { status: () => activity, stop: () => finish.abort() };
     const human = await openChannel(ctx, {
       workspaceDir: workspace,
       settings: config.RObot,
@@ -53,7 +58,7 @@ export async function runObjective(
       config,
       configFile,
       workspace,
-      supervisor,
+      observe,
       human,
       signal,
       finish: finish.signal,
@@ -146,22 +151,4 @@ async function applyRequest(ctx: Context, config: LoopConfig, request: RunReques
       prompt: undefined,
       prompt_file: promptFile.startsWith('~') ? userPath(ctx, promptFile) : promptFile,
     });
-}
-
-/** Follows the run, to answer the human's `/status`. */
-function statusKeeper(): { supervisor: Supervisor; status: () => string } {
-  let activity = 'Starting.';
-  return {
-    status: () => activity,
-    supervisor: {
-      prepare: (hat) => {
-        activity = `${hat} is at work.`;
-        return Promise.resolve({});
-      },
-      conclude: (hat, { kind }) => {
-        activity = `Between iterations. The last one, of ${hat}: ${kind}.`;
-        return Promise.resolve(undefined);
-      },
-    },
-  };
 }

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { writeAtomic } from '../support/files.js';
-import { readJson } from '../support/json-file.js';
+import { StateFile } from '../support/state-file.js';
 import { REQUEST_FILE } from '../run/state-files.js';
 
 const text = z.string().optional();
@@ -21,14 +20,17 @@ export interface RunRequest extends z.infer<typeof lastingSchema> {
   resume: boolean;
 }
 
-export function rememberRequest(workspace: string, request: RunRequest): Promise<void> {
-  const json = `${JSON.stringify(lastingSchema.parse(request))}\n`;
-  return writeAtomic(join(workspace, REQUEST_FILE), json, { fsync: false });
+function requestFile(workspace: string): StateFile<z.infer<typeof lastingSchema>> {
+  return new StateFile(join(workspace, REQUEST_FILE), lastingSchema);
+}
+
+export function rememberRequest(workspace: string, request: RunRequest): void {
+  requestFile(workspace).write(lastingSchema.parse(request));
 }
 
 /** A run that goes on keeps its config, objective and backend, unless the user names others. */
 export async function withLastRequest(workspace: string, request: RunRequest): Promise<RunRequest> {
-  const last = request.resume && (await readJson(join(workspace, REQUEST_FILE), lastingSchema));
+  const last = request.resume && (await requestFile(workspace).read());
   if (!last) return request;
   const { prompt, promptFile } =
     (request.prompt ?? request.promptFile) === undefined ? last : request;

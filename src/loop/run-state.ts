@@ -1,8 +1,6 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod';
-import { writeAtomic } from '../support/files.js';
-import { readJson } from '../support/json-file.js';
+import { StateFile } from '../support/state-file.js';
 import { RUN_STATE_FILE } from '../run/state-files.js';
 
 export const EVENTS_FILE_NAME = /^events-\d{8}-\d{6}\.jsonl$/;
@@ -18,16 +16,20 @@ const noteSchema = z.object({
   hat: z.string().optional(),
   /** A person's own words, which are the last to be dropped. */
   isPrecious: z.boolean().optional(),
+  /** The event that brought those words. */
+  topic: z.string().optional(),
 });
 
 const stateSchema = z.object({
   eventsFile: z.string().regex(EVENTS_FILE_NAME),
   cursor: z.object({ offset: count, head: z.string() }),
-  /** An event stays here until the iteration that takes it has been settled. */
+  /** An event stays here until the iteration that takes it has been routed. */
   pending: z.array(z.object({ topic: z.string(), payload: z.string() })),
   /** What the next prompt must say. */
   notes: z.array(noteSchema),
   iteration: count,
+  /** When `iteration` and `activations` were last counted from zero, where no run ends for that. */
+  countedFrom: z.number().optional(),
   activations: countByHat,
   /** The required events that have been seen. */
   seen: z.array(z.string()),
@@ -60,29 +62,6 @@ export function newRunState(): RunState {
   };
 }
 
-export function readRunState(workspace: string): Promise<RunState | undefined> {
-  return readJson(join(workspace, RUN_STATE_FILE), stateSchema);
-}
-
-/**
- * The function that saves `state`, if it has changed. A save outlives a kill; with `fsync` it also
- * outlives a power cut, which matters where the state is the only copy, as of a human's message.
- */
-export function stateSaver(workspace: string, state: RunState): (fsync?: boolean) => Promise<void> {
-  const file = join(workspace, RUN_STATE_FILE);
-  let saved = '';
-  return async (fsync = true) => {
-    const text = `${JSON.stringify({ ...state, activations: [...state.activations] })}\n`;
-    if (text === saved) return;
-    if (fsync) await writeAtomic(file, text);
-    else replaceQuickly(file, text);
-    saved = text;
-  };
-}
-
-/** Twice an iteration, `writeAtomic` would be the loop's largest cost. There is only one writer. */
-function replaceQuickly(file: string, text: string): void {
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(`${file}.new`, text);
-  renameSync(`${file}.new`, file);
+export function runStateFile(workspace: string): StateFile<RunState> {
+  return new StateFile(join(workspace, RUN_STATE_FILE), stateSchema);
 }

@@ -1,11 +1,13 @@
 import type { Channel } from '../human/channel.js';
+import type { Budget } from '../run/budget.js';
+import type { PromptPart } from '../run/prompt.js';
 import type { Context } from '../support/context.js';
 import type { LoopConfig } from './config/schema.js';
 import type { EventLog } from './events/log.js';
+import type { HatResult } from './hat-result.js';
 import type { ProgressWatch } from './progress.js';
 import type { Note, RunState } from './run-state.js';
-import type { Ledger } from '../run/spend.js';
-import type { CodeHat, LoopEvent, Supervisor } from './supervisor.js';
+import type { LoopEvent } from './topics.js';
 
 const MOST_NOTES = 50;
 
@@ -17,9 +19,12 @@ export interface LoopOptions {
   configFile?: string;
   /** Go on from the last run's state, if there is one. */
   resume: boolean;
-  supervisor?: Supervisor;
+  /** Told of each iteration before it starts, and again with its result. */
+  observe?: (turn: Turn, result?: HatResult) => void;
   human: Pick<Channel, 'ask' | 'tell' | 'inbox' | 'acknowledge' | 'onMessage'>;
-  dailyBudgetUsd?: number;
+  /** More for every prompt. */
+  parts?: PromptPart[];
+  dailyBudgetUsd?: number | undefined;
   /** Ends the run now, and the agent with it. */
   signal?: AbortSignal;
   /** Ends the run once the current hat is done. */
@@ -30,17 +35,10 @@ export interface LoopOptions {
 export interface Run extends LoopOptions {
   ctx: Context;
   state: RunState;
-  save: (fsync?: boolean) => Promise<void>;
+  save: (flush?: boolean) => void;
   log: EventLog;
-  ledger: Ledger;
+  budget: Budget;
   progress: ProgressWatch;
-  codeHats: ReadonlyMap<string, CodeHat>;
-  /** The event that brings a code hat round again. A run that has one only ends when told to. */
-  poll: LoopEvent | undefined;
-  /** The folder with the agents' `ralph`, once one has needed it. */
-  shims?: string;
-  /** When `max_runtime_seconds` is up. */
-  deadline: number;
   /** Failures in a row: of all iterations, and of each hat's own. */
   failures: { all: number; byHat: Map<string, number> };
 }
@@ -49,6 +47,10 @@ export interface Run extends LoopOptions {
 export interface Turn {
   hat: string;
   events: LoopEvent[];
+}
+
+export function noteParts(notes: readonly Note[]): PromptPart[] {
+  return notes.map(({ title, text }) => ({ title, text, scope: 'loop' }));
 }
 
 /** Keeps a note for the next prompt. One of the loop's own replaces an older one like it. */

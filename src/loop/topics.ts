@@ -1,3 +1,8 @@
+export interface LoopEvent {
+  topic: string;
+  payload: string;
+}
+
 export const RALPH = 'ralph';
 
 export const TASK_START = 'task.start';

@@ -4,10 +4,9 @@ import * as z from 'zod';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { writeAtomic } from '../support/files.js';
-import { readJson } from '../support/json-file.js';
 import { withLock } from '../support/lock.js';
 import { identify, isRunning } from '../support/processes.js';
+import { StateFile } from '../support/state-file.js';
 import { HOLDER_FILE } from '../run/state-files.js';
 
 const holderSchema = z.object({ pid: z.int().positive(), birth: z.number(), started: z.string() });
@@ -16,7 +15,7 @@ type Holder = z.infer<typeof holderSchema>;
 
 /** The live process that holds a workspace, if one does. */
 export async function holderOf(dir: string): Promise<Holder | undefined> {
-  const holder = await readJson(join(dir, HOLDER_FILE), holderSchema);
+  const holder = await new StateFile(join(dir, HOLDER_FILE), holderSchema).read();
   return holder && isRunning(holder) ? holder : undefined;
 }
 
@@ -31,8 +30,8 @@ export async function holdWorkspace(ctx: Context, dir: string): Promise<() => Pr
         `botminter is already running in ${dir} (process ${holder.pid}, since ${holder.started}). Stop that one first.`,
       );
     }
-    const self = { ...identify(process.pid), started: utcStamp(ctx.clock.now()) };
-    await writeAtomic(file, `${JSON.stringify(self)}\n`, { fsync: false });
+    const self = identify(process.pid) ?? { pid: process.pid, birth: 0 };
+    new StateFile(file, holderSchema).write({ ...self, started: utcStamp(ctx.clock.now()) });
   });
   return async () => {
     if ((await holderOf(dir))?.pid === process.pid) await rm(file, { force: true });

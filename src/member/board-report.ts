@@ -4,20 +4,20 @@ import type { Issue, Snapshot } from '../board/board.js';
 import { readText, writeAtomic } from '../support/files.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { saveBoardSnapshot } from './board/agent-snapshot.js';
-import type { Scanner, ScannerSetup, ScanResult } from './scanner.js';
+import type { MemberSetup, ScanResult } from './setup.js';
 
 /** A digest of the board as the human last saw it. */
 export const LAST_REPORT_FILE = '.ralph/last-report';
 
 const LISTED_PER_STATUS = 10;
 
-/** The scanner of a team without a process. It changes nothing, and reports what it sees. */
-export class Watcher implements Scanner {
+/** The scan of a team without a process. It changes nothing, and reports what it sees. */
+export class BoardReport {
   private seen: Snapshot | undefined;
 
   /** With `startsAfresh`, the first scan is put to the human even if an earlier run did that. */
   constructor(
-    private readonly setup: ScannerSetup,
+    private readonly setup: MemberSetup,
     private readonly startsAfresh: boolean,
   ) {}
 
@@ -32,7 +32,11 @@ export class Watcher implements Scanner {
       this.seen = snapshot;
     }
     const count = snapshot.issues.length;
-    return { summary: count === 0 ? 'no work found' : `${count} open issues found`, acted: false };
+    return {
+      summary: count === 0 ? 'no work found' : `${count} open issues found`,
+      acted: false,
+      dispatches: 0,
+    };
   }
 
   private async report(issues: readonly Issue[]): Promise<void> {

@@ -16,19 +16,21 @@ export async function dryRunLaunch(
 ): Promise<string[]> {
   const team = await openTeamNearby(ctx);
   const workspace = await ensureWorkspace(ctx, team, member);
-  const { settings, config, head } = await TeamSync.start(ctx, workspace, {
+  const { state, config } = await TeamSync.start(ctx, workspace, {
     synced: workspace.sync.head,
   });
-  const { engine, paused } = settings.memberConfig;
+  const { engine, paused } = state.memberConfig;
   const path = relative(team.dir, workspace.dir);
   const surfaced = [...readManifest(workspace.dir).keys()];
   const command =
-    (chosen ?? engine) === 'ralph' ? ralphCommand(config) : `botminter launch ${member}`;
+    (chosen ?? engine) === 'ralph' && !state.process
+      ? ralphCommand(config)
+      : `botminter launch ${member}`;
   return [
     `Workspace ready at ${path}/`,
     'Files surfaced:',
     ...surfaced.filter((file) => !file.endsWith('.gitkeep')).map((file) => `  ${file}`),
-    `Submodule: ${TEAM_REPO} at ${head.slice(0, 7)} (${workspace.home.branch})`,
+    `Submodule: ${TEAM_REPO} at ${state.head.slice(0, 7)} (${workspace.home.branch})`,
     `Engine: ${chosen ?? engine}${paused ? ' (the member is paused)' : ''}`,
     `Hats: ${Object.keys(config.hats).join(', ') || 'none'}`,
     `Dry run complete. Would run: cd ${path} && ${command}`,

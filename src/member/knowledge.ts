@@ -1,6 +1,6 @@
 import { readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { PromptPart } from '../loop/supervisor.js';
+import type { PromptPart } from '../run/prompt.js';
 import { UserError } from '../support/errors.js';
 import { listFolders, readText, unlessMissing } from '../support/files.js';
 import { oneLine, truncate } from '../support/text.js';

@@ -1,17 +1,21 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { probeAgents, unmeteredBackends } from '../loop/backends.js';
 import { endOrphansAloud } from '../run/orphans.js';
 import { readSpend } from '../run/spend.js';
+import { STOP_REQUEST_FILE } from '../run/state-files.js';
 import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { memberDir } from '../team/team.js';
 import { openTeamNearby } from './open-team.js';
-import { runBuiltin } from './builtin-engine.js';
+import { keepScanning } from './keep-scanning.js';
 import { TeamSync } from './team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { Shift } from './shift/shift.js';
 import type { ShiftEntry } from './shift/record.js';
 import { type EndReason, RunningMember, type ShiftLimits } from './shift/running-member.js';
+import { publishRuns } from './shift/publish-runs.js';
 import { ensureWorkspace } from './workspace/ensure.js';
 import { workspaceDirOf } from './workspace/workspace.js';
 
@@ -25,7 +29,7 @@ interface LaunchOptions extends ShiftLimits {
   input?: NodeJS.ReadableStream | undefined;
 }
 
-type Reason = Exclude<EndReason, 'scan-failed'> | 'running-elsewhere';
+type Reason = Exclude<EndReason, 'scan-failed' | 'failed'> | 'running-elsewhere';
 
 export interface LaunchResult {
   reason: Reason;
@@ -62,7 +66,7 @@ export async function launchMember(ctx: Context, options: LaunchOptions): Promis
   const release = await holdWorkspace(ctx, workspace.dir);
   try {
     const sync = await TeamSync.start(ctx, workspace, { synced: workspace.sync.head });
-    if (sync.settings.memberConfig.paused) {
+    if (sync.state.memberConfig.paused) {
       return { reason: 'paused', message: `${member} ${ENDINGS.paused}`, ...NOTHING_DONE };
     }
     await checkEngine(ctx, sync, options);
@@ -83,25 +87,33 @@ function runningElsewhere(member: string, where: string): LaunchResult {
 
 /** Names what is missing before a shift begins. A member that only watches needs no agent. */
 async function checkEngine(ctx: Context, sync: TeamSync, options: LaunchOptions): Promise<void> {
-  const { settings, config, workspace } = sync;
-  const isRalph = (options.engine ?? settings.memberConfig.engine) === 'ralph';
-  if (isRalph && options.once) {
+  const { state, config, workspace } = sync;
+  const isRalph = (options.engine ?? state.memberConfig.engine) === 'ralph';
+  const modelScans = isRalph && !state.process;
+  if (modelScans && options.once) {
     throw new UsageError(
       "The ralph engine cannot tell when it is idle. Use '--for', or '--engine builtin'.",
     );
   }
   if (isRalph) await requireRalph(ctx);
-  else await warnOfUnkeptBudget(ctx, sync);
-  if (!isRalph && !settings.hasProcess) return;
-  const except = isRalph ? [] : [settings.memberConfig.scanner];
+  await warnOfUnkeptBudget(ctx, sync, isRalph);
+  if (!isRalph && !state.process) return;
+  const except = modelScans ? [] : [state.memberConfig.scanner];
   for (const { message } of await probeAgents(ctx, config, { except, workspace: workspace.dir })) {
     if (options.place === 'runner') throw new UserError(message);
     ctx.report.warn(message);
   }
 }
 
-async function warnOfUnkeptBudget(ctx: Context, { settings, config }: TeamSync): Promise<void> {
-  if (settings.memberConfig.daily_budget_usd === undefined) return;
+async function warnOfUnkeptBudget(
+  ctx: Context,
+  { state, config }: TeamSync,
+  isRalph: boolean,
+): Promise<void> {
+  if (state.memberConfig.daily_budget_usd === undefined) return;
+  if (isRalph) {
+    return ctx.report.warn('ralph reports no cost, so daily_budget_usd is not kept on its engine.');
+  }
   for (const backend of await unmeteredBackends(ctx, config)) {
     ctx.report.warn(
       `The backend '${backend}' reports no cost, so daily_budget_usd does not limit it.`,
@@ -117,25 +129,30 @@ async function workShift(
   const { dir, member } = running.sync.workspace;
   const spent = async (): Promise<number> => (await readSpend(dir, ctx.clock.now())).totalUsd;
   let reason: EndReason | undefined;
+  running.shift.alsoSave = () => publishRuns(ctx, running.sync);
   try {
     const spentBefore = await spent();
     ctx.report.info(`${member} is running in ${dir} (process ${process.pid}).`);
     // Nobody wants the same report from every shift of a chain.
     const startsAfresh = options.place === 'laptop' && !options.once;
     while (!(reason = running.ending())) {
-      if (running.engine === 'ralph')
-        await (await import('./on-ralph.js')).runOnRalph(ctx, running);
-      else await runBuiltin(ctx, running, { ...options, startsAfresh });
+      if (running.mode === 'dispatcher') {
+        await keepScanning(ctx, running, { ...options, startsAfresh });
+        continue;
+      }
+      const { runOnRalph, runPlainLoop } = await import('./without-dispatcher.js');
+      if (running.mode === 'ralph') await runOnRalph(ctx, running);
+      else await runPlainLoop(ctx, running, options.input);
     }
+    if (running.failure !== undefined || reason === 'failed') throw new UserError(running.failure);
     if (reason === 'scan-failed') {
-      throw new UserError(
-        `${member} could not scan the board. Mend the cause above and try again.`,
-      );
+      throw new UserError(`${member} could not scan the board. Fix the cause above and try again.`);
     }
     const spentUsd = (await spent()) - spentBefore;
     return { reason, message: `${member} ${ENDINGS[reason]}`, ...running.tally, spentUsd };
   } finally {
     running.close();
+    await rm(join(dir, STOP_REQUEST_FILE), { force: true });
     await running.shift.end(reason ?? 'failed');
   }
 }

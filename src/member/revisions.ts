@@ -3,7 +3,7 @@ import { nextFor } from '../process/plan.js';
 import { repositoryAt } from '../support/github.js';
 import { shortHash } from '../support/hash.js';
 import { githubServer } from '../support/secrets.js';
-import type { ScannerSetup } from './scanner.js';
+import type { MemberSetup } from './setup.js';
 import type { Codebase } from './code/codebase.js';
 import type { BoardState } from './planner.js';
 import { type Branches, issueBranch } from './code/project-repo.js';
@@ -26,7 +26,7 @@ export class Revisions {
   private readonly glances = new WeakMap<Review, { basis: unknown[]; next: Next }>();
 
   constructor(
-    private readonly setup: ScannerSetup,
+    private readonly setup: MemberSetup,
     private readonly projects: Projects,
   ) {}
 
@@ -42,31 +42,31 @@ export class Revisions {
   }
 
   /** What is probably next, from branches that may be a few minutes old. Nothing acts on it. */
-  async glance(sight: BoardState, review: Review): Promise<Next> {
+  async glance(board: BoardState, review: Review): Promise<Next> {
     const code = this.codeUnder(review);
     const branches = code && (await this.branchesOf(code, RECHECK_MS));
-    const basis = [sight.head, branches];
+    const basis = [board.head, branches];
     const known = this.glances.get(review);
     if (known?.basis.every((part, index) => part === basis[index])) return known.next;
-    const next = nextFor(sight.view, review.issue, await this.revision(sight, review, branches));
+    const next = nextFor(board.view, review.issue, await this.revision(board, review, branches));
     this.glances.set(review, { basis, next });
     return next;
   }
 
   /** What is next, from the revision as it is now. */
-  async resolve(sight: BoardState, review: Review): Promise<Next> {
+  async resolve(board: BoardState, review: Review): Promise<Next> {
     const code = this.codeUnder(review);
     const branches = code && (await this.branchesOf(code, 0));
-    const revision = await this.revision(sight, review, branches);
+    const revision = await this.revision(board, review, branches);
     const isNews = revision.code !== review.asked;
     const link =
       code && branches?.of(review.issue.number) && isNews
         ? await this.linkToCode(code, review, branches.main.branch)
         : this.linkToFile(
-            sight.head,
+            board.head,
             review.files.find((path) => !revision.missing?.includes(path)),
           );
-    return nextFor(sight.view, review.issue, { ...revision, link });
+    return nextFor(board.view, review.issue, { ...revision, link });
   }
 
   private codeUnder({ code, project }: Review): Codebase | undefined {

@@ -1,19 +1,23 @@
-import { renderPrompt } from '../loop/prompt.js';
-import { hatFor } from '../loop/topics.js';
+import { randomUUID } from 'node:crypto';
+import { rescanTopic } from '../loop/ralph-engine/derived-config.js';
+import { humanBehindRalph } from '../loop/ralph-engine/robot.js';
+import { emitEvent } from '../loop/tools/emit.js';
 import { holdWorkspace } from '../loop/workspace-lock.js';
+import { endOrphansAloud } from '../run/orphans.js';
+import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { TeamSync } from './team-sync.js';
-import { Poller, type PollResult } from './poller.js';
-import { scanForRalph } from './ralph-engine/relay.js';
-import { humanBehindRalph } from '../loop/ralph-engine/robot.js';
+import { Dispatcher, unattended } from './dispatcher.js';
+import type { Handout } from './job/job-context.js';
+import type { MemberSetup } from './setup.js';
 import { whereElse } from './shift/lease.js';
+import { TeamSync } from './team-sync.js';
 import { findWorkspace, type Workspace } from './workspace/workspace.js';
 
 interface ScanReport {
   /** The result line of the triplet. */
   summary: string;
-  dispatch?: { issue: number; hat: string; topic: string; prompt: string };
+  dispatch?: Handout | undefined;
   /** What to show a person. */
   lines: string[];
 }
@@ -38,51 +42,40 @@ export async function scanOnce(ctx: Context): Promise<ScanReport> {
     const keep = (text: string): void => void said.push(text.trimEnd());
     const warn = (message: string): void => ctx.report.warn(message);
     const quiet = { ...ctx, report: { info: keep, output: keep, warn } };
-    const scan = await scanAsPerson(quiet, await TeamSync.start(quiet, workspace));
-    return { ...scan, lines: [...said, ...scan.lines] };
+    await endOrphansAloud(quiet, workspace.dir);
+    const sync = await TeamSync.start(quiet, workspace);
+    const { summary, failed, dispatch } = await scanAndHandOut(quiet, sync);
+    if (failed) throw new UserError(summary);
+    if (!dispatch) return { summary, lines: [...said, summary] };
+    const { hat, issue } = dispatch;
+    const next = `Next: ${hat} on #${issue}. 'botminter prompt ${workspace.member} --issue ${issue}' shows its prompt.`;
+    return { summary, dispatch, lines: [...said, summary, next] };
   } finally {
     await release();
   }
 }
 
-async function scanAsPerson(ctx: Context, sync: TeamSync): Promise<ScanReport> {
-  const poller = Poller.unattended(ctx, sync);
-  try {
-    const { summary, failed, dispatch } = await poller.cycle({});
-    if (failed) throw new UserError(summary);
-    if (!dispatch) return { summary, lines: [summary] };
-    const { event, issue } = dispatch;
-    const hat = hatFor(sync.config, event.topic);
-    const setting = (await (await poller.scanner()).prepare?.(hat, [event], true)) ?? 'skip';
-    if (setting === 'skip') return { summary, lines: [summary] };
-    const prompt = renderPrompt(setting.parts ?? []);
-    const next = `Next: ${hat} on #${issue}. 'botminter prompt ${sync.workspace.member} --issue ${issue}' shows its prompt.`;
-    return {
-      summary,
-      dispatch: { issue, hat, topic: event.topic, prompt },
-      lines: [summary, next],
-    };
-  } finally {
-    await poller.close();
-  }
+/** The next job is laid out in the workspace, for whoever runs the command. */
+async function scanAndHandOut(
+  ctx: Context,
+  sync: TeamSync,
+  { human, obstacle }: { human?: MemberSetup['human']; obstacle?: Error | undefined } = {},
+): Promise<{ summary: string; failed?: boolean; dispatch?: Handout }> {
+  let dispatch: Handout | undefined;
+  const handOut = (handout: Handout): void => void (dispatch = handout);
+  const options = { ...unattended(ctx), ...(human && { human }), handOut };
+  const cycle = await new Dispatcher(ctx, sync, options).scan(obstacle);
+  return { ...cycle, dispatch };
 }
 
 async function scanAsAgent(ctx: Context, workspace: Workspace): Promise<ScanReport> {
-  // The last hat's files in team-repo/ are published before a sync may touch them.
-  const sync = await TeamSync.start(ctx, workspace, { sync: false });
+  const sync = await TeamSync.start(ctx, workspace, { syncs: false });
   const human = await humanBehindRalph(ctx, workspace.dir, sync.config);
-  const poller = Poller.unattended(ctx, sync, human);
-  let result: PollResult | undefined;
-  try {
-    const lines = await scanForRalph(ctx, {
-      workspaceDir: workspace.dir,
-      config: sync.config,
-      scannerHat: sync.settings.memberConfig.scanner,
-      scanner: await poller.scanner(),
-      cycle: async () => (result = await poller.cycle({ obstacle: await sync.follow() })),
-    });
-    return { summary: result?.summary ?? lines.join(' '), lines };
-  } finally {
-    await poller.close();
-  }
+  const obstacle = await sync.follow();
+  const { summary, dispatch } = await scanAndHandOut(ctx, sync, { human, obstacle });
+  const topic = dispatch?.topic ?? rescanTopic(sync.config.hats[sync.state.memberConfig.scanner]);
+  // ralph ends a run as stale after three equal events, and two scans can share a second.
+  const stamp = `${utcStamp(ctx.clock.now())} ${randomUUID().slice(0, 8)}`;
+  emitEvent(ctx, { topic, payload: [stamp, dispatch?.prompt].filter(Boolean).join('\n\n') });
+  return { summary, lines: [summary, `Queued ${topic}.`] };
 }

@@ -2,8 +2,8 @@ import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { HumanMessage } from '../human/channel.js';
 import { type LoopResult, runLoop } from '../loop/run-loop.js';
-import type { LoopOptions } from '../loop/run.js';
-import type { HatResult, HatSetting, LoopEvent, Supervisor } from '../loop/supervisor.js';
+import type { LoopOptions, Turn } from '../loop/run.js';
+import type { HatResult } from '../loop/hat-result.js';
 import { TASK_RESUME, TASK_START } from '../loop/topics.js';
 import type { Context } from '../support/context.js';
 import { readText, writeAtomic } from '../support/files.js';
@@ -39,7 +39,8 @@ export async function rehearseLoop(
     config: playedBy(agent, config),
     workspace,
     resume: false,
-    supervisor: prompter,
+    observe: prompter.observe,
+    finish: prompter.parted.signal,
     human: scriptedHuman(scenario.answers),
     signal,
   });
@@ -54,7 +55,8 @@ export async function rehearseLoop(
 }
 
 /** Follows the run along the script, and stops it where the two part. */
-class Prompter implements Supervisor {
+class Prompter {
+  readonly parted = new AbortController();
   /** The topics that started an iteration, in order. */
   readonly topics: string[] = [];
   /** The hat that the loop asked for when the script had no such step. */
@@ -64,25 +66,21 @@ class Prompter implements Supervisor {
 
   constructor(private readonly steps: Step[]) {}
 
-  proceed(hat: string): Promise<boolean> {
-    if (this.steps[this.played]?.hat !== hat) this.unscripted = hat;
-    return Promise.resolve(this.unscripted === undefined);
-  }
-
-  prepare(_hat: string, events: LoopEvent[]): Promise<HatSetting> {
-    const topics = events.map(({ topic }) => topic);
-    this.topics.push(...topics.filter((topic) => topic !== TASK_START && topic !== TASK_RESUME));
-    return Promise.resolve({});
-  }
-
-  conclude(_hat: string, result: HatResult): Promise<undefined> {
-    const step = this.steps[this.played++];
-    if (result.kind === 'failed' && step?.exit_code === 0) {
-      const what = `iteration ${this.played} (${step.hat})`;
-      this.failures.push({ what, expected: 'it succeeds', actual: result.reason });
+  readonly observe = ({ hat, events }: Turn, result?: HatResult): void => {
+    const step = this.steps[this.played];
+    if (step?.hat !== hat) {
+      this.unscripted = hat;
+      this.parted.abort();
+    } else if (result) {
+      const what = `iteration ${++this.played} (${hat})`;
+      if (result.kind === 'failed' && step.exit_code === 0) {
+        this.failures.push({ what, expected: 'it succeeds', actual: result.reason });
+      }
+    } else {
+      const topics = events.map(({ topic }) => topic);
+      this.topics.push(...topics.filter((topic) => topic !== TASK_START && topic !== TASK_RESUME));
     }
-    return Promise.resolve(undefined);
-  }
+  };
 
   mismatchesAt({ reason }: LoopResult): Mismatch[] {
     const next = this.steps[this.played];

@@ -6,8 +6,8 @@ export interface BackendTraits {
   promptFlag?: string;
   /** The variables that it may see besides the basic ones. A last `*` matches any ending. */
   variables: string[];
-  /** Set where the stream is Claude Code's, which tells the cost and the kind of an error. */
-  stream?: 'claude';
+  /** Claude Code's output tells the cost and the kind of an error. ralph's frames an agent's. */
+  stream?: 'claude' | 'ralph';
   /** It can log in if one of these variables is set or one of these files is in the home folder. */
   login?: { variables: [string, ...string[]]; files: string[] };
   install?: string;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { parseJson } from '../support/json-file.js';
+import { parseJson } from '../support/json.js';
 import { oneLine, truncate } from '../support/text.js';
+import type { Tokens, Usage } from './record.js';
 
 const tokens = z.number().nonnegative().catch(0);
 
@@ -11,18 +12,29 @@ const blockSchema = z.object({
   input: z.record(z.string(), z.unknown()).optional(),
 });
 
-const usageSchema = z.object({
-  input_tokens: tokens,
-  output_tokens: tokens,
-  cache_read_input_tokens: tokens,
-  cache_creation_input_tokens: tokens,
-});
+const usageSchema = z
+  .object({
+    input_tokens: tokens,
+    output_tokens: tokens,
+    cache_read_input_tokens: tokens,
+    cache_creation_input_tokens: tokens,
+  })
+  .transform((usage): Tokens => ({
+    input: usage.input_tokens,
+    output: usage.output_tokens,
+    cacheRead: usage.cache_read_input_tokens,
+    cacheWrite: usage.cache_creation_input_tokens,
+  }));
+
+const NO_TOKENS = usageSchema.parse({});
+const TOKEN_KINDS = Object.keys(NO_TOKENS) as (keyof Tokens)[];
 
 // A message is shown even where a gateway leaves out its id or its usage.
 const messageSchema = z.object({
   id: z.string().optional(),
   content: z.array(blockSchema),
-  usage: usageSchema.catch(usageSchema.parse({})),
+  model: z.string().optional().catch(undefined),
+  usage: usageSchema.catch(NO_TOKENS),
 });
 
 const resultSchema = z.object({
@@ -32,6 +44,7 @@ const resultSchema = z.object({
   result: z.string().catch(''),
   api_error_status: z.number().optional().catch(undefined),
   total_cost_usd: z.number().nonnegative().optional().catch(undefined),
+  usage: usageSchema.optional().catch(undefined),
   permission_denials: z.array(z.object({ tool_name: z.string() })).catch([]),
 });
 
@@ -54,8 +67,8 @@ export class ClaudeStream {
   /** The statuses of the API's last two refusals, while Claude Code is retrying. */
   retries: (number | undefined)[] = [];
   /** An estimate until the result tells the real cost, which a killed agent never does. */
-  costUsd = 0;
-  private last: { id?: string; usd: number } = { usd: 0 };
+  usage: Usage = {};
+  private last: { id?: string; tokens: Tokens } | undefined;
 
   /** What to show for a line, if anything. */
   read(line: string): string | undefined {
@@ -69,22 +82,29 @@ export class ClaudeStream {
     }
     if (record) {
       this.result = record;
-      this.costUsd = record.total_cost_usd ?? this.costUsd;
+      const { total_cost_usd: usd, usage: tokens = this.usage.tokens } = record;
+      const cost = usd === undefined ? this.usage.cost : { usd, isExact: true };
+      this.usage = { ...this.usage, tokens, cost };
     }
     return undefined;
   }
 
-  private readMessage({ id, content, usage }: z.infer<typeof messageSchema>): string | undefined {
-    const usd =
-      (usage.input_tokens * ESTIMATED_PRICES.input +
-        usage.output_tokens * ESTIMATED_PRICES.output +
-        usage.cache_read_input_tokens * ESTIMATED_PRICES.cacheRead +
-        usage.cache_creation_input_tokens * ESTIMATED_PRICES.cacheWrite) /
-      1e6;
+  private readMessage(message: z.infer<typeof messageSchema>): string | undefined {
+    const { id, model, content, usage } = message;
     // A message comes once for each of its blocks, always with the whole usage.
-    this.costUsd += usd - (id !== undefined && id === this.last.id ? this.last.usd : 0);
-    this.last = { id, usd };
-    if (usd > 0) this.retries = [];
+    const counted = id !== undefined && id === this.last?.id ? this.last.tokens : NO_TOKENS;
+    this.last = { id, tokens: usage };
+    if (TOKEN_KINDS.some((kind) => usage[kind] > 0)) {
+      const tokens = { ...(this.usage.tokens ?? NO_TOKENS) };
+      let usd = this.usage.cost?.usd ?? 0;
+      for (const kind of TOKEN_KINDS) {
+        tokens[kind] += usage[kind] - counted[kind];
+        usd += ((usage[kind] - counted[kind]) * ESTIMATED_PRICES[kind]) / 1e6;
+      }
+      // The first is the hat's own model; a subagent may use another.
+      this.usage = { model: this.usage.model ?? model, tokens, cost: { usd, isExact: false } };
+      this.retries = [];
+    }
     // A background task has woken it again.
     this.result = undefined;
     const shown = content.flatMap(describeBlock);

@@ -1,6 +1,6 @@
 import type { Environment } from '../support/context.js';
-import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
-import { CLOUD_VARIABLES } from './backend-table.js';
+import { isSecretName, PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
+import { BACKENDS, CLOUD_VARIABLES } from './backend-table.js';
 
 const BASICS = [
   ...['PATH', 'HOME', 'USER', 'LOGNAME', 'SHELL', 'TMPDIR', 'TMP', 'TEMP', 'XDG_*'],
@@ -35,7 +35,7 @@ const WITHHELD = [...TOKENS, ...FILE_COMMANDS, 'INPUT_*', 'ACTIONS_*', 'CLAUDECO
 const REFERENCE = /\$\{(\w+)\}/g;
 
 /**
- * The whole environment of an agent and its checks: the basics, the `allowed` variables, and the
+ * The whole environment of an agent: the basics, the `allowed` variables, and the
  * `configured` ones, in whose values `${NAME}` stands for a variable of `env`.
  */
 export function agentEnvironment(
@@ -61,10 +61,26 @@ export function agentEnvironment(
   return Object.fromEntries([...inherited, ...own]);
 }
 
+/** The environment of a project's setup and checks: that of an agent, less what reaches a model. */
+export function checkEnvironment(
+  env: Environment,
+  configured: Readonly<Record<string, string>> = {},
+): Record<string, string> {
+  const ofModels = Object.values(BACKENDS).flatMap(({ variables }) => variables);
+  const isCredential = (name: string): boolean => isSecretName(name) && matches(name, ofModels);
+  const kept = Object.entries(configured).filter(
+    ([name, value]) => ![name, ...referredIn(value)].some(isCredential),
+  );
+  return agentEnvironment(env, [], Object.fromEntries(kept));
+}
+
 /** The variable, set or referred to by this assignment, that no agent may see. */
 export function withheldIn(name: string, value: string): string | undefined {
-  const referred = [...value.matchAll(REFERENCE)].map(([, other = '']) => other);
-  return [name, ...referred].find((variable) => matches(variable, WITHHELD));
+  return [name, ...referredIn(value)].find((variable) => matches(variable, WITHHELD));
+}
+
+function referredIn(value: string): string[] {
+  return [...value.matchAll(REFERENCE)].map(([, name = '']) => name);
 }
 
 function matches(name: string, patterns: readonly string[]): boolean {

@@ -1,9 +1,9 @@
-import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import type { Context } from '../support/context.js';
 import { readText } from '../support/files.js';
-import { parseJson } from '../support/json-file.js';
+import { parseJson } from '../support/json.js';
 import { endAbandonedTree, identify, isRunning, type ProcessTree } from '../support/processes.js';
 import { plural } from '../support/text.js';
 import { AGENT_TREE_FILE } from './state-files.js';
@@ -11,16 +11,23 @@ import { AGENT_TREE_FILE } from './state-files.js';
 const identity = z.object({ pid: z.int().min(1), birth: z.number() });
 const recordSchema = z.object({ mark: z.uuid(), root: identity.optional(), owner: identity });
 
-/** Notes a workspace's running agent or check on disk, where `endOrphans` finds it after a crash. */
+/** The trees that this process has running, by the file that notes them. */
+const running = new Map<string, Map<string, string>>();
+
+/** Notes one running agent or check on disk, where `endOrphans` finds it after a crash. */
 export function trackerFor(dir: string): (tree: ProcessTree | undefined) => void {
   const file = join(dir, AGENT_TREE_FILE);
   const owner = identify(process.pid);
+  const lines = running.get(file) ?? new Map<string, string>();
+  running.set(file, lines);
+  let mark = '';
   return (tree) => {
-    if (tree) {
-      mkdirSync(dirname(file), { recursive: true });
-      // Each record adds to the last, so a kill in between loses neither.
-      appendFileSync(file, `\n${JSON.stringify({ ...tree, owner })}`);
-    } else rmSync(file, { force: true });
+    if (tree) lines.set((mark = tree.mark), JSON.stringify({ ...tree, owner }));
+    else lines.delete(mark);
+    if (lines.size === 0) return rmSync(file, { force: true });
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(`${file}.new`, [...lines.values()].join('\n'));
+    renameSync(`${file}.new`, file);
   };
 }
 
@@ -28,14 +35,13 @@ export function trackerFor(dir: string): (tree: ProcessTree | undefined) => void
 export async function endOrphans(dir: string): Promise<number> {
   const file = join(dir, AGENT_TREE_FILE);
   const lines = (await readText(file))?.split('\n') ?? [];
-  const record = lines
-    .map((line) => recordSchema.safeParse(parseJson(line)).data)
-    .findLast(Boolean);
-  // A copy of a workspace also has a copy of this record, whose agent is no orphan.
-  if (!record || isRunning(record.owner)) return 0;
-  const count = await endAbandonedTree(record);
-  rmSync(file, { force: true });
-  return count;
+  const records = lines.flatMap((line) => recordSchema.safeParse(parseJson(line)).data ?? []);
+  // A copy of a workspace also has a copy of these records, whose agents are no orphans.
+  if (records.some(({ owner }) => isRunning(owner))) return 0;
+  const trees = new Map(records.map((record) => [record.mark, record]));
+  const counts = await Promise.all([...trees.values()].map(endAbandonedTree));
+  if (trees.size > 0) rmSync(file, { force: true });
+  return counts.reduce((sum, count) => sum + count, 0);
 }
 
 /** The same, telling the user if there were any. */

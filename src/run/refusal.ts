@@ -9,8 +9,15 @@ const AUTH =
 const LIMIT =
   /(usage|rate|session|weekly|daily|\d+-hour)[ _-]limit(ed|[ _](reached|exceeded|error|hit))|(hit|reached|exceeded) (your|the) [\w -]{0,20}(limit|quota)|quota (exceeded|exhausted)|resource[ _]exhausted|too many requests|(error|status|http)( code)?:? 429\b|overloaded_error/i;
 
+/** What comes before the words in a plan, a summary or the name of a test. */
+const TALK =
+  /\b(I|let me|let's|next|should|handl(e|es|ed|ing)|add(s|ed|ing)?|implement\w*|fix(es|ed|ing)?|cover(s|ed|ing)?|tests?|testing|returns?|expect\w*|assert\w*)\b(?![./:-]\w)|^\s*(FAIL|PASS|(not )?ok \d|[✓✔●])/i;
+
 /** A refusal is in an agent's last lines. Further up, the same words are more likely its work. */
 export const LAST_WORDS = 5;
+
+/** On the ralph engine, the agent's last words come before this line. */
+export const END_OF_RALPH_ITERATION = /^\[iter \d+\/\d+ done\]/;
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -21,8 +28,16 @@ export function refusalIn(
   now: number,
 ): Refusal | undefined {
   if (status === 429 || status === 529) return { kind: 'limit', resetAt: resetTime(text, now) };
-  if (status === 401 || status === 403 || AUTH.test(text)) return { kind: 'auth' };
-  return LIMIT.test(text) ? { kind: 'limit', resetAt: resetTime(text, now) } : undefined;
+  if (status === 401 || status === 403 || reports(AUTH, text)) return { kind: 'auth' };
+  return reports(LIMIT, text) ? { kind: 'limit', resetAt: resetTime(text, now) } : undefined;
+}
+
+/** Whether a line says these words as an error does, and not in an agent's talk of its work. */
+function reports(words: RegExp, text: string): boolean {
+  return text.split('\n').some((line) => {
+    const found = words.exec(line);
+    return found !== null && !TALK.test(line.slice(0, found.index));
+  });
 }
 
 function resetTime(text: string, now: number): number | undefined {

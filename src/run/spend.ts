@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { type Clock, utcStamp } from '../support/clock.js';
-import { writeAtomic } from '../support/files.js';
-import { readJson } from '../support/json-file.js';
+import { StateFile } from '../support/state-file.js';
 import { SPEND_FILE } from './state-files.js';
 
 // A few days are kept, so that a clock which jumps ahead and back does not forget today.
@@ -13,17 +12,17 @@ const spendSchema = z.object({ days: z.record(z.string(), usd), run: usd, total:
 
 /** What a workspace's agents have cost, as far as their backends tell. */
 export class Ledger {
-  private writing = Promise.resolve();
+  private failure: Error | undefined;
 
   private constructor(
-    private readonly file: string,
+    private readonly file: StateFile<z.infer<typeof spendSchema>>,
     private readonly clock: Pick<Clock, 'now'>,
     private readonly spend: z.infer<typeof spendSchema>,
   ) {}
 
   static async open(dir: string, clock: Pick<Clock, 'now'>): Promise<Ledger> {
-    const file = join(dir, SPEND_FILE);
-    const spend = (await readJson(file, spendSchema)) ?? { days: {}, run: 0, total: 0 };
+    const file = new StateFile(join(dir, SPEND_FILE), spendSchema);
+    const spend = (await file.read()) ?? { days: {}, run: 0, total: 0 };
     return new Ledger(file, clock, spend);
   }
 
@@ -56,9 +55,10 @@ export class Ledger {
     this.save();
   }
 
-  /** Resolves once all that was added is on disk. */
-  saved(): Promise<void> {
-    return this.writing;
+  /** Throws while spend cannot be saved, since a restart would then forget it. */
+  requireSaved(): void {
+    if (this.failure) this.save();
+    if (this.failure) throw this.failure;
   }
 
   private get today(): string {
@@ -66,10 +66,13 @@ export class Ledger {
   }
 
   private save(): void {
-    const write = (): Promise<void> => writeAtomic(this.file, `${JSON.stringify(this.spend)}\n`);
-    this.writing = this.writing.then(write, write);
-    // The failure is reported by `saved`.
-    this.writing.catch(() => undefined);
+    try {
+      this.file.write(this.spend, { flush: true });
+      this.failure = undefined;
+    } catch (error) {
+      // This runs while an agent's output is read, where nobody could catch it.
+      this.failure = error as Error;
+    }
   }
 }
 

@@ -7,6 +7,7 @@ export const SPEND_FILE = '.ralph/spend.json';
 export const HOLDER_FILE = '.ralph/holder.json';
 export const AGENT_TREE_FILE = '.ralph/agent-process.jsonl';
 export const PROMPT_FILE = '.ralph/prompt.md';
+export const AGENT_FOLDER = '.ralph/agent';
 export const STOP_REQUEST_FILE = '.ralph/stop-requested';
 
 /** What a successor on another machine needs to carry on. Any of them may be missing. */

@@ -23,11 +23,15 @@ export interface WatchedRun extends Pick<
   silenceMs?: number;
   /** Turns a line of stdout into what to show. `isDone` says that only its exit is to come. */
   translate?: (line: string) => { text?: string; isDone?: boolean };
+  /** Gets each line of both streams, as it came. */
+  onLine: (line: string) => void;
 }
 
 export interface WatchedEnd {
   /** Why it did not succeed, worded to follow its name: `exited with code 1`. */
   failure?: string;
+  /** Set if it exited by itself. */
+  exitCode?: number;
   /** The last lines of both streams. */
   tail: string[];
   /** The last line of stdout that is not blank. */
@@ -49,6 +53,7 @@ export async function runWatched(report: Reporter, run: WatchedRun): Promise<Wat
     );
     // One that is told to stop may well exit with 0.
     if (run.signal?.aborted) watch.end('was stopped');
+    if (code !== null && watch.result.failure === undefined) watch.result.exitCode = code;
     if (code !== 0)
       watch.end(code === null ? `was killed by ${signal}` : `exited with code ${code}`);
   } catch (error) {
@@ -98,6 +103,7 @@ class Watch {
   take(line: string, stream: 'stdout' | 'stderr'): void {
     if (this.bytes > MAX_OUTPUT) return;
     this.bytes += LINE_COST;
+    this.run.onLine(line);
     const translate = stream === 'stdout' ? this.run.translate : undefined;
     const { text, isDone = this.isDone } = translate?.(line) ?? { text: line };
     this.isDone = isDone;

@@ -1,4 +1,4 @@
-import { lstat, mkdir, readdir, readFile, stat } from 'node:fs/promises';
+import { lstat, mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Context } from './context.js';
@@ -20,6 +20,18 @@ export async function unlessMissing<T>(work: Promise<T>): Promise<T | undefined>
 
 export async function exists(path: string): Promise<boolean> {
   return (await unlessMissing(lstat(path))) !== undefined;
+}
+
+/** False for a link to one. */
+export async function isFolder(path: string): Promise<boolean> {
+  return (await unlessMissing(lstat(path)))?.isDirectory() ?? false;
+}
+
+/** Makes a folder, in place of a file or a link that has its name. */
+export async function ensureFolder(path: string): Promise<void> {
+  if (await isFolder(path)) return;
+  await rm(path, { force: true });
+  await mkdir(path, { recursive: true });
 }
 
 /** A file's text, normalized; undefined if there is no such file. */

@@ -9,6 +9,10 @@ export const BOT_TOKEN = /\d{6,}:[\w-]{30,}/;
 /** The variable that holds the token for code that lives outside the team repo. */
 export const PROJECT_TOKEN_VARIABLE = 'BOTMINTER_PROJECT_TOKEN';
 
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
 export function githubToken(env: Environment): string | undefined {
   return [env.GH_TOKEN, env.GITHUB_TOKEN].find(Boolean);
 }
@@ -25,7 +29,7 @@ export function basicCredential(token: string): string {
 /** A function that masks the secrets in `env`, bot tokens, and passwords in URLs. */
 export function redactor(env: Environment): (text: string) => string {
   const secrets = Object.entries(env)
-    .flatMap(([name, value = '']) => (SECRET_NAME.test(name) ? [value.trim()] : []))
+    .flatMap(([name, value = '']) => (isSecretName(name) ? [value.trim()] : []))
     .filter((value) => value.length >= SHORTEST_SECRET)
     .flatMap((value) => [value, basicCredential(value)]);
   const botTokens = new RegExp(`(?<!\\d)${BOT_TOKEN.source}`, 'g');

@@ -10,6 +10,12 @@ export const memberConfigSchema = z.object({
     .string()
     .default('board_scanner')
     .describe('The hat in ralph.yml that code wears to scan the board.'),
+  slots: z
+    .int()
+    .min(1)
+    .max(32, 'must be 32 or less. Add another member for more.')
+    .default(1)
+    .describe('How many issues the member works at once.'),
   daily_budget_usd: z
     .number()
     .nonnegative()

@@ -101,6 +101,10 @@ export const teamConfigSchema = z.object({
     .optional()
     .describe('Which issues the team takes.'),
   approvers: list.describe('Who may pass a gate. If empty, anyone with write permission.'),
+  transcripts: z
+    .enum(['local', 'home'])
+    .default('local')
+    .describe("With `home`, run records, prompts and logs also go to the team's home."),
   claim_timeout_seconds: z
     .number()
     .min(1)

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { parseLoopConfig } from '../../src/loop/config/load.js';
 import { currentEventsFile } from '../../src/loop/events/file.js';
 import { runLoop } from '../../src/loop/run-loop.js';
-import { parseJson } from '../../src/support/json-file.js';
+import { parseJson } from '../../src/support/json.js';
 import { Sandbox } from './sandbox.js';
 
 export const START = Date.parse('2026-03-01T09:00:00Z');

@@ -9,7 +9,7 @@ issue=\${prompt#*Work on issue #}
 issue=\${issue%%,*}
 emit() { echo "{\\"topic\\":\\"outcome.$1\\"}" >>"$RALPH_EVENTS_FILE"; }
 report() { printf '%b' "$1" >.ralph/report.md; }
-echo "$issue $BOTMINTER_HAT \${PWD##*/workspace-}" >>"$here/agent-calls"
+echo "$issue $BOTMINTER_HAT $BOTMINTER_MEMBER" >>"$here/agent-calls"
 . "$here/agent-plan.sh"
 case $BOTMINTER_HAT in
   *reviewer | *verifier) emit approved ;;
@@ -22,11 +22,11 @@ esac
  * A compact team on a bare remote whose members run a scripted agent. Options:
  * - board: one of BOARDS; members: their names; process: the text of another process.yml
  * - project: adds to the config of a project `app` in app.git; config: more of botminter.yml
- * - cli: another agent than the scripted one
+ * - cli: another agent than the scripted one; memberYml: more of each member.yml
  * Returns what `teamOnBoard` does, and `plan(sh)`, `calls()`, `launch(member, ...flags)`, `once()`.
  */
 export async function workingTeam(box, options = {}) {
-  const { board = 'files', members = ['dev-1'], process, project, config } = options;
+  const { board = 'files', members = ['dev-1'], process, project, config, memberYml } = options;
   const { cli = scriptedCli(box) } = options;
   const made = await teamOnBoard(box, board, {
     remote: 'home.git',
@@ -47,6 +47,9 @@ export async function workingTeam(box, options = {}) {
         cli,
         event_loop: { ...old.event_loop, cooldown_delay_seconds: 1 },
       })),
+    ),
+    ...members.map((name) =>
+      edited(`team/${name}/member.yml`, (old) => ({ ...old, ...memberYml })),
     ),
     ...(process ? [['process.yml', process]] : []),
   ];

@@ -30,8 +30,8 @@ export async function status(step: Step<'status'>): Promise<Outcome> {
 const MEMBER_COLUMNS = ['Member', 'Role', 'State', 'On', 'Since', 'Last scan', 'Cost today (USD)'];
 
 function memberRow(each: MemberStatus): string[] {
-  const { member, role, state, hat = '', issue, since = '', lastScan = '', costTodayUsd } = each;
-  const work = issue === undefined ? hat : `#${issue} as ${hat}`;
+  const { member, role, state, hat = '', jobs, since = '', lastScan = '', costTodayUsd } = each;
+  const work = jobs.map((job) => `#${job.issue} as ${job.hat}`).join(', ') || hat;
   return [member, role, state, work, since, lastScan, costTodayUsd.toFixed(2)];
 }
 

@@ -1,3 +1,4 @@
+import { backoffMs } from '../../support/backoff.js';
 import { systemClock } from '../../support/clock.js';
 import type { Reporter } from '../../support/context.js';
 import type { Fault } from './api.js';
@@ -19,7 +20,7 @@ export class Retrier {
 
   async wait(job: Job, fault: Fault, signal: AbortSignal): Promise<void> {
     this.warn(`${fault.message} Trying again.`);
-    const backoff = Math.min(FIRST_WAIT_MS * 2 ** this.failures[job]++, LONGEST_WAIT_MS);
+    const backoff = backoffMs(++this.failures[job], FIRST_WAIT_MS, LONGEST_WAIT_MS);
     await systemClock.sleep(Math.max(fault.retryAfterMs ?? 0, backoff), signal);
   }
 

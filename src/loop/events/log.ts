@@ -8,7 +8,7 @@ import { type EventsRead, FILE_START, readEvents } from './reader.js';
 import { appendEvent, MAX_EVENT_BYTES } from './file.js';
 import { EVENTS_FILE_NAME, type RunState } from '../run-state.js';
 import { EVENTS_MARKER, STATE_FOLDER } from '../../run/state-files.js';
-import type { LoopEvent } from '../supervisor.js';
+import type { LoopEvent } from '../topics.js';
 
 const FULL_AT_BYTES = 1024 * 1024;
 const FILES_KEPT = 10;
@@ -72,10 +72,10 @@ export class EventLog {
     this.append(event, { hat, iteration: this.state.iteration, routed: true });
   }
 
-  read(isSettled: boolean): Omit<EventsRead, 'cursor'> {
+  read(isComplete: boolean): Omit<EventsRead, 'cursor'> {
     const size = this.size();
-    if (!isSettled && size === this.sizeRead) return { events: [], problems: [] };
-    const { cursor, ...found } = readEvents(this.file, this.state.cursor, isSettled);
+    if (!isComplete && size === this.sizeRead) return { events: [], problems: [] };
+    const { cursor, ...found } = readEvents(this.file, this.state.cursor, isComplete);
     this.state.cursor = cursor;
     this.sizeRead = size;
     return found;

@@ -1,9 +1,9 @@
 import * as fs from 'node:fs';
-import { parseJson } from '../../support/json-file.js';
+import { parseJson } from '../../support/json.js';
 import { LineSplitter } from '../../support/lines.js';
 import { oneLine, truncate } from '../../support/text.js';
 import { isTopic, MAX_EVENT_BYTES } from './file.js';
-import type { LoopEvent } from '../supervisor.js';
+import type { LoopEvent } from '../topics.js';
 
 /** The most that one reading takes in; what lies beyond is reported and skipped. */
 export const READ_LIMITS = { bytes: 8 * 1024 * 1024, lines: 1000 };
@@ -39,10 +39,10 @@ export function cursorAtEnd(file: string): EventsCursor {
 }
 
 /**
- * The events written since `cursor`. While a writer may be at work, `isSettled` is false and an
+ * The events written since `cursor`. While a writer may be at work, `isComplete` is false and an
  * unfinished last line is left for the next reading.
  */
-export function readEvents(file: string, cursor: EventsCursor, isSettled = true): EventsRead {
+export function readEvents(file: string, cursor: EventsCursor, isComplete = true): EventsRead {
   const found = new Findings();
   const next = withFile(file, (descriptor, size) => {
     const isSameFile = cursorAt(descriptor, cursor.offset).head === cursor.head;
@@ -59,7 +59,7 @@ export function readEvents(file: string, cursor: EventsCursor, isSettled = true)
       );
       return cursorAt(descriptor, size);
     }
-    if (isSettled) splitter.end();
+    if (isComplete) splitter.end();
     return cursorAt(descriptor, size - splitter.unfinished);
   });
   return { events: found.events, problems: found.problems, cursor: next ?? FILE_START };

@@ -1,9 +1,13 @@
-import { backpressureOf } from '../checks.js';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { writeAtomic } from '../../support/files.js';
+import { backpressureOf } from '../hat-spec.js';
 import type { Hat, LoopConfig } from '../config/schema.js';
-import type { PromptPart } from '../supervisor.js';
 import { hatFor, HUMAN_INTERACT, RALPH, TASK_RESUME, TASK_START } from '../topics.js';
-import { renderPrompt } from '../prompt.js';
+import { type PromptPart, renderPrompt } from '../../run/prompt.js';
 import { shellQuote } from '../../support/shell.js';
+
+export const DERIVED_CONFIG_FILE = '.ralph/derived-ralph.yml';
 
 /** Without evidence in the payload, ralph routes the second topic in place of the first. */
 const REWRITTEN_BY_RALPH: Record<string, string | undefined> = {
@@ -37,6 +41,11 @@ export function deriveConfig(derivation: Derivation): object {
       ? { ...config.RObot, telegram: { api_url: config.RObot.telegram?.api_url } }
       : { enabled: false },
   };
+}
+
+export function writeDerivedConfig(dir: string, derived: object): Promise<void> {
+  const text = stringify(derived, { aliasDuplicateObjects: false });
+  return writeAtomic(join(dir, DERIVED_CONFIG_FILE), text, { fsync: false });
 }
 
 /** The settings that ralph has no key for, and that nothing makes up for. */
@@ -95,7 +104,7 @@ function unclaimedTopics(config: LoopConfig, scannerHat: string): string[] {
   );
 }
 
-function deriveBackend(backend: NonNullable<Hat['backend']>): object | string | undefined {
+export function deriveBackend(backend: NonNullable<Hat['backend']>): object | string | undefined {
   const { type, agent, command, args = [], prompt_flag, prompt_mode } = backend;
   if (command === undefined) {
     if (agent !== undefined) return { type: type ?? 'kiro', agent, args };

@@ -2,7 +2,7 @@ import { delimiter, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import which from 'which';
 import { agentEnvironment, withheldIn } from '../../run/environment.js';
-import { LAST_WORDS } from '../../run/refusal.js';
+import { END_OF_RALPH_ITERATION, LAST_WORDS } from '../../run/refusal.js';
 import type { LoopConfig } from '../config/schema.js';
 import { trackerFor } from '../../run/orphans.js';
 import { writeShims } from '../../run/shims.js';
@@ -12,12 +12,10 @@ import { runProcess } from '../../support/processes.js';
 import { PROJECT_TOKEN_VARIABLE } from '../../support/secrets.js';
 import { shellQuote } from '../../support/shell.js';
 import { truncate } from '../../support/text.js';
-
-export const DERIVED_CONFIG_FILE = '.ralph/derived-ralph.yml';
+import { DERIVED_CONFIG_FILE } from './derived-config.js';
 
 const TAIL_LINES = 8;
 const MAX_LINE = 4000;
-const END_OF_ITERATION = /^\[iter \d+\/\d+ done\]/;
 // Here the agent runs the scan, so it needs what the scanner needs.
 const SCANNER_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN', PROJECT_TOKEN_VARIABLE];
 
@@ -38,7 +36,7 @@ export async function requireRalph(ctx: Context): Promise<string> {
 
 /** The command that runs a member on ralph, from its workspace. */
 export function ralphCommand(config: LoopConfig): string {
-  return ['ralph', ...ralphArguments(config)].map(shellQuote).join(' ');
+  return ['ralph', ...ralphArguments(config.event_loop)].map(shellQuote).join(' ');
 }
 
 /** One run of ralph. When this resolves, neither it nor its agent is left. */
@@ -54,14 +52,14 @@ export async function runRalph(
   let lastWords: string[] = [];
   await runProcess({
     command: await requireRalph(ctx),
-    args: ralphArguments(config),
+    args: ralphArguments(config.event_loop),
     cwd: dir,
     env: environmentFor(ctx.env, config, shims, botToken),
     signal,
     track: trackerFor(dir),
     onLine: (raw) => {
       const line = truncate(stripVTControlCharacters(raw), MAX_LINE);
-      if (END_OF_ITERATION.test(line)) lastWords = lastLines.slice(-LAST_WORDS);
+      if (END_OF_RALPH_ITERATION.test(line)) lastWords = lastLines.slice(-LAST_WORDS);
       if (line.trim() !== '' && lastLines.push(line) > TAIL_LINES) lastLines.shift();
       ctx.report.output(`${line}\n`);
     },
@@ -70,7 +68,7 @@ export async function runRalph(
 }
 
 // `-a` keeps ralph's full-screen interface off, and `-P` takes a file where `-p` takes text.
-function ralphArguments({ event_loop: { prompt, prompt_file } }: LoopConfig): string[] {
+export function ralphArguments({ prompt, prompt_file }: LoopConfig['event_loop']): string[] {
   return ['run', '-a', '-c', DERIVED_CONFIG_FILE, ...(prompt ? [] : ['-P', prompt_file])];
 }
 

@@ -6,7 +6,7 @@ import type { Context } from '../../support/context.js';
 import { messageOf, UsageError } from '../../support/errors.js';
 import { appendEvent, currentEventsFile } from '../events/file.js';
 import { EVENTS_MARKER } from '../../run/state-files.js';
-import { workspaceRoot } from './workspace-root.js';
+import { nearestRoot, workspaceRoot } from './workspace-root.js';
 
 export interface Emission {
   topic: string;
@@ -41,7 +41,9 @@ function payloadOf({ payload = '', json }: Emission): unknown {
 
 function eventsFile(ctx: Caller, fallback: string | undefined): string {
   if (ctx.env.RALPH_EVENTS_FILE) return resolve(ctx.cwd, ctx.env.RALPH_EVENTS_FILE);
-  const root = workspaceRoot(ctx);
-  const usesFallback = fallback !== undefined && !existsSync(join(root, EVENTS_MARKER));
-  return usesFallback ? resolve(ctx.cwd, fallback) : currentEventsFile(root);
+  if (fallback === undefined) return currentEventsFile(workspaceRoot(ctx));
+  const root = nearestRoot(ctx);
+  return existsSync(join(root, EVENTS_MARKER))
+    ? currentEventsFile(root)
+    : resolve(ctx.cwd, fallback);
 }

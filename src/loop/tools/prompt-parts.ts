@@ -2,7 +2,7 @@ import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { LoopConfig } from '../config/schema.js';
-import type { PromptPart } from '../supervisor.js';
+import type { PromptPart } from '../../run/prompt.js';
 import { Memories, primeText } from './memories.js';
 import { findSkills, isOffered, skillText } from './skills.js';
 import { Tasks } from './tasks.js';

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { type Clock, systemClock } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
-import { parseJson } from '../../support/json-file.js';
+import { parseJson } from '../../support/json.js';
 import { oneLine } from '../../support/text.js';
 import { AgentFile, checkEntry, daysAgo, freshId } from './agent-file.js';
 import { spellStatus, TASK_STATUSES, type TaskStatus } from './task-status.js';

@@ -5,7 +5,7 @@ import { isAdmitted } from '../../process/admission.js';
 import { isTrusted } from '../../process/people.js';
 import { UserError } from '../../support/errors.js';
 import { exists, unlessMissing, writeAtomic } from '../../support/files.js';
-import { parseJson } from '../../support/json-file.js';
+import { parseJson } from '../../support/json.js';
 
 const SNAPSHOT_FILE = '.ralph/board.json';
 const WITHHELD = '(Withheld: from someone without write permission, and not let in.)';

@@ -1,11 +1,11 @@
 import type { Board } from '../../board/board.js';
-import { parseProcess, type Process } from '../../process/process.js';
+import type { Process } from '../../process/process.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
 import { HomeClone } from '../../support/git/home-clone.js';
 import { openBoard } from '../../team/open-board.js';
-import { parseTeamConfig, type TeamConfig } from '../../team/team-config.js';
+import type { TeamConfig } from '../../team/team-config.js';
+import { problemLines, TeamReader } from '../../team/team-state.js';
 import { openTeam, type Team } from '../../team/team.js';
 import { findWorkspace } from '../workspace/workspace.js';
 
@@ -26,16 +26,9 @@ export async function openBoardSession(ctx: Context, person?: string): Promise<B
   const place = (await findWorkspace(ctx)) ?? (await openTeam(ctx));
   const clone = await HomeClone.open(ctx, place);
   const head = await clone.refresh();
-  const [configText, processText] = await Promise.all([
-    clone.objects.readText(head, TEAM_CONFIG_FILE),
-    clone.objects.readText(head, PROCESS_FILE),
-  ]);
-  if (configText === undefined) {
-    throw new UserError(
-      `The team's home has no ${TEAM_CONFIG_FILE} on '${place.home.branch}'. Commit and push it.`,
-    );
-  }
-  const config = parseTeamConfig(configText);
+  const state = await new TeamReader(clone).read(head);
+  const { teamConfig: config, process } = state;
+  for (const line of problemLines(state)) ctx.report.warn(line);
   if (person !== undefined && config.board === 'github') {
     throw new UserError("On GitHub, you write as the token's owner. Leave out --as.");
   }
@@ -45,7 +38,7 @@ export async function openBoardSession(ctx: Context, person?: string): Promise<B
     clone,
     head,
     config,
-    process: processText === undefined ? undefined : parseProcess(processText),
+    process,
     board: openBoard(ctx, clone, config, person),
   };
 }

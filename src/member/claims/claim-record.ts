@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Change } from '../../board/board.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
-import { parseJson } from '../../support/json-file.js';
+import { parseJson } from '../../support/json.js';
 
 const CLAIM_REFS = 'refs/botminter/claims/';
 const CLAIM_FILE = 'claim.json';

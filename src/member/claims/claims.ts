@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { systemClock, utcStamp } from '../../support/clock.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
+import { StateFile } from '../../support/state-file.js';
 import {
   type ClaimRecord,
   claimRef,
@@ -11,7 +12,7 @@ import {
   swapClaim,
 } from './claim-record.js';
 import { HeldClaim, renewalInterval } from './held-claim.js';
-import { StateFile, statePath } from '../job/state-file.js';
+import { privatePath } from '../workspace/workspace.js';
 
 /** When each claim's current commit was first seen here. */
 const sightingsSchema = z.record(z.string(), z.number());
@@ -39,8 +40,12 @@ export class Claims {
     private readonly clone: HomeClone,
     private readonly member: string,
     private readonly timeoutMs: number,
+    workspaceDir: string,
   ) {
-    this.sightingsFile = new StateFile(statePath(clone, 'claims-seen.json'), sightingsSchema);
+    this.sightingsFile = new StateFile(
+      privatePath(workspaceDir, 'claims-seen.json'),
+      sightingsSchema,
+    );
   }
 
   /** Even a member with nothing to do looks now and then, for what a dead member left. */
@@ -54,9 +59,10 @@ export class Claims {
     this.mayHaveOwn = true;
   }
 
-  /** Lists the claims anew. Call it only while this member holds none. */
-  async survey(): Promise<Abandoned[]> {
-    this.commits = await listClaims(this.clone);
+  /** Lists the claims anew, but for the issues that this member has in hand. */
+  async survey(inHand: ReadonlySet<number>): Promise<Abandoned[]> {
+    const listed = await listClaims(this.clone);
+    this.commits = new Map([...listed].filter(([issue]) => !inHand.has(issue)));
     this.surveyedAt = steadyNow();
     await this.noteSightings();
     await this.read((commit) => this.mayHaveOwn || this.hasRunOut(commit));
@@ -121,7 +127,7 @@ export class Claims {
     return watchedMs >= (this.records.get(commit)?.timeoutMs ?? this.timeoutMs);
   }
 
-  /** They are kept on disk, because on the ralph engine every scan is a process of its own. */
+  /** They are kept on disk, because each `board scan` is a process of its own. */
   private async noteSightings(): Promise<void> {
     const before = this.sightings ?? (await this.sightingsFile.read()) ?? {};
     const now = steadyNow();
@@ -130,7 +136,7 @@ export class Claims {
     this.sightings = Object.fromEntries(commits.map((c) => [c, Math.min(before[c] ?? now, now)]));
     this.records = new Map([...this.records].filter(([commit]) => commits.includes(commit)));
     if (JSON.stringify(this.sightings) !== JSON.stringify(before)) {
-      await this.sightingsFile.write(this.sightings);
+      this.sightingsFile.write(this.sightings);
     }
   }
 

@@ -1,20 +1,25 @@
-import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { exists, unlessMissing, writeAtomic } from '../../support/files.js';
+import { exists, isFolder, unlessMissing } from '../../support/files.js';
+import { FETCH, type Git } from '../../support/git/git.js';
 import { bareGit } from '../../support/git/repos.js';
 import { type GitStatus, gitStatus } from '../../support/git/status.js';
-import { FETCH, type Git } from '../../support/git/git.js';
 import { agentGit, statusIfSound } from './agent-git.js';
-import type { ProjectRepo, Tip } from './project-repo.js';
+import type { BranchBase, ProjectRepo, Tip } from './project-repo.js';
+import { tieToRepo, WorkTree, writeGitDir } from './work-tree.js';
 
-/** The clone of a project under code/, in which agents work. It has no remote to push to. */
+/** Where a project ignores them, these stay from job to job. */
+const DEPENDENCIES = [
+  ...['node_modules', '.yarn', '.pnp.*', '.venv', 'venv', '.tox', '*.egg-info'],
+  ...['vendor', 'target', '.bundle', '.gradle', 'deps', 'Pods'],
+];
+
+/** The clone of a project under code/, in which an agent works. It has no remote to push to. */
 export class Checkout {
   private readonly git: Git;
   private readonly gitDir: string;
-  /** The clone's config as we made it. Empty while it is being made; absent until the folder is ours. */
-  private readonly pristineConfig: string;
 
   constructor(
     private readonly ctx: Context,
@@ -23,20 +28,25 @@ export class Checkout {
   ) {
     this.git = agentGit(ctx, dir);
     this.gitDir = join(dir, '.git');
-    this.pristineConfig = join(repo.git.dir, 'checkout.config');
   }
 
-  /** Puts the clone on `tip`, with `base` as origin/base. Ignored files, such as caches, stay. */
-  async switchTo(tip: Tip, base: Tip): Promise<void> {
-    if ((await this.takeBack(tip)).dirty.length > 0) {
-      // A hat's work is committed by now, so this is a person's, or a check's droppings.
+  /** Makes it a new clone at `start`, with `base` as origin/base. `index` is the member's own. */
+  async layOut({ start, base }: BranchBase, index: string): Promise<void> {
+    const refs = { ...baseRefs(base), ...(await this.repo.keptBranches(start.branch)) };
+    const tree = new WorkTree(this.ctx, this.repo.git, { dir: this.dir, index });
+    await tree.layOut(start, { kept: DEPENDENCIES, refs });
+  }
+
+  /** The same for the clone in the workspace, where what a person has left must stay. */
+  async switchTo({ start, base }: BranchBase): Promise<void> {
+    await this.claimFolder();
+    if ((await this.takeBack(start)).dirty.length > 0) {
       await this.git.attempt(['stash', 'push', '--quiet', '--include-untracked']);
       await this.git.run(['clean', '-ffdq']);
     }
-    await this.git.run(['checkout', '--quiet', '--force', '-B', tip.branch, tip.commit]);
-    const refs = new Set(['base', base.branch]);
-    const input = [...refs].map((name) => `update refs/remotes/origin/${name} ${base.commit}\n`);
-    await this.git.run(['update-ref', '--stdin'], { input: input.join('') });
+    await this.git.run(['checkout', '--quiet', '--force', '-B', start.branch, start.commit]);
+    const updates = Object.entries(baseRefs(base)).map(([ref, to]) => `update ${ref} ${to}\n`);
+    await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
   }
 
   /**
@@ -44,7 +54,7 @@ export class Checkout {
    * Returns a commit that descends from `start`, whatever the agent did to the history.
    */
   async collect(start: Tip, message: string, ref: string): Promise<string> {
-    if (!(await exists(this.dir))) return start.commit;
+    if (!(await isFolder(this.dir))) return start.commit;
     const { head, branch, dirty } = await this.takeBack(start);
     const isOnBranch = branch === start.branch;
     const isMerging = await exists(join(this.gitDir, 'MERGE_HEAD'));
@@ -56,10 +66,6 @@ export class Checkout {
     if (await this.repo.contains(commit, start.commit)) return commit;
     // The agent amended or rebased what is pushed. Its files win, and the history only grows.
     return this.repo.commitTree(`${commit}^{tree}`, [start.commit, commit], message);
-  }
-
-  async keep(branch: string, commit: string): Promise<void> {
-    await this.git.run(['branch', '--force', branch, commit]);
   }
 
   private async commitAll(message: string): Promise<void> {
@@ -90,46 +96,31 @@ export class Checkout {
    * missing or broken is made anew at `tip`, around the files that are there.
    */
   private async takeBack(tip: Tip): Promise<GitStatus> {
-    const config = await unlessMissing(readFile(this.pristineConfig, 'utf8'));
-    if (config === undefined) await this.refuseForeignFolder();
-    if (config && (await exists(join(this.gitDir, 'HEAD')))) {
-      await writeAtomic(join(this.gitDir, 'config'), config, { fsync: false });
-      await this.borrowObjects();
+    if ((await isFolder(this.gitDir)) && (await exists(join(this.gitDir, 'HEAD')))) {
+      await tieToRepo(this.dir, this.repo.git);
       for (const folder of ['rebase-merge', 'rebase-apply']) {
         if (await exists(join(this.gitDir, folder))) await this.git.attempt(['rebase', '--abort']);
       }
       const status = await statusIfSound(this.git);
       if (status) return status;
     }
-    await this.create(tip);
+    await mkdir(this.dir, { recursive: true });
+    await writeGitDir(this.dir, { ...tip, repo: this.repo.git });
+    const isEmpty = (await readdir(this.dir)).length === 1;
+    await this.git.run(['reset', '--quiet', isEmpty ? '--hard' : '--mixed', tip.commit]);
     return gitStatus(this.git);
   }
 
-  private async borrowObjects(): Promise<void> {
-    const objects = join(this.gitDir, 'objects');
-    const lender = relative(objects, join(this.repo.git.dir, 'objects'));
-    await writeAtomic(join(objects, 'info', 'alternates'), `${lender}\n`, { fsync: false });
-  }
-
-  private async refuseForeignFolder(): Promise<void> {
+  private async claimFolder(): Promise<void> {
+    const mark = join(this.repo.git.dir, 'checkout.config');
+    if (await exists(mark)) return;
     if ((await unlessMissing(readdir(this.dir)))?.length) {
       throw new UserError(`${this.dir} is not a clone that botminter made. Move it away.`);
     }
+    await writeFile(mark, '');
   }
+}
 
-  private async create(tip: Tip): Promise<void> {
-    await writeAtomic(this.pristineConfig, '');
-    await rm(this.gitDir, { recursive: true, force: true });
-    await mkdir(this.dir, { recursive: true });
-    const isEmpty = (await readdir(this.dir)).length === 0;
-    await this.git.run(['init', '--quiet', `--initial-branch=${tip.branch}`]);
-    await this.borrowObjects();
-    await this.git.run(['reset', '--quiet', isEmpty ? '--hard' : '--mixed', tip.commit]);
-    // A runner has no identity, and the agent must be able to commit.
-    const ident = await this.repo.git.run(['var', 'GIT_COMMITTER_IDENT']);
-    const [, name = '', email = ''] = /^(.*) <(.*)>/.exec(ident) ?? [];
-    await this.git.run(['config', 'user.name', name]);
-    await this.git.run(['config', 'user.email', email]);
-    await writeAtomic(this.pristineConfig, await readFile(join(this.gitDir, 'config')));
-  }
+function baseRefs({ branch, commit }: Tip): Record<string, string> {
+  return { 'refs/remotes/origin/base': commit, [`refs/remotes/origin/${branch}`]: commit };
 }

@@ -1,12 +1,15 @@
-import { join } from 'node:path';
+import { relative } from 'node:path';
 import type { Issue } from '../../board/board.js';
-import type { Check } from '../../loop/supervisor.js';
-import type { Context } from '../../support/context.js';
+import { DEFAULT_HAT_TIMEOUT_SECONDS } from '../../loop/config/schema.js';
+import type { Job } from '../../process/next.js';
+import type { Check } from '../../run/checks.js';
+import { checkEnvironment } from '../../run/environment.js';
 import { UserError } from '../../support/errors.js';
-import type { HomeClone } from '../../support/git/home-clone.js';
 import { oneLine } from '../../support/text.js';
-import { Checkout } from './checkout.js';
+import type { MemberSetup } from '../setup.js';
+import type { Checkout } from './checkout.js';
 import {
+  type BranchBase,
   type Branches,
   issueBranch,
   type Project,
@@ -18,15 +21,11 @@ import { PullRequests } from './pull-requests.js';
 
 export const MAX_RACES = 10;
 
-/** Where a hat starts: its issue's branch, and the branch that this will be merged into. */
-export interface BranchBase {
-  start: Tip;
-  base: Tip;
-}
+export const CODE_FOLDER = 'code';
 
-/** Relative to the workspace. */
+/** Relative to a job's folder. */
 export function codeFolder(project: string): string {
-  return `code/${project}`;
+  return `${CODE_FOLDER}/${project}`;
 }
 
 /** An epic's branch begins where the default branch is when its first story arrives. */
@@ -38,33 +37,44 @@ export function targetOf(branches: Branches, epic: number | undefined): Tip {
 /** A project's code, from the start of a hat until its work is on the server. */
 export class Codebase {
   readonly repo: ProjectRepo;
-  readonly checkout: Checkout;
   readonly pulls: PullRequests;
 
-  constructor(ctx: Context, clone: HomeClone, workspaceDir: string, project: Project) {
-    this.repo = new ProjectRepo(ctx, clone, project);
-    this.checkout = new Checkout(ctx, this.repo, join(workspaceDir, codeFolder(project.name)));
-    this.pulls = new PullRequests(ctx, this.repo);
+  constructor(
+    private readonly setup: MemberSetup,
+    project: Project,
+  ) {
+    this.repo = new ProjectRepo(setup, project);
+    this.pulls = new PullRequests(setup.ctx, this.repo);
   }
 
-  get checks(): Check[] {
-    return this.repo.project.checks.map((command) => ({ command, cwd: this.checkout.dir }));
+  /** The project's checks. They have one environment, after a hat and at a merge. */
+  checks({ dir: cwd }: Checkout): Check[] {
+    const { checks, check_timeout_seconds = DEFAULT_HAT_TIMEOUT_SECONDS } = this.repo.project;
+    const env = checkEnvironment(this.setup.ctx.env, this.setup.config.cli.env);
+    const timeoutMs = check_timeout_seconds * 1000;
+    return checks.map((command) => ({ kind: 'check', command, cwd, env, timeoutMs }));
   }
 
-  /** Checks out the issue's branch. `epic` is the issue whose branch it will be merged into. */
-  async open(issue: number, epic: number | undefined): Promise<BranchBase> {
+  /** Fetches the commits that a job starts from. */
+  async branchBase({ issue: { number }, parent }: Job): Promise<BranchBase> {
     const branches = await this.repo.branches();
-    const base = targetOf(branches, epic);
-    const start = branches.of(issue) ?? { branch: issueBranch(issue), commit: base.commit };
+    const base = targetOf(branches, parent);
+    const start = branches.of(number) ?? { branch: issueBranch(number), commit: base.commit };
     await this.repo.fetch(base, start);
-    await this.checkout.switchTo(start, base);
     return { start, base };
   }
 
   /** Commits the hat's leftovers. Returns its work, or undefined if it changed nothing. */
-  async collect(issue: Issue, { start }: BranchBase, hat: string): Promise<string | undefined> {
+  async collect(
+    checkout: Checkout,
+    { issue, hat }: Job,
+    from: BranchBase,
+  ): Promise<string | undefined> {
+    const { start } = from;
     const message = `Work on issue ${issue.number}: ${oneLine(issue.title)}\n\nLeft uncommitted by ${hat}.`;
-    const commit = await this.checkout.collect(start, message, `refs/work/${start.branch}`);
+    // The checkout borrows its objects, which a clone that was deleted meanwhile must get again.
+    await this.repo.fetch(start);
+    const commit = await checkout.collect(start, message, `refs/work/${start.branch}`);
     return commit === start.commit ? undefined : commit;
   }
 
@@ -119,8 +129,9 @@ export class Codebase {
 
   private async keepHere(issue: number, work: string): Promise<string> {
     const branch = rescueBranch(issue, work);
-    await this.checkout.keep(branch, work);
-    return `the branch ${branch} in the member's ${codeFolder(this.repo.project.name)}`;
+    await this.repo.git.run(['update-ref', `refs/heads/${branch}`, work]);
+    const place = relative(this.setup.workspaceDir, this.repo.git.dir);
+    return `the branch ${branch} in ${place} of the member's workspace`;
   }
 
   private async fetchBranch(issue: number): Promise<string | undefined> {

@@ -1,21 +1,27 @@
 import type { Issue } from '../../board/board.js';
-import { runChecks } from '../../loop/checks.js';
 import type { Merge, MergeResult } from '../../process/next.js';
+import type { CheckFailure } from '../../run/checks.js';
 import { UserError } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
-import type { ScannerSetup } from '../scanner.js';
+import type { MemberSetup } from '../setup.js';
 import { type Codebase, MAX_RACES, targetOf } from './codebase.js';
-import { issueBranch, type Tip } from './project-repo.js';
+import { type BranchBase, issueBranch, type Tip } from './project-repo.js';
 import type { Projects } from './projects.js';
 import { RECHECK_MS } from '../revisions.js';
 
 const REMEMBERED_TREES = 100;
 
-interface Attempt {
+interface MergeAttempt extends MergeSteps {
   merge: Merge;
   code: Codebase;
   source: Tip;
   target: Tip;
+}
+
+/** What a merge needs of the job that runs it. */
+interface MergeSteps {
+  /** Runs the project's checks on the commit `start`. */
+  check: (code: Codebase, base: BranchBase) => Promise<CheckFailure | undefined>;
   /** Asked after checks, which take long enough for a claim or a person's mind to change. */
   isStillWanted: () => Promise<boolean>;
 }
@@ -26,7 +32,7 @@ export class Merger {
   private readonly waiting = new Map<number, { at: number; comments: number }>();
 
   constructor(
-    private readonly setup: ScannerSetup,
+    private readonly setup: MemberSetup,
     private readonly projects: Projects,
   ) {}
 
@@ -38,7 +44,7 @@ export class Merger {
   }
 
   /** Safe to repeat. Undefined if the merge was called off on the way. */
-  async run(merge: Merge, isStillWanted: () => Promise<boolean>): Promise<MergeResult | undefined> {
+  async run(merge: Merge, steps: MergeSteps): Promise<MergeResult | undefined> {
     const { issue, into } = merge;
     const code = this.projects.codeOf(merge.project);
     if (!code) return { kind: 'nothing' };
@@ -49,13 +55,13 @@ export class Merger {
       if (commit === undefined) return { kind: 'nothing' };
       const source = { branch: issueBranch(issue.number), commit };
       const target = targetOf(branches, into === 'parent' ? issue.parent : undefined);
-      const result = await this.attempt({ merge, code, source, target, isStillWanted });
+      const result = await this.attempt({ merge, code, source, target, ...steps });
       if (result !== 'raced') return result;
     }
     throw new UserError('The branch to merge into keeps changing or is locked. It is tried again.');
   }
 
-  private async attempt(attempt: Attempt): Promise<MergeResult | 'raced' | undefined> {
+  private async attempt(attempt: MergeAttempt): Promise<MergeResult | 'raced' | undefined> {
     const { merge, code, source, target } = attempt;
     const { repo } = code;
     const { number, title } = merge.issue;
@@ -70,22 +76,16 @@ export class Merger {
     const message = `Merge issue ${number}: ${oneLine(title)}`;
     const commit = await repo.commitTree(tree, [target.commit, source.commit], message);
     if (repo.project.checks.length > 0 && !this.passedTrees.includes(tree)) {
-      const failure = await this.check(attempt, commit);
-      if (this.setup.signal.aborted || !(await attempt.isStillWanted())) return undefined;
-      if (failure !== undefined) return { kind: 'check-failed', output: failure };
+      const start = { branch: 'botminter/merge', commit };
+      const failure = await attempt.check(code, { start, base: target });
+      if (!(await attempt.isStillWanted())) return undefined;
+      if (failure) return { kind: 'check-failed', output: `${failure.reason}\n${failure.output}` };
       this.passedTrees = [tree, ...this.passedTrees].slice(0, REMEMBERED_TREES);
     }
     return this.push(attempt, commit);
   }
 
-  private async check({ code, target }: Attempt, commit: string): Promise<string | undefined> {
-    await code.checkout.switchTo({ branch: 'botminter/merge', commit }, target);
-    const { ctx, workspaceDir: workspace, signal } = this.setup;
-    const failure = await runChecks(ctx, code.checks, { workspace, signal });
-    return failure && `${failure.reason}\n${failure.output}`;
-  }
-
-  private async push(attempt: Attempt, commit: string): Promise<MergeResult | 'raced'> {
+  private async push(attempt: MergeAttempt, commit: string): Promise<MergeResult | 'raced'> {
     const { merge, code, source, target } = attempt;
     const waitFor = async (reason: string): Promise<MergeResult> => {
       const since = { at: this.setup.ctx.clock.now(), comments: commentsByPeople(merge.issue) };

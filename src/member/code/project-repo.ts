@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { GitObjects } from '../../support/git/objects.js';
@@ -5,11 +6,11 @@ import { type GitResult } from '../../support/git/spawn.js';
 import { bareGit, ensureBare } from '../../support/git/repos.js';
 import { isAncestor } from '../../support/git/status.js';
 import { FETCH, type Git } from '../../support/git/git.js';
-import type { HomeClone } from '../../support/git/home-clone.js';
 import { githubToken, PROJECT_TOKEN_VARIABLE, redactor } from '../../support/secrets.js';
 import { isLocalPath, projectAddress } from '../../team/team.js';
 import { secretIn } from './leaks.js';
-import { statePath } from '../job/state-file.js';
+import type { MemberSetup } from '../setup.js';
+import { privatePath } from '../workspace/workspace.js';
 
 const BRANCH_PREFIX = 'botminter/';
 const USUAL_DEFAULTS = ['main', 'master'];
@@ -28,11 +29,18 @@ export interface Project {
   url: string;
   branch?: string | undefined;
   checks: string[];
+  check_timeout_seconds?: number | undefined;
 }
 
 export interface Tip {
   branch: string;
   commit: string;
+}
+
+/** Where a hat starts: its issue's branch, and the branch that this will be merged into. */
+export interface BranchBase {
+  start: Tip;
+  base: Tip;
 }
 
 /** The project's branches at one moment. */
@@ -52,15 +60,17 @@ export class ProjectRepo {
   readonly git: Git;
   readonly token: string | undefined;
   private readonly known = new Set<string>();
+  private readonly inTurn = pLimit(1);
+  private readonly ctx: Context;
 
   constructor(
-    private readonly ctx: Context,
-    clone: HomeClone,
+    { ctx, clone, workspaceDir }: MemberSetup,
     readonly project: Project,
   ) {
+    this.ctx = ctx;
     const url = projectAddress(clone.home, project.url);
     this.token = ctx.env[PROJECT_TOKEN_VARIABLE] || githubToken(ctx.env);
-    this.git = bareGit(ctx, statePath(clone, 'projects', `${project.name}.git`), {
+    this.git = bareGit(ctx, privatePath(workspaceDir, 'projects', `${project.name}.git`), {
       token: this.token,
       config: {
         'core.hooksPath': '/dev/null',
@@ -78,7 +88,7 @@ export class ProjectRepo {
   }
 
   async branches(): Promise<Branches> {
-    await ensureBare(this.git);
+    await this.ensure();
     const listing = await this.reach(['ls-remote', '--symref', 'origin', 'HEAD', 'refs/heads/*']);
     const tips = new Map(
       [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', branch = '']) => [
@@ -100,12 +110,33 @@ export class ProjectRepo {
   }
 
   /** Brings these branches' commits here. */
-  async fetch(...tips: Tip[]): Promise<void> {
-    const missing = tips.filter(({ commit }) => !this.known.has(commit));
-    if (missing.length === 0) return;
-    const refspecs = missing.map(({ branch, commit }) => `+${commit}:refs/seen/${branch}`);
-    await this.reach([...FETCH, 'origin', ...new Set(refspecs)]);
-    for (const { commit } of missing) this.known.add(commit);
+  fetch(...tips: Tip[]): Promise<void> {
+    // Jobs that start together would else all fetch the same history.
+    return this.inTurn(async () => {
+      await this.ensure();
+      const missing = tips.filter(({ commit }) => !this.known.has(commit));
+      if (missing.length === 0) return;
+      const refspecs = missing.map(({ branch, commit }) => `+${commit}:refs/seen/${branch}`);
+      await this.reach([...FETCH, 'origin', ...new Set(refspecs)]);
+      for (const { commit } of missing) this.known.add(commit);
+    });
+  }
+
+  /** The branches of an issue's work that could not be pushed, with their commits. */
+  async keptBranches(branch: string): Promise<Record<string, string>> {
+    const folder = `refs/heads/${BRANCH_PREFIX}rescued`;
+    const pattern = `${folder}/${branch.slice(BRANCH_PREFIX.length)}-*`;
+    const listing = await this.git.run([
+      'for-each-ref',
+      '--format=%(refname) %(objectname)',
+      pattern,
+    ]);
+    return Object.fromEntries(
+      listing
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => line.split(' ') as [string, string]),
+    );
   }
 
   /** Never forces. Throws if the server cannot be reached, or takes no push from us at all. */
@@ -151,6 +182,10 @@ export class ProjectRepo {
   /** Packs what has piled up, if much has. */
   async tidy(): Promise<void> {
     await this.git.attempt(['gc', '--auto', '--quiet']);
+  }
+
+  private async ensure(): Promise<void> {
+    if (await ensureBare(this.git)) this.known.clear();
   }
 
   private get name(): string {

@@ -1,20 +1,19 @@
 import { own } from '../../support/own.js';
-import type { ScannerSetup } from '../scanner.js';
+import type { MemberSetup } from '../setup.js';
 import { Codebase } from './codebase.js';
 
 /** The team's projects that have code. */
 export class Projects {
   private readonly opened = new Map<string, Codebase>();
 
-  constructor(private readonly setup: ScannerSetup) {}
+  constructor(private readonly setup: MemberSetup) {}
 
   /** Undefined for no project, and for one without a URL. */
   codeOf(name: string | undefined): Codebase | undefined {
-    const { ctx, clone, workspaceDir, teamConfig } = this.setup;
-    const config = own(teamConfig.projects, name);
+    const config = own(this.setup.teamConfig.projects, name);
     if (name === undefined || config?.url === undefined) return undefined;
     const project = { ...config, name, url: config.url };
-    const codebase = this.opened.get(name) ?? new Codebase(ctx, clone, workspaceDir, project);
+    const codebase = this.opened.get(name) ?? new Codebase(this.setup, project);
     this.opened.set(name, codebase);
     return codebase;
   }

@@ -1,31 +1,48 @@
 import * as z from 'zod';
 import type { EventsCursor } from '../../loop/events/reader.js';
+import type { HatResult } from '../../loop/hat-result.js';
 import type { HatEnding } from '../../process/conclude.js';
 import type { Job } from '../../process/next.js';
-import type { HomeClone } from '../../support/git/home-clone.js';
+import { runRecordSchema } from '../../run/record.js';
+import { StateFile } from '../../support/state-file.js';
 import { claimRecordSchema } from '../claims/claim-record.js';
-import type { BranchBase } from '../code/codebase.js';
-import { StateFile, statePath } from './state-file.js';
+import type { BranchBase } from '../code/project-repo.js';
 
+const startSchema = z.object({
+  eventsFile: z.string(),
+  cursor: z.custom<EventsCursor>(),
+  teamHead: z.string().optional(),
+  /** In the workspace: what syncs had set aside by then, which is not this attempt's work. */
+  setAside: z.array(z.string()).optional(),
+  runId: z.string().optional(),
+  /** How many later processes have died while they ran its checks. */
+  rechecks: z.int().optional(),
+  /** A person's `board scan` handed it out, so its process was bound to end first. */
+  isByHand: z.boolean().optional(),
+});
+
+// Each key after the first three is a stage of `runJob`. Release 1.1.0 wrote `started` and `ended`.
 const assignmentSchema = z.object({
   hold: z.object({ record: claimRecordSchema, commit: z.string() }),
   job: z.custom<Job>((job) => typeof job === 'object'),
   footing: z.custom<BranchBase>().optional(),
   /** How things stood when the hat started. */
-  started: z
+  started: startSchema.optional(),
+  /** How its agent ended, before any check. */
+  ran: z
     .object({
-      eventsFile: z.string(),
-      cursor: z.custom<EventsCursor>(),
-      teamHead: z.string().optional(),
-      /** What syncs had set aside by then, which is not this attempt's work. */
-      setAside: z.array(z.string()).optional(),
-      /** How many later processes have died while they ran its checks. */
-      rechecks: z.int().optional(),
-      /** A person's `board scan` handed it out, so its process was bound to end first. */
-      isByHand: z.boolean().optional(),
+      result: z.custom<HatResult>(),
+      /** The agent did not get to its own end. */
+      wasCutShort: z.boolean().optional(),
+      /** Its member died under it. */
+      hasDied: z.boolean().optional(),
+      /** The agent's, and then those of the checks. */
+      records: z.array(runRecordSchema),
     })
     .optional(),
-  /** How it ended. Without an attempt, it was interrupted. */
+  /** Its files are back, and its code is in the member's own clone, as `commit` if there is any. */
+  takenBack: z.object({ commit: z.string().optional() }).optional(),
+  /** What the process is to judge. Without an attempt, it was interrupted. */
   ended: z
     .object({
       attempt: z.custom<HatEnding>().optional(),
@@ -34,9 +51,10 @@ const assignmentSchema = z.object({
     .optional(),
 });
 
-/** The job that a member has taken. It is on disk until its outcome is in its claim. */
+/** A job that a member has taken. It is on disk until its outcome is in its claim. */
 export type Assignment = z.infer<typeof assignmentSchema>;
+export type JobStart = z.infer<typeof startSchema>;
 
-export function assignmentFile(clone: HomeClone): StateFile<Assignment> {
-  return new StateFile(statePath(clone, 'assignment.json'), assignmentSchema);
+export function assignmentFile(path: string): StateFile<Assignment> {
+  return new StateFile(path, assignmentSchema);
 }

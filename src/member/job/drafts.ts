@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { historyOf } from '../../process/history.js';
 import type { Job } from '../../process/next.js';
@@ -16,6 +16,8 @@ interface Draft {
 
 /** A hat's documents on one issue until they are published, in a folder for each attempt. */
 export class Drafts {
+  /** Relative to the workspace. */
+  private readonly path: string;
   private readonly dir: string;
   /** Goes up each time that any member finishes this hat. */
   private readonly round: number;
@@ -25,7 +27,8 @@ export class Drafts {
     private readonly job: Job,
   ) {
     const { issue, hat, status } = job;
-    this.dir = join(workspaceDir, SET_ASIDE, `issue-${issue.number}-${encodeURIComponent(hat)}`);
+    this.path = join(SET_ASIDE, `issue-${issue.number}-${encodeURIComponent(hat)}`);
+    this.dir = join(workspaceDir, this.path);
     const finished = historyOf(issue).filter(
       ({ type, from }) => type === 'outcome' && from === status,
     );
@@ -40,13 +43,18 @@ export class Drafts {
     }
   }
 
-  /** The newest draft of each document, unless a later round has published that. */
+  /** Gives a job's folder a copy of them all. */
+  async copyTo(jobDir: string): Promise<void> {
+    if (await exists(this.dir)) await cp(this.dir, join(jobDir, this.path), { recursive: true });
+  }
+
+  /** The newest draft of each document, unless a later round has published that. Relative paths. */
   async newest(): Promise<string[]> {
     const found = new Map<string, string>();
-    for (const { folder, path, file } of await this.all()) {
+    for (const { folder, path } of await this.all()) {
       const isCurrent = folder.startsWith(`${this.round}-`);
       if (isCurrent || !(await exists(join(this.workspaceDir, TEAM_REPO, path)))) {
-        found.set(path, file);
+        found.set(path, join(this.path, folder, path));
       }
     }
     return [...found.values()];

@@ -1,87 +1,70 @@
 import { join } from 'node:path';
-import { checkedResult, checksFor } from '../../loop/checks.js';
-import { cursorAtEnd, readEvents } from '../../loop/events/reader.js';
-import { currentEventsFile } from '../../loop/events/file.js';
-import type { HatResult } from '../../loop/supervisor.js';
+import type { HatResult } from '../../loop/hat-result.js';
 import type { HatEnding } from '../../process/conclude.js';
-import type { Job } from '../../process/next.js';
+import type { RunSummary } from '../../process/step.js';
+import { describeRun } from '../../run/record.js';
+import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
 import { redactor } from '../../support/secrets.js';
 import { oneLine, truncate } from '../../support/text.js';
-import { loadMemberLoop } from '../team-sync.js';
-import type { ScannerSetup } from '../scanner.js';
 import type { Assignment } from './assignment.js';
-import type { Codebase } from '../code/codebase.js';
+import type { Documents } from './documents.js';
 import { REPORT_FILE } from './issue-prompt.js';
-import { TeamCheckout } from './team-files.js';
+import type { JobContext } from './job-context.js';
 
-export const CUT_OFF: HatResult = { kind: 'interrupted', reason: 'its member was cut off' };
+const MAX_RUNS_IN_A_COMMENT = 20;
 
-/** Notes how things stand before a hat, so that any later process can tell what it did. */
-export async function markStart(
-  { ctx, workspaceDir }: ScannerSetup,
-  job: Job,
-): Promise<NonNullable<Assignment['started']>> {
-  const eventsFile = currentEventsFile(workspaceDir);
-  const team = new TeamCheckout(ctx, workspaceDir);
-  const teamHead = await team.head();
-  return {
-    eventsFile,
-    cursor: cursorAtEnd(eventsFile),
-    teamHead,
-    setAside: teamHead && job.writes.length > 0 ? await team.setAsideSince(teamHead) : undefined,
-  };
-}
-
-/** A hat's turn as the process is to judge it. `dropped` is what it may not publish. */
-export async function attemptOf(
-  setup: ScannerSetup,
-  job: Job,
+/** A hat's run as the process is to judge it. Undefined for one that counts as no attempt. */
+export async function hatEnding(
+  { setup: { ctx }, folder, isOutOfTime }: JobContext,
+  { job, ran }: Assignment,
   result: HatResult,
-  dropped: string[],
+  { files, dropped }: Documents,
 ): Promise<HatEnding | undefined> {
   if (dropped.length > 0) {
     const paths = truncate(oneLine(dropped.join(', ')), 300);
-    setup.ctx.report.warn(`These changes of ${job.hat} in team-repo/ are not published: ${paths}`);
+    ctx.report.warn(`These changes of ${job.hat} in team-repo/ are not published: ${paths}`);
   }
-  if (result.kind === 'interrupted') return undefined;
-  if (result.kind === 'failed') return masked(setup, result);
+  // The outcome of a hat that was cut short is worth nothing without its documents.
+  const isHollow = ran?.wasCutShort && job.writes.length > 0 && Object.keys(files).length === 0;
+  if (result.kind === 'interrupted' || isHollow) {
+    if (ran?.hasDied) return { kind: 'cut-off' };
+    // Otherwise every shift would pay for it anew.
+    const reason = "the hat was still at work when its shift's token ran out";
+    return isOutOfTime() ? { kind: 'failed', reason } : undefined;
+  }
+  if (result.kind === 'failed') return masked(ctx, { kind: 'failed', reason: result.reason });
   const unfit = dropped.find((path) => job.writes.includes(path));
-  if (unfit)
-    return {
-      kind: 'failed',
-      reason: `${unfit} must be a plain file of at most 1 MiB, with no secret in it`,
-    };
+  if (unfit) {
+    const reason = `${unfit} must be a plain file of at most 1 MiB, with no secret in it`;
+    return { kind: 'failed', reason };
+  }
   try {
-    const report = await readText(join(setup.workspaceDir, REPORT_FILE));
-    return masked(setup, { ...result, report });
+    return masked(ctx, { ...result, report: await readText(join(folder.dir, REPORT_FILE)) });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return { kind: 'failed', reason: error.message };
+    return { kind: 'failed', reason: error.message.replace(`${folder.dir}/`, '') };
   }
 }
 
-/** The result of a hat whose member died before it could conclude. An outcome was paid for. */
-export async function resultLeftBehind(
-  setup: ScannerSetup,
-  { job, started }: Assignment,
-  code: Codebase | undefined,
-): Promise<HatResult> {
-  const events = started ? readEvents(started.eventsFile, started.cursor).events : [];
-  if (!events.some(({ topic }) => topic.startsWith('outcome.'))) return CUT_OFF;
-  const { ctx, workspaceDir: workspace, signal } = setup;
-  const { config } = await loadMemberLoop(ctx, workspace);
-  const checks = checksFor(config, job.hat, workspace, job.checks ? code?.checks : []);
-  const result = await checkedResult(ctx, events, checks, { workspace, signal });
-  if (signal.aborted) throw new UserError('Stopped before the checks had finished.');
-  return result;
+/** What the issue's comment keeps of a job's runs, so that any machine has it. */
+export function runSummary({ ran }: Assignment): RunSummary | undefined {
+  const [agent] = ran?.records ?? [];
+  if (!ran || agent?.kind !== 'agent') return undefined;
+  const runs = ran.records.slice(0, MAX_RUNS_IN_A_COMMENT).map((record) => ({
+    ...record,
+    command: record.command && truncate(record.command, 100),
+    // The comment says these already.
+    ...{ member: undefined, issue: undefined, reason: undefined, lastLine: undefined },
+  }));
+  return { line: `<sub>${describeRun(agent)}</sub>`, note: JSON.stringify(runs) };
 }
 
-/** All of an attempt may end up in a comment. */
-function masked({ ctx }: ScannerSetup, attempt: HatEnding): HatEnding {
-  const mask = redactor(ctx.env);
-  const json = JSON.stringify(attempt, (_, value: unknown) =>
+/** All of it may end up in a comment. */
+function masked({ env }: Context, ending: HatEnding): HatEnding {
+  const mask = redactor(env);
+  const json = JSON.stringify(ending, (_, value: unknown) =>
     typeof value === 'string' ? mask(value) : value,
   );
   return JSON.parse(json) as HatEnding;

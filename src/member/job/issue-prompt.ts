@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import type { LoopEvent, PromptPart } from '../../loop/supervisor.js';
+import type { LoopConfig } from '../../loop/config/schema.js';
+import type { LoopEvent } from '../../loop/topics.js';
+import type { PromptPart } from '../../run/prompt.js';
 import { briefing, type Section } from '../../process/briefing.js';
 import type { Job } from '../../process/next.js';
 import { nextFor } from '../../process/plan.js';
@@ -9,34 +11,30 @@ import { shortHash } from '../../support/hash.js';
 import { own } from '../../support/own.js';
 import { renderTemplate } from '../../support/template.js';
 import { knowledgeParts } from '../knowledge.js';
-import type { ScannerSetup } from '../scanner.js';
+import type { MemberSetup } from '../setup.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
 import { codeFolder } from '../code/codebase.js';
 import { Drafts } from './drafts.js';
 import { Planner, type PlannerSetup } from '../planner.js';
 import { issueBranch } from '../code/project-repo.js';
 
-/** Where a hat writes its comment, relative to the workspace. */
+/** Where a hat writes its comment, relative to its job's folder. */
 export const REPORT_FILE = '.ralph/report.md';
 
-const DISPATCH = /^Work on issue #\d+, which is at \S+\.$/;
+type PromptSetup = Pick<MemberSetup, 'ctx' | 'teamConfig' | 'config'>;
 
-type PromptSetup = Pick<ScannerSetup, 'ctx' | 'workspaceDir' | 'teamConfig' | 'hats'>;
-
-export function dispatchEvent({ hats }: Pick<PromptSetup, 'hats'>, job: Job): LoopEvent {
+/** The line under "Events" in a job's prompt, as its hat's instructions expect one. */
+export function issueEvent({ hats }: LoopConfig, job: Job): LoopEvent {
   return {
     topic: own(hats, job.hat)?.triggers[0] ?? job.hat,
     payload: `Work on issue #${job.issue.number}, which is at ${job.status}.`,
   };
 }
 
-export function isDispatch({ payload }: LoopEvent): boolean {
-  return DISPATCH.test(payload);
-}
-
 /** What a hat would be told about an issue now. It claims nothing and changes nothing. */
 export async function previewIssue(
-  setup: PromptSetup & PlannerSetup,
+  setup: PromptSetup & PlannerSetup & Pick<MemberSetup, 'workspaceDir'>,
+  jobDir: string,
   number: number,
 ): Promise<{ hat: string; event: LoopEvent; parts: PromptPart[] }> {
   const { view } = await new Planner(setup).lookAgain();
@@ -49,26 +47,35 @@ export async function previewIssue(
     const why = job.type === 'wait' ? job.reason : "needs a step of the scanner's first";
     throw new UserError(`No hat works on #${number} now: it ${why}.`);
   }
-  if (!own(setup.hats, job.hat)) {
+  if (!own(setup.config.hats, job.hat)) {
     throw new UserError(`#${number} needs the hat ${job.hat}. Name a member that has it.`);
   }
   return {
     hat: job.hat,
-    event: dispatchEvent(setup, job),
-    parts: await issueParts(setup, view, job),
+    event: issueEvent(setup.config, job),
+    parts: await issueParts(setup, jobDir, view, job, setup.workspaceDir),
   };
 }
 
-/** The issue's share of a hat's prompt. Our own instructions come last, after all board text. */
-export async function issueParts(setup: PromptSetup, view: View, job: Job): Promise<PromptPart[]> {
+/**
+ * The issue's share of the prompt of a hat that works in `dir`. Our own instructions come last, after
+ * all board text. `source` is a folder with the same files, for a job that is not laid out.
+ */
+export async function issueParts(
+  setup: PromptSetup,
+  dir: string,
+  view: View,
+  job: Job,
+  source = dir,
+): Promise<PromptPart[]> {
   const part = async (title: string, name: string, values?: Values): Promise<PromptPart> => ({
     title,
     scope: 'process',
     text: await renderTemplate(setup.ctx, `prompts/work/${name}.md`, values),
   });
-  const files = bullets(job.writes.map((path) => join(setup.workspaceDir, TEAM_REPO, path)));
-  const drafts = bullets(await new Drafts(setup.workspaceDir, job).newest());
-  const code = codeValues(setup, job);
+  const files = bullets(job.writes.map((path) => join(dir, TEAM_REPO, path)));
+  const drafts = bullets((await new Drafts(source, job).newest()).map((path) => join(dir, path)));
+  const code = codeValues(setup, dir, job);
   const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
   const parts = [
     part('Text from the board', 'board-text'),
@@ -79,25 +86,25 @@ export async function issueParts(setup: PromptSetup, view: View, job: Job): Prom
     drafts && part('Earlier drafts', 'drafts', { drafts }),
     kinds && part('Child issues', 'children', { kinds }),
     part('How to finish', 'finish', {
-      report: join(setup.workspaceDir, REPORT_FILE),
+      report: join(dir, REPORT_FILE),
       outcomes: Object.entries(job.outcomes)
         .map(([outcome, to]) => `- \`ralph emit outcome.${outcome}\` sends the issue to ${to}.`)
         .join('\n'),
     }),
   ];
   return [
-    ...(await knowledgeParts(setup.workspaceDir, job.project)),
+    ...(await knowledgeParts(source, job.project)),
     ...(await Promise.all(parts.flatMap((pending) => pending || []))),
   ];
 }
 
 type Values = Record<string, string>;
 
-function codeValues({ teamConfig, workspaceDir }: PromptSetup, job: Job): Values | undefined {
+function codeValues({ teamConfig }: PromptSetup, dir: string, job: Job): Values | undefined {
   const project = own(teamConfig.projects, job.project);
   if (job.project === undefined || job.code === undefined || !project?.url) return undefined;
   return {
-    dir: join(workspaceDir, codeFolder(job.project)),
+    dir: join(dir, codeFolder(job.project)),
     branch: issueBranch(job.issue.number),
     checks: bullets(project.checks),
   };

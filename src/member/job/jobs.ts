@@ -1,174 +1,293 @@
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import type { HatResult, HatSetting, LoopEvent } from '../../loop/supervisor.js';
-import { type HatEnding, concludeJob } from '../../process/conclude.js';
-import type { Job } from '../../process/next.js';
-import type { View } from '../../process/view.js';
-import type { ScannerSetup } from '../scanner.js';
-import { type Assignment, assignmentFile } from './assignment.js';
-import { Drafts } from './drafts.js';
-import { attemptOf, CUT_OFF, markStart, resultLeftBehind } from './hat-ending.js';
+import { isAsExpected } from '../../board/change.js';
+import { contentHash } from '../../board/content-hash.js';
+import type { Job, Merge } from '../../process/next.js';
+import { utcStamp } from '../../support/clock.js';
+import type { Context } from '../../support/context.js';
+import { describeFailure, UserError } from '../../support/errors.js';
+import { saveBoardSnapshot } from '../board/agent-snapshot.js';
 import { HeldClaim } from '../claims/held-claim.js';
-import { isDispatch, issueParts, REPORT_FILE } from './issue-prompt.js';
-import { applyOutcome } from './outcomes.js';
-import type { Planner } from '../planner.js';
-import type { Projects } from '../code/projects.js';
-import type { StateFile } from './state-file.js';
-import { TeamCheckout } from './team-files.js';
+import type { Crew } from '../crew.js';
+import { cooldownMsOf } from '../pace.js';
+import type { BoardState } from '../planner.js';
+import type { RunningMember } from '../shift/running-member.js';
+import type { TeamSync } from '../team-sync.js';
+import type { Agents } from './agents.js';
+import type { Assignment } from './assignment.js';
+import { runJob } from './job.js';
+import type { FirstStart, Handout, JobFolder } from './job-context.js';
+import { runMerge } from './merge-job.js';
+import { jobFolderNumbers, OwnFolder } from './own-folder.js';
+import { Setbacks } from './setbacks.js';
+import { WorkspaceFolder } from './workspace-folder.js';
 
-/** An outcome was paid for, so it is given up only when its checks seem to be what kills. */
-const MAX_RECHECKS = 3;
+const SHORTEST_MERGE_LEAD_MS = 10_000;
 
-/**
- * A member's one job, from its dispatch until its outcome is on the board. Each stage is on disk
- * first and can be repeated, so the next process goes on from wherever this one is killed.
- */
+export interface JobsOptions {
+  /** The running member. Without one, a scan waits for each job, and starts no agent. */
+  shift?: { member: RunningMember; agents: Agents; hold: () => string | undefined };
+  /** Takes the next job in place of an agent. */
+  handOut?: (handout: Handout) => void;
+  onEnd?: () => void;
+  onError?: (error: unknown) => void;
+}
+
+/** A job that has a claim and a folder. It may be waiting to be taken up again. */
+interface Entry {
+  work: Job | Merge;
+  folder: JobFolder;
+  assignment?: Assignment;
+  run?: { since: string; began: number; cancel: AbortController; done: Promise<void> };
+}
+
+/** The jobs that a member has in hand, by issue: it starts them, ends them and takes them up again. */
 export class Jobs {
-  private readonly file: StateFile<Assignment>;
-  /** What this process has dispatched. */
-  private current: { assignment: Assignment; claim: HeldClaim; view: View } | undefined;
+  private readonly entries = new Map<number, Entry>();
+  private readonly setbacks: Setbacks;
+  private news: string[] = [];
+  private hasLoaded = false;
 
   constructor(
-    private readonly setup: ScannerSetup,
-    private readonly planner: Planner,
-    private readonly projects: Projects,
+    private readonly ctx: Context,
+    private readonly sync: TeamSync,
+    private readonly options: JobsOptions,
   ) {
-    this.file = assignmentFile(setup.clone);
+    this.setbacks = new Setbacks(ctx.clock, options.shift !== undefined);
   }
 
-  async assign(job: Job, claim: HeldClaim, view: View): Promise<void> {
-    const code = job.code && this.projects.codeOf(job.project);
-    if (job.code === 'write' && !code) {
-      this.setup.ctx.report.warn(
+  get areRunning(): boolean {
+    return this.running.length > 0;
+  }
+
+  get hasNews(): boolean {
+    return this.news.length > 0;
+  }
+
+  /** A merge takes no slot. */
+  get freeSlots(): number {
+    const slots = this.options.shift ? this.sync.state.memberConfig.slots : 1;
+    return slots - [...this.entries.values()].filter(({ work }) => work.type === 'job').length;
+  }
+
+  /** The issues that a scan is to leave alone: those in hand, and those that rest after an error. */
+  get issues(): Set<number> {
+    return new Set([...this.entries.keys(), ...this.setbacks.resting]);
+  }
+
+  /** Those that are running. A merge has no hat. */
+  list(): { issue: number; hat: string | undefined; since: string }[] {
+    return [...this.entries].flatMap(([issue, { work, run }]) => {
+      const hat = work.type === 'job' ? work.hat : undefined;
+      return run ? [{ issue, hat, since: run.since }] : [];
+    });
+  }
+
+  /** Why no hat may start now, or not this one. */
+  hold(hat?: string): string | undefined {
+    const { shift, handOut } = this.options;
+    if (!shift) return handOut ? undefined : 'cleaning up after a crash';
+    return shift.hold() ?? shift.agents.hold(hat);
+  }
+
+  /** A hat that starts after a merge builds on it, which spares a conflict. So a merge gets a lead. */
+  get isMergeAhead(): boolean {
+    const leadMs = Math.max(cooldownMsOf(this.sync.config), SHORTEST_MERGE_LEAD_MS);
+    const now = performance.now();
+    return this.running.some(({ work, run }) => work.type === 'merge' && now - run.began < leadMs);
+  }
+
+  /** Two merges in one project would only race for its branches. */
+  isMerging(project: string | undefined): boolean {
+    return this.running.some(({ work }) => work.type === 'merge' && work.project === project);
+  }
+
+  /** What has ended since the last call, as lines for the log. */
+  takeNews(): string[] {
+    return this.news.splice(0);
+  }
+
+  /** What keeps issues resting. */
+  troubles(): string[] {
+    return this.setbacks.lines;
+  }
+
+  async allEnded(): Promise<void> {
+    await Promise.all(this.running.map(({ run }) => run.done));
+  }
+
+  /** False if the job has failed by the time this returns. */
+  async start(crew: Crew, job: Job, claim: HeldClaim, board: BoardState): Promise<boolean> {
+    const { shift, handOut } = this.options;
+    const grant = shift?.agents.grant(job.hat, this.freeSlots);
+    const wearer = shift && grant ? { grant, engine: shift.member.engine } : handOut && { handOut };
+    const folder = shift ? this.freeFolder() : new WorkspaceFolder(this.ctx, this.sync);
+    const assignment: Assignment = { hold: claim.hold, job };
+    const start = wearer && { ...board, wearer };
+    await this.launch({ work: job, folder, assignment }, claim, (cancel) =>
+      this.work(crew, { folder, assignment, claim, cancel, start }).finally(() =>
+        grant?.end(assignment.ran?.result),
+      ),
+    );
+    return this.entries.has(job.issue.number);
+  }
+
+  async merge(crew: Crew, merge: Merge, claim: HeldClaim, board: BoardState): Promise<void> {
+    const folder = this.freeFolder();
+    await this.launch({ work: merge, folder }, claim, (cancel) =>
+      runMerge(crew, { merge, view: board.view, claim, folder, cancel }),
+    );
+  }
+
+  /**
+   * Goes on with the jobs that an error, a kill or a person's `board scan` has left unfinished.
+   * True if it has waited for one, so that the board may have changed.
+   */
+  async resume(crew: Crew): Promise<boolean> {
+    await this.load();
+    // The claim of an issue that has rested may hold an outcome to replay.
+    if (this.setbacks.wake()) crew.claims.lookForOwn();
+    const waits = !this.options.shift && this.entries.size > 0;
+    for (const [issue, entry] of [...this.entries]) {
+      const { folder, assignment, run } = entry;
+      if (run || !assignment || this.setbacks.resting.includes(issue)) continue;
+      const claim = new HeldClaim(crew.setup.clone, assignment.hold).startRenewing();
+      await this.launch(entry, claim, (cancel) =>
+        this.work(crew, { folder, assignment, claim, cancel, start: undefined }),
+      );
+    }
+    return waits;
+  }
+
+  /** Ends each job whose issue a person has closed, moved or edited. The others get the new board. */
+  async follow({ setup }: Crew, { view }: BoardState): Promise<void> {
+    for (const { work, folder, assignment, run } of this.running) {
+      // From here on the board itself refuses an outcome that a person has overtaken.
+      if (assignment?.ended) continue;
+      const { number, status } = work.issue;
+      const expected = { status, contentHash: contentHash(work.issue) };
+      const listed = view.open.get(number);
+      if (listed && isAsExpected(listed, { expected })) {
+        // Until its hat starts, the folder is still being laid out.
+        const isWorn = assignment?.started && !assignment.ran;
+        if (isWorn) await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
+        continue;
+      }
+      try {
+        // A list can lag, so the issue itself decides. One that is off the list has left the intake.
+        const issue = await setup.board.issue(number);
+        if (!listed || !issue || !isAsExpected(issue, { expected })) run.cancel.abort();
+      } catch (error) {
+        // An issue that cannot be read just now has not been changed.
+        if (!(error instanceof UserError)) throw error;
+      }
+    }
+  }
+
+  private get running(): (Entry & Required<Pick<Entry, 'run'>>)[] {
+    return [...this.entries.values()].flatMap(({ run, ...rest }) =>
+      run ? [{ ...rest, run }] : [],
+    );
+  }
+
+  private work(
+    { setup, projects }: Crew,
+    given: {
+      folder: JobFolder;
+      assignment: Assignment;
+      claim: HeldClaim;
+      cancel: AbortSignal;
+      start: FirstStart | undefined;
+    },
+  ): Promise<string | undefined> {
+    const { job } = given.assignment;
+    const member = this.options.shift?.member;
+    const code = job.code && projects.codeOf(job.project);
+    if (given.start && job.code === 'write' && !code) {
+      setup.ctx.report.warn(
         `#${job.issue.number} has no project with a URL, so ${job.hat} has no code to work on. Connect one with 'add-project'.`,
       );
     }
-    const footing = await code?.open(job.issue.number, job.parent);
-    const assignment = { hold: claim.hold, job, footing };
-    await this.file.write(assignment);
-    this.current = { assignment, claim, view };
+    const context = {
+      ...given,
+      code,
+      setup: setup.memberConfig.slots > 1 ? labelled(setup, job.issue.number) : setup,
+      isOutOfTime: () => member?.isOutOfTime ?? false,
+      fail: (message: string) => member?.fail(message),
+    };
+    return runJob(context, given.assignment);
   }
 
-  async prepare(hat: string, events: LoopEvent[], isByHand = false): Promise<HatSetting | 'skip'> {
-    if (!this.current || this.current.assignment.job.hat !== hat) {
-      // A dispatch from before a restart has no claim behind it any more.
-      return events.length > 0 && events.every(isDispatch) ? 'skip' : {};
-    }
-    const { assignment, claim, view } = this.current;
-    const { job, footing } = assignment;
-    if (claim.signal.aborted) return 'skip';
-    await rm(join(this.setup.workspaceDir, REPORT_FILE), { force: true, recursive: true });
-    assignment.started = { ...(await markStart(this.setup, job)), isByHand };
-    await this.file.write(assignment);
-    const code = footing && job.checks ? this.projects.codeOf(job.project) : undefined;
-    const parts = await issueParts(this.setup, view, job);
-    // A home that is away just now does not hold the hat back: the claim has a timeout to live.
-    const isOurs = isByHand || (await claim.renew({ isRunning: true }).catch(() => true));
-    return isOurs ? { parts, checks: code?.checks ?? [], signal: claim.signal } : 'skip';
-  }
-
-  /** Whether this hat's turn is the one that the member's job waits for. */
-  async awaits(hat: string): Promise<boolean> {
-    const assignment = await this.file.read();
-    return !!assignment?.started && !assignment.ended && assignment.job.hat === hat;
-  }
-
-  /** Sees the job through, if there is one, and returns a line for the log. */
-  async finish(result?: HatResult): Promise<string | undefined> {
-    const assignment = await this.file.read();
-    const held = this.current?.claim;
-    this.current = undefined;
-    if (!assignment) return held?.release().then(() => undefined);
-    const claim = held ?? new HeldClaim(this.setup.clone, assignment.hold).startRenewing();
-    try {
-      // A hat that we ended ourselves has not failed.
-      const wasCutOff = claim.signal.aborted && result?.kind !== 'succeeded';
-      if (!assignment.ended) await this.recordEnding(assignment, wasCutOff ? CUT_OFF : result);
-      return await this.settle(assignment, claim);
-    } finally {
-      await claim.stopRenewing();
-    }
-  }
-
-  /** A job whose hat has started stays on disk, with its claim, for the process that concludes it. */
-  async close(): Promise<void> {
-    if (this.current && !this.current.assignment.started) await this.finish();
-    await this.current?.claim.stopRenewing();
-  }
-
-  private async recordEnding(assignment: Assignment, given?: HatResult): Promise<void> {
-    const { setup } = this;
-    const { job, started } = assignment;
-    const team = new TeamCheckout(setup.ctx, setup.workspaceDir);
-    const result = given ?? (await this.recheck(assignment));
-    let base = started?.teamHead;
-    if (base && !given) base = await team.resume(base, job.writes, started?.setAside);
-    const harvest = base === undefined ? undefined : await team.harvest(base, job.writes);
-    const files = harvest?.files ?? {};
-    // An outcome that was found after a crash is worth nothing without its documents.
-    const isWhole = given ?? (job.writes.length === 0 || Object.keys(files).length > 0);
-    const attempt = await attemptOf(setup, job, isWhole ? result : CUT_OFF, harvest?.dropped ?? []);
-    const hasDied = !given && started && !started.isByHand;
-    assignment.ended = { attempt: attempt ?? (hasDied ? { kind: 'cut-off' } : undefined), files };
-    await new Drafts(setup.workspaceDir, job).keep(files);
-    await this.file.write(assignment);
-    if (base && harvest) await team.reset(base);
-  }
-
-  private async recheck(assignment: Assignment): Promise<HatResult> {
-    const { job, footing, started } = assignment;
-    const { rechecks = 0, isByHand } = started ?? {};
-    if (!started || (rechecks >= MAX_RECHECKS && !isByHand)) return CUT_OFF;
-    await this.file.write({ ...assignment, started: { ...started, rechecks: rechecks + 1 } });
-    try {
-      const code = footing && this.projects.codeOf(job.project);
-      return await resultLeftBehind(this.setup, assignment, code);
-    } finally {
-      await this.file.write(assignment);
-    }
-  }
-
-  private async settle(assignment: Assignment, claim: HeldClaim): Promise<string> {
-    const { job, started, ended } = assignment;
-    const about = `#${job.issue.number} ${job.hat}`;
-    const pushed = await this.pushWork(assignment, claim);
-    const attempt = ended?.attempt && (pushed.failure ?? ended.attempt);
-    if (!attempt || pushed.rescuedTo) {
-      await claim.release();
-      await this.file.remove();
-      if (pushed.rescuedTo) return `${about} lost its claim; its work is on ${pushed.rescuedTo}`;
-      return `${about} was interrupted${pushed.failure ? `. ${pushed.failure.reason}` : ''}`;
-    }
-    const process = await this.planner.process();
-    const { change, notice, summary } = concludeJob(process, job, this.setup.member, attempt);
-    const isFailure = attempt.kind === 'cut-off' || change.comments[0]?.note?.type === 'failure';
-    const files = isFailure ? undefined : ended.files;
-    const outcome = { change, notice, files, base: started?.teamHead };
-    const counts = await claim.commitTo(outcome);
-    await this.file.remove();
-    if (!counts) return `${about} lost its claim, so its outcome does not count`;
-    const isApplied = await applyOutcome(this.setup, outcome);
-    if (isApplied && files) await new Drafts(this.setup.workspaceDir, job).discard(files);
-    await claim.release();
-    return isApplied ? summary : `${about}: a person's change wins, so its outcome is dropped`;
-  }
-
-  private async pushWork(
-    { job, footing, started }: Assignment,
+  private async launch(
+    entry: Entry,
     claim: HeldClaim,
-  ): Promise<{ failure?: HatEnding & { kind: 'failed' }; rescuedTo?: string }> {
-    const code = this.projects.codeOf(job.project);
-    if (!code || !footing || !started || job.code !== 'write') return {};
-    const work = await code.collect(job.issue, footing, job.hat);
-    if (work === undefined) return {};
-    // A renewal just before the push proves the claim, and leaves it a whole timeout to live.
-    const isOurs = await claim.renew({ isRunning: false }).catch(async (error: unknown) => {
-      // This machine may be gone before the home is back.
-      await code.rescue(job.issue.number, work);
-      throw error;
-    });
-    if (!isOurs) return { rescuedTo: await code.rescue(job.issue.number, work) };
-    const reason = await code.deliver(job.issue, footing, work);
-    return reason === undefined ? {} : { failure: { kind: 'failed', reason } };
+    work: (cancel: AbortSignal) => Promise<string | undefined>,
+  ): Promise<void> {
+    const { number } = entry.work.issue;
+    const cancel = new AbortController();
+    const done = work(cancel.signal)
+      .then(
+        (line) => {
+          this.setbacks.forget(number);
+          if (line !== undefined) this.news.push(line);
+          // A job that was handed out keeps its slot.
+          return line === undefined && entry.work.type === 'job';
+        },
+        (error: unknown) => this.postpone(entry, claim, error),
+      )
+      .then(async (isKept) => {
+        await claim.stopRenewing();
+        entry.run = undefined;
+        if (!isKept) this.entries.delete(number);
+        this.options.onEnd?.();
+      });
+    entry.run = { since: utcStamp(this.ctx.clock.now()), began: performance.now(), cancel, done };
+    this.entries.set(number, entry);
+    if (!this.options.shift) await done;
   }
+
+  /** After an error. True if the job is kept, to go on from its last stage. */
+  private async postpone(
+    { work, assignment }: Entry,
+    claim: HeldClaim,
+    error: unknown,
+  ): Promise<boolean> {
+    const { number } = work.issue;
+    this.setbacks.add(number, describeFailure(error), cooldownMsOf(this.sync.config));
+    this.options.onError?.(error);
+    // An outcome in the claim is the next scan's to replay.
+    if (claim.hold.record.outcome) return false;
+    if (assignment?.started) return true;
+    await claim.release().catch(() => undefined);
+    return false;
+  }
+
+  private async load(): Promise<void> {
+    if (this.hasLoaded) return;
+    const { ctx, sync } = this;
+    const numbers = await jobFolderNumbers(sync.workspace.dir);
+    const own = numbers.map((number) => new OwnFolder(ctx, sync, number));
+    for (const folder of [new WorkspaceFolder(ctx, sync), ...own]) {
+      const assignment = await folder.assignment.read();
+      if (!assignment) continue;
+      const { job } = assignment;
+      this.entries.set(job.issue.number, { work: job, folder, assignment });
+    }
+    this.hasLoaded = true;
+  }
+
+  /** The lowest number, so that a member with one job at a time keeps one path. */
+  private freeFolder(): OwnFolder {
+    const taken = [...this.entries.values()].map(({ folder }) => folder.dir);
+    for (let number = 1; ; number++) {
+      const folder = new OwnFolder(this.ctx, this.sync, number);
+      if (!taken.includes(folder.dir)) return folder;
+    }
+  }
+}
+
+/** Where agents print side by side, each line says whose it is. */
+function labelled(setup: Crew['setup'], issue: number): Crew['setup'] {
+  const { report } = setup.ctx;
+  const output = (text: string): void => report.output(text.replace(/^(?=.)/gm, `#${issue} | `));
+  const own = { info: report.info.bind(report), warn: report.warn.bind(report), output };
+  return { ...setup, ctx: { ...setup.ctx, report: own } };
 }

@@ -1,5 +1,5 @@
 import { isAsExpected } from '../../board/change.js';
-import type { ScannerSetup } from '../scanner.js';
+import type { MemberSetup } from '../setup.js';
 import type { Outcome } from '../claims/claim-record.js';
 import { publish } from './publish.js';
 
@@ -9,7 +9,7 @@ import { publish } from './publish.js';
  * Only the holder of the issue's claim calls this.
  */
 export async function applyOutcome(
-  { ctx, board, clone, human }: ScannerSetup,
+  { ctx, board, clone, human }: MemberSetup,
   { change, files = {}, base, notice }: Outcome,
 ): Promise<boolean> {
   if (Object.keys(files).length > 0) {

@@ -3,7 +3,7 @@ import { holderOf, holdWorkspace } from '../../loop/workspace-lock.js';
 import type { Context } from '../../support/context.js';
 import { HomeClone } from '../../support/git/home-clone.js';
 import { TeamSync } from '../team-sync.js';
-import { Poller } from '../poller.js';
+import { Dispatcher, unattended } from '../dispatcher.js';
 import { Shift } from './shift.js';
 import { whereElse } from './lease.js';
 import { readRecord, type Workspace } from '../workspace/workspace.js';
@@ -31,11 +31,10 @@ export async function cleanUpMember(ctx: Context, workspaceDir: string): Promise
   }
 }
 
-/** A scan that starts no hat pushes the code of the one that was killed, and frees its claim. */
+/** A scan that starts no hat pushes the code of those that were killed, and frees their claims. */
 async function handBackWork(ctx: Context, workspace: Workspace): Promise<void> {
-  const sync = await TeamSync.start(ctx, workspace, { sync: false });
-  if (!sync.settings.hasProcess) return;
-  const poller = Poller.unattended(ctx, sync);
-  await poller.cycle({ heldBack: 'settling after a crash' });
-  await poller.close();
+  const sync = await TeamSync.start(ctx, workspace, { syncs: false });
+  if (!sync.state.process) return;
+  const { summary, failed } = await new Dispatcher(ctx, sync, unattended(ctx)).scan();
+  if (failed) ctx.report.warn(summary);
 }

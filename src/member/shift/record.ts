@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { parseJson, readJson } from '../../support/json-file.js';
+import { parseJson } from '../../support/json.js';
+import { StateFile } from '../../support/state-file.js';
 
 /** Where a workspace, and a snapshot of it, keep the record. */
 export const RECORD_FILE = '.ralph/shifts.json';
@@ -22,7 +23,7 @@ const recordSchema = z.object({
   savedAt: z.string(),
   /** Oldest first. */
   shifts: z.array(shiftSchema),
-  /** The agent that is running, if one is. */
+  /** The hat that is at work in the workspace, if one is. */
   activity: z.object({ hat: z.string(), issue: z.int().optional(), since: z.string() }).optional(),
   /** What the member had spent on the UTC day of `savedAt`. */
   spentUsd: z.number(),
@@ -46,7 +47,11 @@ export function parseRecord(text: string | undefined): ShiftRecord | undefined {
 }
 
 export function readLocalRecord(workspaceDir: string): Promise<ShiftRecord | undefined> {
-  return readJson(join(workspaceDir, RECORD_FILE), recordSchema);
+  return recordFileOf(workspaceDir).read();
+}
+
+export function recordFileOf(workspaceDir: string): StateFile<ShiftRecord> {
+  return new StateFile(join(workspaceDir, RECORD_FILE), recordSchema);
 }
 
 /** The shift that is under way, going by a record on the home. */

@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from '../../loop/config/schema.js';
-import type { HatResult } from '../../loop/supervisor.js';
+import { workspaceGone } from '../../loop/ending.js';
+import { isStopRequested } from '../../loop/rest.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
 import type { TeamSync } from '../team-sync.js';
@@ -14,6 +14,7 @@ export type EndReason =
   | 'shift-over'
   | 'idle'
   | 'scan-failed'
+  | 'failed'
   | 'completed'
   | 'stopped'
   | 'paused'
@@ -21,7 +22,7 @@ export type EndReason =
   | 'lease-lost';
 
 export interface ShiftLimits {
-  /** No hat starts after this long. The one under way finishes. */
+  /** No hat starts after this long. Those under way finish. */
   forMs?: number | undefined;
   /** How long the token lasts. The shift ends early enough for a hat to finish before that. */
   tokenMs?: number | undefined;
@@ -42,10 +43,12 @@ export function longestHatMs(config: LoopConfig | undefined): number {
 /** What both engines share in a shift: the member's config, its shift, and when to end. */
 export class RunningMember {
   readonly tally = { cycles: 0, dispatches: 0 };
-  /** Aborts when the member is to end at once, its agent included. */
+  /** Aborts when the member is to end at once, its agents included. */
   readonly now = new AbortController();
-  /** Aborts when the member is to end after the hat under way. */
+  /** Aborts when the member is to end after the hats under way. */
   readonly soon = new AbortController();
+  /** Why the member cannot go on, if it cannot. */
+  failure: string | undefined;
   private reason: EndReason | undefined;
   private hasStarted = false;
   private readonly began: number;
@@ -64,18 +67,34 @@ export class RunningMember {
   }
 
   get engine(): Engine {
-    return this.limits.engine ?? this.sync.settings.memberConfig.engine;
+    return this.limits.engine ?? this.sync.state.memberConfig.engine;
+  }
+
+  /** What keeps the member going. Under a process the dispatcher does, on either engine. */
+  get mode(): 'dispatcher' | 'ralph' | 'loop' {
+    const { state, config } = this.sync;
+    if (this.engine === 'ralph' && !state.process) return 'ralph';
+    return Object.hasOwn(config.hats, state.memberConfig.scanner) ? 'dispatcher' : 'loop';
   }
 
   /** Why the shift is ending, once it is. */
   ending(): EndReason | undefined {
     const { sync, limits } = this;
     const elapsed = this.ctx.clock.now() - this.began;
-    if (sync.isRemoved) this.finish('removed');
-    if (sync.settings.memberConfig.paused) this.finish('paused');
+    if (sync.isRemoved) this.halt('removed');
+    if (sync.state.memberConfig.paused) this.halt('paused');
+    // The other modes' loops take this file themselves.
+    const isAsked =
+      this.mode === 'dispatcher' && isStopRequested({ workspace: sync.workspace.dir });
+    if (isAsked) this.finish('stopped');
+    const gone = workspaceGone(sync.workspace.dir);
+    if (gone) {
+      this.fail(gone.message);
+      this.halt('failed');
+    }
     const isOver = elapsed >= Math.min(limits.forMs ?? Infinity, this.lastStartMs);
     if (isOver && this.hasStarted) this.finish('shift-over');
-    if (elapsed >= this.usableMs) this.halt('shift-over');
+    if (this.isOutOfTime) this.halt('shift-over');
     return this.reason;
   }
 
@@ -86,11 +105,15 @@ export class RunningMember {
     return goesOn;
   }
 
-  /** A hat that the token's end cuts short has timed out. Else every shift would pay for it anew. */
-  judged(result: HatResult): HatResult {
-    const isOutOfTime = this.ctx.clock.now() - this.began >= this.usableMs;
-    if (result.kind !== 'interrupted' || !isOutOfTime) return result;
-    return { kind: 'failed', reason: "the hat was still at work when its shift's token ran out" };
+  /** The token has run out, so whatever is at work is being ended. */
+  get isOutOfTime(): boolean {
+    return this.ctx.clock.now() - this.began >= this.usableMs;
+  }
+
+  /** Ends the shift with an error, once the hats under way are done. */
+  fail(message: string): void {
+    this.failure ??= message;
+    this.finish('failed');
   }
 
   finish(reason: EndReason): void {
@@ -104,18 +127,9 @@ export class RunningMember {
   }
 
   /** Takes the team's latest commits and saves if it is time. Returns what went wrong, if anything. */
-  async catchUp({ sync = true } = {}): Promise<Error | undefined> {
+  async catchUp({ syncs = true } = {}): Promise<Error | undefined> {
     await this.shift.saveIfDue();
-    return this.sync.follow({ sync });
-  }
-
-  /** A test of whether the member still has the loop, the budget and the engine that it has now. */
-  unchanged(): () => boolean {
-    const { sync } = this;
-    const { config } = sync;
-    const { memberConfig } = sync.settings;
-    return () =>
-      sync.config === config && isDeepStrictEqual(sync.settings.memberConfig, memberConfig);
+    return this.sync.follow({ syncs });
   }
 
   close(): void {

@@ -8,7 +8,7 @@ import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { unlessMissing } from '../../support/files.js';
 import { HomeClone } from '../../support/git/home-clone.js';
-import { parseJson } from '../../support/json-file.js';
+import { parseJson } from '../../support/json.js';
 import { listMembers, type Team } from '../../team/team.js';
 import { POLL_LOG, recentPollLog } from '../poll-log.js';
 import {

@@ -1,11 +1,8 @@
 import { hostname } from 'node:os';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { readSpend } from '../../run/spend.js';
 import { systemClock, utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { describeFailure } from '../../support/errors.js';
-import { writeAtomic } from '../../support/files.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
 import { pushWorkspace } from '../workspace/history.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -14,7 +11,7 @@ import {
   type Activity,
   leasedShift,
   readLocalRecord,
-  RECORD_FILE,
+  recordFileOf,
   SAVE_EVERY_MS,
   type ShiftEntry,
   type ShiftRecord,
@@ -29,6 +26,8 @@ const TIDY_EVERY_MS = 24 * 60 * 60_000;
 export class Shift {
   /** Aborts when another workspace has taken the member over. */
   readonly lost = new AbortController();
+  /** More to do with each save. */
+  alsoSave: (() => Promise<void>) | undefined;
   private readonly over = new AbortController();
   private queue = Promise.resolve();
   private savedAt: number;
@@ -93,9 +92,10 @@ export class Shift {
     return !this.lease || leasedShift(saved, this.ctx.clock.now()) !== undefined;
   }
 
-  /** Notes the agent that is running, for `status`. */
-  note(activity: Activity | undefined): Promise<void> {
-    this.record.activity = activity;
+  /** Notes the hat that is at work in the workspace, for `status`. A job's is in its claim. */
+  note(hat: string | undefined): Promise<void> {
+    const since = utcStamp(this.ctx.clock.now());
+    this.record.activity = hat === undefined ? undefined : { hat, since };
     return this.inTurn(() => this.writeRecord());
   }
 
@@ -103,7 +103,7 @@ export class Shift {
     return this.inTurn(async () => {
       const now = this.ctx.clock.now();
       if (this.over.signal.aborted) return;
-      if (this.lease && Math.abs(now - this.savedAt) >= SAVE_EVERY_MS) await this.saveAll();
+      if (Math.abs(now - this.savedAt) >= SAVE_EVERY_MS) await this.saveAll();
       if (now - this.tidiedAt < TIDY_EVERY_MS) return;
       this.tidiedAt = now;
       await this.clone.tidy();
@@ -120,7 +120,7 @@ export class Shift {
       }
       this.record.activity = undefined;
       await this.saveAll();
-      await this.writeRecord({ ...this.record, isSettled: true });
+      this.writeRecord({ ...this.record, isSettled: true });
     });
   }
 
@@ -131,7 +131,8 @@ export class Shift {
       await this.save();
       return (isTaken = !this.lost.signal.aborted);
     } finally {
-      if (!isTaken) await (before ? this.writeRecord(before) : rm(this.path, { force: true }));
+      if (!isTaken && before) this.writeRecord(before);
+      else if (!isTaken) recordFileOf(this.workspace.dir).remove();
     }
   }
 
@@ -145,7 +146,11 @@ export class Shift {
 
   /** The workspace's branch is merged, never forced, so it is pushed even if the lease is lost. */
   private async saveAll(): Promise<void> {
-    const saves = await Promise.allSettled([this.save(), pushWorkspace(this.ctx, this.workspace)]);
+    const saves = await Promise.allSettled([
+      this.save(),
+      pushWorkspace(this.ctx, this.workspace),
+      this.alsoSave?.(),
+    ]);
     for (const save of saves) if (save.status === 'rejected') throw save.reason;
   }
 
@@ -153,21 +158,17 @@ export class Shift {
     const now = this.ctx.clock.now();
     this.record.savedAt = utcStamp(now);
     this.record.spentUsd = (await readSpend(this.workspace.dir, now)).todayUsd;
-    await this.writeRecord();
+    this.writeRecord();
     if (this.lease && !(await this.lease.save(this.record))) this.lost.abort();
     this.savedAt = now;
   }
 
-  private get path(): string {
-    return join(this.workspace.dir, RECORD_FILE);
-  }
-
-  private writeRecord(record = this.record): Promise<void> {
-    return writeAtomic(this.path, JSON.stringify(record), { fsync: false });
+  private writeRecord(record = this.record): void {
+    recordFileOf(this.workspace.dir).write(record);
   }
 
   /** One write at a time. One that fails is tried again at the next chance. */
-  private inTurn(work: () => Promise<void>): Promise<void> {
+  private inTurn(work: () => Promise<void> | void): Promise<void> {
     return (this.queue = this.queue.then(work).catch((error: unknown) => {
       this.ctx.report.warn(`Could not save the member's state: ${describeFailure(error)}`);
     }));

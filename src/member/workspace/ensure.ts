@@ -1,10 +1,11 @@
-import { mkdir, readdir } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { buildFolder } from '../../support/build-folder.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../../support/file-names.js';
 import { exists, unlessMissing } from '../../support/files.js';
+import { fetchBranch } from '../../support/git/fetch-branch.js';
 import { gitStatus } from '../../support/git/status.js';
 import { HomeError } from '../../support/git/home-clone.js';
 import { checkName } from '../../support/names.js';
@@ -104,6 +105,7 @@ async function update(
   team: Checkout,
   wanted: WorkspaceRecord,
 ): Promise<WorkspaceSync> {
+  await restoreRepo(ctx, wanted);
   const found = await readRecord(wanted.dir);
   await refuseStranger(wanted, found);
   const { holderOf } = await import('../../loop/workspace-lock.js');
@@ -128,6 +130,26 @@ async function update(
     if (wanted.home.isRemote) await pullWorkspace(ctx, wanted);
     return syncNow(ctx, wanted, `Sync workspace for ${wanted.member}`);
   });
+}
+
+/** Gives a workspace whose `.git` was deleted a new one, around its files. True if it had to. */
+export async function restoreRepo(ctx: Context, workspace: WorkspaceRecord): Promise<boolean> {
+  const { dir, member, home } = workspace;
+  if (await exists(join(dir, '.git', 'HEAD'))) return false;
+  // Only a sync writes this file, so any other folder is left alone.
+  if (!(await exists(join(dir, MANIFEST)))) return false;
+  ctx.report.warn(`The .git of ${dir} was deleted, so it is made anew. Its files stay.`);
+  const git = workspaceGit(ctx, dir);
+  await git.run(['init', '--quiet', `--initial-branch=${workspaceBranch(member)}`]);
+  await rm(join(dir, TEAM_REPO, '.git'), { recursive: true, force: true });
+  await git.run(['config', `submodule.${TEAM_REPO}.active`, 'true']);
+  if (home.isRemote) {
+    await git.run(['config', 'remote.origin.url', home.url]);
+    const tip = await fetchBranch(git, home.url, workspaceBranch(member)).catch(() => undefined);
+    if (tip !== undefined) await git.run(['reset', '--quiet', '--mixed', tip]);
+  }
+  await writeRecord(workspace);
+  return true;
 }
 
 /** Ties a workspace to its home. The record comes last, so an interrupted run does it all again. */

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rename, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, mkdtemp, rename, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
@@ -27,6 +27,14 @@ export class SetAside {
     await rename(join(this.workspaceDir, path), target);
     const now = oneLine(relative(this.workspaceDir, target));
     this.ctx.report.warn(`The workspace's ${oneLine(path)} was not the team's. It is now ${now}.`);
+  }
+
+  /** Keeps a copy of a file from elsewhere as `path`. Returns where it is, from the workspace. */
+  async copy(source: string, path: string): Promise<string> {
+    const target = join(await this.open(), path);
+    await mkdir(dirname(target), { recursive: true });
+    await copyFile(source, target);
+    return relative(this.workspaceDir, target);
   }
 
   async write(name: string, content: Buffer): Promise<void> {

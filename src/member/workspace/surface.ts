@@ -54,7 +54,7 @@ function hashOf(file: FileEntry | undefined): string {
 }
 
 /** A file or a link that stands where `path` needs a folder. Nothing is written through a link. */
-async function blockedParent(dir: string, path: string): Promise<string | undefined> {
+export async function blockedParent(dir: string, path: string): Promise<string | undefined> {
   for (const { index } of path.matchAll(/\//g)) {
     const found = await unlessMissing(lstat(join(dir, path.slice(0, index))));
     if (!found?.isDirectory()) return found && path.slice(0, index);

@@ -4,7 +4,7 @@ import type { Context } from '../../support/context.js';
 import { findUp, unlessMissing } from '../../support/files.js';
 import { Git } from '../../support/git/git.js';
 import type { Home } from '../../support/git/home.js';
-import { parseJson } from '../../support/json-file.js';
+import { parseJson } from '../../support/json.js';
 import { withLock } from '../../support/lock.js';
 
 /** The submodule through which a member reads the team repo. */
@@ -25,6 +25,11 @@ export interface Workspace {
 /** A workspace, and the checkout of the team that it was made from. */
 export interface WorkspaceRecord extends Workspace {
   teamDir: string;
+}
+
+/** A path among the claims, clones and assignments that the workspace keeps for this machine. */
+export function privatePath(workspaceDir: string, ...parts: string[]): string {
+  return join(workspaceDir, PRIVATE_DIR, 'work', ...parts);
 }
 
 /** Where a member's workspace is unless another place is asked for. */
@@ -71,6 +76,7 @@ export function workspaceGit(ctx: Context, dir: string): Git {
     'core.fsmonitor': 'false',
     'commit.gpgSign': 'false',
     'gc.autoDetach': 'false',
+    'core.splitIndex': 'false',
     'submodule.recurse': 'false',
   };
   return new Git(ctx, dir, { clearsStaleLocks: true, config });

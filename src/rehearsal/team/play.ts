@@ -8,6 +8,7 @@ import { UserError } from '../../support/errors.js';
 import { HomeClone } from '../../support/git/home-clone.js';
 import { withAnySignal } from '../../support/signals.js';
 import { openBoard } from '../../team/open-board.js';
+import { TeamReader } from '../../team/team-state.js';
 import { compare, type Mismatch, type Outcome } from '../outcome.js';
 import { failedAttempts, unmetExpectations } from './expectations.js';
 import { type Beat, Narrator } from './narrator.js';
@@ -33,7 +34,9 @@ export async function play(
   const { ctx, team } = stage;
   const clone = await HomeClone.open(ctx, team);
   const board = openBoard(ctx, clone, team.config, 'operator');
-  const planner = new Planner({ ctx, clone, board, teamConfig: team.config });
+  const { teamConfig, process } = await new TeamReader(clone).read(await clone.refresh());
+  if (!process) throw new Error('A stage always has a process.');
+  const planner = new Planner({ ctx, clone, board, teamConfig, process });
   const { signal, tell, desk = board } = options;
   const narrator = tell && new Narrator(board, tell);
 

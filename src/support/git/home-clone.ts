@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { access, constants, readFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { systemClock, utcStamp } from '../clock.js';
@@ -22,6 +23,9 @@ const KEEP_UNREFERENCED_MS = 60 * 60_000;
 export class HomeClone {
   readonly objects: GitObjects;
   private head: string | undefined;
+  // A member's jobs share one clone. Side by side they would only race with each other.
+  private readonly refreshInTurn = pLimit(1);
+  private readonly commitInTurn = pLimit(1);
 
   private constructor(
     private readonly ctx: Context,
@@ -39,17 +43,27 @@ export class HomeClone {
   }
 
   /** Takes the home's latest commits, and returns the id of the newest. */
-  async refresh(): Promise<string> {
-    const branch = `refs/heads/${this.home.branch}`;
-    const tip = (await this.tipOnDisk(branch)) ?? (await this.listRefs(branch)).get(branch);
-    if (tip === undefined) {
-      throw new HomeError(`${this.name} has no branch '${this.home.branch}'. Push it there first.`);
-    }
-    if (tip !== this.head) {
-      await this.fetch([`+${tip}:refs/heads/home`]);
-      this.head = tip;
-    }
-    return tip;
+  refresh(): Promise<string> {
+    return this.refreshInTurn(async () => {
+      const branch = `refs/heads/${this.home.branch}`;
+      const tip = (await this.tipOnDisk(branch)) ?? (await this.listRefs(branch)).get(branch);
+      if (tip === undefined) {
+        throw new HomeError(
+          `${this.name} has no branch '${this.home.branch}'. Push it there first.`,
+        );
+      }
+      if (tip !== this.head) {
+        await this.fetch([`+${tip}:refs/heads/home`]);
+        this.head = tip;
+      }
+      return tip;
+    });
+  }
+
+  /** Makes the clone again, after somebody has deleted it. */
+  async restore(): Promise<void> {
+    await ensureBare(this.git);
+    this.head = undefined;
   }
 
   /**
@@ -57,19 +71,21 @@ export class HomeClone {
    * branch is never forced. Returns the commit, or undefined if `plan` found nothing to do.
    */
   commit(plan: (head: string) => Promise<NewCommit | undefined>): Promise<string | undefined> {
-    return this.takeTurn(async () => {
-      const { commit, refused } = await pushInRace(this.git, await this.refresh(), {
-        make: async (head) => {
-          const change = await plan(head);
-          return change && this.objects.write(head, change);
-        },
-        push: (made) => this.push([`${made}:refs/heads/${this.home.branch}`]),
-        look: () => this.refresh(),
-      });
-      if (refused) throw this.refusal(refused);
-      this.head = commit ?? this.head;
-      return commit;
-    });
+    return this.commitInTurn(() =>
+      this.takeTurn(async () => {
+        const { commit, refused } = await pushInRace(this.git, await this.refresh(), {
+          make: async (head) => {
+            const change = await plan(head);
+            return change && this.objects.write(head, change);
+          },
+          push: (made) => this.push([`${made}:refs/heads/${this.home.branch}`]),
+          look: () => this.refresh(),
+        });
+        if (refused) throw this.refusal(refused);
+        this.head = commit ?? this.head;
+        return commit;
+      }),
+    );
   }
 
   /** The home's refs that match a pattern such as `refs/botminter/state/*`, with their commits. */

@@ -11,11 +11,13 @@ export function bareGit(ctx: Context, dir: string, { token, config }: GitOptions
   return new Git(ctx, dir, { token, clearsStaleLocks: true, config: settings });
 }
 
-export async function ensureBare(git: Git): Promise<void> {
+/** True if it had to be made. */
+export async function ensureBare(git: Git): Promise<boolean> {
   // git makes objects/ last, so a killed init is run again.
-  if (await exists(join(git.dir, 'objects', 'pack'))) return;
+  if (await exists(join(git.dir, 'objects', 'pack'))) return false;
   await mkdir(git.dir, { recursive: true });
   await withLock(git.dir, () => git.run(['init', '--bare', '--quiet']));
+  return true;
 }
 
 /** The `.git` of a checkout, which in a worktree or a submodule lies elsewhere. */

@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os';
 import { expect, test } from '@jest/globals';
 import { RunningMember } from '../../../src/member/shift/running-member.js';
 
@@ -5,7 +6,8 @@ const MINUTE = 60_000;
 
 function memberAt(minute, limits, hatMinutes) {
   const sync = {
-    settings: { memberConfig: { paused: false } },
+    workspace: { dir: tmpdir() },
+    state: { memberConfig: { paused: false } },
     config: { hats: { quick: { timeout: 60 }, slow: { timeout: hatMinutes * 60 } } },
   };
   const member = new RunningMember(
@@ -35,14 +37,4 @@ test.each([
   ['a duration cuts no hat short', { forMs: 5 * MINUTE }, 60, 5, 'never'],
 ])('%s', (_, limits, hatMinutes, lastStart, halt) => {
   expect(deadlines(limits, hatMinutes)).toEqual(['shift-over', lastStart, halt]);
-});
-
-test('a hat that is ended with the token has failed, and one that is stopped before has not', () => {
-  let minute = 0;
-  const member = memberAt(() => minute, { tokenMs: 60 * MINUTE }, 60);
-  const kindOf = (kind) => member.judged({ kind }).kind;
-  minute = 57;
-  expect(kindOf('interrupted')).toBe('interrupted');
-  minute = 58;
-  expect([kindOf('interrupted'), kindOf('succeeded')]).toEqual(['failed', 'succeeded']);
 });

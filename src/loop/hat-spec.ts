@@ -1,0 +1,69 @@
+import { delimiter, join, resolve } from 'node:path';
+import type { Check } from '../run/checks.js';
+import { renderPrompt } from '../run/prompt.js';
+import type { HatSpec } from '../run/run-hat.js';
+import { makeAgentShims } from '../run/shims.js';
+import { PROMPT_FILE } from '../run/state-files.js';
+import type { Context } from '../support/context.js';
+import { LOOP_CONFIG_FILE } from '../support/file-names.js';
+import { backendFor, silenceLimitMs } from './backends.js';
+import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from './config/schema.js';
+import { hatPrompt, type PromptRequest } from './prompt.js';
+
+interface HatRequest extends PromptRequest {
+  /** The workspace that keeps the shims and the records. For a job, `dir` is another folder. */
+  workspace: string;
+  configFile?: string | undefined;
+  eventsFile: string;
+  iteration: number;
+}
+
+/** A hat of ralph.yml, made ready for `runHat`. */
+export type PreparedHat = Omit<HatSpec, 'allowance'>;
+
+export async function prepareHat(ctx: Context, request: HatRequest): Promise<PreparedHat> {
+  const { config, hat, dir, workspace, configFile = LOOP_CONFIG_FILE } = request;
+  const backend = await backendFor(ctx, config, hat, dir);
+  const shims = await makeAgentShims(ctx, workspace);
+  return {
+    hat,
+    backend,
+    workspace,
+    cwd: dir,
+    prompt: renderPrompt(await hatPrompt(ctx, { ...request, backend: backend.name })),
+    promptFile: join(dir, PROMPT_FILE),
+    disallowedTools: config.hats[hat]?.disallowed_tools ?? [],
+    timeoutMs: hatTimeoutMs(config, hat),
+    silenceMs: silenceLimitMs(config, backend.name),
+    env: {
+      ...backend.env,
+      PATH: [shims, backend.env.PATH || '/usr/bin:/bin'].join(delimiter),
+      RALPH_BIN: join(shims, 'ralph'),
+      RALPH_CONFIG: resolve(dir, configFile),
+      RALPH_WORKSPACE_ROOT: dir,
+      RALPH_EVENTS_FILE: request.eventsFile,
+      BOTMINTER_HAT: hat,
+      BOTMINTER_ITERATION: String(request.iteration),
+    },
+  };
+}
+
+export function hatTimeoutMs(config: LoopConfig, hat: string): number {
+  return (config.hats[hat]?.timeout || DEFAULT_HAT_TIMEOUT_SECONDS) * 1000;
+}
+
+/** The commands that must pass after a hat: its own, else the loop's. */
+export function backpressureOf(config: LoopConfig, hat: string): string[] {
+  return config.hats[hat]?.backpressure_commands ?? config.backpressure_commands;
+}
+
+/** Those commands, to run where and as the hat's agent did. */
+export function backpressureChecks(
+  config: LoopConfig,
+  { hat, cwd, env }: Pick<PreparedHat, 'hat' | 'cwd' | 'env'>,
+): Check[] {
+  const timeoutMs = hatTimeoutMs(config, hat);
+  return backpressureOf(config, hat).map((command) => {
+    return { kind: 'check', command, cwd, env, timeoutMs };
+  });
+}

@@ -1,0 +1,29 @@
+import { Claims } from './claims/claims.js';
+import { Merger } from './code/merger.js';
+import { Projects } from './code/projects.js';
+import { Planner } from './planner.js';
+import { Revisions } from './revisions.js';
+import type { ProcessSetup } from './setup.js';
+
+/** The parts that work a process for one member, under one version of the config. */
+export interface Crew {
+  setup: ProcessSetup;
+  planner: Planner;
+  claims: Claims;
+  projects: Projects;
+  revisions: Revisions;
+  merger: Merger;
+}
+
+export function crewFor(setup: ProcessSetup): Crew {
+  const { clone, member, teamConfig } = setup;
+  const projects = new Projects(setup);
+  return {
+    setup,
+    projects,
+    planner: new Planner(setup),
+    claims: new Claims(clone, member, teamConfig.claim_timeout_seconds * 1000, setup.workspaceDir),
+    revisions: new Revisions(setup, projects),
+    merger: new Merger(setup, projects),
+  };
+}

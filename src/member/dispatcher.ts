@@ -1,0 +1,95 @@
+import type { Context } from '../support/context.js';
+import { describeFailure } from '../support/errors.js';
+import { redactor } from '../support/secrets.js';
+import { openBoard } from '../team/open-board.js';
+import { BoardReport } from './board-report.js';
+import { type Crew, crewFor } from './crew.js';
+import { Jobs, type JobsOptions } from './job/jobs.js';
+import { logCycle } from './poll-log.js';
+import { Scan } from './scan.js';
+import type { MemberSetup, ScanResult } from './setup.js';
+import type { TeamSync } from './team-sync.js';
+
+interface DispatcherOptions extends JobsOptions, Pick<MemberSetup, 'human' | 'signal'> {
+  /** The human is shown the board at the first scan, even if it is as an earlier run left it. */
+  startsAfresh?: boolean;
+}
+
+export interface Cycle extends ScanResult {
+  /** The home or the board could not be read at all. */
+  error?: unknown;
+}
+
+/** Scans the board: applies verdicts, ends and starts jobs, and logs a triplet for each scan. */
+export class Dispatcher {
+  readonly jobs: Jobs;
+  private open: { basis: unknown[]; team: Crew | BoardReport } | undefined;
+
+  constructor(
+    private readonly ctx: Context,
+    private readonly sync: TeamSync,
+    private readonly options: DispatcherOptions,
+  ) {
+    this.jobs = new Jobs(ctx, sync, options);
+  }
+
+  /**
+   * One scan. It waits for no hat and no check, and never throws: a member outlives whatever goes
+   * wrong in one. `obstacle` is an error that the caller met while taking the team's latest commits.
+   */
+  async scan(obstacle?: Error): Promise<Cycle> {
+    const { ctx, sync, jobs } = this;
+    const began = ctx.clock.now();
+    const mask = redactor(ctx.env);
+    let cycle: Cycle;
+    try {
+      if (obstacle) throw obstacle;
+      const { team } = this;
+      const { head } = sync.state;
+      cycle = await (team instanceof BoardReport
+        ? team.scan(head)
+        : new Scan(team, jobs).run(head));
+    } catch (error) {
+      if (this.open && !(this.open.team instanceof BoardReport)) this.open.team.claims.lookForOwn();
+      cycle = { summary: describeFailure(error), acted: false, dispatches: 0, failed: true, error };
+    }
+    const holds = new Set([jobs.hold(), ...(cycle.holds ?? [])].filter(Boolean));
+    const hold = cycle.failed ? '' : [...holds].join('; ');
+    const summary = `${cycle.failed ? 'scan failed: ' : ''}${cycle.summary}${hold ? ` (${hold})` : ''}`;
+    cycle.summary = mask(summary);
+    const triplet = { began, ended: ctx.clock.now(), result: cycle.summary };
+    await logCycle(sync.workspace.dir, triplet).catch((error: unknown) => {
+      this.options.onError?.(error);
+      ctx.report.warn(`Cannot write the poll log: ${describeFailure(error)}`);
+    });
+    return cycle;
+  }
+
+  /** Without a process there are no jobs, and the board is only reported. */
+  private get team(): Crew | BoardReport {
+    const { ctx, sync, options, open } = this;
+    const { clone, workspace, config } = sync;
+    const { teamConfig, memberConfig, process } = sync.state;
+    const basis = [teamConfig, memberConfig, process, config];
+    if (open?.basis.every((part, index) => part === basis[index])) return open.team;
+    const { member, dir: workspaceDir } = workspace;
+    const { human, signal, startsAfresh = false } = options;
+    const board = openBoard(ctx, clone, teamConfig);
+    const common = { ctx, clone, board, member, workspaceDir, human, signal };
+    const setup = { ...common, teamConfig, memberConfig, config };
+    const team = process
+      ? crewFor({ ...setup, process })
+      : new BoardReport(setup, startsAfresh && !open);
+    this.open = { basis, team };
+    return team;
+  }
+}
+
+/** For a scan with no line to the human: it reports what it would have said. */
+export function unattended({ report }: Context): Pick<MemberSetup, 'human' | 'signal'> {
+  const say = (text: string): Promise<void> => Promise.resolve(report.info(text));
+  return {
+    human: { ask: ({ text }) => say(text), tell: say },
+    signal: new AbortController().signal,
+  };
+}

@@ -1,0 +1,46 @@
+import { lstat, readFile, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Context } from '../../support/context.js';
+import { MAX_TEXT_BYTES, unlessMissing } from '../../support/files.js';
+import { secretIn } from '../code/leaks.js';
+import type { TeamFiles } from './publish.js';
+
+/** What a hat has changed in its copy of the team repo. */
+export interface Documents {
+  /** The commit that the copy was at. */
+  base: string | undefined;
+  files: TeamFiles;
+  /** The paths that were changed without leave, or that are not fit to publish. */
+  dropped: string[];
+}
+
+/** Reads those of the `changed` paths in `dir` that a hat may publish. */
+export async function readDocuments(
+  ctx: Context,
+  dir: string,
+  { changed, allowed }: { changed: string[]; allowed: string[] },
+): Promise<Omit<Documents, 'base'>> {
+  const files: TeamFiles = {};
+  const dropped: string[] = [];
+  for (const path of new Set(changed)) {
+    const content = allowed.includes(path) ? await contentOf(ctx, dir, path) : undefined;
+    if (content === undefined) dropped.push(path);
+    else files[path] = content;
+  }
+  return { files, dropped };
+}
+
+async function contentOf(
+  ctx: Context,
+  dir: string,
+  path: string,
+): Promise<string | null | undefined> {
+  const file = join(await realpath(dir), path);
+  const found = await unlessMissing(lstat(file));
+  if (!found) return null;
+  // A link could publish any file on this machine.
+  const isPlain = found.isFile() && (await realpath(file)) === file;
+  if (!isPlain || found.size > MAX_TEXT_BYTES) return undefined;
+  const content = await readFile(file);
+  return secretIn(ctx.env, content) ? undefined : content.toString('base64');
+}

@@ -1,0 +1,58 @@
+import type { Job } from '../../process/next.js';
+import type { View } from '../../process/view.js';
+import type { StateFile } from '../../support/state-file.js';
+import type { Engine } from '../../team/member-config.js';
+import type { HeldClaim } from '../claims/held-claim.js';
+import type { Checkout } from '../code/checkout.js';
+import type { Codebase } from '../code/codebase.js';
+import type { BranchBase } from '../code/project-repo.js';
+import type { ProcessSetup } from '../setup.js';
+import type { AgentGrant } from './agents.js';
+import type { Assignment, JobStart } from './assignment.js';
+import type { Documents } from './documents.js';
+
+/** Where a hat works. It has the shape of a workspace. */
+export interface JobFolder {
+  readonly dir: string;
+  readonly assignment: StateFile<Assignment>;
+  checkout(code: Codebase): Checkout;
+  /** Makes it ready for a job, with the team repo at `head`. */
+  layOut(job: Job, head: string, code?: { code: Codebase; base: BranchBase }): Promise<JobStart>;
+  eventsFile(started: JobStart): string;
+  /** Brings what the hat made beside the member's files, and its memories, to the workspace. */
+  takeBackFiles(): Promise<void>;
+  /** Hands the documents that the hat wrote to `keep`, after which the folder may lose them. */
+  takeBackDocuments(
+    assignment: Assignment,
+    keep: (found: Documents) => Promise<void>,
+  ): Promise<void>;
+}
+
+/** A job that `board scan` has laid out for whoever ran it. */
+export interface Handout {
+  issue: number;
+  hat: string;
+  topic: string;
+  prompt: string;
+}
+
+/** What a job that is just beginning has, and one that is taken up again has not. */
+export interface FirstStart {
+  view: View;
+  head: string;
+  wearer: { grant: AgentGrant; engine: Engine } | { handOut: (handout: Handout) => void };
+}
+
+export interface JobContext {
+  setup: ProcessSetup;
+  folder: JobFolder;
+  claim: HeldClaim;
+  code: Codebase | undefined;
+  start: FirstStart | undefined;
+  /** Aborts when a person has changed the issue. */
+  cancel: AbortSignal;
+  /** The shift's token has run out. */
+  isOutOfTime: () => boolean;
+  /** Ends the member, because no agent of its can work. */
+  fail: (message: string) => void;
+}

@@ -1,0 +1,53 @@
+import { backoffMs } from '../../support/backoff.js';
+import type { Clock } from '../../support/clock.js';
+import { LONGEST_BACKOFF_MS } from '../pace.js';
+
+interface Setback {
+  /** Errors in a row. */
+  count: number;
+  message: string;
+  until: number;
+  isResting: boolean;
+}
+
+/** The issues whose job has ended in an error. Each rests, for longer after each error in a row. */
+export class Setbacks {
+  private readonly byIssue = new Map<number, Setback>();
+
+  /** With `retriesAtOnce`, the first error brings no wait. */
+  constructor(
+    private readonly clock: Pick<Clock, 'now'>,
+    private readonly retriesAtOnce: boolean,
+  ) {}
+
+  get resting(): number[] {
+    return [...this.byIssue].flatMap(([issue, { isResting }]) => (isResting ? issue : []));
+  }
+
+  /** Why each rests, as lines for the log. */
+  get lines(): string[] {
+    return this.resting.map((issue) => `#${issue}: ${this.byIssue.get(issue)?.message ?? ''}`);
+  }
+
+  add(issue: number, message: string, firstMs: number): void {
+    const count = (this.byIssue.get(issue)?.count ?? 0) + 1;
+    const waitMs = backoffMs(count - Number(this.retriesAtOnce), firstMs, LONGEST_BACKOFF_MS);
+    this.byIssue.set(issue, { count, message, until: this.clock.now() + waitMs, isResting: true });
+  }
+
+  forget(issue: number): void {
+    this.byIssue.delete(issue);
+  }
+
+  /** Ends the rests that are over. True if there was one. */
+  wake(): boolean {
+    const before = this.resting.length;
+    for (const [issue, setback] of this.byIssue) {
+      const left = setback.until - this.clock.now();
+      // The second is a clock that was set back.
+      if (left <= 0 || left > LONGEST_BACKOFF_MS) setback.isResting = false;
+      if (left < -12 * LONGEST_BACKOFF_MS) this.forget(issue);
+    }
+    return this.resting.length < before;
+  }
+}

@@ -1,0 +1,176 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Channel } from '../human/channel.js';
+import { openChannel } from '../human/open-channel.js';
+import { backoffMs } from '../support/backoff.js';
+import { systemClock, utcStamp } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { describeFailure, hasCode } from '../support/errors.js';
+import { withAnySignal } from '../support/signals.js';
+import { plural } from '../support/text.js';
+import { type Cycle, Dispatcher } from './dispatcher.js';
+import { HatLoop } from './hat-loop.js';
+import { cooldownMsOf, LONGEST_BACKOFF_MS } from './pace.js';
+import type { RunningMember } from './shift/running-member.js';
+
+interface ScanningOptions {
+  once?: boolean | undefined;
+  /** Where a person types answers, if one is there. */
+  input?: NodeJS.ReadableStream | undefined;
+  startsAfresh: boolean;
+}
+
+/** Runs a member's dispatcher and its hat loop, until it ends or needs another channel or engine. */
+export async function keepScanning(
+  ctx: Context,
+  member: RunningMember,
+  options: ScanningOptions,
+): Promise<void> {
+  const { workspace, config } = member.sync;
+  let scanning: Scanning | undefined;
+  const channel = await openChannel(ctx, {
+    workspaceDir: workspace.dir,
+    settings: config.RObot,
+    name: workspace.member,
+    input: options.input,
+    controls: {
+      status: () => scanning?.status() ?? 'Starting.',
+      stop: () => member.halt('stopped'),
+    },
+  });
+  try {
+    const hats = await HatLoop.open(ctx, member, channel);
+    scanning = new Scanning(ctx, member, { ...options, channel, hats });
+    await scanning.run();
+    if (member.failure) await channel.tell(`${workspace.member} has stopped. ${member.failure}`);
+  } finally {
+    await channel.close();
+  }
+}
+
+class Scanning {
+  private readonly dispatcher: Dispatcher;
+  private readonly robot: unknown;
+  /** Cuts the wait after the present scan short. */
+  private alarm = new AbortController();
+  private last: Cycle | undefined;
+  private failures = 0;
+  private hasToldOfDisk = false;
+
+  constructor(
+    private readonly ctx: Context,
+    private readonly member: RunningMember,
+    private readonly parts: ScanningOptions & { channel: Channel; hats: HatLoop },
+  ) {
+    const { channel, hats, startsAfresh } = parts;
+    const wake = (): void => this.alarm.abort();
+    hats.onNews = wake;
+    channel.onMessage(wake);
+    this.robot = member.sync.config.RObot;
+    this.dispatcher = new Dispatcher(ctx, member.sync, {
+      startsAfresh,
+      human: { ask: (question) => hats.ask(question), tell: (text) => channel.tell(text) },
+      signal: member.now.signal,
+      shift: { member, agents: hats, hold: () => this.hold() },
+      onEnd: wake,
+      onError: (error) => void (isDiskFull(error) && this.tellOf(error)),
+    });
+  }
+
+  async run(): Promise<void> {
+    const { ctx, member } = this;
+    const { jobs } = this.dispatcher;
+    const { hats } = this.parts;
+    const over = new AbortController();
+    const hatLoop = hats.work(over.signal, (error) => this.tellOf(error));
+    try {
+      for (;;) {
+        this.alarm = new AbortController();
+        const obstacle = await member.catchUp();
+        const goesOn = member.mayGoOn() && this.isCurrent;
+        // A shift that is ending scans on while its last hats work, and once after them.
+        const hasWork = jobs.areRunning || jobs.hasNews || hats.isAtWork;
+        if (member.now.signal.aborted || !(goesOn || hasWork)) break;
+        await this.waitAfter(await this.scan(obstacle));
+      }
+    } finally {
+      over.abort();
+      await Promise.all([jobs.allEnded(), hatLoop]);
+      for (const line of jobs.takeNews()) ctx.report.info(line);
+      for (const line of jobs.troubles()) {
+        if (!this.last?.summary.includes(line)) ctx.report.warn(line);
+      }
+    }
+  }
+
+  status(): string {
+    const { sync, shift, tally } = this.member;
+    const { hat, since } = shift.activity ?? {};
+    const doings = [
+      ...this.dispatcher.jobs
+        .list()
+        .map(
+          (job) =>
+            `${job.hat ? `wearing ${job.hat} on` : 'merging'} #${job.issue} since ${job.since}`,
+        ),
+      ...(hat ? [`wearing ${hat} since ${since ?? ''}`] : []),
+    ];
+    const scans = `${plural(tally.cycles, 'scan')} this shift; the last: ${this.last?.summary ?? 'none yet'}`;
+    return `${sync.workspace.member} is ${doings.join(', ') || 'watching the board'}. ${scans}.`;
+  }
+
+  private async scan(obstacle: Error | undefined): Promise<Cycle> {
+    const { ctx, member } = this;
+    const cycle = await this.dispatcher.scan(obstacle);
+    const { summary, dispatches, failed, error } = cycle;
+    if (dispatches > 0 || summary !== this.last?.summary) {
+      ctx.report[failed ? 'warn' : 'info'](`${utcStamp(ctx.clock.now())} ${summary}`);
+    }
+    if (isDiskFull(error)) await this.tellOf(error);
+    if (dispatches > 0 && !failed) this.hasToldOfDisk = false;
+    this.failures = error === undefined ? 0 : this.failures + 1;
+    member.tally.cycles += 1;
+    member.tally.dispatches += dispatches;
+    return (this.last = cycle);
+  }
+
+  private async waitAfter({ acted, failed, expectsWork }: Cycle): Promise<void> {
+    const { ctx, member, alarm } = this;
+    const { hats, once } = this.parts;
+    if (acted || alarm.signal.aborted) return;
+    const isBusy = this.dispatcher.jobs.areRunning || hats.isBusy;
+    if (once && !isBusy && !expectsWork) return member.finish(failed ? 'scan-failed' : 'idle');
+    const cooldownMs = cooldownMsOf(member.sync.config);
+    const ms = Math.max(cooldownMs, backoffMs(this.failures, cooldownMs, LONGEST_BACKOFF_MS));
+    // Agents run in real time, so a clock that jumps must stand still while they do.
+    const clock = isBusy ? systemClock : ctx.clock;
+    const isAtWork = this.dispatcher.jobs.areRunning || hats.isAtWork;
+    const end = isAtWork ? member.now : member.soon;
+    await withAnySignal([alarm.signal, end.signal], (signal) => clock.sleep(ms, signal));
+  }
+
+  private hold(): string | undefined {
+    const { member } = this;
+    if (member.ending() || !this.isCurrent) return 'the shift is ending';
+    return member.shift.isSecure ? undefined : 'the lease could not be renewed';
+  }
+
+  private get isCurrent(): boolean {
+    const { member } = this;
+    return member.mode === 'dispatcher' && isDeepStrictEqual(member.sync.config.RObot, this.robot);
+  }
+
+  /** A full disk is told of once, and waited out. Any other such error ends the member. */
+  private async tellOf(error: unknown): Promise<void> {
+    const { ctx, member, parts } = this;
+    if (!isDiskFull(error) || parts.once) return member.fail(describeFailure(error));
+    const notice = `${member.sync.workspace.member} has no disk space left. It goes on when you free some.`;
+    if (this.hasToldOfDisk) return;
+    this.hasToldOfDisk = true;
+    ctx.report.warn(notice);
+    await parts.channel.tell(notice);
+  }
+}
+
+function isDiskFull(error: unknown): boolean {
+  return hasCode(error, 'ENOSPC', 'EDQUOT');
+}

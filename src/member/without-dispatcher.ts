@@ -1,0 +1,81 @@
+import { openChannel } from '../human/open-channel.js';
+import { superviseRalph } from '../loop/ralph-engine/supervise.js';
+import { runLoop } from '../loop/run-loop.js';
+import { systemClock } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { knowledgeParts } from './knowledge.js';
+import type { RunningMember } from './shift/running-member.js';
+
+const LOOK_EVERY_MS = 2000;
+
+/** Keeps a member without a process on ralph-orchestrator, until it ends or its config changes. */
+export async function runOnRalph(ctx: Context, member: RunningMember): Promise<void> {
+  const { workspace, config, state } = member.sync;
+  const ownReason = await superviseRalph(ctx, {
+    workspace,
+    config,
+    scannerHat: state.memberConfig.scanner,
+    signal: member.now.signal,
+    parts: () => knowledgeParts(workspace.dir),
+    proceed: whileUnchanged(ctx, member),
+  });
+  if (ownReason !== undefined) member.finish(ownReason === 'completed' ? 'completed' : 'stopped');
+}
+
+/** One run of the plain hat loop, for a member that has no scanner hat. */
+export async function runPlainLoop(
+  ctx: Context,
+  member: RunningMember,
+  input: NodeJS.ReadableStream | undefined,
+): Promise<void> {
+  await member.catchUp();
+  if (member.mode !== 'loop' || !member.mayGoOn()) return;
+  const { workspace, config, state } = member.sync;
+  const { dir, member: name } = workspace;
+  const controls = { status: () => `${name} is at work.`, stop: () => member.halt('stopped') };
+  const settings = config.RObot;
+  const human = await openChannel(ctx, { workspaceDir: dir, settings, name, input, controls });
+  const finish = new AbortController();
+  const goesOn = whileUnchanged(ctx, member);
+  const watching = (async () => {
+    do await systemClock.sleep(LOOK_EVERY_MS, finish.signal);
+    while (!finish.signal.aborted && (await goesOn()));
+    finish.abort();
+  })();
+  try {
+    const { reason, message, iterations } = await runLoop(ctx, {
+      ...{ config, human, workspace: dir, resume: true },
+      parts: await knowledgeParts(dir),
+      dailyBudgetUsd: state.memberConfig.daily_budget_usd,
+      signal: member.now.signal,
+      finish: finish.signal,
+    });
+    const isLimit = reason === 'max_iterations' || reason === 'max_runtime';
+    if (reason === 'completed' || reason === 'cancelled') member.finish('completed');
+    else if (isLimit && iterations > 0) ctx.report.info(`${message} Starting the next.`);
+    else if (reason !== 'stopped' && reason !== 'interrupted') member.fail(message);
+    else if (!finish.signal.aborted) member.finish('stopped');
+    if (member.failure) await human.tell(`${name} has stopped. ${member.failure}`);
+  } finally {
+    finish.abort();
+    await Promise.all([watching, human.close()]);
+  }
+}
+
+/** A test of whether the member is to go on as it does now. It follows the home once a cooldown. */
+function whileUnchanged(ctx: Context, member: RunningMember): () => Promise<boolean> {
+  const { sync, mode } = member;
+  const { config } = sync;
+  const { memberConfig } = sync.state;
+  const everyMs = Math.max(config.event_loop.cooldown_delay_seconds, 5) * 1000;
+  let caughtUpAt = ctx.clock.now();
+  return async () => {
+    if (Math.abs(ctx.clock.now() - caughtUpAt) >= everyMs) {
+      caughtUpAt = ctx.clock.now();
+      // On ralph a hat may be at work in team-repo/, so there only `board scan` syncs.
+      await member.catchUp({ syncs: mode !== 'ralph' });
+    }
+    const isSame = sync.config === config && sync.state.memberConfig === memberConfig;
+    return isSame && member.mode === mode && member.mayGoOn();
+  };
+}

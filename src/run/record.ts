@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import { formatDuration } from '../support/duration.js';
+import { dollars, truncate } from '../support/text.js';
+
+const count = z.number().nonnegative();
+
+const tokensSchema = z.object({ input: count, output: count, cacheRead: count, cacheWrite: count });
+
+export const runRecordSchema = z.object({
+  /** Starts with the UTC time, as in `20260301T090000Z-1a2b3c4d`. */
+  id: z.string(),
+  kind: z.enum(['agent', 'check', 'setup']),
+  member: z.string().optional(),
+  issue: z.int().optional(),
+  hat: z.string().optional(),
+  backend: z.string().optional(),
+  model: z.string().optional(),
+  /** The shell command of a check or a setup. */
+  command: z.string().optional(),
+  start: z.string(),
+  /** Missing while it runs, and for good if botminter was killed meanwhile. */
+  end: z.string().optional(),
+  /** All but the first two are no fault of the agent's. */
+  ending: z
+    .enum(['succeeded', 'failed', 'stopped', 'out-of-budget', 'usage-limit', 'auth', 'no-cli'])
+    .optional(),
+  /** Why it did not succeed. */
+  reason: z.string().optional(),
+  /** The last line of an agent's answer. */
+  lastLine: z.string().optional(),
+  tokens: tokensSchema.optional(),
+  /** Missing where the backend does not tell. */
+  cost: z.object({ usd: count, isExact: z.boolean() }).optional(),
+  isConfined: z.boolean(),
+  commits: z.object({ before: z.string(), after: z.string().optional() }).optional(),
+});
+
+/** What is known of one run of an agent, a check or a project's setup. */
+export type RunRecord = z.infer<typeof runRecordSchema>;
+export type Tokens = z.infer<typeof tokensSchema>;
+export type Usage = Pick<RunRecord, 'model' | 'tokens' | 'cost'>;
+
+/** Model, time and cost: `claude-opus-4-5 · 3m 12s · $0.42`. It holds no markup. */
+export function describeRun({ model, backend, start, end, cost }: RunRecord): string {
+  const name = truncate((model ?? backend ?? 'agent').replace(/[^\w.:/-]+/g, '-'), 80);
+  const time = end && formatDuration(Math.max(0, Date.parse(end) - Date.parse(start)));
+  const price = cost ? `${cost.isExact ? '' : 'about '}${dollars(cost.usd)}` : 'cost unknown';
+  return [name, time ?? 'time unknown', price].join(' · ');
+}

@@ -1,0 +1,111 @@
+import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { utcStamp } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { describeFailure } from '../support/errors.js';
+import { redactor } from '../support/secrets.js';
+import { truncate } from '../support/text.js';
+import type { RunRecord } from './record.js';
+import { newRunId, pruneRuns, recordFile, runPath } from './run-store.js';
+
+const MAX_LOG_CHARS = 8 * 1024 * 1024;
+const MAX_FIELD_CHARS = 500;
+const FLUSH_AFTER_MS = 250;
+const PRUNE_EVERY_MS = 60 * 60_000;
+
+const prunedAt = new Map<string, number>();
+
+/** Where a run is recorded, and what the record says of its purpose. */
+export interface RunPlace {
+  /** The workspace that keeps the record, and the note by which orphans are found. */
+  workspace: string;
+  about?: Partial<Pick<RunRecord, 'id' | 'member' | 'issue' | 'hat' | 'commits'>> | undefined;
+}
+
+/** Writes one run's record, prompt and log, with secrets masked. A failure to write ends no run. */
+export class Recorder {
+  private readonly record: RunRecord;
+  private readonly path: string;
+  private readonly mask: (text: string) => string;
+  private readonly lines: string[] = [];
+  private room = MAX_LOG_CHARS;
+  private flushed = 0;
+  private timer: NodeJS.Timeout | undefined;
+  private hasWarned = false;
+
+  constructor(
+    private readonly ctx: Context,
+    private readonly place: RunPlace,
+    start: Pick<RunRecord, 'kind' | 'hat' | 'backend' | 'command'>,
+  ) {
+    const now = ctx.clock.now();
+    const { id = newRunId(now), ...about } = place.about ?? {};
+    this.mask = redactor(ctx.env);
+    this.path = runPath(place.workspace, id);
+    this.record = { id, kind: start.kind, ...about, start: utcStamp(now), isConfined: false };
+    this.update(start);
+  }
+
+  /** The record is on disk from the start, so that a kill leaves what was known by then. */
+  update(news: Partial<RunRecord>): void {
+    const { record } = this;
+    Object.assign(record, news);
+    for (const key of ['reason', 'lastLine', 'command', 'model'] as const) {
+      const text = news[key];
+      if (text !== undefined) record[key] = truncate(this.mask(text), MAX_FIELD_CHARS);
+    }
+    this.attempt(() => recordFile(this.place.workspace, record.id).write(record));
+  }
+
+  prompt(text: string): void {
+    this.attempt(() => writeFileSync(`${this.path}.prompt.gz`, gzipSync(this.mask(text))));
+  }
+
+  /** The log of a run that is under way, or whose botminter was killed, is a plain file. */
+  log(line: string): void {
+    if (this.room < 0) return;
+    this.room -= line.length + 1;
+    const cut = `(The log ends here, at its limit of ${MAX_LOG_CHARS} characters.)`;
+    this.lines.push(`${this.room < 0 ? cut : line}\n`);
+    this.timer ??= setTimeout(() => {
+      const fresh = this.mask(this.lines.slice(this.flushed).join(''));
+      this.attempt(() => appendFileSync(`${this.path}.log`, fresh));
+      this.flushed = this.lines.length;
+      this.timer = undefined;
+    }, FLUSH_AFTER_MS);
+  }
+
+  async close(end: Partial<RunRecord> & Required<Pick<RunRecord, 'ending'>>): Promise<RunRecord> {
+    const { workspace } = this.place;
+    const now = this.ctx.clock.now();
+    clearTimeout(this.timer);
+    this.update({ ...end, end: utcStamp(now) });
+    this.attempt(() => {
+      if (this.lines.length === 0) return;
+      writeFileSync(`${this.path}.log.gz`, gzipSync(this.mask(this.lines.join(''))));
+      rmSync(`${this.path}.log`, { force: true });
+    });
+    if (Math.abs(now - (prunedAt.get(workspace) ?? -Infinity)) >= PRUNE_EVERY_MS) {
+      prunedAt.set(workspace, now);
+      await pruneRuns(workspace, now).catch((error: unknown) => this.warn(error));
+    }
+    return this.record;
+  }
+
+  private attempt(write: () => void): void {
+    // An agent may have cleaned the folder away. If the workspace went with it, it stays away.
+    if (!existsSync(this.place.workspace)) return;
+    try {
+      mkdirSync(dirname(this.path), { recursive: true });
+      write();
+    } catch (error) {
+      this.warn(error);
+    }
+  }
+
+  private warn(error: unknown): void {
+    if (!this.hasWarned) this.ctx.report.warn(`Cannot record the run: ${describeFailure(error)}`);
+    this.hasWarned = true;
+  }
+}
