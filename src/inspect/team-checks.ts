@@ -1,4 +1,5 @@
 import { isAbsolute, join } from 'node:path';
+import { outlookSummary, readOutlook } from '../member/outlook.js';
 import { parseProcess } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { PROCESS_FILE } from '../support/file-names.js';
@@ -9,7 +10,8 @@ import { hasStatus } from '../support/github.js';
 import { HomeClone } from '../support/git/home-clone.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { plural } from '../support/text.js';
-import { boardRepo, openBoard } from '../team/open-board.js';
+import { boardRepo } from '../team/open-board.js';
+import { TeamReader } from '../team/team-state.js';
 import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
 import { check, type Check, failed, ok, type Verdict, warning } from './check.js';
 
@@ -17,7 +19,7 @@ export async function checkTeam(ctx: Context, team: Team): Promise<Check[]> {
   const clone = await HomeClone.open(ctx, team);
   const probes: [string, () => Promise<Verdict>][] = [
     ['home', () => checkHome(team, clone)],
-    ['board', () => checkBoard(ctx, team, clone)],
+    ['board', () => checkBoard(ctx, clone)],
     ['members', () => checkMembers(team)],
   ];
   const process = await readText(join(team.dir, PROCESS_FILE)).catch(() => '');
@@ -49,12 +51,17 @@ async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Verdict
     : warning("This checkout has commits that members cannot see. Run 'git push'.");
 }
 
-async function checkBoard(ctx: Context, team: Team, clone: HomeClone): Promise<Verdict> {
-  const { issues, problems } = await openBoard(ctx, clone, team.config).scan();
+async function checkBoard(ctx: Context, clone: HomeClone): Promise<Verdict> {
+  const state = await new TeamReader(clone).read(await clone.refresh());
+  const config = state.teamConfig;
+  const outlook = await readOutlook(ctx, clone, state);
+  const { issues, problems } = outlook.snapshot;
+  const found = `On ${config.board}, with ${plural(issues.length, 'open issue')}. ${outlookSummary(outlook)}`;
   const [problem] = problems;
-  if (problem === undefined)
-    return ok(`On ${team.config.board}, with ${plural(issues.length, 'open issue')}.`);
-  return warning(`${problem} Run 'botminter validate' to see all that is wrong.`);
+  if (problem === undefined) return ok(found);
+  const more =
+    config.board === 'files' ? " Run 'botminter validate' to see all that is wrong." : '';
+  return warning(`${problem}${more} ${found}`);
 }
 
 function checkProcess(text: string): Verdict {

@@ -2,6 +2,7 @@ import { relative } from 'node:path';
 import type { Context } from '../support/context.js';
 import type { Engine } from '../team/member-config.js';
 import { openTeamNearby } from './open-team.js';
+import { outlookLines } from './outlook.js';
 import { TeamSync } from './team-sync.js';
 import { ralphCommand } from '../loop/ralph-engine/ralph-process.js';
 import { ensureWorkspace } from './workspace/ensure.js';
@@ -16,7 +17,7 @@ export async function dryRunLaunch(
 ): Promise<string[]> {
   const team = await openTeamNearby(ctx);
   const workspace = await ensureWorkspace(ctx, team, member);
-  const { state, config } = await TeamSync.start(ctx, workspace, {
+  const { state, config, clone } = await TeamSync.start(ctx, workspace, {
     synced: workspace.sync.head,
   });
   const { engine, paused } = state.memberConfig;
@@ -33,6 +34,7 @@ export async function dryRunLaunch(
     `Submodule: ${TEAM_REPO} at ${state.head.slice(0, 7)} (${workspace.home.branch})`,
     `Engine: ${chosen ?? engine}${paused ? ' (the member is paused)' : ''}`,
     `Hats: ${Object.keys(config.hats).join(', ') || 'none'}`,
+    ...(await outlookLines(ctx, clone, state)),
     `Dry run complete. Would run: cd ${path} && ${command}`,
   ];
 }
