@@ -1,6 +1,8 @@
 name: An epic whose stories build on each other
 description: Code files the approved plan, and each story starts once those that it needs are merged.
 profile: compact
+members:
+  - { role: generalist, slots: 2 }
 
 project:
   name: greeter

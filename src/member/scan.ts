@@ -19,6 +19,9 @@ const MAX_STEPS_IN_A_TURN = 10;
 /** Members that lose a race pick at random among this many, or they would all lose the next too. */
 const SPREAD = 8;
 
+/** A random pick never passes over a more urgent job. */
+const rankOf = (next?: Next): string | undefined => (next?.type === 'job' ? next.priority : '');
+
 /** One scan: replays what was left in claims, takes the steps that need no hat, then starts jobs. */
 export class Scan {
   private readonly done: string[] = [];
@@ -131,7 +134,8 @@ export class Scan {
 
   private async takeTurns(queue: Next[], mayGoOn: () => boolean): Promise<void> {
     for (let spread = 1; queue.length > 0 && mayGoOn();) {
-      const [next] = queue.splice(Math.floor(Math.random() * Math.min(spread, queue.length)), 1);
+      const equals = queue.slice(0, spread).filter((each) => rankOf(each) === rankOf(queue[0]));
+      const [next] = queue.splice(Math.floor(Math.random() * equals.length), 1);
       if (!next || !this.isDue(next)) continue;
       if ((await this.guard(next.issue.number, () => this.turn(next))) === 'lost') spread = SPREAD;
     }

@@ -14,16 +14,15 @@ import { projects } from '../fakes/github/projects.js';
 import { FakeGitHub } from '../fakes/github/server.js';
 import { ROOT, Sandbox } from '../helpers/sandbox.js';
 
-const file = join(ROOT, 'skeletons/scenarios/epic.yml');
-const scenario = parseYaml(readFileSync(file, 'utf8'), teamScenarioSchema, file);
-
-// The demo's test plays the same epic on the file board.
+// Other tests play the same epics on the file board.
 test.each([
-  ['labels, with the token of a workflow', false],
-  ["a Project, with the operator's own token", true],
+  ['ordered-epic', 'labels, with the token of a workflow', false, 17],
+  ['epic', "a Project, with the operator's own token", true, 12],
 ])(
-  'the epic plays on GitHub %s',
-  async (_, hasProject) => {
+  '%s plays on GitHub %s',
+  async (name, _, hasProject, calls) => {
+    const file = join(ROOT, `skeletons/scenarios/${name}.yml`);
+    const scenario = parseYaml(readFileSync(file, 'utf8'), teamScenarioSchema, file);
     const box = new Sandbox();
     const github = await FakeGitHub.start(issues, projects);
     github.addAccount('acme', 'Organization');
@@ -44,7 +43,7 @@ test.each([
     const { signal } = new AbortController();
     const { hats, mismatches } = await play({ ...stage, team }, scenario, { signal, desk });
     expect(mismatches).toEqual([]);
-    expect(hats).toHaveLength(12);
+    expect(hats).toHaveLength(calls);
     const epic = github.issuesOf('acme/team').get(1);
     expect([epic.state, epic.labels.includes('status/done')]).toEqual(['closed', !hasProject]);
   },

@@ -7,7 +7,7 @@ import { FETCH, type Git } from '../../support/git/git.js';
 import { bareGit } from '../../support/git/repos.js';
 import { type GitStatus, gitStatus } from '../../support/git/status.js';
 import { agentGit, statusIfSound } from './agent-git.js';
-import type { BranchBase, ProjectRepo, Tip } from './project-repo.js';
+import { blockerRef, type BranchBase, type ProjectRepo, type Tip } from './project-repo.js';
 import { tieToRepo, WorkTree, writeGitDir } from './work-tree.js';
 
 /** Where a project ignores them, these stay from job to job. */
@@ -31,21 +31,23 @@ export class Checkout {
   }
 
   /** Makes it a new clone at `start`, with `base` as origin/base. `index` is the member's own. */
-  async layOut({ start, base }: BranchBase, index: string): Promise<void> {
-    const refs = { ...baseRefs(base), ...(await this.repo.keptBranches(start.branch)) };
+  async layOut(from: BranchBase, index: string): Promise<void> {
+    const { start } = from;
+    const refs = { ...baseRefs(from), ...(await this.repo.keptBranches(start.branch)) };
     const tree = new WorkTree(this.ctx, this.repo.git, { dir: this.dir, index });
     await tree.layOut(start, { kept: DEPENDENCIES, refs });
   }
 
   /** The same for the clone in the workspace, where what a person has left must stay. */
-  async switchTo({ start, base }: BranchBase): Promise<void> {
+  async switchTo(from: BranchBase): Promise<void> {
+    const { start } = from;
     await this.claimFolder();
     if ((await this.takeBack(start)).dirty.length > 0) {
       await this.git.attempt(['stash', 'push', '--quiet', '--include-untracked']);
       await this.git.run(['clean', '-ffdq']);
     }
     await this.git.run(['checkout', '--quiet', '--force', '-B', start.branch, start.commit]);
-    const updates = Object.entries(baseRefs(base)).map(([ref, to]) => `update ${ref} ${to}\n`);
+    const updates = Object.entries(baseRefs(from)).map(([ref, to]) => `update ${ref} ${to}\n`);
     await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
   }
 
@@ -121,6 +123,9 @@ export class Checkout {
   }
 }
 
-function baseRefs({ branch, commit }: Tip): Record<string, string> {
-  return { 'refs/remotes/origin/base': commit, [`refs/remotes/origin/${branch}`]: commit };
+function baseRefs({ base: { branch, commit }, unmerged = [] }: BranchBase): Record<string, string> {
+  const refs = { 'refs/remotes/origin/base': commit, [`refs/remotes/origin/${branch}`]: commit };
+  for (const blocker of unmerged)
+    refs[`refs/remotes/${blockerRef(blocker.issue)}`] = blocker.commit;
+  return refs;
 }

@@ -7,6 +7,7 @@ import { checkEnvironment } from '../../run/environment.js';
 import { UserError } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
 import type { MemberSetup } from '../setup.js';
+import { withBlockersCode } from './blockers-code.js';
 import type { Checkout } from './checkout.js';
 import {
   type BranchBase,
@@ -55,13 +56,18 @@ export class Codebase {
     return checks.map((command) => ({ kind: 'check', command, cwd, env, timeoutMs }));
   }
 
-  /** Fetches the commits that a job starts from. */
-  async branchBase({ issue: { number }, parent }: Job): Promise<BranchBase> {
-    const branches = await this.repo.branches();
-    const base = targetOf(branches, parent);
-    const start = branches.of(number) ?? { branch: issueBranch(number), commit: base.commit };
-    await this.repo.fetch(base, start);
-    return { start, base };
+  /** Fetches the commits that a job starts from, which hold the code of its blockers. */
+  async branchBase({ issue: { number }, parent, blockers = [] }: Job): Promise<BranchBase> {
+    for (let races = 0; races < MAX_RACES; races++) {
+      const branches = await this.repo.branches();
+      const base = targetOf(branches, parent);
+      const start = branches.of(number) ?? { branch: issueBranch(number), commit: base.commit };
+      const sources = blockers.map((each) => ({ ...each, tip: targetOf(branches, each.into) }));
+      await this.repo.fetch(base, start, ...sources.map(({ tip }) => tip));
+      const found = await withBlockersCode(this.repo, parent, { start, base }, sources);
+      if (found !== 'raced') return found;
+    }
+    throw new UserError(`${issueBranch(number)} keeps changing or is locked. It is tried again.`);
   }
 
   /** Commits the hat's leftovers. Returns its work, or undefined if it changed nothing. */

@@ -41,6 +41,13 @@ export interface Tip {
 export interface BranchBase {
   start: Tip;
   base: Tip;
+  /** The blockers whose code `start` lacks, because it conflicts. */
+  unmerged?: { issue: number; commit: string }[];
+}
+
+/** Where a hat finds the code of a blocker that is not merged into its branch. */
+export function blockerRef(issue: number): string {
+  return `origin/blocker-${issue}`;
 }
 
 /** The project's branches at one moment. */

@@ -16,7 +16,7 @@ import { TEAM_REPO } from '../workspace/workspace.js';
 import { codeFolder } from '../code/codebase.js';
 import { Drafts } from './drafts.js';
 import { Planner, type PlannerSetup } from '../planner.js';
-import { issueBranch } from '../code/project-repo.js';
+import { blockerRef, type BranchBase, issueBranch } from '../code/project-repo.js';
 
 /** Where a hat writes its comment, relative to its job's folder. */
 export const REPORT_FILE = '.ralph/report.md';
@@ -53,7 +53,7 @@ export async function previewIssue(
   return {
     hat: job.hat,
     event: issueEvent(setup.config, job),
-    parts: await issueParts(setup, jobDir, view, job, setup.workspaceDir),
+    parts: await issueParts(setup, jobDir, view, job, { source: setup.workspaceDir }),
   };
 }
 
@@ -66,7 +66,7 @@ export async function issueParts(
   dir: string,
   view: View,
   job: Job,
-  source = dir,
+  { source = dir, base }: { source?: string; base?: BranchBase },
 ): Promise<PromptPart[]> {
   const part = async (title: string, name: string, values?: Values): Promise<PromptPart> => ({
     title,
@@ -76,11 +76,13 @@ export async function issueParts(
   const files = bullets(job.writes.map((path) => join(dir, TEAM_REPO, path)));
   const drafts = bullets((await new Drafts(source, job).newest()).map((path) => join(dir, path)));
   const code = codeValues(setup, dir, job);
+  const refs = bullets((base?.unmerged ?? []).map(({ issue }) => blockerRef(issue)));
   const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
   const parts = [
     part('Text from the board', 'board-text'),
     ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
     job.code && part('The code', code ? `code-${job.code}` : 'no-code', code),
+    refs && part('Code that you depend on', 'unmerged', { refs }),
     code?.checks && job.checks && part('Checks', 'checks', code),
     files && part('Your documents', 'documents', { files }),
     drafts && part('Earlier drafts', 'drafts', { drafts }),

@@ -34,7 +34,7 @@ export async function runJob(
     const started = await folder.layOut(job, start.head, code && base && { code, base });
     const { view, wearer } = start;
     if ('handOut' in wearer) {
-      const handout = await handOutHat(context, job, view);
+      const handout = await handOutHat(context, job, view, base);
       save({ footing: base, started: { ...started, isByHand: true } });
       return void wearer.handOut(handout);
     }

@@ -45,7 +45,7 @@ export async function wearHat(
   const { setup, folder, claim, cancel } = context;
   const { ctx, config, member } = setup;
   const about = `#${job.issue.number} ${job.hat}`;
-  const parts = [...grant.parts, ...(await issueParts(setup, folder.dir, view, job))];
+  const parts = [...grant.parts, ...(await issueParts(setup, folder.dir, view, job, { base }))];
   const hat = await jobHat(context, job, { parts, started, iteration: grant.iteration });
   const spec = engine === 'ralph' ? await throughRalph(ctx, config, hat) : hat;
   await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
@@ -103,8 +103,9 @@ export async function handOutHat(
   { setup, folder }: JobContext,
   job: Job,
   view: View,
+  base: Assignment['footing'],
 ): Promise<Handout> {
-  const prompt = renderPrompt(await issueParts(setup, folder.dir, view, job));
+  const prompt = renderPrompt(await issueParts(setup, folder.dir, view, job, { base }));
   const { topic } = issueEvent(setup.config, job);
   return { issue: job.issue.number, hat: job.hat, topic, prompt };
 }

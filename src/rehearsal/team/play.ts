@@ -59,7 +59,7 @@ export async function play(
   return { name: scenario.name, hats: calls.map(({ hat }) => hat), mismatches };
 }
 
-/** Members take turns, so that a scenario plays the same way every time. */
+/** Members take turns, so that on one slot a scenario plays the same way every time. */
 async function workUntilIdle(stage: Stage, planner: Planner, signal: AbortSignal): Promise<void> {
   let member = [...stage.hats.keys()][0];
   let before: string | undefined;

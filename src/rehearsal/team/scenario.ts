@@ -36,6 +36,12 @@ const humanStep = z
   })
   .refine(({ say, move }) => (say ?? move) !== undefined, 'Add `say` or `move`.');
 
+interface Hire {
+  role: string;
+  name: string;
+  slots?: number;
+}
+
 /** A rehearsal of a whole team: its board, what the agent and the human do, and the result. */
 export const teamScenarioSchema = z.strictObject({
   name: z.string().min(1),
@@ -43,10 +49,16 @@ export const teamScenarioSchema = z.strictObject({
   profile: z.string().min(1),
   members: z
     .array(
-      z.union([
-        name.transform((role) => ({ role, name: role })),
-        z.strictObject({ role: name, name }),
-      ]),
+      z
+        .union([
+          name.transform((role) => ({ role })),
+          z.strictObject({
+            role: name,
+            name: name.optional(),
+            slots: z.int().min(1).max(32).optional(),
+          }),
+        ])
+        .transform((member): Hire => ({ name: member.role, ...member })),
     )
     .optional(),
   project: z

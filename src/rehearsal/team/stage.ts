@@ -53,8 +53,8 @@ export async function setStage(
   // A rehearsal is over before its repo needs packing, and the check costs a process a push.
   await minted.git.run(['config', 'receive.autoGc', 'false']);
   const members = scenario.members ?? roles.map((role) => ({ role, name: role }));
-  for (const member of members) await addMember(ctx, minted, member);
-  const { edits, hats } = await recast(ctx, minted, agent);
+  for (const { role, name } of members) await addMember(ctx, minted, { role, name });
+  const { edits, hats } = await recast(ctx, minted, agent, scenario.members);
 
   const { name = '', checks } = scenario.project ?? {};
   const projects = project ? { [name]: { url: project.dir, checks } } : {};
@@ -125,6 +125,7 @@ async function recast(
   ctx: Context,
   team: Team,
   agent: ScriptedAgent,
+  hired: TeamScenario['members'] = [],
 ): Promise<{ edits: FileSet; hats: Stage['hats'] }> {
   const edits: FileSet = new Map();
   const hats: Stage['hats'] = new Map();
@@ -139,7 +140,8 @@ async function recast(
       loopFile,
       textFile(stringify(offline(config, agent), { aliasDuplicateObjects: false })),
     );
-    edits.set(memberFile, textFile(stringify({ role, scanner })));
+    const slots = hired.find(({ name }) => name === member)?.slots;
+    edits.set(memberFile, textFile(stringify({ role, scanner, slots })));
     hats.set(member, Object.keys(config.hats));
   }
   if (hats.size === 0) {
