@@ -48,7 +48,7 @@ export async function prepareHat(ctx: Context, request: HatRequest): Promise<Pre
   };
 }
 
-export function hatTimeoutMs(config: LoopConfig, hat: string): number {
+function hatTimeoutMs(config: LoopConfig, hat: string): number {
   return (config.hats[hat]?.timeout || DEFAULT_HAT_TIMEOUT_SECONDS) * 1000;
 }
 

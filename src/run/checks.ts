@@ -23,7 +23,7 @@ export interface CheckFailure {
   output: string;
 }
 
-export interface CheckPlace extends RunPlace {
+interface CheckPlace extends RunPlace {
   signal?: AbortSignal | undefined;
   /** Gets the record of each command that has run. */
   records?: RunRecord[];

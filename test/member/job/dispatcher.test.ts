@@ -28,7 +28,7 @@ describe('while a hat works', () => {
     ['files', 'close'],
     ['files', 'move'],
     ['labels', 'close'],
-    ['project', 'edit'],
+    ['labels', 'edit'],
   ])('on %s, a person who does %s ends it, and its code is kept', async (board, verb) => {
     const box = new Sandbox();
     const team = await workingTeam(box, { process: SHORT_PROCESS, project: {}, board });
