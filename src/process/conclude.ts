@@ -137,12 +137,9 @@ function checkFailed(
   const status = own(process.statuses, job.status);
   const to = status && targetOf(status, CHECK_FAILED, job.kind);
   const output = outputBlock(failed.output);
-  if (to === undefined) return fail(ended, failed.reason, output);
-  const body = [
-    `The checks failed: ${sentence(failed.reason)}`,
-    output,
-    truncate(report.comment, MAX_TEXT),
-  ];
+  const said = truncate(report.comment, MAX_TEXT);
+  if (to === undefined) return fail(ended, failed.reason, `${output}\n\n${said}`.trim());
+  const body = [`The checks failed: ${sentence(failed.reason)}`, output, said];
   return cappedStep(ended, {
     note: { type: 'outcome', from: job.status, to, outcome: CHECK_FAILED, member },
     signedAt: job.status,

@@ -1,12 +1,11 @@
 import type { Context, Environment } from '../support/context.js';
 import { redactor } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
+import { FailingLines } from './failing-lines.js';
 import { trackerFor } from './orphans.js';
 import type { RunRecord } from './record.js';
 import { Recorder, type RunPlace } from './recorder.js';
 import { runWatched } from './watched-run.js';
-
-const MAX_OUTPUT = 8000;
 
 /** A shell command that must exit with 0. */
 export interface Check {
@@ -19,11 +18,11 @@ export interface Check {
 
 export interface CheckFailure {
   reason: string;
-  /** The end of what it printed, with secrets masked. */
+  /** The lines that say what failed and the end of what it printed, with secrets masked. */
   output: string;
 }
 
-interface CheckPlace extends RunPlace {
+export interface CheckPlace extends RunPlace {
   signal?: AbortSignal | undefined;
   /** Gets the record of each command that has run. */
   records?: RunRecord[];
@@ -39,19 +38,23 @@ export async function runChecks(
   for (const { kind, command, ...limits } of checks) {
     ctx.report.info(`${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
     const recorder = new Recorder(ctx, place, { kind, command });
+    const failing = new FailingLines();
     const { failure, tail } = await runWatched(ctx.report, {
       ...limits,
       command: '/bin/sh',
       args: ['-c', command],
       signal,
       track: trackerFor(place.workspace),
-      onLine: (line) => recorder.log(line),
+      onLine: (line) => {
+        recorder.log(line);
+        failing.take(line);
+      },
     });
     const ending = failure === undefined ? 'succeeded' : signal?.aborted ? 'stopped' : 'failed';
     const record = await recorder.close({ ending, reason: failure });
     records?.push(record);
     if (failure === undefined) continue;
-    const output = redactor(ctx.env)(tail.join('\n')).slice(-MAX_OUTPUT);
+    const output = failing.before(tail, redactor(ctx.env));
     const what = kind === 'check' ? 'check' : 'setup command';
     return { reason: `The ${what} \`${oneLine(command)}\` ${failure}.`, output };
   }

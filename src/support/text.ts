@@ -29,6 +29,11 @@ export function truncate(text: string, limit: number): string {
   return `${text.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
 }
 
+/** Paths or names in one short line. */
+export function listed(items: string[]): string {
+  return truncate(oneLine(items.join(', ')), 300);
+}
+
 /** A Markdown code block that nothing in `text` can close. */
 export function fenced(language: string, text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);

@@ -31,6 +31,7 @@ export interface InitOptions {
   profile: string;
   project?: string | undefined;
   board?: TeamConfig['board'] | undefined;
+  transcripts?: TeamConfig['transcripts'];
   /** Default: `main`, or the branch of the checkout. */
   branch?: string | undefined;
   adoption?: Adoption | undefined;
@@ -126,6 +127,7 @@ async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
 
   let config = setYamlValue(files.get(TEAM_CONFIG_FILE), ['profile'], name);
   if (options.board) config = setYamlValue(config, ['board'], options.board);
+  if (options.transcripts) config = setYamlValue(config, ['transcripts'], options.transcripts);
   if (project !== undefined) {
     config = setYamlValue(config, ['projects', project], {});
     for (const [path, file] of projectFiles(project)) files.set(path, file);

@@ -33,6 +33,9 @@ const projectSchema = z.object({
     'Shell commands to run in the checkout before a hat and before checks.',
   ),
   checks: list.describe("Shell commands that must pass before a hat's code is accepted."),
+  max_change_mb: mayBeBlank(z.number().positive().max(500).default(50)).describe(
+    'The most megabytes of files that one hat may add or change.',
+  ),
   check_timeout_seconds: mayBeBlank(z.number().positive().optional()).describe(
     'How long one setup command or check may run.',
   ),

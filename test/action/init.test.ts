@@ -44,7 +44,9 @@ test('a missing repo is created, private, and gets the team with its labels', as
   expect(outputs.commit).toBe(github.git('operator/team', 'rev-parse', 'main'));
   expect(outputs.members).toBe('["generalist"]');
   expect(filesOf('operator/team')).toEqual(expect.arrayContaining(WORKFLOWS));
-  expect(github.git('operator/team', 'show', 'main:botminter.yml')).toMatch(/^board: github/m);
+  const config = github.git('operator/team', 'show', 'main:botminter.yml');
+  expect(config).toMatch(/^board: github/m);
+  expect(config).toMatch(/^transcripts: home/m);
   const labels = github.requests.filter(({ path }) => path.endsWith('/labels'));
   expect(labels.map(({ body }) => body.name)).toContain('status/po:accept');
   expect(summary).toContain(`${github.url}/operator/team/commit/${outputs.commit}`);

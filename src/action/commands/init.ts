@@ -76,7 +76,9 @@ async function mint(
 ): Promise<MintedTeam> {
   const { ctx } = step;
   const { profile, project, branch, push, board } = step.inputs;
-  const options = { repo: dir, profile, project, branch, push, board, adoption };
+  // A runner's disk does not last.
+  const transcripts = 'home' as const;
+  const options = { repo: dir, profile, project, branch, push, board, transcripts, adoption };
   if (!(await exists(join(dir, '.git')))) return initTeam(ctx, options);
 
   const checkout = await openCheckout(ctx, dir);

@@ -1,4 +1,4 @@
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
@@ -7,7 +7,8 @@ import { FETCH, type Git } from '../../support/git/git.js';
 import { bareGit } from '../../support/git/repos.js';
 import { type GitStatus, gitStatus } from '../../support/git/status.js';
 import { agentGit, statusIfSound } from './agent-git.js';
-import { blockerRef, type BranchBase, type ProjectRepo, type Tip } from './project-repo.js';
+import { type Find, findWork } from './find-work.js';
+import { type BranchBase, type ProjectRepo, refsOf, type Tip } from './project-repo.js';
 import { tieToRepo, WorkTree, writeGitDir } from './work-tree.js';
 
 /** Where a project ignores them, these stay from job to job. */
@@ -21,89 +22,76 @@ export class Checkout {
   private readonly git: Git;
   private readonly gitDir: string;
 
+  /** `index` is the member's own index of it. The clone in the workspace, a person's, has none. */
   constructor(
     private readonly ctx: Context,
     private readonly repo: ProjectRepo,
     readonly dir: string,
+    private readonly index?: string,
   ) {
     this.git = agentGit(ctx, dir);
     this.gitDir = join(dir, '.git');
   }
 
-  /** Makes it a new clone at `start`, with `base` as origin/base. `index` is the member's own. */
-  async layOut(from: BranchBase, index: string): Promise<void> {
+  /**
+   * Puts it at `start`, with `base` as origin/base. In a job's folder it is a new clone, in which
+   * only dependencies and the ignored paths in `kept` stay. In the workspace, a person's work stays.
+   */
+  async layOut(from: BranchBase, kept: string[] = []): Promise<void> {
+    const { index, dir } = this;
     const { start } = from;
-    const refs = { ...baseRefs(from), ...(await this.repo.keptBranches(start.branch)) };
-    const tree = new WorkTree(this.ctx, this.repo.git, { dir: this.dir, index });
-    await tree.layOut(start, { kept: DEPENDENCIES, refs });
-  }
-
-  /** The same for the clone in the workspace, where what a person has left must stay. */
-  async switchTo(from: BranchBase): Promise<void> {
-    const { start } = from;
+    const refs = refsOf(from);
+    if (index !== undefined) {
+      const tree = new WorkTree(this.ctx, this.repo.git, { dir, index });
+      return tree.layOut(start, { kept: [...DEPENDENCIES, ...kept], refs });
+    }
     await this.claimFolder();
     if ((await this.takeBack(start)).dirty.length > 0) {
       await this.git.attempt(['stash', 'push', '--quiet', '--include-untracked']);
       await this.git.run(['clean', '-ffdq']);
     }
     await this.git.run(['checkout', '--quiet', '--force', '-B', start.branch, start.commit]);
-    const updates = Object.entries(baseRefs(from)).map(([ref, to]) => `update ${ref} ${to}\n`);
+    const updates = Object.entries(refs).map(([ref, commit]) => `update ${ref} ${commit}\n`);
     await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
   }
 
-  /**
-   * Commits what a hat left lying about, and copies its work into the scanner's clone under `ref`.
-   * Returns a commit that descends from `start`, whatever the agent did to the history.
-   */
-  async collect(start: Tip, message: string, ref: string): Promise<string> {
-    if (!(await isFolder(this.dir))) return start.commit;
-    const { head, branch, dirty } = await this.takeBack(start);
-    const isOnBranch = branch === start.branch;
-    const isMerging = await exists(join(this.gitDir, 'MERGE_HEAD'));
-    if (dirty.length > 0 || isMerging) await this.commitAll(message);
-    else if (isOnBranch && head === start.commit) return start.commit;
-    const source = isOnBranch ? 'HEAD' : await this.workOffBranch(start.branch);
-    const commit = await this.git.run(['rev-parse', '--verify', source]);
-    await this.copyOut(commit, ref);
-    if (await this.repo.contains(commit, start.commit)) return commit;
-    // The agent amended or rebased what is pushed. Its files win, and the history only grows.
-    return this.repo.commitTree(`${commit}^{tree}`, [start.commit, commit], message);
-  }
-
-  private async commitAll(message: string): Promise<void> {
-    // Exit code 1 is for a path that git cannot take, such as a nested repo without a commit.
-    const added = await this.git.attempt(['add', '--all', '--ignore-errors']);
-    const committed = await this.git.attempt(['commit', '--quiet', '--file=-'], { input: message });
-    const failed = [added, committed].find(({ exitCode }) => exitCode > 1);
-    if (failed) {
-      throw new UserError(`Cannot commit the work in ${this.dir}: ${this.git.explain(failed)}`);
-    }
-  }
-
-  /** An agent may go on on a branch of its own, or leave the issue's only to look at another. */
-  private async workOffBranch(branch: string): Promise<string> {
-    const ref = `refs/heads/${branch}`;
-    const { exitCode } = await this.git.attempt(['merge-base', '--is-ancestor', ref, 'HEAD']);
-    return exitCode === 1 ? ref : 'HEAD';
-  }
-
-  /** Fetching is safe from a repo whose config is not trusted, and this fetch carries no token. */
-  private async copyOut(commit: string, ref: string): Promise<void> {
+  /** Commits what a hat left lying about, and copies all of its work into the member's own clone. */
+  async gather(from: BranchBase, message: string): Promise<{ finds: Find[]; refusal?: string }> {
+    if (!(await isFolder(this.dir))) return { finds: [] };
+    const found = await findWork(this.ctx, this.git, {
+      ...from,
+      message,
+      status: await this.takeBack(from.start),
+      limitMb: this.repo.project.max_change_mb,
+      // The workspace's clone lasts, so its other branches and stashes are older, and lose nothing.
+      looksAround: this.index !== undefined,
+    });
+    const refspecs = found.finds.map(
+      ({ commit }, number) => `+${commit}:refs/found/${from.start.branch}/${number}`,
+    );
+    // Fetching is safe from a repo whose config is not trusted, and this fetch carries no token.
     const git = bareGit(this.ctx, this.repo.git.dir, { token: '' });
-    await git.run([...FETCH, '--', this.gitDir, `+${commit}:${ref}`]);
+    if (refspecs.length > 0) await git.run([...FETCH, '--', this.gitDir, ...refspecs]);
+    return found;
+  }
+
+  /** The files and folders that are not in git, ignored ones included. A folder ends in `/`. */
+  async untracked(): Promise<string[]> {
+    const listing = await this.git.run(['ls-files', '-z', '--others', '--directory']);
+    return listing.split('\0').filter(Boolean);
   }
 
   /**
-   * Undoes what an agent did to the clone's config, and ends a rebase that it left. A clone that is
-   * missing or broken is made anew at `tip`, around the files that are there.
+   * Undoes what an agent did to the clone's config. A clone that is missing or broken is made anew
+   * at `tip`, around the files that are there.
    */
   private async takeBack(tip: Tip): Promise<GitStatus> {
     if ((await isFolder(this.gitDir)) && (await exists(join(this.gitDir, 'HEAD')))) {
       await tieToRepo(this.dir, this.repo.git);
-      for (const folder of ['rebase-merge', 'rebase-apply']) {
-        if (await exists(join(this.gitDir, folder))) await this.git.attempt(['rebase', '--abort']);
-      }
-      const status = await statusIfSound(this.git);
+      // Only the project's own rules may keep a file out.
+      if (this.index !== undefined)
+        await rm(join(this.gitDir, 'info'), { recursive: true, force: true });
+      const status = (await statusIfSound(this.git)) ?? (await this.withNewIndex());
       if (status) return status;
     }
     await mkdir(this.dir, { recursive: true });
@@ -111,6 +99,13 @@ export class Checkout {
     const isEmpty = (await readdir(this.dir)).length === 1;
     await this.git.run(['reset', '--quiet', isEmpty ? '--hard' : '--mixed', tip.commit]);
     return gitStatus(this.git);
+  }
+
+  /** A broken index must not cost the commits beside it. */
+  private async withNewIndex(): Promise<GitStatus | undefined> {
+    await rm(join(this.gitDir, 'index'), { recursive: true, force: true });
+    const { ok } = await this.git.attempt(['read-tree', 'HEAD']);
+    return ok ? statusIfSound(this.git) : undefined;
   }
 
   private async claimFolder(): Promise<void> {
@@ -121,11 +116,4 @@ export class Checkout {
     }
     await writeFile(mark, '');
   }
-}
-
-function baseRefs({ base: { branch, commit }, unmerged = [] }: BranchBase): Record<string, string> {
-  const refs = { 'refs/remotes/origin/base': commit, [`refs/remotes/origin/${branch}`]: commit };
-  for (const blocker of unmerged)
-    refs[`refs/remotes/${blockerRef(blocker.issue)}`] = blocker.commit;
-  return refs;
 }

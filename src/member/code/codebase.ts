@@ -9,6 +9,7 @@ import { oneLine } from '../../support/text.js';
 import type { MemberSetup } from '../setup.js';
 import { withBlockersCode } from './blockers-code.js';
 import type { Checkout } from './checkout.js';
+import { type HandBack, handBack } from './hand-back.js';
 import {
   type BranchBase,
   type Branches,
@@ -48,12 +49,22 @@ export class Codebase {
     this.pulls = new PullRequests(setup.ctx, this.repo);
   }
 
-  /** The project's checks. They have one environment, after a hat and at a merge. */
-  checks({ dir: cwd }: Checkout): Check[] {
-    const { checks, check_timeout_seconds = DEFAULT_HAT_TIMEOUT_SECONDS } = this.repo.project;
+  /** The project's checks or its setup. They have one environment, after a hat and at a merge. */
+  commands(kind: Check['kind'], { dir: cwd }: Checkout): Check[] {
+    const {
+      checks,
+      setup,
+      check_timeout_seconds = DEFAULT_HAT_TIMEOUT_SECONDS,
+    } = this.repo.project;
     const env = checkEnvironment(this.setup.ctx.env, this.setup.config.cli.env);
     const timeoutMs = check_timeout_seconds * 1000;
-    return checks.map((command) => ({ kind: 'check', command, cwd, env, timeoutMs }));
+    return (kind === 'check' ? checks : setup).map((command) => ({
+      kind,
+      command,
+      cwd,
+      env,
+      timeoutMs,
+    }));
   }
 
   /** Fetches the commits that a job starts from, which hold the code of its blockers. */
@@ -63,25 +74,22 @@ export class Codebase {
       const base = targetOf(branches, parent);
       const start = branches.of(number) ?? { branch: issueBranch(number), commit: base.commit };
       const sources = blockers.map((each) => ({ ...each, tip: targetOf(branches, each.into) }));
-      await this.repo.fetch(base, start, ...sources.map(({ tip }) => tip));
+      const pushed = branches.rescuedOf(number);
+      await this.repo.fetch(base, start, ...pushed, ...sources.map(({ tip }) => tip));
       const found = await withBlockersCode(this.repo, parent, { start, base }, sources);
-      if (found !== 'raced') return found;
+      if (found === 'raced') continue;
+      return { ...found, rescued: [...pushed, ...(await this.repo.keptBranches(number))] };
     }
     throw new UserError(`${issueBranch(number)} keeps changing or is locked. It is tried again.`);
   }
 
-  /** Commits the hat's leftovers. Returns its work, or undefined if it changed nothing. */
-  async collect(
-    checkout: Checkout,
-    { issue, hat }: Job,
-    from: BranchBase,
-  ): Promise<string | undefined> {
+  /** Brings all that a hat did to its checkout into the member's own clone. */
+  async collect(checkout: Checkout, { issue, hat }: Job, from: BranchBase): Promise<HandBack> {
     const { start } = from;
     const message = `Work on issue ${issue.number}: ${oneLine(issue.title)}\n\nLeft uncommitted by ${hat}.`;
     // The checkout borrows its objects, which a clone that was deleted meanwhile must get again.
-    await this.repo.fetch(start);
-    const commit = await checkout.collect(start, message, `refs/work/${start.branch}`);
-    return commit === start.commit ? undefined : commit;
+    await this.repo.fetch(start, from.base);
+    return handBack(this.repo, checkout, from, message);
   }
 
   /** Puts a hat's work on its issue's branch. Returns why not, if it cannot go there. */

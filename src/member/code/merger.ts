@@ -70,7 +70,7 @@ export class Merger {
     const { tree, conflicts } = await repo.mergeTree(target.commit, source.commit);
     if (conflicts) return { kind: 'conflict', files: conflicts };
     // So it is after a squash merge by hand, on a server whose pull requests we cannot see.
-    if (tree === (await repo.git.run(['rev-parse', `${target.commit}^{tree}`]))) {
+    if (tree === (await repo.treeOf(target.commit))) {
       return { kind: 'merged' };
     }
     const message = `Merge issue ${number}: ${oneLine(title)}`;

@@ -28,7 +28,9 @@ export interface Project {
   name: string;
   url: string;
   branch?: string | undefined;
+  setup: string[];
   checks: string[];
+  max_change_mb: number;
   check_timeout_seconds?: number | undefined;
 }
 
@@ -41,8 +43,19 @@ export interface Tip {
 export interface BranchBase {
   start: Tip;
   base: Tip;
+  /** The issue's rescue branches. */
+  rescued?: Tip[];
   /** The blockers whose code `start` lacks, because it conflicts. */
   unmerged?: { issue: number; commit: string }[];
+}
+
+/** The commits that a hat's clone has besides its own branch, by ref. */
+export function refsOf({ base, unmerged = [], rescued = [] }: BranchBase): Record<string, string> {
+  const refs: Record<string, string> = {};
+  for (const name of ['base', base.branch]) refs[`refs/remotes/origin/${name}`] = base.commit;
+  for (const { issue, commit } of unmerged) refs[`refs/remotes/${blockerRef(issue)}`] = commit;
+  for (const { branch, commit } of rescued) refs[`refs/heads/${branch}`] = commit;
+  return refs;
 }
 
 /** Where a hat finds the code of a blocker that is not merged into its branch. */
@@ -54,6 +67,7 @@ export function blockerRef(issue: number): string {
 export interface Branches {
   main: Tip;
   of(issue: number): Tip | undefined;
+  rescuedOf(issue: number): Tip[];
 }
 
 /** `behind`: the branch has moved on. `refused`: the server turned this commit down. */
@@ -113,7 +127,12 @@ export class ProjectRepo {
         `${this.name} has no branch '${named ?? 'main'}'. Set projects.${this.project.name}.branch in botminter.yml to one that it has.`,
       );
     }
-    return { main, of: (issue) => tips.get(issueBranch(issue)) };
+    return {
+      main,
+      of: (issue) => tips.get(issueBranch(issue)),
+      rescuedOf: (issue) =>
+        [...tips.values()].filter(({ branch }) => branch.startsWith(rescueBranch(issue, ''))),
+    };
   }
 
   /** Brings these branches' commits here. */
@@ -129,21 +148,18 @@ export class ProjectRepo {
     });
   }
 
-  /** The branches of an issue's work that could not be pushed, with their commits. */
-  async keptBranches(branch: string): Promise<Record<string, string>> {
-    const folder = `refs/heads/${BRANCH_PREFIX}rescued`;
-    const pattern = `${folder}/${branch.slice(BRANCH_PREFIX.length)}-*`;
+  /** The rescue branches of an issue that could not be pushed. */
+  async keptBranches(issue: number): Promise<Tip[]> {
+    const format = '--format=%(objectname) %(refname:lstrip=2)';
     const listing = await this.git.run([
       'for-each-ref',
-      '--format=%(refname) %(objectname)',
-      pattern,
+      format,
+      `refs/heads/${rescueBranch(issue, '*')}`,
     ]);
-    return Object.fromEntries(
-      listing
-        .split('\n')
-        .filter(Boolean)
-        .map((line) => line.split(' ') as [string, string]),
-    );
+    return [...listing.matchAll(/^(\w+) (.+)$/gm)].map(([, commit = '', branch = '']) => ({
+      branch,
+      commit,
+    }));
   }
 
   /** Never forces. Throws if the server cannot be reached, or takes no push from us at all. */
@@ -179,6 +195,10 @@ export class ProjectRepo {
     const [tree = '', ...conflicts] = result.stdout.split('\n').filter(Boolean);
     if (!/^[0-9a-f]{40,}$/.test(tree)) throw this.failure('cannot be merged', result);
     return result.ok ? { tree } : { tree, conflicts };
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.git.run(['rev-parse', `${commit}^{tree}`]);
   }
 
   commitTree(tree: string, parents: string[], message: string): Promise<string> {

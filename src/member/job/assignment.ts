@@ -6,6 +6,7 @@ import type { Job } from '../../process/next.js';
 import { runRecordSchema } from '../../run/record.js';
 import { StateFile } from '../../support/state-file.js';
 import { claimRecordSchema } from '../claims/claim-record.js';
+import type { HandBack } from '../code/hand-back.js';
 import type { BranchBase } from '../code/project-repo.js';
 
 const startSchema = z.object({
@@ -40,8 +41,8 @@ const assignmentSchema = z.object({
       records: z.array(runRecordSchema),
     })
     .optional(),
-  /** Its files are back, and its code is in the member's own clone, as `commit` if there is any. */
-  takenBack: z.object({ commit: z.string().optional() }).optional(),
+  /** Its files are back, and its code is in the member's own clone. */
+  takenBack: z.custom<HandBack>().optional(),
   /** What the process is to judge. Without an attempt, it was interrupted. */
   ended: z
     .object({

@@ -1,9 +1,13 @@
 import { claimsSuccess, type HatResult } from '../../loop/hat-result.js';
 import { backpressureChecks, backpressureOf } from '../../loop/hat-spec.js';
-import { type Check, runChecks } from '../../run/checks.js';
+import type { Job } from '../../process/next.js';
+import { type Check, type CheckFailure, type CheckPlace, runChecks } from '../../run/checks.js';
+import type { Context } from '../../support/context.js';
 import { withAnySignal } from '../../support/signals.js';
+import type { Codebase } from '../code/codebase.js';
+import type { BranchBase } from '../code/project-repo.js';
 import type { Assignment, JobStart } from './assignment.js';
-import type { JobContext } from './job-context.js';
+import type { JobContext, JobFolder } from './job-context.js';
 import { jobHat } from './wear-hat.js';
 
 /** An outcome was paid for, so it is given up only when its checks seem to be what kills. */
@@ -16,13 +20,16 @@ export async function checkWork(
   context: JobContext,
   assignment: Assignment,
 ): Promise<HatResult | undefined> {
-  const { setup, folder, cancel } = context;
-  const { job, started, ran } = assignment;
+  const { setup, folder, code, cancel } = context;
+  const { job, footing, started, ran } = assignment;
   if (!started || !ran) return INTERRUPTED;
   const { result, records } = ran;
   if (result.kind !== 'succeeded' || !claimsSuccess(result)) return result;
-  const checks = await checksOf(context, assignment, started);
-  if (checks.length === 0) return result;
+  const { strays = [], refusal } = assignment.takenBack ?? {};
+  const hasProjectChecks = code && footing && job.checks && code.repo.project.checks.length > 0;
+  const hasChecks = hasProjectChecks || backpressureOf(setup.config, job.hat).length > 0;
+  // Work that was not handed back whole fails anyway.
+  if (!hasChecks || strays.length > 0 || refusal !== undefined) return result;
 
   const { rechecks = 0, isByHand } = started;
   if (rechecks > MAX_RECHECKS && !isByHand) {
@@ -34,24 +41,38 @@ export async function checkWork(
   const before = assignment.takenBack?.commit ?? assignment.footing?.start.commit;
   const commits = before === undefined ? undefined : { before };
   const about = { member: setup.member, issue: job.issue.number, hat: job.hat, commits };
-  const failure = await withAnySignal([setup.signal, cancel], (signal) =>
-    runChecks(setup.ctx, checks, { workspace: setup.workspaceDir, about, signal, records }),
-  ).finally(() => folder.assignment.write(assignment));
+  const failure = await withAnySignal([setup.signal, cancel], async (signal) => {
+    const place = { workspace: setup.workspaceDir, about, signal, records };
+    const own = await runChecks(setup.ctx, await backpressure(context, job, started), place);
+    if (own || !hasProjectChecks || before === undefined) return own;
+    const base = { ...footing, start: { ...footing.start, commit: before } };
+    return checkCommit(setup.ctx, { folder, code, base, place });
+  }).finally(() => folder.assignment.write(assignment));
   if (!failure) return result;
   if (cancel.aborted || context.isOutOfTime()) return INTERRUPTED;
   if (setup.signal.aborted) return undefined;
   return { kind: 'check-failed', ...failure, events: result.events };
 }
 
-/** The hat's own backpressure, and then the project's checks. */
-async function checksOf(
-  context: JobContext,
-  { job, footing }: Assignment,
-  started: JobStart,
-): Promise<Check[]> {
-  const { setup, folder, code } = context;
-  const ofProject = code && footing && job.checks ? code.checks(folder.checkout(code)) : [];
-  if (backpressureOf(setup.config, job.hat).length === 0) return ofProject;
-  const hat = await jobHat(context, job, { parts: [], started, iteration: 0 });
-  return [...backpressureChecks(setup.config, hat), ...ofProject];
+/** Runs a project's checks on a clean checkout of `base.start`, so that they see what will be merged. */
+export async function checkCommit(
+  ctx: Context,
+  {
+    folder,
+    code,
+    base,
+    place,
+  }: { folder: JobFolder; code: Codebase; base: BranchBase; place: CheckPlace },
+): Promise<CheckFailure | undefined> {
+  const failure = await folder.layOutCode(code, base, place);
+  return failure ?? runChecks(ctx, code.commands('check', folder.checkout(code)), place);
+}
+
+async function backpressure(context: JobContext, job: Job, started: JobStart): Promise<Check[]> {
+  const { config } = context.setup;
+  if (backpressureOf(config, job.hat).length === 0) return [];
+  return backpressureChecks(
+    config,
+    await jobHat(context, job, { parts: [], started, iteration: 0 }),
+  );
 }

@@ -7,7 +7,7 @@ import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
 import { redactor } from '../../support/secrets.js';
-import { oneLine, truncate } from '../../support/text.js';
+import { listed, truncate } from '../../support/text.js';
 import type { Assignment } from './assignment.js';
 import type { Documents } from './documents.js';
 import { REPORT_FILE } from './issue-prompt.js';
@@ -23,7 +23,7 @@ export async function hatEnding(
   { files, dropped }: Documents,
 ): Promise<HatEnding | undefined> {
   if (dropped.length > 0) {
-    const paths = truncate(oneLine(dropped.join(', ')), 300);
+    const paths = listed(dropped);
     ctx.report.warn(`These changes of ${job.hat} in team-repo/ are not published: ${paths}`);
   }
   // The outcome of a hat that was cut short is worth nothing without its documents.
@@ -46,6 +46,19 @@ export async function hatEnding(
     if (!(error instanceof UserError)) throw error;
     return { kind: 'failed', reason: error.message.replace(`${folder.dir}/`, '') };
   }
+}
+
+/** Code that could not be delivered fails a hat. A question stays one, and says so too. */
+export function withFailure(ending: HatEnding, failure: string | undefined): HatEnding {
+  if (failure === undefined) return ending;
+  if (ending.kind === 'failed')
+    return { ...ending, reason: `${failure}. Before that, ${ending.reason}` };
+  const { events = [], report = '' } = ending.kind === 'cut-off' ? {} : ending;
+  const [event] = events;
+  if (ending.kind !== 'succeeded' || events.length !== 1 || event?.topic !== 'outcome.blocked') {
+    return { kind: 'failed', reason: failure };
+  }
+  return { ...ending, report: `${report.trim() || event.payload}\n\n${failure}.` };
 }
 
 /** What the issue's comment keeps of a job's runs, so that any machine has it. */

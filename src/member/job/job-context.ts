@@ -1,5 +1,6 @@
 import type { Job } from '../../process/next.js';
 import type { View } from '../../process/view.js';
+import type { CheckFailure, CheckPlace } from '../../run/checks.js';
 import type { StateFile } from '../../support/state-file.js';
 import type { Engine } from '../../team/member-config.js';
 import type { HeldClaim } from '../claims/held-claim.js';
@@ -16,8 +17,14 @@ export interface JobFolder {
   readonly dir: string;
   readonly assignment: StateFile<Assignment>;
   checkout(code: Codebase): Checkout;
-  /** Makes it ready for a job, with the team repo at `head`. */
-  layOut(job: Job, head: string, code?: { code: Codebase; base: BranchBase }): Promise<JobStart>;
+  /** Makes it ready for a job but for the code, with the team repo at `head`. */
+  layOut(job: Job, head: string): Promise<JobStart>;
+  /** Checks a commit out and runs the project's setup, whose failure it returns. */
+  layOutCode(
+    code: Codebase,
+    from: BranchBase,
+    place: CheckPlace,
+  ): Promise<CheckFailure | undefined>;
   eventsFile(started: JobStart): string;
   /** Brings what the hat made beside the member's files, and its memories, to the workspace. */
   takeBackFiles(): Promise<void>;

@@ -1,12 +1,13 @@
-import { concludeJob, type HatEnding } from '../../process/conclude.js';
+import { concludeJob } from '../../process/conclude.js';
 import { recordFile } from '../../run/run-store.js';
 import { UserError } from '../../support/errors.js';
 import type { Assignment } from './assignment.js';
 import { checkWork } from './check-work.js';
 import { Drafts } from './drafts.js';
-import { hatEnding, runSummary } from './hat-ending.js';
+import { hatEnding, runSummary, withFailure } from './hat-ending.js';
 import type { JobContext } from './job-context.js';
 import { applyOutcome } from './outcomes.js';
+import { setUpCode } from './set-up-code.js';
 import { handOutHat, leftBehind, wearHat } from './wear-hat.js';
 
 /**
@@ -31,16 +32,18 @@ export async function runJob(
 
   if (start) {
     const base = await code?.branchBase(job);
-    const started = await folder.layOut(job, start.head, code && base && { code, base });
+    const started = await folder.layOut(job, start.head);
+    const parts = base ? await setUpCode(context, job, base) : [];
     const { view, wearer } = start;
     if ('handOut' in wearer) {
       const handout = await handOutHat(context, job, view, base);
       save({ footing: base, started: { ...started, isByHand: true } });
-      return void wearer.handOut(handout);
+      wearer.handOut(handout);
+      return undefined;
     }
     assignment.footing = base;
     const begin = (runId: string): void => save({ started: { ...started, runId } });
-    save({ ran: await wearHat(context, assignment, { view, ...wearer, started, begin }) });
+    save({ ran: await wearHat(context, assignment, { view, ...wearer, parts, started, begin }) });
   }
   const { started, footing: base } = assignment;
   if (!started) return release(`${about} was interrupted`);
@@ -49,9 +52,9 @@ export async function runJob(
   if (!assignment.takenBack) {
     await folder.takeBackFiles();
     const writes = code && base && job.code === 'write';
-    const commit = writes ? await code.collect(folder.checkout(code), job, base) : undefined;
-    noteCommit(context, assignment, commit);
-    save({ takenBack: { commit } });
+    const takenBack = writes ? await code.collect(folder.checkout(code), job, base) : {};
+    noteCommit(context, assignment, takenBack.commit);
+    save({ takenBack });
   }
 
   if (!assignment.ended) {
@@ -75,13 +78,13 @@ export async function runJob(
     return release(`${about} lost its claim; its work is on ${pushed.rescuedTo}`);
   }
   const { attempt: ended, files: written } = assignment.ended ?? {};
-  const refusal = pushed.failure ? `. ${pushed.failure.reason}` : '';
+  const refusal = pushed.failure ? `. ${pushed.failure}` : '';
   if (context.cancel.aborted) {
     return release(`${about}: a person's change wins, so its hat is ended${refusal}`);
   }
   if (!ended) return release(`${about} was interrupted${refusal}`);
 
-  const attempt = pushed.failure ?? ended;
+  const attempt = withFailure(ended, pushed.failure);
   const step = concludeJob(setup.process, job, setup.member, attempt, runSummary(assignment));
   const isFailure = attempt.kind === 'cut-off' || step.change.comments[0]?.note?.type === 'failure';
   const files = isFailure ? undefined : written;
@@ -105,12 +108,19 @@ function noteCommit({ setup }: JobContext, { ran }: Assignment, commit: string |
   recordFile(setup.workspaceDir, record.id).write(record);
 }
 
+/** `failure` says what could not go on the issue's branch, and where that is. */
 async function pushWork(
   { claim, code }: JobContext,
   { job, footing: base, takenBack }: Assignment,
-): Promise<{ failure?: HatEnding & { kind: 'failed' }; rescuedTo?: string }> {
-  const work = takenBack?.commit;
-  if (!code || !base || work === undefined) return {};
+): Promise<{ failure?: string | undefined; rescuedTo?: string }> {
+  const { commit: work, strays = [], refusal } = takenBack ?? {};
+  if (!code || !base) return {};
+  const reasons = [refusal];
+  for (const { commit, problem } of strays) {
+    reasons.push(`${problem}. That work is kept on ${await code.rescue(job.issue.number, commit)}`);
+  }
+  const failure = (): string | undefined => reasons.filter(Boolean).join('. ') || undefined;
+  if (work === undefined) return { failure: failure() };
   // A renewal just before the push proves the claim, and leaves it a whole timeout to live.
   const isOurs = await claim.renew({ isRunning: false }).catch(async (error: unknown) => {
     // This machine may be gone before the home is back.
@@ -118,6 +128,6 @@ async function pushWork(
     throw error;
   });
   if (!isOurs) return { rescuedTo: await code.rescue(job.issue.number, work) };
-  const reason = await code.deliver(job.issue, base, work);
-  return reason === undefined ? {} : { failure: { kind: 'failed', reason } };
+  reasons.unshift(await code.deliver(job.issue, base, work));
+  return { failure: failure() };
 }

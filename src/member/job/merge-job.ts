@@ -1,11 +1,11 @@
 import { afterMerge } from '../../process/merge.js';
 import type { Merge } from '../../process/next.js';
 import type { View } from '../../process/view.js';
-import { runChecks } from '../../run/checks.js';
 import { withAnySignal } from '../../support/signals.js';
 import type { HeldClaim } from '../claims/held-claim.js';
 import type { Crew } from '../crew.js';
 import { reread, takeStep } from '../steps.js';
+import { checkCommit } from './check-work.js';
 import type { OwnFolder } from './own-folder.js';
 
 interface MergeJob {
@@ -24,14 +24,13 @@ export async function runMerge(crew: Crew, job: MergeJob): Promise<string | unde
   const result = await withAnySignal([setup.signal, cancel], (signal) =>
     merger.run(merge, {
       check: async (code, base) => {
-        await folder.layOutCode({ code, base });
         const about = {
           member: setup.member,
           issue: number,
           commits: { before: base.start.commit },
         };
         const place = { workspace: setup.workspaceDir, about, signal };
-        return runChecks(setup.ctx, code.checks(folder.checkout(code)), place);
+        return checkCommit(setup.ctx, { folder, code, base, place });
       },
       isStillWanted: async () => {
         if (signal.aborted) return false;

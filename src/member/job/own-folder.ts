@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { currentEventsFile } from '../../loop/events/file.js';
 import { FILE_START } from '../../loop/events/reader.js';
 import type { Job } from '../../process/next.js';
+import { type CheckFailure, type CheckPlace, runChecks } from '../../run/checks.js';
 import { STATE_FOLDER } from '../../run/state-files.js';
 import type { Context } from '../../support/context.js';
 import { ensureFolder, isFolder, listFolders, unlessMissing } from '../../support/files.js';
@@ -11,6 +12,7 @@ import type { StateFile } from '../../support/state-file.js';
 import { Checkout } from '../code/checkout.js';
 import { CODE_FOLDER, type Codebase, codeFolder } from '../code/codebase.js';
 import type { BranchBase } from '../code/project-repo.js';
+import { ProjectSetup } from '../code/project-setup.js';
 import { WorkTree, writeGitDir } from '../code/work-tree.js';
 import type { TeamSync } from '../team-sync.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
@@ -59,14 +61,11 @@ export class OwnFolder implements JobFolder {
   }
 
   checkout({ repo }: Codebase): Checkout {
-    return new Checkout(this.ctx, repo, join(this.dir, codeFolder(repo.project.name)));
+    const { name } = repo.project;
+    return new Checkout(this.ctx, repo, join(this.dir, codeFolder(name)), this.indexOf(name));
   }
 
-  async layOut(
-    job: Job,
-    head: string,
-    of?: { code: Codebase; base: BranchBase },
-  ): Promise<JobStart> {
+  async layOut(job: Job, head: string): Promise<JobStart> {
     const { sync, dir } = this;
     await ensureFolder(dir);
     const copyIn = async (): Promise<void> => {
@@ -78,7 +77,7 @@ export class OwnFolder implements JobFolder {
     const done = await Promise.allSettled([
       sync.inTurn(copyIn),
       this.team.layOut(tip),
-      this.layOutCode(of),
+      this.show(job.code && job.project),
     ]);
     for (const each of done) if (each.status === 'rejected') throw each.reason;
     // Scripts ask git where the workspace's root is.
@@ -86,22 +85,20 @@ export class OwnFolder implements JobFolder {
     return { eventsFile: currentEventsFile(dir), cursor: FILE_START, teamHead: head };
   }
 
-  /** Checks out one project, or none. The others' checkouts wait out of sight, with their dependencies. */
-  async layOutCode(of?: { code: Codebase; base: BranchBase }): Promise<void> {
-    const name = of?.code.repo.project.name;
-    const [shown, parked] = [join(this.dir, CODE_FOLDER), join(this.state, CODE_FOLDER)];
-    await ensureFolder(this.dir);
-    await ensureFolder(shown);
-    await mkdir(parked, { recursive: true });
-    for (const other of (await readdir(shown)).filter((entry) => entry !== name)) {
-      const isCheckout = existsSync(join(this.state, `code-${other}.index`));
-      await moveOrDelete(join(shown, other), isCheckout ? join(parked, other) : undefined);
-    }
-    if (!of || name === undefined) return;
-    if (await isFolder(join(parked, name)))
-      await moveOrDelete(join(parked, name), join(shown, name));
-    await this.checkout(of.code).layOut(of.base, join(this.state, `code-${name}.index`));
-    await this.borrowPackages(name);
+  async layOutCode(
+    code: Codebase,
+    from: BranchBase,
+    place: CheckPlace,
+  ): Promise<CheckFailure | undefined> {
+    const { name, setup } = code.repo.project;
+    const checkout = this.checkout(code);
+    await this.show(name);
+    const done = join(this.state, `code-${name}.setup.json`);
+    const failure = await new ProjectSetup(code.repo, checkout, done).layOut(from, () =>
+      runChecks(this.ctx, code.commands('setup', checkout), place),
+    );
+    if (setup.length === 0) await this.borrowPackages(name);
+    return failure;
   }
 
   eventsFile(): string {
@@ -119,6 +116,24 @@ export class OwnFolder implements JobFolder {
     const changed = await this.team.changes();
     const found = await readDocuments(this.ctx, this.team.dir, { changed, allowed });
     await keep({ base: started?.teamHead, ...found });
+  }
+
+  /** Leaves one project's checkout in code/, or none. The others wait out of sight, with their dependencies. */
+  private async show(project: string | undefined): Promise<void> {
+    const [shown, parked] = [join(this.dir, CODE_FOLDER), join(this.state, CODE_FOLDER)];
+    await ensureFolder(this.dir);
+    await ensureFolder(shown);
+    await mkdir(parked, { recursive: true });
+    for (const other of (await readdir(shown)).filter((entry) => entry !== project)) {
+      const isCheckout = existsSync(this.indexOf(other));
+      await moveOrDelete(join(shown, other), isCheckout ? join(parked, other) : undefined);
+    }
+    if (project === undefined || !(await isFolder(join(parked, project)))) return;
+    await moveOrDelete(join(parked, project), join(shown, project));
+  }
+
+  private indexOf(project: string): string {
+    return join(this.state, `code-${project}.index`);
   }
 
   /** What a hat has installed in one folder, a merge's checks may need in another. */

@@ -31,6 +31,8 @@ interface Wearing {
   view: View;
   grant: AgentGrant;
   engine: Engine;
+  /** More for the prompt. */
+  parts: PromptPart[];
   started: JobStart;
   /** Called just before the agent starts. */
   begin: (runId: string) => void;
@@ -40,12 +42,16 @@ interface Wearing {
 export async function wearHat(
   context: JobContext,
   { job, footing: base }: Assignment,
-  { view, grant, engine, started, begin }: Wearing,
+  { view, grant, engine, parts: more, started, begin }: Wearing,
 ): Promise<Ran | undefined> {
   const { setup, folder, claim, cancel } = context;
   const { ctx, config, member } = setup;
   const about = `#${job.issue.number} ${job.hat}`;
-  const parts = [...grant.parts, ...(await issueParts(setup, folder.dir, view, job, { base }))];
+  const parts = [
+    ...grant.parts,
+    ...more,
+    ...(await issueParts(setup, folder.dir, view, job, { base })),
+  ];
   const hat = await jobHat(context, job, { parts, started, iteration: grant.iteration });
   const spec = engine === 'ralph' ? await throughRalph(ctx, config, hat) : hat;
   await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { currentEventsFile } from '../../loop/events/file.js';
 import { cursorAtEnd } from '../../loop/events/reader.js';
 import type { Job } from '../../process/next.js';
+import { type CheckFailure, type CheckPlace, runChecks } from '../../run/checks.js';
 import type { Context } from '../../support/context.js';
 import { exists } from '../../support/files.js';
 import type { Git } from '../../support/git/git.js';
@@ -41,16 +42,26 @@ export class WorkspaceFolder implements JobFolder {
     return new Checkout(this.ctx, repo, join(this.dir, codeFolder(repo.project.name)));
   }
 
-  async layOut(job: Job, _: string, of?: { code: Codebase; base: BranchBase }): Promise<JobStart> {
+  async layOut(job: Job): Promise<JobStart> {
     // The hat must see what its own scan has just published.
     const obstacle = await this.sync.follow();
     if (obstacle) throw obstacle;
-    if (of) await this.checkout(of.code).switchTo(of.base);
     await rm(join(this.dir, REPORT_FILE), { force: true, recursive: true });
     const eventsFile = currentEventsFile(this.dir);
     const [teamHead] = await this.lines(['rev-parse', '--quiet', '--verify', 'HEAD']);
     const setAside = teamHead && job.writes.length > 0 ? await this.setAsideSince(teamHead) : [];
     return { eventsFile, cursor: cursorAtEnd(eventsFile), teamHead, setAside };
+  }
+
+  /** The clone here is a person's own, so its ignored files stay and nothing is known of them. */
+  async layOutCode(
+    code: Codebase,
+    from: BranchBase,
+    place: CheckPlace,
+  ): Promise<CheckFailure | undefined> {
+    const checkout = this.checkout(code);
+    await checkout.layOut(from);
+    return runChecks(this.ctx, code.commands('setup', checkout), place);
   }
 
   eventsFile(started: JobStart): string {

@@ -1,0 +1,109 @@
+import { listed } from '../../support/text.js';
+import type { Checkout } from './checkout.js';
+import type { Find } from './find-work.js';
+import type { BranchBase, ProjectRepo } from './project-repo.js';
+
+/** What a hat did to its checkout, now in the member's own clone. */
+export interface HandBack {
+  /** What goes on the issue's branch. It descends from where the hat started. */
+  commit?: string | undefined;
+  /** Work that cannot go there, and must go to rescue branches. */
+  strays?: Stray[];
+  /** Why the attempt fails besides. */
+  refusal?: string | undefined;
+}
+
+interface Stray {
+  commit: string;
+  /** Where it was and what to do about it, as a sentence. */
+  problem: string;
+}
+
+/**
+ * The one rule: whatever an agent left in reach ends on the issue's branch, or as a stray. Files
+ * that are too large for either are named in the refusal.
+ */
+export async function handBack(
+  repo: ProjectRepo,
+  checkout: Checkout,
+  from: BranchBase,
+  message: string,
+): Promise<HandBack> {
+  const { start } = from;
+  const found = await checkout.gather(from, message);
+  const strays: Stray[] = [];
+  const fit: Find[] = [];
+  for (const find of found.finds) {
+    const problem = find.problem ?? (await objectionTo(repo, find.commit, from));
+    if (problem === undefined) fit.push(find);
+    else strays.push({ commit: find.commit, problem });
+  }
+
+  let work = start.commit;
+  const own = fit.find(({ place }) => place === 'branch');
+  if (own) {
+    // After an amend or a rebase the agent's files win, and the history only grows.
+    const isRewritten = !(await repo.contains(own.commit, work));
+    const parents = [work, own.commit];
+    work = isRewritten
+      ? await repo.commitTree(`${own.commit}^{tree}`, parents, message)
+      : own.commit;
+  }
+  const others = fit.filter((find) => find !== own);
+  for (const { commit, place, name } of others) {
+    if (await repo.contains(work, commit)) continue;
+    const { tree, conflicts } = await repo.mergeTree(work, commit);
+    if (!conflicts && tree === (await repo.treeOf(work))) continue;
+    // What was checked out last is the work, and so is the only thing made. The rest may be trials.
+    const isMeant = place === 'head' || (work === start.commit && others.length === 1);
+    if (isMeant && !conflicts) {
+      const isAhead = await repo.contains(commit, work);
+      work = isAhead ? commit : await repo.commitTree(tree, [work, commit], message);
+      continue;
+    }
+    const clash = conflicts ? `, and conflicts with it in ${listed(conflicts)}` : '';
+    const problem = `The work in ${name} is not on ${start.branch}${clash}. Merge what is wanted of it, and leave no other branch, stash or worktree`;
+    strays.push({ commit, problem });
+  }
+  return { commit: work === start.commit ? undefined : work, strays, refusal: found.refusal };
+}
+
+/** What must never reach a project's branch. */
+async function objectionTo(
+  { git }: ProjectRepo,
+  commit: string,
+  { start, base }: BranchBase,
+): Promise<string | undefined> {
+  /** The paths that a listing has against both the issue's branch and its base. */
+  const isNew = async (list: (older: string) => Promise<string[]>): Promise<string[]> => {
+    const paths = await list(start.commit);
+    if (paths.length === 0 || base.commit === start.commit) return paths;
+    const alsoNew = await list(base.commit);
+    return paths.filter((path) => alsoNew.includes(path));
+  };
+  const marked = await isNew(async (older) => {
+    const flags = ['-r', '-z', '--name-only', '--diff-filter=AM', '-S^<<<<<<< ', '--pickaxe-regex'];
+    const paths = (await git.run(['diff-tree', ...flags, older, commit]))
+      .split('\0')
+      .filter(Boolean);
+    if (paths.length === 0) return [];
+    // git's own check sees only added lines, and keeps to a file's conflict-marker-size.
+    const { stdout } = await git.attempt(
+      ['diff-tree', '-r', '--check', older, commit, '--', ...paths],
+      {
+        env: { GIT_LITERAL_PATHSPECS: '1' },
+      },
+    );
+    const lines = stdout.split('\n').filter((line) => line.endsWith(': leftover conflict marker'));
+    return paths.filter((path) => lines.some((line) => line.startsWith(`${path}:`)));
+  });
+  if (marked.length > 0) {
+    return `${listed(marked)} hold conflict markers. Resolve each conflict, and commit the result`;
+  }
+  const gitlinks = await isNew(async (older) => {
+    const listing = await git.run(['diff-tree', '-r', '-z', '--diff-filter=AT', older, commit]);
+    return [...listing.matchAll(/:\d+ 160000 [^\0]+\0([^\0]+)/g)].map(([, path = '']) => path);
+  });
+  if (gitlinks.length === 0) return undefined;
+  return `${listed(gitlinks)} would be a new submodule, which only a person may add. Commit the files themselves`;
+}

@@ -1,0 +1,65 @@
+import { expect, test } from '@jest/globals';
+import { Sandbox } from '../../helpers/sandbox.js';
+import { Rig } from './rig.js';
+
+test('a file that git ignores cannot make a check pass, and what a check writes is not committed', async () => {
+  const rig = new Rig({ project: { checks: ['touch dropping.txt', 'cat src/lib/util.js'] } });
+  rig.push('app', { '.gitignore': 'lib/\n' });
+  await rig.file('story', 'build');
+  await rig.member().work({ 'code/app/src/lib/util.js': 'x', 'code/app/a.txt': 'a' });
+  expect(await rig.lastComment(1)).toMatch(/Attempt 1\/3[^]*util\.js: No such file/);
+  expect(rig.box.git('app.git', 'ls-tree', '--name-only', 'botminter/issue-1')).toBe(
+    '.gitignore\nREADME.md\na.txt',
+  );
+});
+
+test("a failure early in a long output reaches the next prompt, with the hat's own report", async () => {
+  const check = `echo 'not ok 1 - adds'; echo '  expected: 3'; seq 500 | sed 's/^/ok /'; false`;
+  const rig = new Rig({ project: { checks: [check] } });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.work({ '.ralph/report.md': 'I tried the cache.' });
+  expect((await member.begin()).prompt).toMatch(
+    /```text\nnot ok 1 - adds\n {2}expected: 3\n[^]*ok 500\n```\n\nI tried the cache/,
+  );
+});
+
+test('setup runs before a hat, and again only when what it depends on or made has changed', async () => {
+  const box = new Sandbox();
+  const log = box.write('setups', '');
+  const setup = `rm -rf installed; mkdir installed; cp package.json installed; cat package.json >>'${log}'`;
+  const rig = new Rig({
+    box,
+    project: { setup, checks: ['cmp package.json installed/package.json'] },
+  });
+  rig.push('app', { '.gitignore': 'installed/\n', 'package.json': '1' });
+  for (const title of ['A', 'B', 'C']) await rig.file('story', 'build', title);
+  const member = rig.member();
+  await member.begin();
+  expect(box.read(`${member.code}/installed/package.json`)).toBe('1');
+  for (const script of ['echo a >a.txt', 'touch installed/by-hand']) {
+    member.act(`cd code/app; ${script}; emit done`);
+    await member.started();
+  }
+  await member.end('printf 2 >code/app/package.json; emit done');
+  expect(box.read('setups')).toBe('112');
+  for (const issue of [1, 2, 3]) expect((await rig.issue(issue)).status).toBe('accept');
+});
+
+test("a setup that fails on the project's branch costs no call, and on an issue's its hat is told", async () => {
+  const rig = new Rig({ project: { setup: 'cat needed.txt', checks: ['true'] } });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  const { code, stderr } = await member.launch('--once').done;
+  expect([code, stderr]).toEqual([
+    1,
+    expect.stringMatching(/`cat needed.txt` exited.*on main, so no hat starts/),
+  ]);
+  expect([rig.claims(), await rig.notes(1)]).toEqual(['', []]);
+
+  rig.push('app', { 'needed.txt': '' });
+  await member.begin();
+  await member.end('rm code/app/needed.txt; emit done');
+  expect(await rig.lastComment(1)).toMatch(/The setup command .* Attempt 1\/3/);
+  expect((await member.begin()).prompt).toContain("The project's setup fails on this branch");
+});
