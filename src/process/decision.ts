@@ -21,7 +21,7 @@ interface Decision {
 const ANSWERS = {
   talk: 'That is no verdict, so nothing has moved.',
   unclear:
-    'That is not a plain verdict, so nothing has moved. Besides its approving words, an approval may hold only thanks, praise and what you have checked.',
+    'That is not a plain verdict, so nothing has moved. Besides its approving words, an approval may hold only thanks, praise and what you have checked. In a mail, leave out your signature and the quoted part.',
   withdrawn:
     'That is not a plain verdict, and it withdraws the approval above, so nothing has moved.',
   edited:
@@ -50,10 +50,13 @@ export function decisionOn(
   reason: string,
 ): Decision | Step | Wait {
   let standing: Standing = {};
+  const asked = [request.comment.body];
   for (const comment of commentsAfter(subject.issue, request)) {
+    if (comment.note) asked.push(comment.body);
     if (comment.note?.about === ABOUT_A_REPLY) standing = afterAnswer(standing, comment);
     else if (!isFromTrustedPerson(comment, approvers)) continue;
-    else if (isApprover(comment.author, approvers)) standing = afterApprover(standing, comment);
+    else if (isApprover(comment.author, approvers))
+      standing = afterApprover(standing, comment, asked);
     else standing = afterColleague(standing, comment);
   }
   const { decision, answer } = standing;
@@ -63,7 +66,11 @@ export function decisionOn(
   return step(subject, { note, body: answer.body });
 }
 
-function afterApprover(standing: Standing, { author, body, isEditedByOther }: Comment): Standing {
+function afterApprover(
+  standing: Standing,
+  { author, body, isEditedByOther }: Comment,
+  asked: readonly string[],
+): Standing {
   const { decision, isExplained } = standing;
   const answered = (kind: keyof typeof ANSWERS): Standing => ({
     isExplained,
@@ -71,7 +78,8 @@ function afterApprover(standing: Standing, { author, body, isEditedByOther }: Co
   });
   // Before the edit it may have been an objection, so no approval outlasts it.
   if (isEditedByOther) return decision?.outcome === 'rejected' ? standing : answered('edited');
-  const verdict = readVerdict(body);
+  const setting = { author: author.name, asked };
+  const verdict = readVerdict(body, setting);
   if (verdict.type === 'approved' || verdict.type === 'rejected') {
     const feedback = verdict.type === 'rejected' ? verdict.feedback : '';
     return {
@@ -79,7 +87,8 @@ function afterApprover(standing: Standing, { author, body, isEditedByOther }: Co
       decision: { type: 'decided', by: author.name, outcome: verdict.type, feedback },
     };
   }
-  if (decision?.outcome === 'approved') return isHarmless(body) ? standing : answered('withdrawn');
+  if (decision?.outcome === 'approved')
+    return isHarmless(body, setting) ? standing : answered('withdrawn');
   if (verdict.type === 'unclear') return answered('unclear');
   const isOwed =
     !decision && !isExplained && (standing.answer?.kind ?? 'no-approver') === 'no-approver';

@@ -1,4 +1,4 @@
-// These replies are model-labelled.
+// These replies are model-labelled. Their author is `alind`.
 export const APPROVED = [
   ...['APPROVED', 'approve', 'Lgtm!', '/lgtm', '_approved_', '## Approved', '- [x] Approved'],
   ...['✅ Approved ✅', 'LGTM :shipit:', 'lgtm :+1:', 'Approved @org/agents', 'LGTM, approved'],
@@ -32,7 +32,8 @@ export const APPROVED = [
     '~~Rejected~~ Approved',
     '\uFEFFApproved\u00A0👍️\u200B',
   ],
-  ...['Approved\n\nThanks,\nAnna Lind', 'LGTM\n\nBest regards\nJo'],
+  ...['Approved\n\nThanks,\nAnna Lind', 'LGTM\n\nBest regards\nA. Lind'],
+  'LGTM\n\n-- \nAnna Lind | Senior Engineer, Acme Ltd\nTel: +44 20 7946 0000\nanna@example.com',
   ...['LGTM\n\nVon meinem iPhone gesendet', 'Approved\n\nGet Outlook for iOS'],
   'LGTM\n\nOn Tue, 3 Mar 2026 at 09:14, team-bot <\nnotifications@example.com> wrote:\n\n> Reply Approved, or Rejected: why\n>\n',
   'Le 3 mars 2026 à 09:14, Équipe <team@example.com> a écrit :\n> Review requested\n\nApproved',
@@ -63,6 +64,16 @@ export const REJECTED = [
   ['Rejected: looks good, but it is slow', 'looks good, but it is slow'],
 ];
 export const UNCLEAR = [
+  ...['LGTM\n\nThanks,\nNot Yet', 'LGTM\n\nBest regards\nNoch Nicht', 'LGTM\n\nThanks,\nWait'],
+  ...[
+    'LGTM\n\n-- \nDo not merge before Monday',
+    'LGTM\n\n-- \nAnna Lind\nHold Off',
+    'LGTM\n-- \n👎',
+  ],
+  ...['LGTM\n\nThanks,\nAnna Lind\n\nNot the schema', 'Thanks\n\n-- \nLGTM'],
+  'LGTM\n\n-- \nThis is confidential, so do not merge it',
+  'LGTM\n\nOn Monday, the team wrote:\nReply Approved, or Rejected: why\n\nBut not before Friday',
+  'LGTM\n________________________________\nFrom: Team <team@example.com>\nSent: Tuesday\n\nRejected',
   ...['LGTM. Confirmed the bug.', 'LGTM\n\nCheers!\nWait', 'LGTM\nBest,\nHold Off'],
   'LGTM\nSent from my phone at 9:00, so I have not read it',
   ...['NOT APPROVED', "I don't approve", 'Never approved', 'not lgtm', '**Not** approved'],

@@ -1,7 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { isHarmless, readVerdict } from '../../src/process/verdict.js';
+import { isHarmless, readVerdict as read } from '../../src/process/verdict.js';
 import { APPROVED, NONE, REJECTED, UNCLEAR } from './replies.js';
+
+const readVerdict = (reply) => read(reply, { author: 'alind' });
 
 describe('a reply', () => {
   test.each([
@@ -9,8 +11,8 @@ describe('a reply', () => {
     ['unclear', UNCLEAR],
     ['none', NONE],
   ])('counts as %s', (type, replies) => {
-    const read = replies.map((reply) => [reply, readVerdict(reply).type]);
-    expect(read.filter(([, found]) => found !== type)).toEqual([]);
+    const verdicts = replies.map((reply) => [reply, readVerdict(reply).type]);
+    expect(verdicts.filter(([, found]) => found !== type)).toEqual([]);
   });
 
   test.each(REJECTED)('%j rejects, with its feedback', (reply, feedback) => {
@@ -28,7 +30,7 @@ describe('a reply', () => {
       'Thanks?',
       '',
     ];
-    expect([...harmless, ...others].filter(isHarmless)).toEqual(harmless);
+    expect([...harmless, ...others].filter((reply) => isHarmless(reply))).toEqual(harmless);
   });
 
   test('over the limit of 65,536 characters decides nothing', () => {

@@ -1,4 +1,6 @@
 import EmailReplyParser from 'email-reply-parser';
+import { isEarlierMail, isNameOf, isSignatureLine, type Setting } from './mail-parts.js';
+import { UNREAD } from './own-words.js';
 
 /** The library's patterns are slow on long lines, and no mail program writes one. */
 const MAX_LINE_LENGTH = 200;
@@ -10,32 +12,42 @@ const ADDRESS_OR_DATE = /<\S*@\S*>|\d:\d\d|\b20\d\d\b|^On \w+day, [\w ]+:$|^-+ ?
 const SENT_FROM_DEVICE =
   /^(?:\p{L}+ ){1,5}(?:iphone|ipad|ios|android|(?:smart)?phone|mobile|windows)(?: gesendet)?$/iu;
 const SIGN_OFF = /^(?:\p{L}+ ){0,2}\p{L}+,$|^(?:\p{L}+ )?regards$/iu;
-const NAME = /^(?:\p{Lu}[\p{Ll}.-]*(?: |$)){1,3}$/u;
 
 /**
  * A reply without what a mail program adds: the signature, and the earlier mail with its header.
  * The library knows the headers and sign-offs of many mail programs and languages. It is asked line
  * by line, because on a whole reply it hides all that follows "Cheers" or `---`, objections too.
  */
-export function withoutMailParts(text: string): string {
+export function withoutMailParts(text: string, setting: Setting): string {
   const lines = text.trimEnd().split('\n');
   const typed: string[] = [];
+  let isSigned = false;
+  // What a person may have typed down there gives no verdict, but it stops an approval.
+  const doubt = (): void => void typed.push('', UNREAD.trim(), '');
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? '';
     const headerLines = headerLinesAt(lines, at);
-    if (headerLines > 0 || SIGNATURE_MARK.test(line)) {
-      const start = at + (headerLines || 1);
-      if (headerLines === 0 || !isQuoteAt(lines, start)) {
-        const postscripts = lines.slice(start).filter((each) => POSTSCRIPT.test(each));
-        return [...typed, '', ...postscripts].join('\n');
-      }
+    if (headerLines > 0) {
       typed.push('');
-      at = start - 1;
-    } else if (lines[at - 1]?.trim() === '' && isSignOff(line.trim()) && isNameAt(lines, at + 1)) {
-      at++;
-    } else if (!(SENT_FROM_DEVICE.test(line.trim()) && isSignature(line.trim()))) {
-      typed.push(line);
+      at += headerLines - 1;
+      if (isQuoteAt(lines, at + 1)) continue;
+      const rest = lines.slice(at + 1);
+      typed.push(...rest.filter((each) => POSTSCRIPT.test(each)));
+      if (!isEarlierMail(rest, setting)) doubt();
+      break;
     }
+    if (SIGNATURE_MARK.test(line)) {
+      isSigned = true;
+      typed.push('');
+    } else if (SENT_FROM_DEVICE.test(line.trim()) && isSignature(line.trim())) {
+      continue;
+    } else if (isSigned && !POSTSCRIPT.test(line) && !line.startsWith('>')) {
+      if (isSignOff(line.trim()) || isSignatureLine(line, setting)) typed.push('');
+      else doubt();
+    } else if (isSignOff(line.trim()) && isNameOf(lines[at + 1] ?? '', setting)) {
+      at++;
+      isSigned = true;
+    } else typed.push(line);
   }
   return typed.join('\n');
 }
@@ -68,10 +80,4 @@ function isSignature(line: string): boolean {
 
 function isSignOff(line: string): boolean {
   return /^(?:thanks|thank you|best),$/i.test(line) || (SIGN_OFF.test(line) && isSignature(line));
-}
-
-/** A name stands alone: the text ends after it, or goes on after an empty line. */
-function isNameAt(lines: string[], at: number): boolean {
-  const [name = '', next = ''] = lines.slice(at, at + 2).map((each) => each.trim());
-  return name.length <= MAX_LINE_LENGTH && NAME.test(name) && next === '';
 }

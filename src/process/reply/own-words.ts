@@ -2,7 +2,7 @@ import MarkdownIt, { type Token } from 'markdown-it';
 import { normalizeText } from '../../support/text.js';
 
 /** Stands for what is not read: code, a link, a picture. It gives no verdict, and is not harmless. */
-const UNREAD = ' \uFFFC ';
+export const UNREAD = ' \uFFFC ';
 
 const EMPHASIS_TAG = /<\/?(?:b|i|em|strong|p|br ?\/?)>/gi;
 const HIDING_TAG = /<(\/?)(?:blockquote|pre|code|del|s|strike)\b/gi;
