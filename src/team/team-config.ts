@@ -3,6 +3,7 @@ import { DEFAULT_INTAKE, type Intake, SKIPPED_LABELS } from '../board/intake.js'
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { oneLine } from '../support/text.js';
+import { nearest } from '../support/unknown-keys.js';
 import { parseYaml } from '../support/yaml.js';
 import { mayBeBlank } from './blank.js';
 import { TEAM_FORMAT } from './team-format.js';
@@ -90,7 +91,28 @@ function checkChoice(intake: unknown, check: z.core.$RefinementCtx): unknown {
   return intake;
 }
 
-export const teamConfigSchema = z.object({
+/** Other unknown keys are only warned of. Without this one, the team would take every issue. */
+function checkIntakeKey(config: unknown, check: z.core.$RefinementCtx): unknown {
+  const keysOf = (map: unknown): string[] =>
+    map && typeof map === 'object' ? Object.keys(map) : [];
+  const { github, projects } = (config ?? {}) as Record<string, Record<string, unknown> | null>;
+  const paths = [
+    ...keysOf(config).flatMap((key) => (key === 'intake' ? [] : [[key]])),
+    ...keysOf(github).map((key) => ['github', key]),
+    ...keysOf(projects).flatMap((name) =>
+      keysOf(projects?.[name]).map((key) => ['projects', name, key]),
+    ),
+  ];
+  for (const path of paths) {
+    const key = path.at(-1) ?? '';
+    if (!/^\W*intake/i.test(key) && !nearest(key, ['intake'])) continue;
+    const message = "is no key here. Write 'intake:' without indentation, and its keys below it.";
+    check.addIssue({ code: 'custom', path, message });
+  }
+  return config;
+}
+
+const configSchema = z.object({
   format: z
     .int()
     .min(1)
@@ -117,6 +139,8 @@ export const teamConfigSchema = z.object({
     z.record(z.string().regex(NAME, NAME_RULE), mayBeBlank(projectSchema.prefault({}))).default({}),
   ).describe('What the team works on, by name.'),
 });
+
+export const teamConfigSchema = z.preprocess(checkIntakeKey, configSchema);
 
 export type TeamConfig = z.infer<typeof teamConfigSchema>;
 

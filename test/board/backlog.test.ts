@@ -117,3 +117,20 @@ test("a project's setup is a list, or one command", () => {
   const { projects } = configOf('projects: { a: { setup: npm ci }, b: { setup: [x, y] }, c: }');
   expect(Object.values(projects).map(({ setup }) => setup)).toEqual([['npm ci'], ['x', 'y'], []]);
 });
+
+test.each([
+  'Intake: { labels: [a] }',
+  'intak: { labels: [a] }',
+  'in-take: all',
+  'intake.labels: [a]',
+  'intake_labels: [a]',
+  'intake: { labels: [a] }\nintake.skip: [b]',
+  'github:\n  intake: { labels: [a] }',
+  'projects:\n  app:\n    intake: { labels: [a] }',
+])('%j is refused, since ignoring it would take every issue', (yaml) => {
+  expect(() => configOf(yaml)).toThrow("is no key here. Write 'intake:' without indentation");
+});
+
+test('other unknown keys, and a project named intake, are no error', () => {
+  expect(intake('notes: mine\nprojects: { intake: {} }').labels).toEqual([]);
+});
