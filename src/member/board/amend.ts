@@ -1,6 +1,6 @@
 import type { Issue, PersonEdit, Snapshot } from '../../board/board.js';
 import { editedBody } from '../../board/change.js';
-import { readDependencies, withDependencies } from '../../board/dependencies.js';
+import { readDependencies } from '../../board/dependencies.js';
 import { checkEdit } from '../../board/limits.js';
 import { historyOf } from '../../process/history.js';
 import { lastWorkingStatus, place } from '../../process/placement.js';
@@ -54,12 +54,11 @@ export async function closeIssue(
 export async function amendIssue(
   ctx: Context,
   number: number,
-  { person, ...wanted }: Edit & Signed,
+  { person, ...edit }: Edit & Signed,
 ): Promise<void> {
-  checkEdit(wanted);
+  checkEdit(edit);
   const session = await openToWrite(ctx, person);
   const issue = await requireIssue(session, number);
-  const edit = { ...wanted, body: bodyFor(issue, wanted) };
   const body = editedBody(issue, edit);
   checkEdit({ body });
   const named = edit.dependsOn ?? readDependencies(body ?? '').dependsOn ?? [];
@@ -70,15 +69,6 @@ export async function amendIssue(
   const { dependsOnElsewhere: left = [] } = await requireIssue(session, number);
   const lost = issue.dependsOnElsewhere?.filter((blocker) => !left.includes(blocker)) ?? [];
   if (lost.length > 0) ctx.report.warn(`#${number} no longer waits for ${lost.join(', ')}.`);
-}
-
-/** A new text that names no blockers keeps the old one's, or the work would start unasked. */
-function bodyFor(issue: Issue, { body, dependsOn }: Edit): string | undefined {
-  const namesBlockers = (text: string): boolean => Object.keys(readDependencies(text)).length > 0;
-  if (body === undefined || dependsOn || namesBlockers(body) || !namesBlockers(issue.body)) {
-    return body;
-  }
-  return withDependencies(body, issue.dependsOn ?? []);
 }
 
 function statusNamed(given: string, process: Process | undefined): string {
