@@ -27,13 +27,15 @@ export interface Issue {
   title: string;
   body: string;
   state: 'open' | 'closed';
-  /** From the `kind/…` label. */
+  /** What its labels say. `kindOf` tells what it is under a process. */
   kind?: string;
   /** From the `status/…` label, or the Project's Status field. */
   status?: string;
   /** From the `project/…` label. */
   project?: string;
   labels: string[];
+  /** The labels, and what keys such as `type` add to them. Only where a file has such keys. */
+  kindLabels?: string[];
   /** From its own labels. */
   priority?: Priority;
   /** The issues that it waits for, by a line in its body or by GitHub's links. Rising, never empty. */
@@ -53,6 +55,14 @@ export interface Issue {
   comments: Comment[];
 }
 
+/** An open child that is skipped, or whose file cannot be read. Its parent is not finished. */
+export interface LeftOutChild {
+  number: number;
+  /** Absent if not even that can be read, so that it may be any earlier issue's. */
+  parent?: number;
+  why: 'skipped' | 'unreadable';
+}
+
 export interface Snapshot {
   /** Differs whenever anything in the snapshot does. */
   version: string;
@@ -63,6 +73,7 @@ export interface Snapshot {
    * in neither list is missing. Nobody may have let their text in, so it is for no prompt.
    */
   blockers?: readonly Issue[];
+  leftOut?: readonly LeftOutChild[];
   /** One line for each issue that could not be read, and for whatever else needs a person. */
   problems: readonly string[];
 }

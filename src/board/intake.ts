@@ -1,4 +1,4 @@
-import type { Issue, NewIssue } from './board.js';
+import type { Issue, LeftOutChild, NewIssue } from './board.js';
 
 export const SKIPPED_LABELS = ['wontfix', 'duplicate', 'invalid', 'question', 'discussion'];
 
@@ -27,6 +27,18 @@ export function isSelective({ labels, assignee }: Intake): boolean {
 export function chosenAmong<T extends Candidate>(intake: Intake, open: readonly T[]): T[] {
   const byNumber = new Map(open.map((issue) => [issue.number, issue]));
   return open.filter((issue) => isChosen(intake, issue, (number) => byNumber.get(number)));
+}
+
+/** The open children of chosen issues that are not chosen themselves. */
+export function skippedChildren(
+  open: readonly Candidate[],
+  chosen: readonly Candidate[],
+): LeftOutChild[] {
+  const taken = new Set(chosen.map(({ number }) => number));
+  return open
+    .filter(({ number, parent }) => parent !== undefined && taken.has(parent) && !taken.has(number))
+    .map(({ number, parent }): LeftOutChild => ({ number, parent, why: 'skipped' }))
+    .sort((a, b) => a.number - b.number);
 }
 
 /** `openIssue` finds an issue's parents. A change to an issue that is not chosen is superseded. */

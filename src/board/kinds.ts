@@ -18,22 +18,36 @@ export function kindsIn(labels: readonly string[]): string[] {
   return stated.length > 0 ? stated : usualKinds(labels);
 }
 
+interface Labelled {
+  kind?: string | undefined;
+  labels: readonly string[];
+}
+
+/** Whether the kind is said outright, and not gathered from a plain label such as `bug`. */
+export function isKindStated({ kind, labels }: Labelled): boolean {
+  return statedKinds(labels).length > 0 || (kind !== undefined && kind !== usualKinds(labels)[0]);
+}
+
 /**
  * An issue's kind under a process that has `kinds`. A stated one holds even if the process lacks
  * it, so that a typo is reported. A plain label counts only if it names one of the process's kinds.
  */
 export function kindAmong(
   kinds: readonly string[],
-  { kind, labels = [] }: { kind?: string | undefined; labels?: readonly string[] },
+  { kind, labels }: Labelled,
 ): string | undefined {
+  if (isKindStated({ kind, labels })) return kind;
   const usual = usualKinds(labels);
-  if (statedKinds(labels).length > 0 || (kind !== undefined && kind !== usual[0])) return kind;
   const known = new Map(kinds.map((name) => [wordOf(name), name]));
   return [...usual, ...labels.map(wordOf)].flatMap((word) => known.get(word) ?? [])[0];
 }
 
 function statedKinds(labels: readonly string[]): string[] {
-  return labels.flatMap((label) => STATED.exec(label)?.[1]?.trim() ?? []);
+  // `kind/…` is the team's own spelling, and the one that it tells people to add.
+  const rank = (label: string): number => (/^\s*kind\//i.test(label) ? 0 : 1);
+  return labels
+    .toSorted((a, b) => rank(a) - rank(b))
+    .flatMap((label) => STATED.exec(label)?.[1]?.trim() ?? []);
 }
 
 function usualKinds(labels: readonly string[]): string[] {

@@ -4,6 +4,8 @@ import type { Comment, Issue } from '../board/board.js';
 export type StepNote = {
   /** Counts the team's steps on the issue. */
   n: number;
+  /** Absent from the steps of release 1.1.0. */
+  v?: 2;
   type:
     | 'placed' // by the scanner: on a first status, or back where it was
     | 'moved' // by a person

@@ -2,7 +2,7 @@ import { own } from '../support/own.js';
 import { commentsAfter, recordedStatus, sinceArrival } from './history.js';
 import type { Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { ERROR, isResting } from './process.js';
+import { ERROR, isResting, labelledKind } from './process.js';
 import type { Route } from './route.js';
 import { quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
@@ -90,7 +90,7 @@ export function lastWorkingStatus({ process, history }: Subject, route: Route): 
 }
 
 function welcome({ process, issue }: Subject, { kind }: Route): string {
-  if (issue.kind !== undefined) return `Taken up as kind ${kind}.`;
+  if (labelledKind(process, issue) !== undefined) return `Taken up as kind ${kind}.`;
   const others = Object.keys(process.kinds).filter((other) => other !== kind);
   const labels = others.map((other) => `\`kind/${other}\``).join(', ');
   return `This issue has no kind label, so it is taken up as kind ${kind}.${labels && ` To change that, add one of ${labels}.`}`;

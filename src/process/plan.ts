@@ -1,4 +1,4 @@
-import type { Issue } from '../board/board.js';
+import type { Issue, LeftOutChild } from '../board/board.js';
 import { PRIORITIES } from '../board/priority.js';
 import { own } from '../support/own.js';
 import { isAdmitted, seekAdmission } from './admission.js';
@@ -25,6 +25,17 @@ import {
 } from './step.js';
 import { urgencyOf } from './urgency.js';
 import { coveringParent, pathsFor, projectOf, type View } from './view.js';
+
+const LEFT_OUT: Record<LeftOutChild['why'], { is: string; advice: string }> = {
+  skipped: {
+    is: 'an open child that the team skips',
+    advice: 'Close that to go on without it, or take off its label from `intake.skip`.',
+  },
+  unreadable: {
+    is: 'whose file cannot be read',
+    advice: 'Correct that file; `botminter validate` says how.',
+  },
+};
 
 /** What is next for every open issue. The jobs come last, by priority and then by dispatch. */
 export function plan(view: View): Next[] {
@@ -186,9 +197,20 @@ function openChildren({ view, issue }: Position): Issue[] {
   return view.children.get(issue.number) ?? [];
 }
 
+function leftOutChildren({ view, issue }: Position): LeftOutChild[] {
+  return (view.snapshot.leftOut ?? []).filter(({ number, parent }) =>
+    parent === undefined ? number > issue.number : parent === issue.number,
+  );
+}
+
 function whenChildrenClosed(position: Position): Step | Wait {
   const open = openChildren(position).length;
   if (open > 0) return waitForTeam(position.issue, `waits for its children: ${open} open`);
+  const [child] = leftOutChildren(position);
+  if (child) {
+    const { is, advice } = LEFT_OUT[child.why];
+    return remarkOnce(position, `waits for #${child.number}, ${is}`, advice);
+  }
   return automatic(position, 'done', 'Every child issue is closed.');
 }
 
@@ -197,7 +219,7 @@ function reopenedChildren(position: Position): Step | undefined {
   const [arrival] = sinceArrival(position.history);
   const came = own(position.process.statuses, arrival?.from);
   if (arrival?.type !== 'auto' || came?.auto !== 'children-closed') return undefined;
-  const [child] = openChildren(position);
+  const [child] = [...openChildren(position), ...leftOutChildren(position)];
   if (!child) return undefined;
   return step(position, {
     note: { type: 'placed', from: position.at, to: arrival.from },

@@ -1,9 +1,13 @@
 import * as z from 'zod';
+import type { Issue } from '../board/board.js';
+import { isKindStated, kindAmong } from '../board/kinds.js';
+import { hasPrefix } from '../board/labels.js';
 import { PROCESS_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { own } from '../support/own.js';
 import { nearest } from '../support/unknown-keys.js';
 import { parseYaml } from '../support/yaml.js';
+import { historyOf } from './history.js';
 
 /** Every process has these two statuses. */
 export const DONE = 'done';
@@ -185,8 +189,22 @@ export function parseProcess(text: string, file = PROCESS_FILE): Process {
   return parseYaml(text, processSchema, file);
 }
 
-export function kindOf(process: Process, issue: { kind?: string }): string {
-  return spelledAsIn(Object.keys(process.kinds), issue.kind ?? process.default_kind ?? '');
+export function kindOf(process: Process, issue: Issue): string {
+  const kinds = Object.keys(process.kinds);
+  return spelledAsIn(kinds, labelledKind(process, issue) ?? process.default_kind ?? '');
+}
+
+/** The kind by the labels that count. A route is not changed by one that may mean nothing by it. */
+export function labelledKind(process: Process, issue: Issue): string | undefined {
+  if (issue.labels.some((label) => hasPrefix(label, 'kind'))) return issue.kind;
+  const labelled = { kind: issue.kind, labels: issue.kindLabels ?? issue.labels };
+  const kind = kindAmong(Object.keys(process.kinds), labelled);
+  if (kind === undefined) return undefined;
+  const steps = historyOf(issue).filter(({ to }) => to !== undefined);
+  // Release 1.1.0 reads only `kind/…`, and may still share the board.
+  if (steps.some(({ v }) => v === undefined)) return undefined;
+  const isUnderWay = steps.some(({ type }) => type === 'outcome');
+  return isUnderWay && !isKindStated(labelled) ? steps.at(-1)?.kind : kind;
 }
 
 /** Labels ignore case, so `kind/Bug` names the kind `bug`. */

@@ -52,6 +52,7 @@ export function nextStepNumber(history: readonly Entry[]): number {
 export function step({ process, issue, history, project, runs }: Subject, draft: Draft): Step {
   const note = {
     n: nextStepNumber(history),
+    v: 2 as const,
     kind: kindOf(process, issue),
     project: issue.project === undefined ? project : undefined,
     ...draft.note,

@@ -191,6 +191,18 @@ describe.each(BOARDS)('a backlog on %s', (kind) => {
     }
   });
 
+  test('a scan names the open children that it skips', async () => {
+    const parent = await fileFirst({ labels: ['botminter'] });
+    const number = await file({ parent, labels: ['question'] });
+    for (const board of [await open(), await open(undefined, BY_LABEL)]) {
+      expect((await board.scan()).leftOut).toEqual([{ number, parent, why: 'skipped' }]);
+    }
+    const board = await open(undefined, BY_LABEL);
+    await board.scan();
+    await human.close(number);
+    expect((await board.scan()).leftOut).toEqual([]);
+  });
+
   test('taking the label off stops an epic and its children, and drops their outcomes', async () => {
     const board = await open(undefined, BY_LABEL);
     first = await board.create({

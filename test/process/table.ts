@@ -4,6 +4,7 @@ import { parse, stringify } from 'yaml';
 import { childToFile } from '../../src/board/change.js';
 import { contentHash } from '../../src/board/content-hash.js';
 import { blockersOutside, readDependencies } from '../../src/board/dependencies.js';
+import { skippedChildren } from '../../src/board/intake.js';
 import { briefing } from '../../src/process/briefing.js';
 import { concludeJob } from '../../src/process/conclude.js';
 import { afterMerge } from '../../src/process/merge.js';
@@ -53,7 +54,12 @@ export class Table {
     const issues = this.issues.filter(({ state, isOutside }) => state === 'open' && !isOutside);
     const blockers = blockersOutside(issues).flatMap((number) => this.issues[number - 1] ?? []);
     blockers.push(...blockers.flatMap(({ parent }) => this.issues[parent - 1] ?? []));
-    return viewOf({ ...this.facts, snapshot: { version: '', issues, blockers, problems: [] } });
+    const leftOut = skippedChildren(
+      this.issues.filter(({ state }) => state === 'open'),
+      issues,
+    );
+    const snapshot = { version: '', issues, blockers, leftOut, problems: [] };
+    return viewOf({ ...this.facts, snapshot });
   }
 
   file(fields = {}) {

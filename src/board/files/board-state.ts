@@ -2,9 +2,9 @@ import type { GitObjects } from '../../support/git/objects.js';
 import { UserError } from '../../support/errors.js';
 import { shortHash } from '../../support/hash.js';
 import { decodeText, oneLine } from '../../support/text.js';
-import type { Issue, Snapshot } from '../board.js';
+import type { Issue, LeftOutChild, Snapshot } from '../board.js';
 import { blockersOutside } from '../dependencies.js';
-import { chosenAmong, type Intake, isChosen } from '../intake.js';
+import { chosenAmong, type Intake, isChosen, skippedChildren } from '../intake.js';
 import { type IndexedFile, type IssueIndex, numberFiles } from './issue-index.js';
 import { readIssue } from './read-issue.js';
 
@@ -49,6 +49,7 @@ export class BoardState {
       version: shortHash(this.index.version + JSON.stringify(this.intake), 64),
       issues,
       blockers: (await this.read(outside)).map(({ issue }) => issue),
+      leftOut: [...skippedChildren(open, issues), ...this.unreadableChildren()],
       problems: [...problems, ...this.duplicates].map(oneLine),
     });
   }
@@ -72,6 +73,13 @@ export class BoardState {
 
   hasIssueFiledBy(step: string): boolean {
     return this.index.files.some(({ filedBy }) => filedBy === step);
+  }
+
+  private unreadableChildren(): LeftOutChild[] {
+    return [...this.byNumber].flatMap(([number, { childOf }]): LeftOutChild[] => {
+      if (childOf === undefined) return [];
+      return [{ number, parent: childOf === 'unknown' ? undefined : childOf, why: 'unreadable' }];
+    });
   }
 
   private async read(files: IndexedFile[]): Promise<OpenedFile[]> {

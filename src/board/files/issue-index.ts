@@ -20,6 +20,8 @@ export interface IndexedFile {
   issue?: Issue;
   /** The part of a change that filed the issue. */
   filedBy?: string;
+  /** The parent that a file seems to name, if it is open and cannot be read as an issue. */
+  childOf?: number | 'unknown';
   problems?: string[];
 }
 
@@ -100,8 +102,14 @@ async function* readFiles(
   const readable: TreeFile[] = [];
   for (const file of files) {
     const refused = refusalOf(file);
-    if (refused) yield refused;
-    else readable.push(file);
+    if (!refused) readable.push(file);
+    else if (refused.number === undefined) yield refused;
+    else if (file.mode === LINK_MODE || file.size > MAX_BOARD_FILE_BYTES) {
+      yield { ...refused, childOf: 'unknown' };
+    } else {
+      const [bytes = Buffer.alloc(0)] = await objects.readAll([file.blob]);
+      yield { ...refused, childOf: seemingParent(decodeText(bytes)) };
+    }
   }
   for (const batch of batches(readable)) {
     const contents = await objects.readAll(batch.map(({ blob }) => blob));
@@ -115,10 +123,22 @@ async function* readFiles(
         is: issue?.state ?? 'unreadable',
         issue: issue?.state === 'open' ? issue : undefined,
         filedBy: issue?.note && steps[0],
+        childOf: issue ? undefined : seemingParent(text),
         problems: problems.length > 0 ? problems : undefined,
       };
     }
   }
+}
+
+/** Reads past broken YAML. A conflict may have left both states, and then it counts as open. */
+function seemingParent(text: string): number | undefined {
+  const valuesOf = (key: string): string[] =>
+    [...text.matchAll(new RegExp(`^[^\\w\\n]{0,9}${key}[^\\w\\n]{1,9}(\\w+)`, 'gim'))].map(
+      ([, value = '']) => value.toLowerCase(),
+    );
+  const states = valuesOf('state');
+  if (states.includes('closed') && !states.includes('open')) return undefined;
+  return valuesOf('parent').map(Number).find(Number.isSafeInteger);
 }
 
 function refusalOf({ path, blob, mode, size }: TreeFile): IndexedFile | undefined {

@@ -147,12 +147,14 @@ function toIssue(
     canWrite: true,
   });
   const { marker, text } = file.body;
+  const said = [...kindLabels(fields), ...misplacedLabels(file)];
   return {
     number: fields.number,
     title: oneLine(fields.title),
     body: text,
     state: fields.state,
-    kind: kindsIn([...kindLabels(fields), ...misplacedLabels(file)])[0],
+    kind: kindsIn(said)[0],
+    ...(said.length > fields.labels.length && { kindLabels: said }),
     status: statusOf(fields.labels, file),
     project: labelValues(fields.labels, 'project')[0],
     labels: fields.labels,

@@ -1,5 +1,6 @@
 import { TEAM_CONFIG_FILE } from '../../support/file-names.js';
-import { chosenAmong, isSelective, isSkipped } from '../intake.js';
+import type { LeftOutChild } from '../board.js';
+import { chosenAmong, isSelective, isSkipped, skippedChildren } from '../intake.js';
 import type { IssueCache } from './issue-cache.js';
 import { possibleChildren } from './links.js';
 import type { Listed } from './raw-issue.js';
@@ -22,7 +23,7 @@ export class Backlog {
   ) {}
 
   /** By rising number. */
-  async current(): Promise<{ chosen: Outline[]; problems: string[] }> {
+  async current(): Promise<{ chosen: Outline[]; leftOut: LeftOutChild[]; problems: string[] }> {
     const { listed, unlisted } = await this.cache.refresh();
     const old = await this.olderThanTeam(listed);
     // The team cannot have touched an issue that has not changed since the team was made.
@@ -54,7 +55,8 @@ export class Backlog {
       .filter((issue) => !held.has(issue))
       .sort((a, b) => a.number - b.number);
     const count = held.size + rest.filter((number) => !tried.has(number)).length;
-    return { chosen, problems: held.size > 0 ? [tooManyOldIssues(count)] : [] };
+    const leftOut = skippedChildren([...open.values()], chosen);
+    return { chosen, leftOut, problems: held.size > 0 ? [tooManyOldIssues(count)] : [] };
   }
 
   private async read(numbers: number[], open: Open): Promise<void> {

@@ -69,11 +69,11 @@ export class GitHubBoard implements Board {
   }
 
   async scan(): Promise<Snapshot> {
-    const { chosen, blockers, problems } = await this.readBoard();
+    const { chosen, ...rest } = await this.readBoard();
     const issues = chosen.map(({ issue }) => issue);
     const version = createHash('sha256');
-    for (const part of [...issues, blockers, problems]) version.update(JSON.stringify(part));
-    return { version: version.digest('hex'), issues, blockers, problems };
+    for (const part of [...issues, rest]) version.update(JSON.stringify(part));
+    return { version: version.digest('hex'), issues, ...rest };
   }
 
   async issue(number: number): Promise<Issue | undefined> {
@@ -211,10 +211,10 @@ export class GitHubBoard implements Board {
   }
 
   /** One at a time, since scans share the cache. */
-  private readBoard(): Promise<{ chosen: GitHubIssue[]; blockers: Issue[]; problems: string[] }> {
+  private readBoard(): Promise<{ chosen: GitHubIssue[] } & Omit<Snapshot, 'version' | 'issues'>> {
     const scan = this.lastScan.then(async () => {
       await this.project?.info();
-      const { chosen: outlines, problems } = await this.backlog.current();
+      const { chosen: outlines, leftOut, problems } = await this.backlog.current();
       const chosen: GitHubIssue[] = [];
       for (const outline of outlines) chosen.push(await this.read(outline));
       const blockers: Issue[] = [];
@@ -223,8 +223,8 @@ export class GitHubBoard implements Board {
         blockers.push((await this.read(await readOutline(raw, this.sources))).issue);
       }
       blockers.push(...(await this.cache.pulls(outside)).map(pullAsBlocker));
-      this.cache.keep(outlines.map(({ number }) => number));
-      return { chosen, blockers, problems };
+      this.cache.keep([...outlines, ...leftOut].map(({ number }) => number));
+      return { chosen, blockers, leftOut, problems };
     });
     this.lastScan = scan.catch(() => undefined);
     return scan;

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { HomeClone } from '../../../src/support/git/home-clone.js';
 import { openBoard } from '../../../src/team/open-board.js';
+import { teamOnBoard } from '../../helpers/board.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { changeTo } from '../changes.js';
 
@@ -152,4 +153,23 @@ describe('the index that a process leaves for the next', () => {
     box.write(`${stored}/in-the-way`, '');
     expect(await filesRead()).toBeGreaterThan(5);
   });
+});
+
+test('a child whose file cannot be read is still known to be open', async () => {
+  const box = new Sandbox();
+  const { board } = await teamOnBoard(box, 'files');
+  const child = (number, rest) => `---\nnumber: ${number}\nparent: #1\n${rest}\n---\n`;
+  box.commit('team', {
+    '.github-sim/issues/1.md': '---\nnumber: 1\ntitle: Epic\nstate: open\n---\n',
+    '.github-sim/issues/2.md': child(2, 'title: [Bug] login\nstate: open'),
+    '.github-sim/issues/3.md': child(3, 'title: [Bug] login\nstate: closed'),
+    '.github-sim/issues/4.txt': child(4, 'title: Renamed\nstate: open'),
+    '.github-sim/issues/5.md': 'x'.repeat(5 * 1024 * 1024),
+  });
+  const { leftOut } = await board.scan();
+  expect(leftOut.map(({ number, parent }) => [number, parent]).sort()).toEqual([
+    [2, 1],
+    [4, 1],
+    [5, undefined],
+  ]);
 });
