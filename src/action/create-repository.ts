@@ -1,8 +1,11 @@
 import { GitHub, hasStatus } from '../support/github.js';
-import type { Step } from './step.js';
+import type { ActionStep } from './step.js';
 
 /** Creates a repo through the API unless it is there. */
-export async function createIfMissing({ ctx, inputs }: Step, repository: string): Promise<void> {
+export async function createIfMissing(
+  { ctx, inputs }: ActionStep,
+  repository: string,
+): Promise<void> {
   const github = new GitHub(ctx);
   const [owner = '', repo] = repository.split('/');
   const need = {

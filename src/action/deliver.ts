@@ -9,7 +9,7 @@ import { Links } from './links.js';
 import { link, list, type Markdown, md } from './markdown.js';
 import { explainRefusal } from './refusal.js';
 import { activeMembers } from './roster.js';
-import type { Outcome, Step } from './step.js';
+import type { ActionResult, ActionStep } from './step.js';
 
 const MOST_FILES_NAMED = 12;
 
@@ -18,11 +18,11 @@ const MOST_FILES_NAMED = 12;
  * where the push was refused for another reason it says what the token lacks.
  */
 export async function deliver(
-  step: Step,
+  step: ActionStep,
   checkout: Checkout,
   change: TeamChange,
   nextSteps: Markdown[],
-): Promise<Outcome> {
+): Promise<ActionResult> {
   const { message, changed, commit, refusal } = change;
   const pull = refusal === undefined ? undefined : await proposeInstead(step, checkout, refusal);
   const members = await activeMembers(checkout);
@@ -34,7 +34,7 @@ export async function deliver(
 }
 
 async function proposeInstead(
-  step: Step,
+  step: ActionStep,
   { git, home }: Checkout,
   refusal: string,
 ): Promise<PullRequest> {

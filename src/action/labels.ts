@@ -3,11 +3,11 @@ import type { TeamChange } from '../team/change/change-team.js';
 import type { Team } from '../team/team.js';
 import { Links } from './links.js';
 import { type Markdown, md } from './markdown.js';
-import type { Step } from './step.js';
+import type { ActionStep } from './step.js';
 
 /** Gives a GitHub board the labels that a change calls for. Returns what is left for the user to do. */
 export async function addLabels(
-  { ctx }: Step,
+  { ctx }: ActionStep,
   team: Team,
   change: TeamChange,
 ): Promise<Markdown[]> {

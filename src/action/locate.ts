@@ -13,7 +13,7 @@ import { PINNED_TOOL } from '../support/installation.js';
 import { githubServer } from '../support/secrets.js';
 import { type Checkout, openCheckout, openTeam, type Team } from '../team/team.js';
 import { explainRefusal, namingPermission } from './refusal.js';
-import type { Step } from './step.js';
+import type { ActionStep } from './step.js';
 
 /** The folder that the inputs name. If it has an `origin`, it is yet to be cloned from there. */
 interface Place {
@@ -21,7 +21,7 @@ interface Place {
   origin?: string;
 }
 
-export async function placeOf({ ctx, inputs }: Step): Promise<Place> {
+export async function placeOf({ ctx, inputs }: ActionStep): Promise<Place> {
   const { path, repository, branch } = inputs;
   const dir = userPath(ctx, path ?? '.');
   if (!(await exists(join(dir, '.git')))) {
@@ -45,7 +45,7 @@ export async function placeOf({ ctx, inputs }: Step): Promise<Place> {
 }
 
 /** The team that the inputs name, cloned if it is not on the runner. */
-export async function locateTeam(step: Step): Promise<Team> {
+export async function locateTeam(step: ActionStep): Promise<Team> {
   const { dir, origin } = await placeOf(step);
   if (origin !== undefined) await cloneInto(step, dir, origin);
   if (await exists(join(dir, TEAM_CONFIG_FILE))) return openTeam(step.ctx, dir);
@@ -57,7 +57,7 @@ export async function locateTeam(step: Step): Promise<Team> {
 }
 
 /** The same, for a command that reads the checkout: a run that was queued starts on an old commit. */
-export async function locateLatestTeam(step: Step): Promise<Team> {
+export async function locateLatestTeam(step: ActionStep): Promise<Team> {
   const { ctx } = step;
   const team = await locateTeam(step);
   const { git, home } = team;
@@ -73,7 +73,7 @@ export async function locateLatestTeam(step: Step): Promise<Team> {
 }
 
 /** Unlike `git clone`, this also takes a branch that does not exist yet. */
-export async function cloneInto(step: Step, dir: string, origin: string): Promise<void> {
+export async function cloneInto(step: ActionStep, dir: string, origin: string): Promise<void> {
   await buildFolder(dir, async (draft) => {
     const git = new Git(step.ctx, draft);
     const listed = await git.attempt(['ls-remote', '--symref', '--', origin, 'HEAD']);

@@ -10,7 +10,7 @@ import { commandEnvironment } from './environment.js';
 import { loadInputs } from './inputs.js';
 import { JobLog } from './job-log.js';
 import { md } from './markdown.js';
-import type { Outcome } from './step.js';
+import type { ActionResult } from './step.js';
 
 const SECRET_INPUTS = ['token', 'project-token', 'workflow-token', 'telegram-token'];
 const WORKSPACE_STATE = 'workspace';
@@ -64,7 +64,7 @@ async function inStep(
   }
 }
 
-async function present(outcome: Outcome, log: JobLog): Promise<void> {
+async function present(outcome: ActionResult, log: JobLog): Promise<void> {
   const { pullRequestUrl, changed = false, ...rest } = outcome.outputs;
   const outputs = { ...rest, changed, 'pull-request-url': pullRequestUrl };
   for (const [name, value] of Object.entries(outputs)) {

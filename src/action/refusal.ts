@@ -2,7 +2,7 @@ import { UserError } from '../support/errors.js';
 import { repositoryAt } from '../support/github.js';
 import { HomeError } from '../support/git/home-clone.js';
 import { pushRefusalIn } from '../support/git/push-refusal.js';
-import type { Step } from './step.js';
+import type { ActionStep } from './step.js';
 import { kindOfToken } from './token.js';
 
 /** What a token needs in order to push .github/workflows/. */
@@ -10,7 +10,7 @@ export const WORKFLOWS_PERMISSION =
   "the 'workflow' scope, or 'workflows: write' for an App or a fine-grained token";
 
 /** Turns what git said about the repo at `url` into the permission that the token lacks. */
-export function explainRefusal({ ctx, inputs }: Step, url: string, said: string): string {
+export function explainRefusal({ ctx, inputs }: ActionStep, url: string, said: string): string {
   const found = repositoryAt(ctx.env, url);
   if (!found) return `git was refused: ${said}`;
   const repo = `${found.owner}/${found.repo}`;
@@ -32,7 +32,11 @@ export function explainRefusal({ ctx, inputs }: Step, url: string, said: string)
 }
 
 /** For work that talks to the home at `url` by itself, and knows nothing of a job's tokens. */
-export async function namingPermission<T>(step: Step, url: string, work: Promise<T>): Promise<T> {
+export async function namingPermission<T>(
+  step: ActionStep,
+  url: string,
+  work: Promise<T>,
+): Promise<T> {
   try {
     return await work;
   } catch (error) {

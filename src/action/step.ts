@@ -4,7 +4,7 @@ import type { Command, Inputs } from './inputs.js';
 import type { Markdown } from './markdown.js';
 
 /** What a command gets from the Action's entry point. */
-export interface Step<C extends Command = Command> {
+export interface ActionStep<C extends Command = Command> {
   ctx: Context;
   inputs: Inputs<C>;
   /** Tells the post step which workspace to settle, should this step crash. */
@@ -12,7 +12,7 @@ export interface Step<C extends Command = Command> {
 }
 
 /** What a command hands back, for the entry point to present. */
-export interface Outcome {
+export interface ActionResult {
   /** One line, for the log and the head of the summary. */
   headline: string;
   /** Turns the run red, with the headline as its error. */

@@ -1,12 +1,12 @@
 import { UserError } from '../support/errors.js';
 import { GitHub, GitHubError } from '../support/github.js';
-import type { Step } from './step.js';
+import type { ActionStep } from './step.js';
 
 const RETRY_PAUSES_MS = [1000, 10_000, 60_000];
 
 /** Dispatches the workflow that runs the member's next shift. */
 export async function dispatchSuccessor(
-  { ctx, inputs }: Step<'launch'>,
+  { ctx, inputs }: ActionStep<'launch'>,
   workflow: string,
   signal: AbortSignal,
 ): Promise<void> {

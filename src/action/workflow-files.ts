@@ -5,12 +5,12 @@ import type { TeamChange } from '../team/change/change-team.js';
 import type { Checkout } from '../team/team.js';
 import { codeBlock, type Markdown, md } from './markdown.js';
 import { WORKFLOWS_PERMISSION } from './refusal.js';
-import type { Step } from './step.js';
+import type { ActionStep } from './step.js';
 import { kindOfToken } from './token.js';
 
 /** Makes a change that touches workflow files, and leaves those out if the token may not push them. */
 export async function withWorkflowsIfAllowed<T extends TeamChange>(
-  { ctx, inputs }: Step,
+  { ctx, inputs }: ActionStep,
   { git, home }: Checkout,
   change: (options: { workflows: boolean }) => Promise<T>,
 ): Promise<T> {

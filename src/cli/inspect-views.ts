@@ -1,4 +1,4 @@
-import type { Check } from '../inspect/check.js';
+import type { DoctorCheck } from '../inspect/check.js';
 import type { ShownPrompt } from '../inspect/show-prompt.js';
 import type { MemberStatus, TeamStatus, Waiting } from '../inspect/status.js';
 import { formatDuration } from '../support/duration.js';
@@ -17,7 +17,7 @@ const STATE_COLOURS: Record<MemberStatus['state'], (text: string) => string> = {
   'never launched': paint.dim,
 };
 
-const MARKS: Record<Check['state'], string> = {
+const MARKS: Record<DoctorCheck['state'], string> = {
   ok: paint.green('ok'),
   warning: paint.yellow('warn'),
   failed: paint.red('FAIL'),
@@ -93,7 +93,7 @@ function memberRows(status: MemberStatus, at: string): string[][] {
   ];
 }
 
-export function formatChecks(checks: Check[]): string {
+export function formatChecks(checks: DoctorCheck[]): string {
   const subjects = [...new Set(checks.map(({ subject }) => subject))];
   const nameWidth = Math.max(...checks.map(({ name }) => name.length));
   const sections = subjects.map((subject) => {
@@ -107,7 +107,8 @@ export function formatChecks(checks: Check[]): string {
       ]),
     );
   });
-  const count = (state: Check['state']): number => checks.filter((c) => c.state === state).length;
+  const count = (state: DoctorCheck['state']): number =>
+    checks.filter((c) => c.state === state).length;
   const total = `${plural(count('failed'), 'failure')}, ${plural(count('warning'), 'warning')}.`;
   return [...sections, total].join('\n\n');
 }

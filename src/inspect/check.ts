@@ -1,28 +1,28 @@
 import { UserError } from '../support/errors.js';
 
-export interface Verdict {
+export interface Diagnosis {
   /** A warning does not keep a member from working. */
   state: 'ok' | 'warning' | 'failed';
   /** What was found and, unless all is well, the fix. */
   detail: string;
 }
 
-export interface Check extends Verdict {
+export interface DoctorCheck extends Diagnosis {
   /** `machine`, `team`, or a member's name. */
   subject: string;
   name: string;
 }
 
-export const ok = (detail: string): Verdict => ({ state: 'ok', detail });
-export const warning = (detail: string): Verdict => ({ state: 'warning', detail });
-export const failed = (detail: string): Verdict => ({ state: 'failed', detail });
+export const ok = (detail: string): Diagnosis => ({ state: 'ok', detail });
+export const warning = (detail: string): Diagnosis => ({ state: 'warning', detail });
+export const failed = (detail: string): Diagnosis => ({ state: 'failed', detail });
 
 /** Runs a probe, whose refusal becomes a failed check. */
 export async function check(
   subject: string,
   name: string,
-  probe: () => Promise<Verdict>,
-): Promise<Check> {
+  probe: () => Promise<Diagnosis>,
+): Promise<DoctorCheck> {
   try {
     return { subject, name, ...(await probe()) };
   } catch (error) {

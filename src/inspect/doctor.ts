@@ -2,7 +2,7 @@ import type { Context } from '../support/context.js';
 import { Git } from '../support/git/git.js';
 import { listMembers, type Team } from '../team/team.js';
 import { openTeamNearby } from '../member/open-team.js';
-import { check, type Check, failed, ok, type Verdict } from './check.js';
+import { check, type DoctorCheck, failed, ok, type Diagnosis } from './check.js';
 import { checkMember } from './member-checks.js';
 import { checkTeam } from './team-checks.js';
 
@@ -11,7 +11,7 @@ const OLDEST_NODE = '20.12';
 const OLDEST_GIT = '2.38';
 
 /** Checks all that a team needs from this machine. It changes nothing and starts no agent. */
-export async function diagnose(ctx: Context): Promise<Check[]> {
+export async function diagnose(ctx: Context): Promise<DoctorCheck[]> {
   const checks = [
     await check('machine', 'Node', () =>
       Promise.resolve(atLeast('Node', process.versions.node, OLDEST_NODE)),
@@ -35,7 +35,7 @@ export async function diagnose(ctx: Context): Promise<Check[]> {
   return checks;
 }
 
-function atLeast(name: string, version: string, oldest: string): Verdict {
+function atLeast(name: string, version: string, oldest: string): Diagnosis {
   const isOlder = version.localeCompare(oldest, 'en', { numeric: true }) < 0;
   return isOlder
     ? failed(`${version} is too old. Install ${name} ${oldest} or newer.`)

@@ -12,14 +12,18 @@ import { loadMemberLoop } from '../member/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { memberConfigOf } from '../team/team-state.js';
 import { readRecord, TEAM_REPO, workspaceDirOf } from '../member/workspace/workspace.js';
-import { check, type Check, failed, ok, type Verdict, warning } from './check.js';
+import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
 
 interface Configs {
   own: MemberConfig;
   loop: LoopConfig;
 }
 
-export async function checkMember(ctx: Context, team: Team, member: string): Promise<Check[]> {
+export async function checkMember(
+  ctx: Context,
+  team: Team,
+  member: string,
+): Promise<DoctorCheck[]> {
   const dir = join(team.dir, 'team', member);
   const workspace = workspaceDirOf(team, member);
   let found: Configs | undefined;
@@ -49,7 +53,7 @@ export async function checkMember(ctx: Context, team: Team, member: string): Pro
   return checks;
 }
 
-async function checkWorkspace(dir: string, member: string): Promise<Verdict> {
+async function checkWorkspace(dir: string, member: string): Promise<Diagnosis> {
   if (!(await exists(dir))) return ok("None on this machine yet; 'launch' makes it.");
   if ((await readRecord(dir))?.member !== member) {
     return failed(`${dir} is not this member's workspace. Move it away.`);
@@ -66,7 +70,7 @@ async function checkAgent(
   team: Team,
   dir: string,
   { own, loop }: Configs,
-): Promise<Verdict> {
+): Promise<Diagnosis> {
   const isBuiltin = own.engine === 'builtin';
   const problems = await probeAgents(ctx, loop, {
     except: isBuiltin ? [own.scanner] : [],

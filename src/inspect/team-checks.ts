@@ -13,11 +13,11 @@ import { plural } from '../support/text.js';
 import { boardRepo } from '../team/open-board.js';
 import { TeamReader } from '../team/team-state.js';
 import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
-import { check, type Check, failed, ok, type Verdict, warning } from './check.js';
+import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
 
-export async function checkTeam(ctx: Context, team: Team): Promise<Check[]> {
+export async function checkTeam(ctx: Context, team: Team): Promise<DoctorCheck[]> {
   const clone = await HomeClone.open(ctx, team);
-  const probes: [string, () => Promise<Verdict>][] = [
+  const probes: [string, () => Promise<Diagnosis>][] = [
     ['home', () => checkHome(team, clone)],
     ['board', () => checkBoard(ctx, clone)],
     ['members', () => checkMembers(team)],
@@ -29,12 +29,12 @@ export async function checkTeam(ctx: Context, team: Team): Promise<Check[]> {
     if (url === undefined) continue;
     probes.push([`project ${name}`, () => checkProject(ctx, team, url, branch)]);
   }
-  const checks: Check[] = [];
+  const checks: DoctorCheck[] = [];
   for (const [name, probe] of probes) checks.push(await check('team', name, probe));
   return checks;
 }
 
-async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Verdict> {
+async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Diagnosis> {
   const head = await clone.refresh();
   if (!home.isRemote) {
     const { dirty } = await gitStatus(git);
@@ -51,7 +51,7 @@ async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Verdict
     : warning("This checkout has commits that members cannot see. Run 'git push'.");
 }
 
-async function checkBoard(ctx: Context, clone: HomeClone): Promise<Verdict> {
+async function checkBoard(ctx: Context, clone: HomeClone): Promise<Diagnosis> {
   const state = await new TeamReader(clone).read(await clone.refresh());
   const config = state.teamConfig;
   const outlook = await readOutlook(ctx, clone, state);
@@ -64,12 +64,12 @@ async function checkBoard(ctx: Context, clone: HomeClone): Promise<Verdict> {
   return warning(`${problem}${more} ${found}`);
 }
 
-function checkProcess(text: string): Verdict {
+function checkProcess(text: string): Diagnosis {
   const { length } = Object.keys(parseProcess(text).statuses);
   return ok(`${length} ${length === 1 ? 'status' : 'statuses'}.`);
 }
 
-async function checkMembers(team: Team): Promise<Verdict> {
+async function checkMembers(team: Team): Promise<Diagnosis> {
   const { length } = await listMembers(team);
   return length > 0
     ? ok(`${length} hired.`)
@@ -77,7 +77,7 @@ async function checkMembers(team: Team): Promise<Verdict> {
 }
 
 /** GitHub does not list a token's rights. It checks them before the request, so an empty one tells. */
-async function checkToken(ctx: Context, team: Team): Promise<Verdict> {
+async function checkToken(ctx: Context, team: Team): Promise<Diagnosis> {
   const { api, at } = boardRepo(ctx, team.home, team.config);
   const need = { to: 'write to issues', permission: "'issues: write'" };
   await api.rest('POST /repos/{owner}/{repo}/issues', { ...at }, need).catch((error: unknown) => {
@@ -91,7 +91,7 @@ async function checkProject(
   team: Team,
   written: string,
   branch: string | undefined,
-): Promise<Verdict> {
+): Promise<Diagnosis> {
   const url = projectAddress(team.home, written);
   if (isLocalPath(url) && !isAbsolute(url)) {
     return failed(

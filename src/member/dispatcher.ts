@@ -87,7 +87,10 @@ export class Dispatcher {
 
 /** For a scan with no line to the human: it reports what it would have said. */
 export function unattended({ report }: Context): Pick<MemberSetup, 'human' | 'signal'> {
-  const say = (text: string): Promise<void> => Promise.resolve(report.info(text));
+  const say = (text: string): Promise<void> => {
+    report.info(text);
+    return Promise.resolve();
+  };
   return {
     human: { ask: ({ text }) => say(text), tell: say },
     signal: new AbortController().signal,

@@ -168,7 +168,10 @@ export class HatLoop implements Agents {
     const { run } = this;
     const { progress, state, budget } = run;
     if (hasChangedFiles) budget.forgetPauses();
-    if (ending && ending.reason !== 'consecutive_failures') return this.member.fail(ending.message);
+    if (ending && ending.reason !== 'consecutive_failures') {
+      this.member.fail(ending.message);
+      return;
+    }
     const talk = `${progress.fileless} iterations in a row changed no file.`;
     const cause = ending?.message ?? progress.staleness ?? (progress.fileless >= MOST_TALK && talk);
     if (!cause) return;

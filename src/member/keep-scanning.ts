@@ -138,7 +138,10 @@ class Scanning {
     const { hats, once } = this.parts;
     if (acted || alarm.signal.aborted) return;
     const isBusy = this.dispatcher.jobs.areRunning || hats.isBusy;
-    if (once && !isBusy && !expectsWork) return member.finish(failed ? 'scan-failed' : 'idle');
+    if (once && !isBusy && !expectsWork) {
+      member.finish(failed ? 'scan-failed' : 'idle');
+      return;
+    }
     const cooldownMs = cooldownMsOf(member.sync.config);
     const ms = Math.max(cooldownMs, backoffMs(this.failures, cooldownMs, LONGEST_BACKOFF_MS));
     // Agents run in real time, so a clock that jumps must stand still while they do.
@@ -162,7 +165,10 @@ class Scanning {
   /** A full disk is told of once, and waited out. Any other such error ends the member. */
   private async tellOf(error: unknown): Promise<void> {
     const { ctx, member, parts } = this;
-    if (!isDiskFull(error) || parts.once) return member.fail(describeFailure(error));
+    if (!isDiskFull(error) || parts.once) {
+      member.fail(describeFailure(error));
+      return;
+    }
     const notice = `${member.sync.workspace.member} has no disk space left. It goes on when you free some.`;
     if (this.hasToldOfDisk) return;
     this.hasToldOfDisk = true;

@@ -112,7 +112,8 @@ async function warnOfUnkeptBudget(
 ): Promise<void> {
   if (state.memberConfig.daily_budget_usd === undefined) return;
   if (isRalph) {
-    return ctx.report.warn('ralph reports no cost, so daily_budget_usd is not kept on its engine.');
+    ctx.report.warn('ralph reports no cost, so daily_budget_usd is not kept on its engine.');
+    return;
   }
   for (const backend of await unmeteredBackends(ctx, config)) {
     ctx.report.warn(

@@ -106,7 +106,10 @@ export class TeamSync {
     this.state = { ...state, memberConfig };
     if (await this.isSyncedEnough()) return;
     await this.inTurn(async () => {
-      if (this.isInUse) return this.complain(problemLines(state));
+      if (this.isInUse) {
+        this.complain(problemLines(state));
+        return;
+      }
       // If this stops halfway, it must be done again even for a home that goes back to the old head.
       this.synced = undefined;
       if (syncs) {

@@ -8,10 +8,16 @@ import { TASK_RESUME, TASK_START } from '../loop/topics.js';
 import type { Context } from '../support/context.js';
 import { readText, writeAtomic } from '../support/files.js';
 import { parseYaml } from '../support/yaml.js';
-import { compare, comparePrompts, compareText, type Mismatch, type Outcome } from './outcome.js';
+import {
+  compare,
+  comparePrompts,
+  compareText,
+  type Mismatch,
+  type RehearsalResult,
+} from './result.js';
 import { playedBy, scenarioConfig } from './scenario-config.js';
 import { type Scenario, type ScenarioFile, scenarioSchema } from './scenario.js';
-import { scriptAgent, type Step } from './scripted-agent.js';
+import { scriptAgent, type ScriptedRun } from './scripted-agent.js';
 
 export interface Staging extends ScenarioFile {
   /** An empty folder to play in. */
@@ -23,7 +29,7 @@ export interface Staging extends ScenarioFile {
 export async function rehearseLoop(
   ctx: Context,
   { dir, signal, ...source }: Staging,
-): Promise<Outcome> {
+): Promise<RehearsalResult> {
   const scenario = parseYaml(source.text, scenarioSchema, source.file);
   const config = await scenarioConfig(ctx, scenario, source);
   const workspace = join(dir, 'workspace');
@@ -64,7 +70,7 @@ class Prompter {
   private readonly failures: Mismatch[] = [];
   private played = 0;
 
-  constructor(private readonly steps: Step[]) {}
+  constructor(private readonly steps: ScriptedRun[]) {}
 
   readonly observe = ({ hat, events }: Turn, result?: HatResult): void => {
     const step = this.steps[this.played];

@@ -8,7 +8,7 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { readText } from '../support/files.js';
 import { parseYaml } from '../support/yaml.js';
-import type { Outcome } from './outcome.js';
+import type { RehearsalResult } from './result.js';
 import { rehearseLoop, type Staging } from './rehearse-loop.js';
 
 const anyScenario = z.looseObject(
@@ -16,7 +16,7 @@ const anyScenario = z.looseObject(
   { error: 'A scenario is a map with a name and iterations.' },
 );
 
-export interface Rehearsal extends Outcome {
+export interface Rehearsal extends RehearsalResult {
   file: string;
   passed: boolean;
   /** Why the scenario could not be run. */
@@ -55,7 +55,7 @@ export async function rehearse(
   }
 }
 
-async function play(ctx: Context, staging: Staging): Promise<Outcome> {
+async function play(ctx: Context, staging: Staging): Promise<RehearsalResult> {
   const { profile } = parseYaml(staging.text, anyScenario, staging.file);
   if (profile === undefined) return rehearseLoop({ ...ctx, clock: hurried(ctx.clock) }, staging);
   const { rehearseTeam } = await import('./team/rehearse-team.js');

@@ -48,7 +48,7 @@ export const stepSchema = z.strictObject({
   prompt_lacks: textsSchema,
 });
 
-export type Step = z.infer<typeof stepSchema>;
+export type ScriptedRun = z.infer<typeof stepSchema>;
 
 /** One start of the agent. `step` is the index of the step that it played, if it had one. */
 export interface AgentCall {
@@ -67,7 +67,7 @@ export interface ScriptedAgent {
 export async function scriptAgent(
   ctx: Context,
   dir: string,
-  steps: Step[],
+  steps: ScriptedRun[],
   scratchpad = '.ralph/agent/scratchpad.md',
 ): Promise<ScriptedAgent> {
   const script = join(dir, 'agent.sh');
@@ -90,7 +90,11 @@ export async function scriptAgent(
 }
 
 /** The step as shell commands, which end the agent at the first that fails. */
-function playOf({ writes, run, output, exit_code }: Step, scratchpad: string, ts: string): string {
+function playOf(
+  { writes, run, output, exit_code }: ScriptedRun,
+  scratchpad: string,
+  ts: string,
+): string {
   const files = Object.entries(writes.files);
   if (writes.scratchpad !== undefined) files.push([scratchpad, writes.scratchpad]);
   const lines = writes.events.map((event) =>

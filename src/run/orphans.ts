@@ -24,7 +24,10 @@ export function trackerFor(dir: string): (tree: ProcessTree | undefined) => void
   return (tree) => {
     if (tree) lines.set((mark = tree.mark), JSON.stringify({ ...tree, owner }));
     else lines.delete(mark);
-    if (lines.size === 0) return rmSync(file, { force: true });
+    if (lines.size === 0) {
+      rmSync(file, { force: true });
+      return;
+    }
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(`${file}.new`, [...lines.values()].join('\n'));
     renameSync(`${file}.new`, file);

@@ -3,10 +3,10 @@ import { deliver } from '../deliver.js';
 import { Links } from '../links.js';
 import { locateTeam } from '../locate.js';
 import { link, list, md } from '../markdown.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 import { kindOfToken } from '../token.js';
 
-export async function boardSetup(step: Step<'board-setup'>): Promise<Outcome> {
+export async function boardSetup(step: ActionStep<'board-setup'>): Promise<ActionResult> {
   const { ctx, inputs } = step;
   const team = await locateTeam(step);
   // GITHUB_TOKEN cannot reach Projects.

@@ -6,9 +6,9 @@ import { Links } from '../links.js';
 import { locateLatestTeam, workspacePlace } from '../locate.js';
 import { list, md } from '../markdown.js';
 import { explainRefusal } from '../refusal.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 
-export async function makeWorkspace(step: Step<'create-workspace'>): Promise<Outcome> {
+export async function makeWorkspace(step: ActionStep<'create-workspace'>): Promise<ActionResult> {
   const { ctx } = step;
   const { member, push } = step.inputs;
   const team = await locateLatestTeam(step);

@@ -1,7 +1,7 @@
 import type { Command } from '../inputs.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 
-type Handler<C extends Command> = (step: Step<C>) => Promise<Outcome>;
+type Handler<C extends Command> = (step: ActionStep<C>) => Promise<ActionResult>;
 
 // Each command loads its work only when it runs.
 const HANDLERS: { [C in Command]: () => Promise<Handler<C>> } = {
@@ -20,7 +20,7 @@ const HANDLERS: { [C in Command]: () => Promise<Handler<C>> } = {
   validate: async () => (await import('./validate.js')).validateTeam,
 };
 
-export async function runCommand(step: Step): Promise<Outcome> {
+export async function runCommand(step: ActionStep): Promise<ActionResult> {
   const handler = (await HANDLERS[step.inputs.command]()) as Handler<Command>;
   return handler(step);
 }

@@ -19,10 +19,10 @@ import { addLabels } from '../labels.js';
 import { Links } from '../links.js';
 import { cloneInto, placeOf, repositoryOf } from '../locate.js';
 import { list, type Markdown, md } from '../markdown.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 import { handOver, withWorkflowsIfAllowed } from '../workflow-files.js';
 
-export async function init(step: Step<'init'>): Promise<Outcome> {
+export async function init(step: ActionStep<'init'>): Promise<ActionResult> {
   const { ctx, inputs } = step;
   const profile = await checkedProfile(step);
   const adoption = await planAdoption(ctx, inputs);
@@ -55,7 +55,7 @@ export async function init(step: Step<'init'>): Promise<Outcome> {
 }
 
 /** Refuses bad input before a repo is created for it. */
-async function checkedProfile({ ctx, inputs }: Step<'init'>): Promise<Profile> {
+async function checkedProfile({ ctx, inputs }: ActionStep<'init'>): Promise<Profile> {
   if (inputs.project !== undefined) checkName(inputs.project, 'project');
   const { name, skeletons } = await chooseProfile(ctx, inputs.profile);
   const profile = resolveProfile(skeletons, name);
@@ -69,7 +69,7 @@ async function checkedProfile({ ctx, inputs }: Step<'init'>): Promise<Profile> {
 }
 
 async function mint(
-  step: Step<'init'>,
+  step: ActionStep<'init'>,
   dir: string,
   { files }: Profile,
   adoption: Adoption,
@@ -91,7 +91,7 @@ async function mint(
 }
 
 async function withFirstMember(
-  { ctx, inputs: { role } }: Step<'init'>,
+  { ctx, inputs: { role } }: ActionStep<'init'>,
   team: Team,
   minted: TeamChange,
 ): Promise<TeamChange> {
@@ -102,7 +102,7 @@ async function withFirstMember(
 }
 
 function nextSteps(
-  { inputs }: Step<'init'>,
+  { inputs }: ActionStep<'init'>,
   links: Links,
   roles: string[],
   { project, board }: Adoption,

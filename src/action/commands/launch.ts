@@ -6,16 +6,16 @@ import { Links } from '../links.js';
 import { locateLatestTeam, workspacePlace } from '../locate.js';
 import { type Markdown, md, table } from '../markdown.js';
 import { namingPermission } from '../refusal.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 import { dispatchSuccessor } from '../successor.js';
 import { shiftLimit } from '../token.js';
 
-export function launch(step: Step<'launch'>): Promise<Outcome> {
+export function launch(step: ActionStep<'launch'>): Promise<ActionResult> {
   // The runner signals only this process, so the member has to end its own children.
   return untilSignalled((signal) => runShift(step, signal));
 }
 
-async function runShift(step: Step<'launch'>, signal: AbortSignal): Promise<Outcome> {
+async function runShift(step: ActionStep<'launch'>, signal: AbortSignal): Promise<ActionResult> {
   const { member, engine, once, duration, successor, installAgent } = step.inputs;
   const team = await locateLatestTeam(step);
   const env = installAgent ? await installAgents(step.ctx, team, member) : step.ctx.env;

@@ -5,9 +5,9 @@ import { addLabels } from '../labels.js';
 import { Links } from '../links.js';
 import { locateTeam } from '../locate.js';
 import { md } from '../markdown.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 
-export async function hire(step: Step<'add-member'>): Promise<Outcome> {
+export async function hire(step: ActionStep<'add-member'>): Promise<ActionResult> {
   const { role, member, name = member ?? role, push } = step.inputs;
   const team = await locateTeam(step);
   const change = await addMember(step.ctx, team, { role, name, push });
@@ -15,14 +15,14 @@ export async function hire(step: Step<'add-member'>): Promise<Outcome> {
   return deliver(step, team, change, [md`**Next:** run ${launch} to start ${name}.`]);
 }
 
-export async function dismiss(step: Step<'remove-member'>): Promise<Outcome> {
+export async function dismiss(step: ActionStep<'remove-member'>): Promise<ActionResult> {
   const { member, push } = step.inputs;
   const team = await locateTeam(step);
   const change = await removeMember(step.ctx, team, { member, push });
   return deliver(step, team, change, [md`If ${member} is running, it ends at its next scan.`]);
 }
 
-export async function connectProject(step: Step<'add-project'>): Promise<Outcome> {
+export async function connectProject(step: ActionStep<'add-project'>): Promise<ActionResult> {
   const { project, url, push } = step.inputs;
   const team = await locateTeam(step);
   const change = await addProject(step.ctx, team, { name: project, url, push });
@@ -35,7 +35,7 @@ export async function connectProject(step: Step<'add-project'>): Promise<Outcome
   ]);
 }
 
-export async function pauseOrResume(step: Step<'pause' | 'resume'>): Promise<Outcome> {
+export async function pauseOrResume(step: ActionStep<'pause' | 'resume'>): Promise<ActionResult> {
   const { command, member, push } = step.inputs;
   const team = await locateTeam(step);
   const paused = command === 'pause';

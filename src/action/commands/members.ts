@@ -5,11 +5,11 @@ import { Links } from '../links.js';
 import { locateLatestTeam } from '../locate.js';
 import { md, table } from '../markdown.js';
 import { activeMembers } from '../roster.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 
 const LISTED = 'listed';
 
-export async function members(step: Step<'members'>): Promise<Outcome> {
+export async function members(step: ActionStep<'members'>): Promise<ActionResult> {
   const { ctx, inputs } = step;
   const team = await locateLatestTeam(step);
   if (inputs.member !== undefined) await memberDir(team, inputs.member);

@@ -2,9 +2,9 @@ import { type MemberStatus, teamStatus, type Waiting } from '../../inspect/statu
 import { plural } from '../../support/text.js';
 import { locateTeam } from '../locate.js';
 import { link, list, type Markdown, md, table } from '../markdown.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 
-export async function status(step: Step<'status'>): Promise<Outcome> {
+export async function status(step: ActionStep<'status'>): Promise<ActionResult> {
   const { ctx } = step;
   const team = await locateTeam(step);
   const { waiting, blocked, members, board, problems } = await teamStatus({

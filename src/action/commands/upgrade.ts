@@ -5,10 +5,10 @@ import { deliver } from '../deliver.js';
 import { Links } from '../links.js';
 import { locateTeam } from '../locate.js';
 import { codeBlock, type Markdown, md } from '../markdown.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 import { handOver, withWorkflowsIfAllowed } from '../workflow-files.js';
 
-export async function upgrade(step: Step<'upgrade'>): Promise<Outcome> {
+export async function upgrade(step: ActionStep<'upgrade'>): Promise<ActionResult> {
   const { ctx } = step;
   const { dryRun, prefer, push } = step.inputs;
   const team = await locateTeam(step);

@@ -9,9 +9,9 @@ import { validate } from '../../validate/validate.js';
 import { gapChart } from '../gap-chart.js';
 import { cloneInto, placeOf } from '../locate.js';
 import { type Markdown, md, table } from '../markdown.js';
-import type { Outcome, Step } from '../step.js';
+import type { ActionResult, ActionStep } from '../step.js';
 
-export async function validateTeam(step: Step<'validate'>): Promise<Outcome> {
+export async function validateTeam(step: ActionStep<'validate'>): Promise<ActionResult> {
   const { ctx, inputs } = step;
   if (inputs.pollLog !== undefined) return validatePollLog(step, inputs.pollLog);
   const { dir, origin } = await placeOf(step);
@@ -27,7 +27,7 @@ export async function validateTeam(step: Step<'validate'>): Promise<Outcome> {
   };
 }
 
-async function validatePollLog({ ctx, inputs }: Step, file: string): Promise<Outcome> {
+async function validatePollLog({ ctx, inputs }: ActionStep, file: string): Promise<ActionResult> {
   const path = resolve(ctx.cwd, file);
   const report = await checkPollLogFile(ctx, file, {
     minSpanMs: inputs.minSpan,

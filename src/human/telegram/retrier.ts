@@ -7,7 +7,7 @@ const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 30_000;
 const REMINDER_MS = 10 * 60_000;
 
-type Job = 'send' | 'hear';
+type Direction = 'send' | 'hear';
 
 /** Waits out faults, and says so without filling the log when one lasts all night. */
 export class Retrier {
@@ -18,13 +18,13 @@ export class Retrier {
 
   constructor(private readonly report: Reporter) {}
 
-  async wait(job: Job, fault: Fault, signal: AbortSignal): Promise<void> {
+  async wait(job: Direction, fault: Fault, signal: AbortSignal): Promise<void> {
     this.warn(`${fault.message} Trying again.`);
     const backoff = backoffMs(++this.failures[job], FIRST_WAIT_MS, LONGEST_WAIT_MS);
     await systemClock.sleep(Math.max(fault.retryAfterMs ?? 0, backoff), signal);
   }
 
-  succeeded(job: Job): void {
+  succeeded(job: Direction): void {
     this.failures[job] = 0;
     if (!this.owesAllClear || this.failures.send + this.failures.hear > 0) return;
     this.owesAllClear = false;

@@ -2,7 +2,7 @@ import type { Board } from '../../board/board.js';
 import { historyOf } from '../../process/history.js';
 import { GitObjects } from '../../support/git/objects.js';
 import type { Git } from '../../support/git/git.js';
-import { compare, comparePrompts, compareText, type Mismatch } from '../outcome.js';
+import { compare, comparePrompts, compareText, type Mismatch } from '../result.js';
 import type { AgentCall } from '../scripted-agent.js';
 import type { TeamScenario } from './scenario.js';
 import type { Stage } from './stage.js';

@@ -9,7 +9,7 @@ import { HomeClone } from '../../support/git/home-clone.js';
 import { withAnySignal } from '../../support/signals.js';
 import { openBoard } from '../../team/open-board.js';
 import { TeamReader } from '../../team/team-state.js';
-import { compare, type Mismatch, type Outcome } from '../outcome.js';
+import { compare, type Mismatch, type RehearsalResult } from '../result.js';
 import { failedAttempts, unmetExpectations } from './expectations.js';
 import { type Beat, Narrator } from './narrator.js';
 import type { HumanStep, TeamScenario } from './scenario.js';
@@ -30,7 +30,7 @@ export async function play(
   stage: Stage,
   scenario: TeamScenario,
   options: PlayOptions,
-): Promise<Outcome> {
+): Promise<RehearsalResult> {
   const { ctx, team } = stage;
   const clone = await HomeClone.open(ctx, team);
   const board = openBoard(ctx, clone, team.config, 'operator');

@@ -3,7 +3,7 @@ import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
 import { parseYaml } from '../../support/yaml.js';
-import type { Outcome } from '../outcome.js';
+import type { RehearsalResult } from '../result.js';
 import type { ScenarioFile } from '../scenario.js';
 import { play, type PlayOptions } from './play.js';
 import { teamScenarioSchema } from './scenario.js';
@@ -15,7 +15,10 @@ interface TeamRehearsal extends ScenarioFile, Pick<PlayOptions, 'signal' | 'tell
 }
 
 /** Plays a team's scenario on real repos, with the real scanner and a scripted agent. */
-export async function rehearseTeam(ctx: Context, rehearsal: TeamRehearsal): Promise<Outcome> {
+export async function rehearseTeam(
+  ctx: Context,
+  rehearsal: TeamRehearsal,
+): Promise<RehearsalResult> {
   const scenario = parseYaml(rehearsal.text, teamScenarioSchema, rehearsal.file);
   return play(await setStage(ctx, scenario, rehearsal), scenario, rehearsal);
 }

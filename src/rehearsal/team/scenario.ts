@@ -2,7 +2,12 @@ import * as z from 'zod';
 import { PRIORITIES } from '../../board/priority.js';
 import { REPORT_FILE } from '../../member/job/issue-prompt.js';
 import { NAME, NAME_RULE } from '../../support/names.js';
-import { relativePathSchema, type Step, stepSchema, textsSchema } from '../scripted-agent.js';
+import {
+  relativePathSchema,
+  type ScriptedRun,
+  stepSchema,
+  textsSchema,
+} from '../scripted-agent.js';
 
 /** As a `profile`, the team repo that the command is run in. */
 export const CURRENT_TEAM = 'current';
@@ -18,7 +23,7 @@ const expectedFiles = z
 /** A step of the scripted agent, with shorthand for how a hat reports. */
 const hatStep = stepSchema
   .extend({ outcome: name.optional(), report: z.string().optional() })
-  .transform(({ outcome, report, writes, ...step }): Step => ({
+  .transform(({ outcome, report, writes, ...step }): ScriptedRun => ({
     ...step,
     writes: {
       ...writes,

@@ -1,5 +1,5 @@
 import { truncate } from '../support/text.js';
-import type { AgentCall, Step } from './scripted-agent.js';
+import type { AgentCall, ScriptedRun } from './scripted-agent.js';
 
 const MAX_QUOTED = 300;
 
@@ -12,7 +12,7 @@ export interface Mismatch {
 }
 
 /** How one scenario went. It passed if nothing mismatched. */
-export interface Outcome {
+export interface RehearsalResult {
   name: string;
   /** The hats that were worn, in order. */
   hats: string[];
@@ -36,7 +36,7 @@ export function compareText(what: string, wanted: string[], text: string | undef
 }
 
 /** Holds each call's prompt against what its step expects. */
-export function comparePrompts(steps: Step[], calls: AgentCall[]): Mismatch[] {
+export function comparePrompts(steps: ScriptedRun[], calls: AgentCall[]): Mismatch[] {
   return calls.flatMap(({ hat, prompt, step: played }, index) => {
     const step = played === undefined ? undefined : steps[played];
     const what = `the prompt of iteration ${index + 1} (${hat})`;
