@@ -64,6 +64,8 @@ export const REJECTED = [
   ['Rejected: looks good, but it is slow', 'looks good, but it is slow'],
 ];
 export const UNCLEAR = [
+  'LGTM\n\nOn 3 March 2026 it crashed, as Bob wrote:',
+  'LGTM\n\nOn Monday, the team wrote:\nTo: be merged after the freeze',
   ...['LGTM\n\nThanks,\nNot Yet', 'LGTM\n\nBest regards\nNoch Nicht', 'LGTM\n\nThanks,\nWait'],
   ...[
     'LGTM\n\n-- \nDo not merge before Monday',

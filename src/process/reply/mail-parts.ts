@@ -28,7 +28,7 @@ const LEGAL_WORDS = wordSet(
 
 /** The rest of a mail's header, the heading of the team's comment, and what GitHub adds. */
 const MAIL_FRAME = [
-  /^(?:from|sent|date|to|cc|reply-to|subject|message id):/i,
+  /^(?:from|to|cc|reply-to|message id):.*@|^(?:sent|date): (?:\w+day|.*\d:\d\d)|^subject: (?:re: )?\[/i,
   /^(?:### )?\S+ [\w-]+ — \d{4}-[\d:TZ-]+$|^<!-- botminter .*-->$/,
   /^\S+ left a comment \(\S+\)$/,
   /^Reply to this email directly, view it on GitHub(?:<\S+>)?, or unsubscribe(?:<\S+>)?\.$/,

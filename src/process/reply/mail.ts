@@ -33,7 +33,8 @@ export function withoutMailParts(text: string, setting: Setting): string {
       if (isQuoteAt(lines, at + 1)) continue;
       const rest = lines.slice(at + 1);
       typed.push(...rest.filter((each) => POSTSCRIPT.test(each)));
-      if (!isEarlierMail(rest, setting)) doubt();
+      // With nothing below it, the header is a sentence.
+      if (rest.length === 0 || !isEarlierMail(rest, setting)) doubt();
       break;
     }
     if (SIGNATURE_MARK.test(line)) {
