@@ -13,8 +13,16 @@ interface Mention {
 
 const MAX_LINE_CHARS = 5_000;
 const BULLET = /^\s*(?:(?:[-*+]|\d{1,3}[.)])\s+)?(?:\[[ x]\]\s+)?/i;
-const OPENING =
-  /^(#{1,6}\s+)?[^\p{L}\p{N}>`"~#]{0,8}(?:depends[\s_-]?on|blocked[\s_-]?by)(?![a-z])/iu;
+const PHRASES = [
+  '(?:this (?:issue |story |one )?)?(?:is )?(?:(?:depends|dependent)[\\s_-]?(?:up)?on|blocked[\\s_-]?(?:by|on))',
+  '(?:depends|dependencies|blockers)(?=[\\s*_]*(?::|$))',
+  'requires(?=[\\s*_:]*#\\d)',
+];
+const OPENING = new RegExp(
+  `^(#{1,6}\\s+)?[^\\p{L}\\p{N}>\`"~#]{0,8}(?:${PHRASES.join('|')})(?![a-z])`,
+  'iu',
+);
+const RANGE = /(?<![\w&])#(\d{1,9})(?:[-–]|\.\.| to | through )#(\d{1,9})\b/g;
 const REFERENCE =
   /https?:\/\/[^\s/]+\/[\w.-]+\/[\w.-]+\/(?:issues|pull)\/\d+|(?<![\w./-])[\w.-]+\/[\w.-]+#\d+\b|(?<![\w&])(?:#|GH-)\d+\b/gi;
 
@@ -107,13 +115,20 @@ function mentionsIn(lines: readonly string[]): Mention[] {
 /** Without a colon an issue must come first: "Depends on how #3 turns out" is only prose. */
 function referencesAfterOpening(rest: string): string[] {
   const [lead = ''] = /^[\s*_:：=–—-]*/.exec(rest) ?? [];
-  const named = rest.slice(lead.length);
-  if (/^(?:none|nothing|n\/a)\b/i.test(named)) return [];
+  const named = rest.slice(lead.length).replace(RANGE, spelledOut);
+  if (/^(?:none|nothing|n\/a|0)\b/i.test(named)) return [];
   if (/^(?:[\d\s,;&#.[\]]|and)+$/.test(named))
     return (named.match(/\d+/g) ?? []).map((n) => `#${n}`);
   if (!/[:：]/.test(lead) && !startsWithReference(named)) return [];
   // A further sentence, such as "See also #9", names no blocker.
   return referencesIn(named.split(/\.\s+(?=\p{Lu})/u)[0] ?? '');
+}
+
+/** `#3-#5` names #4 too. Beyond the limit, one more is enough to put it to a person. */
+function spelledOut(range: string, from: string, to: string): string {
+  const length = Math.min(Number(to) - Number(from), MAX_DEPENDENCIES) + 1;
+  if (length < 2) return range;
+  return Array.from({ length }, (_, offset) => `#${Number(from) + offset}`).join(', ');
 }
 
 function startsWithReference(text: string): boolean {

@@ -78,8 +78,14 @@ function isPicked({ labels, assignee }: Intake, issue: Candidate): boolean {
   return hasLabel || isSameName(assignee, issue.assignee);
 }
 
-/** `won't fix` and `Wont-Fix` are `wontfix` too. */
+/** `won't fix`, `Wont-Fix` and `🚫 status: wontfix` are `wontfix` too. `status/…` is the team's own. */
 export function isSkipped({ skip }: Intake, { labels }: Candidate): boolean {
   const plain = (label: string): string => label.toLowerCase().replace(/[\s'’_-]/g, '');
-  return labels.some((label) => skip.some((name) => plain(name) === plain(label)));
+  const bare = (label: string): string =>
+    plain(label)
+      .replace(/^:\w+:|\p{Extended_Pictographic}|\uFE0F/gu, '')
+      .replace(/^(?:(?:type|resolution|triage)[/:]+|status:+)/, '');
+  return labels.some((label) =>
+    skip.some((name) => [plain(label), bare(label)].includes(plain(name))),
+  );
 }

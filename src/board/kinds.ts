@@ -4,6 +4,7 @@ const TYPE_PREFIX = /^(?:(?:issue ?)?type|kind|category) /;
 /** Plain labels that name a kind. Where an issue has several, the kind with the most gates wins. */
 const USUAL_WORDS = new Map([
   ['epic', 'epic'],
+  ['epics', 'epic'],
   ['story', 'story'],
   ['user story', 'story'],
   ['bug', 'bug'],

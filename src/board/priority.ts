@@ -4,7 +4,7 @@ export const PRIORITIES = ['critical', 'high', 'normal', 'low'] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
 const SPELLINGS: Record<Priority, RegExp> = {
-  critical: /^(?:p?0|critical|urgent|highest|blocker)\b/,
+  critical: /^(?:p?0|critical|urgent|highest|very high|top|blocker)\b/,
   high: /^(?:p?1|high|important|major)\b/,
   normal: /^(?:p?2|normal|medium|moderate|default)\b/,
   low: /^(?:p?[3-5]|low|lowest|minor|backlog)\b/,

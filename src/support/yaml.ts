@@ -75,7 +75,9 @@ export function checkYaml<T>(
   const [syntax] = document.errors;
   if (syntax) {
     const [offset] = syntax.pos;
-    const advice = SYNTAX_ADVICE[syntax.code] ?? quotingAdvice(text, offset) ?? syntax.message;
+    const isKeyless = syntax.message.startsWith('Implicit map keys');
+    const code = isKeyless ? 'MULTILINE_IMPLICIT_KEY' : syntax.code;
+    const advice = SYNTAX_ADVICE[code] ?? quotingAdvice(text, offset) ?? syntax.message;
     return unreadable(offset, `Not valid YAML: ${advice}.`);
   }
   trimOddSpaces(text, document);

@@ -30,6 +30,9 @@ test('the most urgent label wins, and a typed word needs no prefix', () => {
 
 test.each([
   ['Depends on: #3', [3]],
+  ['Blocked on #3\nThis depends upon #4.\nRequires #5\n**Blockers:** #6', [3, 4, 5, 6]],
+  ['## Dependencies\n\n- #3\n\nRequires: 20\nBlockers: 0\nDependencies of #9 are old', [3]],
+  ['Depends on: #3-#5, #9', [3, 4, 5, 9]],
   ['Text\n\nblocked by #4, #3 and #4.', [3, 4]],
   ['**Depends on:** #3 (the API), #5', [3, 5]],
   ['- [ ] Blocked by: #3\r\n- Depends-On: GH-4\r\n', [3, 4]],
@@ -133,4 +136,11 @@ test.each([
 
 test('other unknown keys, and a project named intake, are no error', () => {
   expect(intake('notes: mine\nprojects: { intake: {} }').labels).toEqual([]);
+});
+
+test("a skipped label may have an emoji or a prefix, but not one of the team's own", () => {
+  const skipped = ['type: question', 'status: wontfix', '❓ question', 'resolution/duplicate'];
+  const labels = [...skipped, 'kind/question', 'status/discussion', 'not a duplicate'];
+  const issues = labels.map((label, number) => ({ number, labels: [label] }));
+  expect(chosenAmong(intake(''), issues)).toEqual(issues.slice(skipped.length));
 });

@@ -11,12 +11,18 @@ import {
 } from '../dependencies.js';
 import { kindsIn } from '../kinds.js';
 import { labelValues } from '../labels.js';
-import { priorityOf } from '../priority.js';
+import { PRIORITIES, priorityOf } from '../priority.js';
 import { type BoardFile, checkBoardFile } from './board-file.js';
 import { DEPENDENCY_KEYS, type IssueFields, issueSchema } from './schemas.js';
 import { isReply, unreadReplies } from './unread-replies.js';
 
 const MOST_PROBLEMS = 5;
+
+/** Other words for keys of ours. */
+const SYNONYMS: [RegExp, string][] = [
+  [/^(?:epic|parent[ _-]?(?:issue|id)|part[ _-]?of)$/i, 'parent'],
+  [/^(?:requires|needs|after|dependencies|blockers)$/i, 'depends_on'],
+];
 
 interface IssueFile {
   /** Absent if the file cannot be read. */
@@ -58,10 +64,19 @@ export function unheard(file: BoardFile<IssueFields>, path: string): Finding[] {
   const statuses = value.labels
     .filter((label) => /^status\s*[:=]/i.test(label))
     .map((label) => `labels: '${label}' sets no status. Write it as status/<name>.`);
+  const priorities = value.labels
+    .filter((label) => /^priority\s*[/:=]/i.test(label) && !priorityOf([label]))
+    .map((label) => `labels: '${label}' sets no priority. Use ${PRIORITIES.join(', ')}.`);
+  const parentAt = value.parent ? -1 : body.lines.findIndex((line) => /^Parent: *#\d/i.test(line));
+  const parentFix =
+    "In a file, this line names no parent. Add the key 'parent' to the front matter.";
   // A header that is reported as an error has its reply below it.
   const badHeader = findings.findLast(({ line }) => line > body.start)?.line ?? Infinity;
   return [
-    ...statuses.map((message) => file.findingAt(['labels'], 'warning', message)),
+    ...[...statuses, ...priorities].map((message) =>
+      file.findingAt(['labels'], 'warning', message),
+    ),
+    ...(parentAt < 0 ? [] : [warning(path, body.start + parentAt + 1, parentFix)]),
     ...unreadReplies(body, comments)
       .filter(({ line }) => line < badHeader || line > badHeader + 2)
       .map(({ line, message }) => warning(path, line, message)),
@@ -96,7 +111,8 @@ function misspeltKeys({ raw, findingAt }: BoardFile<IssueFields>): Finding[] {
   );
   return keys.flatMap((key) => {
     if (key in issueSchema.shape) return [];
-    const meant = nearest(key, missing);
+    const synonym = SYNONYMS.find(([words, ours]) => words.test(key) && missing.includes(ours));
+    const meant = isKindKey(key, raw) ? 'kind' : (nearest(key, missing) ?? synonym?.[1]);
     const fix = /^status$/i.test(key)
       ? 'Add a label status/<name>.'
       : meant && `Did you mean '${meant}'?`;
@@ -104,11 +120,23 @@ function misspeltKeys({ raw, findingAt }: BoardFile<IssueFields>): Finding[] {
   });
 }
 
+/** As in `issue_type: epic`, `knd: bug` and `epic: true`. */
+function isKindKey(key: string, raw: unknown): boolean {
+  const value = (raw as Record<string, unknown>)[key];
+  if (value === true) return /^(?:is[ _-]?)?epic$/i.test(key);
+  const isNear = /type$|^category$/i.test(key) || nearest(key, ['kind', 'type']) !== undefined;
+  return isNear && typeof value === 'string' && kindsIn([value]).length > 0;
+}
+
 /** Those under a key such as `label`. They are warned of, but an epic must not start as a story. */
 function misplacedLabels({ raw }: BoardFile<IssueFields>): string[] {
   return Object.entries(raw as object)
-    .filter(([key]) => !(key in issueSchema.shape) && nearest(key, ['labels']))
-    .flatMap(([, value]) => issueSchema.shape.labels.safeParse(value).data ?? []);
+    .filter(
+      ([key]) => !(key in issueSchema.shape) && (nearest(key, ['labels']) ?? isKindKey(key, raw)),
+    )
+    .flatMap(
+      ([, value]) => issueSchema.shape.labels.safeParse(value === true ? 'epic' : value).data ?? [],
+    );
 }
 
 /** A reply since the team's last comment that a person signed with a name of the team. */

@@ -233,7 +233,7 @@ describe('any text', () => {
       ];
       const file = read(editIssue(Buffer.from(formatIssue(issue)), { comments }));
       expect(file).toMatchObject({ steps: [said] });
-      expect(file.problems.filter((problem) => !problem.includes('no reply'))).toEqual([]);
+      expect(file.problems.filter((problem) => !/no reply|no parent/.test(problem))).toEqual([]);
       expect(file.issue).toMatchObject({
         ...{
           title: oneLine(issue.title),

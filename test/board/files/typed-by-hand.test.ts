@@ -161,3 +161,17 @@ describe("a person's edit", () => {
     expect(edit(file('', '').trimEnd() + end, { body: 'New' })).toBe(file('', '\nNew\n'));
   });
 });
+
+test.each([
+  [file('issue_type: epic'), "Did you mean 'kind'?", 'epic'],
+  [file('knd: epic'), "Did you mean 'kind'?", 'epic'],
+  [file('epic: true'), "Did you mean 'kind'?", 'epic'],
+  [file('epic: 3'), "Did you mean 'parent'?", undefined],
+  [file('requires: [3]'), "Did you mean 'depends_on'?", undefined],
+  [file('labels: [priority/hihg]'), 'sets no priority', undefined],
+  [file('', '\nParent: #3\n'), '7.md:7:1: In a file, this line names no parent', undefined],
+  [file('labels:[epic]'), 'Look for a missing colon or space', undefined],
+])('what %j means to say is named', (text, message, kind) => {
+  const { issue, problems } = read(text);
+  expect([issue?.kind, problems]).toEqual([kind, [expect.stringContaining(message)]]);
+});
