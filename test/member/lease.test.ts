@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { cleanUpMember } from '../../src/member/shift/clean-up.js';
-import { Duty } from '../../src/member/shift/shift.js';
+import { Shift } from '../../src/member/shift/shift.js';
 import { readRecord } from '../../src/member/workspace/workspace.js';
 import { HomeClone } from '../../src/support/git/home-clone.js';
 import { checkPollLogFile } from '../../src/validate/poll-log/check-file.js';
@@ -38,7 +38,7 @@ describe('one member on two machines', () => {
   async function beginIn(dir) {
     const workspace = await readRecord(box.path(dir));
     const clone = await HomeClone.open(ctx, workspace);
-    return Duty.begin(ctx, workspace, clone, { mode: 'once', place: 'runner' });
+    return Shift.begin(ctx, workspace, clone, { mode: 'once', place: 'runner' });
   }
 
   beforeAll(async () => {
@@ -100,12 +100,12 @@ describe('one member on two machines', () => {
   });
 
   test('comes back here with a log that repeats nothing, and makes up for a failed last save', async () => {
-    const duty = await beginIn(WORKSPACE);
+    const shift = await beginIn(WORKSPACE);
     const log = await checkPollLogFile(ctx, `${WORKSPACE}/poll-log.txt`, {});
     expect(log).toMatchObject({ findings: [], cycles: scanResults(box, THERE).length });
 
     renameSync(box.path('home.git'), box.path('away.git'));
-    await duty.end('shift-over');
+    await shift.end('shift-over');
     renameSync(box.path('away.git'), box.path('home.git'));
     expect(lastShift().ended).toBeUndefined();
     const settle = () => cleanUpMember(ctx, box.path(WORKSPACE));
