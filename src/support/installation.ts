@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import type { Installation } from './context.js';
 
-export const VERSION = '1.1.0';
+export const VERSION = '1.2.0';
 
 /** The folders in which a team repo keeps its copy of the tool and of the skeletons. */
 export const PINNED_TOOL = '.botminter';
