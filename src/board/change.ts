@@ -43,8 +43,9 @@ export function partsOf(change: Change): {
 export function childToFile<T extends NewIssue>(child: T, numbers: readonly number[]): T {
   const earlier = (child.after ?? []).flatMap((index) => numbers[index] ?? []);
   if (earlier.length === 0) return child;
-  const named = readDependencies(child.body).dependsOn ?? [];
-  return { ...child, body: withDependencies(child.body, [...named, ...earlier]) };
+  const { dependsOn = [], dependsOnElsewhere } = readDependencies(child.body);
+  const body = withDependencies(child.body, [...dependsOn, ...earlier], dependsOnElsewhere);
+  return { ...child, body };
 }
 
 /** The body after a person's edit, or undefined if that leaves it as it is. */

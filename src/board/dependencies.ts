@@ -57,7 +57,11 @@ export function dependenciesFrom(references: readonly string[], repository?: str
 }
 
 /** The body with one `Depends on:` line at its start, or none, in place of those that it had. */
-export function withDependencies(body: string, numbers: readonly number[]): string {
+export function withDependencies(
+  body: string,
+  numbers: readonly number[],
+  elsewhere: readonly string[] = [],
+): string {
   const lines = body.split('\n');
   const replaced = new Set(mentionsIn(lines).map(({ line }) => line));
   const rest = lines
@@ -66,6 +70,7 @@ export function withDependencies(body: string, numbers: readonly number[]): stri
     .replace(/^\s*\n/, '')
     .trimEnd();
   const named = [...new Set(numbers)].sort((a, b) => a - b).map((number) => `#${number}`);
+  named.push(...elsewhere);
   // At the start, where neither an open code fence nor the cutting of a long body can hide it.
   return [named.length > 0 && `Depends on: ${named.join(', ')}`, rest].filter(Boolean).join('\n\n');
 }

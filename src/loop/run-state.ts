@@ -40,6 +40,8 @@ const stateSchema = z.object({
   wearing: z.string().optional(),
   /** Agents are held back until then. `streak` counts the pauses in a row. */
   pause: z.object({ until: z.number(), cause: z.string(), streak: count }).optional(),
+  /** The day, counted from 1970, on which a share of the budget proved too small for an agent. */
+  tightOn: count.optional(),
   /** Why the last run ended, unless it crashed. */
   ended: z.string().optional(),
 });

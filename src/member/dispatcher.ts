@@ -42,16 +42,20 @@ export class Dispatcher {
     const began = ctx.clock.now();
     const mask = redactor(ctx.env);
     let cycle: Cycle;
+    // Jobs end also while no scan works, and while the team has no process any more.
+    const withNews = (summary: string): string => [summary, ...jobs.takeNews()].join('; ');
     try {
       if (obstacle) throw obstacle;
       const { team } = this;
       const { head } = sync.state;
-      cycle = await (team instanceof BoardReport
-        ? team.scan(head)
-        : new Scan(team, jobs).run(head));
+      if (team instanceof BoardReport) {
+        cycle = await team.scan(head);
+        cycle.summary = withNews(cycle.summary);
+      } else cycle = await new Scan(team, jobs).run(head);
     } catch (error) {
       if (this.open && !(this.open.team instanceof BoardReport)) this.open.team.claims.lookForOwn();
-      cycle = { summary: describeFailure(error), acted: false, dispatches: 0, failed: true, error };
+      const summary = withNews(describeFailure(error));
+      cycle = { summary, acted: false, dispatches: 0, failed: true, error };
     }
     const holds = new Set([jobs.hold(), ...(cycle.holds ?? [])].filter(Boolean));
     const hold = cycle.failed ? '' : [...holds].join('; ');

@@ -96,7 +96,7 @@ class Scanning {
       over.abort();
       await Promise.all([jobs.allEnded(), hatLoop]);
       for (const line of jobs.takeNews()) ctx.report.info(line);
-      for (const line of jobs.troubles()) {
+      for (const line of jobs.takeTroubles()) {
         if (!this.last?.summary.includes(line)) ctx.report.warn(line);
       }
     }

@@ -18,6 +18,7 @@ const MAX_TURNS = 20;
 const MAX_STEPS_IN_A_TURN = 10;
 /** Members that lose a race pick at random among this many, or they would all lose the next too. */
 const SPREAD = 8;
+const SHOWN_TROUBLES = 3;
 
 /** A random pick never passes over a more urgent job. */
 const rankOf = (next?: Next): string | undefined => (next?.type === 'job' ? next.priority : '');
@@ -96,7 +97,7 @@ export class Scan {
   private mayStart(job: Job): boolean {
     const { jobs } = this;
     const { member, config, signal } = this.crew.setup;
-    if (jobs.freeSlots <= 0 || jobs.isMergeAhead || signal.aborted) return false;
+    if (!jobs.hasSlotFor(job) || jobs.isMergeAhead || signal.aborted) return false;
     if (!mayTake(job, member, Object.keys(config.hats))) return false;
     const hold = jobs.hold(job.hat);
     if (hold !== undefined) this.holds.add(hold);
@@ -235,9 +236,9 @@ export class Scan {
 
   private async result(due: Next[]): Promise<ScanResult> {
     const { crew, jobs, dispatched, done } = this;
-    const [trouble] = [
+    const troubles = [
       ...[...this.troubles].map(([issue, message]) => `#${issue}: ${message}`),
-      ...jobs.troubles(),
+      ...jobs.takeTroubles(),
     ];
     const news = [...jobs.takeNews(), ...done];
     const starts = dispatched.map((job) => `#${job.issue.number} at ${job.status} to ${job.hat}`);
@@ -245,7 +246,8 @@ export class Scan {
     const isQuiet = starts.length + news.length === 0;
     const lines = [
       starts.length > 0 && `dispatched ${starts.join(', ')}`,
-      trouble,
+      ...troubles.slice(0, SHOWN_TROUBLES),
+      troubles.length > SHOWN_TROUBLES && `errors on ${troubles.length - SHOWN_TROUBLES} more`,
       ...(isQuiet ? busy : news),
     ];
     const isHeldUp = !jobs.areRunning && due.some(({ issue }) => crew.claims.isTaken(issue.number));
@@ -254,7 +256,7 @@ export class Scan {
       holds: [...this.holds],
       acted: done.length > 0,
       dispatches: starts.length,
-      failed: trouble !== undefined && isQuiet && busy.length === 0,
+      failed: troubles.length > 0 && isQuiet && busy.length === 0,
       expectsWork: this.isOutdated || (isHeldUp && (await crew.claims.anyLooksDead())),
     };
   }

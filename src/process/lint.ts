@@ -55,7 +55,7 @@ function* deadEnds(
   const stuck = [...gatesBefore.keys()].filter(
     (name) => !isResting(process, name) && !reachable(edges, name).has(DONE),
   );
-  // All that leads only to a dead end is stuck too; the end itself is the place to mend.
+  // All that leads only to a dead end is stuck too; the end itself is the place to fix.
   const ends = stuck.filter((name) =>
     [...reachable(edges, name)].every(
       (later) => isResting(process, later) || reachable(edges, later).has(name),

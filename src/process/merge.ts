@@ -44,6 +44,6 @@ function describe(result: Exclude<MergeResult, { kind: 'waiting' }>, branch: str
       return `This conflicts with ${branch}. Merge that branch in, keeping the intent of both sides.\n${files.join('')}`;
     }
     case 'check-failed':
-      return `The checks fail once this is merged with ${branch}. Merge that branch in and mend them.\n\n${outputBlock(result.output)}`;
+      return `The checks fail once this is merged with ${branch}. Merge that branch in and fix them.\n\n${outputBlock(result.output)}`;
   }
 }

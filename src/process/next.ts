@@ -58,7 +58,7 @@ export type MergeResult =
   | { kind: 'nothing' }
   | { kind: 'conflict'; files: string[] }
   | { kind: 'check-failed'; output: string }
-  /** A person must merge the pull request, or mend what `reason` says. */
+  /** A person must merge the pull request, or fix what `reason` says. */
   | { kind: 'waiting'; reason: string; url?: string };
 
 /** An issue that a job depends on, and where its code is. */

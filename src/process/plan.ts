@@ -176,7 +176,7 @@ function advance(
   const gap = Object.keys(status.outcomes).find((name) => !targetOf(status, name, route.kind));
   if (gap !== undefined && !status.hat) {
     const reason = `is at ${at}, where '${gap}' leads nowhere for kind ${route.kind}`;
-    return remarkOnce(subject, reason, 'Mend process.yml.');
+    return remarkOnce(subject, reason, 'Fix process.yml.');
   }
   // A blocked issue takes the steps that cost nothing, but no hat works on it and it is not merged.
   const blocked = waitForBlockers(view, subject.issue);

@@ -39,14 +39,12 @@ interface Pause {
 export class Budget {
   limits: { runUsd?: number | undefined; dailyUsd?: number | undefined } = {};
   private readonly unspent = new Map<Allowance, number>();
-  /** The day on which a share proved too small for an agent. */
-  private tightOn: number | undefined;
 
   /** `saved` is the caller's own state, which it keeps on disk. */
   constructor(
     readonly ledger: Ledger,
     private readonly clock: Pick<Clock, 'now'>,
-    private readonly saved: { pause?: Pause | undefined },
+    private readonly saved: { pause?: Pause | undefined; tightOn?: number | undefined },
   ) {}
 
   get hold(): Hold | undefined {
@@ -74,7 +72,7 @@ export class Budget {
    * all that is free, since more small shares would only pay for more fresh starts.
    */
   allow(among = 1): Allowance {
-    const shares = this.tightOn === this.today ? 1 : Math.max(1, among);
+    const shares = this.saved.tightOn === this.today ? 1 : Math.max(1, among);
     const share = roundUsd(this.freeUsd / shares) || this.freeUsd;
     let charged = 0;
     const allowance: Allowance = {
@@ -84,7 +82,7 @@ export class Budget {
         charged = totalUsd;
         if (this.unspent.has(allowance)) this.unspent.set(allowance, Math.max(0, share - charged));
       },
-      exhaust: () => void (this.tightOn = this.today),
+      exhaust: () => void (this.saved.tightOn = this.today),
       refuse: (resetAt) => this.pause('the model is at a usage limit', resetAt),
       release: () => void this.unspent.delete(allowance),
     };

@@ -18,7 +18,7 @@ export const runRecordSchema = z.object({
   /** The shell command of a check or a setup. */
   command: z.string().optional(),
   start: z.string(),
-  /** Missing while it runs, and for good if botminter was killed meanwhile. */
+  /** Missing while it runs, and for good if botminter was killed meanwhile: nobody saw it end. */
   end: z.string().optional(),
   /** All but the first two are no fault of the agent's. */
   ending: z

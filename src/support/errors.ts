@@ -1,4 +1,4 @@
-/** A refusal or failure that the user can mend. Its one line names the cause and the fix. */
+/** A refusal or failure that the user can fix. Its one line names the cause and the fix. */
 export class UserError extends Error {}
 
 /** A command that was called wrongly. */
@@ -30,7 +30,7 @@ export function isSystemError(error: unknown): error is Error & { code: string }
   return code !== undefined && syscall !== undefined;
 }
 
-/** What a door shows for an error: a line if the user can mend it, the stack if it is our bug. */
+/** What a door shows for an error: a line if the user can fix it, the stack if it is our bug. */
 export function describeFailure(error: unknown): string {
   if (isSystemError(error)) {
     return `${error.message}. ${SYSTEM_FIXES[error.code] ?? 'Check that path and try again.'}`;

@@ -22,7 +22,7 @@ const MAX_ALIASES = 100;
 const SYNTAX_ADVICE: Partial<Record<ErrorCode, string>> = {
   BAD_SCALAR_START: 'a value that starts with this character must be in quotes',
   BLOCK_AS_IMPLICIT_KEY:
-    "put a value that holds ': ' in quotes, or mend the next line's indentation",
+    "put a value that holds ': ' in quotes, or fix the next line's indentation",
   DUPLICATE_KEY: 'this key is there twice. Keep one',
   MULTILINE_IMPLICIT_KEY: "this line is no 'key: value'. Look for a missing colon or space",
   MULTIPLE_DOCS: "this starts a second document. Remove the '---'",
@@ -147,7 +147,7 @@ function explain(issue: z.core.$ZodIssue): { path: KeyPath; message: string } {
   if (issue.code === 'invalid_key') return { ...issue, ...issue.issues[0], path: issue.path };
   if (issue.code !== 'unrecognized_keys') return issue;
   const path = [...issue.path, ...issue.keys.slice(0, 1)];
-  return { path, message: 'is no key here. Remove it, or mend its spelling.' };
+  return { path, message: 'is no key here. Remove it, or fix its spelling.' };
 }
 
 /** Catches what would make the parser slow or overflow its stack. */

@@ -67,6 +67,8 @@ test('a blocker that the board cannot follow is kept by name', () => {
 test('dependencies are written into a body, and taken out of it', () => {
   const child = { body: 'Text\nBlocked by #2', after: [0, 5] };
   expect(childToFile(child, [8]).body).toBe('Depends on: #2, #8\n\nText');
+  const elsewhere = { ...child, body: 'Text\n\nBlocked by acme/lib#3' };
+  expect(childToFile(elsewhere, [8]).body).toBe('Depends on: #8, acme/lib#3\n\nText');
   expect(editedBody({ body: 'Depends on: #2\n\nText' }, { dependsOn: [] })).toBe('Text');
   const old = { body: 'Text\nBlocked by #2' };
   expect(editedBody(old, { body: 'New' })).toBe('Blocked by #2\n\nNew');

@@ -28,7 +28,7 @@ export async function upgrade(step: ActionStep<'upgrade'>): Promise<ActionResult
   const next = md`**Next:** make those lines agree and commit, or run this again with the input \`prefer: mine\` or \`prefer: new\`.`;
   return {
     ...(await deliver(step, team, made, [...details, next])),
-    headline: `Your edits conflict with this release in ${made.conflicts.join(', ')}. Mend them, or set the input 'prefer'.`,
+    headline: `Your edits conflict with this release in ${made.conflicts.join(', ')}. Fix them, or set the input 'prefer'.`,
     failed,
   };
 }

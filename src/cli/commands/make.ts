@@ -140,6 +140,6 @@ function show(door: Door, { json }: ChangeFlags, result: TeamChange): void {
   if (json) door.printJson(result);
   else door.print(result.message);
   if (result.refusal !== undefined) {
-    throw new UserError(`Done here, but not pushed. ${result.refusal} Mend that, then push.`);
+    throw new UserError(`Done here, but not pushed. ${result.refusal} Fix that, then push.`);
   }
 }

@@ -92,7 +92,7 @@ class Setbacks {
     this.count += 1;
     if (refusal || ++this.failures < MOST_FAILURES) return;
     throw new UserError(
-      `ralph failed ${MOST_FAILURES} times in a row, last with ${reason}. Mend what its output above shows, and launch again.`,
+      `ralph failed ${MOST_FAILURES} times in a row, last with ${reason}. Fix what its output above shows, and launch again.`,
     );
   }
 }
@@ -127,7 +127,7 @@ async function runOnce(
   // ralph names its events file once it has accepted the config.
   if (!(await exists(join(dir, EVENTS_MARKER)))) {
     const said = oneLine(run.value.lastLines.join(' '));
-    throw new UserError(`ralph did not start. Mend ralph.yml, or use '--engine builtin': ${said}`);
+    throw new UserError(`ralph did not start. Fix ralph.yml, or use '--engine builtin': ${said}`);
   }
   const refusal = refusalIn(run.value.lastWords.join('\n'), undefined, ctx.clock.now());
   return { ...endingIn(currentEventsFile(dir)), refusal };

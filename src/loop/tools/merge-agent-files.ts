@@ -17,9 +17,9 @@ export const MERGED_FILES: Record<string, (versions: Versions) => string> = {
 
 function mergeMemories({ base, ours, theirs }: Versions): string {
   const [before, after] = [parseMemories(base), parseMemories(ours)];
-  // A note that was typed by hand has only its line number for an id, so texts are compared.
-  const twin = (among: Memory[], { content }: Memory): Memory | undefined =>
-    among.find((other) => other.content === content);
+  // A note that was typed by hand has only its line number for an id, so the rest is compared.
+  const twin = (among: Memory[], memory: Memory): Memory | undefined =>
+    among.find((other) => gistOf(other) === gistOf(memory));
   let text = theirs;
   for (const memory of before.filter((old) => !twin(after, old))) {
     const there = twin(parseMemories(text), memory);
@@ -29,6 +29,10 @@ function mergeMemories({ base, ours, theirs }: Versions): string {
     if (!twin(parseMemories(text), memory)) text = withMemory(text, memory);
   }
   return text;
+}
+
+function gistOf({ memory_type, tags, content }: Memory): string {
+  return JSON.stringify([memory_type, tags, content]);
 }
 
 /** Where both have changed one task, ours wins. */

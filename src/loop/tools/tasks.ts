@@ -84,7 +84,7 @@ export class Tasks {
     return taskWithId(await this.list({ all: true }), id);
   }
 
-  /** One sentence for each line that a person must mend. */
+  /** One sentence for each line that a person must fix. */
   async problems(): Promise<string[]> {
     return (await this.file.read()).split('\n').flatMap((line, index) => {
       const problem = line.trim() && problemIn(line);
@@ -150,7 +150,7 @@ function parseTask(line: string): Task | undefined {
 }
 
 function problemIn(line: string): string | undefined {
-  if (!parseTask(line)) return 'is not a task. Mend or remove that line.';
+  if (!parseTask(line)) return 'is not a task. Fix or remove that line.';
   const { priority } = parseJson(line) as { priority?: unknown };
   if (prioritySchema.safeParse(priority).success) return undefined;
   return `has no priority from 1 to 5, so it counts as ${DEFAULT_PRIORITY}. Write one.`;

@@ -70,6 +70,12 @@ export interface Branches {
   rescuedOf(issue: number): Tip[];
 }
 
+interface Listing {
+  tips: Map<string, Tip>;
+  /** The default branch, if the config or the server names one. */
+  named: string | undefined;
+}
+
 /** `behind`: the branch has moved on. `refused`: the server turned this commit down. */
 type PushResult = { kind: 'pushed' | 'behind' } | { kind: 'refused'; reason: string };
 
@@ -110,18 +116,9 @@ export class ProjectRepo {
 
   async branches(): Promise<Branches> {
     await this.ensure();
-    const listing = await this.reach(['ls-remote', '--symref', 'origin', 'HEAD', 'refs/heads/*']);
-    const tips = new Map(
-      [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', branch = '']) => [
-        branch,
-        { branch, commit },
-      ]),
-    );
-    const named = this.project.branch ?? /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
-    const main =
-      tips.size === 0
-        ? await this.startHistory(named ?? 'main')
-        : (named ? [named] : USUAL_DEFAULTS).map((branch) => tips.get(branch)).find(Boolean);
+    const listed = await this.list();
+    const { tips, named } = listed.tips.size > 0 ? listed : await this.startHistory(listed.named);
+    const main = (named ? [named] : USUAL_DEFAULTS).map((branch) => tips.get(branch)).find(Boolean);
     if (!main) {
       throw new UserError(
         `${this.name} has no branch '${named ?? 'main'}'. Set projects.${this.project.name}.branch in botminter.yml to one that it has.`,
@@ -219,11 +216,26 @@ export class ProjectRepo {
     return `Project '${this.project.name}' (${redactor(this.ctx.env)(this.project.url)})`;
   }
 
+  private async list(): Promise<Listing> {
+    const listing = await this.reach(['ls-remote', '--symref', 'origin', 'HEAD', 'refs/heads/*']);
+    const tips = new Map(
+      [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', branch = '']) => [
+        branch,
+        { branch, commit },
+      ]),
+    );
+    const named = this.project.branch ?? /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
+    return { tips, named };
+  }
+
   /** A server makes the first branch that it gets the default, so that must not be an issue's. */
-  private async startHistory(branch: string): Promise<Tip> {
+  private async startHistory(branch = 'main'): Promise<Listing> {
     const first = { message: 'Start the history', files: new Map() };
     const commit = await new GitObjects(this.git).write(undefined, first);
-    if ((await this.push(commit, branch)).kind === 'pushed') return { branch, commit };
+    // If this push fails, another job or member may have been first.
+    await this.push(commit, branch);
+    const { tips } = await this.list();
+    if (tips.size > 0) return { tips, named: branch };
     throw new UserError(`${this.name} is empty and took no first commit. Push one to '${branch}'.`);
   }
 

@@ -8,7 +8,7 @@ import { hatEnding, runSummary, withFailure } from './hat-ending.js';
 import type { JobContext } from './job-context.js';
 import { applyOutcome } from './outcomes.js';
 import { setUpCode } from './set-up-code.js';
-import { handOutHat, leftBehind, wearHat } from './wear-hat.js';
+import { CUT_OFF, handOutHat, leftBehind, wearHat } from './wear-hat.js';
 
 /**
  * One hat on one claimed issue, from an empty folder to the board. Each stage is saved in
@@ -53,7 +53,7 @@ export async function runJob(
     await folder.takeBackFiles();
     const writes = code && base && job.code === 'write';
     const takenBack = writes ? await code.collect(folder.checkout(code), job, base) : {};
-    noteCommit(context, assignment, takenBack.commit);
+    completeRecord(context, assignment, takenBack.commit);
     save({ takenBack });
   }
 
@@ -101,10 +101,16 @@ export async function runJob(
   );
 }
 
-function noteCommit({ setup }: JobContext, { ran }: Assignment, commit: string | undefined): void {
+/** Adds to a run's record what the run itself could not know. */
+function completeRecord(
+  { setup }: JobContext,
+  { ran }: Assignment,
+  commit: string | undefined,
+): void {
   const record = ran?.records[0];
-  if (!record?.commits) return;
-  record.commits.after = commit ?? record.commits.before;
+  if (!record) return;
+  if (record.commits) record.commits.after = commit ?? record.commits.before;
+  if (!record.ending) Object.assign(record, CUT_OFF);
   recordFile(setup.workspaceDir, record.id).write(record);
 }
 

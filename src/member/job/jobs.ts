@@ -37,6 +37,8 @@ interface Entry {
   folder: JobFolder;
   assignment?: Assignment;
   run?: { since: string; began: number; cancel: AbortController; done: Promise<void> };
+  /** After an error, until the next try. Its claim lives on, so that nobody pays for it again. */
+  stuck?: { claim: HeldClaim; isOnBoard: boolean };
 }
 
 /** The jobs that a member has in hand, by issue: it starts them, ends them and takes them up again. */
@@ -62,10 +64,21 @@ export class Jobs {
     return this.news.length > 0;
   }
 
-  /** A merge takes no slot. */
+  /** A merge takes no slot, and neither does a job that waits for its next try. */
   get freeSlots(): number {
     const slots = this.options.shift ? this.sync.state.memberConfig.slots : 1;
-    return slots - [...this.entries.values()].filter(({ work }) => work.type === 'job').length;
+    const busy = [...this.entries.values()].filter(
+      ({ work, stuck }) => work.type === 'job' && !stuck,
+    );
+    return slots - busy.length;
+  }
+
+  /** What holds one job up is likely to hold up the next of its project, once that is paid for. */
+  hasSlotFor({ project }: Job): boolean {
+    const heldUp = [...this.entries.values()].filter(
+      ({ work, stuck }) => stuck?.isOnBoard && work.project === project,
+    );
+    return this.freeSlots > heldUp.length;
   }
 
   /** The issues that a scan is to leave alone: those in hand, and those that rest after an error. */
@@ -105,13 +118,14 @@ export class Jobs {
     return this.news.splice(0);
   }
 
-  /** What keeps issues resting. */
-  troubles(): string[] {
-    return this.setbacks.lines;
+  /** The errors since the last call, and those that keep issues resting. */
+  takeTroubles(): string[] {
+    return this.setbacks.takeLines();
   }
 
   async allEnded(): Promise<void> {
     await Promise.all(this.running.map(({ run }) => run.done));
+    for (const { stuck } of this.entries.values()) await stuck?.claim.stopRenewing();
   }
 
   /** False if the job has failed by the time this returns. */
@@ -149,6 +163,8 @@ export class Jobs {
     for (const [issue, entry] of [...this.entries]) {
       const { folder, assignment, run } = entry;
       if (run || !assignment || this.setbacks.resting.includes(issue)) continue;
+      await entry.stuck?.claim.stopRenewing();
+      entry.stuck = undefined;
       const claim = new HeldClaim(crew.setup.clone, assignment.hold).startRenewing();
       await this.launch(entry, claim, (cancel) =>
         this.work(crew, { folder, assignment, claim, cancel, start: undefined }),
@@ -159,6 +175,9 @@ export class Jobs {
 
   /** Ends each job whose issue a person has closed, moved or edited. The others get the new board. */
   async follow({ setup }: Crew, { view }: BoardState): Promise<void> {
+    for (const [issue, { stuck }] of this.entries) {
+      if (stuck) stuck.isOnBoard = view.open.has(issue);
+    }
     for (const { work, folder, assignment, run } of this.running) {
       // From here on the board itself refuses an outcome that a person has overtaken.
       if (assignment?.ended) continue;
@@ -234,7 +253,8 @@ export class Jobs {
         (error: unknown) => this.postpone(entry, claim, error),
       )
       .then(async (isKept) => {
-        await claim.stopRenewing();
+        if (isKept && this.options.shift) entry.stuck = { claim, isOnBoard: true };
+        else await claim.stopRenewing();
         entry.run = undefined;
         if (!isKept) this.entries.delete(number);
         this.options.onEnd?.();

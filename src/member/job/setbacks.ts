@@ -5,7 +5,7 @@ import { LONGEST_BACKOFF_MS } from '../pace.js';
 interface Setback {
   /** Errors in a row. */
   count: number;
-  message: string;
+  line: string;
   until: number;
   isResting: boolean;
 }
@@ -13,6 +13,7 @@ interface Setback {
 /** The issues whose job has ended in an error. Each rests, for longer after each error in a row. */
 export class Setbacks {
   private readonly byIssue = new Map<number, Setback>();
+  private readonly untold: string[] = [];
 
   /** With `retriesAtOnce`, the first error brings no wait. */
   constructor(
@@ -24,15 +25,18 @@ export class Setbacks {
     return [...this.byIssue].flatMap(([issue, { isResting }]) => (isResting ? issue : []));
   }
 
-  /** Why each rests, as lines for the log. */
-  get lines(): string[] {
-    return this.resting.map((issue) => `#${issue}: ${this.byIssue.get(issue)?.message ?? ''}`);
+  /** For the log: each error since the last call, even if its rest is over, and why each rests. */
+  takeLines(): string[] {
+    const standing = this.resting.flatMap((issue) => this.byIssue.get(issue)?.line ?? []);
+    return [...new Set([...this.untold.splice(0), ...standing])];
   }
 
   add(issue: number, message: string, firstMs: number): void {
     const count = (this.byIssue.get(issue)?.count ?? 0) + 1;
     const waitMs = backoffMs(count - Number(this.retriesAtOnce), firstMs, LONGEST_BACKOFF_MS);
-    this.byIssue.set(issue, { count, message, until: this.clock.now() + waitMs, isResting: true });
+    const line = `#${issue}: ${message}`;
+    this.untold.push(line);
+    this.byIssue.set(issue, { count, line, until: this.clock.now() + waitMs, isResting: true });
   }
 
   forget(issue: number): void {

@@ -25,6 +25,9 @@ import type { Handout, JobContext } from './job-context.js';
 
 const FORWARD_EVERY_MS = 1000;
 
+/** How a run has ended whose member was killed. */
+export const CUT_OFF = { ending: 'stopped', reason: 'cut off' } as const;
+
 type Ran = NonNullable<Assignment['ran']>;
 
 interface Wearing {
@@ -120,7 +123,7 @@ export async function handOutHat(
 export async function leftBehind(context: JobContext, job: Job, started: JobStart): Promise<Ran> {
   const { runId, isByHand } = started;
   const record = runId ? await recordFile(context.setup.workspaceDir, runId).read() : undefined;
-  const end = record?.ending ? record : ({ ending: 'stopped', reason: 'cut off' } as const);
+  const end = record?.ending ? record : CUT_OFF;
   const ran = ranOf(context, job, started, end);
   return { ...ran, hasDied: !isByHand && !record?.ending, records: record ? [record] : [] };
 }

@@ -24,7 +24,7 @@ export function submoduleUrl({ dir, home }: Workspace): string {
   return home.isRemote ? './' : relative(dir, home.url);
 }
 
-/** Clones team-repo/, or mends one that an agent or a kill damaged. True if it is a fresh clone. */
+/** Clones team-repo/, or fixes one that an agent or a kill damaged. True if it is a fresh clone. */
 export async function ensureSubmodule(
   ctx: Context,
   workspace: Workspace,

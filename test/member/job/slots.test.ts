@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { isAlive, Sandbox, waitFor } from '../../helpers/sandbox.js';
 import { workingTeam } from '../../helpers/working-team.js';
@@ -100,6 +102,11 @@ test('after a kill, every orphan is ended, every slot gives up its code, and an 
   expect((await team.board.issue(3)).comments.at(-1).body).toMatch(
     /cut off[^]*<sub>custom · time unknown · cost unknown<\/sub>$/,
   );
+  const runs = box.path('workspace-dev-1/.ralph/runs');
+  const endings = readdirSync(runs, { recursive: true })
+    .filter((file) => file.endsWith('.json'))
+    .map((file) => JSON.parse(readFileSync(join(runs, file), 'utf8')).reason);
+  expect(endings).toEqual(['cut off', 'cut off', 'cut off']);
 });
 
 // Like Claude Code, it stops after the request that passes its limit. A hat needs `requests` of them.

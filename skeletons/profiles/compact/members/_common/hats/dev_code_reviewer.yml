@@ -7,7 +7,7 @@ instructions: |
   developer's report is a claim; the code is the evidence.
 
   If this is a second round, start with the points of the first. An epic comes here only after a
-  failed merge: review how that was mended, not its stories again.
+  failed merge: review how that was fixed, not its stories again.
 
   Reject for:
 

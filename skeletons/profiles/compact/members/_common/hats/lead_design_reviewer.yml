@@ -14,5 +14,5 @@ instructions: |
   - A failure, a migration or a security risk is left open.
   - An acceptance criterion is missing or cannot be tested.
 
-  `rejected`: number the faults, each with what would mend it. List them all now.
+  `rejected`: number the faults, each with what would fix it. List them all now.
   `approved`: say what you checked and the largest risk that remains. Edit nothing.

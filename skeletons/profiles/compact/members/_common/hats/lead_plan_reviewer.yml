@@ -16,5 +16,5 @@ instructions: |
   - A story is too large for one sitting, or too vague to write failing tests from. It is filed as it
     stands, and its builder sees the design but not the rest of the plan.
 
-  `rejected`: number the faults, each with what would mend it. List them all now.
+  `rejected`: number the faults, each with what would fix it. List them all now.
   `approved`: say which story covers which criterion. Edit nothing.
