@@ -1,6 +1,6 @@
-export const id=7830,ids=[7830],modules={97830:(function(x,p,d){d.r(p),d.d(p,{formatIssue:()=>l,formatIssues:()=>$});var s=d(15240);function $(t){if(t.length===0)return"No open issues.";const a=t.map(({number:n,kind:o="-",status:e="-",title:i})=>[`#${n}`,(0,s.TN)(o),(0,s.TN)(e),i]),c=[0,1,2].map(n=>a.reduce((o,e)=>Math.max(o,e[n]?.length??0),0));return a.map(n=>n.map((o,e)=>o.padEnd(c[e]??0)).join("  ")).join(`
-`)}function l(t){const{number:a,title:c,state:n,kind:o,status:e,project:i,parent:f,assignee:h,author:j,createdAt:E,url:I}=t,N={state:n,kind:o,status:e,project:i,parent:f&&`#${f}`,assignee:h,author:j.name,created:E,url:I},T=Object.entries(N).flatMap(([r,u])=>u?[`${`${r}:`.padEnd(10)}${(0,s.TN)(u)}`]:[]),g=t.comments.map(r=>{const u=r.note?" (team)":r.author.canWrite?"":" (no write permission)";return`${(0,s.TN)(r.author.name)}${u} \u2014 ${r.createdAt}
-${m(r.body)}`});return[[`#${a} ${c}`,...T].join(`
-`),m(t.body),...g].filter(Boolean).join(`
+export const id=7830,ids=[7830],modules={97830:(function(g,h,$){$.r(h),$.d(h,{formatIssue:()=>T,formatIssues:()=>N});var s=$(15240);function N(t){if(t.length===0)return"No open issues.";const a=t.map(n=>{const{number:o,kind:r="-",status:l="-",title:c,priority:d}=n,p=f(n),u=[d&&`priority ${d}`,p&&`depends on ${p}`].filter(Boolean).join("; ");return[`#${o}`,(0,s.TN)(r),(0,s.TN)(l),u?`${c}  (${u})`:c]}),i=[0,1,2].map(n=>a.reduce((o,r)=>Math.max(o,r[n]?.length??0),0));return a.map(n=>n.map((o,r)=>o.padEnd(i[r]??0)).join("  ")).join(`
+`)}function T(t){const{number:a,title:i,state:n,kind:o,status:r,project:l,parent:c,assignee:d,author:p,createdAt:y,url:u}=t,b={state:n,kind:o,status:r,project:l,priority:t.priority,parent:c&&`#${c}`,depends:f(t)&&`on ${f(t)}`,assignee:d,author:p.name,created:y,url:u},E=Object.entries(b).flatMap(([e,m])=>m?[`${`${e}:`.padEnd(10)}${(0,s.TN)(m)}`]:[]),I=t.comments.map(e=>{const m=e.note?" (team)":e.author.canWrite?"":" (no write permission)";return`${(0,s.TN)(e.author.name)}${m} \u2014 ${e.createdAt}
+${j(e.body)}`});return[[`#${a} ${i}`,...E].join(`
+`),j(t.body),...I].filter(Boolean).join(`
 
-`)}function m(t){return(0,s.DJ)(t).replace(/^(?=.)/gm,"    ")}})};
+`)}function f({dependsOn:t=[],dependsOnElsewhere:a=[]}){return[...t.map(i=>`#${i}`),...a.map(s.TN)].join(", ")}function j(t){return(0,s.DJ)(t).replace(/^(?=.)/gm,"    ")}})};
