@@ -9,6 +9,7 @@ import { memberDir } from '../team/team.js';
 import { TeamSync } from '../member/team-sync.js';
 import { outsideProcess } from '../member/hat-loop.js';
 import { jobFolderOf } from '../member/job/own-folder.js';
+import { WorkspaceFolder } from '../member/job/workspace-folder.js';
 import { knowledgeParts } from '../member/knowledge.js';
 import { openTeamNearby } from '../member/open-team.js';
 import { previewIssue } from '../member/job/issue-prompt.js';
@@ -75,9 +76,11 @@ async function startOf(ctx: Context, sync: TeamSync, choice: PromptChoice): Prom
     }
     const board = openBoard(ctx, clone, teamConfig);
     const setup = { ctx, clone, board, teamConfig, workspaceDir: workspace.dir, process, config };
+    const handedOut = await new WorkspaceFolder(ctx, sync).assignment.read();
+    const isHandedOut = handedOut?.job.issue.number === choice.issue;
     const { hat, event, parts } = await previewIssue(
       setup,
-      jobFolderOf(workspace.dir, 1),
+      isHandedOut ? workspace.dir : jobFolderOf(workspace.dir, 1),
       choice.issue,
     );
     return { hat, events: [event], parts };

@@ -47,7 +47,10 @@ export class Scan {
     const hasWaited = await jobs.resume(crew);
     // A job that ends during this scan is the next one's business, so no view of it is stale.
     let inHand = jobs.issues;
-    let board = await (hasWaited ? planner.lookAgain() : planner.look(head));
+    // Where members race, the claims must be read before the board. This spares a second look.
+    let isSurveyed = jobs.hasNews && claims.areOthersAtWork;
+    if (isSurveyed) await this.survey(inHand);
+    let board = await (hasWaited || isSurveyed ? planner.lookAgain() : planner.look(head));
     await jobs.follow(crew, board);
     let due = await this.dueAt(board, inHand);
     const lookAgain = async (): Promise<void> => {
@@ -56,10 +59,13 @@ export class Scan {
       due = await this.dueAt(board, inHand);
     };
     while (due.length > 0 || claims.isSurveyDue) {
-      const hasReplayed = await this.survey(inHand);
-      // What another member has just let go of is done, and claiming it costs more than a look.
-      const mayBeStale = claims.areOthersAtWork && this.free(due).length > 0;
-      if (hasReplayed || mayBeStale) await lookAgain();
+      if (!isSurveyed) {
+        const hasReplayed = await this.survey(inHand);
+        // What another member has just let go of is done, and claiming it costs more than a look.
+        const mayBeStale = claims.areOthersAtWork && this.free(due).length > 0;
+        if (hasReplayed || mayBeStale) await lookAgain();
+      }
+      isSurveyed = false;
       await this.round(this.free(due));
       if (!this.isOutdated || this.turns > 2 * MAX_TURNS || setup.signal.aborted) break;
       await lookAgain();

@@ -1,5 +1,4 @@
 import type { Context, Environment } from '../support/context.js';
-import { redactor } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
 import { FailingLines } from './failing-lines.js';
 import { trackerFor } from './orphans.js';
@@ -37,7 +36,7 @@ export async function runChecks(
   const { signal, records } = place;
   for (const { kind, command, ...limits } of checks) {
     ctx.report.info(`${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
-    const recorder = new Recorder(ctx, place, { kind, command });
+    const recorder = new Recorder(ctx, place, { kind, command }, limits.env);
     const failing = new FailingLines();
     const { failure, tail } = await runWatched(ctx.report, {
       ...limits,
@@ -54,7 +53,7 @@ export async function runChecks(
     const record = await recorder.close({ ending, reason: failure });
     records?.push(record);
     if (failure === undefined) continue;
-    const output = failing.before(tail, redactor(ctx.env));
+    const output = failing.before(tail, recorder.mask);
     const what = kind === 'check' ? 'check' : 'setup command';
     return { reason: `The ${what} \`${oneLine(command)}\` ${failure}.`, output };
   }

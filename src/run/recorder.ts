@@ -1,8 +1,16 @@
-import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { parseEnv } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { utcStamp } from '../support/clock.js';
-import type { Context } from '../support/context.js';
+import type { Context, Environment } from '../support/context.js';
 import { describeFailure } from '../support/errors.js';
 import { redactor } from '../support/secrets.js';
 import { truncate } from '../support/text.js';
@@ -25,9 +33,9 @@ export interface RunPlace {
 
 /** Writes one run's record, prompt and log, with secrets masked. A failure to write ends no run. */
 export class Recorder {
+  readonly mask: (text: string) => string;
   private readonly record: RunRecord;
   private readonly path: string;
-  private readonly mask: (text: string) => string;
   private readonly lines: string[] = [];
   private room = MAX_LOG_CHARS;
   private flushed = 0;
@@ -38,10 +46,13 @@ export class Recorder {
     private readonly ctx: Context,
     private readonly place: RunPlace,
     start: Pick<RunRecord, 'kind' | 'hat' | 'backend' | 'command'>,
+    env: Environment,
   ) {
     const now = ctx.clock.now();
     const { id = newRunId(now), ...about } = place.about ?? {};
-    this.mask = redactor(ctx.env);
+    // The run's own variables may hold secrets under other names, and agents print `.env`.
+    const masks = [ctx.env, env, dotEnvIn(place.workspace)].map(redactor);
+    this.mask = (text) => masks.reduce((masked, mask) => mask(masked), text);
     this.path = runPath(place.workspace, id);
     this.record = { id, kind: start.kind, ...about, start: utcStamp(now), isConfined: false };
     this.update(start);
@@ -107,5 +118,14 @@ export class Recorder {
   private warn(error: unknown): void {
     if (!this.hasWarned) this.ctx.report.warn(`Cannot record the run: ${describeFailure(error)}`);
     this.hasWarned = true;
+  }
+}
+
+function dotEnvIn(dir: string): Environment {
+  try {
+    return parseEnv(readFileSync(join(dir, '.env'), 'utf8')) as Environment;
+  } catch {
+    // What cannot be read here, an agent cannot print.
+    return {};
   }
 }

@@ -16,7 +16,7 @@ export interface HatSpec extends AgentStart, RunPlace {
 /** Runs one hat's agent, in one folder, on one allowance, and records it. */
 export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
   const { hat, backend, allowance } = spec;
-  const recorder = new Recorder(ctx, spec, { kind: 'agent', hat, backend: backend.name });
+  const recorder = new Recorder(ctx, spec, { kind: 'agent', hat, backend: backend.name }, spec.env);
   try {
     if (backend.problem?.kind === 'cli') {
       return await recorder.close({ ending: 'no-cli', reason: backend.problem.message });

@@ -37,5 +37,6 @@ export function redactor(env: Environment): (text: string) => string {
     secrets
       .reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
       .replace(botTokens, '***')
-      .replace(/(?<=https?:\/\/)[^\s/@]+@/g, '***@');
+      .replace(/(?<=https?:\/\/)[^\s/@]+@/g, '***@')
+      .replace(/(?<=\w:\/\/)[^\s/@:]*:[^\s/@]+@/g, '***@');
 }

@@ -102,10 +102,11 @@ test('add-project adds a project, or gives its URL to one that has none', async 
   expect(ctx.lines).toEqual([expect.stringContaining(`Nothing is at ${box.path('code')}`)]);
   await addProject(ctx, team, { name: '1.10' });
   await expect(addProject(ctx, team, { name: 'FIRST' })).rejects.toThrow("'first' already exists");
+  const defaults = { checks: [], setup: [], max_change_mb: 50 };
   expect((await openTeam(ctx)).config.projects).toEqual({
-    first: { url: box.path('code'), checks: [] },
-    constructor: { url: 'git@example.com:a/b.git', checks: [] },
-    '1.10': { checks: [] },
+    first: { url: box.path('code'), ...defaults },
+    constructor: { url: 'git@example.com:a/b.git', ...defaults },
+    '1.10': defaults,
   });
   expect(fs.readdirSync(box.path('team/projects/1.10'))).toEqual(['invariants', 'knowledge']);
   await expect(addProject(ctx, team, { name: 'first', url: 'x' })).rejects.toThrow(

@@ -220,7 +220,7 @@ describe('a minted team', () => {
 
   test('is told when its diagram no longer shows its process', async () => {
     const process = box.read('scrum/process.yml');
-    const edited = process.replace('\nkinds:\n', '\nkinds:\n  chore: qe:test-design\n');
+    const edited = process.replace('\nkinds:\n', '\nkinds:\n  spike: qe:test-design\n');
     expect(shown(await run(copy({ 'process.yml': `${process}# A remark\n` })))).toEqual([]);
     expect(shown(await run(copy({ 'process.yml': edited })))).toEqual(
       like(/^PROCESS.md:\d\d:1 warning .*'botminter upgrade' to redraw/),

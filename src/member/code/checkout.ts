@@ -7,15 +7,10 @@ import { FETCH, type Git } from '../../support/git/git.js';
 import { bareGit } from '../../support/git/repos.js';
 import { type GitStatus, gitStatus } from '../../support/git/status.js';
 import { agentGit, statusIfSound } from './agent-git.js';
+import { dependencyPatterns } from './dependency-folders.js';
 import { type Find, findWork } from './find-work.js';
 import { type BranchBase, type ProjectRepo, refsOf, type Tip } from './project-repo.js';
 import { tieToRepo, WorkTree, writeGitDir } from './work-tree.js';
-
-/** Where a project ignores them, these stay from job to job. */
-const DEPENDENCIES = [
-  ...['node_modules', '.yarn', '.pnp.*', '.venv', 'venv', '.tox', '*.egg-info'],
-  ...['vendor', 'target', '.bundle', '.gradle', 'deps', 'Pods'],
-];
 
 /** The clone of a project under code/, in which an agent works. It has no remote to push to. */
 export class Checkout {
@@ -43,7 +38,8 @@ export class Checkout {
     const refs = refsOf(from);
     if (index !== undefined) {
       const tree = new WorkTree(this.ctx, this.repo.git, { dir, index });
-      return tree.layOut(start, { kept: [...DEPENDENCIES, ...kept], refs });
+      const installed = await dependencyPatterns(this.repo.git, start.commit);
+      return tree.layOut(start, { kept: [...installed, ...kept], refs });
     }
     await this.claimFolder();
     if ((await this.takeBack(start)).dirty.length > 0) {

@@ -6,6 +6,7 @@ import { exists } from '../../support/files.js';
 import { shortHash } from '../../support/hash.js';
 import { StateFile } from '../../support/state-file.js';
 import type { Checkout } from './checkout.js';
+import { patternOf } from './dependency-folders.js';
 import type { BranchBase, ProjectRepo } from './project-repo.js';
 
 /** The files that say what is to be installed, at any depth. */
@@ -39,10 +40,7 @@ export class ProjectSetup {
     const basis = await this.basisAt(from.start.commit);
     const last = await this.done.read();
     const made = last?.basis === basis ? last.made : [];
-    await checkout.layOut(
-      from,
-      made.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`),
-    );
+    await checkout.layOut(from, made.map(patternOf));
     if (last?.basis === basis && last.state === (await this.stateOf(made))) return undefined;
     this.done.remove();
     const failure = await run();

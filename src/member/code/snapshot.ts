@@ -1,4 +1,4 @@
-import { lstat, readFile, realpath, rm } from 'node:fs/promises';
+import { lstat, readdir, readFile, realpath, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../support/errors.js';
 import { MAX_TEXT_BYTES, unlessMissing } from '../../support/files.js';
@@ -88,8 +88,10 @@ async function withoutNestedRepos(
   const listing = await git.run(['diff-index', ...flags]);
   const gitlinks: string[] = [];
   for (const [, path = ''] of listing.matchAll(/:\d+ 160000 [^\0]+\0([^\0]+)/g)) {
-    // A real submodule, the base's or a new one, has its `.git` elsewhere or not at all.
-    const isNested = (await unlessMissing(lstat(join(root, path, '.git'))))?.isDirectory();
+    // A real submodule is empty, or has a file for a `.git`. An agent may delete a nested one.
+    const dotGit = await unlessMissing(lstat(join(root, path, '.git')));
+    const files = await unlessMissing(readdir(join(root, path)));
+    const isNested = dotGit ? dotGit.isDirectory() : Boolean(files?.length);
     if (isNested || isSkipped(path)) gitlinks.push(path);
   }
   if (gitlinks.length > 0) {

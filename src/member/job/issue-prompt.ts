@@ -77,12 +77,14 @@ export async function issueParts(
   const drafts = bullets((await new Drafts(source, job).newest()).map((path) => join(dir, path)));
   const code = codeValues(setup, dir, job);
   const refs = bullets((base?.unmerged ?? []).map(({ issue }) => blockerRef(issue)));
+  const rescued = bullets((base?.rescued ?? []).map(({ branch }) => branch));
   const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
   const parts = [
     part('Text from the board', 'board-text'),
     ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
     job.code && part('The code', code ? `code-${job.code}` : 'no-code', code),
     refs && part('Code that you depend on', 'unmerged', { refs }),
+    rescued && job.code === 'write' && part('Rescued work', 'rescued', { rescued }),
     code?.checks && job.checks && part('Checks', 'checks', code),
     files && part('Your documents', 'documents', { files }),
     drafts && part('Earlier drafts', 'drafts', { drafts }),

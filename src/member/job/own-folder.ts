@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { cp, mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { currentEventsFile } from '../../loop/events/file.js';
 import { FILE_START } from '../../loop/events/reader.js';
@@ -11,6 +11,7 @@ import { ensureFolder, isFolder, listFolders, unlessMissing } from '../../suppor
 import type { StateFile } from '../../support/state-file.js';
 import { Checkout } from '../code/checkout.js';
 import { CODE_FOLDER, type Codebase, codeFolder } from '../code/codebase.js';
+import { borrowPackages } from '../code/dependency-folders.js';
 import type { BranchBase } from '../code/project-repo.js';
 import { ProjectSetup } from '../code/project-setup.js';
 import { WorkTree, writeGitDir } from '../code/work-tree.js';
@@ -97,7 +98,14 @@ export class OwnFolder implements JobFolder {
     const failure = await new ProjectSetup(code.repo, checkout, done).layOut(from, () =>
       runChecks(this.ctx, code.commands('setup', checkout), place),
     );
-    if (setup.length === 0) await this.borrowPackages(name);
+    if (setup.length === 0) {
+      const lenders = await this.otherCheckouts(name);
+      await borrowPackages(code.repo.git, {
+        commit: from.start.commit,
+        dir: checkout.dir,
+        lenders,
+      });
+    }
     return failure;
   }
 
@@ -136,17 +144,12 @@ export class OwnFolder implements JobFolder {
     return join(this.state, `code-${project}.index`);
   }
 
-  /** What a hat has installed in one folder, a merge's checks may need in another. */
-  private async borrowPackages(project: string): Promise<void> {
-    const packagesIn = (number: number): string =>
-      join(jobFolderOf(this.sync.workspace.dir, number), codeFolder(project), 'node_modules');
-    const own = packagesIn(this.number);
-    for (const number of await jobFolderNumbers(this.sync.workspace.dir)) {
-      if (existsSync(own) || !(await isFolder(packagesIn(number)))) continue;
-      await cp(packagesIn(number), own, { recursive: true, verbatimSymlinks: true }).catch(() =>
-        rm(own, { recursive: true, force: true }),
-      );
-    }
+  /** The project's other checkouts. What a hat has installed in one, a merge's checks may need. */
+  private async otherCheckouts(project: string): Promise<string[]> {
+    const { dir: workspace } = this.sync.workspace;
+    const others = (await jobFolderNumbers(workspace)).filter((number) => number !== this.number);
+    const folders = [...others.map((number) => jobFolderOf(workspace, number)), workspace];
+    return folders.map((folder) => join(folder, codeFolder(project)));
   }
 }
 

@@ -4,6 +4,7 @@ import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
 import { GitHub, repositoryAt } from '../../support/github.js';
+import { isLocalPath } from '../../team/team.js';
 import type { TeamSync } from '../team-sync.js';
 
 const RUN_REFS = 'refs/botminter/runs/';
@@ -28,14 +29,14 @@ export async function publishRuns(ctx: Context, sync: TeamSync): Promise<void> {
 
   const prefix = `${RUN_REFS}${workspace.member}/`;
   const refs = await clone.listRefs(`${prefix}*`);
-  const isOpen = refs.size + files.length > 0 && (await isPublic(ctx, clone));
+  const isOpen = refs.size + files.length > 0 && !(await isPrivate(ctx, clone));
   for (const [ref, commit] of refs) {
     if (isOpen || ref.slice(prefix.length) < oldest) await clone.swapRef(ref, commit, undefined);
   }
   if (isOpen) {
     if (!published.has(sync)) {
       ctx.report.warn(
-        "The team repo is public, so transcripts stay on this machine. Make it private, or set 'transcripts: local' in botminter.yml.",
+        "The team repo is public, or GitHub cannot say that it is not, so transcripts stay on this machine. Make it private and use its usual URL, or set 'transcripts: local' in botminter.yml.",
       );
     }
   } else {
@@ -48,12 +49,12 @@ export async function publishRuns(ctx: Context, sync: TeamSync): Promise<void> {
 }
 
 /** Throws if GitHub does not say, and then nothing is published. */
-async function isPublic(ctx: Context, { home }: HomeClone): Promise<boolean> {
+async function isPrivate(ctx: Context, { home }: HomeClone): Promise<boolean> {
   const place = repositoryAt(ctx.env, home.url);
-  if (!place) return false;
+  if (!place) return isLocalPath(home.url);
   const need = { to: 'see whether transcripts may be published', permission: 'contents: read' };
   const route = 'GET /repos/{owner}/{repo}';
-  return (await new GitHub(ctx).rest<{ private?: boolean }>(route, place, need)).private !== true;
+  return (await new GitHub(ctx).rest<{ private?: boolean }>(route, place, need)).private === true;
 }
 
 async function publishDay(

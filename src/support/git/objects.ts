@@ -18,11 +18,15 @@ export interface NewCommit {
 }
 
 const KEPT_ROOTS = 8;
+const KEPT_BLOBS = 100;
+const KEPT_BLOB_BYTES = 32 * 1024;
 
 /** Reads and writes commits without a working tree or an index, so a kill leaves nothing behind. */
 export class GitObjects {
   private committer: Promise<string> | undefined;
   private readonly roots = new Map<string, string[]>();
+  /** The small blobs that were read last. An issue's file is read again when it is changed. */
+  private readonly blobs = new Map<string, Buffer>();
 
   constructor(private readonly git: Git) {}
 
@@ -44,17 +48,24 @@ export class GitObjects {
 
   /** Many files in one call, each named by its blob or as `commit:path`; undefined if missing. */
   async readAll(names: string[]): Promise<(Buffer | undefined)[]> {
-    if (names.length === 0) return [];
+    if (names.every((name) => this.blobs.has(name)))
+      return names.map((name) => this.blobs.get(name));
     const output = await this.git.bytes(['cat-file', '--batch'], {
       input: `${names.join('\n')}\n`,
     });
     let offset = 0;
-    return names.map(() => {
+    return names.map((name) => {
       const start = output.indexOf('\n', offset) + 1;
       const [, type, size] =
         /^\w+ (\w+) (\d+)\n/.exec(output.toString('utf8', offset, start)) ?? [];
       offset = size === undefined ? start : start + Number(size) + 1;
-      return type === 'blob' ? output.subarray(start, offset - 1) : undefined;
+      if (type !== 'blob') return undefined;
+      const bytes = output.subarray(start, offset - 1);
+      if (names.length <= KEPT_BLOBS && bytes.length <= KEPT_BLOB_BYTES && !name.includes(':')) {
+        // A copy, or the whole output would stay in memory.
+        remember(this.blobs, name, Buffer.from(bytes), KEPT_BLOBS);
+      }
+      return bytes;
     });
   }
 
@@ -91,11 +102,15 @@ export class GitObjects {
   private async rootOf(commit: string): Promise<string[]> {
     const root =
       this.roots.get(commit) ?? (await this.git.run(['ls-tree', '-z', commit])).split('\0');
-    this.roots.delete(commit);
-    this.roots.set(commit, root);
-    for (const old of [...this.roots.keys()].slice(0, -KEPT_ROOTS)) this.roots.delete(old);
+    remember(this.roots, commit, root, KEPT_ROOTS);
     return root;
   }
+}
+
+function remember<T>(recent: Map<string, T>, key: string, value: T, most: number): void {
+  recent.delete(key);
+  recent.set(key, value);
+  for (const old of [...recent.keys()].slice(0, -most)) recent.delete(old);
 }
 
 function data(content: string | Buffer): (string | Buffer)[] {

@@ -1,3 +1,6 @@
+import { readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { Rig } from './rig.js';
@@ -62,4 +65,58 @@ test("a setup that fails on the project's branch costs no call, and on an issue'
   await member.end('rm code/app/needed.txt; emit done');
   expect(await rig.lastComment(1)).toMatch(/The setup command .* Attempt 1\/3/);
   expect((await member.begin()).prompt).toContain("The project's setup fails on this branch");
+});
+
+test('an ignored source folder does not count as dependencies because of its name', async () => {
+  const rig = new Rig({ project: { checks: ['cat svc/target/cache', 'cat src/vendor/util.js'] } });
+  rig.push('app', { '.gitignore': 'vendor/\ntarget/\n', 'svc/Cargo.toml': '' });
+  await rig.file('story', 'build');
+  await rig.member().work({ 'code/app/src/vendor/util.js': 'x', 'code/app/svc/target/cache': 'x' });
+  expect(await rig.lastComment(1)).toMatch(/Attempt 1\/3[^]*util\.js: No such file/);
+});
+
+test("without setup, checks get the packages of the workspace's own checkout", async () => {
+  const rig = new Rig({ project: { checks: ['cat web/node_modules/dep/index.js'] } });
+  rig.push('app', { '.gitignore': 'node_modules/\n', 'web/package.json': '{}' });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.begin();
+  rig.box.write(`${member.workspace}/code/app/web/node_modules/dep/index.js`, '');
+  member.write({ 'code/app/a.txt': 'a', 'code/app/web/node_modules/own/index.js': '' });
+  utimesSync(rig.box.path(member.code, 'web/node_modules'), 1, 1);
+  await member.end();
+  expect((await rig.issue(1)).status).toBe('accept');
+});
+
+test('work rescued from a stopped hat is named in the next prompt', async () => {
+  const rig = new Rig();
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.begin();
+  member.write({ 'code/app/trial.txt': 'trial' });
+  rig.box.git(member.code, 'stash', '-qu');
+  member.write({ 'code/app/work.txt': 'work' });
+  await member.stop();
+  expect((await member.begin()).prompt).toMatch(
+    /could not join[^]*- .?botminter\/rescued\/issue-1-/,
+  );
+});
+
+test("records mask the secrets of the workspace's .env, of cli.env and of any URL", async () => {
+  const cli = { env: { SENTRY_TOKEN: '${MINE}' } };
+  const rig = new Rig({ project: null, env: { MINE: 'canary-one' }, loop: { cli } });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.scan();
+  rig.box.write(
+    `${member.workspace}/.env`,
+    'STRIPE_KEY="canary-two"\r\nDB=postgres://u:canary@db/x\r\n',
+  );
+  await member.begin();
+  await member.end('echo "$SENTRY_TOKEN"; cat .env; emit done');
+  const runs = rig.box.path(member.workspace, '.ralph/runs');
+  const log = readdirSync(runs, { recursive: true }).find((file) => file.endsWith('.log.gz'));
+  expect(gunzipSync(readFileSync(join(runs, log))).toString()).toMatch(
+    /^\*{3}\s+STRIPE_KEY="\*{3}"\s+DB=postgres:\/\/\*{3}@db/,
+  );
 });

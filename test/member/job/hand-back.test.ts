@@ -66,6 +66,11 @@ test.each([
     `git init -q web; cd web; echo a >a; ${SAVE}; cd ..; ${SAVE}`,
     'web/a',
   ],
+  [
+    'a nested repo whose .git it deleted too late',
+    `git init -q web; cd web; echo a >a; ${SAVE}; cd ..; git add -A; rm -rf web/.git; ${SAVE}`,
+    'web/a',
+  ],
   ['repos in repos', 'git init -q web; git init -q web/in; echo a >web/in/a', 'web/in/a'],
   ['a stash', 'echo a >a; git stash -qu', 'a'],
   [

@@ -166,6 +166,8 @@ describe('a working member', () => {
     const cwd = 'workspace-dev-1';
     const { dispatch } = JSON.parse(await box.ok(['board', 'scan', '--json'], { cwd }));
     expect(dispatch).toMatchObject({ issue: 6, prompt: expect.stringContaining('A long story') });
+    const prompt = await box.ok(['prompt', 'dev-1', '--issue', '6'], { cwd: 'team' });
+    expect(prompt).toContain(box.path(cwd, 'code/app'));
     await box.ok(['emit', 'outcome.done', 'By hand.'], { cwd });
     expect(await box.ok(['board', 'scan'], { cwd })).toContain('#6 build → finish');
   });
