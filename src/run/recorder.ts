@@ -123,7 +123,7 @@ export class Recorder {
 
 function dotEnvIn(dir: string): Environment {
   try {
-    return parseEnv(readFileSync(join(dir, '.env'), 'utf8')) as Environment;
+    return parseEnv(readFileSync(join(dir, '.env'), 'utf8'));
   } catch {
     // What cannot be read here, an agent cannot print.
     return {};
