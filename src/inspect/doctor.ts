@@ -11,7 +11,7 @@ const OLDEST_NODE = '20.12';
 const OLDEST_GIT = '2.38';
 
 /** Checks all that a team needs from this machine. It changes nothing and starts no agent. */
-export async function diagnose(ctx: Context): Promise<DoctorCheck[]> {
+export async function diagnose(ctx: Context, { runsChecks = false } = {}): Promise<DoctorCheck[]> {
   const checks = [
     await check('machine', 'Node', () =>
       Promise.resolve(atLeast('Node', process.versions.node, OLDEST_NODE)),
@@ -29,7 +29,7 @@ export async function diagnose(ctx: Context): Promise<DoctorCheck[]> {
     }),
   );
   if (!team) return checks;
-  checks.push(...(await checkTeam(ctx, team)));
+  checks.push(...(await checkTeam(ctx, team, runsChecks)));
   for (const member of await listMembers(team))
     checks.push(...(await checkMember(ctx, team, member)));
   return checks;

@@ -1,21 +1,24 @@
-import { isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import { outlookSummary, readOutlook } from '../member/outlook.js';
 import { parseProcess } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { PROCESS_FILE } from '../support/file-names.js';
 import { readText } from '../support/files.js';
 import { gitStatus, isAncestor } from '../support/git/status.js';
-import { Git } from '../support/git/git.js';
 import { hasStatus } from '../support/github.js';
 import { HomeClone } from '../support/git/home-clone.js';
-import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { plural } from '../support/text.js';
 import { boardRepo } from '../team/open-board.js';
 import { TeamReader } from '../team/team-state.js';
-import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
+import { listMembers, type Team } from '../team/team.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
+import { checkProject, pushRefusal, runProjectChecks } from './project-checks.js';
 
-export async function checkTeam(ctx: Context, team: Team): Promise<DoctorCheck[]> {
+export async function checkTeam(
+  ctx: Context,
+  team: Team,
+  runsChecks: boolean,
+): Promise<DoctorCheck[]> {
   const clone = await HomeClone.open(ctx, team);
   const probes: [string, () => Promise<Diagnosis>][] = [
     ['home', () => checkHome(team, clone)],
@@ -25,9 +28,12 @@ export async function checkTeam(ctx: Context, team: Team): Promise<DoctorCheck[]
   const process = await readText(join(team.dir, PROCESS_FILE)).catch(() => '');
   if (process !== undefined) probes.push(['process', () => Promise.resolve(checkProcess(process))]);
   if (team.config.board === 'github') probes.push(['token', () => checkToken(ctx, team)]);
-  for (const [name, { url, branch }] of Object.entries(team.config.projects)) {
+  for (const [name, { url, ...config }] of Object.entries(team.config.projects)) {
     if (url === undefined) continue;
-    probes.push([`project ${name}`, () => checkProject(ctx, team, url, branch)]);
+    const project = { ...config, name, url };
+    probes.push([`project ${name}`, () => checkProject(ctx, team, project)]);
+    if (runsChecks)
+      probes.push([`checks of ${name}`, () => runProjectChecks(ctx, { team, clone }, project)]);
   }
   const checks: DoctorCheck[] = [];
   for (const [name, probe] of probes) checks.push(await check('team', name, probe));
@@ -84,44 +90,4 @@ async function checkToken(ctx: Context, team: Team): Promise<Diagnosis> {
     if (!hasStatus(error, 422)) throw error;
   });
   return ok(`May write to the issues of ${at.owner}/${at.repo}.`);
-}
-
-async function checkProject(
-  ctx: Context,
-  team: Team,
-  written: string,
-  branch: string | undefined,
-): Promise<Diagnosis> {
-  const url = projectAddress(team.home, written);
-  if (isLocalPath(url) && !isAbsolute(url)) {
-    return failed(
-      `Members cannot follow the relative path ${url} from a home on a server. Put a URL or an absolute path in botminter.yml.`,
-    );
-  }
-  const git = new Git(ctx, team.dir, { token: ctx.env[PROJECT_TOKEN_VARIABLE] || undefined });
-  const refusal = await pushRefusal(git, url);
-  if (refusal) {
-    return failed(
-      `${refusal} Check its url in botminter.yml, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
-    );
-  }
-  const heads = branch === undefined ? '' : await git.run(['ls-remote', '--heads', '--', url]);
-  // An empty repo gets the branch with its first commit.
-  if (heads !== '' && !`${heads}\n`.includes(`\trefs/heads/${branch ?? ''}\n`)) {
-    return failed(`${url} has no branch '${branch ?? ''}'. Name one that it has in botminter.yml.`);
-  }
-  return ok(`${url} takes pushes.`);
-}
-
-/** A dry run asks for the right to push, and sends nothing. */
-async function pushRefusal(git: Git, url: string): Promise<string | undefined> {
-  const pushed = await git.attempt([
-    'push',
-    '--dry-run',
-    '--no-verify',
-    '--',
-    url,
-    'HEAD:refs/botminter/doctor',
-  ]);
-  return pushed.ok ? undefined : `Cannot push to ${url}: ${git.explain(pushed)}`;
 }

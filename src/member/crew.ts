@@ -1,6 +1,7 @@
 import { Claims } from './claims/claims.js';
 import { Merger } from './code/merger.js';
 import { Projects } from './code/projects.js';
+import { BaseWatch } from './job/base-watch.js';
 import { Planner } from './planner.js';
 import { Revisions } from './revisions.js';
 import type { ProcessSetup } from './setup.js';
@@ -13,6 +14,7 @@ export interface Crew {
   projects: Projects;
   revisions: Revisions;
   merger: Merger;
+  baseWatch: BaseWatch;
 }
 
 export function crewFor(setup: ProcessSetup): Crew {
@@ -25,5 +27,6 @@ export function crewFor(setup: ProcessSetup): Crew {
     claims: new Claims(clone, member, teamConfig.claim_timeout_seconds * 1000, setup.workspaceDir),
     revisions: new Revisions(setup, projects),
     merger: new Merger(setup, projects),
+    baseWatch: new BaseWatch(setup, projects),
   };
 }

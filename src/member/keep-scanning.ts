@@ -5,6 +5,7 @@ import { backoffMs } from '../support/backoff.js';
 import { systemClock, utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { describeFailure, hasCode } from '../support/errors.js';
+import { redactor } from '../support/secrets.js';
 import { withAnySignal } from '../support/signals.js';
 import { plural } from '../support/text.js';
 import { type Cycle, Dispatcher } from './dispatcher.js';
@@ -73,6 +74,8 @@ class Scanning {
       shift: { member, agents: hats, hold: () => this.hold() },
       onEnd: wake,
       onError: (error) => void (isDiskFull(error) && this.tellOf(error)),
+      onStuck: (issue, message) =>
+        channel.tell(redactor(ctx.env)(`#${issue} is stuck. ${message}`)),
     });
   }
 
@@ -106,12 +109,10 @@ class Scanning {
     const { sync, shift, tally } = this.member;
     const { hat, since } = shift.activity ?? {};
     const doings = [
-      ...this.dispatcher.jobs
-        .list()
-        .map(
-          (job) =>
-            `${job.hat ? `wearing ${job.hat} on` : 'merging'} #${job.issue} since ${job.since}`,
-        ),
+      ...this.dispatcher.jobs.list().map(({ issue, work, since }) => {
+        const other = work.type === 'merge' ? 'merging' : 'checking the base of';
+        return `${work.type === 'job' ? `wearing ${work.hat} on` : other} #${issue} since ${since}`;
+      }),
       ...(hat ? [`wearing ${hat} since ${since ?? ''}`] : []),
     ];
     const scans = `${plural(tally.cycles, 'scan')} this shift; the last: ${this.last?.summary ?? 'none yet'}`;

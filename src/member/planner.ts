@@ -2,6 +2,7 @@ import type { Snapshot } from '../board/board.js';
 import { withEpicsOfBlockers } from '../process/blockers.js';
 import type { Next } from '../process/next.js';
 import { plan } from '../process/plan.js';
+import { baseChecks } from '../process/red-base.js';
 import { type View, viewOf } from '../process/view.js';
 import type { ProcessSetup } from './setup.js';
 
@@ -40,7 +41,8 @@ export class Planner {
   /** What is to be done, in order. Issues that only wait are left out. */
   agenda({ view }: BoardState): Next[] {
     if (this.planned?.view !== view) {
-      this.planned = { view, nexts: plan(view).filter(({ type }) => type !== 'wait') };
+      const nexts = plan(view).filter(({ type }) => type !== 'wait');
+      this.planned = { view, nexts: [...baseChecks(view), ...nexts] };
     }
     return this.planned.nexts;
   }

@@ -6,7 +6,7 @@ import { githubServer } from '../support/secrets.js';
 import type { MemberSetup } from './setup.js';
 import type { Codebase } from './code/codebase.js';
 import type { BoardState } from './planner.js';
-import { type Branches, issueBranch } from './code/project-repo.js';
+import { type Branches, issueBranch } from './code/branches.js';
 import type { Projects } from './code/projects.js';
 
 /** How often a member looks at a project for an issue that only waits. */

@@ -1,5 +1,5 @@
 import { concludeJob } from '../process/conclude.js';
-import type { Job, Merge, Next } from '../process/next.js';
+import type { BaseCheck, Job, Merge, Next } from '../process/next.js';
 import { mayTake } from '../process/plan.js';
 import { UserError } from '../support/errors.js';
 import { saveBoardSnapshot } from './board/agent-snapshot.js';
@@ -76,7 +76,7 @@ export class Scan {
   }
 
   private async dueAt(board: BoardState, inHand: Set<number>): Promise<Next[]> {
-    const { planner, revisions } = this.crew;
+    const { planner, revisions, baseWatch } = this.crew;
     const agenda = planner
       .agenda(board)
       .filter(({ issue: { number } }) => !this.passed.has(number) && !inHand.has(number));
@@ -85,10 +85,18 @@ export class Scan {
       agenda.filter((next) => next.type === 'review'),
     );
     const due: Next[] = [];
+    const checked = new Set<number>();
     for (const planned of agenda) {
+      const { number } = planned.issue;
+      // What an issue needs next depends on how its base turns out.
+      if (checked.has(number)) continue;
+      if (planned.type === 'base-check') {
+        if (!(await this.guard(number, () => baseWatch.isDue(planned)))) continue;
+        checked.add(number);
+      }
       const next =
         planned.type === 'review'
-          ? await this.guard(planned.issue.number, () => revisions.glance(board, planned))
+          ? await this.guard(number, () => revisions.glance(board, planned))
           : planned;
       if (next && this.isDue(next)) due.push(next);
     }
@@ -97,6 +105,7 @@ export class Scan {
 
   private isDue(next: Next): boolean {
     if (next.type === 'job') return this.mayStart(next);
+    if (next.type === 'base-check') return !this.jobs.isMerging(next.project);
     return next.type === 'merge' ? this.mayMerge(next) : next.type !== 'wait';
   }
 
@@ -182,7 +191,9 @@ export class Scan {
     try {
       const isHandedOn = await (isJob
         ? this.dispatch(planned, claim)
-        : this.advance(number, claim));
+        : planned.type === 'base-check'
+          ? this.checkBase(planned, claim)
+          : this.advance(number, claim));
       if (isHandedOn && isJob) return undefined;
       if (!isHandedOn) await claim.release();
     } catch (error) {
@@ -202,6 +213,11 @@ export class Scan {
     if (next?.type !== 'job' || next.hat !== planned.hat || !this.mayStart(next)) return false;
     if (await this.jobs.start(this.crew, next, claim, board)) this.dispatched.push(next);
     this.passed.add(next.issue.number);
+    return true;
+  }
+
+  private async checkBase(base: BaseCheck, claim: HeldClaim): Promise<true> {
+    await this.jobs.checkBase(this.crew, base, claim);
     return true;
   }
 
@@ -248,7 +264,11 @@ export class Scan {
     ];
     const news = [...jobs.takeNews(), ...done];
     const starts = dispatched.map((job) => `#${job.issue.number} at ${job.status} to ${job.hat}`);
-    const busy = jobs.list().map(({ issue, hat = 'merge' }) => `#${issue} ${hat} under way`);
+    const busy = jobs
+      .list()
+      .map(
+        ({ issue, work }) => `#${issue} ${work.type === 'job' ? work.hat : work.type} under way`,
+      );
     const isQuiet = starts.length + news.length === 0;
     const lines = [
       starts.length > 0 && `dispatched ${starts.join(', ')}`,

@@ -1,6 +1,7 @@
 import type { Issue } from '../board/board.js';
 import { isAdmitted } from './admission.js';
 import { allBlockersOf, type Blockers, blockersOf, type Fault, type Faulty } from './blockers.js';
+import { conflictAhead, waitsForTurn } from './conflict-queue.js';
 import type { Step, Wait } from './next.js';
 import { DONE, isResting, kindOf } from './process.js';
 import { quoted, remarkOnce, type Subject, waitForHuman, waitForTeam } from './step.js';
@@ -72,9 +73,11 @@ export function waitForBlockers(view: View, issue: Issue): Wait | undefined {
   return open.length > 0 ? waitForTeam(issue, waitsFor(open)) : undefined;
 }
 
-/** Every issue that waits for others by a dependency. Each reason continues `#12 …`. */
+/** Every issue that waits for others, by a dependency or a conflict. Each reason continues `#12 …`. */
 export function blockedIssues(view: View): { issue: Issue; by: number[]; reason: string }[] {
   return view.snapshot.issues.flatMap((issue) => {
+    const ahead = conflictAhead(view, issue);
+    if (ahead) return { issue, by: [ahead.number], reason: waitsForTurn(ahead) };
     const { open } = allBlockersOf(view, issue);
     if (open.length === 0 || !isAdmitted(issue, view.approvers)) return [];
     const by = [...new Set(open.map((blocker) => blocker.issue.number))];

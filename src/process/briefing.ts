@@ -6,6 +6,7 @@ import { type Entry, historyOf, sinceArrival, textOf } from './history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { CHECK_FAILED, kindOf } from './process.js';
+import { describeRed, firstFinder } from './red-base.js';
 import { coveringParent, pathsFor, type View } from './view.js';
 
 /** The most comment text in a prompt, in characters. The oldest comments go first. */
@@ -26,16 +27,18 @@ export interface Section {
 
 /** What a hat may read of the board, most urgent first. Nothing in it is a stranger's. */
 export function briefing(view: View, { issue, kind, status, project }: Job): Section[] {
-  const history = historyOf(issue);
-  const feedback = openFeedback(history, status);
-  const failure =
-    sinceArrival(history).findLast(({ type }) => type === 'failure') ?? retried(history);
+  const { feedback, failure } = setbacksOf(issue, status);
+  const red = firstFinder(view, project)?.entry;
   const parent = coveringParent(view, issue);
   const isWork = (comment: Comment): boolean =>
     comment !== feedback?.comment && WORTH_READING.has(String(comment.note?.type));
   const sections = [
     { title: 'Why this came back: deal with it first', text: feedback && textOf(feedback.comment) },
     { title: 'Why the last attempt failed', text: failure && textOf(failure.comment) },
+    {
+      title: "The project's base is red",
+      text: red && failure?.red === undefined ? describeRed(red) : '',
+    },
     { title: `Issue #${issue.number}`, text: `Kind: ${kind}\nTitle: ${describe(issue)}` },
     { title: 'Its comments, oldest first', text: discussion(view, issue, isWork, COMMENT_BUDGET) },
     {
@@ -57,6 +60,21 @@ export function briefing(view: View, { issue, kind, status, project }: Job): Sec
     },
   ];
   return sections.flatMap(({ title, text }) => (text ? [{ title, text }] : []));
+}
+
+/** The run of the failed check that a job's briefing quotes. */
+export function failedRunOf({ issue, status }: Job): string | undefined {
+  const { feedback, failure } = setbacksOf(issue, status);
+  return failure?.log ?? feedback?.log;
+}
+
+function setbacksOf(
+  issue: Issue,
+  status: string,
+): Record<'feedback' | 'failure', Entry | undefined> {
+  const history = historyOf(issue);
+  const failure = sinceArrival(history).findLast(({ type }) => type === 'failure');
+  return { feedback: openFeedback(history, status), failure: failure ?? retried(history) };
 }
 
 /** The last rejection that neither this status has dealt with, nor its reviewer withdrawn. */

@@ -2,9 +2,10 @@ import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
 import { childRefusal, filesChildren, MAX_TEXT, toFile, tooManyChildren } from './children.js';
 import { historyOf, sinceArrival, sincePerson, type StepNote } from './history.js';
-import type { Job, Step } from './next.js';
+import type { Job, RedBase, Step } from './next.js';
 import { inOrder } from './order.js';
-import { BLOCKED, CHECK_FAILED, type Process, targetOf } from './process.js';
+import { BLOCKED, CHECK_FAILED, ERROR, type Process, targetOf } from './process.js';
+import { describeRed, OTHERS_WAIT, redNote, redSteps, triesOnRed } from './red-base.js';
 import { readReport, type Report } from './report.js';
 import {
   cappedStep,
@@ -26,10 +27,19 @@ interface Emitted {
   report?: string;
 }
 
+interface FailedCheck {
+  reason: string;
+  output: string;
+  /** The id of its run. */
+  log?: string;
+  /** Set if the checks fail without the hat's work too. */
+  redBase?: RedBase;
+}
+
 /** How a hat's run ended. One that was interrupted is no attempt, and is not concluded. */
 export type HatEnding =
   | ({ kind: 'succeeded' } & Emitted)
-  | ({ kind: 'check-failed'; reason: string; output: string } & Emitted)
+  | ({ kind: 'check-failed' } & FailedCheck & Emitted)
   | { kind: 'failed'; reason: string }
   /** Its member died, or was out of reach for too long. */
   | { kind: 'cut-off' };
@@ -67,6 +77,12 @@ export function concludeJob(
   const refusal = refusalOf(job, outcomes, report, ending);
   if (refusal !== undefined) return fail(ended, refusal);
   return isBlocked ? ask(ended, report.comment) : deliver(ended, outcome, report);
+}
+
+/** Whether a failed check would now send the issue to `error`. */
+export function isLastAttempt(process: Process, job: Job): boolean {
+  const failure = { kind: 'check-failed', reason: '', output: '' } as const;
+  return concludeJob(process, job, '', failure).change.status === ERROR;
 }
 
 function refusalOf(
@@ -128,30 +144,45 @@ function ask(ended: EndedJob, question: string): Step {
   });
 }
 
-function checkFailed(
-  ended: EndedJob,
-  failed: { reason: string; output: string },
-  report: Report,
-): Step {
+function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): Step {
   const { process, job, member } = ended;
+  const { reason, log, redBase } = failed;
   const status = own(process.statuses, job.status);
   const to = status && targetOf(status, CHECK_FAILED, job.kind);
-  const output = outputBlock(failed.output);
-  const said = truncate(report.comment, MAX_TEXT);
-  if (to === undefined) return fail(ended, failed.reason, `${output}\n\n${said}`.trim());
-  const body = [`The checks failed: ${sentence(failed.reason)}`, output, said];
-  return cappedStep(ended, {
-    note: { type: 'outcome', from: job.status, to, outcome: CHECK_FAILED, member },
-    signedAt: job.status,
-    body: body.join('\n\n').trim(),
+  const detail = `${outputBlock(failed.output)}\n\n${truncate(report.comment, MAX_TEXT)}`.trim();
+  if (to === undefined && !redBase) return fail(ended, reason, detail, log);
+  const note =
+    to === undefined
+      ? { type: 'failure' as const, from: job.status, to: job.status, member, log }
+      : { type: 'outcome' as const, from: job.status, to, outcome: CHECK_FAILED, member, log };
+  const opening = `The checks failed: ${sentence(reason)}`;
+  const draft = { note, signedAt: job.status, body: `${opening}\n\n${detail}` };
+  if (!redBase) return cappedStep(ended, draft);
+
+  const red = redNote(redBase);
+  const tries = triesOnRed(ended.history) + 1;
+  const isNews = redSteps(ended.history).length === 0;
+  const isSpent = tries >= process.max_failures;
+  const spent = `Its tries are used up, so it waits until they pass there. Reply \`Retry\`, with any advice after it, to go on sooner.`;
+  const words = [
+    describeRed(red),
+    'So this counts as no failed attempt.',
+    isNews && `The first issue to meet that goes on, since it may be the fix. ${OTHERS_WAIT}`,
+    isSpent && spent,
+  ].filter(Boolean);
+  return step(ended, {
+    ...draft,
+    note: { ...note, ...red },
+    body: [opening, words.join(' '), detail].join('\n\n'),
+    notice: isNews || isSpent ? `met a red base. ${words.join(' ')}` : undefined,
   });
 }
 
-function fail(ended: EndedJob, reason: string, detail = ''): Step {
+function fail(ended: EndedJob, reason: string, detail = '', log?: string): Step {
   const { process, job, member } = ended;
   const count = timesHere(ended, 'failure') + 1;
   const draft = {
-    note: { type: 'failure' as const, from: job.status, to: job.status, member },
+    note: { type: 'failure' as const, from: job.status, to: job.status, member, log },
     signedAt: job.status,
     body: `Processing failed: ${sentence(reason)} Attempt ${count}/${process.max_failures}.\n\n${detail}`.trim(),
   };
@@ -178,7 +209,8 @@ function cutOff(ended: EndedJob): Step {
 
 /** How many such steps there were at this status, since a person last stepped in. */
 function timesHere({ history }: EndedJob, type: StepNote['type']): number {
-  return sinceArrival(sincePerson(history)).filter((entry) => entry.type === type).length;
+  const steps = sinceArrival(sincePerson(history));
+  return steps.filter((entry) => entry.type === type && entry.red === undefined).length;
 }
 
 function sentence(reason: string): string {

@@ -10,6 +10,7 @@ export type StepNote = {
     | 'placed' // by the scanner: on a first status, or back where it was
     | 'moved' // by a person
     | 'resumed' // from `error` or a parked status
+    | 'sent-ahead' // by a person, although its base is red
     | 'outcome' // of a hat
     | 'failure'
     | 'cut-off' // a hat whose member died
@@ -41,6 +42,15 @@ export type StepNote = {
   into?: number;
   /** The blockers that a remark is about, with spaces between them. */
   blockers?: string;
+  /** The base branch on which the checks fail without this issue's work, and how. */
+  red?: string;
+  cause?: string;
+  /** The base branch on which they pass again. */
+  green?: string;
+  /** The files that conflict, as hashes with spaces between them. */
+  conflicts?: string;
+  /** The run whose log has the whole output of a failed check. */
+  log?: string;
   /** What a remark is about, so that it is made once. */
   about?: string;
   /** What the runs that led to the step took. The comment then ends in a line that says it. */
@@ -90,7 +100,7 @@ export function sinceArrival(history: readonly Entry[]): Entry[] {
   return history.slice(Math.max(arrival, 0));
 }
 
-const PERSON_STEPPED_IN = new Set(['moved', 'resumed', 'verdict', 'question']);
+const PERSON_STEPPED_IN = new Set(['moved', 'resumed', 'sent-ahead', 'verdict', 'question']);
 
 /** Failures and rework are counted over these steps, so that a person's act starts both anew. */
 export function sincePerson(history: readonly Entry[]): Entry[] {

@@ -2,7 +2,7 @@ import type { Change, Issue } from '../board/board.js';
 import type { Priority } from '../board/priority.js';
 
 /** What is to happen to one issue. */
-export type Next = Step | Review | Merge | Job | Wait;
+export type Next = Step | Review | Merge | BaseCheck | Job | Wait;
 
 interface About {
   issue: Issue;
@@ -52,12 +52,28 @@ export interface Merge extends About {
   approver?: string;
 }
 
+/** The base on which an issue found the checks failing may pass by now. If so, take `baseIsGreen`. */
+export interface BaseCheck extends About {
+  type: 'base-check';
+  project: string;
+  /** The epic whose branch is the base. Without one, the default branch is. */
+  parent?: number | undefined;
+}
+
+/** The checks fail on `branch` itself. `cause` is a sentence that says which, and how. */
+export interface RedBase {
+  branch: string;
+  cause: string;
+}
+
 export type MergeResult =
-  | { kind: 'merged'; commit?: string }
+  /** `keptBoth` names the files whose conflicts code has settled, `flaky` a failure that did not repeat. */
+  | { kind: 'merged'; commit?: string; keptBoth?: string[]; flaky?: string | undefined }
   /** The issue has no code. */
   | { kind: 'nothing' }
   | { kind: 'conflict'; files: string[] }
-  | { kind: 'check-failed'; output: string }
+  | { kind: 'check-failed'; output: string; log?: string }
+  | { kind: 'red-base'; redBase: RedBase }
   /** A person must merge the pull request, or fix what `reason` says. */
   | { kind: 'waiting'; reason: string; url?: string };
 

@@ -4,14 +4,17 @@ import { own } from '../support/own.js';
 import { isAdmitted, seekAdmission } from './admission.js';
 import { faultyDependency, waitForBlockers } from './blocked.js';
 import { allBlockersOf } from './blockers.js';
-import { ABOUT_A_REPLY, decisionOn } from './decision.js';
+import { conflictAhead, waitsForTurn } from './conflict-queue.js';
+import { decisionOn } from './decision.js';
 import { fileApprovedPlan } from './filing.js';
 import { atGate, type Position, standingRequest } from './gate.js';
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
+import { heldUpMerge } from './merge.js';
 import type { Job, Next, Revision, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { atRest, lastWorkingStatus, place } from './placement.js';
 import { CHECK_FAILED, DONE, isResting, kindOf, targetOf } from './process.js';
+import { holdForRedBase, redBases } from './red-base.js';
 import type { Route } from './route.js';
 import {
   cappedStep,
@@ -55,11 +58,17 @@ export function mayTake(job: Job, member: string, hats: readonly string[]): bool
 
 /** The issues that go no further without a person. Each reason continues `#12 …`. */
 export function waitingForHuman(view: View): Pick<Wait, 'issue' | 'reason'>[] {
-  return view.snapshot.issues.flatMap((issue) => {
+  const waits = view.snapshot.issues.flatMap((issue) => {
     const next = nextFor(view, issue);
-    const wait = next.type === 'review' ? waitAtGate(view, issue) : next;
+    const wait =
+      next.type === 'review'
+        ? waitAtGate(view, issue)
+        : next.type === 'merge'
+          ? heldUpMerge(issue)
+          : next;
     return wait?.type === 'wait' && wait.on === 'human' ? [{ issue, reason: wait.reason }] : [];
   });
+  return [...redBases(view), ...waits];
 }
 
 /** Takes the revision to be the one in the request, since only a member can look it up. */
@@ -70,9 +79,7 @@ function waitAtGate(view: View, issue: Issue): Wait | undefined {
   const request = standingRequest(subject.history, at);
   const decision = request && decisionOn(subject, view.approvers, request, reason);
   if (decision?.type !== 'decided') return waitForHuman(issue, reason);
-  const about = subject.history.at(-1)?.about ?? ABOUT_A_REPLY;
-  const isHeldUp = decision.outcome === 'approved' && about !== ABOUT_A_REPLY;
-  return isHeldUp ? waitForHuman(issue, 'is approved, and waits to be merged') : undefined;
+  return decision.outcome === 'approved' ? heldUpMerge(issue, 'is approved, and ') : undefined;
 }
 
 /** What is next for one issue. After a `review`, call again with the revision. */
@@ -182,7 +189,8 @@ function advance(
   const blocked = waitForBlockers(view, subject.issue);
   if (status.hat) {
     const job = jobAt(position, status.hat);
-    return openQuestion(position) ?? fileApprovedPlan(position, job) ?? blocked ?? job;
+    const held = openQuestion(position) ?? fileApprovedPlan(position, job) ?? blocked;
+    return held ?? holdForCode(position) ?? job;
   }
   if (status.gate) {
     const held = status.gate.merges ? blocked : undefined;
@@ -191,6 +199,14 @@ function advance(
   return status.auto === 'children-closed'
     ? whenChildrenClosed(position)
     : (blocked ?? finish(position));
+}
+
+/** A hat is not paid for code that cannot pass, or that the next merge would undo. */
+function holdForCode(position: Position): Step | Wait | undefined {
+  const { view, issue, status } = position;
+  if (status.code !== 'write' && !status.checks) return undefined;
+  const ahead = conflictAhead(view, issue);
+  return ahead ? waitForTeam(issue, waitsForTurn(ahead)) : holdForRedBase(view, position);
 }
 
 function openChildren({ view, issue }: Position): Issue[] {

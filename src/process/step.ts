@@ -14,6 +14,7 @@ const SUMMARIES: Partial<Record<StepNote['type'], string>> = {
   admission: 'admission requested',
   question: 'question asked',
   'cut-off': 'hat cut off',
+  'sent-ahead': 'sent ahead',
   remark: 'commented on',
 };
 

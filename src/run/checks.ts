@@ -19,6 +19,8 @@ export interface CheckFailure {
   reason: string;
   /** The lines that say what failed and the end of what it printed, with secrets masked. */
   output: string;
+  /** The id of its run, whose log has all of it. */
+  log?: string;
 }
 
 export interface CheckPlace extends RunPlace {
@@ -55,7 +57,7 @@ export async function runChecks(
     if (failure === undefined) continue;
     const output = failing.before(tail, recorder.mask);
     const what = kind === 'check' ? 'check' : 'setup command';
-    return { reason: `The ${what} \`${oneLine(command)}\` ${failure}.`, output };
+    return { reason: `The ${what} \`${oneLine(command)}\` ${failure}.`, output, log: record.id };
   }
   return undefined;
 }

@@ -93,7 +93,8 @@ export class Recorder {
     clearTimeout(this.timer);
     this.update({ ...end, end: utcStamp(now) });
     this.attempt(() => {
-      if (this.lines.length === 0) return;
+      // A check's empty log says that it ran here.
+      if (this.lines.length === 0 && this.record.kind === 'agent') return;
       writeFileSync(`${this.path}.log.gz`, gzipSync(this.mask(this.lines.join(''))));
       rmSync(`${this.path}.log`, { force: true });
     });

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { readdir, rm, stat } from 'node:fs/promises';
+import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { utcStamp } from '../support/clock.js';
 import { listFolders, unlessMissing } from '../support/files.js';
 import { StateFile } from '../support/state-file.js';
@@ -29,6 +30,16 @@ export function runPath(workspace: string, id: string): string {
 
 export function recordFile(workspace: string, id: string): StateFile<RunRecord> {
   return new StateFile(`${runPath(workspace, id)}.json`, runRecordSchema);
+}
+
+/** What a finished run printed. Undefined if it ran elsewhere, or too long ago. */
+export async function readLog(workspace: string, id: string): Promise<Buffer | undefined> {
+  if (!/^\d{8}T\d{6}Z-\w+$/.test(id)) return undefined;
+  try {
+    return gunzipSync(await readFile(`${runPath(workspace, id)}.log.gz`));
+  } catch {
+    return undefined;
+  }
 }
 
 /** Runs from before this day are deleted. */

@@ -40,6 +40,9 @@ const projectSchema = z.object({
   check_timeout_seconds: mayBeBlank(z.number().positive().optional()).describe(
     'How long one setup command or check may run.',
   ),
+  merge: mayBeBlank(z.enum(['merge', 'squash']).default('merge')).describe(
+    "How an issue reaches the default branch. 'squash' makes one commit with its title.",
+  ),
 });
 
 const githubSchema = z.object({

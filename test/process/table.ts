@@ -41,6 +41,7 @@ export class Table {
   mergeResult = () => ({ kind: 'merged' });
   #written = new Set();
   #filed = new Map();
+  #now = Date.parse('2026-03-01T09:00:00Z');
 
   constructor({ process = compact, approvers = [], projects = ['app'] } = {}) {
     this.facts = { process, approvers, projects };
@@ -70,7 +71,11 @@ export class Table {
   }
 
   say(issue, body, author = operator) {
-    issue.comments.push({ author, body, createdAt: '2026-03-01T09:00:00Z' });
+    issue.comments.push({ author, body, createdAt: this.#tick() });
+  }
+
+  #tick() {
+    return new Date((this.#now += 1000)).toISOString().replace('.000', '');
   }
 
   /** Says it, and lets the scanner act. */
@@ -106,7 +111,9 @@ export class Table {
         }),
       ),
       () => (issue.status = change.status ?? issue.status),
-      once('', () => issue.comments.push({ author: operator, body, note, role, emoji })),
+      once('', () =>
+        issue.comments.push({ author: operator, body, note, role, emoji, createdAt: this.#tick() }),
+      ),
       () => change.close && (issue.state = 'closed'),
       () => notice && this.notices.push(notice),
     ];

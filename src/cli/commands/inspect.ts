@@ -34,9 +34,11 @@ export function registerInspect(program: Command, door: Door): void {
   program
     .command('doctor')
     .description('Check the tools, tokens and workspaces that the team needs')
+    .option('--checks', "also run each project's setup and checks on its default branch")
     .option('--json', 'print the checks as JSON')
-    .action(async (flags: Flags) => {
-      const checks = await (await import('../../inspect/doctor.js')).diagnose(ctx);
+    .action(async (flags: Flags & { checks?: boolean }) => {
+      const { diagnose } = await import('../../inspect/doctor.js');
+      const checks = await diagnose(ctx, { runsChecks: flags.checks });
       const ok = checks.every(({ state }) => state !== 'failed');
       await show(flags, { ok, checks }, (views) => views.formatChecks(checks));
       if (!ok) process.exitCode = 1;

@@ -1,5 +1,7 @@
 import type { MergedBlocker } from '../../process/next.js';
-import { type BranchBase, issueBranch, type ProjectRepo, type Tip } from './project-repo.js';
+import { type BranchBase, issueBranch, type Tip } from './branches.js';
+import type { ProjectRepo } from './project-repo.js';
+import { takeIn } from './take-in.js';
 
 /** A blocker, with the branch that its code is on. */
 interface Source extends MergedBlocker {
@@ -18,43 +20,25 @@ export async function withBlockersCode(
   sources: readonly Source[],
 ): Promise<BranchBase | 'raced'> {
   let { start, base } = from;
+  const { main = base } = from;
   const unmerged: NonNullable<BranchBase['unmerged']> = [];
   for (const source of sources) {
     // Of a merge that a person made, all that is known is that the branch has it by now.
     const isKnown = source.commit && (await repo.contains(source.tip.commit, source.commit));
     const needed = (isKnown && source.commit) || source.tip.commit;
     if (await repo.contains(start.commit, needed)) continue;
-    const message = (tip: Tip): string =>
-      `Merge the code of issue ${source.issue} into ${tip.branch}`;
+    const name = `the code of issue ${source.issue}`;
 
-    const isEpic = parent !== undefined && base.branch === issueBranch(parent);
-    const newBase = isEpic ? await advance(repo, base, needed, message(base)) : undefined;
-    if (newBase === 'raced') return newBase;
-    base = newBase ?? base;
+    if (parent !== undefined && base.branch === issueBranch(parent)) {
+      const epic = await takeIn(repo, base, { commit: needed, name, main });
+      if (epic === 'raced') return epic;
+      base = epic.tip;
+    }
     const commit = (await repo.contains(base.commit, needed)) ? base.commit : needed;
-    const newStart = await advance(repo, start, commit, message(start));
-    if (newStart === 'raced') return newStart;
-    if (newStart) start = newStart;
-    else unmerged.push({ issue: source.issue, commit });
+    const taken = await takeIn(repo, start, { commit, name, main });
+    if (taken === 'raced') return taken;
+    if (taken.tip === start) unmerged.push({ issue: source.issue, commit });
+    start = taken.tip;
   }
-  return { start, base, ...(unmerged.length > 0 && { unmerged }) };
-}
-
-/** The branch with `commit` merged in and pushed. Undefined on a conflict or a refusal. */
-async function advance(
-  repo: ProjectRepo,
-  tip: Tip,
-  commit: string,
-  message: string,
-): Promise<Tip | 'raced' | undefined> {
-  if (await repo.contains(tip.commit, commit)) return tip;
-  let merged = commit;
-  if (!(await repo.contains(commit, tip.commit))) {
-    const { tree, conflicts } = await repo.mergeTree(tip.commit, commit);
-    if (conflicts) return undefined;
-    merged = await repo.commitTree(tree, [tip.commit, commit], message);
-  }
-  const { kind } = await repo.push(merged, tip.branch);
-  if (kind === 'refused') return undefined;
-  return kind === 'behind' ? 'raced' : { branch: tip.branch, commit: merged };
+  return { ...from, start, base, ...(unmerged.length > 0 && { unmerged }) };
 }

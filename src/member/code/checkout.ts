@@ -1,60 +1,63 @@
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { exists, isFolder, unlessMissing } from '../../support/files.js';
 import { FETCH, type Git } from '../../support/git/git.js';
 import { bareGit } from '../../support/git/repos.js';
 import { type GitStatus, gitStatus } from '../../support/git/status.js';
 import { agentGit, statusIfSound } from './agent-git.js';
-import { dependencyPatterns } from './dependency-folders.js';
+import { dependencyPatterns, isBuildCache } from './dependency-folders.js';
 import { type Find, findWork } from './find-work.js';
-import { type BranchBase, type ProjectRepo, refsOf, type Tip } from './project-repo.js';
+import { type BranchBase, refsOf, type Tip } from './branches.js';
+import type { ProjectRepo } from './project-repo.js';
+import { Submodules } from './submodules.js';
 import { tieToRepo, WorkTree, writeGitDir } from './work-tree.js';
 
 /** The clone of a project under code/, in which an agent works. It has no remote to push to. */
 export class Checkout {
+  readonly submodules: Submodules;
   private readonly git: Git;
   private readonly gitDir: string;
+  private submodulePaths: string[] = [];
 
   /** `index` is the member's own index of it. The clone in the workspace, a person's, has none. */
   constructor(
-    private readonly ctx: Context,
     private readonly repo: ProjectRepo,
     readonly dir: string,
     private readonly index?: string,
   ) {
-    this.git = agentGit(ctx, dir);
+    this.git = agentGit(repo.ctx, dir);
+    this.submodules = new Submodules(repo, dir);
     this.gitDir = join(dir, '.git');
   }
 
   /**
    * Puts it at `start`, with `base` as origin/base. In a job's folder it is a new clone, in which
-   * only dependencies and the ignored paths in `kept` stay. In the workspace, a person's work stays.
+   * only installed dependencies stay; or, where a setup installs those, build caches and the ignored
+   * paths in `made`. In the workspace, a person's work stays.
    */
-  async layOut(from: BranchBase, kept: string[] = []): Promise<void> {
-    const { index, dir } = this;
-    const { start } = from;
-    const refs = refsOf(from);
-    if (index !== undefined) {
-      const tree = new WorkTree(this.ctx, this.repo.git, { dir, index });
-      const installed = await dependencyPatterns(this.repo.git, start.commit);
-      return tree.layOut(start, { kept: [...installed, ...kept], refs });
-    }
-    await this.claimFolder();
-    if ((await this.takeBack(start)).dirty.length > 0) {
-      await this.git.attempt(['stash', 'push', '--quiet', '--include-untracked']);
-      await this.git.run(['clean', '-ffdq']);
-    }
-    await this.git.run(['checkout', '--quiet', '--force', '-B', start.branch, start.commit]);
-    const updates = Object.entries(refs).map(([ref, commit]) => `update ${ref} ${commit}\n`);
-    await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
+  async layOut(from: BranchBase, made?: string[]): Promise<void> {
+    const { index, dir, repo } = this;
+    const { start, base, main = base } = from;
+    const [installed] = await Promise.all([
+      dependencyPatterns(repo.git, start.commit),
+      repo.largeFiles.download(main, [start.commit, base.commit]),
+    ]);
+    const kept = made ? [...installed.filter(isBuildCache), ...made] : installed;
+    if (index === undefined) await this.switchTo(from);
+    else
+      await new WorkTree(repo.ctx, repo.git, { dir, index }).layOut(start, {
+        kept,
+        refs: refsOf(from),
+      });
+    const commits = { commit: start.commit, trusted: main.commit };
+    this.submodulePaths = await this.submodules.layOut(commits, kept);
   }
 
   /** Commits what a hat left lying about, and copies all of its work into the member's own clone. */
   async gather(from: BranchBase, message: string): Promise<{ finds: Find[]; refusal?: string }> {
     if (!(await isFolder(this.dir))) return { finds: [] };
-    const found = await findWork(this.ctx, this.git, {
+    const found = await findWork(this.repo.ctx, this.git, {
       ...from,
       message,
       status: await this.takeBack(from.start),
@@ -66,15 +69,40 @@ export class Checkout {
       ({ commit }, number) => `+${commit}:refs/found/${from.start.branch}/${number}`,
     );
     // Fetching is safe from a repo whose config is not trusted, and this fetch carries no token.
-    const git = bareGit(this.ctx, this.repo.git.dir, { token: '' });
+    const git = bareGit(this.repo.ctx, this.repo.git.dir, { token: '' });
     if (refspecs.length > 0) await git.run([...FETCH, '--', this.gitDir, ...refspecs]);
     return found;
   }
 
   /** The files and folders that are not in git, ignored ones included. A folder ends in `/`. */
   async untracked(): Promise<string[]> {
-    const listing = await this.git.run(['ls-files', '-z', '--others', '--directory']);
-    return listing.split('\0').filter(Boolean);
+    const paths: string[] = [];
+    for (const prefix of ['', ...this.submodulePaths.map((path) => `${path}/`)]) {
+      const git = agentGit(this.repo.ctx, join(this.dir, prefix));
+      const listing = await git.run(['ls-files', '-z', '--others', '--directory']);
+      paths.push(...listing.split('\0').flatMap((path) => (path ? prefix + path : [])));
+    }
+    return paths;
+  }
+
+  /** Those that git ignores. None, if an agent has broken the clone. */
+  async ignored(): Promise<string[]> {
+    if (!(await isFolder(this.gitDir))) return [];
+    const flags = ['-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+    return (await this.git.attempt(['ls-files', ...flags])).stdout.split('\0').filter(Boolean);
+  }
+
+  private async switchTo(from: BranchBase): Promise<void> {
+    const { start } = from;
+    const refs = refsOf(from);
+    await this.claimFolder();
+    if ((await this.takeBack(start)).dirty.length > 0) {
+      await this.git.attempt(['stash', 'push', '--quiet', '--include-untracked']);
+      await this.git.run(['clean', '-ffdq']);
+    }
+    await this.git.run(['checkout', '--quiet', '--force', '-B', start.branch, start.commit]);
+    const updates = Object.entries(refs).map(([ref, commit]) => `update ${ref} ${commit}\n`);
+    await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
   }
 
   /**

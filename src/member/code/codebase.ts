@@ -6,20 +6,22 @@ import type { Check } from '../../run/checks.js';
 import { checkEnvironment } from '../../run/environment.js';
 import { UserError } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
-import type { MemberSetup } from '../setup.js';
 import { withBlockersCode } from './blockers-code.js';
+import { CheckResults } from './check-results.js';
 import type { Checkout } from './checkout.js';
 import { type HandBack, handBack } from './hand-back.js';
 import {
   type BranchBase,
   type Branches,
   issueBranch,
-  type Project,
-  ProjectRepo,
   rescueBranch,
+  targetOf,
   type Tip,
-} from './project-repo.js';
+} from './branches.js';
+import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
 import { PullRequests } from './pull-requests.js';
+import { isSquashedInto } from './squash.js';
+import { takeIn } from './take-in.js';
 
 export const MAX_RACES = 10;
 
@@ -30,23 +32,19 @@ export function codeFolder(project: string): string {
   return `${CODE_FOLDER}/${project}`;
 }
 
-/** An epic's branch begins where the default branch is when its first story arrives. */
-export function targetOf(branches: Branches, epic: number | undefined): Tip {
-  if (epic === undefined) return branches.main;
-  return branches.of(epic) ?? { branch: issueBranch(epic), commit: branches.main.commit };
-}
-
 /** A project's code, from the start of a hat until its work is on the server. */
 export class Codebase {
   readonly repo: ProjectRepo;
   readonly pulls: PullRequests;
+  readonly results: CheckResults;
 
   constructor(
-    private readonly setup: MemberSetup,
+    private readonly setup: RepoSetup,
     project: Project,
   ) {
     this.repo = new ProjectRepo(setup, project);
     this.pulls = new PullRequests(setup.ctx, this.repo);
+    this.results = new CheckResults(this.repo);
   }
 
   /** The project's checks or its setup. They have one environment, after a hat and at a merge. */
@@ -67,20 +65,43 @@ export class Codebase {
     }));
   }
 
-  /** Fetches the commits that a job starts from, which hold the code of its blockers. */
-  async branchBase({ issue: { number }, parent, blockers = [] }: Job): Promise<BranchBase> {
+  /**
+   * Fetches the commits that a job starts from, which hold the code of its blockers. A hat that
+   * writes starts with its base merged in, unless that conflicts.
+   */
+  async branchBase({ issue: { number }, parent, blockers = [], ...job }: Job): Promise<BranchBase> {
+    const { repo } = this;
+    const writes = job.code === 'write';
     for (let races = 0; races < MAX_RACES; races++) {
-      const branches = await this.repo.branches();
-      const base = targetOf(branches, parent);
-      const start = branches.of(number) ?? { branch: issueBranch(number), commit: base.commit };
+      const branches = await repo.branches();
+      const { main } = branches;
+      const own = branches.of(number);
       const sources = blockers.map((each) => ({ ...each, tip: targetOf(branches, each.into) }));
       const pushed = branches.rescuedOf(number);
-      await this.repo.fetch(base, start, ...pushed, ...sources.map(({ tip }) => tip));
-      const found = await withBlockersCode(this.repo, parent, { start, base }, sources);
+      const tips = [main, targetOf(branches, parent), ...(own ? [own] : [])];
+      await repo.fetch(...tips, ...pushed, ...sources.map(({ tip }) => tip));
+      const base =
+        writes || job.checks ? await this.target(branches, parent) : targetOf(branches, parent);
+      if (base === 'raced') continue;
+      const tip = own ?? { branch: issueBranch(number), commit: base.commit };
+      const incoming = { commit: base.commit, name: base.branch, main };
+      const taken = writes ? await takeIn(repo, tip, incoming) : { tip };
+      if (taken === 'raced') continue;
+      const from = { start: taken.tip, base, main, conflicts: taken.conflicts };
+      const found = await withBlockersCode(repo, parent, from, sources);
       if (found === 'raced') continue;
-      return { ...found, rescued: [...pushed, ...(await this.repo.keptBranches(number))] };
+      return { ...found, rescued: [...pushed, ...(await repo.keptBranches(number))] };
     }
-    throw new UserError(`${issueBranch(number)} keeps changing or is locked. It is tried again.`);
+    throw new UserError(`${issueBranch(number)} keeps changing. It is tried again.`);
+  }
+
+  /** The branch that an issue goes into. An epic's takes the default branch in first, unless that conflicts. */
+  async target(branches: Branches, epic: number | undefined): Promise<Tip | 'raced'> {
+    const { main } = branches;
+    const tip = targetOf(branches, epic);
+    await this.repo.fetch(main, tip);
+    const taken = await takeIn(this.repo, tip, { commit: main.commit, name: main.branch, main });
+    return taken === 'raced' ? taken : taken.tip;
   }
 
   /** Brings all that a hat did to its checkout into the member's own clone. */
@@ -105,6 +126,12 @@ export class Codebase {
     }
     for (let races = 0, commit = work; races < MAX_RACES; races++) {
       const pushed = await this.repo.push(commit, start.branch);
+      if (pushed.kind === 'refused' && pushed.isJammed) {
+        const place = await this.rescue(issue.number, work);
+        throw new UserError(
+          `The project's server cannot move ${start.branch}: ${pushed.reason} Put that right there, and the push is tried again. The work is kept on ${place}.`,
+        );
+      }
       if (pushed.kind === 'refused') {
         const place = await this.keepHere(issue.number, work);
         return `The server refused the push: ${pushed.reason}. The work is kept on ${place}`;
@@ -122,7 +149,7 @@ export class Codebase {
       }
       commit = await this.repo.commitTree(tree, [theirs, work], `Merge work on ${start.branch}`);
     }
-    throw new UserError(`${start.branch} keeps changing or is locked. The push is tried again.`);
+    throw new UserError(`${start.branch} keeps changing. The push is tried again.`);
   }
 
   /** Saves work that may not join its issue's branch, and says where. */
@@ -137,6 +164,7 @@ export class Codebase {
   async hasMerged(issue: number, commit: string, target: Tip): Promise<boolean> {
     await this.repo.fetch(target);
     if (await this.repo.contains(target.commit, commit)) return true;
+    if (await isSquashedInto(this.repo, commit, target.commit)) return true;
     const pull = await this.pulls.find(issue, target.branch);
     return pull?.state === 'merged' && pull.headSha === commit;
   }

@@ -4,7 +4,7 @@ import { unlessMissing } from '../../support/files.js';
 import type { Git } from '../../support/git/git.js';
 
 /** Names that only package managers use. */
-const ANYWHERE = [
+export const ANYWHERE = [
   ...['node_modules', '.yarn', '.pnp.*', '.venv', 'venv', '.tox', '*.egg-info'],
   ...['.bundle', '.gradle', 'Pods'],
 ];
@@ -27,6 +27,11 @@ export async function dependencyPatterns(git: Git, commit: string): Promise<stri
     return name === undefined ? [] : [patternOf(join(dirname(path), name))];
   });
   return [...ANYWHERE, ...beside];
+}
+
+/** Of those, the ones whose tool itself sees that they fit the source, and which are slow to make. */
+export function isBuildCache(path: string): boolean {
+  return ['target', '.gradle'].includes(basename(path));
 }
 
 /** The pattern that matches only this path. */

@@ -6,7 +6,7 @@ import type { Git } from '../../support/git/git.js';
 import { type GitStatus, isAncestor } from '../../support/git/status.js';
 import { listed, oneLine } from '../../support/text.js';
 import { agentGit, statusIfSound } from './agent-git.js';
-import { type BranchBase, refsOf } from './project-repo.js';
+import { type BranchBase, refsOf } from './branches.js';
 import { commitFiles } from './snapshot.js';
 
 const MB = 1_000_000;

@@ -1,7 +1,10 @@
+import { GitObjects } from '../../support/git/objects.js';
 import { listed } from '../../support/text.js';
 import type { Checkout } from './checkout.js';
+import { reworded } from './closing-keywords.js';
 import type { Find } from './find-work.js';
-import type { BranchBase, ProjectRepo } from './project-repo.js';
+import type { BranchBase } from './branches.js';
+import type { ProjectRepo } from './project-repo.js';
 
 /** What a hat did to its checkout, now in the member's own clone. */
 export interface HandBack {
@@ -29,14 +32,17 @@ export async function handBack(
   from: BranchBase,
   message: string,
 ): Promise<HandBack> {
-  const { start } = from;
+  const { start, base, main = base, unmerged = [] } = from;
+  const inSubmodules = await submoduleWork(repo, checkout, from);
   const found = await checkout.gather(from, message);
-  const strays: Stray[] = [];
+  const { strays } = inSubmodules;
   const fit: Find[] = [];
+  const known = [start, base, main, ...unmerged].map(({ commit }) => commit);
   for (const find of found.finds) {
-    const problem = find.problem ?? (await objectionTo(repo, find.commit, from));
-    if (problem === undefined) fit.push(find);
-    else strays.push({ commit: find.commit, problem });
+    const commit = await reworded(repo.git, find.commit, known);
+    const problem = find.problem ?? (await objectionTo(repo, checkout, commit, from));
+    if (problem === undefined) fit.push({ ...find, commit });
+    else strays.push({ commit, problem });
   }
 
   let work = start.commit;
@@ -65,14 +71,39 @@ export async function handBack(
     const problem = `The work in ${name} is not on ${start.branch}${clash}. Merge what is wanted of it, and leave no other branch, stash or worktree`;
     strays.push({ commit, problem });
   }
-  return { commit: work === start.commit ? undefined : work, strays, refusal: found.refusal };
+  const refusal = [found.refusal, inSubmodules.refusal].filter(Boolean).join('. ') || undefined;
+  return { commit: work === start.commit ? undefined : work, strays, refusal };
+}
+
+/** A project's commit cannot hold edits to a submodule, so they become a patch. */
+async function submoduleWork(
+  repo: ProjectRepo,
+  { submodules }: Checkout,
+  { start, base, main = base }: BranchBase,
+): Promise<{ strays: Stray[]; refusal?: string }> {
+  const edits = await submodules.takeBack({ commit: start.commit, trusted: main.commit });
+  const files = new Map(
+    edits.flatMap(({ path, patch }) => (patch ? [[`${path}.patch`, patch]] : [])),
+  );
+  const strays: Stray[] = [];
+  if (files.size > 0) {
+    const message = 'Keep the changes to a submodule';
+    const commit = await new GitObjects(repo.git).write(start.commit, { message, files });
+    const problem = `A submodule is another repo, which the team cannot change. Leave it as it is, or ask a person to apply ${listed([...files.keys()])}`;
+    strays.push({ commit, problem });
+  }
+  const tooLarge = edits.flatMap(({ path, patch }) => (patch ? [] : path));
+  if (tooLarge.length === 0) return { strays };
+  const refusal = `The changes in the submodule ${listed(tooLarge)} are over the limit of ${repo.project.max_change_mb} MB, and were not kept. Leave a submodule as it is`;
+  return { strays, refusal };
 }
 
 /** What must never reach a project's branch. */
 async function objectionTo(
   { git }: ProjectRepo,
+  { submodules }: Checkout,
   commit: string,
-  { start, base }: BranchBase,
+  { start, base, main = base }: BranchBase,
 ): Promise<string | undefined> {
   /** The paths that a listing has against both the issue's branch and its base. */
   const isNew = async (list: (older: string) => Promise<string[]>): Promise<string[]> => {
@@ -101,9 +132,11 @@ async function objectionTo(
     return `${listed(marked)} hold conflict markers. Resolve each conflict, and commit the result`;
   }
   const gitlinks = await isNew(async (older) => {
-    const listing = await git.run(['diff-tree', '-r', '-z', '--diff-filter=AT', older, commit]);
+    const listing = await git.run(['diff-tree', '-r', '-z', '--diff-filter=AMT', older, commit]);
     return [...listing.matchAll(/:\d+ 160000 [^\0]+\0([^\0]+)/g)].map(([, path = '']) => path);
   });
   if (gitlinks.length === 0) return undefined;
-  return `${listed(gitlinks)} would be a new submodule, which only a person may add. Commit the files themselves`;
+  const unfit = await submodules.dangling({ commit, trusted: main.commit }, gitlinks);
+  if (unfit.length === 0) return undefined;
+  return `${listed(unfit)} would be a new submodule, which only a person may add, or one at a commit that its server does not have. Commit the files themselves, or put it back`;
 }

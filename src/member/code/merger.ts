@@ -1,112 +1,172 @@
 import type { Issue } from '../../board/board.js';
-import type { Merge, MergeResult } from '../../process/next.js';
+import type { Merge, MergeResult, RedBase } from '../../process/next.js';
 import type { CheckFailure } from '../../run/checks.js';
-import { UserError } from '../../support/errors.js';
+import { backoffMs } from '../../support/backoff.js';
 import { oneLine } from '../../support/text.js';
-import type { MemberSetup } from '../setup.js';
-import { type Codebase, MAX_RACES, targetOf } from './codebase.js';
-import { type BranchBase, issueBranch, type Tip } from './project-repo.js';
-import type { Projects } from './projects.js';
 import { RECHECK_MS } from '../revisions.js';
+import type { MemberSetup } from '../setup.js';
+import { type BranchBase, issueBranch, type Tip } from './branches.js';
+import { type Codebase, MAX_RACES } from './codebase.js';
+import { mergeKeepingBoth } from './keep-both.js';
+import type { Projects } from './projects.js';
+import { squash } from './squash.js';
 
-const REMEMBERED_TREES = 100;
+/** How often in a row the checks may be overtaken by a push, before the issue says so. */
+const MAX_CHECKED_RACES = 3;
+const LONGEST_REST_MS = 4 * 60 * 60_000;
+
+/** What a merge needs of the job that runs it. */
+export interface MergeSteps {
+  /** Runs the project's checks on the commit `start`. */
+  check: (code: Codebase, from: BranchBase) => Promise<CheckFailure | undefined>;
+  /** Whether they fail on `base` alone. */
+  checkBase: (code: Codebase, from: BranchBase) => Promise<RedBase | undefined>;
+  /** Asked after checks, which take long enough for a claim or a person's mind to change. */
+  isStillWanted: () => Promise<boolean>;
+}
 
 interface MergeAttempt extends MergeSteps {
   merge: Merge;
   code: Codebase;
   source: Tip;
   target: Tip;
+  main: Tip;
 }
 
-/** What a merge needs of the job that runs it. */
-interface MergeSteps {
-  /** Runs the project's checks on the commit `start`. */
-  check: (code: Codebase, base: BranchBase) => Promise<CheckFailure | undefined>;
-  /** Asked after checks, which take long enough for a claim or a person's mind to change. */
-  isStillWanted: () => Promise<boolean>;
+interface Rest {
+  at: number;
+  news: number;
+  /** The tries in a row that ran checks in vain. */
+  wasted: number;
 }
 
 /** Merges an issue's branch. The merge is made and checked first, and then pushed as it is. */
 export class Merger {
-  private passedTrees: string[] = [];
-  private readonly waiting = new Map<number, { at: number; comments: number }>();
+  private readonly rests = new Map<number, Rest>();
 
   constructor(
     private readonly setup: MemberSetup,
     private readonly projects: Projects,
   ) {}
 
-  /** A merge that waits for a person is tried again after a while, or after their next comment. */
+  /** A merge that waits is tried again after a while, or after a person's next comment. */
   isResting({ issue }: Merge): boolean {
-    const since = this.waiting.get(issue.number);
-    if (since?.comments !== commentsByPeople(issue)) return false;
-    return Math.abs(this.setup.ctx.clock.now() - since.at) < RECHECK_MS;
+    const rest = this.rests.get(issue.number);
+    if (rest?.news !== newsOn(issue)) return false;
+    const waitMs = Math.max(RECHECK_MS, backoffMs(rest.wasted, RECHECK_MS, LONGEST_REST_MS));
+    return Math.abs(this.setup.ctx.clock.now() - rest.at) < waitMs;
   }
 
   /** Safe to repeat. Undefined if the merge was called off on the way. */
   async run(merge: Merge, steps: MergeSteps): Promise<MergeResult | undefined> {
-    const { issue, into } = merge;
+    const { issue } = merge;
     const code = this.projects.codeOf(merge.project);
     if (!code) return { kind: 'nothing' };
-    this.waiting.delete(issue.number);
-    for (let races = 0; races < MAX_RACES; races++) {
+    const wasted = this.rests.get(issue.number)?.wasted ?? 0;
+    this.rests.delete(issue.number);
+    const result = await this.race(merge, code, steps);
+    if (result?.kind !== 'waiting' && result?.kind !== 'red-base') return result;
+    const isWasted = result.kind === 'red-base' || 'isOvertaken' in result;
+    const at = this.setup.ctx.clock.now();
+    this.rests.set(issue.number, { at, news: newsOn(issue), wasted: isWasted ? wasted + 1 : 0 });
+    return result;
+  }
+
+  private async race(
+    merge: Merge,
+    code: Codebase,
+    steps: MergeSteps,
+  ): Promise<(MergeResult & { isOvertaken?: true }) | undefined> {
+    const { issue, into } = merge;
+    const most = code.repo.project.checks.length > 0 ? MAX_CHECKED_RACES : MAX_RACES;
+    for (let races = 1; ; races++) {
       const branches = await code.repo.branches();
       const commit = into === 'parent' ? branches.of(issue.number)?.commit : merge.commit;
       if (commit === undefined) return { kind: 'nothing' };
       const source = { branch: issueBranch(issue.number), commit };
-      const target = targetOf(branches, into === 'parent' ? issue.parent : undefined);
-      const result = await this.attempt({ merge, code, source, target, ...steps });
+      const epic = into === 'parent' ? issue.parent : undefined;
+      const target = await code.target(branches, epic);
+      const { main } = branches;
+      const result =
+        target === 'raced'
+          ? target
+          : await this.attempt({ merge, code, source, target, main, ...steps });
       if (result !== 'raced') return result;
+      if (races < most) continue;
+      const branch = epic === undefined ? main.branch : issueBranch(epic);
+      const reason = `${branch} got new commits each of the ${most} times that this was merged with it and checked. It is tried again later, and at once after your next comment. Hold other pushes back for that long`;
+      return { ...(await waitForPerson(code, issue, branch, `${reason}, or`)), isOvertaken: true };
     }
-    throw new UserError('The branch to merge into keeps changing or is locked. It is tried again.');
   }
 
   private async attempt(attempt: MergeAttempt): Promise<MergeResult | 'raced' | undefined> {
-    const { merge, code, source, target } = attempt;
+    const { merge, code, source, target, main } = attempt;
     const { repo } = code;
-    const { number, title } = merge.issue;
-    if (await code.hasMerged(number, source.commit, target)) return { kind: 'merged' };
+    const { issue } = merge;
+    if (await code.hasMerged(issue.number, source.commit, target)) return { kind: 'merged' };
     await repo.fetch(source);
-    const { tree, conflicts } = await repo.mergeTree(target.commit, source.commit);
+    const parents: [string, string] = [target.commit, source.commit];
+    const { tree, conflicts, keptBoth } = await mergeKeepingBoth(repo, parents, main.commit);
     if (conflicts) return { kind: 'conflict', files: conflicts };
     // So it is after a squash merge by hand, on a server whose pull requests we cannot see.
-    if (tree === (await repo.treeOf(target.commit))) {
-      return { kind: 'merged' };
-    }
-    const message = `Merge issue ${number}: ${oneLine(title)}`;
-    const commit = await repo.commitTree(tree, [target.commit, source.commit], message);
-    if (repo.project.checks.length > 0 && !this.passedTrees.includes(tree)) {
-      const start = { branch: 'botminter/merge', commit };
-      const failure = await attempt.check(code, { start, base: target });
+    if (tree === (await repo.treeOf(target.commit))) return { kind: 'merged' };
+    const commit =
+      repo.project.merge === 'squash' && merge.into === 'default'
+        ? await squash(repo, issue, { tree, source: source.commit, target: target.commit })
+        : await repo.commitTree(
+            tree,
+            parents,
+            `Merge issue ${issue.number}: ${oneLine(issue.title)}`,
+          );
+
+    let flaky: string | undefined;
+    if (repo.project.checks.length > 0) {
+      const from = { start: { branch: 'botminter/merge', commit }, base: target, main };
+      const first = await attempt.check(code, from);
+      // Rework costs money and an approval, and a second run only time.
+      const failure = first && (await attempt.check(code, from));
+      const redBase = failure && (await attempt.checkBase(code, from));
       if (!(await attempt.isStillWanted())) return undefined;
-      if (failure) return { kind: 'check-failed', output: `${failure.reason}\n${failure.output}` };
-      this.passedTrees = [tree, ...this.passedTrees].slice(0, REMEMBERED_TREES);
+      if (redBase) return { kind: 'red-base', redBase };
+      if (failure) {
+        const output = `${failure.reason}\n${failure.output}`;
+        return { kind: 'check-failed', output, log: failure.log };
+      }
+      flaky = first?.reason;
     }
-    return this.push(attempt, commit);
+    return (await this.push(attempt, commit)) ?? { kind: 'merged', commit, keptBoth, flaky };
   }
 
-  private async push(attempt: MergeAttempt, commit: string): Promise<MergeResult | 'raced'> {
-    const { merge, code, source, target } = attempt;
-    const waitFor = async (reason: string): Promise<MergeResult> => {
-      const since = { at: this.setup.ctx.clock.now(), comments: commentsByPeople(merge.issue) };
-      this.waiting.set(merge.issue.number, since);
-      const pull = await code.pulls.open(merge.issue, target.branch);
-      const what = pull ? 'its pull request' : `${source.branch} into it yourself`;
-      return { kind: 'waiting', reason: `${reason}; merge ${what}`, url: pull?.url };
-    };
-    if (merge.into === 'default' && (await code.pulls.isProtected(target.branch))) {
-      return waitFor(`${target.branch} is protected`);
+  /** Undefined once it is there. */
+  private async push(
+    { merge: { issue, into }, code, target: { branch } }: MergeAttempt,
+    commit: string,
+  ): Promise<MergeResult | 'raced' | undefined> {
+    if (into === 'default' && (await code.pulls.isProtected(branch))) {
+      return waitForPerson(code, issue, branch, `${branch} is protected;`);
     }
-    const pushed = await code.repo.push(commit, target.branch);
+    const pushed = await code.repo.push(commit, branch);
     if (pushed.kind === 'refused') {
-      return waitFor(`${target.branch} refused the push (${pushed.reason})`);
+      return waitForPerson(code, issue, branch, `${branch} refused the push (${pushed.reason});`);
     }
     if (pushed.kind === 'behind') return 'raced';
     await code.repo.tidy();
-    return { kind: 'merged', commit };
+    return undefined;
   }
 }
 
-function commentsByPeople({ comments }: Issue): number {
-  return comments.filter(({ note }) => !note).length;
+async function waitForPerson(
+  code: Codebase,
+  issue: Issue,
+  branch: string,
+  reason: string,
+): Promise<MergeResult> {
+  const pull = await code.pulls.open(issue, branch);
+  const what = pull ? 'its pull request' : `${issueBranch(issue.number)} into it yourself`;
+  return { kind: 'waiting', reason: `${reason} merge ${what}`, url: pull?.url };
+}
+
+/** Counts what may let a waiting merge through: people's comments, and a base that has turned green. */
+function newsOn({ comments }: Issue): number {
+  return comments.filter(({ note }) => !note || note.green !== undefined).length;
 }

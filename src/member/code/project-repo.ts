@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { systemClock } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { GitObjects } from '../../support/git/objects.js';
@@ -8,21 +9,20 @@ import { isAncestor } from '../../support/git/status.js';
 import { FETCH, type Git } from '../../support/git/git.js';
 import { githubToken, PROJECT_TOKEN_VARIABLE, redactor } from '../../support/secrets.js';
 import { isLocalPath, projectAddress } from '../../team/team.js';
+import { authorOf } from './author.js';
+import { BRANCH_FOLDER, type Branches, issueBranch, rescueBranch, type Tip } from './branches.js';
+import { withoutClosingKeywords } from './closing-keywords.js';
+import { LargeFiles } from './large-files.js';
 import { secretIn } from './leaks.js';
 import type { MemberSetup } from '../setup.js';
 import { privatePath } from '../workspace/workspace.js';
 
-const BRANCH_PREFIX = 'botminter/';
 const USUAL_DEFAULTS = ['main', 'master'];
+const PUSH_TRIES = 3;
 
-export function issueBranch(issue: number): string {
-  return `${BRANCH_PREFIX}issue-${issue}`;
-}
-
-/** Where work goes that may not join its issue's branch. */
-export function rescueBranch(issue: number, commit: string): string {
-  return `${BRANCH_PREFIX}rescued/issue-${issue}-${commit.slice(0, 8)}`;
-}
+/** What a server says when it could not move a branch, whatever the commit: after a race, or for good. */
+const CANNOT_MOVE =
+  /cannot lock ref|failed to (update|lock)|incorrect old value|already exists|conflict|unpacker error|unable to migrate|Internal Server Error|commit_refs/;
 
 export interface Project {
   name: string;
@@ -32,42 +32,15 @@ export interface Project {
   checks: string[];
   max_change_mb: number;
   check_timeout_seconds?: number | undefined;
+  merge?: 'merge' | 'squash';
 }
 
-export interface Tip {
-  branch: string;
-  commit: string;
-}
+/** Who works on a project, and where. */
+export type RepoSetup = Pick<MemberSetup, 'ctx' | 'clone' | 'workspaceDir' | 'member' | 'config'>;
 
-/** Where a hat starts: its issue's branch, and the branch that this will be merged into. */
-export interface BranchBase {
-  start: Tip;
-  base: Tip;
-  /** The issue's rescue branches. */
-  rescued?: Tip[];
-  /** The blockers whose code `start` lacks, because it conflicts. */
-  unmerged?: { issue: number; commit: string }[];
-}
-
-/** The commits that a hat's clone has besides its own branch, by ref. */
-export function refsOf({ base, unmerged = [], rescued = [] }: BranchBase): Record<string, string> {
-  const refs: Record<string, string> = {};
-  for (const name of ['base', base.branch]) refs[`refs/remotes/origin/${name}`] = base.commit;
-  for (const { issue, commit } of unmerged) refs[`refs/remotes/${blockerRef(issue)}`] = commit;
-  for (const { branch, commit } of rescued) refs[`refs/heads/${branch}`] = commit;
-  return refs;
-}
-
-/** Where a hat finds the code of a blocker that is not merged into its branch. */
-export function blockerRef(issue: number): string {
-  return `origin/blocker-${issue}`;
-}
-
-/** The project's branches at one moment. */
-export interface Branches {
-  main: Tip;
-  of(issue: number): Tip | undefined;
-  rescuedOf(issue: number): Tip[];
+interface Stage {
+  mode: string;
+  blob: string;
 }
 
 interface Listing {
@@ -76,8 +49,11 @@ interface Listing {
   named: string | undefined;
 }
 
-/** `behind`: the branch has moved on. `refused`: the server turned this commit down. */
-type PushResult = { kind: 'pushed' | 'behind' } | { kind: 'refused'; reason: string };
+type PushResult =
+  /** `behind`: the branch has moved on. */
+  | { kind: 'pushed' | 'behind' }
+  /** `isJammed`: the server cannot move that branch at all. Otherwise it turns this commit down. */
+  | { kind: 'refused'; reason: string; isJammed?: boolean };
 
 /**
  * The scanner's bare clone of a project. Every call that carries a credential runs here, with the
@@ -86,16 +62,22 @@ type PushResult = { kind: 'pushed' | 'behind' } | { kind: 'refused'; reason: str
 export class ProjectRepo {
   readonly git: Git;
   readonly token: string | undefined;
+  /** With the member as the author of commits. */
+  readonly ctx: Context;
+  readonly url: string;
+  readonly largeFiles: LargeFiles;
   private readonly known = new Set<string>();
   private readonly inTurn = pLimit(1);
-  private readonly ctx: Context;
 
   constructor(
-    { ctx, clone, workspaceDir }: MemberSetup,
+    readonly setup: RepoSetup,
     readonly project: Project,
   ) {
-    this.ctx = ctx;
+    const { clone, workspaceDir } = setup;
+    const ctx = { ...setup.ctx, env: { ...setup.ctx.env, ...authorOf(setup) } };
     const url = projectAddress(clone.home, project.url);
+    this.ctx = ctx;
+    this.url = url;
     this.token = ctx.env[PROJECT_TOKEN_VARIABLE] || githubToken(ctx.env);
     this.git = bareGit(ctx, privatePath(workspaceDir, 'projects', `${project.name}.git`), {
       token: this.token,
@@ -112,6 +94,7 @@ export class ProjectRepo {
         }),
       },
     });
+    this.largeFiles = new LargeFiles(ctx, this.git, project);
   }
 
   async branches(): Promise<Branches> {
@@ -122,6 +105,11 @@ export class ProjectRepo {
     if (!main) {
       throw new UserError(
         `${this.name} has no branch '${named ?? 'main'}'. Set projects.${this.project.name}.branch in botminter.yml to one that it has.`,
+      );
+    }
+    if (tips.has(BRANCH_FOLDER)) {
+      throw new UserError(
+        `${this.name} has a branch '${BRANCH_FOLDER}', beside which git allows none like '${issueBranch(1)}'. Rename or delete it.`,
       );
     }
     return {
@@ -161,37 +149,56 @@ export class ProjectRepo {
 
   /** Never forces. Throws if the server cannot be reached, or takes no push from us at all. */
   async push(commit: string, branch: string): Promise<PushResult> {
-    const refspec = `${commit}:refs/heads/${branch}`;
-    const result = await this.git.attempt(['push', '--porcelain', 'origin', refspec]);
-    this.known.add(commit);
-    if (result.ok) return { kind: 'pushed' };
-    const [, who, why = ''] = /^!\t\S+\t\[(remote )?rejected\] (.*)$/m.exec(result.stdout) ?? [];
-    if (why === '') throw this.failure('takes no push', result);
-    const isRace = !who || /cannot lock ref|failed to (update|lock)|incorrect old value/.test(why);
-    if (isRace) return { kind: 'behind' };
-    const said = result.stderr.split('\n').filter((line) => line.startsWith('remote:'));
-    const stderr = [why, ...said.map((line) => line.slice('remote:'.length))].join('\n');
-    return { kind: 'refused', reason: this.git.explain({ ...result, stderr }) };
+    const tooLarge = await this.largeFiles.upload(commit);
+    if (tooLarge) return { kind: 'refused', reason: tooLarge };
+    for (let tries = 1; ; tries++) {
+      const refspec = `${commit}:refs/heads/${branch}`;
+      const result = await this.git.attempt(['push', '--porcelain', 'origin', refspec]);
+      this.known.add(commit);
+      if (result.ok) return { kind: 'pushed' };
+      const [, who, why = ''] = /^!\t\S+\t\[(remote )?rejected\] (.*)$/m.exec(result.stdout) ?? [];
+      if (why === '') throw this.failure('takes no push', result);
+      if (!who) return { kind: 'behind' };
+      const said = result.stderr.split('\n').filter((line) => line.startsWith('remote:'));
+      const stderr = [why, ...said.map((line) => line.slice('remote:'.length))].join('\n');
+      const reason = this.git.explain({ ...result, stderr }, { isRemote: true });
+      if (!CANNOT_MOVE.test(why)) return { kind: 'refused', reason };
+      // It was a race only if somebody has won it.
+      const tip = (await this.list()).tips.get(branch);
+      if (tip && !(await this.contains(commit, tip.commit))) return { kind: 'behind' };
+      if (tries === PUSH_TRIES) return { kind: 'refused', reason, isJammed: true };
+      await systemClock.sleep(tries * 200);
+    }
   }
 
   /** The secret variable, if any, that pushing `commit` would give away. */
   async leakIn(commit: string): Promise<string | undefined> {
     const flags = ['--patch', '--text', '--cc', '--unified=0', '--no-ext-diff', '--no-textconv'];
     const news = await this.git.bytes(['log', ...flags, commit, '--not', '--glob=refs/seen']);
-    return secretIn(this.ctx.env, news);
+    return secretIn(this.ctx.env, news) ?? this.largeFiles.leakIn(commit);
   }
 
   contains(commit: string, ancestor: string): Promise<boolean> {
     return isAncestor(this.git, ancestor, commit);
   }
 
-  /** The tree that merging two commits gives, or the files that conflict. */
-  async mergeTree(ours: string, theirs: string): Promise<{ tree: string; conflicts?: string[] }> {
-    const flags = ['--write-tree', '--name-only', '--no-messages', '--allow-unrelated-histories'];
+  /** The tree that merging two commits gives, or the files that conflict, each as `<stage> <path>`. */
+  async mergeTree(
+    ours: string,
+    theirs: string,
+  ): Promise<{ tree: string; conflicts?: string[]; stages: Map<string, Stage> }> {
+    const flags = ['--write-tree', '-z', '--no-messages', '--allow-unrelated-histories'];
     const result = await this.git.attempt(['merge-tree', ...flags, ours, theirs]);
-    const [tree = '', ...conflicts] = result.stdout.split('\n').filter(Boolean);
+    const [tree = ''] = result.stdout.split('\0');
     if (!/^[0-9a-f]{40,}$/.test(tree)) throw this.failure('cannot be merged', result);
-    return result.ok ? { tree } : { tree, conflicts };
+    const stages = new Map<string, Stage>();
+    const paths = new Set<string>();
+    const entries = result.stdout.matchAll(/\0(\d+) (\w+) (\d)\t([^\0]+)/g);
+    for (const [, mode = '', blob = '', stage = '', path = ''] of entries) {
+      stages.set(`${stage} ${path}`, { mode, blob });
+      paths.add(path);
+    }
+    return result.ok ? { tree, stages } : { tree, conflicts: [...paths], stages };
   }
 
   treeOf(commit: string): Promise<string> {
@@ -200,7 +207,9 @@ export class ProjectRepo {
 
   commitTree(tree: string, parents: string[], message: string): Promise<string> {
     const flags = parents.flatMap((parent) => ['-p', parent]);
-    return this.git.run(['commit-tree', ...flags, tree], { input: `${message}\n` });
+    return this.git.run(['commit-tree', ...flags, tree], {
+      input: `${withoutClosingKeywords(message)}\n`,
+    });
   }
 
   /** Packs what has piled up, if much has. */
@@ -209,7 +218,9 @@ export class ProjectRepo {
   }
 
   private async ensure(): Promise<void> {
-    if (await ensureBare(this.git)) this.known.clear();
+    const isNew = await ensureBare(this.git);
+    if (isNew) this.known.clear();
+    await this.largeFiles.enable(isNew);
   }
 
   private get name(): string {

@@ -1,17 +1,22 @@
-import { readdir } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import type { CheckFailure } from '../../run/checks.js';
-import { exists } from '../../support/files.js';
+import { exists, unlessMissing } from '../../support/files.js';
 import { shortHash } from '../../support/hash.js';
 import { StateFile } from '../../support/state-file.js';
 import type { Checkout } from './checkout.js';
-import { patternOf } from './dependency-folders.js';
-import type { BranchBase, ProjectRepo } from './project-repo.js';
+import { isBuildCache, patternOf } from './dependency-folders.js';
+import type { BranchBase } from './branches.js';
+import type { ProjectRepo } from './project-repo.js';
 
 /** The files that say what is to be installed, at any depth. */
 const MANIFEST =
   /^(package\.json|.*[-.]lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.(npm|yarn|nvm)rc(\.yml)?|pyproject\.toml|setup\.(py|cfg)|Pipfile|.*requirements.*\.(txt|in)|\.python-version|go\.(mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|mix\.exs|pom\.xml|.*\.gradle(\.kts)?|\.tool-versions|Makefile|.*\.patch)$/;
+
+/** What tools write among the installed packages whenever they run. */
+const CACHE = /^(__pycache__|\.(cache|tmp|vite.*|vitest.*))$/;
 
 const doneSchema = z.object({ basis: z.string(), made: z.array(z.string()), state: z.string() });
 
@@ -39,9 +44,12 @@ export class ProjectSetup {
     }
     const basis = await this.basisAt(from.start.commit);
     const last = await this.done.read();
-    const made = last?.basis === basis ? last.made : [];
+    const isIntact = last?.basis === basis && last.state === (await this.stateOf(last.made));
+    const made = isIntact ? last.made : [];
     await checkout.layOut(from, made.map(patternOf));
-    if (last?.basis === basis && last.state === (await this.stateOf(made))) return undefined;
+    // What the project does not ignore is gone by now.
+    const stayed = await Promise.all(made.map((path) => exists(join(checkout.dir, path))));
+    if (isIntact && !stayed.includes(false)) return undefined;
     this.done.remove();
     const failure = await run();
     if (failure) return failure;
@@ -50,29 +58,37 @@ export class ProjectSetup {
     return undefined;
   }
 
-  /** The commands, the manifests, and the files that a command names. Without any, the whole tree. */
+  /** The commands, the manifests, the submodules, and the files that a command names. Without any, the whole tree. */
   private async basisAt(commit: string): Promise<string> {
     const { git, project } = this.repo;
     const words = new Set(project.setup.flatMap((command) => command.split(/[\s;&|<>='"]+/)));
     const entries = (await git.run(['ls-tree', '-r', '-z', commit])).split('\0');
     const inputs = entries.filter((entry) => {
       const path = entry.slice(entry.indexOf('\t') + 1);
+      const isNamed = words.has(path) || words.has(`./${path}`);
       return (
-        path !== '' && (MANIFEST.test(basename(path)) || words.has(path) || words.has(`./${path}`))
+        path !== '' && (isNamed || MANIFEST.test(basename(path)) || entry.startsWith('160000'))
       );
     });
     return shortHash(JSON.stringify([project.setup, inputs.length > 0 ? inputs : entries]));
   }
 
-  /** Changes when an agent has removed what setup made, or has added a package by hand. */
+  /** Changes when an agent has edited what setup made, as a check could then pass here and nowhere else. */
   private async stateOf(made: string[]): Promise<string> {
-    const listings = made.map(async (path) => {
-      const full = join(this.checkout.dir, path);
-      if (!path.endsWith('/')) return exists(full);
-      const names = await readdir(full).catch(() => undefined);
-      // Tools keep their caches under names that start with a dot.
-      return names?.filter((name) => !name.startsWith('.')).sort();
-    });
-    return shortHash(JSON.stringify(await Promise.all(listings)));
+    const describe = async (path: string): Promise<string> => {
+      const found = await unlessMissing(lstat(path));
+      if (!found?.isDirectory()) return `${String(found?.size)} ${String(found?.mtimeMs)}`;
+      const hash = createHash('sha256');
+      const names = (await readdir(path).catch(() => []))
+        .filter((name) => !CACHE.test(name))
+        .sort();
+      const states = await Promise.all(names.map((name) => describe(join(path, name))));
+      return hash.update(JSON.stringify([names, states])).digest('hex');
+    };
+    const watched = made.filter((path) => !isBuildCache(path) && !CACHE.test(basename(path)));
+    const states = await Promise.all(
+      watched.map((path) => describe(join(this.checkout.dir, path))),
+    );
+    return shortHash(JSON.stringify(states));
   }
 }

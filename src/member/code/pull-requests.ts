@@ -3,7 +3,9 @@ import type { Context } from '../../support/context.js';
 import { findPullRequest, openPullRequest, type PullRequest } from '../../support/github-pulls.js';
 import { GitHub, GitHubError, repositoryAt } from '../../support/github.js';
 import { oneLine } from '../../support/text.js';
-import { issueBranch, type ProjectRepo } from './project-repo.js';
+import { issueBranch } from './branches.js';
+import { withoutClosingKeywords } from './closing-keywords.js';
+import type { ProjectRepo } from './project-repo.js';
 
 /**
  * A project's pull requests, where it is on the GitHub server. Branches carry the work and pull
@@ -34,7 +36,8 @@ export class PullRequests {
   open(issue: Issue, base: string): Promise<PullRequest | undefined> {
     const head = issueBranch(issue.number);
     const body = `The work on ${issue.url ?? `issue ${issue.number}`}. Give your verdict on that issue, not here.`;
-    const title = oneLine(issue.title);
+    // GitHub puts the title into the commit that a person merges it with.
+    const title = withoutClosingKeywords(oneLine(issue.title));
     return this.ask((place) => openPullRequest(this.github, { ...place, head, base, title, body }));
   }
 

@@ -1,10 +1,10 @@
-import { copyFile, mkdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { copyFile, lstat, mkdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import type { Context } from '../../support/context.js';
-import { ensureFolder, isFolder } from '../../support/files.js';
+import { ensureFolder, isFolder, unlessMissing } from '../../support/files.js';
 import { type Git, GitError } from '../../support/git/git.js';
 import { agentGit } from './agent-git.js';
-import type { Tip } from './project-repo.js';
+import type { Tip } from './branches.js';
 
 /**
  * A folder of files from one of the member's bare repos. The member works on it through that repo
@@ -54,6 +54,28 @@ export class WorkTree {
     return listing.split('\0').filter(Boolean);
   }
 
+  /** A patch from `commit` to the files that are there and not ignored. Undefined if it would be over `limit` bytes. */
+  async patchFrom(commit: string, limit: number): Promise<Buffer | undefined> {
+    await this.run(['read-tree', '--reset', commit]);
+    const listing = await this.run([
+      'ls-files',
+      '-z',
+      '--modified',
+      '--others',
+      '--exclude-standard',
+    ]);
+    let size = 0;
+    for (const path of listing.split('\0').filter(Boolean)) {
+      size += (await unlessMissing(lstat(join(this.dir, path))))?.size ?? 0;
+    }
+    if (size > limit) return undefined;
+    if (listing === '') return Buffer.alloc(0);
+    // A nested repo with no commit is an error, which must not cost the rest.
+    await this.git.attempt(['add', '--all', '--ignore-errors'], { env: this.env });
+    const flags = ['--cached', '--patch', '--binary', '--ignore-submodules'];
+    return this.git.bytes(['diff-index', ...flags, commit], { env: this.env });
+  }
+
   private async reset(commit: string, kept: string[]): Promise<void> {
     await ensureFolder(this.dir);
     await rm(join(this.dir, '.git'), { recursive: true, force: true });
@@ -64,9 +86,12 @@ export class WorkTree {
   }
 
   private run(args: string[]): Promise<string> {
+    return this.git.run(args, { env: this.env });
+  }
+
+  private get env(): Record<string, string> {
     const { dir, index } = this.place;
-    const env = { GIT_DIR: this.repo.dir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index };
-    return this.git.run(args, { env });
+    return { GIT_DIR: this.repo.dir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index };
   }
 }
 
@@ -98,10 +123,8 @@ const identities = new WeakMap<Git, string>();
 export async function tieToRepo(dir: string, repo: Git): Promise<void> {
   const gitDir = join(dir, '.git');
   // A runner has no identity, and the agent must be able to commit.
-  const ident = identities.get(repo) ?? (await repo.run(['var', 'GIT_COMMITTER_IDENT']));
-  identities.set(repo, ident);
-  const [, name = '', email = ''] = /^(.*) <(.*)>/.exec(ident) ?? [];
-  const user = `[user]\n\tname = ${JSON.stringify(name)}\n\temail = ${JSON.stringify(email)}\n`;
+  const user = identities.get(repo) ?? (await identityIn(repo));
+  identities.set(repo, user);
   // The repo's own config holds what git found out about this file system.
   const config = (await readFile(join(repo.dir, 'config'), 'utf8')).replace(
     /bare = true/,
@@ -117,4 +140,15 @@ export async function tieToRepo(dir: string, repo: Git): Promise<void> {
     await rm(path, { recursive: true, force: true });
     await writeFile(path, text);
   }
+}
+
+/** The config sections that say who commits, and who is the author. */
+async function identityIn(repo: Git): Promise<string> {
+  const section = async (title: string, variable: string): Promise<string> => {
+    const [, name = '', email = ''] = /^(.*) <(.*)>/.exec(await repo.run(['var', variable])) ?? [];
+    return `[${title}]\n\tname = ${JSON.stringify(name)}\n\temail = ${JSON.stringify(email)}\n`;
+  };
+  return (
+    (await section('user', 'GIT_COMMITTER_IDENT')) + (await section('author', 'GIT_AUTHOR_IDENT'))
+  );
 }

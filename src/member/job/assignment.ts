@@ -7,7 +7,7 @@ import { runRecordSchema } from '../../run/record.js';
 import { StateFile } from '../../support/state-file.js';
 import { claimRecordSchema } from '../claims/claim-record.js';
 import type { HandBack } from '../code/hand-back.js';
-import type { BranchBase } from '../code/project-repo.js';
+import type { BranchBase } from '../code/branches.js';
 
 const startSchema = z.object({
   eventsFile: z.string(),

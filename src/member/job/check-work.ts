@@ -1,17 +1,24 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { claimsSuccess, type HatResult } from '../../loop/hat-result.js';
 import { backpressureChecks, backpressureOf } from '../../loop/hat-spec.js';
-import type { Job } from '../../process/next.js';
+import { isLastAttempt } from '../../process/conclude.js';
+import type { Job, RedBase } from '../../process/next.js';
 import { type Check, type CheckFailure, type CheckPlace, runChecks } from '../../run/checks.js';
-import type { Context } from '../../support/context.js';
 import { withAnySignal } from '../../support/signals.js';
+import { listed } from '../../support/text.js';
 import type { Codebase } from '../code/codebase.js';
-import type { BranchBase } from '../code/project-repo.js';
+import type { BranchBase } from '../code/branches.js';
 import type { Assignment, JobStart } from './assignment.js';
-import type { JobContext, JobFolder } from './job-context.js';
+import type { JobContext } from './job-context.js';
+import { ProjectChecks } from './project-checks.js';
 import { jobHat } from './wear-hat.js';
 
 /** An outcome was paid for, so it is given up only when its checks seem to be what kills. */
 const MAX_RECHECKS = 3;
+
+/** Ignored files that nobody misses. */
+const LITTER = /(^|\/)(__pycache__|\.\w+_cache|\.DS_Store)\/?$/;
 
 const INTERRUPTED: HatResult = { kind: 'interrupted', reason: 'It was stopped.', events: [] };
 
@@ -45,8 +52,8 @@ export async function checkWork(
     const place = { workspace: setup.workspaceDir, about, signal, records };
     const own = await runChecks(setup.ctx, await backpressure(context, job, started), place);
     if (own || !hasProjectChecks || before === undefined) return own;
-    const base = { ...footing, start: { ...footing.start, commit: before } };
-    return checkCommit(setup.ctx, { folder, code, base, place });
+    const from = { ...footing, start: { ...footing.start, commit: before } };
+    return checkCode(context, job, { code, from, place });
   }).finally(() => folder.assignment.write(assignment));
   if (!failure) return result;
   if (cancel.aborted || context.isOutOfTime()) return INTERRUPTED;
@@ -54,18 +61,24 @@ export async function checkWork(
   return { kind: 'check-failed', ...failure, events: result.events };
 }
 
-/** Runs a project's checks on a clean checkout of `base.start`, so that they see what will be merged. */
-export async function checkCommit(
-  ctx: Context,
-  {
-    folder,
-    code,
-    base,
-    place,
-  }: { folder: JobFolder; code: Codebase; base: BranchBase; place: CheckPlace },
-): Promise<CheckFailure | undefined> {
-  const failure = await folder.layOutCode(code, base, place);
-  return failure ?? runChecks(ctx, code.commands('check', folder.checkout(code)), place);
+/** The project's checks, and after a failure what may explain it: ignored files, or a red base. */
+async function checkCode(
+  { setup, folder }: JobContext,
+  job: Job,
+  { code, from, place }: { code: Codebase; from: BranchBase; place: CheckPlace },
+): Promise<(CheckFailure & { redBase?: RedBase | undefined }) | undefined> {
+  const checkout = folder.checkout(code);
+  const ignored = job.code === 'write' ? await checkout.ignored() : [];
+  const checks = new ProjectChecks(folder, code, place);
+  const failure = await checks.check(from);
+  if (!failure || place.signal?.aborted) return failure;
+  const removed = ignored.filter(
+    (path) => !LITTER.test(path) && !existsSync(join(checkout.dir, path)),
+  );
+  const hint = ` It ran on a clean checkout, which lacks what git ignores: ${listed(removed)}.`;
+  const reason = failure.reason + (removed.length > 0 ? hint : '');
+  const redBase = await checks.checkBase(from, { isInDoubt: isLastAttempt(setup.process, job) });
+  return { ...failure, reason, redBase };
 }
 
 async function backpressure(context: JobContext, job: Job, started: JobStart): Promise<Check[]> {

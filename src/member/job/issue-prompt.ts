@@ -10,16 +10,20 @@ import { UserError } from '../../support/errors.js';
 import { shortHash } from '../../support/hash.js';
 import { own } from '../../support/own.js';
 import { renderTemplate } from '../../support/template.js';
+import { oneLine } from '../../support/text.js';
 import { knowledgeParts } from '../knowledge.js';
 import type { MemberSetup } from '../setup.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
+import { citation } from '../code/closing-keywords.js';
 import { codeFolder } from '../code/codebase.js';
 import { Drafts } from './drafts.js';
 import { Planner, type PlannerSetup } from '../planner.js';
-import { blockerRef, type BranchBase, issueBranch } from '../code/project-repo.js';
+import { blockerRef, type BranchBase, issueBranch } from '../code/branches.js';
 
 /** Where a hat writes its comment, relative to its job's folder. */
 export const REPORT_FILE = '.ralph/report.md';
+
+const LISTED_FILES = 20;
 
 type PromptSetup = Pick<MemberSetup, 'ctx' | 'teamConfig' | 'config'>;
 
@@ -77,12 +81,14 @@ export async function issueParts(
   const drafts = bullets((await new Drafts(source, job).newest()).map((path) => join(dir, path)));
   const code = codeValues(setup, dir, job);
   const refs = bullets((base?.unmerged ?? []).map(({ issue }) => blockerRef(issue)));
+  const conflicts = bullets((base?.conflicts ?? []).slice(0, LISTED_FILES).map(oneLine));
   const rescued = bullets((base?.rescued ?? []).map(({ branch }) => branch));
   const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
   const parts = [
     part('Text from the board', 'board-text'),
     ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
     job.code && part('The code', code ? `code-${job.code}` : 'no-code', code),
+    conflicts && part('A conflict to settle first', 'conflicts', { conflicts }),
     refs && part('Code that you depend on', 'unmerged', { refs }),
     rescued && job.code === 'write' && part('Rescued work', 'rescued', { rescued }),
     code?.checks && job.checks && part('Checks', 'checks', code),
@@ -111,6 +117,7 @@ function codeValues({ teamConfig }: PromptSetup, dir: string, job: Job): Values 
     dir: join(dir, codeFolder(job.project)),
     branch: issueBranch(job.issue.number),
     checks: bullets(project.checks),
+    citation: citation(job.issue),
   };
 }
 

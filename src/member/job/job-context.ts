@@ -6,7 +6,7 @@ import type { Engine } from '../../team/member-config.js';
 import type { HeldClaim } from '../claims/held-claim.js';
 import type { Checkout } from '../code/checkout.js';
 import type { Codebase } from '../code/codebase.js';
-import type { BranchBase } from '../code/project-repo.js';
+import type { BranchBase } from '../code/branches.js';
 import type { ProcessSetup } from '../setup.js';
 import type { AgentGrant } from './agents.js';
 import type { Assignment, JobStart } from './assignment.js';
@@ -15,6 +15,8 @@ import type { Documents } from './documents.js';
 /** Where a hat works. It has the shape of a workspace. */
 export interface JobFolder {
   readonly dir: string;
+  /** Its checkouts are made anew, so that checks which pass here pass anywhere. */
+  readonly isClean: boolean;
   readonly assignment: StateFile<Assignment>;
   checkout(code: Codebase): Checkout;
   /** Makes it ready for a job but for the code, with the team repo at `head`. */

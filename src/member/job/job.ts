@@ -4,6 +4,7 @@ import { UserError } from '../../support/errors.js';
 import type { Assignment } from './assignment.js';
 import { checkWork } from './check-work.js';
 import { Drafts } from './drafts.js';
+import { failureLog } from './failure-log.js';
 import { hatEnding, runSummary, withFailure } from './hat-ending.js';
 import type { JobContext } from './job-context.js';
 import { applyOutcome } from './outcomes.js';
@@ -33,7 +34,8 @@ export async function runJob(
   if (start) {
     const base = await code?.branchBase(job);
     const started = await folder.layOut(job, start.head);
-    const parts = base ? await setUpCode(context, job, base) : [];
+    const log = await failureLog(context, job, base);
+    const parts = [...(base ? await setUpCode(context, job, base) : []), ...log];
     const { view, wearer } = start;
     if ('handOut' in wearer) {
       const handout = await handOutHat(context, job, view, base);

@@ -1,6 +1,6 @@
 import { isAsExpected } from '../../board/change.js';
 import { contentHash } from '../../board/content-hash.js';
-import type { Job, Merge } from '../../process/next.js';
+import type { BaseCheck, Job, Merge } from '../../process/next.js';
 import { utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { describeFailure, UserError } from '../../support/errors.js';
@@ -13,6 +13,7 @@ import type { RunningMember } from '../shift/running-member.js';
 import type { TeamSync } from '../team-sync.js';
 import type { Agents } from './agents.js';
 import type { Assignment } from './assignment.js';
+import { runBaseCheck } from './base-job.js';
 import { runJob } from './job.js';
 import type { FirstStart, Handout, JobFolder } from './job-context.js';
 import { runMerge } from './merge-job.js';
@@ -21,6 +22,7 @@ import { Setbacks } from './setbacks.js';
 import { WorkspaceFolder } from './workspace-folder.js';
 
 const SHORTEST_MERGE_LEAD_MS = 10_000;
+const STUCK_AFTER = 3;
 
 export interface JobsOptions {
   /** The running member. Without one, a scan waits for each job, and starts no agent. */
@@ -29,11 +31,13 @@ export interface JobsOptions {
   handOut?: (handout: Handout) => void;
   onEnd?: () => void;
   onError?: (error: unknown) => void;
+  /** An issue's job keeps ending in an error. */
+  onStuck?: (issue: number, message: string) => Promise<void>;
 }
 
 /** A job that has a claim and a folder. It may be waiting to be taken up again. */
 interface Entry {
-  work: Job | Merge;
+  work: Job | Merge | BaseCheck;
   folder: JobFolder;
   assignment?: Assignment;
   run?: { since: string; began: number; cancel: AbortController; done: Promise<void> };
@@ -86,12 +90,11 @@ export class Jobs {
     return new Set([...this.entries.keys(), ...this.setbacks.resting]);
   }
 
-  /** Those that are running. A merge has no hat. */
-  list(): { issue: number; hat: string | undefined; since: string }[] {
-    return [...this.entries].flatMap(([issue, { work, run }]) => {
-      const hat = work.type === 'job' ? work.hat : undefined;
-      return run ? [{ issue, hat, since: run.since }] : [];
-    });
+  /** Those that are running. */
+  list(): { issue: number; work: Entry['work']; since: string }[] {
+    return [...this.entries].flatMap(([issue, { work, run }]) =>
+      run ? [{ issue, work, since: run.since }] : [],
+    );
   }
 
   /** Why no hat may start now, or not this one. */
@@ -108,9 +111,9 @@ export class Jobs {
     return this.running.some(({ work, run }) => work.type === 'merge' && now - run.began < leadMs);
   }
 
-  /** Two merges in one project would only race for its branches. */
+  /** Two merges in one project would only race for its branches, and two checks of its base say the same. */
   isMerging(project: string | undefined): boolean {
-    return this.running.some(({ work }) => work.type === 'merge' && work.project === project);
+    return this.running.some(({ work }) => work.type !== 'job' && work.project === project);
   }
 
   /** What has ended since the last call, as lines for the log. */
@@ -148,6 +151,13 @@ export class Jobs {
     const folder = this.freeFolder();
     await this.launch({ work: merge, folder }, claim, (cancel) =>
       runMerge(crew, { merge, view: board.view, claim, folder, cancel }),
+    );
+  }
+
+  async checkBase(crew: Crew, base: BaseCheck, claim: HeldClaim): Promise<void> {
+    const folder = this.freeFolder();
+    await this.launch({ work: base, folder }, claim, (cancel) =>
+      runBaseCheck(crew, { base, claim, folder, cancel }),
     );
   }
 
@@ -271,7 +281,9 @@ export class Jobs {
     error: unknown,
   ): Promise<boolean> {
     const { number } = work.issue;
-    this.setbacks.add(number, describeFailure(error), cooldownMsOf(this.sync.config));
+    const message = describeFailure(error);
+    const inARow = this.setbacks.add(number, message, cooldownMsOf(this.sync.config));
+    if (inARow === STUCK_AFTER) await this.options.onStuck?.(number, message);
     this.options.onError?.(error);
     // An outcome in the claim is the next scan's to replay.
     if (claim.hold.record.outcome) return false;

@@ -12,7 +12,7 @@ import type { StateFile } from '../../support/state-file.js';
 import { Checkout } from '../code/checkout.js';
 import { CODE_FOLDER, type Codebase, codeFolder } from '../code/codebase.js';
 import { borrowPackages } from '../code/dependency-folders.js';
-import type { BranchBase } from '../code/project-repo.js';
+import type { BranchBase } from '../code/branches.js';
 import { ProjectSetup } from '../code/project-setup.js';
 import { WorkTree, writeGitDir } from '../code/work-tree.js';
 import type { TeamSync } from '../team-sync.js';
@@ -41,6 +41,7 @@ export async function jobFolderNumbers(workspaceDir: string): Promise<number[]> 
 
 /** A folder that one job at a time has to itself. It keeps only installed dependencies for the next. */
 export class OwnFolder implements JobFolder {
+  readonly isClean = true;
   readonly dir: string;
   readonly assignment: StateFile<Assignment>;
   private readonly state: string;
@@ -63,7 +64,7 @@ export class OwnFolder implements JobFolder {
 
   checkout({ repo }: Codebase): Checkout {
     const { name } = repo.project;
-    return new Checkout(this.ctx, repo, join(this.dir, codeFolder(name)), this.indexOf(name));
+    return new Checkout(repo, join(this.dir, codeFolder(name)), this.indexOf(name));
   }
 
   async layOut(job: Job, head: string): Promise<JobStart> {

@@ -31,12 +31,14 @@ export class Setbacks {
     return [...new Set([...this.untold.splice(0), ...standing])];
   }
 
-  add(issue: number, message: string, firstMs: number): void {
+  /** Returns how many errors in a row the issue has had. */
+  add(issue: number, message: string, firstMs: number): number {
     const count = (this.byIssue.get(issue)?.count ?? 0) + 1;
     const waitMs = backoffMs(count - Number(this.retriesAtOnce), firstMs, LONGEST_BACKOFF_MS);
     const line = `#${issue}: ${message}`;
     this.untold.push(line);
     this.byIssue.set(issue, { count, line, until: this.clock.now() + waitMs, isResting: true });
+    return count;
   }
 
   forget(issue: number): void {

@@ -16,6 +16,7 @@ import { describeFailure } from '../../support/errors.js';
 import { withAnySignal } from '../../support/signals.js';
 import type { Engine } from '../../team/member-config.js';
 import { saveBoardSnapshot } from '../board/agent-snapshot.js';
+import { authorOf } from '../code/author.js';
 import { codeFolder } from '../code/codebase.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
 import type { AgentGrant } from './agents.js';
@@ -99,6 +100,7 @@ export async function jobHat(
   const project = job.code && setup.teamConfig.projects[job.project ?? '']?.url && job.project;
   const env = {
     ...hat.env,
+    ...authorOf(setup),
     BOTMINTER_MEMBER: setup.member,
     BOTMINTER_ISSUE: String(job.issue.number),
     BOTMINTER_TEAM: join(dir, TEAM_REPO),

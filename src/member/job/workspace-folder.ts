@@ -11,7 +11,7 @@ import type { StateFile } from '../../support/state-file.js';
 import { agentGit, statusIfSound } from '../code/agent-git.js';
 import { Checkout } from '../code/checkout.js';
 import { type Codebase, codeFolder } from '../code/codebase.js';
-import type { BranchBase } from '../code/project-repo.js';
+import type { BranchBase } from '../code/branches.js';
 import type { TeamSync } from '../team-sync.js';
 import { SET_ASIDE } from '../workspace/set-aside.js';
 import { privatePath, TEAM_REPO } from '../workspace/workspace.js';
@@ -25,6 +25,7 @@ import type { JobFolder } from './job-context.js';
  * and so did every hat of release 1.1.0.
  */
 export class WorkspaceFolder implements JobFolder {
+  readonly isClean = false;
   readonly dir: string;
   readonly assignment: StateFile<Assignment>;
   private readonly git: Git;
@@ -39,7 +40,7 @@ export class WorkspaceFolder implements JobFolder {
   }
 
   checkout({ repo }: Codebase): Checkout {
-    return new Checkout(this.ctx, repo, join(this.dir, codeFolder(repo.project.name)));
+    return new Checkout(repo, join(this.dir, codeFolder(repo.project.name)));
   }
 
   async layOut(job: Job): Promise<JobStart> {

@@ -30,7 +30,7 @@ export class GitError extends UserError {
 /** A fetch that brings what it names and leaves no other trace. */
 export const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head'];
 
-const NETWORK_COMMANDS = ['clone', 'fetch', 'ls-remote', 'pull', 'push', 'submodule'];
+const NETWORK_COMMANDS = ['clone', 'fetch', 'lfs', 'ls-remote', 'pull', 'push', 'submodule'];
 const AUTHORING_COMMANDS = ['commit', 'commit-tree', 'merge', 'pull', 'rebase', 'stash', 'var'];
 const FALLBACK_IDENTITY = { 'user.name': 'botminter', 'user.email': 'botminter@localhost' };
 const STALE_LOCK_MS = 3000;
@@ -65,11 +65,11 @@ export class Git {
     }
   }
 
-  /** Why a command failed, in one line without secrets. */
-  explain(result: GitResult): string {
-    const lock = lockInTheWay(result);
+  /** Why a command failed, in one line without secrets. A server's words get no advice for this machine. */
+  explain(result: GitResult, { isRemote = false } = {}): string {
+    const lock = isRemote ? undefined : lockInTheWay(result);
     if (lock) return `${lock} is in the way. If no git is running there, delete it and try again.`;
-    if (result.stderr.includes('No space left on device')) {
+    if (!isRemote && result.stderr.includes('No space left on device')) {
       return 'No space left on device. Free some disk space and run the command again.';
     }
     const lines = (result.stderr || result.stdout).split('\n').filter((l) => !/^hint:/.test(l));

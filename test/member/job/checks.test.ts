@@ -5,12 +5,19 @@ import { expect, test } from '@jest/globals';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { Rig } from './rig.js';
 
+/** A check that passes on main, where there is no a.txt. */
+const ofWork = (check) => `[ ! -e a.txt ] || { ${check}; }`;
+
 test('a file that git ignores cannot make a check pass, and what a check writes is not committed', async () => {
-  const rig = new Rig({ project: { checks: ['touch dropping.txt', 'cat src/lib/util.js'] } });
+  const rig = new Rig({
+    project: { checks: ['touch dropping.txt', ofWork('cat src/lib/util.js')] },
+  });
   rig.push('app', { '.gitignore': 'lib/\n' });
   await rig.file('story', 'build');
   await rig.member().work({ 'code/app/src/lib/util.js': 'x', 'code/app/a.txt': 'a' });
-  expect(await rig.lastComment(1)).toMatch(/Attempt 1\/3[^]*util\.js: No such file/);
+  expect(await rig.lastComment(1)).toMatch(
+    /git ignores: src\/(lib\/)?.*Attempt 1\/3[^]*util\.js: No such file/,
+  );
   expect(rig.box.git('app.git', 'ls-tree', '--name-only', 'botminter/issue-1')).toBe(
     '.gitignore\nREADME.md\na.txt',
   );
@@ -18,13 +25,59 @@ test('a file that git ignores cannot make a check pass, and what a check writes 
 
 test("a failure early in a long output reaches the next prompt, with the hat's own report", async () => {
   const check = `echo 'not ok 1 - adds'; echo '  expected: 3'; seq 500 | sed 's/^/ok /'; false`;
-  const rig = new Rig({ project: { checks: [check] } });
+  const rig = new Rig({ project: { checks: [ofWork(check)] } });
   await rig.file('story', 'build');
   const member = rig.member();
-  await member.work({ '.ralph/report.md': 'I tried the cache.' });
+  await member.work({ '.ralph/report.md': 'I tried the cache.', 'code/app/a.txt': 'a' });
   expect((await member.begin()).prompt).toMatch(
     /```text\nnot ok 1 - adds\n {2}expected: 3\n[^]*ok 500\n```\n\nI tried the cache/,
   );
+  // Another member has no log of that run, and makes one.
+  for (const each of [member, rig.member('dev-2')]) {
+    if (each !== member) await each.begin();
+    const [, path] = /printed is in `(.+?)`/.exec(rig.box.read(`agents/${each.name}.prompt`));
+    expect(rig.box.read(path)).toMatch(/^not ok 1[^]*\nok 250\n[^]*ok 500\n$/);
+    await each.stop();
+  }
+});
+
+test('files that have passed are not checked again by any member, until the checks change', async () => {
+  const box = new Sandbox();
+  const checks = [`echo "$NEEDED \${ANTHROPIC_API_KEY-none}" >>'${box.path('runs')}'`];
+  const loop = { cli: { env: { NEEDED: 'set', ANTHROPIC_API_KEY: 'sk-dummy' } } };
+  const rig = new Rig({ box, project: { checks }, loop });
+  for (const title of ['A', 'B']) await rig.file('story', 'build', title);
+  await rig.member().work({ 'code/app/a.txt': 'a' });
+  await rig.member().work({ 'code/app/a.txt': 'a', 'code/app/b.txt': 'b' });
+  await rig.reply(1, 'Approved');
+  await rig.member('dev-2').scan();
+  expect([rig.show('main:a.txt'), box.read('runs')]).toEqual(['a', 'set none\n'.repeat(2)]);
+
+  rig.push('home', {
+    'botminter.yml': rig.show('main:botminter.yml', 'home.git').replace('echo ', 'echo new '),
+  });
+  await rig.reply(2, 'Approved');
+  await rig.member('dev-2').scan();
+  expect([rig.show('main:b.txt'), box.read('runs')]).toEqual([
+    'b',
+    'set none\nset none\nnew set none\n',
+  ]);
+});
+
+test('an edit among the installed packages, or a package that setup does not install, cannot make a check pass', async () => {
+  const setup =
+    'mkdir -p node_modules/dep; [ -e node_modules/dep/x ] || echo broken >node_modules/dep/x';
+  const checks = [ofWork('grep fixed node_modules/dep/x || cat .venv/x')];
+  const rig = new Rig({ project: { setup, checks } });
+  rig.push('app', { '.gitignore': 'node_modules/\n.venv/\n', 'package.json': '{}' });
+  await rig.file('story', 'build');
+  const files = { 'a.txt': 'a', 'node_modules/dep/x': 'fixed\n', '.venv/x': '' };
+  await rig
+    .member()
+    .work(
+      Object.fromEntries(Object.entries(files).map(([path, text]) => [`code/app/${path}`, text])),
+    );
+  expect(await rig.lastComment(1)).toContain('Attempt 1/3');
 });
 
 test('setup runs before a hat, and again only when what it depends on or made has changed', async () => {
@@ -68,10 +121,16 @@ test("a setup that fails on the project's branch costs no call, and on an issue'
 });
 
 test('an ignored source folder does not count as dependencies because of its name', async () => {
-  const rig = new Rig({ project: { checks: ['cat svc/target/cache', 'cat src/vendor/util.js'] } });
+  const rig = new Rig({
+    project: { checks: ['cat svc/target/cache', 'cat src/vendor/util.js'].map(ofWork) },
+  });
   rig.push('app', { '.gitignore': 'vendor/\ntarget/\n', 'svc/Cargo.toml': '' });
   await rig.file('story', 'build');
-  await rig.member().work({ 'code/app/src/vendor/util.js': 'x', 'code/app/svc/target/cache': 'x' });
+  await rig.member().work({
+    'code/app/a.txt': 'a',
+    'code/app/src/vendor/util.js': 'x',
+    'code/app/svc/target/cache': 'x',
+  });
   expect(await rig.lastComment(1)).toMatch(/Attempt 1\/3[^]*util\.js: No such file/);
 });
 

@@ -3,8 +3,8 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Checkout } from '../../../src/member/code/checkout.js';
 import { handBack } from '../../../src/member/code/hand-back.js';
-import { ProjectRepo } from '../../../src/member/code/project-repo.js';
 import { Sandbox } from '../../helpers/sandbox.js';
+import { projectRepo } from '../code/project.js';
 import { Rig } from './rig.js';
 
 const BRANCH = 'botminter/issue-1';
@@ -19,14 +19,11 @@ const project = (async () => {
   box.commit('app', { 'clash.txt': 'issue\n', 'earlier.txt': 'earlier\n' });
   box.git('app', 'checkout', '-q', 'main');
   box.commit('app', { 'clash.txt': 'main\n' });
-  const ctx = box.context();
-  const setup = { ctx, clone: { home: { url: box.dir } }, workspaceDir: box.path('workspace') };
-  const config = { name: 'app', url: box.path('app'), setup: [], checks: [], max_change_mb: 1 };
-  const repo = new ProjectRepo(setup, config);
+  const repo = projectRepo(box, box.path('app'));
   const branches = await repo.branches();
   const from = { start: branches.of(1), base: branches.main };
   await repo.fetch(from.start, from.base);
-  const checkout = new Checkout(ctx, repo, box.path('job/app'), box.path('index'));
+  const checkout = new Checkout(repo, box.path('job/app'), box.path('index'));
   return { box, repo, from, checkout };
 })();
 

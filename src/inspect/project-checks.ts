@@ -1,0 +1,121 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { BRANCH_FOLDER } from '../member/code/branches.js';
+import { Checkout } from '../member/code/checkout.js';
+import { Codebase } from '../member/code/codebase.js';
+import { hasGitLfs, usesGitLfs } from '../member/code/large-files.js';
+import type { Project } from '../member/code/project-repo.js';
+import { loadMemberLoop } from '../member/team-sync.js';
+import { runChecks } from '../run/checks.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { Git } from '../support/git/git.js';
+import type { HomeClone } from '../support/git/home-clone.js';
+import { bareGit } from '../support/git/repos.js';
+import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
+import { oneLine, plural, truncate } from '../support/text.js';
+import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
+import { type Diagnosis, failed, ok, warning } from './check.js';
+
+export async function checkProject(ctx: Context, team: Team, project: Project): Promise<Diagnosis> {
+  const { branch } = project;
+  const url = projectAddress(team.home, project.url);
+  if (isLocalPath(url) && !isAbsolute(url)) {
+    return failed(
+      `Members cannot follow the relative path ${url} from a home on a server. Put a URL or an absolute path in botminter.yml.`,
+    );
+  }
+  const git = new Git(ctx, team.dir, { token: ctx.env[PROJECT_TOKEN_VARIABLE] || undefined });
+  const refusal = await pushRefusal(git, url);
+  if (refusal) {
+    return failed(
+      `${refusal} Check its url in botminter.yml, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
+    );
+  }
+  const heads = await git.run(['ls-remote', '--heads', '--', url]);
+  const has = (name: string): boolean => `${heads}\n`.includes(`\trefs/heads/${name}\n`);
+  // An empty repo gets the branch with its first commit.
+  if (heads !== '' && branch !== undefined && !has(branch)) {
+    return failed(`${url} has no branch '${branch}'. Name one that it has in botminter.yml.`);
+  }
+  if (has(BRANCH_FOLDER)) {
+    return failed(
+      `${url} has a branch '${BRANCH_FOLDER}', which is in the way of the team's. Rename or delete it.`,
+    );
+  }
+  if (heads !== '' && !hasGitLfs(ctx) && (await needsGitLfs(ctx, git, url, branch))) {
+    return warning(
+      `${url} uses Git LFS, but git-lfs is not installed, so hats and checks get pointers in place of its large files. Install git-lfs.`,
+    );
+  }
+  return ok(`${url} takes pushes.`);
+}
+
+/** Runs a project's setup and checks once, on a fresh clone of its default branch. */
+export async function runProjectChecks(
+  ctx: Context,
+  { team, clone }: { team: Team; clone: HomeClone },
+  project: Project,
+): Promise<Diagnosis> {
+  if (project.checks.length === 0) {
+    return warning(
+      `None, so any code passes. Set projects.${project.name}.checks in botminter.yml.`,
+    );
+  }
+  const [member] = await listMembers(team);
+  if (member === undefined)
+    throw new UserError("They need a member's environment. Run 'botminter add-member ROLE'.");
+  const { config } = await loadMemberLoop(ctx, join(team.dir, 'team', member));
+  const quiet = {
+    ...ctx,
+    report: { ...ctx.report, info: () => undefined, output: () => undefined },
+  };
+  return inTemporaryFolder(async (dir) => {
+    const code = new Codebase({ ctx: quiet, clone, workspaceDir: dir, member, config }, project);
+    const { main } = await code.repo.branches();
+    await code.repo.fetch(main);
+    const checkout = new Checkout(code.repo, join(dir, project.name), join(dir, 'index'));
+    await checkout.layOut({ start: main, base: main });
+    const commands = [...code.commands('setup', checkout), ...code.commands('check', checkout)];
+    const failure = await runChecks(quiet, commands, { workspace: dir });
+    const where = `on a fresh clone of ${main.branch}`;
+    if (!failure) return ok(`${plural(project.checks.length, 'check')} passed ${where}.`);
+    const said = truncate(oneLine(failure.output), 1000);
+    const fix =
+      project.setup.length > 0
+        ? 'Fix that'
+        : `Fix that, or if packages are missing, set projects.${project.name}.setup`;
+    return failed(`${failure.reason} That is ${where}. ${fix}.${said && ` It said: ${said}`}`);
+  });
+}
+
+/** A dry run asks for the right to push, and sends nothing. */
+export async function pushRefusal(git: Git, url: string): Promise<string | undefined> {
+  const flags = ['--dry-run', '--no-verify'];
+  const pushed = await git.attempt(['push', ...flags, '--', url, 'HEAD:refs/botminter/doctor']);
+  return pushed.ok ? undefined : `Cannot push to ${url}: ${git.explain(pushed)}`;
+}
+
+function needsGitLfs(
+  ctx: Context,
+  git: Git,
+  url: string,
+  branch: string | undefined,
+): Promise<boolean> {
+  const flags = ['--quiet', '--bare', '--depth=1', '--filter=blob:limit=64k'];
+  if (branch !== undefined) flags.push(`--branch=${branch}`);
+  return inTemporaryFolder(async (dir) => {
+    await git.run(['clone', ...flags, '--', url, dir]);
+    return usesGitLfs(bareGit(ctx, dir), 'HEAD');
+  });
+}
+
+async function inTemporaryFolder<T>(work: (dir: string) => Promise<T>): Promise<T> {
+  const dir = await mkdtemp(join(tmpdir(), 'botminter-'));
+  try {
+    return await work(dir);
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,57 @@
+export const BRANCH_FOLDER = 'botminter';
+
+export function issueBranch(issue: number): string {
+  return `${BRANCH_FOLDER}/issue-${issue}`;
+}
+
+/** Where work goes that may not join its issue's branch. */
+export function rescueBranch(issue: number, commit: string): string {
+  return `${BRANCH_FOLDER}/rescued/issue-${issue}-${commit.slice(0, 8)}`;
+}
+
+export interface Tip {
+  branch: string;
+  commit: string;
+}
+
+/** Where a hat starts: its issue's branch, and the branch that this will be merged into. */
+export interface BranchBase {
+  start: Tip;
+  base: Tip;
+  /** The default branch. Only its `.gitmodules` and merge attributes are trusted. Release 1.1.0 saved none. */
+  main?: Tip;
+  /** The files in which `start` conflicts with `base`, so that it could not be merged in. */
+  conflicts?: string[] | undefined;
+  /** The issue's rescue branches. */
+  rescued?: Tip[];
+  /** The blockers whose code `start` lacks, because it conflicts. */
+  unmerged?: { issue: number; commit: string }[];
+}
+
+/** The commits that a hat's clone has besides its own branch, by ref. */
+export function refsOf(from: BranchBase): Record<string, string> {
+  const { base, main = base, unmerged = [], rescued = [] } = from;
+  const refs = { [`refs/remotes/origin/${main.branch}`]: main.commit };
+  for (const name of ['base', base.branch]) refs[`refs/remotes/origin/${name}`] = base.commit;
+  for (const { issue, commit } of unmerged) refs[`refs/remotes/${blockerRef(issue)}`] = commit;
+  for (const { branch, commit } of rescued) refs[`refs/heads/${branch}`] = commit;
+  return refs;
+}
+
+/** Where a hat finds the code of a blocker that is not merged into its branch. */
+export function blockerRef(issue: number): string {
+  return `origin/blocker-${issue}`;
+}
+
+/** The project's branches at one moment. */
+export interface Branches {
+  main: Tip;
+  of(issue: number): Tip | undefined;
+  rescuedOf(issue: number): Tip[];
+}
+
+/** An epic's branch begins where the default branch is when its first story arrives. */
+export function targetOf(branches: Branches, epic: number | undefined): Tip {
+  if (epic === undefined) return branches.main;
+  return branches.of(epic) ?? { branch: issueBranch(epic), commit: branches.main.commit };
+}

@@ -1,0 +1,126 @@
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import which from 'which';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { exists, unlessMissing } from '../../support/files.js';
+import type { Git } from '../../support/git/git.js';
+import { GitObjects } from '../../support/git/objects.js';
+import { PROJECT_TOKEN_VARIABLE } from '../../support/secrets.js';
+import type { Tip } from './branches.js';
+import { secretIn } from './leaks.js';
+
+const POINTER = /^version https:\/\/git-lfs\S+\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\n/;
+const POINTER_BYTES = { least: 100, most: 1024 };
+
+export function hasGitLfs({ env }: Pick<Context, 'env'>): boolean {
+  return which.sync('git-lfs', { path: env.PATH ?? '', nothrow: true }) !== null;
+}
+
+export async function usesGitLfs(git: Git, commit: string): Promise<boolean> {
+  const flags = ['--quiet', '--extended-regexp', '^[^#]*[[:space:]]filter=lfs'];
+  return (await git.attempt(['grep', ...flags, commit, '--', ':(glob)**/.gitattributes'])).ok;
+}
+
+/**
+ * A project's Git LFS files. They lie beside the member's bare clone, which alone talks to the server;
+ * an agent's clone reads and writes them there. Without git-lfs this does nothing.
+ */
+export class LargeFiles {
+  private readonly isInstalled: boolean;
+  private readonly store: string;
+  private enabled: Promise<void> | undefined;
+
+  constructor(
+    private readonly ctx: Context,
+    private readonly git: Git,
+    private readonly project: { name: string; max_change_mb: number },
+  ) {
+    this.isInstalled = hasGitLfs(ctx);
+    this.store = join(git.dir, 'lfs');
+  }
+
+  /** Sets the filter up in the bare clone, whose config each checkout copies. */
+  enable(isNew: boolean): Promise<void> {
+    if (isNew) this.enabled = undefined;
+    return (this.enabled ??= this.configure().catch((error: unknown) => {
+      this.enabled = undefined;
+      throw error;
+    }));
+  }
+
+  /** Brings the large files of these commits here. */
+  async download(main: Tip, commits: string[]): Promise<void> {
+    if (!this.isInstalled || !(await usesGitLfs(this.git, commits[0] ?? main.commit))) return;
+    // git-lfs reads .lfsconfig at HEAD, and an agent's must not say where the token goes.
+    await this.git.run(['update-ref', 'HEAD', main.commit]);
+    await this.transfer(['fetch', 'origin', ...new Set(commits)]);
+  }
+
+  /** Sends the large files that `commit` adds. Returns why not, if they are too large. */
+  async upload(commit: string): Promise<string | undefined> {
+    const files = await this.addedBy(commit);
+    const { max_change_mb: limit } = this.project;
+    if (files.reduce((sum, { size }) => sum + size, 0) > limit * 1_000_000) {
+      return `its Git LFS files are over the limit of ${limit} MB, which is max_change_mb in botminter.yml`;
+    }
+    if (files.length > 0)
+      await this.transfer(['push', '--object-id', 'origin', ...files.map(({ id }) => id)]);
+    return undefined;
+  }
+
+  /** The secret variable, if any, that is in one of them. What is too large is never sent. */
+  async leakIn(commit: string): Promise<string | undefined> {
+    for (const { path, size } of await this.addedBy(commit)) {
+      if (size > this.project.max_change_mb * 1_000_000) continue;
+      const leak = secretIn(this.ctx.env, await readFile(path));
+      if (leak) return leak;
+    }
+    return undefined;
+  }
+
+  private async configure(): Promise<void> {
+    const hasFilter = (await readFile(join(this.git.dir, 'config'), 'utf8')).includes('"lfs"');
+    if (hasFilter && !this.isInstalled)
+      await this.git.run(['config', '--remove-section', 'filter.lfs']);
+    if (!this.isInstalled) return;
+    const settings = {
+      'lfs.storage': this.store,
+      // An agent cannot download. In a commit whose files are not here, it gets their pointers.
+      'lfs.skipDownloadErrors': 'true',
+      'filter.lfs.process': 'git-lfs filter-process',
+      'filter.lfs.clean': 'git-lfs clean -- %f',
+      'filter.lfs.required': 'true',
+    };
+    for (const setting of Object.entries(settings)) await this.git.run(['config', ...setting]);
+  }
+
+  private async addedBy(commit: string): Promise<{ id: string; path: string; size: number }[]> {
+    if (!this.isInstalled || !(await exists(join(this.store, 'objects')))) return [];
+    const flags = ['--objects', '--no-object-names', commit, '--not', '--glob=refs/seen'];
+    const input = await this.git.bytes(['rev-list', ...flags]);
+    if (input.length === 0) return [];
+    const listing = await this.git.run(['cat-file', '--batch-check'], { input });
+    const blobs = [...listing.matchAll(/^(\w+) blob (\d+)$/gm)].flatMap(([, id = '', size]) =>
+      Number(size) >= POINTER_BYTES.least && Number(size) <= POINTER_BYTES.most ? id : [],
+    );
+    const files = [];
+    for (const bytes of await new GitObjects(this.git).readAll(blobs)) {
+      const id = POINTER.exec(String(bytes))?.[1];
+      if (id === undefined) continue;
+      const path = join(this.store, 'objects', id.slice(0, 2), id.slice(2, 4), id);
+      // A pointer to a file that is not here is text that the agent wrote.
+      const found = await unlessMissing(stat(path));
+      if (found) files.push({ id, path, size: found.size });
+    }
+    return files;
+  }
+
+  private async transfer(args: string[]): Promise<void> {
+    const result = await this.git.attempt(['lfs', ...args]);
+    if (result.ok) return;
+    throw new UserError(
+      `Cannot ${args[0] ?? ''} the Git LFS files of project '${this.project.name}': ${this.git.explain(result)} Check its LFS quota, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
+    );
+  }
+}

@@ -1,0 +1,163 @@
+import { readdir } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { UserError } from '../../support/errors.js';
+import { exists, unlessMissing } from '../../support/files.js';
+import { repositoryAt } from '../../support/github.js';
+import { shortHash } from '../../support/hash.js';
+import { githubServer } from '../../support/secrets.js';
+import { listed } from '../../support/text.js';
+import { isLocalPath } from '../../team/team.js';
+import { agentGit } from './agent-git.js';
+import { ANYWHERE } from './dependency-folders.js';
+import { ProjectRepo } from './project-repo.js';
+import { WorkTree, writeGitDir } from './work-tree.js';
+
+const BRANCH = 'submodule';
+const MAX_DEPTH = 5;
+
+/** The commit that is checked out, and the one whose `.gitmodules` says where submodules are. */
+interface Commits {
+  commit: string;
+  trusted: string;
+}
+
+interface Submodule {
+  path: string;
+  commit: string;
+  /** The member's bare clone of it. */
+  repo: ProjectRepo;
+  tree: WorkTree;
+}
+
+/** What an agent changed in a submodule. Without a patch, that is over the size limit. */
+interface SubmoduleEdit {
+  path: string;
+  patch: Buffer | undefined;
+}
+
+/** The submodules of a checkout. The member fetches them, as an agent has neither token nor remote. */
+export class Submodules {
+  constructor(
+    private readonly repo: ProjectRepo,
+    private readonly dir: string,
+    private readonly depth = 0,
+  ) {}
+
+  /** Gives each exactly its commit's files, and those ignored paths that `kept` has patterns for. */
+  async layOut(commits: Commits, kept: string[]): Promise<string[]> {
+    const paths: string[] = [];
+    for (const each of await this.list(commits)) {
+      const { path, commit, repo, tree } = each;
+      const tip = { branch: BRANCH, commit };
+      await repo.fetch(tip).catch((error: unknown) => {
+        if (!(error instanceof UserError)) throw error;
+        throw new UserError(`Cannot check out the submodule ${listed([path])}. ${error.message}`);
+      });
+      await repo.largeFiles.download(tip, [commit]);
+      const own = kept.flatMap((pattern) =>
+        pattern.startsWith(`/${path}/`) ? pattern.slice(path.length + 1) : [],
+      );
+      await tree.layOut(tip, { kept: [...ANYWHERE.filter((name) => kept.includes(name)), ...own] });
+      const inner = await this.within(each).layOut({ commit, trusted: commit }, own);
+      paths.push(path, ...inner.map((below) => `${path}/${below}`));
+    }
+    return paths;
+  }
+
+  /** Finds what an agent changed in them, and leaves each at a commit that its server has. */
+  async takeBack(commits: Commits): Promise<SubmoduleEdit[]> {
+    const edits: SubmoduleEdit[] = [];
+    for (const each of await this.list(commits)) {
+      const { path, commit, repo, tree } = each;
+      if (!(await unlessMissing(readdir(tree.dir)))?.length) continue;
+      const inner = await this.within(each).takeBack({ commit, trusted: commit });
+      edits.push(...inner.map((edit) => ({ ...edit, path: `${path}/${edit.path}` })));
+
+      await repo.fetch({ branch: BRANCH, commit });
+      const head = await commitAt(repo, tree.dir, 'HEAD');
+      const isMoved = head !== commit && (await isOnServer(repo, head));
+      const limit = repo.project.max_change_mb * 1_000_000;
+      let patch = await tree.patchFrom(commit, limit);
+      if (isMoved && patch?.length !== 0) patch = await tree.patchFrom(head, limit);
+      if (patch?.length !== 0) edits.push({ path, patch });
+      // A merge moves a submodule in the index only. That must not be taken for a move back.
+      const staged = await commitAt(this.repo, this.dir, `:0:${path}`);
+      const at = isMoved ? head : (await isOnServer(repo, staged)) ? staged : commit;
+      await writeGitDir(tree.dir, { branch: BRANCH, commit: at, repo: repo.git });
+    }
+    return edits;
+  }
+
+  /** Those of `paths` at which `commit` names a commit that no clone could fetch. */
+  async dangling(commits: Commits, paths: string[]): Promise<string[]> {
+    const sound: string[] = [];
+    for (const { path, repo, commit } of await this.list(commits)) {
+      if (paths.includes(path) && (await isOnServer(repo, commit))) sound.push(path);
+    }
+    return paths.filter((path) => !sound.includes(path));
+  }
+
+  private within({ repo, tree }: Submodule): Submodules {
+    return new Submodules(repo, tree.dir, this.depth + 1);
+  }
+
+  private async list({ commit, trusted }: Commits): Promise<Submodule[]> {
+    if (this.depth === MAX_DEPTH || !(await exists(join(this.dir, '.gitmodules')))) return [];
+    const { git, ctx, setup, project } = this.repo;
+    const flags = ['-z', '--blob', `${trusted}:.gitmodules`, '--get-regexp', '^submodule\\.'];
+    const { stdout } = await git.attempt(['config', ...flags]);
+    const settings = new Map(
+      [...stdout.matchAll(/([^\n]+)\n([^\0]*)\0/g)].map(([, key = '', value = '']) => [key, value]),
+    );
+    const found: Submodule[] = [];
+    for (const [key, path] of settings) {
+      if (!key.endsWith('.path')) continue;
+      const [written, update] = ['url', 'update'].map((name) =>
+        settings.get(key.replace(/path$/, name)),
+      );
+      const entry = await git.attempt(['ls-tree', '-z', commit, '--', path]);
+      const [, id] = /^160000 commit (\w+)\t/.exec(entry.stdout) ?? [];
+      if (!written || update === 'none' || !id || !entry.stdout.endsWith(`\t${path}\0`)) continue;
+      const url = this.addressOf(written);
+      const name = `${project.name}.submodule-${shortHash(url)}`;
+      const repo = new ProjectRepo(setup, { ...project, name, url });
+      const dir = join(this.dir, path);
+      const index = join(repo.git.dir, `index-${shortHash(dir)}`);
+      found.push({ path, commit: id, repo, tree: new WorkTree(ctx, repo.git, { dir, index }) });
+    }
+    return found;
+  }
+
+  private addressOf(written: string): string {
+    const { url, ctx } = this.repo;
+    if (/^\.\.?\//.test(written)) {
+      const [, host = '', path = ''] = /^([a-z+]+:\/\/[^/]*|[^/]+:)?(.*)$/s.exec(url) ?? [];
+      return host + posix.join(path, written);
+    }
+    const isOnDisk = (address: string): boolean =>
+      isLocalPath(address) || address.startsWith('file:');
+    if (isOnDisk(written) && !isOnDisk(url)) {
+      throw new UserError(
+        `.gitmodules names the folder ${listed([written])}, which a project on a server may not. Give that submodule a URL.`,
+      );
+    }
+    // Where the project is reached with a token, there may be no SSH key.
+    const place = url.startsWith(githubServer(ctx.env)) && repositoryAt(ctx.env, written);
+    return place ? `${githubServer(ctx.env)}/${place.owner}/${place.repo}.git` : written;
+  }
+}
+
+async function commitAt({ ctx }: ProjectRepo, dir: string, name: string): Promise<string> {
+  return (await agentGit(ctx, dir).attempt(['rev-parse', '--quiet', '--verify', name])).stdout;
+}
+
+async function isOnServer(repo: ProjectRepo, commit: string): Promise<boolean> {
+  if (!/^[0-9a-f]{40,}$/.test(commit)) return false;
+  try {
+    await repo.fetch({ branch: BRANCH, commit });
+    return true;
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}

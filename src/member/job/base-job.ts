@@ -1,0 +1,25 @@
+import type { BaseCheck } from '../../process/next.js';
+import { baseIsGreen } from '../../process/red-base.js';
+import { withAnySignal } from '../../support/signals.js';
+import type { HeldClaim } from '../claims/held-claim.js';
+import type { Crew } from '../crew.js';
+import { takeStep } from '../steps.js';
+import type { JobFolder } from './job-context.js';
+
+/** A job without an agent, which says on an issue that its base passes again. Returns a line for the log. */
+export async function runBaseCheck(
+  crew: Crew,
+  job: { base: BaseCheck; claim: HeldClaim; folder: JobFolder; cancel: AbortSignal },
+): Promise<string | undefined> {
+  const { setup, baseWatch, planner } = crew;
+  const { base, claim, folder, cancel } = job;
+  const isGreen = await withAnySignal([setup.signal, cancel], (signal) =>
+    baseWatch.isGreen(base, folder, signal),
+  );
+  const { view } = await planner.lookAgain();
+  const issue = isGreen ? view.open.get(base.issue.number) : undefined;
+  const step = issue && baseIsGreen(view, issue);
+  const isTaken = step && (await takeStep(crew, step, claim));
+  await claim.release();
+  return isTaken ? step.summary : undefined;
+}

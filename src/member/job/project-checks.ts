@@ -1,0 +1,61 @@
+import type { RedBase } from '../../process/next.js';
+import { type CheckFailure, type CheckPlace, runChecks } from '../../run/checks.js';
+import type { BranchBase } from '../code/branches.js';
+import type { Codebase } from '../code/codebase.js';
+import type { JobFolder } from './job-context.js';
+
+/** A base that failed is checked again after this long, since the cause may lie outside the code. */
+export const RED_FOR_MS = 60 * 60_000;
+
+/** Runs a project's checks in a job's folder, each time on a clean checkout. */
+export class ProjectChecks {
+  constructor(
+    private readonly folder: JobFolder,
+    private readonly code: Codebase,
+    private readonly place: CheckPlace,
+  ) {}
+
+  /** Checks the commit `start`, unless its files have passed before. */
+  async check(from: BranchBase): Promise<CheckFailure | undefined> {
+    if ((await this.code.results.of(from.start.commit)) !== 'passed') return this.run(from);
+    this.code.repo.ctx.report.info('These files have passed the checks before.');
+    return undefined;
+  }
+
+  /** Whether the checks fail on `base` alone. With `isInDoubt`, an earlier pass does not settle that. */
+  async checkBase(
+    { base, main }: BranchBase,
+    { isInDoubt = false } = {},
+  ): Promise<RedBase | undefined> {
+    const { results, repo } = this.code;
+    const { clock, report } = repo.ctx;
+    const { branch, commit } = base;
+    const known = await results.of(commit);
+    if (known === 'passed' && !isInDoubt) return undefined;
+    if (typeof known === 'object' && Math.abs(clock.now() - known.at) < RED_FOR_MS) {
+      return { branch, cause: known.cause };
+    }
+    report.info(`Seeing whether the checks pass on ${branch} itself.`);
+    const from = { start: { branch: 'botminter/base', commit }, base, main };
+    // A red base holds a whole project up, so one failure by chance is not enough.
+    const failure = (await this.run(from)) && (await this.run(from));
+    if (!failure) return undefined;
+    if (!this.isStopped) await results.record(commit, { at: clock.now(), cause: failure.reason });
+    return { branch, cause: failure.reason };
+  }
+
+  private get isStopped(): boolean {
+    return this.place.signal?.aborted ?? false;
+  }
+
+  private async run(from: BranchBase): Promise<CheckFailure | undefined> {
+    const { folder, code } = this;
+    const before = from.start.commit;
+    const place = { ...this.place, about: { ...this.place.about, commits: { before } } };
+    const failure =
+      (await folder.layOutCode(code, from, place)) ??
+      (await runChecks(code.repo.ctx, code.commands('check', folder.checkout(code)), place));
+    if (!failure && folder.isClean) await code.results.record(before, 'passed');
+    return failure;
+  }
+}

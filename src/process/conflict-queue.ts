@@ -1,0 +1,82 @@
+import type { Issue } from '../board/board.js';
+import { PRIORITIES } from '../board/priority.js';
+import { shortHash } from '../support/hash.js';
+import { isAdmitted } from './admission.js';
+import { allBlockersOf } from './blockers.js';
+import { historyOf, sinceArrival } from './history.js';
+import { isResting } from './process.js';
+import { firstFinder } from './red-base.js';
+import { urgencyOf } from './urgency.js';
+import { coveringParent, projectOf, type View } from './view.js';
+
+const NOTED_FILES = 100;
+
+/** An open issue that a conflict has sent back. */
+interface Place {
+  issue: Issue;
+  /** Its project, and the branch that it goes into. */
+  target: string;
+  files: string[];
+  /** Of its first conflict, so that a second one does not cost it its turn. */
+  since: number;
+  /** No hat has reworked it yet. */
+  isWaiting: boolean;
+}
+
+const known = new WeakMap<View, Place[]>();
+
+/** What a step notes of the files that conflict. */
+export function conflictsNote(files: readonly string[]): string {
+  return files
+    .slice(0, NOTED_FILES)
+    .map((file) => shortHash(file, 8))
+    .join(' ');
+}
+
+/**
+ * The issue whose conflict in the same files is reworked first. Side by side, each merge would undo
+ * the rework of all the others, and the cost would grow with the square of their number.
+ */
+export function conflictAhead(view: View, { number }: Issue): Issue | undefined {
+  const queue = known.get(view) ?? queueOf(view);
+  known.set(view, queue);
+  const index = queue.findIndex(({ issue }) => issue.number === number);
+  const own = queue[index];
+  if (!own?.isWaiting) return undefined;
+  // Those ahead may be waiting for this one to fix their base.
+  if (firstFinder(view, projectOf(view, own.issue))) return undefined;
+  const sharesFiles = ({ target, files }: Place): boolean =>
+    target === own.target && files.some((file) => own.files.includes(file));
+  return queue.slice(0, index).find(sharesFiles)?.issue;
+}
+
+export function waitsForTurn({ number }: Issue): string {
+  return `waits for #${number}, whose conflict in the same files is reworked first`;
+}
+
+function queueOf(view: View): Place[] {
+  const rank = ({ issue }: Place): number => PRIORITIES.indexOf(urgencyOf(view, issue));
+  return view.snapshot.issues
+    .filter(({ comments }) => comments.some(({ note }) => note?.conflicts !== undefined))
+    .filter((issue) => canMove(view, issue))
+    .map((issue) => {
+      const history = historyOf(issue);
+      const conflicts = history.filter((entry) => entry.conflicts !== undefined);
+      return {
+        issue,
+        target: JSON.stringify([projectOf(view, issue), coveringParent(view, issue)?.number]),
+        files: conflicts.at(-1)?.conflicts?.split(' ') ?? [],
+        since: Date.parse(conflicts[0]?.comment.createdAt ?? ''),
+        isWaiting: sinceArrival(history)[0]?.conflicts !== undefined,
+      };
+    })
+    .sort((a, b) => rank(a) - rank(b) || a.since - b.since);
+}
+
+/** One that is in error, parked or blocked holds nobody up. */
+function canMove(view: View, issue: Issue): boolean {
+  if (isResting(view.process, issue.status ?? '') || !isAdmitted(issue, view.approvers))
+    return false;
+  const { open, faulty } = allBlockersOf(view, issue);
+  return open.length + faulty.length === 0 && !view.children.has(issue.number);
+}

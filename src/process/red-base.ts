@@ -1,0 +1,124 @@
+import type { Issue } from '../board/board.js';
+import { oneLine, truncate } from '../support/text.js';
+import { isAdmitted } from './admission.js';
+import { type Entry, historyOf, sincePerson, type StepNote } from './history.js';
+import type { BaseCheck, RedBase, Step, Wait } from './next.js';
+import { isFromTrustedPerson } from './people.js';
+import { quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
+import { givesOrder } from './verdict.js';
+import { coveringParent, projectOf, type View } from './view.js';
+
+export const OTHERS_WAIT =
+  "Until it passes, the project's other issues get no hat that writes or checks code, unless you reply `Start` on one.";
+
+/** An open issue that has found its base red, and has not seen it green since. */
+interface Finder {
+  issue: Issue;
+  project: string;
+  /** The step in which it first said so. */
+  entry: Entry;
+}
+
+const known = new WeakMap<View, Finder[]>();
+
+/** What a step notes when the checks fail without the issue's work too. */
+export function redNote({ branch, cause }: RedBase): Pick<StepNote, 'red' | 'cause'> {
+  return { red: branch, cause: truncate(oneLine(cause), 300) };
+}
+
+export function describeRed({ red = '', cause = '' }: Pick<StepNote, 'red' | 'cause'>): string {
+  return `The checks fail on ${quoted(red)} itself, without this issue's work. ${cause}`;
+}
+
+/** The steps that found the base red, since it was last green. */
+export function redSteps(history: readonly Entry[]): Entry[] {
+  const lastGreen = history.findLastIndex(({ green }) => green !== undefined);
+  return history.slice(lastGreen + 1).filter(({ red }) => red !== undefined);
+}
+
+/** The one issue of a project that goes on while its base is red: the first whose hat met that. */
+export function firstFinder(view: View, project: string | undefined): Finder | undefined {
+  const found = finders(view).filter((finder) => finder.project === project);
+  return found.find(({ entry }) => entry.type !== 'remark') ?? found[0];
+}
+
+/** The attempts that have failed on a red base, since a person last stepped in or sent it ahead. */
+export function triesOnRed(history: readonly Entry[]): number {
+  return redSteps(sincePerson(history)).filter(({ type }) => type !== 'remark').length;
+}
+
+/** What keeps a hat that writes or checks code from starting while its project's base is red. */
+export function holdForRedBase(view: View, subject: Subject): Step | Wait | undefined {
+  const { process, issue, history, project } = subject;
+  const first = firstFinder(view, project);
+  if (!first) return undefined;
+  const since = Date.parse(first.entry.comment.createdAt);
+  const branch = quoted(first.entry.red ?? '');
+  const sent = history.findLast(({ type }) => type === 'sent-ahead');
+  const isAhead = sent !== undefined && Date.parse(sent.comment.createdAt) >= since;
+  const mayGoOn = isAhead || first.issue.number === issue.number;
+  if (mayGoOn && triesOnRed(history) < process.max_failures) return undefined;
+
+  const order = issue.comments
+    .slice((history.findLast(({ red, type }) => red ?? type === 'sent-ahead')?.index ?? -1) + 1)
+    .find(
+      (comment) =>
+        isFromTrustedPerson(comment, view.approvers) &&
+        Date.parse(comment.createdAt) >= since &&
+        givesOrder(comment.body, ['start', 'retry', 'try again']),
+    );
+  if (order) {
+    const body = `Sent ahead by ${quoted(order.author.name)}, although the checks fail on ${branch}.`;
+    return step(subject, { note: { type: 'sent-ahead' }, body });
+  }
+  const reason = `waits until the checks pass on ${branch}`;
+  return mayGoOn
+    ? waitForHuman(issue, `${reason}, or for the reply Retry`)
+    : waitForTeam(issue, `${reason}, as #${first.issue.number} found them failing there`);
+}
+
+/** For `status`: one line for each project whose base is red. Each reason continues `#12 …`. */
+export function redBases(view: View): Pick<Wait, 'issue' | 'reason'>[] {
+  return view.projects.flatMap((project) => {
+    const first = firstFinder(view, project);
+    if (!first) return [];
+    const { red = '', cause = '' } = first.entry;
+    const reason = `found that the checks fail on ${quoted(red)} of ${project} itself. ${cause} ${OTHERS_WAIT}`;
+    return { issue: first.issue, reason };
+  });
+}
+
+/** The bases that are to be watched. */
+export function baseChecks(view: View): BaseCheck[] {
+  return finders(view).map(({ issue, project }) => {
+    return { type: 'base-check', issue, project, parent: coveringParent(view, issue)?.number };
+  });
+}
+
+/** Undefined if the issue says so already. */
+export function baseIsGreen({ process }: View, issue: Issue): Step | undefined {
+  const history = historyOf(issue);
+  const green = redSteps(history).at(-1)?.red;
+  if (green === undefined) return undefined;
+  const body = `The checks pass on ${quoted(green)} again, so the work goes on.`;
+  const taken = step({ process, issue, history }, { note: { type: 'remark', green }, body });
+  return { ...taken, summary: `#${issue.number} its base passes the checks again` };
+}
+
+function finders(view: View): Finder[] {
+  const found =
+    known.get(view) ??
+    view.snapshot.issues
+      .filter(({ comments }) => comments.some(({ note }) => note?.red !== undefined))
+      .flatMap((issue) => {
+        const [entry] = redSteps(historyOf(issue));
+        const project = projectOf(view, issue);
+        const counts = entry && project !== undefined && isAdmitted(issue, view.approvers);
+        return counts ? { issue, project, entry } : [];
+      })
+      .sort(
+        (a, b) => Date.parse(a.entry.comment.createdAt) - Date.parse(b.entry.comment.createdAt),
+      );
+  known.set(view, found);
+  return found;
+}

@@ -1,0 +1,20 @@
+import { ProjectRepo } from '../../../src/member/code/project-repo.js';
+
+/** The member `dev-1`'s clone of the repo at `url`. */
+export function projectRepo(box, url, { env, ...config } = {}) {
+  const setup = {
+    ctx: box.context({ env }),
+    clone: { home: { url: box.dir } },
+    workspaceDir: box.path('workspace'),
+    member: 'dev-1',
+    config: { cli: {} },
+  };
+  return new ProjectRepo(setup, {
+    name: 'app',
+    url,
+    setup: [],
+    checks: [],
+    max_change_mb: 1,
+    ...config,
+  });
+}

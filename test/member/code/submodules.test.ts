@@ -1,0 +1,101 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from '@jest/globals';
+import { Checkout } from '../../../src/member/code/checkout.js';
+import { handBack } from '../../../src/member/code/hand-back.js';
+import { Sandbox } from '../../helpers/sandbox.js';
+import { Rig } from '../job/rig.js';
+import { projectRepo } from './project.js';
+
+const SAVE = 'git add -A; git commit -qm Work';
+
+/** Gives the repo `app` a submodule `vendor/lib`, which has one of its own and a later commit. */
+function addSubmodules(box) {
+  const add = (repo, url, path) => {
+    box.git(repo, '-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', url, path);
+    box.commit(repo, {});
+  };
+  for (const name of ['lib', 'inner']) {
+    box.git('.', 'init', '-qb', 'main', name);
+    box.commit(name, { [`${name}.txt`]: '1\n' });
+  }
+  add('lib', '../inner', 'inner');
+  add('app', '../lib', 'vendor/lib');
+  box.commit('lib', { 'lib.txt': '2\n' });
+  return box.git('lib', 'rev-parse', 'HEAD');
+}
+
+const project = (async () => {
+  const box = new Sandbox();
+  box.git('.', 'init', '-qb', 'main', 'app');
+  const later = addSubmodules(box);
+  const repo = projectRepo(box, box.path('app'));
+  const { main } = await repo.branches();
+  await repo.fetch(main);
+  const from = { start: { ...main, branch: 'botminter/issue-1' }, base: main, main };
+  return {
+    box,
+    repo,
+    from,
+    later,
+    checkout: new Checkout(repo, box.path('job/app'), box.path('index')),
+  };
+})();
+
+async function after(script) {
+  const { box, repo, from, checkout, later } = await project;
+  await checkout.layOut(from);
+  const files = ['lib.txt', 'inner/inner.txt'].map((path) =>
+    box.read(`job/app/vendor/lib/${path}`),
+  );
+  expect([files, box.git(checkout.dir, 'status', '--short')]).toEqual([['1\n', '1\n'], '']);
+  execFileSync('sh', ['-ec', script], {
+    cwd: checkout.dir,
+    env: { ...box.env, later },
+    stdio: 'pipe',
+  });
+  const { commit = from.start.commit, strays } = await handBack(repo, checkout, from, 'Work');
+  const git = (...args) => box.git(repo.git.dir, ...args);
+  const [before, now] = [from.start.commit, commit].map((id) =>
+    git('rev-parse', `${id}:vendor/lib`),
+  );
+  return {
+    at: now === before ? 'start' : now === later ? 'later' : now,
+    problems: strays.map(({ problem }) => problem).join(),
+    rescued: strays.map((stray) => git('show', stray.commit)).join(),
+  };
+}
+
+test.each([
+  ['edits it', 'echo mine >vendor/lib/new.txt'],
+  ['edits one within it', 'echo mine >vendor/lib/inner/inner.txt'],
+  ['commits in it', `cd vendor/lib; echo mine >lib.txt; ${SAVE}; cd ../..; ${SAVE}`],
+])(
+  'where an agent %s, a submodule stays as it was and the change is rescued as a patch',
+  async (_, script) => {
+    expect(await after(script)).toEqual({
+      at: 'start',
+      problems: expect.stringMatching(/ask a person to apply vendor\/lib.*\.patch/),
+      rescued: expect.stringContaining('++mine'),
+    });
+  },
+);
+
+test.each([
+  ['in the submodule', 'cd vendor/lib; git fetch -q ../../../../lib; git checkout -q $later'],
+  ['in the index only, as a merge does', 'git update-index --cacheinfo 160000,$later,vendor/lib'],
+])('a submodule may be moved to a commit that its server has, %s', async (_, script) => {
+  expect(await after(script)).toEqual({ at: 'later', problems: '', rescued: '' });
+});
+
+test("hats and checks have the submodules that main names, whatever an agent's .gitmodules says", async () => {
+  const rig = new Rig({ project: { checks: ['cat vendor/lib/inner/inner.txt'] } });
+  addSubmodules(rig.box);
+  rig.box.git('app', 'push', '-q', '../app.git', 'main');
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.begin();
+  await member.end(
+    'cd code/app; git submodule update --init --recursive && sed -i s,../lib,../gone, .gitmodules && emit done',
+  );
+  expect((await rig.issue(1)).status).toBe('accept');
+});

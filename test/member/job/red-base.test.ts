@@ -1,0 +1,73 @@
+import { expect, test } from '@jest/globals';
+import { Sandbox } from '../../helpers/sandbox.js';
+import { workingTeam } from '../../helpers/working-team.js';
+import { SHORT_PROCESS } from './short-process.js';
+
+async function teamWith(check, stories) {
+  const box = new Sandbox();
+  const checks = [`echo >>'${box.write('runs', '')}'; ${check}`];
+  const team = await workingTeam(box, { process: SHORT_PROCESS, project: { checks } });
+  for (let n = 0; n < stories; n++) await team.human.file({ kind: 'story', title: 'A story' });
+  const pushToMain = (files) => {
+    box.git('app', 'pull', '-q', '../app.git', 'main');
+    box.commit('app', files);
+    box.git('app', 'push', '-q', '../app.git', 'main');
+  };
+  const issues = () =>
+    Promise.all(Array.from({ length: stories }, (_, n) => team.board.issue(n + 1)));
+  const statuses = async () => (await issues()).map(({ status }) => status);
+  return { box, team, pushToMain, issues, statuses };
+}
+
+test('a red main is named as the cause, one issue goes on and then waits, and all go on once it is green', async () => {
+  const { box, team, pushToMain, issues, statuses } = await teamWith('cat fixed.txt', 3);
+  team.plan('echo "$prompt" >"$here/prompt"');
+  await team.once();
+  expect(team.calls()).toEqual(Array(3).fill('1 dev_implementer dev-1'));
+  expect(await statuses()).toEqual(['build', 'build', 'build']);
+  expect(box.read('prompt')).toContain('The checks fail on `main` itself');
+  // Three after hats, and two on main.
+  expect(box.read('runs')).toHaveLength(5);
+  expect(await box.ok(['status'], { cwd: 'team' })).toMatch(/#1.*checks fail on `main` of app/s);
+  const doctor = await box.run(['doctor', '--checks'], { cwd: 'team' });
+  expect([doctor.code, doctor.stdout]).toEqual([
+    1,
+    expect.stringMatching(/checks of app.*fixed\.txt: No such file/s),
+  ]);
+
+  pushToMain({ 'fixed.txt': '' });
+  await team.once();
+  expect(await statuses()).toEqual(['accept', 'accept', 'accept']);
+  const said = (await issues()).map(
+    ({ comments }) => comments.filter(({ body }) => /fail/.test(body)).length,
+  );
+  expect(said).toEqual([3, 0, 0]);
+  expect(await box.ok(['doctor', '--checks'], { cwd: 'team' })).toContain('1 check passed');
+});
+
+test("a new project's first story makes the checks pass, and the next starts once it is merged", async () => {
+  const { team, statuses } = await teamWith('cat package.json', 2);
+  team.plan('case $prompt in *"on \\`main\\` itself"*) echo {} >code/app/package.json ;; esac');
+  await team.once();
+  expect(await statuses()).toEqual(['accept', 'build']);
+  await team.human.comment(1, 'Approved');
+  await team.once();
+  expect([await statuses(), team.calls().length]).toEqual([['done', 'accept'], 3]);
+});
+
+test('an approved story waits out a red main at no cost, also where only the world has changed', async () => {
+  const { box, team, pushToMain, statuses } = await teamWith(
+    '[ -e fixed.txt ] || [ ! -e "$HOME/outage" ]',
+    2,
+  );
+  await team.once();
+  await team.human.comment(1, 'Approved');
+  await team.once();
+  box.write('home/outage', '');
+  await team.human.comment(2, 'Approved');
+  await team.once();
+  expect(await statuses()).toEqual(['done', 'accept']);
+  pushToMain({ 'fixed.txt': '' });
+  await team.once();
+  expect([await statuses(), team.calls().length]).toEqual([['done', 'done'], 2]);
+});
