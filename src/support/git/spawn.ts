@@ -36,7 +36,8 @@ export async function spawnGit(
     // `false` leaks half a kilobyte a call, and a delay holds up our exit. So we await the pipes.
     completion: { onExit: true },
     timeout: { block: SILENCE_LIMIT_MS },
-    input: () => input,
+    // For an empty string simple-git leaves stdin open, and git would wait on it.
+    input: () => (input === '' ? Buffer.alloc(0) : input),
     ...(signal && { abort: signal }),
     errors: (error, result) => void (end = { error, ...result }),
   })

@@ -149,6 +149,10 @@ test.each([['left it'], ['committed it']])(
   },
 );
 
+test('build output is refused also where it is all that the agent made', async () => {
+  expect((await after('head -c 2000000 /dev/zero >big')).problems).toContain('big was not kept');
+});
+
 test('whatever git commands an agent plays, every file that it left in reach is kept', async () => {
   const moves = [
     ...['echo $n >made-$n', 'echo $n >made-$n', 'echo $n >made-$n.log', SAVE, SAVE],
