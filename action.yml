@@ -31,6 +31,9 @@ inputs:
     description: >-
       For `init`, where the issues are: `files` or `github`. Default is `github` for a profile with a
       process in a repo on GitHub, else `files`.
+  sandbox:
+    description: >-
+      For `init`, whether agents are confined: `off`, `auto` or `required`. Default is `auto`.
   project:
     description: >-
       For `init` and `add-project`, the name of a project that the team works on. Default is the end

@@ -3,6 +3,7 @@ export const entryFiles = {
   'cli.js': entry('runCli', '#!/usr/bin/env node\n'),
   'action.js': entry('runAction'),
   'post.js': entry('runPost'),
+  'confined.js': entry('runConfined'),
 };
 
 function entry(name, shebang = '') {

@@ -18,3 +18,8 @@ export async function runPost(dist: string): Promise<void> {
   const { post } = await import('./action/main.js');
   await post(dist);
 }
+
+export async function runConfined(): Promise<void> {
+  const { confined } = await import('./cli/confined.js');
+  await confined();
+}

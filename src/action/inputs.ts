@@ -4,6 +4,7 @@ import { UsageError } from '../support/errors.js';
 import { oneLine, truncate } from '../support/text.js';
 import { isAdopting, READY_TEAM } from '../team/adopt/adoption.js';
 import { projectNameIn } from '../team/projects.js';
+import { SANDBOX_MODES } from '../team/sandbox-config.js';
 
 const text = z.string().optional();
 const flag = (fallback: boolean): z.ZodType<boolean> =>
@@ -27,6 +28,7 @@ const inputsSchema = z.object({
   private: flag(true),
   profile: text,
   board: choice('files', 'github'),
+  sandbox: choice(...SANDBOX_MODES),
   project: text,
   url: text,
   boardRepository: text,

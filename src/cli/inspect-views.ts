@@ -1,5 +1,6 @@
 import type { DoctorCheck } from '../inspect/check.js';
 import type { ShownPrompt } from '../inspect/show-prompt.js';
+import { sandboxNote } from '../inspect/sandbox-note.js';
 import type { MemberStatus, TeamStatus, Waiting } from '../inspect/status.js';
 import { formatDuration } from '../support/duration.js';
 import { dollars, oneLine, plural, truncate, withoutControls } from '../support/text.js';
@@ -25,6 +26,7 @@ const MARKS: Record<DoctorCheck['state'], string> = {
 
 export function formatStatus({
   at,
+  sandbox,
   waiting,
   blocked,
   members,
@@ -57,6 +59,7 @@ export function formatStatus({
           ),
         ]
       : []),
+    ...[sandboxNote({ sandbox, members }) ?? []].flat(),
   ].join('\n\n');
 }
 

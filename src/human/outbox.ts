@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { readdir, rm } from 'node:fs/promises';
+import { readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isPlainPath, readAgentFile } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { UsageError } from '../support/errors.js';
-import { readText, unlessMissing, writeAtomic } from '../support/files.js';
+import { unlessMissing, writeAtomic } from '../support/files.js';
 import { redactor } from '../support/secrets.js';
+import { decodeText } from '../support/text.js';
 
-const OUTBOX = '.ralph/outbox';
+export const OUTBOX = '.ralph/outbox';
 
 /** The longest text that goes to the human: sixteen Telegram messages. */
 export const MAX_MESSAGE_LENGTH = 65_536;
@@ -31,12 +33,17 @@ export async function drainOutbox(
   take: (text: string) => Promise<void>,
 ): Promise<void> {
   const dir = join(workspaceDir, OUTBOX);
+  if (!(await isPlainPath(workspaceDir, dir))) return;
   const names = (await unlessMissing(readdir(dir))) ?? [];
   for (const name of names.filter((each) => each.endsWith('.txt')).sort()) {
     try {
-      await take((await readText(join(dir, name))) ?? '');
+      const bytes = await readAgentFile(dir, name);
+      if (bytes) await take(decodeText(bytes));
     } finally {
-      await rm(join(dir, name), { recursive: true, force: true });
+      // Going into a folder, in which an agent is at work, could end up anywhere.
+      await rm(join(dir, name), { force: true }).catch(() =>
+        rename(join(dir, name), join(dir, `${name}.unsent`)),
+      );
     }
   }
 }

@@ -13,6 +13,7 @@ import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { memberConfigOf } from '../team/team-state.js';
 import { readRecord, TEAM_REPO, workspaceDirOf } from '../member/workspace/workspace.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
+import { checkSandbox } from './sandbox-check.js';
 
 interface Configs {
   own: MemberConfig;
@@ -41,6 +42,7 @@ export async function checkMember(
   if (!found) return checks;
   const configs = found;
   checks.push(await check(member, 'agent', () => checkAgent(ctx, team, dir, configs)));
+  checks.push(await check(member, 'sandbox', () => checkSandbox(ctx, team, configs)));
   if (configs.own.engine === 'ralph') {
     checks.push(await check(member, 'ralph', async () => ok(await requireRalph(ctx))));
   }

@@ -1,20 +1,26 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { BRANCH_FOLDER } from '../member/code/branches.js';
 import { Checkout } from '../member/code/checkout.js';
 import { Codebase } from '../member/code/codebase.js';
 import { hasGitLfs, usesGitLfs } from '../member/code/large-files.js';
 import type { Project } from '../member/code/project-repo.js';
+import { decideSandbox } from '../member/confinement.js';
 import { loadMemberLoop } from '../member/team-sync.js';
 import { runChecks } from '../run/checks.js';
+import { removeAll } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { MEMBER_CONFIG_FILE } from '../support/file-names.js';
+import { readText } from '../support/files.js';
 import { Git } from '../support/git/git.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import { bareGit } from '../support/git/repos.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { oneLine, plural, truncate } from '../support/text.js';
+import { sandboxOf } from '../team/sandbox-config.js';
+import { memberConfigOf } from '../team/team-state.js';
 import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
 import { type Diagnosis, failed, ok, warning } from './check.js';
 
@@ -67,18 +73,35 @@ export async function runProjectChecks(
   if (member === undefined)
     throw new UserError("They need a member's environment. Run 'botminter add-member ROLE'.");
   const { config } = await loadMemberLoop(ctx, join(team.dir, 'team', member));
+  const own = memberConfigOf(
+    member,
+    await readText(join(team.dir, 'team', member, MEMBER_CONFIG_FILE)),
+  );
+  const rules = sandboxOf(team.config);
+  const decision = await decideSandbox(ctx, rules, { ...own, loop: config });
+  if ('problem' in decision && rules.mode === 'required') throw new UserError(decision.problem);
   const quiet = {
     ...ctx,
     report: { ...ctx.report, info: () => undefined, output: () => undefined },
   };
   return inTemporaryFolder(async (dir) => {
-    const code = new Codebase({ ctx: quiet, clone, workspaceDir: dir, member, config }, project);
+    const place = { stateDir: join(dir, 'homes'), hidden: [dirname(team.dir)], rules: () => rules };
+    const inner = {
+      ...quiet,
+      sandbox: 'bwrap' in decision ? { ...decision, ...place } : undefined,
+    };
+    const code = new Codebase({ ctx: inner, clone, workspaceDir: dir, member, config }, project);
     const { main } = await code.repo.branches();
     await code.repo.fetch(main);
-    const checkout = new Checkout(code.repo, join(dir, project.name), join(dir, 'index'));
+    const root = join(dir, 'job');
+    const checkout = new Checkout(code.repo, {
+      root,
+      dir: join(root, project.name),
+      state: join(dir, 'state'),
+    });
     await checkout.layOut({ start: main, base: main });
     const commands = [...code.commands('setup', checkout), ...code.commands('check', checkout)];
-    const failure = await runChecks(quiet, commands, { workspace: dir });
+    const failure = await runChecks(inner, commands, { workspace: dir });
     const where = `on a fresh clone of ${main.branch}`;
     if (!failure) return ok(`${plural(project.checks.length, 'check')} passed ${where}.`);
     const said = truncate(oneLine(failure.output), 1000);
@@ -116,6 +139,6 @@ async function inTemporaryFolder<T>(work: (dir: string) => Promise<T>): Promise<
   try {
     return await work(dir);
   } finally {
-    await rm(dir, { recursive: true, force: true });
+    await removeAll(dir);
   }
 }

@@ -7,6 +7,7 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { HomeClone } from '../support/git/home-clone.js';
 import { openBoard } from '../team/open-board.js';
+import { type SandboxConfig, sandboxOf } from '../team/sandbox-config.js';
 import { membersAt, problemLines, TeamReader } from '../team/team-state.js';
 import { openTeamNearby } from '../member/open-team.js';
 import { lastStampIn } from '../member/poll-log.js';
@@ -29,6 +30,8 @@ export interface MemberStatus {
   since?: string | undefined;
   host?: string | undefined;
   lastScan?: string | undefined;
+  /** Whether its agents ran in the sandbox in its last shift. Missing before the first. */
+  isConfined?: boolean | undefined;
   costTodayUsd: number;
 }
 
@@ -55,6 +58,8 @@ export interface Blocked {
 export interface TeamStatus {
   team: string;
   at: string;
+  /** The mode in botminter.yml. Missing if that cannot be read. */
+  sandbox?: SandboxConfig['mode'] | undefined;
   waiting: Waiting[];
   blocked: Blocked[];
   members: MemberStatus[];
@@ -64,7 +69,7 @@ export interface TeamStatus {
   problems: string[];
 }
 
-type BoardPart = Pick<TeamStatus, 'waiting' | 'blocked' | 'board' | 'problems'>;
+type BoardPart = Pick<TeamStatus, 'sandbox' | 'waiting' | 'blocked' | 'board' | 'problems'>;
 
 /** The team as its home knows it, so it is the same from any machine. */
 export async function teamStatus(ctx: Context): Promise<TeamStatus> {
@@ -104,6 +109,7 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
   return {
     team: basename(team.dir),
     at: utcStamp(now),
+    sandbox: found?.sandbox,
     waiting: [...(found?.waiting ?? []), ...questions],
     blocked: found?.blocked ?? [],
     members,
@@ -133,9 +139,10 @@ function stateOf(
 function figuresOf(
   saved: SavedState | undefined,
   now: number,
-): Pick<MemberStatus, 'host' | 'lastScan' | 'costTodayUsd'> {
+): Pick<MemberStatus, 'host' | 'isConfined' | 'lastScan' | 'costTodayUsd'> {
   return {
     host: saved?.shifts.at(-1)?.host,
+    isConfined: saved && (saved.shifts.at(-1)?.isConfined ?? false),
     lastScan: saved && lastScanOf(saved),
     costTodayUsd: spentToday(saved, now),
   };
@@ -155,9 +162,16 @@ async function boardPart(
   const state = await new TeamReader(clone).read(head);
   const { teamConfig, process } = state;
   const board = openBoard(ctx, clone, teamConfig);
+  const sandbox = sandboxOf(teamConfig).mode;
   if (!process) {
     const { issues, problems } = await board.scan(head);
-    return { waiting: [], blocked: [], board: byStatus(issues, []), problems: [...problems] };
+    return {
+      sandbox,
+      waiting: [],
+      blocked: [],
+      board: byStatus(issues, []),
+      problems: [...problems],
+    };
   }
   const problems = problemLines(state);
   const report = { ...ctx.report, warn: (problem: string) => void problems.push(problem) };
@@ -168,6 +182,7 @@ async function boardPart(
     return { issue: number, title, reason, url };
   });
   return {
+    sandbox,
     waiting,
     blocked: blockedIssues(view).map(({ issue: { number, title, url }, by, reason }) => {
       return { issue: number, title, by, reason, url };

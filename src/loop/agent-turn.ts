@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Allowance } from '../run/budget.js';
 import { runChecks } from '../run/checks.js';
 import type { PromptPart } from '../run/prompt.js';
@@ -14,6 +15,7 @@ import { readNews } from './intake.js';
 import { routeResult } from './route-result.js';
 import { LOOP } from './routing.js';
 import { noteParts, type Run, type Turn } from './run.js';
+import { stageEvents } from './stage.js';
 import { RALPH, topicsOf } from './topics.js';
 
 const STOPPED = { kind: 'interrupted', reason: 'It was stopped.' } as const;
@@ -37,15 +39,19 @@ export interface TurnEnd {
 export async function agentTurn(run: Run, turn: Turn, options: TurnOptions): Promise<TurnEnd> {
   const { ctx, state, workspace, signal } = run;
   const notes = state.notes.filter(({ hat }) => hat === undefined || hat === turn.hat);
+  const stage = await run.openStage?.();
+  const staged = stage && (await stageEvents(stage, turn.events));
   const prepared = await prepareHat(ctx, {
     ...run,
     ...turn,
-    dir: workspace,
+    dir: stage?.dir ?? workspace,
+    reach: stage?.reach ?? { root: workspace, write: [] },
     parts: [...(options.parts ?? []), ...noteParts(notes)],
-    eventsFile: run.log.file,
+    eventsFile: staged?.file ?? run.log.file,
     iteration: state.iteration + 1,
   });
-  const spec = { ...prepared, ...options, signal };
+  const promptFile = stage ? join(stage.exchange, 'prompt.md') : prepared.promptFile;
+  const spec = { ...prepared, ...options, promptFile, signal };
   state.iteration += 1;
   state.wearing = turn.hat;
   run.save(false);
@@ -57,6 +63,8 @@ export async function agentTurn(run: Run, turn: Turn, options: TurnOptions): Pro
   const record = await runHat(ctx, spec);
   const gone = workspaceGone(workspace);
   if (gone) return { result: { ...STOPPED, events: [] }, ending: gone };
+  await staged?.copyTo(run.log.file);
+  await stage?.close();
   run.budget.ledger.requireSaved();
   // Nothing was served, so nothing counts towards max_iterations.
   if (endingAfter(record) || record.ending === 'usage-limit') state.iteration -= 1;

@@ -5,6 +5,7 @@ import {
   resolveBackend,
 } from '../run/backend.js';
 import { BACKEND_NAMES, isBackendName } from '../run/backend-table.js';
+import { guardedKeys } from '../run/sandbox/providers.js';
 import type { Context } from '../support/context.js';
 import type { LoopConfig } from './config/schema.js';
 import { RALPH } from './topics.js';
@@ -37,12 +38,22 @@ export async function probeAgents(
   return [...problems.values()];
 }
 
+/** The backend of each hat and of Ralph. */
+export function backendsOf(
+  ctx: Caller,
+  config: LoopConfig,
+  except: readonly string[] = [],
+): Promise<Backend[]> {
+  const hats = [RALPH, ...Object.keys(config.hats)].filter((id) => !except.includes(id));
+  return Promise.all(hats.map((hat) => backendFor(ctx, config, hat, ctx.cwd)));
+}
+
 /** The backends of a config whose spending no budget sees. */
-export async function unmeteredBackends(ctx: Caller, config: LoopConfig): Promise<string[]> {
-  const backends = await Promise.all(
-    [RALPH, ...Object.keys(config.hats)].map((hat) => backendFor(ctx, config, hat, ctx.cwd)),
+export async function unmeteredBackends(ctx: Context, config: LoopConfig): Promise<string[]> {
+  const unmetered = (await backendsOf(ctx, config)).filter(
+    ({ name, stream, env }) => !stream && !(ctx.sandbox && guardedKeys(name, env).length > 0),
   );
-  return [...new Set(backends.filter(({ stream }) => !stream).map(({ name }) => name))];
+  return [...new Set(unmetered.map(({ name }) => name))];
 }
 
 /** The backend that wears a hat: its own, else the loop's. */

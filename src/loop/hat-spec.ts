@@ -2,6 +2,7 @@ import { delimiter, join, resolve } from 'node:path';
 import type { Check } from '../run/checks.js';
 import { renderPrompt } from '../run/prompt.js';
 import type { HatSpec } from '../run/run-hat.js';
+import type { Reach } from '../run/sandbox/bubblewrap.js';
 import { makeAgentShims } from '../run/shims.js';
 import { PROMPT_FILE } from '../run/state-files.js';
 import type { Context } from '../support/context.js';
@@ -16,13 +17,14 @@ interface HatRequest extends PromptRequest {
   configFile?: string | undefined;
   eventsFile: string;
   iteration: number;
+  reach: Reach;
 }
 
 /** A hat of ralph.yml, made ready for `runHat`. */
 export type PreparedHat = Omit<HatSpec, 'allowance'>;
 
 export async function prepareHat(ctx: Context, request: HatRequest): Promise<PreparedHat> {
-  const { config, hat, dir, workspace, configFile = LOOP_CONFIG_FILE } = request;
+  const { config, hat, dir, workspace, reach, configFile = LOOP_CONFIG_FILE } = request;
   const backend = await backendFor(ctx, config, hat, dir);
   const shims = await makeAgentShims(ctx, workspace);
   return {
@@ -30,6 +32,7 @@ export async function prepareHat(ctx: Context, request: HatRequest): Promise<Pre
     backend,
     workspace,
     cwd: dir,
+    reach: { ...reach, read: [...(reach.read ?? []), shims] },
     prompt: renderPrompt(await hatPrompt(ctx, { ...request, backend: backend.name })),
     promptFile: join(dir, PROMPT_FILE),
     disallowedTools: config.hats[hat]?.disallowed_tools ?? [],
@@ -60,10 +63,10 @@ export function backpressureOf(config: LoopConfig, hat: string): string[] {
 /** Those commands, to run where and as the hat's agent did. */
 export function backpressureChecks(
   config: LoopConfig,
-  { hat, cwd, env }: Pick<PreparedHat, 'hat' | 'cwd' | 'env'>,
+  { hat, cwd, env, reach }: PreparedHat,
 ): Check[] {
   const timeoutMs = hatTimeoutMs(config, hat);
   return backpressureOf(config, hat).map((command) => {
-    return { kind: 'check', command, cwd, env, timeoutMs };
+    return { kind: 'check', command, cwd, env, timeoutMs, reach };
   });
 }

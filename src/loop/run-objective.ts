@@ -16,22 +16,25 @@ import { type LoopResult, runLoop } from './run-loop.js';
 import { rememberRequest, type RunRequest, withLastRequest } from './run-request.js';
 import { runStateFile } from './run-state.js';
 import type { LoopOptions } from './run.js';
+import { stageInPlace } from './stage.js';
 import { hatFor, RALPH, TASK_START } from './topics.js';
 import { holdWorkspace } from './workspace-lock.js';
 
 /** Runs the loop in the current folder, with the human on Telegram or at `input`. */
 export async function runObjective(
-  ctx: Context,
+  outer: Context,
   asked: RunRequest,
   { signal, input }: { signal: AbortSignal; input?: NodeJS.ReadableStream },
 ): Promise<LoopResult> {
-  const workspace = ctx.cwd;
+  const workspace = outer.cwd;
   if (asked.resume && !(await runStateFile(workspace).read())) {
     throw new UserError(
       `There is no run to continue in ${workspace}. Start one without --continue.`,
     );
   }
   const request = await withLastRequest(workspace, asked);
+  const ctx = request.sandbox ? await (await import('./confine-run.js')).confineRun(outer) : outer;
+  const { sandbox } = ctx;
   const { config, configFile } = await settingsFor(ctx, request);
   for (const { kind, message } of await probeAgents(ctx, config)) {
     if (kind === 'cli') throw new UserError(message);
@@ -62,6 +65,7 @@ export async function runObjective(
       human,
       signal,
       finish: finish.signal,
+      openStage: sandbox && (() => stageInPlace(sandbox, { workspace, config, configFile })),
     };
     return await runLoop(ctx, { ...options, resume: request.resume }).finally(() => human.close());
   } finally {

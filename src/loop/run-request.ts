@@ -10,6 +10,7 @@ const lastingSchema = z.object({
   promptFile: text,
   backend: text,
   completionPromise: text,
+  sandbox: z.boolean().optional(),
 });
 
 /** What a user asks of `run`. Each field that is set beats the config. */
@@ -28,7 +29,7 @@ export function rememberRequest(workspace: string, request: RunRequest): void {
   requestFile(workspace).write(lastingSchema.parse(request));
 }
 
-/** A run that goes on keeps its config, objective and backend, unless the user names others. */
+/** A run that goes on keeps its config, objective, backend and sandbox, unless the user names others. */
 export async function withLastRequest(workspace: string, request: RunRequest): Promise<RunRequest> {
   const last = request.resume && (await requestFile(workspace).read());
   if (!last) return request;
@@ -40,6 +41,7 @@ export async function withLastRequest(workspace: string, request: RunRequest): P
     promptFile,
     configFile: request.configFile ?? last.configFile,
     backend: request.backend ?? last.backend,
+    sandbox: request.sandbox ?? last.sandbox,
     completionPromise: request.completionPromise ?? last.completionPromise,
   };
 }

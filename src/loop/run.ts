@@ -7,6 +7,7 @@ import type { EventLog } from './events/log.js';
 import type { HatResult } from './hat-result.js';
 import type { ProgressWatch } from './progress.js';
 import type { Note, RunState } from './run-state.js';
+import type { Stage } from './stage.js';
 import type { LoopEvent } from './topics.js';
 
 const MOST_NOTES = 50;
@@ -22,6 +23,8 @@ export interface LoopOptions {
   /** Told of each iteration before it starts, and again with its result. */
   observe?: (turn: Turn, result?: HatResult) => void;
   human: Pick<Channel, 'ask' | 'tell' | 'inbox' | 'acknowledge' | 'onMessage'>;
+  /** Makes a place ready for one turn. Confined agents need it. */
+  openStage?: (() => Promise<Stage>) | undefined;
   /** More for every prompt. */
   parts?: PromptPart[];
   dailyBudgetUsd?: number | undefined;

@@ -13,6 +13,7 @@ import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
 import type { AgentGrant, Agents } from './job/agents.js';
+import { loopStage } from './job/loop-stage.js';
 import { knowledgeParts } from './knowledge.js';
 import type { RunningMember } from './shift/running-member.js';
 import type { MemberState } from './team-sync.js';
@@ -60,7 +61,12 @@ export class HatLoop implements Agents {
   ): Promise<HatLoop> {
     const { config, state, workspace } = member.sync;
     const options = { workspace: workspace.dir, resume: true, human, signal: member.now.signal };
-    const run = await openRun(ctx, { ...options, config: outsideProcess(config, state) });
+    const openStage = loopStage(ctx, member.sync, (text) => human.tell(text));
+    const run = await openRun(ctx, {
+      ...options,
+      openStage,
+      config: outsideProcess(config, state),
+    });
     const loop = new HatLoop(member, run);
     await loop.takeNews();
     return loop;

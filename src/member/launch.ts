@@ -8,6 +8,7 @@ import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { memberDir } from '../team/team.js';
+import { confineShift } from './confinement.js';
 import { openTeamNearby } from './open-team.js';
 import { keepScanning } from './keep-scanning.js';
 import { TeamSync } from './team-sync.js';
@@ -53,7 +54,8 @@ const ENDINGS: Record<Exclude<Reason, 'running-elsewhere'>, string> = {
 const NOTHING_DONE = { cycles: 0, dispatches: 0, spentUsd: 0 };
 
 /** Runs a member for one shift. Throws if it cannot start, or cannot go on. */
-export async function launchMember(ctx: Context, options: LaunchOptions): Promise<LaunchResult> {
+export async function launchMember(outer: Context, options: LaunchOptions): Promise<LaunchResult> {
+  let ctx = outer;
   const { member, workspaceDir: dir } = options;
   const team = await openTeamNearby(ctx);
   await memberDir(team, member);
@@ -69,8 +71,14 @@ export async function launchMember(ctx: Context, options: LaunchOptions): Promis
     if (sync.state.memberConfig.paused) {
       return { reason: 'paused', message: `${member} ${ENDINGS.paused}`, ...NOTHING_DONE };
     }
+    ctx = await confineShift(ctx, sync, options.engine ?? sync.state.memberConfig.engine);
     await checkEngine(ctx, sync, options);
-    const kind = { mode: options.once ? 'once' : 'continuous', place: options.place } as const;
+    const isConfined = ctx.sandbox !== undefined;
+    const kind = {
+      mode: options.once ? 'once' : 'continuous',
+      place: options.place,
+      isConfined,
+    } as const;
     const shift = await Shift.begin(ctx, workspace, sync.clone, kind);
     if (shift instanceof Shift)
       return await workShift(ctx, new RunningMember(ctx, sync, shift, options), options);

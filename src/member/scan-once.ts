@@ -7,6 +7,7 @@ import { endOrphansAloud } from '../run/orphans.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { confineScan } from './confinement.js';
 import { Dispatcher, unattended } from './dispatcher.js';
 import type { Handout } from './job/job-context.js';
 import type { MemberSetup } from './setup.js';
@@ -64,7 +65,7 @@ async function scanAndHandOut(
   let dispatch: Handout | undefined;
   const handOut = (handout: Handout): void => void (dispatch = handout);
   const options = { ...unattended(ctx), ...(human && { human }), handOut };
-  const cycle = await new Dispatcher(ctx, sync, options).scan(obstacle);
+  const cycle = await new Dispatcher(await confineScan(ctx, sync), sync, options).scan(obstacle);
   return { ...cycle, dispatch };
 }
 

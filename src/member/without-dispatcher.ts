@@ -3,6 +3,7 @@ import { superviseRalph } from '../loop/ralph-engine/supervise.js';
 import { runLoop } from '../loop/run-loop.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
+import { loopStage } from './job/loop-stage.js';
 import { knowledgeParts } from './knowledge.js';
 import type { RunningMember } from './shift/running-member.js';
 
@@ -45,6 +46,7 @@ export async function runPlainLoop(
   try {
     const { reason, message, iterations } = await runLoop(ctx, {
       ...{ config, human, workspace: dir, resume: true },
+      openStage: loopStage(ctx, member.sync, (text) => human.tell(text)),
       parts: await knowledgeParts(dir),
       dailyBudgetUsd: state.memberConfig.daily_budget_usd,
       signal: member.now.signal,

@@ -19,7 +19,13 @@ export interface BackendTraits {
 
 const ANTHROPIC = ['ANTHROPIC_*'];
 const OPENAI = ['OPENAI_*', 'AZURE_OPENAI_*'];
-const GOOGLE = ['GEMINI_*', 'GOOGLE_API_KEY', 'GOOGLE_GENAI_*', 'GOOGLE_CLOUD_*'];
+const GOOGLE = [
+  'GEMINI_*',
+  'GOOGLE_API_KEY',
+  'GOOGLE_GEMINI_BASE_URL',
+  'GOOGLE_GENAI_*',
+  'GOOGLE_CLOUD_*',
+];
 const ANY_MODEL = [
   ...[...ANTHROPIC, ...OPENAI, ...GOOGLE],
   ...['OPENROUTER_*', 'GROQ_*', 'MISTRAL_*', 'XAI_*', 'DEEPSEEK_*', 'OLLAMA_*'],

@@ -1,9 +1,14 @@
 import type { Context, Environment } from '../support/context.js';
+import { UserError } from '../support/errors.js';
 import { oneLine } from '../support/text.js';
+import { withoutModelKeys } from './environment.js';
 import { FailingLines } from './failing-lines.js';
 import { trackerFor } from './orphans.js';
 import type { RunRecord } from './record.js';
 import { Recorder, type RunPlace } from './recorder.js';
+import type { Reach } from './sandbox/bubblewrap.js';
+import type { Confinement } from './sandbox/confine.js';
+import { resetHome } from './sandbox/homes.js';
 import { runWatched } from './watched-run.js';
 
 /** A shell command that must exit with 0. */
@@ -13,6 +18,8 @@ export interface Check {
   cwd: string;
   env: Environment;
   timeoutMs: number;
+  /** What it sees if it is confined. */
+  reach: Reach;
 }
 
 export interface CheckFailure {
@@ -36,12 +43,17 @@ export async function runChecks(
   place: CheckPlace,
 ): Promise<CheckFailure | undefined> {
   const { signal, records } = place;
-  for (const { kind, command, ...limits } of checks) {
+  for (const [index, check] of checks.entries()) {
+    const { kind, command, ...limits } = check;
+    if (ctx.sandbox && kind !== checks[index - 1]?.kind)
+      await resetHome(ctx.sandbox, kind, check.cwd);
+    const box = await confineCheck(ctx, check);
     ctx.report.info(`${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
     const recorder = new Recorder(ctx, place, { kind, command }, limits.env);
     const failing = new FailingLines();
     const { failure, tail } = await runWatched(ctx.report, {
       ...limits,
+      ...(box && { launcher: box.launcher, env: box.env }),
       command: '/bin/sh',
       args: ['-c', command],
       signal,
@@ -50,14 +62,30 @@ export async function runChecks(
         recorder.log(line);
         failing.take(line);
       },
-    });
+    }).finally(() => box?.close());
     const ending = failure === undefined ? 'succeeded' : signal?.aborted ? 'stopped' : 'failed';
-    const record = await recorder.close({ ending, reason: failure });
+    const record = await recorder.close({ ending, reason: failure, hosts: box?.gateway.hosts });
     records?.push(record);
     if (failure === undefined) continue;
-    const output = failing.before(tail, recorder.mask);
+    if (ending === 'failed' && box?.gateway.hasStarted === false) {
+      throw new UserError(
+        `The sandbox did not start: ${oneLine(tail.join(' '))} Run 'botminter doctor'.`,
+      );
+    }
+    const refusals = [...(box?.gateway.refusals.values() ?? [])].slice(0, 3);
+    const output = failing.before([...tail, ...refusals], recorder.mask);
     const what = kind === 'check' ? 'check' : 'setup command';
     return { reason: `The ${what} \`${oneLine(command)}\` ${failure}.`, output, log: record.id };
   }
   return undefined;
+}
+
+async function confineCheck(ctx: Context, check: Check): Promise<Confinement | undefined> {
+  if (!ctx.sandbox) return undefined;
+  const { confine } = await import('./sandbox/confine.js');
+  return confine(ctx, ctx.sandbox, {
+    ...check,
+    env: withoutModelKeys(check.env),
+    checkout: check.cwd,
+  });
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { parseJson } from '../support/json.js';
 import { oneLine, truncate } from '../support/text.js';
+import { estimatedUsd, TOKEN_KINDS } from './prices.js';
 import type { Tokens, Usage } from './record.js';
 
 const tokens = z.number().nonnegative().catch(0);
@@ -27,7 +28,6 @@ const usageSchema = z
   }));
 
 const NO_TOKENS = usageSchema.parse({});
-const TOKEN_KINDS = Object.keys(NO_TOKENS) as (keyof Tokens)[];
 
 // A message is shown even where a gateway leaves out its id or its usage.
 const messageSchema = z.object({
@@ -57,9 +57,6 @@ const recordSchema = z.discriminatedUnion('type', [
     error_status: z.number().nullish(),
   }),
 ]);
-
-// Dollars for a million tokens, at the price of a large model.
-const ESTIMATED_PRICES = { input: 5, output: 25, cacheRead: 0.5, cacheWrite: 6.25 };
 
 /** Follows what `claude --output-format stream-json` prints. */
 export class ClaudeStream {
@@ -96,11 +93,8 @@ export class ClaudeStream {
     this.last = { id, tokens: usage };
     if (TOKEN_KINDS.some((kind) => usage[kind] > 0)) {
       const tokens = { ...(this.usage.tokens ?? NO_TOKENS) };
-      let usd = this.usage.cost?.usd ?? 0;
-      for (const kind of TOKEN_KINDS) {
-        tokens[kind] += usage[kind] - counted[kind];
-        usd += ((usage[kind] - counted[kind]) * ESTIMATED_PRICES[kind]) / 1e6;
-      }
+      for (const kind of TOKEN_KINDS) tokens[kind] += usage[kind] - counted[kind];
+      const usd = estimatedUsd(tokens);
       // The first is the hat's own model; a subagent may use another.
       this.usage = { model: this.usage.model ?? model, tokens, cost: { usd, isExact: false } };
       this.retries = [];

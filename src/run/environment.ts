@@ -66,12 +66,27 @@ export function checkEnvironment(
   env: Environment,
   configured: Readonly<Record<string, string>> = {},
 ): Record<string, string> {
-  const ofModels = Object.values(BACKENDS).flatMap(({ variables }) => variables);
-  const isCredential = (name: string): boolean => isSecretName(name) && matches(name, ofModels);
   const kept = Object.entries(configured).filter(
-    ([name, value]) => ![name, ...referredIn(value)].some(isCredential),
+    ([name, value]) => ![name, ...referredIn(value)].some(isModelKey),
   );
   return agentEnvironment(env, [], Object.fromEntries(kept));
+}
+
+/** An agent's environment for its hat's own checks: without a model's key, under whatever name. */
+export function withoutModelKeys(env: Environment): Environment {
+  const keys = Object.entries(env).flatMap(
+    ([name, value]) => (isModelKey(name) && value?.trim()) || [],
+  );
+  const holdsKey = (value = ''): boolean =>
+    keys.some((key) => key.length >= 8 && value.includes(key));
+  return Object.fromEntries(
+    Object.entries(env).filter(([name, value]) => !isModelKey(name) && !holdsKey(value)),
+  );
+}
+
+function isModelKey(name: string): boolean {
+  const ofModels = Object.values(BACKENDS).flatMap(({ variables }) => variables);
+  return isSecretName(name) && matches(name, ofModels);
 }
 
 /** The variable, set or referred to by this assignment, that no agent may see. */

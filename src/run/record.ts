@@ -6,6 +6,8 @@ const count = z.number().nonnegative();
 
 const tokensSchema = z.object({ input: count, output: count, cacheRead: count, cacheWrite: count });
 
+const hostsSchema = z.object({ reached: z.array(z.string()), refused: z.array(z.string()) });
+
 export const runRecordSchema = z.object({
   /** Starts with the UTC time, as in `20260301T090000Z-1a2b3c4d`. */
   id: z.string(),
@@ -32,12 +34,15 @@ export const runRecordSchema = z.object({
   /** Missing where the backend does not tell. */
   cost: z.object({ usd: count, isExact: z.boolean() }).optional(),
   isConfined: z.boolean(),
+  /** What a confined run asked the gateway for, besides its model, as `host:port`. */
+  hosts: hostsSchema.optional(),
   commits: z.object({ before: z.string(), after: z.string().optional() }).optional(),
 });
 
 /** What is known of one run of an agent, a check or a project's setup. */
 export type RunRecord = z.infer<typeof runRecordSchema>;
 export type Tokens = z.infer<typeof tokensSchema>;
+export type Hosts = z.infer<typeof hostsSchema>;
 export type Usage = Pick<RunRecord, 'model' | 'tokens' | 'cost'>;
 
 /** Model, time and cost: `claude-opus-4-5 · 3m 12s · $0.42`. It holds no markup. */

@@ -54,7 +54,13 @@ export class Recorder {
     const masks = [ctx.env, env, dotEnvIn(place.workspace)].map(redactor);
     this.mask = (text) => masks.reduce((masked, mask) => mask(masked), text);
     this.path = runPath(place.workspace, id);
-    this.record = { id, kind: start.kind, ...about, start: utcStamp(now), isConfined: false };
+    this.record = {
+      id,
+      kind: start.kind,
+      ...about,
+      start: utcStamp(now),
+      isConfined: ctx.sandbox !== undefined,
+    };
     this.update(start);
   }
 

@@ -21,7 +21,7 @@ export interface AgentStart extends Pick<
   disallowedTools: string[];
 }
 
-interface AgentRun extends AgentStart, Pick<WatchedRun, 'track' | 'onLine'> {
+interface AgentRun extends AgentStart, Pick<WatchedRun, 'track' | 'onLine' | 'launcher'> {
   /** What is left to spend, for a backend that can keep to it. */
   budgetUsd: number | undefined;
   /** Told what the agent has cost so far, whenever that changes. */

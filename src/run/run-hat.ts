@@ -3,14 +3,24 @@ import { redactor } from '../support/secrets.js';
 import { truncate } from '../support/text.js';
 import type { Allowance } from './budget.js';
 import { trackerFor } from './orphans.js';
-import type { RunRecord } from './record.js';
+import { TOKEN_KINDS } from './prices.js';
+import type { RunRecord, Usage } from './record.js';
 import { Recorder, type RunPlace } from './recorder.js';
 import { type AgentEnd, type AgentStart, runAgent } from './run-agent.js';
+import type { Reach } from './sandbox/bubblewrap.js';
+import type { Confinement } from './sandbox/confine.js';
+import type { Gateway } from './sandbox/gateway.js';
+import { resetHome } from './sandbox/homes.js';
+import { routesFor } from './sandbox/providers.js';
 
 /** All that one agent is given. */
 export interface HatSpec extends AgentStart, RunPlace {
   hat: string;
   allowance: Allowance;
+  /** What it sees if it is confined. */
+  reach: Reach;
+  /** The project's checkout, if it has one. */
+  checkout?: string | undefined;
 }
 
 /** Runs one hat's agent, in one folder, on one allowance, and records it. */
@@ -22,33 +32,71 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
       return await recorder.close({ ending: 'no-cli', reason: backend.problem.message });
     }
     recorder.prompt(spec.prompt);
+    const told: { byAgent?: Usage; byGateway?: Usage } = {};
+    const take = (news: typeof told): void => {
+      const usage = usageOf(Object.assign(told, news));
+      allowance.charge(usage.cost?.usd ?? 0);
+      recorder.update(usage);
+    };
+    const box = await confineAgent(ctx, spec, (byGateway) => take({ byGateway }));
     const end = await runAgent(ctx, {
       ...spec,
+      ...(box && { launcher: box.launcher, env: box.env }),
       track: trackerFor(spec.workspace),
       budgetUsd: allowance.usd,
       onLine: (line) => recorder.log(line),
-      onUsage: (usage) => {
-        allowance.charge(usage.cost?.usd ?? 0);
-        recorder.update(usage);
-      },
-    });
-    const judged = judge(ctx, spec, end);
+      onUsage: (byAgent) => take({ byAgent }),
+    }).finally(() => box?.close());
+    const judged = judge(ctx, spec, end, box?.gateway);
     if (judged.ending === 'out-of-budget') allowance.exhaust();
     if (end.refusal?.kind === 'limit') allowance.refuse(end.refusal.resetAt);
-    return await recorder.close({ ...judged, lastLine: end.lastLine });
+    return await recorder.close({ ...judged, lastLine: end.lastLine, hosts: box?.gateway.hosts });
   } finally {
     allowance.release();
   }
+}
+
+async function confineAgent(
+  ctx: Context,
+  spec: HatSpec,
+  onUsage: (usage: Usage) => void,
+): Promise<Confinement | undefined> {
+  const { sandbox } = ctx;
+  if (!sandbox) return undefined;
+  const { backend, env, cwd, allowance } = spec;
+  const { confine } = await import('./sandbox/confine.js');
+  await resetHome(sandbox, 'agent', cwd);
+  const access = { routes: routesFor(backend.name, env), budgetUsd: allowance.usd, onUsage };
+  return confine(ctx, sandbox, { ...spec, kind: 'agent', agent: { ...backend, access } });
+}
+
+/** A CLI knows its prices best, but the gateway sees every request, and no agent can tell it a lower sum. */
+function usageOf({ byAgent = {}, byGateway }: { byAgent?: Usage; byGateway?: Usage }): Usage {
+  if (!byGateway?.cost) return byAgent;
+  const { cost, tokens, model = byGateway.model } = byAgent;
+  if (!cost?.isExact) return { ...byGateway, model };
+  const isComplete = TOKEN_KINDS.every(
+    (kind) => (tokens?.[kind] ?? 0) >= (byGateway.tokens?.[kind] ?? 0),
+  );
+  // The gateway takes an unknown model for a large one, which costs up to five times as much.
+  const isBelieved = cost.usd >= byGateway.cost.usd / (isComplete ? 5 : 1);
+  return { ...byGateway, model, cost: isBelieved ? cost : byGateway.cost };
 }
 
 function judge(
   { env }: Context,
   { signal, backend }: HatSpec,
   { failure, refusal, isOutOfBudget }: AgentEnd,
+  gateway: Gateway | undefined,
 ): { ending: NonNullable<RunRecord['ending']>; reason?: string } {
+  if (isOutOfBudget || gateway?.model.isOutOfBudget) {
+    return { ending: 'out-of-budget', reason: 'The budget ran out.' };
+  }
   if (failure === undefined) return { ending: 'succeeded' };
   if (signal?.aborted) return { ending: 'stopped', reason: 'It was stopped.' };
-  if (isOutOfBudget) return { ending: 'out-of-budget', reason: 'The budget ran out.' };
+  if (gateway?.hasStarted === false) {
+    return { ending: 'no-cli', reason: `The sandbox did not start its agent: ${failure}` };
+  }
   if (refusal?.kind === 'limit') return { ending: 'usage-limit', reason: failure };
   if (!refusal) return { ending: 'failed', reason: failure };
   const quote = truncate(redactor(env)(failure), 350);

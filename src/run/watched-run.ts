@@ -19,6 +19,8 @@ export interface WatchedRun extends Pick<
   ProcessRun,
   'command' | 'args' | 'cwd' | 'env' | 'input' | 'signal' | 'track'
 > {
+  /** Goes before the command, to confine it. */
+  launcher?: string[] | undefined;
   timeoutMs: number;
   silenceMs?: number;
   /** Turns a line of stdout into what to show. `isDone` says that only its exit is to come. */
@@ -41,11 +43,14 @@ export interface WatchedEnd {
 /** Runs a command that nobody trusts: its time, its silence and its output all have limits. */
 export async function runWatched(report: Reporter, run: WatchedRun): Promise<WatchedEnd> {
   const watch = new Watch(report, run);
+  const [command = '', ...args] = [...(run.launcher ?? []), run.command, ...run.args];
   const ticker = setInterval(() => watch.checkTime(), TICK_MS);
   try {
     const { code, signal } = await withAnySignal([run.signal, watch.alarm.signal], (either) =>
       runProcess({
         ...run,
+        command,
+        args,
         signal: either,
         onLine: (line, stream) => watch.take(line, stream),
         onActivity: (bytes) => watch.count(bytes),

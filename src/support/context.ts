@@ -19,6 +19,27 @@ export interface Installation {
   skeletons: string;
 }
 
+/** What confined commands may reach besides their own folder. */
+export interface SandboxRules {
+  network: 'public' | 'listed' | 'open';
+  hosts: string[];
+  ports: number[];
+  read: string[];
+  write: string[];
+}
+
+/** How agents, setups and checks are confined. */
+export interface Sandbox {
+  /** The path of bubblewrap. */
+  bwrap: string;
+  /** Where their private homes are kept. */
+  stateDir: string;
+  /** Folders that stay out of sight, even if they lie in one of the system's. */
+  hidden: string[];
+  /** As they are now: a team may change them while a member runs. */
+  rules(): SandboxRules;
+}
+
 /** All that a command may know of the outside. A door makes one and hands it down. */
 export interface Context {
   cwd: string;
@@ -26,4 +47,6 @@ export interface Context {
   clock: Clock;
   report: Reporter;
   tool: Installation;
+  /** Where this is set, nothing that an agent wrote runs outside it. */
+  sandbox?: Sandbox | undefined;
 }

@@ -13,6 +13,7 @@ import { changeTeam, type PushOptions, type TeamChange } from './change/change-t
 import { withholdWorkflows, type WorkflowOptions } from './change/workflows.js';
 import { type FileSet, filterPaths, overlay, textFile, textOf } from './file-set.js';
 import { setYamlValue } from './set-yaml-value.js';
+import type { SandboxConfig } from './sandbox-config.js';
 import { parseTeamConfig, type TeamConfig } from './team-config.js';
 import { ACCEPT_PUSHES, openCheckout } from './team.js';
 import { drawDiagram } from './template/diagram.js';
@@ -32,6 +33,7 @@ export interface InitOptions {
   project?: string | undefined;
   board?: TeamConfig['board'] | undefined;
   transcripts?: TeamConfig['transcripts'];
+  sandbox?: SandboxConfig['mode'] | undefined;
   /** Default: `main`, or the branch of the checkout. */
   branch?: string | undefined;
   adoption?: Adoption | undefined;
@@ -127,6 +129,8 @@ async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
 
   let config = setYamlValue(files.get(TEAM_CONFIG_FILE), ['profile'], name);
   if (options.board) config = setYamlValue(config, ['board'], options.board);
+  // Not in the skeleton, or `upgrade` would change how a released team runs.
+  config = setYamlValue(config, ['sandbox'], options.sandbox ?? 'auto');
   if (options.transcripts) config = setYamlValue(config, ['transcripts'], options.transcripts);
   if (project !== undefined) {
     config = setYamlValue(config, ['projects', project], {});

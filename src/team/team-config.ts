@@ -6,6 +6,7 @@ import { oneLine } from '../support/text.js';
 import { nearest } from '../support/unknown-keys.js';
 import { parseYaml } from '../support/yaml.js';
 import { mayBeBlank } from './blank.js';
+import { sandboxSchema } from './sandbox-config.js';
 import { TEAM_FORMAT } from './team-format.js';
 
 const list = mayBeBlank(z.array(z.string()).default([]));
@@ -94,13 +95,15 @@ function checkChoice(intake: unknown, check: z.core.$RefinementCtx): unknown {
   return intake;
 }
 
-/** Other unknown keys are only warned of. Without this one, the team would take every issue. */
-function checkIntakeKey(config: unknown, check: z.core.$RefinementCtx): unknown {
+const VITAL_KEYS = ['intake', 'sandbox'];
+
+/** Other unknown keys are only warned of. Without these, the team would take every issue, or confine nobody. */
+function checkVitalKeys(config: unknown, check: z.core.$RefinementCtx): unknown {
   const keysOf = (map: unknown): string[] =>
     map && typeof map === 'object' ? Object.keys(map) : [];
   const { github, projects } = (config ?? {}) as Record<string, Record<string, unknown> | null>;
   const paths = [
-    ...keysOf(config).flatMap((key) => (key === 'intake' ? [] : [[key]])),
+    ...keysOf(config).flatMap((key) => (VITAL_KEYS.includes(key) ? [] : [[key]])),
     ...keysOf(github).map((key) => ['github', key]),
     ...keysOf(projects).flatMap((name) =>
       keysOf(projects?.[name]).map((key) => ['projects', name, key]),
@@ -108,8 +111,10 @@ function checkIntakeKey(config: unknown, check: z.core.$RefinementCtx): unknown 
   ];
   for (const path of paths) {
     const key = path.at(-1) ?? '';
-    if (!/^\W*intake/i.test(key) && !nearest(key, ['intake'])) continue;
-    const message = "is no key here. Write 'intake:' without indentation, and its keys below it.";
+    const bare = key.replace(/^\W*/, '').toLowerCase();
+    const meant = VITAL_KEYS.find((each) => bare.startsWith(each)) ?? nearest(key, VITAL_KEYS);
+    if (!meant) continue;
+    const message = `is no key here. Write '${meant}:' without indentation, and its keys below it.`;
     check.addIssue({ code: 'custom', path, message });
   }
   return config;
@@ -129,6 +134,7 @@ const configSchema = z.object({
     .optional()
     .describe('Which issues the team takes.'),
   approvers: list.describe('Who may pass a gate. If empty, anyone with write permission.'),
+  sandbox: sandboxSchema.optional().describe('How agents are confined. Without it, they are not.'),
   transcripts: z
     .enum(['local', 'home'])
     .default('local')
@@ -143,7 +149,7 @@ const configSchema = z.object({
   ).describe('What the team works on, by name.'),
 });
 
-export const teamConfigSchema = z.preprocess(checkIntakeKey, configSchema);
+export const teamConfigSchema = z.preprocess(checkVitalKeys, configSchema);
 
 export type TeamConfig = z.infer<typeof teamConfigSchema>;
 

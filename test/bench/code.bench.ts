@@ -1,11 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Checkout } from '../../src/member/code/checkout.js';
 import { GitObjects } from '../../src/support/git/objects.js';
 import { ensureBare, bareGit } from '../../src/support/git/repos.js';
 import { Sandbox } from '../helpers/sandbox.js';
-import { projectRepo } from '../member/code/project.js';
+import { checkoutOf, projectRepo } from '../member/code/project.js';
 import { addsALineTo, workBacklog } from '../member/job/backlog.js';
 import { Rig } from '../member/job/rig.js';
 import { sideBySide } from './measure.js';
@@ -39,7 +38,7 @@ async function secondLayOut() {
   const repo = projectRepo(box, box.path('app.git'));
   const tips = [first, second].map((commit) => ({ branch: 'main', commit }));
   await repo.fetch(tips[1]);
-  const checkout = new Checkout(repo, box.path('job/app'), box.path('index'));
+  const checkout = checkoutOf(box, repo);
   const sides = [
     async (round) => {
       box.write('job/app/stray', '');

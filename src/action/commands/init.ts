@@ -75,10 +75,20 @@ async function mint(
   adoption: Adoption,
 ): Promise<MintedTeam> {
   const { ctx } = step;
-  const { profile, project, branch, push, board } = step.inputs;
+  const { profile, project, branch, push, board, sandbox } = step.inputs;
   // A runner's disk does not last.
   const transcripts = 'home' as const;
-  const options = { repo: dir, profile, project, branch, push, board, transcripts, adoption };
+  const options = {
+    repo: dir,
+    profile,
+    project,
+    branch,
+    push,
+    board,
+    sandbox,
+    transcripts,
+    adoption,
+  };
   if (!(await exists(join(dir, '.git')))) return initTeam(ctx, options);
 
   const checkout = await openCheckout(ctx, dir);

@@ -2,6 +2,7 @@ import { untilSignalled } from '../../cli/signals.js';
 import { launchMember, type LaunchResult } from '../../member/launch.js';
 import { formatDuration } from '../../support/duration.js';
 import { installAgents } from '../install-agents.js';
+import { installSandbox } from '../install-sandbox.js';
 import { Links } from '../links.js';
 import { locateLatestTeam, workspacePlace } from '../locate.js';
 import { type Markdown, md, table } from '../markdown.js';
@@ -20,6 +21,7 @@ async function runShift(step: ActionStep<'launch'>, signal: AbortSignal): Promis
   const team = await locateLatestTeam(step);
   const env = installAgent ? await installAgents(step.ctx, team, member) : step.ctx.env;
   const ctx = { ...step.ctx, env, cwd: team.dir };
+  await installSandbox(ctx, team);
   const limit = shiftLimit(env, step.inputs);
   const workspaceDir = await workspacePlace(step.ctx, team, member);
   ctx.report.info(

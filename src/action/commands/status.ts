@@ -1,3 +1,4 @@
+import { sandboxNote } from '../../inspect/sandbox-note.js';
 import { type MemberStatus, teamStatus, type Waiting } from '../../inspect/status.js';
 import { plural } from '../../support/text.js';
 import { locateTeam } from '../locate.js';
@@ -7,11 +8,12 @@ import type { ActionResult, ActionStep } from '../step.js';
 export async function status(step: ActionStep<'status'>): Promise<ActionResult> {
   const { ctx } = step;
   const team = await locateTeam(step);
-  const { waiting, blocked, members, board, problems } = await teamStatus({
+  const { sandbox, waiting, blocked, members, board, problems } = await teamStatus({
     ...ctx,
     cwd: team.dir,
   });
   for (const problem of problems) ctx.report.warn(problem);
+  const note = sandboxNote({ sandbox, members });
   const running = members.filter(({ state }) => state === 'working' || state === 'watching');
   const issues = board.map(({ status, issues }) => [status, issues.length, numbered(issues)]);
   return {
@@ -22,6 +24,7 @@ export async function status(step: ActionStep<'status'>): Promise<ActionResult> 
       ...section('Members', members, table(MEMBER_COLUMNS, members.map(memberRow))),
       ...section('Board', issues, table(['Status', 'Open', 'Issues'], issues)),
       ...section('Could not be read', problems, list(problems)),
+      ...(note === undefined ? [] : [md`${note}`]),
     ],
     outputs: { path: team.dir },
   };

@@ -28,6 +28,13 @@ function registerInit(program: Command, door: Door): void {
     .option('--url <url>', "adopt a repo's code as the project, and propose its checks")
     .option('--board-repository <owner/name>', "work that repo's issues with the label botminter")
     .addOption(new Option('--board <kind>', 'where the issues live').choices(['files', 'github']))
+    .addOption(
+      new Option('--sandbox <mode>', 'whether agents are confined (default: auto)').choices([
+        'off',
+        'auto',
+        'required',
+      ]),
+    )
     .option('--json', 'print the result as JSON')
     .action(async (project: string | undefined, flags: InitFlags) => {
       const { runInit } = await import('../init.js');

@@ -19,6 +19,7 @@ interface RunFlags {
   continue?: boolean;
   dryRun?: boolean;
   quiet?: boolean;
+  sandbox?: boolean;
 }
 
 // With these, ralph's users ask for what every run here does.
@@ -43,6 +44,7 @@ export function registerRun(program: Command, door: Door): void {
     .option('--max-iterations <n>', 'the most agents to start', wholeNumber)
     .option('--completion-promise <text>', 'what Ralph says when all is done')
     .option('--continue', 'go on with the last run, from its pending events')
+    .option('--sandbox', 'confine agents and their checks to this folder and the public network')
     .option('--dry-run', 'check the config and show what would run')
     .option('-q, --quiet', 'leave out what agents and checks print')
     .action((backendArgs: string[], flags: RunFlags) => run(door, backendArgs, flags));
@@ -57,7 +59,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     throw new UsageError('--completion-promise is blank. Give it a word, such as LOOP_COMPLETE.');
   }
   const { describeRun, runObjective } = await import('../../loop/run-objective.js');
-  await warnInWorkspace(ctx);
+  await warnInWorkspace(ctx, flags);
   const request = {
     ...flags,
     configFile: flags.config,
@@ -82,12 +84,17 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
   process.exitCode = exitCode;
 }
 
-async function warnInWorkspace(ctx: Context): Promise<void> {
+async function warnInWorkspace(ctx: Context, { sandbox }: RunFlags): Promise<void> {
   // Only a workspace should pay for loading git.
   if (!(await exists(join(ctx.cwd, 'team-repo')))) return;
   const { findWorkspace } = await import('../../member/workspace/workspace.js');
   const workspace = await findWorkspace(ctx);
   if (workspace?.dir !== ctx.cwd) return;
+  if (sandbox) {
+    throw new UsageError(
+      `A workspace holds its member's private state. Use 'botminter launch ${workspace.member}', with 'sandbox: required' in botminter.yml.`,
+    );
+  }
   ctx.report.warn(
     `Here a model runs every scan, idle or not. 'botminter launch ${workspace.member}' scans for free.`,
   );

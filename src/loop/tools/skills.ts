@@ -43,17 +43,21 @@ const builtIn = new WeakMap<Installation, Skill[]>();
 export async function findSkills(
   ctx: Context,
   workspaceDir: string,
-  { dirs, overrides }: SkillSettings,
+  settings: SkillSettings,
 ): Promise<Skill[]> {
+  const { overrides } = settings;
   const found = [...(await builtInSkills(ctx))];
-  for (const dir of dirs.length > 0 ? dirs : [DEFAULT_DIR]) {
-    const path = resolve(workspaceDir, dir);
+  for (const path of skillFolders(workspaceDir, settings)) {
     if (existsSync(path)) found.push(...(await skillsIn(ctx, path, 'file')));
   }
   return [...new Map(found.map((skill) => [skill.name, skill])).values()]
     .filter((skill) => overrides[skill.name]?.enabled !== false)
     .map((skill) => overridden(skill, overrides[skill.name]))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export function skillFolders(workspaceDir: string, { dirs }: SkillSettings): string[] {
+  return (dirs.length > 0 ? dirs : [DEFAULT_DIR]).map((dir) => resolve(workspaceDir, dir));
 }
 
 /** Hatless Ralph sees every hat's skills. */

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import type { Author, Issue, Snapshot } from '../../board/board.js';
 import { isAdmitted } from '../../process/admission.js';
 import { isTrusted } from '../../process/people.js';
+import { writeAgentFile } from '../../support/agent-files.js';
 import { UserError } from '../../support/errors.js';
-import { exists, unlessMissing, writeAtomic } from '../../support/files.js';
+import { exists, unlessMissing } from '../../support/files.js';
 import { parseJson } from '../../support/json.js';
 
-const SNAPSHOT_FILE = '.ralph/board.json';
+export const SNAPSHOT_FILE = '.ralph/board.json';
 const WITHHELD = '(Withheld: from someone without write permission, and not let in.)';
 
 const savedVersions = new Map<string, string>();
@@ -26,9 +27,11 @@ export async function saveBoardSnapshot(
   if (savedVersions.get(file) === version && (await exists(file))) return;
   const issues = snapshot.issues.map((issue) => withoutStrangers(issue, approvers));
   // Nobody has let the text of the blockers in.
-  await writeAtomic(file, JSON.stringify({ ...snapshot, issues, blockers: undefined }), {
-    fsync: false,
-  });
+  await writeAgentFile(
+    workspaceDir,
+    file,
+    JSON.stringify({ ...snapshot, issues, blockers: undefined }),
+  );
   savedVersions.set(file, version);
 }
 

@@ -1,76 +1,91 @@
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Reach } from '../../run/sandbox/bubblewrap.js';
+import { isPlainPath, removeLinks } from '../../support/agent-files.js';
 import { UserError } from '../../support/errors.js';
 import { exists, isFolder, unlessMissing } from '../../support/files.js';
-import { FETCH, type Git } from '../../support/git/git.js';
-import { bareGit } from '../../support/git/repos.js';
+import type { Git } from '../../support/git/git.js';
 import { type GitStatus, gitStatus } from '../../support/git/status.js';
 import { agentGit, statusIfSound } from './agent-git.js';
+import { type BranchBase, refsOf, type Tip } from './branches.js';
 import { dependencyPatterns, isBuildCache } from './dependency-folders.js';
 import { type Find, findWork } from './find-work.js';
-import { type BranchBase, refsOf, type Tip } from './branches.js';
 import type { ProjectRepo } from './project-repo.js';
 import { Submodules } from './submodules.js';
-import { tieToRepo, WorkTree, writeGitDir } from './work-tree.js';
+import { tieToRepo, type TreePlace, WorkTree, writeGitDir } from './work-tree.js';
+
+/** The clone in the workspace, a person's, has no `state`. */
+type CheckoutPlace = Omit<TreePlace, 'state'> & Partial<TreePlace>;
 
 /** The clone of a project under code/, in which an agent works. It has no remote to push to. */
 export class Checkout {
+  readonly dir: string;
   readonly submodules: Submodules;
+  /** What its setup and its checks see if they are confined: nothing that a hat left beside it. */
+  readonly reach: Reach;
   private readonly git: Git;
   private readonly gitDir: string;
   private submodulePaths: string[] = [];
 
-  /** `index` is the member's own index of it. The clone in the workspace, a person's, has none. */
   constructor(
     private readonly repo: ProjectRepo,
-    readonly dir: string,
-    private readonly index?: string,
+    readonly place: CheckoutPlace,
   ) {
-    this.git = agentGit(repo.ctx, dir);
-    this.submodules = new Submodules(repo, dir);
+    const { root, dir, state = join(repo.git.dir, 'checkout') } = place;
+    this.dir = dir;
+    this.reach = { root, write: [dir], read: [repo.git.dir] };
+    this.git = this.gitIn(dir);
+    this.submodules = new Submodules(repo, { root, dir, state: `${state}.submodules` });
     this.gitDir = join(dir, '.git');
   }
 
   /**
    * Puts it at `start`, with `base` as origin/base. In a job's folder it is a new clone, in which
-   * only installed dependencies stay; or, where a setup installs those, build caches and the ignored
-   * paths in `made`. In the workspace, a person's work stays.
+   * only installed dependencies stay; or, where a setup installs those, the ignored paths in `made`
+   * and build caches, unless it is confined. In the workspace, a person's work stays.
    */
   async layOut(from: BranchBase, made?: string[]): Promise<void> {
-    const { index, dir, repo } = this;
+    const { place, repo } = this;
+    const { state } = place;
     const { start, base, main = base } = from;
-    const [installed] = await Promise.all([
-      dependencyPatterns(repo.git, start.commit),
-      repo.largeFiles.download(main, [start.commit, base.commit]),
+    await repo.largeFiles.download(main, [start.commit, base.commit]);
+    const kept = dependencyPatterns(repo.git, start.commit).then((installed) =>
+      made
+        ? [...installed.filter((path) => isBuildCache(path) && !repo.ctx.sandbox), ...made]
+        : installed,
+    );
+    const tree =
+      state === undefined ? undefined : new WorkTree(repo.ctx, repo.git, { ...place, state });
+    await Promise.all([
+      kept,
+      tree?.layOut(start, { kept, refs: refsOf(from) }) ?? this.switchTo(from),
     ]);
-    const kept = made ? [...installed.filter(isBuildCache), ...made] : installed;
-    if (index === undefined) await this.switchTo(from);
-    else
-      await new WorkTree(repo.ctx, repo.git, { dir, index }).layOut(start, {
-        kept,
-        refs: refsOf(from),
-      });
     const commits = { commit: start.commit, trusted: main.commit };
-    this.submodulePaths = await this.submodules.layOut(commits, kept);
+    this.submodulePaths = await this.submodules.layOut(commits, await kept);
   }
 
   /** Commits what a hat left lying about, and copies all of its work into the member's own clone. */
   async gather(from: BranchBase, message: string): Promise<{ finds: Find[]; refusal?: string }> {
-    if (!(await isFolder(this.dir))) return { finds: [] };
-    const found = await findWork(this.repo.ctx, this.git, {
+    if (!(await this.isThere())) return { finds: [] };
+    const { repo, place } = this;
+    const found = await findWork(this.git, {
       ...from,
       message,
       status: await this.takeBack(from.start),
-      limitMb: this.repo.project.max_change_mb,
+      limitMb: repo.project.max_change_mb,
       // The workspace's clone lasts, so its other branches and stashes are older, and lose nothing.
-      looksAround: this.index !== undefined,
+      looksAround: place.state !== undefined,
+      gitIn: async (dir) =>
+        !repo.ctx.sandbox || (await isPlainPath(place.root, dir)) ? this.gitIn(dir) : undefined,
     });
-    const refspecs = found.finds.map(
-      ({ commit }, number) => `+${commit}:refs/found/${from.start.branch}/${number}`,
-    );
-    // Fetching is safe from a repo whose config is not trusted, and this fetch carries no token.
-    const git = bareGit(this.repo.ctx, this.repo.git.dir, { token: '' });
-    if (refspecs.length > 0) await git.run([...FETCH, '--', this.gitDir, ...refspecs]);
+    const commits = found.finds.map(({ commit }) => commit);
+    if (commits.length === 0) return found;
+    // Only a pack of the new objects leaves the agent's clone.
+    const known = [from.start.commit, ...Object.values(refsOf(from))];
+    const input = [...commits, ...known.map((commit) => `^${commit}`), ''].join('\n');
+    const pack = await this.git.bytes(['pack-objects', '--quiet', '--revs', '--stdout'], { input });
+    await repo.takePack(pack, from.start.branch, commits);
+    await repo.largeFiles.takeFrom(this.gitDir, commits);
     return found;
   }
 
@@ -78,7 +93,7 @@ export class Checkout {
   async untracked(): Promise<string[]> {
     const paths: string[] = [];
     for (const prefix of ['', ...this.submodulePaths.map((path) => `${path}/`)]) {
-      const git = agentGit(this.repo.ctx, join(this.dir, prefix));
+      const git = this.gitIn(join(this.dir, prefix));
       const listing = await git.run(['ls-files', '-z', '--others', '--directory']);
       paths.push(...listing.split('\0').flatMap((path) => (path ? prefix + path : [])));
     }
@@ -87,9 +102,24 @@ export class Checkout {
 
   /** Those that git ignores. None, if an agent has broken the clone. */
   async ignored(): Promise<string[]> {
-    if (!(await isFolder(this.gitDir))) return [];
+    if (!(await this.isThere())) return [];
     const flags = ['-z', '--others', '--ignored', '--exclude-standard', '--directory'];
     return (await this.git.attempt(['ls-files', ...flags])).stdout.split('\0').filter(Boolean);
+  }
+
+  /** A link that an agent has put in its place leads to none of its work. */
+  private async isThere(): Promise<boolean> {
+    return (await isPlainPath(this.place.root, this.dir)) && isFolder(this.dir);
+  }
+
+  /** An agent may have made worktrees anywhere in its job's folder. */
+  private gitIn(dir: string): Git {
+    const { root, state } = this.place;
+    return agentGit(
+      this.repo.ctx,
+      dir,
+      state === undefined ? this.reach : { ...this.reach, write: [root] },
+    );
   }
 
   private async switchTo(from: BranchBase): Promise<void> {
@@ -110,11 +140,12 @@ export class Checkout {
    * at `tip`, around the files that are there.
    */
   private async takeBack(tip: Tip): Promise<GitStatus> {
+    const isOwn = this.place.state !== undefined;
     if ((await isFolder(this.gitDir)) && (await exists(join(this.gitDir, 'HEAD')))) {
+      if (isOwn) await removeLinks(this.gitDir);
       await tieToRepo(this.dir, this.repo.git);
       // Only the project's own rules may keep a file out.
-      if (this.index !== undefined)
-        await rm(join(this.gitDir, 'info'), { recursive: true, force: true });
+      if (isOwn) await rm(join(this.gitDir, 'info'), { recursive: true, force: true });
       const status = (await statusIfSound(this.git)) ?? (await this.withNewIndex());
       if (status) return status;
     }

@@ -48,7 +48,7 @@ export class Codebase {
   }
 
   /** The project's checks or its setup. They have one environment, after a hat and at a merge. */
-  commands(kind: Check['kind'], { dir: cwd }: Checkout): Check[] {
+  commands(kind: Check['kind'], { dir: cwd, reach }: Checkout): Check[] {
     const {
       checks,
       setup,
@@ -62,6 +62,7 @@ export class Codebase {
       cwd,
       env,
       timeoutMs,
+      reach,
     }));
   }
 

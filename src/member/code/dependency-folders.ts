@@ -1,6 +1,4 @@
-import { cp, stat, utimes } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { unlessMissing } from '../../support/files.js';
 import type { Git } from '../../support/git/git.js';
 
 /** Names that only package managers use. */
@@ -22,7 +20,7 @@ const BESIDE = new Map([
 
 /** What stays in a checkout from job to job if the project ignores it, as git's patterns. */
 export async function dependencyPatterns(git: Git, commit: string): Promise<string[]> {
-  const beside = (await filesOf(git, commit)).flatMap((path) => {
+  const beside = (await manifestsOf(git, commit)).flatMap((path) => {
     const name = BESIDE.get(basename(path));
     return name === undefined ? [] : [patternOf(join(dirname(path), name))];
   });
@@ -39,35 +37,15 @@ export function patternOf(path: string): string {
   return `/${path.replace(/[\\*?[ ]/g, '\\$&')}`;
 }
 
-/**
- * Gives a checkout the npm packages that it lacks and that hats have installed in `lenders` since.
- * Other dependencies hold their own path, so a copy would run the lender's code.
- */
-export async function borrowPackages(
-  git: Git,
-  { commit, dir, lenders }: { commit: string; dir: string; lenders: string[] },
-): Promise<void> {
-  const manifests = (await filesOf(git, commit)).filter(
-    (path) => basename(path) === 'package.json',
-  );
-  for (const folder of new Set(['.', ...manifests.map(dirname)])) {
-    const own = join(dir, folder, 'node_modules');
-    const since = (await unlessMissing(stat(own)))?.mtime.getTime() ?? 0;
-    let newest = since;
-    for (const theirs of lenders.map((lender) => join(lender, folder, 'node_modules'))) {
-      const found = await unlessMissing(stat(theirs));
-      if (!found?.isDirectory() || found.mtime.getTime() <= since) continue;
-      try {
-        await cp(theirs, own, { recursive: true, force: false, verbatimSymlinks: true });
-        newest = Math.max(newest, found.mtime.getTime());
-      } catch {
-        // An install is under way there. The next job tries again.
-      }
-    }
-    await unlessMissing(utimes(own, new Date(newest), new Date(newest)));
-  }
-}
+const lastListing = new WeakMap<Git, { commit: string; paths: string[] }>();
 
-async function filesOf(git: Git, commit: string): Promise<string[]> {
-  return (await git.run(['ls-tree', '-r', '-z', '--name-only', commit])).split('\0');
+/** A commit's manifests. One job asks several times, and a large tree is slow to list. */
+export async function manifestsOf(git: Git, commit: string): Promise<string[]> {
+  const last = lastListing.get(git);
+  if (last?.commit === commit) return last.paths;
+  const all = (await git.run(['ls-tree', '-r', '-z', '--name-only', commit])).split('\0');
+  const names = ['package.json', ...BESIDE.keys()];
+  const paths = all.filter((path) => names.includes(path.slice(path.lastIndexOf('/') + 1)));
+  lastListing.set(git, { commit, paths });
+  return paths;
 }

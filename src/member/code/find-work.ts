@@ -1,11 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Context } from '../../support/context.js';
 import { exists, isFolder, listFolders } from '../../support/files.js';
 import type { Git } from '../../support/git/git.js';
 import { type GitStatus, isAncestor } from '../../support/git/status.js';
 import { listed, oneLine } from '../../support/text.js';
-import { agentGit, statusIfSound } from './agent-git.js';
+import { statusIfSound } from './agent-git.js';
 import { type BranchBase, refsOf } from './branches.js';
 import { commitFiles } from './snapshot.js';
 
@@ -28,11 +27,12 @@ interface Search extends BranchBase {
   limitMb: number;
   /** Whether to look beyond HEAD and the branch. */
   looksAround: boolean;
+  /** Git in a worktree. Undefined for one that lies where the agent cannot have made it. */
+  gitIn: (dir: string) => Promise<Git | undefined>;
 }
 
 /** All the work in an agent's clone, as commits. It moves no ref, so it can be repeated. */
 export async function findWork(
-  ctx: Context,
   git: Git,
   search: Search,
 ): Promise<{ finds: Find[]; refusal?: string }> {
@@ -111,9 +111,9 @@ export async function findWork(
       await add({ commit, place: 'aside', name: 'a stash' });
     }
     for (const dir of worktrees) {
-      const other = agentGit(ctx, dir);
-      const there = await statusIfSound(other);
-      if (there?.head === undefined) continue;
+      const other = await search.gitIn(dir);
+      const there = other && (await statusIfSound(other));
+      if (!other || there?.head === undefined) continue;
       const files = {
         status: there,
         message,

@@ -1,9 +1,11 @@
+import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import which from 'which';
+import { readAgentFile } from '../../support/agent-files.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { exists, unlessMissing } from '../../support/files.js';
+import { exists, unlessMissing, writeAtomic } from '../../support/files.js';
 import type { Git } from '../../support/git/git.js';
 import { GitObjects } from '../../support/git/objects.js';
 import { PROJECT_TOKEN_VARIABLE } from '../../support/secrets.js';
@@ -24,7 +26,7 @@ export async function usesGitLfs(git: Git, commit: string): Promise<boolean> {
 
 /**
  * A project's Git LFS files. They lie beside the member's bare clone, which alone talks to the server;
- * an agent's clone reads and writes them there. Without git-lfs this does nothing.
+ * an agent's clone borrows them, as it does git's objects. Without git-lfs this does nothing.
  */
 export class LargeFiles {
   private readonly isInstalled: boolean;
@@ -57,12 +59,25 @@ export class LargeFiles {
     await this.transfer(['fetch', 'origin', ...new Set(commits)]);
   }
 
+  /** Copies the large files of an agent's commits here, from its `.git`. */
+  async takeFrom(gitDir: string, commits: string[]): Promise<void> {
+    const theirs = join(gitDir, 'lfs');
+    if (!(await exists(join(theirs, 'objects')))) return;
+    for (const id of await this.pointersIn(commits)) {
+      // One that is over the limit stays behind, and then the push is refused.
+      const bytes = await readAgentFile(gitDir, join(theirs, pathOf(id)), this.limit).catch(
+        () => undefined,
+      );
+      const isSound = bytes && createHash('sha256').update(bytes).digest('hex') === id;
+      if (isSound) await writeAtomic(join(this.store, pathOf(id)), bytes);
+    }
+  }
+
   /** Sends the large files that `commit` adds. Returns why not, if they are too large. */
   async upload(commit: string): Promise<string | undefined> {
     const files = await this.addedBy(commit);
-    const { max_change_mb: limit } = this.project;
-    if (files.reduce((sum, { size }) => sum + size, 0) > limit * 1_000_000) {
-      return `its Git LFS files are over the limit of ${limit} MB, which is max_change_mb in botminter.yml`;
+    if (files.reduce((sum, { size }) => sum + size, 0) > this.limit) {
+      return `its Git LFS files are missing, or over the limit of ${this.project.max_change_mb} MB, which is max_change_mb in botminter.yml`;
     }
     if (files.length > 0)
       await this.transfer(['push', '--object-id', 'origin', ...files.map(({ id }) => id)]);
@@ -71,12 +86,16 @@ export class LargeFiles {
 
   /** The secret variable, if any, that is in one of them. What is too large is never sent. */
   async leakIn(commit: string): Promise<string | undefined> {
-    for (const { path, size } of await this.addedBy(commit)) {
-      if (size > this.project.max_change_mb * 1_000_000) continue;
-      const leak = secretIn(this.ctx.env, await readFile(path));
+    for (const { id, size } of await this.addedBy(commit)) {
+      const leak =
+        size <= this.limit && secretIn(this.ctx.env, await readFile(join(this.store, pathOf(id))));
       if (leak) return leak;
     }
     return undefined;
+  }
+
+  private get limit(): number {
+    return this.project.max_change_mb * 1_000_000;
   }
 
   private async configure(): Promise<void> {
@@ -85,7 +104,6 @@ export class LargeFiles {
       await this.git.run(['config', '--remove-section', 'filter.lfs']);
     if (!this.isInstalled) return;
     const settings = {
-      'lfs.storage': this.store,
       // An agent cannot download. In a commit whose files are not here, it gets their pointers.
       'lfs.skipDownloadErrors': 'true',
       'filter.lfs.process': 'git-lfs filter-process',
@@ -95,25 +113,27 @@ export class LargeFiles {
     for (const setting of Object.entries(settings)) await this.git.run(['config', ...setting]);
   }
 
-  private async addedBy(commit: string): Promise<{ id: string; path: string; size: number }[]> {
-    if (!this.isInstalled || !(await exists(join(this.store, 'objects')))) return [];
-    const flags = ['--objects', '--no-object-names', commit, '--not', '--glob=refs/seen'];
+  /** A file that is not here counts as endless. */
+  private async addedBy(commit: string): Promise<{ id: string; size: number }[]> {
+    if (!this.isInstalled || !(await usesGitLfs(this.git, commit))) return [];
+    const files = [];
+    for (const id of await this.pointersIn([commit])) {
+      const found = await unlessMissing(stat(join(this.store, pathOf(id))));
+      files.push({ id, size: found?.size ?? Infinity });
+    }
+    return files;
+  }
+
+  /** The ids of the large files that the server's branches do not have. */
+  private async pointersIn(commits: string[]): Promise<string[]> {
+    const flags = ['--objects', '--no-object-names', ...commits, '--not', '--glob=refs/seen'];
     const input = await this.git.bytes(['rev-list', ...flags]);
-    if (input.length === 0) return [];
     const listing = await this.git.run(['cat-file', '--batch-check'], { input });
     const blobs = [...listing.matchAll(/^(\w+) blob (\d+)$/gm)].flatMap(([, id = '', size]) =>
       Number(size) >= POINTER_BYTES.least && Number(size) <= POINTER_BYTES.most ? id : [],
     );
-    const files = [];
-    for (const bytes of await new GitObjects(this.git).readAll(blobs)) {
-      const id = POINTER.exec(String(bytes))?.[1];
-      if (id === undefined) continue;
-      const path = join(this.store, 'objects', id.slice(0, 2), id.slice(2, 4), id);
-      // A pointer to a file that is not here is text that the agent wrote.
-      const found = await unlessMissing(stat(path));
-      if (found) files.push({ id, path, size: found.size });
-    }
-    return files;
+    const texts = await new GitObjects(this.git).readAll(blobs);
+    return texts.flatMap((bytes) => POINTER.exec(String(bytes))?.[1] ?? []);
   }
 
   private async transfer(args: string[]): Promise<void> {
@@ -123,4 +143,8 @@ export class LargeFiles {
       `Cannot ${args[0] ?? ''} the Git LFS files of project '${this.project.name}': ${this.git.explain(result)} Check its LFS quota, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
     );
   }
+}
+
+function pathOf(id: string): string {
+  return join('objects', id.slice(0, 2), id.slice(2, 4), id);
 }

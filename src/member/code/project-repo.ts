@@ -72,14 +72,15 @@ export class ProjectRepo {
   constructor(
     readonly setup: RepoSetup,
     readonly project: Project,
+    dir = privatePath(setup.workspaceDir, 'projects', `${project.name}.git`),
   ) {
-    const { clone, workspaceDir } = setup;
+    const { clone } = setup;
     const ctx = { ...setup.ctx, env: { ...setup.ctx.env, ...authorOf(setup) } };
     const url = projectAddress(clone.home, project.url);
     this.ctx = ctx;
     this.url = url;
     this.token = ctx.env[PROJECT_TOKEN_VARIABLE] || githubToken(ctx.env);
-    this.git = bareGit(ctx, privatePath(workspaceDir, 'projects', `${project.name}.git`), {
+    this.git = bareGit(ctx, dir, {
       token: this.token,
       config: {
         'core.hooksPath': '/dev/null',
@@ -131,6 +132,16 @@ export class ProjectRepo {
       await this.reach([...FETCH, 'origin', ...new Set(refspecs)]);
       for (const { commit } of missing) this.known.add(commit);
     });
+  }
+
+  /** Takes in the objects of an agent's commits, and keeps those under refs named after `branch`. */
+  async takePack(pack: Buffer, branch: string, commits: string[]): Promise<void> {
+    await this.git.run(['index-pack', '--stdin'], { input: pack });
+    await this.git.run(['rev-list', '--objects', '--quiet', ...commits, '--not', '--all']);
+    const updates = commits.map(
+      (commit, number) => `update refs/found/${branch}/${number} ${commit}\n`,
+    );
+    await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
   }
 
   /** The rescue branches of an issue that could not be pushed. */

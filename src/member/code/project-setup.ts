@@ -1,8 +1,9 @@
-import { createHash } from 'node:crypto';
 import { lstat, readdir } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import type { CheckFailure } from '../../run/checks.js';
+import { homeOf } from '../../run/sandbox/homes.js';
+import { isPlainPath, removeAll } from '../../support/agent-files.js';
 import { exists, unlessMissing } from '../../support/files.js';
 import { shortHash } from '../../support/hash.js';
 import { StateFile } from '../../support/state-file.js';
@@ -18,7 +19,12 @@ const MANIFEST =
 /** What tools write among the installed packages whenever they run. */
 const CACHE = /^(__pycache__|\.(cache|tmp|vite.*|vitest.*))$/;
 
-const doneSchema = z.object({ basis: z.string(), made: z.array(z.string()), state: z.string() });
+const doneSchema = z.object({
+  basis: z.string(),
+  onlyFor: z.string().optional(),
+  made: z.array(z.string()),
+  state: z.string(),
+});
 
 /** Lays a checkout out and runs the project's `setup` there, unless that has been done for the same files. */
 export class ProjectSetup {
@@ -42,19 +48,26 @@ export class ProjectSetup {
       await checkout.layOut(from);
       return undefined;
     }
-    const basis = await this.basisAt(from.start.commit);
+    const { sandbox } = this.repo.ctx;
+    const { commit } = from.start;
+    const basis = await this.basisAt(commit);
     const last = await this.done.read();
-    const isIntact = last?.basis === basis && last.state === (await this.stateOf(last.made));
+    const fits = last?.basis === basis && (last.onlyFor ?? commit) === commit;
+    const isIntact = fits && last.state === (await this.stateOf(last.made));
     const made = isIntact ? last.made : [];
     await checkout.layOut(from, made.map(patternOf));
     // What the project does not ignore is gone by now.
     const stayed = await Promise.all(made.map((path) => exists(join(checkout.dir, path))));
     if (isIntact && !stayed.includes(false)) return undefined;
     this.done.remove();
+    // A setup runs the commit's own scripts. What an agent's has left is trusted for no other.
+    const isTainted = !last || last.onlyFor !== undefined;
+    if (sandbox && isTainted) await removeAll(homeOf(sandbox, 'setup', checkout.dir));
     const failure = await run();
     if (failure) return failure;
     const untracked = await checkout.untracked();
-    this.done.write({ basis, made: untracked, state: await this.stateOf(untracked) });
+    const onlyFor = sandbox && commit !== from.base.commit ? commit : undefined;
+    this.done.write({ basis, onlyFor, made: untracked, state: await this.stateOf(untracked) });
     return undefined;
   }
 
@@ -75,20 +88,25 @@ export class ProjectSetup {
 
   /** Changes when an agent has edited what setup made, as a check could then pass here and nowhere else. */
   private async stateOf(made: string[]): Promise<string> {
+    const { dir, place } = this.checkout;
+    const isConfined = this.repo.ctx.sandbox !== undefined;
     const describe = async (path: string): Promise<string> => {
+      if (CACHE.test(basename(path))) {
+        if (isConfined) await removeAll(path);
+        return '';
+      }
       const found = await unlessMissing(lstat(path));
-      if (!found?.isDirectory()) return `${String(found?.size)} ${String(found?.mtimeMs)}`;
-      const hash = createHash('sha256');
-      const names = (await readdir(path).catch(() => []))
-        .filter((name) => !CACHE.test(name))
-        .sort();
+      // No process can set a ctime. But a package manager that shares files between folders changes it.
+      const time = isConfined ? found?.ctimeMs : found?.mtimeMs;
+      if (!found?.isDirectory()) return `${basename(path)} ${String(found?.size)} ${String(time)}`;
+      const names = (await readdir(path).catch(() => [])).sort();
       const states = await Promise.all(names.map((name) => describe(join(path, name))));
-      return hash.update(JSON.stringify([names, states])).digest('hex');
+      return shortHash(JSON.stringify([basename(path), states.filter(Boolean)]), 64);
     };
-    const watched = made.filter((path) => !isBuildCache(path) && !CACHE.test(basename(path)));
-    const states = await Promise.all(
-      watched.map((path) => describe(join(this.checkout.dir, path))),
-    );
-    return shortHash(JSON.stringify(states));
+    const states = made
+      .filter((path) => isConfined || !isBuildCache(path))
+      .map((path) => resolve(dir, path))
+      .map(async (path) => (await isPlainPath(place.root, dirname(path))) && describe(path));
+    return shortHash(JSON.stringify([isConfined, await Promise.all(states)]), 64);
   }
 }

@@ -1,5 +1,6 @@
-import { lstat, readdir, readFile, realpath, rm } from 'node:fs/promises';
+import { lstat, readdir, realpath, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { isPlainPath, readAgentFile } from '../../support/agent-files.js';
 import { UserError } from '../../support/errors.js';
 import { MAX_TEXT_BYTES, unlessMissing } from '../../support/files.js';
 import type { Git } from '../../support/git/git.js';
@@ -32,7 +33,7 @@ interface Snapshot {
 export async function commitFiles(git: Git, files: Files): Promise<Snapshot> {
   const { parent, message, status } = files;
   const isSquashed = parent !== status.head;
-  const mergeHead = await unlessMissing(readFile(join(git.dir, '.git', 'MERGE_HEAD'), 'utf8'));
+  const mergeHead = await textIn(git.dir, '.git/MERGE_HEAD');
   const isUntouched = parent === files.known[0] && status.dirty.length === 0;
   if (isUntouched && !isSquashed && !mergeHead)
     return { commit: parent, unmerged: [], tooLarge: [] };
@@ -59,6 +60,14 @@ export async function commitFiles(git: Git, files: Files): Promise<Snapshot> {
   return { commit: await git.run(args, { input: `${message}\n` }), unmerged, tooLarge };
 }
 
+/** Undefined for what is no plain file, or is huge. */
+async function textIn(dir: string, path: string): Promise<string | undefined> {
+  const bytes = await readAgentFile(dir, path, 16 * MAX_TEXT_BYTES).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+  });
+  return bytes?.toString('latin1');
+}
+
 /** Agents often fix a conflict's text and forget `git add`. Any other unmerged path is unresolved. */
 async function unresolved(git: Git): Promise<string[]> {
   const listing = await git.run(['ls-files', '--unmerged', '-z']);
@@ -68,9 +77,7 @@ async function unresolved(git: Git): Promise<string[]> {
   }
   const paths: string[] = [];
   for (const [path, found] of stages) {
-    const file = await unlessMissing(lstat(join(git.dir, path)));
-    const isText = found.endsWith('23') && file?.isFile() && file.size <= 16 * MAX_TEXT_BYTES;
-    const text = isText ? await readFile(join(git.dir, path), 'latin1') : '\0';
+    const text = (found.endsWith('23') ? await textIn(git.dir, path) : undefined) ?? '\0';
     if (text.includes('\0') || /^(<{7}|>{7}) /m.test(text)) paths.push(path);
   }
   return paths;
@@ -100,10 +107,17 @@ async function withoutNestedRepos(
     });
   }
   let dirty = changed && gitlinks.length === 0 ? changed : (await gitStatus(git)).dirty;
-  for (;;) {
-    const nested = dirty.filter((path) => path.endsWith('/') && !isSkipped(path));
+  for (const seen = new Set<string>(); ;) {
+    const nested = dirty.filter(
+      (path) => path.endsWith('/') && !isSkipped(path) && !seen.has(path),
+    );
     if (nested.length === 0) return dirty.filter((path) => !isSkipped(path));
-    for (const path of nested) await rm(join(root, path, '.git'), { recursive: true, force: true });
+    for (const path of nested) {
+      seen.add(path);
+      // The agent wrote the index that these paths come from.
+      if (await isPlainPath(root, path))
+        await rm(join(root, path, '.git'), { recursive: true, force: true });
+    }
     dirty = (await gitStatus(git)).dirty;
   }
 }

@@ -1,5 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
+import { isPlainPath } from '../../support/agent-files.js';
 import { UserError } from '../../support/errors.js';
 import { exists, unlessMissing } from '../../support/files.js';
 import { repositoryAt } from '../../support/github.js';
@@ -10,7 +11,7 @@ import { isLocalPath } from '../../team/team.js';
 import { agentGit } from './agent-git.js';
 import { ANYWHERE } from './dependency-folders.js';
 import { ProjectRepo } from './project-repo.js';
-import { WorkTree, writeGitDir } from './work-tree.js';
+import { type TreePlace, WorkTree, writeGitDir } from './work-tree.js';
 
 const BRANCH = 'submodule';
 const MAX_DEPTH = 5;
@@ -26,6 +27,7 @@ interface Submodule {
   commit: string;
   /** The member's bare clone of it. */
   repo: ProjectRepo;
+  place: TreePlace;
   tree: WorkTree;
 }
 
@@ -39,7 +41,7 @@ interface SubmoduleEdit {
 export class Submodules {
   constructor(
     private readonly repo: ProjectRepo,
-    private readonly dir: string,
+    private readonly place: TreePlace,
     private readonly depth = 0,
   ) {}
 
@@ -69,19 +71,20 @@ export class Submodules {
     const edits: SubmoduleEdit[] = [];
     for (const each of await this.list(commits)) {
       const { path, commit, repo, tree } = each;
+      if (!(await isPlainPath(this.place.root, tree.dir))) continue;
       if (!(await unlessMissing(readdir(tree.dir)))?.length) continue;
       const inner = await this.within(each).takeBack({ commit, trusted: commit });
       edits.push(...inner.map((edit) => ({ ...edit, path: `${path}/${edit.path}` })));
 
       await repo.fetch({ branch: BRANCH, commit });
-      const head = await commitAt(repo, tree.dir, 'HEAD');
+      const head = await this.commitAt(tree.dir, 'HEAD');
       const isMoved = head !== commit && (await isOnServer(repo, head));
       const limit = repo.project.max_change_mb * 1_000_000;
       let patch = await tree.patchFrom(commit, limit);
       if (isMoved && patch?.length !== 0) patch = await tree.patchFrom(head, limit);
       if (patch?.length !== 0) edits.push({ path, patch });
       // A merge moves a submodule in the index only. That must not be taken for a move back.
-      const staged = await commitAt(this.repo, this.dir, `:0:${path}`);
+      const staged = await this.commitAt(this.place.dir, `:0:${path}`);
       const at = isMoved ? head : (await isOnServer(repo, staged)) ? staged : commit;
       await writeGitDir(tree.dir, { branch: BRANCH, commit: at, repo: repo.git });
     }
@@ -97,12 +100,19 @@ export class Submodules {
     return paths.filter((path) => !sound.includes(path));
   }
 
-  private within({ repo, tree }: Submodule): Submodules {
-    return new Submodules(repo, tree.dir, this.depth + 1);
+  private async commitAt(dir: string, name: string): Promise<string> {
+    const { ctx, git } = this.repo;
+    const reach = { root: this.place.root, write: [], read: [this.place.root, git.dir] };
+    return (await agentGit(ctx, dir, reach).attempt(['rev-parse', '--quiet', '--verify', name]))
+      .stdout;
+  }
+
+  private within({ repo, place }: Submodule): Submodules {
+    return new Submodules(repo, { ...place, state: `${place.state}.submodules` }, this.depth + 1);
   }
 
   private async list({ commit, trusted }: Commits): Promise<Submodule[]> {
-    if (this.depth === MAX_DEPTH || !(await exists(join(this.dir, '.gitmodules')))) return [];
+    if (this.depth === MAX_DEPTH || !(await exists(join(this.place.dir, '.gitmodules')))) return [];
     const { git, ctx, setup, project } = this.repo;
     const flags = ['-z', '--blob', `${trusted}:.gitmodules`, '--get-regexp', '^submodule\\.'];
     const { stdout } = await git.attempt(['config', ...flags]);
@@ -119,11 +129,11 @@ export class Submodules {
       const [, id] = /^160000 commit (\w+)\t/.exec(entry.stdout) ?? [];
       if (!written || update === 'none' || !id || !entry.stdout.endsWith(`\t${path}\0`)) continue;
       const url = this.addressOf(written);
-      const name = `${project.name}.submodule-${shortHash(url)}`;
-      const repo = new ProjectRepo(setup, { ...project, name, url });
-      const dir = join(this.dir, path);
-      const index = join(repo.git.dir, `index-${shortHash(dir)}`);
-      found.push({ path, commit: id, repo, tree: new WorkTree(ctx, repo.git, { dir, index }) });
+      const clone = join(git.dir, 'submodules', `${shortHash(url)}.git`);
+      const repo = new ProjectRepo(setup, { ...project, url }, clone);
+      const { root, dir, state } = this.place;
+      const place = { root, dir: join(dir, path), state: join(state, shortHash(path)) };
+      found.push({ path, commit: id, repo, place, tree: new WorkTree(ctx, repo.git, place) });
     }
     return found;
   }
@@ -145,10 +155,6 @@ export class Submodules {
     const place = url.startsWith(githubServer(ctx.env)) && repositoryAt(ctx.env, written);
     return place ? `${githubServer(ctx.env)}/${place.owner}/${place.repo}.git` : written;
   }
-}
-
-async function commitAt({ ctx }: ProjectRepo, dir: string, name: string): Promise<string> {
-  return (await agentGit(ctx, dir).attempt(['rev-parse', '--quiet', '--verify', name])).stdout;
 }
 
 async function isOnServer(repo: ProjectRepo, commit: string): Promise<boolean> {

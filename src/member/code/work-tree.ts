@@ -1,10 +1,24 @@
 import { copyFile, lstat, mkdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import { ensureAgentFolder, removeAll } from '../../support/agent-files.js';
 import type { Context } from '../../support/context.js';
-import { ensureFolder, isFolder, unlessMissing } from '../../support/files.js';
+import { isFolder, unlessMissing } from '../../support/files.js';
 import { type Git, GitError } from '../../support/git/git.js';
 import { agentGit } from './agent-git.js';
 import type { Tip } from './branches.js';
+
+const MAX_PATHSPECS = 100;
+
+/** They may still be on their way while the files are written. */
+type Patterns = string[] | Promise<string[]>;
+
+export interface TreePlace {
+  /** The folder that agents can write, in which `dir` lies. */
+  root: string;
+  dir: string;
+  /** A folder of the member's, for the index. */
+  state: string;
+}
 
 /**
  * A folder of files from one of the member's bare repos. The member works on it through that repo
@@ -13,14 +27,17 @@ import type { Tip } from './branches.js';
 export class WorkTree {
   readonly dir: string;
   private readonly git: Git;
+  private readonly index: string;
 
   constructor(
     ctx: Context,
     private readonly repo: Git,
-    private readonly place: { dir: string; index: string },
+    private readonly place: TreePlace,
   ) {
-    this.dir = place.dir;
-    this.git = agentGit(ctx, place.dir);
+    const { root, dir, state } = place;
+    this.dir = dir;
+    this.index = join(state, 'index');
+    this.git = agentGit(ctx, dir, { root, write: [dir, state], read: [repo.dir] });
   }
 
   /**
@@ -29,14 +46,14 @@ export class WorkTree {
    */
   async layOut(
     tip: Tip,
-    { kept = [], refs }: { kept?: string[]; refs?: Refs } = {},
+    { kept = [], refs }: { kept?: Patterns; refs?: Refs } = {},
   ): Promise<void> {
-    const { dir, index } = this.place;
-    await mkdir(dirname(index), { recursive: true });
+    const { dir, index } = this;
+    await mkdir(this.place.state, { recursive: true });
     await this.reset(tip.commit, kept).catch(async (error: unknown) => {
       if (!(error instanceof GitError)) throw error;
       // The index is damaged, or an agent has left what git cannot replace.
-      for (const path of [dir, index]) await rm(path, { recursive: true, force: true });
+      for (const path of [dir, index]) await removeAll(path);
       await this.reset(tip.commit, kept);
     });
     await writeGitDir(dir, { ...tip, repo: this.repo, refs });
@@ -56,6 +73,7 @@ export class WorkTree {
 
   /** A patch from `commit` to the files that are there and not ignored. Undefined if it would be over `limit` bytes. */
   async patchFrom(commit: string, limit: number): Promise<Buffer | undefined> {
+    await mkdir(this.place.state, { recursive: true });
     await this.run(['read-tree', '--reset', commit]);
     const listing = await this.run([
       'ls-files',
@@ -70,19 +88,43 @@ export class WorkTree {
     }
     if (size > limit) return undefined;
     if (listing === '') return Buffer.alloc(0);
+    const objects = join(this.place.state, 'objects');
+    await rm(objects, { recursive: true, force: true });
+    await mkdir(objects);
+    const lender = JSON.stringify(join(this.repo.dir, 'objects'));
+    const env = {
+      ...this.env,
+      GIT_OBJECT_DIRECTORY: objects,
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: lender,
+    };
     // A nested repo with no commit is an error, which must not cost the rest.
-    await this.git.attempt(['add', '--all', '--ignore-errors'], { env: this.env });
+    await this.git.attempt(['add', '--all', '--ignore-errors'], { env });
     const flags = ['--cached', '--patch', '--binary', '--ignore-submodules'];
-    return this.git.bytes(['diff-index', ...flags, commit], { env: this.env });
+    return this.git.bytes(['diff-index', ...flags, commit], { env });
   }
 
-  private async reset(commit: string, kept: string[]): Promise<void> {
-    await ensureFolder(this.dir);
+  private async reset(commit: string, kept: Patterns): Promise<void> {
+    await ensureAgentFolder(this.place.root, this.dir);
     await rm(join(this.dir, '.git'), { recursive: true, force: true });
     await this.run(['read-tree', '--reset', '-u', commit]);
+    const excluded = await kept;
+    if (excluded.length === 0) return void (await this.run(['clean', '-ffdqx']));
+    // One walk through a large tree finds the few places that the two others need to look at.
+    const others = (await this.run(['ls-files', '-z', '--others', '--directory']))
+      .split('\0')
+      .filter(Boolean);
+    if (others.length === 0) return;
+    const isFew = others.length <= MAX_PATHSPECS && !others.join().includes('\uFFFD');
+    const scope = isFew ? others.map((path) => `:(literal)${path}`) : [];
     // A folder with a kept name is a dependency only if the project ignores it.
-    if (kept.length > 0) await this.run(['clean', '-ffdq']);
-    await this.run(['clean', '-ffdqx', ...kept.map((pattern) => `--exclude=${pattern}`)]);
+    await this.run(['clean', '-ffdq', '--', ...scope]);
+    await this.run([
+      'clean',
+      '-ffdqx',
+      ...excluded.map((pattern) => `--exclude=${pattern}`),
+      '--',
+      ...scope,
+    ]);
   }
 
   private run(args: string[]): Promise<string> {
@@ -90,7 +132,7 @@ export class WorkTree {
   }
 
   private get env(): Record<string, string> {
-    const { dir, index } = this.place;
+    const { dir, index } = this;
     return { GIT_DIR: this.repo.dir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index };
   }
 }

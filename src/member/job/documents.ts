@@ -1,7 +1,6 @@
-import { lstat, readFile, realpath } from 'node:fs/promises';
-import { join } from 'node:path';
+import { readAgentFile } from '../../support/agent-files.js';
 import type { Context } from '../../support/context.js';
-import { MAX_TEXT_BYTES, unlessMissing } from '../../support/files.js';
+import { UserError } from '../../support/errors.js';
 import { secretIn } from '../code/leaks.js';
 import type { TeamFiles } from './publish.js';
 
@@ -35,12 +34,12 @@ async function contentOf(
   dir: string,
   path: string,
 ): Promise<string | null | undefined> {
-  const file = join(await realpath(dir), path);
-  const found = await unlessMissing(lstat(file));
-  if (!found) return null;
-  // A link could publish any file on this machine.
-  const isPlain = found.isFile() && (await realpath(file)) === file;
-  if (!isPlain || found.size > MAX_TEXT_BYTES) return undefined;
-  const content = await readFile(file);
-  return secretIn(ctx.env, content) ? undefined : content.toString('base64');
+  try {
+    const content = await readAgentFile(dir, path);
+    if (!content) return null;
+    return secretIn(ctx.env, content) ? undefined : content.toString('base64');
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
 }

@@ -1,9 +1,9 @@
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { failedRunOf } from '../../process/briefing.js';
 import type { Job } from '../../process/next.js';
 import type { PromptPart } from '../../run/prompt.js';
 import { readLog } from '../../run/run-store.js';
+import { writeAgentFile } from '../../support/agent-files.js';
 import { withAnySignal } from '../../support/signals.js';
 import type { BranchBase } from '../code/branches.js';
 import type { JobContext } from './job-context.js';
@@ -31,7 +31,7 @@ export async function failureLog(
   }
   if (!log) return [];
   const path = join(folder.dir, LOG_FILE);
-  await writeFile(path, log);
+  await writeAgentFile(folder.dir, path, log);
   const text = `All that the failed check printed is in \`${path}\`. It may be long, so search it.`;
   return [{ title: 'The whole log', scope: 'process', text }];
 }

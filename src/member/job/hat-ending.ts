@@ -1,13 +1,12 @@
-import { join } from 'node:path';
 import type { HatResult } from '../../loop/hat-result.js';
 import type { HatEnding } from '../../process/conclude.js';
 import type { RunSummary } from '../../process/step.js';
 import { describeRun } from '../../run/record.js';
+import { readAgentFile } from '../../support/agent-files.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { readText } from '../../support/files.js';
 import { redactor } from '../../support/secrets.js';
-import { listed, truncate } from '../../support/text.js';
+import { decodeText, listed, truncate } from '../../support/text.js';
 import type { Assignment } from './assignment.js';
 import type { Documents } from './documents.js';
 import { REPORT_FILE } from './issue-prompt.js';
@@ -41,10 +40,11 @@ export async function hatEnding(
     return { kind: 'failed', reason };
   }
   try {
-    return masked(ctx, { ...result, report: await readText(join(folder.dir, REPORT_FILE)) });
+    const report = await readAgentFile(folder.dir, REPORT_FILE);
+    return masked(ctx, { ...result, report: report && decodeText(report) });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return { kind: 'failed', reason: error.message.replace(`${folder.dir}/`, '') };
+    return { kind: 'failed', reason: error.message };
   }
 }
 
@@ -68,6 +68,7 @@ export function runSummary({ ran }: Assignment): RunSummary | undefined {
   const runs = ran.records.slice(0, MAX_RUNS_IN_A_COMMENT).map((record) => ({
     ...record,
     command: record.command && truncate(record.command, 100),
+    hosts: undefined,
     // The comment says these already.
     ...{ member: undefined, issue: undefined, reason: undefined, lastLine: undefined },
   }));

@@ -1,6 +1,7 @@
 import type { Job } from '../../process/next.js';
 import type { View } from '../../process/view.js';
 import type { CheckFailure, CheckPlace } from '../../run/checks.js';
+import type { Reach } from '../../run/sandbox/bubblewrap.js';
 import type { StateFile } from '../../support/state-file.js';
 import type { Engine } from '../../team/member-config.js';
 import type { HeldClaim } from '../claims/held-claim.js';
@@ -18,6 +19,8 @@ export interface JobFolder {
   /** Its checkouts are made anew, so that checks which pass here pass anywhere. */
   readonly isClean: boolean;
   readonly assignment: StateFile<Assignment>;
+  /** What a confined hat sees. */
+  reach(code: Codebase | undefined): Reach;
   checkout(code: Codebase): Checkout;
   /** Makes it ready for a job but for the code, with the team repo at `head`. */
   layOut(job: Job, head: string): Promise<JobStart>;

@@ -10,6 +10,7 @@ import { isFolder, unlessMissing } from '../../support/files.js';
 import { StateFile } from '../../support/state-file.js';
 import { oneLine } from '../../support/text.js';
 import { CODE_FOLDER } from '../code/codebase.js';
+import { secretIn } from '../code/leaks.js';
 import { maySurface } from '../workspace/member-files.js';
 import { SetAside } from '../workspace/set-aside.js';
 import { blockedParent, readManifest } from '../workspace/surface.js';
@@ -48,6 +49,7 @@ export class MemberFiles {
   async copyIn(): Promise<void> {
     const { workspace, dir } = this.place;
     const wanted = await listTree(workspace, isCarried);
+    if (await this.holdsKey('.env')) wanted.delete('.env');
     const present = await listTree(dir, (path) => !LAID_OUT_APART.includes(path), wanted);
     for (const [path, { stamp }] of present) {
       if (wanted.get(path)?.stamp === stamp) continue;
@@ -93,6 +95,18 @@ export class MemberFiles {
     }
     this.copied.remove();
     return deleted.length > 0 || changed.some(([path]) => maySurface(path));
+  }
+
+  /** A confined agent is to have none of the member's own keys and tokens. */
+  private async holdsKey(path: string): Promise<boolean> {
+    if (!this.ctx.sandbox) return false;
+    const bytes = await fs.readFile(join(this.place.workspace, path)).catch(() => undefined);
+    const name = bytes && secretIn(this.ctx.env, bytes);
+    if (name)
+      this.ctx.report.warn(
+        `Hats do not get the workspace's ${path}, as it holds the value of ${name}.`,
+      );
+    return name !== undefined;
   }
 
   /** Memories, tasks and the scratchpad take the changes of every job. False for any other file. */

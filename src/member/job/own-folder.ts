@@ -1,21 +1,25 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { currentEventsFile } from '../../loop/events/file.js';
+import { OUTBOX } from '../../human/outbox.js';
 import { FILE_START } from '../../loop/events/reader.js';
 import type { Job } from '../../process/next.js';
 import { type CheckFailure, type CheckPlace, runChecks } from '../../run/checks.js';
+import type { Reach } from '../../run/sandbox/bubblewrap.js';
 import { STATE_FOLDER } from '../../run/state-files.js';
 import type { Context } from '../../support/context.js';
 import { ensureFolder, isFolder, listFolders, unlessMissing } from '../../support/files.js';
 import type { StateFile } from '../../support/state-file.js';
+import { listed } from '../../support/text.js';
 import { Checkout } from '../code/checkout.js';
 import { CODE_FOLDER, type Codebase, codeFolder } from '../code/codebase.js';
-import { borrowPackages } from '../code/dependency-folders.js';
+import { borrowPackages } from '../code/borrow-packages.js';
 import type { BranchBase } from '../code/branches.js';
 import { ProjectSetup } from '../code/project-setup.js';
 import { WorkTree, writeGitDir } from '../code/work-tree.js';
 import type { TeamSync } from '../team-sync.js';
+import { maySurface } from '../workspace/member-files.js';
+import { SetAside } from '../workspace/set-aside.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
 import { type Assignment, assignmentFile, type JobStart } from './assignment.js';
 import { type Documents, readDocuments } from './documents.js';
@@ -58,33 +62,54 @@ export class OwnFolder implements JobFolder {
     this.state = join(workspace, JOB_STATE, String(number));
     this.assignment = assignmentFile(join(this.state, 'assignment.json'));
     this.files = new MemberFiles(ctx, { workspace, dir: this.dir, state: this.state });
-    const place = { dir: join(this.dir, TEAM_REPO), index: join(this.state, 'team.index') };
+    const place = {
+      root: this.dir,
+      dir: join(this.dir, TEAM_REPO),
+      state: join(this.state, 'team'),
+    };
     this.team = new WorkTree(ctx, sync.clone.git, place);
+  }
+
+  reach(code: Codebase | undefined): Reach {
+    const { dir: root } = this;
+    // The member uses these two while the agent runs. As mounts, they cannot become links.
+    const write = [root, join(root, STATE_FOLDER), join(root, OUTBOX)];
+    const borrowed = [
+      join(this.sync.clone.git.dir, 'objects'),
+      ...(code ? [code.repo.git.dir] : []),
+    ];
+    return { root, write, read: borrowed };
   }
 
   checkout({ repo }: Codebase): Checkout {
     const { name } = repo.project;
-    return new Checkout(repo, join(this.dir, codeFolder(name)), this.indexOf(name));
+    return new Checkout(repo, {
+      root: this.dir,
+      dir: join(this.dir, codeFolder(name)),
+      state: this.stateOf(name),
+    });
   }
 
-  async layOut(job: Job, head: string): Promise<JobStart> {
+  /** Without a job, it is for a hat outside the process. */
+  async layOut(job: Job | undefined, head: string): Promise<JobStart> {
     const { sync, dir } = this;
     await ensureFolder(dir);
     const copyIn = async (): Promise<void> => {
       await this.files.copyIn();
-      await new Drafts(sync.workspace.dir, job).copyTo(dir);
+      if (job) await new Drafts(sync.workspace.dir, job).copyTo(dir);
+      await mkdir(join(dir, OUTBOX));
     };
     const tip = { branch: sync.clone.home.branch, commit: head };
     // A failure must not leave the other two at work in a folder that counts as free.
     const done = await Promise.allSettled([
       sync.inTurn(copyIn),
       this.team.layOut(tip),
-      this.show(job.code && job.project),
+      this.show(job?.code && job.project),
     ]);
     for (const each of done) if (each.status === 'rejected') throw each.reason;
     // Scripts ask git where the workspace's root is.
     await writeGitDir(dir, { branch: 'job' });
-    return { eventsFile: currentEventsFile(dir), cursor: FILE_START, teamHead: head };
+    return { eventsFile: this.eventsFile(), cursor: FILE_START, teamHead: head };
   }
 
   async layOutCode(
@@ -101,9 +126,9 @@ export class OwnFolder implements JobFolder {
     );
     if (setup.length === 0) {
       const lenders = await this.otherCheckouts(name);
-      await borrowPackages(code.repo.git, {
+      await borrowPackages(code.repo, {
         commit: from.start.commit,
-        dir: checkout.dir,
+        place: checkout.place,
         lenders,
       });
     }
@@ -111,7 +136,7 @@ export class OwnFolder implements JobFolder {
   }
 
   eventsFile(): string {
-    return currentEventsFile(this.dir);
+    return join(this.dir, STATE_FOLDER, 'events.jsonl');
   }
 
   async takeBackFiles(): Promise<void> {
@@ -127,6 +152,25 @@ export class OwnFolder implements JobFolder {
     await keep({ base: started?.teamHead, ...found });
   }
 
+  /** A hat outside the process publishes nothing, so what it wrote in team-repo/ is only kept. */
+  async setAsideTeamFiles(): Promise<void> {
+    const changed = await this.team.changes();
+    const { files, dropped } = await readDocuments(this.ctx, this.team.dir, {
+      changed,
+      allowed: changed,
+    });
+    const aside = new SetAside(this.ctx, this.sync.workspace.dir);
+    const kept = Object.keys(files).filter((path) => files[path] !== null && maySurface(path));
+    for (const path of kept) await aside.copy(join(this.team.dir, path), join(TEAM_REPO, path));
+    const { report } = this.ctx;
+    if (kept.length > 0)
+      report.warn(
+        `A hat changed ${listed(kept)} in ${TEAM_REPO}/. Its version is in ${await aside.name()}.`,
+      );
+    if (dropped.length > 0)
+      report.warn(`These changes of a hat in ${TEAM_REPO}/ are not kept: ${listed(dropped)}`);
+  }
+
   /** Leaves one project's checkout in code/, or none. The others wait out of sight, with their dependencies. */
   private async show(project: string | undefined): Promise<void> {
     const [shown, parked] = [join(this.dir, CODE_FOLDER), join(this.state, CODE_FOLDER)];
@@ -134,23 +178,23 @@ export class OwnFolder implements JobFolder {
     await ensureFolder(shown);
     await mkdir(parked, { recursive: true });
     for (const other of (await readdir(shown)).filter((entry) => entry !== project)) {
-      const isCheckout = existsSync(this.indexOf(other));
+      const isCheckout = existsSync(this.stateOf(other));
       await moveOrDelete(join(shown, other), isCheckout ? join(parked, other) : undefined);
     }
     if (project === undefined || !(await isFolder(join(parked, project)))) return;
     await moveOrDelete(join(parked, project), join(shown, project));
   }
 
-  private indexOf(project: string): string {
-    return join(this.state, `code-${project}.index`);
+  private stateOf(project: string): string {
+    return join(this.state, `code-${project}`);
   }
 
   /** The project's other checkouts. What a hat has installed in one, a merge's checks may need. */
-  private async otherCheckouts(project: string): Promise<string[]> {
+  private async otherCheckouts(project: string): Promise<{ root: string; dir: string }[]> {
     const { dir: workspace } = this.sync.workspace;
     const others = (await jobFolderNumbers(workspace)).filter((number) => number !== this.number);
     const folders = [...others.map((number) => jobFolderOf(workspace, number)), workspace];
-    return folders.map((folder) => join(folder, codeFolder(project)));
+    return folders.map((root) => ({ root, dir: join(root, codeFolder(project)) }));
   }
 }
 

@@ -11,6 +11,7 @@ import { type PromptPart, renderPrompt } from '../../run/prompt.js';
 import { describeRun, type RunRecord } from '../../run/record.js';
 import { runHat } from '../../run/run-hat.js';
 import { newRunId, recordFile } from '../../run/run-store.js';
+import { isPlainPath } from '../../support/agent-files.js';
 import { systemClock } from '../../support/clock.js';
 import { describeFailure } from '../../support/errors.js';
 import { withAnySignal } from '../../support/signals.js';
@@ -79,7 +80,7 @@ export async function wearHat(
   );
   const ending = endingAfter(record);
   if (ending) context.fail(ending.message);
-  const ran = ranOf(context, job, started, record);
+  const ran = await ranOf(context, job, started, record);
   const how = record.reason === undefined ? 'has finished.' : `did not finish: ${record.reason}`;
   ctx.report.info(`${about} (${describeRun(record)}) ${how}`);
   return { ...ran, records: [record] };
@@ -87,7 +88,7 @@ export async function wearHat(
 
 /** The hat as an agent, or its checks, get it in a job's folder. */
 export async function jobHat(
-  { setup, folder }: JobContext,
+  { setup, folder, code }: JobContext,
   job: Job,
   { parts, started, iteration }: { parts: PromptPart[]; started: JobStart; iteration: number },
 ): Promise<PreparedHat> {
@@ -96,7 +97,7 @@ export async function jobHat(
   const events = [issueEvent(config, job)];
   const { eventsFile } = started;
   const request = { config, workspace, dir, hat: job.hat, events, parts, eventsFile, iteration };
-  const hat = await prepareHat(ctx, request);
+  const hat = await prepareHat(ctx, { ...request, reach: folder.reach(code) });
   const project = job.code && setup.teamConfig.projects[job.project ?? '']?.url && job.project;
   const env = {
     ...hat.env,
@@ -107,7 +108,7 @@ export async function jobHat(
     BOTMINTER_REPORT: join(dir, REPORT_FILE),
     ...(project && { BOTMINTER_CODE: join(dir, codeFolder(project)) }),
   };
-  return { ...hat, env };
+  return { ...hat, env, checkout: code && folder.checkout(code).dir };
 }
 
 export async function handOutHat(
@@ -126,17 +127,20 @@ export async function leftBehind(context: JobContext, job: Job, started: JobStar
   const { runId, isByHand } = started;
   const record = runId ? await recordFile(context.setup.workspaceDir, runId).read() : undefined;
   const end = record?.ending ? record : CUT_OFF;
-  const ran = ranOf(context, job, started, end);
+  const ran = await ranOf(context, job, started, end);
   return { ...ran, hasDied: !isByHand && !record?.ending, records: record ? [record] : [] };
 }
 
-function ranOf(
+async function ranOf(
   { setup, folder }: JobContext,
   job: Job,
   started: JobStart,
   end: Pick<RunRecord, 'ending' | 'reason'>,
-): { result: HatResult; wasCutShort?: boolean } {
-  const read = readEvents(folder.eventsFile(started), started.cursor);
+): Promise<{ result: HatResult; wasCutShort?: boolean }> {
+  const file = folder.eventsFile(started);
+  const read = (await isPlainPath(folder.dir, file))
+    ? readEvents(file, started.cursor)
+    : { events: [], problems: ['It is a link.'] };
   for (const problem of read.problems)
     setup.ctx.report.warn(`Skipped in the events file. ${problem}`);
   const events = read.events

@@ -4,6 +4,7 @@ import { currentEventsFile } from '../../loop/events/file.js';
 import { cursorAtEnd } from '../../loop/events/reader.js';
 import type { Job } from '../../process/next.js';
 import { type CheckFailure, type CheckPlace, runChecks } from '../../run/checks.js';
+import type { Reach } from '../../run/sandbox/bubblewrap.js';
 import type { Context } from '../../support/context.js';
 import { exists } from '../../support/files.js';
 import type { Git } from '../../support/git/git.js';
@@ -36,11 +37,23 @@ export class WorkspaceFolder implements JobFolder {
   ) {
     this.dir = sync.workspace.dir;
     this.assignment = assignmentFile(privatePath(this.dir, 'assignment.json'));
-    this.git = agentGit(ctx, join(this.dir, TEAM_REPO));
+    this.git = agentGit(ctx, join(this.dir, TEAM_REPO), undefined);
+  }
+
+  /** A person wears the hat here. A hat's own checks see the workspace, but none of its state. */
+  reach(): Reach {
+    return {
+      root: this.dir,
+      write: [this.dir],
+      hide: ['.git', '.ralph', TEAM_REPO].map((name) => join(this.dir, name)),
+    };
   }
 
   checkout({ repo }: Codebase): Checkout {
-    return new Checkout(repo, join(this.dir, codeFolder(repo.project.name)));
+    return new Checkout(repo, {
+      root: this.dir,
+      dir: join(this.dir, codeFolder(repo.project.name)),
+    });
   }
 
   async layOut(job: Job): Promise<JobStart> {

@@ -2,6 +2,7 @@ import { endOrphans } from '../../run/orphans.js';
 import { holderOf, holdWorkspace } from '../../loop/workspace-lock.js';
 import type { Context } from '../../support/context.js';
 import { HomeClone } from '../../support/git/home-clone.js';
+import { confineScan } from '../confinement.js';
 import { TeamSync } from '../team-sync.js';
 import { Dispatcher, unattended } from '../dispatcher.js';
 import { Shift } from './shift.js';
@@ -35,6 +36,7 @@ export async function cleanUpMember(ctx: Context, workspaceDir: string): Promise
 async function handBackWork(ctx: Context, workspace: Workspace): Promise<void> {
   const sync = await TeamSync.start(ctx, workspace, { syncs: false });
   if (!sync.state.process) return;
-  const { summary, failed } = await new Dispatcher(ctx, sync, unattended(ctx)).scan();
+  const confined = await confineScan(ctx, sync);
+  const { summary, failed } = await new Dispatcher(confined, sync, unattended(ctx)).scan();
   if (failed) ctx.report.warn(summary);
 }

@@ -13,6 +13,7 @@ const shiftSchema = z.object({
   mode: z.enum(['continuous', 'once']),
   place: z.enum(['laptop', 'runner']),
   host: z.string(),
+  isConfined: z.boolean().optional(),
   /** Why it ended. */
   reason: z.string().optional(),
 });

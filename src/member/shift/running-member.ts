@@ -3,6 +3,7 @@ import { workspaceGone } from '../../loop/ending.js';
 import { isStopRequested } from '../../loop/rest.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
+import { sandboxOf } from '../../team/sandbox-config.js';
 import type { TeamSync } from '../team-sync.js';
 import type { Shift } from './shift.js';
 
@@ -83,6 +84,7 @@ export class RunningMember {
     const elapsed = this.ctx.clock.now() - this.began;
     if (sync.isRemoved) this.halt('removed');
     if (sync.state.memberConfig.paused) this.halt('paused');
+    this.requireSandbox();
     // The other modes' loops take this file themselves.
     const isAsked =
       this.mode === 'dispatcher' && isStopRequested({ workspace: sync.workspace.dir });
@@ -134,6 +136,16 @@ export class RunningMember {
 
   close(): void {
     clearInterval(this.watch);
+  }
+
+  /** A shift cannot change between confined and not, so a config that needs that ends it. */
+  private requireSandbox(): void {
+    const isConfined = this.ctx.sandbox !== undefined;
+    const { mode } = sandboxOf(this.sync.state.teamConfig);
+    if (isConfined ? this.engine === 'builtin' : mode !== 'required') return;
+    const cause = isConfined ? 'The ralph engine is not confined' : 'The sandbox is now required';
+    this.fail(`${cause}, so this shift ends. Launch the member again.`);
+    this.halt('failed');
   }
 
   private get usableMs(): number {

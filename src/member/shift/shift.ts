@@ -48,7 +48,7 @@ export class Shift {
     ctx: Context,
     workspace: Workspace,
     clone: HomeClone,
-    kind: Pick<ShiftEntry, 'mode' | 'place'>,
+    kind: Pick<ShiftEntry, 'mode' | 'place' | 'isConfined'>,
   ): Promise<Shift | string> {
     const local = await readLocalRecord(workspace.dir);
     const holder = holderName(workspace.dir, local);

@@ -2,7 +2,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { findUp, unlessMissing } from '../../support/files.js';
-import { Git } from '../../support/git/git.js';
+import { Git, type GitOptions } from '../../support/git/git.js';
 import type { Home } from '../../support/git/home.js';
 import { parseJson } from '../../support/json.js';
 import { withLock } from '../../support/lock.js';
@@ -70,7 +70,7 @@ export async function writeRecord({ dir, member, home, teamDir }: WorkspaceRecor
 }
 
 /** Git for a repo in which agents work. Whatever hooks they left there do not run. */
-export function workspaceGit(ctx: Context, dir: string): Git {
+export function workspaceGit(ctx: Context, dir: string, confined?: GitOptions['confined']): Git {
   const config = {
     'core.hooksPath': '/dev/null',
     'core.fsmonitor': 'false',
@@ -79,7 +79,7 @@ export function workspaceGit(ctx: Context, dir: string): Git {
     'core.splitIndex': 'false',
     'submodule.recurse': 'false',
   };
-  return new Git(ctx, dir, { clearsStaleLocks: true, config });
+  return new Git(ctx, dir, { clearsStaleLocks: true, config, confined });
 }
 
 /** Runs work while no other botminter changes the workspace's repo. */

@@ -16,6 +16,8 @@ export interface GitOptions {
   config?: Record<string, string>;
   /** No person works in this repo, so a lock that stays is a killed git's and may be removed. */
   clearsStaleLocks?: boolean;
+  /** Where git is confined: what goes before its command line, and which files it can have locked. */
+  confined?: { launcher(): Promise<string[]>; mayLock(path: string): Promise<boolean> } | undefined;
 }
 
 export class GitError extends UserError {
@@ -87,6 +89,8 @@ export class Git {
 
   /** Gives a lock's holder a moment to finish. True once the lock is gone. */
   private async outwait(lock: string): Promise<boolean> {
+    // In an agent's tree, anything may have printed that name.
+    if ((await this.options.confined?.mayLock(lock)) === false) return false;
     const since = performance.now();
     const first = await unlessMissing(stat(lock));
     while (performance.now() - since < STALE_LOCK_MS) {
@@ -118,7 +122,8 @@ export class Git {
     const config = { ...identity, ...this.options.config };
     const env = { ...gitEnvironment(this.ctx.env, config, token), ...call.env };
     if (!(await exists(this.dir))) throw new UserError(`${this.dir} is gone. Put it back.`);
-    return spawnGit(this.dir, args, env, call);
+    const launcher = await this.options.confined?.launcher();
+    return spawnGit(this.dir, args, env, { ...call, launcher });
   }
 }
 

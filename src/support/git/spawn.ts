@@ -24,12 +24,15 @@ export async function spawnGit(
   dir: string,
   args: string[],
   env: Record<string, string>,
-  { input, signal }: CallOptions,
+  { input, signal, launcher = [] }: CallOptions & { launcher?: string[] | undefined },
 ): Promise<GitResult> {
   let end: { error: unknown; exitCode: number; stdOut: Buffer[]; stdErr: Buffer[] } | undefined;
+  const [binary = '', ...words] = [...launcher, 'git', ...args];
   let drained: Promise<unknown>[] = [];
   await simpleGit({
     baseDir: dir,
+    binary,
+    unsafe: { allowUnsafeCustomBinary: true },
     // The environment is the user's own and the settings are ours; neither is untrusted input.
     allowEnvironment: Object.keys(env),
     allowConfig: ['*'],
@@ -47,7 +50,7 @@ export async function spawnGit(
       // simple-git waits 50 ms after a command that printed nothing. An empty chunk spares that.
       queueMicrotask(() => stdout.emit('data', Buffer.alloc(0)));
     })
-    .raw(args)
+    .raw(words)
     .catch((error: unknown) => {
       if (!end) throw new UserError(`Cannot run git ${args[0] ?? ''}: ${oneLine(String(error))}`);
     });

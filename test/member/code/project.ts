@@ -1,3 +1,4 @@
+import { Checkout } from '../../../src/member/code/checkout.js';
 import { ProjectRepo } from '../../../src/member/code/project-repo.js';
 
 /** The member `dev-1`'s clone of the repo at `url`. */
@@ -16,5 +17,14 @@ export function projectRepo(box, url, { env, ...config } = {}) {
     checks: [],
     max_change_mb: 1,
     ...config,
+  });
+}
+
+/** A job's checkout of it, in job/app. */
+export function checkoutOf(box, repo) {
+  return new Checkout(repo, {
+    root: box.path('job'),
+    dir: box.path('job/app'),
+    state: box.path('state'),
   });
 }

@@ -1,10 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
-import { Checkout } from '../../../src/member/code/checkout.js';
 import { handBack } from '../../../src/member/code/hand-back.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { Rig } from '../job/rig.js';
-import { projectRepo } from './project.js';
+import { checkoutOf, projectRepo } from './project.js';
 
 const SAVE = 'git add -A; git commit -qm Work';
 
@@ -37,7 +36,7 @@ const project = (async () => {
     repo,
     from,
     later,
-    checkout: new Checkout(repo, box.path('job/app'), box.path('index')),
+    checkout: checkoutOf(box, repo),
   };
 })();
 

@@ -1,10 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { Checkout } from '../../../src/member/code/checkout.js';
 import { handBack } from '../../../src/member/code/hand-back.js';
 import { Sandbox } from '../../helpers/sandbox.js';
-import { projectRepo } from '../code/project.js';
+import { checkoutOf, projectRepo } from '../code/project.js';
 import { Rig } from './rig.js';
 
 const BRANCH = 'botminter/issue-1';
@@ -23,7 +22,7 @@ const project = (async () => {
   const branches = await repo.branches();
   const from = { start: branches.of(1), base: branches.main };
   await repo.fetch(from.start, from.base);
-  const checkout = new Checkout(repo, box.path('job/app'), box.path('index'));
+  const checkout = checkoutOf(box, repo);
   return { box, repo, from, checkout };
 })();
 

@@ -1,0 +1,3 @@
+import { runConfined } from './index.js';
+
+await runConfined(import.meta.dirname);

@@ -1,0 +1,65 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readdirSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { constants } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { INSIDE, joinSockets, STARTED_SOCKET } from '../run/sandbox/inside.js';
+
+const GRACE_MS = 2500;
+
+/** The first program in a sandbox. It puts the gateway on localhost, and runs the command in its arguments. */
+export async function confined(): Promise<never> {
+  // It signals every process that it can, which anywhere else would be all of the user's.
+  if (process.pid !== 2 || !existsSync(join(INSIDE.sockets, STARTED_SOCKET))) {
+    console.error('botminter starts this itself, inside its sandbox.');
+    process.exit(2);
+  }
+  // The member sends that to each process, and the command needs the gateway while it ends.
+  process.on('SIGTERM', () => undefined);
+  const ports = readdirSync(INSIDE.sockets).filter((name) => name !== STARTED_SOCKET);
+  await Promise.all(ports.flatMap((port) => ['127.0.0.1', '::1'].map((host) => relay(host, port))));
+  if (existsSync(INSIDE.seed)) spawnSync('cp', ['-a', '-u', `${INSIDE.seed}/.`, INSIDE.home]);
+
+  const [command = '', ...args] = process.argv.slice(2);
+  const child = spawn(command, args, { stdio: 'inherit' });
+  if (child.pid === undefined) {
+    console.error(
+      `'${command}' cannot be run in the sandbox. Add its folder to sandbox.read in botminter.yml.`,
+    );
+    process.exit(127);
+  }
+  const told = once(connect(join(INSIDE.sockets, STARTED_SOCKET)).resume(), 'close').catch(
+    () => undefined,
+  );
+  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+  await Promise.all([told, endOthers()]);
+  process.exit(code ?? 128 + constants.signals[signal]);
+}
+
+async function relay(host: string, port: string): Promise<void> {
+  const server = createServer({ allowHalfOpen: true }, (socket) =>
+    joinSockets(socket, connect({ path: join(INSIDE.sockets, port), allowHalfOpen: true })),
+  );
+  await once(server.listen(Number(port), host), 'listening').catch((error: unknown) => {
+    // A machine may have no IPv6.
+    if (host !== '::1') console.error(`The sandbox cannot open port ${port}: ${String(error)}`);
+  });
+}
+
+/** What is left when this process exits is killed with the sandbox. */
+async function endOthers(): Promise<void> {
+  try {
+    process.kill(-1, 'SIGTERM');
+    for (
+      const began = performance.now();
+      performance.now() - began < GRACE_MS;
+      process.kill(-1, 0)
+    ) {
+      await delay(10);
+    }
+  } catch {
+    // No other process is left.
+  }
+}

@@ -1,0 +1,88 @@
+import ipaddr from 'ipaddr.js';
+import type { SandboxRules } from '../../support/context.js';
+
+export interface Target {
+  /** In lower case, and an IPv6 address without its brackets. */
+  host: string;
+  port: number;
+}
+
+/** Undefined unless `text` is a host with a port, or with `port` to fall back on. */
+export function targetIn(text: string, port?: number): Target | undefined {
+  // The URL parser turns 0x7f.1 and 2130706433 into the address that they are.
+  if (!/^[\w.:[\]-]{1,300}$/.test(text) || !URL.canParse(`http://${text}`)) return undefined;
+  const host = new URL(`http://${text}`).hostname.replace(/^\[|[\].]$/g, '');
+  const given = /:(\d+)$/.exec(text)?.[1];
+  const chosen = given === undefined ? port : Number(given);
+  return chosen === undefined ? undefined : { host, port: chosen };
+}
+
+/** Whether a list such as `[example.com, '*.example.com', 'example.com:8443']` names a target. */
+export function isListed(hosts: readonly string[], { host, port }: Target): boolean {
+  return hosts.some((entry) => {
+    const isWild = entry.startsWith('*.');
+    const listed = targetIn(entry.slice(isWild ? 2 : 0), port);
+    return (
+      listed?.port === port && (isWild ? host.endsWith(`.${listed.host}`) : host === listed.host)
+    );
+  });
+}
+
+export function isLoopback(host: string): boolean {
+  return (
+    host === 'localhost' || (ipaddr.isValid(host) && ipaddr.process(host).range() === 'loopback')
+  );
+}
+
+/** The ports of this machine that appear on the sandbox's own localhost. */
+export function openedPorts({ hosts, ports }: SandboxRules): number[] {
+  const listed = hosts
+    .flatMap((entry) => targetIn(entry) ?? [])
+    .filter(({ host }) => isLoopback(host));
+  return [...new Set([...ports, ...listed.map(({ port }) => port)])];
+}
+
+/** Why a target is refused by its name alone. Such a name is not even looked up, as that could carry data out. */
+export function refusalOfName(rules: SandboxRules, target: Target): string | undefined {
+  if (isAdmitted(rules, target)) return undefined;
+  if (isLoopback(target.host))
+    return `it is this machine. To allow it, add ${target.port} to sandbox.ports`;
+  return rules.network === 'listed'
+    ? `it is not listed. To allow it, add ${target.host} to sandbox.hosts`
+    : undefined;
+}
+
+/** Why a target is refused, given all that its name resolves to. `own` are this machine's addresses. */
+export function refusalOfAddresses(
+  rules: SandboxRules,
+  target: Target,
+  { resolved, own }: { resolved: readonly string[]; own: readonly string[] },
+): string | undefined {
+  const addresses = resolved.map((address) => ipaddr.process(address));
+  // Clouds hand out their credentials at such an address, so no name may stand for one.
+  const linkLocal = addresses.find((address) => address.range() === 'linkLocal');
+  if (linkLocal && !isListed(rules.hosts, { ...target, host: linkLocal.toString() })) {
+    return `it is link-local. To allow it, add ${linkLocal.toString()} to sandbox.hosts`;
+  }
+  if (isAdmitted(rules, target)) return undefined;
+  const fix = `To allow it, add ${target.host} to sandbox.hosts`;
+  if (addresses.length === 0) return `its name does not resolve here. ${fix}`;
+  const ours = own.map((address) => ipaddr.process(address).toString());
+  if (addresses.some((address) => ours.includes(address.toString())))
+    return `it is this machine. ${fix}`;
+  return addresses.every(isPublic) ? undefined : `it has a private address. ${fix}`;
+}
+
+function isAdmitted(rules: SandboxRules, target: Target): boolean {
+  const isOpened = isLoopback(target.host) && rules.ports.includes(target.port);
+  return rules.network === 'open' || isOpened || isListed(rules.hosts, target);
+}
+
+// Azure's host agent, which hosted runners have, sits at an address that looks public.
+const CLOUD_HOST = '168.63.129.16';
+const GLOBAL_IPV6 = ipaddr.parseCIDR('2000::/3');
+
+function isPublic(address: ipaddr.IPv4 | ipaddr.IPv6): boolean {
+  if (address.range() !== 'unicast') return false;
+  return address.kind() === 'ipv4' ? address.toString() !== CLOUD_HOST : address.match(GLOBAL_IPV6);
+}

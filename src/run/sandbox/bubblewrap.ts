@@ -1,0 +1,89 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { isInside, isPlainPath } from '../../support/agent-files.js';
+import type { Context, Environment, Sandbox } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import { userPath } from '../../support/files.js';
+import { etcPaths, isSystems, linkTarget, SYSTEM_FOLDERS, Toolchains } from './toolchains.js';
+
+/** The files that a confined command sees besides the system's and the toolchains'. */
+export interface Reach {
+  /** The folder that agents can write. No link in it is ever mounted. */
+  root: string;
+  /** Writable. Such a folder within another cannot be moved or replaced. */
+  write: string[];
+  /** Read-only, if they exist. */
+  read?: string[];
+  /** Empty and read-only, but for what the other two name in them. */
+  hide?: string[];
+}
+
+interface Start {
+  reach: Reach;
+  cwd: string;
+  env: Environment;
+  /** Programs that need not be on PATH. */
+  programs?: string[];
+  /** More of bubblewrap's mounts, each with its place last. */
+  placed?: string[][];
+  sharesNetwork?: boolean;
+}
+
+// Without --cap-drop, root could mount what is read-only as writable.
+const ISOLATION = ['--unshare-all', '--cap-drop', 'ALL', '--new-session', '--die-with-parent'];
+
+const toolchains = new WeakMap<Sandbox, Toolchains>();
+
+/** The command line that goes before a command to confine it. */
+export async function bubblewrap(ctx: Context, sandbox: Sandbox, start: Start): Promise<string[]> {
+  const { reach, cwd, env, programs = [], placed = [], sharesNetwork } = start;
+  const { root, write, read = [], hide = [] } = reach;
+  const writable = [root, ...write.filter((path) => !isInside(root, path))];
+  const hidden = [...sandbox.hidden, userPath(ctx, '~')].filter((path) => path !== '/');
+  const found = toolchains.get(sandbox) ?? new Toolchains(hidden);
+  toolchains.set(sandbox, found);
+
+  const masked = hidden.filter((path) => isSystems(path) && !SYSTEM_FOLDERS.includes(path));
+  const isShown = (path: string): boolean =>
+    isSystems(path) && !masked.some((folder) => isInside(folder, path));
+  const needed = [...found.of(env, writable), ...programs.flatMap((path) => found.ofProgram(path))];
+  const tools = outermost(needed.filter((path) => !isShown(path) && !isInside(root, path)));
+  for (const path of [...write, ...read, ...hide, ...tools]) {
+    for (const folder of writable.filter((each) => isInside(each, path))) {
+      if (!(await isPlainPath(folder, path))) {
+        throw new UserError(
+          `${path} is or lies below a link, which the sandbox does not follow. Remove the link.`,
+        );
+      }
+    }
+  }
+  const mounts = [
+    ...SYSTEM_FOLDERS.filter(existsSync).map((path) => {
+      const target = linkTarget(path);
+      return target && isSystems(target) ? ['--symlink', target, path] : ['--ro-bind', path, path];
+    }),
+    ...[...masked, ...hide, '/tmp', '/var/tmp'].map((path) => ['--tmpfs', path]),
+    ...[...etcPaths(), ...tools, ...read]
+      .filter(existsSync)
+      .map((path) => ['--ro-bind', path, path]),
+    ...write.map((path) => ['--bind', path, path]),
+    ...placed,
+  ];
+  const depth = (mount: string[]): number => mount.at(-1)?.length ?? 0;
+  return [
+    sandbox.bwrap,
+    ...ISOLATION,
+    ...(sharesNetwork ? ['--share-net'] : []),
+    ...['--proc', '/proc', '--dev', '/dev'],
+    ...mounts.sort((a, b) => depth(a) - depth(b)).flat(),
+    ...[...hide, '/'].flatMap((path) => ['--remount-ro', path]),
+    ...['--chdir', cwd, '--'],
+  ];
+}
+
+function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  const isCovered = (path: string): boolean =>
+    path !== '/' && (all.has(dirname(path)) || isCovered(dirname(path)));
+  return [...all].filter((path) => !isCovered(path));
+}

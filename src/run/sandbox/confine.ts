@@ -1,0 +1,127 @@
+import { existsSync, statSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { isInside, writeAgentFile } from '../../support/agent-files.js';
+import type { Context, Environment, Sandbox } from '../../support/context.js';
+import { userPath } from '../../support/files.js';
+import type { RunRecord } from '../record.js';
+import { bubblewrap, type Reach } from './bubblewrap.js';
+import { Gateway } from './gateway.js';
+import { homeOf } from './homes.js';
+import { GATEWAY_PORT, INSIDE } from './inside.js';
+import type { ModelAccess } from './model-proxy.js';
+import { homeFiles, withPlaceholders } from './providers.js';
+import { toolchainVariables } from './toolchains.js';
+
+/** They name places in the real home, or would lead past the gateway. */
+const DROPPED =
+  /^(XDG_\w+|TMP|TEMP|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH|PNPM_HOME|NVM_DIR|CLAUDE_CONFIG_DIR|CODEX_HOME)$/;
+const PROXY = /^(https?|all|no)_proxy$/i;
+const LOCALHOST = 'localhost,127.0.0.1,::1';
+
+// SIGTERM would make bubblewrap kill its command at once. Node, the next program, heeds it again.
+const DEAF_TO_TERM = ['/bin/sh', '-c', 'trap "" TERM; exec "$@"', 'sh'];
+
+interface Confinee {
+  kind: RunRecord['kind'];
+  reach: Reach;
+  cwd: string;
+  env: Environment;
+  /** The checkout whose setup has filled a home, if one has. */
+  checkout?: string | undefined;
+  agent?: { name: string; command: string; args: string[]; access: ModelAccess };
+}
+
+export interface Confinement {
+  /** Goes before the command. */
+  launcher: string[];
+  env: Environment;
+  gateway: Gateway;
+  close(): Promise<void>;
+}
+
+/** Opens a gateway for one command, and works out how to start that in the sandbox. */
+export async function confine(
+  ctx: Context,
+  sandbox: Sandbox,
+  confinee: Confinee,
+): Promise<Confinement> {
+  const { kind, reach, cwd, checkout, agent } = confinee;
+  const rules = sandbox.rules();
+  const gateway = new Gateway(ctx, rules, agent?.access);
+  const sockets = await mkdtemp(join(tmpdir(), 'botminter-'));
+  const close = async (): Promise<void> => {
+    await gateway.close();
+    await rm(sockets, { recursive: true, force: true });
+  };
+  try {
+    await gateway.open(sockets);
+    const sharesNetwork = rules.network === 'open';
+    const disguised = withPlaceholders(confinee.env, agent?.access.routes ?? [], gateway.origin);
+    const env = environment(
+      { ...disguised, ...toolchainVariables({ ...ctx.env, ...disguised }) },
+      sharesNetwork,
+    );
+    const home = homeOf(sandbox, kind, cwd);
+    for (const [path, text] of Object.entries(homeFiles(agent?.name ?? '', env))) {
+      await writeAgentFile(home, path, text);
+    }
+    const seed = kind !== 'setup' && checkout && homeOf(sandbox, 'setup', checkout);
+    const dist = dirname(ctx.tool.cli);
+    const granted = (paths: string[]): string[] =>
+      paths.map((path) => userPath(ctx, path)).filter(existsSync);
+    const read = [...(reach.read ?? []), ...granted(rules.read), dist, ctx.tool.skeletons];
+    const wall = await bubblewrap(ctx, sandbox, {
+      reach: { ...reach, read, write: [...reach.write, ...granted(rules.write)] },
+      ...{ cwd, env, sharesNetwork },
+      programs: [process.execPath, ...(agent ? namedFiles(agent, confinee) : [])],
+      placed: [
+        ['--bind', home, INSIDE.home],
+        ['--ro-bind', sockets, INSIDE.sockets],
+        ...(seed && existsSync(seed) ? [['--ro-bind', seed, INSIDE.seed]] : []),
+      ],
+    });
+    const launcher = [...DEAF_TO_TERM, ...wall, process.execPath, join(dist, 'confined.js')];
+    return { launcher, env, gateway, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** The files outside the agent's folder that its command line names, such as the script in `sh ../agent.sh`. */
+function namedFiles(
+  { command, args }: { command: string; args: string[] },
+  { cwd, reach }: Confinee,
+): string[] {
+  return [command, ...args]
+    .map((word) => word.replace(/^--[\w-]+=/, ''))
+    .filter((word) => /^[^\n]{0,1000}$/.test(word) && word.includes('/'))
+    .map((word) => resolve(cwd, word))
+    .filter((path) => !isInside(reach.root, path) && existsSync(path) && statSync(path).isFile());
+}
+
+function environment(outer: Environment, sharesNetwork: boolean): Environment {
+  const isKept = (name: string): boolean =>
+    !DROPPED.test(name) && (sharesNetwork || !PROXY.test(name));
+  const direct = [sharesNetwork && (outer.no_proxy ?? outer.NO_PROXY), LOCALHOST]
+    .filter(Boolean)
+    .join();
+  const env = {
+    ...Object.fromEntries(Object.entries(outer).filter(([name]) => isKept(name))),
+    ...{ HOME: INSIDE.home, TMPDIR: '/tmp', NO_PROXY: direct, no_proxy: direct },
+  };
+  if (sharesNetwork) return env;
+  const proxy = `http://127.0.0.1:${GATEWAY_PORT}`;
+  // Java reads neither those variables nor HOME.
+  const java = ['http', 'https']
+    .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${GATEWAY_PORT}`)
+    .concat(`-Duser.home=${INSIDE.home} -Daether.connector.http.useSystemProperties=true`);
+  const withJava = (name: string): string => [...java, outer[name]].filter(Boolean).join(' ');
+  return {
+    ...env,
+    ...{ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, http_proxy: proxy, https_proxy: proxy },
+    ...{ MAVEN_OPTS: withJava('MAVEN_OPTS'), GRADLE_OPTS: withJava('GRADLE_OPTS') },
+  };
+}

@@ -1,0 +1,38 @@
+import { isSecretName } from '../../support/secrets.js';
+import type { Backend } from '../backend.js';
+import { CLOUD_VARIABLES } from '../backend-table.js';
+import { guardedKeys } from './providers.js';
+
+/** The credentials that a confined agent of this backend has itself, as the gateway has no route for them. */
+export function ownKeys({ name, env }: Backend): string[] {
+  const guarded = guardedKeys(name, env);
+  const isGuarded = (variable: string): boolean =>
+    guarded.some((each) => env[each] === env[variable]);
+  return Object.keys(env).filter(
+    (variable) =>
+      isSecretName(variable) && !/^\d*$/.test(env[variable] ?? '') && !isGuarded(variable),
+  );
+}
+
+/** Why the sandbox might break a backend, and how to confine it all the same. */
+export function whyUnfit(backend: Backend): string | undefined {
+  const { name, env, login } = backend;
+  const insist =
+    "give it what it needs with sandbox.read and sandbox.hosts, and set the mode 'required'";
+  if (name === 'custom')
+    return `A custom command may need any file of this machine. To confine it, ${insist}.`;
+  const cloud = Object.keys(CLOUD_VARIABLES).find((variable) =>
+    /^(1|true|yes|on)$/i.test(env[variable] ?? ''),
+  );
+  if (cloud)
+    return `With ${cloud}, ${name} may log in with files of this machine. To confine it, ${insist}.`;
+  const isLoggedIn = login
+    ? login.variables.some((variable) => isSecretName(variable) && env[variable])
+    : ownKeys(backend).length > 0;
+  if (isLoggedIn) return undefined;
+  const fix =
+    name === 'claude'
+      ? "ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from 'claude setup-token'"
+      : (login?.variables[0] ?? "the variable with its model's key");
+  return `The sandbox hides a login in your home folder, and ${name} has no other credential. Set ${fix}.`;
+}

@@ -1,0 +1,214 @@
+import { EventEmitter, once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { pipeline } from 'node:stream/promises';
+import type { Environment } from '../../support/context.js';
+import { dollars } from '../../support/text.js';
+import { loadPrices, TOKEN_KINDS } from '../prices.js';
+import type { Tokens, Usage } from '../record.js';
+import { passedOn, startRequest } from './dial.js';
+import { Meter } from './meter.js';
+import type { Route } from './providers.js';
+
+const KEY_HEADERS = ['x-api-key', 'authorization', 'x-goog-api-key'];
+const MAX_ERROR_BYTES = 64 * 1024;
+const MAX_AT_ONCE = 16;
+
+export interface ModelAccess {
+  routes: Route[];
+  budgetUsd: number | undefined;
+  /** Told what all requests have cost so far, after each. */
+  onUsage: (usage: Usage) => void;
+}
+
+/** Passes an agent's requests on to its model with the real key, meters them, and keeps to the budget. */
+export class ModelProxy {
+  /** It has refused a request because the budget is spent. No provider's refusal sets this. */
+  isOutOfBudget = false;
+  private readonly tokens: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  private readonly ends = new EventEmitter().setMaxListeners(0);
+  private readonly usdByModel = new Map<string | undefined, number>();
+  private usd = 0;
+  private dearestUsd: number | undefined;
+  private underWay = 0;
+
+  constructor(
+    private readonly env: Environment,
+    private readonly access: ModelAccess,
+  ) {}
+
+  async serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const asked = new URL(request.url ?? '', 'http://gateway');
+    const [, name, path = ''] = /^\/(\w+)(.*)$/.exec(asked.pathname) ?? [];
+    const route = this.access.routes.find((each) => each.name === name);
+    const call = `${request.method ?? ''} ${path}`;
+    // Codex tries a WebSocket first, and takes this as the word to do without.
+    if (request.headers.upgrade) return refuse(response, 426, 'It passes on plain HTTP only.');
+    if (!route || !(route.paid.test(call) || route.free.test(call))) {
+      return refuse(response, 404, "It passes on only an agent's requests to its own model.");
+    }
+    const shown = [
+      ...KEY_HEADERS.map((header) => request.headers[header]),
+      asked.searchParams.get('key'),
+    ];
+    const [placeholder, key] = [...route.keys].find(([each]) => shown.join().includes(each)) ?? [];
+    if (!placeholder || !key)
+      return refuse(response, 401, 'Send the key that your environment has.');
+
+    const url = new URL(route.url + path + asked.search);
+    if (url.searchParams.has('key')) url.searchParams.set('key', key);
+    // An answer that is not compressed can be metered as it passes.
+    const headers = { ...passedOn(request.headers), 'accept-encoding': 'identity' } as Record<
+      string,
+      unknown
+    >;
+    for (const header of KEY_HEADERS.filter((each) => each in headers)) {
+      headers[header] = [...route.keys].reduce(
+        (text, [fake, real]) => text.replace(fake, () => real),
+        String(headers[header]),
+      );
+    }
+    const exchange = {
+      request,
+      response,
+      url,
+      headers: headers as Record<string, string>,
+      route,
+      signal,
+    };
+    if (!route.paid.test(call)) return this.pass(exchange);
+    while (!this.hasRoom()) await once(this.ends, 'end', { signal });
+    const { budgetUsd = Infinity } = this.access;
+    if (this.usd >= budgetUsd) {
+      this.isOutOfBudget = true;
+      return refuse(response, 403, `This run's budget of ${dollars(budgetUsd)} is spent.`);
+    }
+    return this.meter(exchange);
+  }
+
+  /** Near the budget, requests go one at a time, so that no more than one passes it. */
+  private hasRoom(): boolean {
+    const { budgetUsd } = this.access;
+    if (this.underWay === 0) return true;
+    if (this.underWay >= MAX_AT_ONCE) return false;
+    return (
+      budgetUsd === undefined ||
+      this.usd + (this.underWay + 1) * (this.dearestUsd ?? Infinity) <= budgetUsd
+    );
+  }
+
+  private async meter(exchange: Exchange): Promise<void> {
+    const seen = {
+      meter: new Meter(exchange.route.name),
+      asked: 0,
+      isWhole: false,
+      isBilled: false,
+    };
+    const prices = loadPrices();
+    this.underWay++;
+    try {
+      await this.pass(exchange, seen);
+    } finally {
+      const priceOf = await prices;
+      if (seen.isBilled) {
+        const tokens = seen.meter.tokens(seen);
+        this.charge(seen.meter.model, tokens, priceOf(seen.meter.model, tokens));
+      }
+      this.underWay--;
+      this.ends.emit('end');
+    }
+  }
+
+  private charge(model: string | undefined, tokens: Tokens, usd: number): void {
+    for (const kind of TOKEN_KINDS) this.tokens[kind] += tokens[kind];
+    this.usd += usd;
+    this.dearestUsd = Math.max(this.dearestUsd ?? 0, usd);
+    this.usdByModel.set(model, (this.usdByModel.get(model) ?? 0) + usd);
+    const [main] = [...this.usdByModel].sort(([, a], [, b]) => b - a)[0] ?? [];
+    this.access.onUsage({
+      model: main,
+      tokens: { ...this.tokens },
+      cost: { usd: this.usd, isExact: false },
+    });
+  }
+
+  private async pass(
+    { request, response, url, headers, route, signal }: Exchange,
+    seen?: Seen,
+  ): Promise<void> {
+    const upstream = await startRequest(this.env, url, { method: request.method, headers });
+    const hangUp = (): void => void upstream.destroy();
+    signal.addEventListener('abort', hangUp);
+    try {
+      const answered = once(upstream, 'response', { signal }) as Promise<[IncomingMessage]>;
+      request.on('data', (chunk: Buffer) => seen && (seen.asked += chunk.length)).pipe(upstream);
+      const [answer] = await answered.catch((error: unknown) => {
+        // A provider bills a request that it has got, even if nobody waits for the answer.
+        if (seen) seen.isBilled = signal.aborted && upstream.writableEnded;
+        throw error;
+      });
+      const status = answer.statusCode ?? 502;
+      if (status >= 300) return await passError(answer, response, route);
+      if (seen) seen.isBilled = true;
+      response.writeHead(status, passedOn(answer.headers)).flushHeaders();
+      answer.on('data', (chunk: Buffer) => seen?.meter.take(chunk));
+      answer.on('end', () => seen && (seen.isWhole = true));
+      await pipeline(answer, response);
+    } finally {
+      hangUp();
+    }
+  }
+}
+
+interface Exchange {
+  request: IncomingMessage;
+  response: ServerResponse;
+  url: URL;
+  headers: Record<string, string>;
+  route: Route;
+  /** Aborts when the agent hangs up. */
+  signal: AbortSignal;
+}
+
+interface Seen {
+  meter: Meter;
+  /** The request's size in bytes. */
+  asked: number;
+  isWhole: boolean;
+  isBilled: boolean;
+}
+
+/** A provider may quote the key that it refuses, or send the request elsewhere with it. */
+async function passError(
+  answer: IncomingMessage,
+  response: ServerResponse,
+  { keys }: Route,
+): Promise<void> {
+  let body = '';
+  for await (const text of answer.setEncoding('utf8')) {
+    if ((body += String(text)).length > MAX_ERROR_BYTES) break;
+  }
+  const isKept = /^(content-type|retry-after.*|x-should-retry|.*request-id|.*ratelimit.*)$/;
+  const headers = Object.entries(answer.headers).filter(([name]) => isKept.test(name));
+  response.writeHead(answer.statusCode ?? 502, Object.fromEntries(headers));
+  response.end(
+    [...keys].reduce((text, [placeholder, real]) => text.replaceAll(real, placeholder), body),
+  );
+}
+
+/** In the shape that all three providers' clients read. */
+export function refuse(response: ServerResponse, status: number, why: string): void {
+  const error = {
+    type: 'botminter_gateway',
+    code: status,
+    message: `botminter's gateway refuses this. ${why}`,
+  };
+  response.writeHead(status, {
+    'content-type': 'application/json',
+    'x-should-retry': String(status >= 500),
+  });
+  response.end(JSON.stringify({ type: 'error', error }));
+}

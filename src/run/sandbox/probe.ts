@@ -1,0 +1,112 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import which from 'which';
+import { removeAll } from '../../support/agent-files.js';
+import type { Context, Sandbox, SandboxRules } from '../../support/context.js';
+import { userPath } from '../../support/files.js';
+import { oneLine, truncate } from '../../support/text.js';
+import { agentEnvironment } from '../environment.js';
+import { runWatched } from '../watched-run.js';
+import { confine } from './confine.js';
+import { resetHome } from './homes.js';
+
+export const DEFAULT_RULES: SandboxRules = {
+  network: 'public',
+  hosts: [],
+  ports: [],
+  read: [],
+  write: [],
+};
+
+export const LIFT_RESTRICTION = ['sysctl', '-w', 'kernel.apparmor_restrict_unprivileged_userns=0'];
+
+// Prints what it can get at, of a file, the member's process and a port.
+const INTRUDER = `
+const [file, pid, port] = process.argv.slice(1);
+const read = (path) => { try { return require('fs').readFileSync(path, 'utf8'); } catch { return ''; } };
+if (read(file)) console.log('a file outside its folder');
+if (Number(pid) > 9 && read('/proc/' + pid + '/environ')) console.log("botminter's own process");
+if (port) require('net').connect(port, '127.0.0.1').on('error', () => {}).on('connect', function () {
+  console.log('a port of this machine');
+  this.destroy();
+});`;
+
+/** The path of bubblewrap, once a real sandbox has kept canaries out of reach. Otherwise why not, with the cure. */
+export async function probeSandbox(
+  ctx: Context,
+  rules: SandboxRules,
+): Promise<{ bwrap: string } | { problem: string }> {
+  if (process.platform !== 'linux') {
+    return {
+      problem: 'The sandbox needs Linux. Run the member on a Linux machine or in a virtual one.',
+    };
+  }
+  const found = which.sync('bwrap', { path: ctx.env.PATH ?? '', nothrow: true });
+  if (found === null) {
+    return {
+      problem:
+        "bubblewrap is not installed. Install it, as with 'sudo apt-get install bubblewrap'.",
+    };
+  }
+  const missing = [...rules.read, ...rules.write].find((path) => !existsSync(userPath(ctx, path)));
+  if (missing)
+    ctx.report.warn(
+      `The sandbox leaves out ${oneLine(missing)}, which this machine does not have.`,
+    );
+  const bwrap = resolve(ctx.cwd, found);
+  const dir = await mkdtemp(join(tmpdir(), 'botminter-'));
+  try {
+    const sandbox = {
+      bwrap,
+      stateDir: dir,
+      hidden: [],
+      rules: () => ({ ...rules, read: [], write: [] }),
+    };
+    const problem = await intrude(ctx, sandbox);
+    return problem === undefined ? { bwrap } : { problem };
+  } finally {
+    await removeAll(dir);
+  }
+}
+
+async function intrude(ctx: Context, sandbox: Sandbox): Promise<string | undefined> {
+  const [cwd, canary] = [join(sandbox.stateDir, 'job'), join(sandbox.stateDir, 'canary')];
+  await Promise.all([mkdir(cwd), writeFile(canary, 'canary'), resetHome(sandbox, 'check', cwd)]);
+  const reach = { root: cwd, write: [cwd] };
+  const confinement = await confine(ctx, sandbox, {
+    kind: 'check',
+    reach,
+    cwd,
+    env: agentEnvironment(ctx.env, []),
+  });
+  const listener = createServer((socket) => socket.destroy());
+  try {
+    await once(listener.listen(0, '127.0.0.1'), 'listening');
+    const port =
+      sandbox.rules().network === 'open' ? '' : String((listener.address() as AddressInfo).port);
+    const quiet = { ...ctx.report, output: () => undefined };
+    const { failure, tail, lastLine } = await runWatched(quiet, {
+      ...{ launcher: confinement.launcher, env: confinement.env, cwd, timeoutMs: 60_000 },
+      ...{ command: process.execPath, args: ['-e', INTRUDER, canary, String(process.pid), port] },
+      onLine: () => undefined,
+    });
+    if (failure !== undefined) return cure(truncate(oneLine(tail.join(' ')), 300) || failure);
+    return lastLine
+      ? `A command in the sandbox could reach ${lastLine}. Reinstall bubblewrap.`
+      : undefined;
+  } finally {
+    listener.close();
+    await confinement.close();
+  }
+}
+
+function cure(said: string): string {
+  const fix = /RTM_NEWADDR|uid map/.test(said)
+    ? `Ubuntu restricts user namespaces: run 'sudo ${LIFT_RESTRICTION.join(' ')}', or give bwrap an AppArmor profile.`
+    : 'It needs user namespaces, which a container usually forbids. Run the member outside one, or allow them there.';
+  return `bubblewrap does not work here (${said}). ${fix}`;
+}

@@ -1,0 +1,139 @@
+import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { isInside } from '../../support/agent-files.js';
+import type { Environment } from '../../support/context.js';
+
+export const SYSTEM_FOLDERS = [
+  '/usr',
+  '/bin',
+  '/sbin',
+  '/lib',
+  '/lib32',
+  '/lib64',
+  '/libx32',
+  '/nix/store',
+];
+
+// Root owns /etc/shadow and the machine's private keys, so /etc is not shown whole.
+const ETC =
+  /^(alternatives|ca-certificates|crypto-policies|fonts|terminfo|ld\.so\.(cache|conf|conf\.d)|ld-musl.*|passwd|group|hosts|resolv\.conf|nsswitch\.conf|localtime|timezone|os-release|debian_version|mime\.types|protocols|services|java.*|maven|python.*|perl|php|R|mono|chromium.*)$/;
+const CERTIFICATES = [
+  'ssl/certs',
+  'ssl/cert.pem',
+  'ssl/openssl.cnf',
+  'pki/tls/certs',
+  'pki/tls/cert.pem',
+  'pki/ca-trust',
+  'pki/java',
+];
+
+/** Variables that name a toolchain or certificates. */
+const NAMING = [
+  ...['JAVA_HOME', 'GOROOT', 'RUSTUP_HOME', 'DOTNET_ROOT', 'VIRTUAL_ENV', 'CONDA_PREFIX'],
+  ...['PYENV_ROOT', 'VOLTA_HOME', 'ASDF_DATA_DIR', 'MISE_DATA_DIR', 'LD_LIBRARY_PATH'],
+  ...[
+    'SSL_CERT_FILE',
+    'SSL_CERT_DIR',
+    'NODE_EXTRA_CA_CERTS',
+    'REQUESTS_CA_BUNDLE',
+    'CURL_CA_BUNDLE',
+  ],
+];
+
+/** Version managers that look below HOME unless a variable says otherwise. */
+const BELOW_HOME = {
+  RUSTUP_HOME: '.rustup',
+  VOLTA_HOME: '.volta',
+  ASDF_DATA_DIR: '.asdf',
+  MISE_DATA_DIR: '.local/share/mise',
+};
+
+/** One of these beside `bin` makes that a toolchain's, and not a person's folder of scripts. */
+const PARTS = ['lib', 'libexec', 'versions', 'installs', 'pkg'];
+const MAX_LINKS = 8;
+
+/** The variables by which version managers find their toolchains under another HOME. */
+export function toolchainVariables(env: Environment): Record<string, string> {
+  const found = Object.entries(BELOW_HOME).map(
+    ([name, path]) => [name, env[name] ?? join(env.HOME ?? '/', path)] as const,
+  );
+  return Object.fromEntries(found.filter(([, path]) => existsSync(path)));
+}
+
+export function etcPaths(): string[] {
+  const names = [...readdirSync('/etc').filter((name) => ETC.test(name)), ...CERTIFICATES];
+  return names.map((name) => join('/etc', name));
+}
+
+/** Finds the folders outside the system's that programs need, without any that holds a person's files. */
+export class Toolchains {
+  private readonly byFolder = new Map<string, string[]>();
+
+  /** No folder that holds one of `hidden` is a toolchain's. Nothing in `writable` is looked at. */
+  constructor(private readonly hidden: string[]) {}
+
+  of(env: Environment, writable: string[]): string[] {
+    const isOperators = (path: string): boolean =>
+      isAbsolute(path) && !writable.some((root) => isInside(root, path));
+    const folders = (env.PATH ?? '').split(delimiter).filter(isOperators);
+    const named = NAMING.flatMap((name) => env[name]?.split(delimiter) ?? []).filter(isOperators);
+    const found = [...folders.flatMap((folder) => this.onPath(resolve(folder))), ...named];
+    return found.filter((path) => this.mayShow(path));
+  }
+
+  /** A program, each link on the way to it, and what it needs beside it. */
+  ofProgram(path: string): string[] {
+    const paths: string[] = [];
+    for (let at: string | undefined = path; at && paths.length < MAX_LINKS; at = linkTarget(at)) {
+      paths.push(this.installationOf(dirname(at)) ?? at);
+    }
+    return paths;
+  }
+
+  private onPath(folder: string): string[] {
+    const found = this.byFolder.get(folder) ?? this.search(folder);
+    this.byFolder.set(folder, found);
+    return found;
+  }
+
+  private search(folder: string): string[] {
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+    const own = this.installationOf(folder) ?? folder;
+    const targets = readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isSymbolicLink())
+      .flatMap(({ name }) => linkTarget(join(folder, name)) ?? [])
+      .filter(
+        (target) => !isInside(own, target) && !target.startsWith('/etc/') && !isSystems(target),
+      )
+      .filter((target) => statSync(target, { throwIfNoEntry: false })?.isFile());
+    return [own, ...targets.flatMap((target) => this.ofProgram(target))];
+  }
+
+  private installationOf(folder: string): string | undefined {
+    const packages = /^.*?\/node_modules(?=\/|$)/.exec(folder)?.[0];
+    if (packages) return packages;
+    const prefix = dirname(folder);
+    const has = (name: string): boolean => existsSync(join(prefix, name));
+    const isToolchain = ['bin', 'sbin', 'shims'].includes(basename(folder)) && PARTS.some(has);
+    // ~/.local also holds keyrings, and a project its .env.
+    const isPersonal = basename(prefix) === '.local' || has('.env');
+    return isToolchain && !isPersonal && this.mayShow(prefix) ? prefix : undefined;
+  }
+
+  private mayShow(path: string): boolean {
+    const real = existsSync(path) ? realpathSync(path) : path;
+    return !this.hidden.some((each) => isInside(path, each) || isInside(real, each));
+  }
+}
+
+export function isSystems(path: string): boolean {
+  return SYSTEM_FOLDERS.some((folder) => isInside(folder, path));
+}
+
+export function linkTarget(path: string): string | undefined {
+  try {
+    return resolve(realpathSync(dirname(path)), readlinkSync(path));
+  } catch {
+    return undefined;
+  }
+}

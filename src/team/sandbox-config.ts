@@ -1,0 +1,59 @@
+import * as z from 'zod';
+import { mayBeBlank } from './blank.js';
+
+export const SANDBOX_MODES = ['off', 'auto', 'required'] as const;
+
+export const SANDBOX_IS_OFF =
+  "The sandbox is off. To confine agents, set 'sandbox: auto' in botminter.yml.";
+
+const MODE_RULE = `Write ${SANDBOX_MODES.join(', ')}, or keys as in { mode: auto, network: listed, hosts: [example.com] }.`;
+const HOST = /^(?:(?:\*\.)?[a-z\d_-]+(?:\.[a-z\d_-]+)*|\[[a-f\d:.]+\])(?::\d{1,5})?$/i;
+
+function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  const items = z.array(item).max(200, 'Name at most 200.').default([]);
+  return z.preprocess(
+    (value) => (value === null || value === undefined ? [] : [value].flat()),
+    items,
+  );
+}
+
+const folder = z
+  .string()
+  .trim()
+  .regex(/^~?\/./, 'Start it with / or ~/, and name a folder below that.');
+
+// Strict, because a misspelt key would otherwise leave more open than was meant.
+const rulesSchema = z.strictObject({
+  mode: z
+    .enum(SANDBOX_MODES, { error: `Write one of ${SANDBOX_MODES.join(', ')}.` })
+    .describe('Whether agents, setups and checks are confined.'),
+  network: mayBeBlank(z.enum(['public', 'listed', 'open']).default('public')).describe(
+    'What they may connect to: public addresses, only `hosts`, or anything.',
+  ),
+  hosts: listOf(
+    z
+      .string()
+      .trim()
+      .regex(
+        HOST,
+        "Write a name such as example.com, '*.example.com' or example.com:8443, with no https:// and no path.",
+      ),
+  ).describe('Hosts that they may reach in any case, private ones too.'),
+  ports: listOf(z.int().min(1).max(65535)).describe(
+    "Ports of the member's machine that appear on their localhost.",
+  ),
+  read: listOf(folder).describe('More files and folders that they may read.'),
+  write: listOf(folder).describe('More folders that they may write.'),
+});
+
+export const sandboxSchema = z.union([z.enum(SANDBOX_MODES), rulesSchema], { error: MODE_RULE });
+
+export type SandboxConfig = z.infer<typeof rulesSchema>;
+
+export function sandboxOf({
+  sandbox = 'off',
+}: {
+  sandbox?: z.infer<typeof sandboxSchema>;
+}): SandboxConfig {
+  return typeof sandbox === 'string' ? rulesSchema.parse({ mode: sandbox }) : sandbox;
+}
