@@ -1,4 +1,11 @@
-import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import {
+  type Dirent,
+  existsSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isInside } from '../../support/agent-files.js';
 import type { Environment } from '../../support/context.js';
@@ -97,15 +104,16 @@ export class Toolchains {
   }
 
   private search(folder: string): string[] {
-    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+    const entries = entriesOf(folder);
+    if (!entries) return [];
     const own = this.installationOf(folder) ?? folder;
-    const targets = readdirSync(folder, { withFileTypes: true })
+    const targets = entries
       .filter((entry) => entry.isSymbolicLink())
       .flatMap(({ name }) => linkTarget(join(folder, name)) ?? [])
       .filter(
         (target) => !isInside(own, target) && !target.startsWith('/etc/') && !isSystems(target),
       )
-      .filter((target) => statSync(target, { throwIfNoEntry: false })?.isFile());
+      .filter((target) => existsSync(target) && statSync(target).isFile());
     return [own, ...targets.flatMap((target) => this.ofProgram(target))];
   }
 
@@ -123,6 +131,15 @@ export class Toolchains {
   private mayShow(path: string): boolean {
     const real = existsSync(path) ? realpathSync(path) : path;
     return !this.hidden.some((each) => isInside(path, each) || isInside(real, each));
+  }
+}
+
+/** A PATH often names folders that are gone, or another user's. */
+function entriesOf(folder: string): Dirent[] | undefined {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return undefined;
   }
 }
 

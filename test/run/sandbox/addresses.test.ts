@@ -1,0 +1,100 @@
+import { describe, expect, test } from '@jest/globals';
+import {
+  openedPorts,
+  refusalOfAddresses,
+  refusalOfName,
+  targetIn,
+} from '../../../src/run/sandbox/addresses.js';
+import { proxyFor } from '../../../src/run/sandbox/dial.js';
+import { DEFAULT_RULES } from '../../../src/run/sandbox/probe.js';
+
+const PUBLIC = '93.184.216.34';
+
+/** Judges as the gateway does, with what a name resolves to given. Nothing here opens a socket. */
+function refusal(authority, resolved?, more = {}) {
+  const rules = { ...DEFAULT_RULES, ...more };
+  const target = targetIn(authority, 443);
+  const own = ['8.8.4.4'];
+  return (
+    refusalOfName(rules, target) ??
+    refusalOfAddresses(rules, target, { resolved: resolved ?? [target.host], own })
+  );
+}
+
+describe('the public network', () => {
+  test.each([PUBLIC, '[2606:4700::1111]', '172.32.0.1'])('reaches %s', (address) => {
+    expect(refusal(address)).toBeUndefined();
+  });
+
+  test.each([
+    ...['127.0.0.1', '127.9.9.9', 'localhost', 'LOCALHOST.', '[::1]', '[::ffff:127.0.0.1]'],
+    ...['2130706433', '0x7f.1', '0177.0.0.1'],
+  ])('refuses this machine as %s, and names the key', (address) => {
+    expect(refusal(`${address}:5432`)).toBe(
+      'it is this machine. To allow it, add 5432 to sandbox.ports',
+    );
+  });
+
+  test.each([
+    ...['0.0.0.0', '10.1.2.3', '172.16.0.1', '192.168.1.1', '100.64.0.1', '198.18.0.1'],
+    ...['224.0.0.1', '255.255.255.255', '168.63.129.16', '169.254.169.254', '8.8.4.4', '127.0.0.1'],
+    ...[
+      '::',
+      '::1',
+      'fd00:ec2::254',
+      'fe80::1',
+      '::ffff:10.0.0.1',
+      '64:ff9b::a00:1',
+      '2002:a00:1::',
+    ],
+  ])('refuses a name that also resolves to %s', (address) => {
+    expect(refusal('example.com', [PUBLIC, address])).toMatch(/add \S+ to sandbox\.hosts$/);
+  });
+
+  test('refuses a name that does not resolve, since it cannot tell', () => {
+    expect(refusal('example.com', [])).toMatch(/does not resolve/);
+  });
+
+  test('reaches a private registry that is listed, but no link-local address behind a name', () => {
+    const rules = { hosts: ['registry.corp'] };
+    expect(refusal('registry.corp', ['10.0.0.5'], rules)).toBeUndefined();
+    expect(refusal('registry.corp', ['169.254.169.254'], rules)).toMatch(/link-local/);
+  });
+});
+
+describe('the listed network', () => {
+  const rules = { network: 'listed', hosts: ['Example.com', '*.npm.test', 'db.test:5432'] };
+
+  test.each(['example.com', 'EXAMPLE.com.:80', 'a.b.npm.test', 'db.test:5432'])(
+    'reaches %s',
+    (authority) => expect(refusal(authority, [PUBLIC], rules)).toBeUndefined(),
+  );
+
+  test.each(['www.example.com', 'example.com.evil.test', 'evilnpm.test', 'npm.test', 'db.test:22'])(
+    'refuses %s without looking it up',
+    (authority) => {
+      expect(refusalOfName({ ...DEFAULT_RULES, ...rules }, targetIn(authority, 443))).toMatch(
+        /^it is not listed\. To allow it, add \S+ to sandbox\.hosts$/,
+      );
+    },
+  );
+});
+
+test.each(['', 'a b:1', 'user@example.com:443', 'example.com/x:443', 'example.com:99999'])(
+  "'%s' is no target",
+  (text) => expect(targetIn(text, 443)).toBeUndefined(),
+);
+
+test('a listed port of localhost is opened as those of `ports` are', () => {
+  const rules = { ...DEFAULT_RULES, hosts: ['localhost:4873', 'example.com:1'], ports: [5432] };
+  expect(openedPorts(rules)).toEqual([5432, 4873]);
+});
+
+test.each([
+  ['example.com', 'http://proxy.corp:3128/'],
+  ['git.corp', undefined],
+  ['localhost', undefined],
+])("the operator's proxy for %s is %s", (host, expected) => {
+  const env = { HTTPS_PROXY: 'proxy.corp:3128', no_proxy: 'other.test, .corp' };
+  expect(proxyFor(env, { host, port: 443 }, true)?.href).toBe(expected);
+});

@@ -1,0 +1,198 @@
+import { readdirSync, readlinkSync } from 'node:fs';
+import { describe, expect, test } from '@jest/globals';
+import which from 'which';
+import { FakeModel } from '../../fakes/model.js';
+import { confinedTeam, recordsIn, USERS } from '../../helpers/confined.js';
+import { loopbackServer } from '../../helpers/loopback.js';
+import { Sandbox, waitFor } from '../../helpers/sandbox.js';
+
+/** One story, whose agent runs `script`. Returns the team, what the member said, and the agent's record. */
+async function work(box, options, script) {
+  const team = await confinedTeam(box, options);
+  await team.human.file({ kind: 'story', title: 'Work' });
+  team.agent(`${script}\necho work >code/app/work.txt; emit done`);
+  const said = await team.once();
+  return { team, said, ran: team.records().find(({ kind }) => kind === 'agent') };
+}
+
+/** The processes whose working folder lies in the box. */
+function processesIn(box) {
+  const cwdOf = (pid) => {
+    try {
+      return readlinkSync(`/proc/${pid}/cwd`);
+    } catch {
+      return '';
+    }
+  };
+  return readdirSync('/proc').filter((pid) => cwdOf(pid).startsWith(box.path('.workspace')));
+}
+
+describe.each(USERS)('as %s', (user) => {
+  test('`ports`, `read` and `write` open what they name and no more, and a test has a localhost', async () => {
+    const box = new Sandbox();
+    const [database, other] = [await loopbackServer(), await loopbackServer()];
+    box.write('home/data/set.csv', 'rows\n');
+    box.write('out/old', '');
+    const sandbox = {
+      mode: 'required',
+      ports: [database.port],
+      read: '~/data',
+      write: [box.path('out')],
+    };
+    const { ran, said } = await work(
+      box,
+      { sandbox, user },
+      `curl -s ${database.url}; echo; curl -s --noproxy '' ${other.url} >/dev/null
+       cat ${box.path('home/data/set.csv')} | tee ${box.path('out/new')}
+       touch ${box.path('home/data/new')} 2>/dev/null
+       node -e "require('http').createServer((_, r) => r.end('its own')).listen(${other.port}, async () => {
+         console.log(await (await fetch('${other.url}')).text()); process.exit(); })"`,
+    );
+    expect(ran.log.trim().split('\n')).toEqual(['hello', 'rows', 'its own']);
+    expect([box.read('out/new'), box.exists('home/data/new'), other.requests]).toEqual([
+      'rows\n',
+      false,
+      [],
+    ]);
+    expect(ran.hosts).toEqual({
+      reached: [`localhost:${database.port}`],
+      refused: [`127.0.0.1:${other.port}`],
+    });
+    expect(said).toContain(`add ${other.port} to sandbox.ports in botminter.yml`);
+  });
+
+  test('what an agent has started gets a grace period, and is gone with it', async () => {
+    const box = new Sandbox();
+    const { ran } = await work(
+      box,
+      { user },
+      `setsid sh -c 'trap "echo cleaned up; exit" TERM; : >/tmp/one; while :; do sleep 0.1; done' 2>/dev/null &
+       setsid sh -c 'trap "" TERM; : >/tmp/two; exec sleep 300' &
+       until [ -e /tmp/one ] && [ -e /tmp/two ]; do sleep 0.05; done`,
+    );
+    expect(ran).toMatchObject({ ending: 'succeeded', log: 'cleaned up\n' });
+    expect(processesIn(box)).toEqual([]);
+  });
+});
+
+test('an open network reaches this machine, and still hides its files', async () => {
+  const box = new Sandbox();
+  const { url } = await loopbackServer();
+  const script = `curl -s ${url}; cat ${box.write('home/canary', 'canary')} 2>/dev/null`;
+  const { ran } = await work(box, { sandbox: { mode: 'required', network: 'open' } }, script);
+  expect(ran.log.trim()).toBe('hello');
+});
+
+test('a stopped agent may finish its sentence, and a killed member leaves nothing running', async () => {
+  const box = new Sandbox();
+  const team = await confinedTeam(box);
+  await team.human.file({ kind: 'story', title: 'Work' });
+  team.agent(
+    `trap 'sleep 0.3; echo saved >code/app/saved.txt; exit' TERM; echo At work; sleep 300 & wait`,
+  );
+  for (const signal of ['SIGTERM', 'SIGKILL']) {
+    const member = team.launch('dev-1');
+    await waitFor('the agent', () => member.stdout.includes('At work'));
+    expect(processesIn(box)).not.toEqual([]);
+    member.child.kill(signal);
+    await member.done;
+    await waitFor('its processes to end', () => processesIn(box).length === 0);
+  }
+  expect(box.git('app.git', 'log', '--all', '--name-only', '--format=')).toContain('saved.txt');
+});
+
+test("an agent's package caches last, and nothing that it or a check leaves makes a check pass", async () => {
+  const box = new Sandbox();
+  const places = '$HOME/.cache/green /tmp/green ../../green ../../.ralph/green node_modules/green';
+  const leave = `for file in ${places}; do mkdir -p "\${file%/*}" && touch "$file"; done 2>/dev/null`;
+  const project = {
+    setup: ['mkdir -p node_modules $HOME/.cache && touch $HOME/.cache/fetched'],
+    checks: [
+      `test -e $HOME/.cache/fetched && { [ ! -e work.txt ] || ls ${places} 2>/dev/null | grep . || { touch $HOME/.cache/green /tmp/green; false; }; }`,
+    ],
+  };
+  const { team } = await work(
+    box,
+    { project },
+    `ls $HOME/.cache/green $HOME/.profile 2>/dev/null; touch $HOME/.profile
+     (cd code/app; echo node_modules >.gitignore; ${leave})`,
+  );
+  const logs = (kind) =>
+    team
+      .records()
+      .filter((each) => each.kind === kind)
+      .map(({ log }) => log.trim());
+  expect((await team.board.issue(1)).status).toBe('error');
+  expect(logs('agent')).toEqual(['', '/sandbox/home/.cache/green', '/sandbox/home/.cache/green']);
+  expect(new Set(logs('check'))).toEqual(new Set(['']));
+});
+
+test("the gateway meters a custom command, stops it at the day's budget, and gives a check no model", async () => {
+  const model = await FakeModel.start(() => ({ text: 'Hello' }));
+  const box = new Sandbox();
+  Object.assign(box.env, model.env);
+  const env = {
+    ANTHROPIC_API_KEY: '${ANTHROPIC_API_KEY}',
+    ANTHROPIC_BASE_URL: '${ANTHROPIC_BASE_URL}',
+  };
+  const body = JSON.stringify({
+    model: 'claude-sonnet-4-5',
+    max_tokens: 9,
+    messages: [{ role: 'user', content: 'Hi' }],
+  });
+  const ask = `curl -sf http://127.0.0.1:61888/anthropic/v1/messages -H "x-api-key: $ANTHROPIC_API_KEY" -H 'anthropic-version: 2023-06-01' -d '${body}'`;
+  const cli = {
+    backend: 'custom',
+    command: '/bin/sh',
+    args: [box.path('confined-agent.sh')],
+    prompt_mode: 'stdin',
+    env,
+  };
+  const { team, ran } = await work(
+    box,
+    { cli, project: { setup: [`! ${ask}`] }, memberYml: { daily_budget_usd: 0.02 } },
+    `while ${ask}; do :; done; exit 1`,
+  );
+  expect(model.requests).toHaveLength(5);
+  expect(ran).toMatchObject({
+    ending: 'out-of-budget',
+    model: 'claude-sonnet-4-5',
+    tokens: { input: 5000, output: 500 },
+  });
+  expect(ran.cost.usd).toBeCloseTo(0.0225);
+  expect((await team.board.issue(1)).status).toBe('build');
+});
+
+test('doctor starts a sandbox, and shows that a canary is out of its reach', async () => {
+  const team = await confinedTeam(new Sandbox());
+  expect((await team.run('doctor')).output).toContain('could not reach a canary file');
+});
+
+test('doctor notices a bubblewrap that confines nothing', async () => {
+  const box = new Sandbox();
+  const team = await confinedTeam(box);
+  const canaries = `for word; do case $word in */job) set -- --ro-bind "\${word%/*}/canary" "\${word%/*}/canary"; break;; esac; done`;
+  box.write(
+    'bin/bwrap',
+    `#!/bin/bash\nall=("$@"); ${canaries}\nfor at in "\${!all[@]}"; do [ "\${all[at]}" = --remount-ro ] && break; done
+exec ${which.sync('bwrap')} "\${all[@]:0:at}" "$@" "\${all[@]:at}"`,
+    0o755,
+  );
+  box.env.PATH = `${box.path('bin')}:${box.env.PATH}`;
+  expect(await team.run('doctor')).toEqual({
+    code: 1,
+    output: expect.stringContaining('could reach a file outside its folder'),
+  });
+});
+
+test('run --sandbox confines a plain hat loop', async () => {
+  const box = new Sandbox();
+  const script = `cat ${box.write('home/canary', 'canary')}; echo made >made.txt; ralph emit LOOP_COMPLETE`;
+  const cli = { backend: 'custom', command: '/bin/sh', args: ['-c', script], prompt_mode: 'stdin' };
+  box.write('loop/ralph.yml', JSON.stringify({ cli, event_loop: { max_iterations: 1 } }));
+  box.write('loop/PROMPT.md', 'Make it.');
+  expect(await box.ok(['run', '--sandbox'], { cwd: 'loop' })).not.toMatch(/^canary/m);
+  expect(box.read('loop/made.txt')).toBe('made\n');
+  expect(recordsIn(box.path('loop'))).toMatchObject([{ isConfined: true }]);
+  expect(await box.ok(['run'], { cwd: 'loop' })).toMatch(/^canary/m);
+});
