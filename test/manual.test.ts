@@ -67,7 +67,7 @@ function fileOf(example) {
   const has = (...keys) => keys.some((key) => key in example);
   if (has('jobs', 'iterations', 'statuses')) return undefined;
   if (has('role')) return ['member.yml', example];
-  if (has('format', 'board'))
+  if (has('format', 'board', 'sandbox'))
     return ['botminter.yml', { format: 1, profile: 'compact', ...example }];
   return ['ralph.yml', example];
 }

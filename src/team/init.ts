@@ -11,7 +11,7 @@ import { oneLine } from '../support/text.js';
 import { type Adoption, withAdoption } from './adopt/adoption.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { withholdWorkflows, type WorkflowOptions } from './change/workflows.js';
-import { type FileSet, filterPaths, overlay, textFile, textOf } from './file-set.js';
+import { type FileSet, filterPaths, overlay, textFile, textFile, textOf } from './file-set.js';
 import { setYamlValue } from './set-yaml-value.js';
 import type { SandboxConfig } from './sandbox-config.js';
 import { parseTeamConfig, type TeamConfig } from './team-config.js';
@@ -120,6 +120,8 @@ export async function startRepo(
   return commit;
 }
 
+const SANDBOX_NOTE = 'Whether agents are confined: `off`, `auto` (where that works) or `required`.';
+
 async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
   const { adoption = {}, project = adoption.project?.name } = options;
   if (project !== undefined) checkName(project, 'project');
@@ -130,7 +132,9 @@ async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
   let config = setYamlValue(files.get(TEAM_CONFIG_FILE), ['profile'], name);
   if (options.board) config = setYamlValue(config, ['board'], options.board);
   // Not in the skeleton, or `upgrade` would change how a released team runs.
-  config = setYamlValue(config, ['sandbox'], options.sandbox ?? 'auto');
+  config = textFile(
+    `${textOf(config)}\n# ${SANDBOX_NOTE}\nsandbox: ${options.sandbox ?? 'auto'}\n`,
+  );
   if (options.transcripts) config = setYamlValue(config, ['transcripts'], options.transcripts);
   if (project !== undefined) {
     config = setYamlValue(config, ['projects', project], {});

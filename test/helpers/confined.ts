@@ -14,11 +14,15 @@ export const USERS = process.getuid() === 0 ? ['root', 'nobody'] : ['an ordinary
 
 /**
  * A team with a project and the short process, whose agent is a shell script that can start with
- * `emit done`. Besides the options of `workingTeam`, it takes `sandbox` and one of USERS.
+ * `emit done`. Besides the options of `workingTeam`, it takes `sandbox`, a `user` of USERS,
+ * and the `programs` on PATH that this user needs.
  * `agent(sh)` sets the script, `run(...args)` is the CLI in the team's folder, and `records()` are
  * the member's run records, each with its `prompt` and `log`.
  */
-export async function confinedTeam(box, { sandbox = 'required', user, config, ...options } = {}) {
+export async function confinedTeam(
+  box,
+  { sandbox = 'required', user, config, programs = [], ...options } = {},
+) {
   const agent = (script) =>
     box.write(
       'confined-agent.sh',
@@ -31,7 +35,8 @@ export async function confinedTeam(box, { sandbox = 'required', user, config, ..
     config: { sandbox, ...config },
     ...options,
   });
-  const start = user === 'nobody' ? startAsNobody(box) : (args, more) => box.start(args, more);
+  const start =
+    user === 'nobody' ? startAsNobody(box, programs) : (args, more) => box.start(args, more);
   const run = async (...args) => {
     const { code, stdout, stderr } = await start(args, { cwd: 'team' }).done;
     return { code, output: stdout + stderr };
@@ -59,13 +64,14 @@ export function recordsIn(workspace) {
 }
 
 /** Copies the programs into the box, since root's may lie where nobody else can read them. */
-function startAsNobody(box) {
+function startAsNobody(box, programs) {
   const bwrap = realpathSync(which.sync('bwrap'));
   const libraries = execFileSync('ldd', [bwrap], { encoding: 'utf8' }).match(/\/\S+\/libcap\S+/g);
   mkdirSync(box.path('tools/bin'), { recursive: true });
   for (const [folder, file] of [
     ['bin', bwrap],
     ['bin', process.execPath],
+    ...programs.map((name) => ['bin', which.sync(name)]),
     ...(libraries ?? []).map((library) => ['lib', library]),
   ]) {
     cpSync(file, box.path('tools', folder, basename(file)), { dereference: true });

@@ -5,7 +5,7 @@ import { openTeam } from '../../src/team/team.js';
 
 /**
  * Mints a team in a sandbox through the source, with no Node start. Options:
- * - repo, profile, project, board: as for `init`
+ * - repo, profile, project, board, sandbox: as for `init`
  * - members: roles, or { role, name }
  * - files: more files to commit, by path
  * - remote: the path of a bare repo to create, push to and make its origin
@@ -22,6 +22,8 @@ export async function mintTeam(box, options = {}) {
     profile,
     project,
     board,
+    // Or a test would depend on whether this machine has bubblewrap.
+    sandbox: options.sandbox ?? 'off',
   });
   const ctx = box.context({ cwd: repo });
   for (const member of members) await addMember(ctx, await openTeam(ctx), member);

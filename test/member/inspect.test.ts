@@ -56,7 +56,7 @@ describe('a compact team with a member at work', () => {
   test('`status` puts what waits for a human first, then who is on what, then the board', async () => {
     const text = await box.ok(['status'], inTeam);
     expect(text).toMatch(
-      /^Waiting for a human\n +#2 +Broken[^]*Members\n +busy +working +\w+ on #1, for .*\$0\.00 today\n +idle +never launched[^]*Board\n +arch:design +1 +#1\n +error +1 +#2\n$/,
+      /^Waiting for a human\n +#2 +Broken[^]*Members\n +busy +working +\w+ on #1, for .*\$0\.00 today\n +idle +never launched[^]*Board\n +arch:design +1 +#1\n +error +1 +#2\n\nThe sandbox is off.*\n$/,
     );
     expect(text).not.toContain('\u001b');
     expect(JSON.parse(await box.ok(['status', '--json'], { cwd: 'workspace-busy' }))).toMatchObject(
@@ -85,7 +85,7 @@ describe('a compact team with a member at work', () => {
     expect(stdout).toMatch(
       /FAIL +agent +The agent CLI 'no-such-agent' is not on PATH\. Install it/,
     );
-    expect(stdout).toMatch(/2 failures, 1 warning\.\n$/);
+    expect(stdout).toMatch(/2 failures, 3 warnings\.\n$/);
   });
 });
 

@@ -109,6 +109,7 @@ test('a check that hangs at a merge takes no slot, and ends when its issue is cl
   const member = rig.member();
   await member.work({ 'code/app/a.txt': 'a' });
   box.write('hang', '');
+  rig.push('app', { 'moved.txt': 'So the merge has other files to check.' });
   await rig.reply(1, 'Approved');
   await rig.file('story', 'build');
   expect((await member.begin()).issue).toBe(2);

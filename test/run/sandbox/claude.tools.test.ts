@@ -1,0 +1,84 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { FakeModel, MODEL_KEY } from '../../fakes/model.js';
+import { confinedTeam, USERS } from '../../helpers/confined.js';
+import { loopbackServer } from '../../helpers/loopback.js';
+import { Sandbox } from '../../helpers/sandbox.js';
+
+/** An npm registry with one package, `greeting`. */
+async function startRegistry(box) {
+  const manifest = { name: 'greeting', version: '1.0.0' };
+  box.write('package/package.json', JSON.stringify(manifest));
+  box.write('package/index.js', "module.exports = 'hello';");
+  await box.spawn('tar', ['-czf', 'greeting.tgz', 'package']).done;
+  const tarball = readFileSync(box.path('greeting.tgz'));
+  const integrity = `sha512-${createHash('sha512').update(tarball).digest('base64')}`;
+  return loopbackServer(({ url, headers }, response) => {
+    if (url.endsWith('.tgz')) return response.end(tarball);
+    if (url !== '/greeting') return response.writeHead(404).end();
+    const dist = { tarball: `http://${headers.host}/greeting/-/greeting-1.0.0.tgz`, integrity };
+    const versions = { '1.0.0': { ...manifest, dist } };
+    response.writeHead(200, { 'content-type': 'application/json' });
+    response.end(JSON.stringify({ name: 'greeting', 'dist-tags': { latest: '1.0.0' }, versions }));
+  });
+}
+
+/** Counts the files and processes with a text. The pattern is not that text, or it would find itself. */
+const search = (text) =>
+  `$(grep -rlas -D skip '[${text[0]}]${text.slice(1)}' /proc/[0-9]*/environ /proc/[0-9]*/cmdline /sandbox /tmp /var/tmp . | wc -l)`;
+
+test.each(USERS)(
+  'as %s, the real Claude Code takes a story to its merge, confined and with a placeholder',
+  async (user) => {
+    const box = new Sandbox();
+    const registry = await startRegistry(box);
+    const steps = [
+      `cd code/app && npm install greeting && echo "require('assert').equal(require('greeting'), 'hello')" >test.js && npm test && git add -A && git commit -qm Greet && echo committed`,
+      `echo "key: $ANTHROPIC_API_KEY"; echo "found: ${search(MODEL_KEY)} and ${search('placeholder-')}"`,
+      'ralph emit outcome.done',
+    ];
+    const model = await FakeModel.start(({ step }) =>
+      steps[step] ? { bash: steps[step] } : { text: 'Done.' },
+    );
+    Object.assign(box.env, model.env);
+    const team = await confinedTeam(box, {
+      user,
+      cli: { backend: 'claude' },
+      sandbox: { mode: 'auto', network: 'listed', hosts: [`127.0.0.1:${registry.port}`] },
+      project: { setup: ['npm install'], checks: ['npm test'] },
+      programs: ['claude'],
+    });
+    box.commit('app', {
+      'package.json': JSON.stringify({ name: 'app', scripts: { test: 'node test.js' } }),
+      '.npmrc': `registry=${registry.url}\naudit=false\nupdate-notifier=false\n`,
+      '.gitignore': 'node_modules\n',
+    });
+    box.git('app', 'push', '-q', '../app.git', 'main');
+    await team.human.file({ kind: 'story', title: 'Greet' });
+
+    await team.once();
+    await team.run('board', 'approve', '1');
+    await team.once();
+
+    const [worked, searched] = model.requests.at(-1).toolResults;
+    expect(worked).toMatch(/added 1 package[^]*committed/);
+    expect(searched).toMatch(/^key: placeholder-\S+\nfound: 0 and [1-9]/);
+    expect(model.refusals).toEqual([]);
+    expect(box.git('app.git', 'show', 'main:package-lock.json')).toContain('node_modules/greeting');
+    expect((await team.board.issue(1)).state).toBe('closed');
+    const records = team.records();
+    expect(records.map(({ kind, isConfined }) => isConfined && kind)).toEqual([
+      'setup',
+      'agent',
+      'setup',
+      'check',
+    ]);
+    expect(records[1]).toMatchObject({
+      tokens: { input: 1000 * model.requests.length },
+      hosts: { reached: [`localhost:${registry.port}`], refused: [] },
+    });
+    expect(JSON.stringify(records)).not.toContain(MODEL_KEY);
+  },
+  300_000,
+);
