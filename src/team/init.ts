@@ -11,7 +11,7 @@ import { oneLine } from '../support/text.js';
 import { type Adoption, withAdoption } from './adopt/adoption.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { withholdWorkflows, type WorkflowOptions } from './change/workflows.js';
-import { type FileSet, filterPaths, overlay, textFile, textFile, textOf } from './file-set.js';
+import { type FileSet, filterPaths, overlay, textFile, textOf } from './file-set.js';
 import { setYamlValue } from './set-yaml-value.js';
 import type { SandboxConfig } from './sandbox-config.js';
 import { parseTeamConfig, type TeamConfig } from './team-config.js';

@@ -50,6 +50,11 @@ describe.each([
 
 test.each([
   ['a login in the home folder', { env: {} }, /claude setup-token/],
+  [
+    'Codex with a key that it does not send',
+    { cli: { backend: 'codex' }, env: { OPENAI_API_KEY: 'dummy-key' } },
+    /hides a login.* Set CODEX_API_KEY/,
+  ],
   ['a cloud login', { env: { CLAUDE_CODE_USE_BEDROCK: '1' } }, /With CLAUDE_CODE_USE_BEDROCK/],
   ['a custom command', { cli: { backend: 'custom', command: 'claude' } }, /mode 'required'/],
   ['the ralph engine', { memberYml: { engine: 'ralph' } }, /The ralph engine is not confined/],

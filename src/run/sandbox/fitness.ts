@@ -3,6 +3,9 @@ import type { Backend } from '../backend.js';
 import { CLOUD_VARIABLES } from '../backend-table.js';
 import { guardedKeys } from './providers.js';
 
+/** Codex and Gemini take these only if a file in the home folder tells them to. */
+const NEED_A_LOGIN = ['OPENAI_API_KEY', 'GOOGLE_API_KEY'];
+
 /** The credentials that a confined agent of this backend has itself, as the gateway has no route for them. */
 export function ownKeys({ name, env }: Backend): string[] {
   const guarded = guardedKeys(name, env);
@@ -27,7 +30,9 @@ export function whyUnfit(backend: Backend): string | undefined {
   if (cloud)
     return `With ${cloud}, ${name} may log in with files of this machine. To confine it, ${insist}.`;
   const isLoggedIn = login
-    ? login.variables.some((variable) => isSecretName(variable) && env[variable])
+    ? login.variables.some(
+        (variable) => isSecretName(variable) && env[variable] && !NEED_A_LOGIN.includes(variable),
+      )
     : ownKeys(backend).length > 0;
   if (isLoggedIn) return undefined;
   const fix =

@@ -7,7 +7,7 @@ const MINUTE = 60_000;
 function memberAt(minute, limits, hatMinutes) {
   const sync = {
     workspace: { dir: tmpdir() },
-    state: { memberConfig: { paused: false } },
+    state: { memberConfig: { paused: false }, teamConfig: {} },
     config: { hats: { quick: { timeout: 60 }, slow: { timeout: hatMinutes * 60 } } },
   };
   const member = new RunningMember(
