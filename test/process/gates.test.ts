@@ -153,7 +153,7 @@ describe('the merge', () => {
     table.mergeResult = () => ({ kind: 'waiting', reason: 'main is protected', url: 'pull/4' });
     table.reply(story, 'Approved');
     expect(commentsWith(story, 'main is protected. pull/4')).toHaveLength(1);
-    expect(table.waiting()).toEqual(['#1 is approved, and waits to be merged']);
+    expect(table.waiting()).toEqual(['#1 is approved, and waits to be merged: main is protected']);
     table.mergeResult = () => ({ kind: 'merged' });
     table.scan();
     expect(story.state).toBe('closed');
