@@ -99,7 +99,8 @@ export class WorkTree {
     };
     // A nested repo with no commit is an error, which must not cost the rest.
     await this.git.attempt(['add', '--all', '--ignore-errors'], { env });
-    const flags = ['--cached', '--patch', '--binary', '--ignore-submodules'];
+    // A `--binary` patch is compressed, which would hide a secret from the leak check.
+    const flags = ['--cached', '--patch', '--text', '--ignore-submodules'];
     return this.git.bytes(['diff-index', ...flags, commit], { env });
   }
 

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { handBack } from '../../../src/member/code/hand-back.js';
 import { Sandbox } from '../../helpers/sandbox.js';
@@ -6,6 +7,10 @@ import { Rig } from '../job/rig.js';
 import { checkoutOf, projectRepo } from './project.js';
 
 const SAVE = 'git add -A; git commit -qm Work';
+const env = {
+  MODEL_API_KEY: 'sk-dummy-0123456789abcdef',
+  APP_PRIVATE_KEY: 'BEGIN DUMMY\n0123456789abcdef\nEND DUMMY',
+};
 
 /** Gives the repo `app` a submodule `vendor/lib`, which has one of its own and a later commit. */
 function addSubmodules(box) {
@@ -27,7 +32,7 @@ const project = (async () => {
   const box = new Sandbox();
   box.git('.', 'init', '-qb', 'main', 'app');
   const later = addSubmodules(box);
-  const repo = projectRepo(box, box.path('app'));
+  const repo = projectRepo(box, box.path('app'), { env });
   const { main } = await repo.branches();
   await repo.fetch(main);
   const from = { start: { ...main, branch: 'botminter/issue-1' }, base: main, main };
@@ -40,7 +45,7 @@ const project = (async () => {
   };
 })();
 
-async function after(script) {
+async function handBackAfter(script) {
   const { box, repo, from, checkout, later } = await project;
   await checkout.layOut(from);
   const files = ['lib.txt', 'inner/inner.txt'].map((path) =>
@@ -49,10 +54,15 @@ async function after(script) {
   expect([files, box.git(checkout.dir, 'status', '--short')]).toEqual([['1\n', '1\n'], '']);
   execFileSync('sh', ['-ec', script], {
     cwd: checkout.dir,
-    env: { ...box.env, later },
+    env: { ...box.env, ...env, later },
     stdio: 'pipe',
   });
-  const { commit = from.start.commit, strays } = await handBack(repo, checkout, from, 'Work');
+  return handBack(repo, checkout, from, 'Work');
+}
+
+async function after(script) {
+  const { box, repo, from, later } = await project;
+  const { commit = from.start.commit, strays } = await handBackAfter(script);
   const git = (...args) => box.git(repo.git.dir, ...args);
   const [before, now] = [from.start.commit, commit].map((id) =>
     git('rev-parse', `${id}:vendor/lib`),
@@ -78,6 +88,32 @@ test.each([
     });
   },
 );
+
+test.each([
+  ['a binary file of a submodule', 'MODEL_API_KEY', 'vendor/lib/key.bin'],
+  ['a binary file of a nested submodule', 'MODEL_API_KEY', 'vendor/lib/inner/key.bin'],
+  ['several lines in a submodule', 'APP_PRIVATE_KEY', 'vendor/lib/key.pem'],
+  ['several lines in the project', 'APP_PRIVATE_KEY', 'key.pem'],
+])('the leak check finds a secret in %s', async (_, name, path) => {
+  const { repo } = await project;
+  const { commit, strays } = await handBackAfter(`printf '\\0%s' "$${name}" >${path}`);
+  expect(await repo.leakIn(commit ?? strays[0].commit)).toBe(name);
+});
+
+test('the patch of a binary file gives back every byte', async () => {
+  const { box, repo } = await project;
+  const bytes = Buffer.from(Array.from({ length: 2000 }, (_, index) => (index * 7) % 256));
+  const source = box.write('logo.png', bytes);
+  const { strays } = await handBackAfter(
+    `cp '${source}' vendor/lib; cp '${source}' vendor/lib/lib.txt`,
+  );
+  box.git('.', 'clone', '-q', 'lib', 'applied');
+  box.git('applied', 'checkout', '-q', 'HEAD~');
+  const input = await repo.git.bytes(['show', `${strays[0].commit}:vendor/lib.patch`]);
+  execFileSync('git', ['apply'], { cwd: box.path('applied'), env: box.env, input, stdio: 'pipe' });
+  for (const name of ['logo.png', 'lib.txt'])
+    expect(readFileSync(box.path('applied', name))).toEqual(bytes);
+});
 
 test.each([
   ['in the submodule', 'cd vendor/lib; git fetch -q ../../../../lib; git checkout -q $later'],
