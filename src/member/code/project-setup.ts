@@ -11,10 +11,7 @@ import type { Checkout } from './checkout.js';
 import { isBuildCache, patternOf } from './dependency-folders.js';
 import type { BranchBase } from './branches.js';
 import type { ProjectRepo } from './project-repo.js';
-
-/** The files that say what is to be installed, at any depth. */
-const MANIFEST =
-  /^(package\.json|.*[-.]lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.(npm|yarn|nvm)rc(\.yml)?|pyproject\.toml|setup\.(py|cfg)|Pipfile|.*requirements.*\.(txt|in)|\.python-version|go\.(mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|mix\.exs|pom\.xml|.*\.gradle(\.kts)?|\.tool-versions|Makefile|.*\.patch)$/;
+import { setupInputs } from './setup-inputs.js';
 
 /** What tools write among the installed packages whenever they run. */
 const CACHE = /^(__pycache__|\.(cache|tmp|vite.*|vitest.*))$/;
@@ -50,7 +47,9 @@ export class ProjectSetup {
     }
     const { sandbox } = this.repo.ctx;
     const { commit } = from.start;
-    const basis = await this.basisAt(commit);
+    const basis = shortHash(
+      JSON.stringify([this.repo.project.setup, await setupInputs(this.repo, commit)]),
+    );
     const last = await this.done.read();
     const fits = last?.basis === basis && (last.onlyFor ?? commit) === commit;
     const isIntact = fits && last.state === (await this.stateOf(last.made));
@@ -69,21 +68,6 @@ export class ProjectSetup {
     const onlyFor = sandbox && commit !== from.base.commit ? commit : undefined;
     this.done.write({ basis, onlyFor, made: untracked, state: await this.stateOf(untracked) });
     return undefined;
-  }
-
-  /** The commands, the manifests, the submodules, and the files that a command names. Without any, the whole tree. */
-  private async basisAt(commit: string): Promise<string> {
-    const { git, project } = this.repo;
-    const words = new Set(project.setup.flatMap((command) => command.split(/[\s;&|<>='"]+/)));
-    const entries = (await git.run(['ls-tree', '-r', '-z', commit])).split('\0');
-    const inputs = entries.filter((entry) => {
-      const path = entry.slice(entry.indexOf('\t') + 1);
-      const isNamed = words.has(path) || words.has(`./${path}`);
-      return (
-        path !== '' && (isNamed || MANIFEST.test(basename(path)) || entry.startsWith('160000'))
-      );
-    });
-    return shortHash(JSON.stringify([project.setup, inputs.length > 0 ? inputs : entries]));
   }
 
   /** Changes when an agent has edited what setup made, as a check could then pass here and nowhere else. */
