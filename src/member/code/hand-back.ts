@@ -103,8 +103,9 @@ async function objectionTo(
   { git }: ProjectRepo,
   { submodules }: Checkout,
   commit: string,
-  { start, base, main = base }: BranchBase,
+  from: BranchBase,
 ): Promise<string | undefined> {
+  const { start, base, main = base, unmerged = [] } = from;
   /** The paths that a listing has against both the issue's branch and its base. */
   const isNew = async (list: (older: string) => Promise<string[]>): Promise<string[]> => {
     const paths = await list(start.commit);
@@ -135,8 +136,28 @@ async function objectionTo(
     const listing = await git.run(['diff-tree', '-r', '-z', '--diff-filter=AMT', older, commit]);
     return [...listing.matchAll(/:\d+ 160000 [^\0]+\0([^\0]+)/g)].map(([, path = '']) => path);
   });
-  if (gitlinks.length === 0) return undefined;
-  const unfit = await submodules.dangling({ commit, trusted: main.commit }, gitlinks);
-  if (unfit.length === 0) return undefined;
-  return `${listed(unfit)} would be a new submodule, which only a person may add, or one at a commit that its server does not have. Commit the files themselves, or put it back`;
+  const trusted = main.commit;
+  const unfit = gitlinks.length > 0 ? await submodules.dangling({ commit, trusted }, gitlinks) : [];
+  if (unfit.length > 0) {
+    return `${listed(unfit)} would be a new submodule, which only a person may add, or one at a commit that its server does not have. Commit the files themselves, or put it back`;
+  }
+
+  // The checks get the default branch's submodules, so they would pass on what breaks every clone.
+  const commits = [commit, ...[start, base, main, ...unmerged].map((known) => known.commit)];
+  const input = commits.map((each) => `${each}:.gitmodules\n`).join('');
+  const [own, ...known] = (await git.run(['cat-file', '--batch-check'], { input }))
+    .split('\n')
+    .map((line) => /^(\w+) \w+ \d+$/.exec(line)?.[1]);
+  const advice =
+    'Leave it as it is on origin/base. If the issue needs that change, emit outcome.blocked and ask for it';
+  if (!known.includes(own)) {
+    return `Only a person may change or remove .gitmodules. ${advice}`;
+  }
+  if (own === undefined) return undefined;
+  const left = await submodules.pathsIn({ commit, trusted });
+  const removed = await isNew(async (older) =>
+    (await submodules.pathsIn({ commit: older, trusted })).filter((path) => !left.includes(path)),
+  );
+  if (removed.length === 0) return undefined;
+  return `Only a person may remove the submodule ${listed(removed)}. ${advice}`;
 }

@@ -47,6 +47,7 @@ export class Submodules {
 
   /** Gives each exactly its commit's files, and those ignored paths that `kept` has patterns for. */
   async layOut(commits: Commits, kept: string[]): Promise<string[]> {
+    if (!(await exists(join(this.place.dir, '.gitmodules')))) return [];
     const paths: string[] = [];
     for (const each of await this.list(commits)) {
       const { path, commit, repo, tree } = each;
@@ -100,6 +101,10 @@ export class Submodules {
     return paths.filter((path) => !sound.includes(path));
   }
 
+  async pathsIn(commits: Commits): Promise<string[]> {
+    return (await this.list(commits)).map(({ path }) => path);
+  }
+
   private async commitAt(dir: string, name: string): Promise<string> {
     const { ctx, git } = this.repo;
     const reach = { root: this.place.root, write: [], read: [this.place.root, git.dir] };
@@ -112,7 +117,7 @@ export class Submodules {
   }
 
   private async list({ commit, trusted }: Commits): Promise<Submodule[]> {
-    if (this.depth === MAX_DEPTH || !(await exists(join(this.place.dir, '.gitmodules')))) return [];
+    if (this.depth === MAX_DEPTH) return [];
     const { git, ctx, setup, project } = this.repo;
     const flags = ['-z', '--blob', `${trusted}:.gitmodules`, '--get-regexp', '^submodule\\.'];
     const { stdout } = await git.attempt(['config', ...flags]);

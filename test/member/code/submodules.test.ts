@@ -122,15 +122,41 @@ test.each([
   expect(await after(script)).toEqual({ at: 'later', problems: '', rescued: '' });
 });
 
-test("hats and checks have the submodules that main names, whatever an agent's .gitmodules says", async () => {
+test.each([
+  ['changes .gitmodules', 'sed -i s,../lib,../gone, .gitmodules', 'change or remove .gitmodules'],
+  ['removes .gitmodules', 'rm .gitmodules', 'change or remove .gitmodules'],
+  ['removes a submodule', 'rm -rf vendor/lib', 'remove the submodule vendor/lib'],
+])('work that %s is rescued, with what to do', async (_, script, what) => {
+  const { commit, strays } = await handBackAfter(`echo mine >a.txt; ${script}`);
+  expect([commit, strays.map(({ problem }) => problem)]).toEqual([
+    undefined,
+    [expect.stringContaining(`Only a person may ${what}. Leave it as it is on origin/base`)],
+  ]);
+});
+
+test('an edit in a submodule is rescued also where .gitmodules is gone', async () => {
+  const { rescued } = await after('rm .gitmodules; echo mine >vendor/lib/new.txt');
+  expect(rescued).toContain('++mine');
+});
+
+test("hats and checks have main's submodules, and a hat may merge a person's change to them", async () => {
   const rig = new Rig({ project: { checks: ['cat vendor/lib/inner/inner.txt'] } });
   addSubmodules(rig.box);
   rig.box.git('app', 'push', '-q', '../app.git', 'main');
   await rig.file('story', 'build');
   const member = rig.member();
   await member.begin();
+  await member.end('cd code/app; sed -i s,../lib,../gone, .gitmodules; emit done');
+  expect(await rig.lastComment(1)).toMatch(/Only a person may change.*rescued.*Attempt 1\/3/);
+
+  rig.box.git('app.git', 'branch', 'botminter/issue-1', 'main');
+  rig.push('app', { 'README.md': 'Mine\n' }, 'botminter/issue-1');
+  const changed = `${rig.show('main:.gitmodules')}\n\tshallow = true\n`;
+  rig.push('app', { 'README.md': 'Theirs\n', '.gitmodules': changed });
+  await member.begin();
   await member.end(
-    'cd code/app; git submodule update --init --recursive && sed -i s,../lib,../gone, .gitmodules && emit done',
+    'cd code/app; git submodule update --init --recursive && git merge -X theirs origin/base && emit done',
   );
   expect((await rig.issue(1)).status).toBe('accept');
+  expect(rig.show('botminter/issue-1:.gitmodules')).toContain('shallow');
 });
