@@ -28,7 +28,7 @@ export interface Section {
 /** What a hat may read of the board, most urgent first. Nothing in it is a stranger's. */
 export function briefing(view: View, { issue, kind, status, project }: Job): Section[] {
   const { feedback, failure } = setbacksOf(issue, status);
-  const red = firstFinder(view, project)?.entry;
+  const red = firstFinder(view, issue)?.entry;
   const parent = coveringParent(view, issue);
   const isWork = (comment: Comment): boolean =>
     comment !== feedback?.comment && WORTH_READING.has(String(comment.note?.type));
@@ -36,7 +36,7 @@ export function briefing(view: View, { issue, kind, status, project }: Job): Sec
     { title: 'Why this came back: deal with it first', text: feedback && textOf(feedback.comment) },
     { title: 'Why the last attempt failed', text: failure && textOf(failure.comment) },
     {
-      title: "The project's base is red",
+      title: 'Its base is red',
       text: red && failure?.red === undefined ? describeRed(red) : '',
     },
     { title: `Issue #${issue.number}`, text: `Kind: ${kind}\nTitle: ${describe(issue)}` },

@@ -44,7 +44,7 @@ export function conflictAhead(view: View, { number }: Issue): Issue | undefined 
   const own = queue[index];
   if (!own?.isWaiting) return undefined;
   // Those ahead may be waiting for this one to fix their base.
-  if (firstFinder(view, projectOf(view, own.issue))) return undefined;
+  if (firstFinder(view, own.issue)) return undefined;
   const sharesFiles = ({ target, files }: Place): boolean =>
     target === own.target && files.some((file) => own.files.includes(file));
   return queue.slice(0, index).find(sharesFiles)?.issue;

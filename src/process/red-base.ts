@@ -9,12 +9,14 @@ import { givesOrder } from './verdict.js';
 import { coveringParent, projectOf, type View } from './view.js';
 
 export const OTHERS_WAIT =
-  "Until it passes, the project's other issues get no hat that writes or checks code, unless you reply `Start` on one.";
+  'Until it passes, other issues that build on that branch get no hat that writes or checks code, unless you reply `Start` on one.';
 
 /** An open issue that has found its base red, and has not seen it green since. */
 interface Finder {
   issue: Issue;
   project: string;
+  /** The epic whose branch is its base. Without one, the default branch is. */
+  parent: number | undefined;
   /** The step in which it first said so. */
   entry: Entry;
 }
@@ -36,9 +38,12 @@ export function redSteps(history: readonly Entry[]): Entry[] {
   return history.slice(lastGreen + 1).filter(({ red }) => red !== undefined);
 }
 
-/** The one issue of a project that goes on while its base is red: the first whose hat met that. */
-export function firstFinder(view: View, project: string | undefined): Finder | undefined {
-  const found = finders(view).filter((finder) => finder.project === project);
+/** The one issue that goes on while the base of `issue` is red: the first whose hat met that. */
+export function firstFinder(view: View, issue: Issue): Finder | undefined {
+  const found = finders(view).filter(
+    ({ project, parent }) =>
+      project === projectOf(view, issue) && parent === coveringParent(view, issue)?.number,
+  );
   return found.find(({ entry }) => entry.type !== 'remark') ?? found[0];
 }
 
@@ -47,10 +52,10 @@ export function triesOnRed(history: readonly Entry[]): number {
   return redSteps(sincePerson(history)).filter(({ type }) => type !== 'remark').length;
 }
 
-/** What keeps a hat that writes or checks code from starting while its project's base is red. */
+/** What keeps a hat that writes or checks code from starting while its base is red. */
 export function holdForRedBase(view: View, subject: Subject): Step | Wait | undefined {
-  const { process, issue, history, project } = subject;
-  const first = firstFinder(view, project);
+  const { process, issue, history } = subject;
+  const first = firstFinder(view, issue);
   if (!first) return undefined;
   const since = Date.parse(first.entry.comment.createdAt);
   const branch = quoted(first.entry.red ?? '');
@@ -77,22 +82,23 @@ export function holdForRedBase(view: View, subject: Subject): Step | Wait | unde
     : waitForTeam(issue, `${reason}, as #${first.issue.number} found them failing there`);
 }
 
-/** For `status`: one line for each project whose base is red. Each reason continues `#12 …`. */
+/** For `status`: one line for each base that is red. Each reason continues `#12 …`. */
 export function redBases(view: View): Pick<Wait, 'issue' | 'reason'>[] {
-  return view.projects.flatMap((project) => {
-    const first = firstFinder(view, project);
-    if (!first) return [];
-    const { red = '', cause = '' } = first.entry;
+  const firsts = finders(view).filter((finder) => firstFinder(view, finder.issue) === finder);
+  return firsts.map(({ issue, project, entry: { red = '', cause = '' } }) => {
     const reason = `found that the checks fail on ${quoted(red)} of ${project} itself. ${cause} ${OTHERS_WAIT}`;
-    return { issue: first.issue, reason };
+    return { issue, reason };
   });
 }
 
 /** The bases that are to be watched. */
 export function baseChecks(view: View): BaseCheck[] {
-  return finders(view).map(({ issue, project }) => {
-    return { type: 'base-check', issue, project, parent: coveringParent(view, issue)?.number };
-  });
+  return finders(view).map(({ issue, project, parent }) => ({
+    type: 'base-check',
+    issue,
+    project,
+    parent,
+  }));
 }
 
 /** Undefined if the issue says so already. */
@@ -114,7 +120,7 @@ function finders(view: View): Finder[] {
         const [entry] = redSteps(historyOf(issue));
         const project = projectOf(view, issue);
         const counts = entry && project !== undefined && isAdmitted(issue, view.approvers);
-        return counts ? { issue, project, entry } : [];
+        return counts ? { issue, project, parent: coveringParent(view, issue)?.number, entry } : [];
       })
       .sort(
         (a, b) => Date.parse(a.entry.comment.createdAt) - Date.parse(b.entry.comment.createdAt),

@@ -43,7 +43,7 @@ test("a person's Start sends an issue ahead and their Retry grants as many tries
   table.reply(third, 'Start', stranger);
   expect(working(table)).toEqual([]);
   table.reply(third, 'Start');
-  expect(table.briefing(third)[0].title).toBe("The project's base is red");
+  expect(table.briefing(third)[0].title).toBe('Its base is red');
   table.reply(first, 'Retry, but read the log');
   expect(working(table)).toEqual([1, 3]);
   for (let tries = 0; tries < 3; tries++)
@@ -59,6 +59,38 @@ test('a red base holds up no other project and no hat that only reads, and ends 
   expect(working(table).sort()).toEqual([1, 4, 5]);
   first.state = 'closed';
   expect(working(table).sort()).toEqual([2, 3, 4, 5]);
+});
+
+test('a red branch holds up only the issues that build on it, and each has its own first issue', () => {
+  const table = new Table();
+  const [one, two] = table
+    .childrenOf(table.at('epic', 'arch:in-progress'))
+    .map((story) => table.advance(story, 'dev:implement'));
+  const [loose, other] = [1, 2].map(() => table.at('story', 'dev:implement'));
+  const numbers = (...issues) => issues.map(({ number }) => number);
+  table.attempt(one, { ...FAILED, redBase: { ...redBase, branch: 'botminter/issue-1' } });
+  expect(working(table)).toEqual(numbers(one, loose, other));
+  expect(JSON.stringify(table.briefing(loose))).not.toContain('checks fail');
+
+  table.attempt(loose, RED);
+  expect(working(table)).toEqual(numbers(one, loose));
+  expect(table.waiting()).toEqual([
+    expect.stringContaining('fail on `botminter/issue-1` of app'),
+    expect.stringContaining('fail on `main` of app'),
+  ]);
+  table.apply(baseIsGreen(table.view, one));
+  expect(working(table)).toEqual(numbers(one, two, loose));
+});
+
+test("conflicts on the default branch keep their turns while an epic's branch is red", () => {
+  const table = new Table();
+  const [child] = table.childrenOf(table.at('epic', 'arch:in-progress'));
+  table.advance(child, 'dev:implement');
+  const stories = [1, 2].map(() => table.at('story', 'po:accept'));
+  table.attempt(child, { ...FAILED, redBase: { ...redBase, branch: 'botminter/issue-1' } });
+  table.mergeResult = () => ({ kind: 'conflict', files: ['a.js'] });
+  for (const story of stories) table.reply(story, 'Approved');
+  expect(working(table)).toEqual([child.number, stories[0].number]);
 });
 
 test("a verifier's checks on a red base send the issue back, a bounded number of times", () => {

@@ -37,7 +37,7 @@ export class ProjectChecks {
     }
     report.info(`Seeing whether the checks pass on ${branch} itself.`);
     const from = { start: { branch: 'botminter/base', commit }, base, main };
-    // A red base holds a whole project up, so one failure by chance is not enough.
+    // A red base holds other issues up, so one failure by chance is not enough.
     const failure = (await this.run(from)) && (await this.run(from));
     if (!failure) return undefined;
     if (!this.isStopped) await results.record(commit, { at: clock.now(), cause: failure.reason });
