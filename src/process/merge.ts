@@ -92,7 +92,9 @@ function describe(
       const files = result.files.slice(0, LISTED_FILES).map((file) => `\n- ${quoted(file)}`);
       return `This conflicts with ${branch}. Merge that branch in, keeping the intent of both sides.\n${files.join('')}`;
     }
-    case 'check-failed':
-      return `The checks fail once this is merged with ${branch}. Merge that branch in and fix them.\n\n${outputBlock(result.output)}`;
+    case 'check-failed': {
+      const opening = `The checks fail once this is merged with ${branch}. Merge that branch in and fix them.`;
+      return [opening, result.doubt, outputBlock(result.output)].filter(Boolean).join('\n\n');
+    }
   }
 }

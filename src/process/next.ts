@@ -66,13 +66,20 @@ export interface RedBase {
   cause: string;
 }
 
+/** How the checks end on a base alone. With neither key, they pass. */
+export interface BaseResult {
+  redBase?: RedBase;
+  /** They fail, but the checkout's packages may be why. It says so, and what to do. */
+  doubt?: string;
+}
+
 export type MergeResult =
   /** `keptBoth` names the files whose conflicts code has settled, `flaky` a failure that did not repeat. */
   | { kind: 'merged'; commit?: string; keptBoth?: string[]; flaky?: string | undefined }
   /** The issue has no code. */
   | { kind: 'nothing' }
   | { kind: 'conflict'; files: string[] }
-  | { kind: 'check-failed'; output: string; log?: string }
+  | { kind: 'check-failed'; output: string; log?: string; doubt?: string | undefined }
   | { kind: 'red-base'; redBase: RedBase }
   /** A person must merge the pull request, or fix what `reason` says. */
   | { kind: 'waiting'; reason: string; url?: string };

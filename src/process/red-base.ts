@@ -101,14 +101,19 @@ export function baseChecks(view: View): BaseCheck[] {
   }));
 }
 
-/** Undefined if the issue says so already. */
-export function baseIsGreen({ process }: View, issue: Issue): Step | undefined {
+/** Undefined if the issue says so already. With a `doubt`, the base is no longer known to be red. */
+export function baseIsGreen({ process }: View, issue: Issue, doubt?: string): Step | undefined {
   const history = historyOf(issue);
   const green = redSteps(history).at(-1)?.red;
   if (green === undefined) return undefined;
-  const body = `The checks pass on ${quoted(green)} again, so the work goes on.`;
+  const body = doubt
+    ? `${doubt} The work goes on.`
+    : `The checks pass on ${quoted(green)} again, so the work goes on.`;
   const taken = step({ process, issue, history }, { note: { type: 'remark', green }, body });
-  return { ...taken, summary: `#${issue.number} its base passes the checks again` };
+  return {
+    ...taken,
+    summary: `#${issue.number} its base ${doubt ? 'may pass' : 'passes'} the checks again`,
+  };
 }
 
 function finders(view: View): Finder[] {

@@ -32,6 +32,12 @@ export function isBuildCache(path: string): boolean {
   return ['target', '.gradle'].includes(basename(path));
 }
 
+/** Whether an ignored path is one of the others, which hold whatever was installed last. */
+export function isInstalled(path: string): boolean {
+  const name = basename(path).replace(/^\.pnp\..*/, '.pnp.*');
+  return [...ANYWHERE, ...BESIDE.values()].includes(name) && !isBuildCache(path);
+}
+
 /** The pattern that matches only this path. */
 export function patternOf(path: string): string {
   return `/${path.replace(/[\\*?[ ]/g, '\\$&')}`;

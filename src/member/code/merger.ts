@@ -1,5 +1,5 @@
 import type { Issue } from '../../board/board.js';
-import type { Merge, MergeResult, RedBase } from '../../process/next.js';
+import type { BaseResult, Merge, MergeResult } from '../../process/next.js';
 import type { CheckFailure } from '../../run/checks.js';
 import { backoffMs } from '../../support/backoff.js';
 import { oneLine } from '../../support/text.js';
@@ -20,7 +20,7 @@ export interface MergeSteps {
   /** Runs the project's checks on the commit `start`. */
   check: (code: Codebase, from: BranchBase) => Promise<CheckFailure | undefined>;
   /** Whether they fail on `base` alone. */
-  checkBase: (code: Codebase, from: BranchBase) => Promise<RedBase | undefined>;
+  checkBase: (code: Codebase, from: BranchBase) => Promise<BaseResult>;
   /** Asked after checks, which take long enough for a claim or a person's mind to change. */
   isStillWanted: () => Promise<boolean>;
 }
@@ -125,12 +125,12 @@ export class Merger {
       const first = await attempt.check(code, from);
       // Rework costs money and an approval, and a second run only time.
       const failure = first && (await attempt.check(code, from));
-      const redBase = failure && (await attempt.checkBase(code, from));
+      const { redBase, doubt } = failure ? await attempt.checkBase(code, from) : {};
       if (!(await attempt.isStillWanted())) return undefined;
       if (redBase) return { kind: 'red-base', redBase };
       if (failure) {
         const output = `${failure.reason}\n${failure.output}`;
-        return { kind: 'check-failed', output, log: failure.log };
+        return { kind: 'check-failed', output, log: failure.log, doubt };
       }
       flaky = first?.reason;
     }

@@ -13,12 +13,12 @@ export async function runBaseCheck(
 ): Promise<string | undefined> {
   const { setup, baseWatch, planner } = crew;
   const { base, claim, folder, cancel } = job;
-  const isGreen = await withAnySignal([setup.signal, cancel], (signal) =>
-    baseWatch.isGreen(base, folder, signal),
+  const result = await withAnySignal([setup.signal, cancel], (signal) =>
+    baseWatch.check(base, folder, signal),
   );
   const { view } = await planner.lookAgain();
-  const issue = isGreen ? view.open.get(base.issue.number) : undefined;
-  const step = issue && baseIsGreen(view, issue);
+  const issue = result && !result.redBase ? view.open.get(base.issue.number) : undefined;
+  const step = issue && baseIsGreen(view, issue, result?.doubt);
   const isTaken = step && (await takeStep(crew, step, claim));
   await claim.release();
   return isTaken ? step.summary : undefined;

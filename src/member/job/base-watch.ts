@@ -1,4 +1,4 @@
-import type { BaseCheck } from '../../process/next.js';
+import type { BaseCheck, BaseResult } from '../../process/next.js';
 import { type Branches, targetOf } from '../code/branches.js';
 import type { Projects } from '../code/projects.js';
 import type { MemberSetup } from '../setup.js';
@@ -23,20 +23,25 @@ export class BaseWatch {
     return !branches || stateOf(branches, base) !== last.state;
   }
 
-  /** Runs the checks on the base, unless their result is known. */
-  async isGreen(base: BaseCheck, folder: JobFolder, signal: AbortSignal): Promise<boolean> {
+  /** Runs the checks on the base, unless their result is known. Undefined if that was cut short. */
+  async check(
+    base: BaseCheck,
+    folder: JobFolder,
+    signal: AbortSignal,
+  ): Promise<BaseResult | undefined> {
     const { ctx, member, workspaceDir: workspace } = this.setup;
     const { number: issue } = base.issue;
     const code = this.projects.codeOf(base.project);
     this.failures.delete(issue);
-    if (!code || code.repo.project.checks.length === 0) return true;
+    if (!code || code.repo.project.checks.length === 0) return {};
     const branches = await code.repo.branches();
     const tip = await code.target(branches, base.parent);
-    if (tip === 'raced') return false;
+    if (tip === 'raced') return undefined;
     const checks = new ProjectChecks(folder, code, { workspace, about: { member, issue }, signal });
-    if (!(await checks.checkBase({ start: tip, base: tip, main: branches.main }))) return true;
-    this.failures.set(issue, { state: stateOf(branches, base), at: ctx.clock.now() });
-    return false;
+    const result = await checks.checkBase({ start: tip, base: tip, main: branches.main });
+    if (result.redBase)
+      this.failures.set(issue, { state: stateOf(branches, base), at: ctx.clock.now() });
+    return signal.aborted ? undefined : result;
   }
 }
 

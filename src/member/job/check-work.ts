@@ -75,9 +75,10 @@ async function checkCode(
   const removed = ignored.filter(
     (path) => !LITTER.test(path) && !existsSync(join(checkout.dir, path)),
   );
-  const hint = ` It ran on a clean checkout, which lacks what git ignores: ${listed(removed)}.`;
-  const reason = failure.reason + (removed.length > 0 ? hint : '');
-  const redBase = await checks.checkBase(from, { isInDoubt: isLastAttempt(setup.process, job) });
+  const hint = `It ran on a clean checkout, which lacks what git ignores: ${listed(removed)}.`;
+  const isInDoubt = isLastAttempt(setup.process, job);
+  const { redBase, doubt } = await checks.checkBase(from, { isInDoubt });
+  const reason = [failure.reason, removed.length > 0 && hint, doubt].filter(Boolean).join(' ');
   return { ...failure, reason, redBase };
 }
 

@@ -1,7 +1,9 @@
-import type { RedBase } from '../../process/next.js';
+import type { BaseResult } from '../../process/next.js';
+import { quoted } from '../../process/step.js';
 import { type CheckFailure, type CheckPlace, runChecks } from '../../run/checks.js';
 import type { BranchBase } from '../code/branches.js';
 import type { Codebase } from '../code/codebase.js';
+import { needsPackages } from '../code/needs-packages.js';
 import type { JobFolder } from './job-context.js';
 
 /** A base that failed is checked again after this long, since the cause may lie outside the code. */
@@ -23,25 +25,35 @@ export class ProjectChecks {
   }
 
   /** Whether the checks fail on `base` alone. With `isInDoubt`, an earlier pass does not settle that. */
-  async checkBase(
-    { base, main }: BranchBase,
-    { isInDoubt = false } = {},
-  ): Promise<RedBase | undefined> {
+  async checkBase({ base, main }: BranchBase, { isInDoubt = false } = {}): Promise<BaseResult> {
     const { results, repo } = this.code;
     const { clock, report } = repo.ctx;
     const { branch, commit } = base;
     const known = await results.of(commit);
-    if (known === 'passed' && !isInDoubt) return undefined;
+    if (known === 'passed' && !isInDoubt) return {};
     if (typeof known === 'object' && Math.abs(clock.now() - known.at) < RED_FOR_MS) {
-      return { branch, cause: known.cause };
+      return { redBase: { branch, cause: known.cause } };
     }
     report.info(`Seeing whether the checks pass on ${branch} itself.`);
     const from = { start: { branch: 'botminter/base', commit }, base, main };
+    if (!(await this.run(from))) return {};
+    if (await this.mayLackPackages(commit)) {
+      return {
+        doubt: `The checks fail on ${quoted(branch)} too, but packages that are missing or changed in this checkout may be why. To have them installed for every run, set projects.${repo.project.name}.setup in botminter.yml.`,
+      };
+    }
     // A red base holds other issues up, so one failure by chance is not enough.
-    const failure = (await this.run(from)) && (await this.run(from));
-    if (!failure) return undefined;
+    const failure = await this.run(from);
+    if (!failure) return {};
     if (!this.isStopped) await results.record(commit, { at: clock.now(), cause: failure.reason });
-    return { branch, cause: failure.reason };
+    return { redBase: { branch, cause: failure.reason } };
+  }
+
+  /** Without a setup, a checkout has whatever packages the last hat left in it. */
+  private async mayLackPackages(commit: string): Promise<boolean> {
+    const { folder, code } = this;
+    if (code.repo.project.setup.length > 0) return false;
+    return needsPackages(code.repo.git, commit, await folder.checkout(code).ignored());
   }
 
   private get isStopped(): boolean {
