@@ -5,7 +5,7 @@ import { historyOf, sinceArrival, sincePerson, type StepNote } from './history.j
 import type { Job, RedBase, Step } from './next.js';
 import { inOrder } from './order.js';
 import { BLOCKED, CHECK_FAILED, ERROR, type Process, targetOf } from './process.js';
-import { describeRed, OTHERS_WAIT, redNote, redSteps, triesOnRed } from './red-base.js';
+import { describeRed, FIRST_GOES_ON, redNote, redSteps, triesOnRed } from './red-base.js';
 import { readReport, type Report } from './report.js';
 import {
   cappedStep,
@@ -167,7 +167,7 @@ function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): Step
   const words = [
     describeRed(red),
     'So this counts as no failed attempt.',
-    isNews && `The first issue to meet that goes on, since it may be the fix. ${OTHERS_WAIT}`,
+    isNews && FIRST_GOES_ON,
     isSpent && spent,
   ].filter(Boolean);
   return step(ended, {

@@ -6,7 +6,7 @@ import { ABOUT_A_REPLY } from './decision.js';
 import { historyOf, recordedStatus } from './history.js';
 import type { Merge, MergeResult, RedBase, Step, Wait } from './next.js';
 import { kindOf, targetOf } from './process.js';
-import { describeRed, OTHERS_WAIT, redNote, redSteps } from './red-base.js';
+import { AT_A_MERGE, describeRed, OTHERS_WAIT, redNote, redSteps } from './red-base.js';
 import {
   cappedStep,
   outputBlock,
@@ -59,12 +59,12 @@ export function heldUpMerge(issue: Issue, opening = ''): Wait | undefined {
 
 /** Rework would not help, so an approval stands. */
 function onRedBase(subject: Subject, redBase: RedBase): Step | Wait {
-  if (redSteps(subject.history).at(-1)?.type === 'remark')
+  if (redSteps(subject.history).at(-1)?.about === AT_A_MERGE)
     return waitForHuman(subject.issue, WAITS);
   const note = redNote(redBase);
   const reason = `${WAITS}. ${describeRed(note)} ${OTHERS_WAIT}`;
   return step(subject, {
-    note: { type: 'remark', about: 'red-base', ...note },
+    note: { type: 'remark', about: AT_A_MERGE, ...note },
     body: `This issue ${reason}`,
     notice: reason,
   });

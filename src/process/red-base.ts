@@ -2,14 +2,19 @@ import type { Issue } from '../board/board.js';
 import { oneLine, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
 import { type Entry, historyOf, sincePerson, type StepNote } from './history.js';
-import type { BaseCheck, RedBase, Step, Wait } from './next.js';
+import type { BaseCheck, Job, RedBase, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
+import { outputBlock, quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
 import { coveringParent, projectOf, type View } from './view.js';
 
 export const OTHERS_WAIT =
   'Until it passes, other issues that build on that branch get no hat that writes or checks code, unless you reply `Start` on one.';
+
+export const FIRST_GOES_ON = `The first issue to meet that goes on, since it may be the fix. ${OTHERS_WAIT}`;
+
+/** What the remark of a merge that met a red base is about. */
+export const AT_A_MERGE = 'red-base';
 
 /** An open issue that has found its base red, and has not seen it green since. */
 interface Finder {
@@ -32,6 +37,26 @@ export function describeRed({ red = '', cause = '' }: Pick<StepNote, 'red' | 'ca
   return `The checks fail on ${quoted(red)} itself, without this issue's work. ${cause}`;
 }
 
+/** Said before any hat is paid, so it uses up no try. */
+export function setupFailsOnBase(
+  { process }: View,
+  { issue, project }: Job,
+  redBase: RedBase,
+  output: string,
+): Step {
+  const note = redNote(redBase);
+  const words = `${describeRed(note)} If the command is wrong, change projects.${String(project)}.setup in botminter.yml. ${FIRST_GOES_ON}`;
+  const taken = step(
+    { process, issue, project, history: historyOf(issue) },
+    {
+      note: { type: 'remark', about: 'setup', ...note },
+      body: `${words}\n\n${outputBlock(output)}`,
+      notice: `met a red base. ${words}`,
+    },
+  );
+  return { ...taken, summary: `#${issue.number} the setup fails on its base` };
+}
+
 /** The steps that found the base red, since it was last green. */
 export function redSteps(history: readonly Entry[]): Entry[] {
   const lastGreen = history.findLastIndex(({ green }) => green !== undefined);
@@ -44,7 +69,7 @@ export function firstFinder(view: View, issue: Issue): Finder | undefined {
     ({ project, parent }) =>
       project === projectOf(view, issue) && parent === coveringParent(view, issue)?.number,
   );
-  return found.find(({ entry }) => entry.type !== 'remark') ?? found[0];
+  return found.find(({ entry }) => entry.about !== AT_A_MERGE) ?? found[0];
 }
 
 /** The attempts that have failed on a red base, since a person last stepped in or sent it ahead. */

@@ -33,7 +33,9 @@ export class BaseWatch {
     const { number: issue } = base.issue;
     const code = this.projects.codeOf(base.project);
     this.failures.delete(issue);
-    if (!code || code.repo.project.checks.length === 0) return {};
+    if (!code) return {};
+    const { project } = code.repo;
+    if (project.checks.length + project.setup.length === 0) return {};
     const branches = await code.repo.branches();
     const tip = await code.target(branches, base.parent);
     if (tip === 'raced') return undefined;

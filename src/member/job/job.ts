@@ -1,6 +1,7 @@
 import { concludeJob } from '../../process/conclude.js';
 import { recordFile } from '../../run/run-store.js';
 import { UserError } from '../../support/errors.js';
+import { takeStep } from '../steps.js';
 import type { Assignment } from './assignment.js';
 import { checkWork } from './check-work.js';
 import { Drafts } from './drafts.js';
@@ -35,8 +36,13 @@ export async function runJob(
     const base = await code?.branchBase(job);
     const started = await folder.layOut(job, start.head);
     const log = await failureLog(context, job, base);
-    const parts = [...(base ? await setUpCode(context, job, base) : []), ...log];
     const { view, wearer } = start;
+    const setUp = await setUpCode(context, view, job, base);
+    if ('step' in setUp) {
+      const isTaken = await takeStep(context, setUp.step, claim);
+      return release(isTaken ? setUp.step.summary : `${about} was called off`);
+    }
+    const parts = [...setUp.parts, ...log];
     if ('handOut' in wearer) {
       const handout = await handOutHat(context, job, view, base);
       save({ footing: base, started: { ...started, isByHand: true } });

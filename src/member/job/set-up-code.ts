@@ -1,41 +1,52 @@
-import type { Job } from '../../process/next.js';
+import type { Job, Step } from '../../process/next.js';
+import { firstFinder, setupFailsOnBase } from '../../process/red-base.js';
+import type { View } from '../../process/view.js';
 import type { CheckFailure } from '../../run/checks.js';
 import type { PromptPart } from '../../run/prompt.js';
-import { UserError } from '../../support/errors.js';
 import { withAnySignal } from '../../support/signals.js';
-import { fenced, oneLine } from '../../support/text.js';
+import { fenced } from '../../support/text.js';
 import type { BranchBase } from '../code/branches.js';
 import type { JobContext } from './job-context.js';
 
+/** What the hat is to be told, or the step that is taken in its place. */
+type SetUp = { parts: PromptPart[] } | { step: Step };
+
 /**
- * Checks out a job's code and runs the project's setup. Where that fails on the base too, no
- * hat is paid. Otherwise it is an earlier hat's doing, which this one is told of.
+ * Checks out a job's code and runs the project's setup. Where that fails on the base too, the issue
+ * first says that its base is red, so that only one issue pays for a hat there.
  */
 export async function setUpCode(
   { setup, folder, code, cancel }: JobContext,
-  { issue, hat }: Job,
-  base: BranchBase,
-): Promise<PromptPart[]> {
-  if (!code) return [];
+  view: View,
+  job: Job,
+  base: BranchBase | undefined,
+): Promise<SetUp> {
+  if (!code || !base) return { parts: [] };
+  const { issue, hat } = job;
   const commits = { before: base.start.commit };
   const about = { member: setup.member, issue: issue.number, hat, commits };
-  const setUp = (from: BranchBase): Promise<CheckFailure | undefined> =>
-    withAnySignal([setup.signal, cancel], (signal) =>
+  const isOver = (): boolean => setup.signal.aborted || cancel.aborted;
+  const setUp = async (from: BranchBase): Promise<CheckFailure | undefined> => {
+    const failure = await withAnySignal([setup.signal, cancel], (signal) =>
       folder.layOutCode(code, from, { workspace: setup.workspaceDir, about, signal }),
     );
-  const isOver = (): boolean => setup.signal.aborted || cancel.aborted;
+    return isOver() ? undefined : failure;
+  };
   let failure = await setUp(base);
-  if (!failure || isOver()) return [];
-  const start = { ...base.start, commit: base.base.commit };
-  const onBase = start.commit === base.start.commit ? failure : await setUp({ ...base, start });
-  if (onBase && !isOver()) {
-    const said = oneLine(onBase.output.slice(-300));
-    throw new UserError(
-      `${onBase.reason} That is on ${base.base.branch}, so no hat starts. Fix it there, or change projects.${code.repo.project.name}.setup in botminter.yml.${said && ` It ended in: ${said}`}`,
-    );
+  // A hat that only reads could not fix the base, and a person's own clone proves nothing about it.
+  if (failure && job.code === 'write' && folder.isClean && !firstFinder(view, issue)) {
+    const { branch, commit } = base.base;
+    const onBase = await setUp({ ...base, start: { ...base.start, commit } });
+    if (onBase) {
+      const { reason: cause, output } = onBase;
+      // An earlier pass of these files would else turn the base green at once.
+      await code.results.record(commit, { at: setup.ctx.clock.now(), cause });
+      return { step: setupFailsOnBase(view, job, { branch, cause }, output) };
+    }
+    failure = isOver() ? undefined : await setUp(base);
   }
-  failure = await setUp(base);
-  if (!failure || isOver()) return [];
+  if (!failure) return { parts: [] };
+  setup.ctx.report.warn(`#${issue.number}: ${failure.reason} Its hat starts without that.`);
   const text = `${failure.reason} It must pass before the checks can.\n\n${fenced('text', failure.output)}`;
-  return [{ title: "The project's setup fails on this branch", scope: 'process', text }];
+  return { parts: [{ title: "The project's setup fails on this branch", scope: 'process', text }] };
 }

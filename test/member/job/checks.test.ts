@@ -102,18 +102,11 @@ test('setup runs before a hat, and again only when what it depends on or made ha
   for (const issue of [1, 2, 3]) expect((await rig.issue(issue)).status).toBe('accept');
 });
 
-test("a setup that fails on the project's branch costs no call, and on an issue's its hat is told", async () => {
+test("a setup that fails only on an issue's branch fails the attempt, and its next hat is told", async () => {
   const rig = new Rig({ project: { setup: 'cat needed.txt', checks: ['true'] } });
+  rig.push('app', { 'needed.txt': '' });
   await rig.file('story', 'build');
   const member = rig.member();
-  const { code, stderr } = await member.launch('--once').done;
-  expect([code, stderr]).toEqual([
-    1,
-    expect.stringMatching(/`cat needed.txt` exited.*on main, so no hat starts/),
-  ]);
-  expect([rig.claims(), await rig.notes(1)]).toEqual(['', []]);
-
-  rig.push('app', { 'needed.txt': '' });
   await member.begin();
   await member.end('rm code/app/needed.txt; emit done');
   expect(await rig.lastComment(1)).toMatch(/The setup command .* Attempt 1\/3/);

@@ -4,10 +4,14 @@ import { Sandbox } from '../../helpers/sandbox.js';
 import { workingTeam } from '../../helpers/working-team.js';
 import { SHORT_PROCESS } from './short-process.js';
 
-async function teamWith(check, stories) {
+async function teamWith(check, stories, { project, ...more } = {}) {
   const box = new Sandbox();
   const checks = [`echo >>'${box.write('runs', '')}'; ${check}`];
-  const team = await workingTeam(box, { process: SHORT_PROCESS, project: { checks } });
+  const team = await workingTeam(box, {
+    process: SHORT_PROCESS,
+    project: { checks, ...project },
+    ...more,
+  });
   for (let n = 0; n < stories; n++) await team.human.file({ kind: 'story', title: 'A story' });
   const pushToMain = (files) => {
     box.git('app', 'pull', '-q', '../app.git', 'main');
@@ -121,4 +125,42 @@ test('a red main holds nothing up once missing packages may be the cause', async
   const [first, second] = await issues();
   expect(first.comments.find(({ note }) => note?.green).body).toMatch(/app\.setup.*work goes on/);
   expect([first.status, second.status]).toEqual(['accept', 'accept']);
+});
+
+test.each([
+  ['with checks and three slots', { slots: 3 }, {}],
+  ['without checks', {}, { checks: [] }],
+])(
+  'a setup that fails on main is said once, and only the first story goes on, %s',
+  async (_, memberYml, more) => {
+    const project = { setup: 'cat package-lock.json', ...more };
+    const { box, team, issues, statuses } = await teamWith('true', 2, { project, memberYml });
+    team.plan('echo "$prompt" >"$here/prompt"; echo {} >code/app/package-lock.json');
+    await team.once();
+    expect([(await statuses()).sort(), team.calls().length]).toEqual([['accept', 'build'], 1]);
+    const first = (await issues()).find(({ status }) => status === 'accept');
+    expect(first.comments.filter(({ note }) => note?.red).map(({ body }) => body)).toEqual([
+      expect.stringMatching(/on `main` itself.*`cat package-lock.json` exited[^]*No such file/),
+    ]);
+    expect(box.read('prompt')).toMatch(/setup fails[^]*No such file/);
+    expect(await box.ok(['status'], { cwd: 'team' })).toMatch(/`main` of app.*setup command/s);
+
+    await team.human.comment(first.number, 'Approved');
+    await team.once();
+    expect([(await statuses()).sort(), team.calls().length]).toEqual([['accept', 'done'], 2]);
+  },
+);
+
+test('a setup that starts to fail on files that have passed costs one issue its tries, and no more', async () => {
+  const project = { setup: '[ ! -e "$HOME/outage" ]' };
+  const { box, team } = await teamWith('true', 1, { project });
+  await team.once();
+  await team.human.comment(1, 'Approved');
+  await team.once();
+  rmSync(box.path('workspace-dev-1/.ralph/jobs'), { recursive: true });
+  box.write('home/outage', '');
+  for (const title of ['B', 'C']) await team.human.file({ kind: 'story', title });
+  await team.once();
+  expect(team.calls().slice(1)).toEqual(Array(3).fill('2 dev_implementer dev-1'));
+  expect((await team.board.issue(2)).status).toBe('build');
 });
