@@ -120,11 +120,9 @@ export class Codebase {
     { start, base }: BranchBase,
     work: string,
   ): Promise<string | undefined> {
-    const leak = await this.repo.leakIn(work);
-    if (leak) {
-      const place = await this.keepHere(issue.number, work);
-      return `The commits hold the value of ${leak}, so they are not pushed. They are kept on ${place}`;
-    }
+    const objection = await this.whyNotPushed(work);
+    if (objection)
+      return `${objection}. The work is kept on ${await this.keepHere(issue.number, work)}`;
     for (let races = 0, commit = work; races < MAX_RACES; races++) {
       const pushed = await this.repo.push(commit, start.branch);
       if (pushed.kind === 'refused' && pushed.isJammed) {
@@ -155,7 +153,7 @@ export class Codebase {
 
   /** Saves work that may not join its issue's branch, and says where. */
   async rescue(issue: number, work: string): Promise<string> {
-    if (await this.repo.leakIn(work)) return this.keepHere(issue, work);
+    if (await this.whyNotPushed(work)) return this.keepHere(issue, work);
     const branch = rescueBranch(issue, work);
     const { kind } = await this.repo.push(work, branch);
     return kind === 'refused' ? this.keepHere(issue, work) : `the branch ${branch}`;
@@ -168,6 +166,15 @@ export class Codebase {
     if (await isSquashedInto(this.repo, commit, target.commit)) return true;
     const pull = await this.pulls.find(issue, target.branch);
     return pull?.state === 'merged' && pull.headSha === commit;
+  }
+
+  /** What keeps a hat's commits off every branch of the server. */
+  private async whyNotPushed(work: string): Promise<string | undefined> {
+    const { repo } = this;
+    const leak = await repo.leakIn(work);
+    if (leak) return `The commits hold the value of ${leak}, so they are not pushed`;
+    if (await repo.largeFiles.fit(work)) return undefined;
+    return `The commits add Git LFS files that are missing or over the limit of ${repo.project.max_change_mb} MB, so they are not pushed. Leave those out; a person can raise max_change_mb in botminter.yml`;
   }
 
   private async keepHere(issue: number, work: string): Promise<string> {

@@ -64,7 +64,7 @@ export class LargeFiles {
     const theirs = join(gitDir, 'lfs');
     if (!(await exists(join(theirs, 'objects')))) return;
     for (const id of await this.pointersIn(commits)) {
-      // One that is over the limit stays behind, and then the push is refused.
+      // One that is over the limit stays behind, and then its commit is not pushed.
       const bytes = await readAgentFile(gitDir, join(theirs, pathOf(id)), this.limit).catch(
         () => undefined,
       );
@@ -73,15 +73,16 @@ export class LargeFiles {
     }
   }
 
-  /** Sends the large files that `commit` adds. Returns why not, if they are too large. */
-  async upload(commit: string): Promise<string | undefined> {
+  /** Whether the large files that `commit` adds are all here, and within the limit. */
+  async fit(commit: string): Promise<boolean> {
+    return (await this.addedBy(commit)).reduce((sum, { size }) => sum + size, 0) <= this.limit;
+  }
+
+  /** Sends the large files that `commit` adds. */
+  async upload(commit: string): Promise<void> {
     const files = await this.addedBy(commit);
-    if (files.reduce((sum, { size }) => sum + size, 0) > this.limit) {
-      return `its Git LFS files are missing, or over the limit of ${this.project.max_change_mb} MB, which is max_change_mb in botminter.yml`;
-    }
     if (files.length > 0)
       await this.transfer(['push', '--object-id', 'origin', ...files.map(({ id }) => id)]);
-    return undefined;
   }
 
   /** The secret variable, if any, that is in one of them. What is too large is never sent. */

@@ -160,13 +160,14 @@ export class ProjectRepo {
 
   /** Never forces. Throws if the server cannot be reached, or takes no push from us at all. */
   async push(commit: string, branch: string): Promise<PushResult> {
-    const tooLarge = await this.largeFiles.upload(commit);
-    if (tooLarge) return { kind: 'refused', reason: tooLarge };
+    await this.largeFiles.upload(commit);
     for (let tries = 1; ; tries++) {
       const refspec = `${commit}:refs/heads/${branch}`;
       const result = await this.git.attempt(['push', '--porcelain', 'origin', refspec]);
-      this.known.add(commit);
-      if (result.ok) return { kind: 'pushed' };
+      if (result.ok) {
+        await this.noteOnServer({ branch, commit });
+        return { kind: 'pushed' };
+      }
       const [, who, why = ''] = /^!\t\S+\t\[(remote )?rejected\] (.*)$/m.exec(result.stdout) ?? [];
       if (why === '') throw this.failure('takes no push', result);
       if (!who) return { kind: 'behind' };
@@ -226,6 +227,14 @@ export class ProjectRepo {
   /** Packs what has piled up, if much has. */
   async tidy(): Promise<void> {
     await this.git.attempt(['gc', '--auto', '--quiet']);
+  }
+
+  /** What lies behind refs/seen counts towards no later hat's limit. */
+  private noteOnServer({ branch, commit }: Tip): Promise<void> {
+    return this.inTurn(async () => {
+      await this.git.run(['update-ref', `refs/seen/${branch}`, commit]);
+      this.known.add(commit);
+    });
   }
 
   private async ensure(): Promise<void> {

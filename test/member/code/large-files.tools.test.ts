@@ -43,6 +43,25 @@ test("hats and checks get large files, and a hat's own reach the server, but non
   expect(await rig.lastComment(2)).toContain('hold the value of MODEL_API_KEY');
 });
 
+test("the size limit is each hat's own, and its message does not blame the server", async () => {
+  const rig = lfsProject({ max_change_mb: 1 });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  const add = (name) =>
+    `yes ${name} | head -c 600000 >code/app/${name}.bin; git -C code/app add -A; git -C code/app commit -qm Add`;
+  await member.begin();
+  // Each ends without an outcome, so that one process runs all three hats.
+  for (const name of ['one', 'two']) {
+    member.act(add(name));
+    await member.started();
+  }
+  expect(rig.show('botminter/issue-1:two.bin')).toContain('size 600000');
+  await member.end(`${add('three')}; ${add('four')}; emit done`);
+  const comment = await rig.lastComment(1);
+  expect(comment).toMatch(/Git LFS files .* over the limit of 1 MB.*max_change_mb/);
+  expect(comment).not.toContain('server');
+});
+
 test('doctor says so where a project needs git-lfs and the machine has none', async () => {
   const { box } = lfsProject({});
   mkdirSync(box.path('bin'));
