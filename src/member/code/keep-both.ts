@@ -1,11 +1,16 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { join, parse } from 'node:path';
 import { MAX_TEXT_BYTES } from '../../support/files.js';
 import type { Git } from '../../support/git/git.js';
+import { joinSections } from './join-sections.js';
+import { ITEM, keepsHeadings, outline } from './outline.js';
 import type { ProjectRepo } from './project-repo.js';
 
-const PROSE =
-  /\.(md|markdown|rst|adoc|asciidoc)$|^(change(log|s)|news|history|release[-_]?notes|releases|readme|authors|contributors|thanks|notes|todo)(\.txt)?$/i;
+const MARKUP = /\.(md|markdown|rst|adoc|asciidoc)$/i;
+/** Lists to which every change adds. */
+const LOG =
+  /^(change(log|s)|news|history|release[-_]?notes|releases|authors|contributors|thanks)$/i;
+const NOTES = /^(readme|notes|todo)$/i;
 const MAX_BYTES = 8 * MAX_TEXT_BYTES;
 const MAX_FILES = 100;
 
@@ -13,6 +18,8 @@ const MAX_FILES = 100;
 const MARKER_SIZE = 77;
 const marker = (sign: string): string => `^${sign}{${MARKER_SIZE}}[^\n]*\n`;
 const CONFLICT = new RegExp(['<', '\\|', '=', '>'].map(marker).join('([^]*?)'), 'gm');
+
+type Kind = 'union' | 'log' | 'prose';
 
 export interface Merged {
   tree: string;
@@ -44,14 +51,15 @@ export async function mergeKeepingBoth(
     const entries = new Map<string, string>();
     for (const [index, path] of conflicts.entries()) {
       const driver = attributes[index * 3 + 2] ?? '';
-      const isProse = ['unspecified', 'set', 'text'].includes(driver) && PROSE.test(basename(path));
       const [older, ours, theirs] = [1, 2, 3].map((stage) => stages.get(`${stage} ${path}`));
-      const isPlain = ours?.mode.startsWith('100') && ours.mode === theirs?.mode;
-      if (!isPlain || !(isProse || driver === 'union')) continue;
-      const input = await bothSides(git, dir, [ours?.blob, older?.blob, theirs?.blob], !isProse);
+      if (!ours?.mode.startsWith('100') || ours.mode !== theirs?.mode) continue;
+      const isUsual = ['unspecified', 'set', 'text'].includes(driver);
+      const kind = driver === 'union' ? driver : isUsual && proseKind(path, ours.mode);
+      if (!kind) continue;
+      const input = await bothSides(git, dir, [ours.blob, older?.blob, theirs.blob], kind);
       if (input === undefined) continue;
       const blob = await git.run(['hash-object', '-w', '--stdin'], { input });
-      entries.set(path, `${ours?.mode ?? ''} ${blob}\t${path}\0`);
+      entries.set(path, `${ours.mode} ${blob}\t${path}\0`);
     }
     const left = conflicts.filter((path) => !entries.has(path));
     if (left.length > 0) return { tree, conflicts };
@@ -64,53 +72,81 @@ export async function mergeKeepingBoth(
   }
 }
 
+/** Undefined for a file that may be code. */
+function proseKind(path: string, mode: string): Kind | undefined {
+  const { name, ext } = parse(path);
+  // Without an ending, a name in lower case is as likely a command's.
+  const isText = ext.toLowerCase() === '.txt' || (ext === '' && /^[A-Z]/.test(name));
+  if (mode !== '100644' || !(isText || MARKUP.test(ext))) return undefined;
+  if (LOG.test(name)) return 'log';
+  return !isText || NOTES.test(name) ? 'prose' : undefined;
+}
+
 /** `blobs` are ours, the older one and theirs. Undefined if that takes judgement. */
 async function bothSides(
   git: Git,
   dir: string,
   blobs: (string | undefined)[],
-  isUnion: boolean,
+  kind: Kind,
 ): Promise<Buffer | undefined> {
-  const paths: string[] = [];
+  const texts: string[] = [];
   for (const blob of blobs) {
     if (blob && Number(await git.run(['cat-file', '-s', blob])) > MAX_BYTES) return undefined;
     // latin1 keeps every byte as it is.
     const text = blob ? (await git.bytes(['cat-file', 'blob', blob])).toString('latin1') : '';
     // To add after a last line that has no line end changes that line.
     const end = /[^\n]$/.test(text.slice(-1)) ? (text.includes('\r\n') ? '\r\n' : '\n') : '';
-    const path = join(dir, String(paths.length));
-    await writeFile(path, text + end, 'latin1');
-    paths.push(path);
+    texts.push(text + end);
   }
-  const flags = isUnion ? ['--union'] : ['--diff3', `--marker-size=${MARKER_SIZE}`];
+  const kept = await (kind === 'union'
+    ? mergeFile(git, dir, texts, ['--union'])
+    : mergeProse(git, dir, texts, kind));
+  return kept === undefined ? undefined : Buffer.from(kept, 'latin1');
+}
+
+async function mergeProse(
+  git: Git,
+  dir: string,
+  [ours = '', before = '', theirs = '']: string[],
+  kind: Kind,
+): Promise<string | undefined> {
+  if (ours.startsWith('#!') || theirs.startsWith('#!')) return undefined;
+  const isNew = before.trim() === '';
+  const older = isNew ? openingOf(ours) : before;
+  // Two new files of one name are two documents, unless they are one log with different entries.
+  if (isNew && (kind !== 'log' || older !== openingOf(theirs))) return undefined;
+  const flags = ['--diff3', `--marker-size=${MARKER_SIZE}`];
+  const text = await mergeFile(git, dir, [ours, older, theirs], flags);
+  if (text === undefined) return undefined;
+  if ([...text.matchAll(CONFLICT)].some(([, , changed]) => changed !== '')) return undefined;
+  const kept = text.replace(CONFLICT, (_, own: string, __, other: string) =>
+    joinSections(own, other),
+  );
+  return keepsHeadings(kept, older, [ours, theirs]) ? kept : undefined;
+}
+
+/** A log's title and introduction. */
+function openingOf(log: string): string {
+  const lines = outline(log);
+  const end = lines.findIndex(
+    ({ text, heading }, index) => ITEM.test(text) || (index > 0 && heading?.isMarked),
+  );
+  return lines
+    .slice(0, end < 0 ? undefined : end)
+    .map(({ text }) => text)
+    .join('');
+}
+
+async function mergeFile(
+  git: Git,
+  dir: string,
+  texts: string[],
+  flags: string[],
+): Promise<string | undefined> {
+  const paths = texts.map((_, index) => join(dir, String(index)));
+  for (const [index, path] of paths.entries()) await writeFile(path, texts[index] ?? '', 'latin1');
   const { exitCode, bytes } = await git.attempt(['merge-file', '--stdout', ...flags, ...paths]);
   // Up to that, the code counts the conflicts. A binary file is an error.
   if (exitCode < 0 || exitCode > 127 || bytes.length === 0) return undefined;
-  const text = bytes.toString('latin1');
-  if ([...text.matchAll(CONFLICT)].some(([, , older]) => older !== '')) return undefined;
-  const kept = text.replace(CONFLICT, (_, ours: string, __, theirs: string) =>
-    joined(ours, theirs),
-  );
-  return Buffer.from(kept, 'latin1');
-}
-
-/** Both sides whole, except that headings with which both begin, such as `## Unreleased`, stand once. */
-function joined(ours: string, theirs: string): string {
-  const opening = /^(?:(?:\r?\n)*#+ [^\n]*\n)/;
-  let shared = '';
-  for (;;) {
-    const [heading] = opening.exec(ours.slice(shared.length)) ?? [];
-    if (!heading || !theirs.startsWith(shared + heading)) break;
-    shared += heading;
-  }
-  if (shared === '') return ours + theirs;
-  const rest = theirs.slice(shared.length);
-  // Items of one list have no blank line between them, and paragraphs need theirs.
-  const [, blank = ''] = /^((?:\r?\n)*)[-*+] /.exec(rest) ?? [];
-  const endsInItem = /^[-*+] /.test(ours.slice(ours.lastIndexOf('\n', ours.length - 2) + 1));
-  if (endsInItem) return ours + rest.slice(blank.length);
-  const [gap = ''] = /(?<=\n)(?:\r?\n)+$/.exec(ours.slice(-100)) ?? [];
-  return (
-    (blank ? ours.slice(0, ours.length - gap.length) : ours) + rest.slice(gap ? blank.length : 0)
-  );
+  return bytes.toString('latin1');
 }
