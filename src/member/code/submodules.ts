@@ -11,7 +11,7 @@ import { isLocalPath } from '../../team/team.js';
 import { agentGit } from './agent-git.js';
 import { ANYWHERE } from './dependency-folders.js';
 import { ProjectRepo } from './project-repo.js';
-import { type TreePlace, WorkTree, writeGitDir } from './work-tree.js';
+import { type Ignored, type TreePlace, WorkTree, writeGitDir } from './work-tree.js';
 
 const BRANCH = 'submodule';
 const MAX_DEPTH = 5;
@@ -68,21 +68,22 @@ export class Submodules {
   }
 
   /** Finds what an agent changed in them, and leaves each at a commit that its server has. */
-  async takeBack(commits: Commits): Promise<SubmoduleEdit[]> {
+  async takeBack(commits: Commits, above?: Ignored): Promise<SubmoduleEdit[]> {
     const edits: SubmoduleEdit[] = [];
     for (const each of await this.list(commits)) {
       const { path, commit, repo, tree } = each;
       if (!(await isPlainPath(this.place.root, tree.dir))) continue;
       if (!(await unlessMissing(readdir(tree.dir)))?.length) continue;
-      const inner = await this.within(each).takeBack({ commit, trusted: commit });
+      const ignored = this.ignoredIn(path, above);
+      const inner = await this.within(each).takeBack({ commit, trusted: commit }, ignored);
       edits.push(...inner.map((edit) => ({ ...edit, path: `${path}/${edit.path}` })));
 
       await repo.fetch({ branch: BRANCH, commit });
       const head = await this.commitAt(tree.dir, 'HEAD');
       const isMoved = head !== commit && (await isOnServer(repo, head));
       const limit = repo.project.max_change_mb * 1_000_000;
-      let patch = await tree.patchFrom(commit, limit);
-      if (isMoved && patch?.length !== 0) patch = await tree.patchFrom(head, limit);
+      let patch = await tree.patchFrom(commit, limit, ignored);
+      if (isMoved && patch?.length !== 0) patch = await tree.patchFrom(head, limit, ignored);
       if (patch?.length !== 0) edits.push({ path, patch });
       // A merge moves a submodule in the index only. That must not be taken for a move back.
       const staged = await this.commitAt(this.place.dir, `:0:${path}`);
@@ -103,6 +104,20 @@ export class Submodules {
 
   async pathsIn(commits: Commits): Promise<string[]> {
     return (await this.list(commits)).map(({ path }) => path);
+  }
+
+  /** What the repos around a submodule ignore in it, such as the `__pycache__` that their tests leave there. */
+  private ignoredIn(submodule: string, above: Ignored | undefined): Ignored {
+    const tree = new WorkTree(this.repo.ctx, this.repo.git, this.place);
+    return async (paths) => {
+      if (paths.length === 0) return [];
+      const asked = [submodule, ...paths.map((path) => `${submodule}/${path}`)];
+      const answers = [await tree.ignoredOf(asked), (await above?.(asked)) ?? []];
+      // Rules that cover the whole submodule cannot tell work from litter.
+      return answers
+        .flatMap((ignored) => (ignored.includes(submodule) ? [] : ignored))
+        .map((path) => path.slice(submodule.length + 1));
+    };
   }
 
   private async commitAt(dir: string, name: string): Promise<string> {

@@ -12,6 +12,9 @@ const MAX_PATHSPECS = 100;
 /** They may still be on their way while the files are written. */
 type Patterns = string[] | Promise<string[]>;
 
+/** Picks the ignored ones among paths. */
+export type Ignored = (paths: string[]) => Promise<string[]>;
+
 export interface TreePlace {
   /** The folder that agents can write, in which `dir` lies. */
   root: string;
@@ -71,23 +74,40 @@ export class WorkTree {
     return listing.split('\0').filter(Boolean);
   }
 
-  /** A patch from `commit` to the files that are there and not ignored. Undefined if it would be over `limit` bytes. */
-  async patchFrom(commit: string, limit: number): Promise<Buffer | undefined> {
+  /** Those of `paths` that the rules of this tree ignore, also within its submodules. */
+  async ignoredOf(paths: string[]): Promise<string[]> {
+    if (paths.length === 0) return [];
+    await mkdir(this.place.state, { recursive: true });
+    const input = paths.map((path) => `./${path}\0`).join('');
+    const flags = ['--no-index', '-z', '--stdin'];
+    const { stdout } = await this.git.attempt(['check-ignore', ...flags], { env: this.env, input });
+    return stdout.split('\0').flatMap((path) => path.slice('./'.length) || []);
+  }
+
+  /**
+   * A patch from `commit` to the files that are there, but for new ones that it ignores or that
+   * `ignoredAbove` picks. Undefined if it would be over `limit` bytes.
+   */
+  async patchFrom(
+    commit: string,
+    limit: number,
+    ignoredAbove: Ignored,
+  ): Promise<Buffer | undefined> {
     await mkdir(this.place.state, { recursive: true });
     await this.run(['read-tree', '--reset', commit]);
-    const listing = await this.run([
-      'ls-files',
-      '-z',
-      '--modified',
-      '--others',
-      '--exclude-standard',
-    ]);
+    const list = async (...flags: string[]): Promise<string[]> =>
+      (await this.run(['ls-files', '-z', ...flags])).split('\0').filter(Boolean);
+    const others = await list('--others', '--exclude-standard');
+    const ignored = new Set(await ignoredAbove([...new Set(others.flatMap(wayTo))]));
+    // Whole folders keep the list short.
+    const topmost = others.map((path) => wayTo(path).find((each) => ignored.has(each)));
+    const changed = [...(await list('--modified')), ...others.filter((_, at) => !topmost[at])];
     let size = 0;
-    for (const path of listing.split('\0').filter(Boolean)) {
+    for (const path of changed) {
       size += (await unlessMissing(lstat(join(this.dir, path))))?.size ?? 0;
     }
     if (size > limit) return undefined;
-    if (listing === '') return Buffer.alloc(0);
+    if (changed.length === 0) return Buffer.alloc(0);
     const objects = join(this.place.state, 'objects');
     await rm(objects, { recursive: true, force: true });
     await mkdir(objects);
@@ -98,7 +118,10 @@ export class WorkTree {
       GIT_ALTERNATE_OBJECT_DIRECTORIES: lender,
     };
     // A nested repo with no commit is an error, which must not cost the rest.
-    await this.git.attempt(['add', '--all', '--ignore-errors'], { env });
+    const add = ['add', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    const left = [...new Set(topmost)].flatMap((path) => (path ? `:(exclude,literal)${path}` : []));
+    await this.git.attempt([...add, '--update'], { env, input: '.' });
+    await this.git.attempt([...add, '--all'], { env, input: ['.', ...left].join('\0') });
     // A `--binary` patch is compressed, which would hide a secret from the leak check.
     const flags = ['--cached', '--patch', '--text', '--ignore-submodules'];
     return this.git.bytes(['diff-index', ...flags, commit], { env });
@@ -136,6 +159,12 @@ export class WorkTree {
     const { dir, index } = this;
     return { GIT_DIR: this.repo.dir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index };
   }
+}
+
+/** The folders above a path, from the top, and then the path. */
+function wayTo(path: string): string[] {
+  const names = path.split('/').filter(Boolean);
+  return names.map((_, at) => names.slice(0, at + 1).join('/'));
 }
 
 /** Commits by the full names of their refs. */

@@ -22,6 +22,8 @@ function addSubmodules(box) {
     box.git('.', 'init', '-qb', 'main', name);
     box.commit(name, { [`${name}.txt`]: '1\n' });
   }
+  box.commit('lib', { 'tracked.log': '1\n' });
+  box.commit('app', { '.gitignore': '__pycache__/\n*.log\n/build\n' });
   add('lib', '../inner', 'inner');
   add('app', '../lib', 'vendor/lib');
   box.commit('lib', { 'lib.txt': '2\n' });
@@ -88,6 +90,29 @@ test.each([
     });
   },
 );
+
+const LITTER = `for dir in vendor/lib vendor/lib/new vendor/lib/inner; do
+  mkdir -p $dir/__pycache__; echo litter | tee $dir/__pycache__/a.pyc >$dir/run.log
+done`;
+
+test('what only the project ignores in a submodule is no change to that', async () => {
+  expect(await after(LITTER)).toEqual({ at: 'start', problems: '', rescued: '' });
+});
+
+test.each([
+  ['a new file', 'echo mine >vendor/lib/new/mine.py'],
+  ['a tracked file of an ignored name', 'echo mine >vendor/lib/tracked.log'],
+  ['a name that is ignored only at the top', 'echo mine >vendor/lib/build'],
+])('%s in a submodule is rescued without that litter', async (_, script) => {
+  const { rescued } = await after(`${LITTER}; ${script}`);
+  expect(rescued).toContain('++mine');
+  expect(rescued).not.toContain('litter');
+});
+
+test("a rule that ignores a submodule's whole folder hides no work in it", async () => {
+  const { rescued } = await after('echo vendor/ >.gitignore; echo mine >vendor/lib/new.txt');
+  expect(rescued).toContain('++mine');
+});
 
 test.each([
   ['a binary file of a submodule', 'MODEL_API_KEY', 'vendor/lib/key.bin'],
