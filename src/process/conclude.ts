@@ -41,6 +41,8 @@ export type HatEnding =
   | ({ kind: 'succeeded' } & Emitted)
   | ({ kind: 'check-failed' } & FailedCheck & Emitted)
   | { kind: 'failed'; reason: string }
+  /** The project's server takes none of its work, for a reason that a person must see to. */
+  | { kind: 'refused'; reason: string; report: string }
   /** Its member died, or was out of reach for too long. */
   | { kind: 'cut-off' };
 
@@ -61,6 +63,7 @@ export function concludeJob(
   const ended = { process, job, member, issue, project, history: historyOf(issue), runs };
   if (ending.kind === 'failed') return fail(ended, ending.reason);
   if (ending.kind === 'cut-off') return cutOff(ended);
+  if (ending.kind === 'refused') return askForPush(ended, ending.reason, ending.report);
 
   const emitted = (ending.events ?? [])
     .map((event) =>
@@ -142,6 +145,12 @@ function ask(ended: EndedJob, question: string): Step {
     body: `${question}\n\nThis issue waits for a reply from someone with write permission.`,
     notice: `has a question; reply on the issue. ${truncate(oneLine(question), 500)}`,
   });
+}
+
+function askForPush(ended: EndedJob, reason: string, report: string): Step {
+  const advice = `Another hat would meet the same, so this counts as no failed attempt. Let the team push to the project's \`botminter/\` branches, or say what the hat is to do differently.`;
+  const parts = [`${sentence(reason)} ${advice}`, truncate(report, MAX_TEXT)];
+  return ask(ended, parts.filter(Boolean).join('\n\n'));
 }
 
 function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): Step {

@@ -20,6 +20,7 @@ import {
 } from './branches.js';
 import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
 import { PullRequests } from './pull-requests.js';
+import { hatCanFix } from './push-refusal.js';
 import { isSquashedInto } from './squash.js';
 import { takeIn } from './take-in.js';
 
@@ -30,6 +31,13 @@ export const CODE_FOLDER = 'code';
 /** Relative to a job's folder. */
 export function codeFolder(project: string): string {
   return `${CODE_FOLDER}/${project}`;
+}
+
+/** Why work is not on its issue's branch, and where it is. */
+export interface Undelivered {
+  reason: string;
+  /** Another hat would meet the same. */
+  needsPerson?: boolean;
 }
 
 /** A project's code, from the start of a hat until its work is on the server. */
@@ -119,21 +127,28 @@ export class Codebase {
     issue: Issue,
     { start, base }: BranchBase,
     work: string,
-  ): Promise<string | undefined> {
+  ): Promise<Undelivered | undefined> {
     const objection = await this.whyNotPushed(work);
-    if (objection)
-      return `${objection}. The work is kept on ${await this.keepHere(issue.number, work)}`;
+    if (objection) {
+      const place = await this.keepHere(issue.number, work);
+      return { reason: `${objection}. The work is kept on ${place}` };
+    }
     for (let races = 0, commit = work; races < MAX_RACES; races++) {
       const pushed = await this.repo.push(commit, start.branch);
       if (pushed.kind === 'refused' && pushed.isJammed) {
         const place = await this.rescue(issue.number, work);
         throw new UserError(
-          `The project's server cannot move ${start.branch}: ${pushed.reason} Put that right there, and the push is tried again. The work is kept on ${place}.`,
+          `The project's server cannot move ${start.branch}: ${pushed.reason}. Put that right there, and the push is tried again. The work is kept on ${place}.`,
         );
       }
       if (pushed.kind === 'refused') {
-        const place = await this.keepHere(issue.number, work);
-        return `The server refused the push: ${pushed.reason}. The work is kept on ${place}`;
+        const needsPerson = !hatCanFix(pushed.reason);
+        // A rule may hold for the issue's branch alone, and this machine may be gone by the reply.
+        const place = await (needsPerson
+          ? this.rescue(issue.number, work)
+          : this.keepHere(issue.number, work));
+        const reason = `The server refused the push: ${pushed.reason}. The work is kept on ${place}`;
+        return { reason, needsPerson };
       }
       const theirs = pushed.kind === 'behind' && (await this.fetchBranch(issue.number));
       if (pushed.kind === 'pushed' || (theirs && (await this.repo.contains(theirs, work)))) {
@@ -144,7 +159,9 @@ export class Codebase {
       const { tree, conflicts } = await this.repo.mergeTree(theirs, work);
       if (conflicts) {
         const place = await this.rescue(issue.number, work);
-        return `Somebody pushed to ${start.branch} meanwhile, and ${conflicts.join(', ')} conflict. The work is kept on ${place}`;
+        return {
+          reason: `Somebody pushed to ${start.branch} meanwhile, and ${conflicts.join(', ')} conflict. The work is kept on ${place}`,
+        };
       }
       commit = await this.repo.commitTree(tree, [theirs, work], `Merge work on ${start.branch}`);
     }

@@ -52,7 +52,7 @@ interface Listing {
 type PushResult =
   /** `behind`: the branch has moved on. */
   | { kind: 'pushed' | 'behind' }
-  /** `isJammed`: the server cannot move that branch at all. Otherwise it turns this commit down. */
+  /** `reason` has no full stop. `isJammed`: the server cannot move that branch at all. Otherwise it turns this commit down. */
   | { kind: 'refused'; reason: string; isJammed?: boolean };
 
 /**
@@ -173,7 +173,9 @@ export class ProjectRepo {
       if (!who) return { kind: 'behind' };
       const said = result.stderr.split('\n').filter((line) => line.startsWith('remote:'));
       const stderr = [why, ...said.map((line) => line.slice('remote:'.length))].join('\n');
-      const reason = this.git.explain({ ...result, stderr }, { isRemote: true });
+      const reason = this.git
+        .explain({ ...result, stderr }, { isRemote: true })
+        .replace(/[.! ]+$/, '');
       if (!CANNOT_MOVE.test(why)) return { kind: 'refused', reason };
       // It was a race only if somebody has won it.
       const tip = (await this.list()).tips.get(branch);

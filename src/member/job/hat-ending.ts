@@ -48,17 +48,28 @@ export async function hatEnding(
   }
 }
 
-/** Code that could not be delivered fails a hat. A question stays one, and says so too. */
-export function withFailure(ending: HatEnding, failure: string | undefined): HatEnding {
+/** Code that could not be delivered fails a hat, unless no hat can help it. A question stays one, and says so too. */
+export function withFailure(
+  ending: HatEnding,
+  { failure, needsPerson }: { failure?: string | undefined; needsPerson?: boolean | undefined },
+): HatEnding {
   if (failure === undefined) return ending;
+  if (needsPerson) return { kind: 'refused', reason: failure, report: wordsOf(ending) };
   if (ending.kind === 'failed')
     return { ...ending, reason: `${failure}. Before that, ${ending.reason}` };
-  const { events = [], report = '' } = ending.kind === 'cut-off' ? {} : ending;
+  const { events = [], report = '' } = 'events' in ending ? ending : {};
   const [event] = events;
   if (ending.kind !== 'succeeded' || events.length !== 1 || event?.topic !== 'outcome.blocked') {
     return { kind: 'failed', reason: failure };
   }
   return { ...ending, report: `${report.trim() || event.payload}\n\n${failure}.` };
+}
+
+/** The hat's report, or why it has none. */
+function wordsOf(ending: HatEnding): string {
+  if (ending.kind === 'cut-off') return '';
+  if (ending.kind === 'failed') return `Before that, ${ending.reason}`;
+  return ending.report?.trim() || ('events' in ending && ending.events?.at(-1)?.payload) || '';
 }
 
 /** What the issue's comment keeps of a job's runs, so that any machine has it. */

@@ -92,9 +92,12 @@ export async function runJob(
   }
   if (!ended) return release(`${about} was interrupted${refusal}`);
 
-  const attempt = withFailure(ended, pushed.failure);
+  const attempt = withFailure(ended, pushed);
   const step = concludeJob(setup.process, job, setup.member, attempt, runSummary(assignment));
-  const isFailure = attempt.kind === 'cut-off' || step.change.comments[0]?.note?.type === 'failure';
+  const isFailure =
+    attempt.kind === 'cut-off' ||
+    attempt.kind === 'refused' ||
+    step.change.comments[0]?.note?.type === 'failure';
   const files = isFailure ? undefined : written;
   const { change, notice } = step;
   const outcome = { change, notice, files, base: assignment.started?.teamHead };
@@ -126,7 +129,11 @@ function completeRecord(
 async function pushWork(
   { claim, code }: JobContext,
   { job, footing: base, takenBack }: Assignment,
-): Promise<{ failure?: string | undefined; rescuedTo?: string }> {
+): Promise<{
+  failure?: string | undefined;
+  needsPerson?: boolean | undefined;
+  rescuedTo?: string;
+}> {
   const { commit: work, strays = [], refusal } = takenBack ?? {};
   if (!code || !base) return {};
   const reasons = [refusal];
@@ -142,6 +149,7 @@ async function pushWork(
     throw error;
   });
   if (!isOurs) return { rescuedTo: await code.rescue(job.issue.number, work) };
-  reasons.unshift(await code.deliver(job.issue, base, work));
-  return { failure: failure() };
+  const { reason, needsPerson } = (await code.deliver(job.issue, base, work)) ?? {};
+  reasons.unshift(reason);
+  return { failure: failure(), needsPerson };
 }

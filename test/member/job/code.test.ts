@@ -157,7 +157,9 @@ describe('whatever an agent does to its clone', () => {
     const hook = rig.box.write('app.git/hooks/update', '#!/bin/sh\necho Too big; exit 1', 0o755);
     await member.work({ 'code/app/work.txt': 'big' });
     rmSync(hook);
-    const [, kept] = /Too big.*(botminter\/rescued\/[\w-]+)/.exec(await rig.lastComment(1));
+    const [, kept] = /Too big.*(botminter\/rescued\/[\w-]+)/.exec(
+      await rig.lastComment(1, 'failure'),
+    );
     const clone = `${member.workspace}/.git/botminter/work/projects/app.git`;
     expect(rig.show(`${kept}:work.txt`, clone)).toBe('big');
     await member.begin();
@@ -188,6 +190,29 @@ describe('whatever an agent does to its clone', () => {
     await member.stop();
     expect(rig.show(`${branch}:work.txt`)).toBe('patient');
   });
+});
+
+test('a refusal that no hat can fix is put to a person after one hat, whose work the next one has', async () => {
+  const rig = new Rig();
+  await rig.file('story', 'build');
+  const rule = '#!/bin/sh\necho Commits must have verified signatures.; exit 1';
+  const hook = rig.box.write('app.git/hooks/pre-receive', rule, 0o755);
+  const member = rig.member();
+  await member.work({ 'code/app/a.txt': 'a', '.ralph/report.md': 'I added a.' });
+  expect(await rig.lastComment(1, 'question')).toMatch(
+    /verified signatures\. The work is kept[^]*no failed attempt[^]*I added a/,
+  );
+  expect(await rig.notes(1)).not.toContain('failure');
+  expect(await rig.box.ok(['status'], { cwd: 'team' })).toMatch(/#1.*waits for an answer/s);
+
+  rmSync(hook);
+  await rig.reply(1, 'The rule is gone.');
+  const [kept] = /botminter\/rescued\/[\w-]+/.exec((await member.begin()).prompt);
+  await member.end(`git -C code/app merge ${kept} && emit done`);
+  expect([(await rig.issue(1)).status, rig.show('botminter/issue-1:a.txt')]).toEqual([
+    'accept',
+    'a',
+  ]);
 });
 
 test('a project that cannot be cloned holds up only the issues that need its code', async () => {
