@@ -73,7 +73,7 @@ function queueOf(view: View): Place[] {
     .sort((a, b) => rank(a) - rank(b) || a.since - b.since);
 }
 
-/** One that is in error, parked or blocked holds nobody up. */
+/** One that is in error, parked, or waiting for other issues holds nobody up. */
 function canMove(view: View, issue: Issue): boolean {
   if (isResting(view.process, issue.status ?? '') || !isAdmitted(issue, view.approvers))
     return false;
