@@ -132,7 +132,10 @@ export class WorkTree {
     await rm(join(this.dir, '.git'), { recursive: true, force: true });
     await this.run(['read-tree', '--reset', '-u', commit]);
     const excluded = await kept;
-    if (excluded.length === 0) return void (await this.run(['clean', '-ffdqx']));
+    if (excluded.length === 0) {
+      await this.run(['clean', '-ffdqx']);
+      return;
+    }
     // One walk through a large tree finds the few places that the two others need to look at.
     const others = (await this.run(['ls-files', '-z', '--others', '--directory']))
       .split('\0')
