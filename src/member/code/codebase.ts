@@ -34,7 +34,7 @@ export function codeFolder(project: string): string {
 }
 
 /** Why work is not on its issue's branch, and where it is. */
-export interface Undelivered {
+interface Undelivered {
   reason: string;
   /** Another hat would meet the same. */
   needsPerson?: boolean;

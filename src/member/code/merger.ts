@@ -16,7 +16,7 @@ const MAX_CHECKED_RACES = 3;
 const LONGEST_REST_MS = 4 * 60 * 60_000;
 
 /** What a merge needs of the job that runs it. */
-export interface MergeSteps {
+interface MergeSteps {
   /** Runs the project's checks on the commit `start`. */
   check: (code: Codebase, from: BranchBase) => Promise<CheckFailure | undefined>;
   /** Whether they fail on `base` alone. */
