@@ -5,7 +5,7 @@ import { historyOf, sinceArrival, sincePerson, type StepNote } from './history.j
 import type { Job, RedBase, Step } from './next.js';
 import { inOrder } from './order.js';
 import { BLOCKED, CHECK_FAILED, ERROR, type Process, targetOf } from './process.js';
-import { describeRed, OTHERS_WAIT, redNote, redSteps, triesOnRed } from './red-base.js';
+import { describeRed, FIRST_GOES_ON, redNote, redSteps, triesOnRed } from './red-base.js';
 import { readReport, type Report } from './report.js';
 import {
   cappedStep,
@@ -41,6 +41,8 @@ export type HatEnding =
   | ({ kind: 'succeeded' } & Emitted)
   | ({ kind: 'check-failed' } & FailedCheck & Emitted)
   | { kind: 'failed'; reason: string }
+  /** The project's server takes none of its work, for a reason that a person must see to. */
+  | { kind: 'refused'; reason: string; report: string }
   /** Its member died, or was out of reach for too long. */
   | { kind: 'cut-off' };
 
@@ -61,6 +63,7 @@ export function concludeJob(
   const ended = { process, job, member, issue, project, history: historyOf(issue), runs };
   if (ending.kind === 'failed') return fail(ended, ending.reason);
   if (ending.kind === 'cut-off') return cutOff(ended);
+  if (ending.kind === 'refused') return askForPush(ended, ending.reason, ending.report);
 
   const emitted = (ending.events ?? [])
     .map((event) =>
@@ -144,6 +147,12 @@ function ask(ended: EndedJob, question: string): Step {
   });
 }
 
+function askForPush(ended: EndedJob, reason: string, report: string): Step {
+  const advice = `Another hat would meet the same, so this counts as no failed attempt. Let the team push to the project's \`botminter/\` branches, or say what the hat is to do differently.`;
+  const parts = [`${sentence(reason)} ${advice}`, truncate(report, MAX_TEXT)];
+  return ask(ended, parts.filter(Boolean).join('\n\n'));
+}
+
 function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): Step {
   const { process, job, member } = ended;
   const { reason, log, redBase } = failed;
@@ -167,7 +176,7 @@ function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): Step
   const words = [
     describeRed(red),
     'So this counts as no failed attempt.',
-    isNews && `The first issue to meet that goes on, since it may be the fix. ${OTHERS_WAIT}`,
+    isNews && FIRST_GOES_ON,
     isSpent && spent,
   ].filter(Boolean);
   return step(ended, {

@@ -44,7 +44,7 @@ export function conflictAhead(view: View, { number }: Issue): Issue | undefined 
   const own = queue[index];
   if (!own?.isWaiting) return undefined;
   // Those ahead may be waiting for this one to fix their base.
-  if (firstFinder(view, projectOf(view, own.issue))) return undefined;
+  if (firstFinder(view, own.issue)) return undefined;
   const sharesFiles = ({ target, files }: Place): boolean =>
     target === own.target && files.some((file) => own.files.includes(file));
   return queue.slice(0, index).find(sharesFiles)?.issue;
@@ -73,7 +73,7 @@ function queueOf(view: View): Place[] {
     .sort((a, b) => rank(a) - rank(b) || a.since - b.since);
 }
 
-/** One that is in error, parked or blocked holds nobody up. */
+/** One that is in error, parked, or waiting for other issues holds nobody up. */
 function canMove(view: View, issue: Issue): boolean {
   if (isResting(view.process, issue.status ?? '') || !isAdmitted(issue, view.approvers))
     return false;

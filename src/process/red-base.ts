@@ -2,19 +2,26 @@ import type { Issue } from '../board/board.js';
 import { oneLine, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
 import { type Entry, historyOf, sincePerson, type StepNote } from './history.js';
-import type { BaseCheck, RedBase, Step, Wait } from './next.js';
+import type { BaseCheck, Job, RedBase, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
+import { outputBlock, quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
 import { coveringParent, projectOf, type View } from './view.js';
 
 export const OTHERS_WAIT =
-  "Until it passes, the project's other issues get no hat that writes or checks code, unless you reply `Start` on one.";
+  'Until it passes, other issues that build on that branch get no hat that writes or checks code, unless you reply `Start` on one.';
+
+export const FIRST_GOES_ON = `The first issue to meet that goes on, since it may be the fix. ${OTHERS_WAIT}`;
+
+/** What the remark of a merge that met a red base is about. */
+export const AT_A_MERGE = 'red-base';
 
 /** An open issue that has found its base red, and has not seen it green since. */
 interface Finder {
   issue: Issue;
   project: string;
+  /** The epic whose branch is its base. Without one, the default branch is. */
+  parent: number | undefined;
   /** The step in which it first said so. */
   entry: Entry;
 }
@@ -30,16 +37,39 @@ export function describeRed({ red = '', cause = '' }: Pick<StepNote, 'red' | 'ca
   return `The checks fail on ${quoted(red)} itself, without this issue's work. ${cause}`;
 }
 
+/** Said before any hat is paid, so it uses up no try. */
+export function setupFailsOnBase(
+  { process }: View,
+  { issue, project }: Job,
+  redBase: RedBase,
+  output: string,
+): Step {
+  const note = redNote(redBase);
+  const words = `${describeRed(note)} If the command is wrong, change projects.${String(project)}.setup in botminter.yml. ${FIRST_GOES_ON}`;
+  const taken = step(
+    { process, issue, project, history: historyOf(issue) },
+    {
+      note: { type: 'remark', about: 'setup', ...note },
+      body: `${words}\n\n${outputBlock(output)}`,
+      notice: `met a red base. ${words}`,
+    },
+  );
+  return { ...taken, summary: `#${issue.number} the setup fails on its base` };
+}
+
 /** The steps that found the base red, since it was last green. */
 export function redSteps(history: readonly Entry[]): Entry[] {
   const lastGreen = history.findLastIndex(({ green }) => green !== undefined);
   return history.slice(lastGreen + 1).filter(({ red }) => red !== undefined);
 }
 
-/** The one issue of a project that goes on while its base is red: the first whose hat met that. */
-export function firstFinder(view: View, project: string | undefined): Finder | undefined {
-  const found = finders(view).filter((finder) => finder.project === project);
-  return found.find(({ entry }) => entry.type !== 'remark') ?? found[0];
+/** The one issue that goes on while the base of `issue` is red: the first whose hat met that. */
+export function firstFinder(view: View, issue: Issue): Finder | undefined {
+  const found = finders(view).filter(
+    ({ project, parent }) =>
+      project === projectOf(view, issue) && parent === coveringParent(view, issue)?.number,
+  );
+  return found.find(({ entry }) => entry.about !== AT_A_MERGE) ?? found[0];
 }
 
 /** The attempts that have failed on a red base, since a person last stepped in or sent it ahead. */
@@ -47,10 +77,10 @@ export function triesOnRed(history: readonly Entry[]): number {
   return redSteps(sincePerson(history)).filter(({ type }) => type !== 'remark').length;
 }
 
-/** What keeps a hat that writes or checks code from starting while its project's base is red. */
+/** What keeps a hat that writes or checks code from starting while its base is red. */
 export function holdForRedBase(view: View, subject: Subject): Step | Wait | undefined {
-  const { process, issue, history, project } = subject;
-  const first = firstFinder(view, project);
+  const { process, issue, history } = subject;
+  const first = firstFinder(view, issue);
   if (!first) return undefined;
   const since = Date.parse(first.entry.comment.createdAt);
   const branch = quoted(first.entry.red ?? '');
@@ -77,32 +107,38 @@ export function holdForRedBase(view: View, subject: Subject): Step | Wait | unde
     : waitForTeam(issue, `${reason}, as #${first.issue.number} found them failing there`);
 }
 
-/** For `status`: one line for each project whose base is red. Each reason continues `#12 …`. */
+/** For `status`: one line for each base that is red. Each reason continues `#12 …`. */
 export function redBases(view: View): Pick<Wait, 'issue' | 'reason'>[] {
-  return view.projects.flatMap((project) => {
-    const first = firstFinder(view, project);
-    if (!first) return [];
-    const { red = '', cause = '' } = first.entry;
+  const firsts = finders(view).filter((finder) => firstFinder(view, finder.issue) === finder);
+  return firsts.map(({ issue, project, entry: { red = '', cause = '' } }) => {
     const reason = `found that the checks fail on ${quoted(red)} of ${project} itself. ${cause} ${OTHERS_WAIT}`;
-    return { issue: first.issue, reason };
+    return { issue, reason };
   });
 }
 
 /** The bases that are to be watched. */
 export function baseChecks(view: View): BaseCheck[] {
-  return finders(view).map(({ issue, project }) => {
-    return { type: 'base-check', issue, project, parent: coveringParent(view, issue)?.number };
-  });
+  return finders(view).map(({ issue, project, parent }) => ({
+    type: 'base-check',
+    issue,
+    project,
+    parent,
+  }));
 }
 
-/** Undefined if the issue says so already. */
-export function baseIsGreen({ process }: View, issue: Issue): Step | undefined {
+/** Undefined if the issue says so already. With a `doubt`, the base is no longer known to be red. */
+export function baseIsGreen({ process }: View, issue: Issue, doubt?: string): Step | undefined {
   const history = historyOf(issue);
   const green = redSteps(history).at(-1)?.red;
   if (green === undefined) return undefined;
-  const body = `The checks pass on ${quoted(green)} again, so the work goes on.`;
+  const body = doubt
+    ? `${doubt} The work goes on.`
+    : `The checks pass on ${quoted(green)} again, so the work goes on.`;
   const taken = step({ process, issue, history }, { note: { type: 'remark', green }, body });
-  return { ...taken, summary: `#${issue.number} its base passes the checks again` };
+  return {
+    ...taken,
+    summary: `#${issue.number} its base ${doubt ? 'may pass' : 'passes'} the checks again`,
+  };
 }
 
 function finders(view: View): Finder[] {
@@ -114,7 +150,7 @@ function finders(view: View): Finder[] {
         const [entry] = redSteps(historyOf(issue));
         const project = projectOf(view, issue);
         const counts = entry && project !== undefined && isAdmitted(issue, view.approvers);
-        return counts ? { issue, project, entry } : [];
+        return counts ? { issue, project, parent: coveringParent(view, issue)?.number, entry } : [];
       })
       .sort(
         (a, b) => Date.parse(a.entry.comment.createdAt) - Date.parse(b.entry.comment.createdAt),

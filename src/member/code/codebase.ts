@@ -20,6 +20,7 @@ import {
 } from './branches.js';
 import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
 import { PullRequests } from './pull-requests.js';
+import { hatCanFix } from './push-refusal.js';
 import { isSquashedInto } from './squash.js';
 import { takeIn } from './take-in.js';
 
@@ -30,6 +31,13 @@ export const CODE_FOLDER = 'code';
 /** Relative to a job's folder. */
 export function codeFolder(project: string): string {
   return `${CODE_FOLDER}/${project}`;
+}
+
+/** Why work is not on its issue's branch, and where it is. */
+interface Undelivered {
+  reason: string;
+  /** Another hat would meet the same. */
+  needsPerson?: boolean;
 }
 
 /** A project's code, from the start of a hat until its work is on the server. */
@@ -119,23 +127,28 @@ export class Codebase {
     issue: Issue,
     { start, base }: BranchBase,
     work: string,
-  ): Promise<string | undefined> {
-    const leak = await this.repo.leakIn(work);
-    if (leak) {
+  ): Promise<Undelivered | undefined> {
+    const objection = await this.whyNotPushed(work);
+    if (objection) {
       const place = await this.keepHere(issue.number, work);
-      return `The commits hold the value of ${leak}, so they are not pushed. They are kept on ${place}`;
+      return { reason: `${objection}. The work is kept on ${place}` };
     }
     for (let races = 0, commit = work; races < MAX_RACES; races++) {
       const pushed = await this.repo.push(commit, start.branch);
       if (pushed.kind === 'refused' && pushed.isJammed) {
         const place = await this.rescue(issue.number, work);
         throw new UserError(
-          `The project's server cannot move ${start.branch}: ${pushed.reason} Put that right there, and the push is tried again. The work is kept on ${place}.`,
+          `The project's server cannot move ${start.branch}: ${pushed.reason}. Put that right there, and the push is tried again. The work is kept on ${place}.`,
         );
       }
       if (pushed.kind === 'refused') {
-        const place = await this.keepHere(issue.number, work);
-        return `The server refused the push: ${pushed.reason}. The work is kept on ${place}`;
+        const needsPerson = !hatCanFix(pushed.reason);
+        // A rule may hold for the issue's branch alone, and this machine may be gone by the reply.
+        const place = await (needsPerson
+          ? this.rescue(issue.number, work)
+          : this.keepHere(issue.number, work));
+        const reason = `The server refused the push: ${pushed.reason}. The work is kept on ${place}`;
+        return { reason, needsPerson };
       }
       const theirs = pushed.kind === 'behind' && (await this.fetchBranch(issue.number));
       if (pushed.kind === 'pushed' || (theirs && (await this.repo.contains(theirs, work)))) {
@@ -146,7 +159,9 @@ export class Codebase {
       const { tree, conflicts } = await this.repo.mergeTree(theirs, work);
       if (conflicts) {
         const place = await this.rescue(issue.number, work);
-        return `Somebody pushed to ${start.branch} meanwhile, and ${conflicts.join(', ')} conflict. The work is kept on ${place}`;
+        return {
+          reason: `Somebody pushed to ${start.branch} meanwhile, and ${conflicts.join(', ')} conflict. The work is kept on ${place}`,
+        };
       }
       commit = await this.repo.commitTree(tree, [theirs, work], `Merge work on ${start.branch}`);
     }
@@ -155,7 +170,7 @@ export class Codebase {
 
   /** Saves work that may not join its issue's branch, and says where. */
   async rescue(issue: number, work: string): Promise<string> {
-    if (await this.repo.leakIn(work)) return this.keepHere(issue, work);
+    if (await this.whyNotPushed(work)) return this.keepHere(issue, work);
     const branch = rescueBranch(issue, work);
     const { kind } = await this.repo.push(work, branch);
     return kind === 'refused' ? this.keepHere(issue, work) : `the branch ${branch}`;
@@ -168,6 +183,15 @@ export class Codebase {
     if (await isSquashedInto(this.repo, commit, target.commit)) return true;
     const pull = await this.pulls.find(issue, target.branch);
     return pull?.state === 'merged' && pull.headSha === commit;
+  }
+
+  /** What keeps a hat's commits off every branch of the server. */
+  private async whyNotPushed(work: string): Promise<string | undefined> {
+    const { repo } = this;
+    const leak = await repo.leakIn(work);
+    if (leak) return `The commits hold the value of ${leak}, so they are not pushed`;
+    if (await repo.largeFiles.fit(work)) return undefined;
+    return `The commits add Git LFS files that are missing or over the limit of ${repo.project.max_change_mb} MB, so they are not pushed. Leave those out; a person can raise max_change_mb in botminter.yml`;
   }
 
   private async keepHere(issue: number, work: string): Promise<string> {

@@ -11,7 +11,7 @@ import { isLocalPath } from '../../team/team.js';
 import { agentGit } from './agent-git.js';
 import { ANYWHERE } from './dependency-folders.js';
 import { ProjectRepo } from './project-repo.js';
-import { type TreePlace, WorkTree, writeGitDir } from './work-tree.js';
+import { type Ignored, type TreePlace, WorkTree, writeGitDir } from './work-tree.js';
 
 const BRANCH = 'submodule';
 const MAX_DEPTH = 5;
@@ -47,6 +47,7 @@ export class Submodules {
 
   /** Gives each exactly its commit's files, and those ignored paths that `kept` has patterns for. */
   async layOut(commits: Commits, kept: string[]): Promise<string[]> {
+    if (!(await exists(join(this.place.dir, '.gitmodules')))) return [];
     const paths: string[] = [];
     for (const each of await this.list(commits)) {
       const { path, commit, repo, tree } = each;
@@ -67,21 +68,22 @@ export class Submodules {
   }
 
   /** Finds what an agent changed in them, and leaves each at a commit that its server has. */
-  async takeBack(commits: Commits): Promise<SubmoduleEdit[]> {
+  async takeBack(commits: Commits, above?: Ignored): Promise<SubmoduleEdit[]> {
     const edits: SubmoduleEdit[] = [];
     for (const each of await this.list(commits)) {
       const { path, commit, repo, tree } = each;
       if (!(await isPlainPath(this.place.root, tree.dir))) continue;
       if (!(await unlessMissing(readdir(tree.dir)))?.length) continue;
-      const inner = await this.within(each).takeBack({ commit, trusted: commit });
+      const ignored = this.ignoredIn(path, above);
+      const inner = await this.within(each).takeBack({ commit, trusted: commit }, ignored);
       edits.push(...inner.map((edit) => ({ ...edit, path: `${path}/${edit.path}` })));
 
       await repo.fetch({ branch: BRANCH, commit });
       const head = await this.commitAt(tree.dir, 'HEAD');
       const isMoved = head !== commit && (await isOnServer(repo, head));
       const limit = repo.project.max_change_mb * 1_000_000;
-      let patch = await tree.patchFrom(commit, limit);
-      if (isMoved && patch?.length !== 0) patch = await tree.patchFrom(head, limit);
+      let patch = await tree.patchFrom(commit, limit, ignored);
+      if (isMoved && patch?.length !== 0) patch = await tree.patchFrom(head, limit, ignored);
       if (patch?.length !== 0) edits.push({ path, patch });
       // A merge moves a submodule in the index only. That must not be taken for a move back.
       const staged = await this.commitAt(this.place.dir, `:0:${path}`);
@@ -100,6 +102,24 @@ export class Submodules {
     return paths.filter((path) => !sound.includes(path));
   }
 
+  async pathsIn(commits: Commits): Promise<string[]> {
+    return (await this.list(commits)).map(({ path }) => path);
+  }
+
+  /** What the repos around a submodule ignore in it, such as the `__pycache__` that their tests leave there. */
+  private ignoredIn(submodule: string, above: Ignored | undefined): Ignored {
+    const tree = new WorkTree(this.repo.ctx, this.repo.git, this.place);
+    return async (paths) => {
+      if (paths.length === 0) return [];
+      const asked = [submodule, ...paths.map((path) => `${submodule}/${path}`)];
+      const answers = [await tree.ignoredOf(asked), (await above?.(asked)) ?? []];
+      // Rules that cover the whole submodule cannot tell work from litter.
+      return answers
+        .flatMap((ignored) => (ignored.includes(submodule) ? [] : ignored))
+        .map((path) => path.slice(submodule.length + 1));
+    };
+  }
+
   private async commitAt(dir: string, name: string): Promise<string> {
     const { ctx, git } = this.repo;
     const reach = { root: this.place.root, write: [], read: [this.place.root, git.dir] };
@@ -112,7 +132,7 @@ export class Submodules {
   }
 
   private async list({ commit, trusted }: Commits): Promise<Submodule[]> {
-    if (this.depth === MAX_DEPTH || !(await exists(join(this.place.dir, '.gitmodules')))) return [];
+    if (this.depth === MAX_DEPTH) return [];
     const { git, ctx, setup, project } = this.repo;
     const flags = ['-z', '--blob', `${trusted}:.gitmodules`, '--get-regexp', '^submodule\\.'];
     const { stdout } = await git.attempt(['config', ...flags]);

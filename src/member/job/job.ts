@@ -1,6 +1,7 @@
 import { concludeJob } from '../../process/conclude.js';
 import { recordFile } from '../../run/run-store.js';
 import { UserError } from '../../support/errors.js';
+import { takeStep } from '../steps.js';
 import type { Assignment } from './assignment.js';
 import { checkWork } from './check-work.js';
 import { Drafts } from './drafts.js';
@@ -35,8 +36,13 @@ export async function runJob(
     const base = await code?.branchBase(job);
     const started = await folder.layOut(job, start.head);
     const log = await failureLog(context, job, base);
-    const parts = [...(base ? await setUpCode(context, job, base) : []), ...log];
     const { view, wearer } = start;
+    const setUp = await setUpCode(context, view, job, base);
+    if ('step' in setUp) {
+      const isTaken = await takeStep(context, setUp.step, claim);
+      return release(isTaken ? setUp.step.summary : `${about} was called off`);
+    }
+    const parts = [...setUp.parts, ...log];
     if ('handOut' in wearer) {
       const handout = await handOutHat(context, job, view, base);
       save({ footing: base, started: { ...started, isByHand: true } });
@@ -86,9 +92,12 @@ export async function runJob(
   }
   if (!ended) return release(`${about} was interrupted${refusal}`);
 
-  const attempt = withFailure(ended, pushed.failure);
+  const attempt = withFailure(ended, pushed);
   const step = concludeJob(setup.process, job, setup.member, attempt, runSummary(assignment));
-  const isFailure = attempt.kind === 'cut-off' || step.change.comments[0]?.note?.type === 'failure';
+  const isFailure =
+    attempt.kind === 'cut-off' ||
+    attempt.kind === 'refused' ||
+    step.change.comments[0]?.note?.type === 'failure';
   const files = isFailure ? undefined : written;
   const { change, notice } = step;
   const outcome = { change, notice, files, base: assignment.started?.teamHead };
@@ -120,7 +129,11 @@ function completeRecord(
 async function pushWork(
   { claim, code }: JobContext,
   { job, footing: base, takenBack }: Assignment,
-): Promise<{ failure?: string | undefined; rescuedTo?: string }> {
+): Promise<{
+  failure?: string | undefined;
+  needsPerson?: boolean | undefined;
+  rescuedTo?: string;
+}> {
   const { commit: work, strays = [], refusal } = takenBack ?? {};
   if (!code || !base) return {};
   const reasons = [refusal];
@@ -136,6 +149,7 @@ async function pushWork(
     throw error;
   });
   if (!isOurs) return { rescuedTo: await code.rescue(job.issue.number, work) };
-  reasons.unshift(await code.deliver(job.issue, base, work));
-  return { failure: failure() };
+  const { reason, needsPerson } = (await code.deliver(job.issue, base, work)) ?? {};
+  reasons.unshift(reason);
+  return { failure: failure(), needsPerson };
 }
