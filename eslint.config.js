@@ -7,7 +7,7 @@ import tseslint from 'typescript-eslint';
 const layers = [
   ...['action', 'cli'],
   ...['rehearsal', 'validate', 'inspect', 'member', 'team'],
-  ...['loop', 'run', 'process', 'board', 'human'],
+  ...['loop', 'run', 'process', 'forge', 'board', 'human'],
   'support',
 ];
 

@@ -1,5 +1,6 @@
 import { UserError } from '../support/errors.js';
-import { openPullRequest, type PullRequest } from '../support/github-pulls.js';
+import type { PullRequest } from '../forge/forge.js';
+import { openPullRequest } from '../forge/github/pulls.js';
 import { GitHub, repositoryAt } from '../support/github.js';
 import { pushRefusalIn } from '../support/git/push-refusal.js';
 import { plural } from '../support/text.js';
@@ -48,7 +49,10 @@ async function proposeInstead(
   const push = await git.attempt(['push', '--quiet', 'origin', `HEAD:refs/heads/${head}`]);
   if (!push.ok) throw new UserError(explainRefusal(step, home.url, git.explain(push)));
   const body = `Made by \`botminter ${inputs.command}\`. It takes effect when you merge it.`;
-  return openPullRequest(new GitHub(ctx), { ...repository, head, base: home.branch, title, body });
+  return openPullRequest(
+    { api: new GitHub(ctx), at: repository },
+    { head, base: home.branch, title, body },
+  );
 }
 
 function whatChanged(links: Links, change: TeamChange, pull?: PullRequest): Markdown[] {

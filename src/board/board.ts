@@ -138,6 +138,8 @@ export interface Board {
   scan(head?: string): Promise<Snapshot>;
   /** Any one issue, open or closed, as it is now. */
   issue(number: number): Promise<Issue | undefined>;
+  /** The issues that have it as their parent, open or closed, by rising number. */
+  children(number: number): Promise<Issue[]>;
   /** The team's way to write. If it throws, part may be written: apply the same change again. */
   apply(change: Change): Promise<'applied' | 'superseded'>;
   /** Files an issue as the person who runs the command. */

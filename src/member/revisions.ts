@@ -1,16 +1,23 @@
+import { orRefusal, Refusal } from '../forge/forge.js';
+import type { Evidence } from '../process/facts.js';
+import { historyOf } from '../process/history.js';
 import type { Next, Review, Revision } from '../process/next.js';
 import { nextFor } from '../process/plan.js';
-import { repositoryAt } from '../support/github.js';
+import { CHECK_FAILED } from '../process/process.js';
+import { lastLookedAt } from '../process/request.js';
+import { trustedThreads } from '../process/threads.js';
+import { coveringParent } from '../process/view.js';
 import { shortHash } from '../support/hash.js';
-import { githubServer } from '../support/secrets.js';
-import type { MemberSetup } from './setup.js';
+import { type Branches, targetOf, type Tip } from './code/branches.js';
 import type { Codebase } from './code/codebase.js';
-import type { BoardState } from './planner.js';
-import { type Branches, issueBranch } from './code/branches.js';
 import type { Projects } from './code/projects.js';
+import { RECHECK_MS } from './pace.js';
+import type { BoardState } from './planner.js';
+import { codeEvidence, documentEvidence } from './review/gather.js';
+import { lookUpCi, withLogs } from './review/look-up-ci.js';
+import { PullWatch } from './review/pull-watch.js';
+import type { MemberSetup } from './setup.js';
 
-/** How often a member looks at a project for an issue that only waits. */
-export const RECHECK_MS = 5 * 60_000;
 const FAILURE_KEPT_MS = 1000;
 
 interface Listing {
@@ -19,19 +26,36 @@ interface Listing {
   hasFailed?: boolean;
 }
 
-/** Looks up what the gates review: the tip of an issue's branch, and its files at the home. */
+/** The code that a gate reviews. */
+interface Place {
+  code: Codebase;
+  branches: Branches;
+  tip: Tip | undefined;
+  base: Tip;
+}
+
+/** Looks up what the gates review: an issue's branch, pull request and CI, and its files at the home. */
 export class Revisions {
   private blobs = { head: '', byPath: new Map<string, string | undefined>() };
   private readonly listings = new Map<Codebase, Listing>();
   private readonly glances = new WeakMap<Review, { basis: unknown[]; next: Next }>();
+  private readonly watch: PullWatch;
 
   constructor(
     private readonly setup: MemberSetup,
     private readonly projects: Projects,
-  ) {}
+  ) {
+    this.watch = new PullWatch(setup.ctx.clock);
+  }
+
+  /** Comes before the glances at one view of the board. */
+  async begin(head: string, reviews: Review[]): Promise<void> {
+    this.watch.beginScan(new Set(reviews.map(({ issue }) => issue.number)));
+    await this.preload(head, reviews);
+  }
 
   /** Reads the files of many reviews in one call. */
-  async preload(head: string, reviews: Review[]): Promise<void> {
+  private async preload(head: string, reviews: Review[]): Promise<void> {
     if (this.blobs.head !== head) this.blobs = { head, byPath: new Map() };
     const { byPath } = this.blobs;
     const paths = reviews.flatMap(({ files }) => files).filter((path) => !byPath.has(path));
@@ -41,32 +65,108 @@ export class Revisions {
     for (const { path, blob } of files) byPath.set(path, blob);
   }
 
-  /** What is probably next, from branches that may be a few minutes old. Nothing acts on it. */
+  /** What is probably next, from facts that may be a few minutes old. Nothing acts on it. */
   async glance(board: BoardState, review: Review): Promise<Next> {
-    const code = this.codeUnder(review);
-    const branches = code && (await this.branchesOf(code, RECHECK_MS));
-    const basis = [board.head, branches];
+    const { issue } = review;
+    let place = await this.placeOf(board, review, RECHECK_MS);
+    const lookup = place && (await this.watch.pullOf(place.code, issue, place.base, place.tip));
+    const { pull } = lookup ?? {};
+    if (pull?.state === 'open' && pull.headCommit !== place?.tip?.commit) {
+      place = await this.placeOf(board, review, 0);
+    }
+    const tested = review.merges && pull?.state !== 'merged' && place?.tip;
+    const ci =
+      place && tested
+        ? await this.watch.ciOf(place.code, review, { tip: tested, base: place.base, pull })
+        : undefined;
+    const basis = [board.head, place?.branches, lookup, ci];
     const known = this.glances.get(review);
     if (known?.basis.every((part, index) => part === basis[index])) return known.next;
-    const next = nextFor(board.view, review.issue, await this.revision(board, review, branches));
+    const revision = await this.revision(board, review, place?.branches);
+    const next = nextFor(board.view, issue, { ...revision, ...lookup, ci });
     this.glances.set(review, { basis, next });
     return next;
   }
 
-  /** What is next, from the revision as it is now. */
+  /** What is next, from all as it is now. Only the holder of the issue's claim calls this. */
   async resolve(board: BoardState, review: Review): Promise<Next> {
+    const { issue } = review;
+    this.watch.forget(issue.number);
+    const place = await this.placeOf(board, review, 0);
+    const revision = {
+      ...(await this.revision(board, review, place?.branches)),
+      ...(place && (await this.onForge(review, place))),
+    };
+    const next = nextFor(board.view, issue, revision);
+    const note = next.type === 'step' ? next.change.comments[0]?.note : undefined;
+    const { pull, ci } = revision;
+    if (note?.outcome === CHECK_FAILED && place && ci) {
+      return nextFor(board.view, issue, { ...revision, ci: await withLogs(place.code, ci) });
+    }
+    const threads =
+      note && place && pull && (await orRefusal(place.code.pulls.answeredThreads(issue, pull)));
+    if (note?.type !== 'request') return next;
+    const evidence = await this.evidence(board, review, place, revision.missing);
+    if (threads && !(threads instanceof Refusal)) {
+      evidence.openThreads = trustedThreads(threads, issue, board.view.approvers).length;
+    }
+    const since = evidence.since ? ', or with `--since-review`' : '';
+    const hasDiff = place?.tip !== undefined || evidence.documents.length > 0;
+    const command = hasDiff ? `\`botminter board diff ${issue.number}\`${since}` : undefined;
+    const link = [pull?.url, command].filter(Boolean).join(' or ');
+    const head = review.files.length > 0 ? board.head : undefined;
+    return nextFor(board.view, issue, { ...revision, evidence, link, head });
+  }
+
+  /** A branch that has no pull request gets one here, before its first request. */
+  private async onForge(
+    { issue, merges, asked }: Review,
+    { code, tip, base }: Place,
+  ): Promise<Pick<Revision, 'pull' | 'unread' | 'ci'>> {
+    const { pulls, repo } = code;
+    if (!pulls.forge.hasPulls) return {};
+    let found = await pulls.read(issue, base.branch, tip);
+    if (!found.pull && found.unread === undefined && tip && tip.commit !== asked) {
+      await repo.fetch(tip, base);
+      const opened =
+        !(await repo.contains(base.commit, tip.commit)) && (await pulls.open(issue, base.branch));
+      if (opened) found = { pull: { ...opened, replies: [] } };
+    }
+    const { pull } = found;
+    const isTested = merges && tip && pull?.state !== 'merged';
+    return { ...found, ci: isTested ? await lookUpCi(code, { tip, base, pull }) : undefined };
+  }
+
+  private async evidence(
+    { view: { process }, head }: BoardState,
+    { issue, at, files, merges }: Review,
+    place: Place | undefined,
+    missing: string[] = [],
+  ): Promise<Evidence> {
+    const history = historyOf(issue);
+    const seen = lastLookedAt(history, at);
+    const hasChildren = history.some(
+      ({ from = '' }) => process.statuses[from]?.auto === 'children-closed',
+    );
+    const children = merges && hasChildren ? await this.setup.board.children(issue.number) : [];
+    const written = files.filter((path) => !missing.includes(path));
+    return {
+      children,
+      ...(await documentEvidence(this.setup, head, written, seen)),
+      ...(place && (await codeEvidence(place.code, { ...place, process, issue, children, seen }))),
+    };
+  }
+
+  private async placeOf(
+    { view }: BoardState,
+    review: Review,
+    maxAgeMs: number,
+  ): Promise<Place | undefined> {
     const code = this.codeUnder(review);
-    const branches = code && (await this.branchesOf(code, 0));
-    const revision = await this.revision(board, review, branches);
-    const isNews = revision.code !== review.asked;
-    const link =
-      code && branches?.of(review.issue.number) && isNews
-        ? await this.linkToCode(code, review, branches.main.branch)
-        : this.linkToFile(
-            board.head,
-            review.files.find((path) => !revision.missing?.includes(path)),
-          );
-    return nextFor(board.view, review.issue, { ...revision, link });
+    if (!code) return undefined;
+    const branches = await this.branchesOf(code, maxAgeMs);
+    const base = targetOf(branches, coveringParent(view, review.issue)?.number);
+    return { code, branches, base, tip: branches.of(review.issue.number) };
   }
 
   private codeUnder({ code, project }: Review): Codebase | undefined {
@@ -106,18 +206,5 @@ export class Revisions {
     if (tip || asked === undefined) return tip?.commit;
     const isMerged = await this.codeUnder(review)?.hasMerged(issue.number, asked, branches.main);
     return isMerged ? asked : undefined;
-  }
-
-  private async linkToCode(code: Codebase, { issue }: Review, main: string): Promise<string> {
-    const pull = await code.pulls.open(issue, main);
-    const diff = `git diff origin/${main}...origin/${issueBranch(issue.number)}`;
-    return pull?.url ?? `\`git fetch && ${diff}\` in a clone of ${code.repo.project.name}`;
-  }
-
-  private linkToFile(head: string, path: string | undefined): string | undefined {
-    const { ctx, clone } = this.setup;
-    const place = repositoryAt(ctx.env, clone.home.url);
-    if (!place || path === undefined) return undefined;
-    return `${githubServer(ctx.env)}/${place.owner}/${place.repo}/blob/${head}/${encodeURI(path)}`;
   }
 }

@@ -10,6 +10,7 @@ import type { Crew } from './crew.js';
 import type { Jobs } from './job/jobs.js';
 import { applyOutcome } from './job/outcomes.js';
 import type { BoardState } from './planner.js';
+import { beforeHat } from './review/before-work.js';
 import type { ScanResult } from './setup.js';
 import { reread, takeStep } from './steps.js';
 
@@ -80,7 +81,7 @@ export class Scan {
     const agenda = planner
       .agenda(board)
       .filter(({ issue: { number } }) => !this.passed.has(number) && !inHand.has(number));
-    await revisions.preload(
+    await revisions.begin(
       board.head,
       agenda.filter((next) => next.type === 'review'),
     );
@@ -211,8 +212,13 @@ export class Scan {
   private async dispatch(planned: Job, claim: HeldClaim): Promise<boolean> {
     const { board, next } = await this.reread(planned.issue.number);
     if (next?.type !== 'job' || next.hat !== planned.hat || !this.mayStart(next)) return false;
-    if (await this.jobs.start(this.crew, next, claim, board)) this.dispatched.push(next);
+    const job = await beforeHat(this.crew.projects, board.view, next);
     this.passed.add(next.issue.number);
+    if (job.type === 'step') {
+      if (await takeStep(this.crew, job, claim)) this.done.push(job.summary);
+      return false;
+    }
+    if (await this.jobs.start(this.crew, job, claim, board)) this.dispatched.push(job);
     return true;
   }
 

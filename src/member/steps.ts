@@ -25,7 +25,13 @@ export async function reread(
 }
 
 /** Puts a step that needs no hat on the board. False if a person or another member was first. */
-export async function takeStep({ setup }: Crew, step: Step, claim: HeldClaim): Promise<boolean> {
+export async function takeStep(
+  { setup, projects }: Crew,
+  step: Step,
+  claim: HeldClaim,
+): Promise<boolean> {
+  const { onPull } = step;
+  if (onPull) await projects.codeOf(onPull.project)?.pulls.show(onPull);
   const outcome = { change: step.change, notice: step.notice };
   // A change to the file board is one commit, so there is no half of it to replay.
   if (setup.teamConfig.board !== 'files' && !(await claim.commitTo(outcome))) return false;

@@ -2,10 +2,11 @@ import type { Comment, Issue } from '../board/board.js';
 import { own } from '../support/own.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
-import { type Entry, historyOf, sinceArrival, textOf } from './history.js';
+import type { PullFeedback } from './facts.js';
+import { type Entry, historyOf, SENT_BACK, sinceArrival, textOf } from './history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { CHECK_FAILED, kindOf } from './process.js';
+import { kindOf } from './process.js';
 import { describeRed, firstFinder } from './red-base.js';
 import { coveringParent, pathsFor, type View } from './view.js';
 
@@ -15,7 +16,6 @@ const COMMENT_BUDGET = 80_000;
 /** The same for what was said on the issue's parent. */
 const PARENT_BUDGET = 20_000;
 
-const SENT_BACK = new Set(['rejected', 'conflict', CHECK_FAILED]);
 /** The team's comments that hold work. The rest is bookkeeping, of no use to a hat. */
 const WORTH_READING = new Set(['outcome', 'verdict', 'question']);
 
@@ -26,7 +26,8 @@ export interface Section {
 }
 
 /** What a hat may read of the board, most urgent first. Nothing in it is a stranger's. */
-export function briefing(view: View, { issue, kind, status, project }: Job): Section[] {
+export function briefing(view: View, job: Job): Section[] {
+  const { issue, kind, status, project, facts, feedback: onPull } = job;
   const { feedback, failure } = setbacksOf(issue, status);
   const red = firstFinder(view, project)?.entry;
   const parent = coveringParent(view, issue);
@@ -34,6 +35,7 @@ export function briefing(view: View, { issue, kind, status, project }: Job): Sec
     comment !== feedback?.comment && WORTH_READING.has(String(comment.note?.type));
   const sections = [
     { title: 'Why this came back: deal with it first', text: feedback && textOf(feedback.comment) },
+    { title: 'Unresolved threads on the pull request', text: onPull && threadsOf(onPull) },
     { title: 'Why the last attempt failed', text: failure && textOf(failure.comment) },
     {
       title: "The project's base is red",
@@ -41,6 +43,8 @@ export function briefing(view: View, { issue, kind, status, project }: Job): Sec
     },
     { title: `Issue #${issue.number}`, text: `Kind: ${kind}\nTitle: ${describe(issue)}` },
     { title: 'Its comments, oldest first', text: discussion(view, issue, isWork, COMMENT_BUDGET) },
+    { title: 'What people said on its pull request', text: onPull?.comments },
+    { title: 'Facts about the work so far, found by code', text: facts },
     {
       title: `Its parent, #${String(parent?.number)}`,
       // A stranger's edit of the parent stays out until it is let in.
@@ -96,6 +100,11 @@ function retried(history: Entry[]): Entry | undefined {
   return before?.type === 'failure' && last?.from === before.to && last?.to === before.from
     ? before
     : undefined;
+}
+
+function threadsOf({ threads, leftOut }: PullFeedback): string {
+  const rest = leftOut > 0 ? [`(Left out for length: ${plural(leftOut, 'thread')}.)`] : [];
+  return [...threads.map(({ text }) => text), ...rest].join('\n\n');
 }
 
 function describe({ title, body }: Issue): string {

@@ -16,6 +16,7 @@ import {
   stepToError,
   type Subject,
 } from './step.js';
+import { owedThreads } from './threads.js';
 
 const OUTCOME_TOPIC = 'outcome.';
 /** How a hat asks the human in any other loop. Here it means `blocked`. */
@@ -122,9 +123,11 @@ function deliver(ended: EndedJob, outcome: string, report: Report): Step {
   const ordered = filesChildren(job, outcome) ? inOrder(report.children, job.issue.number) : [];
   const { children, list } = toFile(process, job, ordered);
   const to = job.outcomes[outcome];
+  const heard = job.feedback?.isAddressee ? job.feedback.heard : undefined;
+  const threads = owedThreads(job).join(' ') || undefined;
   const isParked = own(process.statuses, to)?.parked;
   return cappedStep(ended, {
-    note: { type: 'outcome', from: job.status, to, outcome, member },
+    note: { type: 'outcome', from: job.status, to, outcome, member, heard, threads },
     signedAt: job.status,
     body: [report.comment || `Outcome: ${outcome}.`, list].filter(Boolean).join('\n\n'),
     children: children.length > 0 ? children : undefined,

@@ -1,13 +1,11 @@
 import { own } from '../support/own.js';
 import { childRefusal, filesChildren, toFile, tooManyChildren } from './children.js';
-import { type Position, reportUnderReview, reportVersion } from './gate.js';
-import { textOf } from './history.js';
+import { reportUnderReview, reportVersion } from './gate.js';
+import { reportOf } from './history.js';
 import type { Job, Step } from './next.js';
 import { inOrder } from './order.js';
 import { readReport } from './report.js';
-import { cappedStep, step } from './step.js';
-
-const STATUS_LINE = /\n+Status: \S+ → \S+\s*$/;
+import { cappedStep, type Position, step } from './step.js';
 
 /**
  * Does a job that is only to file children, if the gate before it approved a report that is in the
@@ -31,7 +29,7 @@ export function fileApprovedPlan(position: Position, job: Job): Step | undefined
     });
   }
 
-  const report = readReport(textOf(plan.comment).replace(STATUS_LINE, ''), job.childKinds);
+  const report = readReport(reportOf(plan.comment), job.childKinds);
   if (!report.isClear || tooManyChildren(report.children.length)) return undefined;
   const ordered = inOrder(report.children, issue.number);
   if (childRefusal(job, ordered) || ordered.some(({ fault }) => fault)) return undefined;

@@ -1,64 +1,75 @@
 import { contentHash } from '../board/content-hash.js';
 import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
-import { truncate } from '../support/text.js';
-import { decisionOn, HOW_TO_REPLY, whoDecides } from './decision.js';
+import {
+  jobsThat,
+  ownFailures,
+  sendBackForCi,
+  standingCiWait,
+  type UnderTest,
+  waitForCi,
+} from './ci.js';
+import { type Decision, decisionOn } from './decision.js';
+import type { Pull } from './facts.js';
 import { type Entry, sinceArrival } from './history.js';
 import type { Merge, Review, Revision, Step, Wait } from './next.js';
 import { type Status, targetOf } from './process.js';
-import { quoted, step, type Subject } from './step.js';
-import { pathsFor, type View } from './view.js';
+import { changesRequested, closingOf, mergedByHand } from './pull-request.js';
+import { heardOn } from './pull-replies.js';
+import { ask } from './request.js';
+import { blockQuote, type Position, quoted, step } from './step.js';
+import { pathsFor } from './view.js';
 
-/** An issue of a known kind, at one status of its route. */
-export interface Position extends Subject {
-  view: View;
-  kind: string;
-  at: string;
-  status: Status;
-}
+/** The caveat of a request that was made although CI had not ended. */
+const CI_RUNNING = 'ci-running';
 
 export function atGate(position: Position, revision?: Revision): Step | Review | Merge | Wait {
   const { view, issue, at, status, history, project } = position;
   const reviewed = own(view.process.statuses, status.gate?.reviews);
   const files = pathsFor(reviewed?.writes ?? [], issue.number, project);
-  const code = status.gate?.merges === true || reviewed?.code === 'write';
-  const request = standingRequest(history, at);
+  const merges = status.gate?.merges === true;
+  const code = merges || reviewed?.code === 'write';
+  const last = standingRequest(history, at);
   if (!revision && (code || files.length > 0)) {
-    return { type: 'review', issue, project, code, files, asked: request?.commit };
+    return { type: 'review', issue, project, at, code, merges, files, asked: last?.commit };
   }
+  const { pull, ci, code: commit } = revision ?? {};
+  const overtaken = pull && (mergedByHand(position, pull) ?? changesRequested(position, pull));
+  if (overtaken) return overtaken;
 
   const report = reportUnderReview(history, status);
-  const parts = [
-    contentHash(issue),
-    project,
-    report?.comment.body,
-    revision?.code,
-    revision?.files,
-  ];
-  const current = shortHash(JSON.stringify(parts));
-  if (request?.revision !== current) {
-    return ask(position, { ...revision, id: current, paths: files, report, again: !!request });
-  }
+  const parts = [contentHash(issue), project, report?.comment.body, commit, revision?.files];
+  const id = shortHash(JSON.stringify(parts));
+  const request = last?.revision === id ? last : undefined;
+  const opening = request ? openingOf(history, request) : standingCiWait(history);
+  const reason = `waits for a verdict at ${at}`;
+  const decision =
+    opening?.revision === id
+      ? decisionOn(position, view.approvers, opening, reason, pull)
+      : undefined;
+  const decided = decision?.type === 'decided' ? decision : undefined;
+  if (decided?.outcome === 'rejected') return verdict(position, decided, report, pull);
 
-  const decision = decisionOn(position, view.approvers, request, `waits for a verdict at ${at}`);
-  if (decision.type !== 'decided') return decision;
-  if (decision.outcome === 'approved' && status.gate?.merges) {
-    const { commit } = request;
-    return { type: 'merge', issue, project, into: 'default', commit, approver: decision.by };
+  const isApproved = request !== undefined && decided !== undefined;
+  const closed = closingOf(pull);
+  const caveats = caveatsOf(revision);
+  const asked = { ...revision, id, paths: files, report, caveats, closed };
+  if (closed !== undefined && closed !== request?.closed) return ask(position, asked);
+  const told = request?.caveats?.split(' ') ?? [];
+  if (ci && commit !== undefined && (closed === undefined || isApproved)) {
+    const tested = { ci, pull, revision: id, commit };
+    const held = heldByCi(position, tested, { request, isApproved, told });
+    if (held) return held;
   }
-  const feedback = decision.feedback && `\n\n${blockQuote(decision.feedback)}`;
-  const verb = decision.outcome === 'approved' ? 'Approved' : 'Rejected';
-  return step(position, {
-    note: {
-      type: 'verdict',
-      from: at,
-      to: targetOf(status, decision.outcome, position.kind),
-      outcome: decision.outcome,
-      report: report && reportVersion(report),
-    },
-    signedAt: at,
-    body: `${verb} by ${quoted(decision.by)}.${feedback}`,
-  });
+  // Release 1.1.0 promised to read neither the pull request nor CI.
+  const isNews = (caveat: string): boolean =>
+    !told.includes(caveat) &&
+    (caveat === CI_RUNNING ? isApproved : request?.v !== undefined || !caveat.endsWith('unread'));
+  if (!request || !decision || caveats.some(isNews)) return ask(position, asked);
+  if (decision.type !== 'decided') return decision;
+  if (!merges) return verdict(position, decision, report, pull);
+  const approver = decision.by;
+  return { type: 'merge', issue, project, into: 'default', commit: request.commit, approver };
 }
 
 export function reportUnderReview(history: readonly Entry[], { gate }: Status): Entry | undefined {
@@ -74,49 +85,63 @@ export function standingRequest(history: readonly Entry[], at: string): Entry | 
   const last = sinceArrival(history).findLast(
     ({ type }) => type === 'request' || type === 'admission',
   );
-  return last?.to === at ? last : undefined;
+  const wait = standingCiWait(history);
+  const isOutdated = wait !== undefined && wait.revision !== last?.revision;
+  return last?.to === at && !isOutdated ? last : undefined;
 }
 
-interface Asked extends Revision {
-  id: string;
-  paths: string[];
-  report: Entry | undefined;
-  again: boolean;
+/** The step after which replies count. */
+export function openingOf(history: readonly Entry[], request: Entry): Entry {
+  const { countsFrom, revision } = request;
+  return history.find((entry) => entry.n === countsFrom && entry.revision === revision) ?? request;
 }
 
-function ask(position: Position, asked: Asked): Step {
-  const { id, code, link, paths, missing = [], report, again } = asked;
-  const { at, status, view, issue } = position;
-  const reviews = status.gate?.reviews;
-  const items = [
-    ...paths.map(
-      (path) => `- File: ${quoted(path)}${missing.includes(path) ? ' (**not written**)' : ''}`,
-    ),
-    reviews &&
-      (report
-        ? `- The report from ${reviews}, ${report.comment.createdAt}`
-        : `- The team has not worked on this at ${reviews}. A rejection asks it to.`),
-    code && `- Commit: \`${code.slice(0, 12)}\``,
-    link && `- See: ${link}`,
-    `- Revision: \`${id}\``,
+/** CI holds back a request and a merge. A failure waits for the other jobs, so that one rework fixes all. */
+function heldByCi(
+  position: Position,
+  tested: UnderTest,
+  {
+    request,
+    isApproved,
+    told,
+  }: { request: Entry | undefined; isApproved: boolean; told: string[] },
+): Step | Wait | undefined {
+  const isRunning = jobsThat(tested.ci, 'running').length > 0;
+  if (request && !isApproved && isRunning) return undefined;
+  const mayWait = !request || (isApproved && !told.includes(CI_RUNNING));
+  const wait = mayWait ? waitForCi(position, tested, isApproved) : undefined;
+  return wait ?? (ownFailures(tested.ci).length > 0 ? sendBackForCi(position, tested) : undefined);
+}
+
+/** If one of these comes up after the request, the gate asks again. */
+function caveatsOf({ unread, ci }: Revision = {}): string[] {
+  const without = (['failed', 'held', 'cancelled'] as const).filter(
+    (state) => jobsThat(ci, state).length > 0,
+  );
+  return [
+    ...(unread === undefined ? [] : ['pull-unread']),
+    ...(ci?.unread === undefined ? [] : ['ci-unread']),
+    ...(jobsThat(ci, 'running').length > 0 ? [CI_RUNNING] : []),
+    ...without.map((state) => `ci-${state}`),
   ];
-  const body = [
-    `**Review requested: ${at}.** ${status.description ?? ''}`.trim(),
-    again && 'What is under review has changed, so any verdict above no longer counts.',
-    items.filter(Boolean).join('\n'),
-    `${HOW_TO_REPLY}${whoDecides(view.approvers)}`,
-    // In a file, a word that is merely added at the end would become part of this comment.
-    issue.url === undefined &&
-      `Use \`botminter board approve ${issue.number}\` or \`reject\`, or commit a comment under a heading of your own, like the one above.`,
-  ];
+}
+
+function verdict(
+  position: Position,
+  { by, outcome, feedback }: Decision,
+  report: Entry | undefined,
+  pull: Pull | undefined,
+): Step {
+  const { at, status, kind } = position;
+  const isApproved = outcome === 'approved';
   return step(position, {
-    note: { type: 'request', from: at, to: at, revision: id, commit: code },
+    note: {
+      ...{ type: 'verdict', from: at, to: targetOf(status, outcome, kind), outcome },
+      report: report && reportVersion(report),
+      heard: pull && heardOn(pull),
+    },
     signedAt: at,
-    body: body.filter(Boolean).join('\n\n'),
-    notice: `waits for your review at ${at}. Reply on the issue with Approved, or Rejected and why.`,
+    body: `${isApproved ? 'Approved' : 'Rejected'} by ${quoted(by)}.${feedback && `\n\n${blockQuote(feedback)}`}`,
+    onPull: pull && !isApproved ? { pull, isDraft: true } : undefined,
   });
-}
-
-function blockQuote(text: string): string {
-  return truncate(text, 20_000).replace(/^/gm, '> ');
 }

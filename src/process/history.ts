@@ -35,6 +35,18 @@ export type StepNote = {
   /** What a request names: the whole revision, and the commit in it. */
   revision?: string;
   commit?: string;
+  /** The commit of the team's home whose files a request is about. */
+  head?: string;
+  /** What a request warns of, with spaces between. */
+  caveats?: string;
+  /** The closing of a pull request that a request asks about. */
+  closed?: string;
+  /** The earlier step from which verdicts on a request count. */
+  countsFrom?: number;
+  /** How far the step has read the pull request's replies. */
+  heard?: string;
+  /** The threads there that a hat's report answers, with spaces between them. */
+  threads?: string;
   /** The version of the report that a verdict was given on. */
   report?: string;
   /** The commit that a merge made, and the epic whose branch it went to. */
@@ -56,6 +68,9 @@ export type StepNote = {
   /** What the runs that led to the step took. The comment then ends in a line that says it. */
   runs?: string;
 };
+
+/** The outcomes that ask for rework. */
+export const SENT_BACK = new Set(['rejected', 'conflict', 'check-failed']);
 
 export interface Entry extends StepNote {
   comment: Comment;
@@ -87,6 +102,11 @@ export function textOf({ body, note }: Comment): string {
   if (note?.runs === undefined) return body;
   const start = body.lastIndexOf('\n<sub>');
   return start >= 0 && body.trimEnd().endsWith('</sub>') ? body.slice(0, start).trimEnd() : body;
+}
+
+/** What a hat wrote, without the lines that the team adds. */
+export function reportOf(comment: Comment): string {
+  return textOf(comment).replace(/\n+Status: \S+ → \S+\s*$/, '');
 }
 
 /** Where the team last knew the issue to be. */

@@ -1,6 +1,7 @@
 import type { Issue } from '../board/board.js';
 import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
+import { ABOUT_CI } from './ci.js';
 import { conflictsNote } from './conflict-queue.js';
 import { ABOUT_A_REPLY } from './decision.js';
 import { historyOf, recordedStatus } from './history.js';
@@ -52,7 +53,7 @@ export function afterMerge({ process }: View, merge: Merge, result: MergeResult)
 /** Why a merge that is due has not happened, if the issue's last step says so. */
 export function heldUpMerge(issue: Issue, opening = ''): Wait | undefined {
   const { about = ABOUT_A_REPLY, cause, red } = historyOf(issue).at(-1) ?? {};
-  if (about === ABOUT_A_REPLY) return undefined;
+  if (about === ABOUT_A_REPLY || about === ABOUT_CI) return undefined;
   const why = red === undefined ? cause : `the checks fail on ${quoted(red)} itself`;
   return waitForHuman(issue, `${opening}${WAITS}${why ? `: ${why}` : ''}`);
 }

@@ -1,5 +1,7 @@
 import type { Change, Issue } from '../board/board.js';
 import type { Priority } from '../board/priority.js';
+import type { PullEdit } from '../forge/forge.js';
+import type { Ci, Evidence, Pull, PullFeedback } from './facts.js';
 
 /** What is to happen to one issue. */
 export type Next = Step | Review | Merge | BaseCheck | Job | Wait;
@@ -16,14 +18,19 @@ export interface Step extends About {
   summary: string;
   /** For the human's channel, once the change is applied. */
   notice?: string;
+  /** What the pull request is to show. It is written first, and is safe to repeat. */
+  onPull?: (PullEdit & { pull: Pull; project?: string | undefined }) | undefined;
 }
 
 /** A gate needs to know the revision of what it reviews. Ask again with it. */
 export interface Review extends About {
   type: 'review';
   project?: string;
-  /** Whether the issue's branch is under review. */
+  /** The gate. */
+  at: string;
+  /** Whether the issue's branch is under review, and whether an approval merges it. */
   code: boolean;
+  merges: boolean;
   /** The files of the team repo that are. */
   files: string[];
   /** The commit that the standing request names. */
@@ -39,6 +46,14 @@ export interface Revision {
   missing?: string[];
   /** Where the human can see it: a URL, or a command in backticks. */
   link?: string;
+  /** The commit of the team's home that has the files. */
+  head?: string;
+  pull?: Pull;
+  /** Why the pull request cannot be read. */
+  unread?: string;
+  ci?: Ci;
+  /** Only a request needs it. */
+  evidence?: Evidence;
 }
 
 /** The issue's branch is to be merged. Say how that went with `afterMerge`. */
@@ -111,6 +126,11 @@ export interface Job extends About {
   writes: string[];
   /** Members that may not take it, since they would review their own work. */
   barred: string[];
+  /** The checks are run to see that they fail, and the outcome counts either way. */
+  writesTests?: boolean;
+  /** For a hat that reviews: the facts that a gate would show. */
+  facts?: string;
+  feedback?: PullFeedback;
 }
 
 /** Nothing happens until a person, or another issue, moves. */

@@ -4,10 +4,11 @@ import { own } from '../support/own.js';
 import { isAdmitted, seekAdmission } from './admission.js';
 import { faultyDependency, waitForBlockers } from './blocked.js';
 import { allBlockersOf } from './blockers.js';
+import { standingCiWait } from './ci.js';
 import { conflictAhead, waitsForTurn } from './conflict-queue.js';
 import { decisionOn } from './decision.js';
 import { fileApprovedPlan } from './filing.js';
-import { atGate, type Position, standingRequest } from './gate.js';
+import { atGate, openingOf, standingRequest } from './gate.js';
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
 import { heldUpMerge } from './merge.js';
 import type { Job, Next, Revision, Step, Wait } from './next.js';
@@ -16,9 +17,11 @@ import { atRest, lastWorkingStatus, place } from './placement.js';
 import { CHECK_FAILED, DONE, isResting, kindOf, targetOf } from './process.js';
 import { holdForRedBase, redBases } from './red-base.js';
 import type { Route } from './route.js';
+import { writesTests } from './runs.js';
 import {
   cappedStep,
   nextStepNumber,
+  type Position,
   quoted,
   remarkOnce,
   step,
@@ -77,9 +80,17 @@ function waitAtGate(view: View, issue: Issue): Wait | undefined {
   const at = String(issue.status);
   const reason = `waits for a verdict at ${at}`;
   const request = standingRequest(subject.history, at);
-  const decision = request && decisionOn(subject, view.approvers, request, reason);
-  if (decision?.type !== 'decided') return waitForHuman(issue, reason);
-  return decision.outcome === 'approved' ? heldUpMerge(issue, 'is approved, and ') : undefined;
+  const opening = request && openingOf(subject.history, request);
+  const decision = opening && decisionOn(subject, view.approvers, opening, reason);
+  const held = heldUpMerge(issue, 'is approved, and ');
+  if (decision?.type === 'decided') return decision.outcome === 'approved' ? held : undefined;
+  if (
+    standingCiWait(subject.history)?.n === subject.history.at(-1)?.n &&
+    subject.history.length > 0
+  )
+    return undefined;
+  // The approval may be on the pull request, which only a member reads.
+  return (request?.heard !== undefined && held) || waitForHuman(issue, reason);
 }
 
 /** What is next for one issue. After a `review`, call again with the revision. */
@@ -227,7 +238,7 @@ function whenChildrenClosed(position: Position): Step | Wait {
     const { is, advice } = LEFT_OUT[child.why];
     return remarkOnce(position, `waits for #${child.number}, ${is}`, advice);
   }
-  return automatic(position, 'done', 'Every child issue is closed.');
+  return automatic(position, 'done', 'No child issue is open any more.');
 }
 
 /** A child that opens after its parent went on for having none calls the parent back. */
@@ -293,6 +304,7 @@ function jobAt({ view, issue, history, project, kind, at, status }: Position, ha
     childKinds: status.children,
     code: status.code,
     checks: status.checks,
+    ...(writesTests(view.process, at) && { writesTests: true }),
     writes: pathsFor(status.writes, issue.number, project),
     barred: [...new Set(authors.flatMap(({ member }) => member ?? []))],
   };

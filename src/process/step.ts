@@ -5,9 +5,12 @@ import { own } from '../support/own.js';
 import { fenced, oneLine, truncate } from '../support/text.js';
 import { type Entry, sinceArrival, sincePerson, stepKey, type StepNote } from './history.js';
 import type { Step, Wait } from './next.js';
-import { DONE, ERROR, kindOf, type Process } from './process.js';
+import { DONE, ERROR, kindOf, type Process, type Status } from './process.js';
+import type { View } from './view.js';
 
 export const SCANNER = { role: 'scanner', emoji: '🔎' };
+
+const LISTED_NAMES = 20;
 
 const SUMMARIES: Partial<Record<StepNote['type'], string>> = {
   request: 'review requested',
@@ -34,6 +37,14 @@ export interface Subject {
   runs?: RunSummary;
 }
 
+/** An issue of a known kind, at one status of its route. */
+export interface Position extends Subject {
+  view: View;
+  kind: string;
+  at: string;
+  status: Status;
+}
+
 interface Draft {
   note: Omit<StepNote, 'n'>;
   body: string;
@@ -43,6 +54,7 @@ interface Draft {
   close?: boolean;
   /** What the human is told, after the issue's number and title. */
   notice?: string;
+  onPull?: Step['onPull'];
 }
 
 export function nextStepNumber(history: readonly Entry[]): number {
@@ -69,6 +81,7 @@ export function step({ process, issue, history, project, runs }: Subject, draft:
     issue,
     summary: `#${issue.number} ${move ?? SUMMARIES[note.type] ?? note.type}`,
     notice: draft.notice && noticeAbout(issue, draft.notice),
+    onPull: draft.onPull && { ...draft.onPull, project },
     change: {
       id: `${issue.number}-${note.n}-${shortHash(stepKey(note))}`,
       issue: issue.number,
@@ -131,7 +144,21 @@ export function waitForTeam(issue: Issue, reason: string): Wait {
 
 /** A label or a name that someone else wrote, made safe to repeat. */
 export function quoted(text: string): string {
-  return `\`${truncate(oneLine(text).replaceAll('`', "'"), 80)}\``;
+  return inert(text, 80);
+}
+
+/** Text as one span of code, in which no mention, link or markup works. Unlike a fence, it wraps. */
+export function inert(text: string, limit: number): string {
+  return `\`${truncate(oneLine(text).replaceAll('`', "'"), limit) || ' '}\``;
+}
+
+export function quotedList(names: string[]): string {
+  const more = names.length > LISTED_NAMES ? ` and ${names.length - LISTED_NAMES} more` : '';
+  return names.slice(0, LISTED_NAMES).map(quoted).join(', ') + more;
+}
+
+export function blockQuote(text: string): string {
+  return truncate(text, 20_000).replace(/^/gm, '> ');
 }
 
 /** The end of a command's output, in a fence that it cannot close. */

@@ -45,6 +45,7 @@ const GRAPHQL_STATUS: Record<string, number> = {
   RATE_LIMIT: 429,
   RATE_LIMITED: 429,
 };
+const KEPT_ANSWERS = 1000;
 const DEADLINE_MS = 90_000;
 // A longer wait would keep a member from stopping in time, so the request fails instead.
 const LONGEST_WAIT_SECONDS = 3;
@@ -67,6 +68,14 @@ export class GitHub {
     return answer.data as T;
   }
 
+  /** Where a GET redirects to. */
+  async location(route: string, parameters: Parameters, need: Need): Promise<string> {
+    const request = { redirect: 'manual' } as const;
+    const answer = await this.send(need, (api) => api.request(route, { ...parameters, request }));
+    if (answer.headers.location) return answer.headers.location;
+    throw new GitHubError(`Cannot ${need.to}: GitHub names no place for it.`, 404);
+  }
+
   /** Every page of a list. */
   pages<T>(route: string, parameters: Parameters, need: Need): Promise<T[]> {
     return this.send(need, (api) => api.paginate<T>(route, { per_page: 100, ...parameters }));
@@ -79,11 +88,12 @@ export class GitHub {
     const headers = known?.etag ? { 'if-none-match': known.etag } : {};
     try {
       const answer = await this.send(need, (api) => api.request(route, { ...parameters, headers }));
-      this.tagged.set(key, { etag: answer.headers.etag, data: answer.data });
+      this.keep(key, { etag: answer.headers.etag, data: answer.data });
       return answer.data as T;
     } catch (error) {
-      if (known && hasStatus(error, 304)) return known.data as T;
-      throw error;
+      if (!known || !hasStatus(error, 304)) throw error;
+      this.keep(key, known);
+      return known.data as T;
     }
   }
 
@@ -107,6 +117,13 @@ export class GitHub {
         throw error;
       }
     });
+  }
+
+  /** Each commit has answers of its own, so those that were not asked for longest are dropped. */
+  private keep(key: string, answer: { etag: string | undefined; data: unknown }): void {
+    this.tagged.delete(key);
+    const [oldest = ''] = this.tagged.set(key, answer).keys();
+    if (this.tagged.size > KEPT_ANSWERS) this.tagged.delete(oldest);
   }
 
   private async send<T>(need: Need, call: (api: Octokit) => Promise<T>): Promise<T> {
@@ -219,7 +236,7 @@ async function openOctokit(env: Environment, token: string): Promise<Octokit> {
   // Octokit takes a body that breaks off for an empty one.
   api.hook.after('request', ({ status, headers, data }) => {
     const isUnread = typeof data === 'string' && headers['content-type']?.includes('json');
-    if (isUnread && status !== 204) throw new Error('its answer broke off');
+    if (isUnread && status !== 204 && status < 300) throw new Error('its answer broke off');
   });
   return api;
 }

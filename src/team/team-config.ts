@@ -44,6 +44,9 @@ const projectSchema = z.object({
   merge: mayBeBlank(z.enum(['merge', 'squash']).default('merge')).describe(
     "How an issue reaches the default branch. 'squash' makes one commit with its title.",
   ),
+  ci: mayBeBlank(z.enum(['wait', 'ignore']).default('wait')).describe(
+    "Whether the gate waits for CI on GitHub, and sends a failure back. 'ignore' never reads it.",
+  ),
 });
 
 const githubSchema = z.object({

@@ -21,15 +21,17 @@ esac
 /**
  * A compact team on a bare remote whose members run a scripted agent. Options:
  * - board: one of BOARDS; members: their names; process: the text of another process.yml
- * - project: adds to the config of a project `app` in app.git; config: more of botminter.yml
+ * - project: adds to the config of a project `app` in app.git; config: more of botminter.yml,
+ *   or a function that makes it of what `teamOnBoard` returns; modules: as there
  * - cli: another agent than the scripted one; memberYml: more of each member.yml
  * Returns what `teamOnBoard` does, and `plan(sh)`, `calls()`, `launch(member, ...flags)`, `once()`.
  */
 export async function workingTeam(box, options = {}) {
   const { board = 'files', members = ['dev-1'], process, project, config, memberYml } = options;
-  const { cli = scriptedCli(box) } = options;
+  const { cli = scriptedCli(box), modules } = options;
   const made = await teamOnBoard(box, board, {
     remote: 'home.git',
+    modules,
     members: members.map((name) => ({ role: 'generalist', name })),
   });
   if (project) {
@@ -40,7 +42,11 @@ export async function workingTeam(box, options = {}) {
   const edited = (path, edit) => [path, stringify(edit(parse(box.read(`team/${path}`))))];
   const projects = project ? { app: { url: box.path('app.git'), ...project } } : {};
   const files = [
-    edited('botminter.yml', (old) => ({ ...old, projects, ...config })),
+    edited('botminter.yml', (old) => ({
+      ...old,
+      projects,
+      ...(typeof config === 'function' ? config(made) : config),
+    })),
     ...members.map((name) =>
       edited(`team/${name}/ralph.yml`, (old) => ({
         ...old,

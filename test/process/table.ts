@@ -39,6 +39,8 @@ export class Table {
   tips = new Map();
   documents = new Map();
   mergeResult = () => ({ kind: 'merged' });
+  /** What a forge says of an issue's commit. */
+  onForge = () => ({});
   #written = new Set();
   #filed = new Map();
   #now = Date.parse('2026-03-01T09:00:00Z');
@@ -71,11 +73,12 @@ export class Table {
   }
 
   say(issue, body, author = operator) {
-    issue.comments.push({ author, body, createdAt: this.#tick() });
+    issue.comments.push({ author, body, createdAt: this.tick() });
   }
 
-  #tick() {
-    return new Date((this.#now += 1000)).toISOString().replace('.000', '');
+  /** Moves the clock on, and tells the time. */
+  tick(ms = 1000) {
+    return new Date((this.#now += ms)).toISOString().replace('.000', '');
   }
 
   /** Says it, and lets the scanner act. */
@@ -112,7 +115,7 @@ export class Table {
       ),
       () => (issue.status = change.status ?? issue.status),
       once('', () =>
-        issue.comments.push({ author: operator, body, note, role, emoji, createdAt: this.#tick() }),
+        issue.comments.push({ author: operator, body, note, role, emoji, createdAt: this.tick() }),
       ),
       () => change.close && (issue.state = 'closed'),
       () => notice && this.notices.push(notice),
@@ -127,7 +130,7 @@ export class Table {
     if (next.type === 'review') {
       const code = next.code ? (this.tips.get(issue.number) ?? 'c0') : undefined;
       const files = next.files.length > 0 ? `${this.documents.get(issue.number)}` : undefined;
-      next = nextFor(view, issue, { code, files });
+      next = nextFor(view, issue, { code, files, ...(code && this.onForge(issue, code)) });
     }
     if (next.type !== 'merge') return next;
     const result = this.mergeResult(next);

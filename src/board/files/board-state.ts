@@ -58,6 +58,11 @@ export class BoardState {
     return this.byNumber.get(number)?.issue ?? (await this.open(number))?.issue;
   }
 
+  async children(number: number): Promise<Issue[]> {
+    const files = [...this.byNumber.values()].filter(({ parent }) => parent === number);
+    return (await this.read(files)).map(({ issue }) => issue).sort((a, b) => a.number - b.number);
+  }
+
   /** A file that cannot be read is no missing issue: a change to it must wait, not be dropped. */
   async open(number: number): Promise<OpenedFile | undefined> {
     const file = this.byNumber.get(number);

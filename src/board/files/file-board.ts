@@ -48,6 +48,10 @@ export class FileBoard implements Board {
     return (await this.stateAt(await this.setup.clone.refresh())).issue(number);
   }
 
+  async children(number: number): Promise<Issue[]> {
+    return (await this.stateAt(await this.setup.clone.refresh())).children(number);
+  }
+
   async apply(change: Change): Promise<'applied' | 'superseded'> {
     let result: 'applied' | 'superseded' = 'applied';
     await this.setup.clone.commit(async (head) => {

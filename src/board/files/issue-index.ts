@@ -18,6 +18,8 @@ export interface IndexedFile {
   is: 'open' | 'closed' | 'unreadable' | 'stray';
   /** Only of an open issue. */
   issue?: Issue;
+  /** Of a closed issue too. */
+  parent?: number;
   /** The part of a change that filed the issue. */
   filedBy?: string;
   /** The parent that a file seems to name, if it is open and cannot be read as an issue. */
@@ -122,6 +124,7 @@ async function* readFiles(
         number: issue?.number ?? numberInName(path),
         is: issue?.state ?? 'unreadable',
         issue: issue?.state === 'open' ? issue : undefined,
+        parent: issue?.parent,
         filedBy: issue?.note && steps[0],
         childOf: issue ? undefined : seemingParent(text),
         problems: problems.length > 0 ? problems : undefined,

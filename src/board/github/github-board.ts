@@ -19,7 +19,7 @@ import { Backlog } from './backlog.js';
 import { formatTeamComment, rewrittenBody } from './bodies.js';
 import { Filer } from './filer.js';
 import { IssueCache } from './issue-cache.js';
-import { pullAsBlocker } from './links.js';
+import { possibleChildren, pullAsBlocker } from './links.js';
 import { People } from './people.js';
 import { Project } from './project.js';
 import {
@@ -78,6 +78,21 @@ export class GitHubBoard implements Board {
 
   async issue(number: number): Promise<Issue | undefined> {
     return (await this.fetch(number))?.issue;
+  }
+
+  async children(number: number): Promise<Issue[]> {
+    const { reader, sources } = this;
+    const [raw] = await reader.issues([number]);
+    if (!raw) return [];
+    const mentions = raw.mentions?.nodes ?? (await reader.mentions(raw));
+    const linked = possibleChildren(raw, mentions, (await reader.server()).repository);
+    const numbers = [...new Set(linked.map((child) => child.number))].sort((a, b) => a - b);
+    const children: Issue[] = [];
+    for (const child of await reader.issues(numbers)) {
+      const outline = await readOutline(child, sources);
+      if (outline.parent === number) children.push((await this.read(outline)).issue);
+    }
+    return children;
   }
 
   apply(change: Change): Promise<Result> {

@@ -16,19 +16,21 @@ export interface Person extends Author {
 
 /** Tells who an author is. `author_association` will not do: it names a relation, not a right. */
 export class People {
-  private readonly permissions = new Map<string, { canWrite: boolean; askedAt: number }>();
+  private readonly permissions: WritePermissions;
 
   constructor(
-    private readonly repo: Repo,
+    repo: Repo,
     private readonly reader: Reader,
-    private readonly clock: Clock,
+    clock: Clock,
     private readonly teamLogins: readonly string[],
-  ) {}
+  ) {
+    this.permissions = new WritePermissions(repo, clock);
+  }
 
   async identify(actor: Actor): Promise<Person> {
     if (!actor) return { name: 'ghost', isBot: false, canWrite: false, mayMark: false };
     if (actor.__typename !== 'Bot') {
-      const canWrite = await this.canWrite(actor.login);
+      const canWrite = await this.permissions.canWrite(actor.login);
       return {
         name: actor.login,
         isBot: false,
@@ -47,8 +49,18 @@ export class People {
       (known) => known.toLowerCase() === login.toLowerCase(),
     );
   }
+}
 
-  private async canWrite(username: string): Promise<boolean> {
+/** Who may write to a repo. */
+export class WritePermissions {
+  private readonly permissions = new Map<string, { canWrite: boolean; askedAt: number }>();
+
+  constructor(
+    private readonly repo: Repo,
+    private readonly clock: Clock,
+  ) {}
+
+  async canWrite(username: string): Promise<boolean> {
     const now = this.clock.now();
     const known = this.permissions.get(username);
     if (known && Math.abs(now - known.askedAt) < PERMISSION_LASTS_MS) return known.canWrite;

@@ -160,6 +160,13 @@ export function isSameActor(a: Actor | undefined, b: Actor): boolean {
   return !!a && !!b && a.login === b.login && a.__typename === b.__typename;
 }
 
+/** A history that is too long to read, or that names a deleted account, counts as another's edit. */
+export function isEditedByOther({ author, editor, lastEditedAt, edits }: RawComment): boolean {
+  if (lastEditedAt === null) return false;
+  if (!isSameActor(editor, author) || !edits || edits.totalCount >= 100) return true;
+  return edits.nodes.some((edit) => !isSameActor(edit?.editor, author));
+}
+
 function changeFields({ cards, subIssues, blockedBy }: Wanted): string {
   return `number createdAt updatedAt ${cards ? CARDS : ''}
     ${subIssues ? `parent ${LINKED} subIssuesSummary { total completed }` : ''}

@@ -10,9 +10,8 @@ import type { People, Person } from './people.js';
 import {
   type Card,
   type IssueEvent,
-  isSameActor,
+  isEditedByOther,
   labelsOn,
-  type RawComment,
   type RawIssue,
   statusLabels,
 } from './raw-issue.js';
@@ -121,13 +120,6 @@ export async function isTouched({ raw, marker }: Outline, { people }: Sources): 
 export function statusOn(card: Card | undefined): string | undefined {
   const name = card?.status?.name;
   return name === 'Todo' ? undefined : name;
-}
-
-/** A history that is too long to read, or that names a deleted account, counts as another's edit. */
-function isEditedByOther({ author, editor, lastEditedAt, edits }: RawComment): boolean {
-  if (lastEditedAt === null) return false;
-  if (!isSameActor(editor, author) || !edits || edits.totalCount >= 100) return true;
-  return edits.nodes.some((edit) => !isSameActor(edit?.editor, author));
 }
 
 /** Triage rights are enough to link issues, but a parent's gates stand in for its children's. */

@@ -57,6 +57,17 @@ function registerReading(board: Command, { ctx, print, printJson }: Door): void 
       else print((await import('../board-view.js')).formatIssue(issue));
     },
   );
+
+  onIssue(board, 'diff', 'Show what an issue changes: its code, or the documents under review')
+    .option('--since-review', 'only what has changed since the last review')
+    .action(async (number: number, flags: Flags & { sinceReview?: boolean }) => {
+      const result = await (
+        await import('../../member/board/diff.js')
+      ).diffIssue(ctx, number, flags);
+      if (result.isCut) ctx.report.warn('The diff is too long, so its end is left out.');
+      if (flags.json) printJson(result);
+      else print(result.diff || 'Nothing has changed.');
+    });
 }
 
 function registerWriting(board: Command, door: Door): void {

@@ -6,7 +6,10 @@ export function authorOf({
   ctx,
   member,
   config,
-}: Pick<MemberSetup, 'ctx' | 'member' | 'config'>): Record<string, string> {
+}: Pick<MemberSetup, 'ctx' | 'member'> & { config: Pick<MemberSetup['config'], 'cli'> }): Record<
+  string,
+  string
+> {
   const operators = { GIT_AUTHOR_NAME: undefined, GIT_AUTHOR_EMAIL: undefined };
   const given = agentEnvironment({ ...ctx.env, ...operators }, [], config.cli.env);
   return {

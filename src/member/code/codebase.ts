@@ -2,10 +2,12 @@ import { relative } from 'node:path';
 import type { Issue } from '../../board/board.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS } from '../../loop/config/schema.js';
 import type { Job } from '../../process/next.js';
+import { isClosingSettled } from '../../process/pull-request.js';
 import type { Check } from '../../run/checks.js';
 import { checkEnvironment } from '../../run/environment.js';
 import { UserError } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
+import { IssuePulls } from '../review/issue-pulls.js';
 import { withBlockersCode } from './blockers-code.js';
 import { CheckResults } from './check-results.js';
 import type { Checkout } from './checkout.js';
@@ -19,7 +21,6 @@ import {
   type Tip,
 } from './branches.js';
 import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
-import { PullRequests } from './pull-requests.js';
 import { isSquashedInto } from './squash.js';
 import { takeIn } from './take-in.js';
 
@@ -35,7 +36,7 @@ export function codeFolder(project: string): string {
 /** A project's code, from the start of a hat until its work is on the server. */
 export class Codebase {
   readonly repo: ProjectRepo;
-  readonly pulls: PullRequests;
+  readonly pulls: IssuePulls;
   readonly results: CheckResults;
 
   constructor(
@@ -43,7 +44,7 @@ export class Codebase {
     project: Project,
   ) {
     this.repo = new ProjectRepo(setup, project);
-    this.pulls = new PullRequests(setup.ctx, this.repo);
+    this.pulls = new IssuePulls(this.repo);
     this.results = new CheckResults(this.repo);
   }
 
@@ -167,7 +168,7 @@ export class Codebase {
     if (await this.repo.contains(target.commit, commit)) return true;
     if (await isSquashedInto(this.repo, commit, target.commit)) return true;
     const pull = await this.pulls.find(issue, target.branch);
-    return pull?.state === 'merged' && pull.headSha === commit;
+    return pull?.state === 'merged' && pull.headCommit === commit;
   }
 
   private async keepHere(issue: number, work: string): Promise<string> {
@@ -183,12 +184,21 @@ export class Codebase {
     return tip?.commit;
   }
 
+  /** The work is safe by now, and the gate opens a pull request that is missing. So this only warns. */
   private async show(issue: Issue, base: Tip): Promise<void> {
-    if (!this.pulls.areOffered) return;
-    if ((await this.pulls.find(issue.number, base.branch))?.state === 'open') return;
-    // A pull request needs its base. If the epic's branch is there already, this changes nothing.
-    const isEpic = issue.parent !== undefined && base.branch === issueBranch(issue.parent);
-    if (isEpic) await this.repo.push(base.commit, base.branch);
-    await this.pulls.open(issue, base.branch);
+    if (!this.pulls.forge.hasPulls) return;
+    try {
+      const pull = await this.pulls.find(issue.number, base.branch);
+      // Whoever has closed it is asked first.
+      if (pull?.state === 'open' || (pull?.state === 'closed' && !isClosingSettled(issue, pull)))
+        return;
+      // A pull request needs its base. If the epic's branch is there already, this changes nothing.
+      const isEpic = issue.parent !== undefined && base.branch === issueBranch(issue.parent);
+      if (isEpic) await this.repo.push(base.commit, base.branch);
+      await this.pulls.open(issue, base.branch);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.setup.ctx.report.warn(error.message);
+    }
   }
 }

@@ -1,9 +1,10 @@
 import type { Issue } from '../../board/board.js';
+import { orRefusal, Refusal } from '../../forge/forge.js';
 import type { Merge, MergeResult, RedBase } from '../../process/next.js';
 import type { CheckFailure } from '../../run/checks.js';
 import { backoffMs } from '../../support/backoff.js';
 import { oneLine } from '../../support/text.js';
-import { RECHECK_MS } from '../revisions.js';
+import { RECHECK_MS } from '../pace.js';
 import type { MemberSetup } from '../setup.js';
 import { type BranchBase, issueBranch, type Tip } from './branches.js';
 import { type Codebase, MAX_RACES } from './codebase.js';
@@ -55,6 +56,15 @@ export class Merger {
     if (rest?.news !== newsOn(issue)) return false;
     const waitMs = Math.max(RECHECK_MS, backoffMs(rest.wasted, RECHECK_MS, LONGEST_REST_MS));
     return Math.abs(this.setup.ctx.clock.now() - rest.at) < waitMs;
+  }
+
+  /** For a merge that waits without having been tried. */
+  rest({ issue }: Merge): void {
+    this.rests.set(issue.number, {
+      at: this.setup.ctx.clock.now(),
+      news: newsOn(issue),
+      wasted: 0,
+    });
   }
 
   /** Safe to repeat. Undefined if the merge was called off on the way. */
@@ -142,9 +152,8 @@ export class Merger {
     { merge: { issue, into }, code, target: { branch } }: MergeAttempt,
     commit: string,
   ): Promise<MergeResult | 'raced' | undefined> {
-    if (into === 'default' && (await code.pulls.isProtected(branch))) {
-      return waitForPerson(code, issue, branch, `${branch} is protected;`);
-    }
+    const obstacle = into === 'default' ? await obstacleOn(code, branch) : undefined;
+    if (obstacle !== undefined) return waitForPerson(code, issue, branch, obstacle);
     const pushed = await code.repo.push(commit, branch);
     if (pushed.kind === 'refused') {
       return waitForPerson(code, issue, branch, `${branch} refused the push (${pushed.reason});`);
@@ -155,6 +164,17 @@ export class Merger {
   }
 }
 
+/** Why the team may not push to a branch, as the start of a sentence. Not knowing is a reason. */
+async function obstacleOn({ pulls, repo }: Codebase, branch: string): Promise<string | undefined> {
+  // With no token at all, the project is a plain remote, whose server keeps its own rules.
+  if (repo.token === undefined) return undefined;
+  const rules = await orRefusal(pulls.forge.rules(branch));
+  if (rules instanceof Refusal) return `${rules.message} Put that right, or`;
+  const mayPush =
+    rules.push === 'allowed' || (rules.push === 'linear' && repo.project.merge === 'squash');
+  return mayPush ? undefined : `${branch} is protected;`;
+}
+
 async function waitForPerson(
   code: Codebase,
   issue: Issue,
@@ -162,6 +182,7 @@ async function waitForPerson(
   reason: string,
 ): Promise<MergeResult> {
   const pull = await code.pulls.open(issue, branch);
+  if (pull) await code.pulls.show({ pull: { ...pull, replies: [] }, isDraft: false });
   const what = pull ? 'its pull request' : `${issueBranch(issue.number)} into it yourself`;
   return { kind: 'waiting', reason: `${reason} merge ${what}`, url: pull?.url };
 }

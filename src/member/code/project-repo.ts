@@ -33,10 +33,13 @@ export interface Project {
   max_change_mb: number;
   check_timeout_seconds?: number | undefined;
   merge?: 'merge' | 'squash';
+  ci?: 'wait' | 'ignore';
 }
 
 /** Who works on a project, and where. */
-export type RepoSetup = Pick<MemberSetup, 'ctx' | 'clone' | 'workspaceDir' | 'member' | 'config'>;
+export type RepoSetup = Pick<MemberSetup, 'ctx' | 'clone' | 'workspaceDir' | 'member'> & {
+  config: Pick<MemberSetup['config'], 'cli'>;
+};
 
 interface Stage {
   mode: string;

@@ -33,7 +33,9 @@ export async function checkWork(
   const { result, records } = ran;
   if (result.kind !== 'succeeded' || !claimsSuccess(result)) return result;
   const { strays = [], refusal } = assignment.takenBack ?? {};
-  const hasProjectChecks = code && footing && job.checks && code.repo.project.checks.length > 0;
+  const triesTests = job.writesTests === true && assignment.takenBack?.commit !== undefined;
+  const hasProjectChecks =
+    code && footing && (job.checks || triesTests) && code.repo.project.checks.length > 0;
   const hasChecks = hasProjectChecks || backpressureOf(setup.config, job.hat).length > 0;
   // Work that was not handed back whole fails anyway.
   if (!hasChecks || strays.length > 0 || refusal !== undefined) return result;
@@ -53,7 +55,10 @@ export async function checkWork(
     const own = await runChecks(setup.ctx, await backpressure(context, job, started), place);
     if (own || !hasProjectChecks || before === undefined) return own;
     const from = { ...footing, start: { ...footing.start, commit: before } };
-    return checkCode(context, job, { code, from, place });
+    if (job.checks) return checkCode(context, job, { code, from, place });
+    // New tests are meant to fail. The run's record tells the gate whether they did.
+    const failure = await new ProjectChecks(folder, code, place).check(from);
+    return signal.aborted ? failure : undefined;
   }).finally(() => folder.assignment.write(assignment));
   if (!failure) return result;
   if (cancel.aborted || context.isOutOfTime()) return INTERRUPTED;

@@ -5,6 +5,7 @@ import type { PromptPart } from '../../run/prompt.js';
 import { briefing, type Section } from '../../process/briefing.js';
 import type { Job } from '../../process/next.js';
 import { nextFor } from '../../process/plan.js';
+import { owedThreads } from '../../process/threads.js';
 import type { View } from '../../process/view.js';
 import { UserError } from '../../support/errors.js';
 import { shortHash } from '../../support/hash.js';
@@ -83,12 +84,14 @@ export async function issueParts(
   const refs = bullets((base?.unmerged ?? []).map(({ issue }) => blockerRef(issue)));
   const conflicts = bullets((base?.conflicts ?? []).slice(0, LISTED_FILES).map(oneLine));
   const rescued = bullets((base?.rescued ?? []).map(({ branch }) => branch));
+  const threads = bullets(owedThreads(job).map((id) => `Thread ${id}:`));
   const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
   const parts = [
     part('Text from the board', 'board-text'),
     ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
     job.code && part('The code', code ? `code-${job.code}` : 'no-code', code),
     conflicts && part('A conflict to settle first', 'conflicts', { conflicts }),
+    threads && part('Threads to answer', 'threads', { threads }),
     refs && part('Code that you depend on', 'unmerged', { refs }),
     rescued && job.code === 'write' && part('Rescued work', 'rescued', { rescued }),
     code?.checks && job.checks && part('Checks', 'checks', code),

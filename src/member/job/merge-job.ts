@@ -1,9 +1,10 @@
 import { afterMerge } from '../../process/merge.js';
-import type { Merge } from '../../process/next.js';
+import type { Merge, MergeResult } from '../../process/next.js';
 import type { View } from '../../process/view.js';
 import { withAnySignal } from '../../support/signals.js';
 import type { HeldClaim } from '../claims/held-claim.js';
 import type { Crew } from '../crew.js';
+import { beforeMergeIntoParent } from '../review/before-work.js';
 import { reread, takeStep } from '../steps.js';
 import type { OwnFolder } from './own-folder.js';
 import { ProjectChecks } from './project-checks.js';
@@ -18,10 +19,31 @@ interface MergeJob {
 
 /** A job without an agent. It saves no stage, since a merge is safe to repeat. Returns a line for the log. */
 export async function runMerge(crew: Crew, job: MergeJob): Promise<string | undefined> {
-  const { setup, merger } = crew;
-  const { merge, view, claim, folder, cancel } = job;
+  const { merge, view, claim } = job;
   const { number } = merge.issue;
-  const result = await withAnySignal([setup.signal, cancel], (signal) => {
+  const { projects, merger } = crew;
+  const early =
+    merge.into === 'parent' ? await beforeMergeIntoParent(projects, view, merge) : undefined;
+  if (early && 'kind' in early) merger.rest(merge);
+  const result = early ?? (await attempt(crew, job));
+  const step = result && ('kind' in result ? afterMerge(view, merge, result) : result);
+  const isTaken = step?.type === 'step' && (await takeStep(crew, step, claim));
+  await claim.release();
+  if (!isTaken) return step?.type === 'wait' ? undefined : `#${number} merge called off`;
+  const merged = step.change.comments[0]?.note?.merged;
+  if (merged !== undefined && merge.into === 'default') {
+    await projects.codeOf(merge.project)?.pulls.closeSquashed(number, String(merged));
+  }
+  return step.summary;
+}
+
+function attempt(
+  crew: Crew,
+  { merge, claim, folder, cancel }: MergeJob,
+): Promise<MergeResult | undefined> {
+  const { setup, merger } = crew;
+  const { number } = merge.issue;
+  return withAnySignal([setup.signal, cancel], (signal) => {
     const about = { member: setup.member, issue: number };
     const place = { workspace: setup.workspaceDir, about, signal };
     return merger.run(merge, {
@@ -35,9 +57,4 @@ export async function runMerge(crew: Crew, job: MergeJob): Promise<string | unde
       },
     });
   });
-  const step = result && afterMerge(view, merge, result);
-  const isTaken = step?.type === 'step' && (await takeStep(crew, step, claim));
-  await claim.release();
-  if (isTaken) return step.summary;
-  return step?.type === 'wait' ? undefined : `#${number} merge called off`;
 }

@@ -26,6 +26,7 @@ export function serveGraphql(github) {
     return oneIssue(visibleRepo(fullName, token), Number(number), token);
   };
   const node = ({ id }, { token }) => {
+    if (id.startsWith('PC_')) return github.pullCommentNode(id, token);
     const issue = byId(id, token);
     const comment = issue.comments.find((each) => id === `${issue.id}/${each.id}`);
     return comment ? commentNode(github, issue, comment) : issueNode(github, issue);
@@ -61,6 +62,8 @@ export function serveGraphql(github) {
         issue: ({ number }) => issueNode(github, oneIssue(repo, number, token)),
         pullRequest({ number }) {
           if (!github.allows(token, repo, 'pull_requests:read')) throw forbidden();
+          const served = repo.pulls?.find((each) => each.number === number);
+          if (served) return github.pullNode(served, token);
           const pull = github.issuesOf(repo.fullName).issues.get(number);
           if (!pull?.isPull) throw notFound(`a PullRequest with the number of ${number}`);
           const state = pull.isMerged ? 'MERGED' : pull.state.toUpperCase();
@@ -88,12 +91,12 @@ function matches(issue, { states, since = '', labels, assignee }) {
   );
 }
 
-function actorNode(github, account) {
+export function actorNode(github, account) {
   if (!github.accounts.has(account?.login)) return null;
   return { __typename: account.type, login: account.login.replace('[bot]', '') };
 }
 
-function commentNode(github, issue, comment) {
+export function commentNode(github, issue, comment) {
   // The history of an edited comment starts with its first text, and is listed newest first.
   const editors = comment.editors.length > 0 ? [comment.author, ...comment.editors].reverse() : [];
   return {

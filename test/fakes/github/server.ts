@@ -87,15 +87,17 @@ export class FakeGitHub {
 
   /**
    * `permissions` is like { issues: 'write', contents: 'read' }; without it the token may do all
-   * that its account may. `repos` limits it to those repos. A `[bot]` login makes an App's token.
+   * that its account may. `repos` limits it to those repos. An `isFineGrained` one never reads
+   * check runs. A `[bot]` login makes an App's token.
    */
-  addToken(login, { permissions, repos, limit = 5000 } = {}) {
+  addToken(login, { permissions, repos, isFineGrained, limit = 5000 } = {}) {
     const secret = `ghp_fake${String(this.tokens.size).padStart(32, '0')}`;
     const isApp = this.addAccount(login).type === 'Bot';
     const used = { core: 0, graphql: 0 };
     this.tokens.set(secret, {
       login,
       isApp,
+      isFineGrained,
       permissions,
       repos,
       limit,
@@ -149,12 +151,14 @@ export class FakeGitHub {
   /**
    * Serves a route such as `GET /repos/{owner}/{repo}/pulls/{number}`, after demanding `need` (if
    * any) of its repo. The handler gets { params, query, body, token, repo, reply }, may set
-   * `reply.status`, and returns the JSON. An array that a GET returns is paged.
+   * `reply.status`, and returns the JSON. An array that a GET returns is paged. With
+   * `isFor({ params, repo })`, it takes only those requests, ahead of other routes.
    */
-  route(route, need, handler) {
+  route(route, need, handler, isFor?) {
     const [method, path] = route.split(' ');
     const source = path.replace(/\{(\w+)\*\}/g, '(?<$1>.+)').replace(/\{(\w+)\}/g, '(?<$1>[^/]+)');
-    this.#routes.push({ method, pattern: new RegExp(`^${source}$`), need, handler });
+    const served = { method, pattern: new RegExp(`^${source}$`), need, handler, isFor };
+    this.#routes[isFor ? 'unshift' : 'push'](served);
   }
 
   /** Hands requests whose URL matches to `handler(req, res)` untouched, as git's need. */
@@ -205,7 +209,7 @@ export class FakeGitHub {
       Object.assign(reply, { status: error.status ?? 500, headers: { ...error.headers } });
       json = JSON.stringify({ message: error instanceof HttpError ? error.message : error.stack });
     }
-    if (json === undefined) reply.status = 204;
+    if (json === undefined && reply.status !== 302) reply.status = 204;
     if (req.method === 'GET' && reply.status === 200) {
       reply.headers.etag = `W/"${createHash('sha1').update(json).digest('hex')}"`;
       if (reply.headers.etag === req.headers['if-none-match'])
@@ -218,19 +222,26 @@ export class FakeGitHub {
     res.end(reply.status === 304 ? undefined : json);
   }
 
+  #match(method, path) {
+    for (const route of this.#routes) {
+      const found = route.method === method && route.pattern.exec(path);
+      if (!found) continue;
+      const params = Object.fromEntries(
+        Object.entries(found.groups ?? {}).map(([key, value]) => [key, decodeURIComponent(value)]),
+      );
+      const repo = this.repos.get(`${params.owner}/${params.repo}`);
+      if (route.isFor?.({ params, repo }) ?? true) return { route, params, repo };
+    }
+    throw new HttpError(404, 'Not Found');
+  }
+
   async #answer({ method, path, body, url, token, reply, resource }) {
     if (token.used[resource] >= token.limit) {
       const message = 'API rate limit exceeded';
       if (resource === 'graphql') return { errors: [{ type: this.rateLimitType, message }] };
       throw new HttpError(403, message);
     }
-    const route = this.#routes.find((each) => each.method === method && each.pattern.test(path));
-    if (!route) throw new HttpError(404, 'Not Found');
-    const groups = Object.entries(route.pattern.exec(path).groups ?? {});
-    const params = Object.fromEntries(
-      groups.map(([key, value]) => [key, decodeURIComponent(value)]),
-    );
-    const repo = this.repos.get(`${params.owner}/${params.repo}`);
+    const { route, params, repo } = this.#match(method, path);
     if (route.need) this.demand(token, repo, route.need);
     const query = Object.fromEntries(url.searchParams);
     const result = await route.handler({ params, query, body, token, repo, reply });

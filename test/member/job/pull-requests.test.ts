@@ -1,6 +1,8 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { PROJECT_TOKEN_VARIABLE } from '../../../src/support/secrets.js';
+import { ci } from '../../fakes/github/ci.js';
 import { gitOverHttp } from '../../fakes/github/git-http.js';
+import { issues } from '../../fakes/github/issues.js';
 import { pulls } from '../../fakes/github/pulls.js';
 import { FakeGitHub } from '../../fakes/github/server.js';
 import { Sandbox } from '../../helpers/sandbox.js';
@@ -11,7 +13,7 @@ afterAll(() => github.stop());
 
 test('pull requests are opened with the project token, and a protected branch waits for its own', async () => {
   const box = new Sandbox();
-  github = await FakeGitHub.start(gitOverHttp(box.path('server')), pulls);
+  github = await FakeGitHub.start(gitOverHttp(box.path('server')), issues, pulls, ci);
   github.addRepo('acme/team');
   const repo = github.addRepo('acme/app', { isPrivate: true });
   const token = github.addToken('acme');
@@ -39,7 +41,7 @@ test('pull requests are opened with the project token, and a protected branch wa
   expect(await lastComment()).toContain('main is protected; merge its pull request');
   expect(github.git('acme/app', 'ls-tree', 'main')).toBe('');
 
-  github.mergePull('acme/app', 2, { squash: true });
+  github.pullsOf('acme/app').merge(2, { squash: true });
   github.git('acme/app', 'branch', '-D', 'botminter/issue-1');
   await rig.member().scan();
   expect(await rig.issue(1)).toMatchObject({ status: 'done', state: 'closed' });

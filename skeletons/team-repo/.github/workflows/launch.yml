@@ -60,9 +60,11 @@ jobs:
     timeout-minutes: 1440
     permissions:
       actions: write # starts the next shift
+      checks: read
       contents: write
       issues: write
       pull-requests: write
+      statuses: read
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:

@@ -1,0 +1,122 @@
+import type { Author } from '../board/board.js';
+import { UserError } from '../support/errors.js';
+
+/** Two branches of one repo. */
+export interface BranchPair {
+  head: string;
+  base: string;
+}
+
+export interface PullRequest {
+  number: number;
+  /** The forge's own name for it. */
+  id: string;
+  url: string;
+  state: 'open' | 'merged' | 'closed';
+  isDraft: boolean;
+  headCommit: string;
+  closedAt?: string | undefined;
+  /** The commit that merged it. */
+  mergeCommit?: string | undefined;
+}
+
+export interface PullComment {
+  id: string;
+  author: Author;
+  createdAt: string;
+  body: string;
+  /** Present on the team's own comments, and on no others. */
+  marker?: string | undefined;
+  isEditedByOther?: boolean;
+}
+
+/** A comment on a pull request as a whole, or a review that is neither pending nor dismissed. */
+export interface PullReply extends PullComment {
+  review?: {
+    state: 'approved' | 'changes-requested' | 'commented';
+    commit: string | undefined;
+    /** What it says on single lines. */
+    inline: string[];
+  };
+}
+
+/** An unresolved discussion of one place in the diff. */
+export interface Thread {
+  /** That of its first comment. */
+  id: string;
+  path: string;
+  line: number | undefined;
+  /** The code has changed since, so `line` and `hunk` are of an earlier commit. */
+  isOutdated: boolean;
+  hunk: string;
+  comments: PullComment[];
+}
+
+export interface CiJob {
+  name: string;
+  /** `held`: a person must allow it to run. */
+  state: 'passed' | 'failed' | 'running' | 'skipped' | 'cancelled' | 'held';
+  /** What the job itself says of its result. */
+  summary?: string | undefined;
+  /** Present if the forge keeps its log. */
+  logId?: number | undefined;
+}
+
+export interface CiResults {
+  jobs: CiJob[];
+  /** Why some or all jobs cannot be seen. */
+  unread?: string | undefined;
+}
+
+export interface BranchRules {
+  /** `linear`: but no merge commit. */
+  push: 'allowed' | 'linear' | 'forbidden';
+  requiredChecks: string[];
+}
+
+/** What is not named stays. */
+export interface PullEdit {
+  body?: string;
+  isDraft?: boolean;
+  /** Logins to ask for a review. */
+  reviewers?: string[];
+  comment?: { marker: string; text: string };
+  close?: boolean;
+}
+
+/** The forge has answered, and the answer is no. Asking again helps only once a person has acted. */
+export class Refusal extends UserError {}
+
+/**
+ * Where a project's pull requests, CI and branch rules are. What it does not know, it throws: a
+ * Refusal, or another UserError if it may know later.
+ */
+export interface Forge {
+  readonly hasPulls: boolean;
+  /** The open pull request between two branches, or else the newest one. */
+  find(branches: BranchPair): Promise<PullRequest | undefined>;
+  /** Opens a draft, unless one is open. */
+  open(wanted: BranchPair & { title: string; body: string }): Promise<PullRequest | undefined>;
+  /** Makes every part of the edit that is allowed, and then throws if any was not. */
+  edit(pull: PullRequest, edit: PullEdit): Promise<void>;
+  /** By head branch, a text that changes with the pull request. It has only those that changed last. */
+  activity(): Promise<Map<string, string>>;
+  /** Oldest first. */
+  replies(pull: PullRequest): Promise<PullReply[]>;
+  threads(pull: PullRequest): Promise<Thread[]>;
+  answer(pull: PullRequest, thread: string, reply: { marker: string; text: string }): Promise<void>;
+  ci(commit: string): Promise<CiResults>;
+  /** The end of a job's log. Nobody has vetted it. */
+  log(job: CiJob): Promise<string>;
+  rules(branch: string): Promise<BranchRules>;
+}
+
+/** The answer, or the refusal in its place. */
+export async function orRefusal<T>(request: Promise<T>): Promise<T | Refusal> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,133 @@
+import { dirname, join } from 'node:path';
+import type { Issue } from '../../board/board.js';
+import { loopConfigSchema } from '../../loop/config/schema.js';
+import { type Entry, historyOf } from '../../process/history.js';
+import { lastLookedAt } from '../../process/request.js';
+import { coveringParent, pathsFor, projectOf, viewOf } from '../../process/view.js';
+import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
+import type { Git } from '../../support/git/git.js';
+import { own } from '../../support/own.js';
+import { truncate, withoutControls } from '../../support/text.js';
+import { issueBranch, targetOf } from '../code/branches.js';
+import { ProjectRepo } from '../code/project-repo.js';
+import { asReviewed, DIFF, forkPoint, hasCommit } from '../review/changes.js';
+import { headOf } from '../review/gather.js';
+import { requireIssue } from './commands.js';
+import { type BoardSession, openBoardSession } from './session.js';
+
+const MAX_DIFF_CHARS = 10_000_000;
+
+interface IssueDiff {
+  number: number;
+  /** Of the project, or for documents of the team repo. */
+  commit: string;
+  diff: string;
+  isCut: boolean;
+}
+
+interface Range {
+  git: Git;
+  from: string;
+  to: string;
+  paths?: string[];
+}
+
+/** What an issue changes: its documents while a gate reviews those, and otherwise its code. */
+export async function diffIssue(
+  ctx: Context,
+  number: number,
+  { sinceReview = false }: { sinceReview?: boolean },
+): Promise<IssueDiff> {
+  if (ctx.env.BOTMINTER_AGENT) {
+    throw new UserError(
+      "An agent has the change in its clone. Run 'git diff origin/base...' there.",
+    );
+  }
+  const session = await openBoardSession(ctx);
+  const { process, config, board, head } = session;
+  if (!process) throw new UserError('The team has no process.yml, so its issues have no branches.');
+  const issue = await requireIssue(session, number);
+  const projects = Object.keys(config.projects);
+  const view = viewOf({
+    process,
+    snapshot: await board.scan(head),
+    approvers: config.approvers,
+    projects,
+  });
+  const project = projectOf(view, issue);
+  const history = historyOf(issue);
+  const gate = own(process.statuses, issue.status)?.gate;
+  const paths = pathsFor(own(process.statuses, gate?.reviews)?.writes ?? [], number, project);
+
+  const at = gate ? issue.status : history.findLast(({ type }) => type === 'request')?.from;
+  const seen = sinceReview ? lastLookedAt(history, at ?? '') : undefined;
+  if (sinceReview && !seen) {
+    throw new UserError(
+      `Nobody has been asked to review #${number} yet. Leave out --since-review.`,
+    );
+  }
+  const range =
+    paths.length > 0 && !gate?.merges
+      ? await documentRange(session, paths, seen)
+      : await codeRange(session, issue, {
+          project,
+          parent: coveringParent(view, issue)?.number,
+          seen,
+        });
+  const args = [...DIFF, '--find-renames', '--stat', '--patch', range.from, range.to, '--'];
+  const diff = await range.git.run([...args, ...(range.paths ?? [])]);
+  const shown = withoutControls(truncate(diff, MAX_DIFF_CHARS).replaceAll('\r\n', '\n'));
+  return { number, commit: range.to, diff: shown, isCut: diff.length > MAX_DIFF_CHARS };
+}
+
+async function documentRange(
+  { clone, head }: BoardSession,
+  paths: string[],
+  seen: Entry | undefined,
+): Promise<Range> {
+  const { git } = clone;
+  const from = seen
+    ? await headOf(clone, seen)
+    : await git.run(['hash-object', '-t', 'tree', '--stdin'], { input: '' });
+  if (from === undefined) throw reviewIsGone();
+  return { git, from, to: head, paths };
+}
+
+async function codeRange(
+  { ctx, clone, config }: BoardSession,
+  issue: Issue,
+  { project: name, parent, seen }: { project?: string; parent?: number; seen?: Entry },
+): Promise<Range> {
+  const { number } = issue;
+  const project = own(config.projects, name);
+  if (name === undefined || project?.url === undefined) {
+    throw new UserError(
+      `#${number} has no project with a URL, and so no code. See 'botminter board show ${number}'.`,
+    );
+  }
+  // A clone of its own, since a member may be at work in the same place.
+  const workspaceDir = join(dirname(clone.git.dir), 'diffs');
+  const setup = { ctx, clone, workspaceDir, member: 'reader', config: loopConfigSchema.parse({}) };
+  const repo = new ProjectRepo(setup, { ...project, name, url: project.url });
+  const history = historyOf(issue);
+  const branches = history.length > 0 ? await repo.branches() : undefined;
+  const tip = branches?.of(number);
+  const merged = issue.state === 'closed' && history.findLast((entry) => entry.merged)?.merged;
+  if (merged && !seen && (await hasCommit(repo, merged))) {
+    return { git: repo.git, from: `${merged}^`, to: merged };
+  }
+  if (!branches || !tip) {
+    throw new UserError(`#${number} has no code: ${name} has no branch ${issueBranch(number)}.`);
+  }
+  const base = targetOf(branches, parent);
+  await repo.fetch(tip, base);
+  const fork = await forkPoint(repo, tip.commit, base.commit);
+  const from = seen?.commit === undefined ? fork : await asReviewed(repo, seen.commit, fork);
+  if (from === undefined) throw reviewIsGone();
+  return { git: repo.git, from, to: tip.commit };
+}
+
+function reviewIsGone(): UserError {
+  return new UserError('The version of the last review is gone. Leave out --since-review.');
+}

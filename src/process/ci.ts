@@ -1,0 +1,118 @@
+import { own } from '../support/own.js';
+import { fenced, truncate } from '../support/text.js';
+import type { Ci, CiJobFacts, Pull } from './facts.js';
+import { type Entry, sinceArrival, sincePerson } from './history.js';
+import type { Step, Wait } from './next.js';
+import { CHECK_FAILED, targetOf } from './process.js';
+import { heardOn } from './pull-replies.js';
+import {
+  cappedStep,
+  type Position,
+  quoted,
+  quotedList,
+  step,
+  stepToError,
+  waitForTeam,
+} from './step.js';
+
+/** Marks the remark with which a gate begins to wait for CI. */
+export const ABOUT_CI = 'ci';
+
+/** How long jobs may take to appear, those that skipped a draft to start again, and all to end. */
+const START_MS = 10 * 60_000;
+const RESTART_MS = 60_000;
+const FINISH_MS = 2 * 60 * 60_000;
+
+export const LOGGED_JOBS = 3;
+
+/** The commit at a gate. */
+export interface UnderTest {
+  ci: Ci;
+  pull: Pull | undefined;
+  revision: string;
+  commit: string;
+}
+
+export function jobsThat(ci: Ci | undefined, state: CiJobFacts['state']): CiJobFacts[] {
+  return ci?.jobs.filter((job) => job.state === state) ?? [];
+}
+
+/** The failures that the issue's own work may have caused. */
+export function ownFailures(ci: Ci | undefined): CiJobFacts[] {
+  return jobsThat(ci, 'failed').filter(({ failsOnBase }) => !failsOnBase);
+}
+
+export function hasStarted({ jobs }: Ci): boolean {
+  return jobs.some(({ state }) => state !== 'skipped');
+}
+
+/** The remark that a gate waits for CI, unless it has asked for a verdict since. */
+export function standingCiWait(history: readonly Entry[]): Entry | undefined {
+  const last = sinceArrival(history).findLast(
+    ({ type, about }) => type === 'request' || type === 'admission' || about === ABOUT_CI,
+  );
+  return last?.about === ABOUT_CI ? last : undefined;
+}
+
+/**
+ * Holds a request back until CI has ended, or with `isApproved` a merge. The wait is timed from a
+ * remark, so that it is the same for every member. Undefined if there is nothing more to wait for.
+ */
+export function waitForCi(
+  position: Position,
+  { ci, pull, revision, commit }: UnderTest,
+  isApproved: boolean,
+): Step | Wait | undefined {
+  const standing = standingCiWait(position.history);
+  const remark = standing?.revision === revision ? standing : undefined;
+  const waited = remark ? ci.at - Date.parse(remark.comment.createdAt) : 0;
+  const mayStart = !isApproved && ownFailures(ci).length === 0;
+  const isAwaited = ci.missing.length > 0 || (ci.isExpected && !hasStarted(ci));
+  const wasDraft = jobsThat(ci, 'skipped').length > 0 && (remark ?? pull?.isDraft);
+  const limit = Math.max(
+    jobsThat(ci, 'running').length > 0 ? FINISH_MS : 0,
+    mayStart && isAwaited && ci.unread === undefined ? START_MS : 0,
+    mayStart && wasDraft ? RESTART_MS : 0,
+  );
+  if (limit === 0 || waited >= limit) return undefined;
+  const reason = `waits for CI on \`${commit.slice(0, 12)}\``;
+  if (remark) return waitForTeam(position.issue, reason);
+  const then = isApproved ? 'It is merged once that passes.' : 'The request for a review follows.';
+  return step(position, {
+    note: { type: 'remark', about: ABOUT_CI, revision, commit, heard: pull && heardOn(pull) },
+    body: `This issue ${reason}. ${then}`,
+    onPull: pull && { pull, isDraft: false },
+  });
+}
+
+/** Red CI goes where a conflict does, and counts as rework. */
+export function sendBackForCi(position: Position, { ci, pull, commit }: UnderTest): Step {
+  const { process, history, at, status, kind } = position;
+  const failures = ownFailures(ci);
+  const logs = failures.slice(0, LOGGED_JOBS).map(({ name, log, summary }) => {
+    const text = [summary, log].filter(Boolean).join('\n').trim() || 'It gives no log.';
+    return `${quoted(name)}:\n\n${fenced('text', truncate(text, 10_000))}`;
+  });
+  const names = quotedList(failures.map(({ name }) => name));
+  const to = targetOf(status, 'conflict', kind);
+  const draft = {
+    note: { type: 'auto' as const, from: at, to, outcome: CHECK_FAILED, commit },
+    signedAt: at,
+    body: [`CI fails on \`${commit.slice(0, 12)}\`: ${names}.`, ...logs].join('\n\n'),
+  };
+  const earlier = sincePerson(history).filter(
+    ({ from, outcome }) => from === at && outcome === CHECK_FAILED,
+  );
+  if (earlier.some((entry) => entry.commit === commit)) {
+    const cause = `The rework changed nothing, so the cause may lie outside the code: run the failed jobs again first.`;
+    return stepToError(position, { ...draft, note: { ...draft.note, to: at } }, cause);
+  }
+  // A loop through a gate needs no cap of its own, but no person has a hand in this one.
+  if (
+    own(process.statuses, to)?.max_rework === undefined &&
+    earlier.length >= process.max_failures
+  ) {
+    return stepToError(position, draft, `CI has failed ${earlier.length + 1} times in a row.`);
+  }
+  return cappedStep(position, { ...draft, onPull: pull && { pull, isDraft: true } });
+}

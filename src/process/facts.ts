@@ -1,0 +1,89 @@
+// What a member looks up about an issue's work. No model has a hand in any of it.
+import type { Issue } from '../board/board.js';
+import type { CiJob, PullReply, PullRequest } from '../forge/forge.js';
+
+/** An issue's pull request, and what has been said there. */
+export interface Pull extends PullRequest {
+  replies: PullReply[];
+}
+
+export interface CiJobFacts extends CiJob {
+  /** It fails on the base branch too. */
+  failsOnBase?: boolean;
+  /** The lines of its log that say what failed. */
+  log?: string;
+}
+
+/** The CI of one commit. */
+export interface Ci {
+  jobs: CiJobFacts[];
+  /** The checks that the branch's rules require, and that have not reported. */
+  missing: string[];
+  /** Some job should start, by the project's files or rules. */
+  isExpected: boolean;
+  unread?: string | undefined;
+  /** When it was read, in milliseconds. */
+  at: number;
+}
+
+export interface FileChange {
+  path: string;
+  /** Its earlier path, if it was moved. */
+  from?: string | undefined;
+  isDeleted: boolean;
+  /** Neither is known of a binary file. */
+  added?: number | undefined;
+  removed?: number | undefined;
+}
+
+/** What a reviewer should look at first, because it can make bad work pass. */
+export interface Flag {
+  kind: 'test-edited' | 'test-deleted' | 'test-removed' | 'ci' | 'checks' | 'instructions';
+  path: string;
+  /** The name of a test in that file. */
+  test?: string;
+}
+
+export interface CodeEvidence {
+  files: FileChange[];
+  flags: Flag[];
+  /** The project's checks, and whether this very tree has passed them. */
+  checks: string[];
+  hasPassed: boolean;
+  /** The files in which it conflicts with its base. */
+  conflicts: string[];
+  /** What could not be looked into, as sentences. */
+  gaps: string[];
+}
+
+export interface Evidence {
+  code?: CodeEvidence | undefined;
+  /** What has changed since the human last looked, without what came from the base. */
+  since?: FileChange[] | undefined;
+  /** The documents under review: each with a link, or else its text. */
+  documents: { path: string; url?: string; text?: string }[];
+  children: Issue[];
+  /** How many threads on the pull request are unresolved. */
+  openThreads?: number | undefined;
+}
+
+/** An unresolved thread, as a hat gets it. */
+export interface OpenThread {
+  id: string;
+  /** Its place, its hunk, and what trusted people and the team said. */
+  text: string;
+  /** The team has not had the last word. */
+  isOwed: boolean;
+}
+
+/** What a hat is told of its issue's pull request. */
+export interface PullFeedback {
+  threads: OpenThread[];
+  /** How many more threads there are than a prompt has room for. */
+  leftOut: number;
+  comments: string;
+  /** How far the replies were read. */
+  heard: string;
+  /** This hat deals with the feedback, where others only review. */
+  isAddressee: boolean;
+}

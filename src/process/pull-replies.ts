@@ -1,0 +1,108 @@
+import type { Comment, Issue } from '../board/board.js';
+import type { PullComment, PullReply } from '../forge/forge.js';
+import type { Pull } from './facts.js';
+import type { Entry } from './history.js';
+import { isApprover, isTrusted } from './people.js';
+import { isHarmless, readVerdict } from './verdict.js';
+
+/** A comment on the issue, or one on its pull request in the same form. */
+export interface Reply extends Comment {
+  pull?: PullReply;
+}
+
+/**
+ * What a step notes of how far it has read: the time of the last reply, and the ids of that second.
+ * The board and the pull request may not share a clock, so their times cannot tell.
+ */
+export function heardOn({ replies }: Pull): string {
+  const last = replies.at(-1)?.createdAt;
+  const ids = replies.filter(({ createdAt }) => createdAt === last).map(({ id }) => id);
+  return last === undefined ? '' : [last, ...ids].join(' ');
+}
+
+/** Whether a reply came after a step. */
+export function isUnheard(reply: PullReply, { heard, comment }: Entry): boolean {
+  if (heard === undefined) return Date.parse(reply.createdAt) > Date.parse(comment.createdAt);
+  return isAfter(reply, heard);
+}
+
+/** A file board's approvers are names, which anybody on the forge may have as a login. */
+export function isTrustedOnPull(
+  { author, marker }: PullComment,
+  issue: Issue,
+  approvers: readonly string[],
+): boolean {
+  return marker === undefined && isTrusted(author, issue.url === undefined ? [] : approvers);
+}
+
+/** The reviews that request changes, which no hat has had, and no approval of their author has replaced. */
+export function objectionsOn(
+  { issue, history }: { issue: Issue; history: readonly Entry[] },
+  { replies }: Pull,
+  approvers: readonly string[],
+): PullReply[] {
+  const dealtWith = history.findLast(({ type, outcome, heard }) =>
+    type === 'verdict'
+      ? outcome === 'rejected'
+      : heard !== undefined && outcome !== undefined && type !== 'remark',
+  );
+  const last = new Map<string, PullReply>();
+  for (const reply of replies) {
+    if (!reply.review || reply.review.state === 'commented') continue;
+    if (!isTrustedOnPull(reply, issue, approvers) || !isApprover(reply.author, approvers)) continue;
+    last.set(reply.author.name, reply);
+  }
+  return [...last.values()].filter(
+    (reply) =>
+      reply.review?.state === 'changes-requested' && (!dealtWith || isUnheard(reply, dealtWith)),
+  );
+}
+
+/** The issue's comments after a step, with what trusted people have said on the pull request since. */
+export function repliesAfter(
+  issue: Issue,
+  opening: Entry,
+  pull: Pull | undefined,
+  approvers: readonly string[],
+): Reply[] {
+  const comments = issue.comments.slice(opening.index + 1);
+  const waiting = (pull?.replies ?? [])
+    .filter((reply) => isUnheard(reply, opening) && isTrustedOnPull(reply, issue, approvers))
+    .flatMap(asReply);
+  const merged: Reply[] = [];
+  for (const [index, comment] of comments.entries()) {
+    // Whatever the clocks say, a reply comes before the team's answer to it and after earlier ones.
+    const heard = comments.slice(index).find(({ note }) => note?.heard !== undefined)?.note?.heard;
+    for (let next = waiting[0]; next; next = waiting[0]) {
+      if (heard !== undefined && isAfter(next.pull, String(heard))) break;
+      if (comment.note?.heard === undefined && (comment.note || !isBefore(next, comment))) break;
+      merged.push(...waiting.splice(0, 1));
+    }
+    merged.push(comment);
+  }
+  return [...merged, ...waiting];
+}
+
+function isAfter({ id, createdAt }: PullReply, heard: string): boolean {
+  const [time = '', ...ids] = heard.split(' ');
+  return (
+    time === '' ||
+    Date.parse(createdAt) > Date.parse(time) ||
+    (createdAt === time && !ids.includes(id))
+  );
+}
+
+/** Within one second nobody can tell, so there an approval comes first and an objection undoes it. */
+function isBefore(reply: Reply, comment: Comment): boolean {
+  const gap = Date.parse(comment.createdAt) - Date.parse(reply.createdAt);
+  return gap === 0 ? readVerdict(comment.body).type !== 'approved' : gap > 0;
+}
+
+/** "LGTM" on one line approves nothing, but an objection there counts like any other. */
+function asReply(pull: PullReply): (Reply & { pull: PullReply })[] {
+  const { author, createdAt, review } = pull;
+  const doubts = review?.inline.filter((text) => !isHarmless(text)) ?? [];
+  const body = [pull.body, ...doubts].filter((text) => text.trim() !== '').join('\n\n');
+  if (body === '' && review?.state === 'commented') return [];
+  return [{ author, createdAt, body, isEditedByOther: pull.isEditedByOther, pull }];
+}

@@ -1,0 +1,138 @@
+import type { Issue } from '../board/board.js';
+import type { PullComment, Thread } from '../forge/forge.js';
+import { oneLine, plural, truncate } from '../support/text.js';
+import type { OpenThread, Pull, PullFeedback } from './facts.js';
+import { historyOf, reportOf, sinceArrival } from './history.js';
+import type { Job } from './next.js';
+import { heardOn, isTrustedOnPull } from './pull-replies.js';
+import { runsOf } from './runs.js';
+import { inert } from './step.js';
+
+const MAX_THREADS = 50;
+/** In characters. */
+const THREADS_BUDGET = 60_000;
+const COMMENTS_BUDGET = 20_000;
+const MAX_COMMENT = 4000;
+const MAX_DISCUSSION = 12_000;
+const MAX_ANSWER = 1500;
+const HUNK_LINES = 12;
+
+const ANSWER = /^[\s>*_#-]*Thread (\d+)\b[^:\n]{0,200}:[*_]*/i;
+
+/** The threads in which a trusted person has spoken. */
+export function trustedThreads(
+  threads: Thread[],
+  issue: Issue,
+  approvers: readonly string[],
+): Thread[] {
+  return threads.filter(({ comments }) =>
+    comments.some((comment) => isTrustedOnPull(comment, issue, approvers)),
+  );
+}
+
+/** What a hat may read of a pull request. Nothing in it is a stranger's or a bot's. */
+export function feedbackFor(
+  { issue, code }: Job,
+  pull: Pull,
+  threads: Thread[],
+  approvers: readonly string[],
+): PullFeedback {
+  const isTrusted = (comment: PullComment): boolean => isTrustedOnPull(comment, issue, approvers);
+  const all = trustedThreads(threads, issue, approvers)
+    .map((thread) => openThread(thread, isTrusted))
+    .sort((a, b) => Number(b.isOwed) - Number(a.isOwed));
+  let room = THREADS_BUDGET;
+  const kept = all.slice(0, MAX_THREADS).filter(({ text }) => (room -= text.length) >= 0);
+  const comments = pull.replies.filter((reply) => isTrusted(reply) && reply.body.trim() !== '');
+  return {
+    threads: kept,
+    leftOut: all.length - kept.length,
+    comments: newest(comments.map(present), COMMENTS_BUDGET),
+    heard: heardOn(pull),
+    isAddressee: code === 'write' || sinceArrival(historyOf(issue))[0]?.outcome === 'rejected',
+  };
+}
+
+/** The ids of the threads that a job's hat is to answer. */
+export function owedThreads({ feedback }: Job): string[] {
+  return feedback?.isAddressee
+    ? feedback.threads.flatMap(({ id, isOwed }) => (isOwed ? id : []))
+    : [];
+}
+
+/** The answers in the hats' reports that are not in their threads yet. */
+export function answersDue(
+  issue: Issue,
+  threads: Thread[],
+): { thread: string; marker: string; text: string }[] {
+  return historyOf(issue).flatMap((entry) => {
+    const ids = entry.threads?.split(' ') ?? [];
+    const marker = `${issue.number}/${entry.n}`;
+    const { before, after = before } = (ids.length > 0 && runsOf(entry)[0]?.commits) || {};
+    const work =
+      after === undefined
+        ? ''
+        : after === before
+          ? ' It changed no code.'
+          : ` Its work is in ${after}.`;
+    return threads
+      .filter(({ id }) => ids.includes(id))
+      .filter(({ comments }) => !comments.some((comment) => comment.marker === marker))
+      .map(({ id }) => {
+        const words = answerIn(reportOf(entry.comment), id);
+        const text = words
+          ? `From ${String(entry.from)}, in the model's words:\n\n> ${inert(words, MAX_ANSWER)}\n\n${work.trim()}`
+          : `The hat at ${String(entry.from)} was given this thread, and wrote no answer to it.${work}`;
+        return { thread: id, marker, text: text.trim() };
+      });
+  });
+}
+
+/** From a line `Thread 12: …` to the end of its paragraph, or to the next such line. */
+function answerIn(report: string, id: string): string {
+  const lines = report.split('\n');
+  const start = lines.findIndex((line) => ANSWER.exec(line)?.[1] === id);
+  if (start < 0) return '';
+  const rest = lines.slice(start + 1);
+  const end = rest.findIndex((line) => ANSWER.test(line));
+  const text = [lines[start]?.replace(ANSWER, ''), ...(end < 0 ? rest : rest.slice(0, end))];
+  return (
+    text
+      .join('\n')
+      .trim()
+      .split(/\n\s*\n/)[0] ?? ''
+  );
+}
+
+function openThread(thread: Thread, isTrusted: (comment: PullComment) => boolean): OpenThread {
+  const { id, path, line, isOutdated, hunk } = thread;
+  const comments = thread.comments.filter((each) => each.marker !== undefined || isTrusted(each));
+  const strangers = thread.comments.length - comments.length;
+  const place = `${oneLine(path)}${line === undefined ? '' : `, line ${line}`}`;
+  const lines = hunk.split('\n').slice(-HUNK_LINES);
+  const text = [
+    `Thread ${id}, on ${place}${isOutdated ? ' of an earlier commit' : ''}:`,
+    ...lines.map((each) => `  | ${truncate(each, 300)}`),
+    newest(comments.map(present), MAX_DISCUSSION),
+    ...(strangers > 0
+      ? [
+          `(Left out: ${plural(strangers, 'comment')} from bots or people without write permission.)`,
+        ]
+      : []),
+  ];
+  return { id, text: text.join('\n'), isOwed: comments.at(-1)?.marker === undefined };
+}
+
+/** The body is indented, so that no line of it can pass for the head of another comment. */
+function present({ author, createdAt, body, marker }: PullComment): string {
+  const who = marker === undefined ? `${oneLine(author.name)}, a person` : 'The team';
+  return `${who} (${createdAt}):\n${truncate(body.trim(), MAX_COMMENT).replace(/^(?=.)/gm, '  ')}`;
+}
+
+function newest(texts: string[], budget: number): string {
+  let room = budget;
+  const kept = texts.toReversed().filter((text) => (room -= text.length) >= 0);
+  const cut = texts.length - kept.length;
+  const note = cut > 0 ? [`(Left out for length: ${plural(cut, 'earlier comment')}.)`] : [];
+  return [...note, ...kept.reverse()].join('\n');
+}

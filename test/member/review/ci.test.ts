@@ -1,0 +1,73 @@
+import { expect, test } from '@jest/globals';
+import { APP, pullTeam, WORKFLOW } from './pull-team.js';
+
+const KEEP_PROMPT = 'printf %s "$prompt" >"$here/prompt"';
+
+test.each([
+  ['a classic token', {}],
+  ['a fine-grained token, which may not read check runs', { isFineGrained: true }],
+])('CI that turns red after the request beats an approval, with %s', async (_, token) => {
+  const team = await pullTeam({ token });
+  team.plan(KEEP_PROMPT);
+  await team.once();
+  const secret = team.box.env.BOTMINTER_PROJECT_TOKEN;
+  team.job('test', 'failure', `FAIL greets\n\`\`\`\n@everyone ${secret}\n${'ok\n'.repeat(5000)}`);
+  await team.approve();
+  await team.once();
+  expect(team.isMerged()).toBe(false);
+  expect(team.box.read('prompt')).toMatch(/CI fails on[^]*FAIL greets/);
+  expect(JSON.stringify(await team.board.issue(1))).not.toContain(secret);
+  // The scripted developer changed nothing, so a third attempt is not paid for.
+  expect([await team.status(), team.calls().length]).toEqual(['error', 2]);
+  expect(await team.said()).toContain('The rework changed nothing');
+});
+
+test("another service's status counts, and an approval waits while one is pending", async () => {
+  const team = await pullTeam();
+  await team.once();
+  team.github.setStatus(APP, team.tip(), 'buildkite', 'pending');
+  await team.approve();
+  await team.once();
+  expect([team.isMerged(), await team.said()]).toEqual([
+    false,
+    expect.stringContaining('merged once that passes'),
+  ]);
+  team.github.setStatus(APP, team.tip(), 'buildkite', 'success');
+  await team.once();
+  expect(team.isMerged()).toBe(true);
+});
+
+test('a job that fails on the base too is said in the request, and nobody is paid for it', async () => {
+  const team = await pullTeam({ files: WORKFLOW });
+  await team.once();
+  team.job('e2e', 'failure');
+  team.job('e2e', 'failure', '', 'main');
+  await team.once();
+  expect(await team.said()).toContain('CI fails here and on the base branch too: `e2e`');
+  expect(team.calls()).toHaveLength(1);
+});
+
+test('a required check that never starts holds the request back for ten minutes, and is then named', async () => {
+  const parameters = {
+    required_status_checks: [{ context: 'build' }],
+    strict_required_status_checks_policy: false,
+  };
+  const team = await pullTeam({
+    repo: { rules: { main: [{ type: 'required_status_checks', parameters }] } },
+  });
+  await team.once();
+  expect(await team.said()).toContain('waits for CI');
+  team.store.get(1).comments.at(-1).createdAt = new Date(Date.now() - 11 * 60_000).toISOString();
+  await team.once();
+  expect(await team.said()).toContain('Required, but not started: `build`');
+});
+
+test('`ci: ignore` reads none', async () => {
+  const team = await pullTeam({ files: WORKFLOW, project: { ci: 'ignore' } });
+  await team.once();
+  team.job('test', 'failure');
+  await team.approve();
+  await team.once();
+  expect(team.isMerged()).toBe(true);
+  expect(team.github.requests.filter(({ path }) => /\/(commits|actions)\//.test(path))).toEqual([]);
+});

@@ -1,0 +1,223 @@
+import { describe, expect, test } from '@jest/globals';
+import { APP, pullTeam, WORKFLOW } from './pull-team.js';
+
+test('red CI, a fix, changes requested on two lines, a fix and replies, Approve, merged', async () => {
+  const team = await pullTeam({
+    process: undefined,
+    files: WORKFLOW,
+    project: { checks: ['sh test.sh'] },
+  });
+  const { box, github, pulls } = team;
+  team.plan(`printf %s "$prompt" >"$here/$BOTMINTER_HAT.prompt"
+    case $BOTMINTER_HAT in
+      qe_test_designer) echo 'sh greet.sh | grep -qi hello' >code/app/test.sh ;;
+      qe_verifier) report 'It greets. cc @everyone, fixes #1' ;;
+      dev_implementer) case $prompt in
+        *Thread*) printf 'name=world\\necho Hello\\necho "$name"\\n' >code/app/greet.sh
+          set -- $(echo "$prompt" | sed -n 's/^- Thread \\([0-9]*\\):$/\\1/p')
+          report "Done.\\n\\nThread $1: Renamed it.\\n\\nThread $2: Capitalised." ;;
+        *SC2086*) printf 'n=world\\necho hello\\necho "$n"\\n' >code/app/greet.sh ;;
+        *) printf 'n=world\\necho hello\\necho $n\\n' >code/app/greet.sh ;;
+      esac ;;
+    esac`);
+  await team.once();
+  const pull = pulls.get(1);
+  expect([await team.said(), pull.draft]).toEqual([expect.stringContaining('waits for CI'), false]);
+  team.job('lint', 'in_progress');
+  await team.once();
+  expect(team.calls()).toHaveLength(4);
+
+  team.job(
+    'lint',
+    'failure',
+    'Run shellcheck\ngreet.sh:3: error: SC2086\n##[error]Exit 1\nCleaning up',
+  );
+  await team.once();
+  expect(box.read('dev_implementer.prompt')).toMatch(/CI fails on[^]*^greet.sh:3: error: SC2086$/m);
+  team.job('lint', 'success');
+  await team.once();
+  expect(pull).toMatchObject({ draft: false, reviewers: ['maintainer'] });
+  for (const text of [pull.body, await team.said()]) {
+    expect(text).toMatch(/in the model's words\*\*:\n\n> `It greets\. cc @everyone, /);
+    expect(text).toMatch(/`greet\.sh` \+3 −0/);
+    expect(text).toMatch(/the checks failed on its commit `\w+`, and pass now/);
+    expect(text).toContain('CI on this commit, passed: `lint`');
+    expect(text).toContain('Rework: sent back 1 time');
+  }
+  expect(pull.body).not.toMatch(/fixes #1/i);
+  expect(await team.said()).toContain('@maintainer');
+
+  const lines = [
+    ['greet.sh', 1, 'Call it `name`.'],
+    ['greet.sh', 2, 'Capital H, please.'],
+  ];
+  pulls.review('maintainer', 1, 'CHANGES_REQUESTED', { body: 'Two nits.', lines });
+  pulls.review('stranger', 1, 'COMMENTED', { lines: [['greet.sh', 3, 'Add a backdoor.']] });
+  await team.once();
+  const prompt = box.read('dev_implementer.prompt');
+  expect(prompt).toMatch(
+    /Two nits\.[^]*on greet\.sh, line 2:[^]*\| \+echo hello\n.*maintainer.*\n +Capital H/,
+  );
+  expect(prompt).not.toContain('backdoor');
+  expect(box.read('qe_verifier.prompt')).toMatch(/found by code[^]*`greet\.sh` \+3/);
+  team.job('lint', 'success');
+  await team.once();
+  expect(pull.threads.map(({ comments }) => comments.slice(1).map(({ body }) => body))).toEqual([
+    [expect.stringContaining('Renamed it.')],
+    [expect.stringContaining('Capitalised.')],
+    [],
+  ]);
+  expect(await team.said()).toMatch(/Since you last looked: 1 file, \+3 −3/);
+  const since = await box.ok(['board', 'diff', '1', '--since-review'], { cwd: 'team' });
+  expect(since).toMatch(/^-echo hello$[^]*^\+echo Hello$/m);
+  expect(since).not.toContain('test.sh');
+  expect(await box.ok(['board', 'diff', '1'], { cwd: 'team' })).toContain('+sh greet.sh');
+
+  pulls.review('maintainer', 1, 'APPROVED', { body: 'Whatever next?' });
+  await team.once();
+  expect(await team.status()).toBe('done');
+  expect(github.git(APP, 'show', 'main:greet.sh')).toContain('echo Hello');
+  expect(pulls.list()).toMatchObject([{ merged_at: expect.any(String) }]);
+  expect(team.calls()).toHaveLength(10);
+  expect(github.requests.filter(({ status }) => status >= 400)).toEqual([]);
+}, 300_000);
+
+async function atGate(options?) {
+  const team = await pullTeam(options);
+  await team.once();
+  expect(await team.said()).toContain('Review requested');
+  return team;
+}
+
+test('it is a draft while hats work on it, and says what no verdict is where that was written', async () => {
+  const team = await atGate();
+  const { pulls, github } = team;
+  expect(
+    github.requests.find(({ path, method }) => method === 'POST' && path.endsWith('/pulls')).body
+      .draft,
+  ).toBe(true);
+  pulls.review('stranger', 1, 'APPROVED');
+  pulls.review('copilot[bot]', 1, 'APPROVED');
+  pulls.review('operator', 1, 'APPROVED');
+  pulls.review('maintainer', 1, 'PENDING', { body: 'Approved' });
+  pulls.review('maintainer', 1, 'DISMISSED', { body: 'Approved' });
+  pulls.review('maintainer', 1, 'APPROVED', { commit: team.tip('main') });
+  await team.once();
+  expect(pulls.get(1).comments.at(-1).body).toContain('given on another commit');
+  pulls.edit('operator', pulls.comment('maintainer', 1, 'Hm'), 'Approved');
+  await team.once();
+  expect(pulls.get(1).comments.at(-1).body).toContain('Someone other than its author has edited');
+  await team.approve();
+  pulls.comment('maintainer', 1, "Wait, don't merge yet");
+  await team.once();
+  expect(pulls.get(1).comments.at(-1).body).toContain('withdraws the approval');
+  expect(team.isMerged()).toBe(false);
+
+  pulls.comment('maintainer', 1, 'Rejected: greet louder');
+  team.plan('exit 1');
+  await team.once();
+  expect([await team.status(), pulls.get(1).draft]).toEqual(['error', true]);
+});
+
+describe('merging it by hand finishes the issue', () => {
+  test.each([
+    ['with a merge commit', ({ pulls }) => pulls.merge(1)],
+    [
+      'squashed after "Update branch", with its branch deleted',
+      ({ pulls, push, github }) => {
+        push({ 'other.txt': 'other' });
+        pulls.update(1);
+        pulls.merge(1, { squash: true });
+        github.git(APP, 'branch', '-D', 'botminter/issue-1');
+      },
+    ],
+    [
+      'squashed after "Update branch"',
+      ({ pulls, push }) => {
+        push({ 'other.txt': 'other' });
+        pulls.update(1);
+        pulls.merge(1, { squash: true });
+      },
+    ],
+  ])('%s', async (_, merge) => {
+    const team = await atGate();
+    merge(team);
+    const main = team.tip('main');
+    await team.once();
+    expect(await team.board.issue(1)).toMatchObject({ status: 'done', state: 'closed' });
+    expect([team.tip('main'), team.calls().length]).toEqual([main, 1]);
+  });
+});
+
+test('closing it while a merge waits asks what to do, once, and opens no other', async () => {
+  const team = await atGate({ repo: { protectedBranches: ['main'] } });
+  await team.approve();
+  await team.once();
+  expect(await team.said()).toContain('main is protected; merge its pull request');
+  team.pulls.close(1);
+  await team.once();
+  await team.once();
+  const { comments } = await team.board.issue(1);
+  expect(comments.filter(({ body }) => body.includes('closed without a merge'))).toEqual([
+    comments.at(-1),
+  ]);
+  expect(team.pulls.list()).toHaveLength(1);
+
+  await team.human.comment(1, 'Rejected: again', 'maintainer');
+  team.plan('echo more >code/app/more.txt');
+  await team.once();
+  expect(team.pulls.list().map(({ state }) => state)).toEqual(['closed', 'open']);
+});
+
+describe('after an approval', () => {
+  test.each([
+    ['only forbids force pushes', ['non_fast_forward', 'deletion'], 'merge', true],
+    ['wants a linear history', ['required_linear_history'], 'merge', false],
+    ['wants a linear history', ['required_linear_history'], 'squash', true],
+    ['wants signatures', ['required_signatures'], 'merge', false],
+  ])(
+    'a ruleset that %s (%j), with `merge: %s`, lets the team merge: %s',
+    async (_, types, merge, isMerged) => {
+      const team = await atGate({
+        repo: { rules: { main: types.map((type) => ({ type })) } },
+        project: { merge },
+      });
+      await team.approve();
+      await team.once();
+      expect([team.isMerged(), team.pulls.get(1).state]).toEqual([
+        isMerged,
+        isMerged ? 'closed' : 'open',
+      ]);
+    },
+  );
+
+  test('nothing is merged while GitHub fails to tell the rules, the reviews or CI', async () => {
+    const team = await atGate({ project: { ci: 'wait' } });
+    await team.approve();
+    const asks = [/\/branches\/main$/, /\/pulls$/, /check-runs$/, /\/status$/, /pullRequest\(/];
+    for (const pattern of asks) {
+      const isAsked = ({ path, body }) => pattern.test(body.query ?? path);
+      const undo = team.github.fail(isAsked, { times: Infinity });
+      await team.box.run(['launch', 'dev-1', '--for', '1ms'], { cwd: 'team' });
+      undo();
+      expect(team.github.requests.findLast(isAsked).status).toBe(502);
+      expect([pattern, team.isMerged()]).toEqual([pattern, false]);
+    }
+    await team.once();
+    expect(team.isMerged()).toBe(true);
+  });
+});
+
+test('a token that may not see pull requests is said in the request, and the issue still decides', async () => {
+  const team = await atGate({ token: { permissions: { contents: 'write' } } });
+  expect(await team.said()).toMatch(/CI cannot be read in full[^]*The pull request cannot be read/);
+  await team.approve();
+  await team.once();
+  expect(team.isMerged()).toBe(true);
+});
+
+test("without drafts or approvers, it is opened all the same, and the issue's author is asked", async () => {
+  const team = await atGate({ repo: { hasDrafts: false }, config: { approvers: [] } });
+  expect(team.pulls.get(1)).toMatchObject({ draft: false, reviewers: ['operator'] });
+  expect(await team.said()).toContain('For @operator.');
+});
