@@ -39,7 +39,8 @@ export async function runJob(
     const { view, wearer } = start;
     const setUp = await setUpCode(context, view, job, base);
     if ('step' in setUp) {
-      const isTaken = await takeStep(context, setUp.step, claim);
+      const projects = { codeOf: () => context.code };
+      const isTaken = await takeStep({ ...context, projects }, setUp.step, claim);
       return release(isTaken ? setUp.step.summary : `${about} was called off`);
     }
     const parts = [...setUp.parts, ...log];
