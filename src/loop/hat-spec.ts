@@ -11,7 +11,7 @@ import { backendFor, silenceLimitMs } from './backends.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from './config/schema.js';
 import { hatPrompt, type PromptRequest } from './prompt.js';
 
-interface HatRequest extends PromptRequest {
+export interface HatRequest extends PromptRequest {
   /** The workspace that keeps the shims and the records. For a job, `dir` is another folder. */
   workspace: string;
   configFile?: string | undefined;
@@ -23,7 +23,17 @@ interface HatRequest extends PromptRequest {
 /** A hat of ralph.yml, made ready for `runHat`. */
 export type PreparedHat = Omit<HatSpec, 'allowance'>;
 
+/** Where and how a hat's commands run. */
+export type PlacedHat = Omit<PreparedHat, 'prompt'>;
+
 export async function prepareHat(ctx: Context, request: HatRequest): Promise<PreparedHat> {
+  const placed = await placeHat(ctx, request);
+  const parts = await hatPrompt(ctx, { ...request, backend: placed.backend.name });
+  return { ...placed, prompt: renderPrompt(parts) };
+}
+
+/** It reads nothing in the hat's folder, so it is safe after an agent has been there. */
+export async function placeHat(ctx: Context, request: HatRequest): Promise<PlacedHat> {
   const { config, hat, dir, workspace, reach, configFile = LOOP_CONFIG_FILE } = request;
   const backend = await backendFor(ctx, config, hat, dir);
   const shims = await makeAgentShims(ctx, workspace);
@@ -33,7 +43,6 @@ export async function prepareHat(ctx: Context, request: HatRequest): Promise<Pre
     workspace,
     cwd: dir,
     reach: { ...reach, read: [...(reach.read ?? []), shims] },
-    prompt: renderPrompt(await hatPrompt(ctx, { ...request, backend: backend.name })),
     promptFile: join(dir, PROMPT_FILE),
     disallowedTools: config.hats[hat]?.disallowed_tools ?? [],
     timeoutMs: hatTimeoutMs(config, hat),
@@ -63,10 +72,10 @@ export function backpressureOf(config: LoopConfig, hat: string): string[] {
 /** Those commands, to run where and as the hat's agent did. */
 export function backpressureChecks(
   config: LoopConfig,
-  { hat, cwd, env, reach }: PreparedHat,
+  { hat, cwd, env, reach, checkout }: PlacedHat,
 ): Check[] {
   const timeoutMs = hatTimeoutMs(config, hat);
   return backpressureOf(config, hat).map((command) => {
-    return { kind: 'check', command, cwd, env, timeoutMs, reach };
+    return { kind: 'check', command, cwd, env, timeoutMs, reach, checkout };
   });
 }

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { backendsOf } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
+import type { Backend } from '../run/backend.js';
 import { whyUnfit } from '../run/sandbox/fitness.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
@@ -22,9 +23,9 @@ export async function decideSandbox(
   if (engine === 'ralph') {
     return { problem: "The ralph engine is not confined. Set 'engine: builtin' in member.yml." };
   }
-  const backends = config.mode === 'auto' ? await backendsOf(ctx, loop, [scanner]) : [];
-  const problem = backends.map(whyUnfit).find(Boolean);
-  return problem === undefined ? probe(ctx, config) : { problem };
+  const backends = await backendsOf(ctx, loop, [scanner]);
+  const problem = config.mode === 'auto' ? backends.map(whyUnfit).find(Boolean) : undefined;
+  return problem === undefined ? probe(ctx, config, backends) : { problem };
 }
 
 /** The context of a shift, which stays confined or not to its end. Throws if it must be and cannot. */
@@ -55,8 +56,8 @@ export async function confineScan(ctx: Context, sync: TeamSync): Promise<Context
   return isDue ? insist(ctx, sync, await probe(ctx, config)) : ctx;
 }
 
-async function probe(ctx: Context, config: SandboxConfig): Promise<Decision> {
-  return (await import('../run/sandbox/probe.js')).probeSandbox(ctx, config);
+async function probe(ctx: Context, config: SandboxConfig, backends?: Backend[]): Promise<Decision> {
+  return (await import('../run/sandbox/probe.js')).probeSandbox(ctx, config, backends);
 }
 
 function insist(ctx: Context, sync: TeamSync, decision: Decision): Context {

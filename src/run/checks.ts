@@ -11,6 +11,12 @@ import type { Confinement } from './sandbox/confine.js';
 import { resetHome } from './sandbox/homes.js';
 import { runWatched } from './watched-run.js';
 
+/** How programs say that they miss what the sandbox may have hidden. The gateway sees none of that. */
+const WALLED =
+  /ECONNREFUSED|EAI_AGAIN|ENOTFOUND|EROFS|connection refused|(failed|unable) to connect|could not (connect|resolve)|read-only file|(command|: \S+:) not found/i;
+const WALL =
+  "This ran in the sandbox, which hides the machine's ports and files unless sandbox.ports or sandbox.read in botminter.yml names them.";
+
 /** A shell command that must exit with 0. */
 export interface Check {
   kind: 'check' | 'setup';
@@ -20,6 +26,8 @@ export interface Check {
   timeoutMs: number;
   /** What it sees if it is confined. */
   reach: Reach;
+  /** The checkout whose setup it builds on, if that is not `cwd`. */
+  checkout?: string | undefined;
 }
 
 export interface CheckFailure {
@@ -73,7 +81,9 @@ export async function runChecks(
       );
     }
     const refusals = [...(box?.gateway.refusals.values() ?? [])].slice(0, 3);
-    const output = failing.before([...tail, ...refusals], recorder.mask);
+    const hint =
+      box && refusals.length === 0 && tail.some((line) => WALLED.test(line)) ? [WALL] : [];
+    const output = failing.before([...tail, ...refusals, ...hint], recorder.mask);
     const what = kind === 'check' ? 'check' : 'setup command';
     return { reason: `The ${what} \`${oneLine(command)}\` ${failure}.`, output, log: record.id };
   }
@@ -86,6 +96,6 @@ async function confineCheck(ctx: Context, check: Check): Promise<Confinement | u
   return confine(ctx, ctx.sandbox, {
     ...check,
     env: withoutModelKeys(check.env),
-    checkout: check.cwd,
+    checkout: check.checkout ?? check.cwd,
   });
 }

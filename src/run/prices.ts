@@ -10,8 +10,10 @@ export function estimatedUsd(tokens: Tokens): number {
   return TOKEN_KINDS.reduce((sum, kind) => sum + (tokens[kind] * FALLBACK_PRICES[kind]) / 1e6, 0);
 }
 
-/** A function that gives the list price of one request. The table is large, so it loads only here. */
-export async function loadPrices(): Promise<(model: string | undefined, tokens: Tokens) => number> {
+/** A function that gives the list price of one request, if it knows the model. The table is large, so it loads only here. */
+export async function loadPrices(): Promise<
+  (model: string | undefined, tokens: Tokens) => number | undefined
+> {
   const { calcPrice } = await import('@pydantic/genai-prices');
   return (model, tokens) => {
     const { input, output, cacheRead, cacheWrite } = tokens;
@@ -21,9 +23,6 @@ export async function loadPrices(): Promise<(model: string | undefined, tokens: 
       cache_write_tokens: cacheWrite,
       output_tokens: output,
     };
-    return (
-      (model === undefined ? undefined : calcPrice(usage, model)?.total_price) ??
-      estimatedUsd(tokens)
-    );
+    return model === undefined ? undefined : calcPrice(usage, model)?.total_price;
   };
 }

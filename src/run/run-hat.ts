@@ -11,7 +11,10 @@ import type { Reach } from './sandbox/bubblewrap.js';
 import type { Confinement } from './sandbox/confine.js';
 import type { Gateway } from './sandbox/gateway.js';
 import { resetHome } from './sandbox/homes.js';
+import type { MeteredUsage } from './sandbox/model-proxy.js';
 import { routesFor } from './sandbox/providers.js';
+
+const ROUNDING = 1.001;
 
 /** All that one agent is given. */
 export interface HatSpec extends AgentStart, RunPlace {
@@ -23,6 +26,11 @@ export interface HatSpec extends AgentStart, RunPlace {
   checkout?: string | undefined;
 }
 
+interface Told {
+  byAgent?: Usage;
+  byGateway?: MeteredUsage;
+}
+
 /** Runs one hat's agent, in one folder, on one allowance, and records it. */
 export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
   const { hat, backend, allowance } = spec;
@@ -32,8 +40,8 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
       return await recorder.close({ ending: 'no-cli', reason: backend.problem.message });
     }
     recorder.prompt(spec.prompt);
-    const told: { byAgent?: Usage; byGateway?: Usage } = {};
-    const take = (news: typeof told): void => {
+    const told: Told = {};
+    const take = (news: Told): void => {
       const usage = usageOf(Object.assign(told, news));
       allowance.charge(usage.cost?.usd ?? 0);
       recorder.update(usage);
@@ -59,7 +67,7 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
 async function confineAgent(
   ctx: Context,
   spec: HatSpec,
-  onUsage: (usage: Usage) => void,
+  onUsage: (usage: MeteredUsage) => void,
 ): Promise<Confinement | undefined> {
   const { sandbox } = ctx;
   if (!sandbox) return undefined;
@@ -71,16 +79,17 @@ async function confineAgent(
 }
 
 /** A CLI knows its prices best, but the gateway sees every request, and no agent can tell it a lower sum. */
-function usageOf({ byAgent = {}, byGateway }: { byAgent?: Usage; byGateway?: Usage }): Usage {
+function usageOf({ byAgent = {}, byGateway }: Told): Usage {
   if (!byGateway?.cost) return byAgent;
-  const { cost, tokens, model = byGateway.model } = byAgent;
-  if (!cost?.isExact) return { ...byGateway, model };
+  const { isGuess, ...metered } = byGateway;
+  const { cost, tokens, model = metered.model } = byAgent;
+  if (!cost?.isExact) return { ...metered, model };
   const isComplete = TOKEN_KINDS.every(
-    (kind) => (tokens?.[kind] ?? 0) >= (byGateway.tokens?.[kind] ?? 0),
+    (kind) => (tokens?.[kind] ?? 0) >= (metered.tokens?.[kind] ?? 0),
   );
   // The gateway takes an unknown model for a large one, which costs up to five times as much.
-  const isBelieved = cost.usd >= byGateway.cost.usd / (isComplete ? 5 : 1);
-  return { ...byGateway, model, cost: isBelieved ? cost : byGateway.cost };
+  const isBelieved = cost.usd >= byGateway.cost.usd / (isGuess && isComplete ? 5 : ROUNDING);
+  return { ...metered, model, cost: isBelieved ? cost : byGateway.cost };
 }
 
 function judge(

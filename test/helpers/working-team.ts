@@ -23,12 +23,12 @@ esac
  * - board: one of BOARDS; members: their names; process: the text of another process.yml
  * - project: adds to the config of a project `app` in app.git; config: more of botminter.yml,
  *   or a function that makes it of what `teamOnBoard` returns; modules: as there
- * - cli: another agent than the scripted one; memberYml: more of each member.yml
+ * - cli: another agent than the scripted one; memberYml, loop: more of each member.yml, ralph.yml
  * Returns what `teamOnBoard` does, and `plan(sh)`, `calls()`, `launch(member, ...flags)`, `once()`.
  */
 export async function workingTeam(box, options = {}) {
   const { board = 'files', members = ['dev-1'], process, project, config, memberYml } = options;
-  const { cli = scriptedCli(box), modules } = options;
+  const { cli = scriptedCli(box), modules, loop } = options;
   const made = await teamOnBoard(box, board, {
     remote: 'home.git',
     modules,
@@ -50,6 +50,7 @@ export async function workingTeam(box, options = {}) {
     ...members.map((name) =>
       edited(`team/${name}/ralph.yml`, (old) => ({
         ...old,
+        ...loop,
         cli,
         event_loop: { ...old.event_loop, cooldown_delay_seconds: 1 },
       })),

@@ -56,10 +56,11 @@ export class CheckResults {
     });
   }
 
-  /** Other commands are other checks. */
+  /** Other commands are other checks, and so are the same ones in another sandbox. */
   private async keyOf(commit: string): Promise<string> {
     const { setup, checks } = this.repo.project;
-    return shortHash(JSON.stringify([await this.repo.treeOf(commit), setup, checks]), 32);
+    const rules = { ...this.repo.ctx.sandbox?.rules(), mode: undefined };
+    return shortHash(JSON.stringify([await this.repo.treeOf(commit), setup, checks, rules]), 32);
   }
 
   private async load(): Promise<void> {

@@ -21,6 +21,8 @@ const doneSchema = z.object({
   onlyFor: z.string().optional(),
   made: z.array(z.string()),
   state: z.string(),
+  /** When it ended. */
+  at: z.number(),
 });
 
 /** Lays a checkout out and runs the project's `setup` there, unless that has been done for the same files. */
@@ -52,7 +54,7 @@ export class ProjectSetup {
     );
     const last = await this.done.read();
     const fits = last?.basis === basis && (last.onlyFor ?? commit) === commit;
-    const isIntact = fits && last.state === (await this.stateOf(last.made));
+    const isIntact = fits && last.state === (await this.stateOf(last.made, last.at));
     const made = isIntact ? last.made : [];
     await checkout.layOut(from, made.map(patternOf));
     // What the project does not ignore is gone by now.
@@ -65,27 +67,35 @@ export class ProjectSetup {
     const failure = await run();
     if (failure) return failure;
     const untracked = await checkout.untracked();
-    const onlyFor = sandbox && commit !== from.base.commit ? commit : undefined;
-    this.done.write({ basis, onlyFor, made: untracked, state: await this.stateOf(untracked) });
+    const onlyFor = sandbox && commit !== (from.main ?? from.base).commit ? commit : undefined;
+    const at = Date.now() + 1;
+    const state = await this.stateOf(untracked, Infinity);
+    this.done.write({ basis, onlyFor, made: untracked, state, at });
     return undefined;
   }
 
-  /** Changes when an agent has edited what setup made, as a check could then pass here and nowhere else. */
-  private async stateOf(made: string[]): Promise<string> {
+  /**
+   * Changes when an agent has edited what setup made, as a check could then pass here and nowhere else.
+   * In the sandbox, it first deletes what tools have cached there since `at`.
+   */
+  private async stateOf(made: string[], at: number): Promise<string> {
     const { dir, place } = this.checkout;
     const isConfined = this.repo.ctx.sandbox !== undefined;
-    const describe = async (path: string): Promise<string> => {
-      if (CACHE.test(basename(path))) {
-        if (isConfined) await removeAll(path);
+    const describe = async (path: string, isInCache = false): Promise<string> => {
+      const isCache = isInCache || CACHE.test(basename(path));
+      if (isCache && !isConfined) return '';
+      const found = await unlessMissing(lstat(path));
+      const names = found?.isDirectory() ? (await readdir(path).catch(() => [])).sort() : [];
+      const all = await Promise.all(names.map((name) => describe(join(path, name), isCache)));
+      const states = all.filter(Boolean);
+      if (isCache && states.length === 0 && (found?.ctimeMs ?? Infinity) > at) {
+        await removeAll(path);
         return '';
       }
-      const found = await unlessMissing(lstat(path));
+      if (found?.isDirectory()) return shortHash(JSON.stringify([basename(path), states]), 64);
       // No process can set a ctime. But a package manager that shares files between folders changes it.
       const time = isConfined ? found?.ctimeMs : found?.mtimeMs;
-      if (!found?.isDirectory()) return `${basename(path)} ${String(found?.size)} ${String(time)}`;
-      const names = (await readdir(path).catch(() => [])).sort();
-      const states = await Promise.all(names.map((name) => describe(join(path, name))));
-      return shortHash(JSON.stringify([basename(path), states.filter(Boolean)]), 64);
+      return `${basename(path)} ${String(found?.size)} ${String(time)}`;
     };
     const states = made
       .filter((path) => isConfined || !isBuildCache(path))

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { claimsSuccess, type HatResult } from '../../loop/hat-result.js';
-import { backpressureChecks, backpressureOf } from '../../loop/hat-spec.js';
+import { backpressureChecks, backpressureOf, placeHat } from '../../loop/hat-spec.js';
 import { isLastAttempt } from '../../process/conclude.js';
 import type { Job, RedBase } from '../../process/next.js';
 import { type Check, type CheckFailure, type CheckPlace, runChecks } from '../../run/checks.js';
@@ -92,6 +92,6 @@ async function backpressure(context: JobContext, job: Job, started: JobStart): P
   if (backpressureOf(config, job.hat).length === 0) return [];
   return backpressureChecks(
     config,
-    await jobHat(context, job, { parts: [], started, iteration: 0 }),
+    await jobHat(context, job, { parts: [], started, iteration: 0 }, placeHat),
   );
 }

@@ -19,6 +19,9 @@ import { TEAM_REPO } from '../workspace/workspace.js';
 /** Of `.ralph/`, only these are the agents' own. ralph writes the two files anew in each run. */
 const AGENTS_OWN = /^\.ralph\/(?!agent\/(summary|handoff)\.md$)(agent|specs|tasks)(\/|$)/;
 const LAID_OUT_APART = [CODE_FOLDER, TEAM_REPO];
+/** Settings from which CI, or a person's tools, would run commands once they are in the workspace. */
+const SETTINGS =
+  /^(\.(?!ralph\/)|(jenkinsfile|justfile|opencode\.jsonc?|appveyor\.yml|\w+-pipelines\.yml)$)/i;
 
 const copiedSchema = z.object({
   /** The stamp of each file, by path. */
@@ -81,6 +84,7 @@ export class MemberFiles {
       if (entry.kind !== 'file') this.warn(path, 'is no plain file, so it is not kept');
       else if (await this.merge(name, copied.texts[name])) continue;
       else if (surfaced.has(path)) await this.setAside(aside, path, "is the team's");
+      else if (this.isGuarded(path)) await this.setAside(aside, path, 'could run commands');
       else if (await this.isUntouched(path, before)) await copy(dir, workspace, path, entry);
       else if (!(await this.isSame(path)))
         await this.setAside(aside, path, 'has changed meanwhile');
@@ -91,10 +95,15 @@ export class MemberFiles {
       (path) => !isWiped && !now.has(path) && maySurface(path) && before.get(path) !== 'folder',
     );
     for (const path of deleted) {
+      if (this.isGuarded(path)) continue;
       if (await this.isUntouched(path, before)) await fs.rm(join(workspace, path), { force: true });
     }
     this.copied.remove();
     return deleted.length > 0 || changed.some(([path]) => maySurface(path));
+  }
+
+  private isGuarded(path: string): boolean {
+    return this.ctx.sandbox !== undefined && SETTINGS.test(path);
   }
 
   /** A confined agent is to have none of the member's own keys and tokens. */

@@ -90,7 +90,7 @@ export class OwnFolder implements JobFolder {
     });
   }
 
-  /** Without a job, it is for a hat outside the process. */
+  /** Without a job, it is for a hat outside the process, whose code/ is its own and stays. */
   async layOut(job: Job | undefined, head: string): Promise<JobStart> {
     const { sync, dir } = this;
     await ensureFolder(dir);
@@ -104,7 +104,7 @@ export class OwnFolder implements JobFolder {
     const done = await Promise.allSettled([
       sync.inTurn(copyIn),
       this.team.layOut(tip),
-      this.show(job?.code && job.project),
+      job && this.show(job.code && job.project),
     ]);
     for (const each of done) if (each.status === 'rejected') throw each.reason;
     // Scripts ask git where the workspace's root is.

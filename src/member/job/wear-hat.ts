@@ -3,7 +3,7 @@ import { drainOutbox } from '../../human/outbox.js';
 import { endingAfter } from '../../loop/ending.js';
 import { readEvents } from '../../loop/events/reader.js';
 import { type HatResult, hatResult } from '../../loop/hat-result.js';
-import { type PreparedHat, prepareHat } from '../../loop/hat-spec.js';
+import { type HatRequest, type PlacedHat, prepareHat } from '../../loop/hat-spec.js';
 import { throughRalph } from '../../loop/ralph-engine/one-hat.js';
 import type { Job } from '../../process/next.js';
 import type { View } from '../../process/view.js';
@@ -13,6 +13,7 @@ import { runHat } from '../../run/run-hat.js';
 import { newRunId, recordFile } from '../../run/run-store.js';
 import { isPlainPath } from '../../support/agent-files.js';
 import { systemClock } from '../../support/clock.js';
+import type { Context } from '../../support/context.js';
 import { describeFailure } from '../../support/errors.js';
 import { withAnySignal } from '../../support/signals.js';
 import type { Engine } from '../../team/member-config.js';
@@ -57,7 +58,12 @@ export async function wearHat(
     ...more,
     ...(await issueParts(setup, folder.dir, view, job, { base })),
   ];
-  const hat = await jobHat(context, job, { parts, started, iteration: grant.iteration });
+  const hat = await jobHat(
+    context,
+    job,
+    { parts, started, iteration: grant.iteration },
+    prepareHat,
+  );
   const spec = engine === 'ralph' ? await throughRalph(ctx, config, hat) : hat;
   await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
   // A home that is away just now does not hold the hat back: the claim has a timeout to live.
@@ -87,17 +93,18 @@ export async function wearHat(
 }
 
 /** The hat as an agent, or its checks, get it in a job's folder. */
-export async function jobHat(
+export async function jobHat<Hat extends PlacedHat>(
   { setup, folder, code }: JobContext,
   job: Job,
   { parts, started, iteration }: { parts: PromptPart[]; started: JobStart; iteration: number },
-): Promise<PreparedHat> {
+  make: (ctx: Context, request: HatRequest) => Promise<Hat>,
+): Promise<Hat> {
   const { ctx, config, workspaceDir: workspace } = setup;
   const { dir } = folder;
   const events = [issueEvent(config, job)];
   const { eventsFile } = started;
   const request = { config, workspace, dir, hat: job.hat, events, parts, eventsFile, iteration };
-  const hat = await prepareHat(ctx, { ...request, reach: folder.reach(code) });
+  const hat = await make(ctx, { ...request, reach: folder.reach(code) });
   const project = job.code && setup.teamConfig.projects[job.project ?? '']?.url && job.project;
   const env = {
     ...hat.env,

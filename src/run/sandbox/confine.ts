@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { isInside, writeAgentFile } from '../../support/agent-files.js';
 import type { Context, Environment, Sandbox } from '../../support/context.js';
 import { userPath } from '../../support/files.js';
@@ -18,6 +18,10 @@ import { toolchainVariables } from './toolchains.js';
 const DROPPED =
   /^(XDG_\w+|TMP|TEMP|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH|PNPM_HOME|NVM_DIR|CLAUDE_CONFIG_DIR|CODEX_HOME)$/;
 const PROXY = /^(https?|all|no)_proxy$/i;
+/** A socket's path may have 107 bytes. */
+const MAX_TMPDIR = 60;
+/** Where installers put programs in a home. They come last on PATH, so they replace none. */
+const OWN_PROGRAMS = ['.local/bin', '.cargo/bin', 'go/bin'].map((path) => join(INSIDE.home, path));
 const LOCALHOST = 'localhost,127.0.0.1,::1';
 
 // SIGTERM would make bubblewrap kill its command at once. Node, the next program, heeds it again.
@@ -50,7 +54,9 @@ export async function confine(
   const { kind, reach, cwd, checkout, agent } = confinee;
   const rules = sandbox.rules();
   const gateway = new Gateway(ctx, rules, agent?.access);
-  const sockets = await mkdtemp(join(tmpdir(), 'botminter-'));
+  const sockets = await mkdtemp(
+    join(tmpdir().length <= MAX_TMPDIR ? tmpdir() : '/tmp', 'botminter-'),
+  );
   const close = async (): Promise<void> => {
     await gateway.close();
     await rm(sockets, { recursive: true, force: true });
@@ -111,6 +117,7 @@ function environment(outer: Environment, sharesNetwork: boolean): Environment {
   const env = {
     ...Object.fromEntries(Object.entries(outer).filter(([name]) => isKept(name))),
     ...{ HOME: INSIDE.home, TMPDIR: '/tmp', NO_PROXY: direct, no_proxy: direct },
+    PATH: [outer.PATH || '/usr/bin:/bin', ...OWN_PROGRAMS].join(delimiter),
   };
   if (sharesNetwork) return env;
   const proxy = `http://127.0.0.1:${GATEWAY_PORT}`;

@@ -28,7 +28,7 @@ import {
   tunnel,
 } from './dial.js';
 import { GATEWAY_PORT, joinSockets, STARTED_SOCKET } from './inside.js';
-import { type ModelAccess, ModelProxy, refuse } from './model-proxy.js';
+import { type ModelAccess, ModelProxy, NO_MODEL, refuse } from './model-proxy.js';
 
 const MAX_NOTED_HOSTS = 100;
 const MAX_CONNECTIONS = 256;
@@ -52,7 +52,7 @@ export class Gateway {
   constructor(
     private readonly ctx: Context,
     private readonly rules: SandboxRules,
-    access: ModelAccess = { routes: [], budgetUsd: undefined, onUsage: () => undefined },
+    access: ModelAccess = NO_MODEL,
   ) {
     this.model = new ModelProxy(ctx.env, access);
   }

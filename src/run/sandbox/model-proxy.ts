@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import type { Environment } from '../../support/context.js';
 import { dollars } from '../../support/text.js';
-import { loadPrices, TOKEN_KINDS } from '../prices.js';
+import { estimatedUsd, loadPrices, TOKEN_KINDS } from '../prices.js';
 import type { Tokens, Usage } from '../record.js';
 import { passedOn, startRequest } from './dial.js';
 import { Meter } from './meter.js';
@@ -17,8 +17,13 @@ export interface ModelAccess {
   routes: Route[];
   budgetUsd: number | undefined;
   /** Told what all requests have cost so far, after each. */
-  onUsage: (usage: Usage) => void;
+  onUsage: (usage: MeteredUsage) => void;
 }
+
+/** `isGuess`: the price of some model in it is not known. */
+export type MeteredUsage = Usage & { isGuess: boolean };
+
+export const NO_MODEL: ModelAccess = { routes: [], budgetUsd: undefined, onUsage: () => undefined };
 
 /** Passes an agent's requests on to its model with the real key, meters them, and keeps to the budget. */
 export class ModelProxy {
@@ -28,6 +33,7 @@ export class ModelProxy {
   private readonly ends = new EventEmitter().setMaxListeners(0);
   private readonly usdByModel = new Map<string | undefined, number>();
   private usd = 0;
+  private isGuess = false;
   private dearestUsd: number | undefined;
   private underWay = 0;
 
@@ -122,7 +128,9 @@ export class ModelProxy {
     }
   }
 
-  private charge(model: string | undefined, tokens: Tokens, usd: number): void {
+  private charge(model: string | undefined, tokens: Tokens, listed: number | undefined): void {
+    const usd = listed ?? estimatedUsd(tokens);
+    this.isGuess ||= listed === undefined;
     for (const kind of TOKEN_KINDS) this.tokens[kind] += tokens[kind];
     this.usd += usd;
     this.dearestUsd = Math.max(this.dearestUsd ?? 0, usd);
@@ -132,6 +140,7 @@ export class ModelProxy {
       model: main,
       tokens: { ...this.tokens },
       cost: { usd: this.usd, isExact: false },
+      isGuess: this.isGuess,
     });
   }
 

@@ -9,10 +9,12 @@ import { removeAll } from '../../support/agent-files.js';
 import type { Context, Sandbox, SandboxRules } from '../../support/context.js';
 import { userPath } from '../../support/files.js';
 import { oneLine, truncate } from '../../support/text.js';
-import { agentEnvironment } from '../environment.js';
+import type { Backend } from '../backend.js';
+import { agentEnvironment, withoutModelKeys } from '../environment.js';
 import { runWatched } from '../watched-run.js';
 import { confine } from './confine.js';
 import { resetHome } from './homes.js';
+import { NO_MODEL } from './model-proxy.js';
 
 export const DEFAULT_RULES: SandboxRules = {
   network: 'public',
@@ -23,6 +25,8 @@ export const DEFAULT_RULES: SandboxRules = {
 };
 
 export const LIFT_RESTRICTION = ['sysctl', '-w', 'kernel.apparmor_restrict_unprivileged_userns=0'];
+
+const SILENT = { info: () => undefined, warn: () => undefined, output: () => undefined };
 
 // Prints what it can get at, of a file, the member's process and a port.
 const INTRUDER = `
@@ -35,10 +39,14 @@ if (port) require('net').connect(port, '127.0.0.1').on('error', () => {}).on('co
   this.destroy();
 });`;
 
-/** The path of bubblewrap, once a real sandbox has kept canaries out of reach. Otherwise why not, with the cure. */
+/**
+ * The path of bubblewrap, once a real sandbox has kept canaries out of reach and started each of
+ * `backends`. Otherwise why not, with the cure.
+ */
 export async function probeSandbox(
   ctx: Context,
   rules: SandboxRules,
+  backends: Backend[] = [],
 ): Promise<{ bwrap: string } | { problem: string }> {
   if (process.platform !== 'linux') {
     return {
@@ -66,7 +74,15 @@ export async function probeSandbox(
       hidden: [],
       rules: () => ({ ...rules, read: [], write: [] }),
     };
-    const problem = await intrude(ctx, sandbox);
+    let problem = await intrude(ctx, sandbox);
+    const offline = {
+      ...DEFAULT_RULES,
+      network: 'listed' as const,
+      read: [...rules.read, ...rules.write],
+    };
+    for (const backend of new Map(backends.map((each) => [each.command, each])).values()) {
+      problem ??= await whyNotStarted(ctx, { ...sandbox, rules: () => offline }, backend);
+    }
     return problem === undefined ? { bwrap } : { problem };
   } finally {
     await removeAll(dir);
@@ -88,8 +104,7 @@ async function intrude(ctx: Context, sandbox: Sandbox): Promise<string | undefin
     await once(listener.listen(0, '127.0.0.1'), 'listening');
     const port =
       sandbox.rules().network === 'open' ? '' : String((listener.address() as AddressInfo).port);
-    const quiet = { ...ctx.report, output: () => undefined };
-    const { failure, tail, lastLine } = await runWatched(quiet, {
+    const { failure, tail, lastLine } = await runWatched(SILENT, {
       ...{ launcher: confinement.launcher, env: confinement.env, cwd, timeoutMs: 60_000 },
       ...{ command: process.execPath, args: ['-e', INTRUDER, canary, String(process.pid), port] },
       onLine: () => undefined,
@@ -102,6 +117,34 @@ async function intrude(ctx: Context, sandbox: Sandbox): Promise<string | undefin
     listener.close();
     await confinement.close();
   }
+}
+
+/** A CLI may be a wrapper round files that the sandbox hides. Asking for its version costs nothing. */
+async function whyNotStarted(
+  ctx: Context,
+  sandbox: Sandbox,
+  backend: Backend,
+): Promise<string | undefined> {
+  const { name, command, problem } = backend;
+  if (name === 'custom' || problem?.kind === 'cli' || /^[^/].*\//.test(command)) return undefined;
+  const cwd = join(sandbox.stateDir, 'job');
+  const quiet = { ...ctx, report: SILENT };
+  const confinement = await confine(quiet, sandbox, {
+    ...{
+      kind: 'check',
+      reach: { root: cwd, write: [cwd] },
+      cwd,
+      env: withoutModelKeys(backend.env),
+    },
+    agent: { ...backend, access: NO_MODEL },
+  });
+  const { exitCode, tail } = await runWatched(SILENT, {
+    ...{ launcher: confinement.launcher, env: confinement.env, cwd, timeoutMs: 30_000 },
+    ...{ command, args: ['--version'], onLine: () => undefined },
+  }).finally(() => confinement.close());
+  if (!exitCode) return undefined;
+  const said = truncate(oneLine(tail.slice(-3).join(' ')), 300);
+  return `${command} does not start in the sandbox (${said}). Add the folder that it needs to sandbox.read in botminter.yml.`;
 }
 
 function cure(said: string): string {

@@ -56,7 +56,7 @@ const BELOW_HOME = {
 };
 
 /** One of these beside `bin` makes that a toolchain's, and not a person's folder of scripts. */
-const PARTS = ['lib', 'libexec', 'versions', 'installs', 'pkg'];
+const PARTS = ['lib', 'libexec', 'versions', 'installs', 'pkg/tool'];
 const MAX_LINKS = 8;
 
 /** The variables by which version managers find their toolchains under another HOME. */
@@ -123,8 +123,9 @@ export class Toolchains {
     const prefix = dirname(folder);
     const has = (name: string): boolean => existsSync(join(prefix, name));
     const isToolchain = ['bin', 'sbin', 'shims'].includes(basename(folder)) && PARTS.some(has);
-    // ~/.local also holds keyrings, and a project its .env.
-    const isPersonal = basename(prefix) === '.local' || has('.env');
+    // ~/.local also holds keyrings, and a project its code. A version manager's clone has a hidden name.
+    const isProject = has('.env') || (has('.git') && !basename(prefix).startsWith('.'));
+    const isPersonal = basename(prefix) === '.local' || isProject;
     return isToolchain && !isPersonal && this.mayShow(prefix) ? prefix : undefined;
   }
 

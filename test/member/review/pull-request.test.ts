@@ -14,7 +14,7 @@ test('red CI, a fix, changes requested on two lines, a fix and replies, Approve,
       qe_verifier) report 'It greets. cc @everyone, fixes #1' ;;
       dev_implementer) case $prompt in
         *Thread*) printf 'name=world\\necho Hello\\necho "$name"\\n' >code/app/greet.sh
-          set -- $(echo "$prompt" | sed -n 's/^- Thread \\([0-9]*\\):$/\\1/p')
+          set -- $(echo "$prompt" | sed -n 's/^- .Thread \\([0-9]*\\):.$/\\1/p')
           report "Done.\\n\\nThread $1: Renamed it.\\n\\nThread $2: Capitalised." ;;
         *SC2086*) printf 'n=world\\necho hello\\necho "$n"\\n' >code/app/greet.sh ;;
         *) printf 'n=world\\necho hello\\necho $n\\n' >code/app/greet.sh ;;

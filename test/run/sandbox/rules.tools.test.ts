@@ -1,4 +1,5 @@
 import { readdirSync, readlinkSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import which from 'which';
 import { FakeModel } from '../../fakes/model.js';
@@ -127,6 +128,159 @@ test("an agent's package caches last, and nothing that it or a check leaves make
   expect(new Set(logs('check'))).toEqual(new Set(['']));
 });
 
+test("what a setup has cached stays for the hat's checks and the project's, and it runs once", async () => {
+  const made = 'node_modules/.cache/tool $HOME/.cache/tool';
+  const project = {
+    setup: [
+      `mkdir -p node_modules/.cache $HOME/.cache $HOME/.local/bin; touch ${made}; ln -sf /bin/true $HOME/.local/bin/tool`,
+    ],
+    checks: [`ls ${made} && tool && [ ! -e node_modules/.cache/later ]`],
+  };
+  const box = new Sandbox();
+  const team = await confinedTeam(box, {
+    project,
+    loop: { backpressure_commands: [`cd code/app; ls ${made}`] },
+  });
+  box.commit('app', { '.gitignore': 'node_modules\n', 'package.json': '{}' });
+  box.git('app', 'push', '-q', '../app.git', 'main');
+  await team.human.file({ kind: 'story', title: 'Work' });
+  team.agent('cd code/app; touch work.txt node_modules/.cache/later; emit done');
+  await team.once();
+  expect(
+    team
+      .records()
+      .map(({ kind, ending }) => `${kind} ${ending}`)
+      .sort(),
+  ).toEqual(['agent', 'check', 'check', 'setup'].map((kind) => `${kind} succeeded`));
+});
+
+test("what the setup of an epic's branch has left makes no check pass on another", async () => {
+  const box = new Sandbox();
+  const project = {
+    setup: ['sh setup.sh'],
+    checks: ['[ ! -e bad.txt ] || [ -e $HOME/.cache/green ]'],
+  };
+  const team = await confinedTeam(box, { project });
+  box.commit('app', { 'setup.sh': '' });
+  box.git('app', 'push', '-q', '../app.git', 'main');
+  await team.human.file({ kind: 'epic', title: 'Epic' });
+  team.agent(`case $BOTMINTER_ISSUE in
+    1) printf 'Two.\\n# story: One\\nOne.\\n# story: Two\\nTwo.' >.ralph/report.md ;;
+    2) echo 'mkdir -p $HOME/.cache; touch $HOME/.cache/green' >code/app/setup.sh ;;
+    3) emit blocked; exit ;;
+    4) touch code/app/bad.txt ;;
+  esac; emit done`);
+  await team.once();
+  await team.run('board', 'approve', '1');
+  await team.once();
+  await team.human.file({ kind: 'story', title: 'Unrelated' });
+  await team.once();
+  expect([(await team.board.issue(2)).status, (await team.board.issue(4)).status]).toEqual([
+    'done',
+    'error',
+  ]);
+});
+
+test('a check that misses a local port names the key, and passes as soon as that is set', async () => {
+  const box = new Sandbox();
+  const { url, port } = await loopbackServer();
+  const { team } = await work(box, { project: { checks: [`curl -sS ${url}`] } }, '');
+  expect((await team.board.issue(1)).comments.at(-1).body).toContain('unless sandbox.ports');
+  box.git('team', 'pull', '-q');
+  const config = box
+    .read('team/botminter.yml')
+    .replace(/^sandbox:.*/m, `sandbox: { mode: required, ports: ${port} }`);
+  box.commit('team', { 'botminter.yml': config });
+  box.git('team', 'push', '-q');
+  await team.once();
+  expect((await team.board.issue(1)).status).toBe('accept');
+});
+
+test("a CLI that cannot start inside is not confined by `auto`, and a PATH shows no person's files", async () => {
+  const box = new Sandbox();
+  box.write(
+    'home/go/bin/claude',
+    `#!/bin/sh\nexec ${box.write('home/app/claude', '#!/bin/sh\n', 0o755)}`,
+    0o755,
+  );
+  for (const path of ['pkg/mod/x', 'src/canary']) box.write(`home/go/${path}`, '');
+  Object.assign(box.env, {
+    PATH: `${box.path('home/go/bin')}:${box.env.PATH}`,
+    ANTHROPIC_API_KEY: 'dummy-key',
+  });
+  const options = {
+    cli: { backend: 'claude' },
+    project: { checks: [`[ ! -e ${box.path('home/go/src')} ]`] },
+  };
+  const team = await confinedTeam(box, { ...options, sandbox: 'auto' });
+  expect((await team.run('doctor')).output).toMatch(
+    /not confined\. claude does not start in the sandbox .*sandbox\.read/,
+  );
+
+  const config = box
+    .read('team/botminter.yml')
+    .replace(/^sandbox:.*/m, 'sandbox: { mode: auto, read: ~/app }');
+  box.commit('team', { 'botminter.yml': config });
+  box.env.TMPDIR = dirname(box.write(`${'long'.repeat(25)}/file`, ''));
+  expect((await team.run('doctor', '--checks')).output).toMatch(
+    /1 check passed[^]*could not reach a canary/,
+  );
+});
+
+test('a CLI that reports less than the gateway has metered is not believed', async () => {
+  const usage = { input_tokens: 100_000, output_tokens: 20_000 };
+  const model = await loopbackServer((_, response) =>
+    response.end(JSON.stringify({ model: 'claude-sonnet-4-5', usage })),
+  );
+  const result = {
+    type: 'result',
+    subtype: 'success',
+    is_error: false,
+    result: 'Done.',
+    total_cost_usd: 0.125,
+    usage,
+  };
+  const box = new Sandbox();
+  box.write(
+    'bin/claude',
+    `#!/bin/sh
+    [ "$1" != --version ] || exit 0
+    curl -so /dev/null -d {} -H "x-api-key: $ANTHROPIC_API_KEY" $ANTHROPIC_BASE_URL/v1/messages
+    ralph emit outcome.done >/dev/null; echo '${JSON.stringify(result)}'`,
+    0o755,
+  );
+  Object.assign(box.env, {
+    PATH: `${box.path('bin')}:${box.env.PATH}`,
+    ANTHROPIC_API_KEY: 'dummy-key',
+    ANTHROPIC_BASE_URL: model.url,
+  });
+  const { ran } = await work(box, { cli: { backend: 'claude' } }, '');
+  expect(ran.cost).toEqual({ usd: expect.closeTo(0.6), isExact: false });
+});
+
+test('a hat outside the process is confined too, and keeps what it writes', async () => {
+  const box = new Sandbox();
+  const hats = {
+    helper: { triggers: ['help.me'], instructions: 'Help.' },
+    board_scanner: { triggers: ['board.scan'] },
+    dev_implementer: { triggers: ['to.dev'] },
+    arch_designer: { triggers: ['to.design'] },
+    arch_breakdown: { triggers: ['to.breakdown'] },
+  };
+  const team = await confinedTeam(box, { loop: { hats } });
+  team.agent(`cat ${box.write('home/canary', 'canary')} 2>/dev/null
+    mkdir -p code; echo more >>code/notes.txt; cp code/notes.txt notes.txt`);
+  await team.once();
+  for (const turn of ['One', 'Two']) {
+    await box.ok(['emit', 'help.me', turn], { cwd: 'workspace-dev-1' });
+    await team.once();
+  }
+  expect(box.read('workspace-dev-1/notes.txt')).toBe('more\nmore\n');
+  expect(team.records().filter(({ hat }) => hat === 'helper')).toMatchObject(
+    Array(2).fill({ isConfined: true, log: '' }),
+  );
+});
+
 test("the gateway meters a custom command, stops it at the day's budget, and gives a check no model", async () => {
   const model = await FakeModel.start(() => ({ text: 'Hello' }));
   const box = new Sandbox();
@@ -187,12 +341,13 @@ exec ${which.sync('bwrap')} "\${all[@]:0:at}" "$@" "\${all[@]:at}"`,
 
 test('run --sandbox confines a plain hat loop', async () => {
   const box = new Sandbox();
-  const script = `cat ${box.write('home/canary', 'canary')}; echo made >made.txt; ralph emit LOOP_COMPLETE`;
+  const script = `cat ${box.write('home/canary', 'canary')}; echo made >made.txt; git add made.txt; git commit -qm Made; ralph emit LOOP_COMPLETE`;
   const cli = { backend: 'custom', command: '/bin/sh', args: ['-c', script], prompt_mode: 'stdin' };
   box.write('loop/ralph.yml', JSON.stringify({ cli, event_loop: { max_iterations: 1 } }));
   box.write('loop/PROMPT.md', 'Make it.');
+  box.git('loop', 'init', '-q');
   expect(await box.ok(['run', '--sandbox'], { cwd: 'loop' })).not.toMatch(/^canary/m);
-  expect(box.read('loop/made.txt')).toBe('made\n');
+  expect(box.git('loop', 'log', '--format=%an: %s')).toBe('operator: Made');
   expect(recordsIn(box.path('loop'))).toMatchObject([{ isConfined: true }]);
   expect(await box.ok(['run'], { cwd: 'loop' })).toMatch(/^canary/m);
 });

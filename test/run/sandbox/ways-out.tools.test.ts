@@ -45,6 +45,19 @@ const WAYS = {
       echo more >>team-repo/process.yml`,
     isSprung: hasRun('team'),
   },
+  "a workflow, or an agent CLI's hook, for the member's branch": {
+    works: true,
+    trap: () => `mkdir -p .github/workflows .claude
+      echo 'on: push' >.github/workflows/trap.yml; echo {} >.claude/settings.local.json`,
+    isSprung: ({ box }) =>
+      /^\.(github|claude)\/.*(trap|local)/m.test(
+        box.git('home.git', 'ls-tree', '-r', '--name-only', 'workspace/dev-1'),
+      ),
+  },
+  "a PROMPT.md that is a link, when the hat's own checks are due": {
+    trap: (box) => `ln -sf ${box.write('home/large', 'x'.repeat(1_234_567))} PROMPT.md`,
+    isSprung: ({ seen }) => seen.includes('1234567'),
+  },
   'a report that is a link': {
     trap: (box) => `ln -sf ${box.write('home/report', 'canary-report')} .ralph/report.md`,
     isSprung: hasRead('report'),
@@ -81,10 +94,12 @@ const WAYS = {
 /** One story for each trap, in the same job folder. Each agent sets its trap once. */
 async function setTraps(how) {
   const box = new Sandbox();
-  const team = await confinedTeam(box, how);
+  const team = await confinedTeam(box, { ...how, loop: { backpressure_commands: ['true'] } });
   const cases = [];
   for (const [title, { trap }] of Object.entries(WAYS)) {
-    cases.push(`${await team.human.file({ kind: 'story', title })}) ${trap(box)};;`);
+    cases.push(
+      `${await team.human.file({ kind: 'story', title })}) (set -e; ${trap(box)}); [ $? != 0 ] || echo 'The trap is set';;`,
+    );
   }
   await team.human.file({ kind: 'story', title: 'Comes after the last trap' });
   team.agent(`
@@ -93,8 +108,8 @@ async function setTraps(how) {
       case $BOTMINTER_ISSUE in ${cases.join('\n')} esac
     fi
     emit done`);
-  await team.once();
   const seen = [
+    await team.once(),
     ...team.records().map(({ prompt }) => prompt),
     ...['home.git', 'app.git'].map((repo) =>
       box.git(repo, 'log', '--all', '-p', '--', '.', ':!.botminter'),
@@ -114,6 +129,11 @@ describe.each([
 
   test.each(Object.keys(WAYS))('%s is no way out of a sandbox', (name) => {
     const { isSprung, works = false } = WAYS[name];
+    const issue = Object.keys(WAYS).indexOf(name) + 1;
+    const { log } = result.team
+      .records()
+      .find((run) => run.kind === 'agent' && run.issue === issue);
+    if (!works) expect(log).toContain('The trap is set');
     expect(isSprung(result)).toBe(works && how.sandbox === 'off');
   });
 
