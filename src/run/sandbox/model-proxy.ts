@@ -52,17 +52,23 @@ export class ModelProxy {
     const route = this.access.routes.find((each) => each.name === name);
     const call = `${request.method ?? ''} ${path}`;
     // Codex tries a WebSocket first, and takes this as the word to do without.
-    if (request.headers.upgrade) return refuse(response, 426, 'It passes on plain HTTP only.');
+    if (request.headers.upgrade) {
+      refuse(response, 426, 'It passes on plain HTTP only.');
+      return;
+    }
     if (!route || !(route.paid.test(call) || route.free.test(call))) {
-      return refuse(response, 404, "It passes on only an agent's requests to its own model.");
+      refuse(response, 404, "It passes on only an agent's requests to its own model.");
+      return;
     }
     const shown = [
       ...KEY_HEADERS.map((header) => request.headers[header]),
       asked.searchParams.get('key'),
     ];
     const [placeholder, key] = [...route.keys].find(([each]) => shown.join().includes(each)) ?? [];
-    if (!placeholder || !key)
-      return refuse(response, 401, 'Send the key that your environment has.');
+    if (!placeholder || !key) {
+      refuse(response, 401, 'Send the key that your environment has.');
+      return;
+    }
 
     const url = new URL(route.url + path + asked.search);
     if (url.searchParams.has('key')) url.searchParams.set('key', key);
@@ -90,7 +96,8 @@ export class ModelProxy {
     const { budgetUsd = Infinity } = this.access;
     if (this.usd >= budgetUsd) {
       this.isOutOfBudget = true;
-      return refuse(response, 403, `This run's budget of ${dollars(budgetUsd)} is spent.`);
+      refuse(response, 403, `This run's budget of ${dollars(budgetUsd)} is spent.`);
+      return;
     }
     return this.meter(exchange);
   }
@@ -160,7 +167,10 @@ export class ModelProxy {
         throw error;
       });
       const status = answer.statusCode ?? 502;
-      if (status >= 300) return await passError(answer, response, route);
+      if (status >= 300) {
+        await passError(answer, response, route);
+        return;
+      }
       if (seen) seen.isBilled = true;
       response.writeHead(status, passedOn(answer.headers)).flushHeaders();
       answer.on('data', (chunk: Buffer) => seen?.meter.take(chunk));
