@@ -3,17 +3,10 @@ import { fenced, truncate } from '../support/text.js';
 import type { Ci, CiJobFacts, Pull } from './facts.js';
 import { type Entry, sinceArrival, sincePerson } from './history.js';
 import type { Step, Wait } from './next.js';
+import type { Position } from './position.js';
 import { CHECK_FAILED, targetOf } from './process.js';
 import { heardOn } from './pull-replies.js';
-import {
-  cappedStep,
-  type Position,
-  quoted,
-  quotedList,
-  step,
-  stepToError,
-  waitForTeam,
-} from './step.js';
+import { cappedStep, quoted, quotedList, step, stepToError, waitForTeam } from './step.js';
 
 /** Marks the remark with which a gate begins to wait for CI. */
 export const ABOUT_CI = 'ci';

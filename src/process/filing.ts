@@ -4,8 +4,9 @@ import { reportUnderReview, reportVersion } from './gate.js';
 import { reportOf } from './history.js';
 import type { Job, Step } from './next.js';
 import { inOrder } from './order.js';
+import type { Position } from './position.js';
 import { readReport } from './report.js';
-import { cappedStep, type Position, step } from './step.js';
+import { cappedStep, step } from './step.js';
 
 /**
  * Does a job that is only to file children, if the gate before it approved a report that is in the

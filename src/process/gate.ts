@@ -13,11 +13,12 @@ import { type Decision, decisionOn } from './decision.js';
 import type { Pull } from './facts.js';
 import { type Entry, sinceArrival } from './history.js';
 import type { Merge, Review, Revision, Step, Wait } from './next.js';
+import type { Position } from './position.js';
 import { type Status, targetOf } from './process.js';
 import { changesRequested, closingOf, mergedByHand } from './pull-request.js';
 import { heardOn } from './pull-replies.js';
 import { ask } from './request.js';
-import { blockQuote, type Position, quoted, step } from './step.js';
+import { blockQuote, quoted, step } from './step.js';
 import { pathsFor } from './view.js';
 
 /** The caveat of a request that was made although CI had not ended. */

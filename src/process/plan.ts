@@ -14,6 +14,7 @@ import { heldUpMerge } from './merge.js';
 import type { Job, Next, Revision, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { atRest, lastWorkingStatus, place } from './placement.js';
+import type { Position } from './position.js';
 import { CHECK_FAILED, DONE, isResting, kindOf, targetOf } from './process.js';
 import { holdForRedBase, redBases } from './red-base.js';
 import type { Route } from './route.js';
@@ -21,7 +22,6 @@ import { writesTests } from './runs.js';
 import {
   cappedStep,
   nextStepNumber,
-  type Position,
   quoted,
   remarkOnce,
   step,

@@ -21,7 +21,7 @@ export function heardOn({ replies }: Pull): string {
 }
 
 /** Whether a reply came after a step. */
-export function isUnheard(reply: PullReply, { heard, comment }: Entry): boolean {
+function isUnheard(reply: PullReply, { heard, comment }: Entry): boolean {
   if (heard === undefined) return Date.parse(reply.createdAt) > Date.parse(comment.createdAt);
   return isAfter(reply, heard);
 }

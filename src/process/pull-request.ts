@@ -5,11 +5,12 @@ import { own } from '../support/own.js';
 import type { Pull } from './facts.js';
 import { historyOf } from './history.js';
 import type { Step } from './next.js';
-import { kindOf, targetOf } from './process.js';
+import type { Position } from './position.js';
+import { targetOf } from './process.js';
 import { heardOn, objectionsOn } from './pull-replies.js';
 import { isIntoParent } from './route.js';
-import { blockQuote, type Position, quoted, step } from './step.js';
-import { coveringParent, projectOf, type View } from './view.js';
+import { blockQuote, quoted, step } from './step.js';
+import { coveringParent } from './view.js';
 
 /** Names one closing of a pull request. Undefined unless it is closed without a merge. */
 export function closingOf(pull: PullRequest | undefined): string | undefined {
@@ -22,15 +23,6 @@ export function isClosingSettled(issue: Issue, pull: PullRequest): boolean {
   const closing = closingOf(pull);
   const asked = history.findIndex(({ closed }) => closing !== undefined && closed === closing);
   return asked >= 0 && history.slice(asked).some(({ from, to }) => to !== undefined && from !== to);
-}
-
-/** Where an issue is, for a caller that has not planned it. */
-export function positionOf(view: View, issue: Issue): Position | undefined {
-  const { process } = view;
-  const { status: at = '' } = issue;
-  const status = own(process.statuses, at);
-  const subject = { process, issue, history: historyOf(issue), project: projectOf(view, issue) };
-  return status && { ...subject, view, kind: kindOf(process, issue), at, status };
 }
 
 /** The code is where an approval would have put it, so the issue goes on as after one. */

@@ -6,8 +6,9 @@ import { evidenceLines, quotedPath } from './evidence.js';
 import { type Entry, reportOf, sinceArrival } from './history.js';
 import type { Revision, Step } from './next.js';
 import { isApprover } from './people.js';
+import type { Position } from './position.js';
 import { heardOn } from './pull-replies.js';
-import { inert, type Position, step } from './step.js';
+import { inert, step } from './step.js';
 
 const MAX_SUMMARY = 600;
 const MAX_DOCUMENT = 12_000;

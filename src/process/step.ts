@@ -5,8 +5,7 @@ import { own } from '../support/own.js';
 import { fenced, oneLine, truncate } from '../support/text.js';
 import { type Entry, sinceArrival, sincePerson, stepKey, type StepNote } from './history.js';
 import type { Step, Wait } from './next.js';
-import { DONE, ERROR, kindOf, type Process, type Status } from './process.js';
-import type { View } from './view.js';
+import { DONE, ERROR, kindOf, type Process } from './process.js';
 
 export const SCANNER = { role: 'scanner', emoji: '🔎' };
 
@@ -35,14 +34,6 @@ export interface Subject {
   project?: string;
   /** The runs that lead to the next step, if any do. */
   runs?: RunSummary;
-}
-
-/** An issue of a known kind, at one status of its route. */
-export interface Position extends Subject {
-  view: View;
-  kind: string;
-  at: string;
-  status: Status;
 }
 
 interface Draft {

@@ -102,7 +102,7 @@ test('add-project adds a project, or gives its URL to one that has none', async 
   expect(ctx.lines).toEqual([expect.stringContaining(`Nothing is at ${box.path('code')}`)]);
   await addProject(ctx, team, { name: '1.10' });
   await expect(addProject(ctx, team, { name: 'FIRST' })).rejects.toThrow("'first' already exists");
-  const defaults = { checks: [], setup: [], max_change_mb: 50, merge: 'merge' };
+  const defaults = { checks: [], setup: [], max_change_mb: 50, merge: 'merge', ci: 'wait' };
   expect((await openTeam(ctx)).config.projects).toEqual({
     first: { url: box.path('code'), ...defaults },
     constructor: { url: 'git@example.com:a/b.git', ...defaults },

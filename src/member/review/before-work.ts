@@ -1,11 +1,7 @@
 import { evidenceLines } from '../../process/evidence.js';
 import type { Job, Merge, MergeResult, Step } from '../../process/next.js';
-import {
-  changesRequested,
-  closingOf,
-  mergedByHand,
-  positionOf,
-} from '../../process/pull-request.js';
+import { positionOf } from '../../process/position.js';
+import { changesRequested, closingOf, mergedByHand } from '../../process/pull-request.js';
 import { feedbackFor } from '../../process/threads.js';
 import type { View } from '../../process/view.js';
 import { targetOf } from '../code/branches.js';
