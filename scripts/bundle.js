@@ -10,6 +10,27 @@ const dist = join(root, 'dist');
 
 // V8 compiles a `(function` at once, but parses an arrow twice. That is a tenth of a command's time.
 const MODULE_START = /^\/\*{3}\/ \((\([\w, ]*\)) => \{$/gm;
+const CHUNK_LOAD = /(?<=_require__\.e\((?:\/\* import\(\) \*\/ )?)\d+/g;
+
+/** Webpack may write one chunk under several ids, and by chance decides which import gets which. */
+function withoutTwins(sources) {
+  const firstIds = new Map();
+  const twins = new Map();
+  for (const name of [...sources.keys()].sort()) {
+    const [, id] = /^(\d+)\.index\.js$/.exec(name) ?? [];
+    if (id === undefined) continue;
+    const text = sources.get(name);
+    const modules = text.slice(text.indexOf('export const modules'));
+    if (firstIds.has(modules)) {
+      twins.set(id, firstIds.get(modules));
+      sources.delete(name);
+    } else firstIds.set(modules, id);
+  }
+  return [...sources].map(([name, text]) => [
+    name,
+    text.replace(CHUNK_LOAD, (id) => twins.get(id) ?? id),
+  ]);
+}
 
 async function build() {
   const { code, assets } = await ncc(join(root, 'src/index.ts'), {
@@ -19,9 +40,10 @@ async function build() {
     license: 'licenses.txt',
   });
   const files = new Map(Object.entries(entryFiles));
-  for (const [name, { source }] of Object.entries({ ...assets, 'index.js': { source: code } })) {
+  const sources = Object.entries(assets).map(([name, { source }]) => [name, String(source)]);
+  for (const [name, source] of withoutTwins(new Map([...sources, ['index.js', code]]))) {
     // ncc's own minifier skips lazily loaded chunks, which are most of the bundle.
-    const text = String(source).replace(MODULE_START, '/***/ (function $1 {');
+    const text = source.replace(MODULE_START, '/***/ (function $1 {');
     const options = {
       minify: true,
       target: 'node20',
