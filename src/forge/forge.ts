@@ -66,6 +66,8 @@ export interface CiResults {
   jobs: CiJob[];
   /** Why some or all jobs cannot be seen. */
   unread?: string | undefined;
+  /** The jobs of Actions are all there, whatever else is not. */
+  hasReadActions?: boolean;
 }
 
 export interface BranchRules {

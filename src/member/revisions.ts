@@ -3,7 +3,7 @@ import type { Evidence } from '../process/facts.js';
 import { historyOf } from '../process/history.js';
 import type { Next, Review, Revision } from '../process/next.js';
 import { nextFor } from '../process/plan.js';
-import { CHECK_FAILED } from '../process/process.js';
+import { CHECK_FAILED, ERROR } from '../process/process.js';
 import { lastLookedAt } from '../process/request.js';
 import { trustedThreads } from '../process/threads.js';
 import { coveringParent } from '../process/view.js';
@@ -169,8 +169,10 @@ export class Revisions {
     return { code, branches, base, tip: branches.of(review.issue.number) };
   }
 
-  private codeUnder({ code, project }: Review): Codebase | undefined {
-    return code ? this.projects.codeOf(project) : undefined;
+  /** In `error` only a pull request can tell anything new. */
+  private codeUnder({ at, code, project }: Review): Codebase | undefined {
+    const found = code ? this.projects.codeOf(project) : undefined;
+    return at !== ERROR || found?.pulls.forge.hasPulls ? found : undefined;
   }
 
   /** A failure is kept for a moment, so that many waiting issues make one attempt between them. */

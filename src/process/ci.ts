@@ -47,6 +47,27 @@ export function standingCiWait(history: readonly Entry[]): Entry | undefined {
   return last?.about === ABOUT_CI ? last : undefined;
 }
 
+/** How long the gate has waited for the CI of this revision. Undefined if it has not begun to. */
+function waitedMs(history: readonly Entry[], revision: string, { at }: Ci): number | undefined {
+  const remark = standingCiWait(history);
+  return remark?.revision === revision ? at - Date.parse(remark.comment.createdAt) : undefined;
+}
+
+export function isCiOverdue(
+  history: readonly Entry[],
+  revision: string,
+  ci: Ci | undefined,
+): boolean {
+  return ci !== undefined && (waitedMs(history, revision, ci) ?? 0) >= FINISH_MS;
+}
+
+/** The project has CI, and it can be seen that no job has started. */
+export function isUnstarted(ci: Ci): boolean {
+  return (
+    ci.isExpected && !hasStarted(ci) && (ci.unread === undefined || ci.hasReadActions === true)
+  );
+}
+
 /**
  * Holds a request back until CI has ended, or with `isApproved` a merge. The wait is timed from a
  * remark, so that it is the same for every member. Undefined if there is nothing more to wait for.
@@ -56,20 +77,19 @@ export function waitForCi(
   { ci, pull, revision, commit }: UnderTest,
   isApproved: boolean,
 ): Step | Wait | undefined {
-  const standing = standingCiWait(position.history);
-  const remark = standing?.revision === revision ? standing : undefined;
-  const waited = remark ? ci.at - Date.parse(remark.comment.createdAt) : 0;
+  const waited = waitedMs(position.history, revision, ci);
+  const isWaiting = waited !== undefined;
   const mayStart = !isApproved && ownFailures(ci).length === 0;
-  const isAwaited = ci.missing.length > 0 || (ci.isExpected && !hasStarted(ci));
-  const wasDraft = jobsThat(ci, 'skipped').length > 0 && (remark ?? pull?.isDraft);
+  const isAwaited = (ci.missing.length > 0 && ci.unread === undefined) || isUnstarted(ci);
+  const wasDraft = jobsThat(ci, 'skipped').length > 0 && (isWaiting || pull?.isDraft);
   const limit = Math.max(
     jobsThat(ci, 'running').length > 0 ? FINISH_MS : 0,
-    mayStart && isAwaited && ci.unread === undefined ? START_MS : 0,
+    mayStart && isAwaited ? START_MS : 0,
     mayStart && wasDraft ? RESTART_MS : 0,
   );
-  if (limit === 0 || waited >= limit) return undefined;
+  if (limit === 0 || (waited ?? 0) >= limit) return undefined;
   const reason = `waits for CI on \`${commit.slice(0, 12)}\``;
-  if (remark) return waitForTeam(position.issue, reason);
+  if (isWaiting) return waitForTeam(position.issue, reason);
   const then = isApproved ? 'It is merged once that passes.' : 'The request for a review follows.';
   return step(position, {
     note: { type: 'remark', about: ABOUT_CI, revision, commit, heard: pull && heardOn(pull) },

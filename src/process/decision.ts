@@ -1,4 +1,5 @@
 import type { Comment } from '../board/board.js';
+import { ABOUT_CI } from './ci.js';
 import type { Pull } from './facts.js';
 import type { Entry } from './history.js';
 import type { Step, Wait } from './next.js';
@@ -47,27 +48,45 @@ interface Standing {
   isExplained?: boolean;
 }
 
-/** The newest verdict after a request decides. A reply that cannot is answered, once. */
+/**
+ * The newest verdict after `opening` decides, but only its author can take a rejection back.
+ * A reply that decides nothing is answered, once.
+ */
 export function decisionOn(
   subject: Subject,
   approvers: readonly string[],
-  request: Entry,
+  opening: Entry,
   reason: string,
   pull?: Pull,
 ): Decision | Step | Wait {
   let standing: Standing = {};
-  const asked = [request.comment.body];
-  for (const comment of repliesAfter(subject.issue, request, pull, approvers)) {
+  const asked = [opening.comment.body];
+  const rejections = new Map<string, Decision>();
+  const hear = (reply: Reply): Standing => {
+    const read = (from: Standing): Standing =>
+      afterApprover(from, reply, isOutdated(subject, reply, opening), asked);
+    const name = reply.author.name.toLowerCase();
+    const { decision } = read({ decision: rejections.get(name) });
+    if (decision?.outcome === 'rejected') rejections.set(name, decision);
+    else rejections.delete(name);
+    return read(standing);
+  };
+  for (const comment of repliesAfter(subject.issue, opening, pull, approvers)) {
     if (comment.note) asked.push(comment.body);
     if (comment.note?.about === ABOUT_A_REPLY) standing = afterAnswer(standing, comment);
     else if (!isFromTrustedPerson(comment, approvers)) continue;
-    else if (isApprover(comment.author, approvers))
-      standing = afterApprover(standing, comment, request, asked);
+    else if (isApprover(comment.author, approvers)) standing = hear(comment);
     else standing = afterColleague(standing, comment);
   }
-  const { decision, answer } = standing;
+  const { answer } = standing;
+  const decision = [...rejections.values()].at(-1) ?? standing.decision;
   if (decision) return decision;
   if (!answer) return waitForHuman(subject.issue, reason);
+  return answerStep(subject, answer, pull);
+}
+
+/** Says it on the issue, and also on the pull request if the reply was there. */
+export function answerStep(subject: Subject, answer: Answer, pull: Pull | undefined): Step {
   const heard = pull && heardOn(pull);
   const note = { type: 'remark', about: ABOUT_A_REPLY, outcome: answer.kind, heard } as const;
   const marker = `${subject.issue.number}/${nextStepNumber(subject.history)}`;
@@ -79,7 +98,7 @@ export function decisionOn(
 function afterApprover(
   standing: Standing,
   reply: Reply,
-  request: Entry,
+  isEarly: boolean,
   asked: readonly string[],
 ): Standing {
   const { author, body, isEditedByOther, pull } = reply;
@@ -95,8 +114,12 @@ function afterApprover(
   if (isEditedByOther && review !== 'approved')
     return decision?.outcome === 'rejected' ? standing : answered('edited');
   const setting = { author: author.name, asked };
-  const verdict = review === 'approved' ? { type: review } : readVerdict(body, setting);
-  if (verdict.type === 'approved' && isOutdated(reply, request)) {
+  let verdict = review === 'approved' ? { type: review } : readVerdict(body, setting);
+  // A review's comments on lines are part of `body`, so that they can object. They approve nothing.
+  if (verdict.type === 'approved' && review === 'commented' && pull && pull.body !== body) {
+    verdict = readVerdict(pull.body, setting);
+  }
+  if (verdict.type === 'approved' && isEarly) {
     return decision ? standing : answered('outdated');
   }
   if (verdict.type === 'approved' || verdict.type === 'rejected') {
@@ -114,11 +137,22 @@ function afterApprover(
   return isOwed ? answered('talk') : standing;
 }
 
-/** GitHub moves a review to the new commit after some pushes, so its time must agree too. */
-function isOutdated({ pull }: Reply, request: Entry): boolean {
-  if (!pull) return false;
-  if (pull.review && pull.review.commit !== request.commit) return true;
-  return Date.parse(pull.createdAt) < Date.parse(request.comment.createdAt);
+/** Whether an approval may be meant for something else than what `opening` names. */
+function isOutdated({ issue, history }: Subject, reply: Reply, opening: Entry): boolean {
+  const { pull } = reply;
+  const isBefore = ({ comment, index }: Entry): boolean =>
+    pull
+      ? Date.parse(pull.createdAt) < Date.parse(comment.createdAt)
+      : issue.comments.indexOf(reply) < index;
+  // GitHub moves a review to the new commit after some pushes, so its time must agree too.
+  if (pull?.review) return pull.review.commit !== opening.commit || isBefore(opening);
+  // A comment names no commit. While the gate waits for CI, it may answer an earlier request.
+  const requests = history.filter(({ type }) => type === 'request');
+  const isAmbiguous =
+    opening.about === ABOUT_CI &&
+    requests.some(({ n, commit }) => n < opening.n && commit !== undefined);
+  const request = isAmbiguous ? requests.find(({ n }) => n > opening.n) : opening;
+  return !request || isBefore(request);
 }
 
 function afterColleague(standing: Standing, { author, body, pull }: Reply): Standing {

@@ -1,6 +1,6 @@
 import type { Issue } from '../board/board.js';
 import { dollars, oneLine, plural, truncate } from '../support/text.js';
-import { hasStarted, jobsThat } from './ci.js';
+import { isUnstarted, jobsThat } from './ci.js';
 import type { Ci, CiJobFacts, CodeEvidence, Evidence, FileChange, Flag } from './facts.js';
 import { type Entry, historyOf, recordedStatus, SENT_BACK } from './history.js';
 import { DONE } from './process.js';
@@ -95,7 +95,7 @@ function ciWarnings(ci: Ci): (string | false)[] {
     onBase.length > 0 && `CI fails here and on the base branch too: ${names(onBase)}.`,
     open.length > 0 && `CI has no result for ${names(open)}.`,
     isSeen && ci.missing.length > 0 && `Required, but not started: ${quotedList(ci.missing)}.`,
-    isSeen && ci.isExpected && !hasStarted(ci) && 'The project has CI, but no job has started.',
+    isUnstarted(ci) && 'The project has CI, but no job has started.',
   ];
 }
 

@@ -22,6 +22,7 @@ export interface Ci {
   /** Some job should start, by the project's files or rules. */
   isExpected: boolean;
   unread?: string | undefined;
+  hasReadActions?: boolean | undefined;
   /** When it was read, in milliseconds. */
   at: number;
 }

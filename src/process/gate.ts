@@ -2,6 +2,7 @@ import { contentHash } from '../board/content-hash.js';
 import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
 import {
+  isCiOverdue,
   jobsThat,
   ownFailures,
   sendBackForCi,
@@ -18,10 +19,10 @@ import { type Status, targetOf } from './process.js';
 import { changesRequested, closingOf, mergedByHand } from './pull-request.js';
 import { heardOn } from './pull-replies.js';
 import { ask } from './request.js';
-import { blockQuote, quoted, step } from './step.js';
+import { blockQuote, quoted, remarkOnce, step } from './step.js';
 import { pathsFor } from './view.js';
 
-/** The caveat of a request that was made although CI had not ended. */
+/** The caveat of a request that was made because the wait for CI ran out. An approval of it waits no more. */
 const CI_RUNNING = 'ci-running';
 
 export function atGate(position: Position, revision?: Revision): Step | Review | Merge | Wait {
@@ -53,22 +54,30 @@ export function atGate(position: Position, revision?: Revision): Step | Review |
 
   const isApproved = request !== undefined && decided !== undefined;
   const closed = closingOf(pull);
-  const caveats = caveatsOf(revision);
-  const asked = { ...revision, id, paths: files, report, caveats, closed };
-  if (closed !== undefined && closed !== request?.closed) return ask(position, asked);
   const told = request?.caveats?.split(' ') ?? [];
+  const isRunning = jobsThat(ci, 'running').length > 0;
+  const isOverdue = isRunning && (told.includes(CI_RUNNING) || isCiOverdue(history, id, ci));
+  const caveats = [...caveatsOf(revision), ...(isOverdue ? [CI_RUNNING] : [])];
+  const isApprovedEarly = !request && decided !== undefined;
+  const asked = { ...revision, id, paths: files, report, caveats, closed, isApprovedEarly };
+  if (closed !== undefined && closed !== request?.closed) return ask(position, asked);
   if (ci && commit !== undefined && (closed === undefined || isApproved)) {
     const tested = { ci, pull, revision: id, commit };
     const held = heldByCi(position, tested, { request, isApproved, told });
     if (held) return held;
   }
-  // Release 1.1.0 promised to read neither the pull request nor CI.
   const isNews = (caveat: string): boolean =>
     !told.includes(caveat) &&
-    (caveat === CI_RUNNING ? isApproved : request?.v !== undefined || !caveat.endsWith('unread'));
+    (isApproved || !isRunning || !caveat.startsWith('ci-')) &&
+    // Release 1.1.0 promised to read neither the pull request nor CI.
+    (request?.v !== undefined || !caveat.endsWith('unread'));
   if (!request || !decision || caveats.some(isNews)) return ask(position, asked);
   if (decision.type !== 'decided') return decision;
   if (!merges) return verdict(position, decision, report, pull);
+  if (closed !== undefined && commit === undefined) {
+    const advice = 'Restore the branch on its pull request, or close this issue to drop it.';
+    return remarkOnce(position, 'has no branch any more, so there is nothing to merge', advice);
+  }
   const approver = decision.by;
   return { type: 'merge', issue, project, into: 'default', commit: request.commit, approver };
 }
@@ -122,7 +131,6 @@ function caveatsOf({ unread, ci }: Revision = {}): string[] {
   return [
     ...(unread === undefined ? [] : ['pull-unread']),
     ...(ci?.unread === undefined ? [] : ['ci-unread']),
-    ...(jobsThat(ci, 'running').length > 0 ? [CI_RUNNING] : []),
     ...without.map((state) => `ci-${state}`),
   ];
 }

@@ -7,6 +7,8 @@ import type { Route } from './route.js';
 import { quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
 
+export const RETRY = ['retry', 'try again'];
+
 /**
  * Squares where the board shows an issue with where the team left it. A person's move stands,
  * unless it goes round a gate or off the route. Undefined if there is nothing to square.
@@ -54,7 +56,7 @@ export function atRest(
   approvers: readonly string[],
 ): Step | Wait {
   const { issue, history } = subject;
-  const words = at === ERROR ? ['retry', 'try again'] : ['start', 'activate'];
+  const words = at === ERROR ? RETRY : ['start', 'activate'];
   const isOrdered = commentsAfter(issue, sinceArrival(history)[0]).some(
     (comment) => isFromTrustedPerson(comment, approvers) && givesOrder(comment.body, words),
   );
@@ -65,10 +67,10 @@ export function atRest(
   return wait(issue, `is parked at ${at}, and waits for the reply Start`);
 }
 
-function resume(subject: Subject, route: Route, from: string): Step {
+export function resume(subject: Subject, route: Route, from: string, heard?: string): Step {
   const to = lastWorkingStatus(subject, route) ?? route.first;
   return step(subject, {
-    note: { type: 'resumed', from, to },
+    note: { type: 'resumed', from, to, heard },
     body: 'Going on, with failures and rework counted from zero.',
   });
 }

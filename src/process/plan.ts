@@ -10,12 +10,13 @@ import { decisionOn } from './decision.js';
 import { fileApprovedPlan } from './filing.js';
 import { atGate, openingOf, standingRequest } from './gate.js';
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
+import { followPull } from './in-error.js';
 import { heldUpMerge } from './merge.js';
 import type { Job, Next, Revision, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { atRest, lastWorkingStatus, place } from './placement.js';
 import type { Position } from './position.js';
-import { CHECK_FAILED, DONE, isResting, kindOf, targetOf } from './process.js';
+import { CHECK_FAILED, DONE, ERROR, isResting, kindOf, targetOf } from './process.js';
 import { holdForRedBase, redBases } from './red-base.js';
 import type { Route } from './route.js';
 import { writesTests } from './runs.js';
@@ -62,7 +63,7 @@ export function mayTake(job: Job, member: string, hats: readonly string[]): bool
 /** The issues that go no further without a person. Each reason continues `#12 …`. */
 export function waitingForHuman(view: View): Pick<Wait, 'issue' | 'reason'>[] {
   const waits = view.snapshot.issues.flatMap((issue) => {
-    const next = nextFor(view, issue);
+    const next = nextByBoard(view, issue);
     const wait =
       next.type === 'review'
         ? waitAtGate(view, issue)
@@ -72,6 +73,11 @@ export function waitingForHuman(view: View): Pick<Wait, 'issue' | 'reason'>[] {
     return wait?.type === 'wait' && wait.on === 'human' ? [{ issue, reason: wait.reason }] : [];
   });
   return [...redBases(view), ...waits];
+}
+
+/** For telling a person: an issue in `error` is said to wait, without a look at its pull request. */
+export function nextByBoard(view: View, issue: Issue): Next {
+  return nextFor(view, issue, issue.status === ERROR ? {} : undefined);
 }
 
 /** Takes the revision to be the one in the request, since only a member can look it up. */
@@ -110,7 +116,11 @@ export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
   const placed = place(subject, route);
   if (placed) return placed;
   const at = issue.status ?? route.first;
-  if (isResting(process, at)) return atRest(subject, route, at, view.approvers);
+  if (isResting(process, at)) {
+    const rest = atRest(subject, route, at, view.approvers);
+    const isStopped = at === ERROR && rest.type === 'wait';
+    return (isStopped ? followPull(view, subject, route, revision) : undefined) ?? rest;
+  }
   if (at === DONE) return atDone(subject);
   return hindrance(view, subject) ?? advance(view, subject, route, at, revision);
 }

@@ -1,7 +1,7 @@
 import type { Comment, Issue } from '../board/board.js';
 import type { PullComment, PullReply } from '../forge/forge.js';
 import type { Pull } from './facts.js';
-import type { Entry } from './history.js';
+import { type Entry, sinceArrival } from './history.js';
 import { isApprover, isTrusted } from './people.js';
 import { isHarmless, readVerdict } from './verdict.js';
 
@@ -35,7 +35,10 @@ export function isTrustedOnPull(
   return marker === undefined && isTrusted(author, issue.url === undefined ? [] : approvers);
 }
 
-/** The reviews that request changes, which no hat has had, and no approval of their author has replaced. */
+/**
+ * The reviews that request changes, which no hat has had, and no approval of their author has
+ * replaced. Until a request stands, so is a comment that rejects; after it, the gate reads those.
+ */
 export function objectionsOn(
   { issue, history }: { issue: Issue; history: readonly Entry[] },
   { replies }: Pull,
@@ -46,15 +49,34 @@ export function objectionsOn(
       ? outcome === 'rejected'
       : heard !== undefined && outcome !== undefined && type !== 'remark',
   );
-  const last = new Map<string, PullReply>();
+  const isAsked = sinceArrival(history).some(({ type }) => type === 'request');
+  const objections = new Map<string, PullReply>();
   for (const reply of replies) {
-    if (!reply.review || reply.review.state === 'commented') continue;
-    if (!isTrustedOnPull(reply, issue, approvers) || !isApprover(reply.author, approvers)) continue;
-    last.set(reply.author.name, reply);
+    const { author, body, review, isEditedByOther } = reply;
+    if (!isTrustedOnPull(reply, issue, approvers) || !isApprover(author, approvers)) continue;
+    if (review?.state === 'approved') objections.delete(author.name);
+    else if (review?.state === 'changes-requested') objections.set(author.name, reply);
+    else if (!isAsked && !isEditedByOther) {
+      if (objections.get(author.name)?.review?.state === 'changes-requested') continue;
+      const { type } = readVerdict(body, { author: author.name });
+      if (type === 'rejected') objections.set(author.name, reply);
+      if (type === 'approved') objections.delete(author.name);
+    }
   }
-  return [...last.values()].filter(
+  return [...objections.values()].filter((reply) => !dealtWith || isUnheard(reply, dealtWith));
+}
+
+/** What trusted people have said on the pull request since the issue came here, and no step has read. */
+export function unheardReplies(
+  { issue, history }: { issue: Issue; history: readonly Entry[] },
+  { replies }: Pull,
+  approvers: readonly string[],
+): PullReply[] {
+  const steps = [sinceArrival(history)[0], history.findLast(({ heard }) => heard !== undefined)];
+  return replies.filter(
     (reply) =>
-      reply.review?.state === 'changes-requested' && (!dealtWith || isUnheard(reply, dealtWith)),
+      isTrustedOnPull(reply, issue, approvers) &&
+      steps.every((entry) => !entry || isUnheard(reply, entry)),
   );
 }
 

@@ -17,9 +17,11 @@ export function closingOf(pull: PullRequest | undefined): string | undefined {
   return pull?.state === 'closed' ? `${pull.number} ${pull.closedAt ?? ''}` : undefined;
 }
 
-/** Whether a person has been asked about this closing, and has sent the work on. */
+/** Whether the team closed it after a squash, or a person was asked and has sent the work on. */
 export function isClosingSettled(issue: Issue, pull: PullRequest): boolean {
   const history = historyOf(issue);
+  const named = history.findLastIndex(({ commit }) => commit === pull.headCommit);
+  if (named >= 0 && history.slice(named).some(({ merged }) => merged !== undefined)) return true;
   const closing = closingOf(pull);
   const asked = history.findIndex(({ closed }) => closing !== undefined && closed === closing);
   return asked >= 0 && history.slice(asked).some(({ from, to }) => to !== undefined && from !== to);

@@ -21,6 +21,8 @@ export interface Asked extends Revision {
   caveats: string[];
   /** Set if the pull request was closed. */
   closed: string | undefined;
+  /** Somebody approved while the gate waited for CI. */
+  isApprovedEarly: boolean;
 }
 
 /** The request whose commit or files the human last had before them. */
@@ -47,13 +49,17 @@ export function ask(position: Position, asked: Asked): Step {
   // Who approved while CI ran has not seen this request, so it must hold no surprise.
   const countsFrom =
     !earlier && wait?.revision === id && warnings.length === 0 ? wait.n : undefined;
-  const isApprovedEarly =
-    countsFrom === undefined && pull?.replies.some(({ review }) => review?.state === 'approved');
+  const hasVoidApproval =
+    countsFrom === undefined &&
+    (asked.isApprovedEarly || pull?.replies.some(({ review }) => review?.state === 'approved'));
+  const choices = code
+    ? 'Reopen that, reject this to have it reworked, approve it to have it merged all the same'
+    : 'Its branch is gone too. Restore that, reject this to have it made anew';
 
   const shown = [
     `**Review requested: ${at}.** ${status.description ?? ''}`.trim(),
     closed &&
-      '**Its pull request was closed without a merge.** Reopen that, reject this to have it reworked, approve it to have it merged all the same, or close this issue to drop it.',
+      `**Its pull request was closed without a merge.** ${choices}, or close this issue to drop it.`,
     earlier &&
       (earlier.revision === id
         ? 'This is new since the last request, so any verdict above no longer counts.'
@@ -69,7 +75,7 @@ export function ask(position: Position, asked: Asked): Step {
     ]
       .filter(Boolean)
       .join('\n'),
-    isApprovedEarly && 'An approval on the pull request from before this request does not count.',
+    hasVoidApproval && 'An approval from before this request does not count.',
   ].filter(Boolean);
   const documents = (evidence?.documents ?? []).flatMap(({ path, text }) =>
     text === undefined

@@ -14,6 +14,9 @@ const MAX_SUMMARY = 4000;
 const KEPT_LOG_BYTES = 1024 * 1024;
 const LOG_DEADLINE_MS = 60_000;
 
+const ONLY_ACTIONS =
+  'A fine-grained token cannot have that. The jobs of Actions were read, and other checks may be missing.';
+
 const CONCLUSIONS: Record<string, CiJob['state']> = {
   success: 'passed',
   neutral: 'passed',
@@ -29,6 +32,8 @@ interface RunJson {
   name: string | null;
   status: string | null;
   conclusion: string | null;
+  workflow_id?: number;
+  event?: string;
   check_suite_id?: number;
   check_suite?: { id: number } | null;
   app?: { slug?: string } | null;
@@ -56,34 +61,55 @@ export class CiReader {
       await this.list<RunJson>('actions/runs', { head_sha: commit }, 'workflow_runs', 'actions'),
       await this.list<StatusJson>('commits/{ref}/status', { ref: commit }, 'statuses', 'statuses'),
     ];
-    const refusals = [checks, statuses].filter((each) => each instanceof Refusal);
     const seen = <T>(items: T[] | Refusal): T[] => (items instanceof Refusal ? [] : items);
-    const jobs = seen(checks).map((check) => jobOf(check, check.app?.slug === 'github-actions'));
-    for (const run of seen(runs)) {
-      let own = seen(checks).filter(({ check_suite }) => check_suite?.id === run.check_suite_id);
+    const suites = new Set(seen(runs).map(({ check_suite_id }) => check_suite_id));
+    const jobs = seen(checks)
+      .filter(({ check_suite }) => !suites.has(check_suite?.id))
+      .map((check) => jobOf(check, check.app?.slug === 'github-actions'));
+    /** For each workflow and event, the names that have a result in a newer run. */
+    const newer = new Map<string, Set<string>>();
+    for (const run of seen(runs).toSorted((a, b) => b.id - a.id)) {
       // A fine-grained token may never read check runs, but it may read those of Actions as jobs.
-      if (checks instanceof Refusal) {
-        const ofRun = { run_id: run.id };
-        own = seen(
-          await this.list<RunJson>('actions/runs/{run_id}/jobs', ofRun, 'jobs', 'actions'),
-        );
-        jobs.push(...own.map((job) => jobOf(job, true)));
-      }
+      const own = (
+        checks instanceof Refusal
+          ? seen(
+              await this.list<RunJson>(
+                'actions/runs/{run_id}/jobs',
+                { run_id: run.id },
+                'jobs',
+                'actions',
+              ),
+            )
+          : checks.filter(({ check_suite }) => check_suite?.id === run.check_suite_id)
+      ).map((job) => jobOf(job, true));
       // A run has no job yet between two stages, and none at all if it is held or cannot start.
       const whole = jobOf(run, false);
-      const isShown = own.some((job) => jobOf(job, true).state === whole.state);
-      if (!isShown && ['running', 'held', 'failed'].includes(whole.state)) jobs.push(whole);
+      const isShown = own.some(({ state }) => state === whole.state);
+      const all =
+        !isShown && ['running', 'held', 'failed'].includes(whole.state) ? [...own, whole] : own;
+      // Marking a draft ready may start a workflow again, and cancel its first run halfway.
+      const key = `${run.workflow_id} ${run.event}`;
+      const replaced = newer.get(key) ?? new Set();
+      jobs.push(...all.filter(({ name }) => !replaced.has(name)));
+      for (const { name } of [...own, whole].filter(hasResult)) replaced.add(name);
+      newer.set(key, replaced);
     }
     for (const { context: name, state, description } of seen(statuses)) {
       const result = state === 'success' ? 'passed' : state === 'pending' ? 'running' : 'failed';
       jobs.push({ name, state: result, summary: description ?? undefined });
     }
     // A job that was skipped on the draft, or cancelled for a newer run, has run again under its name.
-    const hasResult = ({ state }: CiJob): boolean => state !== 'skipped' && state !== 'cancelled';
     const ran = new Set(jobs.filter(hasResult).map(({ name }) => name));
+    const hasReadActions = !(runs instanceof Refusal);
+    const unread = [
+      checks instanceof Refusal && checks.message,
+      checks instanceof Refusal && hasReadActions && ONLY_ACTIONS,
+      statuses instanceof Refusal && statuses.message,
+    ];
     return {
+      hasReadActions,
       jobs: jobs.filter((job) => hasResult(job) || !ran.has(job.name)),
-      unread: refusals.map(({ message }) => message).join(' ') || undefined,
+      unread: unread.filter(Boolean).join(' ') || undefined,
     };
   }
 
@@ -142,6 +168,10 @@ export async function readLog({ api, at }: Repo, id: number): Promise<string> {
   // What follows the last error is the runner's cleaning up.
   const end = text.indexOf('\n', text.lastIndexOf('##[error]'));
   return text.includes('##[error]') && end >= 0 ? text.slice(0, end) : text;
+}
+
+function hasResult({ state }: CiJob): boolean {
+  return state !== 'skipped' && state !== 'cancelled';
 }
 
 function jobOf({ id, name, status, conclusion, output }: RunJson, hasLog: boolean): CiJob {

@@ -61,8 +61,12 @@ export async function diffIssue(
   const paths = pathsFor(own(process.statuses, gate?.reviews)?.writes ?? [], number, project);
 
   const at = gate ? issue.status : history.findLast(({ type }) => type === 'request')?.from;
-  const seen = sinceReview ? lastLookedAt(history, at ?? '') : undefined;
-  if (sinceReview && !seen) {
+  const asked = history.findLastIndex(({ type, from }) => type === 'request' && from === at);
+  // A request that has no verdict yet is what the reader is about to look at.
+  const isAnswered = history.slice(asked).some(({ type }) => type === 'verdict');
+  const past = isAnswered ? history : history.slice(0, asked);
+  const seen = sinceReview ? lastLookedAt(past, at ?? '') : undefined;
+  if (sinceReview && asked < 0) {
     throw new UserError(
       `Nobody has been asked to review #${number} yet. Leave out --since-review.`,
     );
@@ -115,6 +119,11 @@ async function codeRange(
   const tip = branches?.of(number);
   const merged = issue.state === 'closed' && history.findLast((entry) => entry.merged)?.merged;
   if (merged && !seen && (await hasCommit(repo, merged))) {
+    // After a rebase, the merge is only the last of the branch's commits.
+    const named = history.findLast(({ type }) => type === 'request')?.commit;
+    if (named && (await hasCommit(repo, named)) && !(await repo.contains(merged, named))) {
+      return { git: repo.git, from: await forkPoint(repo, named, merged), to: named };
+    }
     return { git: repo.git, from: `${merged}^`, to: merged };
   }
   if (!branches || !tip) {

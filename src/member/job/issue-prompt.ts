@@ -4,7 +4,7 @@ import type { LoopEvent } from '../../loop/topics.js';
 import type { PromptPart } from '../../run/prompt.js';
 import { briefing, type Section } from '../../process/briefing.js';
 import type { Job } from '../../process/next.js';
-import { nextFor } from '../../process/plan.js';
+import { nextByBoard, nextFor } from '../../process/plan.js';
 import { owedThreads } from '../../process/threads.js';
 import type { View } from '../../process/view.js';
 import { UserError } from '../../support/errors.js';
@@ -45,7 +45,7 @@ export async function previewIssue(
   const { view } = await new Planner(setup).lookAgain();
   const issue = view.open.get(number);
   if (!issue) throw new UserError(`There is no open issue #${number}. See 'botminter board list'.`);
-  let job = nextFor(view, issue);
+  let job = nextByBoard(view, issue);
   const first = job.type === 'step' && issue.status === undefined ? job.change.status : undefined;
   if (first !== undefined) job = nextFor(view, { ...issue, status: first });
   if (job.type !== 'job') {

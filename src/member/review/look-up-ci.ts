@@ -24,11 +24,12 @@ export async function lookUpCi(
   { tip, base, pull }: { tip: Tip; base: Tip; pull: Pull | undefined },
 ): Promise<Ci | undefined> {
   if (!forge.hasPulls || repo.project.ci === 'ignore') return undefined;
-  const { jobs, unread } = await forge.ci(tip.commit);
+  const results = await forge.ci(tip.commit);
+  const { jobs } = results;
   const rules = await orRefusal(forge.rules(base.branch));
   const required = rules instanceof Refusal ? [] : rules.requiredChecks;
   const missing = required.filter((name) => !jobs.some((job) => job.name === name));
-  const ci: Ci = { jobs, missing, unread, isExpected: false, at: repo.ctx.clock.now() };
+  const ci: Ci = { ...results, missing, isExpected: false, at: repo.ctx.clock.now() };
   const failed = jobs.filter(({ state }) => state === 'failed');
   if (hasStarted(ci) && failed.length === 0) return ci;
 
@@ -45,9 +46,9 @@ export async function lookUpCi(
   const flags = ['--first-parent', `--max-count=${BASE_COMMITS}`];
   const onBase = new Map<string, CiJob['state']>();
   for (const commit of (await repo.git.run(['rev-list', ...flags, base.commit])).split('\n')) {
-    const results = (await forge.ci(commit)).jobs;
+    const earlier = (await forge.ci(commit)).jobs;
     for (const state of ['failed', 'passed'] as const) {
-      for (const job of results) {
+      for (const job of earlier) {
         if (job.state === state && !onBase.has(job.name)) onBase.set(job.name, state);
       }
     }

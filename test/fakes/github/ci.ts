@@ -7,15 +7,22 @@ const RUNNING = ['queued', 'in_progress', 'waiting'];
 /**
  * The jobs of GitHub Actions and the statuses of other services. The fake gains
  * `setJob(fullName, commit, name, result, log?)`, where `result` is a conclusion or one of RUNNING,
- * and `setStatus(fullName, commit, context, state)`.
+ * `startRun()`, after which jobs are those of a new run of the workflow, and
+ * `setStatus(fullName, commit, context, state)`.
  */
 export function ci(github) {
   const jobs = [];
   const statuses = new Map();
+  let round = 0;
+  github.startRun = () => round++;
   github.setJob = (fullName, commit, name, result, log = '') => {
-    const known = jobs.find((job) => job.key === `${fullName} ${commit}` && job.name === name);
+    const key = `${fullName} ${commit}`;
+    const others = jobs.filter((job) => job.key === key && job.round === round);
+    const known = others.find((job) => job.name === name);
+    const id = jobs.length + 1;
+    // A run has the id of its first job.
     if (known) Object.assign(known, { result, log });
-    else jobs.push({ id: jobs.length + 1, key: `${fullName} ${commit}`, name, result, log });
+    else jobs.push({ id, run: others[0]?.id ?? id, round, key, name, result, log });
   };
   github.setStatus = (fullName, commit, context, state) => {
     const key = `${fullName} ${commit}`;
@@ -38,25 +45,28 @@ export function ci(github) {
     if (token.isFineGrained)
       throw new HttpError(403, 'Resource not accessible by personal access token');
     const all = jobsOn(repo, params.ref);
-    const ofActions = { check_suite: { id: all[0]?.id }, app: { slug: 'github-actions' } };
+    const app = { slug: 'github-actions' };
     return paged(
       'check_runs',
-      all.map((job) => ({ ...jsonOf(job), ...ofActions })),
+      all.map((job) => ({ ...jsonOf(job), check_suite: { id: job.run }, app })),
       query,
     );
   });
-  // A commit's jobs make up one run, which has the id of the first.
+  const jobsOf = (id) => jobs.filter(({ run }) => run === Number(id));
   serve('actions/runs', 'actions:read', ({ repo, query }) => {
-    const all = jobsOn(repo, query.head_sha);
-    const isAny = (wanted) => wanted.find((result) => all.some((job) => job.result === result));
-    const result = isAny([...RUNNING, 'failure', 'cancelled', 'success']) ?? all[0]?.result;
-    const runs = all
-      .slice(0, 1)
-      .map(({ id }) => ({ id, name: 'CI', check_suite_id: id, ...stateOf(result) }));
+    const ids = new Set(jobsOn(repo, query.head_sha).map(({ run }) => run));
+    const runs = [...ids].reverse().map((id) => {
+      const results = jobsOf(id).map(({ result }) => result);
+      const result = [...RUNNING, 'cancelled', 'failure', 'success'].find((each) =>
+        results.includes(each),
+      );
+      const workflow = { name: 'CI', workflow_id: 1, event: 'pull_request' };
+      return { id, ...workflow, check_suite_id: id, ...stateOf(result ?? results[0]) };
+    });
     return paged('workflow_runs', runs, query);
   });
   serve('actions/runs/{run_id}/jobs', 'actions:read', ({ params, query }) =>
-    paged('jobs', jobs.filter(({ key }) => key === jobs[params.run_id - 1].key).map(jsonOf), query),
+    paged('jobs', jobsOf(params.run_id).map(jsonOf), query),
   );
   serve('commits/{ref}/status', 'statuses:read', ({ repo, params, query }) => {
     const all = Object.entries(statuses.get(`${repo.fullName} ${params.ref}`) ?? {});

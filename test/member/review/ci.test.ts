@@ -71,3 +71,54 @@ test('`ci: ignore` reads none', async () => {
   expect(team.isMerged()).toBe(true);
   expect(team.github.requests.filter(({ path }) => /\/(commits|actions)\//.test(path))).toEqual([]);
 });
+
+test('with a fine-grained token, the gate still waits for Actions to start', async () => {
+  const team = await pullTeam({ files: WORKFLOW, token: { isFineGrained: true } });
+  await team.once();
+  expect(await team.said()).toContain('waits for CI');
+  team.job('test', 'success');
+  await team.once();
+  expect(await team.said()).toMatch(/A fine-grained token cannot have that[^]*passed: `test`/);
+});
+
+test.each([
+  ['success', 'Review requested', 1],
+  ['skipped', 'The rework changed nothing', 2],
+])('a failed job is replaced only by a result in a newer run: %s', async (result, said, calls) => {
+  const team = await pullTeam({ files: WORKFLOW });
+  await team.once();
+  team.job('test', 'cancelled');
+  team.job('all-green', 'failure');
+  team.github.startRun();
+  team.job('test', 'success');
+  team.job('all-green', result);
+  await team.once();
+  expect([await team.said(), team.calls().length]).toEqual([expect.stringContaining(said), calls]);
+});
+
+test('in `error` after a flaky job, the pull request is answered, takes Retry, and can be merged', async () => {
+  const team = await pullTeam({ files: WORKFLOW });
+  const { pulls } = team;
+  await team.once();
+  team.job('test', 'failure');
+  await team.once();
+  expect([await team.status(), team.calls().length]).toEqual(['error', 2]);
+  // GitHub's times are in whole seconds.
+  team.store.get(1).comments.at(-1).createdAt = new Date(Date.now() - 2000).toISOString();
+  pulls.comment('stranger', 1, 'Retry');
+  pulls.review('maintainer', 1, 'APPROVED');
+  await team.once();
+  await team.once();
+  expect(pulls.get(1).comments.map(({ body }) => body)).toEqual([
+    'Retry',
+    expect.stringContaining('The team has stopped at an error'),
+  ]);
+
+  pulls.comment('maintainer', 1, 'Retry');
+  await team.once();
+  expect([await team.status(), team.calls().length]).toEqual(['error', 3]);
+  pulls.get(1).draft = false;
+  pulls.merge(1);
+  await team.once();
+  expect(await team.board.issue(1)).toMatchObject({ status: 'done', state: 'closed' });
+});

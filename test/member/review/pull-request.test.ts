@@ -221,3 +221,49 @@ test("without drafts or approvers, it is opened all the same, and the issue's au
   expect(team.pulls.get(1)).toMatchObject({ draft: false, reviewers: ['operator'] });
   expect(await team.said()).toContain('For @operator.');
 });
+
+test('with its branch deleted too, an approval does not call the issue done', async () => {
+  const team = await atGate();
+  team.pulls.close(1);
+  team.github.git(APP, 'branch', '-D', 'botminter/issue-1');
+  await team.once();
+  expect(await team.said()).toContain('Its branch is gone too');
+  await team.approve();
+  await team.once();
+  expect(await team.said()).toContain('Restore the branch');
+  expect((await team.board.issue(1)).state).toBe('open');
+});
+
+test('more work after a squash gets a new one', async () => {
+  const team = await atGate({ project: { merge: 'squash' } });
+  await team.approve();
+  await team.once();
+  await team.human.reopen(1);
+  await team.human.move(1, 'build');
+  team.plan('echo more >code/app/more.txt');
+  await team.once();
+  expect(team.pulls.list().map(({ state }) => state)).toEqual(['closed', 'open']);
+});
+
+test("`board diff` shows a person's push as unseen, and the whole of a branch that was rebased", async () => {
+  const team = await atGate();
+  const { box, github, pulls } = team;
+  const diff = (...flags) => box.ok(['board', 'diff', '1', ...flags], { cwd: 'team' });
+  expect(await diff('--since-review')).toContain('story-1.txt');
+  box.git('app', 'fetch', '-q', github.gitDir(APP), 'botminter/issue-1:work');
+  box.git('app', 'checkout', '-q', 'work');
+  box.commit('app', { 'extra.txt': 'extra\n' });
+  github.git(APP, 'fetch', '-q', box.path('app'), 'work:botminter/issue-1');
+  await team.once();
+  expect(await diff('--since-review')).toMatch(/^ extra\.txt .*\n 1 file changed/);
+
+  box.git('app', 'checkout', '-q', 'main');
+  team.push({ 'other.txt': 'other' });
+  box.git('app', 'cherry-pick', 'main..work');
+  github.git(APP, 'fetch', '-q', box.path('app'), 'main:main');
+  const [now, mergeCommit] = [github.now(), team.tip('main')];
+  pulls.touch(pulls.get(1), { state: 'closed', closed_at: now, merged_at: now, mergeCommit });
+  await team.once();
+  expect(await team.status()).toBe('done');
+  expect(await diff()).toMatch(/extra\.txt .*\n story-1\.txt .*\n 2 files changed/);
+});

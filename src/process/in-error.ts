@@ -1,0 +1,42 @@
+import { own } from '../support/own.js';
+import { answerStep } from './decision.js';
+import type { Review, Revision, Step } from './next.js';
+import { isApprover } from './people.js';
+import { lastWorkingStatus, resume, RETRY } from './placement.js';
+import { ERROR } from './process.js';
+import { heardOn, unheardReplies } from './pull-replies.js';
+import { mergedByHand } from './pull-request.js';
+import type { Route } from './route.js';
+import type { Subject } from './step.js';
+import { givesOrder } from './verdict.js';
+import type { View } from './view.js';
+
+/** An issue in `error` still follows what people do on its pull request. */
+export function followPull(
+  view: View,
+  subject: Subject,
+  route: Route,
+  revision: Revision | undefined,
+): Review | Step | undefined {
+  const { process, issue, history, project } = subject;
+  const at = lastWorkingStatus(subject, route);
+  const status = own(process.statuses, at);
+  const mayHaveCode = history.some(
+    ({ from, commit }) => commit !== undefined || own(process.statuses, from)?.code === 'write',
+  );
+  if (at === undefined || !status || !mayHaveCode) return undefined;
+  if (!revision) {
+    return { type: 'review', issue, project, at: ERROR, code: true, merges: false, files: [] };
+  }
+  const { pull } = revision;
+  if (!pull) return undefined;
+  const merged = mergedByHand({ ...subject, view, kind: route.kind, at, status }, pull);
+  if (merged) return merged;
+  const replies = unheardReplies(subject, pull, view.approvers);
+  if (replies.some(({ body, isEditedByOther }) => !isEditedByOther && givesOrder(body, RETRY))) {
+    return resume(subject, route, ERROR, heardOn(pull));
+  }
+  if (!replies.some(({ author }) => isApprover(author, view.approvers))) return undefined;
+  const body = `The team has stopped at an error, so nothing has moved. ${issue.url ?? `Issue ${issue.number}`} says why. Reply \`Retry\` to go on.`;
+  return answerStep(subject, { kind: 'talk', body, isOnPull: true }, pull);
+}

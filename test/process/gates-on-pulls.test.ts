@@ -1,0 +1,113 @@
+import { describe, expect, test } from '@jest/globals';
+import { commentsWith, lastComment, maintainer, operator, Table } from './table.js';
+
+/** A story on its way to the gate, with a pull request and two CI jobs. */
+function withPull() {
+  const table = new Table();
+  const story = table.file({ kind: 'story', url: 'https://example.com/issues/1' });
+  const pull = { number: 2, url: 'https://example.com/pull/2', state: 'open', replies: [] };
+  const jobs = { lint: 'passed', test: 'passed' };
+  table.onForge = () => ({
+    pull,
+    ci: {
+      jobs: Object.entries(jobs).map(([name, state]) => ({ name, state })),
+      ...{ missing: [], isExpected: true, at: Date.parse(table.tick(0)) },
+    },
+  });
+  const onPull = (author, body, state?, inline = []) => {
+    const review = state && { state, commit: table.tips.get(1) ?? 'c0', inline };
+    const id = String(pull.replies.length);
+    pull.replies.push({ id, createdAt: table.tick(), author, body, review });
+  };
+  const ci = (states) => {
+    Object.assign(jobs, states);
+    table.scan();
+  };
+  return { table, story, jobs, onPull, ci };
+}
+
+describe('an approval while CI runs', () => {
+  test.each([
+    ['a comment on the issue', ({ table, story }) => table.say(story, 'Approved'), false],
+    ['a comment on the pull request', ({ onPull }) => onPull(operator, 'Approved'), false],
+    ['a review of the new commit', ({ onPull }) => onPull(operator, '', 'approved'), true],
+  ])('after a request for another commit, as %s', (_, approve, counts) => {
+    const setup = withPull();
+    const { table, story, jobs, ci } = setup;
+    table.advance(story, 'po:accept');
+    ci({ test: 'failed' });
+    table.tips.set(1, 'c1');
+    jobs.test = 'running';
+    table.advance(story, 'po:accept');
+    approve(setup);
+    table.scan();
+    ci({ test: 'passed' });
+    expect(table.merges).toEqual(counts ? [[1, 'default', 'c1']] : []);
+    if (counts) return;
+    expect(lastComment(story)).toContain('before the request, so nothing has moved');
+    table.reply(story, 'Approved');
+    expect(table.merges).toEqual([[1, 'default', 'c1']]);
+  });
+
+  test('counts as a comment too, if nothing else was ever put up for review', () => {
+    const { table, story, jobs, ci } = withPull();
+    jobs.test = 'running';
+    table.advance(story, 'po:accept');
+    table.reply(story, 'Approved');
+    expect(table.merges).toEqual([]);
+    ci({ test: 'passed' });
+    expect(story.status).toBe('done');
+  });
+
+  test('waits for reruns, and after two hours is asked for again', () => {
+    const { table, story, ci } = withPull();
+    table.advance(story, 'po:accept');
+    ci({ lint: 'failed', test: 'running' });
+    ci({ lint: 'running' });
+    table.reply(story, 'Approved');
+    expect([table.merges, commentsWith(story, 'Review requested').length]).toEqual([[], 1]);
+    table.tick(2 * 3_600_000);
+    table.scan();
+    expect([table.merges, commentsWith(story, 'Review requested').length]).toEqual([[], 2]);
+    table.reply(story, 'Approved');
+    expect(story.status).toBe('done');
+  });
+});
+
+test.each([
+  [[[maintainer, 'Approved']], 'dev:implement'],
+  [[[maintainer, 'LGTM once it is fast']], 'dev:implement'],
+  [
+    [
+      [maintainer, 'Rejected'],
+      [maintainer, 'Approved'],
+    ],
+    'dev:implement',
+  ],
+  [[[operator, 'Approved']], 'done'],
+])('only its author takes a rejection back: %j', (replies, status) => {
+  const table = new Table();
+  const story = table.at('story', 'po:accept');
+  table.say(story, 'Rejected: it drops a table', operator);
+  for (const [author, body] of replies) table.say(story, body, author);
+  table.scan();
+  expect(story.status).toBe(status);
+});
+
+test('a comment on a line approves nothing, however it is signed', () => {
+  const { table, story, onPull } = withPull();
+  table.advance(story, 'po:accept');
+  onPull(maintainer, '', 'commented', ['Looks good\n\nThanks,\nMaintainer']);
+  table.scan();
+  expect(table.merges).toEqual([]);
+  expect(lastComment(story)).toContain('That is no verdict');
+});
+
+test('a comment that rejects while the last hat runs sends the issue back', () => {
+  const { table, story, onPull } = withPull();
+  table.advance(story, 'qe:verify');
+  onPull(maintainer, 'Rejected: use the other API');
+  table.emit(story, 'approved');
+  expect(story.status).toBe('dev:implement');
+  expect(lastComment(story)).toContain('use the other API');
+});
