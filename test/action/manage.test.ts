@@ -85,7 +85,7 @@ test('a protected branch is refused with the way out, which opens a pull request
   expect(outputs['pull-request-url']).toBe(`${github.url}/${repository}/pull/1`);
   expect(repo.pulls).toMatchObject([{ title: 'Add project: app', base: 'main' }]);
   expect(remote('rev-parse', 'main')).toBe(before);
-  github.mergePull(repository, 1);
+  github.pullsOf(repository).merge(1);
   expect(remote('show', 'main:botminter.yml')).toContain(add.url);
   repo.protectedBranches = [];
 });

@@ -44,7 +44,8 @@ test('a red main is named as the cause, one issue goes on and then waits, and al
   await team.once();
   expect(await statuses()).toEqual(['accept', 'accept', 'accept']);
   const said = (await issues()).map(
-    ({ comments }) => comments.filter(({ body }) => /fail/.test(body)).length,
+    ({ comments }) =>
+      comments.filter(({ body, note }) => note.type !== 'request' && /fail/.test(body)).length,
   );
   expect(said).toEqual([3, 0, 0]);
   expect(await box.ok(['doctor', '--checks'], { cwd: 'team' })).toContain('1 check passed');

@@ -173,7 +173,10 @@ class Member {
 
   /** Waits until the running member has printed something. */
   says(pattern) {
-    return waitFor(String(pattern), () => pattern.exec(this.run.stdout + this.run.stderr));
+    const said = () => this.run.stdout + this.run.stderr;
+    return waitFor(String(pattern), () => pattern.exec(said())).catch((error) => {
+      throw new Error(`${error.message} in:\n${said()}`);
+    });
   }
 
   /** Writes files as the agent would, in its folder. */
