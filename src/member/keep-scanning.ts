@@ -54,6 +54,8 @@ class Scanning {
   /** Cuts the wait after the present scan short. */
   private alarm = new AbortController();
   private last: Cycle | undefined;
+  /** A job has finished since the last scan began, which left its issue alone. */
+  private isScanOwed = false;
   private failures = 0;
   private hasToldOfDisk = false;
 
@@ -72,7 +74,10 @@ class Scanning {
       human: { ask: (question) => hats.ask(question), tell: (text) => channel.tell(text) },
       signal: member.now.signal,
       shift: { member, agents: hats, hold: () => this.hold() },
-      onEnd: wake,
+      onEnd: (isFinished) => {
+        this.isScanOwed ||= isFinished;
+        wake();
+      },
       onError: (error) => void (isDiskFull(error) && this.tellOf(error)),
       onStuck: (issue, message) =>
         channel.tell(redactor(ctx.env)(`#${issue} is stuck. ${message}`)),
@@ -91,7 +96,7 @@ class Scanning {
         const obstacle = await member.catchUp();
         const goesOn = member.mayGoOn() && this.isCurrent;
         // A shift that is ending scans on while its last hats work, and once after them.
-        const hasWork = jobs.areRunning || jobs.hasNews || hats.isAtWork;
+        const hasWork = jobs.areRunning || this.isScanOwed || hats.isAtWork;
         if (member.now.signal.aborted || !(goesOn || hasWork)) break;
         await this.waitAfter(await this.scan(obstacle));
       }
@@ -121,6 +126,7 @@ class Scanning {
 
   private async scan(obstacle: Error | undefined): Promise<Cycle> {
     const { ctx, member } = this;
+    this.isScanOwed = false;
     const cycle = await this.dispatcher.scan(obstacle);
     const { summary, dispatches, failed, error } = cycle;
     if (dispatches > 0 || summary !== this.last?.summary) {

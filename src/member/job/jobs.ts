@@ -29,7 +29,7 @@ export interface JobsOptions {
   shift?: { member: RunningMember; agents: Agents; hold: () => string | undefined };
   /** Takes the next job in place of an agent. */
   handOut?: (handout: Handout) => void;
-  onEnd?: () => void;
+  onEnd?: (isFinished: boolean) => void;
   onError?: (error: unknown) => void;
   /** An issue's job keeps ending in an error. */
   onStuck?: (issue: number, message: string) => Promise<void>;
@@ -252,10 +252,12 @@ export class Jobs {
   ): Promise<void> {
     const { number } = entry.work.issue;
     const cancel = new AbortController();
+    let isFinished = false;
     const done = work(cancel.signal)
       .then(
         (line) => {
           this.setbacks.forget(number);
+          isFinished = line !== undefined;
           if (line !== undefined) this.news.push(line);
           // A job that was handed out keeps its slot.
           return line === undefined && entry.work.type === 'job';
@@ -267,7 +269,7 @@ export class Jobs {
         else await claim.stopRenewing();
         entry.run = undefined;
         if (!isKept) this.entries.delete(number);
-        this.options.onEnd?.();
+        this.options.onEnd?.(isFinished);
       });
     entry.run = { since: utcStamp(this.ctx.clock.now()), began: performance.now(), cancel, done };
     this.entries.set(number, entry);

@@ -40,6 +40,7 @@ export class FakeGitHub {
   #routes = [];
   #rawHandlers = [];
   #faults = [];
+  #delayed;
   #server = createServer((req, res) => void this.#serve(req, res));
 
   static async start(...modules) {
@@ -179,6 +180,11 @@ export class FakeGitHub {
     return () => void (fault.times = 0);
   }
 
+  /** Keeps the next request for which `when` holds waiting. Resolves to the function that lets it go. */
+  delay(when) {
+    return new Promise((onArrival) => (this.#delayed = { when, onArrival }));
+  }
+
   /** The points of quota spent so far, REST and GraphQL together. */
   get spent() {
     return this.requests.reduce((sum, { cost }) => sum + cost, 0);
@@ -197,6 +203,11 @@ export class FakeGitHub {
       headers: {},
       cost: 1,
     };
+    if (this.#delayed?.when(request)) {
+      const { onArrival } = this.#delayed;
+      this.#delayed = undefined;
+      await new Promise(onArrival);
+    }
     const fault = this.#faults.find(({ when, times }) => times > 0 && when(request));
     if (fault) fault.times--;
     let json;

@@ -100,6 +100,23 @@ describe('while a hat works', () => {
   });
 });
 
+test('a shift whose last hat ends in the middle of a scan still asks for the review', async () => {
+  const box = new Sandbox();
+  const team = await workingTeam(box, { process: SHORT_PROCESS, board: 'labels' });
+  team.plan('until [ -e "$here/go" ]; do sleep 0.1; done');
+  await team.human.file({ kind: 'story', title: 'A story' });
+  const member = team.launch('dev-1');
+  await waitFor('a quiet scan', () => member.stdout.includes('under way'));
+  const answer = await team.github.delay(({ path }) => path.endsWith('/issues'));
+  box.write('workspace-dev-1/.ralph/stop-requested', '');
+  box.write('go', '');
+  await waitFor('its end', () => !box.git('home.git', 'for-each-ref', 'refs/botminter/claims'));
+  await systemClock.sleep(500);
+  answer();
+  await member.done;
+  expect((await team.board.issue(1)).comments.at(-1).note.type).toBe('request');
+});
+
 test('a check that hangs at a merge takes no slot, and ends when its issue is closed', async () => {
   const box = new Sandbox();
   const hang = box.path('hang');
