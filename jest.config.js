@@ -1,6 +1,7 @@
 const project = (displayName, testMatch, ignored = []) => ({
   displayName,
-  preset: 'ts-jest/presets/default-esm',
+  transform: { '\\.ts$': '<rootDir>/test/helpers/transform.js' },
+  extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   roots: ['<rootDir>/test'],
   testMatch: [testMatch],
@@ -11,6 +12,8 @@ const project = (displayName, testMatch, ignored = []) => ({
 export default {
   // Tests mostly wait on child processes, so more workers than cores still pays.
   maxWorkers: 3,
+  // Starting a process takes longer the more memory its parent has, and modules are never freed.
+  workerIdleMemoryLimit: '150MB',
   testTimeout: 120_000,
   projects: [
     project('core', '**/*.test.ts', ['\\.(tools|ralph)\\.test\\.ts$']),

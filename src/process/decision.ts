@@ -1,5 +1,4 @@
 import type { Comment } from '../board/board.js';
-import { ABOUT_CI } from './ci.js';
 import type { Pull } from './facts.js';
 import type { Entry } from './history.js';
 import type { Step, Wait } from './next.js';
@@ -149,7 +148,7 @@ function isOutdated({ issue, history }: Subject, reply: Reply, opening: Entry): 
   // A comment names no commit. While the gate waits for CI, it may answer an earlier request.
   const requests = history.filter(({ type }) => type === 'request');
   const isAmbiguous =
-    opening.about === ABOUT_CI &&
+    opening.type === 'remark' &&
     requests.some(({ n, commit }) => n < opening.n && commit !== undefined);
   const request = isAmbiguous ? requests.find(({ n }) => n > opening.n) : opening;
   return !request || isBefore(request);
