@@ -60,14 +60,17 @@ export function decisionOn(
 ): Decision | Step | Wait {
   let standing: Standing = {};
   const asked = [opening.comment.body];
-  const rejections = new Map<string, Decision>();
+  /** One that its author has since put in doubt decides nothing, but lets no approval pass. */
+  const rejections = new Map<string, Decision & { isDoubted?: boolean }>();
   const hear = (reply: Reply): Standing => {
     const read = (from: Standing): Standing =>
       afterApprover(from, reply, isOutdated(subject, reply, opening), asked);
     const name = reply.author.name.toLowerCase();
-    const { decision } = read({ decision: rejections.get(name) });
-    if (decision?.outcome === 'rejected') rejections.set(name, decision);
-    else rejections.delete(name);
+    const earlier = rejections.get(name);
+    const { decision } = read({ decision: earlier?.isDoubted ? undefined : earlier });
+    if (decision?.outcome === 'approved') rejections.delete(name);
+    else if (decision) rejections.set(name, decision);
+    else if (earlier) rejections.set(name, { ...earlier, isDoubted: true });
     return read(standing);
   };
   for (const comment of repliesAfter(subject.issue, opening, pull, approvers)) {
@@ -78,7 +81,9 @@ export function decisionOn(
     else standing = afterColleague(standing, comment);
   }
   const { answer } = standing;
-  const decision = [...rejections.values()].at(-1) ?? standing.decision;
+  const decision =
+    [...rejections.values()].findLast(({ isDoubted }) => !isDoubted || standing.decision) ??
+    standing.decision;
   if (decision) return decision;
   if (!answer) return waitForHuman(subject.issue, reason);
   return answerStep(subject, answer, pull);
@@ -146,10 +151,8 @@ function isOutdated({ issue, history }: Subject, reply: Reply, opening: Entry): 
   // GitHub moves a review to the new commit after some pushes, so its time must agree too.
   if (pull?.review) return pull.review.commit !== opening.commit || isBefore(opening);
   // A comment names no commit. While the gate waits for CI, it may answer an earlier request.
-  const requests = history.filter(({ type }) => type === 'request');
-  const isAmbiguous =
-    opening.type === 'remark' &&
-    requests.some(({ n, commit }) => n < opening.n && commit !== undefined);
+  const requests = history.filter(({ type }) => type === 'request' || type === 'admission');
+  const isAmbiguous = opening.type === 'remark' && requests.some(({ n }) => n < opening.n);
   const request = isAmbiguous ? requests.find(({ n }) => n > opening.n) : opening;
   return !request || isBefore(request);
 }

@@ -36,13 +36,14 @@ export function atGate(position: Position, revision?: Revision): Step | Review |
     return { type: 'review', issue, project, at, code, merges, files, asked: last?.commit };
   }
   const { pull, ci, code: commit } = revision ?? {};
-  const overtaken = pull && (mergedByHand(position, pull) ?? changesRequested(position, pull));
-  if (overtaken) return overtaken;
-
   const report = reportUnderReview(history, status);
   const parts = [contentHash(issue), project, report?.comment.body, commit, revision?.files];
   const id = shortHash(JSON.stringify(parts));
   const request = last?.revision === id ? last : undefined;
+  const overtaken =
+    pull && (mergedByHand(position, pull) ?? changesRequested(position, pull, request));
+  if (overtaken) return overtaken;
+
   const opening = request ? openingOf(history, request) : standingCiWait(history);
   const reason = `waits for a verdict at ${at}`;
   const decision =
@@ -68,7 +69,7 @@ export function atGate(position: Position, revision?: Revision): Step | Review |
   }
   const isNews = (caveat: string): boolean =>
     !told.includes(caveat) &&
-    (isApproved || !isRunning || !caveat.startsWith('ci-')) &&
+    (isApproved || !isRunning || isOverdue || !caveat.startsWith('ci-')) &&
     // Release 1.1.0 promised to read neither the pull request nor CI.
     (request?.v !== undefined || !caveat.endsWith('unread'));
   if (!request || !decision || caveats.some(isNews)) return ask(position, asked);

@@ -37,19 +37,19 @@ export function isTrustedOnPull(
 
 /**
  * The reviews that request changes, which no hat has had, and no approval of their author has
- * replaced. Until a request stands, so is a comment that rejects; after it, the gate reads those.
+ * replaced. So is a comment that rejects, unless a request stands for this commit: then the gate reads it.
  */
 export function objectionsOn(
   { issue, history }: { issue: Issue; history: readonly Entry[] },
   { replies }: Pull,
   approvers: readonly string[],
+  isAsked: boolean,
 ): PullReply[] {
   const dealtWith = history.findLast(({ type, outcome, heard }) =>
     type === 'verdict'
       ? outcome === 'rejected'
       : heard !== undefined && outcome !== undefined && type !== 'remark',
   );
-  const isAsked = sinceArrival(history).some(({ type }) => type === 'request');
   const objections = new Map<string, PullReply>();
   for (const reply of replies) {
     const { author, body, review, isEditedByOther } = reply;

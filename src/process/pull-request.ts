@@ -3,7 +3,7 @@ import type { Issue } from '../board/board.js';
 import type { PullRequest } from '../forge/forge.js';
 import { own } from '../support/own.js';
 import type { Pull } from './facts.js';
-import { historyOf } from './history.js';
+import { type Entry, historyOf } from './history.js';
 import type { Step } from './next.js';
 import type { Position } from './position.js';
 import { targetOf } from './process.js';
@@ -51,16 +51,20 @@ export function mergedByHand(position: Position, pull: Pull): Step | undefined {
   const { to, outcome } = edge;
   const type = into === undefined ? 'verdict' : 'auto';
   return step(position, {
-    note: { type, from: at, to, outcome, merged: pull.mergeCommit, into },
+    note: { type, from: at, to, outcome, commit: pull.headCommit, merged: pull.mergeCommit, into },
     signedAt: edge.from,
     body: `Its pull request is merged: ${pull.url}`,
   });
 }
 
 /** An approver's "Request changes" is a rejection, whenever it was given and whoever else approves. */
-export function changesRequested(position: Position, pull: Pull): Step | undefined {
+export function changesRequested(
+  position: Position,
+  pull: Pull,
+  request?: Entry,
+): Step | undefined {
   const { view, at, status, kind } = position;
-  const objections = objectionsOn(position, pull, view.approvers);
+  const objections = objectionsOn(position, pull, view.approvers, request !== undefined);
   if (objections.length === 0) return undefined;
   const parts = objections.map(({ author, body, isEditedByOther }) => {
     const words = isEditedByOther ? '' : body.trim();

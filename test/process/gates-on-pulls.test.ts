@@ -2,9 +2,9 @@ import { describe, expect, test } from '@jest/globals';
 import { commentsWith, lastComment, maintainer, operator, Table } from './table.js';
 
 /** A story on its way to the gate, with a pull request and two CI jobs. */
-function withPull() {
+function withPull(kind = 'story') {
   const table = new Table();
-  const story = table.file({ kind: 'story', url: 'https://example.com/issues/1' });
+  const story = table.file({ kind, url: 'https://example.com/issues/1' });
   const pull = { number: 2, url: 'https://example.com/pull/2', state: 'open', replies: [] };
   const jobs = { lint: 'passed', test: 'passed' };
   table.onForge = () => ({
@@ -59,6 +59,17 @@ describe('an approval while CI runs', () => {
     expect(story.status).toBe('done');
   });
 
+  test("does not count as a comment that may answer the request for an epic's plan", () => {
+    const { table, story: epic, jobs, ci } = withPull('epic');
+    const { onForge } = table;
+    table.onForge = (issue) => (issue === epic ? onForge() : {});
+    jobs.test = 'running';
+    table.advance(epic, 'po:accept');
+    table.reply(epic, 'Approved', maintainer);
+    ci({ test: 'passed' });
+    expect(epic.status).toBe('po:accept');
+  });
+
   test('waits for reruns, and after two hours is asked for again', () => {
     const { table, story, ci } = withPull();
     table.advance(story, 'po:accept');
@@ -69,6 +80,9 @@ describe('an approval while CI runs', () => {
     table.tick(2 * 3_600_000);
     table.scan();
     expect([table.merges, commentsWith(story, 'Review requested').length]).toEqual([[], 2]);
+    ci({ lint: 'failed' });
+    expect(commentsWith(story, 'Review requested')).toHaveLength(3);
+    ci({ lint: 'passed' });
     table.reply(story, 'Approved');
     expect(story.status).toBe('done');
   });
@@ -80,6 +94,14 @@ test.each([
   [
     [
       [maintainer, 'Rejected'],
+      [maintainer, 'Approved'],
+    ],
+    'dev:implement',
+  ],
+  [[[operator, 'Not approved']], 'po:accept'],
+  [
+    [
+      [operator, 'Not approved'],
       [maintainer, 'Approved'],
     ],
     'dev:implement',
@@ -110,4 +132,13 @@ test('a comment that rejects while the last hat runs sends the issue back', () =
   table.emit(story, 'approved');
   expect(story.status).toBe('dev:implement');
   expect(lastComment(story)).toContain('use the other API');
+});
+
+test('so does one on a commit that the gate has not asked about yet', () => {
+  const { table, story, onPull } = withPull();
+  table.advance(story, 'po:accept');
+  table.tips.set(1, 'c1');
+  onPull(maintainer, 'Rejected: it drops a table');
+  table.scan();
+  expect(story.status).toBe('dev:implement');
 });

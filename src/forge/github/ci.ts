@@ -15,7 +15,7 @@ const KEPT_LOG_BYTES = 1024 * 1024;
 const LOG_DEADLINE_MS = 60_000;
 
 const ONLY_ACTIONS =
-  'A fine-grained token cannot have that. The jobs of Actions were read, and other checks may be missing.';
+  'If it is fine-grained, it cannot have that. The jobs of Actions were read, and other checks may be missing.';
 
 const CONCLUSIONS: Record<string, CiJob['state']> = {
   success: 'passed',
@@ -103,7 +103,7 @@ export class CiReader {
     const hasReadActions = !(runs instanceof Refusal);
     const unread = [
       checks instanceof Refusal && checks.message,
-      checks instanceof Refusal && hasReadActions && ONLY_ACTIONS,
+      this.denials.has('checks') && checks instanceof Refusal && hasReadActions && ONLY_ACTIONS,
       statuses instanceof Refusal && statuses.message,
     ];
     return {

@@ -120,7 +120,7 @@ async function codeRange(
   const merged = issue.state === 'closed' && history.findLast((entry) => entry.merged)?.merged;
   if (merged && !seen && (await hasCommit(repo, merged))) {
     // After a rebase, the merge is only the last of the branch's commits.
-    const named = history.findLast(({ type }) => type === 'request')?.commit;
+    const named = history.findLast((entry) => entry.merged)?.commit;
     if (named && (await hasCommit(repo, named)) && !(await repo.contains(merged, named))) {
       return { git: repo.git, from: await forkPoint(repo, named, merged), to: named };
     }

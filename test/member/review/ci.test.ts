@@ -78,7 +78,7 @@ test('with a fine-grained token, the gate still waits for Actions to start', asy
   expect(await team.said()).toContain('waits for CI');
   team.job('test', 'success');
   await team.once();
-  expect(await team.said()).toMatch(/A fine-grained token cannot have that[^]*passed: `test`/);
+  expect(await team.said()).toMatch(/fine-grained, it cannot have that[^]*passed: `test`/);
 });
 
 test.each([
