@@ -34,6 +34,8 @@ export class Scan {
   private readonly passed = new Set<number>();
   /** Why hats that have work do not start. */
   private readonly holds = new Set<string>();
+  /** Those that had a job when the board was last read, so that the view of them is stale. */
+  private inHand = new Set<number>();
   private turns = 0;
   private isOutdated = false;
 
@@ -47,21 +49,21 @@ export class Scan {
     const { planner, claims, setup } = crew;
     const hasWaited = await jobs.resume(crew);
     // A job that ends during this scan is the next one's business, so no view of it is stale.
-    let inHand = jobs.issues;
+    this.inHand = jobs.issues;
     // Where members race, the claims must be read before the board. This spares a second look.
     let isSurveyed = jobs.hasNews && claims.areOthersAtWork;
-    if (isSurveyed) await this.survey(inHand);
+    if (isSurveyed) await this.survey();
     let board = await (hasWaited || isSurveyed ? planner.lookAgain() : planner.look(head));
     await jobs.follow(crew, board);
-    let due = await this.dueAt(board, inHand);
+    let due = await this.dueAt(board);
     const lookAgain = async (): Promise<void> => {
-      inHand = jobs.issues;
+      this.inHand = jobs.issues;
       board = await planner.lookAgain();
-      due = await this.dueAt(board, inHand);
+      due = await this.dueAt(board);
     };
     while (due.length > 0 || claims.isSurveyDue) {
       if (!isSurveyed) {
-        const hasReplayed = await this.survey(inHand);
+        const hasReplayed = await this.survey();
         // What another member has just let go of is done, and claiming it costs more than a look.
         const mayBeStale = claims.areOthersAtWork && this.free(due).length > 0;
         if (hasReplayed || mayBeStale) await lookAgain();
@@ -76,11 +78,11 @@ export class Scan {
     return this.result(due);
   }
 
-  private async dueAt(board: BoardState, inHand: Set<number>): Promise<Next[]> {
+  private async dueAt(board: BoardState): Promise<Next[]> {
     const { planner, revisions, baseWatch } = this.crew;
     const agenda = planner
       .agenda(board)
-      .filter(({ issue: { number } }) => !this.passed.has(number) && !inHand.has(number));
+      .filter(({ issue: { number } }) => !this.passed.has(number) && !this.inHand.has(number));
     await revisions.begin(
       board.head,
       agenda.filter((next) => next.type === 'review'),
@@ -113,7 +115,9 @@ export class Scan {
   private mayStart(job: Job): boolean {
     const { jobs } = this;
     const { member, config, signal } = this.crew.setup;
-    if (!jobs.hasSlotFor(job) || jobs.isMergeAhead || signal.aborted) return false;
+    // A slot that came free during this scan is kept for the next, which sees what its issue needs.
+    const leftAlone = [...this.inHand, ...this.dispatched.map(({ issue }) => issue.number)];
+    if (!jobs.hasSlotFor(job, leftAlone) || jobs.isMergeAhead || signal.aborted) return false;
     if (!mayTake(job, member, Object.keys(config.hats))) return false;
     const hold = jobs.hold(job.hat);
     if (hold !== undefined) this.holds.add(hold);
@@ -125,9 +129,9 @@ export class Scan {
   }
 
   /** Clears up the claims that nobody holds any more. True if that has changed the board. */
-  private async survey(inHand: Set<number>): Promise<boolean> {
+  private async survey(): Promise<boolean> {
     const before = this.done.length;
-    for (const abandoned of await this.crew.claims.survey(inHand)) {
+    for (const abandoned of await this.crew.claims.survey(this.inHand)) {
       if (this.passed.has(abandoned.issue)) continue;
       await this.guard(abandoned.issue, () => this.clearUp(abandoned));
     }

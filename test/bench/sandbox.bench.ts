@@ -72,7 +72,7 @@ async function stream(confined, size) {
   const part = Buffer.from(
     `data: {"delta":{"text":"${'word '.repeat(194)}abc"}}\n\n`.padEnd(1000).repeat(50),
   );
-  const count = (size * MB) / part.length;
+  const count = Math.ceil((size * MB) / part.length);
   const last = 'data: {"usage":{"input_tokens":1,"output_tokens":7}}\n\n';
   const { url } = await loopbackServer((_, response) =>
     Readable.from([...Array(count).fill(part), last]).pipe(response),

@@ -77,12 +77,15 @@ export class Jobs {
     return slots - busy.length;
   }
 
-  /** What holds one job up is likely to hold up the next of its project, once that is paid for. */
-  hasSlotFor({ project }: Job): boolean {
+  /** Each issue of `keptFor` whose job has ended still counts as having a slot. */
+  hasSlotFor({ project }: Job, keptFor: number[]): boolean {
+    const { issues } = this;
+    const kept = new Set(keptFor.filter((issue) => !issues.has(issue)));
+    // What holds one job up is likely to hold up the next of its project, once that is paid for.
     const heldUp = [...this.entries.values()].filter(
       ({ work, stuck }) => stuck?.isOnBoard && work.project === project,
     );
-    return this.freeSlots > heldUp.length;
+    return this.freeSlots > heldUp.length + kept.size;
   }
 
   /** The issues that a scan is to leave alone: those in hand, and those that rest after an error. */

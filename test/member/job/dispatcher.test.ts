@@ -117,6 +117,27 @@ test('a shift whose last hat ends in the middle of a scan still asks for the rev
   expect((await team.board.issue(1)).comments.at(-1).note.type).toBe('request');
 });
 
+test('an issue whose hat ends in the middle of a scan keeps its turn', async () => {
+  const box = new Sandbox();
+  const team = await workingTeam(box, {
+    process: SHORT_PROCESS,
+    board: 'labels',
+    project: { checks: ['[ ! -e wrong ]'] },
+  });
+  team.plan('touch code/app/wrong; until [ -e "$here/go" ]; do sleep 0.1; done');
+  await team.human.file({ kind: 'story', title: 'Urgent', priority: 'critical' });
+  await team.human.file({ kind: 'story', title: 'Plain' });
+  const member = team.launch('dev-1');
+  await waitFor('a quiet scan', () => member.stdout.includes('under way'));
+  const answer = await team.github.delay(({ path }) => path.endsWith('/issues'));
+  box.write('go', '');
+  await waitFor('its end', () => !box.git('home.git', 'for-each-ref', 'refs/botminter/claims'));
+  await systemClock.sleep(500);
+  answer();
+  await waitFor('the next hat', () => team.calls().length > 1);
+  expect(team.calls()[1]).toBe('1 dev_implementer dev-1');
+});
+
 test('a check that hangs at a merge takes no slot, and ends when its issue is closed', async () => {
   const box = new Sandbox();
   const hang = box.path('hang');
