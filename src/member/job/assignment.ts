@@ -16,6 +16,8 @@ const startSchema = z.object({
   /** In the workspace: what syncs had set aside by then, which is not this attempt's work. */
   setAside: z.array(z.string()).optional(),
   runId: z.string().optional(),
+  /** ralph ran its agent, and chose an events file of its own. */
+  isOnRalph: z.boolean().optional(),
   /** How many later processes have died while they ran its checks. */
   rechecks: z.int().optional(),
   /** A person's `board scan` handed it out, so its process was bound to end first. */

@@ -51,6 +51,7 @@ export async function runJob(
       return undefined;
     }
     assignment.footing = base;
+    started.isOnRalph = wearer.engine === 'ralph';
     const begin = (runId: string): void => save({ started: { ...started, runId } });
     save({ ran: await wearHat(context, assignment, { view, ...wearer, parts, started, begin }) });
   }

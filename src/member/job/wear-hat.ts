@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { drainOutbox } from '../../human/outbox.js';
 import { endingAfter } from '../../loop/ending.js';
+import { currentEventsFile } from '../../loop/events/file.js';
 import { readEvents } from '../../loop/events/reader.js';
 import { type HatResult, hatResult } from '../../loop/hat-result.js';
 import { type HatRequest, type PlacedHat, prepareHat } from '../../loop/hat-spec.js';
@@ -144,7 +145,7 @@ async function ranOf(
   started: JobStart,
   end: Pick<RunRecord, 'ending' | 'reason'>,
 ): Promise<{ result: HatResult; wasCutShort?: boolean }> {
-  const file = folder.eventsFile(started);
+  const file = started.isOnRalph ? currentEventsFile(folder.dir) : folder.eventsFile(started);
   const read = (await isPlainPath(folder.dir, file))
     ? readEvents(file, started.cursor)
     : { events: [], problems: ['It is a link.'] };
