@@ -14,7 +14,10 @@ export default async function bench() {
 
   const paced = { stories: Math.min(stories, 40), stepSeconds: 2 };
   const one = await runCrowd({ ...paced, members: 1 });
-  const eight = await runCrowd({ ...paced, members: 8 });
+  // A last story that falls to one member alone adds a tenth to a run, so one run says little.
+  const eights = [];
+  while (eights.length < 5) eights.push(await runCrowd({ ...paced, members: 8 }));
+  const [fastest, , eight, , slowest] = eights.sort((a, b) => a.ms - b.ms);
   const speedUp = one.ms / eight.ms;
   const slots = await runCrowd({ ...paced, members: 1, slots: 4 });
   const slotsKilled = await runCrowd({ members: 2, slots: 4, stories: paced.stories, kills: 10 });
@@ -28,9 +31,9 @@ export default async function bench() {
     },
     {
       name: `8 members against 1, ${paced.stories} stories of two 2 s steps`,
-      measured: `${speedUp.toFixed(1)}× (${seconds(eight.ms)} against ${seconds(one.ms)})`,
+      measured: `${speedUp.toFixed(2)}× (${seconds(eight.ms)} against ${seconds(one.ms)}; the median of five, from ${seconds(fastest.ms)} to ${seconds(slowest.ms)})`,
       mark: 'at least 6×',
-      met: speedUp >= 6 && one.faults.length + eight.faults.length === 0,
+      met: speedUp >= 6 && [one, ...eights].every(({ faults }) => faults.length === 0),
     },
     {
       name: '1 member with 4 slots against 1 slot, on the same stories',
