@@ -3,7 +3,7 @@ import { runCrowd } from '../member/job/crowd.js';
 import { SHORT_PROCESS } from '../member/job/short-process.js';
 import { Sandbox, waitFor } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
-import { timeMs } from './measure.js';
+import { median, timeMs } from './measure.js';
 
 const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
 
@@ -17,8 +17,9 @@ export default async function bench() {
   // A last story that falls to one member alone adds a tenth to a run, so one run says little.
   const eights = [];
   while (eights.length < 5) eights.push(await runCrowd({ ...paced, members: 8 }));
-  const [fastest, , eight, , slowest] = eights.sort((a, b) => a.ms - b.ms);
-  const speedUp = one.ms / eight.ms;
+  const times = eights.map(({ ms }) => ms);
+  const eightMs = median(times);
+  const speedUp = one.ms / eightMs;
   const slots = await runCrowd({ ...paced, members: 1, slots: 4 });
   const slotsKilled = await runCrowd({ members: 2, slots: 4, stories: paced.stories, kills: 10 });
   const waits = await verdictWaits();
@@ -31,7 +32,7 @@ export default async function bench() {
     },
     {
       name: `8 members against 1, ${paced.stories} stories of two 2 s steps`,
-      measured: `${speedUp.toFixed(2)}× (${seconds(eight.ms)} against ${seconds(one.ms)}; the median of five, from ${seconds(fastest.ms)} to ${seconds(slowest.ms)})`,
+      measured: `${speedUp.toFixed(2)}× (${seconds(eightMs)} against ${seconds(one.ms)}; the median of five, from ${seconds(Math.min(...times))} to ${seconds(Math.max(...times))})`,
       mark: 'at least 6×',
       met: speedUp >= 6 && [one, ...eights].every(({ faults }) => faults.length === 0),
     },
