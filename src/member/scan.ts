@@ -50,10 +50,12 @@ export class Scan {
     const hasWaited = await jobs.resume(crew);
     // A job that ends during this scan is the next one's business, so no view of it is stale.
     this.inHand = jobs.issues;
+    // `head` may have been read before a job that has just ended made its last commit.
+    const mayBeBehind = hasWaited || jobs.hasNews;
     // Where members race, the claims must be read before the board. This spares a second look.
     let isSurveyed = jobs.hasNews && claims.areOthersAtWork;
     if (isSurveyed) await this.survey();
-    let board = await (hasWaited || isSurveyed ? planner.lookAgain() : planner.look(head));
+    let board = await (mayBeBehind ? planner.lookAgain() : planner.look(head));
     await jobs.follow(crew, board);
     let due = await this.dueAt(board);
     const lookAgain = async (): Promise<void> => {

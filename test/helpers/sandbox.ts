@@ -62,6 +62,13 @@ export class Sandbox {
     return execFileSync('git', args, options).trimEnd();
   }
 
+  /** The variables under which each git process first runs a shell script. */
+  beforeGit(script) {
+    const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+    this.write('bin/git', `#!/bin/sh\n${script}\nexec '${git}' "$@"\n`, 0o755);
+    return { PATH: `${this.path('bin')}:${process.env.PATH}` };
+  }
+
   /** Writes files into a repo and commits everything there. */
   commit(repo, files, message = 'Edit') {
     for (const [path, content] of Object.entries(files)) this.write(join(repo, path), content);

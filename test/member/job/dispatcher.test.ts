@@ -117,6 +117,30 @@ test('a shift whose last hat ends in the middle of a scan still asks for the rev
   expect((await team.board.issue(1)).comments.at(-1).note.type).toBe('request');
 });
 
+test('a shift whose last hat ends during a sync still asks for the review', async () => {
+  const rig = new Rig({ project: null });
+  const { box } = rig;
+  // The hat's outcome waits for a sync to begin, and that sync waits for the test.
+  const waits = `hold() { touch "${box.dir}/$1"; until [ -e "${box.dir}/$2" ]; do sleep 0.1; done; }
+    [ -e "${box.dir}/armed" ] && case "$*" in
+      push*:refs/heads/main) hold pushing syncing ;;
+      *'Sync workspace'*) hold syncing ended ;;
+    esac`;
+  rig.env = box.beforeGit(waits);
+  await rig.file('epic', 'design');
+  const member = rig.member();
+  await member.begin();
+  box.write('armed', '');
+  const done = member.end();
+  await waitFor('the outcome', () => box.exists('pushing'));
+  rig.push('home', { 'knowledge/note.md': 'A note' });
+  await waitFor('its end', () => rig.claims() === '');
+  await systemClock.sleep(500);
+  box.write('ended', '');
+  await done;
+  expect((await rig.notes(1)).at(-1)).toBe('request');
+});
+
 test('an issue whose hat ends in the middle of a scan keeps its turn', async () => {
   const box = new Sandbox();
   const team = await workingTeam(box, {

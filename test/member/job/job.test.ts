@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { waitFor } from '../../helpers/sandbox.js';
@@ -152,10 +151,7 @@ test('a job gets the team repo as it is now; the workspace follows only what is 
 
 test('an idle scan starts no git process, also with a review waiting', async () => {
   const rig = new Rig();
-  const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
-  const log = rig.box.write('calls', '');
-  rig.box.write('bin/git', `#!/bin/sh\necho "$1" >>'${log}'\nexec '${git}' "$@"\n`, 0o755);
-  rig.env = { PATH: `${rig.box.path('bin')}:${process.env.PATH}` };
+  rig.env = rig.box.beforeGit(`echo "$1" >>'${rig.box.write('calls', '')}'`);
   await rig.file('story', 'build');
   const member = rig.member();
   await member.begin();

@@ -1,5 +1,4 @@
 import { rmSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { Sandbox, waitFor } from '../../helpers/sandbox.js';
 import { workingTeam } from '../../helpers/working-team.js';
@@ -202,11 +201,7 @@ describe('a hat that is cut off', () => {
     [
       'has not started',
       async (rig, member) => {
-        const hang = '#!/bin/sh\n[ "$1" = ls-remote ] && [ "$2" = --symref ] && exec sleep 5';
-        const git = `${hang}\nPATH=\${PATH#*:} exec git "$@"\n`;
-        member.env = {
-          PATH: `${dirname(rig.box.write('bin/git', git, 0o755))}:${process.env.PATH}`,
-        };
+        member.env = rig.box.beforeGit('[ "$1 $2" = "ls-remote --symref" ] && exec sleep 5');
         member.launch();
         await member.says(/dispatched #1/);
       },
