@@ -289,13 +289,16 @@ export class Scan {
       ...(isQuiet ? busy : news),
     ];
     const isHeldUp = !jobs.areRunning && due.some(({ issue }) => crew.claims.isTaken(issue.number));
+    const failed = troubles.length > 0 && isQuiet && busy.length === 0;
+    // Beside other news a trouble fails no scan, so the next must show whether it lasts.
+    const isUnsettled = this.isOutdated || (troubles.length > 0 && !failed);
     return {
       summary: lines.filter(Boolean).join('; ') || 'no work found',
       holds: [...this.holds],
       acted: done.length > 0,
       dispatches: starts.length,
-      failed: troubles.length > 0 && isQuiet && busy.length === 0,
-      expectsWork: this.isOutdated || (isHeldUp && (await crew.claims.anyLooksDead())),
+      failed,
+      expectsWork: isUnsettled || (isHeldUp && (await crew.claims.anyLooksDead())),
     };
   }
 }

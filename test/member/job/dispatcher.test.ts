@@ -141,6 +141,20 @@ test('a shift whose last hat ends during a sync still asks for the review', asyn
   expect((await rig.notes(1)).at(-1)).toBe('request');
 });
 
+test('--once is not idle when the step after its last hat has failed', async () => {
+  const rig = new Rig({ project: null, loop: { event_loop: { cooldown_delay_seconds: 3 } } });
+  await rig.file('epic', 'design');
+  const refusesRequests = `#!/bin/sh
+    [ "$1" != refs/heads/main ] || ! git grep -q 'Review requested' "$3"`;
+  rig.box.write('home.git/hooks/update', refusesRequests, 0o755);
+  const member = rig.member();
+  const { done } = member.launch('--once');
+  await member.started();
+  member.act('emit done');
+  const { code, stderr } = await done;
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/scan failed: #1.*refused a push/)]);
+});
+
 test('an issue whose hat ends in the middle of a scan keeps its turn', async () => {
   const box = new Sandbox();
   const team = await workingTeam(box, {
