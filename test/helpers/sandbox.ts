@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import which from 'which';
 import { systemClock } from '../../src/support/clock.js';
 import { installationAt } from '../../src/support/installation.js';
 
@@ -62,10 +63,10 @@ export class Sandbox {
     return execFileSync('git', args, options).trimEnd();
   }
 
-  /** The variables under which each git process first runs a shell script. */
+  /** The variables under which each git process first runs a shell script. There `$real` is git. */
   beforeGit(script) {
-    const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
-    this.write('bin/git', `#!/bin/sh\n${script}\nexec '${git}' "$@"\n`, 0o755);
+    const shim = `#!/bin/sh\nreal='${which.sync('git')}'\n${script}\nexec "$real" "$@"\n`;
+    this.write('bin/git', shim, 0o755);
     return { PATH: `${this.path('bin')}:${process.env.PATH}` };
   }
 

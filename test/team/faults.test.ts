@@ -1,7 +1,6 @@
 import * as fs from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import which from 'which';
 import {
   faultyCommands,
   killAndRerun,
@@ -22,9 +21,8 @@ beforeAll(async () => {
 
 /** Runs a command with a git that runs `script` in place of the given subcommand. */
 function runWithGit({ args, cwd }, subcommand, script) {
-  const shim = `#!/bin/sh\nreal='${which.sync('git')}'\n[ "$1" = ${subcommand} ] || exec "$real" "$@"\n${script}\n`;
-  const bin = box.path(box.write(`bin-${subcommand}/git`, shim, 0o755), '..');
-  return box.spawn(process.execPath, args, { cwd, env: { PATH: `${bin}:${box.env.PATH}` } }).done;
+  const env = box.beforeGit(`[ "$1" = ${subcommand} ] || exec "$real" "$@"\n${script}\nexit`);
+  return box.spawn(process.execPath, args, { cwd, env }).done;
 }
 
 async function expectRecovery(name, dir, { args, cwd }) {
