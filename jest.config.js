@@ -16,9 +16,10 @@ export default {
   workerIdleMemoryLimit: '150MB',
   testTimeout: 120_000,
   projects: [
-    project('core', '**/*.test.ts', ['\\.(long|tools|ralph)\\.test\\.ts$']),
+    project('core', '**/*.test.ts', ['\\.(long|tools|agents|ralph)\\.test\\.ts$']),
     project('long', '**/*.long.test.ts'),
     project('tools', '**/*.tools.test.ts'),
+    project('agents', '**/*.agents.test.ts'),
     project('ralph', '**/*.ralph.test.ts'),
   ],
 };
