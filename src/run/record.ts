@@ -24,7 +24,16 @@ export const runRecordSchema = z.object({
   end: z.string().optional(),
   /** All but the first two are no fault of the agent's. */
   ending: z
-    .enum(['succeeded', 'failed', 'stopped', 'out-of-budget', 'usage-limit', 'auth', 'no-cli'])
+    .enum([
+      'succeeded',
+      'failed',
+      'stopped',
+      'out-of-budget',
+      'usage-limit',
+      'outage',
+      'auth',
+      'no-cli',
+    ])
     .optional(),
   /** Why it did not succeed. */
   reason: z.string().optional(),
