@@ -34,6 +34,7 @@ interface Start {
   hat: string;
   events: LoopEvent[];
   parts: PromptPart[];
+  checkout?: string | undefined;
 }
 
 /** The prompt that an agent would get now, built by the code that builds the real one. */
@@ -42,13 +43,14 @@ export async function showPrompt(ctx: Context, choice: PromptChoice): Promise<Sh
     throw new UsageError("An issue's status decides its hat. Give --issue or --hat, not both.");
   }
   const sync = await followMember(ctx, choice.member);
-  const { hat, events, parts } = await startOf(ctx, sync, choice);
+  const { hat, events, parts, checkout } = await startOf(ctx, sync, choice);
   const prompt = await hatPrompt(ctx, {
     config: hat === RALPH ? outsideProcess(sync.config, sync.state) : sync.config,
     dir: sync.workspace.dir,
     hat,
     events,
     parts,
+    checkout,
   });
   const sizes = prompt.map((part) => {
     return { title: part.title, scope: part.scope, bytes: Buffer.byteLength(renderPrompt([part])) };
@@ -78,12 +80,12 @@ async function startOf(ctx: Context, sync: TeamSync, choice: PromptChoice): Prom
     const setup = { ctx, clone, board, teamConfig, workspaceDir: workspace.dir, process, config };
     const handedOut = await new WorkspaceFolder(ctx, sync).assignment.read();
     const isHandedOut = handedOut?.job.issue.number === choice.issue;
-    const { hat, event, parts } = await previewIssue(
+    const { event, ...start } = await previewIssue(
       setup,
       isHandedOut ? workspace.dir : jobFolderOf(workspace.dir, 1),
       choice.issue,
     );
-    return { hat, events: [event], parts };
+    return { ...start, events: [event] };
   }
   const { hat = RALPH } = choice;
   const hats = [RALPH, ...Object.keys(config.hats)];

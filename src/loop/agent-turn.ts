@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Allowance } from '../run/budget.js';
 import { runChecks } from '../run/checks.js';
 import type { PromptPart } from '../run/prompt.js';
-import type { RunRecord } from '../run/record.js';
+import { isRefused, type RunRecord } from '../run/record.js';
 import type { RunPlace } from '../run/recorder.js';
 import { runHat } from '../run/run-hat.js';
 import { formatDuration } from '../support/duration.js';
@@ -67,7 +67,7 @@ export async function agentTurn(run: Run, turn: Turn, options: TurnOptions): Pro
   await stage?.close();
   run.budget.ledger.requireSaved();
   // Nothing was served, so nothing counts towards max_iterations.
-  if (endingAfter(record) || record.ending === 'usage-limit') state.iteration -= 1;
+  if (endingAfter(record) || isRefused(record)) state.iteration -= 1;
 
   const { result, isCompletion } = await checkedResult(run, spec, record);
   state.wearing = undefined;

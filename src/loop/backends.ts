@@ -7,6 +7,7 @@ import {
 import { BACKEND_NAMES, isBackendName } from '../run/backend-table.js';
 import { guardedKeys } from '../run/sandbox/providers.js';
 import type { Context } from '../support/context.js';
+import { oneLine } from '../support/text.js';
 import type { LoopConfig } from './config/schema.js';
 import { RALPH } from './topics.js';
 
@@ -63,6 +64,18 @@ export function backendFor(
   hat: string,
   workspace: string,
 ): Promise<Backend> {
+  return resolveBackend(choiceFor(config, hat), ctx.env, workspace);
+}
+
+/** What the hats that are paused together have in common. */
+export function backendLabel(config: LoopConfig, hat: string): string {
+  const { type, command, args = [] } = choiceFor(config, hat);
+  // Behind `sh` or `node`, the script is the agent.
+  const script = args.find((arg) => /^[^-].*\.\w+$/.test(arg));
+  return type === 'custom' ? oneLine([command, script].filter(Boolean).join(' ')) : type;
+}
+
+function choiceFor(config: LoopConfig, hat: string): BackendChoice {
   const { backend, backend_args = [] } = config.hats[hat] ?? {};
   const { cli, agent_priority } = config;
   const written: Partial<BackendChoice> = backend ?? { ...cli, type: cli.backend };
@@ -70,13 +83,12 @@ export function backendFor(
   const candidates = (agent_priority.length > 0 ? agent_priority : BACKEND_NAMES).filter(
     (name) => adapterOf(config, name)?.enabled !== false,
   );
-  const choice = {
+  return {
     ...written,
     type: type === 'kiro-acp' ? 'kiro' : type,
     args: [...(written.args ?? []), ...backend_args],
     candidates,
   };
-  return resolveBackend(choice, ctx.env, workspace);
 }
 
 /** How long an agent may print nothing. As in ralph, most backends go by claude's setting. */

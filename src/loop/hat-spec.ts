@@ -4,6 +4,7 @@ import { renderPrompt } from '../run/prompt.js';
 import type { HatSpec } from '../run/run-hat.js';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
 import { makeAgentShims } from '../run/shims.js';
+import { startFolder } from '../run/start-folder.js';
 import { PROMPT_FILE } from '../run/state-files.js';
 import type { Context } from '../support/context.js';
 import { LOOP_CONFIG_FILE } from '../support/file-names.js';
@@ -28,8 +29,9 @@ export type PlacedHat = Omit<PreparedHat, 'prompt'>;
 
 export async function prepareHat(ctx: Context, request: HatRequest): Promise<PreparedHat> {
   const placed = await placeHat(ctx, request);
-  const parts = await hatPrompt(ctx, { ...request, backend: placed.backend.name });
-  return { ...placed, prompt: renderPrompt(parts) };
+  const parts = await hatPrompt(ctx, { ...request, backend: placed.backend });
+  const startIn = startFolder(placed.backend, request.dir, request.checkout);
+  return { ...placed, startIn, prompt: renderPrompt(parts) };
 }
 
 /** It reads nothing in the hat's folder, so it is safe after an agent has been there. */

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import { Budget } from '../run/budget.js';
+import { Pauses } from '../run/pauses.js';
 import type { Context } from '../support/context.js';
 import { exists, writeAtomic } from '../support/files.js';
 import { EventLog } from './events/log.js';
@@ -29,7 +30,13 @@ export async function openRun(
     ctx.report.warn(`${RUN_STATE_FILE} is damaged, so the loop starts from its first event.`);
   }
   const state = saved ?? newRunState();
-  const budget = new Budget(await Ledger.open(workspace, ctx.clock), ctx.clock, state);
+  const pauses = new Pauses(ctx.clock, state, async (text) => {
+    // Saved first, so that a restart does not tell it again.
+    file.write(state);
+    await options.human.tell(text);
+  });
+  const budget = new Budget(await Ledger.open(workspace, ctx.clock), pauses, ctx.clock, state);
+  budget.prices = options.prices;
   budget.limits = { runUsd: config.event_loop.max_cost_usd, dailyUsd: options.dailyBudgetUsd };
   const run: Run = {
     ...options,

@@ -1,12 +1,15 @@
 import { resolve } from 'node:path';
+import type { Backend } from '../run/backend.js';
+import type { PromptPart } from '../run/prompt.js';
+import { startFolder } from '../run/start-folder.js';
 import type { Context } from '../support/context.js';
 import { readText } from '../support/files.js';
 import { renderTemplate } from '../support/template.js';
 import { oneLine, truncate } from '../support/text.js';
 import { backendFor } from './backends.js';
 import type { Hat, LoopConfig } from './config/schema.js';
+import { folderParts } from './folder-parts.js';
 import { readScratchpad } from './scratchpad.js';
-import type { PromptPart } from '../run/prompt.js';
 import { toolParts } from './tools/prompt-parts.js';
 import { type LoopEvent, RALPH, TASK_RESUME, TASK_START } from './topics.js';
 
@@ -24,28 +27,34 @@ export interface PromptRequest {
   events: readonly LoopEvent[];
   /** The caller's own parts. */
   parts?: readonly PromptPart[];
-  /** The name of the hat's backend, if the caller has looked it up. */
-  backend?: string;
+  /** The project's checkout, where a named backend starts. */
+  checkout?: string | undefined;
+  /** The hat's backend, if the caller has looked it up. */
+  backend?: Backend;
 }
 
 /** The exact prompt of one iteration. What changes least comes first, for the provider's cache. */
 export async function hatPrompt(ctx: Context, request: PromptRequest): Promise<PromptPart[]> {
   const { config, dir, hat: id, events } = request;
   const hat = config.hats[id];
-  const backend = request.backend ?? (await backendFor(ctx, config, id, dir)).name;
+  const backend = request.backend ?? (await backendFor(ctx, config, id, dir));
+  const start = startFolder(backend, dir, request.checkout);
   const hasOwnClosing = hat && request.parts?.some(({ title }) => title === CLOSING_TITLE);
+  const objective = (await readObjective(config, dir)) ?? '';
   const parts = [
     ...(hat ? [await hatPart(ctx, config, hat)] : await ralphParts(ctx, config)),
-    loopPart('Rules', await rules(ctx, config)),
-    { title: 'Objective', scope: 'member', text: (await readObjective(config, dir)) ?? '' },
+    { ...loopPart('Rules', await rules(ctx, config)), isShared: true },
+    { title: 'Objective', scope: 'member', text: objective, isShared: true },
+    ...(await folderParts(ctx, { backend, dir, start })),
     ...(request.parts ?? []),
-    ...(await toolParts(ctx, { workspaceDir: dir, config, hat: hat && id, backend })),
+    ...(await toolParts(ctx, { workspaceDir: dir, config, hat: hat && id, backend: backend.name })),
     loopPart('Scratchpad', await scratchpadText(ctx, request, id)),
     loopPart('Events', eventsText(events)),
     // Never the objective: an agent that echoes its prompt must not end on the promise.
     loopPart(CLOSING_TITLE, hasOwnClosing ? '' : await closingText(ctx, config, hat)),
   ];
-  return parts.filter(({ text }) => text.trim() !== '');
+  const filled = parts.filter(({ text }) => text.trim() !== '');
+  return [...filled.filter((part) => part.isShared), ...filled.filter((part) => !part.isShared)];
 }
 
 export async function readObjective(

@@ -1,3 +1,5 @@
+import type { Hold } from '../run/pauses.js';
+import { backendLabel } from './backends.js';
 import { addNote, type Run, type Turn } from './run.js';
 import {
   type LoopEvent,
@@ -48,17 +50,29 @@ export function consume({ state }: Run, { events }: Pick<Turn, 'events'>): void 
   state.pending = state.pending.filter((event) => !events.includes(event));
 }
 
-/** Who goes next: the human's events come first. */
-export function nextTurn({ config, state }: Run): Turn | undefined {
-  const queue = state.pending.map((event) => ({ event, hat: hatFor(config, event.topic) }));
+/** Who goes next: the human's events come first. A hat whose backend is paused waits. */
+export function nextTurn({ config, state, budget }: Run): Turn | undefined {
+  const all = state.pending.map((event) => ({ event, hat: hatFor(config, event.topic) }));
+  const held = [...new Set(all.map(({ hat }) => hat))].filter((hat) =>
+    holdOn({ config, budget }, hat),
+  );
+  const queue = all.filter(({ hat }) => !held.includes(hat));
   const { hat } =
     queue.find(({ event }) => isFromHuman(event.topic)) ??
     // Ralph goes last, except in a loop without end, where he would never get his turn.
     queue.find((each) => config.event_loop.persistent || each.hat !== RALPH) ??
-    queue[0] ??
+    (held.length === 0 ? queue[0] : undefined) ??
     {};
   if (hat === undefined) return undefined;
   return { hat, events: queue.flatMap((each) => (each.hat === hat ? [each.event] : [])) };
+}
+
+/** Why a hat's agent may not start now. */
+export function holdOn(
+  { config, budget }: Pick<Run, 'config' | 'budget'>,
+  hat: string,
+): Hold | undefined {
+  return budget.hold(backendLabel(config, hat));
 }
 
 export function countActivation({ state }: Run, hat: string): void {

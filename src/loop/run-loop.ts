@@ -1,18 +1,19 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Hold } from '../run/budget.js';
+import type { Hold } from '../run/pauses.js';
 import { STOP_REQUEST_FILE } from '../run/state-files.js';
 import { backoffMs } from '../support/backoff.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
 import { agentTurn, type TurnEnd } from './agent-turn.js';
+import { backendLabel } from './backends.js';
 import { objectionToCompletion } from './completion.js';
 import { type Ending, EXIT_CODES, workspaceGone } from './ending.js';
 import { listen } from './intake.js';
 import { openRun } from './open-run.js';
 import { STALE_AFTER } from './progress.js';
 import { isStopRequested, rest } from './rest.js';
-import { LOOP, nextTurn, publish, turnAwayIfExhausted } from './routing.js';
+import { holdOn, LOOP, nextTurn, publish, turnAwayIfExhausted } from './routing.js';
 import { addNote, type LoopOptions, type Run, type Turn } from './run.js';
 import { hatFor, RALPH, TASK_RESUME, TASK_START } from './topics.js';
 
@@ -80,9 +81,9 @@ class Scheduler {
     if (state.pending.length === 0 && !state.awaitsHuman) {
       state.pending.push({ topic: TASK_RESUME, payload: '' });
     }
-    const { hold } = run.budget;
+    const turn = nextTurn(run);
+    const hold = turn ? undefined : this.hold;
     this.reportWait(hold && `Agents are held back: ${hold.message}.`, state.pending.length === 0);
-    const turn = hold ? undefined : nextTurn(run);
     if (!turn) return this.wait(hold);
     const spent = this.iterationLimit();
     if (spent) return spent;
@@ -94,12 +95,15 @@ class Scheduler {
   private async iterate(turn: Turn): Promise<Ending | undefined> {
     const { run } = this;
     const heard = run.state.heard.at(-1);
-    const end = await agentTurn(run, turn, { allowance: run.budget.allow(), parts: run.parts });
+    const end = await agentTurn(run, turn, {
+      allowance: run.budget.allow(backendLabel(run.config, turn.hat)),
+      parts: run.parts,
+    });
     run.observe?.(turn, end.result);
     const ending = end.ending ?? (await this.judge(turn, end));
     if (ending) return ending;
     run.save(false);
-    const isOver = this.iterationLimit() !== undefined || run.budget.hold !== undefined;
+    const isOver = this.iterationLimit() !== undefined || holdOn(run, turn.hat) !== undefined;
     if (!isOver && heard === run.state.heard.at(-1)) await this.rest(this.cooldownMs);
     return undefined;
   }
@@ -110,7 +114,8 @@ class Scheduler {
     const { kind, events } = end.result;
     if (kind === 'failed' && events.length > 0) await this.fallBack(hat);
     if (kind !== 'succeeded') return undefined;
-    budget.forgetPauses();
+    budget.pauses.forgetAll();
+    budget.pauses.forget(backendLabel(config, hat));
     const promise = config.event_loop.cancellation_promise;
     if (events.some(({ topic }) => topic === promise)) {
       return { reason: 'cancelled', message: `An agent published ${promise}.` };
@@ -141,6 +146,15 @@ class Scheduler {
     const isRestart = persistent && hat === RALPH && starting_event !== undefined;
     if (isRestart) await publish(this.run, [{ topic: starting_event, payload: '' }]);
     else if (!state.awaitsHuman) state.pending.push({ topic: TASK_RESUME, payload: '' });
+  }
+
+  /** What holds agents back, or else the pause of a waiting hat that ends first. */
+  private get hold(): Hold | undefined {
+    const { config, state, budget } = this.run;
+    const holds = state.pending.flatMap(
+      ({ topic }) => holdOn(this.run, hatFor(config, topic)) ?? [],
+    );
+    return budget.hold() ?? holds.sort((a, b) => a.until - b.until)[0];
   }
 
   /** Nothing can run: agents are held back, or the human has yet to answer. */

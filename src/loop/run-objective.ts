@@ -129,7 +129,7 @@ async function settingsFor(
   const unmetered = hasBudget ? await unmeteredBackends(ctx, config) : [];
   if (unmetered.length > 0) {
     warnings.push(
-      `max_cost_usd does not hold on ${unmetered.join(', ')}: only claude reports cost. Set max_iterations too.`,
+      `max_cost_usd does not hold on ${unmetered.join(', ')}: it reports no cost. Set max_iterations too.`,
     );
   }
   for (const warning of warnings) ctx.report.warn(warning);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { StateFile } from '../support/state-file.js';
+import { pauseSchema } from '../run/pauses.js';
 import { RUN_STATE_FILE } from '../run/state-files.js';
 
 export const EVENTS_FILE_NAME = /^events-\d{8}-\d{6}\.jsonl$/;
@@ -38,8 +39,15 @@ const stateSchema = z.object({
   awaitsHuman: z.boolean(),
   /** The hat whose agent is at work. */
   wearing: z.string().optional(),
-  /** Agents are held back until then. `streak` counts the pauses in a row. */
-  pause: z.object({ until: z.number(), cause: z.string(), streak: count }).optional(),
+  /** Holds all agents back. */
+  pause: pauseSchema.optional(),
+  /** Each holds the hats of one backend back. */
+  pauses: z
+    .array(z.tuple([z.string(), pauseSchema]))
+    .prefault([])
+    .transform((pairs) => new Map(pairs)),
+  /** Of the settings under which those pauses began. */
+  settingsHash: z.string().optional(),
   /** The day, counted from 1970, on which a share of the budget proved too small for an agent. */
   tightOn: count.optional(),
   /** Why the last run ended, unless it crashed. */
@@ -58,6 +66,7 @@ export function newRunState(): RunState {
     notes: [],
     iteration: 0,
     activations: new Map(),
+    pauses: new Map(),
     seen: [],
     heard: [],
     awaitsHuman: false,

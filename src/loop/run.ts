@@ -1,5 +1,6 @@
 import type { Channel } from '../human/channel.js';
 import type { Budget } from '../run/budget.js';
+import type { Prices } from '../run/prices.js';
 import type { PromptPart } from '../run/prompt.js';
 import type { Context } from '../support/context.js';
 import type { LoopConfig } from './config/schema.js';
@@ -28,6 +29,7 @@ export interface LoopOptions {
   /** More for every prompt. */
   parts?: PromptPart[];
   dailyBudgetUsd?: number | undefined;
+  prices?: Prices | undefined;
   /** Ends the run now, and the agent with it. */
   signal?: AbortSignal;
   /** Ends the run once the current hat is done. */

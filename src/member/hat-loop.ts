@@ -1,6 +1,6 @@
 import type { Question } from '../human/channel.js';
 import { agentTurn, type TurnEnd } from '../loop/agent-turn.js';
-import { backendFor } from '../loop/backends.js';
+import { backendFor, backendLabel } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import type { HatResult } from '../loop/hat-result.js';
 import { keepForNextPrompt, listen } from '../loop/intake.js';
@@ -74,7 +74,7 @@ export class HatLoop implements Agents {
 
   /** An agent is at work here, or about to be. */
   get isBusy(): boolean {
-    return this.isWearing || (this.run.state.pending.length > 0 && this.hold() === undefined);
+    return this.isWearing || (this.hold() === undefined && nextTurn(this.run) !== undefined);
   }
 
   get isAtWork(): boolean {
@@ -94,7 +94,7 @@ export class HatLoop implements Agents {
     const isSpent =
       limit !== undefined && (this.run.state.activations.get(hat ?? '') ?? 0) >= limit;
     const spent = isSpent ? `${String(hat)} has used its max_activations of ${limit}` : undefined;
-    return this.run.budget.hold?.message ?? spent;
+    return this.run.budget.hold(hat && backendLabel(this.config, hat))?.message ?? spent;
   }
 
   grant(hat: string, among: number): AgentGrant {
@@ -105,7 +105,8 @@ export class HatLoop implements Agents {
       state.activations.set(hat, Math.max(0, (state.activations.get(hat) ?? 0) + by));
     };
     const notes = state.notes.filter((note) => !note.hat);
-    const allowance = budget.allow(among);
+    const backend = backendLabel(this.config, hat);
+    const allowance = budget.allow(backend, among);
     count(1);
     return {
       allowance,
@@ -114,7 +115,10 @@ export class HatLoop implements Agents {
       end: (result?: HatResult) => {
         allowance.release();
         if (!result || result.kind === 'interrupted') count(-1);
-        else budget.forgetPauses();
+        else {
+          budget.pauses.forgetAll();
+          budget.pauses.forget(backend);
+        }
         // Ralph is still to hear a note that has its topic.
         const heard = result?.kind === 'succeeded' ? notes.filter(({ topic }) => !topic) : [];
         state.notes = state.notes.filter((note) => !heard.includes(note));
@@ -142,7 +146,7 @@ export class HatLoop implements Agents {
     this.isWearing = true;
     try {
       const isPassed = (await this.shelve(turn)) || (await turnAwayIfExhausted(run, turn));
-      if (!isPassed) await this.judge(await member.sync.lend(() => this.wear(turn)));
+      if (!isPassed) await this.judge(turn, await member.sync.lend(() => this.wear(turn)));
       run.save(false);
     } finally {
       this.isWearing = false;
@@ -153,7 +157,8 @@ export class HatLoop implements Agents {
   private async wear(turn: Turn): Promise<TurnEnd> {
     const { run, member } = this;
     const { sync, shift } = member;
-    const allowance = run.budget.allow(sync.state.memberConfig.slots);
+    const backend = backendLabel(run.config, turn.hat);
+    const allowance = run.budget.allow(backend, sync.state.memberConfig.slots);
     try {
       await shift.note(turn.hat);
       const parts = await knowledgeParts(run.workspace);
@@ -170,10 +175,11 @@ export class HatLoop implements Agents {
   }
 
   /** Where a plain run would end as failing or stale, the member drops the events and goes on. */
-  private async judge({ ending, hasChangedFiles }: TurnEnd): Promise<void> {
+  private async judge({ hat }: Turn, { result, ending, hasChangedFiles }: TurnEnd): Promise<void> {
     const { run } = this;
     const { progress, state, budget } = run;
-    if (hasChangedFiles) budget.forgetPauses();
+    if (hasChangedFiles) budget.pauses.forgetAll();
+    if (result.kind !== 'interrupted') budget.pauses.forget(backendLabel(run.config, hat));
     if (ending && ending.reason !== 'consecutive_failures') {
       this.member.fail(ending.message);
       return;
@@ -185,7 +191,7 @@ export class HatLoop implements Agents {
     this.keep(dropped.filter(({ topic }) => isFromHuman(topic)));
     run.failures = { all: 0, byHat: new Map() };
     progress.reset();
-    budget.pause('the last agents got nowhere');
+    budget.pauses.pauseAll('the last agents got nowhere');
     const notice = `${cause} Their events are dropped, and polling goes on.`;
     run.ctx.report.warn(notice);
     await run.human.tell(notice);
@@ -257,6 +263,8 @@ export class HatLoop implements Agents {
     this.config = config;
     run.config = outsideProcess(config, team);
     const { max_cost_usd, max_iterations, max_runtime_seconds } = config.event_loop;
+    run.budget.prices = team.teamConfig.prices;
+    run.budget.pauses.follow(config, team.memberConfig);
     run.budget.limits = { runUsd: max_cost_usd, dailyUsd: team.memberConfig.daily_budget_usd };
 
     const now = ctx.clock.now();

@@ -35,7 +35,8 @@ export async function knowledgeParts(
     scope,
     text: await indexOf(workspaceDir, join(dir, 'knowledge')),
   }));
-  return (await Promise.all([...invariants, ...knowledge])).filter((part) => part.text !== '');
+  const parts = await Promise.all([...invariants, ...knowledge]);
+  return parts.flatMap((part) => (part.text === '' ? [] : { ...part, isShared: true }));
 }
 
 function layersFor(project: string | undefined): Layer[] {

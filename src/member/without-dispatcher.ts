@@ -49,6 +49,7 @@ export async function runPlainLoop(
       openStage: loopStage(ctx, member.sync, (text) => human.tell(text)),
       parts: await knowledgeParts(dir),
       dailyBudgetUsd: state.memberConfig.daily_budget_usd,
+      prices: state.teamConfig.prices,
       signal: member.now.signal,
       finish: finish.signal,
     });

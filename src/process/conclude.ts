@@ -9,6 +9,7 @@ import { describeRed, FIRST_GOES_ON, redNote, redSteps, triesOnRed } from './red
 import { readReport, type Report } from './report.js';
 import {
   cappedStep,
+  inert,
   outputBlock,
   quoted,
   type RunSummary,
@@ -37,15 +38,15 @@ interface FailedCheck {
   redBase?: RedBase;
 }
 
-/** How a hat's run ended. One that was interrupted is no attempt, and is not concluded. */
+/** How a hat's run ended. One that was interrupted at no cost is not concluded. */
 export type HatEnding =
   | ({ kind: 'succeeded' } & Emitted)
   | ({ kind: 'check-failed' } & FailedCheck & Emitted)
   | { kind: 'failed'; reason: string }
   /** The project's server takes none of its work, for a reason that a person must see to. */
   | { kind: 'refused'; reason: string; report: string }
-  /** Its member died, or was out of reach for too long. */
-  | { kind: 'cut-off' };
+  /** Its member died, or was out of reach for too long. With `interruption`, only its cost counts. */
+  | { kind: 'cut-off'; interruption?: string };
 
 interface EndedJob extends Subject {
   job: Job;
@@ -63,7 +64,9 @@ export function concludeJob(
   const { issue, project } = job;
   const ended = { process, job, member, issue, project, history: historyOf(issue), runs };
   if (ending.kind === 'failed') return fail(ended, ending.reason);
-  if (ending.kind === 'cut-off') return cutOff(ended);
+  if (ending.kind === 'cut-off') {
+    return ending.interruption === undefined ? cutOff(ended) : noteCost(ended, ending.interruption);
+  }
   if (ending.kind === 'refused') return askForPush(ended, ending.reason, ending.report);
 
   const emitted = (ending.events ?? [])
@@ -217,6 +220,15 @@ function cutOff(ended: EndedJob): Step {
   const cause =
     'The hat may be what ends its member, by using up its memory or its time, or by killing its process.';
   return stepToError(ended, { note, body }, cause);
+}
+
+/** What an interrupted hat has cost goes on the issue, where its budget is counted. */
+function noteCost(ended: EndedJob, interruption: string): Step {
+  const taken = step(ended, {
+    note: { type: 'remark', about: 'interrupted' },
+    body: `${ended.job.hat} was interrupted, which is no failed attempt: ${inert(interruption, 300)}`,
+  });
+  return { ...taken, summary: `#${ended.issue.number} ${ended.job.hat} was interrupted` };
 }
 
 /** How many such steps there were at this status, since a person last stepped in. */

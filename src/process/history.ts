@@ -63,6 +63,8 @@ export type StepNote = {
   conflicts?: string;
   /** The run whose log has the whole output of a failed check. */
   log?: string;
+  /** What an issue and its family had cost, in dollars, when their budget stopped it. */
+  spent?: number;
   /** What a remark is about, so that it is made once. */
   about?: string;
   /** What the runs that led to the step took. The comment then ends in a line that says it. */

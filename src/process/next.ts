@@ -137,7 +137,11 @@ export interface Job extends About {
   writesTests?: boolean;
   /** For a hat that reviews: the facts that a gate would show. */
   facts?: string;
+  /** Those facts say that the checks have passed on its last commit. */
+  haveChecksPassed?: boolean | undefined;
   feedback?: PullFeedback;
+  /** What its hat may spend of `issue_budget_usd`. */
+  budgetUsd?: number;
 }
 
 /** Nothing happens until a person, or another issue, moves. */

@@ -11,6 +11,7 @@ import { fileApprovedPlan } from './filing.js';
 import { atGate, openingOf, standingRequest } from './gate.js';
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
 import { followPull } from './in-error.js';
+import { waitForBudget } from './issue-budget.js';
 import { heldUpMerge } from './merge.js';
 import type { Job, Next, Revision, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
@@ -211,7 +212,7 @@ function advance(
   if (status.hat) {
     const job = jobAt(position, status.hat);
     const held = openQuestion(position) ?? fileApprovedPlan(position, job) ?? blocked;
-    return held ?? holdForCode(position) ?? job;
+    return held ?? waitForBudget(view, subject.issue) ?? holdForCode(position) ?? job;
   }
   if (status.gate) {
     const held = status.gate.merges ? blocked : undefined;

@@ -6,8 +6,10 @@ export interface BackendTraits {
   promptFlag?: string;
   /** The variables that it may see besides the basic ones. A last `*` matches any ending. */
   variables: string[];
-  /** Claude Code's output tells the cost and the kind of an error. ralph's frames an agent's. */
-  stream?: 'claude' | 'ralph';
+  /** With `json`, clis/ has its command line and readers/ its output. ralph's frames an agent's. */
+  stream?: 'json' | 'ralph';
+  /** What it loads by itself: the first of `instructions` that a folder has, and the `skills`. */
+  loads?: { instructions: string[]; skills: string[]; /** The folder above too. */ parent?: true };
   /** It can log in if one of these variables is set or one of these files is in the home folder. */
   login?: { variables: [string, ...string[]]; files: string[] };
   install?: string;
@@ -23,6 +25,7 @@ const GOOGLE = [
   'GEMINI_*',
   'GOOGLE_API_KEY',
   'GOOGLE_GEMINI_BASE_URL',
+  'GOOGLE_GENERATIVE_AI_API_KEY',
   'GOOGLE_GENAI_*',
   'GOOGLE_CLOUD_*',
 ];
@@ -38,11 +41,21 @@ export const CLOUD_VARIABLES: Record<string, string[]> = {
   GOOGLE_GENAI_USE_VERTEXAI: ['GOOGLE_APPLICATION_CREDENTIALS'],
 };
 
-// An allow-list also works as root, where Claude Code refuses to skip its permission checks.
-const CLAUDE_TOOLS = [
-  ...['Bash', 'Read', 'Edit', 'Write', 'Glob', 'Grep', 'NotebookEdit'],
-  ...['WebFetch', 'WebSearch', 'Task', 'Skill'],
+/** The files in which a project, or a member, instructs one agent CLI or another. */
+export const INSTRUCTION_FILES = [
+  ...[
+    'AGENTS.md',
+    'CLAUDE.md',
+    '.claude/CLAUDE.md',
+    'GEMINI.md',
+    '.github/copilot-instructions.md',
+  ],
 ];
+
+export const CLAUDE_SKILLS = '.claude/skills';
+export const AGENT_SKILLS = '.agents/skills';
+
+const JSON_CLI = { args: [], promptMode: 'stdin', stream: 'json' } satisfies Partial<BackendTraits>;
 
 export const CLAUDE_TODO_TOOL = 'TodoWrite';
 export const CLAUDE_TASK_TOOLS = ['TaskCreate', 'TaskUpdate', 'TaskList', 'TaskGet'];
@@ -55,14 +68,14 @@ export const BACKENDS = {
   claude: {
     command: 'claude',
     interactive: { args: ['--setting-sources', 'project,local'] },
-    args: [
-      ...['--print', '--verbose', '--output-format', 'stream-json'],
-      // Leaves out the user's own hooks and plugins, which were not written for a loop.
-      ...['--setting-sources', 'project,local'],
-      ...['--permission-mode', 'dontAsk', `--allowedTools=${CLAUDE_TOOLS.join(',')}`],
-    ],
-    promptMode: 'stdin',
-    stream: 'claude',
+    ...JSON_CLI,
+    loads: {
+      instructions: ['CLAUDE.md', '.claude/CLAUDE.md'],
+      skills: [CLAUDE_SKILLS],
+      parent: true,
+    },
+    // The member keeps the memories, and the instructions for Claude Code's own cost 2 kB a request.
+    headlessEnv: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' },
     variables: [
       ...ANTHROPIC,
       ...[
@@ -94,9 +107,8 @@ export const BACKENDS = {
   gemini: {
     command: 'gemini',
     interactive: { args: [], promptFlag: '-i' },
-    args: ['--yolo'],
-    promptMode: 'arg',
-    promptFlag: '-p',
+    ...JSON_CLI,
+    loads: { instructions: ['GEMINI.md'], skills: ['.gemini/skills', AGENT_SKILLS], parent: true },
     // In a folder that nobody has trusted by hand, it would exit at once.
     headlessEnv: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
     variables: GOOGLE,
@@ -109,8 +121,8 @@ export const BACKENDS = {
   codex: {
     command: 'codex',
     interactive: { args: [] },
-    args: ['exec', '--yolo'],
-    promptMode: 'arg',
+    ...JSON_CLI,
+    loads: { instructions: ['AGENTS.md'], skills: [] },
     variables: [...OPENAI, 'CODEX_API_KEY', 'CODEX_HOME'],
     login: { variables: ['CODEX_API_KEY', 'OPENAI_API_KEY', 'CODEX_HOME'], files: ['.codex'] },
     install: 'npm install -g @openai/codex',
@@ -132,28 +144,40 @@ export const BACKENDS = {
   copilot: {
     command: 'copilot',
     interactive: { args: [], promptFlag: '-i' },
-    // Without -s, statistics follow the answer and hide its last line.
-    args: ['--allow-all-tools', '-s'],
-    promptMode: 'arg',
-    promptFlag: '-p',
+    ...JSON_CLI,
+    loads: {
+      instructions: INSTRUCTION_FILES,
+      skills: ['.github/skills', CLAUDE_SKILLS, AGENT_SKILLS],
+    },
     variables: ['COPILOT_*'],
-    login: { variables: ['COPILOT_GITHUB_TOKEN'], files: ['.copilot'] },
+    login: {
+      variables: ['COPILOT_GITHUB_TOKEN', 'COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BASE_URL'],
+      files: ['.copilot'],
+    },
     install: 'npm install -g @github/copilot',
   },
   opencode: {
     command: 'opencode',
     interactive: { args: [], promptFlag: '--prompt' },
-    args: ['run'],
-    promptMode: 'arg',
+    ...JSON_CLI,
+    loads: {
+      instructions: ['AGENTS.md', 'CLAUDE.md'],
+      skills: ['.opencode/skills', CLAUDE_SKILLS, AGENT_SKILLS],
+    },
     variables: [...ANY_MODEL, 'OPENCODE_*'],
     install: 'npm install -g opencode-ai',
   },
   pi: {
     command: 'pi',
     interactive: { args: ['--no-session'] },
-    args: ['-p', '--no-session'],
-    promptMode: 'arg',
+    ...JSON_CLI,
+    loads: {
+      instructions: ['AGENTS.md', 'CLAUDE.md'],
+      skills: ['.pi/skills', AGENT_SKILLS],
+      parent: true,
+    },
     variables: [...ANY_MODEL, 'PI_*'],
+    install: 'npm install -g @earendil-works/pi-coding-agent',
   },
   roo: {
     command: 'roo',

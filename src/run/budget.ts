@@ -1,53 +1,44 @@
-import { backoffMs } from '../support/backoff.js';
-import { type Clock, utcStamp } from '../support/clock.js';
+import type { Clock } from '../support/clock.js';
 import { dollars } from '../support/text.js';
+import type { Hold, Pauses } from './pauses.js';
+import type { Prices } from './prices.js';
+import type { Refusal } from './refusal.js';
 import { type Ledger, roundUsd } from './spend.js';
 
-const MINUTE_MS = 60_000;
-const DAY_MS = 24 * 60 * MINUTE_MS;
-const LONGEST_BACKOFF_MS = 60 * MINUTE_MS;
-// Weekly limits are the longest there are; a later reset time was misread.
-const LONGEST_PAUSE_MS = 8 * DAY_MS;
-
-/** Why no agent may start now, and until when. */
-export interface Hold {
-  message: string;
-  until: number;
-}
+const DAY_MS = 24 * 60 * 60_000;
 
 /** What one agent may spend. Nobody else can spend it until it is released. */
 export interface Allowance {
   /** Undefined where there is no limit. */
   usd: number | undefined;
+  prices?: Prices | undefined;
+  /** Lowers `usd`, before the agent starts. */
+  cap(mostUsd: number): void;
   /** Takes what the agent has cost so far. */
   charge(totalUsd: number): void;
   /** Says that the agent has stopped at `usd`. */
   exhaust(): void;
-  /** Says that the provider has refused the agent at a usage limit. */
-  refuse(resetAt: number | undefined): void;
+  /** Says that the provider is down, or at a usage limit. */
+  refuse(refusal: Exclude<Refusal, { kind: 'auth' }>, reason: string): Promise<void>;
   release(): void;
 }
 
-interface Pause {
-  until: number;
-  cause: string;
-  /** Counts the pauses in a row. */
-  streak: number;
-}
-
-/** The money and the usage limit that all agents of a workspace share. */
+/** The money that all agents of a workspace share, and what else holds them back. */
 export class Budget {
   limits: { runUsd?: number | undefined; dailyUsd?: number | undefined } = {};
+  prices: Prices | undefined;
   private readonly unspent = new Map<Allowance, number>();
 
   /** `saved` is the caller's own state, which it keeps on disk. */
   constructor(
     readonly ledger: Ledger,
+    readonly pauses: Pauses,
     private readonly clock: Pick<Clock, 'now'>,
-    private readonly saved: { pause?: Pause | undefined; tightOn?: number | undefined },
+    private readonly saved: { tightOn?: number | undefined },
   ) {}
 
-  get hold(): Hold | undefined {
+  /** Why no agent may start now, or none on this backend. */
+  hold(backend?: string): Hold | undefined {
     const { runUsd, dailyUsd } = this.limits;
     const now = this.clock.now();
     if (runUsd !== undefined && this.ledger.runUsd >= runUsd) {
@@ -61,9 +52,7 @@ export class Budget {
     if (this.freeUsd <= 0) {
       return { message: 'the rest of the budget is set aside for the agents at work', until: now };
     }
-    const { until = 0, cause = '' } = this.saved.pause ?? {};
-    if (until <= now || until > now + LONGEST_PAUSE_MS) return undefined;
-    return { message: `${cause}; paused until ${utcStamp(until)}`, until };
+    return this.pauses.hold(backend);
   }
 
   /**
@@ -71,40 +60,31 @@ export class Budget {
    * of its share, so together they keep to the budget. Once a share has been too small, agents get
    * all that is free, since more small shares would only pay for more fresh starts.
    */
-  allow(among = 1): Allowance {
+  allow(backend: string, among = 1): Allowance {
     const shares = this.saved.tightOn === this.today ? 1 : Math.max(1, among);
-    const share = roundUsd(this.freeUsd / shares) || this.freeUsd;
+    const fairUsd = roundUsd(this.freeUsd / shares) || this.freeUsd;
+    let share = fairUsd;
     let charged = 0;
     const allowance: Allowance = {
       usd: Number.isFinite(share) ? share : undefined,
+      prices: this.prices,
+      cap: (mostUsd) => {
+        allowance.usd = share = Math.min(share, roundUsd(mostUsd));
+        this.unspent.set(allowance, share);
+      },
       charge: (totalUsd) => {
         this.ledger.add(totalUsd - charged);
         charged = totalUsd;
         if (this.unspent.has(allowance)) this.unspent.set(allowance, Math.max(0, share - charged));
       },
-      exhaust: () => void (this.saved.tightOn = this.today),
-      refuse: (resetAt) => this.pause('the model is at a usage limit', resetAt),
+      exhaust: () => {
+        if (share === fairUsd) this.saved.tightOn = this.today;
+      },
+      refuse: (refusal, reason) => this.pauses.pauseBackend(backend, refusal, reason),
       release: () => void this.unspent.delete(allowance),
     };
     if (allowance.usd !== undefined) this.unspent.set(allowance, share);
     return allowance;
-  }
-
-  /** Holds agents back until `resetAt`, or else for twice as long as the last time. */
-  pause(cause: string, resetAt?: number): void {
-    const now = this.clock.now();
-    const last = this.saved.pause;
-    // Agents that ran side by side report one limit between them.
-    const standing = last && last.until > now && last.until < now + LONGEST_PAUSE_MS ? last : null;
-    const streak = standing?.streak ?? (last?.streak ?? 0) + 1;
-    const isPlausible = resetAt !== undefined && resetAt < now + LONGEST_PAUSE_MS;
-    const soonest = standing?.until ?? now + backoffMs(streak, MINUTE_MS, LONGEST_BACKOFF_MS);
-    this.saved.pause = { until: Math.max(soonest, isPlausible ? resetAt : 0), cause, streak };
-  }
-
-  /** After an agent has been served, the next pause is a short one again. */
-  forgetPauses(): void {
-    if ((this.saved.pause?.until ?? 0) <= this.clock.now()) this.saved.pause = undefined;
   }
 
   private get today(): number {

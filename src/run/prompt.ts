@@ -4,6 +4,8 @@ export interface PromptPart {
   /** Where it comes from: loop, hat, team, project, member, member+project, memories, board. */
   scope: string;
   text: string;
+  /** Every hat gets the same, so it goes first, where the provider's cache can hold it. */
+  isShared?: boolean;
 }
 
 export function renderPrompt(parts: readonly PromptPart[]): string {

@@ -54,6 +54,11 @@ export type Tokens = z.infer<typeof tokensSchema>;
 export type Hosts = z.infer<typeof hostsSchema>;
 export type Usage = Pick<RunRecord, 'model' | 'tokens' | 'cost'>;
 
+/** The provider would not serve it just then. */
+export function isRefused({ ending }: RunRecord): boolean {
+  return ending === 'usage-limit' || ending === 'outage';
+}
+
 /** Model, time and cost: `claude-opus-4-5 · 3m 12s · $0.42`. It holds no markup. */
 export function describeRun({ model, backend, start, end, cost }: RunRecord): string {
   const name = truncate((model ?? backend ?? 'agent').replace(/[^\w.:/-]+/g, '-'), 80);

@@ -1,18 +1,20 @@
 import type { Context } from '../support/context.js';
 import { redactor } from '../support/secrets.js';
 import { truncate } from '../support/text.js';
+import type { AgentEnd, AgentStart } from './agent-run.js';
 import type { Allowance } from './budget.js';
 import { trackerFor } from './orphans.js';
 import { TOKEN_KINDS } from './prices.js';
-import type { RunRecord, Usage } from './record.js';
+import { isRefused, type RunRecord, type Usage } from './record.js';
 import { Recorder, type RunPlace } from './recorder.js';
-import { type AgentEnd, type AgentStart, runAgent } from './run-agent.js';
+import { runAgent } from './run-agent.js';
 import type { Reach } from './sandbox/bubblewrap.js';
 import type { Confinement } from './sandbox/confine.js';
 import type { Gateway } from './sandbox/gateway.js';
 import { resetHome } from './sandbox/homes.js';
 import type { MeteredUsage } from './sandbox/model-proxy.js';
 import { routesFor } from './sandbox/providers.js';
+import { startingIn } from './start-folder.js';
 
 const ROUNDING = 1.001;
 
@@ -24,6 +26,8 @@ export interface HatSpec extends AgentStart, RunPlace {
   reach: Reach;
   /** The project's checkout, if it has one. */
   checkout?: string | undefined;
+  /** Where its agent starts, if not in `cwd`. */
+  startIn?: string | undefined;
 }
 
 interface Told {
@@ -46,9 +50,12 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
       allowance.charge(usage.cost?.usd ?? 0);
       recorder.update(usage);
     };
-    const box = await confineAgent(ctx, spec, (byGateway) => take({ byGateway }));
+    const start = { ...spec, ...startingIn(spec) };
+    const box = await confineAgent(ctx, start, (byGateway) => take({ byGateway }));
     const end = await runAgent(ctx, {
-      ...spec,
+      ...start,
+      folder: spec.cwd,
+      prices: allowance.prices,
       ...(box && { launcher: box.launcher, env: box.env }),
       track: trackerFor(spec.workspace),
       budgetUsd: allowance.usd,
@@ -57,8 +64,15 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
     }).finally(() => box?.close());
     const judged = judge(ctx, spec, end, box?.gateway);
     if (judged.ending === 'out-of-budget') allowance.exhaust();
-    if (end.refusal?.kind === 'limit') allowance.refuse(end.refusal.resetAt);
-    return await recorder.close({ ...judged, lastLine: end.lastLine, hosts: box?.gateway.hosts });
+    const record = await recorder.close({
+      ...judged,
+      lastLine: end.lastLine,
+      hosts: box?.gateway.hosts,
+    });
+    if (isRefused(record) && end.refusal && end.refusal.kind !== 'auth') {
+      await allowance.refuse(end.refusal, record.reason ?? '');
+    }
+    return record;
   } finally {
     allowance.release();
   }
@@ -74,7 +88,9 @@ async function confineAgent(
   const { backend, env, cwd, allowance } = spec;
   const { confine } = await import('./sandbox/confine.js');
   await resetHome(sandbox, 'agent', cwd);
-  const access = { routes: routesFor(backend.name, env), budgetUsd: allowance.usd, onUsage };
+  const { usd: budgetUsd, prices } = allowance;
+  const routes = routesFor(backend.name, env);
+  const access = { routes, budgetUsd, prices, backend: backend.name, onUsage };
   return confine(ctx, sandbox, { ...spec, kind: 'agent', agent: { ...backend, access } });
 }
 
@@ -107,6 +123,7 @@ function judge(
     return { ending: 'no-cli', reason: `The sandbox did not start its agent: ${failure}` };
   }
   if (refusal?.kind === 'limit') return { ending: 'usage-limit', reason: failure };
+  if (refusal?.kind === 'outage') return { ending: 'outage', reason: failure };
   if (!refusal) return { ending: 'failed', reason: failure };
   const quote = truncate(redactor(env)(failure), 350);
   const fix = `Check ${backend.login?.variables[0] ?? 'its credential'}, or log in again.`;

@@ -23,8 +23,11 @@ export interface WatchedRun extends Pick<
   launcher?: string[] | undefined;
   timeoutMs: number;
   silenceMs?: number;
-  /** Turns a line of stdout into what to show. `isDone` says that only its exit is to come. */
-  translate?: (line: string) => { text?: string; isDone?: boolean };
+  /**
+   * Turns a line into what to show. `isDone` says that only its exit is to come, and `isWorking`
+   * that it waits for a tool, so that its silence does not count.
+   */
+  translate?: (line: string) => { text?: string; isDone: boolean; isWorking: boolean };
   /** Gets each line of both streams, as it came. */
   onLine: (line: string) => void;
 }
@@ -75,6 +78,7 @@ class Watch {
   private readonly began = performance.now();
   private lastActivity = this.began;
   private isDone = false;
+  private isWorking = false;
   private bytes = 0;
   private shown = 0;
 
@@ -95,7 +99,7 @@ class Watch {
     const quietMs = Math.min(silenceMs || Infinity, this.isDone ? LINGER_MS : Infinity);
     if (now - this.began > timeoutMs)
       this.end(`ran past its time limit of ${formatDuration(timeoutMs)}`);
-    if (now - this.lastActivity > quietMs)
+    if (now - this.lastActivity > quietMs && !this.isWorking)
       this.end(`printed nothing for ${formatDuration(quietMs)}`);
   }
 
@@ -109,9 +113,9 @@ class Watch {
     if (this.bytes > MAX_OUTPUT) return;
     this.bytes += LINE_COST;
     this.run.onLine(line);
-    const translate = stream === 'stdout' ? this.run.translate : undefined;
-    const { text, isDone = this.isDone } = translate?.(line) ?? { text: line };
-    this.isDone = isDone;
+    const translated = this.run.translate?.(line);
+    if (translated) [this.isDone, this.isWorking] = [translated.isDone, translated.isWorking];
+    const text = translated ? translated.text : line;
     for (const part of text?.split('\n') ?? []) {
       const clean = printable(part);
       if (stream === 'stdout' && clean.trim() !== '') this.result.lastLine = clean.trim();

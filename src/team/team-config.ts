@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { pricesSchema } from '../run/prices.js';
 import { DEFAULT_INTAKE, type Intake, SKIPPED_LABELS } from '../board/intake.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
@@ -142,6 +143,12 @@ const configSchema = z.object({
     .enum(['local', 'home'])
     .default('local')
     .describe("With `home`, run records, prompts and logs also go to the team's home."),
+  issue_budget_usd: mayBeBlank(z.number().positive().optional()).describe(
+    'What an issue and its children may cost before they wait for the reply Retry.',
+  ),
+  prices: mayBeBlank(pricesSchema.optional()).describe(
+    'Dollars for a million tokens, by model or backend, in place of list prices.',
+  ),
   claim_timeout_seconds: z
     .number()
     .min(1)

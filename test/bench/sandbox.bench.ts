@@ -6,7 +6,7 @@ import { confine } from '../../src/run/sandbox/confine.js';
 import { resetHome } from '../../src/run/sandbox/homes.js';
 import { DEFAULT_RULES, probeSandbox } from '../../src/run/sandbox/probe.js';
 import { routesFor } from '../../src/run/sandbox/providers.js';
-import { loadPrices } from '../../src/run/prices.js';
+import { loadPricer } from '../../src/run/prices.js';
 import { loopbackServer } from '../helpers/loopback.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { sideBySide } from './measure.js';
@@ -47,7 +47,7 @@ export default async function bench() {
     ROUNDS,
   );
   const allowed = Math.max(150, 2 * node);
-  await loadPrices();
+  await loadPricer();
   const peaks = [];
   for (const size of [100, 100, 1000]) peaks.push(await stream(confined, size));
   const [, small, large] = peaks;

@@ -192,7 +192,7 @@ describe('last words', () => {
     ['429 Too Many Requests', undefined],
     ['Request failed with status code 429', undefined],
   ])('%s', (text, resetAt) => {
-    expect(refusalIn(text, undefined, now)).toEqual({
+    expect(refusalIn(text, now)).toEqual({
       kind: 'limit',
       resetAt: resetAt && Date.parse(resetAt),
     });
@@ -205,7 +205,7 @@ describe('last words', () => {
     ['FAIL src/limit.test.ts:429', undefined],
     ['Added the rate limiter', undefined],
   ])('%s', (text, kind) => {
-    expect(refusalIn(text, undefined, now)?.kind).toBe(kind);
+    expect(refusalIn(text, now)?.kind).toBe(kind);
   });
 });
 

@@ -129,7 +129,7 @@ async function runOnce(
     const said = oneLine(run.value.lastLines.join(' '));
     throw new UserError(`ralph did not start. Fix ralph.yml, or use '--engine builtin': ${said}`);
   }
-  const refusal = refusalIn(run.value.lastWords.join('\n'), undefined, ctx.clock.now());
+  const refusal = refusalIn(run.value.lastWords.join('\n'), ctx.clock.now());
   return { ...endingIn(currentEventsFile(dir)), refusal };
 }
 

@@ -42,6 +42,7 @@ async function skillParts(ctx: Context, request: ToolPartsRequest): Promise<Prom
   const skills = (await findSkills(ctx, workspaceDir, config.skills)).filter(
     (skill) => isOffered(skill, hat, backend) && !switchedOff.includes(skill.name),
   );
+  const isShared = skills.every(({ hats }) => hats.length === 0);
   const index = skills
     .filter((skill) => !skill.auto_inject)
     .map(({ name, description }) => `- ${name}: ${truncate(description, MAX_LINE)}`);
@@ -50,7 +51,7 @@ async function skillParts(ctx: Context, request: ToolPartsRequest): Promise<Prom
     ...skills
       .filter((skill) => skill.auto_inject)
       .map((skill) => ({ title: `Skill: ${skill.name}`, text: skillText(skill) })),
-  ].map((part) => ({ ...part, scope: 'loop' }));
+  ].map((part) => ({ ...part, scope: 'loop', isShared }));
 }
 
 async function taskParts(ctx: Context, request: ToolPartsRequest): Promise<PromptPart[]> {

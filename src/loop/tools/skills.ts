@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
+import { AGENT_SKILLS, CLAUDE_SKILLS } from '../../run/backend-table.js';
 import type { Context, Installation } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { readText, unlessMissing } from '../../support/files.js';
@@ -9,7 +10,7 @@ import { oneLine } from '../../support/text.js';
 import { parseYaml } from '../../support/yaml.js';
 import type { LoopConfig } from '../config/schema.js';
 
-const DEFAULT_DIR = '.claude/skills';
+const DEFAULT_DIRS = [AGENT_SKILLS, CLAUDE_SKILLS];
 const FRONT_MATTER = /^\s*---[ \t]*(\n[^]*?)?\n---[ \t]*(?:\n|$)/;
 
 const names = z.union([z.array(z.string()), z.string().transform((name) => [name])]).default([]);
@@ -57,7 +58,7 @@ export async function findSkills(
 }
 
 export function skillFolders(workspaceDir: string, { dirs }: SkillSettings): string[] {
-  return (dirs.length > 0 ? dirs : [DEFAULT_DIR]).map((dir) => resolve(workspaceDir, dir));
+  return (dirs.length > 0 ? dirs : DEFAULT_DIRS).map((dir) => resolve(workspaceDir, dir));
 }
 
 /** Hatless Ralph sees every hat's skills. */
@@ -108,7 +109,11 @@ async function skillsIn(ctx: Context, dir: string, source: Skill['source']): Pro
   return skills;
 }
 
-function parseSkill(text: string, path: string, fileName: string): Omit<Skill, 'source' | 'path'> {
+export function parseSkill(
+  text: string,
+  path: string,
+  fileName: string,
+): Omit<Skill, 'source' | 'path'> {
   const [whole = '', yaml = ''] = FRONT_MATTER.exec(text) ?? [];
   const header = parseYaml(yaml.trim() ? yaml : '{}', frontMatterSchema, path);
   return {

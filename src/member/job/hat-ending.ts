@@ -14,7 +14,7 @@ import type { JobContext } from './job-context.js';
 
 const MAX_RUNS_IN_A_COMMENT = 20;
 
-/** A hat's run as the process is to judge it. Undefined for one that counts as no attempt. */
+/** A hat's run as the process is to judge it. Undefined for one that is no attempt and has cost nothing. */
 export async function hatEnding(
   { setup: { ctx }, folder, isOutOfTime }: JobContext,
   { job, ran }: Assignment,
@@ -31,7 +31,9 @@ export async function hatEnding(
     if (ran?.hasDied) return { kind: 'cut-off' };
     // Otherwise every shift would pay for it anew.
     const reason = "the hat was still at work when its shift's token ran out";
-    return isOutOfTime() ? { kind: 'failed', reason } : undefined;
+    if (isOutOfTime()) return { kind: 'failed', reason };
+    const { cost, reason: interruption = 'It was stopped.' } = ran?.records[0] ?? {};
+    return cost?.usd ? { kind: 'cut-off', interruption } : undefined;
   }
   if (result.kind === 'failed') return masked(ctx, { kind: 'failed', reason: result.reason });
   const unfit = dropped.find((path) => job.writes.includes(path));
@@ -54,6 +56,9 @@ export function withFailure(
   { failure, needsPerson }: { failure?: string | undefined; needsPerson?: boolean | undefined },
 ): HatEnding {
   if (failure === undefined) return ending;
+  if (ending.kind === 'cut-off' && ending.interruption !== undefined) {
+    return { ...ending, interruption: `${failure}. ${ending.interruption}` };
+  }
   if (needsPerson) return { kind: 'refused', reason: failure, report: wordsOf(ending) };
   if (ending.kind === 'failed')
     return { ...ending, reason: `${failure}. Before that, ${ending.reason}` };

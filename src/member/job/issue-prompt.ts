@@ -41,7 +41,7 @@ export async function previewIssue(
   setup: PromptSetup & PlannerSetup & Pick<MemberSetup, 'workspaceDir'>,
   jobDir: string,
   number: number,
-): Promise<{ hat: string; event: LoopEvent; parts: PromptPart[] }> {
+): Promise<{ hat: string; event: LoopEvent; parts: PromptPart[]; checkout?: string }> {
   const { view } = await new Planner(setup).lookAgain();
   const issue = view.open.get(number);
   if (!issue) throw new UserError(`There is no open issue #${number}. See 'botminter board list'.`);
@@ -58,6 +58,7 @@ export async function previewIssue(
   return {
     hat: job.hat,
     event: issueEvent(setup.config, job),
+    checkout: codeValues(setup, jobDir, job)?.dir,
     parts: await issueParts(setup, jobDir, view, job, { source: setup.workspaceDir }),
   };
 }
@@ -86,15 +87,16 @@ export async function issueParts(
   const rescued = bullets((base?.rescued ?? []).map(({ branch }) => branch));
   const threads = bullets(owedThreads(job).map((id) => `Thread ${id}:`));
   const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
+  const checks = job.haveChecksPassed ? 'checks-passed' : job.checks && 'checks';
   const parts = [
-    part('Text from the board', 'board-text'),
+    part('Text from the board', 'board-text').then((each) => ({ ...each, isShared: true })),
     ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
     job.code && part('The code', code ? `code-${job.code}` : 'no-code', code),
     conflicts && part('A conflict to settle first', 'conflicts', { conflicts }),
     threads && part('Threads to answer', 'threads', { threads }),
     refs && part('Code that you depend on', 'unmerged', { refs }),
     rescued && job.code === 'write' && part('Rescued work', 'rescued', { rescued }),
-    code?.checks && job.checks && part('Checks', 'checks', code),
+    code?.checks && checks && part('Checks', checks, code),
     files && part('Your documents', 'documents', { files }),
     drafts && part('Earlier drafts', 'drafts', { drafts }),
     kinds && part('Child issues', 'children', { kinds }),

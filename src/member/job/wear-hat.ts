@@ -51,7 +51,7 @@ export async function wearHat(
   { job, footing: base }: Assignment,
   { view, grant, engine, parts: more, started, begin }: Wearing,
 ): Promise<Ran | undefined> {
-  const { setup, folder, claim, cancel } = context;
+  const { setup, folder, claim, cancel, code } = context;
   const { ctx, config, member } = setup;
   const about = `#${job.issue.number} ${job.hat}`;
   const parts = [
@@ -59,11 +59,13 @@ export async function wearHat(
     ...more,
     ...(await issueParts(setup, folder.dir, view, job, { base })),
   ];
+  // ralph starts its agent where its own config is.
+  const checkout = code && base && engine !== 'ralph' ? folder.checkout(code).dir : undefined;
   const hat = await jobHat(
     context,
     job,
     { parts, started, iteration: grant.iteration },
-    prepareHat,
+    (_, request) => prepareHat(ctx, { ...request, checkout }),
   );
   const spec = engine === 'ralph' ? await throughRalph(ctx, config, hat) : hat;
   await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
@@ -73,6 +75,7 @@ export async function wearHat(
 
   const id = newRunId(ctx.clock.now());
   const commits = base && { before: base.start.commit };
+  if (job.budgetUsd !== undefined) grant.allowance.cap(job.budgetUsd);
   begin(id);
   ctx.report.info(`${about} starts (${spec.backend.name}).`);
   const record = await withAnySignal([setup.signal, cancel, claim.signal], (signal) =>

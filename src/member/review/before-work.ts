@@ -6,11 +6,17 @@ import { feedbackFor } from '../../process/threads.js';
 import type { View } from '../../process/view.js';
 import { targetOf } from '../code/branches.js';
 import type { Projects } from '../code/projects.js';
+import { budgetJob } from '../job/budget-job.js';
 import { codeEvidence } from './gather.js';
 import { lookUpCi } from './look-up-ci.js';
 
-/** A job with what its pull request and git add to it, or the step that makes it needless. */
+/** A job with what its pull request, git and its budget add to it, or the step that is taken in its place. */
 export async function beforeHat(projects: Projects, view: View, job: Job): Promise<Job | Step> {
+  const next = await withReview(projects, view, job);
+  return next.type === 'job' ? budgetJob(projects['setup'], view, next) : next;
+}
+
+async function withReview(projects: Projects, view: View, job: Job): Promise<Job | Step> {
   const { issue } = job;
   const code = job.code && projects.codeOf(job.project);
   const position = positionOf(view, issue);
@@ -32,7 +38,12 @@ export async function beforeHat(projects: Projects, view: View, job: Job): Promi
   const ci = await lookUpCi(code, { tip, base, pull });
   const soFar = ci && { ...ci, isExpected: false, missing: [] };
   const { warnings, facts } = evidenceLines(position, evidence, soFar);
-  return { ...job, feedback, facts: [...warnings, ...facts].join('\n') };
+  return {
+    ...job,
+    feedback,
+    haveChecksPassed: evidence.code?.hasPassed,
+    facts: [...warnings, ...facts].join('\n'),
+  };
 }
 
 /** A child of an epic meets no gate, but what a person has done on its pull request holds. */

@@ -65,6 +65,7 @@ const recordSchema = z.discriminatedUnion('type', [
     type: z.literal('system'),
     subtype: z.literal('api_retry'),
     error_status: z.number().nullish(),
+    retry_delay_ms: count,
   }),
 ]);
 
@@ -76,8 +77,8 @@ export function claudeReader(): Reader {
     if (record.type === 'system') {
       const status = record.error_status ?? undefined;
       const message = `The model's API answered ${status ?? 'nothing'}.`;
-      const cause = status === undefined ? 'outage' : undefined;
-      return [{ kind: 'error', message, status, cause, isRetry: true }];
+      const retryInMs = record.retry_delay_ms;
+      return [{ kind: 'error', message, status, retryInMs, isRetry: true, isWordless: true }];
     }
     const { id = String(++messages), model, content, usage: tokens } = record.message;
     if (record.type === 'user') return content.flatMap(readToolResult);

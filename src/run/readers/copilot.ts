@@ -2,9 +2,7 @@ import * as z from 'zod';
 import {
   type AgentError,
   type AgentEvent,
-  count,
   jsonReader,
-  lessCached,
   type Reader,
   said,
   toolCall,
@@ -20,13 +18,6 @@ const event = <Type extends string, Shape extends z.ZodRawShape>(
 
 const statusCode = z.number().optional().catch(undefined);
 
-const usageSchema = z.object({
-  inputTokens: count,
-  outputTokens: count,
-  cacheReadTokens: count,
-  cacheWriteTokens: count,
-});
-
 const recordSchema = z.discriminatedUnion('type', [
   event('assistant.message', { content: words }),
   event('tool.execution_start', { toolCallId: words, toolName: words, arguments: toolInput }),
@@ -39,8 +30,6 @@ const recordSchema = z.discriminatedUnion('type', [
   event('model.call_failure', { statusCode, failureKind: words, errorMessage: words }),
   event('session.error', { statusCode, errorType: words, message: words }),
   z.object({ type: z.literal('result') }),
-  // The file of `--usage-output-file`, which is added to the output at the end.
-  event('usage', { modelMetrics: z.record(z.string(), z.object({ usage: usageSchema })) }),
 ]);
 
 const CAUSES = new Map<string, AgentError['cause']>([
@@ -72,18 +61,6 @@ export function copilotReader(): Reader {
       case 'session.error': {
         const { statusCode: status, errorType, message } = record.data;
         return [{ kind: 'error', message, status, cause: CAUSES.get(errorType) }];
-      }
-      case 'usage': {
-        const uses = Object.entries(record.data.modelMetrics).map(([model, { usage }]) => ({
-          model,
-          tokens: lessCached({
-            input: usage.inputTokens,
-            output: usage.outputTokens,
-            cacheRead: usage.cacheReadTokens,
-            cacheWrite: usage.cacheWriteTokens,
-          }),
-        }));
-        return [{ kind: 'usage', uses }];
       }
       case 'result':
         return [{ kind: 'done' }];

@@ -17,7 +17,10 @@ export interface AgentError {
   status?: number | undefined;
   /** Set where the CLI itself tells the kind. */
   cause?: 'auth' | 'limit' | 'outage' | 'budget' | undefined;
-  resetAt?: number | undefined;
+  /** How long the provider has asked it to wait. */
+  retryInMs?: number | undefined;
+  /** The CLI tells the provider's words only once it gives up. */
+  isWordless?: boolean;
   /** The CLI is about to try again. */
   isRetry?: boolean;
 }

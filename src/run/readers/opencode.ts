@@ -27,6 +27,7 @@ const errorSchema = z.object({
       message: words,
       statusCode: z.number().optional().catch(undefined),
       isRetryable: z.boolean().optional().catch(undefined),
+      responseHeaders: z.object({ 'retry-after': z.coerce.number() }).optional().catch(undefined),
     })
     .catch({ message: '' }),
 });
@@ -75,7 +76,9 @@ export function opencodeReader(): Reader {
         const { name, data } = record.error;
         const isCutOff = data.isRetryable && data.statusCode === undefined;
         const cause = name === 'ProviderAuthError' ? 'auth' : isCutOff ? 'outage' : undefined;
-        return [{ kind: 'error', message: data.message || name, status: data.statusCode, cause }];
+        const { message, statusCode: status, responseHeaders: headers } = data;
+        const retryInMs = headers && headers['retry-after'] * 1000;
+        return [{ kind: 'error', message: message || name, status, cause, retryInMs }];
       }
     }
   };

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { isInside, writeAgentFile } from '../../support/agent-files.js';
+import { isInside } from '../../support/agent-files.js';
 import type { Context, Environment, Sandbox } from '../../support/context.js';
 import { userPath } from '../../support/files.js';
 import type { RunRecord } from '../record.js';
@@ -11,12 +11,12 @@ import { Gateway } from './gateway.js';
 import { homeOf } from './homes.js';
 import { GATEWAY_PORT, INSIDE } from './inside.js';
 import type { ModelAccess } from './model-proxy.js';
-import { homeFiles, withPlaceholders } from './providers.js';
+import { withPlaceholders } from './providers.js';
 import { toolchainVariables } from './toolchains.js';
 
 /** They name places in the real home, or would lead past the gateway. */
 const DROPPED =
-  /^(XDG_\w+|TMP|TEMP|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH|PNPM_HOME|NVM_DIR|CLAUDE_CONFIG_DIR|CODEX_HOME)$/;
+  /^(XDG_\w+|TMP|TEMP|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH|PNPM_HOME|NVM_DIR|CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_HOME)$/;
 const PROXY = /^(https?|all|no)_proxy$/i;
 /** A socket's path may have 107 bytes. */
 const MAX_TMPDIR = 60;
@@ -70,9 +70,6 @@ export async function confine(
       sharesNetwork,
     );
     const home = homeOf(sandbox, kind, cwd);
-    for (const [path, text] of Object.entries(homeFiles(agent?.name ?? '', env))) {
-      await writeAgentFile(home, path, text);
-    }
     const seed = kind !== 'setup' && checkout && homeOf(sandbox, 'setup', checkout);
     const dist = dirname(ctx.tool.cli);
     const granted = (paths: string[]): string[] =>

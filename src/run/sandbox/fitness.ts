@@ -1,6 +1,7 @@
 import { isSecretName } from '../../support/secrets.js';
 import type { Backend } from '../backend.js';
 import { CLOUD_VARIABLES } from '../backend-table.js';
+import { withCodexKey } from '../clis/codex-login.js';
 import { guardedKeys } from './providers.js';
 
 /** Codex and Gemini take these only if a file in the home folder tells them to. */
@@ -19,7 +20,8 @@ export function ownKeys({ name, env }: Backend): string[] {
 
 /** Why the sandbox might break a backend, and how to confine it all the same. */
 export function whyUnfit(backend: Backend): string | undefined {
-  const { name, env, login } = backend;
+  const { name, login } = backend;
+  const env = name === 'codex' ? withCodexKey(backend.env) : backend.env;
   const insist =
     "give it what it needs with sandbox.read and sandbox.hosts, and set the mode 'required'";
   if (name === 'custom')

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import type { Environment } from '../../support/context.js';
 import { dollars } from '../../support/text.js';
-import { estimatedUsd, loadPrices, TOKEN_KINDS } from '../prices.js';
+import { loadPricer, type Pricer, type Prices, TOKEN_KINDS } from '../prices.js';
 import type { Tokens, Usage } from '../record.js';
 import { passedOn, startRequest } from './dial.js';
 import { Meter } from './meter.js';
@@ -16,6 +16,8 @@ const MAX_AT_ONCE = 16;
 export interface ModelAccess {
   routes: Route[];
   budgetUsd: number | undefined;
+  backend?: string;
+  prices?: Prices | undefined;
   /** Told what all requests have cost so far, after each. */
   onUsage: (usage: MeteredUsage) => void;
 }
@@ -120,24 +122,21 @@ export class ModelProxy {
       isWhole: false,
       isBilled: false,
     };
-    const prices = loadPrices();
+    const pricer = loadPricer(this.access.prices, this.access.backend);
     this.underWay++;
     try {
       await this.pass(exchange, seen);
     } finally {
-      const priceOf = await prices;
-      if (seen.isBilled) {
-        const tokens = seen.meter.tokens(seen);
-        this.charge(seen.meter.model, tokens, priceOf(seen.meter.model, tokens));
-      }
+      const price = await pricer;
+      if (seen.isBilled) this.charge(seen.meter.model, seen.meter.tokens(seen), price);
       this.underWay--;
       this.ends.emit('end');
     }
   }
 
-  private charge(model: string | undefined, tokens: Tokens, listed: number | undefined): void {
-    const usd = listed ?? estimatedUsd(tokens);
-    this.isGuess ||= listed === undefined;
+  private charge(model: string | undefined, tokens: Tokens, price: Pricer): void {
+    const { usd, isGuess } = price({ model, tokens });
+    this.isGuess ||= isGuess;
     for (const kind of TOKEN_KINDS) this.tokens[kind] += tokens[kind];
     this.usd += usd;
     this.dearestUsd = Math.max(this.dearestUsd ?? 0, usd);

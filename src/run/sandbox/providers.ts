@@ -89,13 +89,3 @@ export function withPlaceholders(env: Environment, routes: Route[], origin: stri
     ),
   };
 }
-
-/** What these CLIs need in their home to go by the gateway, by path. */
-export function homeFiles(backend: string, env: Environment): Record<string, string> {
-  if (backend === 'codex' && env.OPENAI_BASE_URL) {
-    return { '.codex/config.toml': `openai_base_url = ${JSON.stringify(env.OPENAI_BASE_URL)}\n` };
-  }
-  if (backend !== 'gemini' || !env.GEMINI_API_KEY) return {};
-  const settings = { security: { auth: { selectedType: 'gemini-api-key' } } };
-  return { '.gemini/settings.json': JSON.stringify(settings) };
-}

@@ -5,8 +5,8 @@ publishes: [outcome.approved, outcome.rejected, outcome.blocked]
 instructions: |
   Find out whether this works by running it. Reading the code is not verifying.
 
-  1. Run the project's tests. If the issue has no acceptance criteria, take those in its design or in
-     the report from qe:test-design.
+  1. Run the project's tests, unless you are told that they have passed on this commit. If the issue
+     has no acceptance criteria, take those in its design or in the report from qe:test-design.
   2. Use the change as its user would, through the real command, API or page, for each acceptance
      criterion. For a bug, follow the steps that showed it.
   3. Try what the tests left out: bad input, an empty state, doing it twice.

@@ -1,0 +1,40 @@
+import type { Issue } from '../../board/board.js';
+import { historyOf } from '../../process/history.js';
+import { rootOf, withinBudget } from '../../process/issue-budget.js';
+import type { Job, Step } from '../../process/next.js';
+import { nextByBoard } from '../../process/plan.js';
+import { kindOf } from '../../process/process.js';
+import type { View } from '../../process/view.js';
+import { own } from '../../support/own.js';
+import type { MemberSetup } from '../setup.js';
+
+/** Holds a job to `issue_budget_usd`. The costs are read from the board, so they are every member's. */
+export async function budgetJob(setup: MemberSetup, view: View, job: Job): Promise<Job | Step> {
+  const { board, member, memberConfig, teamConfig } = setup;
+  const budgetUsd = teamConfig.issue_budget_usd;
+  if (budgetUsd === undefined) return job;
+  const root = rootOf(view, job.issue);
+  const family = new Map([[root.number, root]]);
+  for (const issue of family.values()) {
+    if (!view.children.has(issue.number) && !filesChildren(view, issue)) continue;
+    for (const child of await board.children(issue.number)) {
+      if (!family.has(child.number)) family.set(child.number, child);
+    }
+  }
+  // A list can lag behind the issue in hand.
+  const issues = [...family.set(job.issue.number, job.issue).values()];
+  const ready = issues.filter(
+    (issue) => view.open.has(issue.number) && nextByBoard(view, issue).type === 'job',
+  );
+  const members = new Set([
+    member,
+    ...issues.flatMap(historyOf).flatMap((step) => step.member ?? []),
+  ]);
+  const atOnce = Math.max(1, Math.min(ready.length, members.size * memberConfig.slots));
+  return withinBudget(view, job, budgetUsd, { root, issues, atOnce });
+}
+
+function filesChildren({ process, routes }: View, issue: Issue): boolean {
+  const edges = routes.get(kindOf(process, issue))?.edges ?? [];
+  return edges.some(({ from }) => own(process.statuses, from)?.children.length);
+}

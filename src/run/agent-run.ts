@@ -1,0 +1,61 @@
+import type { Context } from '../support/context.js';
+import { oneLine } from '../support/text.js';
+import type { Backend } from './backend.js';
+import type { Prices } from './prices.js';
+import type { Usage } from './record.js';
+import { LAST_WORDS, type Refusal, refusalIn } from './refusal.js';
+import type { WatchedEnd, WatchedRun } from './watched-run.js';
+
+/** What one agent process starts with. */
+export interface AgentStart extends Pick<
+  WatchedRun,
+  'cwd' | 'env' | 'signal' | 'timeoutMs' | 'silenceMs'
+> {
+  backend: Backend;
+  prompt: string;
+  /** Where the prompt is put for a backend that needs a file, or if it is too big for argv. */
+  promptFile: string;
+  disallowedTools: string[];
+}
+
+export interface AgentRun extends AgentStart, Pick<WatchedRun, 'track' | 'onLine' | 'launcher'> {
+  /** The folder with the member's own files. `cwd` is that, or a checkout in it. */
+  folder: string;
+  /** What is left to spend, for a backend that can keep to it. */
+  budgetUsd: number | undefined;
+  prices: Prices | undefined;
+  /** Told what the agent has cost so far, whenever that changes. */
+  onUsage: (usage: Usage) => void;
+}
+
+export interface AgentEnd {
+  /** Why it did not succeed. */
+  failure?: string;
+  refusal?: Refusal;
+  /** It stopped at `budgetUsd`. */
+  isOutOfBudget?: boolean;
+  /** The last line of its answer. */
+  lastLine: string;
+}
+
+/** How an agent ended, by its exit and its last lines. `isWork` tells a line that is no error's. */
+export function explain(
+  ctx: Context,
+  run: AgentRun,
+  end: WatchedEnd,
+  isWork: (line: string) => boolean = () => false,
+): AgentEnd {
+  const { failure, lastLine } = end;
+  if (failure === undefined) return { lastLine };
+  // An agent that echoes its prompt has not said those words itself.
+  const said = end.tail.filter((line) => line.trim() !== '' && !run.prompt.includes(`\n${line}\n`));
+  const lastWords = said.slice(-LAST_WORDS);
+  const quote = lastWords.length > 0 ? `: ${oneLine(lastWords.at(-1) ?? '')}` : '';
+  // A provider that refuses makes its CLI exit. The words of an agent that was ended are its work.
+  const parting = end.exitCode === undefined ? [] : lastWords.filter((line) => !isWork(line));
+  return {
+    failure: `${run.backend.command} ${failure}${quote}`,
+    refusal: refusalIn(parting.join('\n'), ctx.clock.now()),
+    lastLine,
+  };
+}

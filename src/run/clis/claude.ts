@@ -1,0 +1,83 @@
+import { shellQuote } from '../../support/shell.js';
+import { CLAUDE_TASK_TOOLS, CLAUDE_TODO_TOOL } from '../backend-table.js';
+import { type CliStart, flagValue, type Launch } from './launch.js';
+import { byName } from './mcp.js';
+import { mergeSettings, readSettings, type Settings, writeSettings } from './settings.js';
+
+// An allow-list also works as root, where Claude Code refuses to skip its permission checks.
+const ALLOWED = [
+  ...['Bash', 'Read', 'Edit', 'Write', 'Glob', 'Grep', 'NotebookEdit'],
+  ...['WebFetch', 'WebSearch', 'Task', 'Skill'],
+];
+/** These serve the allowed ones, and need no permission. */
+const HELPERS = ['ToolSearch', 'TaskStop', 'ListMcpResourcesTool', 'ReadMcpResourceTool'];
+
+export async function launch(start: CliStart): Promise<Launch> {
+  const { args, prompt, cwd, folder, scratch, servers, budgetUsd } = start;
+  const allowed = [...ALLOWED, ...servers.map(({ name }) => `mcp__${name}`)];
+  const added = servers.filter(({ isAtStart }) => !isAtStart);
+  const mcpServers = byName(added, (config) => config);
+  const mcpFile = added.length > 0 && (await writeSettings(scratch, 'mcp.json', { mcpServers }));
+  const own = cwd === folder ? {} : await memberSettings(start);
+  const settingsFile =
+    Object.keys(own).length > 0 && (await writeSettings(scratch, 'settings.json', own));
+  // The loop keeps the task list, since Claude Code's own would be gone with the process.
+  const disallowed = [CLAUDE_TODO_TOOL, ...CLAUDE_TASK_TOOLS, ...start.disallowedTools];
+  const isAllowanceLowest =
+    budgetUsd !== undefined && budgetUsd < Number(flagValue(args, '--max-budget-usd') ?? Infinity);
+  const hasMentions = prompt.includes('@');
+  const flags = [
+    ...['--print', '--verbose', '--output-format', 'stream-json'],
+    hasMentions && '--input-format=stream-json',
+    // Leaves out the user's own hooks and plugins, which were not written for a loop.
+    ...['--setting-sources', 'project,local'],
+    ...['--permission-mode', 'dontAsk', `--allowedTools=${allowed.join(',')}`],
+    describedTools(args, own),
+    cwd !== folder && `--add-dir=${folder}`,
+    mcpFile && `--mcp-config=${mcpFile}`,
+    settingsFile && `--settings=${settingsFile}`,
+    ...args,
+    `--disallowedTools=${disallowed.join(',')}`,
+    // Of two such flags, the last counts.
+    isAllowanceLowest && `--max-budget-usd=${String(budgetUsd)}`,
+  ];
+  return {
+    args: flags.filter((flag) => flag !== false),
+    input: hasMentions ? asText(prompt) : prompt,
+    limit: isAllowanceLowest ? 'allowance' : 'own',
+  };
+}
+
+/** Without this flag, each request also describes tools that would be denied. */
+function describedTools(args: string[], settings: Settings): string | false {
+  const line = args.join(' ');
+  if (/--tools\b|--permission-mode|--dangerously-skip-permissions/.test(line)) return false;
+  const lists = line.match(/(?<=--allowed-?tools[= ]).*?(?= -|$)/gi) ?? [];
+  const { allow } = (settings.permissions ?? {}) as Settings;
+  const named = [...lists, allow]
+    .flat()
+    .join()
+    .replace(/\(.*?\)/g, '');
+  const more = named.match(/\b[A-Z][A-Za-z]+\b/g) ?? [];
+  return `--tools=${[...new Set([...ALLOWED, ...HELPERS, ...more])].join(',')}`;
+}
+
+/** Claude Code attaches the file for each `@path`, but looks for them only in a message's last block. */
+function asText(prompt: string): string {
+  const content = [prompt, 'Begin.'].map((text) => ({ type: 'text', text }));
+  return `${JSON.stringify({ type: 'user', message: { role: 'user', content } })}\n`;
+}
+
+/** The member's settings, whose commands run in the member's folder as they would without a project. */
+async function memberSettings({ report, folder }: CliStart): Promise<Settings> {
+  const settings = mergeSettings(
+    await readSettings(report, folder, '.claude/settings.json'),
+    await readSettings(report, folder, '.claude/settings.local.json'),
+  );
+  if (settings.hooks === undefined) return settings;
+  const inFolder = `export CLAUDE_PROJECT_DIR=${shellQuote(folder)}; cd "$CLAUDE_PROJECT_DIR"; `;
+  const hooks: unknown = JSON.parse(JSON.stringify(settings.hooks), (key, value: unknown) =>
+    key === 'command' && typeof value === 'string' ? inFolder + value : value,
+  );
+  return { ...settings, hooks };
+}

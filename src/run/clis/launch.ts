@@ -1,0 +1,57 @@
+import type { Environment, Reporter } from '../../support/context.js';
+import type { AgentEvent } from '../readers/event.js';
+import type { McpServer } from './mcp.js';
+
+/** What an agent CLI is to start with. */
+export interface CliStart {
+  report: Reporter;
+  /** The user's own arguments. */
+  args: string[];
+  env: Environment;
+  prompt: string;
+  /** Where it starts: a project's checkout, or else `folder`. */
+  cwd: string;
+  /** The folder with the member's own files. */
+  folder: string;
+  /** An empty folder outside the checkout, which lasts as long as the run. */
+  scratch: string;
+  servers: McpServer[];
+  /** By Claude Code's names, or the CLI's own. */
+  disallowedTools: string[];
+  budgetUsd: number | undefined;
+}
+
+/** How to start one CLI, with its prompt on stdin and its events on stdout. */
+export interface Launch {
+  args: string[];
+  env?: Environment;
+  /** The prompt, if it must be wrapped. */
+  input?: string;
+  /** For a CLI whose output names none. */
+  model?: string | undefined;
+  /** Whose limit the CLI keeps to by itself, if any. */
+  limit?: 'allowance' | 'own';
+  onLine?: (line: string) => void;
+  /** Runs once the process has ended, and returns what that has told only in a file. */
+  finish?: () => Promise<AgentEvent[]>;
+}
+
+export type Launcher = (start: CliStart) => Launch | Promise<Launch>;
+
+/** The value of the last of these flags, as `--flag value` or `--flag=value`. */
+export function flagValue(args: string[], ...flags: string[]): string | undefined {
+  const words = args.flatMap((arg) => /^(--[\w-]+)=([^]*)/.exec(arg)?.slice(1) ?? arg);
+  const at = words.findLastIndex((word) => flags.includes(word));
+  return at < 0 ? undefined : (words[at + 1] ?? '');
+}
+
+/** Our flags, less those that the user gives too: most CLIs refuse a flag that comes twice. */
+export function unlessGiven(args: string[], ...flags: string[]): string[] {
+  return flags.filter((flag) => flagValue(args, flag.replace(/=.*/, '')) === undefined);
+}
+
+/** A hat's `disallowed_tools` in a CLI's own words. A pattern such as `Bash(rm:*)` is no tool. */
+export function toolNames(disallowed: string[], names: Record<string, string>): string[] {
+  const tools = disallowed.filter((tool) => /^[\w-]+$/.test(tool));
+  return tools.map((tool) => (Object.hasOwn(names, tool) ? String(names[tool]) : tool));
+}

@@ -1,0 +1,101 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { removeAll } from '../support/agent-files.js';
+import type { Context, Reporter } from '../support/context.js';
+import { withAnySignal } from '../support/signals.js';
+import { oneLine, truncate } from '../support/text.js';
+import { type AgentEnd, type AgentRun, explain } from './agent-run.js';
+import { AgentProgress } from './agent-progress.js';
+import { launch as claude } from './clis/claude.js';
+import { launch as codex } from './clis/codex.js';
+import { launch as copilot } from './clis/copilot.js';
+import { launch as gemini } from './clis/gemini.js';
+import type { Launch, Launcher } from './clis/launch.js';
+import { mcpServers } from './clis/mcp.js';
+import { launch as opencode } from './clis/opencode.js';
+import { launch as pi } from './clis/pi.js';
+import { loadPricer } from './prices.js';
+import type { AgentEvent } from './readers/event.js';
+import { transcriptReader } from './readers/transcript.js';
+import { refusalOf } from './refusal.js';
+import { Tally } from './tally.js';
+import { runWatched, type WatchedEnd } from './watched-run.js';
+
+const LAUNCHERS: Record<string, Launcher> = { claude, codex, gemini, copilot, opencode, pi };
+
+/** Runs an agent CLI whose JSON output tells what it does, what that costs, and why it fails. */
+export async function runCli(ctx: Context, run: AgentRun): Promise<AgentEnd> {
+  const launcher = LAUNCHERS[run.backend.name];
+  if (!launcher) throw new Error(`${run.backend.name} has no launcher`);
+  const scratch = join(dirname(run.promptFile), 'cli');
+  await removeAll(scratch);
+  await mkdir(scratch, { recursive: true, mode: 0o700 });
+  try {
+    const place = { ...run, report: ctx.report, scratch, args: run.backend.args };
+    return await follow(ctx, run, await launcher({ ...place, servers: await mcpServers(place) }));
+  } finally {
+    await removeAll(scratch);
+  }
+}
+
+async function follow(ctx: Context, run: AgentRun, launch: Launch): Promise<AgentEnd> {
+  const { backend, budgetUsd = Infinity } = run;
+  const read = transcriptReader(backend.name);
+  const progress = new AgentProgress();
+  const tally = new Tally(await loadPricer(run.prices, backend.name), launch.model);
+  const take = (event: AgentEvent): string | undefined => {
+    if (event.kind === 'usage' && tally.add(event.uses, event.request)) run.onUsage(tally.usage);
+    return progress.take(event);
+  };
+  const stop = new AbortController();
+  let isOutOfBudget = false;
+  const translate = (line: string): { text?: string; isDone: boolean; isWorking: boolean } => {
+    launch.onLine?.(line);
+    const shown = read(line).flatMap((event) => take(event) ?? []);
+    const isSpent = !launch.limit && (tally.usage.cost?.usd ?? 0) >= budgetUsd;
+    isOutOfBudget ||= isSpent && progress.isBetweenRequests && !progress.isDone;
+    if (isOutOfBudget || progress.isHopeless(ctx.clock.now())) stop.abort();
+    const { isDone, isWorking } = progress;
+    return { text: shown.length > 0 ? shown.join('\n') : undefined, isDone, isWorking };
+  };
+  const { args, env = run.env, input = run.prompt } = launch;
+  const end = await withAnySignal([run.signal, stop.signal], (signal) =>
+    runWatched(ctx.report, {
+      ...run,
+      command: backend.command,
+      args,
+      env,
+      input,
+      translate,
+      signal,
+    }),
+  );
+  for (const event of (await launch.finish?.()) ?? []) take(event);
+  warnOfDenials(ctx.report, progress.denied);
+  isOutOfBudget ||= launch.limit === 'allowance' && progress.error?.cause === 'budget';
+  return { ...judge(ctx, run, progress, end), isOutOfBudget };
+}
+
+function judge(ctx: Context, run: AgentRun, progress: AgentProgress, end: WatchedEnd): AgentEnd {
+  const { error, isDone, answer } = progress;
+  const lastLine = answer.trim().split('\n').at(-1) || end.lastLine;
+  // One that has got over its retries ends well.
+  const hasFailed = error && (!error.isRetry || !(isDone || end.failure === undefined));
+  if (hasFailed) {
+    const failure = `${run.backend.command} failed: ${truncate(oneLine(error.message), 1000)}`;
+    return { failure, refusal: refusalOf(error, ctx.clock.now()), lastLine };
+  }
+  if (isDone) return { lastLine };
+  // What the model has said is its work, and no refusal.
+  const said = new Set(answer.split('\n'));
+  const explained = explain(ctx, run, end, (line) => said.has(line) || line.startsWith('['));
+  return { ...explained, lastLine };
+}
+
+function warnOfDenials(report: Reporter, denied: AgentProgress['denied']): void {
+  const calls = denied.map(({ tool, subject }) => oneLine(`${tool} (${truncate(subject, 80)})`));
+  if (calls.length === 0) return;
+  report.warn(
+    `Claude Code was denied ${[...new Set(calls)].join(', ')}. If no rule in a .claude/settings.json forbids it, add --allowedTools=NAME to the backend's args.`,
+  );
+}

@@ -1,0 +1,3 @@
+import { describeRealCli } from './real-cli.js';
+
+describeRealCli('codex');
