@@ -134,8 +134,16 @@ function eventsText(events: readonly LoopEvent[]): string {
     .join('\n');
 }
 
-function closingText(ctx: Context, config: LoopConfig, hat: Hat | undefined): Promise<string> {
-  if (!hat) return template(ctx, 'finish-ralph', { promise: config.event_loop.completion_promise });
+async function closingText(
+  ctx: Context,
+  config: LoopConfig,
+  hat: Hat | undefined,
+): Promise<string> {
+  if (!hat) {
+    const { completion_promise: promise, persistent } = config.event_loop;
+    const completion = persistent ? '' : ` ${await template(ctx, 'completion', { promise })}`;
+    return template(ctx, 'finish-ralph', { completion });
+  }
   const topics = hat.publishes.length > 0 ? ` Your topics: ${topicList(hat.publishes)}.` : '';
   return template(ctx, 'finish-hat', { topics });
 }

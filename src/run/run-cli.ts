@@ -6,7 +6,7 @@ import { withAnySignal } from '../support/signals.js';
 import { oneLine, truncate } from '../support/text.js';
 import { type AgentEnd, type AgentRun, explain } from './agent-run.js';
 import { AgentProgress } from './agent-progress.js';
-import { launch as claude } from './clis/claude.js';
+import { denialAdvice, launch as claude } from './clis/claude.js';
 import { launch as codex } from './clis/codex.js';
 import { launch as copilot } from './clis/copilot.js';
 import { launch as gemini } from './clis/gemini.js';
@@ -20,6 +20,8 @@ import { transcriptReader } from './readers/transcript.js';
 import { refusalOf } from './refusal.js';
 import { Tally } from './tally.js';
 import { runWatched, type WatchedEnd } from './watched-run.js';
+
+const MAX_DENIALS_TOLD = 5;
 
 const LAUNCHERS: Record<string, Launcher> = { claude, codex, gemini, copilot, opencode, pi };
 
@@ -77,15 +79,13 @@ async function follow(ctx: Context, run: AgentRun, launch: Launch): Promise<Agen
 }
 
 function judge(ctx: Context, run: AgentRun, progress: AgentProgress, end: WatchedEnd): AgentEnd {
-  const { error, isDone, answer } = progress;
+  const { error, answer } = progress;
   const lastLine = answer.trim().split('\n').at(-1) || end.lastLine;
-  // One that has got over its retries ends well.
-  const hasFailed = error && (!error.isRetry || !(isDone || end.failure === undefined));
-  if (hasFailed) {
+  if (error) {
     const failure = `${run.backend.command} failed: ${truncate(oneLine(error.message), 1000)}`;
     return { failure, refusal: refusalOf(error, ctx.clock.now()), lastLine };
   }
-  if (isDone) return { lastLine };
+  if (end.isDone) return { lastLine };
   // What the model has said is its work, and no refusal.
   const said = new Set(answer.split('\n'));
   const explained = explain(ctx, run, end, (line) => said.has(line) || line.startsWith('['));
@@ -93,9 +93,8 @@ function judge(ctx: Context, run: AgentRun, progress: AgentProgress, end: Watche
 }
 
 function warnOfDenials(report: Reporter, denied: AgentProgress['denied']): void {
-  const calls = denied.map(({ tool, subject }) => oneLine(`${tool} (${truncate(subject, 80)})`));
-  if (calls.length === 0) return;
-  report.warn(
-    `Claude Code was denied ${[...new Set(calls)].join(', ')}. If no rule in a .claude/settings.json forbids it, add --allowedTools=NAME to the backend's args.`,
+  const warnings = denied.map(({ tool, subject }) =>
+    oneLine(`Claude Code was denied ${tool} (${truncate(subject, 200)}). ${denialAdvice(tool)}`),
   );
+  for (const warning of [...new Set(warnings)].slice(0, MAX_DENIALS_TOLD)) report.warn(warning);
 }

@@ -37,6 +37,8 @@ export interface WatchedEnd {
   failure?: string;
   /** Set if it exited by itself. */
   exitCode?: number;
+  /** It had said that it was done before anything ended it. */
+  isDone?: boolean;
   /** The last lines of both streams. */
   tail: string[];
   /** The last line of stdout that is not blank. */
@@ -77,7 +79,6 @@ class Watch {
   readonly alarm = new AbortController();
   private readonly began = performance.now();
   private lastActivity = this.began;
-  private isDone = false;
   private isWorking = false;
   private bytes = 0;
   private shown = 0;
@@ -96,7 +97,7 @@ class Watch {
   checkTime(): void {
     const { timeoutMs, silenceMs } = this.run;
     const now = performance.now();
-    const quietMs = Math.min(silenceMs || Infinity, this.isDone ? LINGER_MS : Infinity);
+    const quietMs = Math.min(silenceMs || Infinity, this.result.isDone ? LINGER_MS : Infinity);
     if (now - this.began > timeoutMs)
       this.end(`ran past its time limit of ${formatDuration(timeoutMs)}`);
     if (now - this.lastActivity > quietMs && !this.isWorking)
@@ -114,7 +115,11 @@ class Watch {
     this.bytes += LINE_COST;
     this.run.onLine(line);
     const translated = this.run.translate?.(line);
-    if (translated) [this.isDone, this.isWorking] = [translated.isDone, translated.isWorking];
+    // One that is told to stop may well say that it is done.
+    if (translated && !this.alarm.signal.aborted && !this.run.signal?.aborted) {
+      this.result.isDone = translated.isDone;
+      this.isWorking = translated.isWorking;
+    }
     const text = translated ? translated.text : line;
     for (const part of text?.split('\n') ?? []) {
       const clean = printable(part);

@@ -55,7 +55,10 @@ export const AGENT_CLIS = {
       ...{ ANTHROPIC_BASE_URL: `${url}/v1`, ANTHROPIC_API_KEY: MODEL_KEY, OPENCODE_PURE: '1' },
       ...{ OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_MODELS_FETCH: '1' },
       ...{ OPENCODE_DISABLE_LSP_DOWNLOAD: '1', OPENCODE_DISABLE_DEFAULT_PLUGINS: '1' },
-      OPENCODE_CONFIG_CONTENT: JSON.stringify({ share: 'disabled', enabled_providers: ['anthropic'] }),
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({
+        share: 'disabled',
+        enabled_providers: ['anthropic'],
+      }),
     },
     backendEnv: { npm_config_offline: 'true' },
     args: ['-m', 'anthropic/claude-sonnet-4-5'],

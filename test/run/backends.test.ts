@@ -1,6 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
 import { chmodSync } from 'node:fs';
-import { ClaudeStream } from '../../src/run/claude-stream.js';
 import { agentEnvironment } from '../../src/run/environment.js';
 import { refusalIn } from '../../src/run/refusal.js';
 import { backendFor, probeAgents } from '../../src/loop/backends.js';
@@ -22,7 +21,7 @@ async function startOf(command, hat, config = {}, env = {}) {
   await loop.run();
   const argv = loop.box.read('argv').split('\0').slice(0, -1);
   const shown = argv.map((arg) =>
-    arg.startsWith('# Your hat') ? 'PROMPT' : arg.replace(loop.workspace, '.'),
+    arg.includes('# Your hat') ? 'PROMPT' : arg.replace(loop.workspace, '.'),
   );
   return { line: shown.join(' '), box: loop.box };
 }
@@ -207,9 +206,4 @@ describe('last words', () => {
   ])('%s', (text, kind) => {
     expect(refusalIn(text, now)?.kind).toBe(kind);
   });
-});
-
-test("Claude's message is shown even without its id and usage", () => {
-  const message = { content: [{ type: 'text', text: 'Reading.' }] };
-  expect(new ClaudeStream().read(JSON.stringify({ type: 'assistant', message }))).toBe('Reading.');
 });

@@ -18,9 +18,9 @@ export async function launch(start: CliStart): Promise<Launch> {
   const added = servers.filter(({ isAtStart }) => !isAtStart);
   const mcpServers = byName(added, (config) => config);
   const mcpFile = added.length > 0 && (await writeSettings(scratch, 'mcp.json', { mcpServers }));
-  const own = cwd === folder ? {} : await memberSettings(start);
-  const settingsFile =
-    Object.keys(own).length > 0 && (await writeSettings(scratch, 'settings.json', own));
+  const isInCheckout = cwd !== folder;
+  const own = isInCheckout ? mergeSettings(await memberSettings(start), editHook(cwd)) : {};
+  const settingsFile = isInCheckout && (await writeSettings(scratch, 'settings.json', own));
   // The loop keeps the task list, since Claude Code's own would be gone with the process.
   const disallowed = [CLAUDE_TODO_TOOL, ...CLAUDE_TASK_TOOLS, ...start.disallowedTools];
   const isAllowanceLowest =
@@ -31,9 +31,11 @@ export async function launch(start: CliStart): Promise<Launch> {
     hasMentions && '--input-format=stream-json',
     // Leaves out the user's own hooks and plugins, which were not written for a loop.
     ...['--setting-sources', 'project,local'],
-    ...['--permission-mode', 'dontAsk', `--allowedTools=${allowed.join(',')}`],
+    // Either way it denies what it would ask about, but `dontAsk` does not even ask a hook.
+    ...['--permission-mode', isInCheckout ? 'acceptEdits' : 'dontAsk'],
+    `--allowedTools=${allowed.join(',')}`,
     describedTools(args, own),
-    cwd !== folder && `--add-dir=${folder}`,
+    isInCheckout && `--add-dir=${folder}`,
     mcpFile && `--mcp-config=${mcpFile}`,
     settingsFile && `--settings=${settingsFile}`,
     ...args,
@@ -46,6 +48,27 @@ export async function launch(start: CliStart): Promise<Launch> {
     input: hasMentions ? asText(prompt) : prompt,
     limit: isAllowanceLowest ? 'allowance' : 'own',
   };
+}
+
+export function denialAdvice(tool: string): string {
+  if (!ALLOWED.includes(tool))
+    return `To allow it, add --allowedTools=${tool} to the backend's args.`;
+  return 'That tool is allowed, so a rule in .claude/settings.json forbids this call, or Claude Code protects the path. Change the rule, or make the change by hand.';
+}
+
+/**
+ * Claude Code asks before it writes such files as .husky/pre-commit or .npmrc. In a job's checkout
+ * they are work like any other, which is reviewed. git's files and its own settings are not.
+ */
+function editHook(checkout: string): Settings {
+  const script = `
+    const { tool_input: input, cwd } = JSON.parse(fs.readFileSync(0, 'utf8'));
+    const file = path.relative(process.argv[1], path.resolve(cwd, input.file_path ?? input.notebook_path));
+    const decision = { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } };
+    if (!/(^|\\/)(\\.\\.|\\.git|\\.claude\\/settings[^/]*)(\\/|$)/i.test(file)) console.log(JSON.stringify({ hookSpecificOutput: decision }));`;
+  const command = [process.execPath, '-e', script, checkout].map(shellQuote).join(' ');
+  const hook = { matcher: 'Write|Edit|NotebookEdit', hooks: [{ type: 'command', command }] };
+  return { hooks: { PermissionRequest: [hook] } };
 }
 
 /** Without this flag, each request also describes tools that would be denied. */

@@ -29,7 +29,7 @@ const recordSchema = z.discriminatedUnion('type', [
   }),
   event('model.call_failure', { statusCode, failureKind: words, errorMessage: words }),
   event('session.error', { statusCode, errorType: words, message: words }),
-  z.object({ type: z.literal('result') }),
+  z.object({ type: z.literal('result'), exitCode: z.number().catch(0) }),
 ]);
 
 const CAUSES = new Map<string, AgentError['cause']>([
@@ -41,6 +41,7 @@ const CAUSES = new Map<string, AgentError['cause']>([
 
 /** `copilot --output-format json` */
 export function copilotReader(): Reader {
+  let hasFailed = false;
   return jsonReader(recordSchema, (record): AgentEvent[] => {
     switch (record.type) {
       case 'assistant.message':
@@ -59,11 +60,13 @@ export function copilotReader(): Reader {
         return [{ kind: 'error', message, status, cause: CAUSES.get(failureKind), isRetry: true }];
       }
       case 'session.error': {
+        hasFailed = true;
         const { statusCode: status, errorType, message } = record.data;
         return [{ kind: 'error', message, status, cause: CAUSES.get(errorType) }];
       }
       case 'result':
-        return [{ kind: 'done' }];
+        // A failure that it has not explained is left to its exit code.
+        return record.exitCode === 0 || hasFailed ? [{ kind: 'done' }] : [];
     }
   });
 }
