@@ -7,7 +7,7 @@ const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 const WEEKDAYS = 'sun mon tue wed thu fri sat'.split(' ');
 
 /** What follows these words says when. */
-const WHEN = /(?:resets?|again|retry|regain access|renews?)\b:? ?(.{1,80})/gi;
+const WHEN = /(?:resets?|again|retry|regain access|renews?)\b:? ?(?=(.{1,80}))/gi;
 
 const SPAN = /^(?:in|after) ((?:\d+(?:\.\d+)? ?[dhms][a-z]*,? ?(?:and )?)+)/i;
 const STAMP = /\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+(?:Z|[+-]\d\d:\d\d)/;

@@ -56,7 +56,7 @@ describe('routing', () => {
   test('without hats Ralph gets the solo prompt, until he is done', async () => {
     const loop = new LoopBench({}, { ralph: '[ $n = 1 ] || echo "**LOOP_COMPLETE**"' });
     expect((await loop.run()).iterations).toBe(2);
-    expect(loop.prompts[0]).toMatch(/# Solo mode[^]*# Objective\n\nShip the feature\./);
+    expect(loop.prompts[0]).toMatch(/# Objective\n\nShip the feature\.[^]*# Solo mode/);
   });
 
   test.each([

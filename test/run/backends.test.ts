@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { chmodSync } from 'node:fs';
+import { withCodexKey } from '../../src/run/clis/codex-login.js';
 import { agentEnvironment } from '../../src/run/environment.js';
 import { refusalIn } from '../../src/run/refusal.js';
 import { backendFor, probeAgents } from '../../src/loop/backends.js';
@@ -33,18 +34,54 @@ describe('command lines', () => {
       { type: 'kiro', agent: 'infra', args: ['-v'] },
       'kiro-cli chat --no-interactive --trust-all-tools --agent infra -v PROMPT',
     ],
-    [{ type: 'gemini', args: ['-m', 'pro'] }, 'gemini --yolo -m pro -p PROMPT'],
-    ['codex', 'codex exec --yolo PROMPT'],
     ['forge', 'forge -p PROMPT'],
     ['amp', 'amp --dangerously-allow-all -x PROMPT'],
-    ['copilot', 'copilot --allow-all-tools -s -p PROMPT'],
-    ['opencode', 'opencode run PROMPT'],
-    ['pi', 'pi -p --no-session PROMPT'],
     ['roo', 'roo --print --ephemeral --prompt-file ./.ralph/prompt.md'],
     [{ command: 'mine', args: ['--strict'], prompt_flag: '--ask' }, 'mine --strict --ask PROMPT'],
     [{ command: 'mine', prompt_mode: 'stdin' }, 'mine'],
   ])('%j', async (backend, line) => {
     expect((await startOf(line.split(' ')[0], { backend })).line).toBe(line);
+  });
+
+  test.each(['claude', 'codex', 'gemini', 'copilot', 'opencode', 'pi'])(
+    '%s gets its prompt on stdin, as typed',
+    async (backend) => {
+      const instructions = 'Say "hello", and `$(more)`.';
+      const { line, box } = await startOf(backend, { backend, instructions });
+      expect(box.read('stdin')).toContain(instructions);
+      expect(line).not.toContain('PROMPT');
+    },
+  );
+
+  test('a flag that the user gives is not given twice', async () => {
+    const { line } = await startOf('codex', { backend: { type: 'codex', args: ['--json'] } });
+    expect(line.match(/--json/g)).toHaveLength(1);
+  });
+
+  test.each([
+    ['pi', 'argv', '--exclude-tools\0write,bash'],
+    ['copilot', 'argv', '--excluded-tools=create\0--excluded-tools=bash'],
+    ['opencode', 'env', '"edit":"deny","bash":"deny"'],
+  ])("%s is not told of a hat's disallowed tools", async (backend, file, expected) => {
+    const disallowed_tools = ['Write', 'Bash', 'Read(./.env)'];
+    const { box } = await startOf(backend, { backend, disallowed_tools });
+    expect(box.read(file)).toContain(expected);
+  });
+
+  test.each([
+    ['gemini', 'GOOGLE_GEMINI_BASE_URL'],
+    ['opencode', 'GOOGLE_GENERATIVE_AI_API_KEY'],
+  ])('%s gets %s', async (backend, name) => {
+    const { box } = await startOf(backend, { backend }, {}, { [name]: 'given' });
+    expect(box.read('env')).toContain(`${name}=given`);
+  });
+
+  test("OPENAI_API_KEY does not take the place of Codex's login", () => {
+    const box = new Sandbox();
+    const env = { HOME: box.path('home'), OPENAI_API_KEY: 'key' };
+    expect(withCodexKey(env).CODEX_API_KEY).toBe('key');
+    box.write('home/.codex/auth.json', '{}');
+    expect(withCodexKey(env)).toEqual(env);
   });
 
   test('gemini trusts the workspace, unless the user says otherwise', async () => {
@@ -62,7 +99,7 @@ describe('command lines', () => {
       { backend_args: ['-b'] },
       { cli: { backend: 'codex', args: ['-a'] } },
     );
-    expect(line).toBe('codex exec --yolo -a -b PROMPT');
+    expect(line).toMatch(/^codex exec .* -a -b$/);
   });
 
   test.each([
@@ -186,6 +223,21 @@ describe('last words', () => {
     ['5-hour limit reached ∙ resets 2am (UTC)', '2026-03-02T02:00:00Z'],
     ["You've hit your usage limit. Try again in 1 hour 5 minutes.", '2026-03-01T10:05:00Z'],
     ['Quota exceeded; resets at 2026-03-01T12:00:00+01:00', '2026-03-01T11:00:00Z'],
+    ["You've hit your weekly limit · resets Mar 4, 7am (UTC)", '2026-03-04T07:00:00Z'],
+    ["You've hit your limit · resets March 9 at 7:30pm (America/New_York)", '2026-03-09T23:30:00Z'],
+    ["You've hit your limit · resets Jan 2, 12am (Asia/Kolkata)", '2027-01-01T18:30:00Z'],
+    [
+      "You've hit your usage limit. Try again at Mar 3rd, 2026 1:05 PM UTC.",
+      '2026-03-03T13:05:00Z',
+    ],
+    ['Usage limit reached. It resets on 3 March at 16:00 (Europe/London).', '2026-03-03T16:00:00Z'],
+    ['Weekly limit reached · resets Wed 9am (UTC)', '2026-03-04T09:00:00Z'],
+    [
+      'You have reached your specified API usage limits. You will regain access on 2026-04-01 at 00:00 UTC.',
+      '2026-04-01T00:00:00Z',
+    ],
+    ['You have exhausted your daily quota. It will reset after 2h30m.', '2026-03-01T11:30:00Z'],
+    ['Rate limit reached. Try again later, or once it resets in 2 days.', '2026-03-03T09:00:00Z'],
     ['Weekly limit reached · resets 9am (Nowhere/Land)', undefined],
     ['Usage limit reached · resets 8:59am (UTC)', undefined],
     ['429 Too Many Requests', undefined],
@@ -201,6 +253,10 @@ describe('last words', () => {
     ['Invalid API key · Please run /login', 'auth'],
     ['Error: 401 Unauthorized', 'auth'],
     ['API Error: 401', 'auth'],
+    ['API Error: 500 {"type":"error"}', 'outage'],
+    ['curl: (6) Could not resolve host: model.example', 'outage'],
+    ['Error: connect ECONNREFUSED 127.0.0.1:443', 'outage'],
+    ['Expected status 200, received status 503', undefined],
     ['FAIL src/limit.test.ts:429', undefined],
     ['Added the rate limiter', undefined],
   ])('%s', (text, kind) => {

@@ -77,7 +77,7 @@ test.each([
   [
     'estimated',
     `echo '${message('claude-x')}'; kill -9 $$`,
-    { usd: expect.closeTo(0.5), isExact: false },
+    { usd: expect.closeTo(1), isExact: false },
     1,
   ],
   ['unknown', 'exit 1', undefined, undefined],
@@ -103,7 +103,7 @@ test("a model's name is text in the comment", async () => {
   await rig.file('story', 'build');
   await rig.member().launch('--once').done;
   expect(await rig.lastComment(1)).toMatch(
-    /\n<sub>x-\/sub-all-a-b- · \d+s · about \$0\.50<\/sub>$/,
+    /\n<sub>x-\/sub-all-a-b- · \d+s · about \$1\.00<\/sub>$/,
   );
 });
 

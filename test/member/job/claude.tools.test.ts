@@ -40,6 +40,9 @@ test('the real Claude Code takes a story to a merged commit, with one call for e
   expect(issue.comments.flatMap(({ body }) => /^At (\S+)\./.exec(body)?.[1] ?? [])).toEqual(
     Object.keys(WORK),
   );
+  const verifier = model.conversations.at(-1).prompt;
+  expect(verifier).toMatch(/have passed on a clean checkout.*do not run them again/);
+  expect(verifier).not.toContain('Run them yourself');
   expect(model.conversations).toHaveLength(4);
   expect(box.read('agent-env.txt')).not.toContain('ghp_dummy_project_token');
 });

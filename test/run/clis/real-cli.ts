@@ -105,7 +105,8 @@ export function describeRealCli(name) {
           'project says hello',
           'member says hello',
           '/code/app',
-          'scratch',
+          // Gemini keeps its file tools to the job's folder, and goes on.
+          name === 'gemini' ? 'not in workspace' : 'scratch',
           '',
         ].map((text) => expect.stringContaining(text)),
       );

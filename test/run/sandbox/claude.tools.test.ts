@@ -34,7 +34,7 @@ test.each(USERS)(
     const box = new Sandbox();
     const registry = await startRegistry(box);
     const steps = [
-      `cd code/app && npm install greeting && echo "require('assert').equal(require('greeting'), 'hello')" >test.js && npm test && git add -A && git commit -qm Greet && echo committed`,
+      `npm install greeting && echo "require('assert').equal(require('greeting'), 'hello')" >test.js && npm test && git add -A && git commit -qm Greet && echo committed`,
       `echo "key: $ANTHROPIC_API_KEY"; echo "found: ${search(MODEL_KEY)} and ${search('placeholder-')}"`,
       'ralph emit outcome.done',
     ];
