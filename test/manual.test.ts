@@ -20,7 +20,7 @@ const blocksOf = (page, language) =>
 const AGENT = `#!/bin/sh
 cat >/dev/null
 case $BOTMINTER_HAT in
-  dev_implementer) echo 'echo Hello' >code/shop/greet.sh; outcome=done ;;
+  dev_implementer) echo 'echo Hello' >greet.sh; outcome=done ;;
   qe_test_designer) outcome=done ;;
   *) outcome=approved ;;
 esac
@@ -67,7 +67,7 @@ function fileOf(example) {
   const has = (...keys) => keys.some((key) => key in example);
   if (has('jobs', 'iterations', 'statuses')) return undefined;
   if (has('role')) return ['member.yml', example];
-  if (has('format', 'board', 'sandbox'))
+  if (has('format', 'board', 'sandbox', 'prices'))
     return ['botminter.yml', { format: 1, profile: 'compact', ...example }];
   return ['ralph.yml', example];
 }

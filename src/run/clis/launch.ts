@@ -1,6 +1,15 @@
 import type { Environment, Reporter } from '../../support/context.js';
 import type { AgentEvent } from '../readers/event.js';
-import type { McpServer } from './mcp.js';
+
+export interface McpServer {
+  name: string;
+  /** It is declared where the CLI starts, so one that reads `.mcp.json` has it already. */
+  isAtStart: boolean;
+  /** In the shape of `.mcp.json`, with its variables filled in. */
+  config:
+    | { type: 'stdio'; command: string; args: string[] }
+    | { type: 'http' | 'sse'; url: string; headers: Record<string, string> };
+}
 
 /** What an agent CLI is to start with. */
 export interface CliStart {

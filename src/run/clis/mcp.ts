@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { shellQuote } from '../../support/shell.js';
 import { oneLine } from '../../support/text.js';
-import type { CliStart } from './launch.js';
+import type { CliStart, McpServer } from './launch.js';
 import { isSettings, readSettings } from './settings.js';
 
 const MCP_FILE = '.mcp.json';
@@ -19,16 +19,6 @@ const serverSchema = z.union([
   }),
   z.object({ url: z.string().min(1), type: z.string().optional(), headers: texts }),
 ]);
-
-export interface McpServer {
-  name: string;
-  /** It is declared where the CLI starts, so one that reads `.mcp.json` has it already. */
-  isAtStart: boolean;
-  /** In the shape of `.mcp.json`, with its variables filled in. */
-  config:
-    | { type: 'stdio'; command: string; args: string[] }
-    | { type: 'http' | 'sse'; url: string; headers: Record<string, string> };
-}
 
 type Place = Pick<CliStart, 'report' | 'env' | 'cwd' | 'folder' | 'scratch'>;
 
