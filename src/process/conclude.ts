@@ -46,7 +46,7 @@ export type HatEnding =
   /** The project's server takes none of its work, for a reason that a person must see to. */
   | { kind: 'refused'; reason: string; report: string }
   /** Its member died, or was out of reach for too long. With `interruption`, only its cost counts. */
-  | { kind: 'cut-off'; interruption?: string };
+  | { kind: 'cut-off'; interruption?: string; wasRefused?: boolean };
 
 interface EndedJob extends Subject {
   job: Job;
@@ -65,7 +65,9 @@ export function concludeJob(
   const ended = { process, job, member, issue, project, history: historyOf(issue), runs };
   if (ending.kind === 'failed') return fail(ended, ending.reason);
   if (ending.kind === 'cut-off') {
-    return ending.interruption === undefined ? cutOff(ended) : noteCost(ended, ending.interruption);
+    return ending.interruption === undefined
+      ? cutOff(ended)
+      : noteCost(ended, ending.interruption, ending.wasRefused);
   }
   if (ending.kind === 'refused') return askForPush(ended, ending.reason, ending.report);
 
@@ -223,9 +225,19 @@ function cutOff(ended: EndedJob): Step {
 }
 
 /** What an interrupted hat has cost goes on the issue, where its budget is counted. */
-function noteCost(ended: EndedJob, interruption: string): Step {
+function noteCost(ended: EndedJob, interruption: string, wasRefused = false): Step {
+  const about = wasRefused ? 'refused' : 'interrupted';
+  const count =
+    sinceArrival(sincePerson(ended.history)).filter((entry) => entry.about === about).length + 1;
+  // In a real outage, the later runs get no answer and cost nothing.
+  if (wasRefused && count >= ended.process.max_failures) {
+    return ask(
+      ended,
+      `The model has broken off ${ended.job.hat} ${count} times after it had begun to answer, and each was paid for. The cause may be in this issue's work: ${inert(interruption, 300)}`,
+    );
+  }
   const taken = step(ended, {
-    note: { type: 'remark', about: 'interrupted' },
+    note: { type: 'remark', about },
     body: `${ended.job.hat} was interrupted, which is no failed attempt: ${inert(interruption, 300)}`,
   });
   return { ...taken, summary: `#${ended.issue.number} ${ended.job.hat} was interrupted` };

@@ -1,4 +1,4 @@
-import type { Context } from '../support/context.js';
+import type { Context, Environment } from '../support/context.js';
 import { oneLine } from '../support/text.js';
 import type { Backend } from './backend.js';
 import type { Prices } from './prices.js';
@@ -52,10 +52,22 @@ export function explain(
   const lastWords = said.slice(-LAST_WORDS);
   const quote = lastWords.length > 0 ? `: ${oneLine(lastWords.at(-1) ?? '')}` : '';
   // A provider that refuses makes its CLI exit. The words of an agent that was ended are its work.
-  const parting = end.exitCode === undefined ? [] : lastWords.filter((line) => !isWork(line));
+  const parting =
+    end.exitCode === undefined
+      ? []
+      : lastWords.filter((line) => !isWork(line) && !namesOtherServer(line, run.env));
   return {
     failure: `${run.backend.command} ${failure}${quote}`,
     refusal: refusalIn(parting.join('\n'), ctx.clock.now()),
     lastLine,
   };
+}
+
+/** A database that refuses a connection is no outage of the model's. */
+function namesOtherServer(line: string, env: Environment): boolean {
+  const port = /(?:localhost|127\.0\.0\.1|::1\]?)(?::| port )(\d+)/.exec(line)?.[1];
+  const addresses = Object.entries(env).filter(([name]) => /BASE_URL$|^OLLAMA_HOST$/.test(name));
+  return (
+    port !== undefined && port !== '443' && !addresses.some(([, url]) => url?.includes(`:${port}`))
+  );
 }

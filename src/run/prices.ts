@@ -36,9 +36,9 @@ export type Pricer = (
 /** Prices tokens by the team's own prices, or else at list price. The table is large, so it loads only here. */
 export async function loadPricer(prices: Prices = {}, backend = ''): Promise<Pricer> {
   const { calcPrice } = await import('@pydantic/genai-prices');
-  const own = new Map(Object.entries(prices).map(([name, price]) => [bare(name), price]));
+  const own = new Map(Object.entries(prices).map(([name, price]) => [name.toLowerCase(), price]));
   return ({ model = '', tokens }, options) => {
-    const given = own.get(bare(model)) ?? own.get(backend);
+    const given = [...namesOf(model), backend].map((name) => own.get(name)).find(Boolean);
     if (given) return { usd: costAt(given, tokens), isGuess: false };
     const asked = tokens.input + tokens.cacheRead + tokens.cacheWrite;
     const requests = options?.isSum ? Math.max(1, Math.ceil(asked / USUAL_REQUEST_TOKENS)) : 1;
@@ -49,16 +49,22 @@ export async function loadPricer(prices: Prices = {}, backend = ''): Promise<Pri
       cache_write_tokens: each(tokens.cacheWrite),
       output_tokens: each(tokens.output),
     };
-    const listed = model === '' ? undefined : calcPrice(usage, bare(model))?.total_price;
+    const listed = namesOf(model)
+      .map((name) => calcPrice(usage, name)?.total_price)
+      .find((usd) => usd !== undefined);
     if (listed !== undefined) return { usd: listed * requests, isGuess: false };
     const fallback = CLAUDE_FAMILIES.test(model) ? CLAUDE_FALLBACK : FALLBACK;
     return { usd: costAt(fallback, tokens), isGuess: true };
   };
 }
 
-/** Without its provider, as in `anthropic/claude-sonnet-4-5`. */
-function bare(model: string): string {
-  return model.replace(/^.*\//, '').toLowerCase();
+/** A model's name, then without its provider, a cloud's wrapping and its date. */
+function namesOf(model: string): string[] {
+  const whole = model.toLowerCase();
+  const bare = whole.replace(/^.*\//, '');
+  const plain = bare.replace(/^(\w+\.)?anthropic\.|(-v\d+:\d+|@\d+|\[1m\])$/g, '');
+  const undated = plain.replace(/-\d{4}-?\d\d-?\d\d$/, '');
+  return [...new Set([whole, bare, plain, undated])].filter(Boolean);
 }
 
 function costAt(price: Prices[string], tokens: Tokens): number {

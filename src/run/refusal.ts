@@ -13,6 +13,10 @@ const LIMIT =
 const OUTAGE =
   /(api error|status|http)( code)?:? 5\d\d\b|overloaded|internal server error|bad gateway|service unavailable|gateway time-?out|experiencing high demand|connection (error|refused|reset|failed)|(unable|failed|cannot|could not) (to )?(connect|resolve host)|fetch failed|stream disconnected|socket hang up|request timed out|\bE(CONNREFUSED|CONNRESET|NOTFOUND|TIMEDOUT|NETUNREACH|AI_AGAIN)\b/i;
 
+/** The same request would meet these again, however long it waited. */
+const LASTING =
+  /request too large|content[ _]filter|context[ _](length|window)|prompt is too long/i;
+
 /** What comes before the words in a plan, a summary or the name of a test. */
 const TALK =
   /\b(I|let me|let's|next|should|handl(e|es|ed|ing)|add(s|ed|ing)?|implement\w*|fix(es|ed|ing)?|cover(s|ed|ing)?|tests?|testing|returns?|expect\w*|assert\w*)\b(?![./:-]\w)|^\s*(FAIL|PASS|(not )?ok \d|[✓✔●])/i;
@@ -26,6 +30,7 @@ export const END_OF_RALPH_ITERATION = /^\[iter \d+\/\d+ done\]/;
 /** Reads the last words of a command that failed. */
 export function refusalIn(text: string, now: number): Refusal | undefined {
   if (reports(AUTH, text)) return { kind: 'auth' };
+  if (LASTING.test(text)) return undefined;
   const kind = reports(LIMIT, text) ? 'limit' : reports(OUTAGE, text) ? 'outage' : undefined;
   return kind && { kind, resetAt: resetTime(text, now) };
 }
@@ -39,7 +44,7 @@ export function refusalOf(error: AgentError, now: number): Refusal | undefined {
 }
 
 function kindOf({ message, status, cause, isRetry }: AgentError): Refusal['kind'] | undefined {
-  if (cause === 'budget') return undefined;
+  if (cause === 'budget' || LASTING.test(message)) return undefined;
   if (status !== undefined && (status >= 500 || status === 408)) return 'outage';
   if (status === 429 || cause === 'limit' || LIMIT.test(message)) return 'limit';
   if ([401, 402, 403].includes(status ?? 0) || cause === 'auth' || AUTH.test(message))

@@ -30,7 +30,7 @@ export class Tally {
     const priced = used.map((use) => this.priced(use, request === undefined));
     // The first request is the hat's own; a subagent or a router may use another model.
     const [main] = priced.toSorted((a, b) => b.usd - a.usd);
-    this.model = request === undefined ? main?.model : (this.usage.model ?? main?.model);
+    if (request === undefined || this.byRequest.size === 0) this.model = main?.model;
     if (request === undefined) this.byRequest.clear();
     this.byRequest.set(request, priced);
     const all = [...this.byRequest.values()].flat();
@@ -38,7 +38,8 @@ export class Tally {
     for (const use of all) for (const kind of TOKEN_KINDS) tokens[kind] += use.tokens[kind];
     const usd = all.reduce((sum, use) => sum + use.usd, 0);
     const isExact = all.every((use) => use.isExact);
-    this.usage = { model: this.model, tokens, cost: { usd, isExact } };
+    // A model has one name, whichever CLI ran it.
+    this.usage = { model: this.model?.replace(/^[\w.-]+\//, ''), tokens, cost: { usd, isExact } };
     return true;
   }
 

@@ -99,9 +99,9 @@ function checkChoice(intake: unknown, check: z.core.$RefinementCtx): unknown {
   return intake;
 }
 
-const VITAL_KEYS = ['intake', 'sandbox'];
+const VITAL_KEYS = ['intake', 'sandbox', 'issue_budget_usd'];
 
-/** Other unknown keys are only warned of. Without these, the team would take every issue, or confine nobody. */
+/** Other unknown keys are only warned of. Without these, the team would take every issue, confine nobody, or spend without limit. */
 function checkVitalKeys(config: unknown, check: z.core.$RefinementCtx): unknown {
   const keysOf = (map: unknown): string[] =>
     map && typeof map === 'object' ? Object.keys(map) : [];
@@ -118,7 +118,8 @@ function checkVitalKeys(config: unknown, check: z.core.$RefinementCtx): unknown 
     const bare = key.replace(/^\W*/, '').toLowerCase();
     const meant = VITAL_KEYS.find((each) => bare.startsWith(each)) ?? nearest(key, VITAL_KEYS);
     if (!meant) continue;
-    const message = `is no key here. Write '${meant}:' without indentation, and its keys below it.`;
+    const keys = meant === 'issue_budget_usd' ? '' : ', and its keys below it';
+    const message = `is no key here. Write '${meant}:' without indentation${keys}.`;
     check.addIssue({ code: 'custom', path, message });
   }
   return config;

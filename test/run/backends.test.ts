@@ -11,7 +11,7 @@ import { Sandbox } from '../helpers/sandbox.js';
 const RECORDER = '#!/bin/sh\nprintf "%s\\0" "${0##*/}" "$@" >../argv; cat >../stdin; env >../env\n';
 
 /** Runs one iteration of a hat on a backend whose command only records how it was started. */
-async function startOf(command, hat, config = {}, env = {}) {
+async function startOf(command, hat, config = {}, env = {}, files = {}) {
   const event_loop = { starting_event: 'go', max_iterations: 1 };
   const loop = new LoopBench(
     { event_loop, hats: { a: { triggers: ['go'], ...hat } }, ...config },
@@ -19,12 +19,13 @@ async function startOf(command, hat, config = {}, env = {}) {
     env,
   );
   loop.box.write(`bin/${command}`, RECORDER, 0o755);
+  for (const [path, text] of Object.entries(files)) loop.box.write(path, text);
   await loop.run();
   const argv = loop.box.read('argv').split('\0').slice(0, -1);
   const shown = argv.map((arg) =>
     arg.includes('# Your hat') ? 'PROMPT' : arg.replace(loop.workspace, '.'),
   );
-  return { line: shown.join(' '), box: loop.box };
+  return { line: shown.join(' '), box: loop.box, log: loop.log };
 }
 
 describe('command lines', () => {
@@ -74,6 +75,22 @@ describe('command lines', () => {
   ])('%s gets %s', async (backend, name) => {
     const { box } = await startOf(backend, { backend }, {}, { [name]: 'given' });
     expect(box.read('env')).toContain(`${name}=given`);
+  });
+
+  test("no secret of an MCP server is on Codex's command line", async () => {
+    const mcpServers = {
+      local: { command: 'server', args: ['${TOK}'], env: { KEY: '${TOK}' } },
+      remote: { url: 'http://127.0.0.1:1/mcp', headers: { Authorization: 'Bearer ${TOK}' } },
+      keyed: { url: 'http://127.0.0.1:1/mcp?key=${TOK}' },
+      off: { command: 'server', disabled: true },
+    };
+    const backend = { type: 'codex', env: { TOK: 'dummy-secret' } };
+    const files = { 'app/.mcp.json': JSON.stringify({ mcpServers }) };
+    const { line, box, log } = await startOf('codex', { backend }, {}, {}, files);
+    expect(line.match(/(?<=mcp_servers\.)\w+/g)).toEqual(['local', 'remote']);
+    expect(line).not.toContain('dummy-secret');
+    expect(log).toContain("without the MCP server 'keyed'");
+    expect(box.exists('app/.ralph/cli')).toBe(false);
   });
 
   test("OPENAI_API_KEY does not take the place of Codex's login", () => {

@@ -138,6 +138,30 @@ describe('cost', () => {
       1.52,
       false,
     ],
+    [
+      "the team's price of a dated model",
+      'codex',
+      codexTurn,
+      { args: ['-m', 'gpt-5.5-2026-04-23'], prices: { 'gpt-5.5': mine } },
+      1.52,
+      false,
+    ],
+    [
+      "not another provider's price",
+      'opencode',
+      opencodeStep(0),
+      { args: ['-m', 'paid/x'], prices: { 'paid/x': mine, 'free/x': { input: 0, output: 0 } } },
+      0.0012,
+      false,
+    ],
+    [
+      "the list price of a cloud's name",
+      'opencode',
+      opencodeStep(0),
+      { args: ['-m', 'aws/us.anthropic.claude-opus-4-1-20250805-v1:0'] },
+      0.0225,
+      false,
+    ],
     ["the team's price of a backend", 'codex', codexTurn, { prices: { codex: mine } }, 1.52, false],
     [
       'thinking, as output',
@@ -232,6 +256,8 @@ describe('errors', () => {
   );
 
   test.each([
+    ['a request that is over the limit by itself', 'pi', [failed('429 Request too large')], ''],
+    ["a database's refusal", 'custom', ['Error: connect ECONNREFUSED 127.0.0.1:5432'], 'exit 1'],
     ['an error that no wait mends', 'pi', [failed('400 prompt is too long')], ''],
     [
       "the model's own words",
@@ -242,6 +268,16 @@ describe('errors', () => {
   ])('%s is a failure', async (_, backend, records, rest) => {
     const run = await runOn(backend, print(...records) + rest);
     expect(run.records.map(({ ending }) => ending)).toEqual(['failed']);
+  });
+
+  test("a 403 stops Gemini's member, though its result has no status", async () => {
+    const said = 'Error when talking to Gemini API _ApiError: {"error":{"code":403}}';
+    const last = {
+      type: 'result',
+      status: 'error',
+      error: { message: 'It was reported as leaked.' },
+    };
+    expect((await runOn('gemini', print(said, last))).result.reason).toBe('auth_failed');
   });
 
   test('a retry that gets through is no error', async () => {

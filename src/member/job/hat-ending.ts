@@ -1,7 +1,7 @@
 import type { HatResult } from '../../loop/hat-result.js';
 import type { HatEnding } from '../../process/conclude.js';
 import type { RunSummary } from '../../process/step.js';
-import { describeRun } from '../../run/record.js';
+import { describeRun, isRefused, type RunRecord } from '../../run/record.js';
 import { readAgentFile } from '../../support/agent-files.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
@@ -13,6 +13,8 @@ import { REPORT_FILE } from './issue-prompt.js';
 import type { JobContext } from './job-context.js';
 
 const MAX_RUNS_IN_A_COMMENT = 20;
+/** A CLI may retry for minutes without an answer. */
+const LONGEST_UNPAID_MS = 10 * 60_000;
 
 /** A hat's run as the process is to judge it. Undefined for one that is no attempt and has cost nothing. */
 export async function hatEnding(
@@ -32,8 +34,10 @@ export async function hatEnding(
     // Otherwise every shift would pay for it anew.
     const reason = "the hat was still at work when its shift's token ran out";
     if (isOutOfTime()) return { kind: 'failed', reason };
-    const { cost, reason: interruption = 'It was stopped.' } = ran?.records[0] ?? {};
-    return cost?.usd ? { kind: 'cut-off', interruption } : undefined;
+    const record = ran?.records[0];
+    if (!record || !wasPaid(record)) return undefined;
+    const interruption = record.reason ?? 'It was stopped.';
+    return { kind: 'cut-off', interruption, wasRefused: isRefused(record) };
   }
   if (result.kind === 'failed') return masked(ctx, { kind: 'failed', reason: result.reason });
   const unfit = dropped.find((path) => job.writes.includes(path));
@@ -48,6 +52,14 @@ export async function hatEnding(
     if (!(error instanceof UserError)) throw error;
     return { kind: 'failed', reason: error.message };
   }
+}
+
+/** Where a refused run's cost is unknown, its work or its length tells that a model has served it. */
+function wasPaid(record: RunRecord): boolean {
+  const { cost, start, end = start, commits } = record;
+  if (cost || !isRefused(record)) return Boolean(cost?.usd);
+  const hasWorked = commits !== undefined && commits.after !== commits.before;
+  return hasWorked || Date.parse(end) - Date.parse(start) > LONGEST_UNPAID_MS;
 }
 
 /** Code that could not be delivered fails a hat, unless no hat can help it. A question stays one, and says so too. */

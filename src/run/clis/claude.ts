@@ -1,8 +1,8 @@
-import { shellQuote } from '../../support/shell.js';
 import { CLAUDE_TASK_TOOLS, CLAUDE_TODO_TOOL } from '../backend-table.js';
+import { checkoutSettings } from './claude-settings.js';
 import { type CliStart, flagValue, type Launch } from './launch.js';
 import { byName } from './mcp.js';
-import { mergeSettings, readSettings, type Settings, writeSettings } from './settings.js';
+import { type Settings, writeSettings } from './settings.js';
 
 // An allow-list also works as root, where Claude Code refuses to skip its permission checks.
 const ALLOWED = [
@@ -19,7 +19,7 @@ export async function launch(start: CliStart): Promise<Launch> {
   const mcpServers = byName(added, (config) => config);
   const mcpFile = added.length > 0 && (await writeSettings(scratch, 'mcp.json', { mcpServers }));
   const isInCheckout = cwd !== folder;
-  const own = isInCheckout ? mergeSettings(await memberSettings(start), editHook(cwd)) : {};
+  const own = isInCheckout ? await checkoutSettings(start) : {};
   const settingsFile = isInCheckout && (await writeSettings(scratch, 'settings.json', own));
   // The loop keeps the task list, since Claude Code's own would be gone with the process.
   const disallowed = [CLAUDE_TODO_TOOL, ...CLAUDE_TASK_TOOLS, ...start.disallowedTools];
@@ -37,10 +37,10 @@ export async function launch(start: CliStart): Promise<Launch> {
     describedTools(args, own),
     isInCheckout && `--add-dir=${folder}`,
     mcpFile && `--mcp-config=${mcpFile}`,
-    settingsFile && `--settings=${settingsFile}`,
     ...args,
-    `--disallowedTools=${disallowed.join(',')}`,
     // Of two such flags, the last counts.
+    settingsFile && `--settings=${settingsFile}`,
+    `--disallowedTools=${disallowed.join(',')}`,
     isAllowanceLowest && `--max-budget-usd=${String(budgetUsd)}`,
   ];
   return {
@@ -54,21 +54,6 @@ export function denialAdvice(tool: string): string {
   if (!ALLOWED.includes(tool))
     return `To allow it, add --allowedTools=${tool} to the backend's args.`;
   return 'That tool is allowed, so a rule in .claude/settings.json forbids this call, or Claude Code protects the path. Change the rule, or make the change by hand.';
-}
-
-/**
- * Claude Code asks before it writes such files as .husky/pre-commit or .npmrc. In a job's checkout
- * they are work like any other, which is reviewed. git's files and its own settings are not.
- */
-function editHook(checkout: string): Settings {
-  const script = `
-    const { tool_input: input, cwd } = JSON.parse(fs.readFileSync(0, 'utf8'));
-    const file = path.relative(process.argv[1], path.resolve(cwd, input.file_path ?? input.notebook_path));
-    const decision = { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } };
-    if (!/(^|\\/)(\\.\\.|\\.git|\\.claude\\/settings[^/]*)(\\/|$)/i.test(file)) console.log(JSON.stringify({ hookSpecificOutput: decision }));`;
-  const command = [process.execPath, '-e', script, checkout].map(shellQuote).join(' ');
-  const hook = { matcher: 'Write|Edit|NotebookEdit', hooks: [{ type: 'command', command }] };
-  return { hooks: { PermissionRequest: [hook] } };
 }
 
 /** Without this flag, each request also describes tools that would be denied. */
@@ -89,18 +74,4 @@ function describedTools(args: string[], settings: Settings): string | false {
 function asText(prompt: string): string {
   const content = [prompt, 'Begin.'].map((text) => ({ type: 'text', text }));
   return `${JSON.stringify({ type: 'user', message: { role: 'user', content } })}\n`;
-}
-
-/** The member's settings, whose commands run in the member's folder as they would without a project. */
-async function memberSettings({ report, folder }: CliStart): Promise<Settings> {
-  const settings = mergeSettings(
-    await readSettings(report, folder, '.claude/settings.json'),
-    await readSettings(report, folder, '.claude/settings.local.json'),
-  );
-  if (settings.hooks === undefined) return settings;
-  const inFolder = `export CLAUDE_PROJECT_DIR=${shellQuote(folder)}; cd "$CLAUDE_PROJECT_DIR"; `;
-  const hooks: unknown = JSON.parse(JSON.stringify(settings.hooks), (key, value: unknown) =>
-    key === 'command' && typeof value === 'string' ? inFolder + value : value,
-  );
-  return { ...settings, hooks };
 }

@@ -31,7 +31,7 @@ export function launch(start: CliStart): Launch {
   ];
   if (env.OPENAI_BASE_URL) settings.push(['openai_base_url', env.OPENAI_BASE_URL]);
   if (disallowedTools.includes('WebSearch')) settings.push(['web_search', 'disabled']);
-  for (const [index, { name, config }] of start.servers.entries()) {
+  for (const [index, { name, isUrlPrivate, config }] of start.servers.entries()) {
     if (config.type === 'stdio') {
       // It gives a server only the variables that are named.
       const server = {
@@ -40,6 +40,12 @@ export function launch(start: CliStart): Launch {
         env_vars: Object.keys(start.env),
       };
       settings.push([`mcp_servers.${name}`, server]);
+      continue;
+    }
+    if (isUrlPrivate) {
+      start.report.warn(
+        `Codex starts without the MCP server '${name}': it takes a URL only on its command line, where others could read the variable in it. Put that in a header, or the server in ~/.codex/config.toml.`,
+      );
       continue;
     }
     const variables = Object.entries(config.headers).map(([header, value], place) => {

@@ -5,6 +5,8 @@ export interface McpServer {
   name: string;
   /** It is declared where the CLI starts, so one that reads `.mcp.json` has it already. */
   isAtStart: boolean;
+  /** Its URL has the value of a variable in it. */
+  isUrlPrivate: boolean;
   /** In the shape of `.mcp.json`, with its variables filled in. */
   config:
     | { type: 'stdio'; command: string; args: string[] }

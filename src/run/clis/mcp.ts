@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { shellQuote } from '../../support/shell.js';
 import { oneLine } from '../../support/text.js';
@@ -16,6 +16,7 @@ const serverSchema = z.union([
     command: z.string().min(1),
     args: z.array(z.coerce.string()).default([]),
     env: texts,
+    cwd: z.string().default('.'),
   }),
   z.object({ url: z.string().min(1), type: z.string().optional(), headers: texts }),
 ]);
@@ -33,12 +34,17 @@ export async function mcpServers(place: Place): Promise<McpServer[]> {
       const name = given.replace(/[^\w-]/g, '_').slice(0, 100);
       const warn = (text: string): void =>
         report.warn(`The MCP server '${oneLine(name)}' in ${join(dir, MCP_FILE)} ${text}`);
+      if (isSettings(entry) && (entry.disabled === true || entry.enabled === false)) {
+        servers.delete(name);
+        continue;
+      }
       const server = serverSchema.safeParse(entry).data;
       if (!server) warn('is left out. Give it "command", with a list as "args", or "url".');
       else if (servers.size >= MAX_SERVERS) warn(`is left out: the limit is ${MAX_SERVERS}.`);
       else {
         const config = await configOf(server, { ...place, name, dir, warn });
-        servers.set(name, { name, isAtStart: dir === cwd, config });
+        const isUrlPrivate = 'url' in server && server.url.includes('${');
+        servers.set(name, { name, isAtStart: dir === cwd, isUrlPrivate, config });
       }
     }
   }
@@ -72,7 +78,7 @@ async function configOf(
   }
   // A script starts it beside its file under every CLI, and keeps its secrets off command lines.
   const lines = [
-    `cd ${shellQuote(dir)} || exit`,
+    `cd ${shellQuote(resolve(dir, filled(server.cwd)))} || exit`,
     ...pairs(server.env).map((pair) => `export ${shellQuote(pair.join('='))}`),
     `exec ${[server.command, ...server.args].map(filled).map(shellQuote).join(' ')}`,
   ];

@@ -46,7 +46,7 @@ export async function launch(start: CliStart): Promise<Launch> {
       ...env,
       OPENCODE_CONFIG_CONTENT: JSON.stringify(mergeSettings({ mcp }, given, { permission })),
     },
-    model: typeof model === 'string' ? model.replace(/^[^/]*\//, '') : undefined,
+    model: typeof model === 'string' ? model : undefined,
     // By its first event it has read them, and the agent has yet to commit.
     onLine: (line) => void (line.startsWith('{') && (restored ??= restore())),
     finish: async () => {

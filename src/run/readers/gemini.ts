@@ -46,26 +46,34 @@ const recordSchema = z.discriminatedUnion('type', [
 
 type Printed = z.infer<typeof recordSchema>;
 
-/** It tells of its retries only on stderr. */
+/** It tells of its retries, and the status of its last error, only on stderr. */
+const LAST_ERROR = /^Error when talking to Gemini API .*?"code": ?(\d{3})\b/;
 const RETRY = /^Attempt \d+ failed(?: with (?:status )?(\d{3}))?\b/;
 
 /** `gemini -o stream-json` */
 export function geminiReader(): Reader {
   // An answer comes in pieces.
   let answer = '';
+  let status: number | undefined;
   const read = (record: Printed): AgentEvent[] => {
     if (record.type === 'message') {
       answer += record.content;
       return [];
     }
-    const events = [...said(answer), ...readRecord(record)];
+    const events = [...said(answer), ...readRecord(record, status)];
     answer = '';
     return events;
   };
-  return jsonReader(recordSchema, read, readLog);
+  return jsonReader(recordSchema, read, (line) => {
+    status = Number(LAST_ERROR.exec(line)?.[1]) || status;
+    return readLog(line);
+  });
 }
 
-function readRecord(record: Exclude<Printed, { type: 'message' }>): AgentEvent[] {
+function readRecord(
+  record: Exclude<Printed, { type: 'message' }>,
+  status: number | undefined,
+): AgentEvent[] {
   if (record.type === 'error') return asOutput(record.message);
   if (record.type === 'tool_use') {
     return [toolCall(record.tool_id, record.tool_name, record.parameters)];
@@ -81,7 +89,7 @@ function readRecord(record: Exclude<Printed, { type: 'message' }>): AgentEvent[]
     const output = Math.max(stats.output_tokens, stats.total_tokens - input - cacheRead);
     return { model, tokens: { input, output, cacheRead, cacheWrite: 0 } };
   });
-  const errors: AgentEvent[] = isError ? [{ kind: 'error', message }] : [];
+  const errors: AgentEvent[] = isError ? [{ kind: 'error', message, status }] : [];
   return [{ kind: 'usage', uses }, ...errors, { kind: 'done' }];
 }
 

@@ -13,7 +13,8 @@ import {
 
 const messageSchema = z.object({
   role: z.literal('assistant'),
-  model: z.string().optional(),
+  provider: words,
+  model: words,
   content: z.array(
     z.object({ type: words, text: words, id: words, name: words, arguments: toolInput }),
   ),
@@ -47,7 +48,8 @@ export function piReader(): Reader {
       const { toolCallId: id, result, isError } = record;
       return [{ kind: 'tool-result', id, output: result.content, isError }];
     }
-    const { model, content, usage, stopReason, errorMessage } = record.message;
+    const { provider, content, usage, stopReason, errorMessage } = record.message;
+    const model = [provider, record.message.model].filter(Boolean).join('/') || undefined;
     const { cost, ...tokens } = usage;
     return [
       ...content.flatMap((block) =>

@@ -8,6 +8,10 @@ test('in a checkout Claude Code may write hooks, keeps the member’s settings, 
   const steps = [
     write('.husky/pre-commit'),
     write('.claude/settings.local.json'),
+    ...['closed', 'private'].map((name) => ({
+      tool: 'Read',
+      input: { file_path: `../../${name}/a.txt` },
+    })),
     { bash: 'ralph emit outcome.done' },
   ];
   const hook = { hooks: [{ type: 'command', command: 'sh hook.sh' }] };
@@ -15,8 +19,15 @@ test('in a checkout Claude Code may write hooks, keeps the member’s settings, 
     'claude',
     ({ step }) => steps[step] ?? { text: 'Done.' },
     {
+      args: ['--settings', 'extra.json'],
       member: {
-        '.claude/settings.json': JSON.stringify({ hooks: { SessionStart: [hook] } }),
+        '.claude/settings.json': JSON.stringify({
+          hooks: { SessionStart: [hook] },
+          permissions: { deny: ['Read(/closed/**)'] },
+        }),
+        'extra.json': JSON.stringify({ permissions: { deny: ['Read(./private/**)'] } }),
+        'closed/a.txt': 'canary',
+        'private/a.txt': 'canary',
         'hook.sh': 'echo "The hook of the member has run."',
       },
       app: () => ({ 'AGENTS.md': 'The project indents with tabs.\n' }),
@@ -29,6 +40,9 @@ test('in a checkout Claude Code may write hooks, keeps the member’s settings, 
     '.husky/pre-commit',
   );
   expect(output).toMatch(/denied Write \(.*settings.local.json\)\. That tool is allowed, so/);
+  expect(model.requests.at(-1).toolResults.slice(2, 4)).toEqual(
+    Array(2).fill(expect.stringContaining('denied')),
+  );
   const [{ text, tools }] = model.conversations;
   expect(text).toContain('The hook of the member has run.');
   expect(text.match(/indents with tabs/g)).toHaveLength(1);

@@ -25,7 +25,7 @@ const mcpFiles = (name) => ({
 export async function realCliTeam(
   name,
   script,
-  { sandbox = 'auto', member, app, ...options } = {},
+  { sandbox = 'auto', member, app, args = [], ...options } = {},
 ) {
   const box = new Sandbox();
   const model = await FakeModel.start((request) => script(request, cli));
@@ -33,7 +33,11 @@ export async function realCliTeam(
   const cli = AGENT_CLIS[name](model.url);
   Object.assign(box.env, cli.env);
   const team = await confinedTeam(box, {
-    cli: { backend: name, args: cli.args, env: { GREETING: 'hello', ...cli.backendEnv } },
+    cli: {
+      backend: name,
+      args: [...cli.args, ...args],
+      env: { GREETING: 'hello', ...cli.backendEnv },
+    },
     // The gateway has no route for some CLIs, which reach their model as they would any host.
     sandbox: { mode: sandbox, network: 'listed', hosts: [new URL(model.url).host] },
     ...options,
