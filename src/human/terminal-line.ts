@@ -21,8 +21,8 @@ export class TerminalLine implements Line {
   }
 
   send({ text, asks }: Outgoing): Promise<number> {
-    // Titles and an agent's words are in here, so this is untrusted output.
-    this.report.output(`${withoutControls(text)}\n`);
+    // Titles and an agent's words are in here.
+    this.report.info(withoutControls(text));
     if (asks && this.input) this.report.info(invitation(asks.choices));
     this.offered = asks ?? this.offered;
     return Promise.resolve(++this.lastId);

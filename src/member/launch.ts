@@ -5,7 +5,7 @@ import { endOrphansAloud } from '../run/orphans.js';
 import { readSpend } from '../run/spend.js';
 import { STOP_REQUEST_FILE } from '../run/state-files.js';
 import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
-import type { Context } from '../support/context.js';
+import { type Context, withoutOutput } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { memberDir } from '../team/team.js';
 import { confineShift } from './confinement.js';
@@ -26,6 +26,8 @@ interface LaunchOptions extends ShiftLimits {
   workspaceDir?: string | undefined;
   /** Work until nothing is left to do, then end. */
   once?: boolean | undefined;
+  /** Show what agents and checks print, as they do. */
+  verbose?: boolean | undefined;
   /** Where a person types answers, if one is there. */
   input?: NodeJS.ReadableStream | undefined;
 }
@@ -130,6 +132,14 @@ async function warnOfUnkeptBudget(
   }
 }
 
+/** Leaves to the run records what they hold. A runner's are gone with it, unless they are published. */
+function quietened(ctx: Context, { sync }: RunningMember, options: LaunchOptions): Context {
+  // A job that is run again with debug logging has that variable.
+  if (options.verbose || ctx.env.RUNNER_DEBUG === '1') return ctx;
+  const isKept = options.place === 'laptop' || sync.state.teamConfig.transcripts === 'home';
+  return { ...ctx, isQuiet: true, report: isKept ? withoutOutput(ctx.report) : ctx.report };
+}
+
 async function workShift(
   ctx: Context,
   running: RunningMember,
@@ -145,13 +155,15 @@ async function workShift(
     // Nobody wants the same report from every shift of a chain.
     const startsAfresh = options.place === 'laptop' && !options.once;
     while (!(reason = running.ending())) {
+      const quiet = quietened(ctx, running, options);
       if (running.mode === 'dispatcher') {
-        await keepScanning(ctx, running, { ...options, startsAfresh });
+        await keepScanning(quiet, running, { ...options, startsAfresh });
         continue;
       }
       const { runOnRalph, runPlainLoop } = await import('./without-dispatcher.js');
+      // A ralph that runs for the whole shift leaves no run record, so its output stays.
       if (running.mode === 'ralph') await runOnRalph(ctx, running);
-      else await runPlainLoop(ctx, running, options.input);
+      else await runPlainLoop(quiet, running, options.input);
     }
     if (running.failure !== undefined || reason === 'failed') throw new UserError(running.failure);
     if (reason === 'scan-failed') {

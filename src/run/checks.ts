@@ -1,6 +1,6 @@
-import type { Context, Environment } from '../support/context.js';
+import { type Context, type Environment, withoutOutput } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { oneLine } from '../support/text.js';
+import { oneLine, truncate, withoutControls } from '../support/text.js';
 import { withoutModelKeys } from './environment.js';
 import { FailingLines } from './failing-lines.js';
 import { trackerFor } from './orphans.js';
@@ -16,6 +16,8 @@ const WALLED =
   /ECONNREFUSED|EAI_AGAIN|ENOTFOUND|EROFS|connection refused|(failed|unable) to connect|could not (connect|resolve)|read-only file|(command|: \S+:) not found/i;
 const WALL =
   "This ran in the sandbox, which hides the machine's ports and files unless sandbox.ports or sandbox.read in botminter.yml names them.";
+
+const EXCERPT_LINES = 10;
 
 /** A shell command that must exit with 0. */
 export interface Check {
@@ -51,15 +53,17 @@ export async function runChecks(
   place: CheckPlace,
 ): Promise<CheckFailure | undefined> {
   const { signal, records } = place;
+  const report = ctx.isQuiet ? withoutOutput(ctx.report) : ctx.report;
+  const about = place.about?.issue === undefined ? '' : `#${place.about.issue} `;
   for (const [index, check] of checks.entries()) {
     const { kind, command, ...limits } = check;
     if (ctx.sandbox && kind !== checks[index - 1]?.kind)
       await resetHome(ctx.sandbox, kind, check.cwd);
     const box = await confineCheck(ctx, check);
-    ctx.report.info(`${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
+    report.info(`${about}${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
     const recorder = new Recorder(ctx, place, { kind, command }, limits.env);
     const failing = new FailingLines();
-    const { failure, tail } = await runWatched(ctx.report, {
+    const { failure, tail } = await runWatched(report, {
       ...limits,
       ...(box && { launcher: box.launcher, env: box.env }),
       command: '/bin/sh',
@@ -85,9 +89,24 @@ export async function runChecks(
       box && refusals.length === 0 && tail.some((line) => WALLED.test(line)) ? [WALL] : [];
     const output = failing.before([...tail, ...refusals, ...hint], recorder.mask);
     const what = kind === 'check' ? 'check' : 'setup command';
-    return { reason: `The ${what} \`${oneLine(command)}\` ${failure}.`, output, log: record.id };
+    const reason = `The ${what} \`${oneLine(command)}\` ${failure}.`;
+    if (ctx.isQuiet && ending === 'failed') report.info(about + excerpt(reason, output, record.id));
+    return { reason, output, log: record.id };
   }
   return undefined;
+}
+
+/** Long output starts with the lines that say what failed, and ends in the verdict. */
+function excerpt(reason: string, output: string, id: string): string {
+  const lines = withoutControls(output)
+    .split('\n')
+    .filter((line) => line.trim() !== '');
+  const isLong = lines.length > 2 * EXCERPT_LINES;
+  const shown = isLong
+    ? [...lines.slice(0, EXCERPT_LINES), '…', ...lines.slice(-EXCERPT_LINES)]
+    : lines;
+  const heading = `${reason} 'botminter log --run ${id}' has all that it printed.`;
+  return [heading, ...shown.map((line) => truncate(line, 200))].join('\n  | ');
 }
 
 async function confineCheck(ctx: Context, check: Check): Promise<Confinement | undefined> {

@@ -10,6 +10,15 @@ export interface Reporter {
   output(text: string): void;
 }
 
+/** The same reporter, without what agents and checks print. */
+export function withoutOutput(report: Reporter): Reporter {
+  return {
+    info: report.info.bind(report),
+    warn: report.warn.bind(report),
+    output: () => undefined,
+  };
+}
+
 /** Where the running copy of botminter keeps its parts. */
 export interface Installation {
   /** The folder with action.yml and dist/. */
@@ -47,6 +56,8 @@ export interface Context {
   clock: Clock;
   report: Reporter;
   tool: Installation;
+  /** What a check prints goes only to its record, unless it fails. */
+  isQuiet?: boolean | undefined;
   /** Where this is set, nothing that an agent wrote runs outside it. */
   sandbox?: Sandbox | undefined;
 }

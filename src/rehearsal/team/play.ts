@@ -76,7 +76,7 @@ async function workUntilIdle(stage: Stage, planner: Planner, signal: AbortSignal
     const shift = { member, place: 'laptop' as const, once: true, forMs: LONGEST_SHIFT_MS };
     // A signal for each shift, or their listeners would pile up on ours.
     const { reason, message } = await withAnySignal([signal], (own) =>
-      launchMember(stage.ctx, { ...shift, signal: own }),
+      launchMember(stage.ctx, { ...shift, verbose: true, signal: own }),
     );
     if (reason !== 'idle') throw new UserError(`The rehearsal did not come to its end. ${message}`);
   }

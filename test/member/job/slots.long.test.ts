@@ -20,7 +20,7 @@ async function busy({ plan = HOLD, flags = [] } = {}) {
   });
   team.plan(plan);
   for (const title of ['A', 'B', 'C', 'D']) await team.human.file({ kind: 'story', title });
-  const member = team.launch('dev-1', ...flags);
+  const member = team.launch('dev-1', '--verbose', ...flags);
   const pidOf = (issue) =>
     waitFor(
       `the agent of #${issue}`,
