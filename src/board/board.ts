@@ -140,14 +140,21 @@ export interface Board {
   issue(number: number): Promise<Issue | undefined>;
   /** The issues that have it as their parent, open or closed, by rising number. */
   children(number: number): Promise<Issue[]>;
+  /** The closed issues that the team has worked on, and that have a comment from `since` on. */
+  closedSince(since: string): Promise<Issue[]>;
   /** The team's way to write. If it throws, part may be written: apply the same change again. */
   apply(change: Change): Promise<'applied' | 'superseded'>;
   /** Files an issue as the person who runs the command. */
   create(issue: NewIssue): Promise<number>;
-  /** Comments as the person who runs the command. */
-  comment(number: number, text: string): Promise<void>;
+  /** Comments as the person who runs the command. `check` sees the issue just before, and may throw. */
+  comment(number: number, text: string, check?: (issue: Issue) => void): Promise<void>;
   /** Moves, closes or edits an issue as the person who runs the command, as a browser would. */
   amend(number: number, edit: PersonEdit): Promise<void>;
+}
+
+/** When the last comment was written, if any of them is the team's. */
+export function lastWorkedAt({ comments }: Issue): string | undefined {
+  return comments.some(({ note }) => note) ? comments.at(-1)?.createdAt : undefined;
 }
 
 export function noSuchIssue(number: number): UserError {

@@ -63,6 +63,11 @@ export class BoardState {
     return (await this.read(files)).map(({ issue }) => issue).sort((a, b) => a.number - b.number);
   }
 
+  async closedSince(since: string): Promise<Issue[]> {
+    const files = [...this.byNumber.values()].filter(({ workedAt = '' }) => workedAt >= since);
+    return (await this.read(files)).map(({ issue }) => issue);
+  }
+
   /** A file that cannot be read is no missing issue: a change to it must wait, not be dropped. */
   async open(number: number): Promise<OpenedFile | undefined> {
     const file = this.byNumber.get(number);

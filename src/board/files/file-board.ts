@@ -52,6 +52,10 @@ export class FileBoard implements Board {
     return (await this.stateAt(await this.setup.clone.refresh())).children(number);
   }
 
+  async closedSince(since: string): Promise<Issue[]> {
+    return (await this.stateAt(await this.setup.clone.refresh())).closedSince(since);
+  }
+
   async apply(change: Change): Promise<'applied' | 'superseded'> {
     let result: 'applied' | 'superseded' = 'applied';
     await this.setup.clone.commit(async (head) => {
@@ -83,12 +87,13 @@ export class FileBoard implements Board {
     return number;
   }
 
-  async comment(number: number, body: string): Promise<void> {
+  async comment(number: number, body: string, check?: (issue: Issue) => void): Promise<void> {
     checkComment(body);
     const name = await this.setup.person();
-    await this.editAsPerson(number, `Comment on #${number}`, () => ({
-      comments: [{ name, time: this.now(), body }],
-    }));
+    await this.editAsPerson(number, `Comment on #${number}`, (issue) => {
+      check?.(issue);
+      return { comments: [{ name, time: this.now(), body }] };
+    });
   }
 
   async amend(number: number, edit: PersonEdit): Promise<void> {

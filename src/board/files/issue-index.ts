@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { GitObjects, TreeFile } from '../../support/git/objects.js';
 import { decodeText } from '../../support/text.js';
-import type { Issue } from '../board.js';
+import { type Issue, lastWorkedAt } from '../board.js';
 import { MAX_BOARD_FILE_BYTES } from '../limits.js';
 import { BOARD_DIR, isBoardFile, ISSUES_DIR, TOO_LARGE, whyStray } from './board-file.js';
 import { numberInName, readIssue } from './read-issue.js';
@@ -20,6 +20,8 @@ export interface IndexedFile {
   issue?: Issue;
   /** Of a closed issue too. */
   parent?: number;
+  /** Only of a closed issue that the team has worked on. */
+  workedAt?: string;
   /** The part of a change that filed the issue. */
   filedBy?: string;
   /** The parent that a file seems to name, if it is open and cannot be read as an issue. */
@@ -125,6 +127,7 @@ async function* readFiles(
         is: issue?.state ?? 'unreadable',
         issue: issue?.state === 'open' ? issue : undefined,
         parent: issue?.parent,
+        workedAt: issue?.state === 'closed' ? lastWorkedAt(issue) : undefined,
         filedBy: issue?.note && steps[0],
         childOf: issue ? undefined : seemingParent(text),
         problems: problems.length > 0 ? problems : undefined,

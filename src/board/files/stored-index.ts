@@ -7,7 +7,7 @@ import { VERSION } from '../../support/installation.js';
 import type { IssueIndex } from './issue-index.js';
 
 /** Raise it when a file comes to read differently within one version of the tool. */
-const READER = 3;
+const READER = 4;
 const CHECKSUM_CHARS = 64;
 
 /**

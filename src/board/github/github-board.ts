@@ -17,6 +17,7 @@ import { checkComment, checkEdit, checkNewIssue } from '../limits.js';
 import { escapeText } from '../markup.js';
 import { Backlog } from './backlog.js';
 import { formatTeamComment, rewrittenBody } from './bodies.js';
+import { ClosedIssues } from './closed-issues.js';
 import { Filer } from './filer.js';
 import { IssueCache } from './issue-cache.js';
 import { possibleChildren, pullAsBlocker } from './links.js';
@@ -53,6 +54,7 @@ export class GitHubBoard implements Board {
   private readonly sources: Sources;
   private readonly cache: IssueCache;
   private readonly backlog: Backlog;
+  private readonly closed: ClosedIssues;
   private readonly writer: Writer;
   private readonly filer: Filer;
   private lastScan: Promise<unknown> = Promise.resolve();
@@ -64,6 +66,10 @@ export class GitHubBoard implements Board {
     this.sources = { reader, intake, people: new People(repo, reader, clock, teamLogins) };
     this.cache = new IssueCache(repo, reader, clock);
     this.backlog = new Backlog(this.cache, this.sources, mintedAt);
+    this.closed = new ClosedIssues(
+      reader,
+      async (raw) => (await this.read(await readOutline(raw, this.sources))).issue,
+    );
     this.writer = new Writer(repo, this.project);
     this.filer = new Filer(this.sources, this.writer, (number) => this.fetch(number));
   }
@@ -95,6 +101,10 @@ export class GitHubBoard implements Board {
     return children;
   }
 
+  closedSince(since: string): Promise<Issue[]> {
+    return this.closed.since(since);
+  }
+
   apply(change: Change): Promise<Result> {
     return this.writingTo(change.issue, () => this.write(change));
   }
@@ -108,9 +118,11 @@ export class GitHubBoard implements Board {
     return number;
   }
 
-  async comment(number: number, text: string): Promise<void> {
+  async comment(number: number, text: string, check?: (issue: Issue) => void): Promise<void> {
     checkComment(text);
-    if (!(await this.fetch(number))) throw noSuchIssue(number);
+    const found = await this.fetch(number);
+    if (!found) throw noSuchIssue(number);
+    check?.(found.issue);
     await this.writingTo(number, () => this.writer.comment(number, escapeText(text)));
   }
 

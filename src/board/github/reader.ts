@@ -98,6 +98,17 @@ export class Reader {
     return listed;
   }
 
+  /** The closed issues that have changed from `since` on. */
+  async listClosed(since: string): Promise<Listed[]> {
+    const field = `issues(first: ${PAGE}, after: $after, filterBy: $filter) {
+      nodes { ${listedFields(await this.server())} } ${PAGE_INFO} }`;
+    const filter = { states: ['CLOSED'], since };
+    return allNodes(async (after) => {
+      type Found = { repository: { issues: Page<Listed> } };
+      return (await this.query<Found>(field, { filter, after })).repository.issues;
+    });
+  }
+
   /** Those of the numbers that are issues, open or closed. */
   async glance(numbers: readonly number[]): Promise<Listed[]> {
     return this.byNumber(numbers, listedFields(await this.server()), PAGE);

@@ -17,13 +17,23 @@ import { oneLine } from '../../support/text.js';
 import { intakeOf } from '../../team/team-config.js';
 import { checkBlockers } from './blockers.js';
 import { answersOn, deliver, deliverKept, updateCheckout } from './delivery.js';
+import { asks, requireRequest, staleReply } from './bound-reply.js';
 import { type BoardSession, openBoardSession } from './session.js';
 import { readBoardSnapshot } from './agent-snapshot.js';
 
 /** On a file board, the name to sign with. Default: git's `user.name`. */
 export type Signed = { person?: string | undefined };
 
-export type Reply = { type: 'approve' | 'retry' } | { type: 'reject'; feedback: string };
+export type Reply = (
+  | { type: 'approve' }
+  | { type: 'reject'; feedback: string }
+  | { type: 'retry'; advice?: string | undefined }
+) & {
+  /** The `requestId` of what the person has before them. The reply counts for no other. */
+  request?: string | undefined;
+};
+
+const WITHDRAWAL = 'Wait: that approval was meant for an earlier request, so I withdraw it.';
 
 /** The open issues. An agent gets them as the last scan left them. */
 export async function listIssues(ctx: Context): Promise<Snapshot> {
@@ -85,12 +95,21 @@ export async function replyToTeam(
   const text = wordsOf(reply);
   const session = await openToWrite(ctx, reply.person);
   const issue = await requireIssue(session, number);
+  requireRequest(issue, reply.request);
   const refusal = whyNotAwaited(session, issue, reply);
   if (refusal) throw new UserError(`#${number} ${refusal}`);
-  await deliver(session, { person: reply.person, number, text, answers: answersOn(issue) });
+  const { person, request } = reply;
+  await deliver(session, { person, number, text, request, answers: answersOn(issue) });
 
-  const { comments } = await requireIssue(session, number);
-  const author = comments.findLast(({ note, body }) => !note && body === text)?.author;
+  const written = await requireIssue(session, number);
+  const place = written.comments.findLastIndex(({ note, body }) => !note && body === text);
+  const author = written.comments[place]?.author;
+  const before = { ...written, comments: written.comments.slice(0, place) };
+  // GitHub has no compare-and-swap, so the team may have asked anew just before the reply landed.
+  if (author && reply.type === 'approve' && request !== undefined && !asks(before, request)) {
+    await deliver(session, { person, number, text: WITHDRAWAL });
+    throw staleReply(number, 'Your approval is withdrawn.');
+  }
   const { approvers, board } = session.config;
   if (!author || (reply.type === 'retry' ? isTrusted : isApprover)(author, approvers)) return;
   const who =
@@ -104,7 +123,8 @@ export async function replyToTeam(
 }
 
 function wordsOf(reply: Reply): string {
-  if (reply.type !== 'reject') return reply.type === 'approve' ? 'Approved' : 'Retry';
+  if (reply.type === 'approve') return 'Approved';
+  if (reply.type === 'retry') return `Retry\n\n${reply.advice ?? ''}`.trim();
   if (reply.feedback.trim() === '')
     throw new UserError('The feedback is empty. Say what must change.');
   const text = `Rejected: ${reply.feedback.trim()}`;

@@ -13,12 +13,13 @@ import { oneLine } from '../../support/text.js';
 import { catchUp } from '../../team/change/catch-up.js';
 import { undoBrokenMove } from '../../team/change/checkout.js';
 import { openBoard } from '../../team/open-board.js';
+import { requireRequest } from './bound-reply.js';
 import type { BoardSession } from './session.js';
 
 /** What a person asks to have written. `answers` counts the team's comments that a reply or a move follows. */
 type Request = { person?: string | undefined } & (
   | { issue: NewIssue }
-  | { number: number; text: string; answers?: number }
+  | { number: number; text: string; answers?: number; request?: string | undefined }
   | { number: number; edit: PersonEdit; answers?: number }
 );
 
@@ -106,7 +107,10 @@ async function isOvertaken(
 async function write(board: Board, request: Request): Promise<number> {
   if ('issue' in request) return board.create(request.issue);
   if ('edit' in request) await board.amend(request.number, request.edit);
-  else await board.comment(request.number, request.text);
+  else {
+    const { number, text } = request;
+    await board.comment(number, text, (issue) => requireRequest(issue, request.request));
+  }
   return request.number;
 }
 

@@ -26,10 +26,12 @@ interface IssueDiff {
   isCut: boolean;
 }
 
-interface Range {
+/** The two sides of an issue's change. */
+export interface Range {
   git: Git;
   from: string;
   to: string;
+  /** Set if it is of documents in the team repo. */
   paths?: string[];
 }
 
@@ -45,9 +47,21 @@ export async function diffIssue(
     );
   }
   const session = await openBoardSession(ctx);
+  const range = await rangeOf(session, await requireIssue(session, number), { sinceReview });
+  const args = [...DIFF, '--find-renames', '--stat', '--patch', range.from, range.to, '--'];
+  const diff = await range.git.run([...args, ...(range.paths ?? [])]);
+  const shown = withoutControls(truncate(diff, MAX_DIFF_CHARS).replaceAll('\r\n', '\n'));
+  return { number, commit: range.to, diff: shown, isCut: diff.length > MAX_DIFF_CHARS };
+}
+
+export async function rangeOf(
+  session: BoardSession,
+  issue: Issue,
+  { sinceReview }: { sinceReview: boolean },
+): Promise<Range> {
   const { process, config, board, head } = session;
   if (!process) throw new UserError('The team has no process.yml, so its issues have no branches.');
-  const issue = await requireIssue(session, number);
+  const { number } = issue;
   const projects = Object.keys(config.projects);
   const view = viewOf({
     process,
@@ -71,18 +85,8 @@ export async function diffIssue(
       `Nobody has been asked to review #${number} yet. Leave out --since-review.`,
     );
   }
-  const range =
-    paths.length > 0 && !gate?.merges
-      ? await documentRange(session, paths, seen)
-      : await codeRange(session, issue, {
-          project,
-          parent: coveringParent(view, issue)?.number,
-          seen,
-        });
-  const args = [...DIFF, '--find-renames', '--stat', '--patch', range.from, range.to, '--'];
-  const diff = await range.git.run([...args, ...(range.paths ?? [])]);
-  const shown = withoutControls(truncate(diff, MAX_DIFF_CHARS).replaceAll('\r\n', '\n'));
-  return { number, commit: range.to, diff: shown, isCut: diff.length > MAX_DIFF_CHARS };
+  if (paths.length > 0 && !gate?.merges) return documentRange(session, paths, seen);
+  return codeRange(session, issue, { project, parent: coveringParent(view, issue)?.number, seen });
 }
 
 async function documentRange(
