@@ -2,6 +2,7 @@ import Table from 'cli-table3';
 import colors from 'picocolors';
 
 const GAP = 2;
+const WIDEST = 100;
 const NARROWEST_LAST_COLUMN = 24;
 const BORDERS = ['top', 'bottom', 'left', 'right', 'mid', 'middle'].flatMap((side) =>
   ['', '-mid', '-left', '-right'].map((corner): [string, string] => [side + corner, '']),
@@ -11,6 +12,11 @@ const BORDERS = ['top', 'bottom', 'left', 'right', 'mid', 'middle'].flatMap((sid
 export const paint = colors.createColors(
   colors.isColorSupported && (process.stdout.isTTY || Boolean(process.env.FORCE_COLOR)),
 );
+
+/** How wide a report is laid out: as the terminal or COLUMNS says, but never too wide to read across. */
+export function screenWidth(): number {
+  return Math.min(process.stdout.columns || Number(process.env.COLUMNS) || WIDEST, WIDEST);
+}
 
 /** Indented columns. In a terminal, the last one wraps to fit. */
 export function columns(rows: string[][]): string {
@@ -34,7 +40,7 @@ function layOut(rows: string[][]): { text: string; widths: number[] } {
 }
 
 /** The table's own wrapping cuts off a long word, such as a path that the fix depends on. */
-function wrap(text: string, width: number): string {
+export function wrap(text: string, width: number): string {
   return text
     .replace(new RegExp(`(.{1,${width}})(?: +|$)|(.{${width}})`, 'gu'), '$1$2\n')
     .trimEnd();

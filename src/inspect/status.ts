@@ -5,16 +5,13 @@ import { waitingForHuman } from '../process/plan.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { HomeClone } from '../support/git/home-clone.js';
-import { openBoard } from '../team/open-board.js';
 import { type SandboxConfig, sandboxOf } from '../team/sandbox-config.js';
-import { membersAt, problemLines, TeamReader } from '../team/team-state.js';
-import { openTeamNearby } from '../member/open-team.js';
+import { membersAt, problemLines } from '../team/team-state.js';
 import { lastStampIn } from '../member/poll-log.js';
 import { readMemberStates, type SavedState, spentToday } from '../member/shift/saved-state.js';
 import { type Hand, unstaffedWork } from './unstaffed.js';
 import { readClaims } from '../member/claims/claim-record.js';
-import { Planner } from '../member/planner.js';
+import { type Look, TeamSource } from './team-source.js';
 
 export interface MemberStatus {
   member: string;
@@ -69,12 +66,27 @@ export interface TeamStatus {
   problems: string[];
 }
 
-type BoardPart = Pick<TeamStatus, 'sandbox' | 'waiting' | 'blocked' | 'board' | 'problems'>;
+/** A status, with what it was made of. */
+export interface StatusReading {
+  status: TeamStatus;
+  states: Map<string, SavedState>;
+  paused: string[];
+  /** Missing if the board cannot be read. */
+  look: Look | undefined;
+  /** Those of the waiting issues that only lack a member. */
+  unstaffed: Waiting[];
+}
+
+type BoardPart = Pick<TeamStatus, 'sandbox' | 'waiting' | 'blocked' | 'board' | 'problems'> &
+  Pick<StatusReading, 'look' | 'unstaffed'>;
 
 /** The team as its home knows it, so it is the same from any machine. */
 export async function teamStatus(ctx: Context): Promise<TeamStatus> {
-  const team = await openTeamNearby(ctx);
-  const clone = await HomeClone.open(ctx, team);
+  return (await readStatus(await TeamSource.open(ctx))).status;
+}
+
+export async function readStatus(source: TeamSource): Promise<StatusReading> {
+  const { ctx, team, clone } = source;
   const head = await clone.refresh();
   const [states, claims] = await Promise.all([readMemberStates(ctx, team), readClaims(clone)]);
   const now = ctx.clock.now();
@@ -87,7 +99,7 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
     problems.add(error.message);
   };
   for (const member of await membersAt(clone, head)) {
-    const state = await new TeamReader(clone, member).read(head).catch(note);
+    const state = await source.reader(member).read(head).catch(note);
     for (const line of state ? problemLines(state) : []) problems.add(line);
     const { role = '?', paused = false, slots = 1 } = state?.memberConfig ?? {};
     hands.push({ member, isPaused: paused });
@@ -105,8 +117,8 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
       });
     }
   }
-  const found = await boardPart(ctx, clone, head, hands).catch(note);
-  return {
+  const found = await boardPart(source, head, hands).catch(note);
+  const status = {
     team: basename(team.dir),
     at: utcStamp(now),
     sandbox: found?.sandbox,
@@ -116,6 +128,8 @@ export async function teamStatus(ctx: Context): Promise<TeamStatus> {
     board: found?.board ?? [],
     problems: [...new Set([...(found?.problems ?? []), ...problems])],
   };
+  const paused = hands.flatMap(({ member, isPaused }) => (isPaused ? member : []));
+  return { status, states, paused, look: found?.look, unstaffed: found?.unstaffed ?? [] };
 }
 
 function stateOf(
@@ -153,42 +167,26 @@ function lastScanOf({ pollLog }: SavedState): string | undefined {
   return time === 0 ? undefined : utcStamp(time);
 }
 
-async function boardPart(
-  ctx: Context,
-  clone: HomeClone,
-  head: string,
-  hands: Hand[],
-): Promise<BoardPart> {
-  const state = await new TeamReader(clone).read(head);
-  const { teamConfig, process } = state;
-  const board = openBoard(ctx, clone, teamConfig);
-  const sandbox = sandboxOf(teamConfig).mode;
-  if (!process) {
-    const { issues, problems } = await board.scan(head);
-    return {
-      sandbox,
-      waiting: [],
-      blocked: [],
-      board: byStatus(issues, []),
-      problems: [...problems],
-    };
-  }
-  const problems = problemLines(state);
-  const report = { ...ctx.report, warn: (problem: string) => void problems.push(problem) };
-  const planner = new Planner({ ctx: { ...ctx, report }, clone, board, teamConfig, process });
-  const { view } = await planner.look(head);
-  const stuck = [...waitingForHuman(view), ...(await unstaffedWork(clone, { head, view }, hands))];
-  const waiting = stuck.map(({ issue: { number, title, url }, reason }) => {
-    return { issue: number, title, reason, url };
-  });
+async function boardPart(source: TeamSource, head: string, hands: Hand[]): Promise<BoardPart> {
+  const look = await source.look(head);
+  const { config, snapshot, view, problems } = look;
+  const named = ({ issue, reason }: { issue: Issue; reason: string }): Waiting => {
+    return { issue: issue.number, title: issue.title, reason, url: issue.url };
+  };
+  const unstaffed = view
+    ? (await unstaffedWork(source.clone, { head, view }, hands)).map(named)
+    : [];
+  const blocked = view ? blockedIssues(view) : [];
   return {
-    sandbox,
-    waiting,
-    blocked: blockedIssues(view).map(({ issue: { number, title, url }, by, reason }) => {
+    sandbox: sandboxOf(config).mode,
+    waiting: [...(view ? waitingForHuman(view).map(named) : []), ...unstaffed],
+    blocked: blocked.map(({ issue: { number, title, url }, by, reason }) => {
       return { issue: number, title, by, reason, url };
     }),
-    board: byStatus(view.snapshot.issues, Object.keys(view.process.statuses)),
-    problems,
+    board: byStatus(snapshot.issues, Object.keys(view?.process.statuses ?? {})),
+    problems: [...problems, ...snapshot.problems],
+    look,
+    unstaffed,
   };
 }
 

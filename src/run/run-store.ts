@@ -7,7 +7,10 @@ import { listFolders, unlessMissing } from '../support/files.js';
 import { StateFile } from '../support/state-file.js';
 import { type RunRecord, runRecordSchema } from './record.js';
 
-const RUNS_FOLDER = '.ralph/runs';
+export const RUNS_FOLDER = '.ralph/runs';
+/** Where members publish their runs at the home, as `<member>/<day>`. */
+export const RUN_REFS = 'refs/botminter/runs/';
+export const RUN_ID = /^\d{8}T\d{6}Z-\w+$/;
 const KEPT_MS = 30 * 24 * 60 * 60_000;
 const KEPT_BYTES = 256 * 1024 * 1024;
 
@@ -34,7 +37,7 @@ export function recordFile(workspace: string, id: string): StateFile<RunRecord> 
 
 /** What a finished run printed. Undefined if it ran elsewhere, or too long ago. */
 export async function readLog(workspace: string, id: string): Promise<Buffer | undefined> {
-  if (!/^\d{8}T\d{6}Z-\w+$/.test(id)) return undefined;
+  if (!RUN_ID.test(id)) return undefined;
   try {
     return gunzipSync(await readFile(`${runPath(workspace, id)}.log.gz`));
   } catch {

@@ -1,6 +1,8 @@
 import { sandboxNote } from '../../inspect/sandbox-note.js';
-import { type MemberStatus, teamStatus, type Waiting } from '../../inspect/status.js';
+import { type MemberStatus, readStatus, type Waiting } from '../../inspect/status.js';
+import { TeamSource } from '../../inspect/team-source.js';
 import { plural } from '../../support/text.js';
+import { teamActivity } from '../activity-summary.js';
 import { locateTeam } from '../locate.js';
 import { link, list, type Markdown, md, table } from '../markdown.js';
 import type { ActionResult, ActionStep } from '../step.js';
@@ -8,10 +10,9 @@ import type { ActionResult, ActionStep } from '../step.js';
 export async function status(step: ActionStep<'status'>): Promise<ActionResult> {
   const { ctx } = step;
   const team = await locateTeam(step);
-  const { sandbox, waiting, blocked, members, board, problems } = await teamStatus({
-    ...ctx,
-    cwd: team.dir,
-  });
+  const source = await TeamSource.open({ ...ctx, cwd: team.dir });
+  const { status: read, look } = await readStatus(source);
+  const { sandbox, waiting, blocked, members, board, problems } = read;
   for (const problem of problems) ctx.report.warn(problem);
   const note = sandboxNote({ sandbox, members });
   const running = members.filter(({ state }) => state === 'working' || state === 'watching');
@@ -23,6 +24,7 @@ export async function status(step: ActionStep<'status'>): Promise<ActionResult> 
       ...section('Waiting for other issues', blocked, list(blocked.map(waitingLine))),
       ...section('Members', members, table(MEMBER_COLUMNS, members.map(memberRow))),
       ...section('Board', issues, table(['Status', 'Open', 'Issues'], issues)),
+      ...(look ? await teamActivity(source) : []),
       ...section('Could not be read', problems, list(problems)),
       ...(note === undefined ? [] : [md`${note}`]),
     ],

@@ -1,0 +1,112 @@
+import { type Command, Option } from 'commander';
+import type { Grouping } from '../../inspect/log/shapes.js';
+import type { TeamSource } from '../../inspect/team-source.js';
+import { UsageError, UserError } from '../../support/errors.js';
+import type { Door } from '../door.js';
+import { issueNumber } from '../numbers.js';
+import { untilSignalled } from '../signals.js';
+
+interface LogFlags {
+  run?: string;
+  follow?: boolean;
+  since?: string;
+  json?: boolean;
+}
+
+const GROUPINGS: Grouping[] = ['issue', 'hat', 'member', 'model', 'day'];
+const SINCE = 'a duration such as 3d, or a day such as 2026-03-01';
+
+export function registerLog(program: Command, door: Door): void {
+  program
+    .command('log')
+    .description('Show what has happened lately, to one issue, or in one run')
+    .argument('[issue]', "an issue's number, for its timeline", issueNumber)
+    .option('--run <id>', "show this run's prompt and transcript")
+    .option('-f, --follow', 'watch a hat that is at work on this machine')
+    .addOption(new Option('--since <when>', `${SINCE} (default: 24h)`).conflicts(['run', 'follow']))
+    .option('--json', 'print it as JSON; with --follow, one event to a line')
+    .action((issue: number | undefined, flags: LogFlags) =>
+      flags.follow ? follow(door, issue, flags) : showLog(door, issue, flags),
+    );
+
+  program
+    .command('costs')
+    .description('Show what the team has cost, and what that bought')
+    .addOption(new Option('--by <what>', 'what to sum by').choices(GROUPINGS).default('issue'))
+    .option('--since <when>', SINCE, '30d')
+    .option('--json', 'print them as JSON')
+    .action(async ({ by, since, json }: { by: Grouping; since: string; json?: boolean }) => {
+      const { parseSince, readPeriod } = await import('../../inspect/log/log.js');
+      const { CostBook } = await import('../../inspect/log/costs.js');
+      const start = parseSince(since, door.ctx.clock.now());
+      const costs = new CostBook(await readPeriod(await openSource(door), start)).by(by);
+      await present(door, json, costs, (views) => views.formatCosts(costs));
+    });
+}
+
+async function showLog(door: Door, number: number | undefined, flags: LogFlags): Promise<void> {
+  const { run, since, json } = flags;
+  if (run !== undefined) {
+    const { runLog } = await import('../../inspect/log/run-log.js');
+    const log = await runLog(await openSource(door), run);
+    const { formatRun } = await import('../transcript-view.js');
+    if (json) door.printJson(log);
+    else door.print(formatRun(log));
+    return;
+  }
+  const { parseSince, readIssueLog, readPeriod, teamLog } =
+    await import('../../inspect/log/log.js');
+  if (number === undefined) {
+    const start = parseSince(since ?? '24h', door.ctx.clock.now());
+    const log = teamLog(await readPeriod(await openSource(door), start));
+    return present(door, json, log, (views) => views.formatTeamLog(log));
+  }
+  if (since !== undefined) throw new UsageError("An issue's timeline is whole. Leave out --since.");
+  const log = await readIssueLog(await openSource(door), number);
+  return present(door, json, log, (views) => views.formatIssueLog(log));
+}
+
+async function follow(door: Door, issue: number | undefined, flags: LogFlags): Promise<void> {
+  const { followRun, runsAtWork } = await import('../../inspect/log/run-log.js');
+  const { formatEvent, runHeading } = await import('../transcript-view.js');
+  const source = await openSource(door);
+  const atWork = flags.run === undefined ? await runsAtWork(source, issue) : [];
+  const newest = atWork.pop();
+  const id = flags.run ?? newest?.id;
+  if (id === undefined) {
+    throw new UserError(
+      `No hat is at work${issue === undefined ? '' : ` on #${issue}`} on this machine. 'botminter status' shows who works where.`,
+    );
+  }
+  for (const other of atWork) {
+    door.ctx.report.warn(
+      `Also at work, and not shown: ${other.hat ?? other.kind} (--run ${other.id}).`,
+    );
+  }
+  if (newest && !flags.json) door.print(`${runHeading(newest, true)}\n`);
+  const record = await untilSignalled((signal) =>
+    followRun(source, id, {
+      signal,
+      show: (event) => {
+        const text = flags.json ? JSON.stringify(event) : formatEvent(event);
+        if (text !== undefined) door.print(text);
+      },
+    }),
+  );
+  if (record.end !== undefined && !flags.json) door.print(`\n${runHeading(record, false)}`);
+}
+
+async function openSource({ ctx }: Door): Promise<TeamSource> {
+  return (await import('../../inspect/team-source.js')).TeamSource.open(ctx);
+}
+
+async function present(
+  { ctx, print, printJson }: Door,
+  json: boolean | undefined,
+  value: { problems: string[] },
+  format: (views: typeof import('../log-views.js')) => string,
+): Promise<void> {
+  for (const problem of value.problems) ctx.report.warn(problem);
+  if (json) printJson(value);
+  else print(format(await import('../log-views.js')));
+}

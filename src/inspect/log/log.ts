@@ -1,0 +1,121 @@
+import type { Issue } from '../../board/board.js';
+import { requireIssue } from '../../member/board/commands.js';
+import { readClaims } from '../../member/claims/claim-record.js';
+import { historyOf } from '../../process/history.js';
+import type { RunRecord } from '../../run/record.js';
+import { utcStamp } from '../../support/clock.js';
+import { parseDuration } from '../../support/duration.js';
+import { UsageError } from '../../support/errors.js';
+import type { Look, TeamSource } from '../team-source.js';
+import { type FoundRun, RunArchive } from './run-archive.js';
+import type { Happening, IssueHeading, IssueLog, TeamLog } from './shapes.js';
+import { notedRuns, runHappening, timelineOf } from './timeline.js';
+import { spendOf } from './wording.js';
+
+const DAY_MS = 24 * 60 * 60_000;
+// A hat's comment is written when it ends, which may be on the day after its record was filed.
+const LONGEST_RUN_MS = DAY_MS;
+
+/** What the team has done in a period, before it is summed up. */
+export interface Period {
+  since: string;
+  issues: Issue[];
+  /** From the archive. Some began before the period. */
+  found: FoundRun[];
+  problems: string[];
+}
+
+/** `--since` takes a duration back from now, or a day in UTC. */
+export function parseSince(text: string, now: number): string {
+  if (!/^\d{4}-/.test(text)) return utcStamp(Math.max(0, now - parseDuration(text, '--since')));
+  const time = /^\d{4}-\d\d-\d\d(?:T[\d:]+Z)?$/.test(text) ? Date.parse(text) : NaN;
+  if (!Number.isNaN(time) && utcStamp(time).startsWith(text.slice(0, 10))) return utcStamp(time);
+  throw new UsageError(`--since: '${text}' is no date. Write it like 2026-03-01, or like 7d.`);
+}
+
+export function daysAgo(now: number, days: number): string {
+  return utcStamp(now - days * DAY_MS);
+}
+
+export async function readPeriod(source: TeamSource, since: string, look?: Look): Promise<Period> {
+  const seen = look ?? (await source.look());
+  const earliest = utcStamp(Math.max(0, Date.parse(since) - LONGEST_RUN_MS));
+  const [issues, found] = await Promise.all([
+    source.issuesSince(seen, since),
+    RunArchive.open(source).then((archive) => archive.records({ since: earliest })),
+  ]);
+  return { since, issues, found, problems: [...seen.problems, ...seen.snapshot.problems] };
+}
+
+export function teamLog({ since, issues, found, problems }: Period): TeamLog {
+  const byIssue = new Map<number | undefined, FoundRun[]>();
+  for (const run of found) {
+    if (!run.isRunning && (run.end ?? run.start) < since) continue;
+    byIssue.set(run.issue, [...(byIssue.get(run.issue) ?? []), run]);
+  }
+  const titles: TeamLog['titles'] = {};
+  const all = issues.flatMap((issue) => {
+    const runs = byIssue.get(issue.number) ?? [];
+    byIssue.delete(issue.number);
+    const last = issue.comments.at(-1)?.createdAt ?? issue.createdAt;
+    if (last < since && runs.length === 0) return [];
+    titles[issue.number] = issue.title;
+    return timelineOf(issue, runs, since);
+  });
+  all.push(...[...byIssue.values()].flat().map(runHappening));
+  const happenings = all
+    .filter(matters)
+    .map((happening) => ({ ...happening, text: undefined }))
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const merged = happenings.flatMap(({ kind, issue }) => (kind === 'merge' && issue) || []);
+  const spend = spendOf(all.flatMap(({ runs }) => runs));
+  return { since, spend, merged: [...new Set(merged)], happenings, titles, problems };
+}
+
+/** The scanner's bookkeeping and the checks that passed are only for an issue's own timeline. */
+function matters({ kind, tone }: Happening): boolean {
+  return (kind !== 'step' && kind !== 'check') || tone === 'bad';
+}
+
+export async function readIssueLog(source: TeamSource, number: number): Promise<IssueLog> {
+  const session = await source.session();
+  const [issue, found, claims] = await Promise.all([
+    requireIssue(session, number),
+    RunArchive.open(source).then((archive) => archive.records({ issue: number })),
+    readClaims(source.clone),
+  ]);
+  const children = await session.board.children(number);
+  const job = claims.find((claim) => claim.issue === number);
+  return { ...issueLog(issue, { found, children, job }), problems: session.problems };
+}
+
+interface Surroundings {
+  found: FoundRun[];
+  children: Issue[];
+  /** A hat that is at work on it, on any machine. */
+  job: { member: string; hat?: string | undefined; since: string } | undefined;
+}
+
+export function issueLog(issue: Issue, { found, children, job }: Surroundings): IssueLog {
+  const happenings = timelineOf(issue, found);
+  if (job?.hat && !happenings.some(({ tone }) => tone === 'running')) {
+    const common = { at: job.since, issue: issue.number, who: job.hat, member: job.member };
+    happenings.push({ ...common, kind: 'hat', what: 'has claimed it', tone: 'running', runs: [] });
+  }
+  return {
+    ...headingOf(issue),
+    spend: spendOf(happenings.flatMap(({ runs }) => runs)),
+    happenings,
+    children: children.map((child) => ({ ...headingOf(child), spend: spendOf(runsOn(child)) })),
+    problems: [],
+  };
+}
+
+/** The runs that an issue's comments have kept. */
+export function runsOn(issue: Issue): RunRecord[] {
+  return historyOf(issue).flatMap((entry) => notedRuns(issue, entry));
+}
+
+export function headingOf({ number, title, state, status, url }: Issue): IssueHeading {
+  return { number, title, state, status, url };
+}

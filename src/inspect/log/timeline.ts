@@ -1,0 +1,185 @@
+import * as z from 'zod';
+import type { Comment, Issue } from '../../board/board.js';
+import { type Entry, historyOf, reportOf, SENT_BACK } from '../../process/history.js';
+import { CHECK_FAILED, DONE, ERROR } from '../../process/process.js';
+import { SCANNER } from '../../process/step.js';
+import { type RunRecord, runRecordSchema } from '../../run/record.js';
+import { parseJson } from '../../support/json.js';
+import { oneLine, truncate } from '../../support/text.js';
+import type { FoundRun } from './run-archive.js';
+import type { Happening } from './shapes.js';
+
+const MAX_GIST = 160;
+
+const notedSchema = z.array(runRecordSchema);
+
+type Words = Pick<Happening, 'kind' | 'what' | 'gist' | 'tone'> & { who?: string | undefined };
+
+/** The runs that a step's comment has kept. Release 1.1.0 kept none. */
+export function notedRuns({ number }: Issue, { runs, member }: Entry): RunRecord[] {
+  const noted = runs === undefined ? [] : (notedSchema.safeParse(parseJson(runs)).data ?? []);
+  return noted.map((run) => ({ ...run, member, issue: number }));
+}
+
+/**
+ * All that has happened to an issue from `since` on, oldest first. `found` are the archive's runs of
+ * it, among them those that led to no comment: a hat that was called off, or a merge's checks.
+ */
+export function timelineOf(issue: Issue, found: readonly FoundRun[], since = ''): Happening[] {
+  const { number, comments, createdAt, author } = issue;
+  const steps = new Map(historyOf(issue).map((entry) => [entry.index, entry]));
+  const unnoted = new Map(found.map((run) => [run.id, run]));
+  const written = comments.flatMap((comment, index): Happening[] => {
+    const entry = steps.get(index);
+    if (comment.createdAt < since || (comment.note && !entry)) return [];
+    const noted = entry ? notedRuns(issue, entry) : [];
+    const runs = noted.map((run) => ({ ...run, ...unnoted.get(run.id) }));
+    for (const { id } of noted) unnoted.delete(id);
+    const words = entry ? stepWords(entry, runs) : commentWords(comment);
+    const to = entry?.to === entry?.from ? undefined : entry?.to;
+    const { who = SCANNER.role } = words;
+    const member = entry?.member ?? runs[0]?.member;
+    // A rejection quotes the comment that it acts on.
+    const previous = comments[index - 1];
+    const isEcho =
+      entry?.outcome === 'rejected' && !previous?.note && previous?.author.name === who;
+    const text = isEcho ? undefined : reportOf(comment);
+    return [{ at: comment.createdAt, issue: number, ...words, who, member, to, text, runs }];
+  });
+  const filed: Happening = {
+    ...{ at: createdAt, issue: number, kind: 'filed', who: author.name },
+    ...{ what: 'filed it', tone: 'plain', runs: [] },
+  };
+  return [...(createdAt >= since ? [filed] : []), ...merged(written, [...unnoted.values()])];
+}
+
+/** Comments keep their order, whatever the clocks of those who wrote them said. */
+function merged(written: Happening[], runs: FoundRun[]): Happening[] {
+  const all = [...written];
+  for (const run of runs) {
+    const happening = runHappening(run);
+    const later = all.findIndex(
+      ({ at }) => at > happening.at || (at === run.end && at > run.start),
+    );
+    all.splice(later < 0 ? all.length : later, 0, happening);
+  }
+  return all;
+}
+
+/** A run that no comment tells of. */
+export function runHappening({ isRunning, ...run }: FoundRun): Happening {
+  const { kind, ending, reason, issue, member } = run;
+  const isAgent = kind === 'agent';
+  const common = {
+    ...{ at: run.end ?? run.start, issue, member, runs: [run] },
+    kind: isAgent ? ('hat' as const) : ('check' as const),
+    who: isAgent ? (run.hat ?? 'agent') : kind,
+  };
+  const subject = isAgent ? '' : `${gist(run.command ?? '')} `;
+  if (isRunning) return { ...common, what: `${subject}is at work`, tone: 'running' };
+  if (ending === 'succeeded') {
+    return { ...common, what: isAgent ? 'finished' : `${subject}passed`, tone: 'plain' };
+  }
+  const how = ending === undefined ? 'was cut off' : ending === 'failed' ? 'failed' : 'was stopped';
+  const why = reason === undefined || reason.endsWith(how) ? undefined : gist(reason);
+  return { ...common, what: subject + how, gist: why, tone: ending === 'failed' ? 'bad' : 'plain' };
+}
+
+function commentWords({ author, body }: Comment): Words {
+  return {
+    kind: 'comment',
+    who: author.name,
+    what: author.canWrite ? 'wrote' : 'wrote, without write permission',
+    gist: gist(body),
+    tone: 'plain',
+  };
+}
+
+function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
+  const { type, from = '', to, outcome = '', comment } = entry;
+  const said = gist(reportOf(comment));
+  const hat = { kind: 'hat', who: agent?.hat ?? comment.author.name } as const;
+  const stops = to === ERROR;
+  // The scanner signs a verdict, and names the person in its first words.
+  const [, person] =
+    /^(?:Approved|Rejected|Changes requested|Let in|Turned down) by `(.*?)`/.exec(comment.body) ??
+    [];
+  if (entry.merged !== undefined || (type !== 'outcome' && to === DONE && from !== DONE)) {
+    const merged = entry.into === undefined ? 'merged it' : `merged it into #${entry.into}`;
+    const what = entry.merged === undefined ? 'closed it as done' : merged;
+    return { kind: 'merge', what: person ? `${what}, as ${person} approved` : what, tone: 'good' };
+  }
+  switch (type) {
+    case 'outcome': {
+      if (outcome === CHECK_FAILED)
+        return {
+          ...hat,
+          what: 'failed the checks',
+          gist: said.replace(/^The checks failed: /, ''),
+          tone: 'bad',
+        };
+      if (SENT_BACK.has(outcome)) return { ...hat, what: 'sent it back', gist: said, tone: 'bad' };
+      const what =
+        outcome === 'done'
+          ? 'finished'
+          : outcome.endsWith('ed')
+            ? `${outcome} it`
+            : `finished with ${outcome}`;
+      return { ...hat, what, gist: causeOfError(entry), tone: stops ? 'bad' : 'plain' };
+    }
+    case 'failure':
+      return {
+        ...hat,
+        what: 'failed',
+        gist: said.replace(/^Processing failed: /, ''),
+        tone: 'bad',
+      };
+    case 'cut-off':
+      return { ...hat, what: 'was cut off', tone: 'bad' };
+    case 'question':
+      return { ...hat, kind: 'question', what: 'asked', gist: said, tone: 'asks' };
+    case 'request':
+      return { kind: 'request', what: `asked for a review at ${from}`, tone: 'asks' };
+    case 'admission':
+      return { kind: 'request', what: 'asked whether to let it in', tone: 'asks' };
+    case 'verdict':
+    case 'admitted': {
+      const verdict = { kind: 'verdict', who: person ?? 'a reviewer' } as const;
+      if (outcome === 'approved') return { ...verdict, what: 'approved it', tone: 'good' };
+      if (outcome === 'rejected') return { ...verdict, what: 'rejected it', tone: 'bad' };
+      return { ...verdict, what: 'approved it, but it could not be merged', tone: 'bad' };
+    }
+    default: {
+      if (agent)
+        return {
+          ...hat,
+          what: 'was stopped',
+          gist: said.replace(/^.*?attempt: /, ''),
+          tone: 'plain',
+        };
+      const isBad = stops || SENT_BACK.has(outcome) || entry.red !== undefined;
+      return {
+        kind: 'step',
+        what: 'noted',
+        gist: causeOfError(entry) ?? said,
+        tone: isBad ? 'bad' : 'plain',
+      };
+    }
+  }
+}
+
+/** Why a step has stopped the issue at `error`, if it has. */
+export function causeOfError({ to, comment }: Entry): string | undefined {
+  const last = reportOf(comment).split('\n\n').at(-1) ?? '';
+  const end = last.indexOf(' Reply `Retry`');
+  return to === ERROR && end > 0 ? gist(last.slice(0, end)) : undefined;
+}
+
+/** The first paragraph, as a short line. */
+export function gist(text: string): string {
+  const [first = ''] = text
+    .trim()
+    .slice(0, 4 * MAX_GIST)
+    .split('\n\n');
+  return truncate(oneLine(first.replace(/^#+ |\*\*|`/gm, '')), MAX_GIST);
+}

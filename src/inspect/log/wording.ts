@@ -1,0 +1,88 @@
+// How the terminal, the job summary and the console's page all say a figure.
+import { formatDuration } from '../../support/duration.js';
+import { dollars, plural } from '../../support/text.js';
+import type { RunRecord } from '../../run/record.js';
+import type { CostRow, Figures, Grouping, Happening, Spend, TeamLog } from './shapes.js';
+
+export const PRICE_MARKS = '~ is an estimate. + leaves out runs whose cost is unknown.';
+
+export function spendOf(runs: readonly RunRecord[]): Spend {
+  const spend: Spend = { runs: 0, unknown: 0, isExact: true, ms: 0, tokens: 0 };
+  for (const run of runs) {
+    if (run.kind !== 'agent') continue;
+    const { cost, tokens } = run;
+    spend.runs += 1;
+    spend.ms += durationOf(run) ?? 0;
+    if (tokens) spend.tokens += tokens.input + tokens.output + tokens.cacheRead + tokens.cacheWrite;
+    if (!cost) spend.unknown += 1;
+    else {
+      spend.usd = Math.round(((spend.usd ?? 0) + cost.usd) * 1e6) / 1e6;
+      spend.isExact &&= cost.isExact;
+    }
+  }
+  return spend;
+}
+
+export function durationOf({ start, end }: RunRecord): number | undefined {
+  return end === undefined ? undefined : Math.max(0, Date.parse(end) - Date.parse(start) || 0);
+}
+
+/** `$1.20`, `~$1.20+` or `unknown`; a dash where nothing ran. */
+export function price({ runs, unknown, usd, isExact }: Spend): string {
+  if (usd === undefined) return runs > 0 ? 'unknown' : '–';
+  return `${isExact ? '' : '~'}${dollars(usd)}${unknown > 0 ? '+' : ''}`;
+}
+
+/** `4 hats · 12m 3s · $1.20` */
+export function spendLine(spend: Spend): string {
+  if (spend.runs === 0) return 'no hat worn';
+  const cost = spend.usd === undefined ? 'cost unknown' : price(spend);
+  return [plural(spend.runs, 'hat'), formatDuration(spend.ms), cost].join(' · ');
+}
+
+/** A happening in one line, without who did it. */
+export function deedOf({ kind, what, gist, to }: Happening): string {
+  return `${what}${gist ? `: ${gist}` : ''}${to === undefined || kind === 'merge' ? '' : ` → ${to}`}`;
+}
+
+export function logLine({ merged, spend }: Pick<TeamLog, 'merged' | 'spend'>): string {
+  return `${merged.length} merged · ${spendLine(spend)}`;
+}
+
+export function rowName(by: Grouping, { key }: CostRow): string {
+  if (key === '') return `no ${by}`;
+  return by === 'issue' ? `#${key}` : key;
+}
+
+export function compactNumber(count: number): string {
+  return count === 0 ? '–' : new Intl.NumberFormat('en', { notation: 'compact' }).format(count);
+}
+
+export function figureLines(figures: Figures): { name: string; value: string; basis: string }[] {
+  const { merged, rework, firstTime } = figures;
+  const percent = (share: number): string => `${Math.round(share * 100)}%`;
+  const mergedBasis =
+    merged.priced === merged.count
+      ? `mean of ${merged.count} merged`
+      : `${merged.count} merged, ${merged.priced} of known cost`;
+  return [
+    {
+      name: 'Cost of a merged issue',
+      value: price({ ...spendOf([]), ...merged, runs: merged.count }),
+      basis: merged.count === 0 ? 'none merged' : mergedBasis,
+    },
+    {
+      name: 'Spent on rework',
+      value: rework.share === undefined ? price(rework) : percent(rework.share),
+      basis: `${plural(rework.runs, 'hat')} worn again${rework.usd ? `, ${price(rework)}` : ''}`,
+    },
+    {
+      name: 'Accepted the first time',
+      value: firstTime.share === undefined ? '–' : percent(firstTime.share),
+      basis:
+        firstTime.verdicts === 0
+          ? 'no verdict yet'
+          : `${firstTime.accepted} of ${plural(firstTime.verdicts, 'first verdict')}`,
+    },
+  ];
+}

@@ -1,0 +1,89 @@
+import type { Issue, Snapshot } from '../board/board.js';
+import type { BoardSession } from '../member/board/session.js';
+import { openTeamNearby } from '../member/open-team.js';
+import { Planner } from '../member/planner.js';
+import type { View } from '../process/view.js';
+import type { Context } from '../support/context.js';
+import { HomeClone } from '../support/git/home-clone.js';
+import { openBoard } from '../team/open-board.js';
+import { problemLines, TeamReader } from '../team/team-state.js';
+import type { Team } from '../team/team.js';
+
+// An issue that opens and closes between two looks changes no snapshot.
+const CLOSED_KEPT_MS = 5 * 60_000;
+
+interface Session extends BoardSession {
+  /** Broken files, whose last good version is in force. */
+  problems: string[];
+}
+
+/** The team and its open issues at one commit of the home. */
+export interface Look extends Session {
+  snapshot: Snapshot;
+  /** Missing if the team has no process. */
+  view: View | undefined;
+}
+
+/** Reads a team from its home. One that is kept reads again only what has changed. */
+export class TeamSource {
+  private readonly readers = new Map<string | undefined, TeamReader>();
+  private last: (Session & { planner: Planner | undefined }) | undefined;
+  private closed: { version: string; since: string; at: number; issues: Issue[] } | undefined;
+
+  private constructor(
+    readonly ctx: Context,
+    readonly team: Team,
+    readonly clone: HomeClone,
+  ) {}
+
+  /** Asks nothing of the home yet. */
+  static async open(ctx: Context): Promise<TeamSource> {
+    const team = await openTeamNearby(ctx);
+    return new TeamSource(ctx, team, await HomeClone.open(ctx, team));
+  }
+
+  reader(member?: string): TeamReader {
+    const reader = this.readers.get(member) ?? new TeamReader(this.clone, member);
+    this.readers.set(member, reader);
+    return reader;
+  }
+
+  /** Reads no issue. */
+  async session(at?: string): Promise<Session & { planner: Planner | undefined }> {
+    const { ctx, team, clone, last } = this;
+    const head = at ?? (await clone.refresh());
+    const state = await this.reader().read(head);
+    const { teamConfig: config, process } = state;
+    const problems = problemLines(state);
+    if (last?.config === config && last.process === process) return { ...last, head, problems };
+    const board = openBoard(ctx, clone, config);
+    // The planner would warn of the snapshot's problems, which the caller shows in its own way.
+    const quiet = { ...ctx, report: { ...ctx.report, warn: () => undefined } };
+    const planner =
+      process && new Planner({ ctx: quiet, clone, board, teamConfig: config, process });
+    return (this.last = { ctx, team, clone, head, config, process, board, planner, problems });
+  }
+
+  async look(at?: string): Promise<Look> {
+    const { planner, ...session } = await this.session(at);
+    const view = (await planner?.look(session.head))?.view;
+    return {
+      ...session,
+      view,
+      snapshot: view?.snapshot ?? (await session.board.scan(session.head)),
+    };
+  }
+
+  /** The open issues, and at least those closed ones on which something has happened from `since` on. */
+  async issuesSince({ board, snapshot }: Look, since: string): Promise<Issue[]> {
+    const at = this.ctx.clock.now();
+    let { closed } = this;
+    const isCurrent = closed?.version === snapshot.version && at - closed.at < CLOSED_KEPT_MS;
+    if (!closed || !isCurrent || closed.since > since) {
+      const issues = await board.closedSince(since);
+      this.closed = closed = { version: snapshot.version, since, at, issues };
+    }
+    const open = new Set(snapshot.issues.map(({ number }) => number));
+    return [...snapshot.issues, ...closed.issues.filter(({ number }) => !open.has(number))];
+  }
+}
