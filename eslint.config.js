@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 
 // A folder of src/ may import only from those after it, which rules out cycles between them.
 const layers = [
-  ...['action', 'cli'],
+  ...['action', 'cli', 'console'],
   ...['rehearsal', 'validate', 'inspect', 'member', 'team'],
   ...['loop', 'run', 'process', 'forge', 'board', 'human'],
   'support',
@@ -42,7 +42,7 @@ export default defineConfig(
   { languageOptions: { globals: globals.node } },
   { files: ['test/**/*.ts', 'scripts/**/*.ts'], extends: [tseslint.configs.recommended] },
   {
-    files: ['src/**/*.ts'],
+    files: ['src/**/*.{ts,tsx}'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -61,4 +61,18 @@ export default defineConfig(
     rules: { 'no-console': 'error', 'no-restricted-properties': ['error', ...doorsOnly] },
   },
   importDirection,
+  {
+    // The page runs in a browser, and text from the team must never become markup there.
+    files: ['src/console/page/**/*.{ts,tsx}'],
+    languageOptions: { globals: globals.browser },
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: ':matches(Identifier, JSXIdentifier)[name=/[iI]nnerHTML|outerHTML/]',
+          message: 'Make elements, not markup.',
+        },
+      ],
+    },
+  },
 );

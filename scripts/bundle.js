@@ -1,8 +1,10 @@
-// Builds dist/ with ncc. With --check, fails if the committed dist/ differs from a fresh build.
+// Builds dist/ with ncc, and the console's page with esbuild.
+// With --check, fails if the committed dist/ differs from a fresh build.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import ncc from '@vercel/ncc';
 import { transform } from 'esbuild';
+import { buildPage } from './build-page.js';
 import { entryFiles } from './entry-files.js';
 
 const root = resolve(import.meta.dirname, '..');
@@ -39,7 +41,7 @@ async function build() {
     transpileOnly: true,
     license: 'licenses.txt',
   });
-  const files = new Map(Object.entries(entryFiles));
+  const files = new Map([...Object.entries(entryFiles), ...(await buildPage(root))]);
   const sources = Object.entries(assets).map(([name, { source }]) => [name, String(source)]);
   for (const [name, source] of withoutTwins(new Map([...sources, ['index.js', code]]))) {
     // ncc's own minifier skips lazily loaded chunks, which are most of the bundle.

@@ -17,14 +17,16 @@ test('the tool that every team pins is under 6 MB', () => {
 
 test('no files of the source import each other in a circle, not even for types', () => {
   const files = readdirSync(join(ROOT, 'src'), { recursive: true }).filter((file) =>
-    file.endsWith('.ts'),
+    /\.tsx?$/.test(file),
   );
   const importsOf = (file) =>
     [
       ...readFileSync(join(ROOT, 'src', file), 'utf8').matchAll(
         /(?:from |import\()'(\.[^']*)\.js'/g,
       ),
-    ].map(([, path]) => `${join(dirname(file), path)}.ts`);
+    ]
+      .map(([, path]) => `${join(dirname(file), path)}.ts`)
+      .map((path) => (files.includes(`${path}x`) ? `${path}x` : path));
   const cleared = new Set();
   const circles = [];
   const visit = (file, trail) => {
@@ -42,7 +44,7 @@ test('no files of the source import each other in a circle, not even for types',
 test('whatever the source exports, another file names', () => {
   const files = ['src', 'test', 'scripts'].flatMap((folder) =>
     readdirSync(join(ROOT, folder), { recursive: true })
-      .filter((file) => /\.[jt]s$/.test(file))
+      .filter((file) => /\.[jt]sx?$/.test(file))
       .map((file) => join(folder, file)),
   );
   const texts = new Map(files.map((file) => [file, readFileSync(join(ROOT, file), 'utf8')]));

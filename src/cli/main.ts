@@ -5,8 +5,10 @@ import { installationAt, VERSION } from '../support/installation.js';
 import { registerAgentTools } from './commands/agent-tools.js';
 import { registerBoard } from './commands/board.js';
 import { registerBot } from './commands/bot.js';
+import { registerConsole } from './commands/console.js';
 import { registerInspect } from './commands/inspect.js';
 import { registerLaunch } from './commands/launch.js';
+import { registerLog } from './commands/log.js';
 import { registerMake } from './commands/make.js';
 import { registerRehearse } from './commands/rehearse.js';
 import { registerRun } from './commands/run.js';
@@ -20,7 +22,7 @@ const EXIT_USAGE = 2;
 // Each command imports its work only when it runs, which keeps start-up short.
 const GROUPS: Record<string, ((program: Command, door: Door) => void)[]> = {
   'Make a team:': [registerMake],
-  'Run it:': [registerLaunch, registerBoard],
+  'Run it:': [registerLaunch, registerConsole, registerLog, registerBoard],
   'Check it:': [registerInspect, registerValidate, registerRehearse],
   'The hat loop:': [registerRun, registerAgentTools, registerBot],
 };

@@ -37,11 +37,14 @@ interface Show {
   signal: AbortSignal;
 }
 
-/** A tour on real repos in a fresh folder. It calls no model and no server. */
+/**
+ * A tour on real repos in a fresh folder. It calls no model and no server. Returns where to open the
+ * console on its team, unless it was stopped.
+ */
 export async function runDemo(
   caller: Context,
   { folder, narrator, signal }: Pick<Show, 'narrator' | 'signal'> & { folder: string | undefined },
-): Promise<void> {
+): Promise<Context | undefined> {
   const dir = await freshFolder(caller, folder);
   // The user's tokens stay out, so that the demo cannot reach their bot or their GitHub.
   const { PATH, HOME, TMPDIR } = caller.env;
@@ -58,7 +61,7 @@ export async function runDemo(
   const { team, workspaceDir } = await mint(show);
   narrator.chapter('2. Launch it and file an issue (its minute between scans is cut short)');
   await watch(show, team, workspaceDir);
-  if (signal.aborted) return;
+  if (signal.aborted) return undefined;
   narrator.chapter('3. Check the poll log');
   await checkLog(show, workspaceDir);
   narrator.chapter('4. A compact team takes an epic to merged code');
@@ -75,6 +78,10 @@ export async function runDemo(
   narrator.command('node .botminter/dist/cli.js status');
   narrator.command(`node .botminter/dist/cli.js launch ${MEMBER}`);
   narrator.say("For a team of your own, see docs/getting-started.md in botminter's repo.");
+  narrator.chapter('See in your browser what the compact team did');
+  narrator.command(`cd ${shellQuote(epic.teamDir)}`);
+  narrator.command('node .botminter/dist/cli.js console');
+  return { ...show.ctx, cwd: epic.teamDir, report: caller.report };
 }
 
 async function freshFolder(ctx: Context, folder: string | undefined): Promise<string> {

@@ -11,5 +11,8 @@ test('the demo shows a member noticing an issue, and an epic reaching merged cod
   expect(box.git('my tour/epic/projects/greeter', 'log', '--format=%s')).toMatch(
     /^Merge issue 1: /,
   );
+  const [, dir, command] = /\$ cd '(.*)'\n +\$ (.* console)\n$/.exec(stdout);
+  const offered = await box.spawn('sh', ['-c', `${command} --export ../out`], { cwd: dir }).done;
+  expect(offered.stdout).toMatch(/^Wrote [1-9] issues and \d+ runs/);
   expect((await box.run(['demo', 'my tour'])).stderr).toContain('is not empty');
 });

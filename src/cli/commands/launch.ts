@@ -3,12 +3,14 @@ import { UserError } from '../../support/errors.js';
 import type { Engine } from '../../team/member-config.js';
 import type { Door } from '../door.js';
 import { untilSignalled } from '../signals.js';
+import { serveConsole } from './console.js';
 
 interface LaunchFlags {
   dryRun?: boolean;
   engine?: Engine;
   for?: string;
   once?: boolean;
+  verbose?: boolean;
 }
 
 export function registerLaunch(program: Command, door: Door): void {
@@ -19,6 +21,7 @@ export function registerLaunch(program: Command, door: Door): void {
     .addOption(new Option('--engine <name>', 'what runs the loop').choices(['builtin', 'ralph']))
     .option('--for <duration>', 'end after this long, such as 23h; a hat under way finishes')
     .option('--once', 'work until nothing is left to do, then exit')
+    .option('-v, --verbose', 'show what agents and checks print, as they do')
     .action((member: string, flags: LaunchFlags) => launch(door, member, flags));
 
   program
@@ -35,14 +38,18 @@ export function registerLaunch(program: Command, door: Door): void {
     .action(async (folder: string | undefined) => {
       const { runDemo } = await import('../../rehearsal/demo.js');
       const narrator = (await import('../narrator.js')).terminalNarrator(door.print);
-      await untilSignalled((signal) => runDemo(door.ctx, { folder, narrator, signal }));
+      const ctx = await untilSignalled((signal) => runDemo(door.ctx, { folder, narrator, signal }));
+      if (!ctx || !process.stdin.isTTY || !process.stdout.isTTY) return;
+      const { confirm } = await import('@clack/prompts');
+      const isWanted = await confirm({ message: 'Start the console on that team now?' });
+      if (isWanted === true) await serveConsole({ ...door, ctx }, { port: 0 });
     });
 }
 
 async function launch({ ctx, print }: Door, member: string, flags: LaunchFlags): Promise<void> {
   const { parseDuration } = await import('../../support/duration.js');
   const forMs = flags.for === undefined ? undefined : parseDuration(flags.for, '--for');
-  const { engine, once } = flags;
+  const { engine, once, verbose } = flags;
   if (flags.dryRun) {
     const { dryRunLaunch } = await import('../../member/dry-run.js');
     print((await dryRunLaunch(ctx, member, engine)).join('\n'));
@@ -51,7 +58,8 @@ async function launch({ ctx, print }: Door, member: string, flags: LaunchFlags):
   const { reason, message } = await untilSignalled(async (signal) => {
     const { launchMember } = await import('../../member/launch.js');
     const input = (await import('../person.js')).personInput();
-    return launchMember(ctx, { member, place: 'laptop', engine, once, forMs, input, signal });
+    const shift = { member, engine, once, forMs, verbose, input, signal };
+    return launchMember(ctx, { ...shift, place: 'laptop' });
   });
   if (reason === 'running-elsewhere' || reason === 'lease-lost') throw new UserError(message);
   print(message);

@@ -1,0 +1,48 @@
+import type { TeamSource } from '../inspect/team-source.js';
+import { requireRequest, staleReply } from '../member/board/bound-reply.js';
+import {
+  commentOnIssue,
+  createIssue,
+  replyToTeam,
+  requireIssue,
+} from '../member/board/commands.js';
+import { openTeamNearby } from '../member/open-team.js';
+import { UserError } from '../support/errors.js';
+import { setPaused } from '../team/members.js';
+import { actionSchema } from './action-schema.js';
+import { isOutdated } from './review.js';
+
+/** Does what a button says, with the function that the CLI calls for it. Returns what to tell the person. */
+export async function act(source: TeamSource, input: unknown, person?: string): Promise<string> {
+  const { ctx } = source;
+  const { data: action } = actionSchema.safeParse(input);
+  if (!action) throw new UserError('The console does not know that request. Reload the page.');
+  const soon = 'The team acts on it at its next scan.';
+  switch (action.type) {
+    case 'approve': {
+      const { number, request } = action;
+      const session = await source.session();
+      const issue = await requireIssue(session, number);
+      requireRequest(issue, request);
+      if (await isOutdated(session, issue)) throw staleReply(number);
+      await replyToTeam(ctx, number, { ...action, person });
+      return `Approved #${number}. ${soon}`;
+    }
+    case 'reject':
+      await replyToTeam(ctx, action.number, { ...action, person });
+      return `Rejected #${action.number}. ${soon}`;
+    case 'retry':
+      await replyToTeam(ctx, action.number, { ...action, person });
+      return `Asked to retry #${action.number}. ${soon}`;
+    case 'comment':
+      await commentOnIssue(ctx, action.number, { text: action.text, person });
+      return `Commented on #${action.number}.`;
+    case 'create':
+      return `Filed #${await createIssue(ctx, { ...action, person })}.`;
+    case 'pause': {
+      const { message, refusal } = await setPaused(ctx, await openTeamNearby(ctx), action);
+      if (refusal === undefined) return message;
+      throw new UserError(`The change is committed but not pushed: ${refusal} Push it yourself.`);
+    }
+  }
+}

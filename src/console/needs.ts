@@ -1,0 +1,103 @@
+import type { Issue } from '../board/board.js';
+import { causeOfError, gist } from '../inspect/log/timeline.js';
+import type { StatusReading } from '../inspect/status.js';
+import { openRequest } from '../member/board/bound-reply.js';
+import { historyOf, reportOf, sinceArrival } from '../process/history.js';
+import { ERROR, type Process } from '../process/process.js';
+import { redBases, redSteps } from '../process/red-base.js';
+import { own } from '../support/own.js';
+import { plural, truncate } from '../support/text.js';
+import { readEvidence } from './evidence.js';
+import type { Need } from './views.js';
+
+const MAX_TEXT = 4000;
+const NAMED_ISSUES = 8;
+const HOW_TO_ANSWER = /\n\nThis issue waits for a reply from someone with write permission\.$/;
+
+/** What `status` says waits for a human, oldest first: each issue once, and those that lack one hat as one. */
+export function needsOf({ status, look, unstaffed, states }: StatusReading): Need[] {
+  const view = look?.view;
+  const finders = new Set(view ? redBases(view).map(({ issue }) => issue.number) : []);
+  const needs = new Map<number | string, Need>();
+  const lacking = new Set(unstaffed);
+  for (const waiting of status.waiting.filter((each) => !lacking.has(each))) {
+    const { member = '', title, reason } = waiting;
+    const issue = view?.open.get(waiting.issue ?? 0);
+    if (!issue) {
+      const { question: text, savedAt: since = status.at } = states.get(member) ?? {};
+      const where = `${member} ${reason}, in its terminal or its chat.`;
+      needs.set(member, { kind: 'question', title, reason: where, text, since });
+      continue;
+    }
+    const earlier = needs.get(issue.number);
+    const isRed = finders.has(issue.number) && !earlier;
+    const need = isRed ? redBase(issue, reason) : needOf(issue, reason, look?.process);
+    // A review must not hide behind the red base that the same issue has found.
+    const first = need.kind === 'review' || need.kind === 'question' ? need : (earlier ?? need);
+    const reasons = [earlier?.reason, need.reason].filter(Boolean).join(' ');
+    needs.set(issue.number, { ...first, reason: reasons, order: need.order });
+  }
+  for (const reason of new Set(unstaffed.map((each) => each.reason))) {
+    const issues = unstaffed.flatMap((each) =>
+      each.reason === reason ? (view?.open.get(each.issue ?? 0) ?? []) : [],
+    );
+    const named = issues.slice(0, NAMED_ISSUES).map(({ number }) => `#${number}`);
+    needs.set(reason, {
+      kind: 'unstaffed',
+      title: `Nobody can take ${plural(issues.length, 'issue')}`,
+      reason: sentence(reason, issues.length > 1 ? 'Each' : 'It'),
+      text: named.join(', ') + (issues.length > named.length ? ' and more' : ''),
+      since: issues.map(lastStepAt).sort()[0] ?? status.at,
+    });
+  }
+  return [...needs.values()].sort((a, b) => Date.parse(a.since) - Date.parse(b.since));
+}
+
+function needOf(issue: Issue, reason: string, process: Process | undefined): Need {
+  const steps = sinceArrival(historyOf(issue));
+  const common = { issue: issue.number, title: issue.title, reason: sentence(reason) };
+  const [, word] = /the reply (Retry|Start)\b/.exec(reason) ?? [];
+  const order = word as Need['order'];
+  const request = openRequest(issue);
+  const question = steps.findLast(({ type }) => type === 'question');
+  if (request?.type === 'admission' || reason.startsWith('waits for a verdict')) {
+    const { warnings, size } = readEvidence(request?.comment.body ?? '');
+    const since = request?.comment.createdAt ?? lastStepAt(issue);
+    const asked =
+      request?.type === 'request' && own(process?.statuses ?? {}, issue.status)?.description;
+    const review = { kind: 'review', since, size, warnings: warnings.length } as const;
+    return { ...common, ...review, reason: asked || common.reason };
+  }
+  const isAsked = question !== undefined && reason.includes('a question');
+  const entry = isAsked ? question : issue.status === ERROR ? steps[0] : steps.at(-1);
+  const text = entry && truncate(reportOf(entry.comment).replace(HOW_TO_ANSWER, ''), MAX_TEXT);
+  return {
+    ...common,
+    kind: isAsked ? 'question' : issue.status === ERROR ? 'error' : 'stuck',
+    reason: (entry && causeOfError(entry)) ?? common.reason,
+    text,
+    gist: text && gist(text),
+    since: entry?.comment.createdAt ?? issue.createdAt,
+    order,
+  };
+}
+
+function redBase(issue: Issue, reason: string): Need {
+  const [entry] = redSteps(historyOf(issue));
+  return {
+    kind: 'red-base',
+    issue: issue.number,
+    title: issue.title,
+    reason: sentence(reason),
+    text: entry && truncate(reportOf(entry.comment), MAX_TEXT),
+    since: entry?.comment.createdAt ?? issue.createdAt,
+  };
+}
+
+function lastStepAt({ comments, createdAt }: Issue): string {
+  return comments.findLast(({ note }) => note)?.createdAt ?? createdAt;
+}
+
+function sentence(reason: string, subject = 'It'): string {
+  return `${subject} ${reason.replace(/\.$/, '')}.`;
+}

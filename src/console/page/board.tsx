@@ -1,0 +1,143 @@
+import { Eye, Link2, LoaderCircle } from 'lucide-preact';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { plural } from '../../support/text.js';
+import type { BoardView, Card, Column } from '../views.js';
+import { IS_EXPORT } from './api.js';
+import { NeedTag } from './need.js';
+import { Empty, IssueLink, Page, useSome } from './parts.js';
+import { useView } from './use-view.js';
+
+const PRIORITY_TONES: Record<string, string> = { critical: 'bad', high: 'asks' };
+
+export function Board(): VNode {
+  return <Page of={useView('board')}>{(view) => <Columns {...view} />}</Page>;
+}
+
+function Columns({ columns: all }: BoardView): VNode {
+  const [filter, setFilter] = useState('');
+  const [showsEmpty, setShowsEmpty] = useState(false);
+  const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
+  const matches = ({ number, title, kind, priority, worker }: Card): boolean => {
+    const text = [`#${number}`, title, kind, priority, worker?.member].join(' ').toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+  const columns = all
+    .map((column) => ({ ...column, cards: column.cards.filter(matches) }))
+    .filter(({ cards }) => showsEmpty || cards.length > 0);
+  const open = all.reduce(
+    (sum, { status, cards }) => sum + (status === 'done' ? 0 : cards.length),
+    0,
+  );
+  return (
+    <div class="board-page">
+      <div class="heading-row">
+        <h1>Board</h1>
+        <span class="muted grow">{plural(open, 'open issue')}</span>
+        <label class="inline muted">
+          <input type="checkbox" checked={showsEmpty} onChange={() => setShowsEmpty(!showsEmpty)} />
+          Empty columns
+        </label>
+        <input
+          type="search"
+          data-key="/"
+          aria-label="Filter the issues"
+          placeholder="Filter"
+          value={filter}
+          onInput={({ currentTarget }) => setFilter(currentTarget.value)}
+        />
+      </div>
+      {columns.length > 0 ? (
+        <div class="board" role="group" aria-label="Columns" tabIndex={0}>
+          {columns.map((column) => (
+            <BoardColumn key={column.status} {...column} />
+          ))}
+        </div>
+      ) : words.length > 0 ? (
+        <Empty title="No issue matches">
+          The filter looks at numbers, titles, kinds, priorities and members.
+        </Empty>
+      ) : (
+        <Empty title="The board is empty">
+          {!IS_EXPORT && (
+            <>
+              Press <kbd>c</kbd> to file an issue.
+            </>
+          )}
+        </Empty>
+      )}
+    </div>
+  );
+}
+
+function BoardColumn({ status, description, isGate, cards }: Column): VNode {
+  const [shown, more] = useSome(cards, 25);
+  return (
+    <section class={cards.length > 0 ? 'column' : 'column vacant'} aria-label={status}>
+      <h2 title={description}>
+        {status}
+        {isGate && (
+          <Eye size={14} class="accent" role="img" aria-hidden={false} aria-label="gate" />
+        )}
+        <span class="muted">{status === 'done' ? `${cards.length} this week` : cards.length}</span>
+      </h2>
+      <ul>
+        {shown.map((card) => (
+          <IssueCard key={card.number} {...card} />
+        ))}
+      </ul>
+      {more}
+    </section>
+  );
+}
+
+function IssueCard({
+  number,
+  title,
+  kind,
+  priority,
+  parent,
+  blockedBy,
+  worker,
+  need,
+}: Card): VNode {
+  return (
+    <li class="panel card">
+      <a class="title" href={`#/${need === 'review' ? need : 'issue'}/${number}`} data-item>
+        {title}
+      </a>
+      <p class="facts">
+        <span>
+          #{number}
+          {kind && ` · ${kind}`}
+          {parent !== undefined && ` · in #${parent}`}
+        </span>
+        <Priority priority={priority} />
+        {need && <NeedTag kind={need} />}
+      </p>
+      <Blockers blockedBy={blockedBy} />
+      {worker && (
+        <p class="inline running">
+          <LoaderCircle size={13} /> {worker.member} · {worker.hat}
+        </p>
+      )}
+    </li>
+  );
+}
+
+export function Priority({ priority = 'normal' }: Pick<Card, 'priority'>): VNode | null {
+  if (priority === 'normal') return null;
+  return <span class={`tag ${PRIORITY_TONES[priority] ?? ''}`}>{priority}</span>;
+}
+
+export function Blockers({ blockedBy }: Pick<Card, 'blockedBy'>): VNode | null {
+  if (blockedBy.length === 0) return null;
+  return (
+    <span class="inline muted blockers">
+      <Link2 size={13} /> Waits for{' '}
+      {blockedBy.map((number) => (
+        <IssueLink number={number} />
+      ))}
+    </span>
+  );
+}

@@ -1,0 +1,214 @@
+import { CircleCheck, TriangleAlert } from 'lucide-preact';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Happening, TeamLog } from '../../inspect/log/shapes.js';
+import { deedOf, logLine, price, spendOf } from '../../inspect/log/wording.js';
+import { plural } from '../../support/text.js';
+import type { InboxView, Need } from '../views.js';
+import { IS_EXPORT } from './api.js';
+import { HappeningIcon } from './happening.js';
+import { lastVisit, markSeen } from './last-visit.js';
+import { InlineMarkdown, Markdown } from './markdown.js';
+import { awaitsReply, NeedTag, Reply } from './need.js';
+import { Ago, Empty, Fold, fullTime, IssueLink, Notice, Page, useSome } from './parts.js';
+import { useView } from './use-view.js';
+
+export function Inbox({ team }: { team: string }): VNode {
+  const [, setMarks] = useState(0);
+  const since = IS_EXPORT ? undefined : lastVisit(team);
+  const onSeen = (): void => {
+    markSeen(team);
+    setMarks((count) => count + 1);
+  };
+  return (
+    <Page of={useView('inbox', since)}>
+      {(view) => (
+        <div class="split">
+          <Needs {...view} />
+          <aside>
+            <AtWork {...view} />
+            <section aria-labelledby="lately">
+              <div class="heading-row">
+                <h2 id="lately" title={`Since ${fullTime(view.lately.since)}`}>
+                  {since ? 'Since your last visit' : 'The last 24 hours'}
+                </h2>
+                {!IS_EXPORT && view.lately.happenings.length > 0 && (
+                  <button class="quiet" onClick={onSeen}>
+                    Mark as seen
+                  </button>
+                )}
+              </div>
+              <Lately log={view.lately} leftOut={view.leftOut} />
+            </section>
+          </aside>
+        </div>
+      )}
+    </Page>
+  );
+}
+
+function Needs({ needs, dead, hasMembers }: InboxView): VNode {
+  const [shown, more] = useSome(needs, 50);
+  return (
+    <section aria-labelledby="needs">
+      <div class="heading-row">
+        <h1 id="needs">Needs you</h1>
+        {needs.length > 1 && <span class="muted">Oldest first</span>}
+      </div>
+      {dead.map((member) => (
+        <Notice tone="asks">
+          {member} fell silent in the middle of a shift. Run <code>botminter launch {member}</code>.
+        </Notice>
+      ))}
+      {needs.length === 0 ? (
+        <Empty title="Nothing needs you" icon={<CircleCheck class="good" />}>
+          {hasMembers ? (
+            'Reviews, questions and errors appear here as they come up.'
+          ) : (
+            <>
+              The team has no member yet. Run <code>botminter add-member ROLE</code>.
+            </>
+          )}
+        </Empty>
+      ) : (
+        <ul class="panel needs">
+          {shown.map((need) => (
+            <NeedRow key={need.issue ?? need.reason} need={need} />
+          ))}
+        </ul>
+      )}
+      {more}
+    </section>
+  );
+}
+
+function NeedRow({ need }: { need: Need }): VNode {
+  const { kind, issue, title, reason, text, gist, since, size, warnings = 0 } = need;
+  const href = issue === undefined ? '#/team' : `#/${kind === 'review' ? kind : 'issue'}/${issue}`;
+  const isAnswerable = !IS_EXPORT && issue !== undefined && awaitsReply(need);
+  const isShort = kind === 'question' || kind === 'unstaffed';
+  return (
+    <li>
+      <NeedTag kind={kind} />
+      <div class="need-body">
+        <div class="heading-row">
+          <a class="title" href={href} data-item>
+            <bdi>{title}</bdi> {issue !== undefined && <span class="muted">#{issue}</span>}
+          </a>
+          <Ago at={since} />
+        </div>
+        <p class="muted">
+          {kind !== 'question' || issue === undefined ? (
+            <InlineMarkdown text={reason} />
+          ) : undefined}
+          {size && <span class="inline">{size}</span>}
+          {warnings > 0 && (
+            <span class="asks inline">
+              <TriangleAlert size={13} /> {plural(warnings, 'warning')}
+            </span>
+          )}
+        </p>
+        {text && isShort && <Markdown text={text} />}
+        {text && !isShort && (
+          <Fold class="plain-fold" summary={<span class="clamp">{gist ?? 'What happened'}</span>}>
+            <Markdown text={text} />
+          </Fold>
+        )}
+        {isAnswerable && <Reply number={issue} need={need} />}
+      </div>
+    </li>
+  );
+}
+
+function AtWork({ atWork }: InboxView): VNode | null {
+  if (atWork.length === 0) return null;
+  return (
+    <section aria-labelledby="at-work">
+      <div class="heading-row">
+        <h2 id="at-work">At work</h2>
+      </div>
+      <ul class="panel feed">
+        {atWork.map(({ member, hat, issue, since }) => (
+          <li key={issue} class="line">
+            <HappeningIcon kind="hat" tone="running" />
+            <span>
+              <IssueLink number={issue} /> {hat} <span class="muted">· {member}</span>
+            </span>
+            <Ago at={since} />
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+/** By issue, the one that moved last first. */
+function Lately({ log, leftOut }: { log: TeamLog; leftOut: number }): VNode {
+  const groups = new Map<number | undefined, Happening[]>();
+  for (const happening of [...log.happenings].reverse()) {
+    groups.set(happening.issue, [...(groups.get(happening.issue) ?? []), happening]);
+  }
+  const [shown, more] = useSome([...groups], 12);
+  if (shown.length === 0)
+    return <Empty title="Nothing new">What the team does next appears here.</Empty>;
+  return (
+    <>
+      <div class="panel feed">
+        <p class="total">{logLine(log)}</p>
+        {shown.map(([issue, happenings]) => (
+          <Story key={issue ?? 0} title={log.titles[issue ?? 0]} happenings={happenings} />
+        ))}
+      </div>
+      {more}
+      {leftOut > 0 && !more && (
+        <p class="muted note">
+          <code>botminter log --since</code> has the {leftOut} earlier ones.
+        </p>
+      )}
+    </>
+  );
+}
+
+/** `happenings` are one issue's, the newest first. */
+function Story({
+  title = '',
+  happenings,
+}: {
+  title: string | undefined;
+  happenings: Happening[];
+}): VNode | null {
+  const [last] = happenings;
+  if (!last) return null;
+  const {
+    issue,
+    runs: [run],
+  } = last;
+  const spend = spendOf(happenings.flatMap(({ runs }) => runs));
+  return (
+    <div class="line">
+      <HappeningIcon {...last} />
+      <div>
+        <a
+          class="title"
+          href={issue === undefined ? `#/run/${run?.id ?? ''}` : `#/issue/${issue}`}
+          data-item
+        >
+          {issue === undefined ? (
+            'Outside the board'
+          ) : (
+            <>
+              <bdi>{title}</bdi> <span class="muted">#{issue}</span>
+            </>
+          )}
+        </a>
+        <p class="muted clamp">
+          {last.who} {deedOf(last)}
+        </p>
+      </div>
+      <div class="figures">
+        <Ago at={last.at} />
+        {spend.usd !== undefined && <span>{price(spend)}</span>}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,197 @@
+import { Check, ScrollText, X } from 'lucide-preact';
+import type { VNode } from 'preact';
+import type { Happening } from '../../inspect/log/shapes.js';
+import { compactNumber, durationOf, price, spendOf } from '../../inspect/log/wording.js';
+import type { RunRecord } from '../../run/record.js';
+import { formatDuration } from '../../support/duration.js';
+import type { IssueView } from '../views.js';
+import { IS_EXPORT } from './api.js';
+import { Blockers, Priority } from './board.js';
+import { HappeningIcon } from './happening.js';
+import { InlineMarkdown, Markdown } from './markdown.js';
+import { awaitsReply, NeedTag, Reply } from './need.js';
+import { Ago, Fold, IssueLink, IssueTitle, Notice, OutsideLink, Page } from './parts.js';
+import { useView } from './use-view.js';
+
+/** Longer text starts folded. */
+const OPEN_CHARS = 700;
+
+export function Issue({ number }: { number: number }): VNode {
+  return <Page of={useView('issue', number)}>{(view) => <Timeline {...view} />}</Page>;
+}
+
+function Timeline(view: IssueView): VNode {
+  const { number, state, status, kind, project, parent, url, body, need, happenings } = view;
+  const isAwaited = awaitsReply(need);
+  const hasCode = happenings.some(({ runs }) =>
+    runs.some(({ commits }) => commits?.after !== commits?.before),
+  );
+  return (
+    <>
+      <header class="page-head">
+        <IssueTitle {...view} />
+        <p class="facts">
+          {need && need.kind !== 'error' && <NeedTag kind={need.kind} />}
+          <span class={`tag ${status === 'done' ? 'good' : status === 'error' ? 'bad' : ''}`}>
+            {status ?? 'new'}
+          </span>
+          {state === 'closed' && status !== 'done' && <span class="tag">closed</span>}
+          <Priority priority={view.priority} />
+          <span>{[kind, project].filter(Boolean).join(' in ')}</span>
+          {parent !== undefined && (
+            <span>
+              Part of <IssueLink number={parent} />
+            </span>
+          )}
+          <Blockers blockedBy={view.blockedBy} />
+          {hasCode && !IS_EXPORT && <a href={`#/review/${number}/all`}>Changes</a>}
+          <OutsideLink url={url}>On GitHub</OutsideLink>
+        </p>
+      </header>
+      <div class="split">
+        <div class="stack">
+          {need && (
+            <Notice tone="asks">
+              <InlineMarkdown text={need.reason} />{' '}
+              {need.kind === 'review' && (
+                <a href={`#/review/${number}`} data-item>
+                  Review it
+                </a>
+              )}
+            </Notice>
+          )}
+          {need?.kind === 'question' && need.text && <Markdown text={need.text} />}
+          {isAwaited && !IS_EXPORT && <Reply number={number} need={need} />}
+          {body && (
+            <article class="panel document">
+              <Markdown text={body} />
+            </article>
+          )}
+          <ol class="timeline" aria-label="Timeline">
+            {happenings.map((happening, index) => (
+              <Step key={happening.runs[0]?.id ?? `${happening.at} ${index}`} {...happening} />
+            ))}
+          </ol>
+          {!isAwaited && !IS_EXPORT && <Reply number={number} need={undefined} />}
+        </div>
+        <Totals {...view} />
+      </div>
+    </>
+  );
+}
+
+function Step(happening: Happening): VNode {
+  const { at, kind, who, member, what, gist, to, text = '', runs } = happening;
+  const isBookkeeping = kind === 'step' && text.length < 160 && !text.includes('\n');
+  // A verdict's first line and a hat's stand-in report say only what the heading does.
+  const words = text.replace(/^(?:(?:Approved|Rejected) by `.*?`\.|Outcome: \S+)\s*/, '');
+  const isOpen = kind !== 'request' && words.length <= OPEN_CHARS;
+  return (
+    <li>
+      <HappeningIcon {...happening} />
+      <div>
+        <div class="heading-row">
+          <p>
+            {isBookkeeping ? (
+              <span class="muted">
+                <InlineMarkdown text={text} />
+              </span>
+            ) : (
+              <>
+                <strong>
+                  <bdi>{who}</bdi>
+                </strong>{' '}
+                {what}
+                {gist && !text && `: ${gist}`}
+              </>
+            )}
+            {member && <span class="muted"> · {member}</span>}{' '}
+            {to && <span class="tag">→ {to}</span>}
+          </p>
+          <Ago at={at} />
+        </div>
+        {words &&
+          !isBookkeeping &&
+          (isOpen ? (
+            <div class="panel said">
+              <Markdown text={words} />
+            </div>
+          ) : (
+            <Fold
+              class="plain-fold"
+              summary={kind === 'request' ? 'The request' : (gist ?? 'The report')}
+            >
+              <div class="panel said">
+                <Markdown text={words} />
+              </div>
+            </Fold>
+          ))}
+        {runs.length > 0 && (
+          <p class="runs">
+            {runs.map((run) => (
+              <RunLink key={run.id} {...run} />
+            ))}
+          </p>
+        )}
+      </div>
+    </li>
+  );
+}
+
+function RunLink(run: RunRecord): VNode {
+  const { id, kind, model, command = kind, ending } = run;
+  const ms = durationOf(run);
+  const cost = run.cost ? price(spendOf([run])) : ending && 'cost unknown';
+  const isAgent = kind === 'agent';
+  const facts = [isAgent && model, ms !== undefined && formatDuration(ms), isAgent && cost];
+  const [Icon, tone] = ending === 'succeeded' ? [Check, 'good'] : [X, 'bad'];
+  return (
+    <a class="chip" href={`#/run/${id}`} data-item>
+      {isAgent || !ending ? (
+        <ScrollText size={13} />
+      ) : (
+        <Icon size={13} class={tone} role="img" aria-hidden={false} aria-label={ending} />
+      )}
+      <span class="clamp">{isAgent ? 'Transcript' : command}</span>
+      <span class="muted">{facts.filter(Boolean).join(' · ')}</span>
+    </a>
+  );
+}
+
+function Totals({ spend, children }: IssueView): VNode {
+  const figures = {
+    Cost: price(spend),
+    'Hats worn': spend.runs,
+    "Agents' time": formatDuration(spend.ms),
+    Tokens: compactNumber(spend.tokens),
+  };
+  return (
+    <aside class="stack" aria-label="Totals">
+      <dl class="panel pairs">
+        {Object.entries(figures).map(([name, value]) => (
+          <div>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+      {children.length > 0 && (
+        <Fold class="panel side" summary={`Children (${children.length})`} isOpen>
+          <ul class="children">
+            {children.map(({ number, title, status, state, spend }) => (
+              <li key={number}>
+                <span>
+                  <IssueLink number={number}>
+                    #{number} {title}
+                  </IssueLink>{' '}
+                  <span class="tag">{status ?? state}</span>
+                </span>
+                <span class="muted">{price(spend)}</span>
+              </li>
+            ))}
+          </ul>
+        </Fold>
+      )}
+    </aside>
+  );
+}

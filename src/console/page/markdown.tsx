@@ -1,0 +1,89 @@
+import MarkdownIt from 'markdown-it';
+import { type ComponentChild, h, type VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { highlighted } from './highlight.js';
+import { OutsideLink } from './parts.js';
+
+type Token = ReturnType<MarkdownIt['parse']>[number];
+
+// Raw HTML stays text. The tokens become elements, so nothing is ever parsed as markup.
+const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+parser.validateLink = (url) => /^(?:https?:\/\/|mailto:)/i.test(url);
+
+/** Somebody's text. It can load nothing, and its headings rank below the page's. */
+export function Markdown({ text }: { text: string }): VNode {
+  const content = useMemo(() => elementsOf(parser.parse(text, {})), [text]);
+  return <div class="prose">{content}</div>;
+}
+
+export function InlineMarkdown({ text }: { text: string }): VNode {
+  return <span class="prose">{elementsOf(parser.parseInline(text, {}))}</span>;
+}
+
+export function Code({ text, language = '' }: { text: string; language?: string }): VNode {
+  const lines = useMemo(() => highlighted(text.replace(/\r?\n$|\r(?=\n)/g, ''), language), [text]);
+  return <pre class="code">{lines.map((line, index) => [index > 0 && '\n', line])}</pre>;
+}
+
+function elementsOf(tokens: Token[]): ComponentChild[] {
+  const root: ComponentChild[] = [];
+  const open: { token: Token; children: ComponentChild[] }[] = [];
+  for (const token of tokens) {
+    if (token.nesting === 1) {
+      open.push({ token, children: [] });
+      continue;
+    }
+    const closed = token.nesting === -1 ? open.pop() : undefined;
+    const isLinked = open.some((each) => each.token.tag === 'a');
+    const made = closed ? branchOf(closed.token, closed.children) : leafOf(token, isLinked);
+    (open.at(-1)?.children ?? root).push(made);
+  }
+  return root;
+}
+
+function branchOf(token: Token, children: ComponentChild[]): ComponentChild {
+  const { tag, hidden } = token;
+  if (hidden) return children;
+  if (tag === 'a') return <OutsideLink url={token.attrGet('href') ?? ''}>{children}</OutsideLink>;
+  if (tag === 'ol') return <ol start={Number(token.attrGet('start') ?? 1)}>{children}</ol>;
+  if (tag === 'table') return <table tabIndex={0}>{children}</table>;
+  if (!/^h\d$/.test(tag)) return h(tag, {}, children);
+  return (
+    <p class={`heading ${tag}`} role="heading" aria-level={3}>
+      {children}
+    </p>
+  );
+}
+
+function leafOf(token: Token, isLinked: boolean): ComponentChild {
+  const { type, content } = token;
+  switch (type) {
+    case 'inline':
+      return elementsOf(token.children ?? []);
+    case 'code_inline':
+      return <code>{content}</code>;
+    case 'fence':
+    case 'code_block':
+      return <Code text={content} language={token.info.trim().split(' ')[0] ?? ''} />;
+    case 'softbreak':
+    case 'hardbreak':
+      return <br />;
+    case 'hr':
+      return <hr />;
+    case 'image': {
+      const label = `[image: ${content || 'no description'}]`;
+      return isLinked ? label : <OutsideLink url={token.attrGet('src') ?? ''}>{label}</OutsideLink>;
+    }
+    default:
+      return isLinked ? content : withIssueLinks(content);
+  }
+}
+
+function withIssueLinks(text: string): ComponentChild[] {
+  return text
+    .split(/((?<![\w/&])#[1-9]\d{0,8}\b)/)
+    .map((piece, index) =>
+      index % 2 === 0 ? piece : <a href={`#/issue/${piece.slice(1)}`}>{piece}</a>,
+    );
+}

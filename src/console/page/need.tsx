@@ -1,0 +1,79 @@
+import {
+  CircleAlert,
+  CirclePause,
+  Eye,
+  type LucideIcon,
+  MessageCircleQuestionMark,
+  OctagonX,
+  UserX,
+} from 'lucide-preact';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Need } from '../views.js';
+import { Notice } from './parts.js';
+import { submitOnEnter, useAction } from './use-action.js';
+
+export const NEEDS: Record<Need['kind'], { label: string; tone: string; Icon: LucideIcon }> = {
+  review: { label: 'Review', tone: 'accent', Icon: Eye },
+  question: { label: 'Question', tone: 'asks', Icon: MessageCircleQuestionMark },
+  error: { label: 'Error', tone: 'bad', Icon: CircleAlert },
+  'red-base': { label: 'Red base', tone: 'bad', Icon: OctagonX },
+  stuck: { label: 'Stuck', tone: 'asks', Icon: CirclePause },
+  unstaffed: { label: 'No member', tone: 'asks', Icon: UserX },
+};
+
+export function NeedTag({ kind }: Pick<Need, 'kind'>): VNode {
+  const { label, tone, Icon } = NEEDS[kind];
+  return (
+    <span class={`tag ${tone}`}>
+      <Icon size={13} />
+      {label}
+    </span>
+  );
+}
+
+export function awaitsReply(need: Need | undefined): boolean {
+  return need?.kind === 'question' || need?.order !== undefined;
+}
+
+/** An answer, a retry with advice, or a plain comment: whichever the issue waits for. */
+export function Reply({ number, need }: { number: number; need: Need | undefined }): VNode {
+  const [text, setText] = useState('');
+  const { run, isBusy, error } = useAction();
+  const { kind, order } = need ?? {};
+  const verb = order ?? (kind === 'question' ? 'Answer' : 'Comment');
+  const label = order ? 'Advice for the hat (optional)' : `Your ${verb.toLowerCase()}`;
+  const submit = async (): Promise<void> => {
+    const comment = order ? `${order}\n\n${text}`.trim() : text;
+    const isDone = await run(
+      kind === 'error'
+        ? { type: 'retry', number, advice: text }
+        : { type: 'comment', number, text: comment },
+    );
+    if (isDone) setText('');
+  };
+  return (
+    <form
+      class="reply"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void submit();
+      }}
+    >
+      {error && <Notice tone="bad">{error}</Notice>}
+      <textarea
+        rows={1}
+        data-key="r"
+        aria-label={`${label} on #${number}`}
+        placeholder={label}
+        required={!order}
+        value={text}
+        onInput={({ currentTarget }) => setText(currentTarget.value)}
+        onKeyDown={submitOnEnter}
+      />
+      <button class={verb === 'Comment' ? undefined : 'primary'} aria-busy={isBusy}>
+        {verb}
+      </button>
+    </form>
+  );
+}

@@ -1,0 +1,44 @@
+import { createContext } from 'preact';
+import { useContext, useState } from 'preact/hooks';
+import { messageOf } from '../../support/errors.js';
+import type { ConsoleAction } from '../action-schema.js';
+import { send } from './api.js';
+import { refresh } from './use-view.js';
+
+/** Tells the reader in passing that something is done. */
+export const Announce = createContext<(message: string) => void>(() => undefined);
+
+interface Action {
+  /** True once it is done. */
+  run: (action: ConsoleAction) => Promise<boolean>;
+  isBusy: boolean;
+  error: string | undefined;
+}
+
+export function useAction(): Action {
+  const announce = useContext(Announce);
+  const [isBusy, setBusy] = useState(false);
+  const [error, setError] = useState<string>();
+  const run = async (action: ConsoleAction): Promise<boolean> => {
+    if (isBusy) return false;
+    setBusy(true);
+    setError(undefined);
+    try {
+      announce(await send(action));
+      return true;
+    } catch (failure) {
+      setError(messageOf(failure));
+      return false;
+    } finally {
+      setBusy(false);
+      refresh();
+    }
+  };
+  return { run, isBusy, error };
+}
+
+/** Ctrl+Enter or ⌘+Enter in a text box submits its form. */
+export function submitOnEnter(event: KeyboardEvent): void {
+  if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
+  (event.target as HTMLTextAreaElement).form?.requestSubmit();
+}

@@ -1,0 +1,202 @@
+import pLimit from 'p-limit';
+import type { Issue } from '../board/board.js';
+import { CostBook } from '../inspect/log/costs.js';
+import { daysAgo, issueLog, readPeriod, teamLog } from '../inspect/log/log.js';
+import { RunArchive } from '../inspect/log/run-archive.js';
+import { runLog } from '../inspect/log/run-log.js';
+import { readStatus, type StatusReading } from '../inspect/status.js';
+import type { Look, TeamSource } from '../inspect/team-source.js';
+import { requireIssue } from '../member/board/commands.js';
+import { historyOf } from '../process/history.js';
+import { projectOf } from '../process/view.js';
+import { utcStamp } from '../support/clock.js';
+import { UserError } from '../support/errors.js';
+import { own } from '../support/own.js';
+import { boardOf, cardOf } from './board.js';
+import { membersOf } from './members.js';
+import { needsOf } from './needs.js';
+import { changesOf, reviewOf } from './review.js';
+import type { Need, Views } from './views.js';
+
+const PERIOD_DAYS = 30;
+const DONE_DAYS = 7;
+const MOST_HAPPENINGS = 300;
+// A slow home or a large board is read less often, so that the console takes a tenth of the time at most.
+const SHORTEST_REST_MS = 1500;
+const LONGEST_REST_MS = 30_000;
+const REST_FACTOR = 9;
+
+interface Reading extends StatusReading {
+  needs: Need[];
+}
+
+/** Makes the page's views. However many tabs ask, the team is read once in a while. */
+export class ViewReader {
+  // The source's clones take one fetch at a time.
+  private readonly inTurn = pLimit(1);
+  private readonly made = new Map<string, Promise<unknown>>();
+  private goodUntil = 0;
+
+  /** With `isFrozen`, all views are of one moment. */
+  constructor(
+    private readonly source: TeamSource,
+    private readonly isFrozen = false,
+  ) {}
+
+  /** `path` is such as `board`, `issue/12` or `inbox/2026-03-01T09:00:00Z`. */
+  read(path: string): Promise<unknown> {
+    return this.inTurn(async () => {
+      const began = performance.now();
+      if (began > this.goodUntil && !this.isFrozen) this.forget();
+      if (this.made.size === 0) this.goodUntil = began + SHORTEST_REST_MS;
+      const latest = this.goodUntil + LONGEST_REST_MS;
+      try {
+        return await (this.isFrozen ? this.make(path) : this.once(path, () => this.make(path)));
+      } finally {
+        const now = performance.now();
+        const rest = this.goodUntil + (now - began) * (REST_FACTOR + 1);
+        this.goodUntil = Math.min(rest, latest, now + LONGEST_REST_MS);
+      }
+    });
+  }
+
+  /** Runs a write, after which every view is read afresh. */
+  write<T>(work: () => Promise<T>): Promise<T> {
+    return this.inTurn(() => work().finally(() => this.forget()));
+  }
+
+  private forget(): void {
+    this.made.clear();
+  }
+
+  private once<T>(key: string, make: () => Promise<T>): Promise<T> {
+    const made = (this.made.get(key) as Promise<T> | undefined) ?? make();
+    this.made.set(key, made);
+    return made;
+  }
+
+  private async make(path: string): Promise<Views[keyof Views]> {
+    const [name, key = ''] = path.split('/');
+    switch (name) {
+      case 'frame': {
+        const { status, needs } = await this.reading();
+        return { team: status.team, at: status.at, count: needs.length, problems: status.problems };
+      }
+      case 'inbox':
+        return this.inbox(key);
+      case 'board': {
+        const [{ status, needs }, look] = [await this.reading(), await this.look()];
+        const since = daysAgo(this.now, DONE_DAYS);
+        const issues = (await this.source.issuesSince(look, since)).filter(
+          ({ state, comments }) => state === 'open' || (comments.at(-1)?.createdAt ?? '') >= since,
+        );
+        return boardOf(look, status, issues, needs);
+      }
+      case 'issue':
+        return this.issue(await this.issueAt(key));
+      case 'review':
+        return reviewOf(await this.look(), await this.issueAt(key));
+      case 'changes':
+        return changesOf(await this.look(), await this.issueAt(key));
+      case 'run':
+        return runLog(this.source, key, this.isFrozen ? await this.archive() : undefined);
+      case 'team':
+        return this.team();
+      default:
+        throw new UserError('There is no such page.');
+    }
+  }
+
+  private get now(): number {
+    return this.source.ctx.clock.now();
+  }
+
+  private reading(): Promise<Reading> {
+    return this.once(' reading', async () => {
+      const reading = await readStatus(this.source);
+      return { ...reading, needs: needsOf(reading) };
+    });
+  }
+
+  private archive(): Promise<RunArchive> {
+    return this.once(' archive', () => RunArchive.open(this.source));
+  }
+
+  private async look(): Promise<Look> {
+    const { look, status } = await this.reading();
+    if (look) return look;
+    throw new UserError(status.problems.join(' '));
+  }
+
+  private async issueAt(key: string): Promise<Issue> {
+    const look = await this.look();
+    const number = numberIn(key);
+    const known = this.isFrozen
+      ? await this.source.issuesSince(look, daysAgo(this.now, PERIOD_DAYS))
+      : look.snapshot.issues;
+    return known.find((issue) => issue.number === number) ?? requireIssue(look, number);
+  }
+
+  /** Without a last visit it is of the last day. */
+  private async inbox(lastVisit: string): Promise<Views['inbox']> {
+    const { status, needs } = await this.reading();
+    const earliest = Date.parse(daysAgo(this.now, PERIOD_DAYS));
+    const visit = Date.parse(lastVisit || daysAgo(this.now, 1)) || earliest;
+    const since = utcStamp(Math.min(Math.max(visit, earliest), this.now));
+    const log = teamLog(await readPeriod(this.source, since, await this.look()));
+    const happenings = log.happenings.slice(-MOST_HAPPENINGS);
+    const { members } = status;
+    return {
+      needs,
+      dead: members.flatMap(({ member, state }) => (state === 'dead' ? member : [])),
+      atWork: members.flatMap(({ member, jobs }) => jobs.map((job) => ({ member, ...job }))),
+      hasMembers: members.length > 0,
+      lately: { ...log, happenings },
+      leftOut: log.happenings.length - happenings.length,
+    };
+  }
+
+  private async issue(issue: Issue): Promise<Views['issue']> {
+    const [{ status, needs }, look] = [await this.reading(), await this.look()];
+    const { number } = issue;
+    const runs = await this.once(' runs', async () => (await this.archive()).records({}));
+    const jobs = status.members.flatMap(({ member, jobs }) =>
+      jobs.map((job) => ({ member, ...job })),
+    );
+    // To ask for children costs a request, which an export would make for every issue.
+    const isParent =
+      look.snapshot.issues.some(({ parent }) => parent === number) ||
+      historyOf(issue).some(({ from }) => own(look.process?.statuses ?? {}, from)?.children.length);
+    const log = issueLog(issue, {
+      found: runs.filter((run) => run.issue === number),
+      children: isParent ? await look.board.children(number) : [],
+      job: jobs.find((job) => job.issue === number),
+    });
+    return {
+      ...cardOf(look, issue),
+      ...log,
+      body: issue.body,
+      project: look.view ? projectOf(look.view, issue) : issue.project,
+      blockedBy: status.blocked.find((each) => each.issue === number)?.by ?? [],
+      need: needs.find((need) => need.issue === number),
+    };
+  }
+
+  private async team(): Promise<Views['team']> {
+    const reading = await this.reading();
+    const since = `${daysAgo(this.now, PERIOD_DAYS - 1).slice(0, 10)}T00:00:00Z`;
+    const book = reading.look && new CostBook(await readPeriod(this.source, since, reading.look));
+    return {
+      members: membersOf(reading),
+      costs: book && {
+        ...{ issue: book.by('issue'), hat: book.by('hat'), member: book.by('member') },
+        ...{ model: book.by('model'), day: book.by('day') },
+      },
+    };
+  }
+}
+
+function numberIn(key: string): number {
+  if (/^[1-9]\d{0,14}$/.test(key)) return Number(key);
+  throw new UserError("That is no issue's number.");
+}

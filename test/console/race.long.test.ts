@@ -1,0 +1,37 @@
+import { expect, test } from '@jest/globals';
+import { openRequest, requestId } from '../../src/member/board/bound-reply.js';
+import { replyToTeam } from '../../src/member/board/commands.js';
+import { GitHubBoard } from '../../src/board/github/github-board.js';
+import { FileBoard } from '../../src/board/files/file-board.js';
+import { Writer } from '../../src/board/github/writer.js';
+import { Sandbox } from '../helpers/sandbox.js';
+import { pricedTeam } from '../inspect/priced-team.js';
+
+// A reply is held up at the given call while the team really asks anew.
+test.each([
+  ['files', FileBoard, 'Nothing was sent'],
+  ['labels', GitHubBoard, 'Nothing was sent'],
+  ['labels', Writer, 'Your approval is withdrawn'],
+])(
+  'on %s, an approval that a new request overtakes in %p passes nothing',
+  async (board, Held, effect) => {
+    const box = new Sandbox();
+    const team = await pricedTeam(box, { board });
+    team.plan('touch "$BOTMINTER_CODE/new"');
+    await team.human.file({ kind: 'story', title: 'Greet' });
+    await team.once();
+    const request = requestId(openRequest(await team.board.issue(1)));
+    const { comment } = Held.prototype;
+    Held.prototype.comment = async function (...args) {
+      Held.prototype.comment = comment;
+      await team.human.edit(1, { title: 'Greet twice' });
+      await team.once();
+      return comment.apply(this, args);
+    };
+    const env = team.github?.env(team.github.addToken('maintainer'));
+    const reply = replyToTeam(box.context({ cwd: 'team', env }), 1, { type: 'approve', request });
+    await expect(reply).rejects.toThrow(effect);
+    await team.once();
+    expect(await team.board.issue(1)).toMatchObject({ state: 'open', status: 'accept' });
+  },
+);

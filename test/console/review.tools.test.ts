@@ -1,0 +1,69 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { Sandbox } from '../helpers/sandbox.js';
+import { pricedTeam } from '../inspect/priced-team.js';
+import { openBrowser } from './browser.js';
+import { openTab } from './page.js';
+import { serve } from './served.js';
+
+let browser;
+beforeAll(async () => void (browser = await openBrowser()));
+afterAll(() => browser.close());
+
+test.each(['files', 'labels'])(
+  'on %s, a story is rejected, reworked and approved, and a stale Approve is refused',
+  async (board) => {
+    const box = new Sandbox();
+    const team = await pricedTeam(box, { board });
+    team.plan(`cd "$BOTMINTER_CODE"; echo 'export const first = "Hello";' >greet.js
+case $prompt in *'say goodbye'*) echo 'export const last = "Goodbye";' >part.js ;; esac`);
+    await team.human.file({ kind: 'story', title: 'Greet' });
+    await team.once();
+    const { url } = await serve(box, { env: team.github?.env(team.github.addToken('maintainer')) });
+    const said = async () =>
+      (await team.board.issue(1)).comments.flatMap(({ note, body }) => (note ? [] : body));
+
+    // This tab hears no news, like one on a laptop that has slept.
+    const stale = await openTab(browser, `${url}#/review/1`);
+    await stale.sees('"Hello"');
+    await stale.page.route('**/api/review/*', () => undefined);
+
+    const { page, sees, mishaps } = await openTab(browser, url);
+    await sees('1 file, +1 −0');
+    await page.waitForFunction(() => document.title.startsWith('(1) Inbox'));
+    await page.keyboard.press('j');
+    await page.keyboard.press('Enter');
+    await page.locator('.row.added .hljs-string', { hasText: 'Hello' }).waitFor();
+    await page.keyboard.press('r');
+    await page.keyboard.type('say goodbye');
+    await page.keyboard.press('Control+Enter');
+    await sees('has rejected this');
+    expect(await said()).toEqual(['Rejected: say goodbye']);
+
+    await team.once();
+    await stale.press('Approve and merge');
+    await stale.sees('#1 has changed since you opened it. Nothing was sent.');
+    expect(await said()).toEqual(['Rejected: say goodbye']);
+    await stale.page.unrouteAll({ behavior: 'ignoreErrors' });
+    await stale.page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+    await stale.sees('The team has asked again');
+    expect(await stale.page.getByText(/Goodbye|Approve and merge/).count()).toBe(0);
+    await page.close();
+
+    await stale.press('Show the new request');
+    await stale.page.getByRole('link', { name: 'Since your last look' }).click();
+    await stale.page.getByText('"Hello"').waitFor({ state: 'detached' });
+    expect(await stale.page.locator('.file .path').allTextContents()).toEqual(['part.js']);
+    await stale.press('Approve and merge');
+    await stale.sees('has approved this');
+    expect(await said()).toEqual(['Rejected: say goodbye', 'Approved']);
+
+    await team.once();
+    expect(box.git('app.git', 'show', 'main:part.js')).toContain('Goodbye');
+    await stale.go('inbox');
+    await stale.sees('Nothing needs you');
+    await stale.sees('1 merged · 2 hats');
+    expect([...mishaps, ...stale.mishaps]).toEqual([]);
+    await stale.page.close();
+  },
+  240_000,
+);

@@ -1,0 +1,157 @@
+// A team in the middle of its work, for pictures. Its repos, checks and gates are real; its agent is
+// a script that prints what Claude Code would.
+import { launchMember } from '../../src/member/launch.js';
+import { systemClock } from '../../src/support/clock.js';
+import { workingTeam } from '../helpers/working-team.js';
+
+const HOUR_MS = 60 * 60_000;
+/** The team's clock runs this much faster than the real one, so that a hat takes minutes. */
+const SPEED = 120;
+
+const LIMITER = (retryAfter) => `const WINDOW_MS = 60_000;
+
+/** Lets each key make \`limit\` requests in any minute. */
+function createLimiter(limit, now = Date.now) {
+  const seen = new Map();
+  return (key) => {
+    const recent = (seen.get(key) ?? []).filter((at) => at > now() - WINDOW_MS);
+    if (recent.length >= limit) {
+      ${retryAfter ? 'const waitMs = recent[0] + WINDOW_MS - now();\n      return { allowed: false, retryAfter: Math.ceil(waitMs / 1000) };' : 'return { allowed: false };'}
+    }
+    seen.set(key, [...recent, now()]);
+    return { allowed: true };
+  };
+}
+
+export { createLimiter };
+`;
+
+const LOGIN = (imports = '', guard = '') => `import { findUser, verify } from './users.js';
+${imports}
+export async function login(request) {
+  const { email, password } = await request.json();
+${guard}  const user = await findUser(email);
+  if (!user || !(await verify(user, password))) {
+    return new Response('Wrong email or password', { status: 401 });
+  }
+  return Response.json({ id: user.id });
+}
+`;
+
+const guarded = (headers) =>
+  LOGIN(
+    "import { createLimiter } from './limiter.js';\n\nconst attempt = createLimiter(5);\n",
+    `  const verdict = attempt(email.toLowerCase());\n  if (!verdict.allowed) {\n${headers}  }\n`,
+  );
+
+const FILES = {
+  'first/limiter.js': LIMITER(false),
+  'first/login.js': guarded("    return new Response('Too many attempts', { status: 429 });\n"),
+  'second/limiter.js': LIMITER(true),
+  'second/login.js': guarded(
+    "    const headers = { 'retry-after': String(verdict.retryAfter) };\n    return new Response('Too many attempts', { status: 429, headers });\n",
+  ),
+  'limiter.test.js': `import assert from 'node:assert';
+import test from 'node:test';
+import { createLimiter } from '../src/limiter.js';
+
+test('a sixth attempt is refused', () => {
+  const attempt = createLimiter(5);
+  const allowed = [1, 2, 3, 4, 5, 6].filter(() => attempt('ada').allowed);
+  assert.equal(allowed.length, 5);
+});
+`,
+  'design.md': `# Gift cards\n\nA card is a balance with a code. It is spent like any other payment, so checkout keeps **one** path.\n\n## Data\n\n| Table | Holds |\n|---|---|\n| \`cards\` | The hash of the code, and the expiry |\n| \`card_entries\` | Every credit and debit |\n\n## Spending\n\n1. Lock the card's row.\n2. Take the smaller of its balance and the total.\n\n\`\`\`sql\nSELECT sum(cents) FROM card_entries WHERE card = $1;\n\`\`\`\n`,
+};
+
+const CLAUDE = `#!/bin/sh
+here=\${0%/bin/*}; code=\${BOTMINTER_CODE:-.}; outcome=done
+case $1 in --version | --help) echo 2.1.358; exit ;; esac
+prompt=$(cat)
+say() { printf '{"type":"assistant","message":{"model":"claude-opus-4-5","usage":{"input_tokens":9,"output_tokens":4},"content":[{"type":"text","text":"%s"}]}}\\n' "$1"; }
+call() {
+  printf '{"type":"assistant","message":{"content":[{"type":"tool_use","id":"%s","name":"%s","input":{"%s":"%s"}}]}}\\n' "$1" "$2" "$3" "$4"
+  printf '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"%s","content":"%s","is_error":%s}]}}\\n' "$1" "$5" "\${6:-false}"
+}
+say 'I will read the code that this touches first.'
+call 1 Grep pattern login 'src/login.js\\nsrc/users.js'
+call 2 Bash command 'npm test' '1 failing: a sixth attempt is refused' true
+sleep 0.$(( (BOTMINTER_ISSUE * 3 + \${#BOTMINTER_HAT}) % 6 + 3 ))
+report='It does what the issue asks.'
+case $BOTMINTER_ISSUE:$BOTMINTER_HAT in
+  4:dev_implementer)
+    case $prompt in *Retry-After*) turn=second ;; *) turn=first ;; esac
+    cp "$here/work/$turn"/* "$code/src/"
+    report='Each email gets five attempts in any minute. A sixth is answered with 429, and \`Retry-After\` says when to come back.' ;;
+  5:qe_*) outcome=blocked; report='Should the CSV give amounts in **cents**, as the API does, or as decimals such as \`12.50\`?' ;;
+  6:dev_implementer) echo 'export const = 1;' >"$code/src/login.js" ;;
+  7:po_triage) outcome=accepted ;;
+  7:arch_designer)
+    mkdir -p "$BOTMINTER_TEAM/projects/app/knowledge/designs"
+    cp "$here/work/design.md" "$BOTMINTER_TEAM/projects/app/knowledge/designs/epic-7.md" ;;
+  4:qe_verifier) outcome=approved; report='A sixth attempt gets 429, and \`Retry-After\` says when to come back. Other accounts are not affected.' ;;
+  *reviewer | *verifier) outcome=approved ;;
+  4:qe_test_designer) mkdir -p "$code/test"; cp "$here/work/limiter.test.js" "$code/test/" ;;
+  *:qe_test_designer) mkdir -p "$code/test"; printf "import test from 'node:test';\\n\\ntest.todo('issue %s');\\n" $BOTMINTER_ISSUE >"$code/test/issue-$BOTMINTER_ISSUE.test.js" ;;
+  *) echo "- Issue $BOTMINTER_ISSUE" >"$code/notes-$BOTMINTER_ISSUE.md" ;;
+esac
+call 3 Bash command 'npm test' '14 passing'
+say 'The tests pass. The limit is kept **for each email**, so one address cannot lock out another.'
+echo "$report" >"$BOTMINTER_REPORT"
+echo "{\\"topic\\":\\"outcome.$outcome\\"}" >>"$RALPH_EVENTS_FILE"
+printf '{"type":"result","subtype":"success","is_error":false,"result":"Done.","usage":{"input_tokens":2100,"output_tokens":3400,"cache_read_input_tokens":182000},"total_cost_usd":0.%s}\\n' $(( \${#BOTMINTER_HAT} * 3 + BOTMINTER_ISSUE ))
+`;
+
+/** #4 waits for its second review, #5 for an answer and #7 for a design review; #6 is in error. */
+export async function showcase(box) {
+  box.write('bin/claude', CLAUDE, 0o755);
+  for (const [path, text] of Object.entries(FILES)) box.write(`work/${path}`, text);
+  Object.assign(box.env, {
+    PATH: `${box.path('bin')}:${box.env.PATH}`,
+    ANTHROPIC_API_KEY: 'dummy-key',
+  });
+  const team = await workingTeam(box, {
+    members: ['ada', 'grace'],
+    cli: { backend: 'claude' },
+    project: { checks: ['npm test'] },
+    memberYml: { slots: 2 },
+  });
+  box.commit('app', {
+    'src/login.js': LOGIN(),
+    'package.json':
+      '{ "type": "module", "scripts": { "test": "node src/login.js && node --test" } }\n',
+    'src/users.js': 'export const [findUser, verify] = [];\n',
+  });
+  box.git('app', 'push', '-q', '../app.git', 'main');
+
+  const at = async (hoursAgo, member, prepare) => {
+    const began = Date.now();
+    const now = () => began - hoursAgo * HOUR_MS + (Date.now() - began) * SPEED;
+    const ctx = box.context({ cwd: 'team', clock: { ...systemClock, now } });
+    await prepare(await team.open(ctx));
+    const { signal } = new AbortController();
+    await launchMember(ctx, { member, place: 'laptop', once: true, signal });
+  };
+  const file = (board, kind, title, body = '', more = {}) =>
+    board.create({ kind, title, body, ...more });
+  await at(150, 'ada', (board) => file(board, 'story', 'Show the order total in the cart'));
+  await at(75, 'grace', async (board) => {
+    await board.comment(1, 'Approved');
+    await file(board, 'chore', 'Drop the unused lodash dependency');
+    await file(board, 'chore', 'Fix the typo on the receipt');
+  });
+  await at(20, 'ada', async (board) => {
+    for (const number of [2, 3]) await board.comment(number, 'Approved');
+    const body =
+      'Allow five login attempts a minute for each account, and answer the rest with 429.';
+    await file(board, 'story', 'Rate-limit login attempts', body, { priority: 'high' });
+  });
+  await at(9, 'ada', async (board) => {
+    await board.comment(4, 'Rejected: tell clients when to come back, with a Retry-After header.');
+    await file(board, 'story', 'Export orders as CSV');
+    await file(board, 'chore', 'Move to the new payments API', '', { priority: 'critical' });
+    await file(board, 'epic', 'Gift cards', 'Customers can buy a card and spend it at checkout.');
+    await file(board, 'story', 'Email the CSV every week', 'Depends on: #5', { priority: 'low' });
+  });
+  return team;
+}
