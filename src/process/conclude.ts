@@ -237,7 +237,7 @@ function noteCost(ended: EndedJob, interruption: string, wasRefused = false): St
     );
   }
   const taken = step(ended, {
-    note: { type: 'remark', about },
+    note: { type: 'remark', about, member: ended.member },
     body: `${ended.job.hat} was interrupted, which is no failed attempt: ${inert(interruption, 300)}`,
   });
   return { ...taken, summary: `#${ended.issue.number} ${ended.job.hat} was interrupted` };

@@ -133,7 +133,7 @@ class Watch {
     if (this.shown > MAX_SHOWN) return;
     this.shown += line.length + LINE_COST;
     this.report.output(`${line}\n`);
-    if (this.shown > MAX_SHOWN) this.report.warn('Too much output; the rest of it is not shown.');
+    if (this.shown > MAX_SHOWN) this.report.output('(Too much output; the rest is not shown.)\n');
   }
 }
 
