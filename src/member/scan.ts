@@ -7,6 +7,7 @@ import type { Outcome } from './claims/claim-record.js';
 import type { Abandoned } from './claims/claims.js';
 import type { HeldClaim } from './claims/held-claim.js';
 import type { Crew } from './crew.js';
+import { budgetJob } from './job/budget-job.js';
 import type { Jobs } from './job/jobs.js';
 import { applyOutcome } from './job/outcomes.js';
 import type { BoardState } from './planner.js';
@@ -120,7 +121,7 @@ export class Scan {
     // A slot that came free during this scan is kept for the next, which sees what its issue needs.
     const leftAlone = [...this.inHand, ...this.dispatched.map(({ issue }) => issue.number)];
     if (!jobs.hasSlotFor(job, leftAlone) || jobs.isMergeAhead || signal.aborted) return false;
-    if (!mayTake(job, member, Object.keys(config.hats))) return false;
+    if (!mayTake(job, member, Object.keys(config.hats)) || jobs.waitsForShares(job)) return false;
     const hold = jobs.hold(job.hat);
     if (hold !== undefined) this.holds.add(hold);
     return hold === undefined;
@@ -216,10 +217,18 @@ export class Scan {
 
   /** True if a job now has the claim. */
   private async dispatch(planned: Job, claim: HeldClaim): Promise<boolean> {
+    // Before the board is read, so that a job which ends meanwhile is counted in one or the other.
+    const { shares } = this.jobs;
     const { board, next } = await this.reread(planned.issue.number);
     if (next?.type !== 'job' || next.hat !== planned.hat || !this.mayStart(next)) return false;
-    const job = await beforeHat(this.crew.projects, board.view, next);
+    const ready = await beforeHat(this.crew.projects, board.view, next);
+    const job =
+      ready.type === 'job' ? await budgetJob(this.crew, board.view, ready, shares) : ready;
     this.passed.add(next.issue.number);
+    if (job.type === 'wait') {
+      this.jobs.waitForShares(next, shares);
+      return false;
+    }
     if (job.type === 'step') {
       if (await takeStep(this.crew, job, claim)) this.done.push(job.summary);
       return false;

@@ -178,8 +178,7 @@ function effortLines(history: Entry[]): string[] {
     failed.length > 0 && plural(failed.length, 'failed attempt'),
   ].filter(Boolean);
 
-  const paid = history.filter(({ member, runs }) => member ?? runs);
-  const agents = paid.map((entry) => runsOf(entry)[0]);
+  const agents = hats.map((entry) => runsOf(entry)[0]);
   const costs = agents.flatMap((run) => run?.cost ?? []);
   const total = dollars(costs.reduce((sum, { usd }) => sum + usd, 0));
   const known = `${costs.every(({ isExact }) => isExact) ? '' : 'about '}${total}`;
@@ -194,7 +193,7 @@ function effortLines(history: Entry[]): string[] {
   const share = confined === hats.length ? 'all' : confined === 0 ? 'none' : `only ${confined}`;
   return [
     `Rework: ${rework.join(', ') || 'none'}`,
-    `Cost of ${plural(paid.length, 'run')} so far: ${cost}. Confined: ${share}`,
+    `Cost of ${plural(hats.length, 'run')} so far: ${cost}. Confined: ${share}`,
   ];
 }
 

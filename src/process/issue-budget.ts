@@ -43,21 +43,36 @@ interface Family {
   issues: Issue[];
   /** How many hats may be at work on them at once. */
   atOnce: number;
+  /** This member's jobs on them, and how many other members have. */
+  running: Job[];
+  elsewhere: number;
 }
 
-/** The job with what its hat may spend, or the step that asks a person for more. */
-export function withinBudget(view: View, job: Job, budgetUsd: number, family: Family): Job | Step {
+/** The job with what its hat may spend, a wait for the hats that hold the rest, or the step that asks a person for more. */
+export function withinBudget(
+  view: View,
+  job: Job,
+  budgetUsd: number,
+  family: Family,
+): Job | Step | Wait {
   const { issue, project, status } = job;
   const histories = family.issues.map(historyOf);
   const spent = histories.flat().reduce((sum, entry) => sum + costOf(entry), 0);
   const limit = Math.max(0, ...histories.flatMap(grantedAt)) + budgetUsd;
   const history = historyOf(issue);
   // A cent pays for no request.
-  if (limit - spent >= Math.min(0.01, budgetUsd / 100)) {
-    const last = history.findLast(({ runs }) => runs !== undefined);
-    // More small shares would only pay for more fresh starts.
-    const wasTooSmall = last && runsOf(last)[0]?.ending === 'out-of-budget';
-    return { ...job, budgetUsd: (limit - spent) / (wasTooSmall ? 1 : family.atOnce) };
+  const leastUsd = Math.min(0.01, budgetUsd / 100);
+  const { atOnce, running, elsewhere } = family;
+  const last = history.findLast(({ runs }) => runs !== undefined);
+  // More small shares would only pay for more fresh starts.
+  const needsAll = last && runsOf(last)[0]?.ending === 'out-of-budget';
+  const free = running.reduce((rest, other) => rest - (other.budgetUsd ?? 0), limit - spent);
+  if (running.length > 0 && (needsAll || free < leastUsd)) {
+    return waitForTeam(issue, 'waits for the hats that hold the rest of its budget');
+  }
+  if (free >= leastUsd) {
+    const among = Math.max(1 + elsewhere, needsAll ? 1 : atOnce - running.length);
+    return { ...job, budgetUsd: free / among };
   }
   const whose =
     family.issues.length > 1 ? `#${family.root.number} and its children have` : 'This issue has';

@@ -60,10 +60,7 @@ test("the member's paths on a command line keep their meaning in a checkout", ()
 });
 
 test.each([
-  [
-    '{"mcpServers": {"a": {"command": "x"},}}',
-    /starts without .*\.mcp\.json, which cannot be read/,
-  ],
+  ['{"mcpServers": {"a": {"command": "x"}}', /starts without .*\.mcp\.json, which cannot be read/],
   ['{"mcpServers": {"a": {"cmd": "x"}}}', /'a' in .* is left out\. Give it "command"/],
   ['{"mcpServers": {"a": {"url": "${HOST}/x"}}}', /'a' in .* needs HOST\. Pass it in/],
 ])('an MCP server that cannot work is named: %s', async (text, warning) => {

@@ -1,15 +1,20 @@
 import type { Issue } from '../../board/board.js';
 import { historyOf } from '../../process/history.js';
 import { rootOf, withinBudget } from '../../process/issue-budget.js';
-import type { Job, Step } from '../../process/next.js';
+import type { Job, Step, Wait } from '../../process/next.js';
 import { nextByBoard } from '../../process/plan.js';
 import { kindOf } from '../../process/process.js';
 import type { View } from '../../process/view.js';
 import { own } from '../../support/own.js';
-import type { MemberSetup } from '../setup.js';
+import type { Crew } from '../crew.js';
 
 /** Holds a job to `issue_budget_usd`. The costs are read from the board, so they are every member's. */
-export async function budgetJob(setup: MemberSetup, view: View, job: Job): Promise<Job | Step> {
+export async function budgetJob(
+  { setup, claims }: Crew,
+  view: View,
+  job: Job,
+  shares: Job[],
+): Promise<Job | Step | Wait> {
   const { board, member, memberConfig, teamConfig } = setup;
   const budgetUsd = teamConfig.issue_budget_usd;
   if (budgetUsd === undefined) return job;
@@ -31,7 +36,9 @@ export async function budgetJob(setup: MemberSetup, view: View, job: Job): Promi
     ...issues.flatMap(historyOf).flatMap((step) => step.member ?? []),
   ]);
   const atOnce = Math.max(1, Math.min(ready.length, members.size * memberConfig.slots));
-  return withinBudget(view, job, budgetUsd, { root, issues, atOnce });
+  const running = shares.filter(({ issue }) => family.has(issue.number));
+  const elsewhere = ready.filter(({ number }) => claims.isTaken(number)).length;
+  return withinBudget(view, job, budgetUsd, { root, issues, atOnce, running, elsewhere });
 }
 
 function filesChildren({ process, routes }: View, issue: Issue): boolean {

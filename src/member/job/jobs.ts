@@ -49,6 +49,8 @@ interface Entry {
 export class Jobs {
   private readonly entries = new Map<number, Entry>();
   private readonly setbacks: Setbacks;
+  /** By issue: the jobs that held all that was left of its budget. */
+  private readonly aheadOf = new Map<number, Job[]>();
   private news: string[] = [];
   private hasLoaded = false;
 
@@ -98,6 +100,24 @@ export class Jobs {
     return [...this.entries].flatMap(([issue, { work, run }]) =>
       run ? [{ issue, work, since: run.since }] : [],
     );
+  }
+
+  /** The jobs that hold a share of an issue's budget, which the board does not show yet. */
+  get shares(): Job[] {
+    return [...this.entries.values()].flatMap(({ work }) =>
+      work.type === 'job' && work.budgetUsd !== undefined ? work : [],
+    );
+  }
+
+  /** Keeps a job from being claimed again until one of `ahead` has ended. */
+  waitForShares({ issue }: Job, ahead: Job[]): void {
+    this.aheadOf.set(issue.number, ahead);
+  }
+
+  waitsForShares({ issue }: Job): boolean {
+    const isWaiting = this.aheadOf.get(issue.number)?.every((job) => this.shares.includes(job));
+    if (!isWaiting) this.aheadOf.delete(issue.number);
+    return isWaiting === true;
   }
 
   /** Why no hat may start now, or not this one. */

@@ -6,17 +6,11 @@ import { feedbackFor } from '../../process/threads.js';
 import type { View } from '../../process/view.js';
 import { targetOf } from '../code/branches.js';
 import type { Projects } from '../code/projects.js';
-import { budgetJob } from '../job/budget-job.js';
 import { codeEvidence } from './gather.js';
 import { lookUpCi } from './look-up-ci.js';
 
-/** A job with what its pull request, git and its budget add to it, or the step that is taken in its place. */
+/** A job with what its pull request and git add to it, or the step that makes it needless. */
 export async function beforeHat(projects: Projects, view: View, job: Job): Promise<Job | Step> {
-  const next = await withReview(projects, view, job);
-  return next.type === 'job' ? budgetJob(projects['setup'], view, next) : next;
-}
-
-async function withReview(projects: Projects, view: View, job: Job): Promise<Job | Step> {
   const { issue } = job;
   const code = job.code && projects.codeOf(job.project);
   const position = positionOf(view, issue);

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import stripJsonComments from 'strip-json-comments';
 import { readAgentFile } from '../../support/agent-files.js';
 import type { Reporter } from '../../support/context.js';
 import { messageOf, UserError } from '../../support/errors.js';
@@ -11,10 +12,11 @@ export function isSettings(value: unknown): value is Settings {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** JSON, in which these CLIs allow comments. */
+/** JSON, in which some of these CLIs allow comments and trailing commas. */
 export function parseSettings(text: string): Settings {
-  const json = text.replace(/("(?:\\.|[^"\\])*")|\/\/.*|\/\*[^]*?\*\//g, '$1');
-  const parsed: unknown = JSON.parse(json.trim() || '{}');
+  const parsed: unknown = JSON.parse(
+    stripJsonComments(text, { trailingCommas: true }).trim() || '{}',
+  );
   if (!isSettings(parsed)) throw new SyntaxError('It must be an object, in braces.');
   return parsed;
 }

@@ -91,3 +91,20 @@ test('an outage fails no issue and is told once, lasts over a restart, and leave
   expect(await rig.notes(1)).toEqual([]);
   expect(await rig.notes(5)).toEqual(['question']);
 });
+
+test("hats in several slots keep to their epic's budget together", async () => {
+  const { rig, once, calls } = rigWith(
+    `sleep $((BOTMINTER_ISSUE - 2))
+cost "$(echo "$*" | sed 's/.*--max-budget-usd=//')" ',"is_error":true,"subtype":"error_max_budget_usd"'`,
+    { config: { issue_budget_usd: 21 } },
+  );
+  rig.push('home', { 'team/dev-1/member.yml': 'role: dev\nslots: 3\n' });
+  const parent = await rig.file('chore');
+  for (const title of ['One', 'Two', 'Three']) {
+    await (await rig.board()).create({ kind: 'story', title, body: '', status: 'build', parent });
+  }
+  expect((await once()).match(/is in error.*/g)).toEqual([
+    expect.stringContaining('have cost $21.00'),
+  ]);
+  expect(calls().sort()).toEqual(['2 7', '3 7', '4 7']);
+});
