@@ -8,7 +8,7 @@ inputs:
   command:
     description: >-
       What to do: `init`, `add-member`, `remove-member`, `add-project`, `create-workspace`,
-      `launch`, `pause`, `resume`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
+      `launch`, `wake`, `pause`, `resume`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
     required: true
   path:
     description: >-
@@ -42,6 +42,12 @@ inputs:
     description: >-
       For `init` and `add-project`, the git URL of the project's code. `init` proposes its `setup`
       and `checks`.
+  setup:
+    description: For `add-project`, the shell commands that prepare a checkout, one a line.
+  checks:
+    description: >-
+      For `add-project`, the shell commands that code must pass, one a line. These and `setup` replace
+      those of a project that is there.
   board-repository:
     description: >-
       For `init`, a repo as `owner/name` whose issues with the label `botminter` the team works.
@@ -57,10 +63,14 @@ inputs:
     description: The token for the team repo and its board.
     default: ${{ github.token }}
   project-token:
-    description: For `launch` and `init`, the token for projects whose code is in another repo.
+    description: For `launch`, `wake` and `init`, the token for projects whose code is in another repo.
+  app-id:
+    description: The ID of a GitHub App to act as. It takes the place of `token`.
+  app-private-key:
+    description: That App's private key, as the text of its .pem file.
   workflow-token:
     description: >-
-      The job's own token. It starts the next shift, and tells a `token` that lasts a day from an
+      The job's own token. It starts shifts, and tells a `token` that lasts a day from an
       App's, which lasts an hour. Leave it as it is.
     default: ${{ github.token }}
   push:
@@ -70,7 +80,7 @@ inputs:
     description: Open a pull request if the branch is protected.
     default: 'false'
   dry-run:
-    description: For `upgrade`, show the diff and change nothing.
+    description: For `upgrade` and `wake`, show what would be done and change nothing.
     default: 'false'
   prefer:
     description: For `upgrade`, the side that wins a conflict, `mine` or `new`. Default is to fail.
@@ -86,11 +96,14 @@ inputs:
   successor:
     description: >-
       For `launch`, the workflow file to dispatch, with the input `member`, when the shift is over.
+      With `once`, it is also dispatched for each member that the shift hands work to.
+  workflow:
+    description: For `wake`, the team's workflow file to dispatch. Default is `launch.yml`.
   install-agent:
     description: For `launch`, install the member's agent CLI with npm if the runner lacks it.
     default: 'false'
   telegram-token:
-    description: For `launch`, the token of the member's Telegram bot.
+    description: For `launch` and `wake`, the token of the member's Telegram bot.
   telegram-chat-id:
     description: For `launch`, the chat in which the bot talks to you.
   only-stopped:
@@ -122,7 +135,7 @@ outputs:
   changed:
     description: Whether the command changed anything, as `true` or `false`.
   members:
-    description: The members that are not paused, as a JSON array for a matrix.
+    description: The members that are not paused, as a JSON array for a matrix; for `wake`, those that it woke.
   pull-request-url:
     description: The pull request that was opened for a protected branch, if any.
 

@@ -30,7 +30,7 @@ permissions: {}
 
 jobs:
   mint:
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.BOTMINTER_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 15
     permissions:
       contents: read

@@ -1,3 +1,4 @@
+import { appOf } from '../support/github-app.js';
 import { GitHub, hasStatus } from '../support/github.js';
 import type { ActionStep } from './step.js';
 
@@ -7,7 +8,13 @@ export async function createIfMissing(
   repository: string,
 ): Promise<void> {
   const github = new GitHub(ctx);
-  const [owner = '', repo] = repository.split('/');
+  const [owner = '', repo = ''] = repository.split('/');
+  const app = appOf(ctx);
+  // An App can be installed only on a repo that is there.
+  if (app) {
+    await app.installation({ owner, repo });
+    return;
+  }
   const need = {
     to: `find or create ${repository}`,
     permission:

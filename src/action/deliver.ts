@@ -1,7 +1,8 @@
 import { UserError } from '../support/errors.js';
 import type { PullRequest } from '../forge/forge.js';
 import { openPullRequest } from '../forge/github/pulls.js';
-import { GitHub, repositoryAt } from '../support/github.js';
+import { githubFor } from '../support/github-app.js';
+import { repositoryAt } from '../support/github.js';
 import { pushRefusalIn } from '../support/git/push-refusal.js';
 import { plural } from '../support/text.js';
 import type { TeamChange } from '../team/change/change-team.js';
@@ -46,11 +47,13 @@ async function proposeInstead(
   }
   const [id = '', title = ''] = (await git.run(['log', '-1', '--format=%h%n%s'])).split('\n');
   const head = `botminter/${inputs.command}-${id}`;
-  const push = await git.attempt(['push', '--quiet', 'origin', `HEAD:refs/heads/${head}`]);
+  const push = await git.attempt(['push', '--quiet', 'origin', `HEAD:refs/heads/${head}`], {
+    mayPushWorkflows: true,
+  });
   if (!push.ok) throw new UserError(explainRefusal(step, home.url, git.explain(push)));
   const body = `Made by \`botminter ${inputs.command}\`. It takes effect when you merge it.`;
   return openPullRequest(
-    { api: new GitHub(ctx), at: repository },
+    { api: githubFor(ctx, repository, 'pulls'), at: repository },
     { head, base: home.branch, title, body },
   );
 }

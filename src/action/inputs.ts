@@ -6,6 +6,8 @@ import { isAdopting, READY_TEAM } from '../team/adopt/adoption.js';
 import { projectNameIn } from '../team/projects.js';
 import { SANDBOX_MODES } from '../team/sandbox-config.js';
 
+const MAX_COMMANDS_LENGTH = 4096;
+
 const text = z.string().optional();
 const flag = (fallback: boolean): z.ZodType<boolean> =>
   z
@@ -21,6 +23,16 @@ const duration = (name: string): z.ZodOptional<z.ZodType<number>> =>
     .transform((value) => parseDuration(oneLine(value), `Input '${name}'`))
     .optional();
 
+const workflowFile = shaped(
+  /^[\w.-]+\.ya?ml$/,
+  'Name a file in .github/workflows, such as launch.yml.',
+);
+const commands = z
+  .string()
+  .max(MAX_COMMANDS_LENGTH, `Keep it to ${MAX_COMMANDS_LENGTH} characters; a script can do more.`)
+  .transform((lines) => lines.split(/[\r\n]+/).flatMap((line) => line.trim() || []))
+  .optional();
+
 const inputsSchema = z.object({
   path: text,
   repository: shaped(/^\w[\w-]*\/(?!\.+$)[\w.-]+$/, 'Write it as owner/name.'),
@@ -31,6 +43,8 @@ const inputsSchema = z.object({
   sandbox: choice(...SANDBOX_MODES),
   project: text,
   url: text,
+  setup: commands,
+  checks: commands,
   boardRepository: text,
   role: text,
   name: text,
@@ -38,6 +52,8 @@ const inputsSchema = z.object({
   token: text,
   projectToken: text,
   workflowToken: text,
+  appId: text,
+  appPrivateKey: text,
   push: flag(true),
   pullRequest: flag(false),
   dryRun: flag(false),
@@ -45,7 +61,8 @@ const inputsSchema = z.object({
   engine: choice('builtin', 'ralph'),
   duration: duration('duration'),
   once: flag(false),
-  successor: shaped(/^[\w.-]+\.ya?ml$/, 'Name a file in .github/workflows, such as launch.yml.'),
+  successor: workflowFile,
+  workflow: workflowFile,
   installAgent: flag(false),
   telegramToken: text,
   telegramChatId: shaped(/^-?\d+$/, "Use the number that 'botminter bot onboard' prints."),
@@ -76,6 +93,7 @@ const NEEDS = {
   'board-setup': [],
   upgrade: [],
   members: [],
+  wake: [],
 } as const satisfies Record<string, (keyof Optional)[]>;
 
 const LOG_LIMITS = ['minSpan', 'minGap', 'maxGap', 'maxAge'] as const;

@@ -9,10 +9,12 @@ export class Links {
   private readonly root: string | undefined;
   private readonly branch: string;
 
-  constructor(ctx: Context, checkout: Checkout) {
-    const repository = repositoryOf(ctx, checkout);
+  /** Or to those of any other repo. */
+  constructor(ctx: Context, of: Checkout | { repository: string; branch: string }) {
+    const { repository, branch } =
+      'home' in of ? { repository: repositoryOf(ctx, of), branch: of.home.branch } : of;
     this.root = repository && `${githubServer(ctx.env)}/${repository}`;
-    this.branch = encodePath(checkout.home.branch);
+    this.branch = encodePath(branch);
   }
 
   page(label: string, path: string): Markdown {
@@ -33,7 +35,8 @@ export class Links {
 
   /** GitHub's editor, with a new file filled in. */
   newFile(path: string, text: string): Markdown {
-    const query = `filename=${encodeURIComponent(path)}&value=${encodeURIComponent(text)}`;
+    // With + for a space, a workflow stays below the 8 kB that GitHub takes of a URL.
+    const query = new URLSearchParams({ filename: path, value: text }).toString();
     return this.page(path, `new/${this.branch}?${query}`);
   }
 

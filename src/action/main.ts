@@ -3,7 +3,13 @@ import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { describeFailure } from '../support/errors.js';
 import { installationAt } from '../support/installation.js';
-import { basicCredential, redactor } from '../support/secrets.js';
+import {
+  APP_ID_VARIABLE,
+  basicCredential,
+  hasApp,
+  redactor,
+  watchSecrets,
+} from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
 import { runCommand } from './commands/index.js';
 import { commandEnvironment } from './environment.js';
@@ -18,9 +24,12 @@ const WORKSPACE_STATE = 'workspace';
 /** `dist` is the folder that holds the bundle. */
 export function main(dist: string): Promise<void> {
   return inStep(dist, async (ctx, log) => {
+    const inputs = loadInputs(core.getInput);
+    // Half an App is refused before anything is done.
+    if (hasApp(ctx.env)) (await import('../support/github-app.js')).appOf(ctx);
     const outcome = await runCommand({
       ctx,
-      inputs: loadInputs(core.getInput),
+      inputs: { ...inputs, appId: ctx.env[APP_ID_VARIABLE] },
       leaveForPost: (dir) => log.unfenced(() => core.saveState(WORKSPACE_STATE, dir)),
     });
     await present(outcome, log);
@@ -44,12 +53,15 @@ async function inStep(
   work: (ctx: Context, log: JobLog) => Promise<void>,
 ): Promise<void> {
   const secrets = SECRET_INPUTS.map((name) => core.getInput(name)).filter(Boolean);
-  for (const secret of new Set(secrets)) {
+  const mask = (secret: string): void => {
     core.setSecret(secret);
     core.setSecret(basicCredential(secret));
-  }
+  };
+  for (const secret of new Set(secrets)) mask(secret);
+  if (core.getInput('app-private-key')) core.setSecret(core.getInput('app-private-key'));
   const env = commandEnvironment(process.env, core.getInput);
   const log = new JobLog(redactor({ ...process.env, ...env }));
+  watchSecrets((token) => log.unfenced(() => mask(token)));
   // A runner that stops reading must not keep a member from saving its state.
   process.stdout.on('error', () => undefined);
   const cwd = env.GITHUB_WORKSPACE ?? process.cwd();

@@ -13,6 +13,8 @@ export const WORKFLOWS_PERMISSION =
 export function explainRefusal({ ctx, inputs }: ActionStep, url: string, said: string): string {
   const found = repositoryAt(ctx.env, url);
   if (!found) return `git was refused: ${said}`;
+  // An App's own errors name their fix.
+  if (/GitHub App is not installed|the App's (key|token)/.test(said)) return said;
   const repo = `${found.owner}/${found.repo}`;
   const isOwn = kindOfToken(inputs.token, inputs) === 'workflow';
   switch (pushRefusalIn(said)) {
@@ -23,7 +25,7 @@ export function explainRefusal({ ctx, inputs }: ActionStep, url: string, said: s
     case 'denied':
       return `The token may not push to ${repo}. It needs 'contents: write'${isOwn ? " under the job's 'permissions'" : ''}.`;
     case 'unauthorized':
-      return `GitHub refuses the token for ${repo}. It is missing or has expired; set a new one.`;
+      return `GitHub refuses the token for ${repo}. It is missing or has expired; set a new one in the secret behind the input 'token'.`;
     case 'not-found':
       return `${repo} was not found. Check the name, and that the token has 'contents: write' there${isOwn ? '; GITHUB_TOKEN reaches only its own repo' : ''}.`;
     case undefined:

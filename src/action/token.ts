@@ -1,7 +1,7 @@
 import type { Environment } from '../support/context.js';
 import type { Inputs } from './inputs.js';
 
-type TokenKind = 'workflow' | 'app' | 'app-user' | 'personal';
+type TokenKind = 'workflow' | 'own-app' | 'app' | 'app-user' | 'personal';
 
 /** Something that ends a shift whether or not the member is done. */
 interface Limit {
@@ -18,6 +18,8 @@ const TOKEN_LIMITS: Record<TokenKind, Limit | undefined> = {
   app: { ms: HOUR_MS, cause: "an App's token lasts an hour" },
   'app-user': { ms: 8 * HOUR_MS, cause: "an App's user token lasts eight hours" },
   personal: undefined,
+  // Its tokens are renewed.
+  'own-app': undefined,
 };
 const HOSTED_JOB: Limit = { ms: 6 * HOUR_MS, cause: 'a hosted job lasts six hours' };
 const SELF_HOSTED_JOB: Limit = { ms: 120 * HOUR_MS, cause: 'a job lasts five days' };
@@ -25,8 +27,9 @@ const SELF_HOSTED_JOB: Limit = { ms: 120 * HOUR_MS, cause: 'a job lasts five day
 /** GITHUB_TOKEN looks like any App's token, so only a comparison with it tells them apart. */
 export function kindOfToken(
   token: string | undefined,
-  { workflowToken }: Pick<Inputs, 'workflowToken'>,
+  { workflowToken, appId }: Pick<Inputs, 'workflowToken' | 'appId'>,
 ): TokenKind {
+  if (appId !== undefined) return 'own-app';
   if (token === undefined) return 'personal';
   if (token === workflowToken) return 'workflow';
   if (token.startsWith('ghs_')) return 'app';
@@ -36,12 +39,16 @@ export function kindOfToken(
 /** How long from now a shift can count on its job and on every token that it uses. */
 export function shiftLimit(
   env: Environment,
-  inputs: Pick<Inputs, 'token' | 'projectToken' | 'workflowToken' | 'successor'>,
+  inputs: Pick<Inputs, 'token' | 'projectToken' | 'workflowToken' | 'successor' | 'appId'>,
 ): Limit {
-  const tokens = [inputs.token, inputs.projectToken, inputs.successor && inputs.workflowToken];
+  const { token, projectToken, workflowToken, successor } = inputs;
+  // An App takes the place of `token` alone.
+  const others = [projectToken, successor && workflowToken].map((each) =>
+    kindOfToken(each, { workflowToken }),
+  );
   const job = env.RUNNER_ENVIRONMENT === 'github-hosted' ? HOSTED_JOB : SELF_HOSTED_JOB;
-  const { ms, cause } = tokens
-    .flatMap((token) => TOKEN_LIMITS[kindOfToken(token, inputs)] ?? [])
+  const { ms, cause } = [kindOfToken(token, inputs), ...others]
+    .flatMap((kind) => TOKEN_LIMITS[kind] ?? [])
     .reduce((first, limit) => (limit.ms < first.ms ? limit : first), job);
   return { ms: ms - ALREADY_USED_MS, cause };
 }

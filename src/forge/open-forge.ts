@@ -1,5 +1,6 @@
 import type { Context } from '../support/context.js';
-import { GitHub, repositoryAt } from '../support/github.js';
+import { githubFor } from '../support/github-app.js';
+import { repositoryAt } from '../support/github.js';
 import type { Forge } from './forge.js';
 import { GitHubForge } from './github/github-forge.js';
 
@@ -20,5 +21,7 @@ const NO_FORGE: Forge = {
 
 export function openForge(ctx: Context, url: string, token: string | undefined): Forge {
   const at = repositoryAt(ctx.env, url);
-  return at ? new GitHubForge({ api: new GitHub(ctx, token), at }, ctx.clock) : NO_FORGE;
+  return at
+    ? new GitHubForge({ api: githubFor(ctx, at, 'pulls', token), at }, ctx.clock)
+    : NO_FORGE;
 }

@@ -7,10 +7,12 @@ import { readText } from '../support/files.js';
 import { gitStatus, isAncestor } from '../support/git/status.js';
 import { hasStatus } from '../support/github.js';
 import { HomeClone } from '../support/git/home-clone.js';
+import { hasApp } from '../support/secrets.js';
 import { plural } from '../support/text.js';
 import { boardRepo } from '../team/open-board.js';
 import { TeamReader } from '../team/team-state.js';
 import { listMembers, type Team } from '../team/team.js';
+import { checkApp } from './app-check.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
 import { checkProject, pushRefusal, runProjectChecks } from './project-checks.js';
 
@@ -25,6 +27,7 @@ export async function checkTeam(
     ['board', () => checkBoard(ctx, clone)],
     ['members', () => checkMembers(team)],
   ];
+  if (hasApp(ctx.env)) probes.unshift(['App', () => checkApp(ctx, team)]);
   const process = await readText(join(team.dir, PROCESS_FILE)).catch(() => '');
   if (process !== undefined) probes.push(['process', () => Promise.resolve(checkProcess(process))]);
   if (team.config.board === 'github') probes.push(['token', () => checkToken(ctx, team)]);

@@ -1,14 +1,9 @@
-import * as z from 'zod';
 import type { Issue } from '../board/board.js';
 import type { Job } from '../process/next.js';
 import { mayTake, plan } from '../process/plan.js';
 import type { View } from '../process/view.js';
-import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import type { HomeClone } from '../support/git/home-clone.js';
-import { decodeText } from '../support/text.js';
-import { checkYaml } from '../support/yaml.js';
-
-const hatsSchema = z.looseObject({ hats: z.record(z.string(), z.unknown()) });
+import { readOutlines } from '../team/member-outline.js';
 
 export interface Hand {
   member: string;
@@ -21,14 +16,14 @@ export async function unstaffedWork(
   { head, view }: { head: string; view: View },
   hands: Hand[],
 ): Promise<{ issue: Issue; reason: string }[]> {
-  const paths = hands.map(({ member }) => `${head}:team/${member}/${LOOP_CONFIG_FILE}`);
-  const hats = (await clone.objects.readAll(paths)).map((bytes) => {
-    const text = bytes ? decodeText(bytes) : '';
-    return Object.keys(checkYaml(text, hatsSchema, LOOP_CONFIG_FILE).value?.hats ?? {});
-  });
+  const outlines = await readOutlines(
+    clone,
+    head,
+    hands.map(({ member }) => member),
+  );
   return plan(view).flatMap((job) => {
     if (job.type !== 'job') return [];
-    const wearers = hands.filter((_, index) => hats[index]?.includes(job.hat));
+    const wearers = hands.filter((_, index) => outlines[index]?.hats.includes(job.hat));
     const reason = whyUnstaffed(job, wearers);
     return reason === undefined ? [] : [{ issue: job.issue, reason }];
   });

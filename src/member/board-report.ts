@@ -42,7 +42,7 @@ export class BoardReport {
   private async report(issues: readonly Issue[]): Promise<void> {
     const { ctx, workspaceDir, teamConfig, human } = this.setup;
     const file = join(workspaceDir, LAST_REPORT_FILE);
-    const digest = digestOf(issues);
+    const digest = boardDigest(issues);
     const isFirst = this.seen === undefined;
     const text = trainingReport(issues, teamConfig.board === 'files');
     if ((isFirst && this.startsAfresh) || digest !== (await readText(file))) {
@@ -54,7 +54,7 @@ export class BoardReport {
   }
 }
 
-function digestOf(issues: readonly Issue[]): string {
+export function boardDigest(issues: readonly Issue[]): string {
   const hash = createHash('sha256');
   for (const { number, title, body, labels, status, assignee, comments } of issues) {
     hash.update(JSON.stringify([number, title, body, labels, status, assignee, comments.length]));

@@ -8,10 +8,15 @@ import { describeFailure, hasCode } from '../support/errors.js';
 import { redactor } from '../support/secrets.js';
 import { withAnySignal } from '../support/signals.js';
 import { plural } from '../support/text.js';
+import { isTransient } from '../support/transient.js';
 import { type Cycle, Dispatcher } from './dispatcher.js';
 import { HatLoop } from './hat-loop.js';
+import { Outage } from './outage.js';
 import { cooldownMsOf, LONGEST_BACKOFF_MS } from './pace.js';
 import type { RunningMember } from './shift/running-member.js';
+
+/** Somebody may be waiting for a shift to end, and the next takes up what it leaves. */
+const TRIES_AT_THE_END = 3;
 
 interface ScanningOptions {
   once?: boolean | undefined;
@@ -54,8 +59,11 @@ class Scanning {
   /** Cuts the wait after the present scan short. */
   private alarm = new AbortController();
   private last: Cycle | undefined;
-  /** A job has finished since the last scan began, which left its issue alone. */
+  /** A job has ended since the last scan began, or that scan has met an error that may pass. */
   private isScanOwed = false;
+  /** The board has changed by this member's hand since that was last made known. */
+  private hasProgressed = false;
+  private readonly outage: Outage;
   private failures = 0;
   private hasToldOfDisk = false;
 
@@ -69,16 +77,27 @@ class Scanning {
     hats.onNews = wake;
     channel.onMessage(wake);
     this.robot = member.sync.config.RObot;
+    this.outage = new Outage(ctx.clock);
+    member.sync.clone.refs.gather();
+    const tell = async (text: string): Promise<void> => {
+      await channel.tell(text);
+      await member.limits.onNotice?.(text);
+    };
     this.dispatcher = new Dispatcher(ctx, member.sync, {
       startsAfresh,
-      human: { ask: (question) => hats.ask(question), tell: (text) => channel.tell(text) },
+      human: { ask: (question) => hats.ask(question), tell },
       signal: member.now.signal,
       shift: { member, agents: hats, hold: () => this.hold() },
       onEnd: (isFinished) => {
         this.isScanOwed ||= isFinished;
+        this.hasProgressed ||= isFinished;
+        if (isFinished) this.outage.end();
         wake();
       },
-      onError: (error) => void (isDiskFull(error) && this.tellOf(error)),
+      onError: (error) => {
+        this.isScanOwed ||= isTransient(describeFailure(error));
+        if (isDiskFull(error)) void this.tellOf(error);
+      },
       onStuck: (issue, message) =>
         channel.tell(redactor(ctx.env)(`#${issue} is stuck. ${message}`)),
     });
@@ -140,22 +159,38 @@ class Scanning {
     return (this.last = cycle);
   }
 
-  private async waitAfter({ acted, failed, expectsWork }: Cycle): Promise<void> {
+  private async waitAfter({ acted, failed, expectsWork, summary }: Cycle): Promise<void> {
     const { ctx, member, alarm } = this;
     const { hats, once } = this.parts;
-    if (acted || alarm.signal.aborted) return;
     const isBusy = this.dispatcher.jobs.areRunning || hats.isBusy;
-    if (once && !isBusy && !expectsWork) {
-      member.finish(failed ? 'scan-failed' : 'idle');
+    // No later scan would come by itself to a shift that is about to end.
+    const isLast = !isBusy && (once === true || member.ending() !== undefined);
+    const hasError = failed === true || isTransient(summary);
+    const mostTries = member.ending() ? TRIES_AT_THE_END : Infinity;
+    const retryMs = isLast && hasError ? this.outage.waitAfter(summary, mostTries) : undefined;
+    if (retryMs !== undefined) this.isScanOwed = true;
+    this.hasProgressed ||= acted;
+    if (acted || alarm.signal.aborted) return;
+    if (!isBusy && !hasError) this.outage.end();
+    const hasMore = isBusy || expectsWork === true || retryMs !== undefined;
+    if (once && !hasMore) {
+      const cause = summary.replace(/^scan failed: /, '');
+      if (failed && !member.ending())
+        member.fail(`${member.sync.workspace.member} could not go on. ${cause}`);
+      else member.finish('idle');
       return;
     }
+    // No push is about to come that those which wait could go with.
+    await member.sync.clone.refs.flush();
+    if (this.hasProgressed && hasMore) member.limits.onProgress?.();
+    this.hasProgressed = false;
     const cooldownMs = cooldownMsOf(member.sync.config);
     const ms = Math.max(cooldownMs, backoffMs(this.failures, cooldownMs, LONGEST_BACKOFF_MS));
     // Agents run in real time, so a clock that jumps must stand still while they do.
     const clock = isBusy ? systemClock : ctx.clock;
     const isAtWork = this.dispatcher.jobs.areRunning || hats.isAtWork;
-    const end = isAtWork ? member.now : member.soon;
-    await withAnySignal([alarm.signal, end.signal], (signal) => clock.sleep(ms, signal));
+    const end = isAtWork || retryMs !== undefined ? member.now : member.soon;
+    await withAnySignal([alarm.signal, end.signal], (signal) => clock.sleep(retryMs ?? ms, signal));
   }
 
   private hold(): string | undefined {

@@ -14,6 +14,19 @@ export interface Need {
   permission: string;
 }
 
+/** Tokens that run out, and are renewed. */
+export interface TokenSource {
+  get(): Promise<string>;
+  /** GitHub has refused this one. */
+  drop(token: string): void;
+}
+
+/** Speaks as a GitHub App itself, which can only look up installations and mint tokens. */
+interface AppKey {
+  appId: string;
+  privateKey: string;
+}
+
 /** `status` is 0 where GitHub gave no answer, and 429 for any rate limit. */
 export class GitHubError extends UserError {
   constructor(
@@ -52,13 +65,13 @@ const LONGEST_WAIT_SECONDS = 3;
 
 /** The one way to call GitHub's API. It throws only GitHubError. */
 export class GitHub {
-  private octokit: Promise<Octokit> | undefined;
+  private opened: { with: string | AppKey; octokit: Promise<Octokit> } | undefined;
   private readonly tagged = new Map<string, { etag: string | undefined; data: unknown }>();
   private quietUntil = 0;
 
   constructor(
     private readonly ctx: Pick<Context, 'env' | 'clock'>,
-    private readonly token = githubToken(ctx.env),
+    private readonly credential: string | TokenSource | AppKey | undefined = githubToken(ctx.env),
   ) {}
 
   /** `route` is like `GET /repos/{owner}/{repo}`. A POST is sent once: a failed one may have landed. */
@@ -127,14 +140,35 @@ export class GitHub {
   }
 
   private async send<T>(need: Need, call: (api: Octokit) => Promise<T>): Promise<T> {
-    if (!this.token) {
+    const { credential } = this;
+    if (!credential) {
       throw new GitHubError(
         `Cannot ${need.to}: there is no GitHub token. Set GH_TOKEN to one with ${need.permission}.`,
         401,
       );
     }
     if (this.ctx.clock.now() < this.quietUntil) throw this.rateLimited(need);
-    const api = await (this.octokit ??= openOctokit(this.ctx.env, this.token));
+    if (typeof credential === 'string' || 'appId' in credential)
+      return this.sendWith(credential, need, call);
+    const token = await credential.get();
+    try {
+      return await this.sendWith(token, need, call);
+    } catch (error) {
+      if (!hasStatus(error, 401)) throw error;
+      // A request that was not let in has changed nothing.
+      credential.drop(token);
+      return this.sendWith(await credential.get(), need, call);
+    }
+  }
+
+  private async sendWith<T>(
+    secret: string | AppKey,
+    need: Need,
+    call: (api: Octokit) => Promise<T>,
+  ): Promise<T> {
+    if (this.opened?.with !== secret)
+      this.opened = { with: secret, octokit: openOctokit(this.ctx.env, secret) };
+    const api = await this.opened.octokit;
     try {
       return await call(api);
     } catch (error) {
@@ -203,7 +237,7 @@ function secondsToWait(headers: Record<string, string | undefined>): number {
   return Number(headers['retry-after']) || (isUsedUp ? untilReset : 60);
 }
 
-async function openOctokit(env: Environment, token: string): Promise<Octokit> {
+async function openOctokit(env: Environment, secret: string | AppKey): Promise<Octokit> {
   const [{ getOctokit }, { retry }, { throttling }] = await Promise.all([
     import('@actions/github'),
     import('@octokit/plugin-retry'),
@@ -228,7 +262,11 @@ async function openOctokit(env: Environment, token: string): Promise<Octokit> {
       ...(isCloud ? {} : { write: atOnce as never, notifications: atOnce as never }),
     },
   };
-  const api = getOctokit(token, options, retry, throttling);
+  const api =
+    typeof secret === 'string'
+      ? getOctokit(secret, options, retry, throttling)
+      : // The toolkit demands a token, which a strategy then overrides.
+        getOctokit('none', { ...options, authStrategy: await signingAs(secret) }, retry);
   // A hook also reaches each page of a list, for which the caller's options are dropped.
   api.hook.before('request', (call) => {
     call.request = { ...call.request, signal: AbortSignal.timeout(DEADLINE_MS) };
@@ -241,8 +279,13 @@ async function openOctokit(env: Environment, token: string): Promise<Octokit> {
   return api;
 }
 
+async function signingAs(key: AppKey): Promise<(octokit: object) => unknown> {
+  const { createAppAuth } = await import('@octokit/auth-app');
+  return (octokit) => createAppAuth({ ...octokit, ...key });
+}
+
 /** A token for another server must not be sent to github.com because only that server was named. */
-function apiUrl(env: Environment): string {
+export function apiUrl(env: Environment): string {
   if (env.GITHUB_API_URL) return env.GITHUB_API_URL.replace(/\/+$/, '');
   const server = githubServer(env);
   const hasApiHost = /^https:\/\/(github|[\w-]+\.ghe)\.com$/.test(server);

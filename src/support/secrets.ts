@@ -9,6 +9,31 @@ export const BOT_TOKEN = /\d{6,}:[\w-]{30,}/;
 /** The variable that holds the token for code that lives outside the team repo. */
 export const PROJECT_TOKEN_VARIABLE = 'BOTMINTER_PROJECT_TOKEN';
 
+/** The variables that name a GitHub App as the team's identity. */
+export const APP_ID_VARIABLE = 'BOTMINTER_APP_ID';
+export const APP_KEY_VARIABLE = 'BOTMINTER_APP_PRIVATE_KEY';
+
+/** Far more than are ever alive at once. */
+const MOST_MINTED = 400;
+const minted: string[] = [];
+let onMinted: ((secret: string) => void) | undefined;
+
+/** Has every redactor mask a token that this process has made, from now on. */
+export function addSecret(token: string): void {
+  minted.push(token, basicCredential(token));
+  minted.splice(0, minted.length - MOST_MINTED);
+  onMinted?.(token);
+}
+
+/** For a door whose host masks secrets too. */
+export function watchSecrets(listener: (secret: string) => void): void {
+  onMinted = listener;
+}
+
+export function hasApp(env: Environment): boolean {
+  return Boolean(env[APP_ID_VARIABLE] || env[APP_KEY_VARIABLE]);
+}
+
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
 }
@@ -26,15 +51,17 @@ export function basicCredential(token: string): string {
   return Buffer.from(`x-access-token:${token}`).toString('base64');
 }
 
-/** A function that masks the secrets in `env`, bot tokens, and passwords in URLs. */
+/** A function that masks the secrets in `env`, minted tokens, bot tokens, and passwords in URLs. */
 export function redactor(env: Environment): (text: string) => string {
   const secrets = Object.entries(env)
     .flatMap(([name, value = '']) => (isSecretName(name) ? [value.trim()] : []))
     .filter((value) => value.length >= SHORTEST_SECRET)
     .flatMap((value) => [value, basicCredential(value)]);
+  // A log is masked line by line, and a key has many.
+  secrets.push(...(env[APP_KEY_VARIABLE]?.replaceAll('\\n', '\n').match(/[\w+/]{40,}/g) ?? []));
   const botTokens = new RegExp(`(?<!\\d)${BOT_TOKEN.source}`, 'g');
   return (text) =>
-    secrets
+    [...secrets, ...minted]
       .reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
       .replace(botTokens, '***')
       .replace(/(?<=https?:\/\/)[^\s/@]+@/g, '***@')

@@ -127,7 +127,7 @@ async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
   if (project !== undefined) checkName(project, 'project');
   const { name, skeletons } = await chooseProfile(ctx, options.profile);
   const profile = resolveProfile(skeletons, name);
-  const files = overlay(renderTeam(skeletons, profile), pinnedFiles(ctx.tool, skeletons));
+  const files = overlay(renderTeam(skeletons, profile), await pinnedFiles(ctx, skeletons));
 
   let config = setYamlValue(files.get(TEAM_CONFIG_FILE), ['profile'], name);
   if (options.board) config = setYamlValue(config, ['board'], options.board);

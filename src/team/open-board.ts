@@ -7,7 +7,8 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { Git } from '../support/git/git.js';
-import { GitHub, repositoryAt } from '../support/github.js';
+import { githubFor } from '../support/github-app.js';
+import { repositoryAt } from '../support/github.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import type { Home } from '../support/git/home.js';
 import { teamRoster } from './roster.js';
@@ -41,7 +42,12 @@ export function openGitHubBoard(ctx: Context, clone: HomeClone, config: TeamConf
 }
 
 /** Where the issues of a GitHub board are. */
-export function boardRepo(ctx: Context, home: Home, { github }: TeamConfig): Repo {
+export function boardRepo(
+  ctx: Context,
+  home: Home,
+  { github }: TeamConfig,
+  usesProject = github.project !== undefined,
+): Repo {
   const [owner, repo] = github.repository?.split('/') ?? [];
   const at = owner && repo ? { owner, repo } : repositoryAt(ctx.env, home.url);
   if (!at) {
@@ -55,7 +61,8 @@ export function boardRepo(ctx: Context, home: Home, { github }: TeamConfig): Rep
       `The project must belong to ${at.owner}, who owns the issues. Correct github.project in ${TEAM_CONFIG_FILE}.`,
     );
   }
-  return { api: new GitHub(ctx), at, project: github.project };
+  const api = githubFor(ctx, at, usesProject ? 'board-with-project' : 'board');
+  return { api, at, project: github.project };
 }
 
 /** The time of the commit that added the team's config. */

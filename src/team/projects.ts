@@ -4,7 +4,7 @@ import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, userPath } from '../support/files.js';
 import { checkName, NAME } from '../support/names.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
-import { filterPaths, foldersOf, below, textOf } from './file-set.js';
+import { below, type FileEntry, filterPaths, foldersOf, textFile, textOf } from './file-set.js';
 import { setYamlValue } from './set-yaml-value.js';
 import { parseTeamConfig } from './team-config.js';
 import { isLocalPath, type Team } from './team.js';
@@ -12,11 +12,18 @@ import { projectFiles } from './template/team-files.js';
 
 const MAX_URL_LENGTH = 4096;
 
-/** Also gives its URL to a project that has none yet, such as the one that `init` made. */
+interface NewProject extends PushOptions {
+  name: string;
+  url?: string | undefined;
+  setup?: string[] | undefined;
+  checks?: string[] | undefined;
+}
+
+/** Also gives its URL to a project that has none yet, and new commands to any. */
 export async function addProject(
   ctx: Context,
   team: Team,
-  { name, url: typed, push }: { name: string; url?: string | undefined } & PushOptions,
+  { name, url: typed, setup, checks, push }: NewProject,
 ): Promise<TeamChange> {
   checkName(name, 'project');
   const url = typed === undefined ? undefined : checkedUrl(ctx, typed);
@@ -31,25 +38,33 @@ export async function addProject(
         Object.entries(parseTeamConfig(textOf(file)).projects).find(
           ([other]) => other.toLowerCase() === name.toLowerCase(),
         ) ?? [];
-      if (known && (twin !== name || url === undefined || known.url !== undefined)) {
+      const isConnected = url !== undefined && known?.url === undefined;
+      const hasCommands = (setup ?? checks) !== undefined && [undefined, known?.url].includes(url);
+      if (known && (twin !== name || !(isConnected || hasCommands))) {
         throw new UserError(
           `Project '${twin ?? name}' already exists. Edit ${TEAM_CONFIG_FILE} to change it.`,
         );
       }
+      const values = Object.entries({ url, setup, checks }).filter(([, value]) => value);
       const config = known
-        ? setYamlValue(file, ['projects', name, 'url'], url)
-        : setYamlValue(file, ['projects', name], { url });
+        ? values.reduce<FileEntry>(
+            (text, [key, value]) => setYamlValue(text, ['projects', name, key], value),
+            file ?? textFile(''),
+          )
+        : setYamlValue(file, ['projects', name], Object.fromEntries(values));
       const kinds = foldersOf(below(present, folder));
       const missing = filterPaths(
         projectFiles(name),
         (path) => !kinds.includes(path.split('/')[2] ?? ''),
       );
       return {
-        subject: `${known ? 'Connect' : 'Add'} project: ${name}`,
+        subject: `${known ? (isConnected ? 'Connect' : 'Change') : 'Add'} project: ${name}`,
         edits: missing.set(TEAM_CONFIG_FILE, config),
-        message: known
-          ? `Connected project '${name}' to its code`
-          : `Added project '${name}' at ${folder}/`,
+        message: !known
+          ? `Added project '${name}' at ${folder}/`
+          : isConnected
+            ? `Connected project '${name}' to its code`
+            : `Set the commands of project '${name}'`,
       };
     },
   });

@@ -6,6 +6,7 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { HomeClone } from '../support/git/home-clone.js';
+import { appOf, loginOf } from '../support/github-app.js';
 import { plural } from '../support/text.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { type FileSet, textOf } from './file-set.js';
@@ -43,8 +44,13 @@ export async function setupBoard(
   team: Team,
   options: SetupOptions = {},
 ): Promise<BoardSetup> {
-  const { change: unchanged, config, process } = await readTeam(ctx, team, options);
-  const repo = boardRepo(ctx, team.home, config);
+  const { change: first, config, process } = await readTeam(ctx, team, options);
+  const repo = boardRepo(
+    ctx,
+    team.home,
+    config,
+    config.github.project !== undefined || !options.labelsOnly,
+  );
   const statuses = Object.entries(process?.statuses ?? {}).map(([name, { gate }]) => ({
     name,
     waitsForHuman: gate !== undefined || name === ERROR,
@@ -62,12 +68,12 @@ export async function setupBoard(
   const added = `Added ${plural(labels.length, 'label')}`;
   if (options.labelsOnly && !repo.project) {
     const message = `${added} to ${repo.at.owner}/${repo.at.repo}. Labels hold the status.`;
-    return { ...unchanged, message, labels, options: [], cards: 0 };
+    return { ...first, message, labels, options: [], cards: 0 };
   }
 
   const project = repo.project ?? (await ensureProject(repo));
   const field = await ensureOptions(repo, project, statuses);
-  const change = repo.project ? unchanged : await recordProject(ctx, team, project, options);
+  const change = repo.project ? first : await recordProject(ctx, team, project, options);
   // Cards take the labels' place, which must wait until the members know of the Project.
   const isKnown = repo.project !== undefined || change.pushed || !team.home.isRemote;
   const board = openGitHubBoard(ctx, await HomeClone.open(ctx, team), {
@@ -87,7 +93,10 @@ export async function setupBoard(
   };
 }
 
-/** The team as its home has it, which a stale checkout may not. */
+/**
+ * The team as its home has it, which a stale checkout may not. An App's login is recorded on the way,
+ * so that every other token knows its comments for the team's.
+ */
 async function readTeam(
   ctx: Context,
   team: Team,
@@ -98,7 +107,12 @@ async function readTeam(
     push,
     plan: async (base) => {
       files = await base.read(TEAM_CONFIG_FILE, PROCESS_FILE);
-      return { subject: '', edits: new Map(), message: '' };
+      const file = files.get(TEAM_CONFIG_FILE);
+      const logins = await withAppLogin(ctx, team, parseTeamConfig(textOf(file)));
+      const edits: FileSet = new Map();
+      if (logins)
+        edits.set(TEAM_CONFIG_FILE, setYamlValue(file, ['github', 'team_logins'], logins));
+      return { subject: "Name the team's App", edits, message: '' };
     },
   });
   const config = parseTeamConfig(textOf(files.get(TEAM_CONFIG_FILE)));
@@ -111,6 +125,21 @@ async function readTeam(
     ? parseProcess(textOf(files.get(PROCESS_FILE)))
     : undefined;
   return { change, config, process };
+}
+
+/** Undefined if there is no login to add. */
+async function withAppLogin(
+  ctx: Context,
+  team: Team,
+  config: TeamConfig,
+): Promise<string[] | undefined> {
+  const app = config.board === 'github' ? appOf(ctx) : undefined;
+  if (!app) return undefined;
+  const login = loginOf(await app.installation(boardRepo(ctx, team.home, config).at));
+  const known = config.github.team_logins;
+  return known.some((each) => each.toLowerCase() === login.toLowerCase())
+    ? undefined
+    : [...known, login];
 }
 
 function recordProject(

@@ -22,7 +22,7 @@ import {
 import { isDispatch, isFailure } from './poll-log/entry.js';
 import type { MemberHealth } from './result.js';
 
-// The shipped schedule wakes a `--once` member every two hours, and GitHub drops some runs.
+// A schedule runs late, and GitHub drops some runs.
 const BETWEEN_ONCE_RUNS_MS = 6 * 3_600_000;
 
 /** Whether each member keeps polling, going by the state that it last saved. */
@@ -106,6 +106,9 @@ function stateOf(
 ): MemberHealth['state'] {
   const shift = saved?.shifts.at(-1);
   if (!saved || !shift) return 'never launched';
+  // It is woken only for work, and a wake or a shift that fails is a red run of its own.
+  if (shift.mode === 'once' && shift.place === 'runner' && shift.reason === 'idle')
+    return 'waiting';
   const began = Date.parse(shift.began);
   // A shift that has just begun may not have saved a scan yet; one that ended without any is no life.
   const lastSign = Math.max(log.lastScan ?? 0, saved.isAlive ? began : 0);

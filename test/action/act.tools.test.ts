@@ -145,10 +145,9 @@ describe('a team that is minted from another repo', () => {
     expect(jobs).toEqual({});
   });
 
-  test('is woken on a hosted runner by its owner, works once, and dispatches nothing', async () => {
+  test('is looked at on a hosted runner for its owner, and with nothing new that is all', async () => {
     const { jobs } = await act.ok(team, team, 'launch.yml', commentBy('OWNER', 'Approved'));
-    expect(jobs).toEqual({ members: 'success', shift: 'success' });
-    expect(shifts().at(-1)).toMatchObject({ mode: 'once', reason: 'idle' });
+    expect(jobs).toEqual({ wake: 'success' });
     expect(github.dispatches).toHaveLength(2);
   });
 });

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { commandEnvironment } from '../../src/action/environment.js';
 import { loadInputs } from '../../src/action/inputs.js';
 import { shiftLimit } from '../../src/action/token.js';
+import { agentEnvironment } from '../../src/run/environment.js';
 import { ACTION } from '../helpers/job.js';
 import { ROOT, Sandbox } from '../helpers/sandbox.js';
 
@@ -89,4 +90,10 @@ test.each([
 ])('a shift with %s has a limit', (_, env, inputs, hours) => {
   const { ms } = shiftLimit(env, { workflowToken: 'ghs_job', ...inputs });
   expect(ms / 60_000).toBe(hours * 60 - 5);
+});
+
+test("no agent gets an App's key, even if its config asks for it", () => {
+  const env = commandEnvironment({}, reader({ 'app-id': '1', 'app-private-key': 'the key' }));
+  expect(env.BOTMINTER_APP_PRIVATE_KEY).toBe('the key');
+  expect(agentEnvironment(env, [], { MINE: '${BOTMINTER_APP_PRIVATE_KEY}' })).toEqual({});
 });

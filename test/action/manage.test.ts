@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { parse } from 'yaml';
 import { publishTeam, startGitHub } from '../helpers/hosted.js';
 import { Job } from '../helpers/job.js';
 import { Sandbox } from '../helpers/sandbox.js';
@@ -115,4 +116,19 @@ test('upgrade stops at a conflict, and hands over a workflow that GITHUB_TOKEN m
   expect(remote('show', `main:${files[0]}`)).toContain('name: Older');
   expect(summary).toContain(`/edit/main/${files[0]}`);
   expect(summary).toContain('```yaml\nname: Manage\n');
+});
+
+test('add-project needs only a URL, says what else it takes, and sets the checks later', async () => {
+  const job = new Job(box, 'projects', { github, repository, token: github.addToken('operator') });
+  const url = github.cloneUrl('acme/shop');
+  const { summary } = await job.ok({ command: 'add-project', url });
+  expect(summary).toMatch(/`BOTMINTER_PROJECT_TOKEN`[^]*the project `shop` and its `checks`/);
+  const checks = ['npm test', 'test "$A" = \'b: #c\''];
+  for (const given of ['true', ` ${checks.join('\r\n\n')}`]) {
+    await job.ok({ command: 'add-project', project: 'shop', setup: 'npm ci', checks: given });
+  }
+  const { projects } = parse(remote('show', 'main:botminter.yml'));
+  expect(projects.shop).toEqual({ url, setup: ['npm ci'], checks });
+  const other = { command: 'add-project', url: github.cloneUrl('operator/shop'), checks: 'true' };
+  expect((await job.run(other)).errors).toEqual([expect.stringContaining('already exists')]);
 });

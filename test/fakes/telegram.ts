@@ -131,6 +131,7 @@ export class FakeTelegram {
 
   #answer(method, params, response) {
     if (method === 'getMe') return BOT;
+    if (method === 'getWebhookInfo') return { url: '', pending_update_count: this.updates.length };
     if (method === 'getUpdates') return this.#getUpdates(params, response);
     if (method === 'sendMessage') return this.#sendMessage(params);
     if (['setMyCommands', 'answerCallbackQuery', 'editMessageReplyMarkup'].includes(method)) {

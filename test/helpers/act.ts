@@ -20,16 +20,18 @@ export class Act {
     Object.assign(this, { box, github, action: copyOfAction(box) });
   }
 
-  /** Runs a workflow of the clone at `dir`. Options: event, payload, inputs, secrets, vars, env. */
+  /** Runs a workflow of the clone at `dir`. Options: event, payload, inputs, secrets, vars, env, labels. */
   async run(repository, dir, workflow, options = {}) {
     const { event = 'workflow_dispatch', payload, inputs, secrets, vars, env } = options;
+    const { labels = ['ubuntu-latest', 'self-hosted'] } = options;
     const home = `runner-${++this.#runs}`;
     this.box.write(`${home}/.actrc`, '');
     const each = (flag, values = {}) =>
       Object.entries(values).flatMap(([name, value]) => [flag, `${name}=${value}`]);
     const args = [
       ...[event, '--workflows', `.github/workflows/${workflow}`, '--action-offline-mode'],
-      ...each('--platform', { 'ubuntu-latest': '-self-hosted', 'self-hosted': '-self-hosted' }),
+      ...labels.flatMap((label) => ['--platform', `${label}=-self-hosted`]),
+      ...(labels.includes('ubuntu-latest') ? [] : ['--platform', 'ubuntu-latest=']),
       ...['--no-cache-server', '--container-daemon-socket', '-'],
       ...['--cache-server-addr', '127.0.0.1', '--artifact-server-addr', '127.0.0.1'],
       ...each('--local-repository', { 'botminter/action@v1': this.action }),

@@ -1,3 +1,4 @@
+import { apps } from '../fakes/github/apps.js';
 import { ci } from '../fakes/github/ci.js';
 import { dispatches } from '../fakes/github/dispatches.js';
 import { gitOverHttp } from '../fakes/github/git-http.js';
@@ -9,7 +10,7 @@ import { mintTeam } from './team.js';
 
 /** A GitHub with all that the Action uses, the organisation `acme` and the user `operator`. */
 export async function startGitHub(box) {
-  const modules = [gitOverHttp(box.path('github')), repos, issues, pulls, ci, dispatches];
+  const modules = [gitOverHttp(box.path('github')), repos, issues, pulls, ci, dispatches, apps];
   const github = await FakeGitHub.start(...modules);
   github.addAccount('acme', 'Organization');
   github.addAccount('operator');

@@ -74,7 +74,7 @@ export async function workingTeam(box, options = {}) {
   };
 }
 
-function scriptedCli(box) {
+export function scriptedCli(box) {
   for (const file of ['agent-plan.sh', 'agent-calls']) box.write(file, '');
   const args = [box.write('agent.sh', AGENT)];
   return { backend: 'custom', command: '/bin/sh', args, prompt_mode: 'stdin' };

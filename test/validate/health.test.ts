@@ -104,6 +104,14 @@ describe('a member whose state is at a remote', () => {
       [/^error: .* is dead/],
     ],
     [
+      'days of sleep on a hosted runner',
+      cycles(0),
+      [{ ...shift(0, 5, 'once'), place: 'runner', reason: 'idle' }],
+      99 * HOUR,
+      'waiting',
+      [],
+    ],
+    [
       'a killed shift behind it',
       cycles(0, HOUR),
       [shift(0), shift(HOUR)],

@@ -5,4 +5,4 @@ rules:
   # Minting and upgrading are meant to follow the newest release.
   unpinned-uses:
     config:
-      policies: { botminter/action: ref-pin, '*': hash-pin }
+      policies: { actions/*: hash-pin, '*': ref-pin }

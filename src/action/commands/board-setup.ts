@@ -1,3 +1,5 @@
+import { appOf } from '../../support/github-app.js';
+import { boardRepo } from '../../team/open-board.js';
 import { setupBoard } from '../../team/setup-board.js';
 import { deliver } from '../deliver.js';
 import { Links } from '../links.js';
@@ -9,8 +11,11 @@ import { kindOfToken } from '../token.js';
 export async function boardSetup(step: ActionStep<'board-setup'>): Promise<ActionResult> {
   const { ctx, inputs } = step;
   const team = await locateTeam(step);
-  // GITHUB_TOKEN cannot reach Projects.
-  const labelsOnly = kindOfToken(inputs.token, inputs) === 'workflow';
+  // GITHUB_TOKEN cannot reach Projects, and an App only with a permission of its own.
+  const app = await appOf(ctx)?.installation(boardRepo(ctx, team.home, team.config).at);
+  const labelsOnly = app
+    ? app.permissions.organization_projects === undefined
+    : kindOfToken(inputs.token, inputs) === 'workflow';
   const made = await setupBoard(ctx, team, { labelsOnly, push: inputs.push });
   const added = [...made.labels, ...made.options.map((option) => `Status: ${option}`)];
   const changed = made.changed || added.length + made.cards > 0;

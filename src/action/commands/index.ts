@@ -16,6 +16,7 @@ const HANDLERS: { [C in Command]: () => Promise<Handler<C>> } = {
   'create-workspace': async () => (await import('./create-workspace.js')).makeWorkspace,
   members: async () => (await import('./members.js')).members,
   launch: async () => (await import('./launch.js')).launch,
+  wake: async () => (await import('./wake.js')).wake,
   status: async () => (await import('./status.js')).status,
   validate: async () => (await import('./validate.js')).validateTeam,
 };

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { PROCESS_FILE } from '../../support/file-names.js';
 import { exists } from '../../support/files.js';
 import { repositoryAt } from '../../support/github.js';
 import { checkName } from '../../support/names.js';
+import { githubServer, hasApp } from '../../support/secrets.js';
 import { oneLine } from '../../support/text.js';
 import { type Adoption, describeAdoption, planAdoption } from '../../team/adopt/adoption.js';
 import type { TeamChange } from '../../team/change/change-team.js';
@@ -19,6 +21,7 @@ import { addLabels } from '../labels.js';
 import { Links } from '../links.js';
 import { cloneInto, placeOf, repositoryOf } from '../locate.js';
 import { list, type Markdown, md } from '../markdown.js';
+import { accessStep, PROJECT_TOKEN, wakeWorkflowFor } from '../project-steps.js';
 import type { ActionResult, ActionStep } from '../step.js';
 import { handOver, withWorkflowsIfAllowed } from '../workflow-files.js';
 
@@ -41,6 +44,13 @@ export async function init(step: ActionStep<'init'>): Promise<ActionResult> {
   const message = minted.message.replace(dir, repositoryOf(ctx, team) ?? dir);
   const workflows = handOver(minted.withheld, (path, text) => links.newFile(path, text));
   const chosen = describeAdoption(adoption);
+  const hasProcess = profile.files.has(PROCESS_FILE);
+  const { project, board } = adoption;
+  const isApart = board && !(project && isSameRepo(ctx, project.url, board.repository));
+  const urls = [project?.url, isApart && `${githubServer(ctx.env)}/${board.repository}`];
+  const wakers = await Promise.all(
+    urls.map(async (url) => (url ? wakeWorkflowFor(step, team, url) : [])),
+  );
   for (const line of chosen) ctx.report.info(line);
   return deliver(step, team, { ...change, message }, [
     ...(chosen.length > 0 ? [md`#### Adopted`, list(chosen)] : []),
@@ -48,9 +58,10 @@ export async function init(step: ActionStep<'init'>): Promise<ActionResult> {
     list([
       ...(workflows.length > 0 ? [md`Commit the workflow files below.`] : []),
       ...boardSteps,
-      ...nextSteps(step, links, minted.roles, adoption),
+      ...nextSteps(step, team, { roles: minted.roles, hasProcess }, adoption),
     ]),
     ...workflows,
+    ...wakers.flat(),
   ]);
 }
 
@@ -112,31 +123,47 @@ async function withFirstMember(
 }
 
 function nextSteps(
-  { inputs }: ActionStep<'init'>,
-  links: Links,
-  roles: string[],
+  step: ActionStep<'init'>,
+  team: Team,
+  { roles, hasProcess }: { roles: string[]; hasProcess: boolean },
   { project, board }: Adoption,
 ): Markdown[] {
+  const { ctx, inputs } = step;
+  const links = new Links(ctx, team);
   const manage = links.workflow('Manage');
   const secret = links.page('Add the secret', 'settings/secrets/actions/new');
   const runner = links.page('Add a runner', 'settings/actions/runners/new');
   const variable = links.page('set the variable', 'settings/variables/actions/new');
-  return [
-    ...(inputs.role === undefined
-      ? [md`Run ${manage} with \`add-member\` and a role: ${roles.join(', ')}.`]
-      : []),
-    ...(project
-      ? []
-      : [md`Run ${manage} with \`add-project\` and the URL of the code to work on.`]),
-    ...(board
-      ? [md`${secret} \`BOTMINTER_TOKEN\`: a token that may write here and to ${board.repository}.`]
-      : []),
-    ...(project && !board
-      ? [md`${secret} \`BOTMINTER_PROJECT_TOKEN\`, for the project's code.`]
-      : []),
+  const isApp = hasApp(ctx.env);
+  const unhired = roles.filter((role) => role !== inputs.role);
+  const isCovered = project && board && isSameRepo(ctx, project.url, board.repository);
+  const steps = [
+    isApp &&
+      md`${secret} \`BOTMINTER_APP_PRIVATE_KEY\` and ${variable} \`BOTMINTER_APP_ID\`, unless this repo has them.`,
+    // Under a process, an issue stops at the first status whose role nobody has.
+    unhired.length > 0 && hasProcess
+      ? md`Run ${manage} with \`add-member\`, once for each \`role\`: ${unhired.join(', ')}.`
+      : inputs.role === undefined &&
+        md`Run ${manage} with \`add-member\` and a role: ${roles.join(', ')}.`,
+    !project &&
+      md`Run ${manage} with \`add-project\`, ${inputs.project === undefined ? '' : md`the project ${inputs.project}, `}the \`url\` of the code to work on, and its \`checks\`, such as \`npm test\`.`,
+    !project && !isApp && md`${secret} ${PROJECT_TOKEN}.`,
+    board &&
+      !isApp &&
+      md`${secret} \`BOTMINTER_TOKEN\`: a token for this repo and ${board.repository}, with write access to Contents, Issues and Pull requests, and read access to Actions and Commit statuses.`,
+    ...(project && (isApp || !isCovered) ? accessStep(step, team, project.url) : []),
     md`${secret} \`ANTHROPIC_API_KEY\` or \`CLAUDE_CODE_OAUTH_TOKEN\`.`,
     md`${runner} for each member, or ${variable} \`BOTMINTER_HOSTED\` to \`true\`.`,
     md`Run ${links.workflow('Launch')}.`,
-    ...(board ? [md`Give an issue of ${board.repository} the label ${board.label}.`] : []),
+    board
+      ? md`Give an issue of ${board.repository} the label ${board.label}.`
+      : team.config.board === 'github' &&
+        md`${links.page('Open an issue', 'issues/new')} that says what you want. When the team asks for your review, reply \`Approved\`.`,
   ];
+  return steps.filter((each) => typeof each === 'object');
+}
+
+function isSameRepo({ env }: Context, url: string, repository: string): boolean {
+  const at = repositoryAt(env, url);
+  return at !== undefined && `${at.owner}/${at.repo}`.toLowerCase() === repository.toLowerCase();
 }

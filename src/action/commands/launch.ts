@@ -1,14 +1,17 @@
 import { untilSignalled } from '../../cli/signals.js';
 import { launchMember, type LaunchResult } from '../../member/launch.js';
+import { despiteOutage } from '../../member/outage.js';
 import { formatDuration } from '../../support/duration.js';
+import { dispatchShift, siblingWorkflow } from '../dispatch.js';
+import { HandOffs, unstaffedNote, wakeTable } from '../hand-offs.js';
 import { installAgents } from '../install-agents.js';
 import { installSandbox } from '../install-sandbox.js';
 import { Links } from '../links.js';
 import { locateLatestTeam, workspacePlace } from '../locate.js';
 import { type Markdown, md, table } from '../markdown.js';
+import { ownTokenNotices } from '../own-token-notices.js';
 import { namingPermission } from '../refusal.js';
 import type { ActionResult, ActionStep } from '../step.js';
-import { dispatchSuccessor } from '../successor.js';
 import { shiftLimit } from '../token.js';
 
 export function launch(step: ActionStep<'launch'>): Promise<ActionResult> {
@@ -18,7 +21,7 @@ export function launch(step: ActionStep<'launch'>): Promise<ActionResult> {
 
 async function runShift(step: ActionStep<'launch'>, signal: AbortSignal): Promise<ActionResult> {
   const { member, engine, once, duration, successor, installAgent } = step.inputs;
-  const team = await locateLatestTeam(step);
+  const team = await despiteOutage(step.ctx, signal, () => locateLatestTeam(step));
   const env = installAgent ? await installAgents(step.ctx, team, member) : step.ctx.env;
   const ctx = { ...step.ctx, env, cwd: team.dir };
   await installSandbox(ctx, team);
@@ -30,23 +33,41 @@ async function runShift(step: ActionStep<'launch'>, signal: AbortSignal): Promis
       : `This shift ends within ${formatDuration(limit.ms)}, as ${limit.cause}.`,
   );
 
+  const next = successor === undefined ? undefined : siblingWorkflow(step, successor);
+  const handOffs =
+    once && next && team.home.isRemote ? new HandOffs(step, team, next, signal) : undefined;
+  await handOffs?.begin();
+
   step.leaveForPost(workspaceDir);
-  const shift = launchMember(ctx, {
-    member,
-    workspaceDir,
-    engine,
-    once,
-    signal,
-    place: 'runner',
+  const progress = { hasStarted: false };
+  const options = {
+    ...{ member, workspaceDir, engine, once, signal, place: 'runner' as const },
     forMs: duration,
     tokenMs: limit.ms,
-  });
-  const ending = await namingPermission(step, team.home.url, shift);
+    onStart: () => void (progress.hasStarted = true),
+    onProgress: () => void handOffs?.offer(),
+    onNotice: ownTokenNotices(step, team),
+  };
+  // Once it has started, a shift waits out an outage by itself.
+  const shift = despiteOutage(
+    ctx,
+    signal,
+    () => launchMember(ctx, options),
+    () => !progress.hasStarted,
+  );
+  const ending = await namingPermission(step, team.home.url, shift).catch(
+    async (error: unknown) => {
+      if (progress.hasStarted) await handOffs?.offer();
+      throw error;
+    },
+  );
   // Only a shift that ran out of time has a successor. After any other, it would end the same way.
-  const goesOn = successor !== undefined && ending.reason === 'shift-over' && !signal.aborted;
-  if (goesOn) await dispatchSuccessor(step, successor, signal);
+  const goesOn = next !== undefined && ending.reason === 'shift-over' && !signal.aborted;
+  if (goesOn) await dispatchShift(step, next, member, signal);
+  if (progress.hasStarted) await handOffs?.wake({ alsoSelf: ending.reason === 'idle' });
   if (['running-elsewhere', 'lease-lost'].includes(ending.reason)) ctx.report.warn(ending.message);
 
+  const links = new Links(ctx, team);
   const { cycles, dispatches, spentUsd } = ending;
   return {
     headline: ending.message,
@@ -55,7 +76,10 @@ async function runShift(step: ActionStep<'launch'>, signal: AbortSignal): Promis
         ['Member', 'Scans', 'Hats started', 'Cost (USD)'],
         [[member, cycles, dispatches, spentUsd.toFixed(2)]],
       ),
-      whatNext(ending, new Links(ctx, team), goesOn),
+      ...(handOffs
+        ? [...wakeTable(handOffs.wakes), ...unstaffedNote(handOffs, links.workflow('Manage'))]
+        : []),
+      whatNext(ending, links, goesOn),
     ],
     outputs: { path: workspaceDir, changed: cycles > 0 },
   };
@@ -69,7 +93,7 @@ function whatNext({ reason }: LaunchResult, links: Links, hasSuccessor: boolean)
         ? md`The next shift has been dispatched; see ${launchLink}.`
         : md`**Next:** run ${launchLink} for another shift.`;
     case 'idle':
-      return md`Nothing is left to do until the board changes.`;
+      return md`This member has nothing left to do until the board changes.`;
     case 'completed':
     case 'removed':
       return md`No shift follows.`;

@@ -1,10 +1,12 @@
+import { own } from '../../support/own.js';
 import { addMember, removeMember, setPaused } from '../../team/members.js';
 import { addProject } from '../../team/projects.js';
 import { deliver } from '../deliver.js';
 import { addLabels } from '../labels.js';
 import { Links } from '../links.js';
 import { locateTeam } from '../locate.js';
-import { md } from '../markdown.js';
+import { list, md } from '../markdown.js';
+import { accessStep, wakeWorkflowFor } from '../project-steps.js';
 import type { ActionResult, ActionStep } from '../step.js';
 
 export async function hire(step: ActionStep<'add-member'>): Promise<ActionResult> {
@@ -23,15 +25,24 @@ export async function dismiss(step: ActionStep<'remove-member'>): Promise<Action
 }
 
 export async function connectProject(step: ActionStep<'add-project'>): Promise<ActionResult> {
-  const { project, url, push } = step.inputs;
+  const { project, url, setup, checks, push } = step.inputs;
   const team = await locateTeam(step);
-  const change = await addProject(step.ctx, team, { name: project, url, push });
-  const config = new Links(step.ctx, team).editFile('botminter.yml');
-  return deliver(step, team, change, [
+  const known = own(team.config.projects, project);
+  const change = await addProject(step.ctx, team, { name: project, url, setup, checks, push });
+  const manage = new Links(step.ctx, team).workflow('Manage');
+  const again = md`Run ${manage} with \`add-project\`, the project \`${{ markup: project }}\``;
+  const isNew = url !== undefined && known?.url === undefined;
+  const steps = [
     ...(await addLabels(step, team, change)),
-    url === undefined
-      ? md`**Next:** run this again with a URL, to give the team the project's code.`
-      : md`**Next:** list the project's checks in ${config}. For code in another repo, add the secret \`BOTMINTER_PROJECT_TOKEN\`.`,
+    ...((url ?? known?.url) ? [] : [md`${again} and the \`url\` of its code.`]),
+    ...(isNew ? accessStep(step, team, url) : []),
+    ...((checks ?? known?.checks)?.length
+      ? []
+      : [md`${again} and its \`checks\`, such as \`npm test\`. Until then, any code passes.`]),
+  ];
+  return deliver(step, team, change, [
+    ...(steps.length > 0 ? [md`#### Next`, list(steps)] : []),
+    ...(isNew ? await wakeWorkflowFor(step, team, url) : []),
   ]);
 }
 

@@ -46,6 +46,9 @@ interface StatusJson {
   description: string | null;
 }
 
+/** A project's workflow that wakes the team, and its job. A review runs it on the pull request's commit. */
+const WAKE = 'botminter wake';
+
 /** CI is in three places, each with a permission of its own. No request costs quota while it is unchanged. */
 export class CiReader {
   private readonly denials = new Map<string, { at: number; refusal: Refusal }>();
@@ -64,11 +67,12 @@ export class CiReader {
     const seen = <T>(items: T[] | Refusal): T[] => (items instanceof Refusal ? [] : items);
     const suites = new Set(seen(runs).map(({ check_suite_id }) => check_suite_id));
     const jobs = seen(checks)
-      .filter(({ check_suite }) => !suites.has(check_suite?.id))
+      .filter(({ name, check_suite }) => name !== WAKE && !suites.has(check_suite?.id))
       .map((check) => jobOf(check, check.app?.slug === 'github-actions'));
     /** For each workflow and event, the names that have a result in a newer run. */
     const newer = new Map<string, Set<string>>();
     for (const run of seen(runs).toSorted((a, b) => b.id - a.id)) {
+      if (run.name === WAKE) continue;
       // A fine-grained token may never read check runs, but it may read those of Actions as jobs.
       const own = (
         checks instanceof Refusal

@@ -11,6 +11,7 @@ type Method =
   | 'editMessageReplyMarkup'
   | 'getMe'
   | 'getUpdates'
+  | 'getWebhookInfo'
   | 'sendMessage'
   | 'setMyCommands';
 

@@ -44,6 +44,21 @@ export async function probeTelegram(
   }
 }
 
+/** Whether updates wait for the environment's bot. It takes none, and only warns if it cannot tell. */
+export async function hasUnreadMessages(ctx: Context): Promise<boolean> {
+  try {
+    const bot = findBot(ctx, { enabled: true });
+    if (!bot) return false;
+    const { connect, orRefuse } = await import('./api.js');
+    const info = await orRefuse(bot, connect(bot, PROBE_SECONDS).getWebhookInfo());
+    return info.pending_update_count > 0;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    ctx.report.warn(error.message);
+    return false;
+  }
+}
+
 function obstacleOf(chat: number | undefined, settings: RobotSettings): string | undefined {
   if (chat === undefined) return NO_CHAT;
   if (!settings.enabled)

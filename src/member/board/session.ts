@@ -3,6 +3,7 @@ import type { Process } from '../../process/process.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { HomeClone } from '../../support/git/home-clone.js';
+import { withoutApp } from '../../support/github-app.js';
 import { openBoard } from '../../team/open-board.js';
 import type { TeamConfig } from '../../team/team-config.js';
 import { problemLines, TeamReader } from '../../team/team-state.js';
@@ -39,6 +40,7 @@ export async function openBoardSession(ctx: Context, person?: string): Promise<B
     head,
     config,
     process,
-    board: openBoard(ctx, clone, config, person),
+    // What the team's App writes is no person's word.
+    board: openBoard({ ...ctx, env: withoutApp(ctx.env) }, clone, config, person),
   };
 }

@@ -68,15 +68,20 @@ export async function readClaims(clone: HomeClone): Promise<ClaimRecord[]> {
   return records.filter((record) => record !== undefined).sort((a, b) => a.issue - b.issue);
 }
 
+/** Makes the commit that holds a claim. */
+export function writeClaim(clone: HomeClone, record: ClaimRecord): Promise<string> {
+  return clone.objects.write(undefined, {
+    message: `Claim #${record.issue} for ${record.member}`,
+    files: new Map([[CLAIM_FILE, JSON.stringify(record)]]),
+  });
+}
+
 /** Puts `record` in place of the commit `expected`. Undefined if somebody else was first. */
 export async function swapClaim(
   clone: HomeClone,
   expected: string | undefined,
   record: ClaimRecord,
 ): Promise<string | undefined> {
-  const commit = await clone.objects.write(undefined, {
-    message: `Claim #${record.issue} for ${record.member}`,
-    files: new Map([[CLAIM_FILE, JSON.stringify(record)]]),
-  });
+  const commit = await writeClaim(clone, record);
   return (await clone.swapRef(claimRef(record.issue), expected, commit)) ? commit : undefined;
 }

@@ -11,11 +11,13 @@ import {
   type Outcome,
   swapClaim,
 } from './claim-record.js';
-import { HeldClaim, renewalInterval } from './held-claim.js';
+import { HeldClaim, Release, renewalInterval } from './held-claim.js';
 import { privatePath } from '../workspace/workspace.js';
 
 /** When each claim's current commit was first seen here. */
 const sightingsSchema = z.record(z.string(), z.number());
+
+type Details = Pick<ClaimRecord, 'hat' | 'outcome'>;
 
 /** A claim that this member may take over: its own from before, or one that has run out. */
 export interface Abandoned {
@@ -61,8 +63,11 @@ export class Claims {
 
   /** Lists the claims anew, but for the issues that this member has in hand. */
   async survey(inHand: ReadonlySet<number>): Promise<Abandoned[]> {
-    const listed = await listClaims(this.clone);
-    this.commits = new Map([...listed].filter(([issue]) => !inHand.has(issue)));
+    const released = this.clone.refs.unanswered.map(({ expected }) => expected);
+    const listed = [...(await listClaims(this.clone))];
+    this.commits = new Map(
+      listed.filter(([issue, commit]) => !inHand.has(issue) && !released.includes(commit)),
+    );
     this.surveyedAt = steadyNow();
     await this.noteSightings();
     await this.read((commit) => this.mayHaveOwn || this.hasRunOut(commit));
@@ -92,9 +97,20 @@ export class Claims {
     });
   }
 
-  /** Undefined if another member was first. */
-  take(issue: number, hat?: string): Promise<HeldClaim | undefined> {
-    return this.swapIn(issue, undefined, { ...(hat !== undefined && { hat }) });
+  /**
+   * Undefined if another member was first. An issue whose release has not been pushed yet is still
+   * this member's, so the new claim reaches the home only with its next write.
+   */
+  async take(issue: number, hat?: string): Promise<HeldClaim | undefined> {
+    const { clone, timeoutMs } = this;
+    const details = { ...(hat !== undefined && { hat }) };
+    const release = await clone.refs.withdraw(claimRef(issue));
+    if (!(release instanceof Release)) return this.swapIn(issue, undefined, details);
+    const { expected: commit, confirmedAt } = release;
+    const isOld = performance.now() - confirmedAt >= renewalInterval(timeoutMs);
+    if (isOld) return this.swapIn(issue, commit, details);
+    const hold = { record: this.recordOf(issue, details), commit };
+    return new HeldClaim(clone, hold, confirmedAt).startRenewing();
   }
 
   /** Takes a claim with its outcome, which the caller is then to put on the board. */
@@ -111,15 +127,21 @@ export class Claims {
   private async swapIn(
     issue: number,
     expected: string | undefined,
-    details: Pick<ClaimRecord, 'hat' | 'outcome'>,
+    details: Details,
   ): Promise<HeldClaim | undefined> {
+    const { clone } = this;
+    const record = this.recordOf(issue, details);
+    const startedAt = performance.now();
+    const commit = await swapClaim(clone, expected, record);
+    if (commit === undefined) return undefined;
+    return new HeldClaim(clone, { record, commit }, startedAt).startRenewing();
+  }
+
+  private recordOf(issue: number, details: Details): ClaimRecord {
     const { member, timeoutMs } = this;
     const since = utcStamp(systemClock.now());
     const id = randomUUID();
-    const record = { id, issue, member, since, renewedAt: since, beat: 0, timeoutMs, ...details };
-    const commit = await swapClaim(this.clone, expected, record);
-    if (commit === undefined) return undefined;
-    return new HeldClaim(this.clone, { record, commit }).startRenewing();
+    return { id, issue, member, since, renewedAt: since, beat: 0, timeoutMs, ...details };
   }
 
   private hasRunOut(commit: string): boolean {

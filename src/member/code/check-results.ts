@@ -27,6 +27,8 @@ export class CheckResults {
   private readonly inTurn = pLimit(1);
   private commit: string | undefined;
   private results = new Map<string, Result>();
+  /** Those that the home may not have yet. */
+  private readonly unshared = new Map<string, Result>();
 
   constructor(private readonly repo: ProjectRepo) {
     this.ref = `refs/botminter/checks/${repo.project.name}`;
@@ -35,24 +37,35 @@ export class CheckResults {
   async of(commit: string): Promise<Result | undefined> {
     const key = await this.keyOf(commit);
     await this.atHome(() => this.load());
-    return this.results.get(key);
+    return this.unshared.get(key) ?? this.results.get(key);
   }
 
   async record(commit: string, result: Result): Promise<void> {
+    this.unshared.set(await this.keyOf(commit), result);
+    await this.share(1);
+  }
+
+  /** They go with the member's next push, which is the step's own. */
+  private share(attempt: number): Promise<void> {
     const { clone } = this.repo.setup;
-    const key = await this.keyOf(commit);
-    await this.atHome(async () => {
-      for (let races = 0; races < MAX_RACES; races++) {
-        this.results.delete(key);
-        this.results = new Map([...this.results.set(key, result)].slice(-KEPT));
-        const files = new Map([[FILE, JSON.stringify([...this.results])]]);
-        const next = await clone.objects.write(undefined, { message: 'Note a result', files });
-        if (await clone.swapRef(this.ref, this.commit, next)) {
-          this.commit = next;
+    const { ref, unshared } = this;
+    return this.atHome(async () => {
+      await clone.refs.withdraw(ref);
+      await this.load();
+      const sent = new Map(unshared);
+      const all = [...[...this.results].filter(([key]) => !sent.has(key)), ...sent].slice(-KEPT);
+      const files = new Map([[FILE, JSON.stringify(all)]]);
+      const next = await clone.objects.write(undefined, { message: 'Note a result', files });
+      const onAnswer = (hasWon: boolean): void => {
+        if (!hasWon) {
+          // Only time is lost if this fails, and nobody is left to tell.
+          if (attempt < MAX_RACES) this.share(attempt + 1).catch(() => undefined);
           return;
         }
-        await this.load();
-      }
+        [this.commit, this.results] = [next, new Map(all)];
+        for (const [key, result] of sent) if (unshared.get(key) === result) unshared.delete(key);
+      };
+      await clone.refs.later({ ref, expected: this.commit, next, onAnswer });
     });
   }
 

@@ -6,6 +6,7 @@ import { isClosingSettled } from '../../process/pull-request.js';
 import type { Check } from '../../run/checks.js';
 import { checkEnvironment } from '../../run/environment.js';
 import { UserError } from '../../support/errors.js';
+import { pushRefusalIn } from '../../support/git/push-refusal.js';
 import { oneLine } from '../../support/text.js';
 import { IssuePulls } from '../review/issue-pulls.js';
 import { withBlockersCode } from './blockers-code.js';
@@ -20,6 +21,8 @@ import {
   targetOf,
   type Tip,
 } from './branches.js';
+import { mergeKeepingBoth } from './keep-both.js';
+import { KeptWork } from './kept-work.js';
 import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
 import { hatCanFix } from './push-refusal.js';
 import { isSquashedInto } from './squash.js';
@@ -46,6 +49,7 @@ export class Codebase {
   readonly repo: ProjectRepo;
   readonly pulls: IssuePulls;
   readonly results: CheckResults;
+  private readonly kept: KeptWork;
 
   constructor(
     private readonly setup: RepoSetup,
@@ -54,6 +58,7 @@ export class Codebase {
     this.repo = new ProjectRepo(setup, project);
     this.pulls = new IssuePulls(this.repo);
     this.results = new CheckResults(this.repo);
+    this.kept = new KeptWork(this.repo);
   }
 
   /** The project's checks or its setup. They have one environment, after a hat and at a merge. */
@@ -100,6 +105,7 @@ export class Codebase {
       const from = { start: taken.tip, base, main, conflicts: taken.conflicts };
       const found = await withBlockersCode(repo, parent, from, sources);
       if (found === 'raced') continue;
+      await this.kept.restore(number);
       return { ...found, rescued: [...pushed, ...(await repo.keptBranches(number))] };
     }
     throw new UserError(`${issueBranch(number)} keeps changing. It is tried again.`);
@@ -143,28 +149,35 @@ export class Codebase {
         );
       }
       if (pushed.kind === 'refused') {
+        const updated =
+          pushRefusalIn(pushed.reason) === 'workflows' && (await this.withMain(commit, start));
+        if (updated) {
+          commit = updated;
+          continue;
+        }
         const needsPerson = !hatCanFix(pushed.reason);
         // A rule may hold for the issue's branch alone, and this machine may be gone by the reply.
         const place = await (needsPerson
           ? this.rescue(issue.number, work)
-          : this.keepHere(issue.number, work));
+          : this.keepRefused(issue.number, work, pushed.reason));
         const reason = `The server refused the push: ${pushed.reason}. The work is kept on ${place}`;
         return { reason, needsPerson };
       }
       const theirs = pushed.kind === 'behind' && (await this.fetchBranch(issue.number));
       if (pushed.kind === 'pushed' || (theirs && (await this.repo.contains(theirs, work)))) {
+        await this.kept.dropWithin(issue.number, work);
         await this.show(issue, base);
         return undefined;
       }
       if (!theirs) continue;
-      const { tree, conflicts } = await this.repo.mergeTree(theirs, work);
+      const { tree, conflicts } = await this.repo.mergeTree(theirs, commit);
       if (conflicts) {
         const place = await this.rescue(issue.number, work);
         return {
           reason: `Somebody pushed to ${start.branch} meanwhile, and ${conflicts.join(', ')} conflict. The work is kept on ${place}`,
         };
       }
-      commit = await this.repo.commitTree(tree, [theirs, work], `Merge work on ${start.branch}`);
+      commit = await this.repo.commitTree(tree, [theirs, commit], `Merge work on ${start.branch}`);
     }
     throw new UserError(`${start.branch} keeps changing. The push is tried again.`);
   }
@@ -173,8 +186,22 @@ export class Codebase {
   async rescue(issue: number, work: string): Promise<string> {
     if (await this.whyNotPushed(work)) return this.keepHere(issue, work);
     const branch = rescueBranch(issue, work);
-    const { kind } = await this.repo.push(work, branch);
-    return kind === 'refused' ? this.keepHere(issue, work) : `the branch ${branch}`;
+    const pushed = await this.repo.push(work, branch);
+    if (pushed.kind === 'refused') return this.keepRefused(issue, work, pushed.reason);
+    return `the branch ${branch}`;
+  }
+
+  /** After an error on a runner: sees that work which the project lacks is not only here. */
+  async safeguard(issue: number, work: string): Promise<void> {
+    const { repo, kept } = this;
+    try {
+      if (!kept.isNeeded || (await repo.isOnServer(work)) || (await repo.leakIn(work))) return;
+      await this.keepHere(issue, work);
+      await kept.save(issue, work);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      repo.ctx.report.warn(`#${issue}: its work is only on this runner. ${error.message}`);
+    }
   }
 
   /** Whether `commit` has reached `target`, also by a pull request that was squashed. */
@@ -193,6 +220,30 @@ export class Codebase {
     if (leak) return `The commits hold the value of ${leak}, so they are not pushed`;
     if (await repo.largeFiles.fit(work)) return undefined;
     return `The commits add Git LFS files that are missing or over the limit of ${repo.project.max_change_mb} MB, so they are not pushed. Leave those out; a person can raise max_change_mb in botminter.yml`;
+  }
+
+  /**
+   * A token that may not change workflows may push only those that a branch has, which the default
+   * branch's old ones no longer are. Undefined if merging that branch in cannot help.
+   */
+  private async withMain(commit: string, { branch }: Tip): Promise<string | undefined> {
+    const { repo } = this;
+    const { main } = await repo.branches();
+    await repo.fetch(main);
+    if (await repo.contains(commit, main.commit)) return undefined;
+    const { tree, conflicts } = await mergeKeepingBoth(repo, [main.commit, commit], main.commit);
+    if (conflicts) return undefined;
+    return repo.commitTree(tree, [commit, main.commit], `Merge ${main.branch} into ${branch}`);
+  }
+
+  /** What a server has found a secret in goes to no other. */
+  private async keepRefused(issue: number, work: string, reason: string): Promise<string> {
+    const here = await this.keepHere(issue, work);
+    const ref =
+      this.kept.isNeeded && !/\bsecrets?\b/i.test(reason) && (await this.kept.save(issue, work));
+    return ref
+      ? `the branch ${rescueBranch(issue, work)}, which the next hat gets from ${ref} in the team repo`
+      : here;
   }
 
   private async keepHere(issue: number, work: string): Promise<string> {

@@ -7,7 +7,8 @@ import { type GitResult } from '../../support/git/spawn.js';
 import { bareGit, ensureBare } from '../../support/git/repos.js';
 import { isAncestor } from '../../support/git/status.js';
 import { FETCH, type Git } from '../../support/git/git.js';
-import { githubToken, PROJECT_TOKEN_VARIABLE, redactor } from '../../support/secrets.js';
+import { repositoryAt } from '../../support/github.js';
+import { githubToken, hasApp, PROJECT_TOKEN_VARIABLE, redactor } from '../../support/secrets.js';
 import { isLocalPath, projectAddress } from '../../team/team.js';
 import { authorOf } from './author.js';
 import { BRANCH_FOLDER, type Branches, issueBranch, rescueBranch, type Tip } from './branches.js';
@@ -64,6 +65,7 @@ type PushResult =
  */
 export class ProjectRepo {
   readonly git: Git;
+  /** The project's own, if it has one. */
   readonly token: string | undefined;
   /** With the member as the author of commits. */
   readonly ctx: Context;
@@ -82,7 +84,7 @@ export class ProjectRepo {
     const url = projectAddress(clone.home, project.url);
     this.ctx = ctx;
     this.url = url;
-    this.token = ctx.env[PROJECT_TOKEN_VARIABLE] || githubToken(ctx.env);
+    this.token = ctx.env[PROJECT_TOKEN_VARIABLE] || undefined;
     this.git = bareGit(ctx, dir, {
       token: this.token,
       config: {
@@ -99,6 +101,11 @@ export class ProjectRepo {
       },
     });
     this.largeFiles = new LargeFiles(ctx, this.git, project);
+  }
+
+  get hasCredential(): boolean {
+    const { env } = this.ctx;
+    return (this.token ?? githubToken(env)) !== undefined || hasApp(env);
   }
 
   async branches(): Promise<Branches> {
@@ -166,7 +173,9 @@ export class ProjectRepo {
     await this.largeFiles.upload(commit);
     for (let tries = 1; ; tries++) {
       const refspec = `${commit}:refs/heads/${branch}`;
-      const result = await this.git.attempt(['push', '--porcelain', 'origin', refspec]);
+      const result = await this.git.attempt(['push', '--porcelain', 'origin', refspec], {
+        mayPushWorkflows: !this.isTeamRepo,
+      });
       if (result.ok) {
         await this.noteOnServer({ branch, commit });
         return { kind: 'pushed' };
@@ -186,6 +195,11 @@ export class ProjectRepo {
       if (tries === PUSH_TRIES) return { kind: 'refused', reason, isJammed: true };
       await systemClock.sleep(tries * 200);
     }
+  }
+
+  /** Whether the server is known to have a commit. */
+  async isOnServer(commit: string): Promise<boolean> {
+    return (await this.git.run(['rev-list', '-1', commit, '--not', '--glob=refs/seen'])) === '';
   }
 
   /** The secret variable, if any, that pushing `commit` would give away. */
@@ -248,6 +262,14 @@ export class ProjectRepo {
     await this.largeFiles.enable(isNew);
   }
 
+  /** Its secrets hold the App's key, which a workflow file of an agent's could read. */
+  private get isTeamRepo(): boolean {
+    const [own, home] = [this.url, this.setup.clone.home.url].map((url) =>
+      JSON.stringify(repositoryAt(this.ctx.env, url) ?? url).toLowerCase(),
+    );
+    return own === home;
+  }
+
   private get name(): string {
     return `Project '${this.project.name}' (${redactor(this.ctx.env)(this.project.url)})`;
   }
@@ -282,8 +304,15 @@ export class ProjectRepo {
   }
 
   private failure(what: string, result: GitResult): UserError {
+    const { env } = this.ctx;
+    const secret = `the ${env.GITHUB_ACTIONS === 'true' ? 'secret' : 'variable'} ${PROJECT_TOKEN_VARIABLE}`;
+    const credential = this.token
+      ? `the token in ${secret}`
+      : hasApp(env)
+        ? 'that the GitHub App is installed there'
+        : `set ${secret} to a token that may write there`;
     return new UserError(
-      `${this.name} ${what}: ${this.git.explain(result)} Check its URL in botminter.yml, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
+      `${this.name} ${what}: ${this.git.explain(result)} Check its URL in botminter.yml, and ${credential}.`,
     );
   }
 }

@@ -21,6 +21,20 @@ export async function runJob(
   context: JobContext,
   assignment: Assignment,
 ): Promise<string | undefined> {
+  try {
+    return await runStages(context, assignment);
+  } catch (error) {
+    await context.claim.sendNews();
+    // The next try may never come on this machine.
+    const { commit, strays = [] } = assignment.takenBack ?? {};
+    for (const work of [commit, ...strays.map((stray) => stray.commit)]) {
+      if (work !== undefined) await context.code?.safeguard(assignment.job.issue.number, work);
+    }
+    throw error;
+  }
+}
+
+async function runStages(context: JobContext, assignment: Assignment): Promise<string | undefined> {
   const { setup, folder, claim, code, start } = context;
   const { job } = assignment;
   const about = `#${job.issue.number} ${job.hat}`;
@@ -103,11 +117,15 @@ export async function runJob(
   const files = isFailure ? undefined : written;
   const { change, notice } = step;
   const outcome = { change, notice, files, base: assignment.started?.teamHead };
-  const counts = await claim.commitTo(outcome);
+  // On the file board, an outcome without documents is one commit, which the claim's write can join.
+  const isOneCommit = setup.teamConfig.board === 'files' && Object.keys(files ?? {}).length === 0;
+  const joined = isOneCommit && (await claim.commitWith(outcome, () => setup.board.apply(change)));
+  const counts = joined === 'applied' || (await claim.commitTo(outcome));
   folder.assignment.remove();
   if (!counts) return `${about} lost its claim, so its outcome does not count`;
 
-  const isApplied = await applyOutcome(setup, outcome);
+  if (joined === 'applied' && notice !== undefined) await setup.human.tell(notice);
+  const isApplied = joined === 'applied' || (await applyOutcome(setup, outcome));
   if (isApplied && files) await new Drafts(setup.workspaceDir, job).discard(files);
   return release(
     isApplied ? step.summary : `${about}: a person's change wins, so its outcome is dropped`,
@@ -144,7 +162,7 @@ async function pushWork(
   }
   const failure = (): string | undefined => reasons.filter(Boolean).join('. ') || undefined;
   if (work === undefined) return { failure: failure() };
-  // A renewal just before the push proves the claim, and leaves it a whole timeout to live.
+  // A renewal just before the push proves the claim, and leaves it time to live.
   const isOurs = await claim.renew({ isRunning: false }).catch(async (error: unknown) => {
     // This machine may be gone before the home is back.
     await code.rescue(job.issue.number, work);

@@ -16,6 +16,8 @@ const WORKFLOWS = '.github/workflows';
 const MAX_WORKFLOW_BYTES = 1024 * 1024;
 /** The base's newest commit may still be under test, so the ones before it are asked too. */
 const BASE_COMMITS = 3;
+/** What the team does to a pull request before it asks for a review. */
+const STARTING_TYPES = ['opened', 'synchronize', 'reopened', 'ready_for_review'];
 const TAIL_LINES = 60;
 
 /** The CI of an issue's branch. Undefined where the project's is not read, or there is nothing to test. */
@@ -97,7 +99,10 @@ async function startsCi(objects: GitObjects, commit: string, hasPull: boolean): 
     const isOnEveryPush =
       'push' in triggers &&
       !['branches', 'tags', 'paths'].some((key) => key in Object(triggers.push));
-    return isOnEveryPush || (hasPull && 'pull_request' in triggers);
+    const { types = STARTING_TYPES } = Object(triggers.pull_request) as { types?: unknown };
+    const isOnPull =
+      'pull_request' in triggers && STARTING_TYPES.some((type) => [types].flat().includes(type));
+    return isOnEveryPush || (hasPull && isOnPull);
   });
 }
 

@@ -3,7 +3,8 @@ import { listRunFiles, oldestKeptDay, type RunFile } from '../../run/run-store.j
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
-import { GitHub, repositoryAt } from '../../support/github.js';
+import { githubFor } from '../../support/github-app.js';
+import { repositoryAt } from '../../support/github.js';
 import { isLocalPath } from '../../team/team.js';
 import type { TeamSync } from '../team-sync.js';
 
@@ -29,7 +30,7 @@ export async function publishRuns(ctx: Context, sync: TeamSync): Promise<void> {
 
   const prefix = `${RUN_REFS}${workspace.member}/`;
   const refs = await clone.listRefs(`${prefix}*`);
-  const isOpen = refs.size + files.length > 0 && !(await isPrivate(ctx, clone));
+  const isOpen = refs.size + files.length > 0 && !(await isPrivateHome(ctx, clone));
   for (const [ref, commit] of refs) {
     if (isOpen || ref.slice(prefix.length) < oldest) await clone.swapRef(ref, commit, undefined);
   }
@@ -49,12 +50,15 @@ export async function publishRuns(ctx: Context, sync: TeamSync): Promise<void> {
 }
 
 /** Throws if GitHub does not say, and then nothing is published. */
-async function isPrivate(ctx: Context, { home }: HomeClone): Promise<boolean> {
+export async function isPrivateHome(ctx: Context, { home }: HomeClone): Promise<boolean> {
   const place = repositoryAt(ctx.env, home.url);
   if (!place) return isLocalPath(home.url);
-  const need = { to: 'see whether transcripts may be published', permission: 'contents: read' };
+  const need = { to: 'see whether the team repo is private', permission: 'contents: read' };
   const route = 'GET /repos/{owner}/{repo}';
-  return (await new GitHub(ctx).rest<{ private?: boolean }>(route, place, need)).private === true;
+  return (
+    (await githubFor(ctx, place, 'read').rest<{ private?: boolean }>(route, place, need))
+      .private === true
+  );
 }
 
 async function publishDay(

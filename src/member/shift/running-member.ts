@@ -31,6 +31,12 @@ export interface ShiftLimits {
   signal: AbortSignal;
   /** Instead of the one in member.yml. */
   engine?: Engine | undefined;
+  /** Called once the shift has its lease. */
+  onStart?: (() => void) | undefined;
+  /** Called when the member has moved an issue on, and works on. */
+  onProgress?: (() => void) | undefined;
+  /** Also gets what the human is told of an issue. It must not throw. */
+  onNotice?: ((text: string) => Promise<void>) | undefined;
 }
 
 /** The longest that one of a member's hats may work. */
@@ -59,12 +65,13 @@ export class RunningMember {
     private readonly ctx: Context,
     readonly sync: TeamSync,
     readonly shift: Shift,
-    private readonly limits: ShiftLimits,
+    readonly limits: ShiftLimits,
   ) {
     this.began = ctx.clock.now();
     this.watch = setInterval(() => this.ending(), LOOK_EVERY_MS);
     this.haltOn(limits.signal, 'stopped');
     this.haltOn(shift.lost.signal, 'lease-lost');
+    limits.onStart?.();
   }
 
   get engine(): Engine {

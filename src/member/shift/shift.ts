@@ -119,7 +119,7 @@ export class Shift {
         Object.assign(shift, { ended: utcStamp(this.ctx.clock.now()), reason });
       }
       this.record.activity = undefined;
-      await this.saveAll();
+      await this.saveAll().finally(() => this.clone.refs.flush());
       this.writeRecord({ ...this.record, isSettled: true });
     });
   }

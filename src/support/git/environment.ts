@@ -16,7 +16,7 @@ const SETTINGS = {
 // A git hook that calls us sets the first group; they would point git at the wrong repo.
 const WITHHELD = new RegExp(
   '^(GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY|CONFIG_PARAMETERS)' +
-    `|INPUT_.*|ACTIONS_.*|GH_TOKEN|GITHUB_TOKEN|RALPH_TELEGRAM_.*|${PROJECT_TOKEN_VARIABLE})$`,
+    `|INPUT_.*|ACTIONS_.*|GH_TOKEN|GITHUB_TOKEN|RALPH_TELEGRAM_.*|BOTMINTER_APP_.*|${PROJECT_TOKEN_VARIABLE})$`,
 );
 
 /** The environment of one git call. Settings and the token travel here, never in argv or a file. */

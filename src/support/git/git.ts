@@ -6,11 +6,11 @@ import { UserError } from '../errors.js';
 import { exists, unlessMissing } from '../files.js';
 import { gitEnvironment } from './environment.js';
 import { type CallOptions, type GitResult, spawnGit } from './spawn.js';
-import { githubToken, redactor } from '../secrets.js';
+import { githubToken, hasApp, redactor } from '../secrets.js';
 import { oneLine, truncate } from '../text.js';
 
 export interface GitOptions {
-  /** The token for the GitHub server, where it is not the environment's. */
+  /** The token for the GitHub server, where it is neither the App's nor the environment's. */
   token?: string | undefined;
   /** Settings for every call. */
   config?: Record<string, string>;
@@ -43,7 +43,7 @@ export class Git {
   private identity: Promise<Record<string, string>> | undefined;
 
   constructor(
-    private readonly ctx: Pick<Context, 'env'>,
+    private readonly ctx: Pick<Context, 'env'> & Partial<Pick<Context, 'clock'>>,
     readonly dir: string,
     private readonly options: GitOptions = {},
   ) {}
@@ -112,13 +112,26 @@ export class Git {
   }
 
   private async spawn(args: string[], call: CallOptions): Promise<GitResult> {
+    const { ctx, options } = this;
+    const run = (token?: string): Promise<GitResult> => this.spawnWith(token, args, call);
+    if (!NETWORK_COMMANDS.includes(args[0] ?? '')) return run();
+    if (options.token !== undefined || !hasApp(ctx.env))
+      return run(options.token ?? githubToken(ctx.env));
+    const origin = async (): Promise<string> =>
+      (await this.spawn(['config', '--get', 'remote.origin.url'], {})).stdout;
+    const { runAsApp } = await import('./app-token.js');
+    return runAsApp(ctx, { ...call, args, origin, run });
+  }
+
+  private async spawnWith(
+    token: string | undefined,
+    args: string[],
+    call: CallOptions,
+  ): Promise<GitResult> {
     const [command = ''] = args;
     const identity = AUTHORING_COMMANDS.includes(command)
       ? await (this.identity ??= this.missingIdentity())
       : {};
-    const token = NETWORK_COMMANDS.includes(command)
-      ? (this.options.token ?? githubToken(this.ctx.env))
-      : undefined;
     const config = { ...identity, ...this.options.config };
     const env = { ...gitEnvironment(this.ctx.env, config, token), ...call.env };
     if (!(await exists(this.dir))) throw new UserError(`${this.dir} is gone. Put it back.`);

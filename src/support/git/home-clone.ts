@@ -1,7 +1,8 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import pLimit from 'p-limit';
 import { access, constants, readFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
-import { systemClock, utcStamp } from '../clock.js';
+import { utcStamp } from '../clock.js';
 import type { Context } from '../context.js';
 import { UserError } from '../errors.js';
 import { GitObjects, type NewCommit } from './objects.js';
@@ -11,17 +12,21 @@ import { FETCH, Git } from './git.js';
 import { type Home, takeTurnAt } from './home.js';
 import { withLock } from '../lock.js';
 import { pushInRace } from './push-race.js';
+import { type RefSwap, RefWriter } from './ref-writer.js';
 import { redactor } from '../secrets.js';
 
 /** The home could not be reached, or would not take a push. Trying again later may work. */
 export class HomeError extends UserError {}
 
-const MAX_REFUSALS = 2;
 const KEEP_UNREFERENCED_MS = 60 * 60_000;
+
+/** The swap that the commit of some work under way is to take along. */
+const joined = new AsyncLocalStorage<{ swap: RefSwap; isSwapped: boolean }>();
 
 /** A private bare clone of a team's home. Nothing that an agent does to its checkout shows here. */
 export class HomeClone {
   readonly objects: GitObjects;
+  readonly refs: RefWriter;
   private head: string | undefined;
   // A member's jobs share one clone. Side by side they would only race with each other.
   private readonly refreshInTurn = pLimit(1);
@@ -33,6 +38,12 @@ export class HomeClone {
     readonly git: Git,
   ) {
     this.objects = new GitObjects(git);
+    this.refs = new RefWriter({
+      push: (swaps) => this.push([], swaps),
+      list: (refs) => this.listRefs(...refs),
+      refusal: (pushed) => this.refusal(pushed),
+      warn: (message) => ctx.report.warn(message),
+    });
   }
 
   /** Opens the clone that belongs to a checkout or a workspace, making it if need be. */
@@ -71,6 +82,8 @@ export class HomeClone {
    * branch is never forced. Returns the commit, or undefined if `plan` found nothing to do.
    */
   commit(plan: (head: string) => Promise<NewCommit | undefined>): Promise<string | undefined> {
+    const join = joined.getStore();
+    const swaps = join && !join.isSwapped ? [join.swap] : [];
     return this.commitInTurn(() =>
       this.takeTurn(async () => {
         const { commit, refused } = await pushInRace(this.git, await this.refresh(), {
@@ -78,19 +91,30 @@ export class HomeClone {
             const change = await plan(head);
             return change && this.objects.write(head, change);
           },
-          push: (made) => this.push([`${made}:refs/heads/${this.home.branch}`]),
+          push: (made) => this.push([`${made}:refs/heads/${this.home.branch}`], swaps),
           look: () => this.refresh(),
         });
         if (refused) throw this.refusal(refused);
         this.head = commit ?? this.head;
+        if (join && commit) join.isSwapped = true;
         return commit;
       }),
     );
   }
 
+  /** Has the first commit that `work` makes land together with `swap`, or not at all. */
+  async joining<T>(
+    swap: RefSwap,
+    work: () => Promise<T>,
+  ): Promise<{ result: T; isSwapped: boolean }> {
+    const join = { swap, isSwapped: false };
+    const result = await joined.run(join, work);
+    return { result, isSwapped: join.isSwapped };
+  }
+
   /** The home's refs that match a pattern such as `refs/botminter/state/*`, with their commits. */
-  async listRefs(pattern: string): Promise<Map<string, string>> {
-    const listing = await this.reach(['ls-remote', '--', this.home.url, pattern]);
+  async listRefs(...patterns: string[]): Promise<Map<string, string>> {
+    const listing = await this.reach(['ls-remote', '--', this.home.url, ...patterns]);
     return new Map(
       [...listing.matchAll(/^(\w+)\t(.+)$/gm)].map(([, id = '', ref = '']) => [ref, id]),
     );
@@ -102,21 +126,10 @@ export class HomeClone {
     await this.reach([...FETCH, '--', this.home.url, ...wanted]);
   }
 
-  /**
-   * Compare-and-swap on a ref of the home. Undefined stands for a ref that is absent. False means
-   * that somebody else changed it first. Rivals must write different content: equal commits made
-   * in the same second are one commit.
-   */
+  /** Compare-and-swap on a ref of the home. False means that somebody else changed it first. */
   async swapRef(ref: string, expected?: string, next?: string): Promise<boolean> {
-    const lease = `--force-with-lease=${ref}:${expected ?? ''}`;
-    for (let refusals = 0; ;) {
-      const pushed = await this.push([`${next ?? ''}:${ref}`], [lease]);
-      if (pushed.ok) return true;
-      const actual = (await this.listRefs(ref)).get(ref);
-      if (actual !== expected) return actual === next;
-      if (++refusals > MAX_REFUSALS) throw this.refusal(pushed);
-      await systemClock.sleep(Math.random() * 100);
-    }
+    const [hasWon = false] = await this.refs.swap([{ ref, expected, next }]);
+    return hasWon;
   }
 
   /** Drops what nothing points at any more, such as replaced snapshots. */
@@ -149,7 +162,11 @@ export class HomeClone {
     return /^[0-9a-f]{40,}$/m.exec(text ?? '')?.[0];
   }
 
-  private push(refspecs: string[], flags: string[] = []): Promise<GitResult> {
+  /** Swaps on their own each win or lose alone. */
+  private push(commits: string[], swaps: RefSwap[]): Promise<GitResult> {
+    const flags = swaps.map(({ ref, expected = '' }) => `--force-with-lease=${ref}:${expected}`);
+    if (commits.length > 0 && swaps.length > 0) flags.push('--atomic');
+    const refspecs = [...swaps.map(({ ref, next = '' }) => `${next}:${ref}`), ...commits];
     return this.git.attempt(['push', '--quiet', ...flags, '--', this.home.url, ...refspecs]);
   }
 

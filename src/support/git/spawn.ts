@@ -6,6 +6,8 @@ export interface CallOptions {
   input?: string | Buffer;
   env?: Record<string, string>;
   signal?: AbortSignal | undefined;
+  /** Whether an App's token for this push may change workflow files. */
+  mayPushWorkflows?: boolean;
 }
 
 export interface GitResult {

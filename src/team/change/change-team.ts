@@ -121,7 +121,9 @@ class ChangeRun {
       },
       push: (made) => {
         const refspec = `${made}:refs/heads/${home.branch}`;
-        return git.attempt(['push', '--quiet', '--no-follow-tags', 'origin', refspec]);
+        return git.attempt(['push', '--quiet', '--no-follow-tags', 'origin', refspec], {
+          mayPushWorkflows: true,
+        });
       },
       look: async (tip) => {
         const fetched = await this.fetch();

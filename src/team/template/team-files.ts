@@ -1,6 +1,13 @@
 import { dirname, join } from 'node:path';
-import type { Installation } from '../../support/context.js';
-import { PINNED_TOOL, TEAM_TEMPLATE, VERSION } from '../../support/installation.js';
+import type { Context } from '../../support/context.js';
+import {
+  actionAddress,
+  PUBLISHED_ACTION,
+  SOURCE_FILE,
+  PINNED_TOOL,
+  TEAM_TEMPLATE,
+  VERSION,
+} from '../../support/installation.js';
 import {
   below,
   type FileSet,
@@ -29,11 +36,15 @@ export function renderTeam(skeletons: FileSet, profile: Profile): FileSet {
 }
 
 /** What makes a team repo stand alone: its copies of the skeletons and of the running tool. */
-export function pinnedFiles(tool: Installation, skeletons: FileSet): FileSet {
+export async function pinnedFiles(ctx: Context, skeletons: FileSet): Promise<FileSet> {
+  const { tool } = ctx;
   const dist = readFolder(join(tool.root, 'dist'));
   const action = readEntry(join(tool.root, 'action.yml'));
   const files = overlay(placedIn(TEAM_TEMPLATE, skeletons), placedIn(`${PINNED_TOOL}/dist`, dist));
   if (action) files.set(`${PINNED_TOOL}/action.yml`, action);
+  const source = await actionAddress(ctx);
+  if (source !== PUBLISHED_ACTION)
+    files.set(`${PINNED_TOOL}/${SOURCE_FILE}`, textFile(`${source}\n`));
   return files.set(PINNED_VERSION_FILE, textFile(`${VERSION}\n`));
 }
 

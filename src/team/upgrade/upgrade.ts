@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { MEMBER_CONFIG_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
-import { PINNED_TOOL, TEAM_TEMPLATE, VERSION } from '../../support/installation.js';
+import { actionAddress, PINNED_TOOL, TEAM_TEMPLATE, VERSION } from '../../support/installation.js';
 import { plural } from '../../support/text.js';
 import {
   changeTeam,
@@ -53,8 +53,9 @@ export async function upgradeTeam(
   options: UpgradeOptions = {},
 ): Promise<Upgrade> {
   if (basename(ctx.tool.root) === PINNED_TOOL) {
+    const address = await actionAddress(ctx);
     throw new UserError(
-      "This is the team's pinned botminter, which knows no newer one. Install the newest with 'npm install -g github:botminter/action' and run 'botminter upgrade' here; in a workflow, use botminter/action@v1.",
+      `This is the team's pinned botminter, which knows no newer one. Install the newest with 'npm install -g github:${address.replace(/@.*/, '')}' and run 'botminter upgrade' here; in a workflow, use ${address}.`,
     );
   }
   let report: Pick<Upgrade, 'diff' | 'conflicts' | 'withheld'> & { skipped: string[] } = {
@@ -113,7 +114,7 @@ async function upgraded(
     },
     prefer,
   );
-  const files = overlay(await drawDiagram(merged.files), pinnedFiles(ctx.tool, skeletons));
+  const files = overlay(await drawDiagram(merged.files), await pinnedFiles(ctx, skeletons));
   return { ...merged, files };
 }
 

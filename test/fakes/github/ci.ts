@@ -60,7 +60,8 @@ export function ci(github) {
       const result = [...RUNNING, 'cancelled', 'failure', 'success'].find((each) =>
         results.includes(each),
       );
-      const workflow = { name: 'CI', workflow_id: 1, event: 'pull_request' };
+      const name = jobsOf(id)[0].name === 'botminter wake' ? 'botminter wake' : 'CI';
+      const workflow = { name, workflow_id: 1, event: 'pull_request' };
       return { id, ...workflow, check_suite_id: id, ...stateOf(result ?? results[0]) };
     });
     return paged('workflow_runs', runs, query);

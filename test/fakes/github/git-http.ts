@@ -4,21 +4,29 @@ import { join } from 'node:path';
 
 const GIT_URL = /^\/([^/]+\/[^/]+?)(?:\.git)?(\/(?:info\/refs|git-\w+-pack))(?:\?(.*))?$/;
 
+const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi;
+
 // GitHub's own checks of a push, in its words.
 const UPDATE_HOOK = `#!/bin/sh
 case " $PROTECTED " in *" \${1#refs/heads/} "*)
   echo "error: GH006: Protected branch update failed for $1."; exit 1;;
 esac
 [ -z "$WORKFLOW_REFUSAL" ] && exit 0
-file=$(git log --format= --name-only "$3" --not --all -- .github/workflows 2>/dev/null | head -n 1)
+# It is the files that count, not who changed them: each must be on some branch as it is.
+case $1 in refs/heads/*) ;; *) exit 0 ;; esac
+files() { git ls-tree -r "$1" -- .github/workflows 2>/dev/null; }
+[ -n "$(files "$3")" ] || exit 0
+known=$(for tip in $(git for-each-ref --format='%(objectname)' refs/heads); do files "$tip"; done)
+file=$(files "$3" | grep -vxF "\${known:-none}" | head -n 1 | cut -f 2)
 [ -z "$file" ] || { printf "$WORKFLOW_REFUSAL\\n" "$file"; exit 1; }
 `;
 
 /**
  * Serves every repo through the real `git http-backend`, from bare repos under `root`. A repo may
  * have `defaultBranch` and a list of `protectedBranches`. The fake gains `cloneUrl(fullName)`,
- * `gitDir(fullName)`, `git(fullName, ...args)` and `gitRequests`. git calls that reach the fake
- * must not be synchronous, as it answers from the test's own process.
+ * `gitDir(fullName)`, `git(fullName, ...args)`, `gitRequests` and `pushes`; a repo with a `gitFault`
+ * answers with that status. git calls that reach the fake must not be synchronous, as it answers
+ * from the test's own process.
  */
 export const gitOverHttp = (root) => (github) => {
   const env = {
@@ -38,6 +46,7 @@ export const gitOverHttp = (root) => (github) => {
   );
 
   github.gitRequests = [];
+  github.pushes = [];
   github.cloneUrl = (fullName) => `${github.url}/${fullName}.git`;
   github.gitDir = (fullName) => {
     const dir = join(root, `${fullName}.git`);
@@ -52,6 +61,26 @@ export const gitOverHttp = (root) => (github) => {
       .toString()
       .trimEnd();
 
+  const tipOf = ({ fullName, defaultBranch = 'main' }) =>
+    github.git(fullName, 'for-each-ref', '--format=%(objectname)', `refs/heads/${defaultBranch}`);
+  const hasIssues = ({ fullName }) => github.issuesOf?.(fullName).issues.size > 0;
+
+  /** Closes the issues that a keyword names in `text`, or in the default branch's commits since `before`. */
+  github.closeMentioned = (repo, before, text = '') => {
+    const tip = tipOf(repo);
+    if (!hasIssues(repo) || tip === before) return;
+    const messages = github.git(
+      repo.fullName,
+      'log',
+      '--format=%B',
+      before ? `${before}..${tip}` : tip,
+    );
+    const store = github.issuesOf(repo.fullName);
+    for (const [, number] of `${text}\n${messages}`.matchAll(CLOSING)) {
+      if (store.issues.has(Number(number))) store.edit(number, { state: 'closed' });
+    }
+  };
+
   github.raw(GIT_URL, (req, res) => {
     const [, fullName, path, query = ''] = GIT_URL.exec(req.url);
     const repo = github.repos.get(fullName);
@@ -64,7 +93,12 @@ export const gitOverHttp = (root) => (github) => {
       return res.writeHead(status, { 'content-type': 'text/plain', ...challenge }).end(message);
     }
     github.gitDir(fullName);
-    runBackend(req, res, {
+    const before = req.method === 'POST' && isPush && hasIssues(repo) ? tipOf(repo) : undefined;
+    const onPush = (refs) => {
+      github.pushes.push({ fullName, refs, login: token.login });
+      if (before !== undefined) github.closeMentioned(repo, before);
+    };
+    runBackend(req, res, onPush, {
       ...env,
       PATH_INFO: `/${fullName}.git${path}`,
       QUERY_STRING: query,
@@ -75,6 +109,7 @@ export const gitOverHttp = (root) => (github) => {
 };
 
 function refusalOf(github, req, { repo, token, isPush }) {
+  if (repo?.gitFault) return [repo.gitFault, 'Try again later.'];
   const sent = req.headersDistinct.authorization ?? [];
   if (sent.length > 1) return [400, 'Duplicate header: "Authorization"'];
   const mayRead = repo && github.allows(token, repo, 'contents:read');
@@ -93,7 +128,7 @@ function workflowRefusal(github, token) {
   return `refusing to allow a ${who} to create or update workflow \`%s\` without ${lack}`;
 }
 
-function runBackend(req, res, env) {
+function runBackend(req, res, onPush, env) {
   const backend = spawn('git', ['http-backend'], {
     stdio: ['pipe', 'pipe', 'ignore'],
     env: {
@@ -105,9 +140,13 @@ function runBackend(req, res, env) {
     },
   });
   req.on('error', () => backend.stdin.end()).pipe(backend.stdin.on('error', () => undefined));
-  const chunks = [];
+  const [sent, chunks] = [[], []];
+  if (req.url.endsWith('/git-receive-pack')) req.on('data', (chunk) => sent.push(chunk));
   backend.stdout.on('data', (chunk) => chunks.push(chunk));
   backend.on('close', () => {
+    const [commands] = Buffer.concat(sent).toString('latin1').split('0000PACK');
+    const refs = [...commands.matchAll(/ [\da-f]{40} (refs\/[^\0]+?)(?=\0|[\da-f]{44} |0000$|$)/g)];
+    if (refs.length > 0) onPush(refs.map(([, ref]) => ref));
     const answer = Buffer.concat(chunks);
     const split = answer.indexOf('\r\n\r\n');
     const lines = answer.toString('latin1', 0, split).split('\r\n');

@@ -94,8 +94,10 @@ function serveWrites(github) {
   write(`POST ${REPO}/labels`, 'write', (store, { body }) => store.addLabel(body));
 }
 
-function restIssue({ id, number, title, body, state, labels, comments, updatedAt, isPull }) {
+function restIssue(issue) {
+  const { id, number, title, body, state, labels, comments, updatedAt, isPull, author } = issue;
   return {
+    user: author,
     ...{ node_id: id, number, title, body, state, updated_at: updatedAt },
     labels: labels.map((name) => ({ name })),
     comments: comments.length,

@@ -69,7 +69,9 @@ export class PullStore {
   merge(number, { squash = false } = {}) {
     const pull = this.get(number);
     if (pull.draft) refuse(405, 'Pull Request is still a draft');
+    const before = this.tipOf(this.repo.defaultBranch ?? 'main');
     const commit = this.#join(pull.base, pull.headSha, `${pull.title} (#${number})`, squash);
+    this.github.closeMentioned(this.repo, before, pull.body ?? '');
     this.#end(pull, commit);
     return commit;
   }

@@ -91,8 +91,8 @@ export class FakeGitHub {
    * that its account may. `repos` limits it to those repos. An `isFineGrained` one never reads
    * check runs. A `[bot]` login makes an App's token.
    */
-  addToken(login, { permissions, repos, isFineGrained, limit = 5000 } = {}) {
-    const secret = `ghp_fake${String(this.tokens.size).padStart(32, '0')}`;
+  addToken(login, { permissions, repos, isFineGrained, limit = 5000, ...more } = {}) {
+    const { secret = `ghp_fake${String(this.tokens.size).padStart(32, '0')}`, expiresAt } = more;
     const isApp = this.addAccount(login).type === 'Bot';
     const used = { core: 0, graphql: 0 };
     this.tokens.set(secret, {
@@ -102,6 +102,7 @@ export class FakeGitHub {
       permissions,
       repos,
       limit,
+      expiresAt,
       used,
       resetsInSeconds: 3600,
     });
@@ -119,7 +120,10 @@ export class FakeGitHub {
   tokenOf(authorization = '') {
     const [scheme, value = ''] = authorization.split(' ');
     const isBasic = scheme.toLowerCase() === 'basic';
-    return this.tokens.get(isBasic ? Buffer.from(value, 'base64').toString().split(':')[1] : value);
+    const secret = isBasic ? Buffer.from(value, 'base64').toString().split(':')[1] : value;
+    const token = this.tokens.get(secret);
+    if (token?.expiresAt <= Date.now() + this.skewMs) return undefined;
+    return token ?? (scheme.toLowerCase() === 'bearer' ? this.jwtOf?.(value) : undefined);
   }
 
   roleOf(login, repo) {

@@ -134,8 +134,10 @@ test('a shift whose last hat ends during a sync still asks for the review', asyn
   const done = member.end();
   await waitFor('the outcome', () => box.exists('pushing'));
   rig.push('home', { 'knowledge/note.md': 'A note' });
-  await waitFor('its end', () => rig.claims() === '');
-  await systemClock.sleep(500);
+  await waitFor('its end', () =>
+    rig.show('main:.github-sim/issues/1.md', 'home.git').includes('status/design-review'),
+  );
+  await systemClock.sleep(1000);
   box.write('ended', '');
   await done;
   expect((await rig.notes(1)).at(-1)).toBe('request');

@@ -11,7 +11,7 @@ on:
   schedule:
     - cron: '17 */2 * * *'
   issues:
-    types: [opened, reopened]
+    types: [opened, reopened, labeled, closed]
   issue_comment:
     types: [created]
   push:
@@ -20,18 +20,46 @@ on:
 permissions: {}
 
 jobs:
-  members:
-    # The board wakes hosted members only, and not for a stranger, a bot or the team itself.
+  wake:
+    # Starts the hosted members that have work. Not for a stranger, a bot or the team itself.
     if: >-
-      github.event_name == 'workflow_dispatch' || github.event_name == 'schedule' || (
-        vars.BOTMINTER_HOSTED == 'true' && github.event.sender.type != 'Bot' &&
-        github.ref_name == github.event.repository.default_branch &&
-        github.event.head_commit.committer.name != 'botminter' &&
-        !contains(github.event.comment.body || github.event.issue.body, '<!-- botminter') &&
-        (github.event_name == 'push' || github.event.repository.private || contains(
-          fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'),
-          github.event.comment.author_association || github.event.issue.author_association)))
-    runs-on: ubuntu-latest
+      vars.BOTMINTER_HOSTED == 'true' && (github.event_name == 'schedule' || (
+      github.event_name != 'workflow_dispatch' && github.event.sender.type != 'Bot' &&
+      github.ref_name == github.event.repository.default_branch &&
+      github.event.head_commit.committer.name != 'botminter' &&
+      !startsWith(github.event.label.name, 'status/') &&
+      !contains(github.event.comment.body || github.event.issue.body, '<!-- botminter') &&
+      (github.event_name == 'push' || github.event.label || github.event.repository.private || contains(
+      fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'),
+      github.event.comment.author_association || github.event.issue.author_association))))
+    concurrency: wake
+    runs-on: ${{ vars.BOTMINTER_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: 15
+    permissions:
+      actions: write
+      checks: read
+      contents: read
+      issues: read
+      pull-requests: read
+      statuses: read
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./.botminter
+        with:
+          command: wake
+          token: ${{ secrets.BOTMINTER_TOKEN || github.token }}
+          project-token: ${{ secrets.BOTMINTER_PROJECT_TOKEN }}
+          app-id: ${{ vars.BOTMINTER_APP_ID }}
+          app-private-key: ${{ secrets.BOTMINTER_APP_PRIVATE_KEY }}
+          telegram-token: ${{ secrets.RALPH_TELEGRAM_BOT_TOKEN }}
+
+  members:
+    if: >-
+      (github.event_name == 'workflow_dispatch' && !inputs.member) ||
+      (github.event_name == 'schedule' && vars.BOTMINTER_HOSTED != 'true')
+    runs-on: ${{ vars.BOTMINTER_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 15
     permissions:
       contents: read
@@ -45,18 +73,19 @@ jobs:
         uses: ./.botminter
         with:
           command: members
-          member: ${{ inputs.member }}
-          only-stopped: ${{ github.event_name == 'schedule' && vars.BOTMINTER_HOSTED != 'true' }}
+          only-stopped: ${{ github.event_name == 'schedule' }}
 
   shift:
     needs: members
-    if: needs.members.outputs.members != '[]'
+    if: >-
+      !cancelled() && (inputs.member ||
+      (needs.members.result == 'success' && needs.members.outputs.members != '[]'))
     strategy:
       fail-fast: false
       matrix:
-        member: ${{ fromJSON(needs.members.result == 'success' && needs.members.outputs.members || '[]') }}
+        member: ${{ fromJSON(inputs.member && format('[{0}]', toJSON(inputs.member)) || needs.members.result == 'success' && needs.members.outputs.members || '[]') }}
     concurrency: botminter-${{ matrix.member }}
-    runs-on: ${{ vars.BOTMINTER_HOSTED == 'true' && 'ubuntu-latest' || 'self-hosted' }}
+    runs-on: ${{ vars.BOTMINTER_SHIFT_RUNNER || (vars.BOTMINTER_HOSTED != 'true' && 'self-hosted') || vars.BOTMINTER_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 1440
     permissions:
       actions: write # starts the next shift
@@ -79,6 +108,8 @@ jobs:
           install-agent: true
           token: ${{ secrets.BOTMINTER_TOKEN || github.token }}
           project-token: ${{ secrets.BOTMINTER_PROJECT_TOKEN }}
+          app-id: ${{ vars.BOTMINTER_APP_ID }}
+          app-private-key: ${{ secrets.BOTMINTER_APP_PRIVATE_KEY }}
           telegram-token: ${{ secrets.RALPH_TELEGRAM_BOT_TOKEN }}
           telegram-chat-id: ${{ secrets.RALPH_TELEGRAM_CHAT_ID }}
         env:

@@ -21,15 +21,19 @@ on:
       member:
         description: Member's name (for add-member, default is the role)
       project:
-        description: Project's name (add-project)
+        description: Project's name (add-project, default is the end of the URL)
       url:
         description: Git URL of the project's code (add-project)
+      setup:
+        description: Command that prepares a checkout, such as npm ci (add-project)
+      checks:
+        description: Command that code must pass, such as npm test (add-project)
 
 permissions: {}
 
 jobs:
   manage:
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.BOTMINTER_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 15
     permissions:
       contents: write
@@ -46,5 +50,10 @@ jobs:
           member: ${{ inputs.member }}
           project: ${{ inputs.project }}
           url: ${{ inputs.url }}
+          setup: ${{ inputs.setup }}
+          checks: ${{ inputs.checks }}
           pull-request: true
           token: ${{ secrets.BOTMINTER_TOKEN || github.token }}
+          project-token: ${{ secrets.BOTMINTER_PROJECT_TOKEN }}
+          app-id: ${{ vars.BOTMINTER_APP_ID }}
+          app-private-key: ${{ secrets.BOTMINTER_APP_PRIVATE_KEY }}

@@ -13,7 +13,7 @@ permissions: {}
 
 jobs:
   validate:
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.BOTMINTER_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 15
     permissions:
       contents: read

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { dispatchSuccessor } from '../../src/action/successor.js';
+import { dispatchShift, siblingWorkflow } from '../../src/action/dispatch.js';
 import { publish, startGitHub } from '../helpers/hosted.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
@@ -14,7 +14,7 @@ function dispatchWith(permissions) {
     workflowToken: github.addWorkflowToken('acme/team', permissions),
   };
   const step = { ctx: box.context({ env, clock }), inputs };
-  return dispatchSuccessor(step, 'launch.yml', new AbortController().signal);
+  return dispatchShift(step, siblingWorkflow(step, 'launch.yml'), 'dev-1');
 }
 
 beforeAll(async () => {
