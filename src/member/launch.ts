@@ -32,7 +32,7 @@ interface LaunchOptions extends ShiftLimits {
   input?: NodeJS.ReadableStream | undefined;
 }
 
-type Reason = Exclude<EndReason, 'scan-failed' | 'failed'> | 'running-elsewhere';
+type Reason = Exclude<EndReason, 'failed'> | 'running-elsewhere';
 
 export interface LaunchResult {
   reason: Reason;
@@ -166,9 +166,6 @@ async function workShift(
       else await runPlainLoop(quiet, running, options.input);
     }
     if (running.failure !== undefined || reason === 'failed') throw new UserError(running.failure);
-    if (reason === 'scan-failed') {
-      throw new UserError(`${member} could not scan the board. Fix the cause above and try again.`);
-    }
     const spentUsd = (await spent()) - spentBefore;
     return { reason, message: `${member} ${ENDINGS[reason]}`, ...running.tally, spentUsd };
   } finally {

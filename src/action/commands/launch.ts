@@ -2,6 +2,7 @@ import { untilSignalled } from '../../cli/signals.js';
 import { launchMember, type LaunchResult } from '../../member/launch.js';
 import { despiteOutage } from '../../member/outage.js';
 import { formatDuration } from '../../support/duration.js';
+import { shiftActivity } from '../activity-summary.js';
 import { dispatchShift, siblingWorkflow } from '../dispatch.js';
 import { HandOffs, unstaffedNote, wakeTable } from '../hand-offs.js';
 import { installAgents } from '../install-agents.js';
@@ -80,6 +81,7 @@ async function runShift(step: ActionStep<'launch'>, signal: AbortSignal): Promis
         ? [...wakeTable(handOffs.wakes), ...unstaffedNote(handOffs, links.workflow('Manage'))]
         : []),
       whatNext(ending, links, goesOn),
+      ...(cycles > 0 ? await shiftActivity(ctx) : []),
     ],
     outputs: { path: workspaceDir, changed: cycles > 0 },
   };

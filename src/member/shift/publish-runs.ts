@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { listRunFiles, oldestKeptDay, type RunFile } from '../../run/run-store.js';
+import { listRunFiles, oldestKeptDay, RUN_REFS, type RunFile } from '../../run/run-store.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
@@ -8,7 +8,6 @@ import { repositoryAt } from '../../support/github.js';
 import { isLocalPath } from '../../team/team.js';
 import type { TeamSync } from '../team-sync.js';
 
-const RUN_REFS = 'refs/botminter/runs/';
 const MAX_BYTES_A_DAY = 8 * 1024 * 1024;
 
 /** What each member of this process has published last, so that an idle one asks nothing. */

@@ -12,15 +12,7 @@ const WIND_DOWN_MS = 2 * 60_000;
 const LOOK_EVERY_MS = 500;
 
 export type EndReason =
-  | 'shift-over'
-  | 'idle'
-  | 'scan-failed'
-  | 'failed'
-  | 'completed'
-  | 'stopped'
-  | 'paused'
-  | 'removed'
-  | 'lease-lost';
+  'shift-over' | 'idle' | 'failed' | 'completed' | 'stopped' | 'paused' | 'removed' | 'lease-lost';
 
 export interface ShiftLimits {
   /** No hat starts after this long. Those under way finish. */
