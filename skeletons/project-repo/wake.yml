@@ -9,10 +9,15 @@ permissions: {}
 jobs:
   wake:
     name: botminter wake
-    # Not for a bot, the team's own comments, or a fork, which gets no secret.
+    # Not for a stranger, a fork, a bot or the team itself. Only who may triage acts on another's issue.
     if: >-
-      github.event_name == 'workflow_run' || (github.event.sender.type != 'Bot' &&
-      !contains(github.event.comment.body, '<!-- botminter') && !github.event.pull_request.head.repo.fork)
+      github.event.workflow_run.head_repository.full_name == github.repository || (
+      !github.event.workflow_run && !github.event.pull_request.head.repo.fork && github.event.sender.type != 'Bot' &&
+      !contains(github.event.comment.body, '<!-- botminter') && !startsWith(github.event.label.name, 'status/') &&
+      (github.event.repository.private || github.event_name == 'pull_request' ||
+      (github.event_name == 'issues' && github.event.sender.login != github.event.issue.user.login) ||
+      contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association ||
+      github.event.review.author_association || github.event.issue.author_association)))
     concurrency: botminter wake
     runs-on: ${{ vars.BOTMINTER_RUNNER || 'ubuntu-latest' }}
     steps:

@@ -27,7 +27,7 @@ export function explainRefusal({ ctx, inputs }: ActionStep, url: string, said: s
     case 'unauthorized':
       return `GitHub refuses the token for ${repo}. It is missing or has expired; set a new one in the secret behind the input 'token'.`;
     case 'not-found':
-      return `${repo} was not found. Check the name, and that the token has 'contents: write' there${isOwn ? '; GITHUB_TOKEN reaches only its own repo' : ''}.`;
+      return `${repo} was not found. Check the name, and that the token has 'contents: ${inputs.command === 'wake' ? 'read' : 'write'}' there${isOwn ? '; GITHUB_TOKEN reaches only its own repo' : ''}.`;
     case undefined:
       return `${repo} could not be updated: ${said}`;
   }

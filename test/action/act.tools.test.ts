@@ -135,6 +135,19 @@ describe('a team that is minted from another repo', () => {
 
   test.each([
     ['a stranger', commentBy('NONE', 'Approved')],
+    [
+      "the label of a stranger's issue form",
+      {
+        event: 'issues',
+        vars: { BOTMINTER_HOSTED: true },
+        payload: {
+          ...{ action: 'labeled', ref: 'refs/heads/main', label: { name: 'bug' } },
+          repository: { private: false, default_branch: 'main' },
+          sender: { type: 'User', login: 'stranger' },
+          issue: { body: 'A bug', author_association: 'NONE', user: { login: 'stranger' } },
+        },
+      },
+    ],
     ['a bot', commentBy('MEMBER', 'Approved', 'Bot')],
     ['the team itself', commentBy('OWNER', 'Done\n<!-- botminter {} -->')],
     ['a push to another branch', pushTo('refs/heads/draft', 'operator')],

@@ -93,6 +93,15 @@ describe('an outage', () => {
     expect(await team.lastComment(1)).toContain('Review requested');
   });
 
+  test('of one project keeps no wake from the rest of the board', async () => {
+    const team = await oneStory();
+    await team.runner().ok(team.once);
+    team.github.repos.get(APP).gitFault = 503;
+    await team.file('Wave');
+    await team.runner().ok({ command: 'wake', 'project-token': team.once['project-token'] });
+    expect(team.woken()).toEqual(['generalist']);
+  });
+
   test('of the project that lasts is named in the error, and the next runner gets the work', async () => {
     const team = await oneStory();
     const clock = sharedClock(team.box, team.github);

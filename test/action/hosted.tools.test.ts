@@ -119,6 +119,16 @@ test("from the README's workflow to a merged story, by the summaries' steps", as
   github.pullsOf(APP).comment('operator', 1, 'Approved');
   // A run that another has cancelled is on the same commit as CI would be.
   github.setJob(APP, github.pullsOf(APP).tipOf('botminter/issue-1'), 'botminter wake', 'cancelled');
+  const inPublic = { repository: { private: false } };
+  for (const event of [
+    eventOf('issue_comment', { ...inPublic, comment: { body: 'Hi', author_association: 'NONE' } }),
+    eventOf('workflow_run', {
+      ...inPublic,
+      workflow_run: { head_repository: { full_name: 'stranger/app' } },
+    }),
+  ]) {
+    expect((await act.ok(APP, 'app', 'wake.yml', { ...settings, ...event })).jobs).toEqual({});
+  }
   const comment = eventOf('issue_comment', { action: 'created', comment: { body: 'Approved' } });
   await act.ok(APP, 'app', 'wake.yml', { ...settings, ...comment });
   expect(github.dispatches).toMatchObject([{ repo: TEAM, inputs: { member: 'generalist' } }]);

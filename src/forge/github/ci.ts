@@ -32,6 +32,7 @@ interface RunJson {
   name: string | null;
   status: string | null;
   conclusion: string | null;
+  path?: string;
   workflow_id?: number;
   event?: string;
   check_suite_id?: number;
@@ -72,7 +73,8 @@ export class CiReader {
     /** For each workflow and event, the names that have a result in a newer run. */
     const newer = new Map<string, Set<string>>();
     for (const run of seen(runs).toSorted((a, b) => b.id - a.id)) {
-      if (run.name === WAKE) continue;
+      // A run may take its name from a commit's message.
+      if (run.name === WAKE && /\/[^/]*wake[^/]*$/.test(run.path ?? '')) continue;
       // A fine-grained token may never read check runs, but it may read those of Actions as jobs.
       const own = (
         checks instanceof Refusal

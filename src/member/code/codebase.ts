@@ -50,6 +50,7 @@ export class Codebase {
   readonly pulls: IssuePulls;
   readonly results: CheckResults;
   private readonly kept: KeptWork;
+  private readonly refusedForSecret = new Set<number>();
 
   constructor(
     private readonly setup: RepoSetup,
@@ -195,7 +196,8 @@ export class Codebase {
   async safeguard(issue: number, work: string): Promise<void> {
     const { repo, kept } = this;
     try {
-      if (!kept.isNeeded || (await repo.isOnServer(work)) || (await repo.leakIn(work))) return;
+      if (!kept.isNeeded || this.refusedForSecret.has(issue)) return;
+      if ((await repo.isOnServer(work)) || (await repo.leakIn(work))) return;
       await this.keepHere(issue, work);
       await kept.save(issue, work);
     } catch (error) {
@@ -239,8 +241,9 @@ export class Codebase {
   /** What a server has found a secret in goes to no other. */
   private async keepRefused(issue: number, work: string, reason: string): Promise<string> {
     const here = await this.keepHere(issue, work);
-    const ref =
-      this.kept.isNeeded && !/\bsecrets?\b/i.test(reason) && (await this.kept.save(issue, work));
+    const hasSecret = /\bsecrets?\b/i.test(reason);
+    if (hasSecret) this.refusedForSecret.add(issue);
+    const ref = this.kept.isNeeded && !hasSecret && (await this.kept.save(issue, work));
     return ref
       ? `the branch ${rescueBranch(issue, work)}, which the next hat gets from ${ref} in the team repo`
       : here;

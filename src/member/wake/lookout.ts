@@ -9,7 +9,6 @@ import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { HomeClone } from '../../support/git/home-clone.js';
 import { own } from '../../support/own.js';
-import { isTransient } from '../../support/transient.js';
 import { memberConfigSchema } from '../../team/member-config.js';
 import { openBoard } from '../../team/open-board.js';
 import { problemLines, TeamReader, type TeamState } from '../../team/team-state.js';
@@ -90,8 +89,8 @@ async function dueInProcess(
       const next = planned.type === 'review' ? await revisions.glance(board, planned) : planned;
       work.push(...describe(process, next));
     } catch (error) {
-      if (!(error instanceof UserError) || isTransient(error.message)) throw error;
-      // The member may have a token that this has not. If not, its run says so.
+      if (!(error instanceof UserError)) throw error;
+      // The member may have a token or a network that this has not. If not, its run says so.
       const about = `#${planned.issue.number}`;
       ctx.report.warn(`${about}: ${error.message}`);
       work.push({ key: about, what: `${about} cannot be looked at from here`, isRetry: true });

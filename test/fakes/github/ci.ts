@@ -61,7 +61,8 @@ export function ci(github) {
         results.includes(each),
       );
       const name = jobsOf(id)[0].name === 'botminter wake' ? 'botminter wake' : 'CI';
-      const workflow = { name, workflow_id: 1, event: 'pull_request' };
+      const path = `.github/workflows/${name === 'CI' ? 'ci' : 'wake'}.yml`;
+      const workflow = { name, path, workflow_id: 1, event: 'pull_request' };
       return { id, ...workflow, check_suite_id: id, ...stateOf(result ?? results[0]) };
     });
     return paged('workflow_runs', runs, query);

@@ -29,7 +29,8 @@ jobs:
       github.event.head_commit.committer.name != 'botminter' &&
       !startsWith(github.event.label.name, 'status/') &&
       !contains(github.event.comment.body || github.event.issue.body, '<!-- botminter') &&
-      (github.event_name == 'push' || github.event.label || github.event.repository.private || contains(
+      (github.event_name == 'push' || github.event.repository.private ||
+      (github.event_name == 'issues' && github.event.sender.login != github.event.issue.user.login) || contains(
       fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'),
       github.event.comment.author_association || github.event.issue.author_association))))
     concurrency: wake
