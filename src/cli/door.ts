@@ -5,5 +5,7 @@ export interface Door {
   ctx: Context;
   /** Prints a line of the command's result, with secrets masked. */
   print: (text: string) => void;
+  /** Prints code that the command has masked strictly. `print` could hide a part of it. */
+  printMasked: (text: string) => void;
   printJson: (value: unknown) => void;
 }

@@ -2,6 +2,8 @@ import { Command, CommanderError } from 'commander';
 import { type Clock, systemClock } from '../support/clock.js';
 import { describeFailure, UsageError } from '../support/errors.js';
 import { installationAt, VERSION } from '../support/installation.js';
+import { maskedJson } from '../support/mask.js';
+import { redactor } from '../support/secrets.js';
 import { registerAgentTools } from './commands/agent-tools.js';
 import { registerBoard } from './commands/board.js';
 import { registerBot } from './commands/bot.js';
@@ -34,7 +36,8 @@ export async function main(dist: string, clock: Clock = systemClock): Promise<vo
     await programFor({
       ctx: { cwd: process.cwd(), env: process.env, clock, report: terminal, tool },
       print: (text) => terminal.info(text),
-      printJson: (value) => terminal.info(JSON.stringify(value, null, 2)),
+      printMasked: (text) => terminal.masked(text),
+      printJson: (value) => terminal.info(maskedJson(value, redactor(process.env), 2)),
     }).parseAsync(process.argv);
   } catch (error) {
     if (error instanceof CommanderError) {

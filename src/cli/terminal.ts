@@ -4,6 +4,8 @@ import { redactor } from '../support/secrets.js';
 
 interface Terminal extends Reporter {
   error(message: string): void;
+  /** For a line whose secrets are masked already. */
+  masked(text: string): void;
 }
 
 /** The only writer of the CLI's two streams. */
@@ -14,6 +16,7 @@ export function openTerminal(env: Environment): Terminal {
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   return {
     info: (message) => void process.stdout.write(`${redact(message)}\n`),
+    masked: (text) => void process.stdout.write(`${text}\n`),
     output: (text) => void process.stdout.write(redact(text)),
     warn: (message) =>
       void process.stderr.write(`${paint.yellow('Warning:')} ${redact(message)}\n`),

@@ -2,6 +2,7 @@ import parseDiff from 'parse-diff';
 import type { Range } from '../member/board/diff.js';
 import { changedFiles, DIFF } from '../member/review/changes.js';
 import type { FileChange } from '../process/facts.js';
+import type { Mask } from '../support/mask.js';
 import type { Diff, DiffLine, FileDiff } from './views.js';
 
 const MAX_FILES = 300;
@@ -12,7 +13,7 @@ const MAX_CHARS = 3_000_000;
 const FILE_START = '\ndiff --git ';
 
 /** A change by files. One that is too large is listed without its lines, and hides no other. */
-export async function diffOf({ git, from, to, paths }: Range): Promise<Diff> {
+export async function diffOf({ git, from, to, paths }: Range, mask: Mask): Promise<Diff> {
   const changed = await changedFiles(git, from, to, paths);
   const listed = changed.slice(0, MAX_FILES);
   let lines = MAX_LINES;
@@ -28,7 +29,9 @@ export async function diffOf({ git, from, to, paths }: Range): Promise<Diff> {
     const patch = patches?.get(file.path);
     const fits = patch !== undefined && patch.length <= Math.min(MAX_FILE_CHARS, chars);
     if (fits) chars -= patch.length;
-    return fits ? fileDiff(file, patch) : { ...fileDiff(file, ''), isTooLarge: true };
+    if (!fits) return { ...fileDiff(file, ''), isTooLarge: true };
+    const shown = mask.strict(patch);
+    return { ...fileDiff(file, shown), isMasked: shown !== patch };
   });
   return { files, leftOut: changed.length - listed.length };
 }

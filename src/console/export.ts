@@ -5,8 +5,8 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { unlessMissing, userPath } from '../support/files.js';
 import { plural } from '../support/text.js';
-import { maskedJson } from './mask.js';
 import { pageFiles } from './shell.js';
+import { viewJson } from './view-json.js';
 import { ViewReader } from './view-reader.js';
 import type { Views } from './views.js';
 
@@ -22,7 +22,6 @@ export async function exportConsole(ctx: Context, folder: string): Promise<strin
   await requireOwnFolder(dir, [...files.keys(), DATA]);
   const source = await TeamSource.open(ctx);
   const reader = new ViewReader(source, true);
-  const toJson = await maskedJson(source);
   // A home that cannot be read leaves an earlier export as it is.
   const inbox = (await reader.read('inbox')) as Views['inbox'];
   await rm(join(dir, DATA), { recursive: true, force: true });
@@ -42,7 +41,8 @@ export async function exportConsole(ctx: Context, folder: string): Promise<strin
         return { view: undefined, message: error.message };
       },
     );
-    const script = `botminterView(${JSON.stringify(path)}, ${JSON.stringify(toJson(result))});\n`;
+    const json = await viewJson(source, result, path);
+    const script = `botminterView(${JSON.stringify(path)}, ${JSON.stringify(json)});\n`;
     if (name === 'run') bytes += script.length;
     await writeFile(join(dir, DATA, `${path.replace(/[^\w-]/g, '-')}.js`), script);
     return result.view;

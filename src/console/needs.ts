@@ -2,9 +2,11 @@ import type { Issue } from '../board/board.js';
 import { causeOfError, gist } from '../inspect/log/timeline.js';
 import type { StatusReading } from '../inspect/status.js';
 import { openRequest } from '../member/board/bound-reply.js';
+import { maskedIssue } from '../member/team-mask.js';
 import { historyOf, reportOf, sinceArrival } from '../process/history.js';
 import { ERROR, type Process } from '../process/process.js';
 import { redBases, redSteps } from '../process/red-base.js';
+import type { Mask } from '../support/mask.js';
 import { own } from '../support/own.js';
 import { plural, truncate } from '../support/text.js';
 import { readEvidence } from './evidence.js';
@@ -15,7 +17,7 @@ const NAMED_ISSUES = 8;
 const HOW_TO_ANSWER = /\n\nThis issue waits for a reply from someone with write permission\.$/;
 
 /** What `status` says waits for a human, oldest first: each issue once, and those that lack one hat as one. */
-export function needsOf({ status, look, unstaffed, states }: StatusReading): Need[] {
+export function needsOf({ status, look, unstaffed, states }: StatusReading, mask: Mask): Need[] {
   const view = look?.view;
   const finders = new Set(view ? redBases(view).map(({ issue }) => issue.number) : []);
   const needs = new Map<number | string, Need>();
@@ -31,7 +33,8 @@ export function needsOf({ status, look, unstaffed, states }: StatusReading): Nee
     }
     const earlier = needs.get(issue.number);
     const isRed = finders.has(issue.number) && !earlier;
-    const need = isRed ? redBase(issue, reason) : needOf(issue, reason, look?.process);
+    const shown = maskedIssue(issue, mask);
+    const need = isRed ? redBase(shown, reason) : needOf(shown, reason, look?.process);
     // A review must not hide behind the red base that the same issue has found.
     const first = need.kind === 'review' || need.kind === 'question' ? need : (earlier ?? need);
     const reasons = [earlier?.reason, need.reason].filter(Boolean).join(' ');

@@ -11,6 +11,7 @@ import { type Entry, historyOf, reportOf } from '../process/history.js';
 import type { Process } from '../process/process.js';
 import { lastLookedAt } from '../process/request.js';
 import { UserError } from '../support/errors.js';
+import type { Mask } from '../support/mask.js';
 import { own } from '../support/own.js';
 import { diffOf } from './diff.js';
 import { readEvidence } from './evidence.js';
@@ -58,13 +59,19 @@ function describeRequest(
 }
 
 /** The documents or the code of an issue, whole and since the reader's last look. */
-export async function changesOf(session: BoardSession, issue: Issue): Promise<ChangesView> {
+export async function changesOf(
+  session: BoardSession,
+  issue: Issue,
+  mask: Mask,
+): Promise<ChangesView> {
   const request = openRequest(issue);
   const range = await rangeOf(session, issue, { sinceReview: false });
   const documents: ChangesView['documents'] = [];
   for (const path of range.paths ?? []) {
     const text = await session.clone.objects.readText(range.to, path);
-    if (text !== undefined) documents.push({ path, text });
+    if (text === undefined) continue;
+    const shown = mask.strict(text);
+    documents.push({ path, text: shown, isMasked: shown !== text });
   }
   const past = historyOf(issue).filter(({ index }) => index < (request?.index ?? 0));
   const hasLooked = lastLookedAt(past, issue.status ?? '') !== undefined;
@@ -72,8 +79,8 @@ export async function changesOf(session: BoardSession, issue: Issue): Promise<Ch
     request: request && requestId(request),
     isOutdated: request !== undefined && (await differs(session, request, range)),
     documents,
-    all: await diffOf(range),
-    since: hasLooked ? await sinceLastLook(session, issue) : undefined,
+    all: await diffOf(range, mask),
+    since: hasLooked ? await sinceLastLook(session, issue, mask) : undefined,
   };
 }
 
@@ -98,9 +105,13 @@ async function differs({ clone }: BoardSession, request: Entry, range: Range): P
   return (await changedFiles(range.git, asked, range.to, range.paths)).length > 0;
 }
 
-async function sinceLastLook(session: BoardSession, issue: Issue): Promise<ChangesView['since']> {
+async function sinceLastLook(
+  session: BoardSession,
+  issue: Issue,
+  mask: Mask,
+): Promise<ChangesView['since']> {
   try {
-    return await diffOf(await rangeOf(session, issue, { sinceReview: true }));
+    return await diffOf(await rangeOf(session, issue, { sinceReview: true }), mask);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return error.message.replace(' Leave out --since-review.', '');

@@ -11,8 +11,8 @@ import { describeFailure, hasCode, isSystemError, UserError } from '../support/e
 import { parseJson } from '../support/json.js';
 import { sandboxOf } from '../team/sandbox-config.js';
 import { act } from './actions.js';
-import { maskedJson } from './mask.js';
 import { contentPolicy, pageFiles } from './shell.js';
+import { viewJson } from './view-json.js';
 import { ViewReader } from './view-reader.js';
 
 const HOST = '127.0.0.1';
@@ -119,7 +119,14 @@ async function answer(site: Site, request: IncomingMessage): Promise<Answer> {
     return json(site, { message: await reader.write(() => act(source, input, site.person)) });
   }
   if (request.method !== 'GET') return plain(405, 'This can only be read.');
-  if (path.startsWith('api/')) return json(site, await reader.read(path.slice('api/'.length)));
+  if (path.startsWith('api/')) {
+    const view = path.slice('api/'.length);
+    return {
+      status: 200,
+      type: '.json',
+      body: await viewJson(source, await reader.read(view), view),
+    };
+  }
   const name = path || 'index.html';
   const body = files.get(name);
   return body === undefined
@@ -145,7 +152,7 @@ function whyRefused(
 }
 
 async function json({ source }: Site, value: unknown, status = 200): Promise<Answer> {
-  return { status, type: '.json', body: (await maskedJson(source))(value) };
+  return { status, type: '.json', body: await viewJson(source, value) };
 }
 
 function plain(status: number, body: string): Answer {

@@ -97,7 +97,7 @@ export class ViewReader {
       case 'review':
         return reviewOf(await this.look(), await this.issueAt(key));
       case 'changes':
-        return changesOf(await this.look(), await this.issueAt(key));
+        return changesOf(await this.look(), await this.issueAt(key), await this.source.mask());
       case 'run':
         return runLog(this.source, key, this.isFrozen ? await this.archive() : undefined);
       case 'team':
@@ -114,7 +114,7 @@ export class ViewReader {
   private reading(): Promise<Reading> {
     return this.once(' reading', async () => {
       const reading = await readStatus(this.source);
-      return { ...reading, needs: needsOf(reading) };
+      return { ...reading, needs: needsOf(reading, await this.source.mask()) };
     });
   }
 
@@ -167,7 +167,7 @@ export class ViewReader {
     const isParent =
       look.snapshot.issues.some(({ parent }) => parent === number) ||
       historyOf(issue).some(({ from }) => own(look.process?.statuses ?? {}, from)?.children.length);
-    const log = issueLog(issue, {
+    const log = issueLog(issue, await this.source.mask(), {
       found: runs.filter((run) => run.issue === number),
       children: isParent ? await look.board.children(number) : [],
       job: jobs.find((job) => job.issue === number),

@@ -125,6 +125,8 @@ export interface FileDiff {
   marks: string[];
   hunks: { heading: string; lines: DiffLine[] }[];
   isTooLarge?: boolean;
+  /** A secret in it is shown as `***`. */
+  isMasked?: boolean;
 }
 
 export interface Diff {
@@ -138,7 +140,7 @@ export interface ChangesView {
   request?: string | undefined;
   /** The work has changed since that request, so the team will ask again. */
   isOutdated: boolean;
-  documents: { path: string; text: string }[];
+  documents: { path: string; text: string; isMasked: boolean }[];
   all: Diff;
   /** Since the last look, if there was one. A string says why that cannot be shown. */
   since?: Diff | string | undefined;

@@ -2,9 +2,11 @@ import type { Issue, Snapshot } from '../board/board.js';
 import type { BoardSession } from '../member/board/session.js';
 import { openTeamNearby } from '../member/open-team.js';
 import { Planner } from '../member/planner.js';
+import { teamMask } from '../member/team-mask.js';
 import type { View } from '../process/view.js';
 import type { Context } from '../support/context.js';
 import { HomeClone } from '../support/git/home-clone.js';
+import type { Mask } from '../support/mask.js';
 import { openBoard } from '../team/open-board.js';
 import { problemLines, TeamReader } from '../team/team-state.js';
 import type { Team } from '../team/team.js';
@@ -40,6 +42,11 @@ export class TeamSource {
   static async open(ctx: Context): Promise<TeamSource> {
     const team = await openTeamNearby(ctx);
     return new TeamSource(ctx, team, await HomeClone.open(ctx, team));
+  }
+
+  /** Made afresh, since a `.env` may change while the console runs. */
+  mask(): Promise<Mask> {
+    return teamMask(this.ctx, this.team);
   }
 
   reader(member?: string): TeamReader {

@@ -2,6 +2,7 @@ import { chmodSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { diffOf } from '../../src/console/diff.js';
 import { Git } from '../../src/support/git/git.js';
+import { maskOf } from '../../src/support/mask.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
 async function changeOf(before, after, prepare = (box) => box) {
@@ -10,7 +11,10 @@ async function changeOf(before, after, prepare = (box) => box) {
   box.commit('app', before);
   prepare(box);
   box.commit('app', after);
-  return diffOf({ git: new Git(box.context(), box.path('app')), from: 'HEAD^', to: 'HEAD' });
+  return diffOf(
+    { git: new Git(box.context(), box.path('app')), from: 'HEAD^', to: 'HEAD' },
+    maskOf([]),
+  );
 }
 
 const linesOf = ({ hunks }) =>

@@ -34,7 +34,7 @@ export function registerBoard(program: Command, door: Door): void {
   for (const command of board.commands) command.option('--json', 'print the result as JSON');
 }
 
-function registerReading(board: Command, { ctx, print, printJson }: Door): void {
+function registerReading(board: Command, { ctx, print, printMasked, printJson }: Door): void {
   board
     .command('list')
     .description('List the open issues')
@@ -65,8 +65,9 @@ function registerReading(board: Command, { ctx, print, printJson }: Door): void 
         await import('../../member/board/diff.js')
       ).diffIssue(ctx, number, flags);
       if (result.isCut) ctx.report.warn('The diff is too long, so its end is left out.');
-      if (flags.json) printJson(result);
-      else print(result.diff || 'Nothing has changed.');
+      printMasked(
+        flags.json ? JSON.stringify(result, null, 2) : result.diff || 'Nothing has changed.',
+      );
     });
 }
 

@@ -25,9 +25,14 @@ export function registerLog(program: Command, door: Door): void {
     .option('-f, --follow', 'watch a hat that is at work on this machine')
     .addOption(new Option('--since <when>', `${SINCE} (default: 24h)`).conflicts(['run', 'follow']))
     .option('--json', 'print it as JSON; with --follow, one event to a line')
-    .action((issue: number | undefined, flags: LogFlags) =>
-      flags.follow ? follow(door, issue, flags) : showLog(door, issue, flags),
-    );
+    .action((issue: number | undefined, flags: LogFlags) => {
+      if (issue !== undefined && flags.run !== undefined) {
+        throw new UsageError(
+          "A run's id says which issue it is of. Leave out the number, or --run.",
+        );
+      }
+      return flags.follow ? follow(door, issue, flags) : showLog(door, issue, flags);
+    });
 
   program
     .command('costs')

@@ -9,6 +9,14 @@ import { Empty, Fold, Notice } from './parts.js';
 const OPEN_LINES = 1500;
 const SIGNS = { '+': 'added', '-': 'removed', ' ': 'kept' };
 
+export function unshownFiles({ files, leftOut }: Diff): number {
+  return leftOut + files.filter(({ isTooLarge }) => isTooLarge).length;
+}
+
+export function MaskedTag(): VNode {
+  return <span class="tag">a secret is masked as ***</span>;
+}
+
 export function DiffFiles({
   diff: { files, leftOut },
   number,
@@ -17,7 +25,7 @@ export function DiffFiles({
   number: number;
 }): VNode {
   if (files.length === 0) return <Empty title="Nothing has changed" />;
-  const hidden = leftOut + files.filter(({ isTooLarge }) => isTooLarge).length;
+  const hidden = unshownFiles({ files, leftOut });
   let room = OPEN_LINES;
   return (
     <div class="diff">
@@ -42,7 +50,7 @@ export function DiffFiles({
   );
 }
 
-function FileName({ path, from, marks, added, removed }: FileDiff): VNode {
+function FileName({ path, from, marks, added, removed, isMasked }: FileDiff): VNode {
   return (
     <>
       <span class="path">
@@ -52,6 +60,7 @@ function FileName({ path, from, marks, added, removed }: FileDiff): VNode {
       {marks.map((mark) => (
         <span class="tag">{mark}</span>
       ))}
+      {isMasked && <MaskedTag />}
       {added !== undefined && (
         <span class="counts">
           <span class="good">+{added}</span> <span class="bad">−{removed}</span>

@@ -31,7 +31,7 @@ const MAX_CHARS = 100_000;
 const MAX_LINE_CHARS = 1000;
 /** What would make code read otherwise than it runs: controls, and marks of direction or of no width. */
 const UNSEEN =
-  /([^\P{Cc}\t]|[\u200B\u2028\u2029\u202A-\u202E\u2060\u2066-\u2069\uFEFF\u{E0000}-\u{E007F}])/u;
+  /([^\P{Cc}\t]|[\u061C\u200B\u200E\u200F\u2028\u2029\u202A-\u202E\u2060\u2066-\u2069\uFEFF\u{E0000}-\u{E007F}])/u;
 
 const lowlight = createLowlight({
   ...{ bash, c, cpp, csharp, css, diff, dockerfile, go, ini, java, javascript, json, kotlin },

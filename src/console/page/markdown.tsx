@@ -1,20 +1,26 @@
-import MarkdownIt from 'markdown-it';
 import { type ComponentChild, h, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { highlighted } from './highlight.js';
-import { OutsideLink } from './parts.js';
-
-type Token = ReturnType<MarkdownIt['parse']>[number];
-
-// Raw HTML stays text. The tokens become elements, so nothing is ever parsed as markup.
-const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
-parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
-parser.validateLink = (url) => /^(?:https?:\/\/|mailto:)/i.test(url);
+import { highlighted, revealed } from './highlight.js';
+import { parseMarkdown, parser, type Token } from './parse-markdown.js';
+import { Notice, OutsideLink } from './parts.js';
 
 /** Somebody's text. It can load nothing, and its headings rank below the page's. */
 export function Markdown({ text }: { text: string }): VNode {
-  const content = useMemo(() => elementsOf(parser.parse(text, {})), [text]);
-  return <div class="prose">{content}</div>;
+  const { content, dropsText } = useMemo(() => {
+    const { tokens, dropsText } = parseMarkdown(text);
+    return { content: elementsOf(tokens), dropsText };
+  }, [text]);
+  return (
+    <div class="prose">
+      {dropsText && (
+        <Notice tone="asks">
+          Markdown leaves out some of this text, so its source follows it.
+        </Notice>
+      )}
+      {content}
+      {dropsText && <Code text={text} />}
+    </div>
+  );
 }
 
 export function InlineMarkdown({ text }: { text: string }): VNode {
@@ -62,7 +68,7 @@ function leafOf(token: Token, isLinked: boolean): ComponentChild {
     case 'inline':
       return elementsOf(token.children ?? []);
     case 'code_inline':
-      return <code>{content}</code>;
+      return <code>{revealed(content)}</code>;
     case 'fence':
     case 'code_block':
       return <Code text={content} language={token.info.trim().split(' ')[0] ?? ''} />;
@@ -72,11 +78,11 @@ function leafOf(token: Token, isLinked: boolean): ComponentChild {
     case 'hr':
       return <hr />;
     case 'image': {
-      const label = `[image: ${content || 'no description'}]`;
+      const label = revealed(`[image: ${content || 'no description'}]`);
       return isLinked ? label : <OutsideLink url={token.attrGet('src') ?? ''}>{label}</OutsideLink>;
     }
     default:
-      return isLinked ? content : withIssueLinks(content);
+      return isLinked ? revealed(content) : withIssueLinks(content);
   }
 }
 
@@ -84,6 +90,6 @@ function withIssueLinks(text: string): ComponentChild[] {
   return text
     .split(/((?<![\w/&])#[1-9]\d{0,8}\b)/)
     .map((piece, index) =>
-      index % 2 === 0 ? piece : <a href={`#/issue/${piece.slice(1)}`}>{piece}</a>,
+      index % 2 === 0 ? revealed(piece) : <a href={`#/issue/${piece.slice(1)}`}>{piece}</a>,
     );
 }

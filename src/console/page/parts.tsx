@@ -4,6 +4,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import type { IssueHeading } from '../../inspect/log/shapes.js';
 import { IS_EXPORT } from './api.js';
 import { type Loaded, refresh } from './use-view.js';
+import { revealed } from './highlight.js';
 
 const TICK_MS = 30_000;
 const NOTICE_ICONS = { good: CircleCheck, bad: CircleAlert, asks: TriangleAlert, plain: Info };
@@ -122,7 +123,7 @@ export function IssueLink({ number, children }: { number: number } & Children): 
 export function IssueTitle({ number, title }: Pick<IssueHeading, 'number' | 'title'>): VNode {
   return (
     <h1>
-      <bdi>{title}</bdi> <span class="muted">#{number}</span>
+      <bdi>{revealed(title)}</bdi> <span class="muted">#{number}</span>
     </h1>
   );
 }

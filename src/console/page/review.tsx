@@ -3,7 +3,8 @@ import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { ChangesView, Diff, ReviewRequest, ReviewView } from '../views.js';
 import { IS_EXPORT } from './api.js';
-import { DiffFiles } from './diff.js';
+import { DiffFiles, MaskedTag, unshownFiles } from './diff.js';
+import { revealed } from './highlight.js';
 import { InlineMarkdown, Markdown } from './markdown.js';
 import { NeedTag } from './need.js';
 import { Ago, Empty, Fold, IssueLink, IssueTitle, Notice, OutsideLink, Page } from './parts.js';
@@ -111,7 +112,11 @@ function AskedWithChanges(props: AskedProps): VNode {
     ? 'The work has changed since the team asked. It asks again at its next scan.'
     : 'You can approve once the change is shown.';
   return (
-    <Layout {...props} obstacle={isCurrent ? undefined : unseen}>
+    <Layout
+      {...props}
+      obstacle={isCurrent ? undefined : unseen}
+      unshown={view ? unshownFiles(view.all) : 0}
+    >
       <Page of={loaded} isPart>
         {(changes) => <Changes {...{ changes, number, tab }} />}
       </Page>
@@ -119,7 +124,9 @@ function AskedWithChanges(props: AskedProps): VNode {
   );
 }
 
-function Layout(props: AskedProps & { obstacle?: string | undefined; children?: VNode }): VNode {
+function Layout(
+  props: AskedProps & { obstacle?: string | undefined; unshown?: number; children?: VNode },
+): VNode {
   const { review, request, children, ...rest } = props;
   const { question, warnings, notes, facts, report, feedback, effect } = request;
   const asked = review.body ? (
@@ -205,8 +212,17 @@ function Changes({ changes, number, tab }: Place & { changes: ChangesView }): VN
         ))}
       </nav>
       {shown === 'document' ? (
-        documents.map(({ path, text }) => (
-          <Fold class="panel file" isOpen summary={<span class="path">{path}</span>}>
+        documents.map(({ path, text, isMasked }) => (
+          <Fold
+            class="panel file"
+            isOpen
+            summary={
+              <>
+                <span class="path">{revealed(path)}</span>
+                {isMasked && <MaskedTag />}
+              </>
+            }
+          >
             <article class="document">
               <Markdown text={text} />
             </article>

@@ -1,5 +1,7 @@
 import { Check } from 'lucide-preact';
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { plural } from '../../support/text.js';
 import type { ReviewRequest } from '../views.js';
 import { Notice } from './parts.js';
 import { submitOnEnter, useAction } from './use-action.js';
@@ -15,20 +17,32 @@ interface VerdictProps {
   draft: Draft;
   /** Why the screen may not show what an approval would pass. */
   obstacle?: string | undefined;
+  /** How many files of the change are too large or too many for the page. */
+  unshown?: number;
   onNewer: (() => void) | undefined;
 }
 
 /** Both buttons name the request that is on the screen. */
-export function Verdict({ number, request, draft, obstacle, onNewer }: VerdictProps): VNode {
+export function Verdict({
+  number,
+  request,
+  draft,
+  obstacle,
+  unshown = 0,
+  onNewer,
+}: VerdictProps): VNode {
   const { id, commit, effect, answer } = request;
   const [feedback, setFeedback] = draft;
   const { run, isBusy, error } = useAction();
+  const [hasReadRest, setReadRest] = useState(false);
   const isWriting = feedback.trim() !== '';
   const reject = async (): Promise<void> => {
     if (await run({ type: 'reject', number, request: id, feedback })) setFeedback('');
   };
   const hindrance =
-    obstacle ?? (isWriting ? 'An approval carries no feedback. Clear it to approve.' : undefined);
+    obstacle ??
+    (unshown > 0 && !hasReadRest ? 'You can approve once you have read the rest.' : undefined) ??
+    (isWriting ? 'An approval carries no feedback. Clear it to approve.' : undefined);
   return (
     <form
       class="verdict"
@@ -55,6 +69,17 @@ export function Verdict({ number, request, draft, obstacle, onNewer }: VerdictPr
               {answer.by} has {answer.outcome} this. The team acts on it at its next scan.{' '}
               <a href="#/inbox">Back to the inbox</a>
             </Notice>
+          )}
+          {!answer && unshown > 0 && (
+            <label>
+              <input
+                type="checkbox"
+                checked={hasReadRest}
+                onChange={({ currentTarget }) => setReadRest(currentTarget.checked)}
+              />{' '}
+              I have read the {plural(unshown, 'file')} that this page leaves out, in{' '}
+              <code>botminter board diff {number}</code> or on the branch.
+            </label>
           )}
           {answer?.outcome !== 'rejected' && (
             <div class="reply">

@@ -1,11 +1,13 @@
 import type { Issue } from '../../board/board.js';
 import { requireIssue } from '../../member/board/commands.js';
 import { readClaims } from '../../member/claims/claim-record.js';
+import { maskedIssue } from '../../member/team-mask.js';
 import { historyOf } from '../../process/history.js';
 import type { RunRecord } from '../../run/record.js';
 import { utcStamp } from '../../support/clock.js';
 import { parseDuration } from '../../support/duration.js';
 import { UsageError } from '../../support/errors.js';
+import type { Mask } from '../../support/mask.js';
 import type { Look, TeamSource } from '../team-source.js';
 import { type FoundRun, RunArchive } from './run-archive.js';
 import type { Happening, IssueHeading, IssueLog, TeamLog } from './shapes.js';
@@ -40,11 +42,17 @@ export function daysAgo(now: number, days: number): string {
 export async function readPeriod(source: TeamSource, since: string, look?: Look): Promise<Period> {
   const seen = look ?? (await source.look());
   const earliest = utcStamp(Math.max(0, Date.parse(since) - LONGEST_RUN_MS));
-  const [issues, found] = await Promise.all([
+  const [mask, issues, found] = await Promise.all([
+    source.mask(),
     source.issuesSince(seen, since),
     RunArchive.open(source).then((archive) => archive.records({ since: earliest })),
   ]);
-  return { since, issues, found, problems: [...seen.problems, ...seen.snapshot.problems] };
+  return {
+    since,
+    issues: issues.map((issue) => maskedIssue(issue, mask)),
+    found,
+    problems: [...seen.problems, ...seen.snapshot.problems].map(mask.text),
+  };
 }
 
 export function teamLog({ since, issues, found, problems }: Period): TeamLog {
@@ -86,7 +94,9 @@ export async function readIssueLog(source: TeamSource, number: number): Promise<
   ]);
   const children = await session.board.children(number);
   const job = claims.find((claim) => claim.issue === number);
-  return { ...issueLog(issue, { found, children, job }), problems: session.problems };
+  const mask = await source.mask();
+  const problems = session.problems.map(mask.text);
+  return { ...issueLog(issue, mask, { found, children, job }), problems };
 }
 
 interface Surroundings {
@@ -96,7 +106,13 @@ interface Surroundings {
   job: { member: string; hat?: string | undefined; since: string } | undefined;
 }
 
-export function issueLog(issue: Issue, { found, children, job }: Surroundings): IssueLog {
+export function issueLog(
+  read: Issue,
+  mask: Mask,
+  { found, job, ...around }: Surroundings,
+): IssueLog {
+  const issue = maskedIssue(read, mask);
+  const children = around.children.map((child) => maskedIssue(child, mask));
   const happenings = timelineOf(issue, found);
   if (job?.hat && !happenings.some(({ tone }) => tone === 'running')) {
     const common = { at: job.since, issue: issue.number, who: job.hat, member: job.member };

@@ -10,6 +10,7 @@ import { listFolders, unlessMissing, writeAtomic } from '../../support/files.js'
 import { shortHash } from '../../support/hash.js';
 import { VERSION } from '../../support/installation.js';
 import { parseJson } from '../../support/json.js';
+import type { Mask } from '../../support/mask.js';
 import { listMembers } from '../../team/team.js';
 import type { TeamSource } from '../team-source.js';
 
@@ -54,6 +55,7 @@ export class RunArchive {
     const firstDay = since.slice(0, 10).replaceAll('-', '');
     const shelves = this.shelves.filter(({ day }) => day >= firstDay);
     const found = new Map<string, FoundRun>();
+    const mask = await this.source.mask();
     for (const [shelf, text] of await this.copiesOf(shelves)) {
       for (const line of text.split('\n')) {
         if (issue !== undefined && !line.includes(`"issue":${issue},`)) continue;
@@ -62,7 +64,7 @@ export class RunArchive {
         if (!run.ending && 'workspace' in shelf) {
           run.isRunning = await isUnderWay(shelf.workspace, run);
         }
-        found.set(run.id, { member: shelf.member, ...run });
+        found.set(run.id, { member: shelf.member, ...maskedRun(run, mask) });
       }
     }
     return [...found.values()].sort((a, b) => a.start.localeCompare(b.start));
@@ -71,6 +73,7 @@ export class RunArchive {
   /** A run's record, prompt and log. `id` must be well formed. */
   async files(id: string): Promise<RunFiles | undefined> {
     let found: RunFiles | undefined;
+    const mask = await this.source.mask();
     for (const shelf of this.shelves.filter(({ day }) => id.startsWith(day)).reverse()) {
       const [json, prompt, plain, packed] = await this.read(shelf, id);
       const record = runRecordSchema.safeParse(parseJson(json?.toString() ?? '')).data;
@@ -78,7 +81,14 @@ export class RunArchive {
       const log = unpack(packed) ?? plain?.toString();
       const workspace = 'workspace' in shelf ? shelf.workspace : undefined;
       const isRunning = workspace !== undefined && (await isUnderWay(workspace, record));
-      const files = { record, isRunning, workspace, prompt: unpack(prompt), log };
+      const asked = unpack(prompt);
+      const files = {
+        record: maskedRun(record, mask),
+        isRunning,
+        workspace,
+        prompt: asked && mask.text(asked),
+        log,
+      };
       if (log !== undefined || isRunning) return files;
       found ??= files;
     }
@@ -152,7 +162,17 @@ interface RunFiles {
   /** Set if it ran on this machine. */
   workspace: string | undefined;
   prompt: string | undefined;
+  /** Not masked yet, as its lines may be JSON. */
   log: string | undefined;
+}
+
+export function maskedRun(run: FoundRun, { text }: Mask): FoundRun {
+  const { command, reason } = run;
+  return {
+    ...run,
+    ...(command && { command: text(command) }),
+    ...(reason && { reason: text(reason) }),
+  };
 }
 
 /** A record has no end for good if its member was killed. */

@@ -6,10 +6,11 @@ import { oldestKeptDay, recordFile, RUN_ID, runPath } from '../../run/run-store.
 import { systemClock } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
 import { unlessMissing } from '../../support/files.js';
+import { maskedData } from '../../support/mask.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { TeamSource } from '../team-source.js';
 import { runsOn } from './log.js';
-import { type FoundRun, isUnderWay, RunArchive } from './run-archive.js';
+import { type FoundRun, isUnderWay, maskedRun, RunArchive } from './run-archive.js';
 import type { RunLog } from './shapes.js';
 
 const FOLLOW_EVERY_MS = 250;
@@ -25,14 +26,15 @@ export async function runLog(source: TeamSource, id: string, known?: RunArchive)
   const here = await (known ?? (await RunArchive.open(source, { isLocal: true }))).files(id);
   const isWhole = known !== undefined || here?.isRunning === true || here?.log !== undefined;
   const files = isWhole ? here : await (await RunArchive.open(source)).files(id);
-  const record = files?.record ?? (await notedRun(source, id));
+  const mask = await source.mask();
+  const record = files?.record ?? maskedRun(await notedRun(source, id), mask);
   const { isRunning = false, prompt, log } = files ?? {};
   const isGone = log === undefined && !isRunning && (prompt === undefined || !files?.workspace);
   return {
     record,
     isRunning,
     prompt,
-    events: readTranscript(record.backend, log ?? ''),
+    events: maskedData(readTranscript(record.backend, mask.strict(log ?? '')), mask.text),
     missing: isGone ? whyMissing(source, record, files !== undefined) : undefined,
   };
 }
@@ -85,10 +87,13 @@ export async function followRun(
     );
   }
   const read = transcriptReader(first.record.backend);
+  const mask = await source.mask();
   let [lines, bytes] = [0, 0];
   const take = (fresh: string[]): void => {
     lines += fresh.length;
-    for (const event of fresh.flatMap((line) => read(line))) show(event);
+    for (const event of fresh.flatMap((line) => read(mask.strict(line)))) {
+      show(maskedData(event, mask.text));
+    }
   };
   for (;;) {
     const fresh = await wholeLinesFrom(`${runPath(first.workspace, id)}.log`, bytes);

@@ -7,16 +7,19 @@ import { coveringParent, pathsFor, projectOf, viewOf } from '../../process/view.
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import type { Git } from '../../support/git/git.js';
+import type { Mask } from '../../support/mask.js';
 import { own } from '../../support/own.js';
 import { truncate, withoutControls } from '../../support/text.js';
 import { issueBranch, targetOf } from '../code/branches.js';
 import { ProjectRepo } from '../code/project-repo.js';
 import { asReviewed, DIFF, forkPoint, hasCommit } from '../review/changes.js';
 import { headOf } from '../review/gather.js';
+import { teamMask } from '../team-mask.js';
 import { requireIssue } from './commands.js';
 import { type BoardSession, openBoardSession } from './session.js';
 
 const MAX_DIFF_CHARS = 10_000_000;
+const MASKED = '# A secret in the next file is masked as ***.\n';
 
 interface IssueDiff {
   number: number;
@@ -49,9 +52,22 @@ export async function diffIssue(
   const session = await openBoardSession(ctx);
   const range = await rangeOf(session, await requireIssue(session, number), { sinceReview });
   const args = [...DIFF, '--find-renames', '--stat', '--patch', range.from, range.to, '--'];
-  const diff = await range.git.run([...args, ...(range.paths ?? [])]);
+  const patch = await range.git.run([...args, ...(range.paths ?? [])]);
+  const diff = maskedPatch(patch, await teamMask(ctx, session.team));
   const shown = withoutControls(truncate(diff, MAX_DIFF_CHARS).replaceAll('\r\n', '\n'));
   return { number, commit: range.to, diff: shown, isCut: diff.length > MAX_DIFF_CHARS };
+}
+
+/** Says so above each file in which it has masked something. */
+export function maskedPatch(patch: string, mask: Mask): string {
+  const masked = (file: string): string => {
+    const shown = mask.strict(file);
+    return shown === file ? file : MASKED + shown;
+  };
+  return patch
+    .split(/(?<=\n)(?=diff --git )/)
+    .map(masked)
+    .join('');
 }
 
 export async function rangeOf(
