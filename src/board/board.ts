@@ -130,6 +130,12 @@ export interface PersonEdit {
   dependsOn?: number[];
 }
 
+/** Who last closed an issue, and when. */
+export interface Closing {
+  at: string;
+  by: string;
+}
+
 export interface Board {
   /**
    * Cheap when nothing has changed. Throws a UserError if the board cannot be reached. A caller
@@ -142,6 +148,8 @@ export interface Board {
   children(number: number): Promise<Issue[]>;
   /** The closed issues that the team has worked on, and that have a comment from `since` on. */
   closedSince(since: string): Promise<Issue[]>;
+  /** Undefined if the board does not know. */
+  closing(number: number): Promise<Closing | undefined>;
   /** The team's way to write. If it throws, part may be written: apply the same change again. */
   apply(change: Change): Promise<'applied' | 'superseded'>;
   /** Files an issue as the person who runs the command. */

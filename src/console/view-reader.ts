@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { Issue } from '../board/board.js';
 import { CostBook } from '../inspect/log/costs.js';
-import { daysAgo, issueLog, readPeriod, teamLog } from '../inspect/log/log.js';
+import { closingOf, daysAgo, issueLog, readPeriod, teamLog } from '../inspect/log/log.js';
 import { RunArchive } from '../inspect/log/run-archive.js';
 import { runLog } from '../inspect/log/run-log.js';
 import { readStatus, type StatusReading } from '../inspect/status.js';
@@ -170,6 +170,7 @@ export class ViewReader {
     const log = issueLog(issue, await this.source.mask(), {
       found: runs.filter((run) => run.issue === number),
       children: isParent ? await look.board.children(number) : [],
+      closing: await closingOf(look.board, issue),
       job: jobs.find((job) => job.issue === number),
     });
     return {

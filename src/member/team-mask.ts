@@ -8,7 +8,8 @@ import { listMembers, type Team } from '../team/team.js';
 import { workspaceDirOf } from './workspace/workspace.js';
 
 /** Masks the secrets of the environment, and of the team's and each workspace's `.env`. */
-export async function teamMask(ctx: Context, team: Team): Promise<Mask> {
+export async function teamMask(ctx: Context, team: Team | undefined): Promise<Mask> {
+  if (!team) return maskOf([ctx.env]);
   const members = await listMembers(team);
   const dirs = [team.dir, ...members.map((member) => workspaceDirOf(team, member))];
   const files = await Promise.all(dirs.map((dir) => readText(join(dir, '.env')).catch(() => '')));

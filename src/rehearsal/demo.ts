@@ -19,6 +19,8 @@ import { openTeam, type Team } from '../team/team.js';
 import { checkPollLogFile } from '../validate/poll-log/check-file.js';
 import { playEpic } from './team/rehearse-team.js';
 
+/** The words that fit a line of the tour, where more follow. */
+const LONG_LINE = /(?=.{87})(.{1,86}) /g;
 const MEMBER = 'human-assistant';
 const COOLDOWN_MS = 500;
 
@@ -48,7 +50,7 @@ export async function runDemo(
   const dir = await freshFolder(caller, folder);
   // The user's tokens stay out, so that the demo cannot reach their bot or their GitHub.
   const { PATH, HOME, TMPDIR } = caller.env;
-  const say = (text: string): void => narrator.say(text.trimEnd());
+  const say = (text: string): void => narrator.say(text.trimEnd().replace(LONG_LINE, '$1\n'));
   const report = { ...caller.report, info: say, output: say };
   const show = {
     ctx: { ...caller, cwd: dir, env: { PATH, HOME, TMPDIR }, report },

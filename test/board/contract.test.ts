@@ -155,6 +155,15 @@ describe.each(BOARDS)('a board on %s', (kind) => {
     expect(numbers.toSorted((a, b) => a - b)).toEqual([number + 1, number + 2, number + 3]);
     expect((await scanned(number)).comments).toHaveLength(3);
   });
+
+  test('it knows who has closed an issue, and when', async () => {
+    const { number, createdAt } = await fileStory();
+    expect(await board.closing(number)).toBeUndefined();
+    await board.amend(number, { close: true });
+    const { at, by } = await board.closing(number);
+    expect(by).toMatch(/^\w/);
+    expect(Date.parse(at)).toBeGreaterThanOrEqual(Date.parse(createdAt));
+  });
 });
 
 describe.each(BOARDS)('a backlog on %s', (kind) => {

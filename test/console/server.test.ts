@@ -117,3 +117,17 @@ test('an approval is refused once the branch has moved, even before the team has
   expect((await served.get('changes/1')).isOutdated).toBe(true);
   expect((await team.board.issue(1)).comments.at(-1).note.type).toBe('request');
 });
+
+test('the CLI prints no secret either, nor a part of one that it cuts', async () => {
+  const [{ id }] = (await served.get('issue/1')).happenings.flatMap(({ runs }) => runs);
+  const quoted = 'with"a\\quote';
+  const options = { cwd: 'team', env: { ...env, DB_PASSWORD: quoted } };
+  await team.human.comment(1, `${quoted} ${'x'.repeat(115)} ${SECRETS[2]}`);
+  for (const command of ['log', 'log 1 --json', `log --run ${id}`, 'board diff 1']) {
+    const printed = await box.ok(command.split(' '), options);
+    expect(printed).toContain('*** *** ***');
+    expect(printed).not.toMatch(/from-the-env|from-a-dot|ghp_|quote/);
+  }
+  expect(await box.ok(['board', 'show', '1', '--json'], options)).toContain('"*** xxx');
+  expect((await served.get('changes/1')).all.files[0].isMasked).toBe(true);
+});

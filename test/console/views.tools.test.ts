@@ -21,7 +21,10 @@ let views;
 // #1 waits for a review of code and #2 of a design, #3 for an answer; #4 is in error and #5 blocked.
 beforeAll(async () => {
   team = await pricedTeam(box, { process: `${SHORT_PROCESS}max_failures: 1\n` });
-  box.write('hostile', `${HOSTILE}\nif (admin\u202E) ${'wide'.repeat(60)}\n`);
+  box.write(
+    'hostile',
+    `${HOSTILE}\nif (admin\u202E) ${'wide'.repeat(60)}\n\n[unused]: https://example.com/\n`,
+  );
   team.plan(`say '${HOSTILE}'; cp "$here/hostile" "$BOTMINTER_REPORT"
 case $BOTMINTER_ISSUE in
   1) cp "$here/hostile" "$BOTMINTER_CODE/<img src=x onerror=alert(5)>.html"; seq 9000 >"$BOTMINTER_CODE/huge" ;;
@@ -93,7 +96,15 @@ test('in every view hostile text stays text, and axe finds no serious fault', as
       await tab.page.emulateMedia({ colorScheme });
       expect([path, colorScheme, await tab.faults()]).toEqual([path, colorScheme, []]);
     }
-    if (path === 'review/1') await tab.sees('U+202E');
+    if (path.startsWith('review/')) {
+      expect(await tab.page.locator('main').textContent()).toMatch(/^[^\u202E]*U\+202E[^\u202E]*$/);
+    }
+    if (path === 'review/2') await tab.sees('Markdown leaves out some of this text');
+    if (path !== 'review/1') return;
+    const approve = tab.page.getByRole('button', { name: 'Approve and merge' });
+    expect(await approve.isDisabled()).toBe(true);
+    await tab.page.getByLabel('I have read the 1 file').check();
+    await approve.click({ trial: true });
   });
   await tab.page.close();
 }, 240_000);

@@ -7,6 +7,7 @@ import { decodeText, oneLine, truncate } from '../../support/text.js';
 import {
   type Board,
   type Change,
+  type Closing,
   type Issue,
   type NewIssue,
   noSuchIssue,
@@ -54,6 +55,27 @@ export class FileBoard implements Board {
 
   async closedSince(since: string): Promise<Issue[]> {
     return (await this.stateAt(await this.setup.clone.refresh())).closedSince(since);
+  }
+
+  /** A file keeps no time of its closing, but its history does. */
+  async closing(number: number): Promise<Closing | undefined> {
+    const { clone } = this.setup;
+    const head = await clone.refresh();
+    const file = await (await this.stateAt(head)).open(number);
+    if (file?.issue.state !== 'closed') return undefined;
+    const args = [
+      'log',
+      '-1',
+      '--format=%at %an',
+      '--no-patch',
+      '--text',
+      '-G^state *:',
+      head,
+      '--',
+      file.path,
+    ];
+    const [, seconds, by] = /^(\d+) (.+)/.exec(await clone.git.run(args)) ?? [];
+    return by === undefined ? undefined : { at: utcStamp(Number(seconds) * 1000), by };
   }
 
   async apply(change: Change): Promise<'applied' | 'superseded'> {

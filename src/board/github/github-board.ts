@@ -4,6 +4,7 @@ import { oneLine } from '../../support/text.js';
 import {
   type Board,
   type Change,
+  type Closing,
   type Issue,
   type NewIssue,
   noSuchIssue,
@@ -103,6 +104,10 @@ export class GitHubBoard implements Board {
 
   closedSince(since: string): Promise<Issue[]> {
     return this.closed.since(since);
+  }
+
+  closing(number: number): Promise<Closing | undefined> {
+    return this.reader.closing(number);
   }
 
   apply(change: Change): Promise<Result> {

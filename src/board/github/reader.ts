@@ -1,4 +1,5 @@
 import type { GraphqlError } from '../../support/github.js';
+import type { Closing } from '../board.js';
 import { type Intake, isSelective } from '../intake.js';
 import { parentNamedIn } from './bodies.js';
 import {
@@ -107,6 +108,15 @@ export class Reader {
       type Found = { repository: { issues: Page<Listed> } };
       return (await this.query<Found>(field, { filter, after })).repository.issues;
     });
+  }
+
+  async closing(number: number): Promise<Closing | undefined> {
+    const field = `timelineItems(last: 1, itemTypes: [CLOSED_EVENT]) {
+      nodes { ... on ClosedEvent { createdAt actor { login } } } }`;
+    type Found = { timelineItems: { nodes: IssueEvent[] } };
+    const [found] = await this.byNumber<Found>([number], field, 1);
+    const [event] = found?.timelineItems.nodes ?? [];
+    return event && { at: event.createdAt, by: event.actor?.login ?? 'ghost' };
   }
 
   /** Those of the numbers that are issues, open or closed. */

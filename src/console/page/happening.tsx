@@ -23,6 +23,7 @@ const ICONS: Record<Happening['kind'], LucideIcon> = {
   request: Eye,
   verdict: Check,
   merge: GitMerge,
+  closed: X,
   comment: MessageSquare,
   step: Dot,
 };

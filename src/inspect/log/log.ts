@@ -1,8 +1,9 @@
-import type { Issue } from '../../board/board.js';
+import type { Board, Closing, Issue } from '../../board/board.js';
 import { requireIssue } from '../../member/board/commands.js';
 import { readClaims } from '../../member/claims/claim-record.js';
 import { maskedIssue } from '../../member/team-mask.js';
 import { historyOf } from '../../process/history.js';
+import { DONE } from '../../process/process.js';
 import type { RunRecord } from '../../run/record.js';
 import { utcStamp } from '../../support/clock.js';
 import { parseDuration } from '../../support/duration.js';
@@ -93,13 +94,21 @@ export async function readIssueLog(source: TeamSource, number: number): Promise<
     readClaims(source.clone),
   ]);
   const children = await session.board.children(number);
+  const closing = await closingOf(session.board, issue);
   const job = claims.find((claim) => claim.issue === number);
   const mask = await source.mask();
   const problems = session.problems.map(mask.text);
-  return { ...issueLog(issue, mask, { found, children, job }), problems };
+  return { ...issueLog(issue, mask, { found, children, job, closing }), problems };
+}
+
+/** Undefined where the team has closed it, as its last step tells of that. */
+export async function closingOf(board: Board, issue: Issue): Promise<Closing | undefined> {
+  const isUntold = issue.state === 'closed' && historyOf(issue).at(-1)?.to !== DONE;
+  return isUntold ? board.closing(issue.number) : undefined;
 }
 
 interface Surroundings {
+  closing: Closing | undefined;
   found: FoundRun[];
   children: Issue[];
   /** A hat that is at work on it, on any machine. */
@@ -109,11 +118,24 @@ interface Surroundings {
 export function issueLog(
   read: Issue,
   mask: Mask,
-  { found, job, ...around }: Surroundings,
+  { found, job, closing, ...around }: Surroundings,
 ): IssueLog {
   const issue = maskedIssue(read, mask);
   const children = around.children.map((child) => maskedIssue(child, mask));
   const happenings = timelineOf(issue, found);
+  if (closing) {
+    const { at, by: who } = closing;
+    const place = happenings.findLastIndex((each) => each.at <= at) + 1 || happenings.length;
+    happenings.splice(place, 0, {
+      at,
+      issue: issue.number,
+      who,
+      kind: 'closed',
+      what: 'closed it',
+      tone: 'plain',
+      runs: [],
+    });
+  }
   if (job?.hat && !happenings.some(({ tone }) => tone === 'running')) {
     const common = { at: job.since, issue: issue.number, who: job.hat, member: job.member };
     happenings.push({ ...common, kind: 'hat', what: 'has claimed it', tone: 'running', runs: [] });

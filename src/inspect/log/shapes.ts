@@ -20,7 +20,16 @@ export interface Happening {
   /** Missing for a hat outside the process. */
   issue?: number | undefined;
   kind:
-    'filed' | 'hat' | 'check' | 'question' | 'request' | 'verdict' | 'merge' | 'comment' | 'step';
+    | 'filed'
+    | 'hat'
+    | 'check'
+    | 'question'
+    | 'request'
+    | 'verdict'
+    | 'merge'
+    | 'closed'
+    | 'comment'
+    | 'step';
   /** A hat, a person or the scanner. */
   who: string;
   member?: string | undefined;

@@ -12,6 +12,7 @@ import { own } from '../../support/own.js';
 import { truncate, withoutControls } from '../../support/text.js';
 import { issueBranch, targetOf } from '../code/branches.js';
 import { ProjectRepo } from '../code/project-repo.js';
+import { openTeamNearby } from '../open-team.js';
 import { asReviewed, DIFF, forkPoint, hasCommit } from '../review/changes.js';
 import { headOf } from '../review/gather.js';
 import { teamMask } from '../team-mask.js';
@@ -53,7 +54,9 @@ export async function diffIssue(
   const range = await rangeOf(session, await requireIssue(session, number), { sinceReview });
   const args = [...DIFF, '--find-renames', '--stat', '--patch', range.from, range.to, '--'];
   const patch = await range.git.run([...args, ...(range.paths ?? [])]);
-  const diff = maskedPatch(patch, await teamMask(ctx, session.team));
+  // A workspace may have outlived the checkout that it was made from.
+  const team = session.team ?? (await openTeamNearby(ctx).catch(() => undefined));
+  const diff = maskedPatch(patch, await teamMask(ctx, team));
   const shown = withoutControls(truncate(diff, MAX_DIFF_CHARS).replaceAll('\r\n', '\n'));
   return { number, commit: range.to, diff: shown, isCut: diff.length > MAX_DIFF_CHARS };
 }
