@@ -129,5 +129,6 @@ test('the CLI prints no secret either, nor a part of one that it cuts', async ()
     expect(printed).not.toMatch(/from-the-env|from-a-dot|ghp_|quote/);
   }
   expect(await box.ok(['board', 'show', '1', '--json'], options)).toContain('"*** xxx');
-  expect((await served.get('changes/1')).all.files[0].isMasked).toBe(true);
+  const { files } = (await served.get('changes/1')).all;
+  expect(files.filter(({ isMasked }) => isMasked).map(({ path }) => path)).toEqual(['notes']);
 });
