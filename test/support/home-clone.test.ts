@@ -79,6 +79,16 @@ test("tidying keeps the home's newest commit, also where the clone made it itsel
   expect(await clone.objects.readText(await clone.refresh(), 'count.txt')).toBe('1');
 });
 
+test('commands that share a clone all read a home that has moved', async () => {
+  const { box, home, clones } = await homeWithClones(true, 1);
+  const open = () => HomeClone.open(box.context(), { dir: box.path('team'), home });
+  const readers = [await open(), await open(), await open(), await open()];
+  for (let round = 0; round < 4; round++) {
+    const head = await increment(clones[0]);
+    expect(await Promise.all(readers.map((each) => each.refresh()))).toEqual(Array(4).fill(head));
+  }
+});
+
 test('a lock left in the clone by a killed git clears itself', async () => {
   const { box, clones } = await homeWithClones(true, 1);
   box.write('member-0/.git/botminter/home.git/refs/heads/home.lock', '');

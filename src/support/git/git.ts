@@ -62,6 +62,7 @@ export class Git {
   async attempt(args: string[], call: CallOptions = {}): Promise<GitResult> {
     for (let waits = 0; ; waits++) {
       const result = await this.spawn(args, call);
+      if (waits < MAX_LOCK_WAITS && args[0] === 'fetch' && hasLostRace(result)) continue;
       const lock = result.ok || waits === MAX_LOCK_WAITS ? undefined : lockInTheWay(result);
       if (lock === undefined || !(await this.outwait(resolve(this.dir, lock)))) return result;
     }
@@ -138,6 +139,12 @@ export class Git {
     const launcher = await this.options.confined?.launcher();
     return spawnGit(this.dir, args, env, { ...call, launcher });
   }
+}
+
+/** Another fetch into this repo has moved the ref meanwhile. The next try starts from there. */
+function hasLostRace({ ok, stderr }: GitResult): boolean {
+  const moved = /is at \w+ but expected|reference already exists|incorrect old value provided/;
+  return !ok && moved.test(stderr);
 }
 
 /** A lock in the repo that we ran in. One at the remote's end is not ours to touch. */
