@@ -92,7 +92,7 @@ test('a stopped agent may finish its sentence, and a killed member leaves nothin
     `trap 'sleep 0.3; echo saved >code/app/saved.txt; exit' TERM; echo At work; sleep 300 & wait`,
   );
   for (const signal of ['SIGTERM', 'SIGKILL']) {
-    const member = team.launch('dev-1');
+    const member = team.launch('dev-1', '--verbose');
     await waitFor('the agent', () => member.stdout.includes('At work'));
     expect(processesIn(box)).not.toEqual([]);
     member.child.kill(signal);
