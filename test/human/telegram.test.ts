@@ -338,6 +338,6 @@ test.each([
 ])('with %s, the log says so once and takes the reports', async (_, env, settings, notice) => {
   const desk = await open({ env, settings });
   await asked(desk, 'Go on?\u001b[2J');
-  expect(desk.ctx.lines).toEqual([expect.stringMatching(notice), 'Go on?\uFFFD[2J\n']);
+  expect(desk.ctx.lines).toEqual([expect.stringMatching(notice), 'Go on?\uFFFD[2J']);
   expect(desk.fake.calls).toEqual([]);
 });
