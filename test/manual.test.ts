@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
@@ -40,6 +41,30 @@ test('the getting-started commands take a story to merged code', async () => {
     /Waiting for a human\n +#1 +Add a greeting script[^]*\$0\.04 today[^]*\+echo Hello/,
   );
   expect(box.read('shop/greet.sh')).toBe('echo Hello\n');
+});
+
+test('the upgrade commands bring a team and a workspace of release 1.1.0 up to date', async () => {
+  const box = new Sandbox();
+  box.write('bin/botminter', `#!/bin/sh\nexec '${process.execPath}' '${CLI}' "$@"\n`, 0o755);
+  box.write('bin/claude', AGENT, 0o755);
+  execFileSync('tar', ['-xzf', join(ROOT, 'test/release/1.1.0.tar.gz'), '-C', box.path('bin')]);
+  const released = `'${process.execPath}' '${box.path('bin/dist/cli.js')}'`;
+  const script = [
+    `${released} init --repo=team --profile=compact`,
+    'cd team',
+    `${released} add-member generalist`,
+    `${released} create-workspace generalist`,
+    ...blocksOf('docs/upgrade.md', 'sh'),
+  ].join('\n');
+  const env = { PATH: `${box.path('bin')}:${box.env.PATH}`, ANTHROPIC_API_KEY: 'dummy-key' };
+  const { code, stdout } = await box.spawn('sh', ['-ec', script], { env }).done;
+  expect({ code, stdout }).toEqual({
+    code: 0,
+    stdout: expect.stringMatching(/Upgraded to[^]*Valid: no findings[^]*nothing left to do/),
+  });
+  expect(box.read('workspace-generalist/team-repo/.botminter/VERSION')).toBe(
+    await box.ok(['--version']),
+  );
 });
 
 test("the manual's custom command takes a story to its gate", async () => {
@@ -92,6 +117,23 @@ test("the manual's YAML examples are valid, with no unknown key", async () => {
 
 test("the README's workflow is the one that runs under act", () => {
   expect(blocksOf('README.md', 'yaml')).toEqual([blocksOf('docs/actions.md', 'yaml')[0]]);
+});
+
+test("the README's tables lead to every page", () => {
+  const [, tables] = textOf('README.md').split('\n## Manual\n');
+  expect(PAGES.filter((page) => !tables.includes(`](${page})`))).toEqual(['README.md']);
+});
+
+test.each(['botminter', 'member', 'process'])('the manual names every key of %s.yml', (file) => {
+  const keysOf = (schema) =>
+    schema && typeof schema === 'object'
+      ? [...Object.keys(schema.properties ?? {}), ...Object.values(schema).flatMap(keysOf)]
+      : [];
+  const keys = keysOf(JSON.parse(textOf(`skeletons/team-repo/.schemas/${file}.schema.json`)));
+  const spans = PAGES.flatMap((page) => textOf(page).match(/`[^`\n]+`/g) ?? []);
+  const named = new Set(spans.join(' ').match(/\w+/g));
+  expect(keys.length).toBeGreaterThan(5);
+  expect(keys.filter((key) => !named.has(key))).toEqual([]);
 });
 
 test('every link in the manual leads to a page and a heading', () => {
