@@ -25,7 +25,7 @@ export class Links {
     return this.page(id.slice(0, 7), `commit/${id}`);
   }
 
-  workflow(name: 'Manage' | 'Launch' | 'Validate'): Markdown {
+  workflow(name: 'Manage' | 'Launch'): Markdown {
     return this.page(name, `actions/workflows/${name.toLowerCase()}.yml`);
   }
 

@@ -38,6 +38,7 @@ export function formatStatus({
     const more = issues.length > LISTED_NUMBERS ? ' …' : '';
     return [oneLine(status), String(issues.length), numbers.join(' ') + more];
   });
+  const problemRows = problems.map((problem) => [problem]);
   return [
     section('Waiting for a human', waitRows(waiting), 'Nothing.'),
     ...(blocked.length > 0 ? [section('Waiting for other issues', waitRows(blocked))] : []),
@@ -51,14 +52,7 @@ export function formatStatus({
       statuses,
       problems.length > 0 ? 'No open issue could be read.' : 'No open issues.',
     ),
-    ...(problems.length > 0
-      ? [
-          section(
-            'Problems',
-            problems.map((problem) => [problem]),
-          ),
-        ]
-      : []),
+    ...(problems.length > 0 ? [section('Problems', problemRows)] : []),
     ...[sandboxNote({ sandbox, members }) ?? []].flat(),
   ].join('\n\n');
 }

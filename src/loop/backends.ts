@@ -32,8 +32,7 @@ export async function probeAgents(
   { except = [], workspace = ctx.cwd }: ProbeOptions = {},
 ): Promise<AgentProblem[]> {
   const problems = new Map<string, AgentProblem>();
-  for (const hat of [RALPH, ...Object.keys(config.hats)].filter((id) => !except.includes(id))) {
-    const { name, problem } = await backendFor(ctx, config, hat, workspace);
+  for (const { name, problem } of await backendsOf({ ...ctx, cwd: workspace }, config, except)) {
     if (problem) problems.set(problem.message, { ...problem, backend: name });
   }
   return [...problems.values()];

@@ -2,7 +2,7 @@ import { UserError } from '../support/errors.js';
 import { plural } from '../support/text.js';
 import type { Run } from './run.js';
 import { isTickedOff, readScratchpad } from './scratchpad.js';
-import { openTasks } from './tools/tasks.js';
+import { Tasks } from './tools/tasks.js';
 import { type LoopEvent, RALPH, topicsOf } from './topics.js';
 
 /** Whether Ralph has said that all is done: by an event, his last line, or a ticked-off plan. */
@@ -20,6 +20,7 @@ export async function declaresCompletion(
 
 /** What still stands in the way of completion, if anything. */
 export async function objectionToCompletion({
+  ctx,
   config,
   state,
   workspace,
@@ -32,7 +33,7 @@ export async function objectionToCompletion({
   if (state.notes.some(({ isPrecious }) => isPrecious)) return 'The human has written since.';
   if (!config.tasks.enabled) return undefined;
   try {
-    const { length } = await openTasks(workspace);
+    const { length } = await new Tasks(workspace, ctx.clock).list();
     return length > 0
       ? `${plural(length, 'task')} still open. Finish, close or fail each.`
       : undefined;

@@ -1,5 +1,6 @@
 import { delimiter, join, resolve } from 'node:path';
 import type { Check } from '../run/checks.js';
+import { DEFAULT_PATH } from '../run/environment.js';
 import { renderPrompt } from '../run/prompt.js';
 import type { HatSpec } from '../run/run-hat.js';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
@@ -51,7 +52,7 @@ export async function placeHat(ctx: Context, request: HatRequest): Promise<Place
     silenceMs: silenceLimitMs(config, backend.name),
     env: {
       ...backend.env,
-      PATH: [shims, backend.env.PATH || '/usr/bin:/bin'].join(delimiter),
+      PATH: [shims, backend.env.PATH || DEFAULT_PATH].join(delimiter),
       RALPH_BIN: join(shims, 'ralph'),
       RALPH_CONFIG: resolve(dir, configFile),
       RALPH_WORKSPACE_ROOT: dir,

@@ -64,12 +64,7 @@ export function addNote({ state }: Run, note: Note): void {
     ({ title, hat, isPrecious }) => isPrecious || title !== note.title || hat !== note.hat,
   );
   if (state.notes.push(note) > MOST_NOTES) {
-    state.notes.splice(
-      Math.max(
-        0,
-        state.notes.findIndex(({ isPrecious }) => !isPrecious),
-      ),
-      1,
-    );
+    const oldest = state.notes.findIndex(({ isPrecious }) => !isPrecious);
+    state.notes.splice(Math.max(0, oldest), 1);
   }
 }

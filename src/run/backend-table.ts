@@ -43,13 +43,11 @@ export const CLOUD_VARIABLES: Record<string, string[]> = {
 
 /** The files in which a project, or a member, instructs one agent CLI or another. */
 export const INSTRUCTION_FILES = [
-  ...[
-    'AGENTS.md',
-    'CLAUDE.md',
-    '.claude/CLAUDE.md',
-    'GEMINI.md',
-    '.github/copilot-instructions.md',
-  ],
+  'AGENTS.md',
+  'CLAUDE.md',
+  '.claude/CLAUDE.md',
+  'GEMINI.md',
+  '.github/copilot-instructions.md',
 ];
 
 export const CLAUDE_SKILLS = '.claude/skills';

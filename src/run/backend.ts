@@ -11,7 +11,7 @@ import {
   CUSTOM_VARIABLES,
   isBackendName,
 } from './backend-table.js';
-import { agentEnvironment } from './environment.js';
+import { agentEnvironment, DEFAULT_PATH } from './environment.js';
 
 /** A backend as a config asks for it. */
 export interface BackendChoice {
@@ -102,7 +102,7 @@ function unusable(choice: BackendChoice, message: string): Backend {
 function missingCli(backend: Backend, cwd: string): BackendProblem | undefined {
   const { command, install, env } = backend;
   const isPath = command.includes('/');
-  const path = env.PATH || '/usr/bin:/bin';
+  const path = env.PATH || DEFAULT_PATH;
   if (which.sync(isPath ? resolve(cwd, command) : command, { path, nothrow: true })) return;
   const cause = isPath ? 'is not an executable file' : 'is not on PATH';
   const fix = install ? `Install it with: ${install}` : 'Install it, or choose another backend.';

@@ -2,6 +2,15 @@ import type { Environment } from '../support/context.js';
 import { isSecretName, PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { BACKENDS, CLOUD_VARIABLES } from './backend-table.js';
 
+export const DEFAULT_PATH = '/usr/bin:/bin';
+export const CERTIFICATE_VARIABLES = [
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'NODE_EXTRA_CA_CERTS',
+  'REQUESTS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+];
+
 const BASICS = [
   ...['PATH', 'HOME', 'USER', 'LOGNAME', 'SHELL', 'TMPDIR', 'TMP', 'TEMP', 'XDG_*'],
   ...['LANG', 'LANGUAGE', 'LC_*', 'TZ', 'TERM', 'COLORTERM', 'NO_COLOR', 'CI'],
@@ -9,13 +18,7 @@ const BASICS = [
     name,
     name.toLowerCase(),
   ]),
-  ...[
-    'SSL_CERT_FILE',
-    'SSL_CERT_DIR',
-    'NODE_EXTRA_CA_CERTS',
-    'REQUESTS_CA_BUNDLE',
-    'CURL_CA_BUNDLE',
-  ],
+  ...CERTIFICATE_VARIABLES,
   ...['GIT_AUTHOR_NAME', 'GIT_AUTHOR_EMAIL', 'GIT_COMMITTER_NAME', 'GIT_COMMITTER_EMAIL'],
   ...['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_NOSYSTEM'],
   // Where toolchains live.
@@ -50,9 +53,7 @@ export function agentEnvironment(
       value.replace(REFERENCE, (_, other: string) => env[other] ?? ''),
     ]);
   const clouds = Object.entries(CLOUD_VARIABLES).flatMap(([name, variables]) =>
-    /^(1|true|yes|on)$/i.test(configured[name] ?? env[name] ?? '') && matches(name, allowed)
-      ? variables
-      : [],
+    isSwitchedOn(configured[name] ?? env[name]) && matches(name, allowed) ? variables : [],
   );
   const patterns = [...BASICS, ...allowed, ...clouds];
   const inherited = Object.entries(env).flatMap(([name, value]): [string, string][] =>
@@ -82,6 +83,10 @@ export function withoutModelKeys(env: Environment): Environment {
   return Object.fromEntries(
     Object.entries(env).filter(([name, value]) => !isModelKey(name) && !holdsKey(value)),
   );
+}
+
+export function isSwitchedOn(value = ''): boolean {
+  return /^(1|true|yes|on)$/i.test(value);
 }
 
 function isModelKey(name: string): boolean {

@@ -139,7 +139,6 @@ class Watch {
 
 /** A line that cannot steer a terminal. A long one is cut between words, never within a secret. */
 function printable(line: string): string {
-  if (line.length <= MAX_SHOWN_LINE && !/\p{Cc}/u.test(line)) return line;
   const cut = line.length > MAX_SHOWN_LINE ? truncate(line, MAX_SHOWN_LINE) : undefined;
   const kept = cut === undefined ? line : `${cut.slice(0, cut.lastIndexOf(' ') + 1)}…`;
   return stripVTControlCharacters(kept).replace(/[^\P{Cc}\t]/gu, ' ');

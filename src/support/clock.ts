@@ -1,3 +1,5 @@
+import { setTimeout as delay } from 'node:timers/promises';
+
 /**
  * The time that a member lives in. Tests inject a clock whose `sleep` jumps ahead, so only the
  * loop's own waits (cooldown, backoff) sleep on it. A deadline on a real process or request, and
@@ -16,16 +18,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export const systemClock: Clock = {
   now: () => Date.now(),
   sleep: (ms, signal) =>
-    new Promise((resolve) => {
-      const wake = (): void => {
-        clearTimeout(timer);
-        signal?.removeEventListener('abort', wake);
-        resolve();
-      };
-      const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER_MS));
-      if (signal?.aborted) wake();
-      else signal?.addEventListener('abort', wake);
-    }),
+    delay(Math.min(ms, LONGEST_TIMER_MS), undefined, { signal }).catch(() => undefined),
 };
 
 /** `2026-03-01T09:00:00Z`: the timestamp of every file that we write. */

@@ -19,12 +19,8 @@ export class LineSplitter {
   push(chunk: Buffer): void {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      if (this.length === 0 && end - start <= this.limit) {
-        this.onLine(withoutReturn(chunk.toString('utf8', start, end)), false);
-      } else {
-        this.keep(chunk.subarray(start, end));
-        this.finishLine();
-      }
+      this.keep(chunk.subarray(start, end));
+      this.finishLine();
       start = end + 1;
     }
     this.keep(chunk.subarray(start));
@@ -42,14 +38,10 @@ export class LineSplitter {
   }
 
   private finishLine(): void {
-    const line = withoutReturn(Buffer.concat(this.pieces).toString());
+    const line = Buffer.concat(this.pieces).toString().replace(/\r$/, '');
     const isCut = this.length > this.limit;
     this.pieces = [];
     this.length = 0;
     this.onLine(line, isCut);
   }
-}
-
-function withoutReturn(line: string): string {
-  return line.endsWith('\r') ? line.slice(0, -1) : line;
 }

@@ -1,9 +1,6 @@
 import type { Environment } from './context.js';
-import { basicCredential, BOT_TOKEN, isSecretName, redactor } from './secrets.js';
+import { basicCredential, BOT_TOKENS, redactor, secretValues } from './secrets.js';
 
-// Masking anything shorter would garble ordinary words.
-const SHORTEST_SECRET = 8;
-const BOT_TOKENS = new RegExp(`(?<!\\d)${BOT_TOKEN.source}`, 'g');
 /** Keys that are known by their form, since a reader's machine may never have held them. */
 const KNOWN_KEYS =
   /\b(?:gh[pousr]_[A-Za-z\d]{36,}|github_pat_\w{40,}|sk-(?:ant|proj)-[\w-]{32,}|AIza[\w-]{35}|npm_[A-Za-z\d]{36})/g;
@@ -23,10 +20,7 @@ export interface Mask {
 
 /** Masks the secrets of several environments. Use it before a text is cut, escaped or formatted. */
 export function maskOf(envs: Environment[]): Mask {
-  const values = envs
-    .flatMap((env) => Object.entries(env))
-    .flatMap(([name, value = '']) => (isSecretName(name) ? value.trim() : []))
-    .filter((value) => value.length >= SHORTEST_SECRET);
+  const values = envs.flatMap(secretValues);
   const secrets = [...new Set(values.flatMap(formsOf))].sort((a, b) => b.length - a.length);
   const strict = (text: string): string =>
     secrets

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 
 /** A live process. Zombies are left out: a container may have no init to reap them. */
 interface ProcessEntry {
@@ -9,8 +9,6 @@ interface ProcessEntry {
   /** When it started, in the system's own unit. It tells a process from a later one with its id. */
   birth: number;
 }
-
-const statBuffer = Buffer.alloc(1024);
 
 const hasProcFolder = (): boolean => existsSync('/proc/self/stat');
 
@@ -34,24 +32,11 @@ export function wasStartedWith(pid: number, assignment: string): boolean {
 }
 
 function fromProcFolder(pid: number): ProcessEntry | undefined {
-  const stat = statLine(pid);
+  const stat = readOrNothing(`/proc/${pid}/stat`);
   // The name before the fields may hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
   if (stat === '' || fields[0] === 'Z') return undefined;
   return { pid, parent: Number(fields[1]), group: Number(fields[2]), birth: Number(fields[19]) };
-}
-
-/** Read for every process after every iteration, so in as few system calls as can be. */
-function statLine(pid: number): string {
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(`/proc/${pid}/stat`, 'r');
-    return statBuffer.toString('latin1', 0, readSync(descriptor, statBuffer));
-  } catch {
-    return '';
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
 }
 
 function fromPs(selection: string[]): ProcessEntry[] {

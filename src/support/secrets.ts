@@ -4,7 +4,7 @@ const SECRET_NAME = /TOKEN|SECRET|PASSWORD|_KEY$/i;
 // Masking anything shorter would garble ordinary words.
 const SHORTEST_SECRET = 8;
 
-export const BOT_TOKEN = /\d{6,}:[\w-]{30,}/;
+export const BOT_TOKENS = /(?<!\d)\d{6,}:[\w-]{30,}/g;
 
 /** The variable that holds the token for code that lives outside the team repo. */
 export const PROJECT_TOKEN_VARIABLE = 'BOTMINTER_PROJECT_TOKEN';
@@ -51,19 +51,22 @@ export function basicCredential(token: string): string {
   return Buffer.from(`x-access-token:${token}`).toString('base64');
 }
 
+/** The values of the variables that are named like secrets. */
+export function secretValues(env: Environment): string[] {
+  return Object.entries(env)
+    .flatMap(([name, value = '']) => (isSecretName(name) ? value.trim() : []))
+    .filter((value) => value.length >= SHORTEST_SECRET);
+}
+
 /** A function that masks the secrets in `env`, minted tokens, bot tokens, and passwords in URLs. */
 export function redactor(env: Environment): (text: string) => string {
-  const secrets = Object.entries(env)
-    .flatMap(([name, value = '']) => (isSecretName(name) ? [value.trim()] : []))
-    .filter((value) => value.length >= SHORTEST_SECRET)
-    .flatMap((value) => [value, basicCredential(value)]);
+  const secrets = secretValues(env).flatMap((value) => [value, basicCredential(value)]);
   // A log is masked line by line, and a key has many.
   secrets.push(...(env[APP_KEY_VARIABLE]?.replaceAll('\\n', '\n').match(/[\w+/]{40,}/g) ?? []));
-  const botTokens = new RegExp(`(?<!\\d)${BOT_TOKEN.source}`, 'g');
   return (text) =>
     [...secrets, ...minted]
       .reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
-      .replace(botTokens, '***')
+      .replace(BOT_TOKENS, '***')
       .replace(/(?<=https?:\/\/)[^\s/@]+@/g, '***@')
       .replace(/(?<=\w:\/\/)[^\s/@:]*:[^\s/@]+@/g, '***@');
 }

@@ -10,7 +10,7 @@ import {
 } from '../../loop/tools/memory-format.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { Door } from '../door.js';
-import { wholeNumber } from '../numbers.js';
+import { wholeNumber } from '../arguments.js';
 import { type Format, formatOption, present, toolGroup } from './options.js';
 
 const SEARCH_LIMIT = 10;

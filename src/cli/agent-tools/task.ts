@@ -4,7 +4,7 @@ import { spellStatus, TASK_STATUSES, type TaskStatus } from '../../loop/tools/ta
 import type { Task, TaskDraft, TaskQuery, Tasks } from '../../loop/tools/tasks.js';
 import { oneLine } from '../../support/text.js';
 import type { Door } from '../door.js';
-import { wholeNumber } from '../numbers.js';
+import { wholeNumber } from '../arguments.js';
 import { type Format, formatOption, present, toolGroup } from './options.js';
 
 const MOVES: { verb: string; status: TaskStatus; done: string; description: string }[] = [

@@ -4,7 +4,7 @@ import type { Edit } from '../../member/board/amend.js';
 import type { Reply } from '../../member/board/commands.js';
 import { UserError } from '../../support/errors.js';
 import type { Door } from '../door.js';
-import { issueNumber } from '../numbers.js';
+import { issueNumber, personName } from '../arguments.js';
 
 interface Flags {
   json?: boolean;
@@ -193,25 +193,15 @@ function priority(text: string): Priority {
 function blockers(text: string, earlier: number[] = []): number[] {
   if (text.trim().toLowerCase() === 'none') return earlier;
   // An empty value is refused, as it may come from an unset variable.
-  return [
-    ...new Set([
-      ...earlier,
-      ...text
-        .trim()
-        .split(/[\s,]+/)
-        .map(issueNumber),
-    ]),
-  ];
+  const numbers = text.trim().split(/[\s,]+/);
+  return [...new Set([...earlier, ...numbers.map(issueNumber)])];
 }
 
 function signed(command: Command): Command {
   return command.option(
     '--as <name>',
     "on a file board, sign as this, not as git's user.name",
-    (name) => {
-      if (name.trim() === '') throw new InvalidArgumentError('Give a name.');
-      return name;
-    },
+    personName,
   );
 }
 

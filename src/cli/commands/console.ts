@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { personName } from '../arguments.js';
 import type { Door } from '../door.js';
 import { untilSignalled } from '../signals.js';
 
@@ -42,9 +43,4 @@ export function serveConsole({ ctx, print }: Door, { port, as }: ConsoleFlags): 
 function portNumber(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
-}
-
-function personName(text: string): string {
-  if (text.trim() === '') throw new InvalidArgumentError('Give a name.');
-  return text;
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Door } from '../door.js';
-import { issueNumber } from '../numbers.js';
+import { issueNumber } from '../arguments.js';
 
 interface Flags {
   json?: boolean;
@@ -8,19 +8,9 @@ interface Flags {
   hat?: string;
 }
 
-type Views = typeof import('../inspect-views.js');
+const views = (): Promise<typeof import('../inspect-views.js')> => import('../inspect-views.js');
 
-export function registerInspect(program: Command, door: Door): void {
-  const { ctx } = door;
-  const show = async (
-    flags: Flags,
-    value: unknown,
-    format: (views: Views) => string,
-  ): Promise<void> => {
-    if (flags.json) door.printJson(value);
-    else door.print(format(await import('../inspect-views.js')));
-  };
-
+export function registerInspect(program: Command, { ctx, print, printJson }: Door): void {
   program
     .command('status')
     .description('Show what waits for you, the members and the board')
@@ -28,7 +18,8 @@ export function registerInspect(program: Command, door: Door): void {
     .option('--json', 'print it as JSON')
     .action(async (flags: Flags) => {
       const status = await (await import('../../inspect/status.js')).teamStatus(ctx);
-      await show(flags, status, (views) => views.formatStatus(status));
+      if (flags.json) printJson(status);
+      else print((await views()).formatStatus(status));
     });
 
   program
@@ -40,7 +31,8 @@ export function registerInspect(program: Command, door: Door): void {
       const { diagnose } = await import('../../inspect/doctor.js');
       const checks = await diagnose(ctx, { runsChecks: flags.checks });
       const ok = checks.every(({ state }) => state !== 'failed');
-      await show(flags, { ok, checks }, (views) => views.formatChecks(checks));
+      if (flags.json) printJson({ ok, checks });
+      else print((await views()).formatChecks(checks));
       if (!ok) process.exitCode = 1;
     });
 
@@ -53,6 +45,7 @@ export function registerInspect(program: Command, door: Door): void {
     .action(async (member: string, flags: Flags) => {
       const { showPrompt } = await import('../../inspect/show-prompt.js');
       const prompt = await showPrompt(ctx, { member, ...flags });
-      await show(flags, prompt, (views) => views.formatPrompt(prompt));
+      if (flags.json) printJson(prompt);
+      else print((await views()).formatPrompt(prompt));
     });
 }

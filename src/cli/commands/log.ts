@@ -3,7 +3,7 @@ import type { Grouping } from '../../inspect/log/shapes.js';
 import type { TeamSource } from '../../inspect/team-source.js';
 import { UsageError, UserError } from '../../support/errors.js';
 import type { Door } from '../door.js';
-import { issueNumber } from '../numbers.js';
+import { issueNumber } from '../arguments.js';
 import { untilSignalled } from '../signals.js';
 
 interface LogFlags {

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import type { Context } from '../../support/context.js';
+import { type Context, withoutOutput } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
 import { exists } from '../../support/files.js';
 import { dollars, plural } from '../../support/text.js';
 import type { Door } from '../door.js';
 import { personInput } from '../person.js';
 import { untilSignalled } from '../signals.js';
-import { wholeNumber } from '../numbers.js';
+import { wholeNumber } from '../arguments.js';
 
 interface RunFlags {
   config?: string;
@@ -71,7 +71,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     return;
   }
   const input = personInput();
-  const report = flags.quiet ? { ...ctx.report, output: () => undefined } : ctx.report;
+  const report = flags.quiet ? withoutOutput(ctx.report) : ctx.report;
   const result = await untilSignalled((signal) =>
     runObjective({ ...ctx, report }, request, { signal, input }),
   );

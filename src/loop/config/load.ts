@@ -22,8 +22,6 @@ export const INACTIVE_KEYS = [
 interface ConfigOptions {
   /** Topics that the caller takes itself, and so need no hat. */
   handled?: readonly string[];
-  /** The folder that imports start from; the file's own if not given. */
-  dir?: string;
 }
 
 export interface LoadedConfig {
@@ -32,7 +30,8 @@ export interface LoadedConfig {
 }
 
 type ConfigContext = Pick<Context, 'cwd' | 'tool'>;
-type Severities = Record<Breach['severity'], Finding['severity'] | undefined>;
+/** How each kind of broken rule is reported. A kind that is left out is not. */
+type Severities = Partial<Record<Breach['severity'], Finding['severity']>>;
 
 export async function loadLoopConfig(
   ctx: ConfigContext,
@@ -51,19 +50,11 @@ export async function parseLoopConfig(
   file: string,
   options: ConfigOptions = {},
 ): Promise<LoadedConfig> {
-  const severities = {
+  const parsed = checkYaml(text, loopConfigSchema, file);
+  const { config, findings } = await examine(ctx, parsed, file, options, {
     error: 'error',
-    ralph: undefined,
     warning: 'warning',
-    lint: undefined,
-  } as const;
-  const { config, findings } = await examine(
-    ctx,
-    checkYaml(text, loopConfigSchema, file),
-    file,
-    options,
-    severities,
-  );
+  });
   const error = findings.find(({ severity }) => severity === 'error');
   if (error || !config) throw new UserError(error && formatFinding(error));
   const inactive = INACTIVE_KEYS.flatMap((key) => pathsSet(config, key.split('.')));
@@ -97,7 +88,7 @@ async function examine(
   ctx: ConfigContext,
   parsed: ParsedYaml<WrittenConfig>,
   file: string,
-  { handled = [], dir = dirname(resolve(ctx.cwd, file)) }: ConfigOptions,
+  { handled = [] }: ConfigOptions,
   severities: Severities,
 ): Promise<{ config?: LoopConfig; findings: Finding[] }> {
   const keysAt = (path: KeyPath): string[] => Object.keys(valueAt(parsed.raw, path) ?? {});
@@ -105,7 +96,12 @@ async function examine(
   if (keysAt([]).includes('project')) {
     findings.push(parsed.findingAt(['project'], 'error', "project: is no key. Use 'core'."));
   }
-  const { hats, breaches } = await resolveHats(ctx, parsed, dir, findings);
+  const { hats, breaches } = await resolveHats(
+    ctx,
+    parsed,
+    dirname(resolve(ctx.cwd, file)),
+    findings,
+  );
   const config = parsed.value && hats && { ...withoutFlatKeys(parsed.value), hats };
   if (config) breaches.push(...configBreaches(config, handled));
   if (config?.hooks) breaches.push(...hookBreaches(config.hooks, keysAt));

@@ -1,7 +1,7 @@
 import { delimiter, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import which from 'which';
-import { agentEnvironment, withheldIn } from '../../run/environment.js';
+import { agentEnvironment, DEFAULT_PATH, withheldIn } from '../../run/environment.js';
 import { END_OF_RALPH_ITERATION, LAST_WORDS } from '../../run/refusal.js';
 import type { LoopConfig } from '../config/schema.js';
 import { trackerFor } from '../../run/orphans.js';
@@ -27,7 +27,7 @@ interface RalphOutput {
 
 /** The path of ralph-orchestrator's binary. */
 export async function requireRalph(ctx: Context): Promise<string> {
-  const found = await which('ralph', { path: ctx.env.PATH || '/usr/bin:/bin', nothrow: true });
+  const found = await which('ralph', { path: ctx.env.PATH || DEFAULT_PATH, nothrow: true });
   if (found) return found;
   throw new UserError(
     "The ralph engine needs 'ralph' on PATH. Install it with 'cargo install ralph-cli --locked --version 2.10.1', or launch with '--engine builtin'.",

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join, parse } from 'node:path';
+import { AGENT_FOLDER } from '../../run/state-files.js';
 import type { Clock } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
 import { readText, writeAtomic } from '../../support/files.js';
@@ -15,7 +16,7 @@ export class AgentFile {
   readonly path: string;
 
   constructor(workspaceDir: string, name: string) {
-    this.path = join(workspaceDir, '.ralph', 'agent', name);
+    this.path = join(workspaceDir, AGENT_FOLDER, name);
   }
 
   async read(): Promise<string> {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { type Clock, systemClock } from '../../support/clock.js';
+import type { Clock } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
 import { parseJson } from '../../support/json.js';
@@ -132,11 +132,6 @@ export class Tasks {
   }
 }
 
-/** The tasks that are neither closed nor failed. */
-export function openTasks(workspaceDir: string): Promise<Task[]> {
-  return new Tasks(workspaceDir, systemClock).list();
-}
-
 function isOpen({ status }: Task): boolean {
   return status === 'open' || status === 'in_progress';
 }
@@ -146,7 +141,7 @@ function rank({ status }: Task): number {
 }
 
 function parseTask(line: string): Task | undefined {
-  return line.trim() === '' ? undefined : taskSchema.safeParse(parseJson(line)).data;
+  return taskSchema.safeParse(parseJson(line)).data;
 }
 
 function problemIn(line: string): string | undefined {

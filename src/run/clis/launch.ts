@@ -1,4 +1,5 @@
 import type { Environment, Reporter } from '../../support/context.js';
+import { own } from '../../support/own.js';
 import type { AgentEvent } from '../readers/event.js';
 
 export interface McpServer {
@@ -64,5 +65,5 @@ export function unlessGiven(args: string[], ...flags: string[]): string[] {
 /** A hat's `disallowed_tools` in a CLI's own words. A pattern such as `Bash(rm:*)` is no tool. */
 export function toolNames(disallowed: string[], names: Record<string, string>): string[] {
   const tools = disallowed.filter((tool) => /^[\w-]+$/.test(tool));
-  return tools.map((tool) => (Object.hasOwn(names, tool) ? String(names[tool]) : tool));
+  return tools.map((tool) => own(names, tool) ?? tool);
 }

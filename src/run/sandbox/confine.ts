@@ -5,6 +5,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import { isInside } from '../../support/agent-files.js';
 import type { Context, Environment, Sandbox } from '../../support/context.js';
 import { userPath } from '../../support/files.js';
+import { DEFAULT_PATH } from '../environment.js';
 import type { RunRecord } from '../record.js';
 import { bubblewrap, type Reach } from './bubblewrap.js';
 import { Gateway } from './gateway.js';
@@ -114,7 +115,7 @@ function environment(outer: Environment, sharesNetwork: boolean): Environment {
   const env = {
     ...Object.fromEntries(Object.entries(outer).filter(([name]) => isKept(name))),
     ...{ HOME: INSIDE.home, TMPDIR: '/tmp', NO_PROXY: direct, no_proxy: direct },
-    PATH: [outer.PATH || '/usr/bin:/bin', ...OWN_PROGRAMS].join(delimiter),
+    PATH: [outer.PATH || DEFAULT_PATH, ...OWN_PROGRAMS].join(delimiter),
   };
   if (sharesNetwork) return env;
   const proxy = `http://127.0.0.1:${GATEWAY_PORT}`;

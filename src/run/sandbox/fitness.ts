@@ -2,6 +2,7 @@ import { isSecretName } from '../../support/secrets.js';
 import type { Backend } from '../backend.js';
 import { CLOUD_VARIABLES } from '../backend-table.js';
 import { withCodexKey } from '../clis/codex-login.js';
+import { isSwitchedOn } from '../environment.js';
 import { guardedKeys } from './providers.js';
 
 /** Codex and Gemini take these only if a file in the home folder tells them to. */
@@ -26,9 +27,7 @@ export function whyUnfit(backend: Backend): string | undefined {
     "give it what it needs with sandbox.read and sandbox.hosts, and set the mode 'required'";
   if (name === 'custom')
     return `A custom command may need any file of this machine. To confine it, ${insist}.`;
-  const cloud = Object.keys(CLOUD_VARIABLES).find((variable) =>
-    /^(1|true|yes|on)$/i.test(env[variable] ?? ''),
-  );
+  const cloud = Object.keys(CLOUD_VARIABLES).find((variable) => isSwitchedOn(env[variable]));
   if (cloud)
     return `With ${cloud}, ${name} may log in with files of this machine. To confine it, ${insist}.`;
   const isLoggedIn = login

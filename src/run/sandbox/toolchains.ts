@@ -9,6 +9,7 @@ import {
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isInside } from '../../support/agent-files.js';
 import type { Environment } from '../../support/context.js';
+import { CERTIFICATE_VARIABLES } from '../environment.js';
 
 export const SYSTEM_FOLDERS = [
   '/usr',
@@ -38,13 +39,7 @@ const CERTIFICATES = [
 const NAMING = [
   ...['JAVA_HOME', 'GOROOT', 'RUSTUP_HOME', 'DOTNET_ROOT', 'VIRTUAL_ENV', 'CONDA_PREFIX'],
   ...['PYENV_ROOT', 'VOLTA_HOME', 'ASDF_DATA_DIR', 'MISE_DATA_DIR', 'LD_LIBRARY_PATH'],
-  ...[
-    'SSL_CERT_FILE',
-    'SSL_CERT_DIR',
-    'NODE_EXTRA_CA_CERTS',
-    'REQUESTS_CA_BUNDLE',
-    'CURL_CA_BUNDLE',
-  ],
+  ...CERTIFICATE_VARIABLES,
 ];
 
 /** Version managers that look below HOME unless a variable says otherwise. */

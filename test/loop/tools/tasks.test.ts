@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { openTasks, Tasks } from '../../../src/loop/tools/tasks.js';
+import { Tasks } from '../../../src/loop/tools/tasks.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 
 const FILE = '.ralph/agent/tasks.jsonl';
@@ -43,7 +43,7 @@ test('a task is ready once its blocker is closed, and not when that failed', asy
   expect(await tasks.get(first.id)).not.toHaveProperty('closed');
   await tasks.move(first.id, 'closed');
   expect(titles(await tasks.ready())).toEqual(['second']);
-  expect(titles(await openTasks(box.dir))).toEqual(['second']);
+  expect(titles(await tasks.list())).toEqual(['second']);
 });
 
 test('a list puts started work first, then goes by priority, and can be narrowed', async () => {

@@ -10,3 +10,8 @@ export function issueNumber(text: string): number {
   if (/^#?0*[1-9]\d{0,14}$/.test(text)) return Number(text.replace('#', ''));
   throw new InvalidArgumentError('Give the number of an issue, such as 12.');
 }
+
+export function personName(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('Give a name.');
+  return text;
+}
