@@ -16,8 +16,8 @@ import type { ActionResult, ActionStep } from './step.js';
 const MOST_FILES_NAMED = 12;
 
 /**
- * Sees a team command's commit home: where the branch is protected it opens a pull request, and
- * where the push was refused for another reason it says what the token lacks.
+ * Reports a team command's commit. If a protected branch refused the push, it opens a pull request;
+ * after any other refusal it says what the token lacks.
  */
 export async function deliver(
   step: ActionStep,

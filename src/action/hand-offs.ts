@@ -37,7 +37,7 @@ export function unstaffedNote(
 export class HandOffs implements Choice {
   readonly wakes: Choice['wakes'] = new Map();
   unstaffed: Choice['unstaffed'] = [];
-  /** The work that is nobody's reason for a wake. Undefined if that could not be read. */
+  /** Work that was due before the shift, or has woken somebody. Undefined if it could not be read. */
   private known: Set<string> | undefined;
   private readonly inTurn = pLimit(1);
   /** The shift itself says what is wrong on the board. */

@@ -11,7 +11,7 @@ const INSTALL = ['apt-get', 'install', '--yes', '--quiet', '--no-install-recomme
 
 /**
  * Makes the sandbox work on one of GitHub's own runners, which is thrown away afterwards. Any other
- * machine is its owner's to change. What fails here, the launch names with its cure.
+ * machine is its owner's to change. If this fails, the launch reports the cause and the fix.
  */
 export async function installSandbox(ctx: Context, team: Team): Promise<void> {
   const config = sandboxOf(team.config);

@@ -12,16 +12,16 @@ import { repositoryAt } from '../support/github.js';
 import { PINNED_TOOL } from '../support/installation.js';
 import { githubServer } from '../support/secrets.js';
 import { type Checkout, openCheckout, openTeam, type Team } from '../team/team.js';
-import { explainRefusal, namingPermission } from './refusal.js';
+import { explainRefusal, withPermissionAdvice } from './refusal.js';
 import type { ActionStep } from './step.js';
 
 /** The folder that the inputs name. If it has an `origin`, it is yet to be cloned from there. */
-interface Place {
+interface TeamFolder {
   dir: string;
   origin?: string;
 }
 
-export async function placeOf({ ctx, inputs }: ActionStep): Promise<Place> {
+export async function teamFolder({ ctx, inputs }: ActionStep): Promise<TeamFolder> {
   const { path, repository, branch } = inputs;
   const dir = userPath(ctx, path ?? '.');
   if (!(await exists(join(dir, '.git')))) {
@@ -29,7 +29,7 @@ export async function placeOf({ ctx, inputs }: ActionStep): Promise<Place> {
       return repository === undefined ? { dir } : toClone(ctx, dir, repository);
     const wanted = repository ?? ctx.env.GITHUB_REPOSITORY;
     const isCopy = repository === undefined && (await exists(join(dir, TEAM_CONFIG_FILE)));
-    return wanted === undefined || isCopy ? { dir } : temporaryPlace(ctx, wanted, branch);
+    return wanted === undefined || isCopy ? { dir } : temporaryFolder(ctx, wanted, branch);
   }
   if (repository === undefined && branch === undefined) return { dir };
 
@@ -38,7 +38,7 @@ export async function placeOf({ ctx, inputs }: ActionStep): Promise<Place> {
   const wanted = repository ?? actual;
   const isRight = wanted?.toLowerCase() === actual?.toLowerCase();
   if (isRight && (branch ?? checkout.home.branch) === checkout.home.branch) return { dir };
-  if (path === undefined && wanted !== undefined) return temporaryPlace(ctx, wanted, branch);
+  if (path === undefined && wanted !== undefined) return temporaryFolder(ctx, wanted, branch);
   throw new UserError(
     `${dir} is a checkout of another ${isRight ? 'branch' : 'repo'}. Check out the right one there, or leave out 'path'.`,
   );
@@ -46,7 +46,7 @@ export async function placeOf({ ctx, inputs }: ActionStep): Promise<Place> {
 
 /** The team that the inputs name, cloned if it is not on the runner. */
 export async function locateTeam(step: ActionStep): Promise<Team> {
-  const { dir, origin } = await placeOf(step);
+  const { dir, origin } = await teamFolder(step);
   if (origin !== undefined) await cloneInto(step, dir, origin);
   if (await exists(join(dir, TEAM_CONFIG_FILE))) return openTeam(step.ctx, dir);
   const { path, repository = step.ctx.env.GITHUB_REPOSITORY, branch } = step.inputs;
@@ -62,7 +62,7 @@ export async function locateLatestTeam(step: ActionStep): Promise<Team> {
   const team = await locateTeam(step);
   const { git, home } = team;
   if (!home.isRemote) return team;
-  const tip = await namingPermission(step, home.url, fetchBranch(git, 'origin', home.branch));
+  const tip = await withPermissionAdvice(step, home.url, fetchBranch(git, 'origin', home.branch));
   if (tip === undefined || tip === (await git.run(['rev-parse', 'HEAD']))) return team;
   // We load our parts as we go, so the copy that is running has to stay as it is.
   const isRunningHere = ctx.tool.root === join(team.dir, PINNED_TOOL);
@@ -88,7 +88,7 @@ export async function cloneInto(step: ActionStep, dir: string, origin: string): 
 }
 
 /** Beside the team repo, unless that is in a checkout, which the next job would clean. */
-export async function workspacePlace(ctx: Context, team: Team, member: string): Promise<string> {
+export async function workspaceFolder(ctx: Context, team: Team, member: string): Promise<string> {
   const isNested = team.dir.startsWith(`${ctx.cwd}/`) && (await exists(join(ctx.cwd, '.git')));
   return workspaceDirOf(isNested && team.home.isRemote ? { dir: ctx.cwd } : team, member);
 }
@@ -100,12 +100,16 @@ export function repositoryOf(ctx: Context, { home }: Checkout): string | undefin
 }
 
 /** Later steps of the job that name the same repo find the same clone. */
-async function temporaryPlace(ctx: Context, repository: string, branch = 'HEAD'): Promise<Place> {
+async function temporaryFolder(
+  ctx: Context,
+  repository: string,
+  branch = 'HEAD',
+): Promise<TeamFolder> {
   const root = join(ctx.env.RUNNER_TEMP ?? tmpdir(), 'botminter');
   const dir = join(root, repository, encodeURIComponent(branch), 'team');
   return (await exists(dir)) ? { dir } : toClone(ctx, dir, repository);
 }
 
-function toClone(ctx: Context, dir: string, repository: string): Place {
+function toClone(ctx: Context, dir: string, repository: string): TeamFolder {
   return { dir, origin: `${githubServer(ctx.env)}/${repository}.git` };
 }

@@ -25,7 +25,7 @@ const WORKSPACE_STATE = 'workspace';
 export function main(dist: string): Promise<void> {
   return inStep(dist, async (ctx, log) => {
     const inputs = loadInputs(core.getInput);
-    // Half an App is refused before anything is done.
+    // An App's ID without its key, or the reverse, is refused before anything is done.
     if (hasApp(ctx.env)) (await import('../support/github-app.js')).appOf(ctx);
     const outcome = await runCommand({
       ctx,

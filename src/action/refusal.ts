@@ -34,7 +34,7 @@ export function explainRefusal({ ctx, inputs }: ActionStep, url: string, said: s
 }
 
 /** For work that talks to the home at `url` by itself, and knows nothing of a job's tokens. */
-export async function namingPermission<T>(
+export async function withPermissionAdvice<T>(
   step: ActionStep,
   url: string,
   work: Promise<T>,

@@ -7,7 +7,7 @@ import type { Markdown } from './markdown.js';
 export interface ActionStep<C extends Command = Command> {
   ctx: Context;
   inputs: Inputs<C>;
-  /** Tells the post step which workspace to settle, should this step crash. */
+  /** Tells the post step which workspace to clean up, should this step crash. */
   leaveForPost: (workspaceDir: string) => void;
 }
 

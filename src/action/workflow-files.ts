@@ -35,7 +35,7 @@ export async function withWorkflowsIfAllowed<T extends TeamChange>(
 }
 
 /** Shows the files that were left out. `editorFor` links to the page on which to add one. */
-export function handOver(
+export function workflowsToCommit(
   withheld: Record<string, string>,
   editorFor: (path: string, text: string) => Markdown,
 ): Markdown[] {

@@ -26,7 +26,7 @@ export async function runOnboard({ ctx, print }: Door, flags: OnboardFlags): Pro
   // ralph takes plain seconds.
   const timeoutMs = parseDuration(flags.timeout.replace(/^\d+$/, '$&s'), '--timeout');
   const chat = flags.chatId === undefined ? undefined : parseChatId(flags.chatId, '--chat-id');
-  const { workspaceDir, settings } = await placeOf(ctx);
+  const { workspaceDir, settings } = await botWorkspace(ctx);
   if (await holderOf(workspaceDir)) {
     throw new UserError(
       'A member is running in this workspace. Stop it, onboard, and launch it again.',
@@ -42,13 +42,13 @@ export async function runOnboard({ ctx, print }: Door, flags: OnboardFlags): Pro
 }
 
 export async function runTest({ ctx, print }: Door, message: string): Promise<void> {
-  const { workspaceDir, settings } = await placeOf(ctx);
+  const { workspaceDir, settings } = await botWorkspace(ctx);
   print(`Message sent to chat ${await sendTestMessage(ctx, workspaceDir, settings, message)}.`);
 }
 
 /** Returns whether Telegram is ready. */
 export async function runStatus(door: Door, flags: { json?: boolean }): Promise<boolean> {
-  const { workspaceDir, settings } = await placeOf(door.ctx);
+  const { workspaceDir, settings } = await botWorkspace(door.ctx);
   const probe = await probeTelegram(door.ctx, workspaceDir, settings);
   if (flags.json) door.printJson(probe);
   else {
@@ -61,7 +61,9 @@ export async function runStatus(door: Door, flags: { json?: boolean }): Promise<
   return probe.ok;
 }
 
-async function placeOf(ctx: Context): Promise<{ workspaceDir: string; settings: RobotSettings }> {
+async function botWorkspace(
+  ctx: Context,
+): Promise<{ workspaceDir: string; settings: RobotSettings }> {
   const team = await findUp(ctx.cwd, TEAM_CONFIG_FILE);
   if (team !== undefined) {
     throw new UserError(

@@ -16,7 +16,7 @@ export async function confined(): Promise<never> {
     console.error('botminter starts this itself, inside its sandbox.');
     process.exit(2);
   }
-  // The member sends that to each process, and the command needs the gateway while it ends.
+  // The member sends SIGTERM to each process, and the command needs the gateway while it ends.
   process.on('SIGTERM', () => undefined);
   const ports = readdirSync(INSIDE.sockets).filter((name) => name !== STARTED_SOCKET);
   await Promise.all(ports.flatMap((port) => ['127.0.0.1', '::1'].map((host) => relay(host, port))));

@@ -18,7 +18,7 @@ export async function untilSignalled<T>(work: (signal: AbortSignal) => Promise<T
   }
 }
 
-/** Node undoes nohup's shield against a hang-up. Its other trace is a stdin that cannot be read. */
+/** Node resets the SIGHUP that nohup ignores, so nohup is detected by its unreadable stdin. */
 function isUnderNohup(): boolean {
   try {
     if (!isatty(0) && fstatSync(0).isCharacterDevice()) readSync(0, Buffer.alloc(1));

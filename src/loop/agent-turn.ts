@@ -11,7 +11,7 @@ import { declaresCompletion } from './completion.js';
 import { type Ending, endingAfter, workspaceGone } from './ending.js';
 import { claimsSuccess, type HatResult, hatResult } from './hat-result.js';
 import { backpressureChecks, type PreparedHat, prepareHat } from './hat-spec.js';
-import { readNews } from './intake.js';
+import { readNewEvents } from './intake.js';
 import { routeResult } from './route-result.js';
 import { LOOP } from './routing.js';
 import { noteParts, type Run, type Turn } from './run.js';
@@ -84,7 +84,7 @@ export async function agentTurn(run: Run, turn: Turn, options: TurnOptions): Pro
 async function checkedResult(run: Run, spec: PreparedHat, record: RunRecord): Promise<TurnEnd> {
   const { config } = run;
   const { hat } = spec;
-  const written = await readNews(run, true);
+  const written = await readNewEvents(run, true);
   const result = hatResult(config, hat, record, written);
   const { events } = result;
   for (const [index, event] of written.events.entries()) {
@@ -98,8 +98,8 @@ async function checkedResult(run: Run, spec: PreparedHat, record: RunRecord): Pr
   const checks = isCheckDue ? backpressureChecks(config, spec) : [];
   if (checks.length === 0) return { result, isCompletion };
   const failure = await runChecks(run.ctx, checks, { ...spec, about: { ...spec.about, hat } });
-  // What a check writes to the events file is nobody's event.
-  await readNews(run, true);
+  // Skips the events that a check has written.
+  await readNewEvents(run, true);
   if (!failure) return { result, isCompletion };
   if (spec.signal?.aborted) return { result: { ...STOPPED, events: written.events } };
   return { result: { kind: 'check-failed', ...failure, events } };

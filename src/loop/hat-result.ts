@@ -25,7 +25,7 @@ export function hatResult(
   if (ending === 'failed') return { kind: 'failed', reason, events };
   if (ending !== 'succeeded') return { kind: 'interrupted', reason, events };
   const topic = config.hats[hat]?.default_publishes;
-  // A broken line may have been the very event that the default is not.
+  // A malformed line may have been meant as another event, so no default is published then.
   if (!topic || events.length > 0 || written.hasBrokenLines) return { kind: 'succeeded', events };
   return { kind: 'succeeded', events: [{ topic, payload: '' }], isDefault: true };
 }

@@ -24,21 +24,21 @@ interface Intake {
 export async function listen(run: Run): Promise<boolean> {
   const { state, log, human } = run;
   // The file comes first: after a crash it may hold a message that is still in the inbox.
-  const hadNews = await routeNews(run);
+  const hadNews = await routeNewEvents(run);
   if (log.isFull) await rotateEvents(run);
   const messages = await human.inbox();
   if (messages.length === 0) return hadNews;
   for (const { id, topic, text, question, isChoice } of messages) {
     if (!state.heard.includes(id)) log.append({ topic, payload: text }, { id, question, isChoice });
   }
-  await routeNews(run);
+  await routeNewEvents(run);
   run.save();
   await human.acknowledge(messages.map(({ id }) => id));
   return true;
 }
 
 /** Reads the events file. The human's events are delivered, and broken lines reported. */
-export async function readNews(run: Run, isComplete: boolean): Promise<Intake> {
+export async function readNewEvents(run: Run, isComplete: boolean): Promise<Intake> {
   const { events, problems } = run.log.read(isComplete);
   for (const problem of problems) run.ctx.report.warn(`Skipped in the events file. ${problem}`);
   if (problems.length > 0) {
@@ -63,8 +63,8 @@ async function rotateEvents({ log, save }: Run): Promise<void> {
   await log.announce();
 }
 
-async function routeNews(run: Run): Promise<boolean> {
-  const { events, hasHeardHuman } = await readNews(run, false);
+async function routeNewEvents(run: Run): Promise<boolean> {
+  const { events, hasHeardHuman } = await readNewEvents(run, false);
   markSeen(run, events);
   await route(run, events);
   return hasHeardHuman || events.length > 0;

@@ -5,7 +5,7 @@ import { Pauses } from '../run/pauses.js';
 import type { Context } from '../support/context.js';
 import { exists, writeAtomic } from '../support/files.js';
 import { EventLog } from './events/log.js';
-import { readNews } from './intake.js';
+import { readNewEvents } from './intake.js';
 import { endOrphansAloud } from '../run/orphans.js';
 import { ProgressWatch } from './progress.js';
 import { LOOP, publish } from './routing.js';
@@ -49,7 +49,7 @@ export async function openRun(
     progress: new ProgressWatch(workspace),
     failures: { all: 0, byHat: new Map() },
   };
-  if (saved) await takeUp(run);
+  if (saved) await resumeRun(run);
   else await begin(run, firstTopic);
   run.save();
   await run.log.announce();
@@ -67,11 +67,11 @@ async function begin(run: Run, topic: string | undefined): Promise<void> {
   else await publish(run, [{ topic, payload: '' }]);
 }
 
-async function takeUp(run: Run): Promise<void> {
+async function resumeRun(run: Run): Promise<void> {
   const { state, config } = run;
   // The crashed agent's events passed no check, so its hat runs again and hears of them.
   if (state.wearing !== undefined)
-    noteCutShort(run, state.wearing, (await readNews(run, true)).events);
+    noteCutShort(run, state.wearing, (await readNewEvents(run, true)).events);
   const isSpent = state.iteration >= config.event_loop.max_iterations;
   if (isSpent && state.ended === 'max_iterations') state.iteration = 0;
   state.wearing = undefined;

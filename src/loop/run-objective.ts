@@ -74,7 +74,7 @@ export async function runObjective(
 }
 
 /** What a run would do, as lines to print. Nothing is started or written. */
-export async function describeRun(ctx: Context, request: RunRequest): Promise<string[]> {
+export async function describeDryRun(ctx: Context, request: RunRequest): Promise<string[]> {
   const { config, objective } = await settingsFor(ctx, await withLastRequest(ctx.cwd, request));
   const loop = config.event_loop;
   const start = loop.starting_event ?? TASK_START;

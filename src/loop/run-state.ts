@@ -29,7 +29,7 @@ const stateSchema = z.object({
   /** What the next prompt must say. */
   notes: z.array(noteSchema),
   iteration: count,
-  /** When `iteration` and `activations` were last counted from zero, where no run ends for that. */
+  /** When a member last reset `iteration` and `activations`, which it does at a run's limit. */
   countedFrom: z.number().optional(),
   activations: countByHat,
   /** The required events that have been seen. */

@@ -12,7 +12,7 @@ import { READ_LIMITS } from './events/reader.js';
 import { skillFolders } from './tools/skills.js';
 import type { LoopEvent } from './topics.js';
 
-/** Where a confined agent of the loop takes one turn, away from the loop's own state. */
+/** The folders in which a confined agent takes one turn. The loop's own state is not in them. */
 export interface Stage {
   dir: string;
   reach: Reach;

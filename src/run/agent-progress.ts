@@ -1,15 +1,15 @@
 import { oneLine } from '../support/text.js';
 import type { AgentError, AgentEvent } from './readers/event.js';
-import { refusalOf } from './refusal.js';
+import { refusalInError } from './refusal.js';
 
 /** A CLI's own retries keep what it has read, so they get this long before its backend is paused. */
-const PATIENCE_MS = 5 * 60_000;
+const MAX_RETRY_MS = 5 * 60_000;
 
-/** Where one agent stands, by its CLI's events. */
+/** Tracks one agent's state from its CLI's events. */
 export class AgentProgress {
   /** The last error, unless the model has answered since. */
   error: AgentError | undefined;
-  /** Its last words. */
+  /** Its last message. */
   answer = '';
   isDone = false;
   /** Its tools have run, so its next act is to ask the model again. */
@@ -26,13 +26,13 @@ export class AgentProgress {
   }
 
   /** It keeps retrying what the provider keeps refusing. One retry lets it refresh an expired login. */
-  isHopeless(now: number): boolean {
+  shouldGiveUp(now: number): boolean {
     const { error, retries } = this;
-    const refusal = error?.isRetry && retries && retries.count > 1 && refusalOf(error, now);
+    const refusal = error?.isRetry && retries && retries.count > 1 && refusalInError(error, now);
     if (!refusal) return false;
-    if (refusal.kind === 'auth' || (refusal.resetAt ?? 0) > now + PATIENCE_MS) return true;
-    if (performance.now() - retries.since > PATIENCE_MS) return true;
-    // A limit's words may say when it ends.
+    if (refusal.kind === 'auth' || (refusal.resetAt ?? 0) > now + MAX_RETRY_MS) return true;
+    if (performance.now() - retries.since > MAX_RETRY_MS) return true;
+    // Wait for a usage limit's message, which may say when the limit ends.
     return !this.hasBeenServed && !(refusal.kind === 'limit' && error.isWordless);
   }
 

@@ -3,7 +3,7 @@ import { oneLine } from '../support/text.js';
 import type { Backend } from './backend.js';
 import type { Prices } from './prices.js';
 import type { Usage } from './record.js';
-import { LAST_WORDS, type Refusal, refusalIn } from './refusal.js';
+import { LAST_WORDS, type Refusal, refusalInText } from './refusal.js';
 import type { WatchedEnd, WatchedRun } from './watched-run.js';
 
 /** What one agent process starts with. */
@@ -38,8 +38,8 @@ export interface AgentEnd {
   lastLine: string;
 }
 
-/** How an agent ended, by its exit and its last lines. `isWork` tells a line that is no error's. */
-export function explain(
+/** How an agent ended, by its exit and its last lines. `isWork` marks lines that are not errors. */
+export function explainExit(
   ctx: Context,
   run: AgentRun,
   end: WatchedEnd,
@@ -51,14 +51,14 @@ export function explain(
   const said = end.tail.filter((line) => line.trim() !== '' && !run.prompt.includes(`\n${line}\n`));
   const lastWords = said.slice(-LAST_WORDS);
   const quote = lastWords.length > 0 ? `: ${oneLine(lastWords.at(-1) ?? '')}` : '';
-  // A provider that refuses makes its CLI exit. The words of an agent that was ended are its work.
+  // A refused CLI exits by itself, so the output of one that was killed is not searched for a refusal.
   const parting =
     end.exitCode === undefined
       ? []
       : lastWords.filter((line) => !isWork(line) && !namesOtherServer(line, run.env));
   return {
     failure: `${run.backend.command} ${failure}${quote}`,
-    refusal: refusalIn(parting.join('\n'), ctx.clock.now()),
+    refusal: refusalInText(parting.join('\n'), ctx.clock.now()),
     lastLine,
   };
 }

@@ -12,9 +12,9 @@ import { resetHome } from './sandbox/homes.js';
 import { runWatched } from './watched-run.js';
 
 /** How programs say that they miss what the sandbox may have hidden. The gateway sees none of that. */
-const WALLED =
+const BLOCKED_BY_SANDBOX =
   /ECONNREFUSED|EAI_AGAIN|ENOTFOUND|EROFS|connection refused|(failed|unable) to connect|could not (connect|resolve)|read-only file|(command|: \S+:) not found/i;
-const WALL =
+const SANDBOX_HINT =
   "This ran in the sandbox, which hides the machine's ports and files unless sandbox.ports or sandbox.read in botminter.yml names them.";
 
 const EXCERPT_LINES = 10;
@@ -86,7 +86,9 @@ export async function runChecks(
     }
     const refusals = [...(box?.gateway.refusals.values() ?? [])].slice(0, 3);
     const hint =
-      box && refusals.length === 0 && tail.some((line) => WALLED.test(line)) ? [WALL] : [];
+      box && refusals.length === 0 && tail.some((line) => BLOCKED_BY_SANDBOX.test(line))
+        ? [SANDBOX_HINT]
+        : [];
     const output = failing.before([...tail, ...refusals, ...hint], recorder.mask);
     const what = kind === 'check' ? 'check' : 'setup command';
     const reason = `The ${what} \`${oneLine(command)}\` ${failure}.`;

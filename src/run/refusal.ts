@@ -13,11 +13,11 @@ const LIMIT =
 const OUTAGE =
   /(api error|status|http)( code)?:? 5\d\d\b|overloaded|internal server error|bad gateway|service unavailable|gateway time-?out|experiencing high demand|connection (error|refused|reset|failed)|(unable|failed|cannot|could not) (to )?(connect|resolve host)|fetch failed|stream disconnected|socket hang up|request timed out|\bE(CONNREFUSED|CONNRESET|NOTFOUND|TIMEDOUT|NETUNREACH|AI_AGAIN)\b/i;
 
-/** The same request would meet these again, however long it waited. */
+/** Errors that waiting does not fix. */
 const LASTING =
   /request too large|content[ _]filter|context[ _](length|window)|prompt is too long/i;
 
-/** What comes before the words in a plan, a summary or the name of a test. */
+/** Text before an error phrase that marks the line as a plan, a summary or a test's name. */
 const TALK =
   /\b(I|let me|let's|next|should|handl(e|es|ed|ing)|add(s|ed|ing)?|implement\w*|fix(es|ed|ing)?|cover(s|ed|ing)?|tests?|testing|returns?|expect\w*|assert\w*)\b(?![./:-]\w)|^\s*(FAIL|PASS|(not )?ok \d|[✓✔●])/i;
 
@@ -28,7 +28,7 @@ export const LAST_WORDS = 5;
 export const END_OF_RALPH_ITERATION = /^\[iter \d+\/\d+ done\]/;
 
 /** Reads the last words of a command that failed. */
-export function refusalIn(text: string, now: number): Refusal | undefined {
+export function refusalInText(text: string, now: number): Refusal | undefined {
   if (reports(AUTH, text)) return { kind: 'auth' };
   if (LASTING.test(text)) return undefined;
   const kind = reports(LIMIT, text) ? 'limit' : reports(OUTAGE, text) ? 'outage' : undefined;
@@ -36,7 +36,7 @@ export function refusalIn(text: string, now: number): Refusal | undefined {
 }
 
 /** Reads an error that an agent CLI has reported as one. */
-export function refusalOf(error: AgentError, now: number): Refusal | undefined {
+export function refusalInError(error: AgentError, now: number): Refusal | undefined {
   const kind = kindOf(error);
   if (kind === undefined || kind === 'auth') return kind && { kind };
   const { message, retryInMs } = error;

@@ -1,6 +1,6 @@
 import type { Context } from '../support/context.js';
 import { writeAtomic } from '../support/files.js';
-import { type AgentEnd, type AgentRun, explain } from './agent-run.js';
+import { type AgentEnd, type AgentRun, explainExit } from './agent-run.js';
 import { MAX_ARGUMENT_BYTES } from './backend-table.js';
 import { END_OF_RALPH_ITERATION } from './refusal.js';
 import { runWatched } from './watched-run.js';
@@ -18,7 +18,7 @@ export async function runAgent(ctx: Context, given: AgentRun): Promise<AgentEnd>
     args: [...args, ...promptArgs],
     input,
   });
-  return explain(ctx, run, end);
+  return explainExit(ctx, run, end);
 }
 
 /** ralph ends at its limit of one iteration, and does not say how its agent did. */
@@ -26,9 +26,9 @@ async function runThroughRalph(ctx: Context, run: AgentRun): Promise<AgentEnd> {
   const { command, args } = run.backend;
   const end = await runWatched(ctx.report, { ...run, command, args });
   const last = end.tail.findLastIndex((line) => END_OF_RALPH_ITERATION.test(line));
-  if (last < 0 || end.exitCode === undefined) return explain(ctx, run, end);
+  if (last < 0 || end.exitCode === undefined) return explainExit(ctx, run, end);
   const agents = { ...end, tail: end.tail.slice(0, last), failure: 'saw its agent end' };
-  const explained = explain(ctx, run, agents);
+  const explained = explainExit(ctx, run, agents);
   return explained.refusal ? explained : { lastLine: agents.tail.at(-1) ?? '' };
 }
 

@@ -4,7 +4,7 @@ import { removeAll } from '../support/agent-files.js';
 import type { Context, Reporter } from '../support/context.js';
 import { withAnySignal } from '../support/signals.js';
 import { oneLine, truncate } from '../support/text.js';
-import { type AgentEnd, type AgentRun, explain } from './agent-run.js';
+import { type AgentEnd, type AgentRun, explainExit } from './agent-run.js';
 import { AgentProgress } from './agent-progress.js';
 import { denialAdvice, launch as claude } from './clis/claude.js';
 import { launch as codex } from './clis/codex.js';
@@ -17,8 +17,8 @@ import { launch as pi } from './clis/pi.js';
 import { loadPricer } from './prices.js';
 import type { AgentEvent } from './readers/event.js';
 import { transcriptReader } from './readers/transcript.js';
-import { refusalOf } from './refusal.js';
-import { Tally } from './tally.js';
+import { refusalInError } from './refusal.js';
+import { UsageTally } from './tally.js';
 import { runWatched, type WatchedEnd } from './watched-run.js';
 
 const MAX_DENIALS_TOLD = 5;
@@ -34,17 +34,17 @@ export async function runCli(ctx: Context, run: AgentRun): Promise<AgentEnd> {
   await mkdir(scratch, { recursive: true, mode: 0o700 });
   try {
     const place = { ...run, report: ctx.report, scratch, args: run.backend.args };
-    return await follow(ctx, run, await launcher({ ...place, servers: await mcpServers(place) }));
+    return await watchCli(ctx, run, await launcher({ ...place, servers: await mcpServers(place) }));
   } finally {
     await removeAll(scratch);
   }
 }
 
-async function follow(ctx: Context, run: AgentRun, launch: Launch): Promise<AgentEnd> {
+async function watchCli(ctx: Context, run: AgentRun, launch: Launch): Promise<AgentEnd> {
   const { backend, budgetUsd = Infinity } = run;
   const read = transcriptReader(backend.name);
   const progress = new AgentProgress();
-  const tally = new Tally(await loadPricer(run.prices, backend.name), launch.model);
+  const tally = new UsageTally(await loadPricer(run.prices, backend.name), launch.model);
   const take = (event: AgentEvent): string | undefined => {
     if (event.kind === 'usage' && tally.add(event.uses, event.request)) run.onUsage(tally.usage);
     return progress.take(event);
@@ -56,7 +56,7 @@ async function follow(ctx: Context, run: AgentRun, launch: Launch): Promise<Agen
     const shown = read(line).flatMap((event) => take(event) ?? []);
     const isSpent = !launch.limit && (tally.usage.cost?.usd ?? 0) >= budgetUsd;
     isOutOfBudget ||= isSpent && progress.isBetweenRequests && !progress.isDone;
-    if (isOutOfBudget || progress.isHopeless(ctx.clock.now())) stop.abort();
+    if (isOutOfBudget || progress.shouldGiveUp(ctx.clock.now())) stop.abort();
     const { isDone, isWorking } = progress;
     return { text: shown.length > 0 ? shown.join('\n') : undefined, isDone, isWorking };
   };
@@ -75,20 +75,25 @@ async function follow(ctx: Context, run: AgentRun, launch: Launch): Promise<Agen
   for (const event of (await launch.finish?.()) ?? []) take(event);
   warnOfDenials(ctx.report, progress.denied);
   isOutOfBudget ||= launch.limit === 'allowance' && progress.error?.cause === 'budget';
-  return { ...judge(ctx, run, progress, end), isOutOfBudget };
+  return { ...agentEndOf(ctx, run, progress, end), isOutOfBudget };
 }
 
-function judge(ctx: Context, run: AgentRun, progress: AgentProgress, end: WatchedEnd): AgentEnd {
+function agentEndOf(
+  ctx: Context,
+  run: AgentRun,
+  progress: AgentProgress,
+  end: WatchedEnd,
+): AgentEnd {
   const { error, answer } = progress;
   const lastLine = answer.trim().split('\n').at(-1) || end.lastLine;
   if (error) {
     const failure = `${run.backend.command} failed: ${truncate(oneLine(error.message), 1000)}`;
-    return { failure, refusal: refusalOf(error, ctx.clock.now()), lastLine };
+    return { failure, refusal: refusalInError(error, ctx.clock.now()), lastLine };
   }
   if (end.isDone) return { lastLine };
   // What the model has said is its work, and no refusal.
   const said = new Set(answer.split('\n'));
-  const explained = explain(ctx, run, end, (line) => said.has(line) || line.startsWith('['));
+  const explained = explainExit(ctx, run, end, (line) => said.has(line) || line.startsWith('['));
   return { ...explained, lastLine };
 }
 

@@ -30,7 +30,7 @@ export interface HatSpec extends AgentStart, RunPlace {
   startIn?: string | undefined;
 }
 
-interface Told {
+interface UsageReports {
   byAgent?: Usage;
   byGateway?: MeteredUsage;
 }
@@ -44,9 +44,9 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
       return await recorder.close({ ending: 'no-cli', reason: backend.problem.message });
     }
     recorder.prompt(spec.prompt);
-    const told: Told = {};
-    const take = (news: Told): void => {
-      const usage = usageOf(Object.assign(told, news));
+    const reports: UsageReports = {};
+    const take = (news: UsageReports): void => {
+      const usage = usageOf(Object.assign(reports, news));
       allowance.charge(usage.cost?.usd ?? 0);
       recorder.update(usage);
     };
@@ -62,7 +62,7 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
       onLine: (line) => recorder.log(line),
       onUsage: (byAgent) => take({ byAgent }),
     }).finally(() => box?.close());
-    const judged = judge(ctx, spec, end, box?.gateway);
+    const judged = endingOf(ctx, spec, end, box?.gateway);
     if (judged.ending === 'out-of-budget') allowance.exhaust();
     const record = await recorder.close({
       ...judged,
@@ -94,8 +94,8 @@ async function confineAgent(
   return confine(ctx, sandbox, { ...spec, kind: 'agent', agent: { ...backend, access } });
 }
 
-/** A CLI knows its prices best, but the gateway sees every request, and no agent can tell it a lower sum. */
-function usageOf({ byAgent = {}, byGateway }: Told): Usage {
+/** Prefers the CLI's exact cost, unless the gateway, which an agent cannot deceive, has metered more. */
+function usageOf({ byAgent = {}, byGateway }: UsageReports): Usage {
   if (!byGateway?.cost) return byAgent;
   const { isGuess, ...metered } = byGateway;
   const { cost, tokens, model = metered.model } = byAgent;
@@ -108,7 +108,7 @@ function usageOf({ byAgent = {}, byGateway }: Told): Usage {
   return { ...metered, model, cost: isBelieved ? cost : byGateway.cost };
 }
 
-function judge(
+function endingOf(
   { env }: Context,
   { signal, backend }: HatSpec,
   { failure, refusal, isOutOfBudget }: AgentEnd,

@@ -8,7 +8,7 @@ interface Priced extends ModelUse {
 }
 
 /** Adds up what one run's CLI says that it has used. */
-export class Tally {
+export class UsageTally {
   usage: Usage = {};
   private readonly byRequest = new Map<string | undefined, Priced[]>();
 

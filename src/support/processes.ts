@@ -14,7 +14,7 @@ const DRAIN_MS = 750;
 const POLL_MS = 25;
 const MAX_LINE_BYTES = 4 * 1024 * 1024;
 
-/** Names one process for good: its id alone may be given to another. */
+/** A process id with its start time, since the id alone may be reused. */
 export interface ProcessIdentity {
   pid: number;
   birth: number;
@@ -76,7 +76,8 @@ export async function runProcess(run: ProcessRun): Promise<ProcessEnd> {
     await Promise.race([exited, aborted(run.signal, over.signal)]);
   } finally {
     await endTree(tree, child.pid);
-    // One that we may not end can hold the pipes open. In short waits, no stall of ours loses output.
+    // A process that we cannot kill may hold the pipes open. The wait is in short steps, so that a
+    // stall of this process does not use it up and lose output.
     for (let waited = 0; waited < DRAIN_MS && !over.signal.aborted; waited += POLL_MS) {
       await systemClock.sleep(POLL_MS, over.signal);
     }
@@ -100,7 +101,7 @@ async function endTree(tree: ProcessTree, ownGroup: number | undefined): Promise
   const asked = new Set<number>();
   for (let waited = 0; waited <= GRACE_MS + KILL_WAIT_MS;) {
     const began = performance.now();
-    const members = membersOf(tree, ownGroup, known);
+    const members = processesOf(tree, ownGroup, known);
     if (members.length === 0) break;
     for (const pid of members) {
       if (waited >= GRACE_MS) send(pid, 'SIGKILL');
@@ -115,7 +116,7 @@ async function endTree(tree: ProcessTree, ownGroup: number | undefined): Promise
 }
 
 /** `known` gathers the members found so far, which stay members when their parent is gone. */
-function membersOf(
+function processesOf(
   { mark, root }: ProcessTree,
   ownGroup: number | undefined,
   known: Map<number, number>,

@@ -4,7 +4,8 @@ const SECRET_NAME = /TOKEN|SECRET|PASSWORD|_KEY$/i;
 // Masking anything shorter would garble ordinary words.
 const SHORTEST_SECRET = 8;
 
-export const BOT_TOKENS = /(?<!\d)\d{6,}:[\w-]{30,}/g;
+export const BOT_TOKEN = /\d{6,}:[\w-]{30,}/;
+export const BOT_TOKENS = new RegExp(`(?<!\\d)${BOT_TOKEN.source}`, 'g');
 
 /** The variable that holds the token for code that lives outside the team repo. */
 export const PROJECT_TOKEN_VARIABLE = 'BOTMINTER_PROJECT_TOKEN';
@@ -25,7 +26,7 @@ export function addSecret(token: string): void {
   onMinted?.(token);
 }
 
-/** For a door whose host masks secrets too. */
+/** Tells `listener` of each minted token, so that the Actions runner can mask it too. */
 export function watchSecrets(listener: (secret: string) => void): void {
   onMinted = listener;
 }

@@ -48,7 +48,7 @@ export function checkYaml<T>(
   linesBefore = 0,
 ): ParsedYaml<T> {
   const text = normalizeText(source);
-  const refusal = refusalOf(text);
+  const refusal = exceededLimit(text);
   const lineCounter = new LineCounter();
   const document = parseDocument(refusal ? '' : text, {
     lineCounter,
@@ -151,7 +151,7 @@ function explain(issue: z.core.$ZodIssue): { path: KeyPath; message: string } {
 }
 
 /** Catches what would make the parser slow or overflow its stack. */
-function refusalOf(text: string): string | undefined {
+function exceededLimit(text: string): string | undefined {
   if (Buffer.byteLength(text) > MAX_TEXT_BYTES) {
     return `The file is over the limit of ${MAX_TEXT_BYTES} bytes. Shorten it.`;
   }

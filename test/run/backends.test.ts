@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { chmodSync } from 'node:fs';
 import { withCodexKey } from '../../src/run/clis/codex-login.js';
 import { agentEnvironment } from '../../src/run/environment.js';
-import { refusalIn } from '../../src/run/refusal.js';
+import { refusalInText } from '../../src/run/refusal.js';
 import { backendFor, probeAgents } from '../../src/loop/backends.js';
 import { parseLoopConfig } from '../../src/loop/config/load.js';
 import { LoopBench } from '../helpers/loop.js';
@@ -260,7 +260,7 @@ describe('last words', () => {
     ['429 Too Many Requests', undefined],
     ['Request failed with status code 429', undefined],
   ])('%s', (text, resetAt) => {
-    expect(refusalIn(text, now)).toEqual({
+    expect(refusalInText(text, now)).toEqual({
       kind: 'limit',
       resetAt: resetAt && Date.parse(resetAt),
     });
@@ -277,6 +277,6 @@ describe('last words', () => {
     ['FAIL src/limit.test.ts:429', undefined],
     ['Added the rate limiter', undefined],
   ])('%s', (text, kind) => {
-    expect(refusalIn(text, now)?.kind).toBe(kind);
+    expect(refusalInText(text, now)?.kind).toBe(kind);
   });
 });

@@ -3,16 +3,18 @@ import { workspaceBranch } from '../../member/workspace/workspace.js';
 import { UserError } from '../../support/errors.js';
 import { plural } from '../../support/text.js';
 import { Links } from '../links.js';
-import { locateLatestTeam, workspacePlace } from '../locate.js';
+import { locateLatestTeam, workspaceFolder } from '../locate.js';
 import { list, md } from '../markdown.js';
 import { explainRefusal } from '../refusal.js';
 import type { ActionResult, ActionStep } from '../step.js';
 
-export async function makeWorkspace(step: ActionStep<'create-workspace'>): Promise<ActionResult> {
+export async function runCreateWorkspace(
+  step: ActionStep<'create-workspace'>,
+): Promise<ActionResult> {
   const { ctx } = step;
   const { member, push } = step.inputs;
   const team = await locateLatestTeam(step);
-  const dir = await workspacePlace(ctx, team, member);
+  const dir = await workspaceFolder(ctx, team, member);
   const made = await createWorkspace(ctx, team, { member, dir, push });
   const { message, changed, commit, files, refusal } = made;
   if (refusal !== undefined) throw new UserError(explainRefusal(step, team.home.url, refusal));

@@ -6,14 +6,14 @@ type Handler<C extends Command> = (step: ActionStep<C>) => Promise<ActionResult>
 // Each command loads its work only when it runs.
 const HANDLERS: { [C in Command]: () => Promise<Handler<C>> } = {
   init: async () => (await import('./init.js')).init,
-  'add-member': async () => (await import('./manage.js')).hire,
-  'remove-member': async () => (await import('./manage.js')).dismiss,
-  'add-project': async () => (await import('./manage.js')).connectProject,
+  'add-member': async () => (await import('./manage.js')).runAddMember,
+  'remove-member': async () => (await import('./manage.js')).runRemoveMember,
+  'add-project': async () => (await import('./manage.js')).runAddProject,
   pause: async () => (await import('./manage.js')).pauseOrResume,
   resume: async () => (await import('./manage.js')).pauseOrResume,
   upgrade: async () => (await import('./upgrade.js')).upgrade,
   'board-setup': async () => (await import('./board-setup.js')).boardSetup,
-  'create-workspace': async () => (await import('./create-workspace.js')).makeWorkspace,
+  'create-workspace': async () => (await import('./create-workspace.js')).runCreateWorkspace,
   members: async () => (await import('./members.js')).members,
   launch: async () => (await import('./launch.js')).launch,
   wake: async () => (await import('./wake.js')).wake,

@@ -19,17 +19,17 @@ import { createIfMissing } from '../create-repository.js';
 import { deliver } from '../deliver.js';
 import { addLabels } from '../labels.js';
 import { Links } from '../links.js';
-import { cloneInto, placeOf, repositoryOf } from '../locate.js';
+import { cloneInto, teamFolder, repositoryOf } from '../locate.js';
 import { list, type Markdown, md } from '../markdown.js';
 import { accessStep, PROJECT_TOKEN, wakeWorkflowFor } from '../project-steps.js';
 import type { ActionResult, ActionStep } from '../step.js';
-import { handOver, withWorkflowsIfAllowed } from '../workflow-files.js';
+import { workflowsToCommit, withWorkflowsIfAllowed } from '../workflow-files.js';
 
 export async function init(step: ActionStep<'init'>): Promise<ActionResult> {
   const { ctx, inputs } = step;
   const profile = await checkedProfile(step);
   const adoption = await planAdoption(ctx, inputs);
-  const { dir, origin } = await placeOf(step);
+  const { dir, origin } = await teamFolder(step);
   if (origin !== undefined) {
     if (inputs.push && inputs.repository !== undefined)
       await createIfMissing(step, inputs.repository);
@@ -42,7 +42,7 @@ export async function init(step: ActionStep<'init'>): Promise<ActionResult> {
 
   const links = new Links(ctx, team);
   const message = minted.message.replace(dir, repositoryOf(ctx, team) ?? dir);
-  const workflows = handOver(minted.withheld, (path, text) => links.newFile(path, text));
+  const workflows = workflowsToCommit(minted.withheld, (path, text) => links.newFile(path, text));
   const chosen = describeAdoption(adoption);
   const hasProcess = profile.files.has(PROCESS_FILE);
   const { project, board } = adoption;

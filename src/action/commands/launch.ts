@@ -8,10 +8,10 @@ import { HandOffs, unstaffedNote, wakeTable } from '../hand-offs.js';
 import { installAgents } from '../install-agents.js';
 import { installSandbox } from '../install-sandbox.js';
 import { Links } from '../links.js';
-import { locateLatestTeam, workspacePlace } from '../locate.js';
+import { locateLatestTeam, workspaceFolder } from '../locate.js';
 import { type Markdown, md, table } from '../markdown.js';
 import { ownTokenNotices } from '../own-token-notices.js';
-import { namingPermission } from '../refusal.js';
+import { withPermissionAdvice } from '../refusal.js';
 import type { ActionResult, ActionStep } from '../step.js';
 import { shiftLimit } from '../token.js';
 
@@ -27,7 +27,7 @@ async function runShift(step: ActionStep<'launch'>, signal: AbortSignal): Promis
   const ctx = { ...step.ctx, env, cwd: team.dir };
   await installSandbox(ctx, team);
   const limit = shiftLimit(env, step.inputs);
-  const workspaceDir = await workspacePlace(step.ctx, team, member);
+  const workspaceDir = await workspaceFolder(step.ctx, team, member);
   ctx.report.info(
     duration !== undefined && duration < limit.ms
       ? `This shift lasts ${formatDuration(duration)}.`
@@ -56,7 +56,7 @@ async function runShift(step: ActionStep<'launch'>, signal: AbortSignal): Promis
     () => launchMember(ctx, options),
     () => !progress.hasStarted,
   );
-  const ending = await namingPermission(step, team.home.url, shift).catch(
+  const ending = await withPermissionAdvice(step, team.home.url, shift).catch(
     async (error: unknown) => {
       if (progress.hasStarted) await handOffs?.offer();
       throw error;

@@ -9,7 +9,7 @@ import { list, md } from '../markdown.js';
 import { accessStep, wakeWorkflowFor } from '../project-steps.js';
 import type { ActionResult, ActionStep } from '../step.js';
 
-export async function hire(step: ActionStep<'add-member'>): Promise<ActionResult> {
+export async function runAddMember(step: ActionStep<'add-member'>): Promise<ActionResult> {
   const { role, member, name = member ?? role, push } = step.inputs;
   const team = await locateTeam(step);
   const change = await addMember(step.ctx, team, { role, name, push });
@@ -17,14 +17,14 @@ export async function hire(step: ActionStep<'add-member'>): Promise<ActionResult
   return deliver(step, team, change, [md`**Next:** run ${launch} to start ${name}.`]);
 }
 
-export async function dismiss(step: ActionStep<'remove-member'>): Promise<ActionResult> {
+export async function runRemoveMember(step: ActionStep<'remove-member'>): Promise<ActionResult> {
   const { member, push } = step.inputs;
   const team = await locateTeam(step);
   const change = await removeMember(step.ctx, team, { member, push });
   return deliver(step, team, change, [md`If ${member} is running, it ends at its next scan.`]);
 }
 
-export async function connectProject(step: ActionStep<'add-project'>): Promise<ActionResult> {
+export async function runAddProject(step: ActionStep<'add-project'>): Promise<ActionResult> {
   const { project, url, setup, checks, push } = step.inputs;
   const team = await locateTeam(step);
   const known = own(team.config.projects, project);

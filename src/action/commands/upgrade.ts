@@ -6,7 +6,7 @@ import { Links } from '../links.js';
 import { locateTeam } from '../locate.js';
 import { codeBlock, type Markdown, md } from '../markdown.js';
 import type { ActionResult, ActionStep } from '../step.js';
-import { handOver, withWorkflowsIfAllowed } from '../workflow-files.js';
+import { workflowsToCommit, withWorkflowsIfAllowed } from '../workflow-files.js';
 
 export async function upgrade(step: ActionStep<'upgrade'>): Promise<ActionResult> {
   const { ctx } = step;
@@ -22,7 +22,7 @@ export async function upgrade(step: ActionStep<'upgrade'>): Promise<ActionResult
   const failed = made.conflicts.length > 0;
   const details = [
     ...(made.diff ? [codeBlock('diff', made.diff)] : []),
-    ...(dryRun || failed ? [] : handOver(made.withheld, editorFor)),
+    ...(dryRun || failed ? [] : workflowsToCommit(made.withheld, editorFor)),
   ];
   if (!failed) return deliver(step, team, made, details);
   const next = md`**Next:** make those lines agree and commit, or run this again with the input \`prefer: mine\` or \`prefer: new\`.`;

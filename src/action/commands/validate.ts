@@ -7,14 +7,14 @@ import { checkPollLogFile } from '../../validate/poll-log/check-file.js';
 import type { MemberHealth } from '../../validate/result.js';
 import { validate } from '../../validate/validate.js';
 import { gapChart } from '../gap-chart.js';
-import { cloneInto, placeOf } from '../locate.js';
+import { cloneInto, teamFolder } from '../locate.js';
 import { type Markdown, md, table } from '../markdown.js';
 import type { ActionResult, ActionStep } from '../step.js';
 
 export async function validateTeam(step: ActionStep<'validate'>): Promise<ActionResult> {
   const { ctx, inputs } = step;
   if (inputs.pollLog !== undefined) return validatePollLog(step, inputs.pollLog);
-  const { dir, origin } = await placeOf(step);
+  const { dir, origin } = await teamFolder(step);
   if (origin !== undefined) await cloneInto(step, dir, origin);
   const options = { paths: [dir], strict: inputs.strict, members: inputs.liveness };
   const { ok, files, findings, members } = await validate(ctx, options);

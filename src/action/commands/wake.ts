@@ -8,7 +8,7 @@ import { lookForWork, unstaffedNote, wakeTable } from '../hand-offs.js';
 import { Links } from '../links.js';
 import { locateTeam } from '../locate.js';
 import { md } from '../markdown.js';
-import { namingPermission } from '../refusal.js';
+import { withPermissionAdvice } from '../refusal.js';
 import type { ActionResult, ActionStep } from '../step.js';
 
 export async function wake(step: ActionStep<'wake'>): Promise<ActionResult> {
@@ -21,7 +21,7 @@ export async function wake(step: ActionStep<'wake'>): Promise<ActionResult> {
       "The team repo is not on this GitHub, so it has no workflow to start. Check the inputs 'path' and 'repository'.",
     );
   }
-  const found = await namingPermission(step, team.home.url, lookForWork(ctx, team));
+  const found = await withPermissionAdvice(step, team.home.url, lookForWork(ctx, team));
   const work = [...found.work, ...(await dueMessages(ctx, found.roster))];
   const choice = chooseMembers({ ...found, work });
   const members = [...choice.wakes.keys()];

@@ -58,7 +58,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
   if (flags.completionPromise?.trim() === '') {
     throw new UsageError('--completion-promise is blank. Give it a word, such as LOOP_COMPLETE.');
   }
-  const { describeRun, runObjective } = await import('../../loop/run-objective.js');
+  const { describeDryRun, runObjective } = await import('../../loop/run-objective.js');
   await warnInWorkspace(ctx, flags);
   const request = {
     ...flags,
@@ -67,7 +67,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     resume: flags.continue ?? false,
   };
   if (flags.dryRun) {
-    print((await describeRun(ctx, request)).join('\n'));
+    print((await describeDryRun(ctx, request)).join('\n'));
     return;
   }
   const input = personInput();

@@ -1,5 +1,5 @@
 import type { KeyPath } from '../../support/yaml.js';
-import { type Breach, breach } from './rules.js';
+import { type Problem, problem } from './rules.js';
 import type { LoopConfig } from './schema.js';
 
 type Hooks = NonNullable<LoopConfig['hooks']>;
@@ -9,14 +9,14 @@ const SCOPE_KEYS = ['global', 'globals', 'global_defaults', 'global_hooks', 'sco
 const PARALLEL_KEYS = ['parallel', 'parallelism', 'max_parallel', 'concurrency', 'run_in_parallel'];
 
 /** What ralph-orchestrator refuses under `hooks`. `keysAt` lists a map's keys as written. */
-export function* hookBreaches(
+export function* hookProblems(
   hooks: Hooks,
   keysAt: (path: KeyPath) => string[],
-): Generator<Breach> {
-  const refusedKeys = (path: KeyPath, isRefused: (key: string) => boolean): Breach[] =>
+): Generator<Problem> {
+  const refusedKeys = (path: KeyPath, isRefused: (key: string) => boolean): Problem[] =>
     keysAt(path)
       .filter(isRefused)
-      .map((key) => breach('ralph', [...path, key], 'is not supported for hooks. Remove it.'));
+      .map((key) => problem('ralph', [...path, key], 'is not supported for hooks. Remove it.'));
   const isReserved = (key: string): boolean => [...SCOPE_KEYS, ...PARALLEL_KEYS].includes(key);
 
   yield* refusedKeys(['hooks'], isReserved);
@@ -27,21 +27,21 @@ export function* hookBreaches(
       yield* refusedKeys(path, isReserved);
       yield* refusedKeys([...path, 'mutate'], (key) => key !== 'enabled' && key !== 'format');
       yield* zeroLimits(path, hook);
-      yield* fieldBreaches(path, hook);
+      yield* fieldProblems(path, hook);
     }
   }
 }
 
-function zeroLimits(path: KeyPath, limits: NonNullable<Hooks['defaults']>): Breach[] {
+function zeroLimits(path: KeyPath, limits: NonNullable<Hooks['defaults']>): Problem[] {
   return (['timeout_seconds', 'max_output_bytes'] as const)
     .filter((key) => limits[key] === 0)
-    .map((key) => breach('ralph', [...path, key], 'is 0. Make it 1 or more.'));
+    .map((key) => problem('ralph', [...path, key], 'is 0. Make it 1 or more.'));
 }
 
-function fieldBreaches(
+function fieldProblems(
   path: KeyPath,
   { name, command, on_error, suspend_mode, mutate }: Hook,
-): Breach[] {
+): Problem[] {
   const format = mutate?.format;
   const rules: [boolean, string, string][] = [
     [name.trim() === '', 'name', 'is required; add it.'],
@@ -52,6 +52,6 @@ function fieldBreaches(
     [format !== undefined && format.toLowerCase() !== 'json', 'mutate', 'needs format: json.'],
   ];
   return rules.flatMap(([isBroken, key, message]) =>
-    isBroken ? [breach('ralph', [...path, key], message)] : [],
+    isBroken ? [problem('ralph', [...path, key], message)] : [],
   );
 }

@@ -5,10 +5,10 @@ import { readText } from '../../support/files.js';
 import { type Finding, formatFinding } from '../../support/finding.js';
 import { unknownKeyFindings } from '../../support/unknown-keys.js';
 import { checkYaml, type KeyPath, type ParsedYaml } from '../../support/yaml.js';
-import { type Breach, breach, configBreaches } from './rules.js';
+import { type Problem, problem, configProblems } from './rules.js';
 import { type Hat, type LoopConfig, loopConfigSchema, type WrittenConfig } from './schema.js';
 import { completeHat, importHat } from './hat-imports.js';
-import { hookBreaches } from './hook-rules.js';
+import { hookProblems } from './hook-rules.js';
 
 /** ralph's keys that the built-in loop accepts and does not act on. */
 export const INACTIVE_KEYS = [
@@ -31,7 +31,7 @@ export interface LoadedConfig {
 
 type ConfigContext = Pick<Context, 'cwd' | 'tool'>;
 /** How each kind of broken rule is reported. A kind that is left out is not. */
-type Severities = Partial<Record<Breach['severity'], Finding['severity']>>;
+type Severities = Partial<Record<Problem['severity'], Finding['severity']>>;
 
 export async function loadLoopConfig(
   ctx: ConfigContext,
@@ -96,16 +96,16 @@ async function examine(
   if (keysAt([]).includes('project')) {
     findings.push(parsed.findingAt(['project'], 'error', "project: is no key. Use 'core'."));
   }
-  const { hats, breaches } = await resolveHats(
+  const { hats, problems } = await resolveHats(
     ctx,
     parsed,
     dirname(resolve(ctx.cwd, file)),
     findings,
   );
   const config = parsed.value && hats && { ...withoutFlatKeys(parsed.value), hats };
-  if (config) breaches.push(...configBreaches(config, handled));
-  if (config?.hooks) breaches.push(...hookBreaches(config.hooks, keysAt));
-  for (const { path, severity, message } of breaches) {
+  if (config) problems.push(...configProblems(config, handled));
+  if (config?.hooks) problems.push(...hookProblems(config.hooks, keysAt));
+  for (const { path, severity, message } of problems) {
     const level = severities[severity];
     if (level) findings.push(parsed.findingAt(path, level, message));
   }
@@ -121,10 +121,10 @@ async function resolveHats(
   { value, findingAt }: ParsedYaml<WrittenConfig>,
   dir: string,
   findings: Finding[],
-): Promise<{ hats?: LoopConfig['hats']; breaches: Breach[] }> {
+): Promise<{ hats?: LoopConfig['hats']; problems: Problem[] }> {
   const written = Object.entries(value?.hats ?? {});
   const hats: [string, Hat][] = [];
-  const breaches: Breach[] = [];
+  const problems: Problem[] = [];
   for (const [id, own] of written) {
     const { hat, findings: found } = await importHat(ctx, own, dir, (message) =>
       findingAt(['hats', id, 'import'], 'error', `hats.${id}: ${message}`),
@@ -133,10 +133,13 @@ async function resolveHats(
     if (!hat) continue;
     hats.push([id, completeHat(id, hat)]);
     if (hat.name === undefined) {
-      breaches.push(breach('ralph', ['hats', id, 'name'], 'is required; add it.'));
+      problems.push(problem('ralph', ['hats', id, 'name'], 'is required; add it.'));
     }
   }
-  return { hats: hats.length === written.length ? Object.fromEntries(hats) : undefined, breaches };
+  return {
+    hats: hats.length === written.length ? Object.fromEntries(hats) : undefined,
+    problems,
+  };
 }
 
 function withoutFlatKeys(written: WrittenConfig): WrittenConfig {

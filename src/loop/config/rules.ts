@@ -5,7 +5,7 @@ import type { KeyPath } from '../../support/yaml.js';
 import type { Hat, LoopConfig } from './schema.js';
 import { hatFor, RALPH, TASK_RESUME, TASK_START, topicMatches } from '../topics.js';
 
-export interface Breach {
+export interface Problem {
   path: KeyPath;
   /**
    * `ralph`: ralph-orchestrator refuses it, though our loop can run with it.
@@ -15,32 +15,35 @@ export interface Breach {
   message: string;
 }
 
-export function breach(severity: Breach['severity'], path: KeyPath, message: string): Breach {
+export function problem(severity: Problem['severity'], path: KeyPath, message: string): Problem {
   return { path, severity, message: `${path.join('.')}: ${message}` };
 }
 
 /** `handled` lists the topics that the caller takes itself. */
-export function* configBreaches(config: LoopConfig, handled: readonly string[]): Generator<Breach> {
-  yield* loopBreaches(config);
-  yield* backendBreaches(['cli'], 'backend', { ...config.cli, type: config.cli.backend });
+export function* configProblems(
+  config: LoopConfig,
+  handled: readonly string[],
+): Generator<Problem> {
+  yield* loopProblems(config);
+  yield* backendProblems(['cli'], 'backend', { ...config.cli, type: config.cli.backend });
   const owners = new Map<string, string>();
   for (const [id, hat] of Object.entries(config.hats)) {
-    yield* hatBreaches(id, hat);
-    yield* triggerBreaches(id, hat, owners);
-    if (hat.backend) yield* backendBreaches(['hats', id, 'backend'], 'type', hat.backend);
+    yield* hatProblems(id, hat);
+    yield* triggerProblems(id, hat, owners);
+    if (hat.backend) yield* backendProblems(['hats', id, 'backend'], 'type', hat.backend);
   }
-  yield* orphanBreaches(config, handled);
+  yield* orphanProblems(config, handled);
 }
 
-function* loopBreaches({ event_loop: loop, RObot }: LoopConfig): Generator<Breach> {
+function* loopProblems({ event_loop: loop, RObot }: LoopConfig): Generator<Problem> {
   if (loop.prompt !== undefined && loop.prompt_file !== 'PROMPT.md') {
-    yield breach('error', ['event_loop', 'prompt'], 'is set along with prompt_file. Remove one.');
+    yield problem('error', ['event_loop', 'prompt'], 'is set along with prompt_file. Remove one.');
   }
   if (loop.completion_promise.trim() === '') {
-    yield breach('error', ['event_loop', 'completion_promise'], 'is blank. Write LOOP_COMPLETE.');
+    yield problem('error', ['event_loop', 'completion_promise'], 'is blank. Write LOOP_COMPLETE.');
   }
   if (RObot.enabled && RObot.timeout_seconds === undefined) {
-    yield breach(
+    yield problem(
       'error',
       ['RObot'],
       'is enabled without timeout_seconds. Add it; 0 waits for ever.',
@@ -48,62 +51,62 @@ function* loopBreaches({ event_loop: loop, RObot }: LoopConfig): Generator<Breac
   }
 }
 
-function* hatBreaches(id: string, hat: Hat): Generator<Breach> {
+function* hatProblems(id: string, hat: Hat): Generator<Problem> {
   const at = (...keys: string[]): KeyPath => ['hats', id, ...keys];
   if (id === RALPH) {
-    yield breach('error', at(), 'Ralph is always present and cannot be replaced. Rename the hat.');
+    yield problem('error', at(), 'Ralph is always present and cannot be replaced. Rename the hat.');
   }
   if (hat.description.trim() === '') {
-    yield breach('ralph', at('description'), 'is required; say in a line what the hat does.');
+    yield problem('ralph', at('description'), 'is required; say in a line what the hat does.');
   }
-  if (hat.concurrency === 0) yield breach('error', at('concurrency'), 'is 0. Make it 1 or more.');
+  if (hat.concurrency === 0) yield problem('error', at('concurrency'), 'is 0. Make it 1 or more.');
   if (hat.aggregate && (hat.concurrency ?? 1) > 1) {
-    yield breach('error', at('aggregate'), 'cannot go with a concurrency above 1. Remove one.');
+    yield problem('error', at('aggregate'), 'cannot go with a concurrency above 1. Remove one.');
   }
   if (hat.triggers.length === 0) {
-    yield breach('warning', at(), 'has no triggers, so it never runs. Add a topic to triggers.');
+    yield problem('warning', at(), 'has no triggers, so it never runs. Add a topic to triggers.');
   }
 }
 
-function* triggerBreaches(id: string, hat: Hat, owners: Map<string, string>): Generator<Breach> {
+function* triggerProblems(id: string, hat: Hat, owners: Map<string, string>): Generator<Problem> {
   for (const [index, trigger] of hat.triggers.entries()) {
     const path = ['hats', id, 'triggers', index];
     const owner = owners.get(trigger);
     owners.set(trigger, owner ?? id);
     if (trigger === TASK_START || trigger === TASK_RESUME) {
       const fix = 'Use another topic, and name it as event_loop.starting_event.';
-      yield breach('error', path, `'${trigger}' is reserved for Ralph. ${fix}`);
+      yield problem('error', path, `'${trigger}' is reserved for Ralph. ${fix}`);
     } else if (owner !== undefined) {
-      yield breach('error', path, `'${trigger}' already triggers '${owner}'. List it only once.`);
+      yield problem('error', path, `'${trigger}' already triggers '${owner}'. List it only once.`);
     }
   }
 }
 
-function* backendBreaches(
+function* backendProblems(
   path: KeyPath,
   typeKey: string,
   { type, command, agent, env = {} }: NonNullable<Hat['backend']>,
-): Generator<Breach> {
+): Generator<Problem> {
   if (type === 'kiro-acp') {
-    yield breach('warning', [...path, typeKey], "The built-in loop runs 'kiro-acp' as 'kiro'.");
+    yield problem('warning', [...path, typeKey], "The built-in loop runs 'kiro-acp' as 'kiro'.");
   } else if (type !== undefined && !BACKEND_CHOICES.includes(type)) {
     const meant = nearest(type, BACKEND_CHOICES);
     const fix = meant ? `Did you mean '${meant}'?` : `Choose from: ${BACKEND_CHOICES.join(', ')}.`;
-    yield breach('warning', [...path, typeKey], `There is no backend '${type}'. ${fix}`);
+    yield problem('warning', [...path, typeKey], `There is no backend '${type}'. ${fix}`);
   }
   if ((type === 'custom' || (type ?? agent) === undefined) && !command?.trim()) {
-    yield breach('error', path, "A custom backend needs 'command'. Add it, or name a backend.");
+    yield problem('error', path, "A custom backend needs 'command'. Add it, or name a backend.");
   }
   for (const [name, value] of Object.entries(env)) {
     const withheld = withheldIn(name, value);
     if (withheld) {
-      yield breach('warning', [...path, 'env', name], `No agent gets ${withheld}. Remove this.`);
+      yield problem('warning', [...path, 'env', name], `No agent gets ${withheld}. Remove this.`);
     }
   }
 }
 
 /** Ralph takes whatever no hat does, so an orphan is a paid iteration and often a typo. */
-function* orphanBreaches(config: LoopConfig, handled: readonly string[]): Generator<Breach> {
+function* orphanProblems(config: LoopConfig, handled: readonly string[]): Generator<Problem> {
   const { hats, event_loop: loop } = config;
   const triggers = Object.values(hats).flatMap((hat) => hat.triggers);
   const taken = [
@@ -128,7 +131,7 @@ function* orphanBreaches(config: LoopConfig, handled: readonly string[]): Genera
     const hint = meant
       ? `Did you mean '${meant}'?`
       : "If one should, add it to that hat's triggers.";
-    yield breach(
+    yield problem(
       meant ? 'warning' : 'lint',
       path,
       `No hat takes '${topic}', so it goes to Ralph. ${hint}`,

@@ -43,7 +43,7 @@ export function cursorAtEnd(file: string): EventsCursor {
  * unfinished last line is left for the next reading.
  */
 export function readEvents(file: string, cursor: EventsCursor, isComplete = true): EventsRead {
-  const found = new Findings();
+  const found = new EventCollector();
   const next = withFile(file, (descriptor, size) => {
     const isSameFile = cursorAt(descriptor, cursor.offset).head === cursor.head;
     const start = isSameFile ? Math.min(cursor.offset, size) : 0;
@@ -65,7 +65,7 @@ export function readEvents(file: string, cursor: EventsCursor, isComplete = true
   return { events: found.events, problems: found.problems, cursor: next ?? FILE_START };
 }
 
-class Findings {
+class EventCollector {
   readonly events: ReadEvent[] = [];
   readonly problems: string[] = [];
   private lines = 0;

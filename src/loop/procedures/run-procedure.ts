@@ -19,7 +19,7 @@ import { loadLoopConfig } from '../config/load.js';
 import { RALPH } from '../topics.js';
 import { type Addendum, procedurePrompt } from './procedure-prompt.js';
 
-const PROMPT_FILE = '.ralph/procedure.md';
+const PROCEDURE_FILE = '.ralph/procedure.md';
 const TEAMS_VARIABLE = 'CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS';
 
 export interface ProcedureRequest {
@@ -98,8 +98,8 @@ async function promptArguments(ctx: Context, backend: Backend, prompt: string): 
   const taker = isCustomWithArgument ? backend : backend.interactive;
   const flag = taker?.promptFlag ? [taker.promptFlag] : [];
   if (taker && Buffer.byteLength(prompt) <= MAX_ARGUMENT_BYTES) return [...flag, prompt];
-  await writeAtomic(join(ctx.cwd, PROMPT_FILE), prompt);
-  const pointer = `Read ${PROMPT_FILE} and follow it.`;
+  await writeAtomic(join(ctx.cwd, PROCEDURE_FILE), prompt);
+  const pointer = `Read ${PROCEDURE_FILE} and follow it.`;
   if (taker) return [...flag, pointer];
   ctx.report.info(
     `${backend.command} takes no first message. When it has started, type: ${pointer}`,

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Refusal, refusalIn } from '../../run/refusal.js';
+import { type Refusal, refusalInText } from '../../run/refusal.js';
 import type { LoopConfig } from '../config/schema.js';
 import { cursorAtEnd, readEvents } from '../events/reader.js';
 import { currentEventsFile } from '../events/file.js';
@@ -54,17 +54,17 @@ export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<s
   const robot = await prepareRobot(ctx, shift.workspace.dir, shift.config);
   if (robot.obstacle) ctx.report.info(`${robot.obstacle} ralph runs without Telegram.`);
   const cooldownMs = shift.config.event_loop.cooldown_delay_seconds * 1000;
-  const setbacks = new Setbacks();
+  const streak = new FailureStreak();
   while (!shift.signal.aborted && (await shift.proceed())) {
     const began = ctx.clock.now();
     const run = await runOnce(ctx, shift, robot);
     if (run === undefined) break;
     if (FINAL_REASONS.includes(run.reason)) return run.reason;
     const isHealthy = LIMITS.includes(run.reason) && run.iterations > 0;
-    if (isHealthy || ctx.clock.now() - began > LONGEST_WAIT_MS) setbacks.forget();
-    if (!isHealthy) setbacks.add(run);
+    if (isHealthy || ctx.clock.now() - began > LONGEST_WAIT_MS) streak.forget();
+    if (!isHealthy) streak.add(run);
     const firstMs = Math.max(cooldownMs, SHORTEST_WAIT_MS);
-    const waitMs = Math.max(cooldownMs, backoffMs(setbacks.count + 1, firstMs, LONGEST_WAIT_MS));
+    const waitMs = Math.max(cooldownMs, backoffMs(streak.count + 1, firstMs, LONGEST_WAIT_MS));
     const notice = `ralph ended (${run.reason}). It starts again in ${formatDuration(waitMs)}.`;
     if (isHealthy) ctx.report.info(notice);
     else ctx.report.warn(notice);
@@ -74,7 +74,7 @@ export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<s
 }
 
 /** The runs in a row that ended badly. */
-class Setbacks {
+class FailureStreak {
   count = 0;
   private failures = 0;
 
@@ -129,7 +129,7 @@ async function runOnce(
     const said = oneLine(run.value.lastLines.join(' '));
     throw new UserError(`ralph did not start. Fix ralph.yml, or use '--engine builtin': ${said}`);
   }
-  const refusal = refusalIn(run.value.lastWords.join('\n'), ctx.clock.now());
+  const refusal = refusalInText(run.value.lastWords.join('\n'), ctx.clock.now());
   return { ...endingIn(currentEventsFile(dir)), refusal };
 }
 

@@ -19,7 +19,7 @@ export interface AgentError {
   cause?: 'auth' | 'limit' | 'outage' | 'budget' | undefined;
   /** How long the provider has asked it to wait. */
   retryInMs?: number | undefined;
-  /** The CLI tells the provider's words only once it gives up. */
+  /** The provider's message is missing: the CLI prints it only once it gives up. */
   isWordless?: boolean;
   /** The CLI is about to try again. */
   isRetry?: boolean;

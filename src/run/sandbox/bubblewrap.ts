@@ -4,7 +4,7 @@ import { isInside, isPlainPath } from '../../support/agent-files.js';
 import type { Context, Environment, Sandbox } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { userPath } from '../../support/files.js';
-import { etcPaths, isSystems, linkTarget, SYSTEM_FOLDERS, Toolchains } from './toolchains.js';
+import { etcPaths, isSystemPath, linkTarget, SYSTEM_FOLDERS, Toolchains } from './toolchains.js';
 
 /** The files that a confined command sees besides the system's and the toolchains'. */
 export interface Reach {
@@ -43,9 +43,9 @@ export async function bubblewrap(ctx: Context, sandbox: Sandbox, start: Start): 
   const found = toolchains.get(sandbox) ?? new Toolchains(hidden);
   toolchains.set(sandbox, found);
 
-  const masked = hidden.filter((path) => isSystems(path) && !SYSTEM_FOLDERS.includes(path));
+  const masked = hidden.filter((path) => isSystemPath(path) && !SYSTEM_FOLDERS.includes(path));
   const isShown = (path: string): boolean =>
-    isSystems(path) && !masked.some((folder) => isInside(folder, path));
+    isSystemPath(path) && !masked.some((folder) => isInside(folder, path));
   const needed = [...found.of(env, writable), ...programs.flatMap((path) => found.ofProgram(path))];
   const tools = outermost(needed.filter((path) => !isShown(path) && !isInside(root, path)));
   for (const path of [...write, ...read, ...hide, ...tools]) {
@@ -60,7 +60,9 @@ export async function bubblewrap(ctx: Context, sandbox: Sandbox, start: Start): 
   const mounts = [
     ...SYSTEM_FOLDERS.filter(existsSync).map((path) => {
       const target = linkTarget(path);
-      return target && isSystems(target) ? ['--symlink', target, path] : ['--ro-bind', path, path];
+      return target && isSystemPath(target)
+        ? ['--symlink', target, path]
+        : ['--ro-bind', path, path];
     }),
     ...[...masked, ...hide, '/tmp', '/var/tmp'].map((path) => ['--tmpfs', path]),
     ...[...etcPaths(), ...tools, ...read]

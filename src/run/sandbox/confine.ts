@@ -26,9 +26,9 @@ const OWN_PROGRAMS = ['.local/bin', '.cargo/bin', 'go/bin'].map((path) => join(I
 const LOCALHOST = 'localhost,127.0.0.1,::1';
 
 // SIGTERM would make bubblewrap kill its command at once. Node, the next program, heeds it again.
-const DEAF_TO_TERM = ['/bin/sh', '-c', 'trap "" TERM; exec "$@"', 'sh'];
+const IGNORING_SIGTERM = ['/bin/sh', '-c', 'trap "" TERM; exec "$@"', 'sh'];
 
-interface Confinee {
+interface ConfinedCommand {
   kind: RunRecord['kind'];
   reach: Reach;
   cwd: string;
@@ -50,9 +50,9 @@ export interface Confinement {
 export async function confine(
   ctx: Context,
   sandbox: Sandbox,
-  confinee: Confinee,
+  confined: ConfinedCommand,
 ): Promise<Confinement> {
-  const { kind, reach, cwd, checkout, agent } = confinee;
+  const { kind, reach, cwd, checkout, agent } = confined;
   const rules = sandbox.rules();
   const gateway = new Gateway(ctx, rules, agent?.access);
   const sockets = await mkdtemp(
@@ -65,7 +65,7 @@ export async function confine(
   try {
     await gateway.open(sockets);
     const sharesNetwork = rules.network === 'open';
-    const disguised = withPlaceholders(confinee.env, agent?.access.routes ?? [], gateway.origin);
+    const disguised = withPlaceholders(confined.env, agent?.access.routes ?? [], gateway.origin);
     const env = environment(
       { ...disguised, ...toolchainVariables({ ...ctx.env, ...disguised }) },
       sharesNetwork,
@@ -76,17 +76,17 @@ export async function confine(
     const granted = (paths: string[]): string[] =>
       paths.map((path) => userPath(ctx, path)).filter(existsSync);
     const read = [...(reach.read ?? []), ...granted(rules.read), dist, ctx.tool.skeletons];
-    const wall = await bubblewrap(ctx, sandbox, {
+    const bwrap = await bubblewrap(ctx, sandbox, {
       reach: { ...reach, read, write: [...reach.write, ...granted(rules.write)] },
       ...{ cwd, env, sharesNetwork },
-      programs: [process.execPath, ...(agent ? namedFiles(agent, confinee) : [])],
+      programs: [process.execPath, ...(agent ? namedFiles(agent, confined) : [])],
       placed: [
         ['--bind', home, INSIDE.home],
         ['--ro-bind', sockets, INSIDE.sockets],
         ...(seed && existsSync(seed) ? [['--ro-bind', seed, INSIDE.seed]] : []),
       ],
     });
-    const launcher = [...DEAF_TO_TERM, ...wall, process.execPath, join(dist, 'confined.js')];
+    const launcher = [...IGNORING_SIGTERM, ...bwrap, process.execPath, join(dist, 'confined.js')];
     return { launcher, env, gateway, close };
   } catch (error) {
     await close();
@@ -97,7 +97,7 @@ export async function confine(
 /** The files outside the agent's folder that its command line names, such as the script in `sh ../agent.sh`. */
 function namedFiles(
   { command, args }: { command: string; args: string[] },
-  { cwd, reach }: Confinee,
+  { cwd, reach }: ConfinedCommand,
 ): string[] {
   return [command, ...args]
     .map((word) => word.replace(/^--[\w-]+=/, ''))

@@ -1,4 +1,4 @@
-// What both sides of the sandbox's wall know. The inner side loads it at every start, so it imports nothing.
+// Shared by the code inside and outside the sandbox. It is loaded at every start, so it imports nothing.
 import type { Duplex } from 'node:stream';
 
 export const INSIDE = {

@@ -36,7 +36,7 @@ export class ModelProxy {
   private readonly usdByModel = new Map<string | undefined, number>();
   private usd = 0;
   private isGuess = false;
-  private dearestUsd: number | undefined;
+  private costliestUsd: number | undefined;
   private underWay = 0;
 
   constructor(
@@ -111,7 +111,7 @@ export class ModelProxy {
     if (this.underWay >= MAX_AT_ONCE) return false;
     return (
       budgetUsd === undefined ||
-      this.usd + (this.underWay + 1) * (this.dearestUsd ?? Infinity) <= budgetUsd
+      this.usd + (this.underWay + 1) * (this.costliestUsd ?? Infinity) <= budgetUsd
     );
   }
 
@@ -139,7 +139,7 @@ export class ModelProxy {
     this.isGuess ||= isGuess;
     for (const kind of TOKEN_KINDS) this.tokens[kind] += tokens[kind];
     this.usd += usd;
-    this.dearestUsd = Math.max(this.dearestUsd ?? 0, usd);
+    this.costliestUsd = Math.max(this.costliestUsd ?? 0, usd);
     this.usdByModel.set(model, (this.usdByModel.get(model) ?? 0) + usd);
     const [main] = [...this.usdByModel].sort(([, a], [, b]) => b - a)[0] ?? [];
     this.access.onUsage({

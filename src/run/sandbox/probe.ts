@@ -41,7 +41,7 @@ if (port) require('net').connect(port, '127.0.0.1').on('error', () => {}).on('co
 
 /**
  * The path of bubblewrap, once a real sandbox has kept canaries out of reach and started each of
- * `backends`. Otherwise why not, with the cure.
+ * `backends`. Otherwise the problem and its fix.
  */
 export async function probeSandbox(
   ctx: Context,
@@ -109,7 +109,8 @@ async function intrude(ctx: Context, sandbox: Sandbox): Promise<string | undefin
       ...{ command: process.execPath, args: ['-e', INTRUDER, canary, String(process.pid), port] },
       onLine: () => undefined,
     });
-    if (failure !== undefined) return cure(truncate(oneLine(tail.join(' ')), 300) || failure);
+    if (failure !== undefined)
+      return explainFailure(truncate(oneLine(tail.join(' ')), 300) || failure);
     return lastLine
       ? `A command in the sandbox could reach ${lastLine}. Reinstall bubblewrap.`
       : undefined;
@@ -147,7 +148,7 @@ async function whyNotStarted(
   return `${command} does not start in the sandbox (${said}). Add the folder that it needs to sandbox.read in botminter.yml.`;
 }
 
-function cure(said: string): string {
+function explainFailure(said: string): string {
   const fix = /RTM_NEWADDR|uid map/.test(said)
     ? `Ubuntu restricts user namespaces: run 'sudo ${LIFT_RESTRICTION.join(' ')}', or give bwrap an AppArmor profile.`
     : 'It needs user namespaces, which a container usually forbids. Run the member outside one, or allow them there.';

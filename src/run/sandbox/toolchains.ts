@@ -36,7 +36,7 @@ const CERTIFICATES = [
 ];
 
 /** Variables that name a toolchain or certificates. */
-const NAMING = [
+const TOOLCHAIN_VARIABLES = [
   ...['JAVA_HOME', 'GOROOT', 'RUSTUP_HOME', 'DOTNET_ROOT', 'VIRTUAL_ENV', 'CONDA_PREFIX'],
   ...['PYENV_ROOT', 'VOLTA_HOME', 'ASDF_DATA_DIR', 'MISE_DATA_DIR', 'LD_LIBRARY_PATH'],
   ...CERTIFICATE_VARIABLES,
@@ -51,7 +51,7 @@ const BELOW_HOME = {
 };
 
 /** One of these beside `bin` makes that a toolchain's, and not a person's folder of scripts. */
-const PARTS = ['lib', 'libexec', 'versions', 'installs', 'pkg/tool'];
+const TOOLCHAIN_FOLDERS = ['lib', 'libexec', 'versions', 'installs', 'pkg/tool'];
 const MAX_LINKS = 8;
 
 /** The variables by which version managers find their toolchains under another HOME. */
@@ -78,7 +78,9 @@ export class Toolchains {
     const isOperators = (path: string): boolean =>
       isAbsolute(path) && !writable.some((root) => isInside(root, path));
     const folders = (env.PATH ?? '').split(delimiter).filter(isOperators);
-    const named = NAMING.flatMap((name) => env[name]?.split(delimiter) ?? []).filter(isOperators);
+    const named = TOOLCHAIN_VARIABLES.flatMap((name) => env[name]?.split(delimiter) ?? []).filter(
+      isOperators,
+    );
     const found = [...folders.flatMap((folder) => this.onPath(resolve(folder))), ...named];
     return found.filter((path) => this.mayShow(path));
   }
@@ -106,7 +108,7 @@ export class Toolchains {
       .filter((entry) => entry.isSymbolicLink())
       .flatMap(({ name }) => linkTarget(join(folder, name)) ?? [])
       .filter(
-        (target) => !isInside(own, target) && !target.startsWith('/etc/') && !isSystems(target),
+        (target) => !isInside(own, target) && !target.startsWith('/etc/') && !isSystemPath(target),
       )
       .filter((target) => existsSync(target) && statSync(target).isFile());
     return [own, ...targets.flatMap((target) => this.ofProgram(target))];
@@ -117,7 +119,8 @@ export class Toolchains {
     if (packages) return packages;
     const prefix = dirname(folder);
     const has = (name: string): boolean => existsSync(join(prefix, name));
-    const isToolchain = ['bin', 'sbin', 'shims'].includes(basename(folder)) && PARTS.some(has);
+    const isToolchain =
+      ['bin', 'sbin', 'shims'].includes(basename(folder)) && TOOLCHAIN_FOLDERS.some(has);
     // ~/.local also holds keyrings, and a project its code. A version manager's clone has a hidden name.
     const isProject = has('.env') || (has('.git') && !basename(prefix).startsWith('.'));
     const isPersonal = basename(prefix) === '.local' || isProject;
@@ -139,7 +142,7 @@ function entriesOf(folder: string): Dirent[] | undefined {
   }
 }
 
-export function isSystems(path: string): boolean {
+export function isSystemPath(path: string): boolean {
   return SYSTEM_FOLDERS.some((folder) => isInside(folder, path));
 }
 

@@ -63,14 +63,14 @@ export class Git {
     for (let waits = 0; ; waits++) {
       const result = await this.spawn(args, call);
       if (waits < MAX_LOCK_WAITS && args[0] === 'fetch' && hasLostRace(result)) continue;
-      const lock = result.ok || waits === MAX_LOCK_WAITS ? undefined : lockInTheWay(result);
-      if (lock === undefined || !(await this.outwait(resolve(this.dir, lock)))) return result;
+      const lock = result.ok || waits === MAX_LOCK_WAITS ? undefined : blockingLock(result);
+      if (lock === undefined || !(await this.waitForLock(resolve(this.dir, lock)))) return result;
     }
   }
 
   /** Why a command failed, in one line without secrets. A server's words get no advice for this machine. */
   explain(result: GitResult, { isRemote = false } = {}): string {
-    const lock = isRemote ? undefined : lockInTheWay(result);
+    const lock = isRemote ? undefined : blockingLock(result);
     if (lock) return `${lock} is in the way. If no git is running there, delete it and try again.`;
     if (!isRemote && result.stderr.includes('No space left on device')) {
       return 'No space left on device. Free some disk space and run the command again.';
@@ -89,7 +89,7 @@ export class Git {
   }
 
   /** Gives a lock's holder a moment to finish. True once the lock is gone. */
-  private async outwait(lock: string): Promise<boolean> {
+  private async waitForLock(lock: string): Promise<boolean> {
     // In an agent's tree, anything may have printed that name.
     if ((await this.options.confined?.mayLock(lock)) === false) return false;
     const since = performance.now();
@@ -148,6 +148,6 @@ function hasLostRace({ ok, stderr }: GitResult): boolean {
 }
 
 /** A lock in the repo that we ran in. One at the remote's end is not ours to touch. */
-function lockInTheWay({ stderr }: GitResult): string | undefined {
+function blockingLock({ stderr }: GitResult): string | undefined {
   return /^(?!remote:).*Unable to create '(.+\.lock)': File exists/m.exec(stderr)?.[1];
 }

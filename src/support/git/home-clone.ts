@@ -20,7 +20,7 @@ export class HomeError extends UserError {}
 
 const KEEP_UNREFERENCED_MS = 60 * 60_000;
 
-/** The swap that the commit of some work under way is to take along. */
+/** Inside `joining`: the ref swap to push atomically with the work's first commit. */
 const joined = new AsyncLocalStorage<{ swap: RefSwap; isSwapped: boolean }>();
 
 /** A private bare clone of a team's home. Nothing that an agent does to its checkout shows here. */
@@ -162,7 +162,7 @@ export class HomeClone {
     return /^[0-9a-f]{40,}$/m.exec(text ?? '')?.[0];
   }
 
-  /** Swaps on their own each win or lose alone. */
+  /** Atomic only with a commit. Without one, each swap succeeds or fails by itself. */
   private push(commits: string[], swaps: RefSwap[]): Promise<GitResult> {
     const flags = swaps.map(({ ref, expected = '' }) => `--force-with-lease=${ref}:${expected}`);
     if (commits.length > 0 && swaps.length > 0) flags.push('--atomic');

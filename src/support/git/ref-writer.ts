@@ -13,7 +13,7 @@ export interface RefSwap {
   ref: string;
   expected: string | undefined;
   next: string | undefined;
-  /** For one that nobody waits for: whether it has won. */
+  /** For a swap sent with `later`: told whether it succeeded. */
   onAnswer?: (hasWon: boolean) => void;
 }
 
@@ -46,7 +46,7 @@ export class RefWriter {
 
   /** One push. Each answer is false if somebody else has changed that ref first. */
   async swap(swaps: RefSwap[]): Promise<boolean[]> {
-    const answers = await this.send(swaps, this.takeRiders(swaps));
+    const answers = await this.send(swaps, this.takeWaiting(swaps));
     return swaps.map((swap) => answers.get(swap) === true);
   }
 
@@ -73,36 +73,36 @@ export class RefWriter {
   /** Sends what waits. After a failure it warns, and they wait on. */
   async flush(): Promise<void> {
     await Promise.all(this.underWay.values());
-    const riders = this.takeRiders([]);
-    if (riders.length === 0) return;
+    const deferred = this.takeWaiting([]);
+    if (deferred.length === 0) return;
     try {
-      await this.send(riders, riders);
+      await this.send(deferred, deferred);
       this.lastWarning = '';
     } catch (error) {
-      const warning = `Cannot update ${riders.map(({ ref }) => ref).join(', ')} just now. ${describeFailure(error)}`;
+      const warning = `Cannot update ${deferred.map(({ ref }) => ref).join(', ')} just now. ${describeFailure(error)}`;
       if (warning !== this.lastWarning) this.remote.warn(warning);
       this.lastWarning = warning;
     }
   }
 
   /** The waiting swaps that can share a push with these. A push names each ref once. */
-  private takeRiders(swaps: RefSwap[]): RefSwap[] {
+  private takeWaiting(swaps: RefSwap[]): RefSwap[] {
     const refs = new Set(swaps.map(({ ref }) => ref));
-    const riders: RefSwap[] = [];
+    const deferred: RefSwap[] = [];
     for (const swap of this.waiting) {
       if (refs.has(swap.ref)) continue;
       refs.add(swap.ref);
-      riders.push(swap);
+      deferred.push(swap);
       this.waiting.delete(swap);
     }
-    return riders;
+    return deferred;
   }
 
   /** Only `needed` are tried again, so that a ref which the remote refuses holds up no other. */
-  private send(needed: RefSwap[], riders: RefSwap[]): Promise<Map<RefSwap, boolean>> {
+  private send(needed: RefSwap[], deferred: RefSwap[]): Promise<Map<RefSwap, boolean>> {
     const answers = new Map<RefSwap, boolean>();
     const attempts = async (): Promise<typeof answers> => {
-      for (let open = [...new Set([...needed, ...riders])], refusals = 0; ;) {
+      for (let open = [...new Set([...needed, ...deferred])], refusals = 0; ;) {
         const pushed = await this.remote.push(open);
         const actual = pushed.ok ? undefined : await this.remote.list(open.map(({ ref }) => ref));
         for (const swap of open) {
@@ -116,15 +116,15 @@ export class RefWriter {
       }
     };
     const sent = attempts().finally(() => {
-      for (const rider of riders) {
-        this.underWay.delete(rider);
-        const hasWon = answers.get(rider);
-        if (hasWon === undefined) this.waiting.add(rider);
-        else rider.onAnswer?.(hasWon);
+      for (const swap of deferred) {
+        this.underWay.delete(swap);
+        const hasWon = answers.get(swap);
+        if (hasWon === undefined) this.waiting.add(swap);
+        else swap.onAnswer?.(hasWon);
       }
     });
     const ended = sent.catch(() => undefined);
-    for (const rider of riders) this.underWay.set(rider, ended);
+    for (const swap of deferred) this.underWay.set(swap, ended);
     return sent;
   }
 }

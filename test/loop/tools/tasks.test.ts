@@ -32,7 +32,7 @@ test("a task is one line in ralph's format, with the id of ralph's run", async (
 });
 
 test('a task is ready once its blocker is closed, and not when that failed', async () => {
-  const { box, tasks, add } = open();
+  const { tasks, add } = open();
   const first = await add('first');
   await add('second', { blockedBy: [first.id] });
   expect(titles(await tasks.ready())).toEqual(['first']);
