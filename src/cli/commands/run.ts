@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import type { Context } from '../../support/context.js';
+import { type Context, withoutOutput } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
 import { exists } from '../../support/files.js';
 import { dollars, plural } from '../../support/text.js';
 import type { Door } from '../door.js';
 import { personInput } from '../person.js';
 import { untilSignalled } from '../signals.js';
-import { wholeNumber } from '../numbers.js';
+import { wholeNumber } from '../arguments.js';
 
 interface RunFlags {
   config?: string;
@@ -58,7 +58,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
   if (flags.completionPromise?.trim() === '') {
     throw new UsageError('--completion-promise is blank. Give it a word, such as LOOP_COMPLETE.');
   }
-  const { describeRun, runObjective } = await import('../../loop/run-objective.js');
+  const { describeDryRun, runObjective } = await import('../../loop/run-objective.js');
   await warnInWorkspace(ctx, flags);
   const request = {
     ...flags,
@@ -67,11 +67,11 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     resume: flags.continue ?? false,
   };
   if (flags.dryRun) {
-    print((await describeRun(ctx, request)).join('\n'));
+    print((await describeDryRun(ctx, request)).join('\n'));
     return;
   }
   const input = personInput();
-  const report = flags.quiet ? { ...ctx.report, output: () => undefined } : ctx.report;
+  const report = flags.quiet ? withoutOutput(ctx.report) : ctx.report;
   const result = await untilSignalled((signal) =>
     runObjective({ ...ctx, report }, request, { signal, input }),
   );
