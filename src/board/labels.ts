@@ -1,11 +1,9 @@
 import type { NewIssue } from './board.js';
-import { kindsIn } from './kinds.js';
 
 type Prefix = 'kind' | 'status' | 'project' | 'priority';
 
 /** What follows `prefix/` in each label that starts with it. */
-export function labelValues(labels: readonly string[], prefix: Prefix): string[] {
-  if (prefix === 'kind') return kindsIn(labels);
+export function labelValues(labels: readonly string[], prefix: 'status' | 'project'): string[] {
   return labels
     .filter((label) => hasPrefix(label, prefix))
     .map((label) => label.slice(prefix.length + 1).trim());

@@ -5,6 +5,7 @@ import type { Look } from '../inspect/team-source.js';
 import { DONE, kindOf } from '../process/process.js';
 import { urgencyOf } from '../process/urgency.js';
 import { own } from '../support/own.js';
+import { runningJobs } from './members.js';
 import type { BoardView, Card, Column, Need } from './views.js';
 
 const NO_STATUS = 'new';
@@ -15,9 +16,7 @@ export function boardOf(look: Look, status: TeamStatus, issues: Issue[], needs: 
   const blockers = new Map(status.blocked.map(({ issue, by }) => [issue, by]));
   const kinds = new Map(needs.map(({ issue, kind }) => [issue, kind]));
   const workers = new Map(
-    status.members.flatMap(({ member, jobs }) =>
-      jobs.map(({ issue, hat }) => [issue, { member, hat }]),
-    ),
+    runningJobs(status).map(({ issue, member, hat }) => [issue, { member, hat }]),
   );
   const columns = new Map<string | undefined, Column>();
   const columnOf = (name: string | undefined): Column => {

@@ -1,7 +1,7 @@
-import type { StatusReading } from '../inspect/status.js';
+import type { StatusReading, TeamStatus } from '../inspect/status.js';
 import { parseEntry } from '../validate/poll-log/entry.js';
 import { type Gap, GapSamples } from '../validate/poll-log/gap-samples.js';
-import type { MemberView } from './views.js';
+import type { InboxView, MemberView } from './views.js';
 
 export function membersOf({ status, states, paused }: StatusReading): MemberView[] {
   return status.members.map(({ costTodayUsd, ...member }) => ({
@@ -10,6 +10,10 @@ export function membersOf({ status, states, paused }: StatusReading): MemberView
     todayUsd: costTodayUsd || undefined,
     gaps: gapsIn(states.get(member.member)?.pollLog ?? ''),
   }));
+}
+
+export function runningJobs({ members }: TeamStatus): InboxView['atWork'] {
+  return members.flatMap(({ member, jobs }) => jobs.map((job) => ({ member, ...job })));
 }
 
 function gapsIn(pollLog: string): Gap[] {

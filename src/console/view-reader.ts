@@ -13,7 +13,7 @@ import { utcStamp } from '../support/clock.js';
 import { UserError } from '../support/errors.js';
 import { own } from '../support/own.js';
 import { boardOf, cardOf } from './board.js';
-import { membersOf } from './members.js';
+import { membersOf, runningJobs } from './members.js';
 import { needsOf } from './needs.js';
 import { changesOf, reviewOf } from './review.js';
 import type { Need, Views } from './views.js';
@@ -149,7 +149,7 @@ export class ViewReader {
     return {
       needs,
       dead: members.flatMap(({ member, state }) => (state === 'dead' ? member : [])),
-      atWork: members.flatMap(({ member, jobs }) => jobs.map((job) => ({ member, ...job }))),
+      atWork: runningJobs(status),
       hasMembers: members.length > 0,
       lately: { ...log, happenings },
       leftOut: log.happenings.length - happenings.length,
@@ -160,9 +160,6 @@ export class ViewReader {
     const [{ status, needs }, look] = [await this.reading(), await this.look()];
     const { number } = issue;
     const runs = await this.once(' runs', async () => (await this.archive()).records({}));
-    const jobs = status.members.flatMap(({ member, jobs }) =>
-      jobs.map((job) => ({ member, ...job })),
-    );
     // To ask for children costs a request, which an export would make for every issue.
     const isParent =
       look.snapshot.issues.some(({ parent }) => parent === number) ||
@@ -171,7 +168,7 @@ export class ViewReader {
       found: runs.filter((run) => run.issue === number),
       children: isParent ? await look.board.children(number) : [],
       closing: await closingOf(look.board, issue),
-      job: jobs.find((job) => job.issue === number),
+      job: runningJobs(status).find((job) => job.issue === number),
     });
     return {
       ...cardOf(look, issue),

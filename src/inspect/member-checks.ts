@@ -1,23 +1,34 @@
 import { join } from 'node:path';
 import { probeTelegram } from '../human/telegram/probe.js';
-import { probeAgents } from '../loop/backends.js';
+import { backendsOf, probeAgents } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import { holderOf } from '../loop/workspace-lock.js';
+import { decideSandbox } from '../member/confinement.js';
+import { ownKeys } from '../run/sandbox/fitness.js';
 import type { Context } from '../support/context.js';
 import { MEMBER_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import type { MemberConfig } from '../team/member-config.js';
+import { sandboxOf } from '../team/sandbox-config.js';
 import type { Team } from '../team/team.js';
 import { loadMemberLoop } from '../member/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { memberConfigOf } from '../team/team-state.js';
 import { readRecord, TEAM_REPO, workspaceDirOf } from '../member/workspace/workspace.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
-import { checkSandbox } from './sandbox-check.js';
 
 interface Configs {
   own: MemberConfig;
   loop: LoopConfig;
+  warnings: string[];
+}
+
+/** A member's member.yml and ralph.yml, as they are in the checkout. */
+export async function readConfigs(ctx: Context, team: Team, member: string): Promise<Configs> {
+  const dir = join(team.dir, 'team', member);
+  const own = memberConfigOf(member, await readText(join(dir, MEMBER_CONFIG_FILE)));
+  const { config, warnings } = await loadMemberLoop(ctx, dir);
+  return { own, loop: config, warnings };
 }
 
 export async function checkMember(
@@ -30,9 +41,8 @@ export async function checkMember(
   let found: Configs | undefined;
   const checks = [
     await check(member, 'config', async () => {
-      const own = memberConfigOf(member, await readText(join(dir, MEMBER_CONFIG_FILE)));
-      const { config, warnings } = await loadMemberLoop(ctx, dir);
-      found = { own, loop: config };
+      found = await readConfigs(ctx, team, member);
+      const { own, warnings } = found;
       return warnings[0]
         ? warning(warnings[0])
         : ok(`Role ${own.role}${own.paused ? ', paused' : ''}.`);
@@ -84,4 +94,25 @@ async function checkAgent(
   if (onlyWatches) return warning(`${detail} Polling works without it.`);
   // A credential may be in a keychain, where we do not look.
   return problems.some(({ kind }) => kind === 'cli') ? failed(detail) : warning(detail);
+}
+
+/** Decides as a launch would, which starts a real sandbox. */
+async function checkSandbox(ctx: Context, team: Team, { own, loop }: Configs): Promise<Diagnosis> {
+  const config = sandboxOf(team.config);
+  const decision = await decideSandbox(ctx, config, { ...own, loop });
+  if ('problem' in decision) {
+    return config.mode === 'required'
+      ? failed(`It is required, so the member will not start. ${decision.problem}`)
+      : warning(`Its agents are not confined. ${decision.problem}`);
+  }
+  const canaries =
+    config.network === 'open'
+      ? " or botminter's process"
+      : ", botminter's process or a port of this machine";
+  const proof = `Confined, with the network '${config.network}'. A command in the sandbox could not reach a canary file${canaries}.`;
+  const held = new Set((await backendsOf(ctx, loop, [own.scanner])).flatMap(ownKeys));
+  if (held.size === 0) return ok(proof);
+  return warning(
+    `${proof} But its agents hold ${[...held].join(', ')} themselves, as the gateway has no route for that.`,
+  );
 }

@@ -1,5 +1,3 @@
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import { BRANCH_FOLDER } from '../member/code/branches.js';
 import { Checkout } from '../member/code/checkout.js';
@@ -7,22 +5,19 @@ import { Codebase } from '../member/code/codebase.js';
 import { hasGitLfs, usesGitLfs } from '../member/code/large-files.js';
 import type { Project } from '../member/code/project-repo.js';
 import { decideSandbox } from '../member/confinement.js';
-import { loadMemberLoop } from '../member/team-sync.js';
 import { runChecks } from '../run/checks.js';
-import { removeAll } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { MEMBER_CONFIG_FILE } from '../support/file-names.js';
-import { readText } from '../support/files.js';
 import { Git } from '../support/git/git.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import { bareGit } from '../support/git/repos.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { sandboxOf } from '../team/sandbox-config.js';
-import { memberConfigOf } from '../team/team-state.js';
 import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
+import { inTemporaryFolder } from '../team/temporary-folder.js';
 import { type Diagnosis, failed, ok, warning } from './check.js';
+import { readConfigs } from './member-checks.js';
 
 export async function checkProject(ctx: Context, team: Team, project: Project): Promise<Diagnosis> {
   const { branch } = project;
@@ -72,11 +67,7 @@ export async function runProjectChecks(
   const [member] = await listMembers(team);
   if (member === undefined)
     throw new UserError("They need a member's environment. Run 'botminter add-member ROLE'.");
-  const { config } = await loadMemberLoop(ctx, join(team.dir, 'team', member));
-  const own = memberConfigOf(
-    member,
-    await readText(join(team.dir, 'team', member, MEMBER_CONFIG_FILE)),
-  );
+  const { own, loop: config } = await readConfigs(ctx, team, member);
   const rules = sandboxOf(team.config);
   const decision = await decideSandbox(ctx, rules, { ...own, loop: config });
   if ('problem' in decision && rules.mode === 'required') throw new UserError(decision.problem);
@@ -132,13 +123,4 @@ function needsGitLfs(
     await git.run(['clone', ...flags, '--', url, dir]);
     return usesGitLfs(bareGit(ctx, dir), 'HEAD');
   });
-}
-
-async function inTemporaryFolder<T>(work: (dir: string) => Promise<T>): Promise<T> {
-  const dir = await mkdtemp(join(tmpdir(), 'botminter-'));
-  try {
-    return await work(dir);
-  } finally {
-    await removeAll(dir);
-  }
 }

@@ -2,6 +2,7 @@ import type { Comment, Issue } from '../board/board.js';
 import { own } from '../support/own.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
+import { formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { PullFeedback } from './facts.js';
 import { type Entry, historyOf, SENT_BACK, sinceArrival, textOf } from './history.js';
 import type { Job } from './next.js';
@@ -133,28 +134,12 @@ function discussion(
   const wanted = issue.comments.filter((comment) =>
     comment.note ? isWanted(comment) : isFromTrustedPerson(comment, approvers),
   );
-  const kept: string[] = [];
-  let room = budget;
-  for (const comment of wanted.toReversed()) {
-    const text = truncate(present(comment), budget);
-    room -= text.length;
-    if (room < 0) break;
-    kept.unshift(text);
-  }
-  const cut = wanted.length - kept.length;
-  return [
-    cut > 0 && `(Left out for length: ${plural(cut, 'earlier comment')}.)`,
-    ...kept,
-    strangers.length > 0 &&
-      `(Left out: ${plural(strangers.length, 'comment')} from bots or people without write permission.)`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  const texts = wanted.map((comment) => truncate(present(comment), budget));
+  return [...newestWithin(texts, budget), ...strangersNote(strangers.length)].join('\n\n');
 }
 
-/** The body is indented, so that no line of it can pass for the head of another comment. */
 function present(comment: Comment): string {
   const { author, createdAt, note } = comment;
   const who = note ? `The team, at ${String(note.from)}` : `${oneLine(author.name)}, a person`;
-  return `${who} (${createdAt}):\n${textOf(comment).replace(/^(?=.)/gm, '  ')}`;
+  return formatComment(who, createdAt, textOf(comment));
 }

@@ -4,6 +4,7 @@ import { shortHash } from '../support/hash.js';
 import { isAdmitted } from './admission.js';
 import { allBlockersOf } from './blockers.js';
 import { historyOf, sinceArrival } from './history.js';
+import { memoize } from './memoize.js';
 import { isResting } from './process.js';
 import { firstFinder } from './red-base.js';
 import { urgencyOf } from './urgency.js';
@@ -23,8 +24,6 @@ interface Place {
   isWaiting: boolean;
 }
 
-const known = new WeakMap<View, Place[]>();
-
 /** What a step notes of the files that conflict. */
 export function conflictsNote(files: readonly string[]): string {
   return files
@@ -38,8 +37,7 @@ export function conflictsNote(files: readonly string[]): string {
  * the rework of all the others, and the cost would grow with the square of their number.
  */
 export function conflictAhead(view: View, { number }: Issue): Issue | undefined {
-  const queue = known.get(view) ?? queueOf(view);
-  known.set(view, queue);
+  const queue = queueOf(view);
   const index = queue.findIndex(({ issue }) => issue.number === number);
   const own = queue[index];
   if (!own?.isWaiting) return undefined;
@@ -54,7 +52,7 @@ export function waitsForTurn({ number }: Issue): string {
   return `waits for #${number}, whose conflict in the same files is reworked first`;
 }
 
-function queueOf(view: View): Place[] {
+const queueOf = memoize((view: View): Place[] => {
   const rank = ({ issue }: Place): number => PRIORITIES.indexOf(urgencyOf(view, issue));
   return view.snapshot.issues
     .filter(({ comments }) => comments.some(({ note }) => note?.conflicts !== undefined))
@@ -71,7 +69,7 @@ function queueOf(view: View): Place[] {
       };
     })
     .sort((a, b) => rank(a) - rank(b) || a.since - b.since);
-}
+});
 
 /** One that is in error, parked, or waiting for other issues holds nobody up. */
 function canMove(view: View, issue: Issue): boolean {

@@ -1,13 +1,12 @@
 import type { Issue } from '../board/board.js';
 import { dollars } from '../support/text.js';
 import { type Entry, historyOf } from './history.js';
+import { memoize } from './memoize.js';
 import type { Job, Step, Wait } from './next.js';
 import { ERROR } from './process.js';
 import { runsOf } from './runs.js';
 import { stepToError, waitForTeam } from './step.js';
 import type { View } from './view.js';
-
-const stops = new WeakMap<View, Map<number, Issue>>();
 
 /** The topmost open issue above this one, or itself. One budget covers that and all below it. */
 export function rootOf(view: View, issue: Issue): Issue {
@@ -21,21 +20,19 @@ export function rootOf(view: View, issue: Issue): Issue {
 
 /** While one issue asks for more, the others on its budget wait, so that a person is asked once. */
 export function waitForBudget(view: View, issue: Issue): Wait | undefined {
-  const byRoot =
-    stops.get(view) ?? new Map(stoppedIn(view).map((each) => [rootOf(view, each).number, each]));
-  stops.set(view, byRoot);
-  const stopped = byRoot.size > 0 ? byRoot.get(rootOf(view, issue).number) : undefined;
+  const stopped = stoppedByRoot(view).get(rootOf(view, issue).number);
   if (!stopped || stopped.number === issue.number) return undefined;
   return waitForTeam(issue, `waits for #${stopped.number}, where their budget ran out`);
 }
 
-function stoppedIn({ snapshot }: View): Issue[] {
-  return snapshot.issues.filter(
+const stoppedByRoot = memoize((view: View): Map<number, Issue> => {
+  const stopped = view.snapshot.issues.filter(
     (issue) =>
       issue.status === ERROR &&
       historyOf(issue).findLast(({ to }) => to !== undefined)?.spent !== undefined,
   );
-}
+  return new Map(stopped.map((issue) => [rootOf(view, issue).number, issue]));
+});
 
 interface Family {
   root: Issue;

@@ -91,11 +91,8 @@ function waitAtGate(view: View, issue: Issue): Wait | undefined {
   const decision = opening && decisionOn(subject, view.approvers, opening, reason);
   const held = heldUpMerge(issue, 'is approved, and ');
   if (decision?.type === 'decided') return decision.outcome === 'approved' ? held : undefined;
-  if (
-    standingCiWait(subject.history)?.n === subject.history.at(-1)?.n &&
-    subject.history.length > 0
-  )
-    return undefined;
+  const ciWait = standingCiWait(subject.history);
+  if (ciWait && ciWait.n === subject.history.at(-1)?.n) return undefined;
   // The approval may be on the pull request, which only a member reads.
   return (request?.heard !== undefined && held) || waitForHuman(issue, reason);
 }

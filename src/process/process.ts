@@ -185,8 +185,8 @@ export const processSchema = shape
     return { ...process, statuses: { ...rest, [DONE]: done, [ERROR]: error } };
   });
 
-export function parseProcess(text: string, file = PROCESS_FILE): Process {
-  return parseYaml(text, processSchema, file);
+export function parseProcess(text: string): Process {
+  return parseYaml(text, processSchema, PROCESS_FILE);
 }
 
 export function kindOf(process: Process, issue: Issue): string {

@@ -1,7 +1,7 @@
 import type { Comment, Issue } from '../board/board.js';
 import type { PullComment, PullReply } from '../forge/forge.js';
 import type { Pull } from './facts.js';
-import { type Entry, sinceArrival } from './history.js';
+import { commentsAfter, type Entry, sinceArrival } from './history.js';
 import { isApprover, isTrusted } from './people.js';
 import { isHarmless, readVerdict } from './verdict.js';
 
@@ -87,7 +87,7 @@ export function repliesAfter(
   pull: Pull | undefined,
   approvers: readonly string[],
 ): Reply[] {
-  const comments = issue.comments.slice(opening.index + 1);
+  const comments = commentsAfter(issue, opening);
   const waiting = (pull?.replies ?? [])
     .filter((reply) => isUnheard(reply, opening) && isTrustedOnPull(reply, issue, approvers))
     .flatMap(asReply);

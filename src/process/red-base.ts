@@ -2,6 +2,7 @@ import type { Issue } from '../board/board.js';
 import { oneLine, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
 import { type Entry, historyOf, sincePerson, type StepNote } from './history.js';
+import { memoize } from './memoize.js';
 import type { BaseCheck, Job, RedBase, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { outputBlock, quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
@@ -25,8 +26,6 @@ interface Finder {
   /** The step in which it first said so. */
   entry: Entry;
 }
-
-const known = new WeakMap<View, Finder[]>();
 
 /** What a step notes when the checks fail without the issue's work too. */
 export function redNote({ branch, cause }: RedBase): Pick<StepNote, 'red' | 'cause'> {
@@ -141,20 +140,14 @@ export function baseIsGreen({ process }: View, issue: Issue, doubt?: string): St
   };
 }
 
-function finders(view: View): Finder[] {
-  const found =
-    known.get(view) ??
-    view.snapshot.issues
-      .filter(({ comments }) => comments.some(({ note }) => note?.red !== undefined))
-      .flatMap((issue) => {
-        const [entry] = redSteps(historyOf(issue));
-        const project = projectOf(view, issue);
-        const counts = entry && project !== undefined && isAdmitted(issue, view.approvers);
-        return counts ? { issue, project, parent: coveringParent(view, issue)?.number, entry } : [];
-      })
-      .sort(
-        (a, b) => Date.parse(a.entry.comment.createdAt) - Date.parse(b.entry.comment.createdAt),
-      );
-  known.set(view, found);
-  return found;
-}
+const finders = memoize((view: View): Finder[] =>
+  view.snapshot.issues
+    .filter(({ comments }) => comments.some(({ note }) => note?.red !== undefined))
+    .flatMap((issue) => {
+      const [entry] = redSteps(historyOf(issue));
+      const project = projectOf(view, issue);
+      const counts = entry && project !== undefined && isAdmitted(issue, view.approvers);
+      return counts ? { issue, project, parent: coveringParent(view, issue)?.number, entry } : [];
+    })
+    .sort((a, b) => Date.parse(a.entry.comment.createdAt) - Date.parse(b.entry.comment.createdAt)),
+);

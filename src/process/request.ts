@@ -13,7 +13,7 @@ import { inert, step } from './step.js';
 const MAX_SUMMARY = 600;
 const MAX_DOCUMENT = 12_000;
 
-export interface Asked extends Revision {
+interface Asked extends Revision {
   id: string;
   paths: string[];
   report: Entry | undefined;

@@ -1,4 +1,5 @@
 import { own } from '../support/own.js';
+import { memoize } from './memoize.js';
 import { type Process, targetOf } from './process.js';
 
 interface Edge {
@@ -17,17 +18,10 @@ export interface Route {
 }
 
 // A process outlives the many snapshots that are planned with it.
-const known = new WeakMap<Process, Map<string, Route>>();
-
-export function routesOf(process: Process): Map<string, Route> {
-  const routes =
-    known.get(process) ??
-    new Map(
-      Object.entries(process.kinds).map(([kind, first]) => [kind, routeOf(process, kind, first)]),
-    );
-  known.set(process, routes);
-  return routes;
-}
+export const routesOf = memoize((process: Process): Map<string, Route> => {
+  const kinds = Object.entries(process.kinds);
+  return new Map(kinds.map(([kind, first]) => [kind, routeOf(process, kind, first)]));
+});
 
 function routeOf(process: Process, kind: string, first: string): Route {
   const all = Object.entries(process.statuses).flatMap(([from, status]) =>

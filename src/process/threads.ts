@@ -1,6 +1,7 @@
 import type { Issue } from '../board/board.js';
 import type { PullComment, Thread } from '../forge/forge.js';
-import { oneLine, plural, truncate } from '../support/text.js';
+import { oneLine, truncate } from '../support/text.js';
+import { formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { OpenThread, Pull, PullFeedback } from './facts.js';
 import { historyOf, reportOf, sinceArrival } from './history.js';
 import type { Job } from './next.js';
@@ -47,7 +48,7 @@ export function feedbackFor(
   return {
     threads: kept,
     leftOut: all.length - kept.length,
-    comments: newest(comments.map(present), COMMENTS_BUDGET),
+    comments: newestWithin(comments.map(present), COMMENTS_BUDGET).join('\n'),
     heard: heardOn(pull),
     isAddressee: code === 'write' || sinceArrival(historyOf(issue))[0]?.outcome === 'rejected',
   };
@@ -113,26 +114,13 @@ function openThread(thread: Thread, isTrusted: (comment: PullComment) => boolean
   const text = [
     `Thread ${id}, on ${place}${isOutdated ? ' of an earlier commit' : ''}:`,
     ...lines.map((each) => `  | ${truncate(each, 300)}`),
-    newest(comments.map(present), MAX_DISCUSSION),
-    ...(strangers > 0
-      ? [
-          `(Left out: ${plural(strangers, 'comment')} from bots or people without write permission.)`,
-        ]
-      : []),
+    ...newestWithin(comments.map(present), MAX_DISCUSSION),
+    ...strangersNote(strangers),
   ];
   return { id, text: text.join('\n'), isOwed: comments.at(-1)?.marker === undefined };
 }
 
-/** The body is indented, so that no line of it can pass for the head of another comment. */
 function present({ author, createdAt, body, marker }: PullComment): string {
   const who = marker === undefined ? `${oneLine(author.name)}, a person` : 'The team';
-  return `${who} (${createdAt}):\n${truncate(body.trim(), MAX_COMMENT).replace(/^(?=.)/gm, '  ')}`;
-}
-
-function newest(texts: string[], budget: number): string {
-  let room = budget;
-  const kept = texts.toReversed().filter((text) => (room -= text.length) >= 0);
-  const cut = texts.length - kept.length;
-  const note = cut > 0 ? [`(Left out for length: ${plural(cut, 'earlier comment')}.)`] : [];
-  return [...note, ...kept.reverse()].join('\n');
+  return formatComment(who, createdAt, truncate(body.trim(), MAX_COMMENT));
 }

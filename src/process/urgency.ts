@@ -1,17 +1,14 @@
 import type { Issue } from '../board/board.js';
 import { PRIORITIES, type Priority } from '../board/priority.js';
 import { isAdmitted } from './admission.js';
+import { memoize } from './memoize.js';
 import { isResting } from './process.js';
 import { coveringParent, type View } from './view.js';
 import { waitGraph } from './wait-graph.js';
 
-const known = new WeakMap<View, Map<number, Priority>>();
-
 /** An issue's own priority or its parent's, raised to that of whatever waits for it. */
 export function urgencyOf(view: View, issue: Issue): Priority {
-  const lent = known.get(view) ?? lentPriorities(view);
-  known.set(view, lent);
-  const both = [priorityGiven(view, issue), lent.get(issue.number)];
+  const both = [priorityGiven(view, issue), lentPriorities(view).get(issue.number)];
   return PRIORITIES.find((priority) => both.includes(priority)) ?? 'normal';
 }
 
@@ -28,7 +25,7 @@ function priorityGiven({ open }: View, issue: Issue): Priority {
   }
 }
 
-function lentPriorities(view: View): Map<number, Priority> {
+const lentPriorities = memoize((view: View): Map<number, Priority> => {
   const { blockers, all } = waitGraph(view);
   const wanted = new Map<Priority, number[]>(PRIORITIES.map((priority) => [priority, []]));
   for (const issue of view.snapshot.issues) {
@@ -48,4 +45,4 @@ function lentPriorities(view: View): Map<number, Priority> {
     }
   }
   return lent;
-}
+});

@@ -2,6 +2,7 @@ import type { Issue } from '../board/board.js';
 import { own } from '../support/own.js';
 import { isAdmitted } from './admission.js';
 import { blockersOf, epicsAbove } from './blockers.js';
+import { memoize } from './memoize.js';
 import { kindOf } from './process.js';
 import type { View } from './view.js';
 
@@ -15,15 +16,7 @@ interface WaitGraph {
   cycles: Map<number, number[]>;
 }
 
-const known = new WeakMap<View, WaitGraph>();
-
-export function waitGraph(view: View): WaitGraph {
-  const graph = known.get(view) ?? build(view);
-  known.set(view, graph);
-  return graph;
-}
-
-function build(view: View): WaitGraph {
+export const waitGraph = memoize((view: View): WaitGraph => {
   const blockers = new Map<number, number[]>();
   for (const issue of view.snapshot.issues) {
     if (issue.dependsOn && isAdmitted(issue, view.approvers)) {
@@ -37,7 +30,7 @@ function build(view: View): WaitGraph {
     all.set(number, [...(all.get(number) ?? []), ...children.map((child) => child.number)]);
   }
   return { blockers, all, cycles: cyclesIn(all) };
-}
+});
 
 function blockingNumbers(view: View, issue: Issue): number[] {
   const shared = new Set([issue, ...epicsAbove(view, issue)].map(({ number }) => number));

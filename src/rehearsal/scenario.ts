@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { relativePathSchema, stepSchema, textsSchema } from './scripted-agent.js';
+import { expectedFilesSchema, filesSchema, stepSchema, textsSchema } from './scripted-agent.js';
 
 /** A rehearsal of one loop: its config, what the agent does in each iteration, and the result. */
 export const scenarioSchema = z.strictObject({
@@ -12,7 +12,7 @@ export const scenarioSchema = z.strictObject({
     .nullish(),
   prompt: z.string().optional(),
   answers: textsSchema,
-  files: z.record(relativePathSchema, z.string()).default({}),
+  files: filesSchema,
   iterations: z.array(stepSchema.omit({ when: true, repeat: true })).min(1),
   expect: z
     .strictObject({
@@ -22,7 +22,7 @@ export const scenarioSchema = z.strictObject({
       exit_code: z.int().optional(),
       events: z.array(z.string()).optional(),
       scratchpad: textsSchema.unwrap().optional(),
-      files: z.record(relativePathSchema, z.union([z.literal(false), textsSchema])).default({}),
+      files: expectedFilesSchema,
     })
     .prefault({}),
 });

@@ -8,7 +8,7 @@ import { shellQuote } from '../support/shell.js';
 
 const MAX_PROMPT_BYTES = 64 * 1024 * 1024;
 
-export const relativePathSchema = z
+const relativePathSchema = z
   .string()
   .refine(
     (path) => path !== '' && !isAbsolute(path) && !path.split('/').includes('..'),
@@ -19,6 +19,14 @@ export const relativePathSchema = z
 export const textsSchema = z
   .union([z.array(z.string()), z.string().transform((text) => [text])])
   .default([]);
+
+/** The text of each file, by its path. */
+export const filesSchema = z.record(relativePathSchema, z.string()).default({});
+
+/** Texts that a file must hold, or false for one that must not exist. */
+export const expectedFilesSchema = z
+  .record(relativePathSchema, z.union([z.literal(false), textsSchema]))
+  .default({});
 
 const eventSchema = z.union([
   z.strictObject({
@@ -37,7 +45,7 @@ export const stepSchema = z.strictObject({
   writes: z
     .strictObject({
       scratchpad: z.string().optional(),
-      files: z.record(relativePathSchema, z.string()).default({}),
+      files: filesSchema,
       events: z.array(eventSchema).default([]),
     })
     .prefault({}),

@@ -1,5 +1,4 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Context } from '../support/context.js';
 import { MEMBER_CONFIG_FILE } from '../support/file-names.js';
@@ -15,6 +14,7 @@ import {
   readFolder,
 } from '../team/file-set.js';
 import { memberConfigSchema } from '../team/member-config.js';
+import { inTemporaryFolder } from '../team/temporary-folder.js';
 import { resolveProfile } from '../team/template/profile.js';
 import { OWN_ROLES, renderRole, roleNames, type RoleSources } from '../team/template/roles.js';
 import { checkYamlFile, orFinding } from './findings.js';
@@ -62,13 +62,8 @@ export async function checkRoles(
 }
 
 /** Imports are read from disk, and a role's files come from several folders. */
-async function checkHired(
-  ctx: Context,
-  files: FileSet | undefined,
-  dir: string,
-): Promise<CheckedMember> {
-  const scratch = await mkdtemp(join(tmpdir(), 'botminter-role-'));
-  try {
+function checkHired(ctx: Context, files: FileSet | undefined, dir: string): Promise<CheckedMember> {
+  return inTemporaryFolder(async (scratch) => {
     for (const [path, { content }] of files ?? []) {
       await mkdir(dirname(join(scratch, path)), { recursive: true });
       await writeFile(join(scratch, path), content);
@@ -76,9 +71,7 @@ async function checkHired(
     const checked = await checkMember(ctx, scratch);
     const findings = checked.findings.map((finding) => traceBack(finding, scratch, dir));
     return { ...checked, findings: await Promise.all(findings) };
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 async function traceBack(finding: Finding, scratch: string, dir: string): Promise<Finding> {

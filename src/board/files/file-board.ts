@@ -42,19 +42,19 @@ export class FileBoard implements Board {
   constructor(private readonly setup: FileBoardSetup) {}
 
   async scan(head?: string): Promise<Snapshot> {
-    return (await this.stateAt(head ?? (await this.setup.clone.refresh()))).snapshot();
+    return (await this.stateAt(head)).snapshot();
   }
 
   async issue(number: number): Promise<Issue | undefined> {
-    return (await this.stateAt(await this.setup.clone.refresh())).issue(number);
+    return (await this.stateAt()).issue(number);
   }
 
   async children(number: number): Promise<Issue[]> {
-    return (await this.stateAt(await this.setup.clone.refresh())).children(number);
+    return (await this.stateAt()).children(number);
   }
 
   async closedSince(since: string): Promise<Issue[]> {
-    return (await this.stateAt(await this.setup.clone.refresh())).closedSince(since);
+    return (await this.stateAt()).closedSince(since);
   }
 
   /** A file keeps no time of its closing, but its history does. */
@@ -175,7 +175,9 @@ export class FileBoard implements Board {
     return (await highestEverUsed(this.setup.clone, head, highestNumber)) + 1;
   }
 
-  private async stateAt(head: string): Promise<BoardState> {
+  /** Without a commit, the home is asked for its newest. */
+  private async stateAt(commit?: string): Promise<BoardState> {
+    const head = commit ?? (await this.setup.clone.refresh());
     const { last } = this;
     if (last?.head === head) return last.state;
     const { clone, roster, intake } = this.setup;

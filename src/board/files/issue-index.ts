@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { GitObjects, TreeFile } from '../../support/git/objects.js';
+import { shortHash } from '../../support/hash.js';
 import { decodeText } from '../../support/text.js';
 import { type Issue, lastWorkedAt } from '../board.js';
 import { MAX_BOARD_FILE_BYTES } from '../limits.js';
@@ -58,9 +58,10 @@ export async function indexIssues(
   const listed = all.filter(({ path }) => isIssueFile(path) || strayProblem(path));
   const teamNames = await roster.names(all.filter(({ path }) => !path.startsWith(BOARD_DIR)));
   const names = [...teamNames];
-  const hash = createHash('sha256').update(names.join());
-  for (const { path, blob } of listed) hash.update(path + blob);
-  const version = hash.digest('hex');
+  const version = shortHash(
+    names.join() + listed.map(({ path, blob }) => path + blob).join(''),
+    64,
+  );
   if (previous?.version === version) return { ...previous, head };
 
   const reusable = previous?.names.join() === names.join() ? previous.files : [];

@@ -1,6 +1,6 @@
 import type { NewIssue } from '../board.js';
 import { childToFile, type Marked } from '../change.js';
-import { numberHere, possibleChildren } from './links.js';
+import { numberHere } from './links.js';
 import type { RawIssue } from './raw-issue.js';
 import { type GitHubIssue, readOutline, type Sources } from './read-issue.js';
 import type { Writer } from './writer.js';
@@ -62,11 +62,11 @@ export class Filer {
   /** A child that was filed a moment ago may be in no list yet, but it is among the newest issues. */
   private async childrenByStep(parent: RawIssue): Promise<Map<string | undefined, number>> {
     const { reader } = this.sources;
-    const mentions = parent.mentions?.nodes ?? (await reader.mentions(parent));
-    const numbers = [
-      ...possibleChildren(parent, mentions, (await reader.server()).repository),
-      ...(await reader.newestChildren()).filter((child) => child.parent === parent.number),
-    ].map(({ number }) => number);
+    const linked = await reader.possibleChildren(parent);
+    const newest = (await reader.newestChildren()).filter(
+      (child) => child.parent === parent.number,
+    );
+    const numbers = [...linked, ...newest.map(({ number }) => number)];
     const filed = new Map<string | undefined, number>();
     for (const raw of await reader.issues([...new Set(numbers)])) {
       filed.set((await readOutline(raw, this.sources)).marker?.step, raw.number);

@@ -21,9 +21,10 @@ import { formatTeamComment, rewrittenBody } from './bodies.js';
 import { ClosedIssues } from './closed-issues.js';
 import { Filer } from './filer.js';
 import { IssueCache } from './issue-cache.js';
-import { possibleChildren, pullAsBlocker } from './links.js';
+import { pullAsBlocker } from './links.js';
 import { People } from './people.js';
 import { Project } from './project.js';
+import type { RawIssue } from './raw-issue.js';
 import {
   type GitHubIssue,
   type Outline,
@@ -67,10 +68,7 @@ export class GitHubBoard implements Board {
     this.sources = { reader, intake, people: new People(repo, reader, clock, teamLogins) };
     this.cache = new IssueCache(repo, reader, clock);
     this.backlog = new Backlog(this.cache, this.sources, mintedAt);
-    this.closed = new ClosedIssues(
-      reader,
-      async (raw) => (await this.read(await readOutline(raw, this.sources))).issue,
-    );
+    this.closed = new ClosedIssues(reader, async (raw) => (await this.readRaw(raw)).issue);
     this.writer = new Writer(repo, this.project);
     this.filer = new Filer(this.sources, this.writer, (number) => this.fetch(number));
   }
@@ -91,9 +89,7 @@ export class GitHubBoard implements Board {
     const { reader, sources } = this;
     const [raw] = await reader.issues([number]);
     if (!raw) return [];
-    const mentions = raw.mentions?.nodes ?? (await reader.mentions(raw));
-    const linked = possibleChildren(raw, mentions, (await reader.server()).repository);
-    const numbers = [...new Set(linked.map((child) => child.number))].sort((a, b) => a - b);
+    const numbers = [...new Set(await reader.possibleChildren(raw))].sort((a, b) => a - b);
     const children: Issue[] = [];
     for (const child of await reader.issues(numbers)) {
       const outline = await readOutline(child, sources);
@@ -252,7 +248,7 @@ export class GitHubBoard implements Board {
       const blockers: Issue[] = [];
       const outside = blockersOutside(chosen.map(({ issue }) => issue));
       for (const raw of await this.cache.get(outside, { mayHaveChildren: false })) {
-        blockers.push((await this.read(await readOutline(raw, this.sources))).issue);
+        blockers.push((await this.readRaw(raw)).issue);
       }
       blockers.push(...(await this.cache.pulls(outside)).map(pullAsBlocker));
       this.cache.keep([...outlines, ...leftOut].map(({ number }) => number));
@@ -267,7 +263,11 @@ export class GitHubBoard implements Board {
     await this.project?.info();
     const [raw] = await this.reader.issues([number]);
     this.cache.compare(number, raw);
-    return raw && this.read(await readOutline(raw, this.sources));
+    return raw && this.readRaw(raw);
+  }
+
+  private async readRaw(raw: RawIssue): Promise<GitHubIssue> {
+    return this.read(await readOutline(raw, this.sources));
   }
 
   private async read(outline: Outline): Promise<GitHubIssue> {

@@ -1,6 +1,7 @@
 import { oneLine } from '../../support/text.js';
 import type { Author, Comment, Issue } from '../board.js';
 import { type Intake, isSameName } from '../intake.js';
+import { kindsIn } from '../kinds.js';
 import { labelValues } from '../labels.js';
 import type { Marker } from '../markup.js';
 import { priorityOf } from '../priority.js';
@@ -93,7 +94,7 @@ export async function readIssue(
     ...dependenciesOf(raw, body, (await reader.server()).repository),
     title: oneLine(raw.title),
     state: raw.state === 'OPEN' ? 'open' : 'closed',
-    kind: labelValues(labels, 'kind')[0],
+    kind: kindsIn(labels)[0],
     status:
       statusOn(card) ?? spelledAs(recorded ?? marker?.status, await newestStatusLabel(raw, reader)),
     project: labelValues(labels, 'project')[0],

@@ -2,6 +2,7 @@ import type { GraphqlError } from '../../support/github.js';
 import type { Closing } from '../board.js';
 import { type Intake, isSelective } from '../intake.js';
 import { parentNamedIn } from './bodies.js';
+import { possibleChildren } from './links.js';
 import {
   commentsField,
   EDITS,
@@ -21,7 +22,7 @@ import {
 import { allNodes, type Page, PAGE_INFO, REPO, type Repo, toRead } from './repo.js';
 
 /** What is asked once. An Enterprise Server may lack sub-issues and dependencies. */
-export interface Server extends Wanted {
+interface Server extends Wanted {
   viewer: string;
   /** The repo's `owner/name` as GitHub spells it now. */
   repository: string;
@@ -141,9 +142,11 @@ export class Reader {
     return this.byNumber(numbers, 'number state url createdAt', PAGE, 'PullRequest');
   }
 
-  /** Whatever names the issue, as a child's `Parent:` line does. */
-  mentions(issue: RawIssue, first?: Page<Mention>): Promise<Mention[]> {
-    return this.pages(issue, 'mentions', mentionsField, first);
+  /** The numbers of its sub-issues, and of the issues whose `Parent:` line names it. */
+  async possibleChildren(issue: RawIssue): Promise<number[]> {
+    const mentions = issue.mentions?.nodes ?? (await this.mentions(issue));
+    const { repository } = await this.server();
+    return possibleChildren(issue, mentions, repository).map(({ number }) => number);
   }
 
   /** The newest events, oldest first. */
@@ -179,6 +182,10 @@ export class Reader {
       const parent = parentNamedIn(body);
       return parent === undefined ? [] : [{ number, parent }];
     });
+  }
+
+  private mentions(issue: RawIssue, first?: Page<Mention>): Promise<Mention[]> {
+    return this.pages(issue, 'mentions', mentionsField, first);
   }
 
   private async addEdits(comments: RawComment[]): Promise<void> {

@@ -10,7 +10,7 @@ import { Blockers, Priority } from './board.js';
 import { HappeningIcon } from './happening.js';
 import { InlineMarkdown, Markdown } from './markdown.js';
 import { awaitsReply, NeedTag, Reply } from './need.js';
-import { Ago, Fold, IssueLink, IssueTitle, Notice, OutsideLink, Page } from './parts.js';
+import { Ago, Fold, IssueLink, IssueTitle, Notice, OutsideLink, Page, Pairs } from './parts.js';
 import { useView } from './use-view.js';
 
 /** Longer text starts folded. */
@@ -167,14 +167,7 @@ function Totals({ spend, children }: IssueView): VNode {
   };
   return (
     <aside class="stack" aria-label="Totals">
-      <dl class="panel pairs">
-        {Object.entries(figures).map(([name, value]) => (
-          <div>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <Pairs of={figures} />
       {children.length > 0 && (
         <Fold class="panel side" summary={`Children (${children.length})`} isOpen>
           <ul class="children">

@@ -13,7 +13,7 @@ import type { Need } from '../views.js';
 import { Notice } from './parts.js';
 import { submitOnEnter, useAction } from './use-action.js';
 
-export const NEEDS: Record<Need['kind'], { label: string; tone: string; Icon: LucideIcon }> = {
+const NEEDS: Record<Need['kind'], { label: string; tone: string; Icon: LucideIcon }> = {
   review: { label: 'Review', tone: 'accent', Icon: Eye },
   question: { label: 'Question', tone: 'asks', Icon: MessageCircleQuestionMark },
   error: { label: 'Error', tone: 'bad', Icon: CircleAlert },

@@ -104,6 +104,21 @@ export function Fold(
   );
 }
 
+/** A table of names and values. A row without a value is left out. */
+export function Pairs({ of }: { of: Record<string, string | number | undefined> }): VNode {
+  const rows = Object.entries(of).filter(([, value = '']) => value !== '');
+  return (
+    <dl class="panel pairs">
+      {rows.map(([name, value]) => (
+        <div>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
 /** A long list, a part at a time. */
 export function useSome<T>(items: T[], size: number): [T[], VNode | undefined] {
   const [count, setCount] = useState(size);

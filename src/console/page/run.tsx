@@ -6,7 +6,7 @@ import { compactNumber, durationOf, price, spendOf } from '../../inspect/log/wor
 import type { AgentEvent } from '../../run/readers/event.js';
 import { formatDuration } from '../../support/duration.js';
 import { Code, Markdown } from './markdown.js';
-import { Empty, Fold, fullTime, IssueLink, Notice, Page, useSome } from './parts.js';
+import { Empty, Fold, fullTime, IssueLink, Notice, Page, Pairs, useSome } from './parts.js';
 import { useView } from './use-view.js';
 
 type Event<Kind> = Extract<AgentEvent, { kind: Kind }>;
@@ -83,17 +83,7 @@ function Transcript({ record, isRunning, prompt, events, missing }: RunLog): VNo
           )}
         </div>
         <aside aria-label="The run">
-          <dl class="panel pairs">
-            {Object.entries(figures).map(
-              ([name, value]) =>
-                value && (
-                  <div>
-                    <dt>{name}</dt>
-                    <dd>{value}</dd>
-                  </div>
-                ),
-            )}
-          </dl>
+          <Pairs of={figures} />
         </aside>
       </div>
     </>

@@ -23,16 +23,16 @@ export async function rehearseTeam(
   return play(await setStage(ctx, scenario, rehearsal), scenario, rehearsal);
 }
 
-/** Plays the shipped epic. Returns where its team and its project are, and the hats worn. */
+/** Plays the shipped epic. Returns where its team and its project are. */
 export async function playEpic(
   ctx: Context,
   options: Omit<TeamRehearsal, 'text' | 'file'>,
-): Promise<{ teamDir: string; projectDir: string; hats: string[] }> {
+): Promise<{ teamDir: string; projectDir: string }> {
   const file = join(ctx.tool.skeletons, 'scenarios', 'epic.yml');
   const text = (await readText(file)) ?? '';
   const ignore = (): void => undefined;
   const quiet = { ...ctx, report: { ...ctx.report, info: ignore, output: ignore } };
-  const { hats, mismatches } = await rehearseTeam(quiet, { ...options, text, file });
+  const { mismatches } = await rehearseTeam(quiet, { ...options, text, file });
   const [first] = mismatches;
   if (first) {
     throw new UserError(
@@ -42,6 +42,5 @@ export async function playEpic(
   return {
     teamDir: join(options.dir, 'team'),
     projectDir: join(options.dir, 'projects', 'greeter'),
-    hats,
   };
 }

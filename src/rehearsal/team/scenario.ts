@@ -3,7 +3,8 @@ import { PRIORITIES } from '../../board/priority.js';
 import { REPORT_FILE } from '../../member/job/issue-prompt.js';
 import { NAME, NAME_RULE } from '../../support/names.js';
 import {
-  relativePathSchema,
+  expectedFilesSchema,
+  filesSchema,
   type ScriptedRun,
   stepSchema,
   textsSchema,
@@ -14,11 +15,6 @@ export const CURRENT_TEAM = 'current';
 
 const name = z.string().regex(NAME, NAME_RULE);
 const issueNumber = z.int().positive();
-const files = z.record(relativePathSchema, z.string()).default({});
-/** Texts that a file must hold, or false for one that must not exist. */
-const expectedFiles = z
-  .record(relativePathSchema, z.union([z.literal(false), textsSchema]))
-  .default({});
 
 /** A step of the scripted agent, with shorthand for how a hat reports. */
 const hatStep = stepSchema
@@ -67,7 +63,11 @@ export const teamScenarioSchema = z.strictObject({
     )
     .optional(),
   project: z
-    .strictObject({ name: name.default('app'), files, checks: z.array(z.string()).default([]) })
+    .strictObject({
+      name: name.default('app'),
+      files: filesSchema,
+      checks: z.array(z.string()).default([]),
+    })
     .optional(),
   board: z
     .array(
@@ -96,8 +96,8 @@ export const teamScenarioSchema = z.strictObject({
           }),
         )
         .default({}),
-      code: expectedFiles,
-      team_files: expectedFiles,
+      code: expectedFilesSchema,
+      team_files: expectedFilesSchema,
     })
     .prefault({}),
 });

@@ -19,9 +19,9 @@ import { NAME } from '../../support/names.js';
 import { changeTeam } from '../../team/change/change-team.js';
 import { type FileSet, isWithin, readEntry, textFile } from '../../team/file-set.js';
 import { initTeam, startRepo } from '../../team/init.js';
-import { parseMemberConfig } from '../../team/member-config.js';
 import { addMember } from '../../team/members.js';
 import { setYamlValue } from '../../team/set-yaml-value.js';
+import { memberConfigOf } from '../../team/team-state.js';
 import { listMembers, openTeam, type Team } from '../../team/team.js';
 import { playedBy } from '../scenario-config.js';
 import { type ScriptedAgent, scriptAgent } from '../scripted-agent.js';
@@ -134,8 +134,7 @@ async function recast(
       (file) => `team/${member}/${file}`,
     ) as [string, string];
     const { config } = await loadLoopConfig(ctx, loopFile);
-    const text = (await readText(join(team.dir, memberFile))) ?? stringify({ role: member });
-    const { role, scanner } = parseMemberConfig(text, memberFile);
+    const { role, scanner } = memberConfigOf(member, await readText(join(team.dir, memberFile)));
     edits.set(
       loopFile,
       textFile(stringify(offline(config, agent), { aliasDuplicateObjects: false })),

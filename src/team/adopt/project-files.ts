@@ -1,12 +1,11 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { Context } from '../../support/context.js';
+import { inTemporaryFolder } from '../temporary-folder.js';
 import { UserError } from '../../support/errors.js';
 import type { Git } from '../../support/git/git.js';
 import { bareGit } from '../../support/git/repos.js';
 import { PROJECT_TOKEN_VARIABLE } from '../../support/secrets.js';
 import { decodeText } from '../../support/text.js';
+import { inTemporaryFolder } from '../temporary-folder.js';
 
 /** Larger files are not fetched, so adopting a repo full of assets stays quick. */
 const MAX_FILE_BYTES = 1024 * 1024;
@@ -20,19 +19,16 @@ export interface ProjectFiles {
 }
 
 /** Fetches the project's newest commit into a temporary repo. None of its code is run. */
-export async function withProjectFiles<T>(
+export function withProjectFiles<T>(
   ctx: Context,
   url: string,
   use: (files: ProjectFiles) => Promise<T>,
 ): Promise<T> {
-  const dir = await mkdtemp(join(tmpdir(), 'botminter-adopt-'));
-  try {
+  return inTemporaryFolder(async (dir) => {
     const git = bareGit(ctx, dir, { token: ctx.env[PROJECT_TOKEN_VARIABLE] || undefined });
     const paths = new Set(await fetchPaths(git, url));
-    return await use({ paths, read: async (path) => (paths.has(path) ? readFile(git, path) : '') });
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+    return use({ paths, read: async (path) => (paths.has(path) ? readFile(git, path) : '') });
+  });
 }
 
 async function fetchPaths(git: Git, url: string): Promise<string[]> {

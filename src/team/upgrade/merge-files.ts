@@ -1,9 +1,9 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../../support/errors.js';
 import type { Git } from '../../support/git/git.js';
 import { type FileEntry, type FileSet, isSameFile, LINK, overlay } from '../file-set.js';
+import { inTemporaryFolder } from '../temporary-folder.js';
 
 const MOST_CONFLICTS_COUNTED = 127;
 const CONFLICT = /^<{7} [^]*?^>{7} .*$/gm;
@@ -91,13 +91,12 @@ async function mergeFile(
   };
 }
 
-async function mergeText(
+function mergeText(
   git: Git,
   texts: Versions<string>,
   prefer: Side | undefined,
 ): Promise<{ bytes: Buffer; isClean: boolean }> {
-  const dir = await mkdtemp(join(tmpdir(), 'botminter-merge-'));
-  try {
+  return inTemporaryFolder(async (dir) => {
     const order = ['mine', 'base', 'next'] as const;
     for (const name of order) await writeFile(join(dir, name), texts[name], 'latin1');
     const labels = ['-L', 'mine', '-L', 'as minted', '-L', 'new'];
@@ -115,7 +114,5 @@ async function mergeText(
       return { bytes: result.bytes, isClean: result.ok };
     }
     throw new UserError(`Cannot merge the team's files: ${git.explain(result)}`);
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+  });
 }

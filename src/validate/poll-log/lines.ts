@@ -29,13 +29,9 @@ export async function forEachLine(
 
 async function* decode(source: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
-  let head = Buffer.alloc(0);
   for await (const bytes of source) {
-    if (decoder) yield decoder.decode(bytes, { stream: true });
-    else if ((head = Buffer.concat([head, bytes])).length >= 2) {
-      decoder = new TextDecoder(encodingOf(head));
-      yield decoder.decode(head, { stream: true });
-    }
+    decoder ??= new TextDecoder(encodingOf(bytes));
+    yield decoder.decode(bytes, { stream: true });
   }
-  yield decoder ? decoder.decode() : head.toString();
+  if (decoder) yield decoder.decode();
 }

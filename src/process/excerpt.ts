@@ -1,0 +1,21 @@
+// How a prompt shows a discussion, on an issue and on a pull request alike.
+import { plural } from '../support/text.js';
+
+/** The newest texts that fit in `budget` characters, oldest first, after a note of those left out. */
+export function newestWithin(texts: string[], budget: number): string[] {
+  let room = budget;
+  const kept = texts.toReversed().filter((text) => (room -= text.length) >= 0);
+  const cut = texts.length - kept.length;
+  const note = cut > 0 ? [`(Left out for length: ${plural(cut, 'earlier comment')}.)`] : [];
+  return [...note, ...kept.reverse()];
+}
+
+export function strangersNote(count: number): string[] {
+  if (count === 0) return [];
+  return [`(Left out: ${plural(count, 'comment')} from bots or people without write permission.)`];
+}
+
+/** The body is indented, so that no line of it can pass for the head of another comment. */
+export function formatComment(who: string, createdAt: string, body: string): string {
+  return `${who} (${createdAt}):\n${body.replace(/^(?=.)/gm, '  ')}`;
+}
