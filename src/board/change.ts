@@ -64,7 +64,7 @@ export function isAsExpected(issue: Issue, { expected }: Pick<Change, 'expected'
   );
 }
 
-/** A change that makes no move still drops the label that a person's second one has replaced. */
+/** If a person has added a second status label, even a change with no move removes the old one. */
 export function statusToSet(change: Change, labels: readonly string[]): string | undefined {
   const isInDoubt = labelValues(labels, 'status').length > 1;
   return change.status ?? (isInDoubt ? change.expected.status : undefined);

@@ -8,7 +8,7 @@ import type {
   TeamLog,
 } from '../inspect/log/shapes.js';
 
-/** What is round every view. */
+/** What the header shows on every page. */
 export interface Frame {
   team: string;
   at: string;

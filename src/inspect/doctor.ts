@@ -3,8 +3,8 @@ import { Git } from '../support/git/git.js';
 import { listMembers, type Team } from '../team/team.js';
 import { openTeamNearby } from '../member/open-team.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis } from './check.js';
-import { checkMember } from './member-checks.js';
-import { checkTeam } from './team-checks.js';
+import { diagnoseMember } from './member-checks.js';
+import { diagnoseTeam } from './team-checks.js';
 
 const OLDEST_NODE = '20.12';
 // The first with `merge-tree --write-tree`, which merges without a checkout.
@@ -29,9 +29,9 @@ export async function diagnose(ctx: Context, { runsChecks = false } = {}): Promi
     }),
   );
   if (!team) return checks;
-  checks.push(...(await checkTeam(ctx, team, runsChecks)));
+  checks.push(...(await diagnoseTeam(ctx, team, runsChecks)));
   for (const member of await listMembers(team))
-    checks.push(...(await checkMember(ctx, team, member)));
+    checks.push(...(await diagnoseMember(ctx, team, member)));
   return checks;
 }
 

@@ -31,7 +31,7 @@ export async function readConfigs(ctx: Context, team: Team, member: string): Pro
   return { own, loop: config, warnings };
 }
 
-export async function checkMember(
+export async function diagnoseMember(
   ctx: Context,
   team: Team,
   member: string,

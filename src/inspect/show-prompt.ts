@@ -42,7 +42,7 @@ export async function showPrompt(ctx: Context, choice: PromptChoice): Promise<Sh
   if (choice.issue !== undefined && choice.hat !== undefined) {
     throw new UsageError("An issue's status decides its hat. Give --issue or --hat, not both.");
   }
-  const sync = await followMember(ctx, choice.member);
+  const sync = await openMember(ctx, choice.member);
   const { hat, events, parts, checkout } = await startOf(ctx, sync, choice);
   const prompt = await hatPrompt(ctx, {
     config: hat === RALPH ? outsideProcess(sync.config, sync.state) : sync.config,
@@ -59,7 +59,7 @@ export async function showPrompt(ctx: Context, choice: PromptChoice): Promise<Sh
 }
 
 /** A running member's workspace is read as it is; any other is synced first. */
-async function followMember(ctx: Context, member: string): Promise<TeamSync> {
+async function openMember(ctx: Context, member: string): Promise<TeamSync> {
   const team = await openTeamNearby(ctx);
   await memberDir(team, member);
   const dir = workspaceDirOf(team, member);

@@ -9,7 +9,7 @@ import { type SandboxConfig, sandboxOf } from '../team/sandbox-config.js';
 import { membersAt, problemLines } from '../team/team-state.js';
 import { lastStampIn } from '../member/poll-log.js';
 import { readMemberStates, type SavedState, spentToday } from '../member/shift/saved-state.js';
-import { type Hand, unstaffedWork } from './unstaffed.js';
+import { type StaffMember, unstaffedWork } from './unstaffed.js';
 import { readClaims } from '../member/claims/claim-record.js';
 import { type Look, TeamSource } from './team-source.js';
 
@@ -91,7 +91,7 @@ export async function readStatus(source: TeamSource): Promise<StatusReading> {
   const [states, claims] = await Promise.all([readMemberStates(ctx, team), readClaims(clone)]);
   const now = ctx.clock.now();
   const members: MemberStatus[] = [];
-  const hands: Hand[] = [];
+  const staff: StaffMember[] = [];
   const questions: Waiting[] = [];
   const problems = new Set<string>();
   const note = (error: unknown): undefined => {
@@ -102,7 +102,7 @@ export async function readStatus(source: TeamSource): Promise<StatusReading> {
     const state = await source.reader(member).read(head).catch(note);
     for (const line of state ? problemLines(state) : []) problems.add(line);
     const { role = '?', paused = false, slots = 1 } = state?.memberConfig ?? {};
-    hands.push({ member, isPaused: paused });
+    staff.push({ member, isPaused: paused });
     const saved = states.get(member);
     const jobs = claims.flatMap(({ member: holder, hat, issue, since }) =>
       saved?.isAlive && holder === member && hat !== undefined ? { hat, issue, since } : [],
@@ -117,7 +117,7 @@ export async function readStatus(source: TeamSource): Promise<StatusReading> {
       });
     }
   }
-  const found = await boardPart(source, head, hands).catch(note);
+  const found = await boardPart(source, head, staff).catch(note);
   const status = {
     team: basename(team.dir),
     at: utcStamp(now),
@@ -128,7 +128,7 @@ export async function readStatus(source: TeamSource): Promise<StatusReading> {
     board: found?.board ?? [],
     problems: [...new Set([...(found?.problems ?? []), ...problems])],
   };
-  const paused = hands.flatMap(({ member, isPaused }) => (isPaused ? member : []));
+  const paused = staff.flatMap(({ member, isPaused }) => (isPaused ? member : []));
   return { status, states, paused, look: found?.look, unstaffed: found?.unstaffed ?? [] };
 }
 
@@ -167,14 +167,18 @@ function lastScanOf({ pollLog }: SavedState): string | undefined {
   return time === 0 ? undefined : utcStamp(time);
 }
 
-async function boardPart(source: TeamSource, head: string, hands: Hand[]): Promise<BoardPart> {
+async function boardPart(
+  source: TeamSource,
+  head: string,
+  staff: StaffMember[],
+): Promise<BoardPart> {
   const look = await source.look(head);
   const { config, snapshot, view, problems } = look;
   const named = ({ issue, reason }: { issue: Issue; reason: string }): Waiting => {
     return { issue: issue.number, title: issue.title, reason, url: issue.url };
   };
   const unstaffed = view
-    ? (await unstaffedWork(source.clone, { head, view }, hands)).map(named)
+    ? (await unstaffedWork(source.clone, { head, view }, staff)).map(named)
     : [];
   const blocked = view ? blockedIssues(view) : [];
   return {

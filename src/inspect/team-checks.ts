@@ -16,7 +16,7 @@ import { checkApp } from './app-check.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
 import { checkProject, pushRefusal, runProjectChecks } from './project-checks.js';
 
-export async function checkTeam(
+export async function diagnoseTeam(
   ctx: Context,
   team: Team,
   runsChecks: boolean,

@@ -5,7 +5,7 @@ import type { View } from '../process/view.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import { readOutlines } from '../team/member-outline.js';
 
-export interface Hand {
+export interface StaffMember {
   member: string;
   isPaused: boolean;
 }
@@ -14,22 +14,22 @@ export interface Hand {
 export async function unstaffedWork(
   clone: HomeClone,
   { head, view }: { head: string; view: View },
-  hands: Hand[],
+  staff: StaffMember[],
 ): Promise<{ issue: Issue; reason: string }[]> {
   const outlines = await readOutlines(
     clone,
     head,
-    hands.map(({ member }) => member),
+    staff.map(({ member }) => member),
   );
   return plan(view).flatMap((job) => {
     if (job.type !== 'job') return [];
-    const wearers = hands.filter((_, index) => outlines[index]?.hats.includes(job.hat));
+    const wearers = staff.filter((_, index) => outlines[index]?.hats.includes(job.hat));
     const reason = whyUnstaffed(job, wearers);
     return reason === undefined ? [] : [{ issue: job.issue, reason }];
   });
 }
 
-function whyUnstaffed(job: Job, wearers: Hand[]): string | undefined {
+function whyUnstaffed(job: Job, wearers: StaffMember[]): string | undefined {
   const needs = `needs the hat ${job.hat}`;
   if (wearers.length === 0) {
     return `${needs}, which no member has: run 'botminter add-member ROLE' with a role that has it`;

@@ -10,7 +10,7 @@ const REASON = 'is from someone without write permission, and waits to be let in
 
 /** How far an issue is with being let in. That goes for its text as it is now: an edit undoes it. */
 export function admissionOf(issue: Issue): 'asked' | 'let-in' | undefined {
-  const last = lastWordOn(historyOf(issue));
+  const last = lastAdmissionStep(historyOf(issue));
   if (last?.revision !== contentHash(issue)) return undefined;
   if (last.type === 'admission') return 'asked';
   return last.outcome === 'approved' ? 'let-in' : undefined;
@@ -26,7 +26,7 @@ export function isAdmitted(issue: Issue, approvers: readonly string[]): boolean 
 /** What is next for an issue that is not admitted. */
 export function seekAdmission(subject: Subject, approvers: readonly string[]): Step | Wait {
   const revision = contentHash(subject.issue);
-  const last = lastWordOn(subject.history);
+  const last = lastAdmissionStep(subject.history);
   if (!last || admissionOf(subject.issue) !== 'asked') {
     const cause =
       last && last.revision !== revision
@@ -50,6 +50,6 @@ export function seekAdmission(subject: Subject, approvers: readonly string[]): S
   });
 }
 
-function lastWordOn(history: readonly Entry[]): Entry | undefined {
+function lastAdmissionStep(history: readonly Entry[]): Entry | undefined {
   return history.findLast(({ type }) => type === 'admission' || type === 'admitted');
 }

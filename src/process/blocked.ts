@@ -1,6 +1,12 @@
 import type { Issue } from '../board/board.js';
 import { isAdmitted } from './admission.js';
-import { allBlockersOf, type Blockers, blockersOf, type Fault, type Faulty } from './blockers.js';
+import {
+  allBlockersOf,
+  type Blockers,
+  blockersOf,
+  type Fault,
+  type FaultyBlocker,
+} from './blockers.js';
 import { conflictAhead, waitsForTurn } from './conflict-queue.js';
 import type { Step, Wait } from './next.js';
 import { DONE, isResting, kindOf } from './process.js';
@@ -23,7 +29,7 @@ const FAULTS: Record<Fault, { is: string; advice: string }> = {
   elsewhere: { is: 'the team cannot follow', advice: 'See to that one yourself.' },
 };
 
-/** Puts a dependency that waiting will not settle to the human, once. */
+/** Tells the human, once, of a dependency that will never resolve by itself. */
 export function faultyDependency(view: View, subject: Subject): Step | Wait | undefined {
   const { issue } = subject;
   if (!issue.dependsOn && !issue.dependsOnElsewhere) return undefined;
@@ -33,7 +39,7 @@ export function faultyDependency(view: View, subject: Subject): Step | Wait | un
     const shown = cycle.slice(0, LISTED_NUMBERS).map((number) => `#${number}`);
     const rest = cycle.length > LISTED_NUMBERS ? ['…'] : [];
     const reason = `is in a cycle of dependencies: ${[...shown, ...rest, shown[0]].join(' → ')}`;
-    if (cycle.find((number) => canSpeak(view, number)) !== issue.number) {
+    if (cycle.find((number) => canReportCycle(view, number)) !== issue.number) {
       return waitForHuman(issue, reason);
     }
     const epics = cycle.some((number) => view.children.has(number))
@@ -53,8 +59,8 @@ export function faultyDependency(view: View, subject: Subject): Step | Wait | un
   return remarkOnce(subject, reason, advice.join(' '), { blockers });
 }
 
-/** One issue says it for the whole cycle, so it must be one that the scanner gets to. */
-function canSpeak(view: View, number: number): boolean {
+/** One issue reports the whole cycle, so it must be one that the scanner works on. */
+function canReportCycle(view: View, number: number): boolean {
   const issue = view.open.get(number);
   if (!issue || !waitGraph(view).blockers.get(number)?.length) return false;
   const { status = '' } = issue;
@@ -62,7 +68,7 @@ function canSpeak(view: View, number: number): boolean {
   return isAtWork && view.routes.has(kindOf(view.process, issue));
 }
 
-function describe({ name, fault, epic }: Faulty): string {
+function describe({ name, fault, epic }: FaultyBlocker): string {
   const shown = fault === 'elsewhere' ? quoted(name) : name;
   const holder = epic === undefined ? '' : `whose code is only on the branch of #${epic}, `;
   return `${shown}, ${holder}which ${FAULTS[fault].is}`;

@@ -10,7 +10,7 @@ import { coveringParent, projectOf, type View } from './view.js';
 /** Why a blocker will never be merged by the team. */
 export type Fault = 'missing' | 'unbuilt' | 'not-chosen' | 'elsewhere';
 
-export interface Faulty {
+export interface FaultyBlocker {
   /** As the issue names it, such as `#3`. */
   name: string;
   fault: Fault;
@@ -22,7 +22,7 @@ export interface Faulty {
 export interface Blockers {
   /** What it waits for. `holds` is the blocker, if that is merged only into this issue's branch. */
   open: { issue: Issue; holds?: number }[];
-  faulty: Faulty[];
+  faulty: FaultyBlocker[];
   merged: MergedBlocker[];
 }
 

@@ -4,7 +4,7 @@ import { oneLine, plural, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
 import { formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { PullFeedback } from './facts.js';
-import { type Entry, historyOf, SENT_BACK, sinceArrival, textOf } from './history.js';
+import { type Entry, historyOf, SENT_BACK, sinceArrival, withoutRunsLine } from './history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { kindOf } from './process.js';
@@ -35,9 +35,12 @@ export function briefing(view: View, job: Job): Section[] {
   const isWork = (comment: Comment): boolean =>
     comment !== feedback?.comment && WORTH_READING.has(String(comment.note?.type));
   const sections = [
-    { title: 'Why this came back: deal with it first', text: feedback && textOf(feedback.comment) },
+    {
+      title: 'Why this came back: deal with it first',
+      text: feedback && withoutRunsLine(feedback.comment),
+    },
     { title: 'Unresolved threads on the pull request', text: onPull && threadsOf(onPull) },
-    { title: 'Why the last attempt failed', text: failure && textOf(failure.comment) },
+    { title: 'Why the last attempt failed', text: failure && withoutRunsLine(failure.comment) },
     {
       title: 'Its base is red',
       text: red && failure?.red === undefined ? describeRed(red) : '',
@@ -141,5 +144,5 @@ function discussion(
 function present(comment: Comment): string {
   const { author, createdAt, note } = comment;
   const who = note ? `The team, at ${String(note.from)}` : `${oneLine(author.name)}, a person`;
-  return formatComment(who, createdAt, textOf(comment));
+  return formatComment(who, createdAt, withoutRunsLine(comment));
 }

@@ -120,7 +120,7 @@ export function sendBackForCi(position: Position, { ci, pull, commit }: UnderTes
     const cause = `The rework changed nothing, so the cause may lie outside the code: run the failed jobs again first.`;
     return stepToError(position, { ...draft, note: { ...draft.note, to: at } }, cause);
   }
-  // A loop through a gate needs no cap of its own, but no person has a hand in this one.
+  // A loop through a gate may have no `max_rework`, but this one involves no person, so cap it.
   if (
     own(process.statuses, to)?.max_rework === undefined &&
     earlier.length >= process.max_failures

@@ -9,7 +9,7 @@ import { describeRed, FIRST_GOES_ON, redNote, redSteps, triesOnRed } from './red
 import { readReport, type Report } from './report.js';
 import {
   cappedStep,
-  inert,
+  inlineCode,
   outputBlock,
   quoted,
   type RunSummary,
@@ -85,7 +85,7 @@ export function concludeJob(
 
   const refusal = refusalOf(job, outcomes, report, ending);
   if (refusal !== undefined) return fail(ended, refusal);
-  return isBlocked ? ask(ended, report.comment) : deliver(ended, outcome, report);
+  return isBlocked ? askQuestion(ended, report.comment) : deliver(ended, outcome, report);
 }
 
 /** Whether a failed check would now send the issue to `error`. */
@@ -145,7 +145,7 @@ function deliver(ended: EndedJob, outcome: string, report: Report): Step {
   });
 }
 
-function ask(ended: EndedJob, question: string): Step {
+function askQuestion(ended: EndedJob, question: string): Step {
   const { job, member } = ended;
   return step(ended, {
     note: { type: 'question', from: job.status, to: job.status, member },
@@ -158,7 +158,7 @@ function ask(ended: EndedJob, question: string): Step {
 function askForPush(ended: EndedJob, reason: string, report: string): Step {
   const advice = `Another hat would meet the same, so this counts as no failed attempt. Let the team push to the project's \`botminter/\` branches, or say what the hat is to do differently.`;
   const parts = [`${sentence(reason)} ${advice}`, truncate(report, MAX_TEXT)];
-  return ask(ended, parts.filter(Boolean).join('\n\n'));
+  return askQuestion(ended, parts.filter(Boolean).join('\n\n'));
 }
 
 function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): Step {
@@ -207,7 +207,7 @@ function fail(ended: EndedJob, reason: string, detail = '', log?: string): Step 
   return stepToError(ended, draft, `No attempt at ${job.status} has succeeded.`);
 }
 
-/** No failed attempt, but a hat that takes its member down would else be paid for without end. */
+/** Not a failed attempt, but capped: a hat that kills its member must not be paid for forever. */
 function cutOff(ended: EndedJob): Step {
   const { process, job, member } = ended;
   const count = timesHere(ended, 'cut-off') + 1;
@@ -231,14 +231,14 @@ function noteCost(ended: EndedJob, interruption: string, wasRefused = false): St
     sinceArrival(sincePerson(ended.history)).filter((entry) => entry.about === about).length + 1;
   // In a real outage, the later runs get no answer and cost nothing.
   if (wasRefused && count >= ended.process.max_failures) {
-    return ask(
+    return askQuestion(
       ended,
-      `The model has broken off ${ended.job.hat} ${count} times after it had begun to answer, and each was paid for. The cause may be in this issue's work: ${inert(interruption, 300)}`,
+      `The model has broken off ${ended.job.hat} ${count} times after it had begun to answer, and each was paid for. The cause may be in this issue's work: ${inlineCode(interruption, 300)}`,
     );
   }
   const taken = step(ended, {
     note: { type: 'remark', about, member: ended.member },
-    body: `${ended.job.hat} was interrupted, which is no failed attempt: ${inert(interruption, 300)}`,
+    body: `${ended.job.hat} was interrupted, which is no failed attempt: ${inlineCode(interruption, 300)}`,
   });
   return { ...taken, summary: `#${ended.issue.number} ${ended.job.hat} was interrupted` };
 }

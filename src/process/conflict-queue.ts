@@ -13,7 +13,7 @@ import { coveringParent, projectOf, type View } from './view.js';
 const NOTED_FILES = 100;
 
 /** An open issue that a conflict has sent back. */
-interface Place {
+interface QueueEntry {
   issue: Issue;
   /** Its project, and the branch that it goes into. */
   target: string;
@@ -43,7 +43,7 @@ export function conflictAhead(view: View, { number }: Issue): Issue | undefined 
   if (!own?.isWaiting) return undefined;
   // Those ahead may be waiting for this one to fix their base.
   if (firstFinder(view, own.issue)) return undefined;
-  const sharesFiles = ({ target, files }: Place): boolean =>
+  const sharesFiles = ({ target, files }: QueueEntry): boolean =>
     target === own.target && files.some((file) => own.files.includes(file));
   return queue.slice(0, index).find(sharesFiles)?.issue;
 }
@@ -52,8 +52,8 @@ export function waitsForTurn({ number }: Issue): string {
   return `waits for #${number}, whose conflict in the same files is reworked first`;
 }
 
-const queueOf = memoize((view: View): Place[] => {
-  const rank = ({ issue }: Place): number => PRIORITIES.indexOf(urgencyOf(view, issue));
+const queueOf = memoize((view: View): QueueEntry[] => {
+  const rank = ({ issue }: QueueEntry): number => PRIORITIES.indexOf(urgencyOf(view, issue));
   return view.snapshot.issues
     .filter(({ comments }) => comments.some(({ note }) => note?.conflicts !== undefined))
     .filter((issue) => canMove(view, issue))

@@ -39,7 +39,7 @@ interface Answer {
 }
 
 /** Where the replies to a request stand, after each in turn. */
-interface Standing {
+interface ReplyState {
   decision?: Decision;
   /** What the team still has to say. */
   answer?: Answer;
@@ -58,12 +58,12 @@ export function decisionOn(
   reason: string,
   pull?: Pull,
 ): Decision | Step | Wait {
-  let standing: Standing = {};
+  let standing: ReplyState = {};
   const asked = [opening.comment.body];
   /** One that its author has since put in doubt decides nothing, but lets no approval pass. */
   const rejections = new Map<string, Decision & { isDoubted?: boolean }>();
-  const hear = (reply: Reply): Standing => {
-    const read = (from: Standing): Standing =>
+  const hear = (reply: Reply): ReplyState => {
+    const read = (from: ReplyState): ReplyState =>
       afterApprover(from, reply, isOutdated(subject, reply, opening), asked);
     const name = reply.author.name.toLowerCase();
     const earlier = rejections.get(name);
@@ -100,28 +100,28 @@ export function answerStep(subject: Subject, answer: Answer, pull: Pull | undefi
 }
 
 function afterApprover(
-  standing: Standing,
+  standing: ReplyState,
   reply: Reply,
   isEarly: boolean,
   asked: readonly string[],
-): Standing {
+): ReplyState {
   const { author, body, isEditedByOther, pull } = reply;
   const { decision, isExplained } = standing;
-  const answered = (kind: keyof typeof ANSWERS): Standing => ({
+  const answered = (kind: keyof typeof ANSWERS): ReplyState => ({
     isExplained,
     answer: { kind, body: `${ANSWERS[kind]} ${HOW_TO_REPLY}`, isOnPull: pull !== undefined },
   });
   const review = pull?.review?.state ?? 'commented';
-  // One that still stands has sent the issue back already, so its author has replaced this one.
+  // An open request for changes has sent the issue back already, so this one was superseded.
   if (review === 'changes-requested') return { isExplained };
   // Before the edit it may have been an objection, so no approval outlasts it.
   if (isEditedByOther && review !== 'approved')
     return decision?.outcome === 'rejected' ? standing : answered('edited');
-  const setting = { author: author.name, asked };
-  let verdict = review === 'approved' ? { type: review } : readVerdict(body, setting);
+  const context = { author: author.name, asked };
+  let verdict = review === 'approved' ? { type: review } : readVerdict(body, context);
   // A review's comments on lines are part of `body`, so that they can object. They approve nothing.
   if (verdict.type === 'approved' && review === 'commented' && pull && pull.body !== body) {
-    verdict = readVerdict(pull.body, setting);
+    verdict = readVerdict(pull.body, context);
   }
   if (verdict.type === 'approved' && isEarly) {
     return decision ? standing : answered('outdated');
@@ -134,7 +134,7 @@ function afterApprover(
     };
   }
   if (decision?.outcome === 'approved')
-    return isHarmless(body, setting) ? standing : answered('withdrawn');
+    return isHarmless(body, context) ? standing : answered('withdrawn');
   if (verdict.type === 'unclear') return answered('unclear');
   const isOwed =
     !decision && !isExplained && (standing.answer?.kind ?? 'no-approver') === 'no-approver';
@@ -157,7 +157,7 @@ function isOutdated({ issue, history }: Subject, reply: Reply, opening: Entry): 
   return !request || isBefore(request);
 }
 
-function afterColleague(standing: Standing, { author, body, pull }: Reply): Standing {
+function afterColleague(standing: ReplyState, { author, body, pull }: Reply): ReplyState {
   const { type } = readVerdict(body);
   const isReview = (pull?.review?.state ?? 'commented') !== 'commented';
   if (standing.answer || (!isReview && type !== 'approved' && type !== 'rejected')) return standing;
@@ -172,7 +172,7 @@ function afterColleague(standing: Standing, { author, body, pull }: Reply): Stan
   };
 }
 
-function afterAnswer({ decision, isExplained }: Standing, { note }: Comment): Standing {
+function afterAnswer({ decision, isExplained }: ReplyState, { note }: Comment): ReplyState {
   // Once it is said to be withdrawn, deleting or editing the objection brings no approval back.
   const isVoid =
     (note?.outcome === 'withdrawn' || note?.outcome === 'edited') &&

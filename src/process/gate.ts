@@ -18,7 +18,7 @@ import type { Position } from './position.js';
 import { type Status, targetOf } from './process.js';
 import { changesRequested, closingOf, mergedByHand } from './pull-request.js';
 import { heardOn } from './pull-replies.js';
-import { ask } from './request.js';
+import { requestReview } from './request.js';
 import { blockQuote, quoted, remarkOnce, step } from './step.js';
 import { pathsFor } from './view.js';
 
@@ -51,7 +51,7 @@ export function atGate(position: Position, revision?: Revision): Step | Review |
       ? decisionOn(position, view.approvers, opening, reason, pull)
       : undefined;
   const decided = decision?.type === 'decided' ? decision : undefined;
-  if (decided?.outcome === 'rejected') return verdict(position, decided, report, pull);
+  if (decided?.outcome === 'rejected') return verdictStep(position, decided, report, pull);
 
   const isApproved = request !== undefined && decided !== undefined;
   const closed = closingOf(pull);
@@ -61,7 +61,7 @@ export function atGate(position: Position, revision?: Revision): Step | Review |
   const caveats = [...caveatsOf(revision), ...(isOverdue ? [CI_RUNNING] : [])];
   const isApprovedEarly = !request && decided !== undefined;
   const asked = { ...revision, id, paths: files, report, caveats, closed, isApprovedEarly };
-  if (closed !== undefined && closed !== request?.closed) return ask(position, asked);
+  if (closed !== undefined && closed !== request?.closed) return requestReview(position, asked);
   if (ci && commit !== undefined && (closed === undefined || isApproved)) {
     const tested = { ci, pull, revision: id, commit };
     const held = heldByCi(position, tested, { request, isApproved, told });
@@ -72,9 +72,9 @@ export function atGate(position: Position, revision?: Revision): Step | Review |
     (isApproved || !isRunning || isOverdue || !caveat.startsWith('ci-')) &&
     // Release 1.1.0 promised to read neither the pull request nor CI.
     (request?.v !== undefined || !caveat.endsWith('unread'));
-  if (!request || !decision || caveats.some(isNews)) return ask(position, asked);
+  if (!request || !decision || caveats.some(isNews)) return requestReview(position, asked);
   if (decision.type !== 'decided') return decision;
-  if (!merges) return verdict(position, decision, report, pull);
+  if (!merges) return verdictStep(position, decision, report, pull);
   if (closed !== undefined && commit === undefined) {
     const advice = 'Restore the branch on its pull request, or close this issue to drop it.';
     return remarkOnce(position, 'has no branch any more, so there is nothing to merge', advice);
@@ -136,7 +136,7 @@ function caveatsOf({ unread, ci }: Revision = {}): string[] {
   ];
 }
 
-function verdict(
+function verdictStep(
   position: Position,
   { by, outcome, feedback }: Decision,
   report: Entry | undefined,

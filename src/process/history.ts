@@ -100,7 +100,7 @@ export function stepKey({ n, type, outcome, to, revision, about }: StepNote): st
 }
 
 /** A comment without the line on its runs, which is for people only. */
-export function textOf({ body, note }: Comment): string {
+export function withoutRunsLine({ body, note }: Comment): string {
   if (note?.runs === undefined) return body;
   const start = body.lastIndexOf('\n<sub>');
   return start >= 0 && body.trimEnd().endsWith('</sub>') ? body.slice(0, start).trimEnd() : body;
@@ -108,7 +108,7 @@ export function textOf({ body, note }: Comment): string {
 
 /** What a hat wrote, without the lines that the team adds. */
 export function reportOf(comment: Comment): string {
-  return textOf(comment).replace(/\n+Status: \S+ → \S+\s*$/, '');
+  return withoutRunsLine(comment).replace(/\n+Status: \S+ → \S+\s*$/, '');
 }
 
 /** Where the team last knew the issue to be. */

@@ -27,7 +27,7 @@ interface Reading extends Pick<Ordered, 'after' | 'fault'> {
   issues: string[];
 }
 
-interface Place {
+interface ChildInReport {
   children: readonly Child[];
   index: number;
   /** Whether `#1` means the first child, and not the issue. */
@@ -79,7 +79,7 @@ function mentionsIn(
     const rest = bare.slice(opening[0].length).toLowerCase();
     if (rest === '') return listBelow(lines, first);
     const isNamed =
-      /^(?:\S+ )?#?\d/.test(rest) || children.some(({ title }) => rest.includes(spoken(title)));
+      /^(?:\S+ )?#?\d/.test(rest) || children.some(({ title }) => rest.includes(plainTitle(title)));
     // "Depends on the locale" is a sentence of the body.
     return opening[1] || isNamed ? { text: rest, first, count: 1 } : [];
   });
@@ -95,11 +95,11 @@ function listBelow(lines: string[], first: number): { text: string; first: numbe
   return { text: items.join(', ').toLowerCase(), first, count: end - first };
 }
 
-function spoken(title: string): string {
+function plainTitle(title: string): string {
   return title.replace(/__|`/g, '').toLowerCase();
 }
 
-function read(text: string, place: Place): Reading {
+function read(text: string, place: ChildInReport): Reading {
   const reading: Reading = { after: [], issues: [] };
   const name = (index: number): void => {
     if (index >= 0 && index < place.index) reading.after.push(index);
@@ -133,8 +133,12 @@ function read(text: string, place: Place): Reading {
 }
 
 /** The longest first, since one title may hold another. */
-function withoutTitles(text: string, { children }: Place, name: (index: number) => void): string {
-  const titles = children.map(({ title }, index) => ({ title: spoken(title), index }));
+function withoutTitles(
+  text: string,
+  { children }: ChildInReport,
+  name: (index: number) => void,
+): string {
+  const titles = children.map(({ title }, index) => ({ title: plainTitle(title), index }));
   let rest = text;
   for (const { title, index } of titles.sort((a, b) => b.title.length - a.title.length)) {
     const at = title === '' ? -1 : rest.indexOf(title);
@@ -149,7 +153,7 @@ function withoutTitles(text: string, { children }: Place, name: (index: number) 
 }
 
 /** By the numbers in the headings, or by position if they have none. Negative if it fits no child. */
-function indexOf(label: number, kind: string | undefined, { children }: Place): number {
+function indexOf(label: number, kind: string | undefined, { children }: ChildInReport): number {
   const isNumbered = children.some((child) => child.label !== undefined);
   const fitting = children.flatMap((child, index) =>
     (isNumbered ? child.label : index + 1) === label ? { kind: child.kind, index } : [],

@@ -10,8 +10,8 @@ import { givesOrder } from './verdict.js';
 export const RETRY = ['retry', 'try again'];
 
 /**
- * Squares where the board shows an issue with where the team left it. A person's move stands,
- * unless it goes round a gate or off the route. Undefined if there is nothing to square.
+ * Reconciles the status on the board with the one that the team last recorded. A person's move
+ * stands, unless it skips a gate or leaves the route. Undefined if no step is needed.
  */
 export function place(subject: Subject, route: Route): Step | undefined {
   const { process, issue, history } = subject;
@@ -25,7 +25,7 @@ export function place(subject: Subject, route: Route): Step | undefined {
   if (shown === undefined) {
     if (recorded === ERROR) return resume(subject, route, ERROR);
     if (back) return put(back, 'This issue lost its status, so it goes back to where it was.');
-    return put(route.first, welcome(subject, route));
+    return put(route.first, takenUpMessage(subject, route));
   }
   if (shown === back) return undefined;
   const gates = isResting(process, shown) ? [] : route.gatesBefore.get(shown);
@@ -34,7 +34,7 @@ export function place(subject: Subject, route: Route): Step | undefined {
   }
   if (recorded === undefined && own(process.statuses, shown)?.gate) return undefined;
 
-  // No step of the team goes round a gate, so those before its last one are passed, and no others.
+  // The team never skips a gate, so exactly those before its last working status are passed.
   const passed = route.gatesBefore.get(working ?? route.first) ?? [];
   const skipped = gates.find((gate) => !passed.includes(gate));
   if (skipped !== undefined) {
@@ -91,7 +91,7 @@ export function lastWorkingStatus({ process, history }: Subject, route: Route): 
   return undefined;
 }
 
-function welcome({ process, issue }: Subject, { kind }: Route): string {
+function takenUpMessage({ process, issue }: Subject, { kind }: Route): string {
   if (labelledKind(process, issue) !== undefined) return `Taken up as kind ${kind}.`;
   const others = Object.keys(process.kinds).filter((other) => other !== kind);
   const labels = others.map((other) => `\`kind/${other}\``).join(', ');

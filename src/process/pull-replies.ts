@@ -36,8 +36,8 @@ export function isTrustedOnPull(
 }
 
 /**
- * The reviews that request changes, which no hat has had, and no approval of their author has
- * replaced. So is a comment that rejects, unless a request stands for this commit: then the gate reads it.
+ * The reviews that request changes, unless a hat has had them or their author has since approved.
+ * A comment that rejects counts too, unless `isAsked`: with a standing request, the gate reads it.
  */
 export function objectionsOn(
   { issue, history }: { issue: Issue; history: readonly Entry[] },

@@ -8,12 +8,12 @@ import type { Revision, Step } from './next.js';
 import { isApprover } from './people.js';
 import type { Position } from './position.js';
 import { heardOn } from './pull-replies.js';
-import { inert, step } from './step.js';
+import { inlineCode, step } from './step.js';
 
 const MAX_SUMMARY = 600;
 const MAX_DOCUMENT = 12_000;
 
-interface Asked extends Revision {
+interface UnderReview extends Revision {
   id: string;
   paths: string[];
   report: Entry | undefined;
@@ -35,7 +35,7 @@ export function lastLookedAt(history: readonly Entry[], at: string): Entry | und
 }
 
 /** Asks for a verdict, on the issue and on its pull request. */
-export function ask(position: Position, asked: Asked): Step {
+export function requestReview(position: Position, asked: UnderReview): Step {
   const { id, code, head, link, pull, ci, evidence, caveats, closed, unread } = asked;
   const { at, status, issue, history } = position;
   const { warnings, facts } = evidence
@@ -114,7 +114,7 @@ export function ask(position: Position, asked: Asked): Step {
   });
 }
 
-function subjectLines({ status }: Position, asked: Asked): (string | undefined)[] {
+function subjectLines({ status }: Position, asked: UnderReview): (string | undefined)[] {
   const { paths, missing = [], report, evidence } = asked;
   const reviews = status.gate?.reviews;
   const files = paths.map((path) => {
@@ -129,10 +129,10 @@ function subjectLines({ status }: Position, asked: Asked): (string | undefined)[
 }
 
 /** The last hat's report. An epic's was written before any of its code. */
-function summaryOf({ history }: Position, { evidence }: Asked): string | undefined {
+function summaryOf({ history }: Position, { evidence }: UnderReview): string | undefined {
   const last = history.findLast(({ type }) => type === 'outcome');
   if (last?.member === undefined || evidence?.children.length) return undefined;
-  const words = inert(reportOf(last.comment), MAX_SUMMARY);
+  const words = inlineCode(reportOf(last.comment), MAX_SUMMARY);
   return `From ${String(last.from)}, **in the model's words**:\n\n> ${words}\n\nFound by code:`;
 }
 

@@ -135,11 +135,11 @@ export function waitForTeam(issue: Issue, reason: string): Wait {
 
 /** A label or a name that someone else wrote, made safe to repeat. */
 export function quoted(text: string): string {
-  return inert(text, 80);
+  return inlineCode(text, 80);
 }
 
 /** Text as one span of code, in which no mention, link or markup works. Unlike a fence, it wraps. */
-export function inert(text: string, limit: number): string {
+export function inlineCode(text: string, limit: number): string {
   return `\`${truncate(oneLine(text).replaceAll('`', "'"), limit) || ' '}\``;
 }
 

@@ -7,7 +7,7 @@ import { historyOf, reportOf, sinceArrival } from './history.js';
 import type { Job } from './next.js';
 import { heardOn, isTrustedOnPull } from './pull-replies.js';
 import { runsOf } from './runs.js';
-import { inert } from './step.js';
+import { inlineCode } from './step.js';
 
 const MAX_THREADS = 50;
 /** In characters. */
@@ -82,7 +82,7 @@ export function answersDue(
       .map(({ id }) => {
         const words = answerIn(reportOf(entry.comment), id);
         const text = words
-          ? `From ${String(entry.from)}, in the model's words:\n\n> ${inert(words, MAX_ANSWER)}\n\n${work.trim()}`
+          ? `From ${String(entry.from)}, in the model's words:\n\n> ${inlineCode(words, MAX_ANSWER)}\n\n${work.trim()}`
           : `The hat at ${String(entry.from)} was given this thread, and wrote no answer to it.${work}`;
         return { thread: id, marker, text: text.trim() };
       });

@@ -8,7 +8,7 @@ import { waitGraph } from './wait-graph.js';
 
 /** An issue's own priority or its parent's, raised to that of whatever waits for it. */
 export function urgencyOf(view: View, issue: Issue): Priority {
-  const both = [priorityGiven(view, issue), lentPriorities(view).get(issue.number)];
+  const both = [priorityGiven(view, issue), inheritedPriorities(view).get(issue.number)];
   return PRIORITIES.find((priority) => both.includes(priority)) ?? 'normal';
 }
 
@@ -25,7 +25,7 @@ function priorityGiven({ open }: View, issue: Issue): Priority {
   }
 }
 
-const lentPriorities = memoize((view: View): Map<number, Priority> => {
+const inheritedPriorities = memoize((view: View): Map<number, Priority> => {
   const { blockers, all } = waitGraph(view);
   const wanted = new Map<Priority, number[]>(PRIORITIES.map((priority) => [priority, []]));
   for (const issue of view.snapshot.issues) {
@@ -36,13 +36,13 @@ const lentPriorities = memoize((view: View): Map<number, Priority> => {
     // A child cannot start while its epic is blocked.
     list?.push(...(blockers.get(coveringParent(view, issue)?.number ?? NaN) ?? []));
   }
-  const lent = new Map<number, Priority>();
+  const inherited = new Map<number, Priority>();
   for (const [priority, queue] of wanted) {
     for (const number of queue) {
-      if (lent.has(number)) continue;
-      lent.set(number, priority);
+      if (inherited.has(number)) continue;
+      inherited.set(number, priority);
       for (const next of all.get(number) ?? []) queue.push(next);
     }
   }
-  return lent;
+  return inherited;
 });

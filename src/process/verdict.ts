@@ -2,7 +2,7 @@ import { normalizeText } from '../support/text.js';
 import { type Clause, clausesOf } from './prose.js';
 import { wordingOf } from './reply/allow-list.js';
 import { withoutMailParts } from './reply/mail.js';
-import type { Setting } from './reply/mail-parts.js';
+import type { ReplyContext } from './reply/mail-parts.js';
 import { ownWords } from './reply/own-words.js';
 
 type Verdict =
@@ -26,9 +26,9 @@ const ADJECTIVE =
   /\b(?:the|an?|our|your|their|its|any) (?:approved|accepted|rejected) |\bapproved (?=\p{L}+s (?:are|were|have|in|from)\b)/giu;
 
 /** What a reply at a gate counts as. In doubt it is `unclear`, which decides nothing. */
-export function readVerdict(reply: string, setting: Setting = {}): Verdict {
+export function readVerdict(reply: string, context: ReplyContext = {}): Verdict {
   if (reply.length > MAX_REPLY_LENGTH) return { type: 'unclear' };
-  const words = typedWords(reply, setting);
+  const words = typedWords(reply, context);
   if (wordingOf(words) === 'approving') return { type: 'approved' };
   const clauses = clausesOf(words);
   if (clauses.some(({ text }) => REJECTION.test(text))) {
@@ -43,8 +43,8 @@ export function readVerdict(reply: string, setting: Setting = {}): Verdict {
 }
 
 /** Whether a reply says only what an approval may say, so that an earlier one still stands. */
-export function isHarmless(reply: string, setting: Setting = {}): boolean {
-  return reply.length <= MAX_REPLY_LENGTH && wordingOf(typedWords(reply, setting)) !== 'unknown';
+export function isHarmless(reply: string, context: ReplyContext = {}): boolean {
+  return reply.length <= MAX_REPLY_LENGTH && wordingOf(typedWords(reply, context)) !== 'unknown';
 }
 
 /** Whether the reply gives an order such as `retry`. "The retry logic" and "Retry later" do not. */
@@ -57,8 +57,8 @@ export function givesOrder(reply: string, words: string[]): boolean {
   );
 }
 
-function typedWords(reply: string, setting: Setting = {}): string {
-  return ownWords(withoutMailParts(normalizeText(reply), setting));
+function typedWords(reply: string, context: ReplyContext = {}): string {
+  return ownWords(withoutMailParts(normalizeText(reply), context));
 }
 
 /** Feedback is free to hold conditions and questions; the verdict itself is not. */

@@ -32,7 +32,7 @@ export interface Narrator {
   beat(actor: 'human' | 'team', text: string): void;
 }
 
-interface Show {
+interface Demo {
   ctx: Context;
   dir: string;
   narrator: Narrator;
@@ -45,14 +45,14 @@ interface Show {
  */
 export async function runDemo(
   caller: Context,
-  { folder, narrator, signal }: Pick<Show, 'narrator' | 'signal'> & { folder: string | undefined },
+  { folder, narrator, signal }: Pick<Demo, 'narrator' | 'signal'> & { folder: string | undefined },
 ): Promise<Context | undefined> {
   const dir = await freshFolder(caller, folder);
   // The user's tokens stay out, so that the demo cannot reach their bot or their GitHub.
   const { PATH, HOME, TMPDIR } = caller.env;
   const say = (text: string): void => narrator.say(text.trimEnd().replace(LONG_LINE, '$1\n'));
   const report = { ...caller.report, info: say, output: say };
-  const show = {
+  const demo = {
     ctx: { ...caller, cwd: dir, env: { PATH, HOME, TMPDIR }, report },
     dir,
     narrator,
@@ -60,16 +60,16 @@ export async function runDemo(
   };
 
   narrator.chapter('1. Mint a team and hire a member');
-  const { team, workspaceDir } = await mint(show);
+  const { team, workspaceDir } = await mint(demo);
   narrator.chapter('2. Launch it and file an issue (its minute between scans is cut short)');
-  await watch(show, team, workspaceDir);
+  await watch(demo, team, workspaceDir);
   if (signal.aborted) return undefined;
   narrator.chapter('3. Check the poll log');
-  await checkLog(show, workspaceDir);
+  await checkLog(demo, workspaceDir);
   narrator.chapter('4. A compact team takes an epic to merged code');
   narrator.say('Its agent and its human are scripted. The board, the gates and git are real.');
   await mkdir(join(dir, 'epic'));
-  const epic = await playEpic(show.ctx, {
+  const epic = await playEpic(demo.ctx, {
     dir: join(dir, 'epic'),
     signal,
     tell: ({ actor, text }) => narrator.beat(actor, text),
@@ -83,7 +83,7 @@ export async function runDemo(
   narrator.chapter('See in your browser what the compact team did');
   narrator.command(`cd ${shellQuote(epic.teamDir)}`);
   narrator.command('node .botminter/dist/cli.js console');
-  return { ...show.ctx, cwd: epic.teamDir, report: caller.report };
+  return { ...demo.ctx, cwd: epic.teamDir, report: caller.report };
 }
 
 async function freshFolder(ctx: Context, folder: string | undefined): Promise<string> {
@@ -94,7 +94,7 @@ async function freshFolder(ctx: Context, folder: string | undefined): Promise<st
   throw new UserError(`${dir} is not empty. Name a new folder, or none for a temporary one.`);
 }
 
-async function mint({ ctx, dir, narrator }: Show): Promise<{ team: Team; workspaceDir: string }> {
+async function mint({ ctx, dir, narrator }: Demo): Promise<{ team: Team; workspaceDir: string }> {
   narrator.command('botminter init --repo=team --profile=rh-scrum');
   narrator.say((await initTeam(ctx, { repo: 'team', profile: 'rh-scrum' })).message);
   const team = await openTeam(ctx, join(dir, 'team'));
@@ -108,7 +108,7 @@ async function mint({ ctx, dir, narrator }: Show): Promise<{ team: Team; workspa
 
 /** The member's first pause is when the issue is filed, and its second is when it is stopped. */
 async function watch(
-  { ctx, narrator, signal }: Show,
+  { ctx, narrator, signal }: Demo,
   team: Team,
   workspaceDir: string,
 ): Promise<void> {
@@ -136,7 +136,7 @@ async function watch(
   narrator.say(message);
 }
 
-async function checkLog({ ctx, narrator }: Show, workspaceDir: string): Promise<void> {
+async function checkLog({ ctx, narrator }: Demo, workspaceDir: string): Promise<void> {
   narrator.command(`botminter validate --poll-log ../workspace-${MEMBER}/${POLL_LOG}`);
   narrator.say((await recentPollLog(workspaceDir, 4096)).trimEnd());
   const { findings, cycles } = await checkPollLogFile(ctx, join(workspaceDir, POLL_LOG), {});

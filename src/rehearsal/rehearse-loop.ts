@@ -19,7 +19,7 @@ import { playedBy, scenarioConfig } from './scenario-config.js';
 import { type Scenario, type ScenarioFile, scenarioSchema } from './scenario.js';
 import { scriptAgent, type ScriptedRun } from './scripted-agent.js';
 
-export interface Staging extends ScenarioFile {
+export interface RehearsalSetup extends ScenarioFile {
   /** An empty folder to play in. */
   dir: string;
   signal: AbortSignal;
@@ -28,7 +28,7 @@ export interface Staging extends ScenarioFile {
 /** Runs the real loop on a scenario. */
 export async function rehearseLoop(
   ctx: Context,
-  { dir, signal, ...source }: Staging,
+  { dir, signal, ...source }: RehearsalSetup,
 ): Promise<RehearsalResult> {
   const scenario = parseYaml(source.text, scenarioSchema, source.file);
   const config = await scenarioConfig(ctx, scenario, source);
@@ -40,29 +40,29 @@ export async function rehearseLoop(
   const scratchpad = config.core.scratchpad.path;
   const steps = scenario.iterations.map((step) => ({ ...step, repeat: false }));
   const agent = await scriptAgent(ctx, join(dir, 'agent'), steps, scratchpad);
-  const prompter = new Prompter(steps);
+  const checker = new ScriptChecker(steps);
   const result = await runLoop(ctx, {
     config: playedBy(agent, config),
     workspace,
     resume: false,
-    observe: prompter.observe,
-    finish: prompter.parted.signal,
+    observe: checker.observe,
+    finish: checker.diverged.signal,
     human: scriptedHuman(scenario.answers),
     signal,
   });
   const calls = await agent.calls();
   const mismatches = [
-    ...prompter.mismatchesAt(result),
+    ...checker.mismatchesAt(result),
     ...comparePrompts(steps, calls),
-    ...compareEnding(scenario, result, prompter),
+    ...compareEnding(scenario, result, checker),
     ...(await compareFiles(scenario, workspace, scratchpad)),
   ];
   return { name: scenario.name, hats: calls.map(({ hat }) => hat), mismatches };
 }
 
-/** Follows the run along the script, and stops it where the two part. */
-class Prompter {
-  readonly parted = new AbortController();
+/** Follows the run along the script, and stops it where the two diverge. */
+class ScriptChecker {
+  readonly diverged = new AbortController();
   /** The topics that started an iteration, in order. */
   readonly topics: string[] = [];
   /** The hat that the loop asked for when the script had no such step. */
@@ -76,7 +76,7 @@ class Prompter {
     const step = this.steps[this.played];
     if (step?.hat !== hat) {
       this.unscripted = hat;
-      this.parted.abort();
+      this.diverged.abort();
     } else if (result) {
       const what = `iteration ${++this.played} (${hat})`;
       if (result.kind === 'failed' && step.exit_code === 0) {
@@ -118,8 +118,12 @@ function scriptedHuman(answers: string[]): LoopOptions['human'] {
   };
 }
 
-function compareEnding({ expect }: Scenario, result: LoopResult, prompter: Prompter): Mismatch[] {
-  const why = prompter.unscripted ? `${prompter.unscripted} was next` : result.reason;
+function compareEnding(
+  { expect }: Scenario,
+  result: LoopResult,
+  checker: ScriptChecker,
+): Mismatch[] {
+  const why = checker.unscripted ? `${checker.unscripted} was next` : result.reason;
   return [
     ...compare('expect.completion', expect.completion, result.reason === 'completed').map(
       (mismatch) => ({ ...mismatch, actual: `${mismatch.actual} (${why})` }),
@@ -127,7 +131,7 @@ function compareEnding({ expect }: Scenario, result: LoopResult, prompter: Promp
     ...compare('expect.iterations', expect.iterations, result.iterations),
     ...compare('expect.reason', expect.reason, result.reason),
     ...compare('expect.exit_code', expect.exit_code, result.exitCode),
-    ...compare('expect.events', expect.events, prompter.topics),
+    ...compare('expect.events', expect.events, checker.topics),
   ];
 }
 

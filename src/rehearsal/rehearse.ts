@@ -9,7 +9,7 @@ import { UserError } from '../support/errors.js';
 import { readText } from '../support/files.js';
 import { parseYaml } from '../support/yaml.js';
 import type { RehearsalResult } from './result.js';
-import { rehearseLoop, type Staging } from './rehearse-loop.js';
+import { rehearseLoop, type RehearsalSetup } from './rehearse-loop.js';
 
 const anyScenario = z.looseObject(
   { profile: z.unknown().optional() },
@@ -55,15 +55,16 @@ export async function rehearse(
   }
 }
 
-async function play(ctx: Context, staging: Staging): Promise<RehearsalResult> {
-  const { profile } = parseYaml(staging.text, anyScenario, staging.file);
-  if (profile === undefined) return rehearseLoop({ ...ctx, clock: hurried(ctx.clock) }, staging);
+async function play(ctx: Context, setup: RehearsalSetup): Promise<RehearsalResult> {
+  const { profile } = parseYaml(setup.text, anyScenario, setup.file);
+  if (profile === undefined)
+    return rehearseLoop({ ...ctx, clock: skippingClock(ctx.clock) }, setup);
   const { rehearseTeam } = await import('./team/rehearse-team.js');
-  return rehearseTeam(ctx, staging);
+  return rehearseTeam(ctx, setup);
 }
 
 /** A clock on which cooldowns and backoffs pass at once. */
-function hurried(clock: Clock): Clock {
+function skippingClock(clock: Clock): Clock {
   let skipped = 0;
   return {
     now: () => clock.now() + skipped,

@@ -2,7 +2,12 @@ import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import type * as z from 'zod';
 import { type BoardFile, checkBoardFile, isBoardFile } from '../board/files/board-file.js';
-import { dependenciesOf, kindLabels, numberInName, unheard } from '../board/files/read-issue.js';
+import {
+  dependenciesOf,
+  kindLabels,
+  numberInName,
+  ignoredInput,
+} from '../board/files/read-issue.js';
 import {
   type IssueFields,
   issueSchema,
@@ -18,7 +23,7 @@ import { readText, unlessMissing } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { nearest, unknownKeyFindings } from '../support/unknown-keys.js';
 import type { KeyPath } from '../support/yaml.js';
-import { about, orFinding, valueOf } from './findings.js';
+import { fileFinding, orFinding, readIfValid } from './findings.js';
 
 type Problem = [path: KeyPath, message: string, severity?: Finding['severity']];
 
@@ -32,7 +37,7 @@ interface Known {
 /** Every file of the board in `dir`, by itself and against the others. */
 export async function checkBoard(dir: string): Promise<Finding[]> {
   const [issues, milestones, pulls] = [
-    await readEntries(join(dir, 'issues'), issueSchema, unheard),
+    await readEntries(join(dir, 'issues'), issueSchema, ignoredInput),
     await readEntries(join(dir, 'milestones'), milestoneSchema),
     await readEntries(join(dir, 'pulls'), pullSchema),
   ];
@@ -45,7 +50,7 @@ export async function checkBoard(dir: string): Promise<Finding[]> {
         .flatMap(({ path, value }) => [basename(path, '.md'), value?.title ?? ''])
         .map((name) => name.toLowerCase()),
     ),
-    process: await valueOf(join(dirname(dir), PROCESS_FILE), processSchema),
+    process: await readIfValid(join(dirname(dir), PROCESS_FILE), processSchema),
   };
   const [issueNumbers, pullNumbers] = [numberRules(dir, issues), numberRules(dir, pulls)];
   const findings: Finding[][] = [];
@@ -88,7 +93,7 @@ async function readEntries<T>(
     const entry: Entry<T> = { path, schema, findings: [] };
     entry.findings = await orFinding(path, async () => {
       if (!found.isFile())
-        return [about(path, 'error', 'This is no plain file. Put one in its place.')];
+        return [fileFinding(path, 'error', 'This is no plain file. Put one in its place.')];
       const file = checkBoardFile((await readText(path, MAX_BOARD_FILE_BYTES)) ?? '', schema, path);
       entry.value = file.value;
       if (/depends|blocked/i.test(file.body.text)) entry.body = file.body.text;

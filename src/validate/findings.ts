@@ -6,7 +6,7 @@ import { unknownKeyFindings } from '../support/unknown-keys.js';
 import { checkYaml, type ParsedYaml } from '../support/yaml.js';
 
 /** A finding about a file as a whole. */
-export function about(file: string, severity: Finding['severity'], message: string): Finding {
+export function fileFinding(file: string, severity: Finding['severity'], message: string): Finding {
   return { severity, file, line: 1, column: 1, message };
 }
 
@@ -16,7 +16,7 @@ export async function orFinding(file: string, check: () => Promise<Finding[]>): 
     return await check();
   } catch (error) {
     if (!isUnreadable(error)) throw error;
-    return [about(file, 'error', describeFailure(error))];
+    return [fileFinding(file, 'error', describeFailure(error))];
   }
 }
 
@@ -35,7 +35,7 @@ export async function checkYamlFile<T>(file: string, schema: z.ZodType<T>): Prom
 }
 
 /** The value of a neighbouring file; undefined if it is missing or has an error. */
-export async function valueOf<T>(file: string, schema: z.ZodType<T>): Promise<T | undefined> {
+export async function readIfValid<T>(file: string, schema: z.ZodType<T>): Promise<T | undefined> {
   return (await unlessUnreadable(checkYamlFile(file, schema)))?.value;
 }
 

@@ -11,7 +11,7 @@ import { exists } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { teamConfigSchema } from '../team/team-config.js';
 import { openTeam } from '../team/team.js';
-import { about, orFinding, valueOf } from './findings.js';
+import { fileFinding, orFinding, readIfValid } from './findings.js';
 import type { CheckedMember } from './member.js';
 import {
   checkPollLog,
@@ -33,7 +33,8 @@ export async function checkHealth(
 ): Promise<{ findings: Finding[]; members: MemberHealth[] }> {
   const members: MemberHealth[] = [];
   const teamFile = join(dir, TEAM_CONFIG_FILE);
-  const canOpen = (await exists(join(dir, '.git'))) && (await valueOf(teamFile, teamConfigSchema));
+  const canOpen =
+    (await exists(join(dir, '.git'))) && (await readIfValid(teamFile, teamConfigSchema));
   if (configs.size === 0 || !canOpen) return { findings: [], members };
   const findings = await orFinding(teamFile, async () => {
     const states = await readMemberStates(ctx, await openTeam(ctx, dir));
@@ -128,7 +129,7 @@ function* findingsOf(
 ): Generator<Finding> {
   const { lastScan, lastResult = '', failingMs } = log;
   for (const { severity, line, message } of saved.pollLog.trim() === '' ? [] : log.findings) {
-    yield about(file, severity, `${member}'s saved poll log, line ${line}: ${message}`);
+    yield fileFinding(file, severity, `${member}'s saved poll log, line ${line}: ${message}`);
   }
   if (state === 'dead') {
     const silence =
@@ -138,11 +139,11 @@ function* findingsOf(
     const reason = saved.shifts.at(-1)?.reason;
     const ending = reason === undefined ? '' : ` Its last shift ended: ${reason}.`;
     const fix = `Launch it, or run 'botminter pause ${member}' if it is meant to rest.`;
-    yield about(file, 'error', `${member} is dead: ${silence}.${ending} ${fix}`);
+    yield fileFinding(file, 'error', `${member} is dead: ${silence}.${ending} ${fix}`);
   } else if (failingMs > (limitsOf(config.loop).maxGapMs ?? 0)) {
     const failing = `Every scan of ${member}'s has failed for ${formatDuration(failingMs)}.`;
-    yield about(file, 'error', `${failing} Its last ${lastResult}`);
+    yield fileFinding(file, 'error', `${failing} Its last ${lastResult}`);
   } else if (isFailure(lastResult)) {
-    yield about(file, 'warning', `${member} runs, but its last ${lastResult}`);
+    yield fileFinding(file, 'warning', `${member} runs, but its last ${lastResult}`);
   }
 }

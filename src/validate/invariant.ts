@@ -1,7 +1,7 @@
 import { proseLines } from '../process/prose.js';
 import { readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
-import { about } from './findings.js';
+import { fileFinding } from './findings.js';
 
 const SECTIONS = {
   Rule: 'the rule in a sentence',
@@ -23,11 +23,11 @@ export async function checkInvariant(file: string): Promise<Finding[]> {
     const found = headings.find(({ title }) => title === name.toLowerCase());
     if (found?.hasText) return [];
     const message = `The section '## ${name}' is ${found ? 'empty' : 'missing'}. Give it ${content}.`;
-    return [{ ...about(file, 'error', message), line: found?.line ?? 1 }];
+    return [{ ...fileFinding(file, 'error', message), line: found?.line ?? 1 }];
   });
   if (headings.some(({ level }) => level === 1)) return findings;
   return [
-    about(file, 'warning', "There is no title. Start the file with '# Its name'."),
+    fileFinding(file, 'warning', "There is no title. Start the file with '# Its name'."),
     ...findings,
   ];
 }

@@ -9,7 +9,7 @@ import { exists, readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { checkYaml } from '../support/yaml.js';
 import { type MemberConfig, memberConfigSchema } from '../team/member-config.js';
-import { about, checkYamlFile, orFinding } from './findings.js';
+import { fileFinding, checkYamlFile, orFinding } from './findings.js';
 
 const LEAST_PAID_COOLDOWN_SECONDS = 30;
 
@@ -63,7 +63,7 @@ export async function checkLoopFile(
 }
 
 function missing(file: string, content: string): Finding {
-  return about(file, 'error', `This file is missing. Add it, with ${content}.`);
+  return fileFinding(file, 'error', `This file is missing. Add it, with ${content}.`);
 }
 
 export function hatsOf({ loop }: CheckedMember): string[] {

@@ -7,9 +7,9 @@ import { TEAM_TEMPLATE } from '../support/installation.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { teamConfigSchema } from '../team/team-config.js';
 import { listMembers } from '../team/team.js';
-import { GUIDE, staleDiagramLine } from '../team/template/diagram.js';
+import { PROCESS_GUIDE, staleDiagramLine } from '../team/template/diagram.js';
 import { OWN_ROLES } from '../team/template/roles.js';
-import { about, checkYamlFile, orFinding } from './findings.js';
+import { fileFinding, checkYamlFile, orFinding } from './findings.js';
 import { type CheckedMember, checkMember, hatsOf } from './member.js';
 import { checkProcess } from './process.js';
 import { checkRoles, teamSources } from './roles.js';
@@ -29,7 +29,7 @@ export async function checkTeam(ctx: Context, dir: string): Promise<CheckedTeam>
     members.set(name, member);
     findings.push(...member.findings);
     if (NAME.test(name)) continue;
-    findings.push(about(folder, 'error', `This is not a valid member name. ${NAME_RULE}`));
+    findings.push(fileFinding(folder, 'error', `This is not a valid member name. ${NAME_RULE}`));
   }
   const file = join(dir, PROCESS_FILE);
   if (!(await exists(file))) return { findings, members };
@@ -48,12 +48,12 @@ export async function checkTeam(ctx: Context, dir: string): Promise<CheckedTeam>
 }
 
 function checkDiagram(dir: string): Promise<Finding[]> {
-  const file = join(dir, GUIDE);
+  const file = join(dir, PROCESS_GUIDE);
   return orFinding(file, async () => {
     const process = await readText(join(dir, PROCESS_FILE));
     const line = await staleDiagramLine((await readText(file)) ?? '', process ?? '');
     const message = `This diagram is not that of ${PROCESS_FILE}. Commit, then run 'botminter upgrade' to redraw it.`;
-    return line === undefined ? [] : [{ ...about(file, 'warning', message), line }];
+    return line === undefined ? [] : [{ ...fileFinding(file, 'warning', message), line }];
   });
 }
 

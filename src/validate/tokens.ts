@@ -17,6 +17,7 @@ export async function checkForTokens(file: string): Promise<Finding[]> {
   const found = await lstat(file);
   if (!found.isFile() || found.size > MAX_SEARCHED_BYTES) return [];
   const text = decodeText(await readFile(file));
+  // TOKEN's look back is slow on a file that is full of colons.
   if (!/\d:[\w-]{30}/.test(text)) return [];
   return [...text.matchAll(TOKEN)].slice(0, MOST_FINDINGS).map(({ index }) => {
     const lines = text.slice(0, index).split('\n');

@@ -7,9 +7,9 @@ import { exists, findUp, unlessMissing, userPath } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { redactor } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
-import { about, orFinding } from './findings.js';
+import { fileFinding, orFinding } from './findings.js';
 import { checkHealth } from './health.js';
-import { Inspector } from './inspector.js';
+import { FileChecker } from './file-checker.js';
 import { listFiles } from './list-files.js';
 import type { MemberHealth, ValidateOptions, Validation } from './result.js';
 import { checkForTokens } from './tokens.js';
@@ -17,14 +17,14 @@ import { checkForTokens } from './tokens.js';
 /** Checks teams, profiles, folders and files. It changes none of them. */
 export async function validate(ctx: Context, options: ValidateOptions): Promise<Validation> {
   const typed = options.paths.length > 0 ? options.paths : [await defaultPath(ctx)];
-  const inspector = new Inspector(ctx);
+  const checker = new FileChecker(ctx);
   const files = new Set<string>();
   const findings: Finding[][] = [];
   const members: MemberHealth[] = [];
   for (const path of new Set(typed.map((each) => userPath(ctx, each)))) {
-    findings.push(await checkPath(ctx, inspector, path, files));
+    findings.push(await checkPath(ctx, checker, path, files));
     if (!options.members || !(await exists(join(path, TEAM_CONFIG_FILE)))) continue;
-    const health = await checkHealth(ctx, path, (await inspector.team(path)).members);
+    const health = await checkHealth(ctx, path, (await checker.team(path)).members);
     findings.push(health.findings);
     members.push(...health.members);
   }
@@ -40,7 +40,7 @@ async function defaultPath({ cwd }: Context): Promise<string> {
 /** Adds the files that it checks to `checked`. */
 async function checkPath(
   ctx: Context,
-  inspector: Inspector,
+  checker: FileChecker,
   path: string,
   checked: Set<string>,
 ): Promise<Finding[]> {
@@ -56,14 +56,18 @@ async function checkPath(
     if (!(await exists(file))) continue;
     checked.add(file);
     findings.push(await orFinding(file, () => checkForTokens(file)));
-    const inspection = await inspector.inspect(file, isNamed);
-    hasOurs ||= inspection !== undefined;
-    if (inspection?.isShared) shared.add(inspection.findings);
-    else if (inspection) findings.push(inspection.findings);
+    const result = await checker.check(file, isNamed);
+    hasOurs ||= result !== undefined;
+    if (result?.isShared) shared.add(result.findings);
+    else if (result) findings.push(result.findings);
   }
   if (!hasOurs && isNamed) {
     findings.push([
-      about(path, 'warning', 'This has none of our formats. It was only searched for tokens.'),
+      fileFinding(
+        path,
+        'warning',
+        'This has none of our formats. It was only searched for tokens.',
+      ),
     ]);
   } else if (!hasOurs && findings.flat().length === 0) {
     throw new UserError(

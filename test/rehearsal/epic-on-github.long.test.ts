@@ -38,10 +38,10 @@ test.each([
     await setupBoard(stage.ctx, await openTeam(stage.ctx), { labelsOnly: !hasProject });
     const team = await openTeam(stage.ctx);
     const person = box.context({ env: github.env(operators) });
-    const desk = openBoard(person, await HomeClone.open(person, team), team.config);
+    const humanBoard = openBoard(person, await HomeClone.open(person, team), team.config);
 
     const { signal } = new AbortController();
-    const { hats, mismatches } = await play({ ...stage, team }, scenario, { signal, desk });
+    const { hats, mismatches } = await play({ ...stage, team }, scenario, { signal, humanBoard });
     expect(mismatches).toEqual([]);
     expect(hats).toHaveLength(calls);
     const epic = github.issuesOf('acme/team').get(1);

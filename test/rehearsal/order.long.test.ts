@@ -156,7 +156,7 @@ describe("a blocked issue starts with its blocker's code", () => {
       const { ctx, team } = stage;
       const board = openBoard(ctx, await HomeClone.open(ctx, team), team.config, 'operator');
       // A scenario's human cannot edit an issue, so this one does it in place of a comment.
-      const desk = {
+      const humanBoard = {
         create: (issue) => board.create(issue),
         issue: (number) => board.issue(number),
         comment: async (number, text) => {
@@ -164,7 +164,7 @@ describe("a blocked issue starts with its blocker's code", () => {
           await board.amend(number, { dependsOn: [2], status: 'dev:implement' });
         },
       };
-      expect((await play(stage, scenario, { signal, desk })).mismatches).toEqual([]);
+      expect((await play(stage, scenario, { signal, humanBoard })).mismatches).toEqual([]);
     },
     SLOW,
   );

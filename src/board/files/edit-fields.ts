@@ -9,7 +9,7 @@ import {
   stringify,
   type YAMLMap,
 } from 'yaml';
-import { asMeant } from './front-matter.js';
+import { repairTypedYaml } from './front-matter.js';
 
 export interface LabelChange {
   current: readonly string[];
@@ -68,7 +68,7 @@ function frontMatterOf(file: string): { fields: YAMLMap.Parsed | undefined; end:
   const end = start + 1 + rest.search(/[\r\n](?:---|\.\.\.)(?:[^\S\r\n]|[\x80-\xFF])*(?:[\r\n]|$)/);
   // Every second part is a line end, and the first is what follows the opening dashes.
   const parts = file.slice(start, end).split(/(\r\n?|\n)/);
-  const { lines } = asMeant(parts.filter((_, index) => index % 2 === 0));
+  const { lines } = repairTypedYaml(parts.filter((_, index) => index % 2 === 0));
   const yaml = parts.map((part, index) => {
     if (index === 0) return ' '.repeat(start + part.length);
     return index % 2 === 0 ? lines[index / 2] : part.replace(/\r$/, '\n');

@@ -25,7 +25,7 @@ const IGNORED = ' The field is ignored.';
  * `Title`. No character moves, so a place in the result is that place in the file. An optional
  * field that is no YAML even so is emptied, and `faults` says why.
  */
-export function asMeant(typed: readonly string[]): { lines: string[]; faults: Finding[] } {
+export function repairTypedYaml(typed: readonly string[]): { lines: string[]; faults: Finding[] } {
   const faults: Finding[] = [];
   const keys = new Set(typed.map(keyOf));
   const lines = typed.map((each, index) => {
@@ -59,7 +59,7 @@ export function checkFields<T>(
   file: string,
   linesBefore: number,
 ): ParsedYaml<T> {
-  const { lines, faults } = asMeant(typed);
+  const { lines, faults } = repairTypedYaml(typed);
   const fields = withoutBadFields(checkYaml(lines.join('\n'), schema, file, linesBefore), schema);
   for (const { line, message, ...fault } of faults) {
     fields.findings.push({ ...fault, file, line: line + linesBefore, message: message + IGNORED });

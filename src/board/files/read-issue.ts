@@ -51,14 +51,14 @@ export function readIssue(text: string, path: string, teamNames: ReadonlySet<str
     return { steps: [], problems: problemsOf([file.findingAt(['number'], 'error', message)]) };
   }
   const steps = [body, ...comments].flatMap(({ marker }) => marker?.step ?? []);
-  const findings = [...file.findings, ...unheard(file, path)];
+  const findings = [...file.findings, ...ignoredInput(file, path)];
   if (value.state === 'open')
-    findings.push(...misspeltKeys(file), ...byTeam(file, path, teamNames));
+    findings.push(...misspeltKeys(file), ...repliesSignedAsTeam(file, path, teamNames));
   return { issue: toIssue(value, file, teamNames), steps, problems: problemsOf(findings) };
 }
 
 /** Warns of what a person wrote in an open issue to steer the team, and that has no effect. */
-export function unheard(file: BoardFile<IssueFields>, path: string): Finding[] {
+export function ignoredInput(file: BoardFile<IssueFields>, path: string): Finding[] {
   const { value, findings, body, comments } = file;
   if (value?.state !== 'open') return [];
   const statuses = value.labels
@@ -140,7 +140,7 @@ function misplacedLabels({ raw }: BoardFile<IssueFields>): string[] {
 }
 
 /** A reply since the team's last comment that a person signed with a name of the team. */
-function byTeam(
+function repliesSignedAsTeam(
   { comments }: BoardFile<IssueFields>,
   path: string,
   teamNames: ReadonlySet<string>,

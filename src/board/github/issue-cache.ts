@@ -97,7 +97,7 @@ export class IssueCache {
     return (this.newest ??= await this.reader.newestChildren());
   }
 
-  /** Ends a scan. An issue that it took leaves only when a read by number says so, not a list. */
+  /** Ends a scan. The `taken` issues stay until a read by number drops them, since lists lag. */
   keep(taken: readonly number[]): void {
     for (const number of this.copies.keys()) if (!this.used.has(number)) this.copies.delete(number);
     this.unlisted.clear();
@@ -123,7 +123,7 @@ export class IssueCache {
     const current = new Map(listed.map((issue) => [issue.number, issue]));
     const checked = [...this.copies].filter(([, copy]) => isDue || copy?.state === 'OPEN');
     const others = checked.map(([number]) => number).filter((number) => !current.has(number));
-    for (const issue of await this.reader.glance(others)) current.set(issue.number, issue);
+    for (const issue of await this.reader.listByNumber(others)) current.set(issue.number, issue);
     for (const [number, copy] of checked) {
       const issue = current.get(number);
       if ((copy ? fingerprint(copy) : undefined) !== (issue && fingerprint(issue))) {

@@ -120,8 +120,8 @@ export class Reader {
     return event && { at: event.createdAt, by: event.actor?.login ?? 'ghost' };
   }
 
-  /** Those of the numbers that are issues, open or closed. */
-  async glance(numbers: readonly number[]): Promise<Listed[]> {
+  /** Those of the numbers that are issues, open or closed, with the fields of a list. */
+  async listByNumber(numbers: readonly number[]): Promise<Listed[]> {
     return this.byNumber(numbers, listedFields(await this.server()), PAGE);
   }
 

@@ -107,7 +107,7 @@ export async function closingOf(board: Board, issue: Issue): Promise<Closing | u
   return isUntold ? board.closing(issue.number) : undefined;
 }
 
-interface Surroundings {
+interface IssueContext {
   closing: Closing | undefined;
   found: FoundRun[];
   children: Issue[];
@@ -118,10 +118,10 @@ interface Surroundings {
 export function issueLog(
   read: Issue,
   mask: Mask,
-  { found, job, closing, ...around }: Surroundings,
+  { found, job, closing, ...context }: IssueContext,
 ): IssueLog {
   const issue = maskedIssue(read, mask);
-  const children = around.children.map((child) => maskedIssue(child, mask));
+  const children = context.children.map((child) => maskedIssue(child, mask));
   const happenings = timelineOf(issue, found);
   if (closing) {
     const { at, by: who } = closing;

@@ -19,7 +19,7 @@ const SETTLED_MS = 2000;
 const MAX_UNPACKED_BYTES = 64 * 1024 * 1024;
 
 /** One member's runs of one day, in a workspace on this machine or under a ref of the home. */
-type Shelf = { day: string; member: string } & ({ workspace: string } | { commit: string });
+type RunDay = { day: string; member: string } & ({ workspace: string } | { commit: string });
 
 export type FoundRun = RunRecord & { isRunning?: boolean };
 
@@ -30,41 +30,41 @@ export type FoundRun = RunRecord & { isRunning?: boolean };
 export class RunArchive {
   private constructor(
     private readonly source: TeamSource,
-    private readonly shelves: Shelf[],
+    private readonly runDays: RunDay[],
   ) {}
 
   static async open(source: TeamSource, { isLocal = false } = {}): Promise<RunArchive> {
-    const shelves: Shelf[] = [];
+    const runDays: RunDay[] = [];
     const refs = isLocal ? [] : await source.clone.listRefs(`${RUN_REFS}*`);
     for (const [ref, commit] of refs) {
       const [, member, day] = /^(.+)\/(\d{8})$/.exec(ref.slice(RUN_REFS.length)) ?? [];
-      if (member && day) shelves.push({ day, member, commit });
+      if (member && day) runDays.push({ day, member, commit });
     }
     // These come last, as a workspace knows more than what it has published.
     for (const member of await listMembers(source.team)) {
       const workspace = workspaceDirOf(source.team, member);
       for (const day of await listFolders(join(workspace, RUNS_FOLDER))) {
-        shelves.push({ day, member, workspace });
+        runDays.push({ day, member, workspace });
       }
     }
-    return new RunArchive(source, shelves);
+    return new RunArchive(source, runDays);
   }
 
   /** Oldest first. */
   async records({ since = '', issue }: { since?: string; issue?: number }): Promise<FoundRun[]> {
     const firstDay = since.slice(0, 10).replaceAll('-', '');
-    const shelves = this.shelves.filter(({ day }) => day >= firstDay);
+    const runDays = this.runDays.filter(({ day }) => day >= firstDay);
     const found = new Map<string, FoundRun>();
     const mask = await this.source.mask();
-    for (const [shelf, text] of await this.copiesOf(shelves)) {
+    for (const [runDay, text] of await this.copiesOf(runDays)) {
       for (const line of text.split('\n')) {
         if (issue !== undefined && !line.includes(`"issue":${issue},`)) continue;
         const run = parseJson(line) as FoundRun | undefined;
         if (!run || run.start < since) continue;
-        if (!run.ending && 'workspace' in shelf) {
-          run.isRunning = await isUnderWay(shelf.workspace, run);
+        if (!run.ending && 'workspace' in runDay) {
+          run.isRunning = await isUnderWay(runDay.workspace, run);
         }
-        found.set(run.id, { member: shelf.member, ...maskedRun(run, mask) });
+        found.set(run.id, { member: runDay.member, ...maskedRun(run, mask) });
       }
     }
     return [...found.values()].sort((a, b) => a.start.localeCompare(b.start));
@@ -74,12 +74,12 @@ export class RunArchive {
   async files(id: string): Promise<RunFiles | undefined> {
     let found: RunFiles | undefined;
     const mask = await this.source.mask();
-    for (const shelf of this.shelves.filter(({ day }) => id.startsWith(day)).reverse()) {
-      const [json, prompt, plain, packed] = await this.read(shelf, id);
+    for (const runDay of this.runDays.filter(({ day }) => id.startsWith(day)).reverse()) {
+      const [json, prompt, plain, packed] = await this.read(runDay, id);
       const record = runRecordSchema.safeParse(parseJson(json?.toString() ?? '')).data;
       if (!record) continue;
       const log = unpack(packed) ?? plain?.toString();
-      const workspace = 'workspace' in shelf ? shelf.workspace : undefined;
+      const workspace = 'workspace' in runDay ? runDay.workspace : undefined;
       const isRunning = workspace !== undefined && (await isUnderWay(workspace, record));
       const asked = unpack(prompt);
       const files = {
@@ -95,40 +95,40 @@ export class RunArchive {
     return found;
   }
 
-  private async read(shelf: Shelf, id: string): Promise<(Buffer | undefined)[]> {
+  private async read(runDay: RunDay, id: string): Promise<(Buffer | undefined)[]> {
     const endings = ['.json', '.prompt.gz', '.log', '.log.gz'];
-    if ('commit' in shelf) {
+    if ('commit' in runDay) {
       const { clone } = this.source;
-      const isHere = (await clone.git.attempt(['cat-file', '-e', shelf.commit])).ok;
-      if (!isHere) await clone.fetch([shelf.commit]);
-      return clone.objects.readAll(endings.map((ending) => `${shelf.commit}:${id}${ending}`));
+      const isHere = (await clone.git.attempt(['cat-file', '-e', runDay.commit])).ok;
+      if (!isHere) await clone.fetch([runDay.commit]);
+      return clone.objects.readAll(endings.map((ending) => `${runDay.commit}:${id}${ending}`));
     }
     // In this order, since the plain log is deleted once the packed one is written.
     const files: (Buffer | undefined)[] = [];
     for (const ending of endings) {
-      files.push(await unlessMissing(readFile(runPath(shelf.workspace, id) + ending)));
+      files.push(await unlessMissing(readFile(runPath(runDay.workspace, id) + ending)));
     }
     return files;
   }
 
-  /** Each shelf's records, one to a line. */
-  private async copiesOf(shelves: Shelf[]): Promise<[Shelf, string][]> {
+  /** Each day's records, one to a line. */
+  private async copiesOf(runDays: RunDay[]): Promise<[RunDay, string][]> {
     const { clone, ctx } = this.source;
     const dir = join(dirname(clone.git.dir), 'run-index');
     const copies = await Promise.all(
-      shelves.map(async (shelf) => {
-        const place = 'commit' in shelf ? `home ${shelf.member}` : shelf.workspace;
-        const path = join(dir, `${shelf.day}-${shortHash(place)}`);
-        const version = await versionOf(shelf);
+      runDays.map(async (runDay) => {
+        const place = 'commit' in runDay ? `home ${runDay.member}` : runDay.workspace;
+        const path = join(dir, `${runDay.day}-${shortHash(place)}`);
+        const version = await versionOf(runDay);
         const kept = await readFile(path, 'utf8').catch(() => '');
         const isWhole = version && kept.startsWith(`${version}\n`) && kept.endsWith('\nend');
-        return { shelf, path, version, text: isWhole ? kept : undefined };
+        return { runDay, path, version, text: isWhole ? kept : undefined };
       }),
     );
     const stale = copies.filter(({ text }) => text === undefined);
-    await clone.fetch(stale.flatMap(({ shelf }) => ('commit' in shelf ? shelf.commit : [])));
+    await clone.fetch(stale.flatMap(({ runDay }) => ('commit' in runDay ? runDay.commit : [])));
     for (const copy of stale) {
-      const records = (await this.recordTexts(copy.shelf)).flatMap(
+      const records = (await this.recordTexts(copy.runDay)).flatMap(
         (text) => runRecordSchema.safeParse(parseJson(text)).data ?? [],
       );
       const lines = records.map((record) => JSON.stringify(record));
@@ -138,19 +138,21 @@ export class RunArchive {
     }
     const oldest = oldestKeptDay(ctx.clock.now());
     for (const name of stale.length > 0 ? await readdir(dir).catch(() => []) : []) {
-      const isGone = name < oldest && !this.shelves.some(({ day }) => name.startsWith(day));
+      const isGone = name < oldest && !this.runDays.some(({ day }) => name.startsWith(day));
       if (isGone) await rm(join(dir, name), { force: true });
     }
-    return copies.map(({ shelf, text = '' }) => [shelf, text]);
+    return copies.map(({ runDay, text = '' }) => [runDay, text]);
   }
 
-  private async recordTexts(shelf: Shelf): Promise<string[]> {
-    if ('commit' in shelf) {
+  private async recordTexts(runDay: RunDay): Promise<string[]> {
+    if ('commit' in runDay) {
       const { objects } = this.source.clone;
-      const files = (await objects.list(shelf.commit)).filter(({ path }) => path.endsWith('.json'));
+      const files = (await objects.list(runDay.commit)).filter(({ path }) =>
+        path.endsWith('.json'),
+      );
       return (await objects.readAll(files.map(({ blob }) => blob))).map((bytes) => String(bytes));
     }
-    const folder = join(shelf.workspace, RUNS_FOLDER, shelf.day);
+    const folder = join(runDay.workspace, RUNS_FOLDER, runDay.day);
     const names = (await unlessMissing(readdir(folder))) ?? [];
     return names.filter((name) => name.endsWith('.json')).map((name) => textAt(join(folder, name)));
   }
@@ -183,9 +185,9 @@ export async function isUnderWay(workspace: string, run: RunRecord | undefined):
 }
 
 /** A record is replaced by a rename, so its folder's time tells of every change. */
-async function versionOf(shelf: Shelf): Promise<string | undefined> {
-  if ('commit' in shelf) return `v${VERSION} ${shelf.commit}`;
-  const folder = await unlessMissing(stat(join(shelf.workspace, RUNS_FOLDER, shelf.day)));
+async function versionOf(runDay: RunDay): Promise<string | undefined> {
+  if ('commit' in runDay) return `v${VERSION} ${runDay.commit}`;
+  const folder = await unlessMissing(stat(join(runDay.workspace, RUNS_FOLDER, runDay.day)));
   if (!folder || Math.abs(Date.now() - folder.mtimeMs) < SETTLED_MS) return undefined;
   return `v${VERSION} ${folder.mtimeMs}`;
 }

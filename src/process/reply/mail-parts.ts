@@ -1,7 +1,7 @@
-// What a signature and a quoted mail may hold. As with an approval, the list is of good things.
+// What a signature and a quoted mail may hold. As with an approval, this is an allow-list.
 
 /** What is known of a reply besides its text. */
-export interface Setting {
+export interface ReplyContext {
   /** The login or name of its author. */
   author?: string;
   /** The team's comments that a mail program may have quoted. */
@@ -37,7 +37,7 @@ const MAIL_FRAME = [
 ];
 
 /** "Not Yet" is shaped like a name too, so one of its words must be in the author's login. */
-export function isNameOf(line: string, { author = '' }: Setting): boolean {
+export function isNameOf(line: string, { author = '' }: ReplyContext): boolean {
   const name = line.trim();
   if (author !== '' && lettersOf(name) === lettersOf(author) && !name.includes('?')) return true;
   if (!NAME.test(name)) return false;
@@ -50,7 +50,7 @@ export function isNameOf(line: string, { author = '' }: Setting): boolean {
 }
 
 /** A name, a job, a company, a way to reach them, or a legal notice. */
-export function isSignatureLine(line: string, setting: Setting): boolean {
+export function isSignatureLine(line: string, context: ReplyContext): boolean {
   if (line.length > MAX_LINE_LENGTH) return false;
   const isAmong = (known: Set<string>, text: string): boolean =>
     /^[\p{L} ,._-]*$/u.test(text) && wordsOf(text).every((word) => known.has(word));
@@ -60,7 +60,7 @@ export function isSignatureLine(line: string, setting: Setting): boolean {
     .map((part) => part.trim())
     .every(
       (part) =>
-        isNameOf(part, setting) ||
+        isNameOf(part, context) ||
         isAmong(JOB_WORDS, part) ||
         CONTACT.test(part) ||
         COMPANY.test(part),
@@ -68,7 +68,7 @@ export function isSignatureLine(line: string, setting: Setting): boolean {
 }
 
 /** Whether lines that no `>` marks hold nothing but what the team wrote, however it is wrapped. */
-export function isEarlierMail(lines: readonly string[], { asked = [] }: Setting): boolean {
+export function isEarlierMail(lines: readonly string[], { asked = [] }: ReplyContext): boolean {
   const paragraphsOf = (text: string): string[] => text.split(/\n\s*\n/).map(lettersOf);
   const known = new Set(['', ...asked.flatMap(paragraphsOf)]);
   const isFrame = (line: string): boolean =>

@@ -1,5 +1,5 @@
 import EmailReplyParser from 'email-reply-parser';
-import { isEarlierMail, isNameOf, isSignatureLine, type Setting } from './mail-parts.js';
+import { isEarlierMail, isNameOf, isSignatureLine, type ReplyContext } from './mail-parts.js';
 import { UNREAD } from './own-words.js';
 
 /** The library's patterns are slow on long lines, and no mail program writes one. */
@@ -18,11 +18,11 @@ const SIGN_OFF = /^(?:\p{L}+ ){0,2}\p{L}+,$|^(?:\p{L}+ )?regards$/iu;
  * The library knows the headers and sign-offs of many mail programs and languages. It is asked line
  * by line, because on a whole reply it hides all that follows "Cheers" or `---`, objections too.
  */
-export function withoutMailParts(text: string, setting: Setting): string {
+export function withoutMailParts(text: string, context: ReplyContext): string {
   const lines = text.trimEnd().split('\n');
   const typed: string[] = [];
   let isSigned = false;
-  // What a person may have typed down there gives no verdict, but it stops an approval.
+  // Text that a person may have typed below a signature is no verdict, but stops an approval.
   const doubt = (): void => void typed.push('', UNREAD.trim(), '');
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? '';
@@ -34,7 +34,7 @@ export function withoutMailParts(text: string, setting: Setting): string {
       const rest = lines.slice(at + 1);
       typed.push(...rest.filter((each) => POSTSCRIPT.test(each)));
       // With nothing below it, the header is a sentence.
-      if (rest.length === 0 || !isEarlierMail(rest, setting)) doubt();
+      if (rest.length === 0 || !isEarlierMail(rest, context)) doubt();
       break;
     }
     if (SIGNATURE_MARK.test(line)) {
@@ -43,9 +43,9 @@ export function withoutMailParts(text: string, setting: Setting): string {
     } else if (SENT_FROM_DEVICE.test(line.trim()) && isSignature(line.trim())) {
       continue;
     } else if (isSigned && !POSTSCRIPT.test(line) && !line.startsWith('>')) {
-      if (isSignOff(line.trim()) || isSignatureLine(line, setting)) typed.push('');
+      if (isSignOff(line.trim()) || isSignatureLine(line, context)) typed.push('');
       else doubt();
-    } else if (isSignOff(line.trim()) && isNameOf(lines[at + 1] ?? '', setting)) {
+    } else if (isSignOff(line.trim()) && isNameOf(lines[at + 1] ?? '', context)) {
       at++;
       isSigned = true;
     } else typed.push(line);

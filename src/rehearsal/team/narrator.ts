@@ -11,7 +11,7 @@ export interface Beat {
 }
 
 /** Tells what happened from what is on the board, so it cannot tell of what did not. */
-export class Narrator {
+export class BoardNarrator {
   private readonly told = new Map<number, number>();
 
   constructor(

@@ -11,7 +11,7 @@ import { openBoard } from '../../team/open-board.js';
 import { TeamReader } from '../../team/team-state.js';
 import { compare, type Mismatch, type RehearsalResult } from '../result.js';
 import { failedAttempts, unmetExpectations } from './expectations.js';
-import { type Beat, Narrator } from './narrator.js';
+import { type Beat, BoardNarrator } from './narrator.js';
 import type { HumanStep, TeamScenario } from './scenario.js';
 import type { Stage } from './stage.js';
 
@@ -22,7 +22,7 @@ export interface PlayOptions {
   signal: AbortSignal;
   tell?: ((beat: Beat) => void) | undefined;
   /** The board as the human reaches it. Default: with the team's own access. */
-  desk?: Board;
+  humanBoard?: Board;
 }
 
 /** The team works until it can do no more, the human takes one step, and so on to the end. */
@@ -37,11 +37,11 @@ export async function play(
   const { teamConfig, process } = await new TeamReader(clone).read(await clone.refresh());
   if (!process) throw new Error('A stage always has a process.');
   const planner = new Planner({ ctx, clone, board, teamConfig, process });
-  const { signal, tell, desk = board } = options;
-  const narrator = tell && new Narrator(board, tell);
+  const { signal, tell, humanBoard = board } = options;
+  const narrator = tell && new BoardNarrator(board, tell);
 
   for (const issue of scenario.board) {
-    const number = await desk.create(issue);
+    const number = await humanBoard.create(issue);
     narrator?.filed(number, issue);
   }
   const mismatches: Mismatch[] = [];
@@ -49,7 +49,7 @@ export async function play(
     await workUntilIdle(stage, planner, signal);
     await narrator?.catchUp();
     if (!step) break;
-    mismatches.push(...(await act(desk, step, `human step ${index + 1}`)));
+    mismatches.push(...(await act(humanBoard, step, `human step ${index + 1}`)));
     if (mismatches.length > 0) break;
     narrator?.acted(step);
   }
@@ -82,8 +82,8 @@ async function workUntilIdle(stage: Stage, planner: Planner, signal: AbortSignal
   }
 }
 
-async function act(desk: Board, step: HumanStep, what: string): Promise<Mismatch[]> {
-  const issue = await desk.issue(step.issue);
+async function act(humanBoard: Board, step: HumanStep, what: string): Promise<Mismatch[]> {
+  const issue = await humanBoard.issue(step.issue);
   if (!issue) return [{ what, expected: `issue #${step.issue}`, actual: 'there is none' }];
   const misplaced = compare(
     `${what}: the status of #${issue.number}`,
@@ -91,11 +91,11 @@ async function act(desk: Board, step: HumanStep, what: string): Promise<Mismatch
     issue.status ?? null,
   );
   if (misplaced.length > 0) return misplaced;
-  if (step.say !== undefined) await desk.comment(issue.number, step.say);
+  if (step.say !== undefined) await humanBoard.comment(issue.number, step.say);
   if (step.move !== undefined) {
     // A change without a comment of the team is what a person's move looks like.
     const expected = { status: issue.status, contentHash: contentHash(issue) };
-    await desk.apply({
+    await humanBoard.apply({
       id: randomUUID(),
       issue: issue.number,
       expected,

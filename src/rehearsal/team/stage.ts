@@ -54,7 +54,7 @@ export async function setStage(
   await minted.git.run(['config', 'receive.autoGc', 'false']);
   const members = scenario.members ?? roles.map((role) => ({ role, name: role }));
   for (const { role, name } of members) await addMember(ctx, minted, { role, name });
-  const { edits, hats } = await recast(ctx, minted, agent, scenario.members);
+  const { edits, hats } = await scriptMembers(ctx, minted, agent, scenario.members);
 
   const { name = '', checks } = scenario.project ?? {};
   const projects = project ? { [name]: { url: project.dir, checks } } : {};
@@ -121,7 +121,7 @@ async function makeRepo(ctx: Context, dir: string, files: FileSet): Promise<Git>
 }
 
 /** The edits that hand every hat of every member to the scripted agent. */
-async function recast(
+async function scriptMembers(
   ctx: Context,
   team: Team,
   agent: ScriptedAgent,

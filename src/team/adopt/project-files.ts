@@ -1,5 +1,4 @@
 import type { Context } from '../../support/context.js';
-import { inTemporaryFolder } from '../temporary-folder.js';
 import { UserError } from '../../support/errors.js';
 import type { Git } from '../../support/git/git.js';
 import { bareGit } from '../../support/git/repos.js';

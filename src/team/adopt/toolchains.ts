@@ -8,7 +8,7 @@ import type { ProjectFiles } from './project-files.js';
 /** The commands for one toolchain that a project uses. */
 export interface Proposal {
   tool: string;
-  /** The file that gave the tool away. */
+  /** The file that shows which tool the project uses. */
   because: string;
   setup: string[];
   checks: string[];

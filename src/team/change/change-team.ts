@@ -101,7 +101,7 @@ class ChangeRun {
     if (await this.hasUnpushed(base)) {
       this.ctx.report.warn("Members will not see your own commits until you run 'git push'.");
     }
-    if (made.commit !== undefined) await this.bringHome(made.commit, made.refusal);
+    if (made.commit !== undefined) await this.updateCheckout(made.commit, made.refusal);
     return made;
   }
 
@@ -114,7 +114,7 @@ class ChangeRun {
       make: async (tip) => {
         const base = tip ?? this.status.head;
         const made = await this.commitOn(base).catch((error: unknown) =>
-          this.blameUnpushed(error, base),
+          this.explainUnpushed(error, base),
         );
         last = { made, base };
         return made.commit;
@@ -166,7 +166,7 @@ class ChangeRun {
   }
 
   /** A member that exists only in unpushed commits is "not found" at the remote. Say why. */
-  private async blameUnpushed(error: unknown, base: string | undefined): Promise<never> {
+  private async explainUnpushed(error: unknown, base: string | undefined): Promise<never> {
     if (error instanceof UserError && (await this.hasUnpushed(base))) {
       error.message += " (That is as origin has it; 'git push' sends it your own commits.)";
     }
@@ -180,7 +180,7 @@ class ChangeRun {
     );
   }
 
-  private async bringHome(commit: string, refusal: string | undefined): Promise<void> {
+  private async updateCheckout(commit: string, refusal: string | undefined): Promise<void> {
     try {
       await catchUp(this.checkout.git, this.status, commit);
     } catch (error) {

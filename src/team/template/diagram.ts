@@ -2,16 +2,16 @@ import { PROCESS_FILE } from '../../support/file-names.js';
 import { oneLine } from '../../support/text.js';
 import { type FileSet, overlay, textFile, textOf } from '../file-set.js';
 
-export const GUIDE = 'PROCESS.md';
+export const PROCESS_GUIDE = 'PROCESS.md';
 const [START, END] = ['<!-- diagram:start -->', '<!-- diagram:end -->'];
 const SLOT = new RegExp(`${START}[^]*?${END}`);
 
 /** Makes room in PROCESS.md for the diagram of a team that has a process. */
 export function withDiagramSlot(files: FileSet): FileSet {
-  const guide = textOf(files.get(GUIDE));
+  const guide = textOf(files.get(PROCESS_GUIDE));
   if (!files.has(PROCESS_FILE) || SLOT.test(guide)) return eraseDiagram(files);
   const text = `${guide.trimEnd() || '# Process'}\n\n${START}\n${END}\n`;
-  return overlay(files, new Map([[GUIDE, textFile(text)]]));
+  return overlay(files, new Map([[PROCESS_GUIDE, textFile(text)]]));
 }
 
 /** The diagram is derived, so it takes no part in a merge. */
@@ -38,16 +38,17 @@ export async function staleDiagramLine(
   const slot = SLOT.exec(guide);
   if (!slot) return undefined;
   const files = new Map([
-    [GUIDE, textFile(slot[0])],
+    [PROCESS_GUIDE, textFile(slot[0])],
     [PROCESS_FILE, textFile(process)],
   ]);
-  const isCurrent = oneLine(textOf((await drawDiagram(files)).get(GUIDE))) === oneLine(slot[0]);
+  const isCurrent =
+    oneLine(textOf((await drawDiagram(files)).get(PROCESS_GUIDE))) === oneLine(slot[0]);
   return isCurrent ? undefined : guide.slice(0, slot.index).split('\n').length;
 }
 
 function fillSlot(files: FileSet, diagram: string): FileSet {
-  const guide = textOf(files.get(GUIDE));
+  const guide = textOf(files.get(PROCESS_GUIDE));
   if (!SLOT.test(guide)) return files;
   const text = guide.replace(SLOT, () => `${START}\n${diagram}${END}`);
-  return overlay(files, new Map([[GUIDE, textFile(text)]]));
+  return overlay(files, new Map([[PROCESS_GUIDE, textFile(text)]]));
 }

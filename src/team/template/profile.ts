@@ -49,9 +49,13 @@ export function profileNames(skeletons: FileSet): string[] {
   return foldersOf(below(skeletons, 'profiles'));
 }
 
-export function resolveProfile(skeletons: FileSet, name: string, heirs: string[] = []): Profile {
+export function resolveProfile(
+  skeletons: FileSet,
+  name: string,
+  extendedBy: string[] = [],
+): Profile {
   const own = below(skeletons, `profiles/${name}`);
-  if (own.size === 0) throw notFound(skeletons, name, heirs.at(-1));
+  if (own.size === 0) throw notFound(skeletons, name, extendedBy.at(-1));
   const file = `${name}/${PROFILE_FILE}`;
   const settings = parseYaml(textOf(own.get(PROFILE_FILE)), profileSchema.nullable(), file);
   own.delete(PROFILE_FILE);
@@ -59,7 +63,7 @@ export function resolveProfile(skeletons: FileSet, name: string, heirs: string[]
   const profile = { name, description: settings?.description ?? '', extends: settings?.extends };
   if (!settings?.extends) return { ...profile, files: own };
 
-  const lineage = [...heirs, name];
+  const lineage = [...extendedBy, name];
   if (lineage.includes(settings.extends)) {
     throw new UserError(`${file}: '${name}' ends up extending itself. Change its 'extends'.`);
   }
@@ -93,10 +97,10 @@ function mergedInto(
   }, file);
 }
 
-function notFound(skeletons: FileSet, typed: string, heir: string | undefined): UserError {
+function notFound(skeletons: FileSet, typed: string, extendedBy: string | undefined): UserError {
   const name = oneLine(typed);
-  const cause = heir
-    ? `${heir}/${PROFILE_FILE} extends '${name}', which is not a profile.`
+  const cause = extendedBy
+    ? `${extendedBy}/${PROFILE_FILE} extends '${name}', which is not a profile.`
     : `Profile '${name}' not found at skeletons/profiles/${name}/`;
   return new UserError(`${cause} Available profiles: ${profileNames(skeletons).join(', ')}`);
 }

@@ -77,7 +77,7 @@ export async function upgradeTeam(
         withheld: withholdWorkflows(edits, options),
         skipped,
       };
-      const message = verdict(edits, report.conflicts, options);
+      const message = resultMessage(edits, report.conflicts, options);
       if (options.dryRun || conflicts.length > 0) edits.clear();
       return {
         subject: `Upgrade botminter to ${VERSION}`,
@@ -103,7 +103,7 @@ async function upgraded(
   prefer: Side | undefined,
 ): Promise<Merged> {
   const template = below(present, TEAM_TEMPLATE);
-  refuseUnfit(present, template);
+  checkUpgradable(present, template);
   const skeletons = keepOwnProfiles(readFolder(ctx.tool.skeletons), template);
   const merged = await mergeFiles(
     team.git,
@@ -118,7 +118,7 @@ async function upgraded(
   return { ...merged, files };
 }
 
-function refuseUnfit(present: FileSet, template: FileSet): void {
+function checkUpgradable(present: FileSet, template: FileSet): void {
   if (template.size === 0) {
     throw new UserError(
       `${TEAM_TEMPLATE}/ is missing, and the merge needs it. Restore it from git's history.`,
@@ -164,7 +164,7 @@ function describe({ path, hunks }: Conflict): string {
   return `Conflict in ${path}:\n${hunks}`;
 }
 
-function verdict(edits: Edits, conflicts: string[], { dryRun }: UpgradeOptions): string {
+function resultMessage(edits: Edits, conflicts: string[], { dryRun }: UpgradeOptions): string {
   if (conflicts.length > 0) {
     return `Nothing was committed: your edits conflict with botminter ${VERSION} in ${conflicts.join(', ')}. Make those lines agree and commit, or run it with --prefer mine or --prefer new.`;
   }

@@ -14,7 +14,13 @@ import { memberConfigSchema } from '../team/member-config.js';
 import { PROFILE_FILE } from '../team/template/profile.js';
 import { OWN_ROLES } from '../team/template/roles.js';
 import { checkBoard } from './board.js';
-import { about, checkYamlFile, orFinding, unlessUnreadable, valueOf } from './findings.js';
+import {
+  fileFinding,
+  checkYamlFile,
+  orFinding,
+  unlessUnreadable,
+  readIfValid,
+} from './findings.js';
 import { checkInvariant } from './invariant.js';
 import { checkLoopFile } from './member.js';
 import { checkPollLogFile } from './poll-log/check-file.js';
@@ -27,15 +33,15 @@ const YAML = /\.ya?ml$/i;
 const MEMBER_FILES = [LOOP_CONFIG_FILE, MEMBER_CONFIG_FILE];
 
 /** What a check found. One of a whole team, profile or board has findings in other files too. */
-interface Inspection {
+interface FileResult {
   findings: Finding[];
   isShared: boolean;
 }
 
 /** Knows what a file is by its name and place. Each team, profile and board is checked once. */
-export class Inspector {
+export class FileChecker {
   private readonly teams = new Map<string, Promise<CheckedTeam>>();
-  private readonly wholes = new Map<string, Promise<Finding[]>>();
+  private readonly shared = new Map<string, Promise<Finding[]>>();
 
   constructor(private readonly ctx: Context) {}
 
@@ -44,18 +50,18 @@ export class Inspector {
   }
 
   /** Undefined for a file that is none of ours. `isNamed` is for one that the user asked for. */
-  async inspect(file: string, isNamed: boolean): Promise<Inspection | undefined> {
+  async check(file: string, isNamed: boolean): Promise<FileResult | undefined> {
     const stray = strayFinding(file);
     if (stray) return { findings: [stray], isShared: false };
-    const whole = await this.wholeOf(file);
+    const whole = await this.sharedFindings(file);
     if (whole) return { findings: whole, isShared: true };
     const check = await this.checkOf(file, isNamed);
     return check && { findings: await orFinding(file, check), isShared: false };
   }
 
-  private async wholeOf(file: string): Promise<Finding[] | undefined> {
+  private async sharedFindings(file: string): Promise<Finding[] | undefined> {
     const board = boardOf(file);
-    if (board !== undefined) return once(this.wholes, board, () => checkBoard(board));
+    if (board !== undefined) return once(this.shared, board, () => checkBoard(board));
     if (!YAML.test(file)) return undefined;
     const root = rootOf(file);
     if (root === undefined) return undefined;
@@ -64,7 +70,7 @@ export class Inspector {
       return top === PROFILE_ROLES ? undefined : (await this.team(root)).findings;
     }
     const isProfile = top === PROFILE_ROLES || (await exists(join(root, PROFILE_FILE)));
-    return isProfile ? once(this.wholes, root, () => checkProfile(this.ctx, root)) : undefined;
+    return isProfile ? once(this.shared, root, () => checkProfile(this.ctx, root)) : undefined;
   }
 
   private async checkOf(
@@ -84,7 +90,7 @@ export class Inspector {
     if (!YAML.test(name)) return undefined;
     if (!isNamed && name !== LOOP_CONFIG_FILE && !(await hasEventLoop(file))) return undefined;
     return async () => {
-      const member = await valueOf(join(dir, MEMBER_CONFIG_FILE), memberConfigSchema);
+      const member = await readIfValid(join(dir, MEMBER_CONFIG_FILE), memberConfigSchema);
       return (await checkLoopFile(ctx, file, name === LOOP_CONFIG_FILE ? member : undefined))
         .findings;
     };
@@ -95,7 +101,7 @@ function strayFinding(file: string): Finding | undefined {
   const parts = file.split(sep);
   const index = parts.lastIndexOf(BOARD_DIR);
   const why = index >= 0 ? whyStray(parts.slice(index + 1).join('/')) : undefined;
-  return why === undefined ? undefined : about(file, 'warning', why);
+  return why === undefined ? undefined : fileFinding(file, 'warning', why);
 }
 
 function boardOf(file: string): string | undefined {
