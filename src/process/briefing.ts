@@ -2,8 +2,9 @@ import type { Comment, Issue } from '../board/board.js';
 import { own } from '../support/own.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
+import { formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { PullFeedback } from './facts.js';
-import { type Entry, historyOf, SENT_BACK, sinceArrival, textOf } from './history.js';
+import { type Entry, historyOf, SENT_BACK, sinceArrival, withoutRunsLine } from './history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { kindOf } from './process.js';
@@ -34,9 +35,12 @@ export function briefing(view: View, job: Job): Section[] {
   const isWork = (comment: Comment): boolean =>
     comment !== feedback?.comment && WORTH_READING.has(String(comment.note?.type));
   const sections = [
-    { title: 'Why this came back: deal with it first', text: feedback && textOf(feedback.comment) },
+    {
+      title: 'Why this came back: deal with it first',
+      text: feedback && withoutRunsLine(feedback.comment),
+    },
     { title: 'Unresolved threads on the pull request', text: onPull && threadsOf(onPull) },
-    { title: 'Why the last attempt failed', text: failure && textOf(failure.comment) },
+    { title: 'Why the last attempt failed', text: failure && withoutRunsLine(failure.comment) },
     {
       title: 'Its base is red',
       text: red && failure?.red === undefined ? describeRed(red) : '',
@@ -133,28 +137,12 @@ function discussion(
   const wanted = issue.comments.filter((comment) =>
     comment.note ? isWanted(comment) : isFromTrustedPerson(comment, approvers),
   );
-  const kept: string[] = [];
-  let room = budget;
-  for (const comment of wanted.toReversed()) {
-    const text = truncate(present(comment), budget);
-    room -= text.length;
-    if (room < 0) break;
-    kept.unshift(text);
-  }
-  const cut = wanted.length - kept.length;
-  return [
-    cut > 0 && `(Left out for length: ${plural(cut, 'earlier comment')}.)`,
-    ...kept,
-    strangers.length > 0 &&
-      `(Left out: ${plural(strangers.length, 'comment')} from bots or people without write permission.)`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  const texts = wanted.map((comment) => truncate(present(comment), budget));
+  return [...newestWithin(texts, budget), ...strangersNote(strangers.length)].join('\n\n');
 }
 
-/** The body is indented, so that no line of it can pass for the head of another comment. */
 function present(comment: Comment): string {
   const { author, createdAt, note } = comment;
   const who = note ? `The team, at ${String(note.from)}` : `${oneLine(author.name)}, a person`;
-  return `${who} (${createdAt}):\n${textOf(comment).replace(/^(?=.)/gm, '  ')}`;
+  return formatComment(who, createdAt, withoutRunsLine(comment));
 }

@@ -4,6 +4,7 @@ import { shortHash } from '../support/hash.js';
 import { isAdmitted } from './admission.js';
 import { allBlockersOf } from './blockers.js';
 import { historyOf, sinceArrival } from './history.js';
+import { memoize } from './memoize.js';
 import { isResting } from './process.js';
 import { firstFinder } from './red-base.js';
 import { urgencyOf } from './urgency.js';
@@ -12,7 +13,7 @@ import { coveringParent, projectOf, type View } from './view.js';
 const NOTED_FILES = 100;
 
 /** An open issue that a conflict has sent back. */
-interface Place {
+interface QueueEntry {
   issue: Issue;
   /** Its project, and the branch that it goes into. */
   target: string;
@@ -22,8 +23,6 @@ interface Place {
   /** No hat has reworked it yet. */
   isWaiting: boolean;
 }
-
-const known = new WeakMap<View, Place[]>();
 
 /** What a step notes of the files that conflict. */
 export function conflictsNote(files: readonly string[]): string {
@@ -38,14 +37,13 @@ export function conflictsNote(files: readonly string[]): string {
  * the rework of all the others, and the cost would grow with the square of their number.
  */
 export function conflictAhead(view: View, { number }: Issue): Issue | undefined {
-  const queue = known.get(view) ?? queueOf(view);
-  known.set(view, queue);
+  const queue = queueOf(view);
   const index = queue.findIndex(({ issue }) => issue.number === number);
   const own = queue[index];
   if (!own?.isWaiting) return undefined;
   // Those ahead may be waiting for this one to fix their base.
   if (firstFinder(view, own.issue)) return undefined;
-  const sharesFiles = ({ target, files }: Place): boolean =>
+  const sharesFiles = ({ target, files }: QueueEntry): boolean =>
     target === own.target && files.some((file) => own.files.includes(file));
   return queue.slice(0, index).find(sharesFiles)?.issue;
 }
@@ -54,8 +52,8 @@ export function waitsForTurn({ number }: Issue): string {
   return `waits for #${number}, whose conflict in the same files is reworked first`;
 }
 
-function queueOf(view: View): Place[] {
-  const rank = ({ issue }: Place): number => PRIORITIES.indexOf(urgencyOf(view, issue));
+const queueOf = memoize((view: View): QueueEntry[] => {
+  const rank = ({ issue }: QueueEntry): number => PRIORITIES.indexOf(urgencyOf(view, issue));
   return view.snapshot.issues
     .filter(({ comments }) => comments.some(({ note }) => note?.conflicts !== undefined))
     .filter((issue) => canMove(view, issue))
@@ -71,7 +69,7 @@ function queueOf(view: View): Place[] {
       };
     })
     .sort((a, b) => rank(a) - rank(b) || a.since - b.since);
-}
+});
 
 /** One that is in error, parked, or waiting for other issues holds nobody up. */
 function canMove(view: View, issue: Issue): boolean {

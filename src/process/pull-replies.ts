@@ -1,7 +1,7 @@
 import type { Comment, Issue } from '../board/board.js';
 import type { PullComment, PullReply } from '../forge/forge.js';
 import type { Pull } from './facts.js';
-import { type Entry, sinceArrival } from './history.js';
+import { commentsAfter, type Entry, sinceArrival } from './history.js';
 import { isApprover, isTrusted } from './people.js';
 import { isHarmless, readVerdict } from './verdict.js';
 
@@ -36,8 +36,8 @@ export function isTrustedOnPull(
 }
 
 /**
- * The reviews that request changes, which no hat has had, and no approval of their author has
- * replaced. So is a comment that rejects, unless a request stands for this commit: then the gate reads it.
+ * The reviews that request changes, unless a hat has had them or their author has since approved.
+ * A comment that rejects counts too, unless `isAsked`: with a standing request, the gate reads it.
  */
 export function objectionsOn(
   { issue, history }: { issue: Issue; history: readonly Entry[] },
@@ -87,7 +87,7 @@ export function repliesAfter(
   pull: Pull | undefined,
   approvers: readonly string[],
 ): Reply[] {
-  const comments = issue.comments.slice(opening.index + 1);
+  const comments = commentsAfter(issue, opening);
   const waiting = (pull?.replies ?? [])
     .filter((reply) => isUnheard(reply, opening) && isTrustedOnPull(reply, issue, approvers))
     .flatMap(asReply);

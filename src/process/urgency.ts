@@ -1,17 +1,14 @@
 import type { Issue } from '../board/board.js';
 import { PRIORITIES, type Priority } from '../board/priority.js';
 import { isAdmitted } from './admission.js';
+import { memoize } from './memoize.js';
 import { isResting } from './process.js';
 import { coveringParent, type View } from './view.js';
 import { waitGraph } from './wait-graph.js';
 
-const known = new WeakMap<View, Map<number, Priority>>();
-
 /** An issue's own priority or its parent's, raised to that of whatever waits for it. */
 export function urgencyOf(view: View, issue: Issue): Priority {
-  const lent = known.get(view) ?? lentPriorities(view);
-  known.set(view, lent);
-  const both = [priorityGiven(view, issue), lent.get(issue.number)];
+  const both = [priorityGiven(view, issue), inheritedPriorities(view).get(issue.number)];
   return PRIORITIES.find((priority) => both.includes(priority)) ?? 'normal';
 }
 
@@ -28,7 +25,7 @@ function priorityGiven({ open }: View, issue: Issue): Priority {
   }
 }
 
-function lentPriorities(view: View): Map<number, Priority> {
+const inheritedPriorities = memoize((view: View): Map<number, Priority> => {
   const { blockers, all } = waitGraph(view);
   const wanted = new Map<Priority, number[]>(PRIORITIES.map((priority) => [priority, []]));
   for (const issue of view.snapshot.issues) {
@@ -39,13 +36,13 @@ function lentPriorities(view: View): Map<number, Priority> {
     // A child cannot start while its epic is blocked.
     list?.push(...(blockers.get(coveringParent(view, issue)?.number ?? NaN) ?? []));
   }
-  const lent = new Map<number, Priority>();
+  const inherited = new Map<number, Priority>();
   for (const [priority, queue] of wanted) {
     for (const number of queue) {
-      if (lent.has(number)) continue;
-      lent.set(number, priority);
+      if (inherited.has(number)) continue;
+      inherited.set(number, priority);
       for (const next of all.get(number) ?? []) queue.push(next);
     }
   }
-  return lent;
-}
+  return inherited;
+});
