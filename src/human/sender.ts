@@ -39,7 +39,7 @@ export class Sender {
     this.asking.abort();
   }
 
-  isDelivered(question: OpenQuestion): boolean {
+  private isDelivered(question: OpenQuestion): boolean {
     const parts = this.line.split(question.text).length;
     return question.sent_to === this.line.address && question.message_ids.length >= parts;
   }

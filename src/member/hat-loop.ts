@@ -44,7 +44,7 @@ export function outsideProcess(config: LoopConfig, state: MemberState): LoopConf
 export class HatLoop implements Agents {
   /** Called when a scan may find something new. */
   onNews: () => void = () => undefined;
-  private isWearing = false;
+  isAtWork = false;
   private config: LoopConfig;
 
   private constructor(
@@ -74,11 +74,7 @@ export class HatLoop implements Agents {
 
   /** An agent is at work here, or about to be. */
   get isBusy(): boolean {
-    return this.isWearing || (this.hold() === undefined && nextTurn(this.run) !== undefined);
-  }
-
-  get isAtWork(): boolean {
-    return this.isWearing;
+    return this.isAtWork || (this.hold() === undefined && nextTurn(this.run) !== undefined);
   }
 
   /** Asks the human, with the question on record in the events file. */
@@ -143,13 +139,13 @@ export class HatLoop implements Agents {
     await this.takeNews();
     const turn = this.hold() === undefined && !member.ending() ? nextTurn(run) : undefined;
     if (!turn) return rest(run, LOOK_EVERY_MS, systemClock);
-    this.isWearing = true;
+    this.isAtWork = true;
     try {
       const isPassed = (await this.shelve(turn)) || (await turnAwayIfExhausted(run, turn));
       if (!isPassed) await this.judge(turn, await member.sync.lend(() => this.wear(turn)));
       run.save(false);
     } finally {
-      this.isWearing = false;
+      this.isAtWork = false;
       this.onNews();
     }
   }

@@ -1,6 +1,7 @@
-import { readdir, realpath } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { PromptPart } from '../run/prompt.js';
+import { isPlainPath } from '../support/agent-files.js';
 import { UserError } from '../support/errors.js';
 import { listFolders, readText, unlessMissing } from '../support/files.js';
 import { oneLine, truncate } from '../support/text.js';
@@ -95,8 +96,7 @@ async function textOf(workspaceDir: string, path: string): Promise<string | unde
 /** Links are not followed, so that no file from outside the team repo can enter a prompt. */
 async function filesIn(workspaceDir: string, dir: string): Promise<string[]> {
   const full = join(workspaceDir, dir);
-  const real = await unlessMissing(realpath(full));
-  if (real !== join(await realpath(workspaceDir), dir)) return [];
+  if (!(await isPlainPath(workspaceDir, full))) return [];
   const entries = (await unlessMissing(readdir(full, { withFileTypes: true }))) ?? [];
   const paths: string[] = [];
   for (const entry of entries.filter(({ name }) => !name.startsWith('.'))) {

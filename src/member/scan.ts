@@ -1,5 +1,5 @@
 import { concludeJob } from '../process/conclude.js';
-import type { BaseCheck, Job, Merge, Next } from '../process/next.js';
+import type { Job, Merge, Next } from '../process/next.js';
 import { mayTake } from '../process/plan.js';
 import { UserError } from '../support/errors.js';
 import { saveBoardSnapshot } from './board/agent-snapshot.js';
@@ -200,7 +200,7 @@ export class Scan {
       const isHandedOn = await (isJob
         ? this.dispatch(planned, claim)
         : planned.type === 'base-check'
-          ? this.checkBase(planned, claim)
+          ? this.jobs.checkBase(this.crew, planned, claim).then(() => true)
           : this.advance(number, claim));
       if (isHandedOn && isJob) return undefined;
       if (!isHandedOn) await claim.release();
@@ -234,11 +234,6 @@ export class Scan {
       return false;
     }
     if (await this.jobs.start(this.crew, job, claim, board)) this.dispatched.push(job);
-    return true;
-  }
-
-  private async checkBase(base: BaseCheck, claim: HeldClaim): Promise<true> {
-    await this.jobs.checkBase(this.crew, base, claim);
     return true;
   }
 

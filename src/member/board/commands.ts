@@ -11,6 +11,7 @@ import { ERROR } from '../../process/process.js';
 import { readVerdict } from '../../process/verdict.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
+import { gitStatus } from '../../support/git/status.js';
 import { checkName } from '../../support/names.js';
 import { own } from '../../support/own.js';
 import { oneLine } from '../../support/text.js';
@@ -194,16 +195,8 @@ async function openToRead(
   const session = await openBoardSession(ctx);
   const wrote = await deliverKept(session);
   if (wrote) await updateCheckout(session);
-  if (
-    session.config.board === 'files' &&
-    (await session.team?.git.run([
-      '--no-optional-locks',
-      'status',
-      '--porcelain',
-      '--',
-      ISSUES_DIR,
-    ]))
-  ) {
+  const git = session.config.board === 'files' && session.team?.git;
+  if (git && (await gitStatus(git, ISSUES_DIR)).dirty.length > 0) {
     ctx.report.warn(`Your uncommitted edits in ${ISSUES_DIR} are not on the board yet.`);
   }
   return { session, head: wrote ? undefined : session.head };

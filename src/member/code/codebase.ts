@@ -1,4 +1,3 @@
-import { relative } from 'node:path';
 import type { Issue } from '../../board/board.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS } from '../../loop/config/schema.js';
 import type { Job } from '../../process/next.js';
@@ -13,18 +12,11 @@ import { withBlockersCode } from './blockers-code.js';
 import { CheckResults } from './check-results.js';
 import type { Checkout } from './checkout.js';
 import { type HandBack, handBack } from './hand-back.js';
-import {
-  type BranchBase,
-  type Branches,
-  issueBranch,
-  rescueBranch,
-  targetOf,
-  type Tip,
-} from './branches.js';
+import { type BranchBase, type Branches, issueBranch, targetOf, type Tip } from './branches.js';
 import { mergeKeepingBoth } from './keep-both.js';
-import { KeptWork } from './kept-work.js';
 import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
 import { hatCanFix } from './push-refusal.js';
+import { Rescue } from './rescue.js';
 import { isSquashedInto } from './squash.js';
 import { takeIn } from './take-in.js';
 
@@ -49,8 +41,7 @@ export class Codebase {
   readonly repo: ProjectRepo;
   readonly pulls: IssuePulls;
   readonly results: CheckResults;
-  private readonly kept: KeptWork;
-  private readonly refusedForSecret = new Set<number>();
+  readonly rescue: Rescue;
 
   constructor(
     private readonly setup: RepoSetup,
@@ -59,7 +50,7 @@ export class Codebase {
     this.repo = new ProjectRepo(setup, project);
     this.pulls = new IssuePulls(this.repo);
     this.results = new CheckResults(this.repo);
-    this.kept = new KeptWork(this.repo);
+    this.rescue = new Rescue(this.repo);
   }
 
   /** The project's checks or its setup. They have one environment, after a hat and at a merge. */
@@ -106,8 +97,7 @@ export class Codebase {
       const from = { start: taken.tip, base, main, conflicts: taken.conflicts };
       const found = await withBlockersCode(repo, parent, from, sources);
       if (found === 'raced') continue;
-      await this.kept.restore(number);
-      return { ...found, rescued: [...pushed, ...(await repo.keptBranches(number))] };
+      return { ...found, rescued: [...pushed, ...(await this.rescue.restore(number))] };
     }
     throw new UserError(`${issueBranch(number)} keeps changing. It is tried again.`);
   }
@@ -136,15 +126,15 @@ export class Codebase {
     { start, base }: BranchBase,
     work: string,
   ): Promise<Undelivered | undefined> {
-    const objection = await this.whyNotPushed(work);
+    const objection = await this.rescue.whyNotPushed(work);
     if (objection) {
-      const place = await this.keepHere(issue.number, work);
+      const place = await this.rescue.save(issue.number, work);
       return { reason: `${objection}. The work is kept on ${place}` };
     }
     for (let races = 0, commit = work; races < MAX_RACES; races++) {
       const pushed = await this.repo.push(commit, start.branch);
       if (pushed.kind === 'refused' && pushed.isJammed) {
-        const place = await this.rescue(issue.number, work);
+        const place = await this.rescue.save(issue.number, work);
         throw new UserError(
           `The project's server cannot move ${start.branch}: ${pushed.reason}. Put that right there, and the push is tried again. The work is kept on ${place}.`,
         );
@@ -158,22 +148,21 @@ export class Codebase {
         }
         const needsPerson = !hatCanFix(pushed.reason);
         // A rule may hold for the issue's branch alone, and this machine may be gone by the reply.
-        const place = await (needsPerson
-          ? this.rescue(issue.number, work)
-          : this.keepRefused(issue.number, work, pushed.reason));
+        const refusal = needsPerson ? undefined : pushed.reason;
+        const place = await this.rescue.save(issue.number, work, refusal);
         const reason = `The server refused the push: ${pushed.reason}. The work is kept on ${place}`;
         return { reason, needsPerson };
       }
       const theirs = pushed.kind === 'behind' && (await this.fetchBranch(issue.number));
       if (pushed.kind === 'pushed' || (theirs && (await this.repo.contains(theirs, work)))) {
-        await this.kept.dropWithin(issue.number, work);
+        await this.rescue.dropWithin(issue.number, work);
         await this.show(issue, base);
         return undefined;
       }
       if (!theirs) continue;
       const { tree, conflicts } = await this.repo.mergeTree(theirs, commit);
       if (conflicts) {
-        const place = await this.rescue(issue.number, work);
+        const place = await this.rescue.save(issue.number, work);
         return {
           reason: `Somebody pushed to ${start.branch} meanwhile, and ${conflicts.join(', ')} conflict. The work is kept on ${place}`,
         };
@@ -183,29 +172,6 @@ export class Codebase {
     throw new UserError(`${start.branch} keeps changing. The push is tried again.`);
   }
 
-  /** Saves work that may not join its issue's branch, and says where. */
-  async rescue(issue: number, work: string): Promise<string> {
-    if (await this.whyNotPushed(work)) return this.keepHere(issue, work);
-    const branch = rescueBranch(issue, work);
-    const pushed = await this.repo.push(work, branch);
-    if (pushed.kind === 'refused') return this.keepRefused(issue, work, pushed.reason);
-    return `the branch ${branch}`;
-  }
-
-  /** After an error on a runner: sees that work which the project lacks is not only here. */
-  async safeguard(issue: number, work: string): Promise<void> {
-    const { repo, kept } = this;
-    try {
-      if (!kept.isNeeded || this.refusedForSecret.has(issue)) return;
-      if ((await repo.isOnServer(work)) || (await repo.leakIn(work))) return;
-      await this.keepHere(issue, work);
-      await kept.save(issue, work);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      repo.ctx.report.warn(`#${issue}: its work is only on this runner. ${error.message}`);
-    }
-  }
-
   /** Whether `commit` has reached `target`, also by a pull request that was squashed. */
   async hasMerged(issue: number, commit: string, target: Tip): Promise<boolean> {
     await this.repo.fetch(target);
@@ -213,15 +179,6 @@ export class Codebase {
     if (await isSquashedInto(this.repo, commit, target.commit)) return true;
     const pull = await this.pulls.find(issue, target.branch);
     return pull?.state === 'merged' && pull.headCommit === commit;
-  }
-
-  /** What keeps a hat's commits off every branch of the server. */
-  private async whyNotPushed(work: string): Promise<string | undefined> {
-    const { repo } = this;
-    const leak = await repo.leakIn(work);
-    if (leak) return `The commits hold the value of ${leak}, so they are not pushed`;
-    if (await repo.largeFiles.fit(work)) return undefined;
-    return `The commits add Git LFS files that are missing or over the limit of ${repo.project.max_change_mb} MB, so they are not pushed. Leave those out; a person can raise max_change_mb in botminter.yml`;
   }
 
   /**
@@ -236,24 +193,6 @@ export class Codebase {
     const { tree, conflicts } = await mergeKeepingBoth(repo, [main.commit, commit], main.commit);
     if (conflicts) return undefined;
     return repo.commitTree(tree, [commit, main.commit], `Merge ${main.branch} into ${branch}`);
-  }
-
-  /** What a server has found a secret in goes to no other. */
-  private async keepRefused(issue: number, work: string, reason: string): Promise<string> {
-    const here = await this.keepHere(issue, work);
-    const hasSecret = /\bsecrets?\b/i.test(reason);
-    if (hasSecret) this.refusedForSecret.add(issue);
-    const ref = this.kept.isNeeded && !hasSecret && (await this.kept.save(issue, work));
-    return ref
-      ? `the branch ${rescueBranch(issue, work)}, which the next hat gets from ${ref} in the team repo`
-      : here;
-  }
-
-  private async keepHere(issue: number, work: string): Promise<string> {
-    const branch = rescueBranch(issue, work);
-    await this.repo.git.run(['update-ref', `refs/heads/${branch}`, work]);
-    const place = relative(this.setup.workspaceDir, this.repo.git.dir);
-    return `the branch ${branch} in ${place} of the member's workspace`;
   }
 
   private async fetchBranch(issue: number): Promise<string | undefined> {

@@ -74,7 +74,7 @@ export async function findWork(
     status.branch === start.branch || (await isAncestor(git, branch, snapshot.commit));
   const name =
     status.branch === undefined ? 'a detached HEAD' : `the branch ${oneLine(status.branch)}`;
-  const finds: Find[] = [];
+  let finds: Find[] = [];
   const add = async (find: Find, isMeasured = false): Promise<void> => {
     if (finds.some(({ commit }) => commit === find.commit) || find.commit === start.commit) return;
     // The issue's branch may be moved anywhere on purpose. Elsewhere, an old commit is no work.
@@ -125,11 +125,7 @@ export async function findWork(
       const { commit, tooLarge: more } = await commitFiles(other, files);
       tooLarge.push(...more);
       // Its branch is in that commit.
-      finds.splice(
-        0,
-        finds.length,
-        ...finds.filter((find) => find.place !== 'aside' || find.commit !== there.head),
-      );
+      finds = finds.filter((find) => find.place !== 'aside' || find.commit !== there.head);
       await add({ commit, place: 'aside', name: 'a worktree' });
     }
   }
@@ -152,15 +148,8 @@ async function stashesOf(git: Git): Promise<string[]> {
   const index = join(git.dir, '.git', 'botminter-stash');
   const env = { GIT_INDEX_FILE: index };
   const commits: string[] = [];
-  for (const line of (
-    await git.run([
-      'rev-list',
-      '--walk-reflogs',
-      '--format=%H %P',
-      '--no-commit-header',
-      'refs/stash',
-    ])
-  ).split('\n')) {
+  const flags = ['--walk-reflogs', '--format=%H %P', '--no-commit-header'];
+  for (const line of (await git.run(['rev-list', ...flags, 'refs/stash'])).split('\n')) {
     const [stash, parent, , untracked] = line.split(' ');
     if (!stash || !parent) continue;
     await git.run(['read-tree', stash, ...(untracked ? [untracked] : [])], { env });

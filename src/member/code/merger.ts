@@ -58,13 +58,9 @@ export class Merger {
     return Math.abs(this.setup.ctx.clock.now() - rest.at) < waitMs;
   }
 
-  /** For a merge that waits without having been tried. */
-  rest({ issue }: Merge): void {
-    this.rests.set(issue.number, {
-      at: this.setup.ctx.clock.now(),
-      news: newsOn(issue),
-      wasted: 0,
-    });
+  /** Starts the wait before a merge is tried again. */
+  rest({ issue }: Merge, wasted = 0): void {
+    this.rests.set(issue.number, { at: this.setup.ctx.clock.now(), news: newsOn(issue), wasted });
   }
 
   /** Safe to repeat. Undefined if the merge was called off on the way. */
@@ -77,8 +73,7 @@ export class Merger {
     const result = await this.race(merge, code, steps);
     if (result?.kind !== 'waiting' && result?.kind !== 'red-base') return result;
     const isWasted = result.kind === 'red-base' || 'isOvertaken' in result;
-    const at = this.setup.ctx.clock.now();
-    this.rests.set(issue.number, { at, news: newsOn(issue), wasted: isWasted ? wasted + 1 : 0 });
+    this.rest(merge, isWasted ? wasted + 1 : 0);
     return result;
   }
 

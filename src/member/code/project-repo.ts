@@ -25,17 +25,7 @@ const PUSH_TRIES = 3;
 const CANNOT_MOVE =
   /cannot lock ref|failed to (update|lock)|incorrect old value|already exists|conflict|unpacker error|unable to migrate|Internal Server Error|commit_refs/;
 
-export interface Project {
-  name: string;
-  url: string;
-  branch?: string | undefined;
-  setup: string[];
-  checks: string[];
-  max_change_mb: number;
-  check_timeout_seconds?: number | undefined;
-  merge?: 'merge' | 'squash';
-  ci?: 'wait' | 'ignore';
-}
+export type Project = MemberSetup['teamConfig']['projects'][string] & { name: string; url: string };
 
 /** Who works on a project, and where. */
 export type RepoSetup = Pick<MemberSetup, 'ctx' | 'clone' | 'workspaceDir' | 'member'> & {
@@ -144,6 +134,18 @@ export class ProjectRepo {
     });
   }
 
+  /** The same for one commit, whose id may be anybody's text. False if it cannot be had. */
+  async tryFetch(tip: Tip): Promise<boolean> {
+    if (!/^[0-9a-f]{40,64}$/.test(tip.commit)) return false;
+    try {
+      await this.fetch(tip);
+      return true;
+    } catch (error) {
+      if (error instanceof UserError) return false;
+      throw error;
+    }
+  }
+
   /** Takes in the objects of an agent's commits, and keeps those under refs named after `branch`. */
   async takePack(pack: Buffer, branch: string, commits: string[]): Promise<void> {
     await this.git.run(['index-pack', '--stdin'], { input: pack });
@@ -152,20 +154,6 @@ export class ProjectRepo {
       (commit, number) => `update refs/found/${branch}/${number} ${commit}\n`,
     );
     await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
-  }
-
-  /** The rescue branches of an issue that could not be pushed. */
-  async keptBranches(issue: number): Promise<Tip[]> {
-    const format = '--format=%(objectname) %(refname:lstrip=2)';
-    const listing = await this.git.run([
-      'for-each-ref',
-      format,
-      `refs/heads/${rescueBranch(issue, '*')}`,
-    ]);
-    return [...listing.matchAll(/^(\w+) (.+)$/gm)].map(([, commit = '', branch = '']) => ({
-      branch,
-      commit,
-    }));
   }
 
   /** Never forces. Throws if the server cannot be reached, or takes no push from us at all. */

@@ -80,14 +80,14 @@ export class Submodules {
 
       await repo.fetch({ branch: BRANCH, commit });
       const head = await this.commitAt(tree.dir, 'HEAD');
-      const isMoved = head !== commit && (await isOnServer(repo, head));
+      const isMoved = head !== commit && (await canFetch(repo, head));
       const limit = repo.project.max_change_mb * 1_000_000;
       let patch = await tree.patchFrom(commit, limit, ignored);
       if (isMoved && patch?.length !== 0) patch = await tree.patchFrom(head, limit, ignored);
       if (patch?.length !== 0) edits.push({ path, patch });
       // A merge moves a submodule in the index only. That must not be taken for a move back.
       const staged = await this.commitAt(this.place.dir, `:0:${path}`);
-      const at = isMoved ? head : (await isOnServer(repo, staged)) ? staged : commit;
+      const at = isMoved ? head : (await canFetch(repo, staged)) ? staged : commit;
       await writeGitDir(tree.dir, { branch: BRANCH, commit: at, repo: repo.git });
     }
     return edits;
@@ -97,7 +97,7 @@ export class Submodules {
   async dangling(commits: Commits, paths: string[]): Promise<string[]> {
     const sound: string[] = [];
     for (const { path, repo, commit } of await this.list(commits)) {
-      if (paths.includes(path) && (await isOnServer(repo, commit))) sound.push(path);
+      if (paths.includes(path) && (await canFetch(repo, commit))) sound.push(path);
     }
     return paths.filter((path) => !sound.includes(path));
   }
@@ -177,13 +177,6 @@ export class Submodules {
   }
 }
 
-async function isOnServer(repo: ProjectRepo, commit: string): Promise<boolean> {
-  if (!/^[0-9a-f]{40,}$/.test(commit)) return false;
-  try {
-    await repo.fetch({ branch: BRANCH, commit });
-    return true;
-  } catch (error) {
-    if (error instanceof UserError) return false;
-    throw error;
-  }
+function canFetch(repo: ProjectRepo, commit: string): Promise<boolean> {
+  return repo.tryFetch({ branch: BRANCH, commit });
 }

@@ -5,6 +5,7 @@ import { describeRun, isRefused, type RunRecord } from '../../run/record.js';
 import { readAgentFile } from '../../support/agent-files.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
+import { maskedData } from '../../support/mask.js';
 import { redactor } from '../../support/secrets.js';
 import { decodeText, listed, truncate } from '../../support/text.js';
 import type { Assignment } from './assignment.js';
@@ -105,9 +106,5 @@ export function runSummary({ ran }: Assignment): RunSummary | undefined {
 
 /** All of it may end up in a comment. */
 function masked({ env }: Context, ending: HatEnding): HatEnding {
-  const mask = redactor(env);
-  const json = JSON.stringify(ending, (_, value: unknown) =>
-    typeof value === 'string' ? mask(value) : value,
-  );
-  return JSON.parse(json) as HatEnding;
+  return maskedData(ending, redactor(env));
 }

@@ -28,7 +28,8 @@ export async function runJob(
     // The next try may never come on this machine.
     const { commit, strays = [] } = assignment.takenBack ?? {};
     for (const work of [commit, ...strays.map((stray) => stray.commit)]) {
-      if (work !== undefined) await context.code?.safeguard(assignment.job.issue.number, work);
+      if (work !== undefined)
+        await context.code?.rescue.saveAfterError(assignment.job.issue.number, work);
     }
     throw error;
   }
@@ -158,17 +159,19 @@ async function pushWork(
   if (!code || !base) return {};
   const reasons = [refusal];
   for (const { commit, problem } of strays) {
-    reasons.push(`${problem}. That work is kept on ${await code.rescue(job.issue.number, commit)}`);
+    reasons.push(
+      `${problem}. That work is kept on ${await code.rescue.save(job.issue.number, commit)}`,
+    );
   }
   const failure = (): string | undefined => reasons.filter(Boolean).join('. ') || undefined;
   if (work === undefined) return { failure: failure() };
   // A renewal just before the push proves the claim, and leaves it time to live.
   const isOurs = await claim.renew({ isRunning: false }).catch(async (error: unknown) => {
     // This machine may be gone before the home is back.
-    await code.rescue(job.issue.number, work);
+    await code.rescue.save(job.issue.number, work);
     throw error;
   });
-  if (!isOurs) return { rescuedTo: await code.rescue(job.issue.number, work) };
+  if (!isOurs) return { rescuedTo: await code.rescue.save(job.issue.number, work) };
   const { reason, needsPerson } = (await code.deliver(job.issue, base, work)) ?? {};
   reasons.unshift(reason);
   return { failure: failure(), needsPerson };

@@ -7,6 +7,7 @@ import { AGENT_FOLDER, STATE_FOLDER } from '../../run/state-files.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { isFolder, unlessMissing } from '../../support/files.js';
+import { own } from '../../support/own.js';
 import { StateFile } from '../../support/state-file.js';
 import { oneLine } from '../../support/text.js';
 import { CODE_FOLDER } from '../code/codebase.js';
@@ -120,7 +121,7 @@ export class MemberFiles {
 
   /** Memories, tasks and the scratchpad take the changes of every job. False for any other file. */
   private async merge(name: string, base: string | undefined): Promise<boolean> {
-    const merge = Object.hasOwn(MERGED_FILES, name) ? MERGED_FILES[name] : undefined;
+    const merge = own(MERGED_FILES, name);
     if (!merge || base === undefined) return false;
     try {
       const ours = await new AgentFile(this.place.dir, name).read();

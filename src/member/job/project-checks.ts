@@ -45,7 +45,8 @@ export class ProjectChecks {
     // A red base holds other issues up, so one failure by chance is not enough.
     const failure = await this.run(from);
     if (!failure) return {};
-    if (!this.isStopped) await results.record(commit, { at: clock.now(), cause: failure.reason });
+    if (!this.place.signal?.aborted)
+      await results.record(commit, { at: clock.now(), cause: failure.reason });
     return { redBase: { branch, cause: failure.reason } };
   }
 
@@ -54,10 +55,6 @@ export class ProjectChecks {
     const { folder, code } = this;
     if (code.repo.project.setup.length > 0) return false;
     return needsPackages(code.repo.git, commit, await folder.checkout(code).ignored());
-  }
-
-  private get isStopped(): boolean {
-    return this.place.signal?.aborted ?? false;
   }
 
   private async run(from: BranchBase): Promise<CheckFailure | undefined> {

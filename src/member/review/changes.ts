@@ -1,5 +1,4 @@
 import type { FileChange } from '../../process/facts.js';
-import { UserError } from '../../support/errors.js';
 import type { Git } from '../../support/git/git.js';
 import type { ProjectRepo } from '../code/project-repo.js';
 
@@ -58,11 +57,5 @@ export async function asReviewed(
 export async function hasCommit(repo: ProjectRepo, commit: string): Promise<boolean> {
   if (!/^[0-9a-f]{40,64}$/.test(commit)) return false;
   if ((await repo.git.attempt(['cat-file', '-e', `${commit}^{commit}`])).ok) return true;
-  try {
-    await repo.fetch({ branch: 'botminter/reviewed', commit });
-    return true;
-  } catch (error) {
-    if (error instanceof UserError) return false;
-    throw error;
-  }
+  return repo.tryFetch({ branch: 'botminter/reviewed', commit });
 }

@@ -46,7 +46,7 @@ export async function readMemberStates(ctx: Context, team: Team): Promise<Map<st
 }
 
 /** What a member has spent in the UTC day of `now`, as far as its last save tells. */
-export function spentToday(saved: SavedState | undefined, now: number): number {
+export function spentToday(saved: ShiftRecord | undefined, now: number): number {
   return saved?.savedAt.slice(0, 10) === utcStamp(now).slice(0, 10) ? saved.spentUsd : 0;
 }
 

@@ -9,6 +9,7 @@ import { readOutlines } from '../../team/member-outline.js';
 import { memberConfigOf, membersAt } from '../../team/team-state.js';
 import { LAST_REPORT_FILE } from '../board-report.js';
 import { leasedShift, parseRecord, RECORD_FILE } from '../shift/record.js';
+import { spentToday } from '../shift/saved-state.js';
 import { STATE_REFS } from '../shift/snapshot.js';
 
 const pauseSchema = z.object({ until: z.number() });
@@ -64,14 +65,12 @@ export async function readRoster(
       const [saved, run = '', lastReport] = files.map((bytes) => bytes?.toString());
       const record = parseRecord(saved);
       const { pending = [], pauses = [] } = runStateSchema.safeParse(parseJson(run)).data ?? {};
-      const isToday = record?.savedAt.slice(0, 10) === new Date(now).toISOString().slice(0, 10);
-      const isSpent = budget !== undefined && (isToday ? record.spentUsd : 0) >= budget;
       roster.push({
         ...outline,
         ...{ name, slots, lastReport },
         isRunning: record !== undefined && leasedShift(record, now) !== undefined,
         scans: outline.hats.includes(scanner),
-        isSpent,
+        isSpent: budget !== undefined && spentToday(record, now) >= budget,
         isLimited: pauses.some(([, { until }]) => until > now),
         hasEvents: pending.length > 0,
         hasCompleted: record?.shifts.at(-1)?.reason === 'completed',

@@ -89,11 +89,8 @@ function make(ctx: Context, team: Checkout, wanted: WorkspaceRecord): Promise<Wo
   const { member, home } = wanted;
   return buildFolder(wanted.dir, async (dir) => {
     const draft = { ...wanted, dir };
-    await workspaceGit(ctx, dir).run([
-      'init',
-      '--quiet',
-      `--initial-branch=${workspaceBranch(member)}`,
-    ]);
+    const git = workspaceGit(ctx, dir);
+    await git.run(['init', '--quiet', `--initial-branch=${workspaceBranch(member)}`]);
     await connect(ctx, team, draft);
     const isRestored = home.isRemote && (await pullWorkspace(ctx, draft)) !== undefined;
     return syncNow(ctx, draft, `${isRestored ? 'Sync' : 'Initial'} workspace for ${member}`);
