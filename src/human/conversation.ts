@@ -119,7 +119,7 @@ export class Conversation implements Channel {
   }
 
   private takeProgress(): Promise<void> {
-    return this.survive(drainOutbox(this.setup.workspaceDir, (text) => this.tell(text)));
+    return this.warnOnFailure(drainOutbox(this.setup.workspaceDir, (text) => this.tell(text)));
   }
 
   private checkIn(): void {
@@ -232,11 +232,11 @@ export class Conversation implements Channel {
   }
 
   private save(): Promise<void> {
-    return this.survive(this.setup.store.save());
+    return this.warnOnFailure(this.setup.store.save());
   }
 
   /** A full disk must not end the member; what is in memory is saved on a later tick. */
-  private async survive(work: Promise<void>): Promise<void> {
+  private async warnOnFailure(work: Promise<void>): Promise<void> {
     await work.catch((error: unknown) => this.warnOnce(describeFailure(error)));
   }
 

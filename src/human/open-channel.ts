@@ -4,7 +4,7 @@ import type { Channel, Controls } from './channel.js';
 import { Conversation, type ConversationSetup } from './conversation.js';
 import type { RobotSettings } from './settings.js';
 import { StateStore } from './state.js';
-import { deafness, findBot, findChat, NO_CHAT, TOKEN_VARIABLE } from './telegram/bot.js';
+import { unheardGroupWarning, findBot, findChat, NO_CHAT, TOKEN_VARIABLE } from './telegram/bot.js';
 import { TerminalLine } from './terminal-line.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -55,7 +55,8 @@ async function telegram(
     return undefined;
   }
   const chat = findChat(ctx, store.state);
-  const warning = chat === undefined ? `${NO_CHAT} ${instead}` : deafness(chat, settings);
+  const warning =
+    chat === undefined ? `${NO_CHAT} ${instead}` : unheardGroupWarning(chat, settings);
   if (warning) ctx.report.warn(warning);
   if (chat === undefined) return undefined;
   const { TelegramLine } = await import('./telegram/telegram-line.js');

@@ -38,7 +38,7 @@ export async function confineShift(
   const config = sandboxOf(state.teamConfig);
   const decision = await decideSandbox(ctx, config, { ...state.memberConfig, loop, engine });
   if (config.mode === 'required' || 'bwrap' in decision) {
-    const confined = insist(ctx, sync, decision);
+    const confined = confineOrThrow(ctx, sync, decision);
     ctx.report.info(
       `${workspace.member}'s agents are confined, with the network '${config.network}'.`,
     );
@@ -53,14 +53,14 @@ export async function confineScan(ctx: Context, sync: TeamSync): Promise<Context
   const config = sandboxOf(sync.state.teamConfig);
   const last = (await readLocalRecord(sync.workspace.dir))?.shifts.at(-1);
   const isDue = config.mode === 'required' || (config.mode === 'auto' && last?.isConfined);
-  return isDue ? insist(ctx, sync, await probe(ctx, config)) : ctx;
+  return isDue ? confineOrThrow(ctx, sync, await probe(ctx, config)) : ctx;
 }
 
 async function probe(ctx: Context, config: SandboxConfig, backends?: Backend[]): Promise<Decision> {
   return (await import('../run/sandbox/probe.js')).probeSandbox(ctx, config, backends);
 }
 
-function insist(ctx: Context, sync: TeamSync, decision: Decision): Context {
+function confineOrThrow(ctx: Context, sync: TeamSync, decision: Decision): Context {
   const { member, dir, home } = sync.workspace;
   if ('problem' in decision) {
     throw new UserError(

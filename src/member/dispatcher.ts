@@ -3,7 +3,7 @@ import { describeFailure } from '../support/errors.js';
 import { redactor } from '../support/secrets.js';
 import { openBoard } from '../team/open-board.js';
 import { BoardReport } from './board-report.js';
-import { type Crew, crewFor } from './crew.js';
+import { type Services, servicesFor } from './services.js';
 import { Jobs, type JobsOptions } from './job/jobs.js';
 import { logCycle } from './poll-log.js';
 import { Scan } from './scan.js';
@@ -23,7 +23,7 @@ export interface Cycle extends ScanResult {
 /** Scans the board: applies verdicts, ends and starts jobs, and logs a triplet for each scan. */
 export class Dispatcher {
   readonly jobs: Jobs;
-  private open: { basis: unknown[]; team: Crew | BoardReport } | undefined;
+  private open: { basis: unknown[]; parts: Services | BoardReport } | undefined;
 
   constructor(
     private readonly ctx: Context,
@@ -35,9 +35,9 @@ export class Dispatcher {
 
   /**
    * One scan. It waits for no hat and no check, and never throws: a member outlives whatever goes
-   * wrong in one. `obstacle` is an error that the caller met while taking the team's latest commits.
+   * wrong in one. `syncError` is an error that the caller met while taking the team's latest commits.
    */
-  async scan(obstacle?: Error): Promise<Cycle> {
+  async scan(syncError?: Error): Promise<Cycle> {
     const { ctx, sync, jobs } = this;
     const began = ctx.clock.now();
     const mask = redactor(ctx.env);
@@ -45,15 +45,16 @@ export class Dispatcher {
     // Jobs end also while no scan works, and while the team has no process any more.
     const withNews = (summary: string): string => [summary, ...jobs.takeNews()].join('; ');
     try {
-      if (obstacle) throw obstacle;
-      const { team } = this;
+      if (syncError) throw syncError;
+      const { parts } = this;
       const { head } = sync.state;
-      if (team instanceof BoardReport) {
-        cycle = await team.scan(head);
+      if (parts instanceof BoardReport) {
+        cycle = await parts.scan(head);
         cycle.summary = withNews(cycle.summary);
-      } else cycle = await new Scan(team, jobs).run(head);
+      } else cycle = await new Scan(parts, jobs).run(head);
     } catch (error) {
-      if (this.open && !(this.open.team instanceof BoardReport)) this.open.team.claims.lookForOwn();
+      if (this.open && !(this.open.parts instanceof BoardReport))
+        this.open.parts.claims.lookForOwn();
       const summary = withNews(describeFailure(error));
       cycle = { summary, acted: false, dispatches: 0, failed: true, error };
     }
@@ -70,22 +71,22 @@ export class Dispatcher {
   }
 
   /** Without a process there are no jobs, and the board is only reported. */
-  private get team(): Crew | BoardReport {
+  private get parts(): Services | BoardReport {
     const { ctx, sync, options, open } = this;
     const { clone, workspace, config } = sync;
     const { teamConfig, memberConfig, process } = sync.state;
     const basis = [teamConfig, memberConfig, process, config];
-    if (open?.basis.every((part, index) => part === basis[index])) return open.team;
+    if (open?.basis.every((part, index) => part === basis[index])) return open.parts;
     const { member, dir: workspaceDir } = workspace;
     const { human, signal, startsAfresh = false } = options;
     const board = openBoard(ctx, clone, teamConfig);
     const common = { ctx, clone, board, member, workspaceDir, human, signal };
     const setup = { ...common, teamConfig, memberConfig, config };
-    const team = process
-      ? crewFor({ ...setup, process })
+    const parts = process
+      ? servicesFor({ ...setup, process })
       : new BoardReport(setup, startsAfresh && !open);
-    this.open = { basis, team };
-    return team;
+    this.open = { basis, parts };
+    return parts;
   }
 }
 

@@ -19,8 +19,8 @@ import type { RunningMember } from './shift/running-member.js';
 import type { MemberState } from './team-sync.js';
 
 const LOOK_EVERY_MS = 1000;
-// No max_iterations ends a member, so ever new words must not keep agents going.
-const MOST_TALK = 20;
+// max_iterations never ends a member, so this limits the turns in a row that change no file.
+const MAX_FILELESS_TURNS = 20;
 /** Marks a note that only a job's prompt gets. No hat has an empty name. */
 const FOR_JOBS = '';
 
@@ -181,7 +181,8 @@ export class HatLoop implements Agents {
       return;
     }
     const talk = `${progress.fileless} iterations in a row changed no file.`;
-    const cause = ending?.message ?? progress.staleness ?? (progress.fileless >= MOST_TALK && talk);
+    const cause =
+      ending?.message ?? progress.staleness ?? (progress.fileless >= MAX_FILELESS_TURNS && talk);
     if (!cause) return;
     const dropped = state.pending.splice(0);
     this.keep(dropped.filter(({ topic }) => isFromHuman(topic)));

@@ -61,7 +61,7 @@ class Scanning {
   private last: Cycle | undefined;
   /** A job has ended since the last scan began, or that scan has met an error that may pass. */
   private isScanOwed = false;
-  /** The board has changed by this member's hand since that was last made known. */
+  /** This member has changed the board since `onProgress` was last called. */
   private hasProgressed = false;
   private readonly outage: Outage;
   private failures = 0;
@@ -112,18 +112,18 @@ class Scanning {
     try {
       for (;;) {
         this.alarm = new AbortController();
-        const obstacle = await member.catchUp();
+        const syncError = await member.catchUp();
         const goesOn = member.mayGoOn() && this.isCurrent;
         // A shift that is ending scans on while its last hats work, and once after them.
         const hasWork = jobs.areRunning || this.isScanOwed || hats.isAtWork;
         if (member.now.signal.aborted || !(goesOn || hasWork)) break;
-        await this.waitAfter(await this.scan(obstacle));
+        await this.waitAfter(await this.scan(syncError));
       }
     } finally {
       over.abort();
       await Promise.all([jobs.allEnded(), hatLoop]);
       for (const line of jobs.takeNews()) ctx.report.info(line);
-      for (const line of jobs.takeTroubles()) {
+      for (const line of jobs.takeErrors()) {
         if (!this.last?.summary.includes(line)) ctx.report.warn(line);
       }
     }
@@ -143,10 +143,10 @@ class Scanning {
     return `${sync.workspace.member} is ${doings.join(', ') || 'watching the board'}. ${scans}.`;
   }
 
-  private async scan(obstacle: Error | undefined): Promise<Cycle> {
+  private async scan(syncError: Error | undefined): Promise<Cycle> {
     const { ctx, member } = this;
     this.isScanOwed = false;
-    const cycle = await this.dispatcher.scan(obstacle);
+    const cycle = await this.dispatcher.scan(syncError);
     const { summary, dispatches, failed, error } = cycle;
     if (dispatches > 0 || summary !== this.last?.summary) {
       ctx.report[failed ? 'warn' : 'info'](`${utcStamp(ctx.clock.now())} ${summary}`);
@@ -180,7 +180,7 @@ class Scanning {
       else member.finish('idle');
       return;
     }
-    // No push is about to come that those which wait could go with.
+    // No push is coming soon that the waiting ref updates could join.
     await member.sync.clone.refs.flush();
     if (this.hasProgressed && hasMore) member.limits.onProgress?.();
     this.hasProgressed = false;

@@ -61,7 +61,7 @@ export async function launchMember(outer: Context, options: LaunchOptions): Prom
   const { member, workspaceDir: dir } = options;
   const team = await openTeamNearby(ctx);
   await memberDir(team, member);
-  // A sync must not happen under the hands of a running member, or of a dead one's agent.
+  // A sync must not change the files of a running member, or of a dead one's agent.
   const place = dir ?? workspaceDirOf(team, member);
   const holder = await holderOf(place);
   if (holder) return runningElsewhere(member, `on this machine (process ${holder.pid})`);
@@ -132,7 +132,7 @@ async function warnOfUnkeptBudget(
   }
 }
 
-/** Leaves to the run records what they hold. A runner's are gone with it, unless they are published. */
+/** Hides output that the run records keep. A runner's records are lost with it, unless they are published. */
 function quietened(ctx: Context, { sync }: RunningMember, options: LaunchOptions): Context {
   // A job that is run again with debug logging has that variable.
   if (options.verbose || ctx.env.RUNNER_DEBUG === '1') return ctx;

@@ -11,14 +11,14 @@ const ROTATE_AT_BYTES = 2 * 1024 * 1024;
 const LONGEST_RESULT = 500;
 const LONGEST_STANDSTILL_MS = 2 * 24 * 60 * 60_000;
 
-interface Cycle {
+interface Triplet {
   began: number;
   ended: number;
   result: string;
 }
 
 /** Appends one whole triplet, or nothing. */
-export async function logCycle(workspaceDir: string, cycle: Cycle): Promise<void> {
+export async function logCycle(workspaceDir: string, cycle: Triplet): Promise<void> {
   const path = join(workspaceDir, POLL_LOG);
   const { text: tail, size } = await readTail(path, 200);
   // After a clock was set back, the stamps stand still. If that would last, a new log begins.

@@ -20,14 +20,14 @@ import type { MemberSetup } from './setup.js';
 
 const FAILURE_KEPT_MS = 1000;
 
-interface Listing {
+interface CachedBranches {
   at: number;
   branches: Promise<Branches>;
   hasFailed?: boolean;
 }
 
 /** The code that a gate reviews. */
-interface Place {
+interface ReviewedCode {
   code: Codebase;
   branches: Branches;
   tip: Tip | undefined;
@@ -37,7 +37,7 @@ interface Place {
 /** Looks up what the gates review: an issue's branch, pull request and CI, and its files at the home. */
 export class Revisions {
   private blobs = { head: '', byPath: new Map<string, string | undefined>() };
-  private readonly listings = new Map<Codebase, Listing>();
+  private readonly listings = new Map<Codebase, CachedBranches>();
   private readonly glances = new WeakMap<Review, { basis: unknown[]; next: Next }>();
   private readonly watch: PullWatch;
 
@@ -68,11 +68,11 @@ export class Revisions {
   /** What is probably next, from facts that may be a few minutes old. Nothing acts on it. */
   async glance(board: BoardState, review: Review): Promise<Next> {
     const { issue } = review;
-    let place = await this.placeOf(board, review, RECHECK_MS);
+    let place = await this.reviewedCode(board, review, RECHECK_MS);
     const lookup = place && (await this.watch.pullOf(place.code, issue, place.base, place.tip));
     const { pull } = lookup ?? {};
     if (pull?.state === 'open' && pull.headCommit !== place?.tip?.commit) {
-      place = await this.placeOf(board, review, 0);
+      place = await this.reviewedCode(board, review, 0);
     }
     const tested = review.merges && pull?.state !== 'merged' && place?.tip;
     const ci =
@@ -92,7 +92,7 @@ export class Revisions {
   async resolve(board: BoardState, review: Review): Promise<Next> {
     const { issue } = review;
     this.watch.forget(issue.number);
-    const place = await this.placeOf(board, review, 0);
+    const place = await this.reviewedCode(board, review, 0);
     const revision = {
       ...(await this.revision(board, review, place?.branches)),
       ...(place && (await this.onForge(review, place))),
@@ -121,7 +121,7 @@ export class Revisions {
   /** A branch that has no pull request gets one here, before its first request. */
   private async onForge(
     { issue, merges, asked }: Review,
-    { code, tip, base }: Place,
+    { code, tip, base }: ReviewedCode,
   ): Promise<Pick<Revision, 'pull' | 'unread' | 'ci'>> {
     const { pulls, repo } = code;
     if (!pulls.forge.hasPulls) return {};
@@ -140,7 +140,7 @@ export class Revisions {
   private async evidence(
     { view: { process }, head }: BoardState,
     { issue, at, files, merges }: Review,
-    place: Place | undefined,
+    place: ReviewedCode | undefined,
     missing: string[] = [],
   ): Promise<Evidence> {
     const history = historyOf(issue);
@@ -157,11 +157,11 @@ export class Revisions {
     };
   }
 
-  private async placeOf(
+  private async reviewedCode(
     { view }: BoardState,
     review: Review,
     maxAgeMs: number,
-  ): Promise<Place | undefined> {
+  ): Promise<ReviewedCode | undefined> {
     const code = this.codeUnder(review);
     if (!code) return undefined;
     const branches = await this.branchesOf(code, maxAgeMs);
@@ -181,7 +181,7 @@ export class Revisions {
     const known = this.listings.get(code);
     const limit = Math.min(maxAgeMs, known?.hasFailed ? FAILURE_KEPT_MS : Infinity);
     if (known && Math.abs(clock.now() - known.at) < limit) return known.branches;
-    const listing: Listing = { at: clock.now(), branches: code.repo.branches() };
+    const listing: CachedBranches = { at: clock.now(), branches: code.repo.branches() };
     listing.branches.catch(() => Object.assign(listing, { at: clock.now(), hasFailed: true }));
     this.listings.set(code, listing);
     return listing.branches;

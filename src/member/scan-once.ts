@@ -11,7 +11,7 @@ import { confineScan } from './confinement.js';
 import { Dispatcher, unattended } from './dispatcher.js';
 import type { Handout } from './job/job-context.js';
 import type { MemberSetup } from './setup.js';
-import { whereElse } from './shift/lease.js';
+import { otherLeaseHolder } from './shift/lease.js';
 import { TeamSync } from './team-sync.js';
 import { findWorkspace, type Workspace } from './workspace/workspace.js';
 
@@ -35,7 +35,7 @@ export async function scanOnce(ctx: Context): Promise<ScanReport> {
   if (ctx.env.RALPH_EVENTS_FILE) return scanAsAgent(ctx, workspace);
   const release = await holdWorkspace(ctx, workspace.dir);
   try {
-    const elsewhere = await whereElse(ctx, workspace);
+    const elsewhere = await otherLeaseHolder(ctx, workspace);
     if (elsewhere)
       throw new UserError(`${workspace.member} is running ${elsewhere}, and scans by itself.`);
     // What the scan says belongs to its result, so that `--json` prints nothing else.
@@ -60,20 +60,20 @@ export async function scanOnce(ctx: Context): Promise<ScanReport> {
 async function scanAndHandOut(
   ctx: Context,
   sync: TeamSync,
-  { human, obstacle }: { human?: MemberSetup['human']; obstacle?: Error | undefined } = {},
+  { human, syncError }: { human?: MemberSetup['human']; syncError?: Error | undefined } = {},
 ): Promise<{ summary: string; failed?: boolean; dispatch?: Handout }> {
   let dispatch: Handout | undefined;
   const handOut = (handout: Handout): void => void (dispatch = handout);
   const options = { ...unattended(ctx), ...(human && { human }), handOut };
-  const cycle = await new Dispatcher(await confineScan(ctx, sync), sync, options).scan(obstacle);
+  const cycle = await new Dispatcher(await confineScan(ctx, sync), sync, options).scan(syncError);
   return { ...cycle, dispatch };
 }
 
 async function scanAsAgent(ctx: Context, workspace: Workspace): Promise<ScanReport> {
   const sync = await TeamSync.start(ctx, workspace, { syncs: false });
   const human = await humanBehindRalph(ctx, workspace.dir, sync.config);
-  const obstacle = await sync.follow();
-  const { summary, dispatch } = await scanAndHandOut(ctx, sync, { human, obstacle });
+  const syncError = await sync.follow();
+  const { summary, dispatch } = await scanAndHandOut(ctx, sync, { human, syncError });
   const topic = dispatch?.topic ?? rescanTopic(sync.config.hats[sync.state.memberConfig.scanner]);
   // ralph ends a run as stale after three equal events, and two scans can share a second.
   const stamp = `${utcStamp(ctx.clock.now())} ${randomUUID().slice(0, 8)}`;

@@ -6,7 +6,7 @@ import { saveBoardSnapshot } from './board/agent-snapshot.js';
 import type { Outcome } from './claims/claim-record.js';
 import type { Abandoned } from './claims/claims.js';
 import type { HeldClaim } from './claims/held-claim.js';
-import type { Crew } from './crew.js';
+import type { Services } from './services.js';
 import { budgetJob } from './job/budget-job.js';
 import type { Jobs } from './job/jobs.js';
 import { applyOutcome } from './job/outcomes.js';
@@ -20,7 +20,7 @@ const MAX_TURNS = 20;
 const MAX_STEPS_IN_A_TURN = 10;
 /** Members that lose a race pick at random among this many, or they would all lose the next too. */
 const SPREAD = 8;
-const SHOWN_TROUBLES = 3;
+const SHOWN_ERRORS = 3;
 
 /** A random pick never passes over a more urgent job. */
 const rankOf = (next?: Next): string | undefined => (next?.type === 'job' ? next.priority : '');
@@ -29,8 +29,8 @@ const rankOf = (next?: Next): string | undefined => (next?.type === 'job' ? next
 export class Scan {
   private readonly done: string[] = [];
   private readonly dispatched: Job[] = [];
-  /** One issue's trouble does not hold up the others. */
-  private readonly troubles = new Map<number, string>();
+  /** One issue's error does not hold up the others. */
+  private readonly errors = new Map<number, string>();
   /** The issues to leave alone for the rest of this scan. */
   private readonly passed = new Set<number>();
   /** Why hats that have work do not start. */
@@ -41,14 +41,14 @@ export class Scan {
   private isOutdated = false;
 
   constructor(
-    private readonly crew: Crew,
+    private readonly services: Services,
     private readonly jobs: Jobs,
   ) {}
 
   async run(head: string): Promise<ScanResult> {
-    const { jobs, crew } = this;
-    const { planner, claims, setup } = crew;
-    const hasWaited = await jobs.resume(crew);
+    const { jobs, services } = this;
+    const { planner, claims, setup } = services;
+    const hasWaited = await jobs.resume(services);
     // A job that ends during this scan is the next one's business, so no view of it is stale.
     this.inHand = jobs.issues;
     // `head` may have been read before a job that has just ended made its last commit.
@@ -57,7 +57,7 @@ export class Scan {
     let isSurveyed = jobs.hasNews && claims.areOthersAtWork;
     if (isSurveyed) await this.survey();
     let board = await (mayBeBehind ? planner.lookAgain() : planner.look(head));
-    await jobs.follow(crew, board);
+    await jobs.follow(services, board);
     let due = await this.dueAt(board);
     const lookAgain = async (): Promise<void> => {
       this.inHand = jobs.issues;
@@ -82,7 +82,7 @@ export class Scan {
   }
 
   private async dueAt(board: BoardState): Promise<Next[]> {
-    const { planner, revisions, baseWatch } = this.crew;
+    const { planner, revisions, baseWatch } = this.services;
     const agenda = planner
       .agenda(board)
       .filter(({ issue: { number } }) => !this.passed.has(number) && !this.inHand.has(number));
@@ -117,7 +117,7 @@ export class Scan {
 
   private mayStart(job: Job): boolean {
     const { jobs } = this;
-    const { member, config, signal } = this.crew.setup;
+    const { member, config, signal } = this.services.setup;
     // A slot that came free during this scan is kept for the next, which sees what its issue needs.
     const leftAlone = [...this.inHand, ...this.dispatched.map(({ issue }) => issue.number)];
     if (!jobs.hasSlotFor(job, leftAlone) || jobs.isMergeAhead || signal.aborted) return false;
@@ -128,13 +128,13 @@ export class Scan {
   }
 
   private mayMerge(merge: Merge): boolean {
-    return !this.crew.merger.isResting(merge) && !this.jobs.isMerging(merge.project);
+    return !this.services.merger.isResting(merge) && !this.jobs.isMerging(merge.project);
   }
 
   /** Clears up the claims that nobody holds any more. True if that has changed the board. */
   private async survey(): Promise<boolean> {
     const before = this.done.length;
-    for (const abandoned of await this.crew.claims.survey(this.inHand)) {
+    for (const abandoned of await this.services.claims.survey(this.inHand)) {
       if (this.passed.has(abandoned.issue)) continue;
       await this.guard(abandoned.issue, () => this.clearUp(abandoned));
     }
@@ -143,13 +143,13 @@ export class Scan {
 
   private free(due: Next[]): Next[] {
     return due.filter(
-      ({ issue: { number } }) => !this.crew.claims.isTaken(number) && !this.passed.has(number),
+      ({ issue: { number } }) => !this.services.claims.isTaken(number) && !this.passed.has(number),
     );
   }
 
   /** Works on one view of the board until that is outdated. */
   private async round(free: Next[]): Promise<void> {
-    const { setup } = this.crew;
+    const { setup } = this.services;
     const steps = free.filter((next) => next.type !== 'job');
     await this.takeTurns(steps, () => this.turns < MAX_TURNS && !setup.signal.aborted);
     const jobs = free.filter((next) => next.type === 'job');
@@ -166,7 +166,7 @@ export class Scan {
   }
 
   private async clearUp(abandoned: Abandoned): Promise<void> {
-    const { claims, setup } = this.crew;
+    const { claims, setup } = this.services;
     const outcome = abandoned.record?.outcome ?? (await this.cutOff(abandoned));
     if (!outcome) return claims.drop(abandoned);
     const claim = await claims.takeOver(abandoned, outcome);
@@ -194,13 +194,13 @@ export class Scan {
   private async turn(planned: Next): Promise<'lost' | undefined> {
     const { number } = planned.issue;
     const isJob = planned.type === 'job';
-    const claim = await this.crew.claims.take(number, isJob ? planned.hat : undefined);
+    const claim = await this.services.claims.take(number, isJob ? planned.hat : undefined);
     if (!claim) return 'lost';
     try {
       const isHandedOn = await (isJob
         ? this.dispatch(planned, claim)
         : planned.type === 'base-check'
-          ? this.jobs.checkBase(this.crew, planned, claim).then(() => true)
+          ? this.jobs.checkBase(this.services, planned, claim).then(() => true)
           : this.advance(number, claim));
       if (isHandedOn && isJob) return undefined;
       if (!isHandedOn) await claim.release();
@@ -221,19 +221,19 @@ export class Scan {
     const { shares } = this.jobs;
     const { board, next } = await this.reread(planned.issue.number);
     if (next?.type !== 'job' || next.hat !== planned.hat || !this.mayStart(next)) return false;
-    const ready = await beforeHat(this.crew.projects, board.view, next);
+    const ready = await beforeHat(this.services.projects, board.view, next);
     const job =
-      ready.type === 'job' ? await budgetJob(this.crew, board.view, ready, shares) : ready;
+      ready.type === 'job' ? await budgetJob(this.services, board.view, ready, shares) : ready;
     this.passed.add(next.issue.number);
     if (job.type === 'wait') {
       this.jobs.waitForShares(next, shares);
       return false;
     }
     if (job.type === 'step') {
-      if (await takeStep(this.crew, job, claim)) this.done.push(job.summary);
+      if (await takeStep(this.services, job, claim)) this.done.push(job.summary);
       return false;
     }
-    if (await this.jobs.start(this.crew, job, claim, board)) this.dispatched.push(job);
+    if (await this.jobs.start(this.services, job, claim, board)) this.dispatched.push(job);
     return true;
   }
 
@@ -242,11 +242,11 @@ export class Scan {
     for (let steps = 0; steps < MAX_STEPS_IN_A_TURN; steps++) {
       const { board, next } = await this.reread(number);
       if (next?.type === 'merge' && this.mayMerge(next)) {
-        await this.jobs.merge(this.crew, next, claim, board);
+        await this.jobs.merge(this.services, next, claim, board);
         return true;
       }
       if (next?.type !== 'step') return false;
-      if (!(await takeStep(this.crew, next, claim))) break;
+      if (!(await takeStep(this.services, next, claim))) break;
       this.done.push(next.summary);
       if (next.change.close) return false;
     }
@@ -255,7 +255,7 @@ export class Scan {
   }
 
   private async reread(number: number): ReturnType<typeof reread> {
-    const found = await reread(this.crew, number);
+    const found = await reread(this.services, number);
     if (!found.next) this.passed.add(number);
     return found;
   }
@@ -265,18 +265,18 @@ export class Scan {
       return await work();
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      this.crew.claims.lookForOwn();
-      this.troubles.set(issue, error.message);
+      this.services.claims.lookForOwn();
+      this.errors.set(issue, error.message);
       this.passed.add(issue);
       return undefined;
     }
   }
 
   private async result(due: Next[]): Promise<ScanResult> {
-    const { crew, jobs, dispatched, done } = this;
-    const troubles = [
-      ...[...this.troubles].map(([issue, message]) => `#${issue}: ${message}`),
-      ...jobs.takeTroubles(),
+    const { services, jobs, dispatched, done } = this;
+    const errors = [
+      ...[...this.errors].map(([issue, message]) => `#${issue}: ${message}`),
+      ...jobs.takeErrors(),
     ];
     const news = [...jobs.takeNews(), ...done];
     const starts = dispatched.map((job) => `#${job.issue.number} at ${job.status} to ${job.hat}`);
@@ -288,21 +288,22 @@ export class Scan {
     const isQuiet = starts.length + news.length === 0;
     const lines = [
       starts.length > 0 && `dispatched ${starts.join(', ')}`,
-      ...troubles.slice(0, SHOWN_TROUBLES),
-      troubles.length > SHOWN_TROUBLES && `errors on ${troubles.length - SHOWN_TROUBLES} more`,
+      ...errors.slice(0, SHOWN_ERRORS),
+      errors.length > SHOWN_ERRORS && `errors on ${errors.length - SHOWN_ERRORS} more`,
       ...(isQuiet ? busy : news),
     ];
-    const isHeldUp = !jobs.areRunning && due.some(({ issue }) => crew.claims.isTaken(issue.number));
-    const failed = troubles.length > 0 && isQuiet && busy.length === 0;
-    // Beside other news a trouble fails no scan, so the next must show whether it lasts.
-    const isUnsettled = this.isOutdated || (troubles.length > 0 && !failed);
+    const isHeldUp =
+      !jobs.areRunning && due.some(({ issue }) => services.claims.isTaken(issue.number));
+    const failed = errors.length > 0 && isQuiet && busy.length === 0;
+    // A scan that did something does not fail on an error, so the next must show whether that lasts.
+    const isUnsettled = this.isOutdated || (errors.length > 0 && !failed);
     return {
       summary: lines.filter(Boolean).join('; ') || 'no work found',
       holds: [...this.holds],
       acted: done.length > 0,
       dispatches: starts.length,
       failed,
-      expectsWork: isUnsettled || (isHeldUp && (await crew.claims.anyLooksDead())),
+      expectsWork: isUnsettled || (isHeldUp && (await services.claims.anyLooksDead())),
     };
   }
 }

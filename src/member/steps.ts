@@ -1,7 +1,7 @@
 import type { Next, Step } from '../process/next.js';
 import { nextFor } from '../process/plan.js';
 import type { HeldClaim } from './claims/held-claim.js';
-import type { Crew } from './crew.js';
+import type { Services } from './services.js';
 import { applyOutcome } from './job/outcomes.js';
 import type { BoardState } from './planner.js';
 
@@ -10,7 +10,7 @@ import type { BoardState } from './planner.js';
  * Undefined if the issue is gone, or the board's list has not caught up with it.
  */
 export async function reread(
-  { planner, revisions, setup }: Crew,
+  { planner, revisions, setup }: Services,
   number: number,
 ): Promise<{ board: BoardState; next: Next | undefined }> {
   const board = await planner.lookAgain();
@@ -26,7 +26,7 @@ export async function reread(
 
 /** Puts a step that needs no hat on the board. False if a person or another member was first. */
 export async function takeStep(
-  { setup, projects }: Pick<Crew, 'setup'> & { projects: Pick<Crew['projects'], 'codeOf'> },
+  { setup, projects }: Pick<Services, 'setup'> & { projects: Pick<Services['projects'], 'codeOf'> },
   step: Step,
   claim: HeldClaim,
 ): Promise<boolean> {

@@ -28,7 +28,7 @@ export class TeamSync {
   /** Runs work on the workspace's files while no sync and no other such work does. */
   readonly inTurn = pLimit(1);
   private isInUse = false;
-  private complaints = new Set<string>();
+  private warned = new Set<string>();
   private record: WorkspaceRecord | undefined;
   /** When the workspace was last synced, and to which commit. Unset if it has changed since. */
   private synced: { at: number; head: string } | undefined;
@@ -65,7 +65,7 @@ export class TeamSync {
     const sync = new TeamSync(ctx, workspace, clone, reader, { ...state, memberConfig }, config);
     sync.record = await readRecord(workspace.dir);
     if (syncs) sync.synced = { at: ctx.clock.now(), head };
-    sync.complain([...problemLines(state), ...warnings]);
+    sync.warnOnce([...problemLines(state), ...warnings]);
     return sync;
   }
 
@@ -82,7 +82,7 @@ export class TeamSync {
     this.synced = undefined;
   }
 
-  /** Lets an agent work in the workspace, with no sync under its hands. */
+  /** Lets an agent work in the workspace, and holds off syncs meanwhile. */
   async lend<T>(work: () => Promise<T>): Promise<T> {
     await this.inTurn(() => (this.isInUse = true));
     try {
@@ -107,7 +107,7 @@ export class TeamSync {
     if (await this.isSyncedEnough()) return;
     await this.inTurn(async () => {
       if (this.isInUse) {
-        this.complain(problemLines(state));
+        this.warnOnce(problemLines(state));
         return;
       }
       // If this stops halfway, it must be done again even for a home that goes back to the old head.
@@ -116,7 +116,7 @@ export class TeamSync {
         await syncWorkspace(ctx, workspace, { clone, head });
         this.synced = { at: ctx.clock.now(), head };
       }
-      this.complain([...problemLines(state), ...(await this.reloadConfig())]);
+      this.warnOnce([...problemLines(state), ...(await this.reloadConfig())]);
     });
   }
 
@@ -143,11 +143,11 @@ export class TeamSync {
   }
 
   /** Warns once of each, for as long as it lasts. */
-  private complain(complaints: string[]): void {
-    for (const complaint of complaints) {
-      if (!this.complaints.has(complaint)) this.ctx.report.warn(complaint);
+  private warnOnce(lines: string[]): void {
+    for (const line of lines) {
+      if (!this.warned.has(line)) this.ctx.report.warn(line);
     }
-    this.complaints = new Set(complaints);
+    this.warned = new Set(lines);
   }
 }
 

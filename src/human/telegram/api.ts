@@ -28,7 +28,7 @@ export interface Fault {
   /** The cause and the fix, without the token. */
   message: string;
   /** Trying again soon may work with nobody's help. */
-  isPassing: boolean;
+  isTransient: boolean;
   /** This one message will never be accepted, though others will. */
   isBadMessage?: boolean;
   retryAfterMs?: number;
@@ -40,7 +40,7 @@ export function connect({ token, apiUrl }: Bot, timeoutSeconds = LONG_POLL_SECON
 }
 
 /** For a command that a person is waiting for: a failure is a refusal in one line. */
-export async function orRefuse<T>(bot: Bot, call: Promise<T>): Promise<T> {
+export async function orUserError<T>(bot: Bot, call: Promise<T>): Promise<T> {
   try {
     return await call;
   } catch (error) {
@@ -58,7 +58,7 @@ function outageOf(bot: Bot, error: unknown): Fault {
   const { name, cause } = thrown as Error;
   const why = name === 'SyntaxError' ? 'the answer is not JSON' : messageOf(cause ?? thrown);
   const message = `Telegram cannot be reached at ${bot.apiUrl} (${why || 'no connection'}). Check the network.`;
-  return { message, isPassing: true };
+  return { message, isTransient: true };
 }
 
 function refusalOf({ error_code: code, description, parameters }: GrammyError): Fault {
@@ -66,18 +66,22 @@ function refusalOf({ error_code: code, description, parameters }: GrammyError): 
   const { retry_after: seconds, migrate_to_chat_id: migratedTo } = parameters;
   if (seconds !== undefined) {
     const message = `Telegram asks for a wait of ${seconds}s (${code}).`;
-    return { message, isPassing: true, retryAfterMs: seconds * 1000 };
+    return { message, isTransient: true, retryAfterMs: seconds * 1000 };
   }
   if (migratedTo !== undefined) {
     const message = `The group is now the supergroup ${migratedTo}. Use that chat id.`;
-    return { message, isPassing: false, migratedTo };
+    return { message, isTransient: false, migratedTo };
   }
   const advice = adviceFor(code, description);
-  if (advice) return { message: `Telegram refused ${said}. ${advice}`, isPassing: false };
+  if (advice) return { message: `Telegram refused ${said}. ${advice}`, isTransient: false };
   if (code === 400) {
-    return { message: `Telegram refused a message ${said}.`, isPassing: false, isBadMessage: true };
+    return {
+      message: `Telegram refused a message ${said}.`,
+      isTransient: false,
+      isBadMessage: true,
+    };
   }
-  return { message: `Telegram has a fault ${said}.`, isPassing: true };
+  return { message: `Telegram has a fault ${said}.`, isTransient: true };
 }
 
 function adviceFor(code: number, description: string): string | undefined {

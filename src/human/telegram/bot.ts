@@ -78,7 +78,7 @@ export function isGroup(chat: number): boolean {
 }
 
 /** Why a bound chat would go unheard, if it would. */
-export function deafness(chat: number, { telegram }: RobotSettings): string | undefined {
+export function unheardGroupWarning(chat: number, { telegram }: RobotSettings): string | undefined {
   if (!isGroup(chat) || telegram?.listen === false || telegram?.allowed_users?.length)
     return undefined;
   return `Chat ${chat} is a group, where nobody is heard until they are listed under RObot.telegram.allowed_users in the member's ralph.yml.`;

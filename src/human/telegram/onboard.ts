@@ -6,8 +6,8 @@ import { UserError } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
 import type { RobotSettings } from '../settings.js';
 import { StateStore } from '../state.js';
-import { type BotApi, connect, faultOf, LONG_POLL_SECONDS, orRefuse } from './api.js';
-import { bind, type Bot, deafness, requireBot } from './bot.js';
+import { type BotApi, connect, faultOf, LONG_POLL_SECONDS, orUserError } from './api.js';
+import { bind, type Bot, unheardGroupWarning, requireBot } from './bot.js';
 import { Retrier } from './retrier.js';
 import { describeUser, UPDATE_KINDS } from './updates.js';
 
@@ -30,7 +30,7 @@ export async function onboard(ctx: Context, options: OnboardOptions): Promise<Bi
   const { workspaceDir, settings, timeoutMs } = options;
   const bot = requireBot(ctx, settings);
   const api = connect(bot);
-  const { username } = await orRefuse(bot, api.getMe());
+  const { username } = await orUserError(bot, api.getMe());
   const listener = new Listener(ctx, bot, api);
   const binding =
     options.chat === undefined
@@ -38,7 +38,7 @@ export async function onboard(ctx: Context, options: OnboardOptions): Promise<Bi
       : { chat: options.chat, person: undefined };
   const greeting = api.sendMessage(binding.chat, 'This chat is now bound to a botminter member.');
   // A chat that was named has not shown that it exists. One that wrote has.
-  await orRefuse(bot, greeting).catch((error: unknown) => {
+  await orUserError(bot, greeting).catch((error: unknown) => {
     if (binding.person === undefined) throw error;
   });
   const store = await StateStore.open(ctx, workspaceDir);
@@ -46,7 +46,7 @@ export async function onboard(ctx: Context, options: OnboardOptions): Promise<Bi
   store.state.last_update_id = listener.lastUpdate ?? store.state.last_update_id ?? null;
   store.state.last_seen = utcStamp(ctx.clock.now());
   await store.save();
-  const warning = deafness(binding.chat, settings);
+  const warning = unheardGroupWarning(binding.chat, settings);
   if (warning) ctx.report.warn(warning);
   return binding;
 }
@@ -67,7 +67,7 @@ class Listener {
 
   async firstMessage(username: string, timeoutMs: number): Promise<Message> {
     // Anyone may have written to the bot in the last day; none of them is to be bound.
-    while ((await orRefuse(this.bot, this.next(0))).length > 0);
+    while ((await orUserError(this.bot, this.next(0))).length > 0);
     const wait = formatDuration(timeoutMs);
     const where = `@${username} (https://t.me/${username})`;
     for (const prompt of [
@@ -91,7 +91,7 @@ class Listener {
       const messages = await this.next(LONG_POLL_SECONDS, deadline).catch(
         async (error: unknown) => {
           const fault = faultOf(this.bot, error);
-          if (!fault.isPassing) throw new UserError(fault.message);
+          if (!fault.isTransient) throw new UserError(fault.message);
           if (!deadline.aborted) await retrier.wait('hear', fault, deadline);
           return [];
         },

@@ -2,7 +2,7 @@ import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import type { RobotSettings } from '../settings.js';
 import { StateStore } from '../state.js';
-import { deafness, findBot, findChat, NO_CHAT, TOKEN_VARIABLE } from './bot.js';
+import { unheardGroupWarning, findBot, findChat, NO_CHAT, TOKEN_VARIABLE } from './bot.js';
 
 const PROBE_SECONDS = 10;
 
@@ -34,8 +34,8 @@ export async function probeTelegram(
     found.hasToken = bot !== undefined;
     found.chat = findChat(ctx, state);
     if (!bot) throw new UserError(`${TOKEN_VARIABLE} is not set, so the terminal is the channel.`);
-    const { connect, orRefuse } = await import('./api.js');
-    found.bot = `@${(await orRefuse(bot, connect(bot, PROBE_SECONDS).getMe())).username}`;
+    const { connect, orUserError } = await import('./api.js');
+    found.bot = `@${(await orUserError(bot, connect(bot, PROBE_SECONDS).getMe())).username}`;
     const obstacle = obstacleOf(found.chat, settings);
     return { ok: !obstacle, ...found, detail: obstacle ?? `${found.bot} is ready.` };
   } catch (error) {
@@ -49,8 +49,8 @@ export async function hasUnreadMessages(ctx: Context): Promise<boolean> {
   try {
     const bot = findBot(ctx, { enabled: true });
     if (!bot) return false;
-    const { connect, orRefuse } = await import('./api.js');
-    const info = await orRefuse(bot, connect(bot, PROBE_SECONDS).getWebhookInfo());
+    const { connect, orUserError } = await import('./api.js');
+    const info = await orUserError(bot, connect(bot, PROBE_SECONDS).getWebhookInfo());
     return info.pending_update_count > 0;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -63,5 +63,5 @@ function obstacleOf(chat: number | undefined, settings: RobotSettings): string |
   if (chat === undefined) return NO_CHAT;
   if (!settings.enabled)
     return "Telegram is off. Set RObot.enabled to true in the member's ralph.yml.";
-  return deafness(chat, settings);
+  return unheardGroupWarning(chat, settings);
 }

@@ -74,7 +74,7 @@ export class TelegramLine implements Line {
 
   retire(messageId: number): void {
     if (!this.listens) return;
-    optional(this.api.editMessageReplyMarkup(this.chat, messageId, {}, this.closed.signal));
+    ignoreFailure(this.api.editMessageReplyMarkup(this.chat, messageId, {}, this.closed.signal));
   }
 
   listen(hear: Hear, caughtUp: () => void): void {
@@ -111,7 +111,7 @@ export class TelegramLine implements Line {
         caughtUp();
         if (this.closed.signal.aborted) return;
         const fault = isSystemError(error)
-          ? { message: describeFailure(error), isPassing: true }
+          ? { message: describeFailure(error), isTransient: true }
           : faultOf(this.setup.bot, error);
         await this.retrier.wait('hear', fault, signal);
       }
@@ -121,7 +121,7 @@ export class TelegramLine implements Line {
   private async greet(): Promise<User> {
     const me = await this.api.getMe(this.closed.signal);
     this.setup.ctx.report.info(`Connected to Telegram as @${me.username}, in chat ${this.chat}.`);
-    optional(this.api.setMyCommands(COMMANDS, {}, this.closed.signal));
+    ignoreFailure(this.api.setMyCommands(COMMANDS, {}, this.closed.signal));
     return me;
   }
 
@@ -161,11 +161,11 @@ export class TelegramLine implements Line {
     if (!reading) return;
     if ('stranger' in reading) this.logStranger(reading.stranger);
     else if ('reply' in reading)
-      optional(this.api.sendMessage(this.chat, reading.reply, {}, signal));
+      ignoreFailure(this.api.sendMessage(this.chat, reading.reply, {}, signal));
     else {
       store.state.last_seen = utcStamp(ctx.clock.now());
       const text = hear(reading.incoming) ? 'Got it.' : 'That question has closed.';
-      if (press) optional(this.api.answerCallbackQuery(press.id, { text }, signal));
+      if (press) ignoreFailure(this.api.answerCallbackQuery(press.id, { text }, signal));
     }
   }
 
@@ -185,7 +185,7 @@ export class TelegramLine implements Line {
   }
 }
 
-/** Says who is writing, and has no buttons: they would be pressed in another member's hearing. */
+/** Says who is writing, and has no buttons: a press would go to the member that listens. */
 function onSharedBot({ text, asks, isQuiet }: Outgoing, name: string | undefined): Outgoing {
   const signed = name === undefined || text.startsWith(`${name} `) ? text : `${name}: ${text}`;
   const noted = asks
@@ -205,7 +205,7 @@ function extrasOf({ asks, isQuiet = false }: Outgoing): Parameters<BotApi['sendM
   };
 }
 
-/** A courtesy whose failure costs nothing. */
-function optional(call: Promise<unknown>): void {
+/** For a call whose failure does not matter. */
+function ignoreFailure(call: Promise<unknown>): void {
   call.catch(() => undefined);
 }

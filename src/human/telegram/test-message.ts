@@ -2,7 +2,7 @@ import type { Context } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
 import type { RobotSettings } from '../settings.js';
 import { StateStore } from '../state.js';
-import { connect, orRefuse } from './api.js';
+import { connect, orUserError } from './api.js';
 import { findChat, NO_CHAT, requireBot } from './bot.js';
 import { splitMessage } from './split.js';
 
@@ -19,7 +19,7 @@ export async function sendTestMessage(
   if (chat === undefined) throw new UserError(NO_CHAT);
   const api = connect(bot);
   for (const part of splitMessage(bot.redact(text))) {
-    await orRefuse(bot, api.sendMessage(chat, part));
+    await orUserError(bot, api.sendMessage(chat, part));
   }
   return chat;
 }

@@ -47,7 +47,7 @@ export async function closeIssue(
   }
   const snapshot = await session.board.scan();
   await deliver(session, { person, number, edit: { close: true } });
-  for (const line of leftBehind(snapshot, number)) ctx.report.warn(line);
+  for (const line of closingWarnings(snapshot, number)) ctx.report.warn(line);
   return true;
 }
 
@@ -102,7 +102,7 @@ function whyNotMoved(process: Process, issue: Issue, status: string): string | u
   return `that lies beyond the gate ${gate}, which it has not passed. Approve it there with 'botminter board approve ${issue.number}'${cancel}.`;
 }
 
-function leftBehind({ issues }: Snapshot, closed: number): string[] {
+function closingWarnings({ issues }: Snapshot, closed: number): string[] {
   const those = (holds: (issue: Issue) => boolean | undefined): string =>
     issues.flatMap((issue) => (holds(issue) ? `#${issue.number}` : [])).join(', ');
   const children = those(({ parent }) => parent === closed);

@@ -135,7 +135,7 @@ function keptDir({ clone }: BoardSession): string {
 }
 
 async function keptFiles(session: BoardSession): Promise<string[]> {
-  // Only a file board's home refuses a change. A file left here must never speak with a token.
+  // Only a file board's home refuses a change. A file left here must never be sent with a token.
   const names =
     session.config.board === 'files' ? await unlessMissing(readdir(keptDir(session))) : [];
   return (names ?? [])

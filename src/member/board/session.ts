@@ -40,7 +40,7 @@ export async function openBoardSession(ctx: Context, person?: string): Promise<B
     head,
     config,
     process,
-    // What the team's App writes is no person's word.
+    // A person must not write as the team's App, whose comments give no verdict.
     board: openBoard({ ...ctx, env: withoutApp(ctx.env) }, clone, config, person),
   };
 }

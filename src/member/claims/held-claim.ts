@@ -28,7 +28,7 @@ interface Hold {
 type News = Pick<ClaimRecord, 'isRunning'>;
 
 /** A write of a claim that is ready to be pushed. */
-interface Draft {
+interface PreparedWrite {
   swap: RefSwap;
   /** To call once it has landed. */
   confirm: () => void;
@@ -50,7 +50,7 @@ const renewing = new WeakMap<HomeClone, Set<HeldClaim>>();
 
 /** A claim of this member. Every write is a compare-and-swap, so it also proves the claim. */
 export class HeldClaim {
-  private readonly doubt = new AbortController();
+  private readonly maybeLost = new AbortController();
   private readonly openedAt = performance.now();
   private lastWrite: Promise<unknown> = Promise.resolve();
   private writes = 0;
@@ -72,7 +72,7 @@ export class HeldClaim {
 
   /** Aborts once another member has the issue, or may have it because no renewal got through. */
   get signal(): AbortSignal {
-    return this.doubt.signal;
+    return this.maybeLost.signal;
   }
 
   /** Renews in the background, on real time, until `stopRenewing` or `release`. */
@@ -104,13 +104,13 @@ export class HeldClaim {
     });
   }
 
-  /** For when the next write may be long in coming. If this fails, a renewal takes the news along. */
+  /** Writes a changed `isRunning` now. If that fails, the next renewal carries it. */
   async sendNews(): Promise<void> {
     const { isRunning } = { ...this.hold.record, ...this.news };
     if (isRunning !== this.hold.record.isRunning) await this.write({}).catch(() => undefined);
   }
 
-  /** Makes an outcome count. False if the claim is lost, and then it does not. */
+  /** Saves an outcome in the claim, which makes it final. False if the claim is lost. */
   commitTo(outcome: Outcome): Promise<boolean> {
     return this.write({ outcome });
   }
@@ -122,7 +122,7 @@ export class HeldClaim {
   commitWith<T>(outcome: Outcome, apply: () => Promise<T>): Promise<T | undefined> {
     return this.inTurn(async () => {
       if (this.isGone) return undefined;
-      const { swap, confirm } = await this.draft({ outcome });
+      const { swap, confirm } = await this.prepare({ outcome });
       const wasSure = this.isSure;
       this.isSure = false;
       try {
@@ -159,17 +159,17 @@ export class HeldClaim {
   private renewAll(all: HeldClaim[]): void {
     const claims = all.filter(({ writes, isGone }) => writes === 0 && !isGone);
     const pushed = (async () => {
-      const drafts = await Promise.all(claims.map((claim) => claim.draft({})));
+      const prepared = await Promise.all(claims.map((claim) => claim.prepare({})));
       for (const claim of claims) claim.isSure = false;
-      const answers = await this.clone.refs.swap(drafts.map(({ swap }) => swap));
-      for (const [index, { confirm }] of drafts.entries()) if (answers[index]) confirm();
+      const answers = await this.clone.refs.swap(prepared.map(({ swap }) => swap));
+      for (const [index, { confirm }] of prepared.entries()) if (answers[index]) confirm();
     })();
     for (const claim of claims) {
       claim
         .inTurn(() => pushed.then(() => claim.isSure || claim.push({})))
         .catch(() => {
           const silentMs = performance.now() - Math.max(claim.confirmedAt, claim.openedAt);
-          if (silentMs >= claim.hold.record.timeoutMs) claim.doubt.abort();
+          if (silentMs >= claim.hold.record.timeoutMs) claim.maybeLost.abort();
         });
     }
   }
@@ -187,7 +187,7 @@ export class HeldClaim {
 
   private push(changes: Partial<ClaimRecord>): Promise<boolean> {
     return this.whileOurs(async () => {
-      const { swap, confirm } = await this.draft(changes);
+      const { swap, confirm } = await this.prepare(changes);
       this.isSure = false;
       const [hasWon = false] = await this.clone.refs.swap([swap]);
       if (hasWon) confirm();
@@ -195,7 +195,7 @@ export class HeldClaim {
     });
   }
 
-  private async draft(changes: Partial<ClaimRecord>): Promise<Draft> {
+  private async prepare(changes: Partial<ClaimRecord>): Promise<PreparedWrite> {
     const { record: old, commit: expected } = this.hold;
     const renewedAt = utcStamp(systemClock.now());
     const record = { ...old, ...this.news, ...changes, renewedAt, beat: old.beat + 1 };
@@ -222,7 +222,7 @@ export class HeldClaim {
       if (commit && record?.id === this.hold.record.id) this.hold = { record, commit };
       else this.isGone = true;
     }
-    this.doubt.abort();
+    this.maybeLost.abort();
     return false;
   }
 }

@@ -45,7 +45,7 @@ export class CheckResults {
     await this.share(1);
   }
 
-  /** They go with the member's next push, which is the step's own. */
+  /** Queues the results for the member's next push, so that they cost no push of their own. */
   private share(attempt: number): Promise<void> {
     const { clone } = this.repo.setup;
     const { ref, unshared } = this;

@@ -71,7 +71,7 @@ export class Checkout {
     const found = await findWork(this.git, {
       ...from,
       message,
-      status: await this.takeBack(from.start),
+      status: await this.repairClone(from.start),
       limitMb: repo.project.max_change_mb,
       // The workspace's clone lasts, so its other branches and stashes are older, and lose nothing.
       looksAround: place.state !== undefined,
@@ -126,7 +126,7 @@ export class Checkout {
     const { start } = from;
     const refs = refsOf(from);
     await this.claimFolder();
-    if ((await this.takeBack(start)).dirty.length > 0) {
+    if ((await this.repairClone(start)).dirty.length > 0) {
       await this.git.attempt(['stash', 'push', '--quiet', '--include-untracked']);
       await this.git.run(['clean', '-ffdq']);
     }
@@ -139,7 +139,7 @@ export class Checkout {
    * Undoes what an agent did to the clone's config. A clone that is missing or broken is made anew
    * at `tip`, around the files that are there.
    */
-  private async takeBack(tip: Tip): Promise<GitStatus> {
+  private async repairClone(tip: Tip): Promise<GitStatus> {
     const isOwn = this.place.state !== undefined;
     if ((await isFolder(this.gitDir)) && (await exists(join(this.gitDir, 'HEAD')))) {
       if (isOwn) await removeLinks(this.gitDir);

@@ -6,7 +6,7 @@ import { type GitStatus, isAncestor } from '../../support/git/status.js';
 import { listed, oneLine } from '../../support/text.js';
 import { statusIfSound } from './agent-git.js';
 import { type BranchBase, refsOf } from './branches.js';
-import { commitFiles } from './snapshot.js';
+import { commitFiles } from './commit-files.js';
 
 const MB = 1_000_000;
 
@@ -124,7 +124,7 @@ export async function findWork(
       };
       const { commit, tooLarge: more } = await commitFiles(other, files);
       tooLarge.push(...more);
-      // Its branch is in that commit.
+      // That commit includes the worktree's branch, which need not be kept twice.
       finds = finds.filter((find) => find.place !== 'aside' || find.commit !== there.head);
       await add({ commit, place: 'aside', name: 'a worktree' });
     }

@@ -60,7 +60,7 @@ export async function handBack(
     if (await repo.contains(work, commit)) continue;
     const { tree, conflicts } = await repo.mergeTree(work, commit);
     if (!conflicts && tree === (await repo.treeOf(work))) continue;
-    // What was checked out last is the work, and so is the only thing made. The rest may be trials.
+    // HEAD counts as the work, and so does a lone commit elsewhere. The rest may be experiments.
     const isMeant = place === 'head' || (work === start.commit && others.length === 1);
     if (isMeant && !conflicts) {
       const isAhead = await repo.contains(commit, work);

@@ -37,7 +37,7 @@ interface MergeAttempt extends MergeSteps {
 interface Rest {
   at: number;
   news: number;
-  /** The tries in a row that ran checks in vain. */
+  /** The tries in a row that ran checks and merged nothing. */
   wasted: number;
 }
 
@@ -113,7 +113,7 @@ export class Merger {
     const parents: [string, string] = [target.commit, source.commit];
     const { tree, conflicts, keptBoth } = await mergeKeepingBoth(repo, parents, main.commit);
     if (conflicts) return { kind: 'conflict', files: conflicts };
-    // So it is after a squash merge by hand, on a server whose pull requests we cannot see.
+    // This happens after a squash merge by hand, on a server whose pull requests we cannot see.
     if (tree === (await repo.treeOf(target.commit))) return { kind: 'merged' };
     const commit =
       repo.project.merge === 'squash' && merge.into === 'default'

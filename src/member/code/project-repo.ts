@@ -50,7 +50,7 @@ type PushResult =
   | { kind: 'refused'; reason: string; isJammed?: boolean };
 
 /**
- * The scanner's bare clone of a project. Every call that carries a credential runs here, with the
+ * The member's bare clone of a project. Every call that carries a credential runs here, with the
  * URL from the team's config, and never in the clone that an agent works in.
  */
 export class ProjectRepo {
@@ -177,7 +177,7 @@ export class ProjectRepo {
         .explain({ ...result, stderr }, { isRemote: true })
         .replace(/[.! ]+$/, '');
       if (!CANNOT_MOVE.test(why)) return { kind: 'refused', reason };
-      // It was a race only if somebody has won it.
+      // It was a race only if the branch has moved.
       const tip = (await this.list()).tips.get(branch);
       if (tip && !(await this.contains(commit, tip.commit))) return { kind: 'behind' };
       if (tries === PUSH_TRIES) return { kind: 'refused', reason, isJammed: true };

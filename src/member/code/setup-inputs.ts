@@ -20,7 +20,7 @@ const READ_BY = new Map([
   ['just', 'justfile'],
 ]);
 
-interface Entry {
+interface TreeEntry {
   /** As `git ls-tree` prints it. */
   line: string;
   path: string;
@@ -36,7 +36,7 @@ export async function setupInputs(
 ): Promise<string[]> {
   const lines = (await git.run(['ls-tree', '-r', '-z', commit])).split('\0').filter(Boolean);
   const entries = lines.map((line) => ({ line, path: line.slice(line.indexOf('\t') + 1) }));
-  const read = async (files: Entry[], kind: RegExp): Promise<string[]> => {
+  const read = async (files: TreeEntry[], kind: RegExp): Promise<string[]> => {
     const blobs = files
       .filter(({ path }) => kind.test(path))
       .flatMap(({ line }) => /^\d+ blob (\w+)/.exec(line)?.[1] ?? []);
@@ -44,7 +44,7 @@ export async function setupInputs(
     return found.flatMap((bytes) => (bytes && !bytes.includes(0) ? String(bytes) : []));
   };
 
-  const named = new Set<Entry>();
+  const named = new Set<TreeEntry>();
   const scripts = [...project.setup];
   for (let more = project.setup; more.length > 0;) {
     const news = namedIn(more, entries).filter((entry) => !named.has(entry));
@@ -68,7 +68,7 @@ export async function setupInputs(
 }
 
 /** A command may run in any folder, so a word names every file whose path ends in it. */
-function namedIn(texts: string[], entries: Entry[]): Entry[] {
+function namedIn(texts: string[], entries: TreeEntry[]): TreeEntry[] {
   const words = texts
     .flatMap((text) => text.replace(/(^|\s)#.*/g, '').split(/[\s;&|<>='"()]+/))
     .map((word) => READ_BY.get(word) ?? word.replace(/^-[rc]|^(\$[^/]*\/|\.{0,2}\/)+/, ''));

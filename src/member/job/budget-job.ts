@@ -6,11 +6,11 @@ import { nextByBoard } from '../../process/plan.js';
 import { kindOf } from '../../process/process.js';
 import type { View } from '../../process/view.js';
 import { own } from '../../support/own.js';
-import type { Crew } from '../crew.js';
+import type { Services } from '../services.js';
 
 /** Holds a job to `issue_budget_usd`. The costs are read from the board, so they are every member's. */
 export async function budgetJob(
-  { setup, claims }: Crew,
+  { setup, claims }: Services,
   view: View,
   job: Job,
   shares: Job[],

@@ -14,7 +14,7 @@ import type { JobContext } from './job-context.js';
 import { ProjectChecks } from './project-checks.js';
 import { jobHat } from './wear-hat.js';
 
-/** An outcome was paid for, so it is given up only when its checks seem to be what kills. */
+/** An outcome was paid for, so it is given up only after this many kills during its checks. */
 const MAX_RECHECKS = 3;
 
 /** Ignored files that nobody misses. */

@@ -29,8 +29,9 @@ export async function hatEnding(
     ctx.report.warn(`These changes of ${job.hat} in team-repo/ are not published: ${paths}`);
   }
   // The outcome of a hat that was cut short is worth nothing without its documents.
-  const isHollow = ran?.wasCutShort && job.writes.length > 0 && Object.keys(files).length === 0;
-  if (result.kind === 'interrupted' || isHollow) {
+  const lacksDocuments =
+    ran?.wasCutShort && job.writes.length > 0 && Object.keys(files).length === 0;
+  if (result.kind === 'interrupted' || lacksDocuments) {
     if (ran?.hasDied) return { kind: 'cut-off' };
     // Otherwise every shift would pay for it anew.
     const reason = "the hat was still at work when its shift's token ran out";
@@ -104,7 +105,7 @@ export function runSummary({ ran }: Assignment): RunSummary | undefined {
   return { line: `<sub>${describeRun(agent)}</sub>`, note: JSON.stringify(runs) };
 }
 
-/** All of it may end up in a comment. */
+/** Any of its text may end up in a comment. */
 function masked({ env }: Context, ending: HatEnding): HatEnding {
   return maskedData(ending, redactor(env));
 }

@@ -10,7 +10,7 @@ import { hatEnding, runSummary, withFailure } from './hat-ending.js';
 import type { JobContext } from './job-context.js';
 import { applyOutcome } from './outcomes.js';
 import { setUpCode } from './set-up-code.js';
-import { CUT_OFF, handOutHat, leftBehind, wearHat } from './wear-hat.js';
+import { CUT_OFF, handOutHat, recoverRun, wearHat } from './wear-hat.js';
 
 /**
  * One hat on one claimed issue, from an empty folder to the board. Each stage is saved in
@@ -72,7 +72,7 @@ async function runStages(context: JobContext, assignment: Assignment): Promise<s
   }
   const { started, footing: base } = assignment;
   if (!started) return release(`${about} was interrupted`);
-  if (!assignment.ran && !assignment.ended) save({ ran: await leftBehind(context, job, started) });
+  if (!assignment.ran && !assignment.ended) save({ ran: await recoverRun(context, job, started) });
 
   if (!assignment.takenBack) {
     await folder.takeBackFiles();

@@ -6,7 +6,7 @@ import type { Context } from '../../support/context.js';
 import { describeFailure, UserError } from '../../support/errors.js';
 import { saveBoardSnapshot } from '../board/agent-snapshot.js';
 import { HeldClaim } from '../claims/held-claim.js';
-import type { Crew } from '../crew.js';
+import type { Services } from '../services.js';
 import { cooldownMsOf } from '../pace.js';
 import type { BoardState } from '../planner.js';
 import type { RunningMember } from '../shift/running-member.js';
@@ -18,7 +18,7 @@ import { runJob } from './job.js';
 import type { FirstStart, Handout, JobFolder } from './job-context.js';
 import { runMerge } from './merge-job.js';
 import { jobFolderNumbers, OwnFolder } from './own-folder.js';
-import { Setbacks } from './setbacks.js';
+import { JobErrors } from './job-errors.js';
 import { WorkspaceFolder } from './workspace-folder.js';
 
 const SHORTEST_MERGE_LEAD_MS = 10_000;
@@ -36,7 +36,7 @@ export interface JobsOptions {
 }
 
 /** A job that has a claim and a folder. It may be waiting to be taken up again. */
-interface Entry {
+interface HeldJob {
   work: Job | Merge | BaseCheck;
   folder: JobFolder;
   assignment?: Assignment;
@@ -47,8 +47,8 @@ interface Entry {
 
 /** The jobs that a member has in hand, by issue: it starts them, ends them and takes them up again. */
 export class Jobs {
-  private readonly entries = new Map<number, Entry>();
-  private readonly setbacks: Setbacks;
+  private readonly entries = new Map<number, HeldJob>();
+  private readonly errors: JobErrors;
   /** By issue: the jobs that held all that was left of its budget. */
   private readonly aheadOf = new Map<number, Job[]>();
   private news: string[] = [];
@@ -59,7 +59,7 @@ export class Jobs {
     private readonly sync: TeamSync,
     private readonly options: JobsOptions,
   ) {
-    this.setbacks = new Setbacks(ctx.clock, options.shift !== undefined);
+    this.errors = new JobErrors(ctx.clock, options.shift !== undefined);
   }
 
   get areRunning(): boolean {
@@ -83,7 +83,7 @@ export class Jobs {
   hasSlotFor({ project }: Job, keptFor: number[]): boolean {
     const { issues } = this;
     const kept = new Set(keptFor.filter((issue) => !issues.has(issue)));
-    // What holds one job up is likely to hold up the next of its project, once that is paid for.
+    // A stuck job counts against its project's slots: the next would likely be paid for and get stuck too.
     const heldUp = [...this.entries.values()].filter(
       ({ work, stuck }) => stuck?.isOnBoard && work.project === project,
     );
@@ -92,11 +92,11 @@ export class Jobs {
 
   /** The issues that a scan is to leave alone: those in hand, and those that rest after an error. */
   get issues(): Set<number> {
-    return new Set([...this.entries.keys(), ...this.setbacks.resting]);
+    return new Set([...this.entries.keys(), ...this.errors.resting]);
   }
 
   /** Those that are running. */
-  list(): { issue: number; work: Entry['work']; since: string }[] {
+  list(): { issue: number; work: HeldJob['work']; since: string }[] {
     return [...this.entries].flatMap(([issue, { work, run }]) =>
       run ? [{ issue, work, since: run.since }] : [],
     );
@@ -145,8 +145,8 @@ export class Jobs {
   }
 
   /** The errors since the last call, and those that keep issues resting. */
-  takeTroubles(): string[] {
-    return this.setbacks.takeLines();
+  takeErrors(): string[] {
+    return this.errors.takeLines();
   }
 
   async allEnded(): Promise<void> {
@@ -155,7 +155,7 @@ export class Jobs {
   }
 
   /** False if the job has failed by the time this returns. */
-  async start(crew: Crew, job: Job, claim: HeldClaim, board: BoardState): Promise<boolean> {
+  async start(services: Services, job: Job, claim: HeldClaim, board: BoardState): Promise<boolean> {
     const { shift, handOut } = this.options;
     const grant = shift?.agents.grant(job.hat, this.freeSlots);
     const wearer = shift && grant ? { grant, engine: shift.member.engine } : handOut && { handOut };
@@ -163,24 +163,29 @@ export class Jobs {
     const assignment: Assignment = { hold: claim.hold, job };
     const start = wearer && { ...board, wearer };
     await this.launch({ work: job, folder, assignment }, claim, (cancel) =>
-      this.work(crew, { folder, assignment, claim, cancel, start }).finally(() =>
+      this.work(services, { folder, assignment, claim, cancel, start }).finally(() =>
         grant?.end(assignment.ran?.result),
       ),
     );
     return this.entries.has(job.issue.number);
   }
 
-  async merge(crew: Crew, merge: Merge, claim: HeldClaim, board: BoardState): Promise<void> {
+  async merge(
+    services: Services,
+    merge: Merge,
+    claim: HeldClaim,
+    board: BoardState,
+  ): Promise<void> {
     const folder = this.freeFolder();
     await this.launch({ work: merge, folder }, claim, (cancel) =>
-      runMerge(crew, { merge, view: board.view, claim, folder, cancel }),
+      runMerge(services, { merge, view: board.view, claim, folder, cancel }),
     );
   }
 
-  async checkBase(crew: Crew, base: BaseCheck, claim: HeldClaim): Promise<void> {
+  async checkBase(services: Services, base: BaseCheck, claim: HeldClaim): Promise<void> {
     const folder = this.freeFolder();
     await this.launch({ work: base, folder }, claim, (cancel) =>
-      runBaseCheck(crew, { base, claim, folder, cancel }),
+      runBaseCheck(services, { base, claim, folder, cancel }),
     );
   }
 
@@ -188,26 +193,26 @@ export class Jobs {
    * Goes on with the jobs that an error, a kill or a person's `board scan` has left unfinished.
    * True if it has waited for one, so that the board may have changed.
    */
-  async resume(crew: Crew): Promise<boolean> {
+  async resume(services: Services): Promise<boolean> {
     await this.load();
     // The claim of an issue that has rested may hold an outcome to replay.
-    if (this.setbacks.wake()) crew.claims.lookForOwn();
+    if (this.errors.wake()) services.claims.lookForOwn();
     const waits = !this.options.shift && this.entries.size > 0;
     for (const [issue, entry] of [...this.entries]) {
       const { folder, assignment, run } = entry;
-      if (run || !assignment || this.setbacks.resting.includes(issue)) continue;
+      if (run || !assignment || this.errors.resting.includes(issue)) continue;
       await entry.stuck?.claim.stopRenewing();
       entry.stuck = undefined;
-      const claim = new HeldClaim(crew.setup.clone, assignment.hold).startRenewing();
+      const claim = new HeldClaim(services.setup.clone, assignment.hold).startRenewing();
       await this.launch(entry, claim, (cancel) =>
-        this.work(crew, { folder, assignment, claim, cancel, start: undefined }),
+        this.work(services, { folder, assignment, claim, cancel, start: undefined }),
       );
     }
     return waits;
   }
 
   /** Ends each job whose issue a person has closed, moved or edited. The others get the new board. */
-  async follow({ setup }: Crew, { view }: BoardState): Promise<void> {
+  async follow({ setup }: Services, { view }: BoardState): Promise<void> {
     for (const [issue, { stuck }] of this.entries) {
       if (stuck) stuck.isOnBoard = view.open.has(issue);
     }
@@ -234,14 +239,14 @@ export class Jobs {
     }
   }
 
-  private get running(): (Entry & Required<Pick<Entry, 'run'>>)[] {
+  private get running(): (HeldJob & Required<Pick<HeldJob, 'run'>>)[] {
     return [...this.entries.values()].flatMap(({ run, ...rest }) =>
       run ? [{ ...rest, run }] : [],
     );
   }
 
   private work(
-    { setup, projects }: Crew,
+    { setup, projects }: Services,
     given: {
       folder: JobFolder;
       assignment: Assignment;
@@ -269,7 +274,7 @@ export class Jobs {
   }
 
   private async launch(
-    entry: Entry,
+    entry: HeldJob,
     claim: HeldClaim,
     work: (cancel: AbortSignal) => Promise<string | undefined>,
   ): Promise<void> {
@@ -279,7 +284,7 @@ export class Jobs {
     const done = work(cancel.signal)
       .then(
         (line) => {
-          this.setbacks.forget(number);
+          this.errors.forget(number);
           isFinished = line !== undefined;
           if (line !== undefined) this.news.push(line);
           // A job that was handed out keeps its slot.
@@ -301,13 +306,13 @@ export class Jobs {
 
   /** After an error. True if the job is kept, to go on from its last stage. */
   private async postpone(
-    { work, assignment }: Entry,
+    { work, assignment }: HeldJob,
     claim: HeldClaim,
     error: unknown,
   ): Promise<boolean> {
     const { number } = work.issue;
     const message = describeFailure(error);
-    const inARow = this.setbacks.add(number, message, cooldownMsOf(this.sync.config));
+    const inARow = this.errors.add(number, message, cooldownMsOf(this.sync.config));
     if (inARow === STUCK_AFTER) await this.options.onStuck?.(number, message);
     this.options.onError?.(error);
     // An outcome in the claim is the next scan's to replay.
@@ -342,7 +347,7 @@ export class Jobs {
 }
 
 /** Where agents print side by side, each line says whose it is. */
-function labelled(setup: Crew['setup'], issue: number): Crew['setup'] {
+function labelled(setup: Services['setup'], issue: number): Services['setup'] {
   const { report } = setup.ctx;
   const output = (text: string): void => report.output(text.replace(/^(?=.)/gm, `#${issue} | `));
   const own = { info: report.info.bind(report), warn: report.warn.bind(report), output };

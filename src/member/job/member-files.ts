@@ -12,7 +12,7 @@ import { StateFile } from '../../support/state-file.js';
 import { oneLine } from '../../support/text.js';
 import { CODE_FOLDER } from '../code/codebase.js';
 import { secretIn } from '../code/leaks.js';
-import { maySurface } from '../workspace/member-files.js';
+import { maySurface } from '../workspace/surfaced-files.js';
 import { SetAside } from '../workspace/set-aside.js';
 import { blockedParent, readManifest } from '../workspace/surface.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
@@ -31,7 +31,7 @@ const copiedSchema = z.object({
   texts: z.record(z.string(), z.string()),
 });
 
-interface Entry {
+interface FileInfo {
   kind: 'folder' | 'file' | 'other';
   /** Changes when the file does. */
   stamp: string;
@@ -170,9 +170,9 @@ function isCarried(path: string): boolean {
 async function listTree(
   root: string,
   isWanted: (path: string) => boolean,
-  known?: Map<string, Entry>,
-): Promise<Map<string, Entry>> {
-  const entries = new Map<string, Entry>();
+  known?: Map<string, FileInfo>,
+): Promise<Map<string, FileInfo>> {
+  const entries = new Map<string, FileInfo>();
   const folders = [''];
   for (const folder of folders) {
     for (const name of (await unlessMissing(fs.readdir(join(root, folder)))) ?? []) {
@@ -187,7 +187,7 @@ async function listTree(
   return entries;
 }
 
-async function entryAt(path: string): Promise<Entry | undefined> {
+async function entryAt(path: string): Promise<FileInfo | undefined> {
   const found = await unlessMissing(fs.lstat(path));
   if (!found) return undefined;
   const { size, mtime, mode } = found;
@@ -198,7 +198,7 @@ async function entryAt(path: string): Promise<Entry | undefined> {
 }
 
 /** The copy has the stamp of the original. */
-async function copy(from: string, to: string, path: string, entry: Entry): Promise<void> {
+async function copy(from: string, to: string, path: string, entry: FileInfo): Promise<void> {
   const [source, target] = [join(from, path), join(to, path)];
   await fs.mkdir(entry.kind === 'folder' ? target : dirname(target), { recursive: true });
   if (entry.stamp.startsWith('link ')) await fs.symlink(await fs.readlink(source), target);

@@ -3,7 +3,7 @@ import type { Merge, MergeResult } from '../../process/next.js';
 import type { View } from '../../process/view.js';
 import { withAnySignal } from '../../support/signals.js';
 import type { HeldClaim } from '../claims/held-claim.js';
-import type { Crew } from '../crew.js';
+import type { Services } from '../services.js';
 import { beforeMergeIntoParent } from '../review/before-work.js';
 import { reread, takeStep } from '../steps.js';
 import type { OwnFolder } from './own-folder.js';
@@ -18,16 +18,16 @@ interface MergeJob {
 }
 
 /** A job without an agent. It saves no stage, since a merge is safe to repeat. Returns a line for the log. */
-export async function runMerge(crew: Crew, job: MergeJob): Promise<string | undefined> {
+export async function runMerge(services: Services, job: MergeJob): Promise<string | undefined> {
   const { merge, view, claim } = job;
   const { number } = merge.issue;
-  const { projects, merger } = crew;
+  const { projects, merger } = services;
   const early =
     merge.into === 'parent' ? await beforeMergeIntoParent(projects, view, merge) : undefined;
   if (early && 'kind' in early) merger.rest(merge);
-  const result = early ?? (await attempt(crew, job));
+  const result = early ?? (await attempt(services, job));
   const step = result && ('kind' in result ? afterMerge(view, merge, result) : result);
-  const isTaken = step?.type === 'step' && (await takeStep(crew, step, claim));
+  const isTaken = step?.type === 'step' && (await takeStep(services, step, claim));
   await claim.release();
   if (!isTaken) return step?.type === 'wait' ? undefined : `#${number} merge called off`;
   const merged = step.change.comments[0]?.note?.merged;
@@ -38,10 +38,10 @@ export async function runMerge(crew: Crew, job: MergeJob): Promise<string | unde
 }
 
 function attempt(
-  crew: Crew,
+  services: Services,
   { merge, claim, folder, cancel }: MergeJob,
 ): Promise<MergeResult | undefined> {
-  const { setup, merger } = crew;
+  const { setup, merger } = services;
   const { number } = merge.issue;
   return withAnySignal([setup.signal, cancel], (signal) => {
     const about = { member: setup.member, issue: number };
@@ -52,7 +52,7 @@ function attempt(
         new ProjectChecks(folder, code, place).checkBase(from, { isInDoubt: true }),
       isStillWanted: async () => {
         if (signal.aborted) return false;
-        const { next } = await reread(crew, number);
+        const { next } = await reread(services, number);
         return next?.type === 'merge' && next.commit === merge.commit && (await claim.renew());
       },
     });

@@ -18,7 +18,7 @@ import type { BranchBase } from '../code/branches.js';
 import { ProjectSetup } from '../code/project-setup.js';
 import { WorkTree, writeGitDir } from '../code/work-tree.js';
 import type { TeamSync } from '../team-sync.js';
-import { maySurface } from '../workspace/member-files.js';
+import { maySurface } from '../workspace/surfaced-files.js';
 import { SetAside } from '../workspace/set-aside.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
 import { type Assignment, assignmentFile, type JobStart } from './assignment.js';

@@ -134,7 +134,7 @@ export async function handOutHat(
 }
 
 /** How a hat ended that no process saw to its end: a person wore it, or its member was killed. */
-export async function leftBehind(context: JobContext, job: Job, started: JobStart): Promise<Ran> {
+export async function recoverRun(context: JobContext, job: Job, started: JobStart): Promise<Ran> {
   const { runId, isByHand } = started;
   const record = runId ? await recordFile(context.setup.workspaceDir, runId).read() : undefined;
   const end = record?.ending ? record : CUT_OFF;

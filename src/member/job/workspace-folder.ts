@@ -58,8 +58,8 @@ export class WorkspaceFolder implements JobFolder {
 
   async layOut(job: Job): Promise<JobStart> {
     // The hat must see what its own scan has just published.
-    const obstacle = await this.sync.follow();
-    if (obstacle) throw obstacle;
+    const syncError = await this.sync.follow();
+    if (syncError) throw syncError;
     await rm(join(this.dir, REPORT_FILE), { force: true, recursive: true });
     const eventsFile = currentEventsFile(this.dir);
     const [teamHead] = await this.lines(['rev-parse', '--quiet', '--verify', 'HEAD']);

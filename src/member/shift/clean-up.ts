@@ -6,7 +6,7 @@ import { confineScan } from '../confinement.js';
 import { TeamSync } from '../team-sync.js';
 import { Dispatcher, unattended } from '../dispatcher.js';
 import { Shift } from './shift.js';
-import { whereElse } from './lease.js';
+import { otherLeaseHolder } from './lease.js';
 import { readRecord, type Workspace } from '../workspace/workspace.js';
 
 /**
@@ -22,7 +22,7 @@ export async function cleanUpMember(ctx: Context, workspaceDir: string): Promise
     const shift = await Shift.abandoned(ctx, workspace, await HomeClone.open(ctx, workspace));
     if (!shift) return false;
     try {
-      if (!(await whereElse(ctx, workspace))) await handBackWork(ctx, workspace);
+      if (!(await otherLeaseHolder(ctx, workspace))) await handBackWork(ctx, workspace);
     } finally {
       await shift.end('crashed');
     }

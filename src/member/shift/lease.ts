@@ -16,7 +16,7 @@ export function holderName(workspaceDir: string, local: ShiftRecord | undefined)
 }
 
 /** Where a record says that a member is running, unless that is in the workspace `holder`. */
-export function rivalIn(
+export function otherHolderIn(
   record: ShiftRecord | undefined,
   holder: string,
   now: number,
@@ -27,11 +27,14 @@ export function rivalIn(
 }
 
 /** Where a member is running, if another workspace holds its lease. */
-export async function whereElse(ctx: Context, workspace: Workspace): Promise<string | undefined> {
+export async function otherLeaseHolder(
+  ctx: Context,
+  workspace: Workspace,
+): Promise<string | undefined> {
   if (!workspace.home.isRemote) return undefined;
   const saved = await fetchSnapshot(await HomeClone.open(ctx, workspace), workspace.member);
   const holder = holderName(workspace.dir, await readLocalRecord(workspace.dir));
-  return rivalIn(saved?.record, holder, ctx.clock.now());
+  return otherHolderIn(saved?.record, holder, ctx.clock.now());
 }
 
 /** A member's state ref at a remote home. Whoever replaced it last holds the member. */

@@ -43,15 +43,15 @@ export const SAVE_EVERY_MS = 8 * 60_000;
 export const LEASE_MS = 20 * 60_000;
 
 /** Undefined for a record that is missing or damaged: it holds no lease. */
-export function parseRecord(text: string | undefined): ShiftRecord | undefined {
+export function parseShiftRecord(text: string | undefined): ShiftRecord | undefined {
   return recordSchema.safeParse(parseJson(text ?? '')).data;
 }
 
 export function readLocalRecord(workspaceDir: string): Promise<ShiftRecord | undefined> {
-  return recordFileOf(workspaceDir).read();
+  return shiftRecordFile(workspaceDir).read();
 }
 
-export function recordFileOf(workspaceDir: string): StateFile<ShiftRecord> {
+export function shiftRecordFile(workspaceDir: string): StateFile<ShiftRecord> {
   return new StateFile(join(workspaceDir, RECORD_FILE), recordSchema);
 }
 

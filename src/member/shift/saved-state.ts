@@ -13,7 +13,7 @@ import { listMembers, type Team } from '../../team/team.js';
 import { POLL_LOG, recentPollLog } from '../poll-log.js';
 import {
   leasedShift,
-  parseRecord,
+  parseShiftRecord,
   readLocalRecord,
   RECORD_FILE,
   type ShiftRecord,
@@ -39,7 +39,7 @@ export async function readMemberStates(ctx: Context, team: Team): Promise<Map<st
   for (const member of await listMembers(team)) {
     const local = await readLocalState(workspaceDirOf(team, member), now);
     const saved = states.get(member);
-    // The workspace that saved last knows more than its snapshot does.
+    // The workspace that saved last has newer state than its snapshot.
     if (local && (!saved || saved.holder === local.holder)) states.set(member, local);
   }
   return states;
@@ -59,7 +59,7 @@ async function readSavedStates(clone: HomeClone, now: number): Promise<Map<strin
     const [text, pollLog = '', channel] = (await clone.objects.readAll(names)).map((f) =>
       f?.toString(),
     );
-    const record = parseRecord(text);
+    const record = parseShiftRecord(text);
     if (!record) continue;
     const isAlive = leasedShift(record, now) !== undefined;
     states.set(ref.slice(STATE_REFS.length), {

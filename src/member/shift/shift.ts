@@ -6,12 +6,12 @@ import { describeFailure } from '../../support/errors.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
 import { pushWorkspace } from '../workspace/history.js';
 import type { Workspace } from '../workspace/workspace.js';
-import { holderName, Lease, rivalIn } from './lease.js';
+import { holderName, Lease, otherHolderIn } from './lease.js';
 import {
   type Activity,
   leasedShift,
   readLocalRecord,
-  recordFileOf,
+  shiftRecordFile,
   SAVE_EVERY_MS,
   type ShiftEntry,
   type ShiftRecord,
@@ -55,7 +55,7 @@ export class Shift {
     const { isRemote } = workspace.home;
     const saved = isRemote ? await fetchSnapshot(clone, workspace.member) : undefined;
     const isOthers = saved !== undefined && saved.record?.holder !== holder;
-    const rival = rivalIn(saved?.record, holder, ctx.clock.now());
+    const rival = otherHolderIn(saved?.record, holder, ctx.clock.now());
     if (rival) return rival;
     if (isOthers) await restoreSnapshot(clone, workspace.dir, saved);
 
@@ -132,7 +132,7 @@ export class Shift {
       return (isTaken = !this.lost.signal.aborted);
     } finally {
       if (!isTaken && before) this.writeRecord(before);
-      else if (!isTaken) recordFileOf(this.workspace.dir).remove();
+      else if (!isTaken) shiftRecordFile(this.workspace.dir).remove();
     }
   }
 
@@ -164,7 +164,7 @@ export class Shift {
   }
 
   private writeRecord(record = this.record): void {
-    recordFileOf(this.workspace.dir).write(record);
+    shiftRecordFile(this.workspace.dir).write(record);
   }
 
   /** One write at a time. One that fails is tried again at the next chance. */

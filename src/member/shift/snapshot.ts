@@ -8,7 +8,7 @@ import type { HomeClone } from '../../support/git/home-clone.js';
 import { redactor } from '../../support/secrets.js';
 import { POLL_LOG, recentPollLog } from '../poll-log.js';
 import { LAST_REPORT_FILE } from '../board-report.js';
-import { parseRecord, RECORD_FILE, type ShiftRecord } from './record.js';
+import { parseShiftRecord, RECORD_FILE, type ShiftRecord } from './record.js';
 
 export const STATE_REFS = 'refs/botminter/state/';
 
@@ -32,7 +32,7 @@ export async function fetchSnapshot(
   const commit = (await clone.listRefs(ref)).get(ref);
   if (commit === undefined) return undefined;
   await clone.fetch([commit]);
-  return { commit, record: parseRecord(await clone.objects.readText(commit, RECORD_FILE)) };
+  return { commit, record: parseShiftRecord(await clone.objects.readText(commit, RECORD_FILE)) };
 }
 
 /** Commits a workspace's state, with secrets masked, and returns the commit. */

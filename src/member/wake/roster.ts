@@ -8,7 +8,7 @@ import { parseJson } from '../../support/json.js';
 import { readOutlines } from '../../team/member-outline.js';
 import { memberConfigOf, membersAt } from '../../team/team-state.js';
 import { LAST_REPORT_FILE } from '../board-report.js';
-import { leasedShift, parseRecord, RECORD_FILE } from '../shift/record.js';
+import { leasedShift, parseShiftRecord, RECORD_FILE } from '../shift/record.js';
 import { spentToday } from '../shift/saved-state.js';
 import { STATE_REFS } from '../shift/snapshot.js';
 
@@ -63,7 +63,7 @@ export async function readRoster(
       );
       const files = commit ? await clone.objects.readAll(paths) : [];
       const [saved, run = '', lastReport] = files.map((bytes) => bytes?.toString());
-      const record = parseRecord(saved);
+      const record = parseShiftRecord(saved);
       const { pending = [], pauses = [] } = runStateSchema.safeParse(parseJson(run)).data ?? {};
       roster.push({
         ...outline,

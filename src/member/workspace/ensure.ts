@@ -12,7 +12,7 @@ import { checkName } from '../../support/names.js';
 import type { PushOptions, TeamChange } from '../../team/change/change-team.js';
 import { acceptPushes, type Checkout, memberDir } from '../../team/team.js';
 import { pullWorkspace, pushWorkspace } from './history.js';
-import { MANIFEST } from './member-files.js';
+import { MANIFEST } from './surfaced-files.js';
 import { aimSubmodule } from './submodule.js';
 import { syncNow, type WorkspaceSync } from './sync.js';
 import {

@@ -83,7 +83,7 @@ export async function pullWorkspace(
   const subject = `Merge workspace for ${member}`;
   const flags = ['--quiet', '--ff', '--allow-unrelated-histories', '--strategy-option=theirs'];
   const merged = await git.attempt(['merge', ...flags, '-m', subject, tip]);
-  // What is left is the submodule, or a file that one side deleted. The folder as it is settles it.
+  // What is left is the submodule, or a file that one side deleted. Committing the folder as it is resolves those.
   if (!merged.ok) await commitWorkspace(ctx, git, subject);
   if (await isAncestor(git, tip, 'HEAD')) return tip;
   throw new UserError(
@@ -101,7 +101,7 @@ export async function pushWorkspace(ctx: Context, workspace: Workspace): Promise
   const git = workspaceGit(ctx, dir);
   const branch = workspaceBranch(member);
   return takeTurnIn(workspace, async () => {
-    await takeBackUnfit(ctx, git, workspace);
+    await undoUnfitCommits(ctx, git, workspace);
     await commitWorkspace(ctx, git, `Save workspace for ${member}`);
     for (let pushes = 1; ; pushes++) {
       const flags = ['--porcelain', '--no-follow-tags', '--recurse-submodules=no'];
@@ -129,7 +129,7 @@ export async function pushWorkspace(ctx: Context, workspace: Workspace): Promise
  * An agent's own `git commit` passes no check. From the first that is unfit, the unpushed commits are
  * undone; their files stay, and the next commit takes those that are fit.
  */
-async function takeBackUnfit(ctx: Context, git: Git, { member }: Workspace): Promise<void> {
+async function undoUnfitCommits(ctx: Context, git: Git, { member }: Workspace): Promise<void> {
   const notOurs = ['--invert-grep', '--fixed-strings', `--grep= workspace for ${member}`];
   const range = ['--first-parent', '--min-parents=1', 'HEAD', '--not', '--remotes'];
   const commits = await git.run(['rev-list', '--reverse', ...notOurs, ...range]);

@@ -12,7 +12,7 @@ import {
   textFile,
   textOf,
 } from '../../team/file-set.js';
-import { MANIFEST, maySurface } from './member-files.js';
+import { MANIFEST, maySurface } from './surfaced-files.js';
 import type { SetAside } from './set-aside.js';
 import { PRIVATE_DIR } from './workspace.js';
 

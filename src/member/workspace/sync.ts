@@ -4,7 +4,7 @@ import { fetchBranch } from '../../support/git/fetch-branch.js';
 import type { Git } from '../../support/git/git.js';
 import { type HomeClone, HomeError } from '../../support/git/home-clone.js';
 import { commitWorkspace, type WorkspaceCommit } from './history.js';
-import { filesToSurface } from './member-files.js';
+import { filesToSurface } from './surfaced-files.js';
 import { SetAside } from './set-aside.js';
 import { ensureSubmodule, moveSubmodule } from './submodule.js';
 import { surface } from './surface.js';

@@ -2,7 +2,7 @@ import { backoffMs } from '../../support/backoff.js';
 import type { Clock } from '../../support/clock.js';
 import { LONGEST_BACKOFF_MS } from '../pace.js';
 
-interface Setback {
+interface JobError {
   /** Errors in a row. */
   count: number;
   line: string;
@@ -10,9 +10,9 @@ interface Setback {
   isResting: boolean;
 }
 
-/** The issues whose job has ended in an error. Each rests, for longer after each error in a row. */
-export class Setbacks {
-  private readonly byIssue = new Map<number, Setback>();
+/** The issues whose job has ended in an error. Each rests (is not retried) for a time that doubles with each error in a row. */
+export class JobErrors {
+  private readonly byIssue = new Map<number, JobError>();
   private readonly untold: string[] = [];
 
   /** With `retriesAtOnce`, the first error brings no wait. */
@@ -48,10 +48,10 @@ export class Setbacks {
   /** Ends the rests that are over. True if there was one. */
   wake(): boolean {
     const before = this.resting.length;
-    for (const [issue, setback] of this.byIssue) {
-      const left = setback.until - this.clock.now();
-      // The second is a clock that was set back.
-      if (left <= 0 || left > LONGEST_BACKOFF_MS) setback.isResting = false;
+    for (const [issue, entry] of this.byIssue) {
+      const left = entry.until - this.clock.now();
+      // A wait over the longest means that the clock was set back.
+      if (left <= 0 || left > LONGEST_BACKOFF_MS) entry.isResting = false;
       if (left < -12 * LONGEST_BACKOFF_MS) this.forget(issue);
     }
     return this.resting.length < before;

@@ -21,7 +21,7 @@ interface Files {
   skipped: string[];
 }
 
-interface Snapshot {
+interface FilesCommit {
   commit: string;
   /** Conflicts that the agent has not resolved. They are in the commit as they are. */
   unmerged: string[];
@@ -30,7 +30,7 @@ interface Snapshot {
 }
 
 /** Makes a commit, which no ref points at, of all the files in a checkout that git does not ignore. */
-export async function commitFiles(git: Git, files: Files): Promise<Snapshot> {
+export async function commitFiles(git: Git, files: Files): Promise<FilesCommit> {
   const { parent, message, status } = files;
   const isSquashed = parent !== status.head;
   const mergeHead = await textIn(git.dir, '.git/MERGE_HEAD');
@@ -50,7 +50,7 @@ export async function commitFiles(git: Git, files: Files): Promise<Snapshot> {
   }
   const flags = ['--add', '--remove', '--replace', '-z', '--stdin'];
   const added = await git.attempt(['update-index', ...flags], { input: kept.join('\0') });
-  // That takes no path below what has become a link.
+  // update-index refuses a path below a folder that has become a link.
   const result = added.ok || left.length > 0 ? added : await git.attempt(['add', '--all']);
   if (!result.ok)
     throw new UserError(`Cannot commit the work in ${git.dir}: ${git.explain(result)}`);

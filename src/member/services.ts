@@ -7,7 +7,7 @@ import { Revisions } from './revisions.js';
 import type { ProcessSetup } from './setup.js';
 
 /** The parts that work a process for one member, under one version of the config. */
-export interface Crew {
+export interface Services {
   setup: ProcessSetup;
   planner: Planner;
   claims: Claims;
@@ -17,7 +17,7 @@ export interface Crew {
   baseWatch: BaseWatch;
 }
 
-export function crewFor(setup: ProcessSetup): Crew {
+export function servicesFor(setup: ProcessSetup): Services {
   const { clone, member, teamConfig } = setup;
   const projects = new Projects(setup);
   return {
