@@ -19,8 +19,8 @@ import type { RunningMember } from './shift/running-member.js';
 import type { MemberState } from './team-sync.js';
 
 const LOOK_EVERY_MS = 1000;
-// No max_iterations ends a member, so ever new words must not keep agents going.
-const MOST_TALK = 20;
+// max_iterations never ends a member, so this limits the turns in a row that change no file.
+const MAX_FILELESS_TURNS = 20;
 /** Marks a note that only a job's prompt gets. No hat has an empty name. */
 const FOR_JOBS = '';
 
@@ -44,7 +44,7 @@ export function outsideProcess(config: LoopConfig, state: MemberState): LoopConf
 export class HatLoop implements Agents {
   /** Called when a scan may find something new. */
   onNews: () => void = () => undefined;
-  private isWearing = false;
+  isAtWork = false;
   private config: LoopConfig;
 
   private constructor(
@@ -74,11 +74,7 @@ export class HatLoop implements Agents {
 
   /** An agent is at work here, or about to be. */
   get isBusy(): boolean {
-    return this.isWearing || (this.hold() === undefined && nextTurn(this.run) !== undefined);
-  }
-
-  get isAtWork(): boolean {
-    return this.isWearing;
+    return this.isAtWork || (this.hold() === undefined && nextTurn(this.run) !== undefined);
   }
 
   /** Asks the human, with the question on record in the events file. */
@@ -143,13 +139,13 @@ export class HatLoop implements Agents {
     await this.takeNews();
     const turn = this.hold() === undefined && !member.ending() ? nextTurn(run) : undefined;
     if (!turn) return rest(run, LOOK_EVERY_MS, systemClock);
-    this.isWearing = true;
+    this.isAtWork = true;
     try {
       const isPassed = (await this.shelve(turn)) || (await turnAwayIfExhausted(run, turn));
       if (!isPassed) await this.judge(turn, await member.sync.lend(() => this.wear(turn)));
       run.save(false);
     } finally {
-      this.isWearing = false;
+      this.isAtWork = false;
       this.onNews();
     }
   }
@@ -185,7 +181,8 @@ export class HatLoop implements Agents {
       return;
     }
     const talk = `${progress.fileless} iterations in a row changed no file.`;
-    const cause = ending?.message ?? progress.staleness ?? (progress.fileless >= MOST_TALK && talk);
+    const cause =
+      ending?.message ?? progress.staleness ?? (progress.fileless >= MAX_FILELESS_TURNS && talk);
     if (!cause) return;
     const dropped = state.pending.splice(0);
     this.keep(dropped.filter(({ topic }) => isFromHuman(topic)));

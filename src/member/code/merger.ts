@@ -37,7 +37,7 @@ interface MergeAttempt extends MergeSteps {
 interface Rest {
   at: number;
   news: number;
-  /** The tries in a row that ran checks in vain. */
+  /** The tries in a row that ran checks and merged nothing. */
   wasted: number;
 }
 
@@ -58,13 +58,9 @@ export class Merger {
     return Math.abs(this.setup.ctx.clock.now() - rest.at) < waitMs;
   }
 
-  /** For a merge that waits without having been tried. */
-  rest({ issue }: Merge): void {
-    this.rests.set(issue.number, {
-      at: this.setup.ctx.clock.now(),
-      news: newsOn(issue),
-      wasted: 0,
-    });
+  /** Starts the wait before a merge is tried again. */
+  rest({ issue }: Merge, wasted = 0): void {
+    this.rests.set(issue.number, { at: this.setup.ctx.clock.now(), news: newsOn(issue), wasted });
   }
 
   /** Safe to repeat. Undefined if the merge was called off on the way. */
@@ -77,8 +73,7 @@ export class Merger {
     const result = await this.race(merge, code, steps);
     if (result?.kind !== 'waiting' && result?.kind !== 'red-base') return result;
     const isWasted = result.kind === 'red-base' || 'isOvertaken' in result;
-    const at = this.setup.ctx.clock.now();
-    this.rests.set(issue.number, { at, news: newsOn(issue), wasted: isWasted ? wasted + 1 : 0 });
+    this.rest(merge, isWasted ? wasted + 1 : 0);
     return result;
   }
 
@@ -118,7 +113,7 @@ export class Merger {
     const parents: [string, string] = [target.commit, source.commit];
     const { tree, conflicts, keptBoth } = await mergeKeepingBoth(repo, parents, main.commit);
     if (conflicts) return { kind: 'conflict', files: conflicts };
-    // So it is after a squash merge by hand, on a server whose pull requests we cannot see.
+    // This happens after a squash merge by hand, on a server whose pull requests we cannot see.
     if (tree === (await repo.treeOf(target.commit))) return { kind: 'merged' };
     const commit =
       repo.project.merge === 'squash' && merge.into === 'default'

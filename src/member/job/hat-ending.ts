@@ -5,6 +5,7 @@ import { describeRun, isRefused, type RunRecord } from '../../run/record.js';
 import { readAgentFile } from '../../support/agent-files.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
+import { maskedData } from '../../support/mask.js';
 import { redactor } from '../../support/secrets.js';
 import { decodeText, listed, truncate } from '../../support/text.js';
 import type { Assignment } from './assignment.js';
@@ -28,8 +29,9 @@ export async function hatEnding(
     ctx.report.warn(`These changes of ${job.hat} in team-repo/ are not published: ${paths}`);
   }
   // The outcome of a hat that was cut short is worth nothing without its documents.
-  const isHollow = ran?.wasCutShort && job.writes.length > 0 && Object.keys(files).length === 0;
-  if (result.kind === 'interrupted' || isHollow) {
+  const lacksDocuments =
+    ran?.wasCutShort && job.writes.length > 0 && Object.keys(files).length === 0;
+  if (result.kind === 'interrupted' || lacksDocuments) {
     if (ran?.hasDied) return { kind: 'cut-off' };
     // Otherwise every shift would pay for it anew.
     const reason = "the hat was still at work when its shift's token ran out";
@@ -103,11 +105,7 @@ export function runSummary({ ran }: Assignment): RunSummary | undefined {
   return { line: `<sub>${describeRun(agent)}</sub>`, note: JSON.stringify(runs) };
 }
 
-/** All of it may end up in a comment. */
+/** Any of its text may end up in a comment. */
 function masked({ env }: Context, ending: HatEnding): HatEnding {
-  const mask = redactor(env);
-  const json = JSON.stringify(ending, (_, value: unknown) =>
-    typeof value === 'string' ? mask(value) : value,
-  );
-  return JSON.parse(json) as HatEnding;
+  return maskedData(ending, redactor(env));
 }
