@@ -12,7 +12,7 @@ statuses:
   review: { hat: dev_code_reviewer, outcomes: { approved: done } }
 `;
 
-function randomFrom(seed) {
+export function randomFrom(seed) {
   let state = seed;
   return () => (state = (state * 48271) % 2147483647) / 2147483647;
 }
