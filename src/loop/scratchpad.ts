@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { normalizeText } from '../support/text.js';
+import { encodingOf, normalizeText } from '../support/text.js';
 import type { LoopConfig } from './config/schema.js';
 
 const MAX_BYTES = 16_000;
@@ -30,7 +30,9 @@ export async function readScratchpad(
   try {
     const position = Math.max(0, found.size - MAX_BYTES);
     const { buffer, bytesRead } = await file.read(Buffer.alloc(MAX_BYTES), 0, MAX_BYTES, position);
-    const text = normalizeText(buffer.toString('utf8', 0, bytesRead)).replace(/^\uFFFD+/, '');
+    const { buffer: start } = await file.read(Buffer.alloc(2), 0, 2, 0);
+    const tail = new TextDecoder(encodingOf(start)).decode(buffer.subarray(0, bytesRead));
+    const text = normalizeText(tail).replace(/^\uFFFD+/, '');
     return { path, text: text.trim(), isCut: position > 0 };
   } finally {
     await file.close();

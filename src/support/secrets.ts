@@ -4,7 +4,7 @@ const SECRET_NAME = /TOKEN|SECRET|PASSWORD|_KEY$/i;
 // Masking anything shorter would garble ordinary words.
 const SHORTEST_SECRET = 8;
 
-export const BOT_TOKEN = /\d{6,}:[\w-]{30,}/;
+export const BOT_TOKEN = /\d{6,20}:[\w-]{30,200}/;
 export const BOT_TOKENS = new RegExp(`(?<!\\d)${BOT_TOKEN.source}`, 'g');
 
 /** The variable that holds the token for code that lives outside the team repo. */
@@ -66,6 +66,8 @@ export function redactor(env: Environment): (text: string) => string {
   secrets.push(...(env[APP_KEY_VARIABLE]?.replaceAll('\\n', '\n').match(/[\w+/]{40,}/g) ?? []));
   return (text) =>
     [...secrets, ...minted]
+      // One secret may hold another.
+      .sort((a, b) => b.length - a.length)
       .reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
       .replace(BOT_TOKENS, '***')
       .replace(/(?<=https?:\/\/)[^\s/@]+@/g, '***@')

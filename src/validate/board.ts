@@ -96,7 +96,7 @@ async function readEntries<T>(
         return [fileFinding(path, 'error', 'This is no plain file. Put one in its place.')];
       const file = checkBoardFile((await readText(path, MAX_BOARD_FILE_BYTES)) ?? '', schema, path);
       entry.value = file.value;
-      if (/depends|blocked/i.test(file.body.text)) entry.body = file.body.text;
+      if (/depend|block|requires/i.test(file.body.text)) entry.body = file.body.text;
       return [...file.findings, ...unknownKeyFindings(file, schema), ...more(file, path)];
     });
     entries.push(entry);

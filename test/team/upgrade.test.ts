@@ -112,6 +112,10 @@ test('what the team deleted stays deleted, and what it edited is not deleted', a
   expect(lines).toHaveLength(3);
   expect(withheld).toEqual({ [WORKFLOW]: box.read(`newer/skeletons/team-repo/${WORKFLOW}`) });
   expect(files).not.toContain(WORKFLOW);
+
+  expect((await upgrade('deleted', { workflows: false })).withheld).toEqual(withheld);
+  expect((await upgrade('deleted')).files).toContain(WORKFLOW);
+  expect((await upgrade('deleted', { workflows: false })).withheld).toEqual({});
 });
 
 test('a dirty tree, a newer format, a newer version and the pinned copy are refused', async () => {

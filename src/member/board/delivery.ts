@@ -8,11 +8,13 @@ import { gitStatus } from '../../support/git/status.js';
 import { shortHash } from '../../support/hash.js';
 import { HomeError } from '../../support/git/home-clone.js';
 import { takeTurnAt } from '../../support/git/home.js';
+import { parseJson } from '../../support/json.js';
 import { withLock } from '../../support/lock.js';
 import { oneLine } from '../../support/text.js';
 import { catchUp } from '../../team/change/catch-up.js';
 import { undoBrokenMove } from '../../team/change/checkout.js';
 import { openBoard } from '../../team/open-board.js';
+import { wakeNearbyMembers } from '../wake/nearby.js';
 import { requireRequest } from './bound-reply.js';
 import type { BoardSession } from './session.js';
 
@@ -35,6 +37,7 @@ export async function deliver(session: BoardSession, request: Request): Promise<
     const number = await write(session.board, request);
     if (earlier) await rm(earlier, { force: true });
     await updateCheckout(session);
+    await wakeNearbyMembers(session);
     return number;
   } catch (error) {
     if (!(error instanceof HomeError)) throw error;
@@ -60,7 +63,11 @@ export async function deliverKept(session: BoardSession, except?: string): Promi
 
 async function resend(session: BoardSession, file: string): Promise<boolean> {
   const { ctx, clone, config } = session;
-  const request = JSON.parse(await readFile(file, 'utf8')) as Request;
+  const request = parseJson(await readFile(file, 'utf8')) as Request | null | undefined;
+  if (!request || typeof request !== 'object') {
+    ctx.report.warn(`The kept change in ${file} is damaged. Make it again, and delete that file.`);
+    return false;
+  }
   const what = describe(request);
   try {
     const board = openBoard(ctx, clone, config, request.person);

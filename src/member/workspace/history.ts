@@ -15,6 +15,10 @@ import {
 
 const MAX_PUSHES = 4;
 
+/** Marks our own commits in the reflog. A message would not do, since agents copy the log's style. */
+const OURS = 'botminter';
+const AS_OURS = { env: { GIT_REFLOG_ACTION: OURS } };
+
 export interface WorkspaceCommit {
   /** Undefined if nothing had changed. */
   commit: string | undefined;
@@ -44,7 +48,7 @@ export async function commitWorkspace(
   if (heldBack.length > 0) {
     await git.run(['reset', '--quiet', '--', ...heldBack], { env: { GIT_LITERAL_PATHSPECS: '1' } });
   }
-  const made = await git.attempt(['commit', '--quiet', '-m', subject]);
+  const made = await git.attempt(['commit', '--quiet', '-m', subject], AS_OURS);
   // What git printed may be only a warning about the user's config.
   const isUnchanged =
     made.exitCode === 1 &&
@@ -82,7 +86,7 @@ export async function pullWorkspace(
   await commitWorkspace(ctx, git, `Save workspace for ${member}`);
   const subject = `Merge workspace for ${member}`;
   const flags = ['--quiet', '--ff', '--allow-unrelated-histories', '--strategy-option=theirs'];
-  const merged = await git.attempt(['merge', ...flags, '-m', subject, tip]);
+  const merged = await git.attempt(['merge', ...flags, '-m', subject, tip], AS_OURS);
   // What is left is the submodule, or a file that one side deleted. Committing the folder as it is resolves those.
   if (!merged.ok) await commitWorkspace(ctx, git, subject);
   if (await isAncestor(git, tip, 'HEAD')) return tip;
@@ -101,7 +105,7 @@ export async function pushWorkspace(ctx: Context, workspace: Workspace): Promise
   const git = workspaceGit(ctx, dir);
   const branch = workspaceBranch(member);
   return takeTurnIn(workspace, async () => {
-    await undoUnfitCommits(ctx, git, workspace);
+    await undoUnfitCommits(ctx, git);
     await commitWorkspace(ctx, git, `Save workspace for ${member}`);
     for (let pushes = 1; ; pushes++) {
       const flags = ['--porcelain', '--no-follow-tags', '--recurse-submodules=no'];
@@ -129,12 +133,13 @@ export async function pushWorkspace(ctx: Context, workspace: Workspace): Promise
  * An agent's own `git commit` passes no check. From the first that is unfit, the unpushed commits are
  * undone; their files stay, and the next commit takes those that are fit.
  */
-async function undoUnfitCommits(ctx: Context, git: Git, { member }: Workspace): Promise<void> {
-  const notOurs = ['--invert-grep', '--fixed-strings', `--grep= workspace for ${member}`];
+async function undoUnfitCommits(ctx: Context, git: Git): Promise<void> {
   const range = ['--first-parent', '--min-parents=1', 'HEAD', '--not', '--remotes'];
-  const commits = await git.run(['rev-list', '--reverse', ...notOurs, ...range]);
-  for (const commit of commits.split('\n').filter(Boolean)) {
-    if (!(await isUnfitCommit(ctx, git, commit))) continue;
+  const commits = await git.run(['rev-list', '--reverse', ...range]);
+  if (commits === '') return;
+  const ours = await git.attempt(['rev-list', '--walk-reflogs', `--grep-reflog=^${OURS}:`, 'HEAD']);
+  for (const commit of commits.split('\n')) {
+    if (ours.stdout.includes(commit) || !(await isUnfitCommit(ctx, git, commit))) continue;
     await git.run(['reset', '--quiet', '--soft', `${commit}^`]);
     ctx.report.warn(
       `The workspace's commit ${commit.slice(0, 7)} held a secret or a huge file, so it is undone. Its files stay.`,

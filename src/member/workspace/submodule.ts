@@ -129,10 +129,11 @@ async function keep(
     `refs/remotes/origin/${branch}`,
     commit,
   ]);
+  // A `--binary` patch is compressed, which would hide a secret from the check before a commit.
   const patch = await git.bytes([
     'diff-tree',
     '--patch',
-    '--binary',
+    '--text',
     fork.ok ? fork.stdout : tip,
     commit,
   ]);

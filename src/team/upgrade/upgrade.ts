@@ -77,6 +77,10 @@ export async function upgradeTeam(
         withheld: withholdWorkflows(edits, options),
         skipped,
       };
+      // With its old base, the next upgrade offers a workflow again until it is committed.
+      for (const path of Object.keys(report.withheld)) {
+        edits.delete(`${TEAM_TEMPLATE}/team-repo/${path}`);
+      }
       const message = resultMessage(edits, report.conflicts, options);
       if (options.dryRun || conflicts.length > 0) edits.clear();
       return {

@@ -124,6 +124,18 @@ describe('beside its team', () => {
     ).toContain('+Untracked');
   });
 
+  test('a secret in a binary file there is set aside, and not committed', async () => {
+    box.write(`${TEAM_REPO}/dump.bin`, `\0 ${BOT_TOKEN} \0`);
+    await syncWorkspace(ctx, workspace);
+    const lines = ctx.lines.splice(0);
+    expect(lines.join()).toMatch(
+      /work\.patch in the workspace is not committed: it holds a secret/,
+    );
+    const patch = /\S+\.patch/.exec(lines.join(' '))[0];
+    expect(box.git(WORKSPACE, 'ls-files', patch)).toBe('');
+    fs.rmSync(box.path(WORKSPACE, patch));
+  });
+
   test('it follows a force-pushed home, and commits nothing of what was removed', async () => {
     box.commit('team', { 'purged.md': 'Purged' });
     await sync();
@@ -292,7 +304,7 @@ describe('with a remote home', () => {
     box.write('runner-1/m/fit.md', 'Fit');
     box.git('runner-1/m', 'add', 'fit.md');
     box.git('runner-1/m', 'commit', '-qm', 'Fit');
-    box.commit('runner-1/m', { 'beside.md': 'Beside' });
+    box.commit('runner-1/m', { 'beside.md': 'Beside' }, 'Save workspace for m');
     box.commit('runner-1/m', { 'token.txt': 'Gone again' });
     expect(await pushWorkspace(ctx, first)).toBe(true);
     expect(box.git('home.git', 'log', '--all', '--oneline', `-S${BOT_TOKEN}`)).toBe('');
