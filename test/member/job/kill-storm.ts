@@ -33,7 +33,8 @@ run=$(od -An -N8 -tx8 /dev/urandom | tr -d ' ')
 log() { echo "$BOTMINTER_ISSUE $BOTMINTER_HAT $1 $run" >>'${ledger}'; }
 if [ "$BOTMINTER_HAT" = arch_designer ]; then
   mkdir -p team-repo/knowledge/designs
-  echo "$run" >>"team-repo/knowledge/designs/$BOTMINTER_ISSUE.md"
+  design=knowledge/designs/$BOTMINTER_ISSUE.md
+  { cat set-aside/*/*/"$design" 2>/dev/null | sort -u; echo "$run"; } >"team-repo/$design"
 else
   echo "$run" >>"code/app/story-$BOTMINTER_ISSUE.txt"
 fi
@@ -53,7 +54,7 @@ const verdictsOn = (number) =>
 /** A job whose checks were killed this often is given up on purpose at the next kill. */
 const LAST_RECHECK = 3;
 
-export const STAGES = ['lay out', 'run', 'take back', 'check', 'conclude', 'apply', 'merge'];
+const STAGES = ['lay out', 'run', 'take back', 'check', 'conclude', 'apply', 'merge'];
 
 /**
  * Kills members over and over while they work through stories, and starts each again at once. Half
@@ -207,11 +208,14 @@ async function faultsOn(box, team, number, runs) {
     place: `${issue.state} ${issue.status}`,
     steps: issue.comments.flatMap(({ body }) => /^(\w+) was here\./.exec(body)?.[1] ?? []),
     verdicts: issue.comments.filter(({ note }) => !note).map(({ body }) => body),
-    merges: issue.comments.filter(({ note }) => note?.merged).length,
+    merges: box
+      .git('app.git', 'log', '--format=%s', `--grep=^Merge issue ${number}:`, 'main')
+      .split('\n')
+      .filter(Boolean).length,
     isOnMain: fileAt(box, 'app.git', 'main', story) !== undefined,
     lost: [
       ...lacks(code, ids('dev_implementer', 'wrote')),
-      ...lacks(design, ids('arch_designer', 'wrote')),
+      ...lacks(design + draftsOf(box, number), ids('arch_designer', 'wrote')),
     ],
     // An agent that is killed just after its outcome has not said that it finished.
     paidAgain: [...new Set(hats)].filter(
@@ -229,6 +233,12 @@ async function faultsOn(box, team, number, runs) {
   };
   const wrong = Object.entries(found).filter(([key, it]) => !isDeepStrictEqual(it, wanted[key]));
   return wrong.length > 0 ? [{ number, ...Object.fromEntries(wrong), finished }] : [];
+}
+
+/** A draft stays with the member that was killed, if another has written the document. */
+function draftsOf(box, number) {
+  const script = `cat workspace-*/set-aside/issue-${number}-*/*/knowledge/designs/*.md; true`;
+  return execFileSync('sh', ['-c', script], { cwd: box.dir, encoding: 'utf8', stdio: 'pipe' });
 }
 
 function fileAt(box, repo, branch, path) {
