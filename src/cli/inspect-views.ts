@@ -82,7 +82,8 @@ function memberRows(status: MemberStatus, at: string): string[][] {
     state === 'watching' && lastScan && `scanned ${ago(lastScan)} ago`,
     state === 'dead' && `until you run 'botminter launch ${member}'`,
   ];
-  const cost = `${dollars(costTodayUsd)} today`;
+  // A backend may report no cost, which is not the same as none.
+  const cost = costTodayUsd > 0 ? `${dollars(costTodayUsd)} today` : 'no known cost today';
   const more = jobs.slice(1).map((job) => `${job.hat} on #${job.issue}, for ${ago(job.since)}`);
   return [
     [member, STATE_COLOURS[state](state), oneLine(details.filter(Boolean).join(', ')), cost],

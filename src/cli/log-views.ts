@@ -5,6 +5,7 @@ import {
   durationOf,
   figureLines,
   logLine,
+  placeOf,
   price,
   PRICE_MARKS,
   rowName,
@@ -128,7 +129,7 @@ function happeningLines(happening: Happening): string {
   const [first = '', ...rest] = wrap(words, room).replaceAll('\u00A0', ' ').split('\n');
   const hasFigures = spend.runs > 0 && tone !== 'running';
   const figures = hasFigures
-    ? `${' '.repeat(room - first.length)} ${formatDuration(spend.ms).padStart(TIME_WIDTH)} ${price(spend).padStart(PRICE_WIDTH)}`
+    ? `${' '.repeat(Math.max(0, room - first.length))} ${formatDuration(spend.ms).padStart(TIME_WIDTH)} ${price(spend).padStart(PRICE_WIDTH)}`
     : '';
   return [
     `  ${paint.dim(clockTime(at))}  ${TONES[tone](first)}${figures}`,
@@ -139,7 +140,7 @@ function happeningLines(happening: Happening): string {
 function runLine(run: RunRecord): string {
   const { id, kind, member, model, backend, command = '', ending = 'no end' } = run;
   const room = Math.max(24, screenWidth() - MARGIN.length - id.length - 2);
-  const end = ` ${ending === 'succeeded' ? 'passed' : ending}, ${formatDuration(durationOf(run) ?? 0)}`;
+  const end = ` ${ending === 'succeeded' ? 'passed' : ending}${placeOf(run)}, ${formatDuration(durationOf(run) ?? 0)}`;
   const about =
     kind === 'agent'
       ? [member, model ?? backend].filter(Boolean).join(', ')

@@ -8,6 +8,7 @@ export const actionSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('reject'), number, request: z.string(), feedback: z.string() }),
   z.object({ type: z.literal('retry'), number, advice: z.string().optional() }),
   z.object({ type: z.literal('comment'), number, text: z.string() }),
+  z.object({ type: z.literal('close'), number, reason: z.string() }),
   z.object({
     type: z.literal('create'),
     title: z.string(),

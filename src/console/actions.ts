@@ -1,4 +1,5 @@
 import type { TeamSource } from '../inspect/team-source.js';
+import { closeIssue } from '../member/board/amend.js';
 import { requireRequest, staleReply } from '../member/board/bound-reply.js';
 import {
   commentOnIssue,
@@ -37,6 +38,14 @@ export async function act(source: TeamSource, input: unknown, person?: string): 
     case 'comment':
       await commentOnIssue(ctx, action.number, { text: action.text, person });
       return `Commented on #${action.number}.`;
+    case 'close': {
+      const warnings: string[] = [];
+      const report = { ...ctx.report, warn: (line: string) => void warnings.push(line) };
+      await closeIssue({ ...ctx, report }, action.number, { reason: action.reason, person });
+      return [`Closed #${action.number}. Any work on it stays on its branch.`, ...warnings].join(
+        ' ',
+      );
+    }
     case 'create':
       return `Filed #${await createIssue(ctx, { ...action, person })}.`;
     case 'pause': {

@@ -8,39 +8,78 @@ import { headOf } from '../member/review/gather.js';
 import { decisionOn } from '../process/decision.js';
 import { openingOf, reportUnderReview } from '../process/gate.js';
 import { type Entry, historyOf, reportOf } from '../process/history.js';
+import { isFromTrustedPerson } from '../process/people.js';
 import type { Process } from '../process/process.js';
 import { lastLookedAt } from '../process/request.js';
+import { readVerdict } from '../process/verdict.js';
 import { UserError } from '../support/errors.js';
 import type { Mask } from '../support/mask.js';
 import { own } from '../support/own.js';
 import { diffOf } from './diff.js';
 import { readEvidence } from './evidence.js';
-import type { ChangesView, ReviewRequest, ReviewView } from './views.js';
+import type { ChangesView, Report, ReviewRequest, ReviewView } from './views.js';
 
-export function reviewOf(session: BoardSession, issue: Issue): ReviewView {
+export async function reviewOf(session: BoardSession, issue: Issue): Promise<ReviewView> {
   const request = openRequest(issue);
+  const isParent = request !== undefined && lastWaitForChildren(session, issue) !== undefined;
+  const children = isParent ? await session.board.children(issue.number) : [];
   return {
     ...headingOf(issue),
     body: issue.body,
-    request: request && describeRequest(session, issue, request),
+    request: request && describeRequest(session, issue, request, children),
   };
 }
 
+/** The step with which an epic went on once its children were closed. */
+function lastWaitForChildren({ process }: BoardSession, issue: Issue): Entry | undefined {
+  return historyOf(issue).findLast(
+    ({ type, from }) =>
+      type === 'auto' && own(process?.statuses ?? {}, from)?.auto === 'children-closed',
+  );
+}
+
+function isReport({ type, member }: Entry): boolean {
+  return type === 'outcome' && member !== undefined;
+}
+
+function wordsOf({ from = '', comment }: Entry): Report {
+  return { from, text: reportOf(comment) };
+}
+
 function describeRequest(
-  { process, config }: BoardSession,
+  session: BoardSession,
   issue: Issue,
   request: Entry,
+  children: Issue[],
 ): ReviewRequest {
+  const { process, config } = session;
   const history = historyOf(issue);
   const isAdmission = request.type === 'admission';
   const status = isAdmission ? undefined : own(process?.statuses ?? {}, issue.status);
   const subject = process && { process, issue, history };
   const decision =
     subject && decisionOn(subject, config.approvers, openingOf(history, request), '');
+  // What was said before an epic's children were built is no evidence of their code.
+  const built = lastWaitForChildren(session, issue)?.index ?? -1;
   const report =
     (status && reportUnderReview(history, status)) ??
-    history.findLast(({ type, member }) => type === 'outcome' && member !== undefined);
-  const verdict = history.findLast(({ type, from }) => type === 'verdict' && from === issue.status);
+    history.findLast((entry) => isReport(entry) && entry.index > built);
+  const later = history.filter((entry) => isReport(entry) && report && entry.index > report.index);
+  const ofChildren = children.flatMap((child) => {
+    const last = status?.gate?.merges && historyOf(child).findLast(isReport);
+    return last ? { ...wordsOf(last), issue: child.number } : [];
+  });
+  const verdicts = history.filter(({ type }) => type === 'verdict');
+  // A rejection at a later gate may have sent the issue back here.
+  const verdict =
+    verdicts.at(-1)?.outcome === 'rejected'
+      ? verdicts.at(-1)
+      : verdicts.findLast(({ from }) => from === issue.status);
+  const remarks = issue.comments.filter(
+    (comment) =>
+      isFromTrustedPerson(comment, config.approvers) &&
+      !['approved', 'rejected'].includes(readVerdict(comment.body).type),
+  );
   return {
     id: requestId(request),
     at: request.comment.createdAt,
@@ -50,7 +89,9 @@ function describeRequest(
     effect: isAdmission ? 'lets-in' : status?.gate?.merges ? 'merges' : 'moves-on',
     commit: request.commit,
     ...readEvidence(request.comment.body),
-    report: report && { from: report.from ?? '', text: reportOf(report.comment) },
+    report: report && wordsOf(report),
+    otherReports: [...later.map(wordsOf), ...ofChildren],
+    remarks: remarks.map(({ author, body }) => ({ by: author.name, text: body })),
     feedback: verdict?.outcome === 'rejected' ? reportOf(verdict.comment) : undefined,
     hasChanges: hasChanges(process, request),
     answer:

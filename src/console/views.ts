@@ -86,6 +86,14 @@ export interface ReviewView extends IssueHeading {
   request?: ReviewRequest | undefined;
 }
 
+/** A hat's own words, in Markdown. */
+export interface Report {
+  from: string;
+  text: string;
+  /** Set if it is a child's. */
+  issue?: number;
+}
+
 export interface ReviewRequest {
   /** A verdict names it, and counts for no other. */
   id: string;
@@ -100,8 +108,11 @@ export interface ReviewRequest {
   notes: string[];
   facts: string;
   size?: string | undefined;
-  /** A hat's own words, in Markdown. */
-  report?: { from: string; text: string } | undefined;
+  report?: Report | undefined;
+  /** Those of the hats that reviewed it, and the last of each child. */
+  otherReports: Report[];
+  /** What people wrote on the issue, verdicts aside. */
+  remarks: { by: string; text: string }[];
   /** What the reader said last time. */
   feedback?: string | undefined;
   hasChanges: boolean;

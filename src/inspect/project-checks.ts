@@ -50,7 +50,7 @@ export async function checkProject(ctx: Context, team: Team, project: Project): 
       `${url} uses Git LFS, but git-lfs is not installed, so hats and checks get pointers in place of its large files. Install git-lfs.`,
     );
   }
-  return ok(`${url} takes pushes.`);
+  return ok(`${url} accepts pushes.`);
 }
 
 /** Runs a project's setup and checks once, on a fresh clone of its default branch. */

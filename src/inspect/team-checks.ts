@@ -56,7 +56,7 @@ async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Diagnos
   if (refusal)
     return failed(`${refusal} Use credentials that may push (GH_TOKEN with 'contents: write').`);
   return (await isAncestor(clone.git, await git.run(['rev-parse', 'HEAD']), head))
-    ? ok(`${home.url} takes pushes.`)
+    ? ok(`${home.url} accepts pushes.`)
     : warning("This checkout has commits that members cannot see. Run 'git push'.");
 }
 

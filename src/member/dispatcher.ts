@@ -3,6 +3,7 @@ import { describeFailure } from '../support/errors.js';
 import { redactor } from '../support/secrets.js';
 import { openBoard } from '../team/open-board.js';
 import { BoardReport } from './board-report.js';
+import { authorOf } from './code/author.js';
 import { type Services, servicesFor } from './services.js';
 import { Jobs, type JobsOptions } from './job/jobs.js';
 import { logCycle } from './poll-log.js';
@@ -79,7 +80,7 @@ export class Dispatcher {
     if (open?.basis.every((part, index) => part === basis[index])) return open.parts;
     const { member, dir: workspaceDir } = workspace;
     const { human, signal, startsAfresh = false } = options;
-    const board = openBoard(ctx, clone, teamConfig);
+    const board = openBoard(ctx, clone, teamConfig, undefined, authorOf({ ctx, member, config }));
     const common = { ctx, clone, board, member, workspaceDir, human, signal };
     const setup = { ...common, teamConfig, memberConfig, config };
     const parts = process

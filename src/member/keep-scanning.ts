@@ -14,6 +14,7 @@ import { HatLoop } from './hat-loop.js';
 import { Outage } from './outage.js';
 import { cooldownMsOf, LONGEST_BACKOFF_MS } from './pace.js';
 import type { RunningMember } from './shift/running-member.js';
+import { onWakeCall } from './wake/nearby.js';
 
 /** Somebody may be waiting for a shift to end, and the next takes up what it leaves. */
 const TRIES_AT_THE_END = 3;
@@ -109,6 +110,7 @@ class Scanning {
     const { hats } = this.parts;
     const over = new AbortController();
     const hatLoop = hats.work(over.signal, (error) => this.tellOf(error));
+    const stopListening = onWakeCall(() => this.alarm.abort());
     try {
       for (;;) {
         this.alarm = new AbortController();
@@ -120,6 +122,7 @@ class Scanning {
         await this.waitAfter(await this.scan(syncError));
       }
     } finally {
+      stopListening();
       over.abort();
       await Promise.all([jobs.allEnded(), hatLoop]);
       for (const line of jobs.takeNews()) ctx.report.info(line);

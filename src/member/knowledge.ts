@@ -24,6 +24,8 @@ interface Layer {
 export async function knowledgeParts(
   workspaceDir: string,
   project?: string,
+  /** The open issue that each document is for, by its path from the workspace. */
+  unfinished = new Map<string, number>(),
 ): Promise<PromptPart[]> {
   const layers = layersFor(project ?? (await onlyProject(workspaceDir)));
   const invariants = layers.map(async ({ scope, dir }) => ({
@@ -34,7 +36,7 @@ export async function knowledgeParts(
   const knowledge = layers.map(async ({ scope, dir }) => ({
     title: `Knowledge: ${scope}`,
     scope,
-    text: await indexOf(workspaceDir, join(dir, 'knowledge')),
+    text: await indexOf(workspaceDir, join(dir, 'knowledge'), unfinished),
   }));
   const parts = await Promise.all([...invariants, ...knowledge]);
   return parts.flatMap((part) => (part.text === '' ? [] : { ...part, isShared: true }));
@@ -65,12 +67,18 @@ async function wholeFiles(workspaceDir: string, dir: string): Promise<string> {
   return texts.join('\n');
 }
 
-async function indexOf(workspaceDir: string, dir: string): Promise<string> {
+async function indexOf(
+  workspaceDir: string,
+  dir: string,
+  unfinished: Map<string, number>,
+): Promise<string> {
   const paths = await filesIn(workspaceDir, dir);
   const lines: string[] = [];
   for (const path of paths.slice(0, MAX_INDEXED_FILES)) {
     const summary = summaryOf((await textOf(workspaceDir, path)) ?? '');
-    lines.push(oneLine(`- ${path}${summary ? `: ${summary}` : ''}`));
+    const issue = unfinished.get(path);
+    const caveat = issue ? ` (for #${issue}, which is open: it may not be approved or built)` : '';
+    lines.push(oneLine(`- ${path}${summary ? `: ${summary}` : ''}${caveat}`));
   }
   if (paths.length > lines.length) lines.push(`(${paths.length - lines.length} more in ${dir}/)`);
   return lines.join('\n');

@@ -7,7 +7,6 @@ import type { PullFeedback } from './facts.js';
 import { type Entry, historyOf, SENT_BACK, sinceArrival, withoutRunsLine } from './history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { kindOf } from './process.js';
 import { describeRed, firstFinder } from './red-base.js';
 import { coveringParent, pathsFor, type View } from './view.js';
 
@@ -19,6 +18,8 @@ const PARENT_BUDGET = 20_000;
 
 /** The team's comments that hold work. The rest is bookkeeping, of no use to a hat. */
 const WORTH_READING = new Set(['outcome', 'verdict', 'question']);
+
+const BARE_APPROVAL = /^\s*(?:approved?|lgtm)[.!]?\s*$/i;
 
 export interface Section {
   title: string;
@@ -63,8 +64,10 @@ export function briefing(view: View, job: Job): Section[] {
     {
       title: parent
         ? `The approved design of #${parent.number}: read it before you start`
-        : 'Its documents, once written',
-      text: documents(view, parent ?? issue, project),
+        : 'Its documents',
+      text: documentsOf(view, parent ?? issue, project)
+        .map((path) => `- team-repo/${path}`)
+        .join('\n'),
     },
   ];
   return sections.flatMap(({ title, text }) => (text ? [{ title, text }] : []));
@@ -115,13 +118,19 @@ function describe({ title, body }: Issue): string {
   return `${oneLine(title)}\n\n${body.trim()}`.trim();
 }
 
-/** Where the hats on an issue's route keep what they write, such as its design. */
-function documents({ process, routes }: View, issue: Issue, project: string | undefined): string {
-  const statuses = [...(routes.get(kindOf(process, issue))?.gatesBefore.keys() ?? [])];
-  const writes = new Set(statuses.flatMap((name) => own(process.statuses, name)?.writes ?? []));
-  return pathsFor([...writes], issue.number, project)
-    .map((path) => `- team-repo/${path}`)
-    .join('\n');
+/** What the hats on an issue have written so far, such as its design. */
+export function documentsOf(
+  { process }: View,
+  issue: Issue,
+  project: string | undefined,
+): string[] {
+  const left = historyOf(issue).flatMap(({ from }) => own(process.statuses, from)?.writes ?? []);
+  return pathsFor([...new Set(left)], issue.number, project);
+}
+
+/** Whether the last attempt at a job has failed. */
+export function isRetry({ issue, status }: Job): boolean {
+  return setbacksOf(issue, status).failure !== undefined;
 }
 
 /** The comments of trusted people, and those of the team's that `isWanted`. */
@@ -135,7 +144,10 @@ function discussion(
     (comment) => !comment.note && !isFromTrustedPerson(comment, approvers),
   );
   const wanted = issue.comments.filter((comment) =>
-    comment.note ? isWanted(comment) : isFromTrustedPerson(comment, approvers),
+    comment.note
+      ? isWanted(comment)
+      : // With no word of its gate, a bare approval seems to take back what was said before it.
+        isFromTrustedPerson(comment, approvers) && !BARE_APPROVAL.test(comment.body),
   );
   const texts = wanted.map((comment) => truncate(present(comment), budget));
   return [...newestWithin(texts, budget), ...strangersNote(strangers.length)].join('\n\n');

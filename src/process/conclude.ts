@@ -133,9 +133,10 @@ function deliver(ended: EndedJob, outcome: string, report: Report): Step {
   const to = job.outcomes[outcome];
   const heard = job.feedback?.isAddressee ? job.feedback.heard : undefined;
   const threads = owedThreads(job).join(' ') || undefined;
+  const read = job.issue.comments.length;
   const isParked = own(process.statuses, to)?.parked;
   return cappedStep(ended, {
-    note: { type: 'outcome', from: job.status, to, outcome, member, heard, threads },
+    note: { type: 'outcome', from: job.status, to, outcome, member, heard, threads, read },
     signedAt: job.status,
     body: [report.comment || `Outcome: ${outcome}.`, list].filter(Boolean).join('\n\n'),
     children: children.length > 0 ? children : undefined,
@@ -166,7 +167,8 @@ function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): Step
   const { reason, log, redBase } = failed;
   const status = own(process.statuses, job.status);
   const to = status && targetOf(status, CHECK_FAILED, job.kind);
-  const detail = `${outputBlock(failed.output)}\n\n${truncate(report.comment, MAX_TEXT)}`.trim();
+  const reported = report.comment && `The hat's report:\n\n${truncate(report.comment, MAX_TEXT)}`;
+  const detail = `${outputBlock(failed.output)}\n\n${reported}`.trim();
   if (to === undefined && !redBase) return fail(ended, reason, detail, log);
   const note =
     to === undefined

@@ -12,6 +12,9 @@ const LISTED_FLAGS = 30;
 const LISTED_CHILDREN = 60;
 const MAX_PATH = 120;
 
+const AFTER_A_CONFLICT =
+  'Unless the lines of both sides can be kept, an approval sends it to a hat, and you are asked again.';
+
 const FLAGS: Record<Flag['kind'], string> = {
   'test-edited': 'Tests changed after they were written',
   'test-deleted': 'Test files deleted or moved',
@@ -79,7 +82,9 @@ function codeWarnings({ files, flags, conflicts, gaps }: CodeEvidence): string[]
   return [
     ...(files.length === 0 ? ['**Nothing changed:** there is no code to merge.'] : []),
     ...flagged,
-    ...(conflicts.length > 0 ? [`It conflicts with its base in ${quotedList(conflicts)}.`] : []),
+    ...(conflicts.length > 0
+      ? [`It conflicts with its base in ${quotedList(conflicts)}. ${AFTER_A_CONFLICT}`]
+      : []),
     ...gaps,
   ];
 }
@@ -134,7 +139,13 @@ function testsLine({ process, history }: Subject, code: CodeEvidence): string | 
     return `${opening} it is not known whether the checks failed on its commit.`;
   }
   const commit = `its commit \`${after.slice(0, 12)}\``;
-  return checks.some(({ ending }) => ending === 'failed')
+  // Checks stop at the first failure, which may be a linter's.
+  const skipped = code.checks.slice(checks.length);
+  const failed = checks.find(({ ending }) => ending === 'failed');
+  if (failed && skipped.length > 0) {
+    return `${opening} ${quoted(failed.command ?? '')} failed on ${commit}, so ${quotedList(skipped)} **did not run there**.`;
+  }
+  return failed
     ? `${opening} the checks failed on ${commit}${code.hasPassed ? ', and pass now' : ''}.`
     : `${opening} **the checks passed on ${commit} already**, so they do not show that the work is done.`;
 }
@@ -171,10 +182,13 @@ function childrenLine(children: Issue[]): string {
 function effortLines(history: Entry[]): string[] {
   const hats = history.filter(({ member }) => member !== undefined);
   if (hats.length === 0) return [];
-  const sentBack = history.filter(({ outcome, from }) => from && SENT_BACK.has(outcome ?? ''));
+  const returns = history.filter(({ outcome, from }) => from && SENT_BACK.has(outcome ?? ''));
+  const conflicts = returns.filter((entry) => entry.conflicts !== undefined).length;
+  const sentBack = returns.length - conflicts;
   const failed = history.filter(({ type }) => type === 'failure' || type === 'cut-off');
   const rework = [
-    sentBack.length > 0 && `sent back ${plural(sentBack.length, 'time')}`,
+    sentBack > 0 && `sent back ${plural(sentBack, 'time')}`,
+    conflicts > 0 && plural(conflicts, 'merge conflict'),
     failed.length > 0 && plural(failed.length, 'failed attempt'),
   ].filter(Boolean);
 

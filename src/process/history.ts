@@ -32,6 +32,8 @@ export type StepNote = {
   resume?: string;
   outcome?: string;
   member?: string;
+  /** How many comments the issue had when the hat's prompt was made. */
+  read?: number;
   /** What a request names: the whole revision, and the commit in it. */
   revision?: string;
   commit?: string;

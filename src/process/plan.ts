@@ -265,7 +265,7 @@ function reopenedChildren(position: Position): Step | undefined {
 function finish(position: Position): Next {
   const { view, issue, project } = position;
   if (coveringParent(view, issue)) return { type: 'merge', issue, project, into: 'parent' };
-  return automatic(position, 'no-parent', 'This is ready, and needs an acceptance of its own.');
+  return automatic(position, 'no-parent', 'This is ready for acceptance.');
 }
 
 function automatic(position: Position, outcome: string, body: string): Step {

@@ -9,6 +9,7 @@ import { isApprover } from './people.js';
 import type { Position } from './position.js';
 import { heardOn } from './pull-replies.js';
 import { inlineCode, step } from './step.js';
+import { unreadWarnings } from './unread.js';
 
 const MAX_SUMMARY = 600;
 const MAX_DOCUMENT = 12_000;
@@ -41,10 +42,12 @@ export function requestReview(position: Position, asked: UnderReview): Step {
   const { warnings, facts } = evidence
     ? evidenceLines(position, evidence, ci)
     : { warnings: [], facts: [] };
+  warnings.push(...unreadWarnings(issue, evidence?.children ?? [], position.view.approvers));
   if (unread) {
     warnings.push(`- ⚠️ **The pull request cannot be read**, so no review there counts. ${unread}`);
   }
   const earlier = sinceArrival(history).findLast(({ type }) => type === 'request');
+  const verdict = history.findLast(({ type, from }) => type === 'verdict' && from === at);
   const wait = standingCiWait(history);
   // Who approved while CI ran has not seen this request, so it must hold no surprise.
   const countsFrom =
@@ -64,6 +67,9 @@ export function requestReview(position: Position, asked: UnderReview): Step {
       (earlier.revision === id
         ? 'This is new since the last request, so any verdict above no longer counts.'
         : 'What is under review has changed, so any verdict above no longer counts.'),
+    !earlier &&
+      verdict?.outcome === 'conflict' &&
+      'You approved this before, but it could not be merged as it was. A hat has settled that, so look at how.',
     warnings.join('\n'),
     summaryOf(position, asked),
     [
@@ -98,6 +104,10 @@ export function requestReview(position: Position, asked: UnderReview): Step {
     ...shown.map((part) => String(part).replace(/^( *- )#(?=\d)/gm, '$1Issue ')),
     `Approve or request changes here. ${HOW_TO_REPLY.replace('Reply', 'Or reply')}`,
   ];
+  const howToDecide =
+    issue.url === undefined
+      ? `Decide in 'botminter console', or with 'botminter board approve ${issue.number}' or 'reject'.`
+      : 'Reply on the issue with Approved, or Rejected and why.';
   return step(position, {
     note: {
       ...{ type: 'request', from: at, to: at, revision: id, commit: code, head, closed },
@@ -107,7 +117,7 @@ export function requestReview(position: Position, asked: UnderReview): Step {
     },
     signedAt: at,
     body: body.filter(Boolean).join('\n\n'),
-    notice: `waits for your review at ${at}. Reply on the issue with Approved, or Rejected and why.`,
+    notice: `waits for your review at ${at}. ${howToDecide}`,
     onPull: isOpen
       ? { pull, body: onPull.join('\n\n'), isDraft: false, reviewers: told }
       : undefined,

@@ -42,6 +42,8 @@ export interface CheckFailure {
 
 export interface CheckPlace extends RunPlace {
   signal?: AbortSignal | undefined;
+  /** New tests are meant to fail, so the log shows no excerpt of that. */
+  expectsFailure?: boolean;
   /** Gets the record of each command that has run. */
   records?: RunRecord[];
 }
@@ -92,7 +94,11 @@ export async function runChecks(
     const output = failing.before([...tail, ...refusals, ...hint], recorder.mask);
     const what = kind === 'check' ? 'check' : 'setup command';
     const reason = `The ${what} \`${oneLine(command)}\` ${failure}.`;
-    if (ctx.isQuiet && ending === 'failed') report.info(about + excerpt(reason, output, record.id));
+    if (ending === 'failed' && place.expectsFailure && kind === 'check') {
+      report.info(`${about}${reason} New tests are meant to fail until the code is written.`);
+    } else if (ctx.isQuiet && ending === 'failed') {
+      report.info(about + excerpt(reason, output, record.id));
+    }
     return { reason, output, log: record.id };
   }
   return undefined;

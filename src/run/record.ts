@@ -19,6 +19,8 @@ export const runRecordSchema = z.object({
   model: z.string().optional(),
   /** The shell command of a check or a setup. */
   command: z.string().optional(),
+  /** The branch that a check ran on, if it was the base without the work. */
+  base: z.string().optional(),
   start: z.string(),
   /** Missing while it runs, and for good if botminter was killed meanwhile: nobody saw it end. */
   end: z.string().optional(),

@@ -28,7 +28,8 @@ const prunedAt = new Map<string, number>();
 export interface RunPlace {
   /** The workspace that keeps the record, and the note by which orphans are found. */
   workspace: string;
-  about?: Partial<Pick<RunRecord, 'id' | 'member' | 'issue' | 'hat' | 'commits'>> | undefined;
+  about?:
+    Partial<Pick<RunRecord, 'id' | 'member' | 'issue' | 'hat' | 'commits' | 'base'>> | undefined;
 }
 
 /** Writes one run's record, prompt and log, with secrets masked. A failure to write ends no run. */

@@ -11,21 +11,24 @@ import { githubFor } from '../support/github-app.js';
 import { repositoryAt } from '../support/github.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import type { Home } from '../support/git/home.js';
+import type { Author } from '../support/git/objects.js';
 import { teamRoster } from './roster.js';
 import { intakeOf, type TeamConfig } from './team-config.js';
 
-/** The team's board. On files, `person` signs what `create` and `comment` write. */
+/** The team's board. On files, `person` signs what `create` and `comment` write, and `author` the rest. */
 export function openBoard(
   ctx: Context,
   clone: HomeClone,
   config: TeamConfig,
   person?: string,
+  author?: Author,
 ): Board {
   if (config.board === 'github') return openGitHubBoard(ctx, clone, config);
   return new FileBoard({
     clock: ctx.clock,
     clone,
     person: async () => person ?? (await gitUser(ctx)),
+    author,
     roster: teamRoster(clone.objects),
     intake: intakeOf(config),
   });

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Sandbox } from '../helpers/sandbox.js';
+import { workingTeam } from '../helpers/working-team.js';
 import { pricedTeam } from '../inspect/priced-team.js';
 import { openBrowser } from './browser.js';
 import { openTab } from './page.js';
@@ -67,3 +68,39 @@ case $prompt in *'say goodbye'*) echo 'export const last = "Goodbye";' >part.js 
   },
   240_000,
 );
+
+test("a gate shows its reviewers' and its children's reports, and an issue can be cancelled", async () => {
+  const box = new Sandbox();
+  const team = await workingTeam(box, { project: {} });
+  team.plan(`report "$BOTMINTER_HAT on $issue was here."
+case $BOTMINTER_HAT in
+  arch_designer) d=team-repo/projects/app/knowledge/designs; mkdir -p $d; echo '# Queues' >$d/epic-1.md ;;
+  arch_planner | arch_breakdown) report '# chore: Tidy\\n\\nDo it.' ;;
+esac`);
+  await team.human.file({ kind: 'epic', title: 'Queue', status: 'arch:design' });
+  await team.human.comment(1, 'Call it enqueue');
+  await team.once();
+  const { url } = await serve(box);
+  const { page, sees, press, go, faults, mishaps } = await openTab(browser, `${url}#/review/1`);
+  await sees('lead_design_reviewer on 1 was here.');
+  await sees('Call it enqueue');
+
+  for (let gates = 0; gates < 2; gates++) {
+    await team.human.comment(1, 'Approved');
+    await team.once();
+  }
+  await page.reload();
+  await sees('dev_implementer on 2 was here.');
+  expect(await page.getByText('lead_plan_reviewer on 1').count()).toBe(0);
+
+  await go('issue/1');
+  await page.getByText('Cancel this issue').click();
+  await page.getByLabel('Why? (optional)').fill('Not this year');
+  expect(await faults()).toEqual([]);
+  await press('Close #1');
+  await sees('Closed #1.');
+  const { state, comments } = await team.board.issue(1);
+  expect([state, comments.at(-1).body]).toEqual(['closed', 'Closed: Not this year']);
+  expect(mishaps).toEqual([]);
+  await page.close();
+}, 240_000);

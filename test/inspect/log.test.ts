@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
+import { formatIssueLog } from '../../src/cli/log-views.js';
 import { runLog } from '../../src/inspect/log/run-log.js';
 import { TeamSource } from '../../src/inspect/team-source.js';
 import { systemClock } from '../../src/support/clock.js';
@@ -101,4 +102,24 @@ test("a person's close is in the timeline, and an issue's number does not go wit
   expect(timeline.happenings.map(({ kind }) => kind)).not.toContain('closed');
   const { stderr } = await box.run(['log', '2', '--run', runsOf('agent')[0].id], inTeam);
   expect(stderr).toContain('Leave out the number');
+});
+
+test('a line full of emoji is printed', () => {
+  const [hat] = timeline.happenings.filter(({ kind }) => kind === 'hat');
+  const happenings = [{ ...hat, gist: '🎉 '.repeat(80) }];
+  expect(formatIssueLog({ ...timeline, happenings })).toContain('🎉');
+});
+
+test("a check of the base is not shown as one of the issue's work", async () => {
+  expect(printed).toContain('#1 They pass on main.');
+  expect(await box.ok(['log', '1'], inTeam)).toContain('passed on main alone');
+});
+
+test('the history says who did what, and who approved it', () => {
+  const authors = box.git('home.git', 'log', '--format=%an: %s', 'main');
+  expect(authors).toContain('dev-1: Close #1');
+  expect(authors).toContain('operator: Comment on #1');
+  expect(box.git('app.git', 'log', '-1', '--format=%b', 'main')).toBe(
+    'Refs: issue 1\nApproved-by: operator',
+  );
 });

@@ -154,6 +154,10 @@ test('what the home refuses is kept and sent once, but a late verdict is not', a
     { title: 'Crash', comments: [{ body: 'On Tuesdays', author: { name: 'maintainer' } }] },
   ]);
   expect(ctx.lines.at(-1)).toMatch(/uncommitted edits .* are not on the board yet/);
+
+  const damaged = box.write('team/.git/botminter/kept-board-changes/1-cut.json', '{"number');
+  expect((await listIssues(ctx)).issues).toHaveLength(2);
+  expect(ctx.lines.join()).toContain(`${damaged} is damaged`);
 });
 
 test("an agent reads the last scan, without strangers' text, and cannot write", async () => {

@@ -53,7 +53,7 @@ test.each([
   [
     'Codex with a key that it does not send',
     { cli: { backend: 'codex' }, env: { OPENAI_API_KEY: 'dummy-key' } },
-    /hides a login.* Set CODEX_API_KEY/,
+    /would hide a login.* Set CODEX_API_KEY/,
   ],
   ['a cloud login', { env: { CLAUDE_CODE_USE_BEDROCK: '1' } }, /With CLAUDE_CODE_USE_BEDROCK/],
   ['a custom command', { cli: { backend: 'custom', command: 'claude' } }, /mode 'required'/],

@@ -56,7 +56,7 @@ describe('a compact team with a member at work', () => {
   test('`status` puts what waits for a human first, then who is on what, then the board', async () => {
     const text = await box.ok(['status'], inTeam);
     expect(text).toMatch(
-      /^Waiting for a human\n +#2 +Broken[^]*Members\n +busy +working +\w+ on #1, for .*\$0\.00 today\n +idle +never launched[^]*Board\n +arch:design +1 +#1\n +error +1 +#2\n\nThe sandbox is off.*\n$/,
+      /^Waiting for a human\n +#2 +Broken[^]*Members\n +busy +working +\w+ on #1, for .*no known cost today\n +idle +never launched[^]*Board\n +arch:design +1 +#1\n +error +1 +#2\n\nThe sandbox is off.*\n$/,
     );
     expect(text).not.toContain('\u001b');
     expect(JSON.parse(await box.ok(['status', '--json'], { cwd: 'workspace-busy' }))).toMatchObject(
@@ -123,7 +123,7 @@ test("`doctor` reads a project's relative path as members do: from the home", as
   const { ctx } = await mintTeam(box, { members: [], files, pinned: false });
   box.git('.', 'init', '--quiet', 'app');
   const projectCheck = async () => (await diagnose(ctx)).find(({ name }) => name === 'project app');
-  expect(await projectCheck()).toMatchObject({ detail: `${box.path('app')} takes pushes.` });
+  expect(await projectCheck()).toMatchObject({ detail: `${box.path('app')} accepts pushes.` });
   box.git('team', 'remote', 'add', 'origin', `file://${box.path('team')}`);
   expect(await projectCheck()).toMatchObject({
     state: 'failed',

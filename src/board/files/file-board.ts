@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Clock, utcStamp } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
-import type { NewCommit } from '../../support/git/objects.js';
+import type { Author, NewCommit } from '../../support/git/objects.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
 import { decodeText, oneLine, truncate } from '../../support/text.js';
 import {
@@ -31,6 +31,8 @@ interface FileBoardSetup {
   clone: HomeClone;
   /** The name of whoever runs the command. */
   person: () => Promise<string>;
+  /** Of the team's commits. */
+  author?: Author | undefined;
   roster: Roster;
   intake: Intake;
 }
@@ -85,7 +87,7 @@ export class FileBoard implements Board {
       const file = await state.open(change.issue);
       if (file && isApplied(change, file, state)) return undefined;
       if (file && isAsExpected(file.issue, change) && state.isChosen(file.issue)) {
-        return this.commitFor(change, file, head);
+        return { ...(await this.commitFor(change, file, head)), author: this.setup.author };
       }
       result = 'superseded';
       return undefined;

@@ -95,7 +95,7 @@ function registerWriting(board: Command, door: Door): void {
 
 function registerChanges(board: Command, door: Door): void {
   const { ctx } = door;
-  signed(onIssue(board, 'move', 'Move an issue to another status, but not round a gate'))
+  signed(onIssue(board, 'move', 'Move an issue to another status, but not past a gate'))
     .argument('<status>', "one of the process's statuses")
     .action(async (number: number, status: string, flags: Flags) => {
       const move = await (await amend()).moveIssue(ctx, number, { status, person: flags.as });
@@ -103,13 +103,14 @@ function registerChanges(board: Command, door: Door): void {
       present(door, flags, { number, ...move }, `${done} ${move.status}.`);
     });
 
-  signed(onIssue(board, 'close', 'Close an issue without building it')).action(
-    async (number: number, flags: Flags) => {
-      const changed = await (await amend()).closeIssue(ctx, number, { person: flags.as });
+  signed(onIssue(board, 'close', 'Cancel an issue: close it unbuilt, and stop its hat'))
+    .alias('cancel')
+    .argument('[reason]', 'why, for a comment')
+    .action(async (number: number, reason: string | undefined, flags: Flags) => {
+      const changed = await (await amend()).closeIssue(ctx, number, { person: flags.as, reason });
       const message = changed ? `Closed #${number}.` : `#${number} is already closed.`;
       present(door, flags, { number, changed }, message);
-    },
-  );
+    });
 
   signed(onIssue(board, 'edit', "Change an issue's title, body, priority or dependencies"))
     .option('--title <text>', 'the new title')

@@ -1,12 +1,13 @@
 import { Check, ScrollText, X } from 'lucide-preact';
 import type { VNode } from 'preact';
 import type { Happening } from '../../inspect/log/shapes.js';
-import { compactNumber, durationOf, price, spendOf } from '../../inspect/log/wording.js';
+import { compactNumber, durationOf, placeOf, price, spendOf } from '../../inspect/log/wording.js';
 import type { RunRecord } from '../../run/record.js';
 import { formatDuration } from '../../support/duration.js';
 import type { IssueView } from '../views.js';
 import { IS_EXPORT } from './api.js';
 import { Blockers, Priority } from './board.js';
+import { Cancel } from './cancel.js';
 import { HappeningIcon } from './happening.js';
 import { InlineMarkdown, Markdown } from './markdown.js';
 import { awaitsReply, NeedTag, Reply } from './need.js';
@@ -152,13 +153,13 @@ function RunLink(run: RunRecord): VNode {
       ) : (
         <Icon size={13} class={tone} role="img" aria-hidden={false} aria-label={ending} />
       )}
-      <span class="clamp">{isAgent ? 'Transcript' : command}</span>
+      <span class="clamp">{isAgent ? 'Transcript' : command + placeOf(run)}</span>
       <span class="muted">{facts.filter(Boolean).join(' · ')}</span>
     </a>
   );
 }
 
-function Totals({ spend, children }: IssueView): VNode {
+function Totals({ number, state, spend, children }: IssueView): VNode {
   const figures = {
     Cost: price(spend),
     'Hats worn': spend.runs,
@@ -185,6 +186,7 @@ function Totals({ spend, children }: IssueView): VNode {
           </ul>
         </Fold>
       )}
+      {state === 'open' && !IS_EXPORT && <Cancel number={number} />}
     </aside>
   );
 }

@@ -11,6 +11,8 @@ import { Ago, Empty, Fold, IssueLink, IssueTitle, Notice, OutsideLink, Page } fr
 import { useView } from './use-view.js';
 import { type Draft, Verdict } from './verdict.js';
 
+const MOST_OPEN_REPORTS = 3;
+
 interface Place {
   number: number;
   tab: string | undefined;
@@ -128,7 +130,8 @@ function Layout(
   props: AskedProps & { obstacle?: string | undefined; unshown?: number; children?: VNode },
 ): VNode {
   const { review, request, children, ...rest } = props;
-  const { question, warnings, notes, facts, report, feedback, effect } = request;
+  const { question, warnings, notes, facts, report, otherReports, remarks, feedback, effect } =
+    request;
   const asked = review.body ? (
     <Markdown text={review.body} />
   ) : (
@@ -172,9 +175,26 @@ function Layout(
               {words}
             </Fold>
           )}
+          {otherReports.map(({ from, text, issue }) => (
+            <Fold
+              class="panel side"
+              summary={`The model's words${issue ? ` on #${issue}` : ''}, at ${from}`}
+              isOpen={otherReports.length <= MOST_OPEN_REPORTS}
+            >
+              <Markdown text={text} />
+            </Fold>
+          ))}
           {(children ?? words) && (
             <Fold class="panel side" summary="What was asked for" isOpen>
               {asked}
+              {remarks.map(({ by, text }) => (
+                <>
+                  <p class="muted">
+                    <bdi>{by}</bdi> added:
+                  </p>
+                  <Markdown text={text} />
+                </>
+              ))}
             </Fold>
           )}
         </aside>

@@ -8,6 +8,7 @@ import { parseJson } from '../../support/json.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { FoundRun } from './run-archive.js';
 import type { Happening } from './shapes.js';
+import { placeOf } from './wording.js';
 
 const MAX_GIST = 160;
 
@@ -75,13 +76,14 @@ export function runHappening({ isRunning, ...run }: FoundRun): Happening {
     kind: isAgent ? ('hat' as const) : ('check' as const),
     who: isAgent ? (run.hat ?? 'agent') : kind,
   };
-  const subject = isAgent ? '' : `${gist(run.command ?? '')} `;
+  const subject = isAgent ? '' : `${gist(run.command ?? '')}${placeOf(run)} `;
   if (isRunning) return { ...common, what: `${subject}is at work`, tone: 'running' };
   if (ending === 'succeeded') {
     return { ...common, what: isAgent ? 'finished' : `${subject}passed`, tone: 'plain' };
   }
   const how = ending === undefined ? 'was cut off' : ending === 'failed' ? 'failed' : 'was stopped';
-  const why = reason === undefined || reason.endsWith(how) ? undefined : gist(reason);
+  const why =
+    reason === undefined || reason.replace(/\.$/, '').endsWith(how) ? undefined : gist(reason);
   return { ...common, what: subject + how, gist: why, tone: ending === 'failed' ? 'bad' : 'plain' };
 }
 
@@ -147,7 +149,13 @@ function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
       const verdict = { kind: 'verdict', who: person ?? 'a reviewer' } as const;
       if (outcome === 'approved') return { ...verdict, what: 'approved it', tone: 'good' };
       if (outcome === 'rejected') return { ...verdict, what: 'rejected it', tone: 'bad' };
-      return { ...verdict, what: 'approved it, but it could not be merged', tone: 'bad' };
+      const why = entry.conflicts === undefined ? 'its checks failed' : 'it has a conflict';
+      return {
+        ...verdict,
+        what: 'approved it, but it could not be merged',
+        gist: why,
+        tone: 'bad',
+      };
     }
     default: {
       if (agent)

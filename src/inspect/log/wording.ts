@@ -27,6 +27,11 @@ export function durationOf({ start, end }: RunRecord): number | undefined {
   return end === undefined ? undefined : Math.max(0, Date.parse(end) - Date.parse(start) || 0);
 }
 
+/** Follows the command of a check that did not run on the issue's own work. */
+export function placeOf({ base }: RunRecord): string {
+  return base === undefined ? '' : ` on ${base} alone`;
+}
+
 /** `$1.20`, `~$1.20+` or `unknown`; a dash where nothing ran. */
 export function price({ runs, unknown, usd, isExact }: Spend): string {
   if (usd === undefined) return runs > 0 ? 'unknown' : '–';
@@ -35,7 +40,7 @@ export function price({ runs, unknown, usd, isExact }: Spend): string {
 
 /** `4 hats · 12m 3s · $1.20` */
 export function spendLine(spend: Spend): string {
-  if (spend.runs === 0) return 'no hat worn';
+  if (spend.runs === 0) return 'no run on record';
   const cost = spend.usd === undefined ? 'cost unknown' : price(spend);
   return [plural(spend.runs, 'hat'), formatDuration(spend.ms), cost].join(' · ');
 }
@@ -74,7 +79,7 @@ export function figureLines(figures: Figures): { name: string; value: string; ba
     {
       name: 'Spent on rework',
       value: rework.share === undefined ? price(rework) : percent(rework.share),
-      basis: `${plural(rework.runs, 'hat')} worn again${rework.usd ? `, ${price(rework)}` : ''}`,
+      basis: `${plural(rework.runs, 'repeated run')}${rework.usd ? `, ${price(rework)}` : ''}`,
     },
     {
       name: 'Accepted the first time',

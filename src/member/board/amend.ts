@@ -1,7 +1,7 @@
 import type { Issue, PersonEdit, Snapshot } from '../../board/board.js';
 import { editedBody } from '../../board/change.js';
 import { readDependencies } from '../../board/dependencies.js';
-import { checkEdit } from '../../board/limits.js';
+import { checkComment, checkEdit } from '../../board/limits.js';
 import { historyOf } from '../../process/history.js';
 import { lastWorkingStatus, place } from '../../process/placement.js';
 import { DONE, kindOf, type Process, spelledAsIn } from '../../process/process.js';
@@ -38,8 +38,10 @@ export async function moveIssue(
 export async function closeIssue(
   ctx: Context,
   number: number,
-  { person }: Signed,
+  { person, reason = '' }: Signed & { reason?: string | undefined },
 ): Promise<boolean> {
+  const text = reason.trim() && `Closed: ${reason.trim()}`;
+  if (text) checkComment(text);
   const session = await openToWrite(ctx, person);
   if ((await requireIssue(session, number)).state === 'closed') {
     await deliverKept(session);
@@ -47,6 +49,8 @@ export async function closeIssue(
   }
   const snapshot = await session.board.scan();
   await deliver(session, { person, number, edit: { close: true } });
+  // On an open issue, a comment might count as an answer or a verdict.
+  if (text) await deliver(session, { person, number, text });
   for (const line of closingWarnings(snapshot, number)) ctx.report.warn(line);
   return true;
 }

@@ -1,4 +1,5 @@
 import { agentEnvironment } from '../../run/environment.js';
+import type { Author } from '../../support/git/objects.js';
 import type { MemberSetup } from '../setup.js';
 
 /** The variables that make a member the author of commits. Its `cli.env` may name another. */
@@ -6,10 +7,7 @@ export function authorOf({
   ctx,
   member,
   config,
-}: Pick<MemberSetup, 'ctx' | 'member'> & { config: Pick<MemberSetup['config'], 'cli'> }): Record<
-  string,
-  string
-> {
+}: Pick<MemberSetup, 'ctx' | 'member'> & { config: Pick<MemberSetup['config'], 'cli'> }): Author {
   const operators = { GIT_AUTHOR_NAME: undefined, GIT_AUTHOR_EMAIL: undefined };
   const given = agentEnvironment({ ...ctx.env, ...operators }, [], config.cli.env);
   return {

@@ -56,10 +56,15 @@ export class Checkout {
     );
     const tree =
       state === undefined ? undefined : new WorkTree(repo.ctx, repo.git, { ...place, state });
-    await Promise.all([
+    const [tags] = await Promise.all([
+      tree && repo.tags.at(main),
       kept,
       tree?.layOut(start, { kept, refs: refsOf(from) }) ?? this.switchTo(from),
     ]);
+    if (tags?.size) {
+      const lines = [...tags].map(([ref, id]) => `${id} ${ref}\n`);
+      await writeFile(join(this.gitDir, 'packed-refs'), lines.join(''));
+    }
     const commits = { commit: start.commit, trusted: main.commit };
     this.submodulePaths = await this.submodules.layOut(commits, await kept);
   }
@@ -68,10 +73,12 @@ export class Checkout {
   async gather(from: BranchBase, message: string): Promise<{ finds: Find[]; refusal?: string }> {
     if (!(await this.isThere())) return { finds: [] };
     const { repo, place } = this;
+    let tags: Promise<Set<string>> | undefined;
     const found = await findWork(this.git, {
       ...from,
       message,
       status: await this.repairClone(from.start),
+      isProjectTag: async (id) => (await (tags ??= repo.tags.ids())).has(id),
       limitMb: repo.project.max_change_mb,
       // The workspace's clone lasts, so its other branches and stashes are older, and lose nothing.
       looksAround: place.state !== undefined,

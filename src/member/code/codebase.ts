@@ -11,6 +11,7 @@ import { IssuePulls } from '../review/issue-pulls.js';
 import { withBlockersCode } from './blockers-code.js';
 import { CheckResults } from './check-results.js';
 import type { Checkout } from './checkout.js';
+import { citation } from './closing-keywords.js';
 import { type HandBack, handBack } from './hand-back.js';
 import { type BranchBase, type Branches, issueBranch, targetOf, type Tip } from './branches.js';
 import { mergeKeepingBoth } from './keep-both.js';
@@ -114,7 +115,7 @@ export class Codebase {
   /** Brings all that a hat did to its checkout into the member's own clone. */
   async collect(checkout: Checkout, { issue, hat }: Job, from: BranchBase): Promise<HandBack> {
     const { start } = from;
-    const message = `Work on issue ${issue.number}: ${oneLine(issue.title)}\n\nLeft uncommitted by ${hat}.`;
+    const message = `${oneLine(issue.title)}\n\nThe work of ${hat}.\n\n${citation(issue)}`;
     // The checkout borrows its objects, which a clone that was deleted meanwhile must get again.
     await this.repo.fetch(start, from.base);
     return handBack(this.repo, checkout, from, message);

@@ -25,6 +25,7 @@ interface Search extends BranchBase {
   status: GitStatus;
   message: string;
   limitMb: number;
+  isProjectTag: (id: string) => Promise<boolean>;
   /** Whether to look beyond HEAD and the issue's branch. */
   looksAround: boolean;
   /** Git in a worktree. Undefined for one that lies where the agent cannot have made it. */
@@ -98,7 +99,8 @@ export async function findWork(
         ref === branchRef ||
         ref === 'refs/stash' ||
         known.includes(commit) ||
-        commit === status.head
+        commit === status.head ||
+        (ref.startsWith('refs/tags/') && (await search.isProjectTag(commit)))
       )
         continue;
       const peeled = await git.attempt(['rev-parse', '--quiet', '--verify', `${commit}^{commit}`]);

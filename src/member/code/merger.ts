@@ -7,6 +7,7 @@ import { oneLine } from '../../support/text.js';
 import { RECHECK_MS } from '../pace.js';
 import type { MemberSetup } from '../setup.js';
 import { type BranchBase, issueBranch, type Tip } from './branches.js';
+import { citation } from './closing-keywords.js';
 import { type Codebase, MAX_RACES } from './codebase.js';
 import { mergeKeepingBoth } from './keep-both.js';
 import type { Projects } from './projects.js';
@@ -118,11 +119,7 @@ export class Merger {
     const commit =
       repo.project.merge === 'squash' && merge.into === 'default'
         ? await squash(repo, issue, { tree, source: source.commit, target: target.commit })
-        : await repo.commitTree(
-            tree,
-            parents,
-            `Merge issue ${issue.number}: ${oneLine(issue.title)}`,
-          );
+        : await repo.commitTree(tree, parents, mergeMessage(merge));
 
     let flaky: string | undefined;
     if (repo.project.checks.length > 0) {
@@ -185,4 +182,9 @@ async function waitForPerson(
 /** Counts what may let a waiting merge through: people's comments, and a base that has turned green. */
 function newsOn({ comments }: Issue): number {
   return comments.filter(({ note }) => !note || note.green !== undefined).length;
+}
+
+function mergeMessage({ issue, approver }: Merge): string {
+  const approval = approver === undefined ? '' : `\nApproved-by: ${oneLine(approver)}`;
+  return `Merge issue ${issue.number}: ${oneLine(issue.title)}\n\n${citation(issue)}${approval}`;
 }

@@ -15,6 +15,7 @@ import { BRANCH_FOLDER, type Branches, issueBranch, rescueBranch, type Tip } fro
 import { withoutClosingKeywords } from './closing-keywords.js';
 import { LargeFiles } from './large-files.js';
 import { secretIn } from './leaks.js';
+import { Tags } from './tags.js';
 import type { MemberSetup } from '../setup.js';
 import { privatePath } from '../workspace/workspace.js';
 
@@ -61,6 +62,7 @@ export class ProjectRepo {
   readonly ctx: Context;
   readonly url: string;
   readonly largeFiles: LargeFiles;
+  readonly tags: Tags;
   private readonly known = new Set<string>();
   private readonly inTurn = pLimit(1);
 
@@ -70,7 +72,7 @@ export class ProjectRepo {
     dir = privatePath(setup.workspaceDir, 'projects', `${project.name}.git`),
   ) {
     const { clone } = setup;
-    const ctx = { ...setup.ctx, env: { ...setup.ctx.env, ...authorOf(setup) } };
+    const ctx: Context = { ...setup.ctx, env: { ...setup.ctx.env, ...authorOf(setup) } };
     const url = projectAddress(clone.home, project.url);
     this.ctx = ctx;
     this.url = url;
@@ -91,6 +93,7 @@ export class ProjectRepo {
       },
     });
     this.largeFiles = new LargeFiles(ctx, this.git, project);
+    this.tags = new Tags(this.git, (message) => ctx.report.warn(message));
   }
 
   get hasCredential(): boolean {
@@ -161,9 +164,12 @@ export class ProjectRepo {
     await this.largeFiles.upload(commit);
     for (let tries = 1; ; tries++) {
       const refspec = `${commit}:refs/heads/${branch}`;
-      const result = await this.git.attempt(['push', '--porcelain', 'origin', refspec], {
-        mayPushWorkflows: !this.isTeamRepo,
-      });
+      const result = await this.git.attempt(
+        ['push', '--porcelain', '--no-follow-tags', 'origin', refspec],
+        {
+          mayPushWorkflows: !this.isTeamRepo,
+        },
+      );
       if (result.ok) {
         await this.noteOnServer({ branch, commit });
         return { kind: 'pushed' };
@@ -246,7 +252,10 @@ export class ProjectRepo {
 
   private async ensure(): Promise<void> {
     const isNew = await ensureBare(this.git);
-    if (isNew) this.known.clear();
+    if (isNew) {
+      this.known.clear();
+      this.tags.forget();
+    }
     await this.largeFiles.enable(isNew);
   }
 

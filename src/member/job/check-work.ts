@@ -57,7 +57,9 @@ export async function checkWork(
     const from = { ...footing, start: { ...footing.start, commit: before } };
     if (job.checks) return checkCode(context, job, { code, from, place });
     // New tests are meant to fail. The run's record tells the gate whether they did.
-    const failure = await new ProjectChecks(folder, code, place).check(from);
+    const failure = await new ProjectChecks(folder, code, { ...place, expectsFailure: true }).check(
+      from,
+    );
     return signal.aborted ? failure : undefined;
   }).finally(() => folder.assignment.write(assignment));
   if (!failure) return result;

@@ -33,5 +33,5 @@ export async function failureLog(
   const path = join(folder.dir, LOG_FILE);
   await writeAgentFile(folder.dir, path, log);
   const text = `All that the failed check printed is in \`${path}\`. It may be long, so search it.`;
-  return [{ title: 'The whole log', scope: 'process', text }];
+  return [{ title: 'The log of the check that failed last time', scope: 'process', text }];
 }

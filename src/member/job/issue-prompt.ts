@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { LoopConfig } from '../../loop/config/schema.js';
 import type { LoopEvent } from '../../loop/topics.js';
 import type { PromptPart } from '../../run/prompt.js';
-import { briefing, type Section } from '../../process/briefing.js';
+import { briefing, documentsOf, isRetry, type Section } from '../../process/briefing.js';
 import type { Job } from '../../process/next.js';
 import { nextByBoard, nextFor } from '../../process/plan.js';
 import { owedThreads } from '../../process/threads.js';
@@ -87,7 +87,8 @@ export async function issueParts(
   const rescued = bullets((base?.rescued ?? []).map(({ branch }) => branch));
   const threads = bullets(owedThreads(job).map((id) => `Thread ${id}:`));
   const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
-  const checks = job.haveChecksPassed ? 'checks-passed' : job.checks && 'checks';
+  const ownChecks = job.checks ? 'checks' : job.writesTests ? 'checks-for-tests' : 'checks-known';
+  const checks = job.haveChecksPassed ? 'checks-passed' : ownChecks;
   const parts = [
     part('Text from the board', 'board-text').then((each) => ({ ...each, isShared: true })),
     ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
@@ -96,10 +97,12 @@ export async function issueParts(
     threads && part('Threads to answer', 'threads', { threads }),
     refs && part('Code that you depend on', 'unmerged', { refs }),
     rescued && job.code === 'write' && part('Rescued work', 'rescued', { rescued }),
-    code?.checks && checks && part('Checks', checks, code),
+    code?.setup && part('Setup', 'setup', code),
+    code?.checks && part('Checks', checks, code),
     files && part('Your documents', 'documents', { files }),
     drafts && part('Earlier drafts', 'drafts', { drafts }),
     kinds && part('Child issues', 'children', { kinds }),
+    isRetry(job) && part('Your report', 'retry'),
     part('How to finish', 'finish', {
       report: join(dir, REPORT_FILE),
       outcomes: Object.entries(job.outcomes)
@@ -108,9 +111,23 @@ export async function issueParts(
     }),
   ];
   return [
-    ...(await knowledgeParts(source, job.project)),
+    ...(await knowledgeParts(source, job.project, unfinishedDocuments(view, job))),
     ...(await Promise.all(parts.flatMap((pending) => pending || []))),
   ];
+}
+
+/** A document that several issues write, or that this job's own does, needs no caveat. */
+function unfinishedDocuments(view: View, job: Job): Map<string, number> {
+  const others = view.snapshot.issues.filter(
+    ({ number }) => number !== job.issue.number && number !== job.parent,
+  );
+  return new Map(
+    others.flatMap((issue) =>
+      documentsOf(view, issue, job.project)
+        .filter((path) => path.includes(String(issue.number)))
+        .map((path) => [join(TEAM_REPO, path), issue.number] as const),
+    ),
+  );
 }
 
 type Values = Record<string, string>;
@@ -121,6 +138,7 @@ function codeValues({ teamConfig }: PromptSetup, dir: string, job: Job): Values 
   return {
     dir: join(dir, codeFolder(job.project)),
     branch: issueBranch(job.issue.number),
+    setup: bullets(project.setup),
     checks: bullets(project.checks),
     citation: citation(job.issue),
   };

@@ -105,7 +105,9 @@ async function runStages(context: JobContext, assignment: Assignment): Promise<s
   const { attempt: ended, files: written } = assignment.ended ?? {};
   const refusal = pushed.failure ? `. ${pushed.failure}` : '';
   if (context.cancel.aborted) {
-    return release(`${about}: a person's change wins, so its hat is ended${refusal}`);
+    const isPushed = base && assignment.takenBack?.commit !== undefined && !pushed.failure;
+    const kept = isPushed ? `. Its work is on ${base.start.branch}` : '';
+    return release(`${about}: a person's change wins, so its hat is ended${kept}${refusal}`);
   }
   if (!ended) return release(`${about} was interrupted${refusal}`);
 

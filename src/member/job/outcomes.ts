@@ -1,6 +1,7 @@
 import { isAsExpected } from '../../board/change.js';
 import type { MemberSetup } from '../setup.js';
 import type { Outcome } from '../claims/claim-record.js';
+import { authorOf } from '../code/author.js';
 import { publish } from './publish.js';
 
 /**
@@ -9,14 +10,15 @@ import { publish } from './publish.js';
  * Only the holder of the issue's claim calls this.
  */
 export async function applyOutcome(
-  { ctx, board, clone, human }: MemberSetup,
+  setup: MemberSetup,
   { change, files = {}, base, notice }: Outcome,
 ): Promise<boolean> {
+  const { ctx, board, clone, human } = setup;
   if (Object.keys(files).length > 0) {
     // The files go first, so that whoever sees the new status finds them.
     const issue = await board.issue(change.issue);
     const isDue = issue && isAsExpected(issue, change);
-    if (isDue && !(await publish(clone, change.issue, files, base))) {
+    if (isDue && !(await publish(clone, change.issue, files, base, authorOf(setup)))) {
       const paths = Object.keys(files).join(', ');
       ctx.report.warn(`#${change.issue}: an edit to ${paths} conflicts with the hat's, and stays.`);
       return false;

@@ -20,30 +20,33 @@ export class ProjectChecks {
   /** Checks the commit `start`, unless its files have passed before. */
   async check(from: BranchBase): Promise<CheckFailure | undefined> {
     if ((await this.code.results.of(from.start.commit)) !== 'passed') return this.run(from);
-    this.code.repo.ctx.report.info('These files have passed the checks before.');
+    this.say('These files have passed the checks before.');
     return undefined;
   }
 
   /** Whether the checks fail on `base` alone. With `isInDoubt`, an earlier pass does not settle that. */
   async checkBase({ base, main }: BranchBase, { isInDoubt = false } = {}): Promise<BaseResult> {
     const { results, repo } = this.code;
-    const { clock, report } = repo.ctx;
+    const { clock } = repo.ctx;
     const { branch, commit } = base;
     const known = await results.of(commit);
     if (known === 'passed' && !isInDoubt) return {};
     if (typeof known === 'object' && Math.abs(clock.now() - known.at) < RED_FOR_MS) {
       return { redBase: { branch, cause: known.cause } };
     }
-    report.info(`Seeing whether the checks pass on ${branch} itself.`);
+    this.say(`Seeing whether the checks pass on ${branch} itself.`);
     const from = { start: { branch: 'botminter/base', commit }, base, main };
-    if (!(await this.run(from))) return {};
+    if (!(await this.run(from, branch))) {
+      this.say(`They pass on ${branch}.`);
+      return {};
+    }
     if (await this.mayLackPackages(commit)) {
       return {
         doubt: `The checks fail on ${quoted(branch)} too, but packages that are missing or changed in this checkout may be why. To have them installed for every run, set projects.${repo.project.name}.setup in botminter.yml.`,
       };
     }
     // A red base holds other issues up, so one failure by chance is not enough.
-    const failure = await this.run(from);
+    const failure = await this.run(from, branch);
     if (!failure) return {};
     if (!this.place.signal?.aborted)
       await results.record(commit, { at: clock.now(), cause: failure.reason });
@@ -57,10 +60,15 @@ export class ProjectChecks {
     return needsPackages(code.repo.git, commit, await folder.checkout(code).ignored());
   }
 
-  private async run(from: BranchBase): Promise<CheckFailure | undefined> {
+  private say(line: string): void {
+    const { issue } = this.place.about ?? {};
+    this.code.repo.ctx.report.info(issue === undefined ? line : `#${issue} ${line}`);
+  }
+
+  private async run(from: BranchBase, base?: string): Promise<CheckFailure | undefined> {
     const { folder, code } = this;
     const before = from.start.commit;
-    const place = { ...this.place, about: { ...this.place.about, commits: { before } } };
+    const place = { ...this.place, about: { ...this.place.about, commits: { before }, base } };
     const failure =
       (await folder.layOutCode(code, from, place)) ??
       (await runChecks(code.repo.ctx, code.commands('check', folder.checkout(code)), place));

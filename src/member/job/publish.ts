@@ -1,5 +1,6 @@
 import { isAncestor } from '../../support/git/status.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
+import type { Author } from '../../support/git/objects.js';
 
 /** Content in base64 by path; null for a deleted file. */
 export type TeamFiles = Record<string, string | null>;
@@ -15,6 +16,7 @@ export async function publish(
   issue: number,
   files: TeamFiles,
   base: string | undefined,
+  author?: Author,
 ): Promise<boolean> {
   const written: Contents = new Map(
     Object.entries(files).map(([path, text]) => [
@@ -29,7 +31,7 @@ export async function publish(
     const present = await contentsAt(clone, head, written);
     const changed = [...(merged ?? [])].filter(([path, bytes]) => !same(bytes, present.get(path)));
     if (changed.length === 0) return undefined;
-    return { message: `Publish the documents of #${issue}`, files: new Map(changed) };
+    return { message: `Publish the documents of #${issue}`, files: new Map(changed), author };
   });
   return isClean;
 }

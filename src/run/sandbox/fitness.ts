@@ -40,5 +40,5 @@ export function whyUnfit(backend: Backend): string | undefined {
     name === 'claude'
       ? "ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from 'claude setup-token'"
       : (login?.variables[0] ?? "the variable with its model's key");
-  return `The sandbox hides a login in your home folder, and ${name} has no other credential. Set ${fix}.`;
+  return `${name} has no credential in the environment, and the sandbox would hide a login in your home folder. Set ${fix}.`;
 }

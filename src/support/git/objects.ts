@@ -11,8 +11,12 @@ export interface TreeFile {
   size: number;
 }
 
+export type Author = Record<'GIT_AUTHOR_NAME' | 'GIT_AUTHOR_EMAIL', string>;
+
 export interface NewCommit {
   message: string;
+  /** Without one, it is the committer. */
+  author?: Author | undefined;
   /** New content by path; null deletes the file. */
   files: ReadonlyMap<string, string | Buffer | { content: Buffer; mode: string } | null>;
 }
@@ -79,11 +83,13 @@ export class GitObjects {
   }
 
   /** Makes a commit that no ref points at, and returns its id. */
-  async write(parent: string | undefined, { message, files }: NewCommit): Promise<string> {
+  async write(parent: string | undefined, { message, files, author }: NewCommit): Promise<string> {
     const committer = await (this.committer ??= this.git.run(['var', 'GIT_COMMITTER_IDENT']));
     const person = committer.slice(0, committer.lastIndexOf('>') + 1);
     const stream = [
-      `commit refs/scratch\nmark :1\ncommitter ${person} now\n`,
+      'commit refs/scratch\nmark :1\n',
+      author ? `author ${identity(author)} now\n` : '',
+      `committer ${person} now\n`,
       ...data(message),
       parent ? `from ${parent}\n` : '',
       ...[...files].flatMap(([path, file]) => {
@@ -105,6 +111,11 @@ export class GitObjects {
     remember(this.roots, commit, root, KEPT_ROOTS);
     return root;
   }
+}
+
+function identity({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email }: Author): string {
+  const clean = (text: string): string => text.replace(/[<>\n\0]/g, '');
+  return `${clean(name)} <${clean(email)}>`;
 }
 
 function remember<T>(recent: Map<string, T>, key: string, value: T, most: number): void {

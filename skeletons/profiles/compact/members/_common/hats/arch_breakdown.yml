@@ -1,4 +1,4 @@
-name: Architect, filing stories
+name: Story filer
 description: Turns the approved plan into child issues.
 triggers: [work.arch_breakdown]
 publishes: [outcome.done, outcome.blocked]

@@ -1,4 +1,4 @@
-name: Architect, planning
+name: Planner
 description: Cuts an approved design into stories.
 triggers: [work.arch_planner]
 publishes: [outcome.done, outcome.blocked]

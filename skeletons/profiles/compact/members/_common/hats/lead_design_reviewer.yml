@@ -1,4 +1,4 @@
-name: Lead, reviewing a design
+name: Design reviewer
 description: Checks a design before the human sees it.
 triggers: [work.lead_design_reviewer]
 publishes: [outcome.approved, outcome.rejected, outcome.blocked]

@@ -1,4 +1,4 @@
-name: Lead, reviewing a plan
+name: Plan reviewer
 description: Checks a plan before the human sees it.
 triggers: [work.lead_plan_reviewer]
 publishes: [outcome.approved, outcome.rejected, outcome.blocked]

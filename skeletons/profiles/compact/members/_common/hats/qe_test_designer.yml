@@ -1,4 +1,4 @@
-name: QE, designing tests
+name: Test designer
 description: Writes the failing tests for a story or a bug.
 triggers: [work.qe_test_designer]
 publishes: [outcome.done, outcome.blocked]

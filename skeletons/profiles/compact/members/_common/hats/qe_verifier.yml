@@ -1,4 +1,4 @@
-name: QE, verifying
+name: Verifier
 description: Runs the finished work against its acceptance criteria.
 triggers: [work.qe_verifier]
 publishes: [outcome.approved, outcome.rejected, outcome.blocked]
