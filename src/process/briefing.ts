@@ -8,6 +8,7 @@ import { type Entry, historyOf, SENT_BACK, sinceArrival, withoutRunsLine } from 
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { describeRed, firstFinder } from './red-base.js';
+import { isBareApproval } from './verdict.js';
 import { coveringParent, pathsFor, type View } from './view.js';
 
 /** The most comment text in a prompt, in characters. The oldest comments go first. */
@@ -18,8 +19,6 @@ const PARENT_BUDGET = 20_000;
 
 /** The team's comments that hold work. The rest is bookkeeping, of no use to a hat. */
 const WORTH_READING = new Set(['outcome', 'verdict', 'question']);
-
-const BARE_APPROVAL = /^\s*(?:approved?|lgtm)[.!]?\s*$/i;
 
 export interface Section {
   title: string;
@@ -147,7 +146,7 @@ function discussion(
     comment.note
       ? isWanted(comment)
       : // With no word of its gate, a bare approval seems to take back what was said before it.
-        isFromTrustedPerson(comment, approvers) && !BARE_APPROVAL.test(comment.body),
+        isFromTrustedPerson(comment, approvers) && !isBareApproval(comment.body),
   );
   const texts = wanted.map((comment) => truncate(present(comment), budget));
   return [...newestWithin(texts, budget), ...strangersNote(strangers.length)].join('\n\n');

@@ -90,7 +90,7 @@ export interface BaseResult {
 
 export type MergeResult =
   /** `keptBoth` names the files whose conflicts code has settled, `flaky` a failure that did not repeat. */
-  | { kind: 'merged'; commit?: string; keptBoth?: string[]; flaky?: string | undefined }
+  | { kind: 'merged'; commit?: string | undefined; keptBoth?: string[]; flaky?: string | undefined }
   /** The issue has no code. */
   | { kind: 'nothing' }
   | { kind: 'conflict'; files: string[] }

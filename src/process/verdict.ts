@@ -47,6 +47,11 @@ export function isHarmless(reply: string, context: ReplyContext = {}): boolean {
   return reply.length <= MAX_REPLY_LENGTH && wordingOf(typedWords(reply, context)) !== 'unknown';
 }
 
+/** Whether a reply is an approval's one word, and nothing else. */
+export function isBareApproval(reply: string): boolean {
+  return /^(?:approved?|lgtm)[.!]?$/i.test(reply.trim());
+}
+
 /** Whether the reply gives an order such as `retry`. "The retry logic" and "Retry later" do not. */
 export function givesOrder(reply: string, words: string[]): boolean {
   if (reply.length > MAX_REPLY_LENGTH) return false;

@@ -51,6 +51,8 @@ test("an issue's timeline has its hats, checks, verdicts and cost, in 80 columns
   expect(text).toMatch(
     /filed it[^]*dev_implementer failed: .*\$0\.25[^]*failed, [^]*finished.*\$0\.50[^]*passed, [^]*asked for a review[^]*operator rejected it[^]*finished[^]*merged it, as operator approved/,
   );
+  expect(text).toContain('operator rejected it: say it twice');
+  expect(text).not.toContain('operator wrote');
   expect(text).not.toContain('\u001b');
   expect(text.split('\n').filter(({ length }) => length > 80)).toEqual([]);
 });

@@ -3,6 +3,7 @@ import type { Comment, Issue } from '../../board/board.js';
 import { type Entry, historyOf, reportOf, SENT_BACK } from '../../process/history.js';
 import { CHECK_FAILED, DONE, ERROR } from '../../process/process.js';
 import { SCANNER } from '../../process/step.js';
+import { isBareApproval } from '../../process/verdict.js';
 import { type RunRecord, runRecordSchema } from '../../run/record.js';
 import { parseJson } from '../../support/json.js';
 import { oneLine, truncate } from '../../support/text.js';
@@ -33,6 +34,7 @@ export function timelineOf(issue: Issue, found: readonly FoundRun[], since = '')
   const written = comments.flatMap((comment, index): Happening[] => {
     const entry = steps.get(index);
     if (comment.createdAt < since || (comment.note && !entry)) return [];
+    if (isToldBy(steps.get(index + 1), comment)) return [];
     const noted = entry ? notedRuns(issue, entry) : [];
     const runs = noted.map((run) => ({ ...run, ...unnoted.get(run.id) }));
     for (const { id } of noted) unnoted.delete(id);
@@ -40,11 +42,10 @@ export function timelineOf(issue: Issue, found: readonly FoundRun[], since = '')
     const to = entry?.to === entry?.from ? undefined : entry?.to;
     const { who = SCANNER.role } = words;
     const member = entry?.member ?? runs[0]?.member;
-    // A rejection quotes the comment that it acts on.
     const previous = comments[index - 1];
-    const isEcho =
-      entry?.outcome === 'rejected' && !previous?.note && previous?.author.name === who;
-    const text = isEcho ? undefined : reportOf(comment);
+    const isRejection = entry?.outcome === 'rejected' && previous && isToldBy(entry, previous);
+    if (isRejection) words.gist = gist(previous.body).replace(/^rejected: */i, '');
+    const text = reportOf(isRejection ? previous : comment);
     return [{ at: comment.createdAt, issue: number, ...words, who, member, to, text, runs }];
   });
   const filed: Happening = {
@@ -87,6 +88,18 @@ export function runHappening({ isRunning, ...run }: FoundRun): Happening {
   return { ...common, what: subject + how, gist: why, tone: ending === 'failed' ? 'bad' : 'plain' };
 }
 
+/** The scanner signs a verdict, and names the person in its first words. */
+function deciderOf({ comment }: Entry): string | undefined {
+  const opening = /^(?:Approved|Rejected|Changes requested|Let in|Turned down) by `(.*?)`/;
+  return opening.exec(comment.body)?.[1];
+}
+
+/** Whether the step that follows a person's verdict says all that their comment does. */
+function isToldBy(next: Entry | undefined, { author, body, note }: Comment): boolean {
+  if (note || next?.type !== 'verdict' || deciderOf(next) !== author.name) return false;
+  return next.outcome === 'rejected' || isBareApproval(body);
+}
+
 function commentWords({ author, body }: Comment): Words {
   return {
     kind: 'comment',
@@ -102,10 +115,7 @@ function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
   const said = gist(reportOf(comment));
   const hat = { kind: 'hat', who: agent?.hat ?? comment.author.name } as const;
   const stops = to === ERROR;
-  // The scanner signs a verdict, and names the person in its first words.
-  const [, person] =
-    /^(?:Approved|Rejected|Changes requested|Let in|Turned down) by `(.*?)`/.exec(comment.body) ??
-    [];
+  const person = deciderOf(entry);
   if (entry.merged !== undefined || (type !== 'outcome' && to === DONE && from !== DONE)) {
     const merged = entry.into === undefined ? 'merged it' : `merged it into #${entry.into}`;
     const what = entry.merged === undefined ? 'closed it as done' : merged;

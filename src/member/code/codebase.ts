@@ -18,7 +18,7 @@ import { mergeKeepingBoth } from './keep-both.js';
 import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
 import { hatCanFix } from './push-refusal.js';
 import { Rescue } from './rescue.js';
-import { isSquashedInto } from './squash.js';
+import { findSquash } from './squash.js';
 import { takeIn } from './take-in.js';
 
 export const MAX_RACES = 10;
@@ -177,9 +177,17 @@ export class Codebase {
   async hasMerged(issue: number, commit: string, target: Tip): Promise<boolean> {
     await this.repo.fetch(target);
     if (await this.repo.contains(target.commit, commit)) return true;
-    if (await isSquashedInto(this.repo, commit, target.commit)) return true;
+    if (await findSquash(this.repo, commit, target.commit)) return true;
     const pull = await this.pulls.find(issue, target.branch);
     return pull?.state === 'merged' && pull.headCommit === commit;
+  }
+
+  /** The commit of `target` that merged `commit`. A fast-forward or a rebase leaves none. */
+  async findMerge(commit: string, target: Tip): Promise<string | undefined> {
+    const flags = ['--first-parent', '--merges', '--parents'];
+    const merges = await this.repo.git.attempt(['rev-list', ...flags, target.commit, `^${commit}`]);
+    const merge = merges.stdout.split('\n').find((line) => line.endsWith(` ${commit}`));
+    return merge?.split(' ')[0] ?? findSquash(this.repo, commit, target.commit);
   }
 
   /**

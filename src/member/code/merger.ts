@@ -109,7 +109,9 @@ export class Merger {
     const { merge, code, source, target, main } = attempt;
     const { repo } = code;
     const { issue } = merge;
-    if (await code.hasMerged(issue.number, source.commit, target)) return { kind: 'merged' };
+    if (await code.hasMerged(issue.number, source.commit, target)) {
+      return { kind: 'merged', commit: await code.findMerge(source.commit, target) };
+    }
     await repo.fetch(source);
     const parents: [string, string] = [target.commit, source.commit];
     const { tree, conflicts, keptBoth } = await mergeKeepingBoth(repo, parents, main.commit);

@@ -24,13 +24,15 @@ export async function squash(
   return repo.commitTree(tree, [target], `${oneLine(issue.title)}\n\n${trailers.join('\n')}`);
 }
 
-export async function isSquashedInto(
+/** The commit of `target` that `source` was squashed into, if there is one. */
+export async function findSquash(
   { git, project }: ProjectRepo,
   source: string,
   target: string,
-): Promise<boolean> {
-  if (project.merge !== 'squash') return false;
+): Promise<string | undefined> {
+  if (project.merge !== 'squash') return undefined;
   // An agent can write that line too, but not on the first-parent line of a branch that it merges into.
   const flags = ['-1', '--first-parent', `--grep=^${TRAILER}: ${source}$`];
-  return (await git.attempt(['rev-list', ...flags, target, '--not', source])).stdout !== '';
+  const { stdout } = await git.attempt(['rev-list', ...flags, target, '--not', source]);
+  return stdout.trim() || undefined;
 }

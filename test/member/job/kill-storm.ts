@@ -212,6 +212,7 @@ async function faultsOn(box, team, number, runs) {
       .git('app.git', 'log', '--format=%s', `--grep=^Merge issue ${number}:`, 'main')
       .split('\n')
       .filter(Boolean).length,
+    namesMerge: issue.comments.some(({ note }) => note?.merged !== undefined),
     isOnMain: fileAt(box, 'app.git', 'main', story) !== undefined,
     lost: [
       ...lacks(code, ids('dev_implementer', 'wrote')),
@@ -227,6 +228,7 @@ async function faultsOn(box, team, number, runs) {
     steps: hats,
     verdicts,
     merges: isMerged ? 1 : 0,
+    namesMerge: isMerged,
     isOnMain: isMerged,
     lost: [],
     paidAgain: [],

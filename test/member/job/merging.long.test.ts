@@ -127,6 +127,8 @@ test("a squash is one commit with the issue's title, and is known as merged afte
   rig.box.git('home.git', 'update-ref', 'refs/heads/main', approved);
   await member.launch('--once').done;
   expect([(await rig.issue(1)).status, log().length]).toEqual(['done', 4]);
+  const squashed = rig.box.git('app.git', 'rev-parse', 'main~1').slice(0, 12);
+  expect(await rig.lastComment(1)).toContain(`as \`${squashed}\``);
 });
 
 test("a story starts with main in its epic's branch and in its own, and is told of a conflict", async () => {
