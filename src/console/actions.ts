@@ -41,10 +41,10 @@ export async function act(source: TeamSource, input: unknown, person?: string): 
     case 'close': {
       const warnings: string[] = [];
       const report = { ...ctx.report, warn: (line: string) => void warnings.push(line) };
-      await closeIssue({ ...ctx, report }, action.number, { reason: action.reason, person });
-      return [`Closed #${action.number}. Any work on it stays on its branch.`, ...warnings].join(
-        ' ',
-      );
+      const { number, reason } = action;
+      const changed = await closeIssue({ ...ctx, report }, number, { reason, person });
+      if (!changed) return `#${number} is already closed, so nothing was cancelled.`;
+      return [`Closed #${number}. Any work on it stays on its branch.`, ...warnings].join(' ');
     }
     case 'create':
       return `Filed #${await createIssue(ctx, { ...action, person })}.`;

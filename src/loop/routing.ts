@@ -75,6 +75,13 @@ export function holdOn(
   return budget.hold(backendLabel(config, hat));
 }
 
+/** What holds all agents back, or else the pause of a waiting hat that ends first. */
+export function holdOnWaiting(run: Run): Hold | undefined {
+  const { config, state, budget } = run;
+  const holds = state.pending.flatMap(({ topic }) => holdOn(run, hatFor(config, topic)) ?? []);
+  return budget.hold() ?? holds.sort((a, b) => a.until - b.until)[0];
+}
+
 export function countActivation({ state }: Run, hat: string): void {
   state.activations.set(hat, (state.activations.get(hat) ?? 0) + 1);
 }

@@ -13,7 +13,7 @@ import { listen } from './intake.js';
 import { openRun } from './open-run.js';
 import { STALE_AFTER } from './progress.js';
 import { isStopRequested, rest } from './rest.js';
-import { holdOn, LOOP, nextTurn, publish, turnAwayIfExhausted } from './routing.js';
+import { holdOn, holdOnWaiting, LOOP, nextTurn, publish, turnAwayIfExhausted } from './routing.js';
 import { addNote, type LoopOptions, type Run, type Turn } from './run.js';
 import { hatFor, RALPH, TASK_RESUME, TASK_START } from './topics.js';
 
@@ -82,7 +82,7 @@ class Scheduler {
       state.pending.push({ topic: TASK_RESUME, payload: '' });
     }
     const turn = nextTurn(run);
-    const hold = turn ? undefined : this.hold;
+    const hold = turn ? undefined : holdOnWaiting(this.run);
     this.reportWait(hold && `Agents are held back: ${hold.message}.`, state.pending.length === 0);
     if (!turn) return this.wait(hold);
     const spent = this.iterationLimit();
@@ -146,15 +146,6 @@ class Scheduler {
     const isRestart = persistent && hat === RALPH && starting_event !== undefined;
     if (isRestart) await publish(this.run, [{ topic: starting_event, payload: '' }]);
     else if (!state.awaitsHuman) state.pending.push({ topic: TASK_RESUME, payload: '' });
-  }
-
-  /** What holds agents back, or else the pause of a waiting hat that ends first. */
-  private get hold(): Hold | undefined {
-    const { config, state, budget } = this.run;
-    const holds = state.pending.flatMap(
-      ({ topic }) => holdOn(this.run, hatFor(config, topic)) ?? [],
-    );
-    return budget.hold() ?? holds.sort((a, b) => a.until - b.until)[0];
   }
 
   /** Nothing can run: agents are held back, or the human has yet to answer. */

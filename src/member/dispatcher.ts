@@ -59,7 +59,8 @@ export class Dispatcher {
       const summary = withNews(describeFailure(error));
       cycle = { summary, acted: false, dispatches: 0, failed: true, error };
     }
-    const holds = new Set([jobs.hold(), ...(cycle.holds ?? [])].filter(Boolean));
+    const ownHold = this.options.shift?.agents.ownHold;
+    const holds = new Set([jobs.hold(), ownHold, ...(cycle.holds ?? [])].filter(Boolean));
     const hold = cycle.failed ? '' : [...holds].join('; ');
     const summary = `${cycle.failed ? 'scan failed: ' : ''}${cycle.summary}${hold ? ` (${hold})` : ''}`;
     cycle.summary = mask(summary);

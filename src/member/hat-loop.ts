@@ -6,7 +6,7 @@ import type { HatResult } from '../loop/hat-result.js';
 import { keepForNextPrompt, listen } from '../loop/intake.js';
 import { openRun } from '../loop/open-run.js';
 import { rest } from '../loop/rest.js';
-import { consume, nextTurn, turnAwayIfExhausted } from '../loop/routing.js';
+import { consume, holdOnWaiting, nextTurn, turnAwayIfExhausted } from '../loop/routing.js';
 import { addNote, type LoopOptions, noteParts, type Run, type Turn } from '../loop/run.js';
 import { hatFor, HUMAN_INTERACT, isFromHuman, RALPH, topicsOf } from '../loop/topics.js';
 import { systemClock } from '../support/clock.js';
@@ -91,6 +91,10 @@ export class HatLoop implements Agents {
       limit !== undefined && (this.run.state.activations.get(hat ?? '') ?? 0) >= limit;
     const spent = isSpent ? `${String(hat)} has used its max_activations of ${limit}` : undefined;
     return this.run.budget.hold(hat && backendLabel(this.config, hat))?.message ?? spent;
+  }
+
+  get ownHold(): string | undefined {
+    return holdOnWaiting(this.run)?.message;
   }
 
   grant(hat: string, among: number): AgentGrant {

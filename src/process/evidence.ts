@@ -139,15 +139,20 @@ function testsLine({ process, history }: Subject, code: CodeEvidence): string | 
     return `${opening} it is not known whether the checks failed on its commit.`;
   }
   const commit = `its commit \`${after.slice(0, 12)}\``;
-  // Checks stop at the first failure, which may be a linter's.
-  const skipped = code.checks.slice(checks.length);
   const failed = checks.find(({ ending }) => ending === 'failed');
-  if (failed && skipped.length > 0) {
-    return `${opening} ${quoted(failed.command ?? '')} failed on ${commit}, so ${quotedList(skipped)} **did not run there**.`;
+  if (!failed) {
+    return `${opening} **the checks passed on ${commit} already**, so they do not show that the work is done.`;
   }
-  return failed
-    ? `${opening} the checks failed on ${commit}${code.hasPassed ? ', and pass now' : ''}.`
-    : `${opening} **the checks passed on ${commit} already**, so they do not show that the work is done.`;
+  // Only the reader knows which check runs the tests, and which is a linter.
+  const passed = checks.flatMap((it) => (it.ending === 'succeeded' ? (it.command ?? []) : []));
+  const skipped = code.checks.slice(checks.length);
+  return [
+    `${opening} ${quoted(failed.command ?? '')} failed on ${commit}${code.hasPassed ? ', and passes now' : ''}.`,
+    passed.length > 0 && `Passed there already: ${quotedList(passed)}.`,
+    skipped.length > 0 && `Not run there: ${quotedList(skipped)}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function ciLine(ci: Ci): string | undefined {

@@ -1,7 +1,8 @@
 import type { Comment, Issue } from '../board/board.js';
 import { fateOf } from './evidence.js';
-import { historyOf } from './history.js';
+import { type Entry, historyOf } from './history.js';
 import { isFromTrustedPerson } from './people.js';
+import { runsOf } from './runs.js';
 import { inlineCode, quoted } from './step.js';
 import { isHarmless } from './verdict.js';
 
@@ -16,21 +17,38 @@ export function unreadWarnings(
   children: readonly Issue[],
   approvers: readonly string[],
 ): string[] {
-  // An epic's own comments go to the hats of its children.
-  const issues = children.length > 0 ? children.filter((it) => fateOf(it) === 'merged') : [issue];
-  const lines = issues.flatMap((each) =>
-    unreadOn(each, approvers).map(({ author, body }) => {
-      const place = each === issue ? '' : ` on issue ${each.number}`;
-      return `**No hat has read** what ${quoted(author.name)} wrote${place}: ${inlineCode(body, 200)}`;
-    }),
-  );
+  const merged = children.filter((child) => fateOf(child) === 'merged');
+  // An epic's own comments go to the hats of its children too.
+  const readAt = Math.max(0, ...merged.map(lastStartOn));
+  const own = unreadOn(issue, approvers).filter(({ createdAt }) => Date.parse(createdAt) >= readAt);
+  const line = ({ author, body }: Comment, place = ''): string =>
+    `**No hat has read** what ${quoted(author.name)} wrote${place}: ${inlineCode(body, 200)}`;
+  const lines = [
+    ...own.map((comment) => line(comment)),
+    ...merged.flatMap((child) =>
+      unreadOn(child, approvers).map((comment) => line(comment, ` on issue ${child.number}`)),
+    ),
+  ];
   const rest = lines.length > LISTED ? [`No hat has read ${lines.length - LISTED} more.`] : [];
   return [...lines.slice(0, LISTED), ...rest].map((line) => `- ⚠️ ${line}`);
 }
 
+function lastHatOn(issue: Issue): Entry | undefined {
+  return historyOf(issue).findLast(
+    ({ type, member }) => type === 'outcome' && member !== undefined,
+  );
+}
+
+/** When its last hat began, in whole seconds, as comments are dated. */
+function lastStartOn(issue: Issue): number {
+  const last = lastHatOn(issue);
+  const start = last && (runsOf(last)[0]?.start ?? last.comment.createdAt);
+  return Math.floor((Date.parse(start ?? '') || 0) / 1000) * 1000;
+}
+
 function unreadOn(issue: Issue, approvers: readonly string[]): Comment[] {
   const history = historyOf(issue);
-  const last = history.findLast(({ type, member }) => type === 'outcome' && member !== undefined);
+  const last = lastHatOn(issue);
   if (last?.read === undefined) return [];
   // What follows a request is a reply to it.
   const request = history.find(({ type, index }) => type === 'request' && index > last.index);

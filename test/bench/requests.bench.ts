@@ -42,6 +42,7 @@ export default async function bench() {
       mark: `at most ${MARK}`,
       met: sizes[index] <= MARK,
     })),
+    { name: 'together', measured: `${sizes.reduce((sum, size) => sum + size)} bytes` },
     { name: 'tools described', measured: requests[0].tools.join(', ') },
     {
       name: 'the start that all have in common',

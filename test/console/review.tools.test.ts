@@ -1,4 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { act } from '../../src/console/actions.js';
+import { TeamSource } from '../../src/inspect/team-source.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
 import { pricedTeam } from '../inspect/priced-team.js';
@@ -103,4 +105,6 @@ esac`);
   expect([state, comments.at(-1).body]).toEqual(['closed', 'Closed: Not this year']);
   expect(mishaps).toEqual([]);
   await page.close();
+  const source = await TeamSource.open(box.context({ cwd: 'team' }));
+  expect(await act(source, { type: 'close', number: 2, reason: '' })).toContain('already closed');
 }, 240_000);

@@ -2,9 +2,11 @@ import { readdirSync, rmSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import { formatIssueLog } from '../../src/cli/log-views.js';
 import { runLog } from '../../src/inspect/log/run-log.js';
+import { timelineOf } from '../../src/inspect/log/timeline.js';
 import { TeamSource } from '../../src/inspect/team-source.js';
 import { systemClock } from '../../src/support/clock.js';
 import { Sandbox } from '../helpers/sandbox.js';
+import { Table } from '../process/table.js';
 import { pricedTeam } from './priced-team.js';
 
 const TITLE =
@@ -104,6 +106,22 @@ test("a person's close is in the timeline, and an issue's number does not go wit
   expect(timeline.happenings.map(({ kind }) => kind)).not.toContain('closed');
   const { stderr } = await box.run(['log', '2', '--run', runsOf('agent')[0].id], inTeam);
   expect(stderr).toContain('Leave out the number');
+});
+
+test('a later remark is not taken for the reason of a rejection', () => {
+  const table = new Table();
+  const story = table.at('story', 'po:accept');
+  table.say(story, 'Rejected: add a shebang');
+  table.reply(story, 'I am away on Friday');
+  expect(
+    timelineOf(story, [])
+      .slice(-3)
+      .map(({ what, gist }) => [what, gist]),
+  ).toEqual([
+    ['wrote', 'Rejected: add a shebang'],
+    ['wrote', 'I am away on Friday'],
+    ['rejected it', undefined],
+  ]);
 });
 
 test('a line full of emoji is printed', () => {

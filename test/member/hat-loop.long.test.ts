@@ -123,7 +123,7 @@ describe('agents that are held back', () => {
     await one.once('2099-03-01T09:00:00Z');
     await one.once('2099-03-01T09:01:30Z');
     expect(scanResults(one.box).at(-1)).toContain(
-      'the model is at a usage limit; paused until 2099-03-01T09:02:00Z',
+      `the model of ${one.box.path('bin/claude')} is at a usage limit; paused until 2099-03-01T09:02:00Z`,
     );
     expect(one.hats()).toEqual(['worker']);
     await one.once('2099-03-01T09:02:00Z');

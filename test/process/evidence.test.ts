@@ -55,19 +55,42 @@ describe('a comment that comes too late for the last hat', () => {
     table.advance(epic, 'po:accept');
     expect(lastComment(epic)).toContain('wrote on issue 2: `Add no dependency`');
   });
+
+  test("of an epic is quoted only if no story's hat began after it", () => {
+    const table = tableWith();
+    const epic = table.at('epic', 'arch:in-progress');
+    const children = table.childrenOf(epic);
+    table.say(epic, 'Keep the old name');
+    for (const child of children) table.advance(child, 'qe:verify');
+    for (const child of children) {
+      const runs = [{ kind: 'agent', start: table.tick(), isConfined: false }];
+      const meanwhile = () => child === children.at(-1) && table.say(epic, 'Add no dependency');
+      finish(table, child, 'approved', meanwhile, { line: '', note: JSON.stringify(runs) });
+    }
+    table.advance(epic, 'po:accept');
+    expect(lastComment(epic).match(/No hat has read.*/g)).toEqual([
+      'No hat has read** what `operator` wrote: `Add no dependency`',
+    ]);
+  });
 });
 
-test('a linter that fails on new tests is no proof that the tests failed', () => {
-  const table = tableWith({ checks: ['npm run lint', 'npm test'] });
+test.each([
+  [['lint', 'test'], 'Not run there: `test`.'],
+  [['test', 'lint'], 'Passed there already: `test`.'],
+])('a linter that fails on new tests is no proof that they failed: %j', (checks, words) => {
+  const table = tableWith({ checks });
   const story = table.at('story', 'qe:test-design');
   const runs = [
     { kind: 'agent', commits: { before: 'aa', after: 'bb' } },
-    { kind: 'check', command: 'npm run lint', ending: 'failed', commits: { before: 'bb' } },
+    ...checks.slice(0, checks.indexOf('lint') + 1).map((command) => ({
+      ...{ kind: 'check', command, commits: { before: 'bb' } },
+      ending: command === 'lint' ? 'failed' : 'succeeded',
+    })),
   ].map((run) => ({ ...run, isConfined: false }));
   finish(table, story, 'done', undefined, { line: '<sub></sub>', note: JSON.stringify(runs) });
   table.advance(story, 'po:accept');
   expect(lastComment(story)).toContain(
-    '`npm run lint` failed on its commit `bb`, so `npm test` **did not run there**.',
+    `\`lint\` failed on its commit \`bb\`, and passes now. ${words}`,
   );
 });
 

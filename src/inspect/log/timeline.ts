@@ -3,7 +3,7 @@ import type { Comment, Issue } from '../../board/board.js';
 import { type Entry, historyOf, reportOf, SENT_BACK } from '../../process/history.js';
 import { CHECK_FAILED, DONE, ERROR } from '../../process/process.js';
 import { SCANNER } from '../../process/step.js';
-import { isBareApproval } from '../../process/verdict.js';
+import { isBareApproval, readVerdict } from '../../process/verdict.js';
 import { type RunRecord, runRecordSchema } from '../../run/record.js';
 import { parseJson } from '../../support/json.js';
 import { oneLine, truncate } from '../../support/text.js';
@@ -97,7 +97,7 @@ function deciderOf({ comment }: Entry): string | undefined {
 /** Whether the step that follows a person's verdict says all that their comment does. */
 function isToldBy(next: Entry | undefined, { author, body, note }: Comment): boolean {
   if (note || next?.type !== 'verdict' || deciderOf(next) !== author.name) return false;
-  return next.outcome === 'rejected' || isBareApproval(body);
+  return next.outcome === 'rejected' ? readVerdict(body).type === 'rejected' : isBareApproval(body);
 }
 
 function commentWords({ author, body }: Comment): Words {

@@ -1,4 +1,4 @@
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Reach } from '../../run/sandbox/bubblewrap.js';
 import { isPlainPath, removeLinks } from '../../support/agent-files.js';
@@ -25,6 +25,8 @@ export class Checkout {
   readonly reach: Reach;
   private readonly git: Git;
   private readonly gitDir: string;
+  /** The tags that it was given. The project may have moved or deleted them since. */
+  private readonly tagsFile: string;
   private submodulePaths: string[] = [];
 
   constructor(
@@ -37,6 +39,7 @@ export class Checkout {
     this.git = this.gitIn(dir);
     this.submodules = new Submodules(repo, { root, dir, state: `${state}.submodules` });
     this.gitDir = join(dir, '.git');
+    this.tagsFile = `${state}.tags`;
   }
 
   /**
@@ -61,10 +64,8 @@ export class Checkout {
       kept,
       tree?.layOut(start, { kept, refs: refsOf(from) }) ?? this.switchTo(from),
     ]);
-    if (tags?.size) {
-      const lines = [...tags].map(([ref, id]) => `${id} ${ref}\n`);
-      await writeFile(join(this.gitDir, 'packed-refs'), lines.join(''));
-    }
+    if (tags !== undefined) await writeFile(this.tagsFile, tags);
+    if (tags) await writeFile(join(this.gitDir, 'packed-refs'), tags);
     const commits = { commit: start.commit, trusted: main.commit };
     this.submodulePaths = await this.submodules.layOut(commits, await kept);
   }
@@ -73,12 +74,12 @@ export class Checkout {
   async gather(from: BranchBase, message: string): Promise<{ finds: Find[]; refusal?: string }> {
     if (!(await this.isThere())) return { finds: [] };
     const { repo, place } = this;
-    let tags: Promise<Set<string>> | undefined;
+    const tags = await unlessMissing(readFile(this.tagsFile, 'utf8'));
     const found = await findWork(this.git, {
       ...from,
       message,
       status: await this.repairClone(from.start),
-      isProjectTag: async (id) => (await (tags ??= repo.tags.ids())).has(id),
+      givenTags: new Set(tags?.match(/^\w+/gm)),
       limitMb: repo.project.max_change_mb,
       // The workspace's clone lasts, so its other branches and stashes are older, and lose nothing.
       looksAround: place.state !== undefined,

@@ -25,7 +25,8 @@ interface Search extends BranchBase {
   status: GitStatus;
   message: string;
   limitMb: number;
-  isProjectTag: (id: string) => Promise<boolean>;
+  /** What the project's own tags point at. */
+  givenTags: ReadonlySet<string>;
   /** Whether to look beyond HEAD and the issue's branch. */
   looksAround: boolean;
   /** Git in a worktree. Undefined for one that lies where the agent cannot have made it. */
@@ -100,7 +101,7 @@ export async function findWork(
         ref === 'refs/stash' ||
         known.includes(commit) ||
         commit === status.head ||
-        (ref.startsWith('refs/tags/') && (await search.isProjectTag(commit)))
+        (ref.startsWith('refs/tags/') && search.givenTags.has(commit))
       )
         continue;
       const peeled = await git.attempt(['rev-parse', '--quiet', '--verify', `${commit}^{commit}`]);

@@ -1,7 +1,7 @@
 import type { Tip } from './branches.js';
 import { mergeKeepingBoth } from './keep-both.js';
 import type { ProjectRepo } from './project-repo.js';
-import { isSquashedInto } from './squash.js';
+import { findSquash } from './squash.js';
 
 /** A branch after `takeIn`. With `conflicts`, or where the server refused, it is as it was. */
 interface TakenIn {
@@ -18,7 +18,7 @@ export async function takeIn(
   if (await repo.contains(tip.commit, commit)) return { tip };
   let merged = commit;
   if (!(await repo.contains(commit, tip.commit))) {
-    const { tree, conflicts } = (await isSquashedInto(repo, tip.commit, commit))
+    const { tree, conflicts } = (await findSquash(repo, tip.commit, commit))
       ? { tree: await repo.treeOf(commit), conflicts: undefined }
       : await mergeKeepingBoth(repo, [commit, tip.commit], main.commit);
     if (conflicts) return { tip, conflicts };

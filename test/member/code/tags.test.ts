@@ -27,10 +27,15 @@ test("a checkout has the project's tags, and they are no work of its hat's", asy
   expect(box.git('job/app', 'describe')).toBe('v1.0');
   expect(await handBack(repo, checkout, from, 'Work')).toEqual({ strays: [] });
 
+  // Another slot's job learns that a tag is gone, while this hat still has it.
+  box.git('app', 'tag', '-d', 'v1.0.1');
+  await repo.tags.at({ ...from.base, commit: 'moved' });
+  expect(await handBack(repo, checkout, from, 'Work')).toEqual({ strays: [] });
+
   box.git('app', 'tag', '-d', 'old');
   box.commit('app', { 'a.txt': 'two\n' });
   box.git('app', 'tag', 'old/new');
   await layOut();
-  expect(box.git('job/app', 'tag').split('\n')).toEqual(['old/new', 'v1.0', 'v1.0.1']);
+  expect(box.git('job/app', 'tag').split('\n')).toEqual(['old/new', 'v1.0']);
   expect(box.git('job/app', 'describe')).toMatch(/^v1\.0-1-g/);
 });

@@ -30,7 +30,7 @@ test("a failure early in a long output reaches the next prompt, with the hat's o
   const member = rig.member();
   await member.work({ '.ralph/report.md': 'I tried the cache.', 'code/app/a.txt': 'a' });
   expect((await member.begin()).prompt).toMatch(
-    /```text\nnot ok 1 - adds\n {2}expected: 3\n[^]*ok 500\n```\n\nI tried the cache/,
+    /```text\nnot ok 1 - adds\n {2}expected: 3\n[^]*ok 500\n```\n\nThe hat's report:\n\nI tried the cache/,
   );
   // Another member has no log of that run, and makes one.
   for (const each of [member, rig.member('dev-2')]) {

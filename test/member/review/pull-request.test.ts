@@ -40,7 +40,7 @@ test('red CI, a fix, changes requested on two lines, a fix and replies, Approve,
   for (const text of [pull.body, await team.said()]) {
     expect(text).toMatch(/in the model's words\*\*:\n\n> `It greets\. cc @everyone, /);
     expect(text).toMatch(/`greet\.sh` \+3 −0/);
-    expect(text).toMatch(/the checks failed on its commit `\w+`, and pass now/);
+    expect(text).toMatch(/` failed on its commit `\w+`, and passes now/);
     expect(text).toContain('CI on this commit, passed: `lint`');
     expect(text).toContain('Rework: sent back 1 time');
   }
