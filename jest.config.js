@@ -6,6 +6,7 @@ const project = (displayName, testMatch, ignored = []) => ({
   roots: ['<rootDir>/test'],
   testMatch: [testMatch],
   testPathIgnorePatterns: ignored,
+  testEnvironment: '<rootDir>/test/helpers/environment.js',
   setupFilesAfterEnv: ['<rootDir>/test/helpers/setup.ts'],
 });
 

@@ -51,9 +51,9 @@ describe.each([
 test.each([
   ['a login in the home folder', { env: {} }, /claude setup-token/],
   [
-    'Codex with a key that it does not send',
-    { cli: { backend: 'codex' }, env: { OPENAI_API_KEY: 'dummy-key' } },
-    /would hide a login.* Set CODEX_API_KEY/,
+    'Gemini with a key that it does not send',
+    { cli: { backend: 'gemini' }, env: { GOOGLE_API_KEY: 'dummy-key' } },
+    /would hide a login.* Set GEMINI_API_KEY/,
   ],
   ['a cloud login', { env: { CLAUDE_CODE_USE_BEDROCK: '1' } }, /With CLAUDE_CODE_USE_BEDROCK/],
   ['a custom command', { cli: { backend: 'custom', command: 'claude' } }, /mode 'required'/],

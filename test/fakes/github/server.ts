@@ -47,6 +47,8 @@ export class FakeGitHub {
     const github = new FakeGitHub();
     for (const install of modules) install(github);
     await once(github.#server.listen(0, '127.0.0.1').unref(), 'listening');
+    // A client's idle connection must not keep a worker alive.
+    github.#server.on('connection', (socket) => socket.unref());
     github.url = `http://127.0.0.1:${github.#server.address().port}`;
     return github;
   }
