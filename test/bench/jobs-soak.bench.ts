@@ -34,8 +34,10 @@ export default async function bench() {
 
   const samples = [];
   for (let batch = 0; batch < BATCHES; batch++) {
+    const began = Date.now();
     await mergeStories(team, member, JOBS / 2 / BATCHES);
-    samples.push(await sample(box, member));
+    const seconds = Math.round((Date.now() - began) / 1000);
+    samples.push({ seconds, ...(await sample(box, member)) });
   }
   if (team.calls().length !== JOBS / 2) throw new Error(`${team.calls().length} agent calls`);
 
@@ -48,6 +50,7 @@ export default async function bench() {
   const inStep = (values) => values[9] - values[5] <= (values[4] - values[0]) * 1.25;
   const withBoard = 'grows no faster than the board';
   return [
+    row('seconds', 'seconds a batch', undefined, () => true),
     row('heap', 'heap in kB', 'second half within 10% of the first', level(1.1)),
     row('files', 'open files', 'no growth', level(1)),
     row('children', 'child processes', 'no growth', level(1)),
@@ -55,7 +58,10 @@ export default async function bench() {
       values.every((count) => count <= 5),
     ),
     row('runs', 'run records in kB', 'second half within 10% of the first', level(1.1)),
-    row('refs', 'refs at the home and the project', 'no growth', level(1)),
+    row('refs', 'refs at the home', 'no growth', level(1)),
+    row('branches', "the project's branches", 'one a story, and main', (values) =>
+      values.every((count, index) => count <= ((index + 1) * JOBS) / 2 / BATCHES + 1),
+    ),
     row('jobs', 'job folders in kB', withBoard, inStep),
     row('caches', 'the rest of the workspace in kB', withBoard, inStep),
     row('remote', 'the home in kB', withBoard, inStep),
@@ -117,8 +123,8 @@ async function sample(box, member) {
     runs,
     caches: kilobytes(WORKSPACE) - runs,
     remote: kilobytes('home.git'),
-    refs: ['home.git', 'app.git'].flatMap((repo) => box.git(repo, 'for-each-ref').split('\n'))
-      .length,
+    refs: box.git('home.git', 'for-each-ref').split('\n').length,
+    branches: box.git('app.git', 'for-each-ref').split('\n').length,
   };
   member.stdout = '';
   member.child.kill('SIGUSR2');

@@ -1,3 +1,4 @@
+import { detach } from '../../support/detach.js';
 import type { GitObjects, TreeFile } from '../../support/git/objects.js';
 import { shortHash } from '../../support/hash.js';
 import { decodeText } from '../../support/text.js';
@@ -67,7 +68,9 @@ export async function indexIssues(
   const reusable = previous?.names.join() === names.join() ? previous.files : [];
   const known = new Map(reusable.map((file) => [file.path, file]));
   const changed = listed.filter(({ path, blob }) => known.get(path)?.blob !== blob);
-  for await (const file of readFiles(objects, changed, teamNames)) known.set(file.path, file);
+  for await (const file of readFiles(objects, changed, teamNames)) {
+    known.set(file.path, file.is === 'closed' ? detach(file) : file);
+  }
   return { head, version, names, files: listed.flatMap(({ path }) => known.get(path) ?? []) };
 }
 

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { systemClock } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
+import { detach } from '../../support/detach.js';
 import { UserError } from '../../support/errors.js';
 import { GitObjects } from '../../support/git/objects.js';
 import { type GitResult } from '../../support/git/spawn.js';
@@ -280,7 +281,7 @@ export class ProjectRepo {
       ]),
     );
     const named = this.project.branch ?? /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
-    return { tips, named };
+    return detach({ tips, named });
   }
 
   /** A server makes the first branch that it gets the default, so that must not be an issue's. */

@@ -1,3 +1,4 @@
+import { detach } from '../detach.js';
 import { UserError } from '../errors.js';
 import { MAX_TEXT_BYTES } from '../files.js';
 import type { Git } from './git.js';
@@ -37,9 +38,10 @@ export class GitObjects {
   /** The files of a commit at or below `paths`; all of them if none is given. */
   async list(commit: string, ...paths: string[]): Promise<TreeFile[]> {
     const listing = await this.git.run(['ls-tree', '-r', '-l', '-z', commit, '--', ...paths]);
-    return [...listing.matchAll(/(\d+) blob (\w+) +(\d+)\t([^\0]+)\0/g)].map(
+    const files = [...listing.matchAll(/(\d+) blob (\w+) +(\d+)\t([^\0]+)\0/g)].map(
       ([, mode = '', blob = '', size, path = '']) => ({ path, blob, mode, size: Number(size) }),
     );
+    return detach(files);
   }
 
   /** Whether two commits differ anywhere but in one top-level folder. */
