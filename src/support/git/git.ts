@@ -1,11 +1,11 @@
-import { rm, stat } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { systemClock } from '../clock.js';
 import type { Context } from '../context.js';
 import { UserError } from '../errors.js';
-import { exists, unlessMissing } from '../files.js';
+import { exists } from '../files.js';
 import { gitEnvironment } from './environment.js';
 import { type CallOptions, type GitResult, spawnGit } from './spawn.js';
+import { blockingLock, clearLocksAtFolder, staysLocked } from './stale-locks.js';
 import { githubToken, hasApp, redactor } from '../secrets.js';
 import { oneLine, truncate } from '../text.js';
 
@@ -35,7 +35,6 @@ export const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head'];
 const NETWORK_COMMANDS = ['clone', 'fetch', 'lfs', 'ls-remote', 'pull', 'push', 'submodule'];
 const AUTHORING_COMMANDS = ['commit', 'commit-tree', 'merge', 'pull', 'rebase', 'stash', 'var'];
 const FALLBACK_IDENTITY = { 'user.name': 'botminter', 'user.email': 'botminter@localhost' };
-const STALE_LOCK_MS = 3000;
 const MAX_LOCK_WAITS = 20;
 
 /** The one way to run git: argument arrays, no shell, no prompts. */
@@ -63,7 +62,9 @@ export class Git {
     for (let waits = 0; ; waits++) {
       const result = await this.spawn(args, call);
       if (waits < MAX_LOCK_WAITS && args[0] === 'fetch' && hasLostRace(result)) continue;
-      const lock = result.ok || waits === MAX_LOCK_WAITS ? undefined : blockingLock(result);
+      if (result.ok || waits === MAX_LOCK_WAITS) return result;
+      if (args[0] === 'push' && (await clearLocksAtFolder(result))) continue;
+      const lock = blockingLock(result);
       if (lock === undefined || !(await this.waitForLock(resolve(this.dir, lock)))) return result;
     }
   }
@@ -92,13 +93,7 @@ export class Git {
   private async waitForLock(lock: string): Promise<boolean> {
     // In an agent's tree, anything may have printed that name.
     if ((await this.options.confined?.mayLock(lock)) === false) return false;
-    const since = performance.now();
-    const first = await unlessMissing(stat(lock));
-    while (performance.now() - since < STALE_LOCK_MS) {
-      await systemClock.sleep(25);
-      const current = await unlessMissing(stat(lock));
-      if (!current || current.mtimeMs !== first?.mtimeMs) return true;
-    }
+    if (!(await staysLocked(lock))) return true;
     if (!this.options.clearsStaleLocks) return false;
     await rm(lock, { force: true });
     return true;
@@ -145,9 +140,4 @@ export class Git {
 function hasLostRace({ ok, stderr }: GitResult): boolean {
   const moved = /is at \w+ but expected|reference already exists|incorrect old value provided/;
   return !ok && moved.test(stderr);
-}
-
-/** A lock in the repo that we ran in. One at the remote's end is not ours to touch. */
-function blockingLock({ stderr }: GitResult): string | undefined {
-  return /^(?!remote:).*Unable to create '(.+\.lock)': File exists/m.exec(stderr)?.[1];
 }

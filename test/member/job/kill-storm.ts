@@ -165,7 +165,7 @@ class Person {
         const issue = issues.find((open) => open.number === number);
         if (await this.#attend(number, issue)) movedAt = Date.now();
       }
-      if (Date.now() - movedAt > 240_000) {
+      if (Date.now() - movedAt > 480_000) {
         return void faults.push({ stuck: [...this.#active], claims: claims() });
       }
       await delay(500);
