@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { Sandbox } from '../../helpers/sandbox.js';
@@ -64,6 +65,8 @@ const STAGES = ['lay out', 'run', 'take back', 'check', 'conclude', 'apply', 'me
 export async function runKillStorm({ kills, members = 3, slots = 2, isConfined, seed = 1 }) {
   const box = new Sandbox();
   const ledger = box.write('ledger/runs', '');
+  // A killed member leaves the folder of its sandbox's sockets there.
+  box.env.TMPDIR = dirname(box.write('tmp/.keep', ''));
   const names = Array.from({ length: members }, (_, index) => `dev-${index + 1}`);
   const team = await workingTeam(box, {
     members: names,

@@ -26,7 +26,7 @@ export default async function bench() {
     head -c 15000 /dev/urandom | base64
     echo "$issue" >"code/app/file-$((issue % 100)).txt"
     report Done.; emit done; exit`);
-  const script = join(import.meta.dirname, 'jobs-soak-member.js');
+  const script = join(import.meta.dirname, 'jobs-member.js');
   const member = box.spawn(process.execPath, ['--expose-gc', script, 'launch', 'dev-1'], {
     cwd: 'team',
     env: { SOAK_JUMP_MS: String(10 * 24 * 3600_000) },
