@@ -13,6 +13,13 @@ const SPAN_MS = 29 * 24 * 60 * 60_000;
 const TEXT = 'A sentence of the length that a hat writes in its report. '.repeat(8);
 const RUNS = 'workspace-dev-1/.ralph/runs';
 
+// Playwright's own waits look only every half second after the first quarter.
+const UNTIL_SHOWN = `new Promise((done) => {
+  const look = () => document.querySelector('.needs > li') && done();
+  new MutationObserver(look).observe(document, { childList: true, subtree: true });
+  look();
+})`;
+
 export default async function bench() {
   const [large, small] = [await team(10_000), await team(100)];
   const browser = await openBrowser();
@@ -33,7 +40,7 @@ export default async function bench() {
     }),
     inConsole(async ({ url }) => {
       await page.goto(url);
-      await page.locator('.needs > li').first().waitFor();
+      await page.evaluate(UNTIL_SHOWN);
       await page.goto('about:blank');
     }),
     cli(large, ['log', '1'], /10 hats/),

@@ -48,18 +48,28 @@ export async function readPeriod(source: TeamSource, since: string, look?: Look)
     source.issuesSince(seen, since),
     RunArchive.open(source).then((archive) => archive.records({ since: earliest })),
   ]);
+  const withRuns = new Set(runsSince(found, since).map(({ issue }) => issue));
+  // To mask the whole of a large board would take longer than all the rest.
+  const active = issues.filter(
+    (issue) =>
+      withRuns.has(issue.number) ||
+      [issue, ...issue.comments].some(({ createdAt }) => createdAt >= since),
+  );
   return {
     since,
-    issues: issues.map((issue) => maskedIssue(issue, mask)),
+    issues: active.map((issue) => maskedIssue(issue, mask)),
     found,
     problems: [...seen.problems, ...seen.snapshot.problems].map(mask.text),
   };
 }
 
+function runsSince(runs: FoundRun[], since: string): FoundRun[] {
+  return runs.filter((run) => run.isRunning === true || (run.end ?? run.start) >= since);
+}
+
 export function teamLog({ since, issues, found, problems }: Period): TeamLog {
   const byIssue = new Map<number | undefined, FoundRun[]>();
-  for (const run of found) {
-    if (!run.isRunning && (run.end ?? run.start) < since) continue;
+  for (const run of runsSince(found, since)) {
     byIssue.set(run.issue, [...(byIssue.get(run.issue) ?? []), run]);
   }
   const titles: TeamLog['titles'] = {};

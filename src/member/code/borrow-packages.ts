@@ -5,7 +5,7 @@ import { isPlainPath } from '../../support/agent-files.js';
 import type { Context } from '../../support/context.js';
 import { unlessMissing } from '../../support/files.js';
 import { runProcess } from '../../support/processes.js';
-import { manifestsOf } from './dependency-folders.js';
+import { manifestsOf } from './manifests.js';
 import type { ProjectRepo } from './project-repo.js';
 
 /** A checkout, and the folder around it that agents can write. */

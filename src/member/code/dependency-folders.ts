@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import type { Git } from '../../support/git/git.js';
+import { manifestsOf } from './manifests.js';
 
 /** Names that only package managers use. */
 export const ANYWHERE = [
@@ -41,17 +42,4 @@ export function isInstalled(path: string): boolean {
 /** The pattern that matches only this path. */
 export function patternOf(path: string): string {
   return `/${path.replace(/[\\*?[ ]/g, '\\$&')}`;
-}
-
-const lastListing = new WeakMap<Git, { commit: string; paths: string[] }>();
-
-/** A commit's manifests. One job asks several times, and a large tree is slow to list. */
-export async function manifestsOf(git: Git, commit: string): Promise<string[]> {
-  const last = lastListing.get(git);
-  if (last?.commit === commit) return last.paths;
-  const all = (await git.run(['ls-tree', '-r', '-z', '--name-only', commit])).split('\0');
-  const names = ['package.json', ...BESIDE.keys()];
-  const paths = all.filter((path) => names.includes(path.slice(path.lastIndexOf('/') + 1)));
-  lastListing.set(git, { commit, paths });
-  return paths;
 }

@@ -11,6 +11,7 @@ import { GitObjects } from '../../support/git/objects.js';
 import { PROJECT_TOKEN_VARIABLE } from '../../support/secrets.js';
 import type { Tip } from './branches.js';
 import { secretIn } from './leaks.js';
+import { manifestsOf } from './manifests.js';
 
 const POINTER = /^version https:\/\/git-lfs\S+\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\n/;
 const POINTER_BYTES = { least: 100, most: 1024 };
@@ -20,8 +21,11 @@ export function hasGitLfs({ env }: Pick<Context, 'env'>): boolean {
 }
 
 export async function usesGitLfs(git: Git, commit: string): Promise<boolean> {
+  const files = (await manifestsOf(git, commit)).filter((path) => path.endsWith('.gitattributes'));
+  if (files.length === 0) return false;
+  const paths = files.map((path) => `:(literal)${path}`);
   const flags = ['--quiet', '--extended-regexp', '^[^#]*[[:space:]]filter=lfs'];
-  return (await git.attempt(['grep', ...flags, commit, '--', ':(glob)**/.gitattributes'])).ok;
+  return (await git.attempt(['grep', ...flags, commit, '--', ...paths])).ok;
 }
 
 /**
