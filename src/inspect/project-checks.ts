@@ -121,6 +121,8 @@ function needsGitLfs(
   if (branch !== undefined) flags.push(`--branch=${branch}`);
   return inTemporaryFolder(async (dir) => {
     await git.run(['clone', ...flags, '--', url, dir]);
-    return usesGitLfs(bareGit(ctx, dir), 'HEAD');
+    const clone = bareGit(ctx, dir);
+    const head = await clone.attempt(['rev-parse', '--quiet', '--verify', 'HEAD']);
+    return head.ok && usesGitLfs(clone, head.stdout);
   });
 }

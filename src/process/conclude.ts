@@ -133,10 +133,10 @@ function deliver(ended: EndedJob, outcome: string, report: Report): Step {
   const to = job.outcomes[outcome];
   const heard = job.feedback?.isAddressee ? job.feedback.heard : undefined;
   const threads = owedThreads(job).join(' ') || undefined;
-  const read = job.issue.comments.length;
+  const read = { read: job.issue.comments.length, readAbove: job.parentComments };
   const isParked = own(process.statuses, to)?.parked;
   return cappedStep(ended, {
-    note: { type: 'outcome', from: job.status, to, outcome, member, heard, threads, read },
+    note: { type: 'outcome', from: job.status, to, outcome, member, heard, threads, ...read },
     signedAt: job.status,
     body: [report.comment || `Outcome: ${outcome}.`, list].filter(Boolean).join('\n\n'),
     children: children.length > 0 ? children : undefined,

@@ -34,6 +34,8 @@ export type StepNote = {
   member?: string;
   /** How many comments the issue had when the hat's prompt was made. */
   read?: number;
+  /** The same for its parent. */
+  readAbove?: number;
   /** What a request names: the whole revision, and the commit in it. */
   revision?: string;
   commit?: string;

@@ -120,6 +120,8 @@ export interface Job extends About {
   project?: string;
   /** The open issue whose gates cover this one, and on whose branch it builds. */
   parent?: number;
+  /** How many comments that has. */
+  parentComments?: number;
   /** With what it inherits from its parent, and from issues that wait for it. */
   priority?: Priority;
   /** The hat must start with their code. */

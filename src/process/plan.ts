@@ -296,6 +296,7 @@ function jobAt({ view, issue, history, project, kind, at, status }: Position, ha
   // A review is a status that can reject, and the work is that of the status it rejects to.
   const reviewed = view.process.self_review ? undefined : outcomes.rejected;
   const authors = history.filter(({ from }) => reviewed !== undefined && from === reviewed);
+  const parent = coveringParent(view, issue);
   return {
     type: 'job',
     id: `${issue.number}-${nextStepNumber(history)}`,
@@ -305,7 +306,8 @@ function jobAt({ view, issue, history, project, kind, at, status }: Position, ha
     hat,
     role: status.role ?? hat,
     project,
-    parent: coveringParent(view, issue)?.number,
+    parent: parent?.number,
+    parentComments: parent?.comments.length,
     priority: urgencyOf(view, issue),
     blockers: allBlockersOf(view, issue).merged,
     outcomes,

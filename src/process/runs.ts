@@ -8,7 +8,6 @@ import type { Process } from './process.js';
 const runsSchema = z.array(
   z.object({
     kind: z.string(),
-    start: z.string().optional(),
     ending: z.string().optional(),
     command: z.string().optional(),
     cost: z.object({ usd: z.number(), isExact: z.boolean() }).optional(),

@@ -2,7 +2,6 @@ import type { Comment, Issue } from '../board/board.js';
 import { fateOf } from './evidence.js';
 import { type Entry, historyOf } from './history.js';
 import { isFromTrustedPerson } from './people.js';
-import { runsOf } from './runs.js';
 import { inlineCode, quoted } from './step.js';
 import { isHarmless } from './verdict.js';
 
@@ -19,12 +18,11 @@ export function unreadWarnings(
 ): string[] {
   const merged = children.filter((child) => fateOf(child) === 'merged');
   // An epic's own comments go to the hats of its children too.
-  const readAt = Math.max(0, ...merged.map(lastStartOn));
-  const own = unreadOn(issue, approvers).filter(({ createdAt }) => Date.parse(createdAt) >= readAt);
+  const readBelow = Math.max(0, ...merged.map((child) => lastHatOn(child)?.readAbove ?? 0));
   const line = ({ author, body }: Comment, place = ''): string =>
     `**No hat has read** what ${quoted(author.name)} wrote${place}: ${inlineCode(body, 200)}`;
   const lines = [
-    ...own.map((comment) => line(comment)),
+    ...unreadOn(issue, approvers, readBelow).map((comment) => line(comment)),
     ...merged.flatMap((child) =>
       unreadOn(child, approvers).map((comment) => line(comment, ` on issue ${child.number}`)),
     ),
@@ -39,20 +37,13 @@ function lastHatOn(issue: Issue): Entry | undefined {
   );
 }
 
-/** When its last hat began, in whole seconds, as comments are dated. */
-function lastStartOn(issue: Issue): number {
-  const last = lastHatOn(issue);
-  const start = last && (runsOf(last)[0]?.start ?? last.comment.createdAt);
-  return Math.floor((Date.parse(start ?? '') || 0) / 1000) * 1000;
-}
-
-function unreadOn(issue: Issue, approvers: readonly string[]): Comment[] {
+function unreadOn(issue: Issue, approvers: readonly string[], readBelow = 0): Comment[] {
   const history = historyOf(issue);
   const last = lastHatOn(issue);
   if (last?.read === undefined) return [];
   // What follows a request is a reply to it.
   const request = history.find(({ type, index }) => type === 'request' && index > last.index);
   return issue.comments
-    .slice(last.read, request?.index)
+    .slice(Math.max(last.read, readBelow), request?.index)
     .filter((comment) => isFromTrustedPerson(comment, approvers) && !isHarmless(comment.body));
 }

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 
 /** A live process. Zombies are left out: a container may have no init to reap them. */
 interface ProcessEntry {
@@ -29,6 +30,24 @@ export function wasStartedWith(pid: number, assignment: string): boolean {
     ? readOrNothing(`/proc/${pid}/environ`)
     : ps(['-wwE', '-o', 'command=', '-p', String(pid)]);
   return environment.includes(assignment);
+}
+
+/** Whether a process whose name starts with `name` has run for that long. In doubt, one has. */
+export function hasRunFor(name: string, ms: number): boolean {
+  const table = ps(['-A', '-o', 'stat=,etime=,comm=']);
+  const rows = [...table.matchAll(/^ *([^Z\s]\S*) +([\d:-]+) +(.+)$/gm)];
+  return (
+    rows.length === 0 ||
+    rows.some(([, , elapsed = '', command = '']) => {
+      const [seconds = 0, minutes = 0, hours = 0, days = 0] = elapsed
+        .split(/[:-]/)
+        .map(Number)
+        .reverse();
+      const age = ((days * 24 + hours) * 60 + minutes) * 60 + seconds;
+      // ps counts whole seconds.
+      return basename(command).startsWith(name) && (age + 2) * 1000 >= ms;
+    })
+  );
 }
 
 function fromProcFolder(pid: number): ProcessEntry | undefined {

@@ -63,9 +63,8 @@ describe('a comment that comes too late for the last hat', () => {
     table.say(epic, 'Keep the old name');
     for (const child of children) table.advance(child, 'qe:verify');
     for (const child of children) {
-      const runs = [{ kind: 'agent', start: table.tick(), isConfined: false }];
       const meanwhile = () => child === children.at(-1) && table.say(epic, 'Add no dependency');
-      finish(table, child, 'approved', meanwhile, { line: '', note: JSON.stringify(runs) });
+      finish(table, child, 'approved', meanwhile);
     }
     table.advance(epic, 'po:accept');
     expect(lastComment(epic).match(/No hat has read.*/g)).toEqual([

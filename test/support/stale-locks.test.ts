@@ -1,7 +1,11 @@
-import { symlinkSync, utimesSync } from 'node:fs';
+import { renameSync, symlinkSync, utimesSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { Git } from '../../src/support/git/git.js';
-import { Sandbox } from '../helpers/sandbox.js';
+import { Sandbox, waitFor } from '../helpers/sandbox.js';
+
+// Older than any git that runs on this machine.
+const YEAR = 365 * 24 * 3600;
 
 /** A repo with a commit, and `far.git` with the ref `gone`. */
 function repos() {
@@ -21,13 +25,29 @@ function repos() {
 
 test.concurrent.each([
   ['a path', '--quiet', (box) => box.path('link.git')],
-  ['a file URL', '--porcelain', (box) => `file://${box.path('far.git')}`],
+  ['a file URL', '--porcelain', (box) => `file://${box.path('far')}`],
 ])('a push to %s clears the locks that a power cut left there', async (_, flag, urlIn) => {
   const { box, lock, push } = repos();
   for (const name of ['refs/heads/main', 'refs/claims/gone', 'packed-refs'])
-    lock(`far.git/${name}.lock`, 60);
+    lock(`far.git/${name}.lock`, YEAR);
   expect(await push(flag, urlIn(box), 'main', ':refs/claims/gone')).toBe(true);
   expect(box.git('far.git', 'for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
+});
+
+test.concurrent('it leaves the lock of a git that is slow', async () => {
+  const { box, push } = repos();
+  const hook = `#!/bin/sh\nwhile [ ! -e '${box.path('go')}' ] && [ -d '${box.dir}' ]; do sleep 0.2; done`;
+  box.write('far.git/hooks/reference-transaction', hook, 0o755);
+  const slow = box.spawn('git', ['update-ref', 'refs/heads/main', 'refs/claims/gone'], {
+    cwd: 'far.git',
+  });
+  await waitFor('its lock', () => box.exists('far.git/refs/heads/main.lock'));
+  box.write('far.git/hooks/off', '#!/bin/sh\n', 0o755);
+  renameSync(box.path('far.git/hooks/off'), box.path('far.git/hooks/reference-transaction'));
+  await delay(31_000);
+  expect(await push(box.path('far.git'), 'main')).toBe(false);
+  box.write('go', '');
+  expect((await slow.done).code).toBe(0);
 });
 
 test('it leaves a young lock, and one that is no ref of that repo', async () => {
@@ -37,7 +57,7 @@ test('it leaves a young lock, and one that is no ref of that repo', async () => 
 
   const others = ['far.git/index.lock', 'near/.git/refs/heads/x.lock'];
   const lines = others.map((path) => `echo "Unable to create '${box.path(path)}': File exists."`);
-  for (const path of others) lock(path, 60);
+  for (const path of others) lock(path, YEAR);
   box.write('far.git/hooks/pre-receive', `#!/bin/sh\n${lines.join('\n')}\nexit 1`, 0o755);
   expect(await push(box.path('far.git'), 'main:other')).toBe(false);
   expect([...others, 'far.git/refs/heads/main.lock'].filter((it) => !box.exists(it))).toEqual([]);

@@ -1,12 +1,13 @@
 import { realpath, rm, stat } from 'node:fs/promises';
 import { isAbsolute, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { unescape } from 'node:querystring';
 import { systemClock } from '../clock.js';
 import { unlessMissing } from '../files.js';
+import { hasRunFor } from '../process-table.js';
 import type { GitResult } from './spawn.js';
 
 const WATCH_MS = 3000;
-/** git holds a ref's lock for milliseconds, and never while it waits for a person. */
+/** A holder may be out of our sight, as in another container. It needs milliseconds. */
 const STALE_REF_LOCK_MS = 30_000;
 const REF_LOCK = /^(?:\.git\/)?(?:refs\/.+|packed-refs|HEAD)\.lock$/;
 
@@ -33,30 +34,29 @@ export async function staysLocked(lock: string): Promise<boolean> {
  */
 export async function clearLocksAtFolder({ stdout, stderr }: GitResult): Promise<boolean> {
   const named = [...stderr.matchAll(/Unable to create '(.+\.lock)': File exists/g)];
-  const folder = named.length > 0 && (await pushedFolder(`${stderr}\n${stdout}`));
-  if (!folder) return false;
-  const locks = [...new Set(named.map(([, lock = '']) => lock))];
-  const refLocks = locks.filter(
-    (lock) => isAbsolute(lock) && REF_LOCK.test(relative(folder, lock)),
+  if (named.length === 0) return false;
+  const folders = await pushedFolders(`${stderr}\n${stdout}`);
+  const locks = [...new Set(named.map(([, lock = '']) => lock))].filter(
+    (lock) => isAbsolute(lock) && folders.some((folder) => REF_LOCK.test(relative(folder, lock))),
   );
-  return (await Promise.all(refLocks.map(clearIfStale))).includes(true);
+  return (await Promise.all(locks.map(clearIfStale))).includes(true);
 }
 
-/** A server cannot write this line: git puts `remote:` before all that it says. */
-async function pushedFolder(output: string): Promise<string | undefined> {
-  const url =
-    output
-      .split('\n')
-      .find((line) => line.startsWith('To '))
-      ?.slice('To '.length) ?? '';
-  const path = url.startsWith('file:///') ? fileURLToPath(url) : url;
-  return isAbsolute(path) ? unlessMissing(realpath(path)) : undefined;
+/** Where git says that it has pushed, if that is on this machine. A URL may leave out `.git`. */
+async function pushedFolders(output: string): Promise<string[]> {
+  const [, url] = /(?:^|\n)To (?:file:\/\/)?(\/.*)/.exec(output) ?? [];
+  const paths = url === undefined ? [] : [url, unescape(url), `${url}.git`];
+  const found = await Promise.all(paths.map((path) => realpath(path).catch(() => undefined)));
+  return found.flatMap((folder) => folder ?? []);
 }
 
+/** To remove a live lock can lose its holder's push. Only a git as old as the lock can hold it. */
 async function clearIfStale(lock: string): Promise<boolean> {
-  const found = await unlessMissing(stat(lock));
-  if (!found || Date.now() - found.mtimeMs < STALE_REF_LOCK_MS) return false;
-  // Its holder may have slept with the machine.
+  const madeAt = async (): Promise<number | undefined> =>
+    (await unlessMissing(stat(lock)))?.mtimeMs;
+  const first = await madeAt();
+  const age = Date.now() - (first ?? Infinity);
+  if (age < STALE_REF_LOCK_MS || hasRunFor('git', age)) return false;
   if (await staysLocked(lock)) await rm(lock, { force: true }).catch(() => undefined);
-  return (await unlessMissing(stat(lock)))?.mtimeMs !== found.mtimeMs;
+  return (await madeAt()) !== first;
 }

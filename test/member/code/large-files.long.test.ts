@@ -69,4 +69,6 @@ test('doctor says so where a project needs git-lfs and the machine has none', as
   const doctor = async (env) => (await box.run(['doctor'], { cwd: 'team', env })).stdout;
   expect(await doctor({ PATH: box.path('bin') })).toMatch(/uses Git LFS.*Install git-lfs/s);
   expect(await doctor({})).not.toContain('Git LFS');
+  box.git('app.git', 'symbolic-ref', 'HEAD', 'refs/heads/master');
+  expect(await doctor({ PATH: box.path('bin') })).toMatch(/ok +project app/);
 });
