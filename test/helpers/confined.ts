@@ -1,5 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
 import { basename } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import which from 'which';
@@ -52,8 +60,11 @@ export async function confinedTeam(
 export function recordsIn(workspace) {
   const runs = `${workspace}/.ralph/runs`;
   const unpacked = (path) => (existsSync(path) ? gunzipSync(readFileSync(path)).toString() : '');
+  // Of the runs that began in one second, the one that ended first comes first.
+  const savedAt = (file) => statSync(`${runs}/${file}`).mtimeMs;
   return readdirSync(runs, { recursive: true })
     .filter((file) => file.endsWith('.json'))
+    .sort((a, b) => savedAt(a) - savedAt(b))
     .map((file) => `${runs}/${file.slice(0, -'.json'.length)}`)
     .map((stem) => ({
       ...JSON.parse(readFileSync(`${stem}.json`, 'utf8')),
