@@ -82,16 +82,18 @@ esac`);
   await team.human.file({ kind: 'epic', title: 'Queue', status: 'arch:design' });
   await team.human.comment(1, 'Call it enqueue');
   await team.once();
-  const { url } = await serve(box);
-  const { page, sees, press, go, faults, mishaps } = await openTab(browser, `${url}#/review/1`);
-  await sees('lead_design_reviewer on 1 was here.');
-  await sees('Call it enqueue');
+  // Each look has a console of its own, whose cache holds no earlier request.
+  const look = async () => openTab(browser, `${(await serve(box)).url}#/review/1`);
+  const design = await look();
+  await design.sees('lead_design_reviewer on 1 was here.');
+  await design.sees('Call it enqueue');
+  await design.page.close();
 
   for (let gates = 0; gates < 2; gates++) {
     await team.human.comment(1, 'Approved');
     await team.once();
   }
-  await page.reload();
+  const { page, sees, press, go, faults, mishaps } = await look();
   await sees('dev_implementer on 2 was here.');
   expect(await page.getByText('lead_plan_reviewer on 1').count()).toBe(0);
 

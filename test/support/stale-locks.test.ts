@@ -36,12 +36,12 @@ test.concurrent.each([
 
 test.concurrent('it leaves the lock of a git that is slow', async () => {
   const { box, push } = repos();
-  const hook = `#!/bin/sh\nwhile [ ! -e '${box.path('go')}' ] && [ -d '${box.dir}' ]; do sleep 0.2; done`;
+  const hook = `#!/bin/sh\n: >'${box.path('held')}'\nwhile [ ! -e '${box.path('go')}' ] && [ -d '${box.dir}' ]; do sleep 0.2; done`;
   box.write('far.git/hooks/reference-transaction', hook, 0o755);
   const slow = box.spawn('git', ['update-ref', 'refs/heads/main', 'refs/claims/gone'], {
     cwd: 'far.git',
   });
-  await waitFor('its lock', () => box.exists('far.git/refs/heads/main.lock'));
+  await waitFor('its hook', () => box.exists('held'));
   box.write('far.git/hooks/off', '#!/bin/sh\n', 0o755);
   renameSync(box.path('far.git/hooks/off'), box.path('far.git/hooks/reference-transaction'));
   await delay(31_000);
