@@ -44,8 +44,8 @@ export function hasRunFor(name: string, ms: number): boolean {
         .map(Number)
         .reverse();
       const age = ((days * 24 + hours) * 60 + minutes) * 60 + seconds;
-      // ps counts whole seconds.
-      return basename(command).startsWith(name) && (age + 2) * 1000 >= ms;
+      // ps counts whole seconds, and gives one that began while it ran an age of a million years.
+      return basename(command).startsWith(name) && (age + 2) * 1000 >= ms && days < 100_000;
     })
   );
 }
