@@ -6,8 +6,9 @@ import tseslint from 'typescript-eslint';
 // A folder of src/ may import only from those after it, which rules out cycles between them.
 const layers = [
   ...['action', 'cli', 'console'],
-  ...['rehearsal', 'validate', 'inspect', 'member', 'team'],
-  ...['loop', 'run', 'process', 'forge', 'board', 'human'],
+  ...['rehearsal', 'validate', 'inspect', 'operator'],
+  ...['member', 'job', 'project', 'workspace', 'team'],
+  ...['loop', 'run', 'process', 'history', 'hosts', 'board', 'human'],
   'support',
 ];
 
@@ -28,11 +29,11 @@ const importDirection = layers.slice(1).map((layer, index) => ({
   },
 }));
 
-const doorsOnly = ['argv', 'env', 'exit', 'exitCode', 'stdout', 'stderr', 'cwd'].map(
+const entryPointsOnly = ['argv', 'env', 'exit', 'exitCode', 'stdout', 'stderr', 'cwd'].map(
   (property) => ({
     object: 'process',
     property,
-    message: 'Only the doors touch this. Use the Context.',
+    message: 'Only action/ and cli/ may use this. Use the Context.',
   }),
 );
 
@@ -58,7 +59,7 @@ export default defineConfig(
   {
     files: ['src/*/**/*.ts'],
     ignores: ['src/action/**', 'src/cli/**'],
-    rules: { 'no-console': 'error', 'no-restricted-properties': ['error', ...doorsOnly] },
+    rules: { 'no-console': 'error', 'no-restricted-properties': ['error', ...entryPointsOnly] },
   },
   importDirection,
   {

@@ -1,6 +1,6 @@
 import { UserError } from '../support/errors.js';
-import type { PullRequest } from '../forge/forge.js';
-import { openPullRequest } from '../forge/github/pulls.js';
+import type { PullRequest } from '../hosts/forge.js';
+import { openPullRequest } from '../hosts/github/forge/pulls.js';
 import { githubFor } from '../support/github-app.js';
 import { repositoryAt } from '../support/github.js';
 import { pushRefusalIn } from '../support/git/push-refusal.js';

@@ -1,6 +1,6 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { workspaceDirOf } from '../member/workspace/workspace.js';
+import { workspaceDirOf } from '../workspace/workspace.js';
 import { buildFolder } from '../support/build-folder.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';

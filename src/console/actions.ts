@@ -1,13 +1,8 @@
 import type { TeamSource } from '../inspect/team-source.js';
-import { closeIssue } from '../member/board/amend.js';
-import { requireRequest, staleReply } from '../member/board/bound-reply.js';
-import {
-  commentOnIssue,
-  createIssue,
-  replyToTeam,
-  requireIssue,
-} from '../member/board/commands.js';
-import { openTeamNearby } from '../member/open-team.js';
+import { closeIssue } from '../operator/amend.js';
+import { requireRequest, staleReply } from '../operator/bound-reply.js';
+import { commentOnIssue, createIssue, replyToTeam, requireIssue } from '../operator/commands.js';
+import { openTeamNearby } from '../workspace/open-team.js';
 import { UserError } from '../support/errors.js';
 import { setPaused } from '../team/members.js';
 import { actionSchema } from './action-schema.js';

@@ -1,9 +1,9 @@
 import type { Issue } from '../board/board.js';
 import { causeOfError, gist } from '../inspect/log/timeline.js';
 import type { StatusReading } from '../inspect/status.js';
-import { openRequest } from '../member/board/bound-reply.js';
-import { maskedIssue } from '../member/team-mask.js';
-import { historyOf, reportOf, sinceArrival } from '../process/history.js';
+import { openRequest } from '../operator/bound-reply.js';
+import { maskedIssue } from '../workspace/team-mask.js';
+import { historyOf, reportOf, sinceArrival } from '../history/history.js';
 import { ERROR, type Process } from '../process/process.js';
 import { redBases, redSteps } from '../process/red-base.js';
 import type { Mask } from '../support/mask.js';

@@ -1,7 +1,7 @@
 import type { Context } from '../support/context.js';
 import { Git } from '../support/git/git.js';
 import { listMembers, type Team } from '../team/team.js';
-import { openTeamNearby } from '../member/open-team.js';
+import { openTeamNearby } from '../workspace/open-team.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis } from './check.js';
 import { diagnoseMember } from './member-checks.js';
 import { diagnoseTeam } from './team-checks.js';

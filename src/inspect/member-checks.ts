@@ -11,10 +11,10 @@ import { exists, readText } from '../support/files.js';
 import type { MemberConfig } from '../team/member-config.js';
 import { sandboxOf } from '../team/sandbox-config.js';
 import type { Team } from '../team/team.js';
-import { loadMemberLoop } from '../member/team-sync.js';
+import { loadMemberLoop } from '../workspace/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { memberConfigOf } from '../team/team-state.js';
-import { readRecord, TEAM_REPO, workspaceDirOf } from '../member/workspace/workspace.js';
+import { readRecord, TEAM_REPO, workspaceDirOf } from '../workspace/workspace.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
 
 interface Configs {

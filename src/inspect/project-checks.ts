@@ -1,9 +1,9 @@
 import { dirname, isAbsolute, join } from 'node:path';
-import { BRANCH_FOLDER } from '../member/code/branches.js';
-import { Checkout } from '../member/code/checkout.js';
-import { Codebase } from '../member/code/codebase.js';
-import { hasGitLfs, usesGitLfs } from '../member/code/large-files.js';
-import type { Project } from '../member/code/project-repo.js';
+import { BRANCH_FOLDER } from '../project/branches.js';
+import { Checkout } from '../project/checkout.js';
+import { Codebase } from '../project/codebase.js';
+import { hasGitLfs, usesGitLfs } from '../project/large-files.js';
+import type { Project } from '../project/project-repo.js';
 import { decideSandbox } from '../member/confinement.js';
 import { runChecks } from '../run/checks.js';
 import type { Context } from '../support/context.js';

@@ -6,15 +6,15 @@ import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { openBoard } from '../team/open-board.js';
 import { memberDir } from '../team/team.js';
-import { TeamSync } from '../member/team-sync.js';
+import { TeamSync } from '../workspace/team-sync.js';
 import { outsideProcess } from '../member/hat-loop.js';
-import { jobFolderOf } from '../member/job/own-folder.js';
-import { WorkspaceFolder } from '../member/job/workspace-folder.js';
-import { knowledgeParts } from '../member/knowledge.js';
-import { openTeamNearby } from '../member/open-team.js';
-import { previewIssue } from '../member/job/issue-prompt.js';
-import { ensureWorkspace } from '../member/workspace/ensure.js';
-import { workspaceDirOf } from '../member/workspace/workspace.js';
+import { jobFolderOf } from '../job/own-folder.js';
+import { WorkspaceFolder } from '../job/workspace-folder.js';
+import { knowledgeParts } from '../workspace/knowledge.js';
+import { openTeamNearby } from '../workspace/open-team.js';
+import { previewIssue } from '../job/issue-prompt.js';
+import { ensureWorkspace } from '../workspace/ensure.js';
+import { workspaceDirOf } from '../workspace/workspace.js';
 
 interface PromptChoice {
   member: string;

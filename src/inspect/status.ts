@@ -10,7 +10,7 @@ import { membersAt, problemLines } from '../team/team-state.js';
 import { lastStampIn } from '../member/poll-log.js';
 import { readMemberStates, type SavedState, spentToday } from '../member/shift/saved-state.js';
 import { type StaffMember, unstaffedWork } from './unstaffed.js';
-import { readClaims } from '../member/claims/claim-record.js';
+import { readClaims } from '../job/claim-record.js';
 import { type Look, TeamSource } from './team-source.js';
 
 export interface MemberStatus {

@@ -1,8 +1,8 @@
 import type { Issue, Snapshot } from '../board/board.js';
-import type { BoardSession } from '../member/board/session.js';
-import { openTeamNearby } from '../member/open-team.js';
-import { Planner } from '../member/planner.js';
-import { teamMask } from '../member/team-mask.js';
+import type { BoardSession } from '../operator/session.js';
+import { openTeamNearby } from '../workspace/open-team.js';
+import { Planner } from '../job/planner.js';
+import { teamMask } from '../workspace/team-mask.js';
 import type { View } from '../process/view.js';
 import type { Context } from '../support/context.js';
 import { HomeClone } from '../support/git/home-clone.js';

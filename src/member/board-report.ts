@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { Issue, Snapshot } from '../board/board.js';
 import { readText, writeAtomic } from '../support/files.js';
 import { oneLine, plural, truncate } from '../support/text.js';
-import { saveBoardSnapshot } from './board/agent-snapshot.js';
-import type { MemberSetup, ScanResult } from './setup.js';
+import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
+import type { MemberSetup, ScanResult } from '../workspace/setup.js';
 
 /** A digest of the board as the human last saw it. */
 export const LAST_REPORT_FILE = '.ralph/last-report';

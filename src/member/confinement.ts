@@ -8,8 +8,8 @@ import { UserError } from '../support/errors.js';
 import type { MemberConfig } from '../team/member-config.js';
 import { SANDBOX_IS_OFF, type SandboxConfig, sandboxOf } from '../team/sandbox-config.js';
 import { readLocalRecord } from './shift/record.js';
-import type { TeamSync } from './team-sync.js';
-import { privatePath } from './workspace/workspace.js';
+import type { TeamSync } from '../workspace/team-sync.js';
+import { privatePath } from '../workspace/workspace.js';
 
 type Decision = { bwrap: string } | { problem: string };
 

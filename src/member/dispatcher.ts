@@ -3,13 +3,13 @@ import { describeFailure } from '../support/errors.js';
 import { redactor } from '../support/secrets.js';
 import { openBoard } from '../team/open-board.js';
 import { BoardReport } from './board-report.js';
-import { authorOf } from './code/author.js';
+import { authorOf } from '../project/author.js';
 import { type Services, servicesFor } from './services.js';
-import { Jobs, type JobsOptions } from './job/jobs.js';
+import { Jobs, type JobsOptions } from './jobs.js';
 import { logCycle } from './poll-log.js';
 import { Scan } from './scan.js';
-import type { MemberSetup, ScanResult } from './setup.js';
-import type { TeamSync } from './team-sync.js';
+import type { MemberSetup, ScanResult } from '../workspace/setup.js';
+import type { TeamSync } from '../workspace/team-sync.js';
 
 interface DispatcherOptions extends JobsOptions, Pick<MemberSetup, 'human' | 'signal'> {
   /** The human is shown the board at the first scan, even if it is as an earlier run left it. */

@@ -1,13 +1,13 @@
 import { relative } from 'node:path';
 import type { Context } from '../support/context.js';
 import type { Engine } from '../team/member-config.js';
-import { openTeamNearby } from './open-team.js';
+import { openTeamNearby } from '../workspace/open-team.js';
 import { outlookLines } from './outlook.js';
-import { TeamSync } from './team-sync.js';
+import { TeamSync } from '../workspace/team-sync.js';
 import { ralphCommand } from '../loop/ralph-engine/ralph-process.js';
-import { ensureWorkspace } from './workspace/ensure.js';
-import { readManifest } from './workspace/surface.js';
-import { TEAM_REPO } from './workspace/workspace.js';
+import { ensureWorkspace } from '../workspace/ensure.js';
+import { readManifest } from '../workspace/surface.js';
+import { TEAM_REPO } from '../workspace/workspace.js';
 
 /** Does all of a launch but start the loop, and returns the lines that say what it found. */
 export async function dryRunLaunch(

@@ -12,11 +12,11 @@ import { hatFor, HUMAN_INTERACT, isFromHuman, RALPH, topicsOf } from '../loop/to
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
-import type { AgentGrant, Agents } from './job/agents.js';
-import { loopStage } from './job/loop-stage.js';
-import { knowledgeParts } from './knowledge.js';
+import type { AgentGrant, Agents } from '../job/agents.js';
+import { loopStage } from '../job/loop-stage.js';
+import { knowledgeParts } from '../workspace/knowledge.js';
 import type { RunningMember } from './shift/running-member.js';
-import type { MemberState } from './team-sync.js';
+import type { MemberState } from '../workspace/team-sync.js';
 
 const LOOK_EVERY_MS = 1000;
 // max_iterations never ends a member, so this limits the turns in a row that change no file.

@@ -12,9 +12,9 @@ import { isTransient } from '../support/transient.js';
 import { type Cycle, Dispatcher } from './dispatcher.js';
 import { HatLoop } from './hat-loop.js';
 import { Outage } from './outage.js';
-import { cooldownMsOf, LONGEST_BACKOFF_MS } from './pace.js';
+import { cooldownMsOf, LONGEST_BACKOFF_MS } from '../workspace/pace.js';
 import type { RunningMember } from './shift/running-member.js';
-import { onWakeCall } from './wake/nearby.js';
+import { onWakeCall } from './wake/signal.js';
 
 /** Somebody may be waiting for a shift to end, and the next takes up what it leaves. */
 const TRIES_AT_THE_END = 3;

@@ -9,16 +9,16 @@ import { type Context, withoutOutput } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { memberDir } from '../team/team.js';
 import { confineShift } from './confinement.js';
-import { openTeamNearby } from './open-team.js';
+import { openTeamNearby } from '../workspace/open-team.js';
 import { keepScanning } from './keep-scanning.js';
-import { TeamSync } from './team-sync.js';
+import { TeamSync } from '../workspace/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { Shift } from './shift/shift.js';
 import type { ShiftEntry } from './shift/record.js';
 import { type EndReason, RunningMember, type ShiftLimits } from './shift/running-member.js';
 import { publishRuns } from './shift/publish-runs.js';
-import { ensureWorkspace } from './workspace/ensure.js';
-import { workspaceDirOf } from './workspace/workspace.js';
+import { ensureWorkspace } from '../workspace/ensure.js';
+import { workspaceDirOf } from '../workspace/workspace.js';
 
 interface LaunchOptions extends ShiftLimits {
   member: string;

@@ -15,7 +15,7 @@ import { plural, truncate } from '../support/text.js';
 import { openBoard } from '../team/open-board.js';
 import { intakeOf } from '../team/team-config.js';
 import type { TeamState } from '../team/team-state.js';
-import { Planner } from './planner.js';
+import { Planner } from '../job/planner.js';
 
 const MOST_NAMED = 20;
 

@@ -9,11 +9,11 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { confineScan } from './confinement.js';
 import { Dispatcher, unattended } from './dispatcher.js';
-import type { Handout } from './job/job-context.js';
-import type { MemberSetup } from './setup.js';
+import type { Handout } from '../job/job-context.js';
+import type { MemberSetup } from '../workspace/setup.js';
 import { otherLeaseHolder } from './shift/lease.js';
-import { TeamSync } from './team-sync.js';
-import { findWorkspace, type Workspace } from './workspace/workspace.js';
+import { TeamSync } from '../workspace/team-sync.js';
+import { findWorkspace, type Workspace } from '../workspace/workspace.js';
 
 interface ScanReport {
   /** The result line of the triplet. */

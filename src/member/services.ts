@@ -1,20 +1,15 @@
-import { Claims } from './claims/claims.js';
-import { Merger } from './code/merger.js';
-import { Projects } from './code/projects.js';
-import { BaseWatch } from './job/base-watch.js';
-import { Planner } from './planner.js';
-import { Revisions } from './revisions.js';
-import type { ProcessSetup } from './setup.js';
+import { Claims } from './claims.js';
+import { Merger } from '../project/merger.js';
+import { Projects } from '../project/projects.js';
+import { BaseWatch } from '../job/base-watch.js';
+import { Planner } from '../job/planner.js';
+import { Revisions } from '../job/revisions.js';
+import type { JobServices } from '../job/services.js';
+import type { ProcessSetup } from '../workspace/setup.js';
 
 /** The parts that work a process for one member, under one version of the config. */
-export interface Services {
-  setup: ProcessSetup;
-  planner: Planner;
+export interface Services extends JobServices {
   claims: Claims;
-  projects: Projects;
-  revisions: Revisions;
-  merger: Merger;
-  baseWatch: BaseWatch;
 }
 
 export function servicesFor(setup: ProcessSetup): Services {

@@ -5,9 +5,9 @@ import { hasCode } from '../support/errors.js';
 import { isRunning, type ProcessIdentity } from '../support/processes.js';
 import { checkName } from '../support/names.js';
 import { memberDir } from '../team/team.js';
-import { openTeamNearby } from './open-team.js';
+import { openTeamNearby } from '../workspace/open-team.js';
 import { cleanUpMember } from './shift/clean-up.js';
-import { workspaceDirOf } from './workspace/workspace.js';
+import { workspaceDirOf } from '../workspace/workspace.js';
 
 const GRACE_MS = 30_000;
 

@@ -3,8 +3,8 @@ import { superviseRalph } from '../loop/ralph-engine/supervise.js';
 import { runLoop } from '../loop/run-loop.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
-import { loopStage } from './job/loop-stage.js';
-import { knowledgeParts } from './knowledge.js';
+import { loopStage } from '../job/loop-stage.js';
+import { knowledgeParts } from '../workspace/knowledge.js';
 import type { RunningMember } from './shift/running-member.js';
 
 const LOOK_EVERY_MS = 2000;

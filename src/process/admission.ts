@@ -1,7 +1,7 @@
 import type { Issue } from '../board/board.js';
 import { contentHash } from '../board/content-hash.js';
 import { decisionOn, whoDecides } from './decision.js';
-import { type Entry, historyOf } from './history.js';
+import { type Entry, historyOf } from '../history/history.js';
 import type { Step, Wait } from './next.js';
 import { isApprover, isTrusted } from './people.js';
 import { quoted, step, type Subject } from './step.js';

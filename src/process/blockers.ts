@@ -1,6 +1,6 @@
 import type { Board, Issue, Snapshot } from '../board/board.js';
 import { isAdmitted } from './admission.js';
-import { commentsAfter, type Entry, historyOf, recordedStatus } from './history.js';
+import { commentsAfter, type Entry, historyOf, recordedStatus } from '../history/history.js';
 import type { MergedBlocker } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { DONE } from './process.js';

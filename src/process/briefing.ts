@@ -4,7 +4,13 @@ import { oneLine, plural, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
 import { formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { PullFeedback } from './facts.js';
-import { type Entry, historyOf, SENT_BACK, sinceArrival, withoutRunsLine } from './history.js';
+import {
+  type Entry,
+  historyOf,
+  SENT_BACK,
+  sinceArrival,
+  withoutRunsLine,
+} from '../history/history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { describeRed, firstFinder } from './red-base.js';

@@ -1,7 +1,7 @@
 import { own } from '../support/own.js';
 import { fenced, truncate } from '../support/text.js';
 import type { Ci, CiJobFacts, Pull } from './facts.js';
-import { type Entry, sinceArrival, sincePerson } from './history.js';
+import { type Entry, sinceArrival, sincePerson } from '../history/history.js';
 import type { Step, Wait } from './next.js';
 import type { Position } from './position.js';
 import { CHECK_FAILED, targetOf } from './process.js';

@@ -1,7 +1,7 @@
 import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
 import { childRefusal, filesChildren, MAX_TEXT, toFile, tooManyChildren } from './children.js';
-import { historyOf, sinceArrival, sincePerson, type StepNote } from './history.js';
+import { historyOf, sinceArrival, sincePerson, type StepNote } from '../history/history.js';
 import type { Job, RedBase, Step } from './next.js';
 import { inOrder } from './order.js';
 import { BLOCKED, CHECK_FAILED, ERROR, type Process, targetOf } from './process.js';

@@ -3,7 +3,7 @@ import { PRIORITIES } from '../board/priority.js';
 import { shortHash } from '../support/hash.js';
 import { isAdmitted } from './admission.js';
 import { allBlockersOf } from './blockers.js';
-import { historyOf, sinceArrival } from './history.js';
+import { historyOf, sinceArrival } from '../history/history.js';
 import { memoize } from './memoize.js';
 import { isResting } from './process.js';
 import { firstFinder } from './red-base.js';

@@ -1,6 +1,6 @@
 import type { Comment } from '../board/board.js';
 import type { Pull } from './facts.js';
-import type { Entry } from './history.js';
+import type { Entry } from '../history/history.js';
 import type { Step, Wait } from './next.js';
 import { isApprover, isFromTrustedPerson } from './people.js';
 import { heardOn, type Reply, repliesAfter } from './pull-replies.js';

@@ -2,7 +2,7 @@ import type { Issue } from '../board/board.js';
 import { dollars, oneLine, plural, truncate } from '../support/text.js';
 import { isUnstarted, jobsThat } from './ci.js';
 import type { Ci, CiJobFacts, CodeEvidence, Evidence, FileChange, Flag } from './facts.js';
-import { type Entry, historyOf, recordedStatus, SENT_BACK } from './history.js';
+import { type Entry, historyOf, recordedStatus, SENT_BACK } from '../history/history.js';
 import { DONE } from './process.js';
 import { runsOf, testSteps } from './runs.js';
 import { quoted, quotedList, type Subject } from './step.js';

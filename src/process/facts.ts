@@ -1,6 +1,6 @@
 // What a member looks up about an issue's work. No model has a hand in any of it.
 import type { Issue } from '../board/board.js';
-import type { CiJob, PullReply, PullRequest } from '../forge/forge.js';
+import type { CiJob, PullReply, PullRequest } from '../hosts/forge.js';
 
 /** An issue's pull request, and what has been said there. */
 export interface Pull extends PullRequest {

@@ -1,7 +1,7 @@
 import { own } from '../support/own.js';
 import { childRefusal, filesChildren, toFile, tooManyChildren } from './children.js';
 import { reportUnderReview, reportVersion } from './gate.js';
-import { reportOf } from './history.js';
+import { reportOf } from '../history/history.js';
 import type { Job, Step } from './next.js';
 import { inOrder } from './order.js';
 import type { Position } from './position.js';

@@ -12,7 +12,7 @@ import {
 } from './ci.js';
 import { type Decision, decisionOn } from './decision.js';
 import type { Pull } from './facts.js';
-import { type Entry, sinceArrival } from './history.js';
+import { type Entry, sinceArrival } from '../history/history.js';
 import type { Merge, Review, Revision, Step, Wait } from './next.js';
 import type { Position } from './position.js';
 import { type Status, targetOf } from './process.js';

@@ -1,6 +1,6 @@
 import type { Issue } from '../board/board.js';
 import { dollars } from '../support/text.js';
-import { type Entry, historyOf } from './history.js';
+import { type Entry, historyOf } from '../history/history.js';
 import { memoize } from './memoize.js';
 import type { Job, Step, Wait } from './next.js';
 import { ERROR } from './process.js';

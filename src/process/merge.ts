@@ -4,7 +4,7 @@ import { oneLine, truncate } from '../support/text.js';
 import { ABOUT_CI } from './ci.js';
 import { conflictsNote } from './conflict-queue.js';
 import { ABOUT_A_REPLY } from './decision.js';
-import { historyOf, recordedStatus } from './history.js';
+import { historyOf, recordedStatus } from '../history/history.js';
 import type { Merge, MergeResult, RedBase, Step, Wait } from './next.js';
 import { kindOf, targetOf } from './process.js';
 import { AT_A_MERGE, describeRed, OTHERS_WAIT, redNote, redSteps } from './red-base.js';

@@ -1,6 +1,6 @@
 import type { Change, Issue } from '../board/board.js';
 import type { Priority } from '../board/priority.js';
-import type { PullEdit } from '../forge/forge.js';
+import type { PullEdit } from '../hosts/forge.js';
 import type { Ci, Evidence, Pull, PullFeedback } from './facts.js';
 
 /** What is to happen to one issue. */

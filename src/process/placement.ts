@@ -1,5 +1,5 @@
 import { own } from '../support/own.js';
-import { commentsAfter, recordedStatus, sinceArrival } from './history.js';
+import { commentsAfter, recordedStatus, sinceArrival } from '../history/history.js';
 import type { Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { ERROR, isResting, labelledKind } from './process.js';

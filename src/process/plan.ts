@@ -9,7 +9,7 @@ import { conflictAhead, waitsForTurn } from './conflict-queue.js';
 import { decisionOn } from './decision.js';
 import { fileApprovedPlan } from './filing.js';
 import { atGate, openingOf, standingRequest } from './gate.js';
-import { commentsAfter, historyOf, recordedStatus, sinceArrival } from './history.js';
+import { commentsAfter, historyOf, recordedStatus, sinceArrival } from '../history/history.js';
 import { followPull } from './in-error.js';
 import { waitForBudget } from './issue-budget.js';
 import { heldUpMerge } from './merge.js';

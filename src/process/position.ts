@@ -1,6 +1,6 @@
 import type { Issue } from '../board/board.js';
 import { own } from '../support/own.js';
-import { historyOf } from './history.js';
+import { historyOf } from '../history/history.js';
 import { kindOf, type Status } from './process.js';
 import type { Subject } from './step.js';
 import { projectOf, type View } from './view.js';

@@ -7,7 +7,7 @@ import { NAME, NAME_RULE } from '../support/names.js';
 import { own } from '../support/own.js';
 import { nearest } from '../support/unknown-keys.js';
 import { parseYaml } from '../support/yaml.js';
-import { historyOf } from './history.js';
+import { historyOf } from '../history/history.js';
 
 /** Every process has these two statuses. */
 export const DONE = 'done';

@@ -1,7 +1,7 @@
 import type { Comment, Issue } from '../board/board.js';
-import type { PullComment, PullReply } from '../forge/forge.js';
+import type { PullComment, PullReply } from '../hosts/forge.js';
 import type { Pull } from './facts.js';
-import { commentsAfter, type Entry, sinceArrival } from './history.js';
+import { commentsAfter, type Entry, sinceArrival } from '../history/history.js';
 import { isApprover, isTrusted } from './people.js';
 import { isHarmless, readVerdict } from './verdict.js';
 

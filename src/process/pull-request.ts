@@ -1,9 +1,9 @@
 // What a person's act on a pull request means for its issue.
 import type { Issue } from '../board/board.js';
-import type { PullRequest } from '../forge/forge.js';
+import type { PullRequest } from '../hosts/forge.js';
 import { own } from '../support/own.js';
 import type { Pull } from './facts.js';
-import { type Entry, historyOf } from './history.js';
+import { type Entry, historyOf } from '../history/history.js';
 import type { Step } from './next.js';
 import type { Position } from './position.js';
 import { targetOf } from './process.js';

@@ -1,7 +1,7 @@
 import type { Issue } from '../board/board.js';
 import { oneLine, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
-import { type Entry, historyOf, sincePerson, type StepNote } from './history.js';
+import { type Entry, historyOf, sincePerson, type StepNote } from '../history/history.js';
 import { memoize } from './memoize.js';
 import type { BaseCheck, Job, RedBase, Step, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';

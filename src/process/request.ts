@@ -3,7 +3,7 @@ import { fenced, truncate } from '../support/text.js';
 import { standingCiWait } from './ci.js';
 import { HOW_TO_REPLY, whoDecides } from './decision.js';
 import { evidenceLines, quotedPath } from './evidence.js';
-import { type Entry, reportOf, sinceArrival } from './history.js';
+import { type Entry, reportOf, sinceArrival } from '../history/history.js';
 import type { Revision, Step } from './next.js';
 import { isApprover } from './people.js';
 import type { Position } from './position.js';

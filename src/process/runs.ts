@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { parseJson } from '../support/json.js';
 import { own } from '../support/own.js';
-import type { Entry } from './history.js';
+import type { Entry } from '../history/history.js';
 import type { Process } from './process.js';
 
 /** As much of a run's record as the evidence needs. */

@@ -3,7 +3,13 @@ import { contentHash } from '../board/content-hash.js';
 import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
 import { fenced, oneLine, truncate } from '../support/text.js';
-import { type Entry, sinceArrival, sincePerson, stepKey, type StepNote } from './history.js';
+import {
+  type Entry,
+  sinceArrival,
+  sincePerson,
+  stepKey,
+  type StepNote,
+} from '../history/history.js';
 import type { Step, Wait } from './next.js';
 import { DONE, ERROR, kindOf, type Process } from './process.js';
 

@@ -1,9 +1,9 @@
 import type { Issue } from '../board/board.js';
-import type { PullComment, Thread } from '../forge/forge.js';
+import type { PullComment, Thread } from '../hosts/forge.js';
 import { oneLine, truncate } from '../support/text.js';
 import { formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { OpenThread, Pull, PullFeedback } from './facts.js';
-import { historyOf, reportOf, sinceArrival } from './history.js';
+import { historyOf, reportOf, sinceArrival } from '../history/history.js';
 import type { Job } from './next.js';
 import { heardOn, isTrustedOnPull } from './pull-replies.js';
 import { runsOf } from './runs.js';

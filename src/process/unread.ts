@@ -1,6 +1,6 @@
 import type { Comment, Issue } from '../board/board.js';
 import { fateOf } from './evidence.js';
-import { type Entry, historyOf } from './history.js';
+import { type Entry, historyOf } from '../history/history.js';
 import { isFromTrustedPerson } from './people.js';
 import { inlineCode, quoted } from './step.js';
 import { isHarmless } from './verdict.js';

@@ -1,7 +1,7 @@
 import type { Issue, Snapshot } from '../board/board.js';
 import { own } from '../support/own.js';
 import { isAdmitted } from './admission.js';
-import { historyOf } from './history.js';
+import { historyOf } from '../history/history.js';
 import { kindOf, type Process, spelledAsIn } from './process.js';
 import { isIntoParent, type Route, routesOf } from './route.js';
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { launchMember } from '../member/launch.js';
 import { POLL_LOG, recentPollLog } from '../member/poll-log.js';
-import { createWorkspace } from '../member/workspace/ensure.js';
+import { createWorkspace } from '../workspace/ensure.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';

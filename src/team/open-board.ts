@@ -1,7 +1,7 @@
 import type { Board } from '../board/board.js';
 import { FileBoard } from '../board/files/file-board.js';
-import { GitHubBoard } from '../board/github/github-board.js';
-import type { Repo } from '../board/github/repo.js';
+import { GitHubBoard } from '../hosts/github/board/github-board.js';
+import type { Repo } from '../hosts/github/board/repo.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';

@@ -1,5 +1,10 @@
-import type { ProjectRef } from '../board/github/repo.js';
-import { ensureLabels, ensureOptions, ensureProject, type Label } from '../board/github/setup.js';
+import type { ProjectRef } from '../hosts/github/board/repo.js';
+import {
+  ensureLabels,
+  ensureOptions,
+  ensureProject,
+  type Label,
+} from '../hosts/github/board/setup.js';
 import { PRIORITIES } from '../board/priority.js';
 import { ERROR, parseProcess, type Process } from '../process/process.js';
 import type { Context } from '../support/context.js';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { LoopConfig } from '../loop/config/schema.js';
 import { checkLoopConfig } from '../loop/config/load.js';
-import { SCANNER_TOPICS } from '../member/scanner-topics.js';
+import { SCANNER_TOPICS } from '../workspace/scanner-topics.js';
 import type { Context } from '../support/context.js';
 import { LOOP_CONFIG_FILE, MEMBER_CONFIG_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';

@@ -6,7 +6,7 @@ import { APP, hostedTeam, TEAM } from '../helpers/hosted-team.js';
 import { handedOver, publish, startGitHub } from '../helpers/hosted.js';
 import { Job } from '../helpers/job.js';
 import { ROOT, Sandbox, waitFor } from '../helpers/sandbox.js';
-import { SHORT_PROCESS } from '../member/job/short-process.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
 
 const ONCE = { command: 'launch', member: 'generalist', once: true, successor: 'launch.yml' };
 const CI = '.github/workflows/ci.yml';

@@ -4,9 +4,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { GitObjects } from '../../src/support/git/objects.js';
 import { ensureBare, bareGit } from '../../src/support/git/repos.js';
 import { Sandbox } from '../helpers/sandbox.js';
-import { checkoutOf, projectRepo } from '../member/code/project.js';
-import { addsALineTo, workBacklog } from '../member/job/backlog.js';
-import { Rig } from '../member/job/rig.js';
+import { checkoutOf, projectRepo } from '../project/project.js';
+import { addsALineTo, workBacklog } from '../job/backlog.js';
+import { Rig } from '../job/rig.js';
 import { sideBySide } from './measure.js';
 
 const FILES = 50_000;

@@ -1,6 +1,6 @@
 // SIGKILLs at every stage of a job, half of them in the sandbox. KILLS sets how many, SEED which.
 // KEEP_FAULTS names a folder that gets a copy of a team with a fault.
-import { runKillStorm } from '../member/job/kill-storm.js';
+import { runKillStorm } from '../job/kill-storm.js';
 
 const KILLS = Number(process.env.KILLS ?? 1000);
 const SEED = Number(process.env.SEED ?? 1);

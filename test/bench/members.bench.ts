@@ -1,6 +1,6 @@
 // Many members on one board. BENCH_STORIES makes both runs smaller, for a quick look.
-import { runCrowd } from '../member/job/crowd.js';
-import { SHORT_PROCESS } from '../member/job/short-process.js';
+import { runCrowd } from '../job/crowd.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
 import { Sandbox, waitFor } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
 import { median, timeMs } from './measure.js';

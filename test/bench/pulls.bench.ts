@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { isWrite } from '../fakes/github/server.js';
 import { scanResults } from '../helpers/member.js';
 import { waitFor } from '../helpers/sandbox.js';
-import { pullTeam, WORKFLOW } from '../member/review/pull-team.js';
+import { pullTeam, WORKFLOW } from '../project/review/pull-team.js';
 
 const PULLS = 20;
 const SCANS = 40;

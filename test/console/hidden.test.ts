@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { parseMarkdown } from '../../src/console/page/parse-markdown.js';
-import { maskedPatch } from '../../src/member/board/diff.js';
+import { maskedPatch } from '../../src/operator/diff.js';
 import { maskOf } from '../../src/support/mask.js';
 
 const KEY_LINE = 'MIIE'.repeat(16);

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Sandbox } from '../helpers/sandbox.js';
 import { mintTeam } from '../helpers/team.js';
 import { pricedTeam } from '../inspect/priced-team.js';
-import { SHORT_PROCESS } from '../member/job/short-process.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
 import { serve } from './served.js';
 
 test('a red base is one item, and so is all the work that lacks one hat', async () => {

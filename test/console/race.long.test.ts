@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
-import { openRequest, requestId } from '../../src/member/board/bound-reply.js';
-import { replyToTeam } from '../../src/member/board/commands.js';
-import { GitHubBoard } from '../../src/board/github/github-board.js';
+import { openRequest, requestId } from '../../src/operator/bound-reply.js';
+import { replyToTeam } from '../../src/operator/commands.js';
+import { GitHubBoard } from '../../src/hosts/github/board/github-board.js';
 import { FileBoard } from '../../src/board/files/file-board.js';
-import { Writer } from '../../src/board/github/writer.js';
+import { Writer } from '../../src/hosts/github/board/writer.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { pricedTeam } from '../inspect/priced-team.js';
 

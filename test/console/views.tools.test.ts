@@ -2,7 +2,7 @@ import { renameSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Sandbox } from '../helpers/sandbox.js';
-import { SHORT_PROCESS } from '../member/job/short-process.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
 import { pricedTeam } from '../inspect/priced-team.js';
 import { openBrowser } from './browser.js';
 import { openTab } from './page.js';

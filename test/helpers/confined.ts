@@ -11,7 +11,7 @@ import {
 import { basename } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import which from 'which';
-import { SHORT_PROCESS } from '../member/job/short-process.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
 import { ROOT } from './sandbox.js';
 import { workingTeam } from './working-team.js';
 

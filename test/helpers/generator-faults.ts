@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { ensureWorkspace } from '../../src/member/workspace/ensure.js';
+import { ensureWorkspace } from '../../src/workspace/ensure.js';
 import { openTeam } from '../../src/team/team.js';
 import { copyRelease } from './release.js';
 import { CLI } from './sandbox.js';

@@ -1,4 +1,4 @@
-import { ensureWorkspace } from '../../src/member/workspace/ensure.js';
+import { ensureWorkspace } from '../../src/workspace/ensure.js';
 import { initTeam } from '../../src/team/init.js';
 import { addMember } from '../../src/team/members.js';
 import { openTeam } from '../../src/team/team.js';

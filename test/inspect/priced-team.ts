@@ -1,5 +1,5 @@
 import { workingTeam } from '../helpers/working-team.js';
-import { SHORT_PROCESS } from '../member/job/short-process.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
 
 // Prints what Claude Code would. `agent-plan.sh` does the work, and may set `cost` and `outcome`.
 const CLAUDE = `#!/bin/sh

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { amendIssue, closeIssue, moveIssue } from '../../src/member/board/amend.js';
-import { createIssue, listIssues } from '../../src/member/board/commands.js';
+import { amendIssue, closeIssue, moveIssue } from '../../src/operator/amend.js';
+import { createIssue, listIssues } from '../../src/operator/commands.js';
 import { changeTo } from '../board/changes.js';
 import { BOARDS, teamOnBoard } from '../helpers/board.js';
 import { Sandbox } from '../helpers/sandbox.js';

@@ -6,8 +6,8 @@ import {
   listIssues,
   replyToTeam,
   showIssue,
-} from '../../src/member/board/commands.js';
-import { saveBoardSnapshot } from '../../src/member/board/agent-snapshot.js';
+} from '../../src/operator/commands.js';
+import { saveBoardSnapshot } from '../../src/workspace/board-snapshot.js';
 import { changeTo } from '../board/changes.js';
 import { teamOnBoard } from '../helpers/board.js';
 import { Sandbox } from '../helpers/sandbox.js';

@@ -3,7 +3,7 @@ import { isWrite } from '../fakes/github/server.js';
 import { teamOnBoard } from '../helpers/board.js';
 import { isAlive, Sandbox, waitFor } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
-import { SHORT_PROCESS } from './job/short-process.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
 
 test('a dry run and `doctor` say what would be started, and write nothing', async () => {
   const box = new Sandbox();

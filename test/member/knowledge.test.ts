@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { knowledgeParts } from '../../src/member/knowledge.js';
+import { knowledgeParts } from '../../src/workspace/knowledge.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
 const LAYERS = {

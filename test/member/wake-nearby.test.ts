@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Rig } from './job/rig.js';
+import { Rig } from '../job/rig.js';
 
 test('a cancel ends the hat on this machine without waiting for the cooldown', async () => {
   const rig = new Rig({ loop: { event_loop: { cooldown_delay_seconds: 3600 } } });

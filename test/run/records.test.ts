@@ -7,7 +7,7 @@ import { repos } from '../fakes/github/repos.js';
 import { FakeGitHub } from '../fakes/github/server.js';
 import { LoopBench } from '../helpers/loop.js';
 import { Sandbox } from '../helpers/sandbox.js';
-import { Rig } from '../member/job/rig.js';
+import { Rig } from '../job/rig.js';
 
 const KEY = 'sk-dummy-0123456789abcdef';
 const message = (model) =>

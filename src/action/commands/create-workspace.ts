@@ -1,5 +1,5 @@
-import { createWorkspace } from '../../member/workspace/ensure.js';
-import { workspaceBranch } from '../../member/workspace/workspace.js';
+import { createWorkspace } from '../../workspace/ensure.js';
+import { workspaceBranch } from '../../workspace/workspace.js';
 import { UserError } from '../../support/errors.js';
 import { plural } from '../../support/text.js';
 import { Links } from '../links.js';

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { PRIORITIES, type Priority, readPriority } from '../../board/priority.js';
-import type { Edit } from '../../member/board/amend.js';
-import type { Reply } from '../../member/board/commands.js';
+import type { Edit } from '../../operator/amend.js';
+import type { Reply } from '../../operator/commands.js';
 import { UserError } from '../../support/errors.js';
 import type { Door } from '../door.js';
 import { issueNumber, personName } from '../arguments.js';
@@ -18,11 +18,11 @@ interface CreateFlags extends Flags, Edit {
   parent?: number;
 }
 
-const commands = (): Promise<typeof import('../../member/board/commands.js')> =>
-  import('../../member/board/commands.js');
+const commands = (): Promise<typeof import('../../operator/commands.js')> =>
+  import('../../operator/commands.js');
 
-const amend = (): Promise<typeof import('../../member/board/amend.js')> =>
-  import('../../member/board/amend.js');
+const amend = (): Promise<typeof import('../../operator/amend.js')> =>
+  import('../../operator/amend.js');
 
 export function registerBoard(program: Command, door: Door): void {
   const board = program.command('board').description("Read and write the team's issues");
@@ -61,9 +61,7 @@ function registerReading(board: Command, { ctx, print, printMasked, printJson }:
   onIssue(board, 'diff', 'Show what an issue changes: its code, or the documents under review')
     .option('--since-review', 'only what has changed since the last review')
     .action(async (number: number, flags: Flags & { sinceReview?: boolean }) => {
-      const result = await (
-        await import('../../member/board/diff.js')
-      ).diffIssue(ctx, number, flags);
+      const result = await (await import('../../operator/diff.js')).diffIssue(ctx, number, flags);
       if (result.isCut) ctx.report.warn('The diff is too long, so its end is left out.');
       printMasked(
         flags.json ? JSON.stringify(result, null, 2) : result.diff || 'Nothing has changed.',
@@ -165,7 +163,7 @@ function registerUpkeep(board: Command, door: Door): void {
     .action(async (flags: Flags & { labelsOnly?: boolean }) => {
       const [{ setupBoard }, { openTeamNearby }] = await Promise.all([
         import('../../team/setup-board.js'),
-        import('../../member/open-team.js'),
+        import('../../workspace/open-team.js'),
       ]);
       const result = await setupBoard(ctx, await openTeamNearby(ctx), flags);
       present(door, flags, result, result.message);

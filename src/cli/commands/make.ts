@@ -78,7 +78,7 @@ function registerMembers(program: Command, door: Door): void {
     async (member: string, flags: ChangeFlags) => {
       const { openTeamCheckout } = await import('../../team/team.js');
       const [{ createWorkspace }, team] = await Promise.all([
-        import('../../member/workspace/ensure.js'),
+        import('../../workspace/ensure.js'),
         openTeamCheckout(ctx),
       ]);
       show(door, flags, await createWorkspace(ctx, team, { member, ...flags }));

@@ -87,7 +87,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
 async function warnInWorkspace(ctx: Context, { sandbox }: RunFlags): Promise<void> {
   // Only a workspace should pay for loading git.
   if (!(await exists(join(ctx.cwd, 'team-repo')))) return;
-  const { findWorkspace } = await import('../../member/workspace/workspace.js');
+  const { findWorkspace } = await import('../../workspace/workspace.js');
   const workspace = await findWorkspace(ctx);
   if (workspace?.dir !== ctx.cwd) return;
   if (sandbox) {

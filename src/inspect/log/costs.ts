@@ -1,5 +1,5 @@
 import type { Issue } from '../../board/board.js';
-import { type Entry, historyOf } from '../../process/history.js';
+import { type Entry, historyOf } from '../../history/history.js';
 import { DONE } from '../../process/process.js';
 import type { RunRecord } from '../../run/record.js';
 import type { Period } from './log.js';

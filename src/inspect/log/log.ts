@@ -1,8 +1,8 @@
 import type { Board, Closing, Issue } from '../../board/board.js';
-import { requireIssue } from '../../member/board/commands.js';
-import { readClaims } from '../../member/claims/claim-record.js';
-import { maskedIssue } from '../../member/team-mask.js';
-import { historyOf } from '../../process/history.js';
+import { requireIssue } from '../../operator/commands.js';
+import { readClaims } from '../../job/claim-record.js';
+import { maskedIssue } from '../../workspace/team-mask.js';
+import { historyOf } from '../../history/history.js';
 import { DONE } from '../../process/process.js';
 import type { RunRecord } from '../../run/record.js';
 import { utcStamp } from '../../support/clock.js';

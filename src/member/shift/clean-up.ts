@@ -3,11 +3,11 @@ import { holderOf, holdWorkspace } from '../../loop/workspace-lock.js';
 import type { Context } from '../../support/context.js';
 import { HomeClone } from '../../support/git/home-clone.js';
 import { confineScan } from '../confinement.js';
-import { TeamSync } from '../team-sync.js';
+import { TeamSync } from '../../workspace/team-sync.js';
 import { Dispatcher, unattended } from '../dispatcher.js';
 import { Shift } from './shift.js';
 import { otherLeaseHolder } from './lease.js';
-import { readRecord, type Workspace } from '../workspace/workspace.js';
+import { readRecord, type Workspace } from '../../workspace/workspace.js';
 
 /**
  * Does for a member that was killed, or whose last save failed, what it would have done itself:

@@ -5,7 +5,7 @@ import { formatDuration } from '../../support/duration.js';
 import { shortHash } from '../../support/hash.js';
 import { HomeClone } from '../../support/git/home-clone.js';
 import { oneLine } from '../../support/text.js';
-import type { Workspace } from '../workspace/workspace.js';
+import type { Workspace } from '../../workspace/workspace.js';
 import { LEASE_MS, leasedShift, readLocalRecord, type ShiftRecord } from './record.js';
 import { fetchSnapshot, STATE_REFS, takeSnapshot } from './snapshot.js';
 

@@ -3,10 +3,8 @@ import { listRunFiles, oldestKeptDay, RUN_REFS, type RunFile } from '../../run/r
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
-import { githubFor } from '../../support/github-app.js';
-import { repositoryAt } from '../../support/github.js';
-import { isLocalPath } from '../../team/team.js';
-import type { TeamSync } from '../team-sync.js';
+import { isPrivateHome } from '../../team/private-home.js';
+import type { TeamSync } from '../../workspace/team-sync.js';
 
 const MAX_BYTES_A_DAY = 8 * 1024 * 1024;
 
@@ -46,18 +44,6 @@ export async function publishRuns(ctx: Context, sync: TeamSync): Promise<void> {
     }
   }
   published.set(sync, version);
-}
-
-/** Throws if GitHub does not say, and then nothing is published. */
-export async function isPrivateHome(ctx: Context, { home }: HomeClone): Promise<boolean> {
-  const place = repositoryAt(ctx.env, home.url);
-  if (!place) return isLocalPath(home.url);
-  const need = { to: 'see whether the team repo is private', permission: 'contents: read' };
-  const route = 'GET /repos/{owner}/{repo}';
-  return (
-    (await githubFor(ctx, place, 'read').rest<{ private?: boolean }>(route, place, need))
-      .private === true
-  );
 }
 
 async function publishDay(

@@ -4,7 +4,7 @@ import { isStopRequested } from '../../loop/rest.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
 import { sandboxOf } from '../../team/sandbox-config.js';
-import type { TeamSync } from '../team-sync.js';
+import type { TeamSync } from '../../workspace/team-sync.js';
 import type { Shift } from './shift.js';
 
 // Time to push a hat's work and save the member's state.

@@ -19,7 +19,7 @@ import {
   type ShiftRecord,
 } from './record.js';
 import { SAVED_LOG_BYTES, STATE_REFS } from './snapshot.js';
-import { workspaceDirOf } from '../workspace/workspace.js';
+import { workspaceDirOf } from '../../workspace/workspace.js';
 
 /** What is known of a member that has been launched. */
 export interface SavedState extends ShiftRecord {

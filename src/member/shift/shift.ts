@@ -4,8 +4,8 @@ import { systemClock, utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { describeFailure } from '../../support/errors.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
-import { pushWorkspace } from '../workspace/history.js';
-import type { Workspace } from '../workspace/workspace.js';
+import { pushWorkspace } from '../../workspace/history.js';
+import type { Workspace } from '../../workspace/workspace.js';
 import { holderName, Lease, otherHolderIn } from './lease.js';
 import {
   type Activity,

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { hasUnreadMessages } from '../../human/telegram/probe.js';
 import { loopConfigSchema } from '../../loop/config/schema.js';
-import { historyOf } from '../../process/history.js';
+import { historyOf } from '../../history/history.js';
 import { heldUpMerge } from '../../process/merge.js';
 import type { Next } from '../../process/next.js';
 import type { Process } from '../../process/process.js';
@@ -14,11 +14,11 @@ import { openBoard } from '../../team/open-board.js';
 import { problemLines, TeamReader, type TeamState } from '../../team/team-state.js';
 import type { Checkout } from '../../team/team.js';
 import { boardDigest } from '../board-report.js';
-import { readClaims } from '../claims/claim-record.js';
-import { Projects } from '../code/projects.js';
+import { readClaims } from '../../job/claim-record.js';
+import { Projects } from '../../project/projects.js';
 import { unattended } from '../dispatcher.js';
-import { Planner } from '../planner.js';
-import { Revisions } from '../revisions.js';
+import { Planner } from '../../job/planner.js';
+import { Revisions } from '../../job/revisions.js';
 import type { DueWork, Prospect } from './choose.js';
 import { type Candidate, readRoster } from './roster.js';
 

@@ -1,5 +1,5 @@
 import type { Board } from '../../board/board.js';
-import { historyOf } from '../../process/history.js';
+import { historyOf } from '../../history/history.js';
 import { GitObjects } from '../../support/git/objects.js';
 import type { Git } from '../../support/git/git.js';
 import { compare, comparePrompts, compareText, type Mismatch } from '../result.js';

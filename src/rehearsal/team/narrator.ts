@@ -1,5 +1,5 @@
 import type { Board } from '../../board/board.js';
-import { historyOf } from '../../process/history.js';
+import { historyOf } from '../../history/history.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { HumanStep } from './scenario.js';
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Board } from '../../board/board.js';
 import { contentHash } from '../../board/content-hash.js';
 import { launchMember } from '../../member/launch.js';
-import { Planner } from '../../member/planner.js';
+import { Planner } from '../../job/planner.js';
 import { mayTake, plan } from '../../process/plan.js';
 import { UserError } from '../../support/errors.js';
 import { HomeClone } from '../../support/git/home-clone.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { PRIORITIES } from '../../board/priority.js';
-import { REPORT_FILE } from '../../member/job/issue-prompt.js';
+import { REPORT_FILE } from '../../job/issue-prompt.js';
 import { NAME, NAME_RULE } from '../../support/names.js';
 import {
   expectedFilesSchema,

@@ -9,7 +9,7 @@ import {
   formatTeamComment,
   readBody,
   readComment,
-} from '../../../src/board/github/bodies.js';
+} from '../../../src/hosts/github/board/bodies.js';
 import { decodeText, normalizeText, oneLine } from '../../../src/support/text.js';
 import { FORGERY } from '../changes.js';
 

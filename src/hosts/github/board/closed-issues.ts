@@ -1,0 +1,25 @@
+import { type Issue, lastWorkedAt } from '../../../board/board.js';
+import { fingerprint, type RawIssue } from './raw-issue.js';
+import type { Reader } from './reader.js';
+
+/** The closed issues of a GitHub board. One is read in full again only when it has changed. */
+export class ClosedIssues {
+  private readonly copies = new Map<number, { version: string; issue: Issue }>();
+
+  constructor(
+    private readonly reader: Reader,
+    private readonly read: (raw: RawIssue) => Promise<Issue>,
+  ) {}
+
+  async since(since: string): Promise<Issue[]> {
+    const { copies, reader } = this;
+    const listed = (await reader.listClosed(since)).filter(({ comments }) => comments.totalCount);
+    const changed = listed.filter((each) => copies.get(each.number)?.version !== fingerprint(each));
+    for (const raw of await reader.issues(changed.map(({ number }) => number))) {
+      copies.set(raw.number, { version: fingerprint(raw), issue: await this.read(raw) });
+    }
+    return listed
+      .flatMap(({ number }) => copies.get(number)?.issue ?? [])
+      .filter((issue) => issue.state === 'closed' && (lastWorkedAt(issue) ?? '') >= since);
+  }
+}

@@ -1,0 +1,174 @@
+import { hasPrefix } from '../../../board/labels.js';
+import { type Page, PAGE_INFO } from './repo.js';
+
+/** What a query asks for. One field that the server lacks, or the token may not read, fails it all. */
+export interface Wanted {
+  cards: boolean;
+  subIssues: boolean;
+  blockedBy: boolean;
+  mentions: boolean;
+}
+
+/** Null for an account that was deleted. */
+export type Actor = { __typename: string; login: string } | null;
+
+export interface Card {
+  id: string;
+  project: { id: string };
+  status: { name?: string; updatedAt?: string } | null;
+}
+
+/** An issue at the other end of a link. Null if the token may not see it. */
+export type Linked = {
+  id: string;
+  number: number;
+  state: 'OPEN' | 'CLOSED';
+  stateReason: string | null;
+  repository: { nameWithOwner: string };
+} | null;
+
+/** Enough of an issue to tell whether it has changed. */
+export interface Listed {
+  number: number;
+  createdAt: string;
+  updatedAt: string;
+  comments: { totalCount: number };
+  projectItems?: { nodes: (Card | null)[] };
+  parent?: Linked;
+  subIssuesSummary?: { total: number; completed: number };
+  /** `blockedBy` counts the open ones. */
+  issueDependenciesSummary?: { blockedBy: number; totalBlockedBy: number };
+}
+
+export interface RawComment {
+  id: string;
+  author: Actor;
+  createdAt: string;
+  body: string;
+  /** Who made the last edit. */
+  editor: Actor;
+  lastEditedAt: string | null;
+  /** Read only where the last editor is the author, and so hides any earlier one. */
+  edits?: { totalCount: number; nodes: ({ editor: Actor } | null)[] } | null;
+}
+
+/** An issue or a pull request that names this one. A pull request has none of the fields. */
+export type Mention = {
+  isCrossRepository: boolean;
+  source: { number?: number; state?: string; body?: string };
+} | null;
+
+export interface RawIssue extends Listed {
+  id: string;
+  title: string;
+  body: string;
+  state: 'OPEN' | 'CLOSED';
+  url: string;
+  /** Of the body. */
+  lastEditedAt: string | null;
+  author: Actor;
+  assignees: { nodes: { login: string }[] };
+  labels: { nodes: { name: string }[] };
+  comments: Page<RawComment> & { totalCount: number };
+  subIssues?: { nodes: Linked[] };
+  blockedBy?: { nodes: Linked[] };
+  mentions?: Page<Mention>;
+  /** Read when first needed. */
+  events?: IssueEvent[];
+}
+
+export interface RawPull {
+  number: number;
+  state: 'OPEN' | 'CLOSED' | 'MERGED';
+  url: string;
+  createdAt: string;
+}
+
+export interface IssueEvent {
+  __typename: string;
+  createdAt: string;
+  actor?: Actor;
+  label?: { name: string };
+  assignee?: { login?: string } | null;
+}
+
+const ACTOR = '{ __typename login }';
+const LINKED = '{ id number state stateReason repository { nameWithOwner } }';
+const CARDS = `projectItems(first: 20) { nodes { id project { id }
+  status: fieldValueByName(name: "Status") {
+    ... on ProjectV2ItemFieldSingleSelectValue { name updatedAt } } } }`;
+
+export const EDITS = `edits: userContentEdits(first: 100) { totalCount nodes { editor ${ACTOR} } }`;
+
+export function commentsField(after = 'null'): string {
+  return `comments(first: 100, after: ${after}) { totalCount ${PAGE_INFO}
+    nodes { id author ${ACTOR} createdAt body editor ${ACTOR} lastEditedAt } }`;
+}
+
+export function mentionsField(after = 'null'): string {
+  return `mentions: timelineItems(first: 100, after: ${after}, itemTypes: [CROSS_REFERENCED_EVENT]) {
+    ${PAGE_INFO} nodes { ... on CrossReferencedEvent {
+      isCrossRepository source { ... on Issue { number state body } } } } }`;
+}
+
+export function eventsField({ subIssues }: Wanted): string {
+  const common = `createdAt actor ${ACTOR}`;
+  return `timelineItems(last: 100, itemTypes: [LABELED_EVENT, ASSIGNED_EVENT, REOPENED_EVENT,
+    RENAMED_TITLE_EVENT ${subIssues ? 'PARENT_ISSUE_ADDED_EVENT' : ''}]) { nodes { __typename
+      ... on LabeledEvent { ${common} label { name } }
+      ... on AssignedEvent { ${common} assignee { ... on Actor { login } } }
+      ... on ReopenedEvent { createdAt }
+      ... on RenamedTitleEvent { createdAt }
+      ${subIssues ? `... on ParentIssueAddedEvent { ${common} }` : ''} } }`;
+}
+
+export function listedFields(wanted: Wanted): string {
+  return `${changeFields(wanted)} comments { totalCount }`;
+}
+
+export function issueFields(wanted: Wanted): string {
+  return `${changeFields(wanted)} id title body state url lastEditedAt author ${ACTOR}
+    assignees(first: 10) { nodes { login } }
+    labels(first: 100) { nodes { name } }
+    ${commentsField()}
+    ${wanted.subIssues ? `subIssues(first: 100) { nodes ${LINKED} }` : ''}
+    ${wanted.blockedBy ? `blockedBy(first: 100) { nodes ${LINKED} }` : ''}
+    ${wanted.mentions ? mentionsField() : ''}`;
+}
+
+/** Neither a link nor a card moves `updatedAt`. */
+export function fingerprint(issue: Listed): string {
+  return JSON.stringify([
+    issue.updatedAt,
+    issue.comments.totalCount,
+    issue.projectItems,
+    issue.parent?.id,
+    issue.subIssuesSummary,
+    issue.issueDependenciesSummary,
+  ]);
+}
+
+export function labelsOn({ labels }: RawIssue): string[] {
+  return labels.nodes.map(({ name }) => name);
+}
+
+export function statusLabels(issue: RawIssue): string[] {
+  return labelsOn(issue).filter((name) => hasPrefix(name, 'status'));
+}
+
+export function isSameActor(a: Actor | undefined, b: Actor): boolean {
+  return !!a && !!b && a.login === b.login && a.__typename === b.__typename;
+}
+
+/** A history that is too long to read, or that names a deleted account, counts as another's edit. */
+export function isEditedByOther({ author, editor, lastEditedAt, edits }: RawComment): boolean {
+  if (lastEditedAt === null) return false;
+  if (!isSameActor(editor, author) || !edits || edits.totalCount >= 100) return true;
+  return edits.nodes.some((edit) => !isSameActor(edit?.editor, author));
+}
+
+function changeFields({ cards, subIssues, blockedBy }: Wanted): string {
+  return `number createdAt updatedAt ${cards ? CARDS : ''}
+    ${subIssues ? `parent ${LINKED} subIssuesSummary { total completed }` : ''}
+    ${blockedBy ? 'issueDependenciesSummary { blockedBy totalBlockedBy }' : ''}`;
+}

@@ -1,0 +1,183 @@
+import { oneLine } from '../../../support/text.js';
+import type { Author, Comment, Issue } from '../../../board/board.js';
+import { type Intake, isSameName } from '../../../board/intake.js';
+import { kindsIn } from '../../../board/kinds.js';
+import { labelValues } from '../../../board/labels.js';
+import type { Marker } from '../../../board/markup.js';
+import { priorityOf } from '../../../board/priority.js';
+import { readBody, readComment } from './bodies.js';
+import { dependenciesOf, numberHere } from './links.js';
+import type { People, Person } from './people.js';
+import {
+  type Card,
+  type IssueEvent,
+  isEditedByOther,
+  labelsOn,
+  type RawIssue,
+  statusLabels,
+} from './raw-issue.js';
+import type { Reader } from './reader.js';
+
+/** What it takes to make sense of an issue. */
+export interface Sources {
+  reader: Reader;
+  people: People;
+  intake: Intake;
+}
+
+/** As much of an issue as the intake looks at. */
+export interface Outline extends Pick<
+  Issue,
+  'number' | 'labels' | 'assignee' | 'parent' | 'note' | 'body'
+> {
+  raw: RawIssue;
+  marker: Marker | undefined;
+}
+
+/** An issue, with what a change to it has to know. */
+export interface GitHubIssue {
+  raw: RawIssue;
+  issue: Issue;
+  card: Card | undefined;
+  /** Present if a change made the issue. */
+  marker: Marker | undefined;
+  /** The parts of changes among its comments, and when each was written. */
+  steps: Map<string, string>;
+}
+
+/** Asks who the author is only where that matters, as most of a backlog is not the team's. */
+export async function readOutline(raw: RawIssue, sources: Sources): Promise<Outline> {
+  const claimed = readBody(raw.body, true);
+  const isPlain = !claimed.marker && claimed.parent === undefined;
+  const isBelieved = isPlain || (await sources.people.identify(raw.author)).mayMark;
+  const { marker, parent, text } = isBelieved ? claimed : readBody(raw.body, false);
+  const logins = raw.assignees.nodes.map(({ login }) => login);
+  return {
+    raw,
+    marker,
+    number: raw.number,
+    body: text,
+    labels: labelsOn(raw),
+    parent: parent ?? (await linkedParent(raw, sources)),
+    assignee: logins.find((login) => isSameName(login, sources.intake.assignee)) ?? logins[0],
+    note: marker && (marker.note ?? {}),
+  };
+}
+
+export async function readIssue(
+  { raw, marker, ...outline }: Outline,
+  sources: Sources,
+  projectId: string | undefined,
+): Promise<GitHubIssue> {
+  const { people, reader } = sources;
+  const steps = new Map<string, string>();
+  const comments: Comment[] = [];
+  let recorded: string | undefined;
+  for (const comment of raw.comments.nodes) {
+    const person = await people.identify(comment.author);
+    const { role, marker, text } = readComment(comment.body, person.mayMark);
+    if (marker) steps.set(marker.step, comment.createdAt);
+    recorded = marker?.status ?? recorded;
+    comments.push({
+      author: marker ? teamAs(role ?? person.name) : authorOf(person),
+      createdAt: comment.createdAt,
+      body: text,
+      note: marker && (marker.note ?? {}),
+      ...(isEditedByOther(comment) && { isEditedByOther: true }),
+    });
+  }
+  const person = await people.identify(raw.author);
+  const { labels, body } = outline;
+  const card = raw.projectItems?.nodes.find((item) => item?.project.id === projectId) ?? undefined;
+  const issue: Issue = {
+    ...outline,
+    ...dependenciesOf(raw, body, (await reader.server()).repository),
+    title: oneLine(raw.title),
+    state: raw.state === 'OPEN' ? 'open' : 'closed',
+    kind: kindsIn(labels)[0],
+    status:
+      statusOn(card) ?? spelledAs(recorded ?? marker?.status, await newestStatusLabel(raw, reader)),
+    project: labelValues(labels, 'project')[0],
+    priority: priorityOf(labels),
+    author: marker ? teamAs(person.name) : authorOf(person),
+    chosenBy: marker || person.canWrite ? undefined : await choosersOf(raw, sources),
+    createdAt: raw.createdAt,
+    url: raw.url,
+    comments,
+  };
+  return { raw, issue, card, marker, steps };
+}
+
+/** Whether the team has filed the issue, or written on it. */
+export async function isTouched({ raw, marker }: Outline, { people }: Sources): Promise<boolean> {
+  if (marker) return true;
+  for (const { author, body } of raw.comments.nodes) {
+    if (readComment(body, true).marker && (await people.identify(author)).mayMark) return true;
+  }
+  return false;
+}
+
+/** GitHub's own automation puts each new card in `Todo`, which is nobody's move. */
+export function statusOn(card: Card | undefined): string | undefined {
+  const name = card?.status?.name;
+  return name === 'Todo' ? undefined : name;
+}
+
+/** Triage rights are enough to link issues, but a parent's gates stand in for its children's. */
+async function linkedParent(
+  raw: RawIssue,
+  { reader, people }: Sources,
+): Promise<number | undefined> {
+  const parent = numberHere(raw.parent, (await reader.server()).repository);
+  if (parent === undefined) return undefined;
+  const events = await reader.events(raw);
+  const linked = events.findLast(({ __typename }) => __typename === 'ParentIssueAddedEvent');
+  const { mayMark } = await people.identify(linked ? (linked.actor ?? null) : raw.author);
+  return mayMark ? parent : undefined;
+}
+
+/** Times are in whole seconds, so an edit in the second of the labelling counts as after it. */
+async function choosersOf(raw: RawIssue, sources: Sources): Promise<Author[] | undefined> {
+  const { labels, assignee } = sources.intake;
+  const picks: ((event: IssueEvent) => boolean)[] = labelsOn(raw)
+    .filter((name) => labels.some((label) => isSameName(label, name)))
+    .map((name) => (event) => isSameName(event.label?.name, name));
+  if (raw.assignees.nodes.some(({ login }) => isSameName(login, assignee))) {
+    picks.push((event) => isSameName(event.assignee?.login, assignee));
+  }
+  if (picks.length === 0) return undefined;
+  const events = await sources.reader.events(raw);
+  const renamed = events.findLast(({ __typename }) => __typename === 'RenamedTitleEvent');
+  const edits = [raw.lastEditedAt, renamed?.createdAt];
+  const choosers: Author[] = [];
+  for (const event of picks.flatMap((isPick) => events.findLast(isPick) ?? [])) {
+    if (edits.some((editedAt) => editedAt && editedAt >= event.createdAt)) continue;
+    choosers.push(authorOf(await sources.people.identify(event.actor ?? null)));
+  }
+  return choosers;
+}
+
+/** Whoever adds a second status label has moved the issue there. */
+async function newestStatusLabel(raw: RawIssue, reader: Reader): Promise<string | undefined> {
+  const labels = statusLabels(raw);
+  const events = labels.length > 1 ? await reader.events(raw) : [];
+  const addedAt = (name: string): number =>
+    events.findLastIndex(({ label }) => label?.name === name);
+  return labelValues(
+    labels.sort((a, b) => addedAt(b) - addedAt(a)),
+    'status',
+  )[0];
+}
+
+/** Labels ignore case, so ours may come back as one that the repo had before, such as `status/Error`. */
+function spelledAs(ours: string | undefined, shown: string | undefined): string | undefined {
+  return ours?.toLowerCase() === shown?.toLowerCase() ? ours : shown;
+}
+
+function authorOf({ name, isBot, canWrite }: Person): Author {
+  return { name, isBot, canWrite };
+}
+
+function teamAs(name: string): Author {
+  return { name, isBot: true, canWrite: true };
+}

@@ -1,0 +1,274 @@
+import type { GraphqlError } from '../../../support/github.js';
+import type { Closing } from '../../../board/board.js';
+import { type Intake, isSelective } from '../../../board/intake.js';
+import { parentNamedIn } from './bodies.js';
+import { possibleChildren } from './links.js';
+import {
+  commentsField,
+  EDITS,
+  eventsField,
+  type IssueEvent,
+  isSameActor,
+  issueFields,
+  type Listed,
+  listedFields,
+  type Mention,
+  mentionsField,
+  type RawComment,
+  type RawIssue,
+  type RawPull,
+  type Wanted,
+} from './raw-issue.js';
+import { allNodes, type Page, PAGE_INFO, REPO, type Repo, toRead } from './repo.js';
+
+/** What is asked once. An Enterprise Server may lack sub-issues and dependencies. */
+interface Server extends Wanted {
+  viewer: string;
+  /** The repo's `owner/name` as GitHub spells it now. */
+  repository: string;
+}
+
+// Larger batches of long threads run into GraphQL's ten-second limit.
+const FULL_BATCH = 25;
+const PAGE = 100;
+// Discussions and deleted issues leave gaps in the numbers.
+const WIDEST_GAP = 50;
+const BY_NUMBER = { Issue: 'issue', PullRequest: 'pullRequest' };
+// Where a query reaches beyond the repo's own issues.
+const LINK_FIELD = /^(?:parent|subIssues|blockedBy|mentions|pullRequest\d+)$/;
+const LAST_PAGE = { hasNextPage: false, endCursor: null };
+
+/** The queries of a GitHub board. A list may lag behind a write; a read by number does not. */
+export class Reader {
+  private known: Server | undefined;
+
+  constructor(
+    private readonly repo: Repo,
+    private readonly intake: Intake,
+  ) {}
+
+  async server(): Promise<Server> {
+    if (this.known) return this.known;
+    const { viewer, repository, issue } = await this.query<{
+      viewer: { login: string };
+      repository: { nameWithOwner: string };
+      issue: { fields: { name: string }[] };
+    }>('nameWithOwner', {}, 'viewer { login } issue: __type(name: "Issue") { fields { name } }');
+    const has = (...fields: string[]): boolean =>
+      fields.every((field) => issue.fields.some(({ name }) => name === field));
+    return (this.known = {
+      viewer: viewer.login,
+      repository: repository.nameWithOwner,
+      // Asking for cards needs a scope that a board of labels does without.
+      cards: this.repo.project !== undefined,
+      subIssues: has('parent', 'subIssues', 'subIssuesSummary'),
+      blockedBy: has('blockedBy', 'issueDependenciesSummary'),
+      mentions: isSelective(this.intake),
+    });
+  }
+
+  /** The open issues that the intake picks, or all of them. No pull requests. */
+  async list(): Promise<Listed[]> {
+    const fields = listedFields(await this.server());
+    const { labels, assignee } = this.intake;
+    const picks = [
+      ...labels.map((label) => ({ labels: [label] })),
+      ...(assignee ? [{ assignee }] : []),
+    ];
+    const filters = (picks.length > 0 ? picks : [{}]).map((pick) => ({
+      ...pick,
+      states: ['OPEN'],
+    }));
+    const field = (index: number, size: number, after = 'null'): string =>
+      `list${index}: issues(first: ${size}, after: ${after}, filterBy: $filter${index},
+        orderBy: { field: CREATED_AT, direction: ASC }) { nodes { ${fields} } ${PAGE_INFO} }`;
+    type Lists = { repository: Record<string, Page<Listed>> };
+    // The first pages share one query, and its one point.
+    const { repository: first } = await this.query<Lists>(
+      filters.map((_, index) => field(index, Math.ceil(PAGE / filters.length))).join('\n'),
+      Object.fromEntries(filters.map((filter, index) => [`filter${index}`, filter])),
+    );
+    const listed: Listed[] = [];
+    for (const [index, filter] of filters.entries()) {
+      const nextPage = async (after: string | null): Promise<Page<Listed>> => {
+        const variables = { [`filter${index}`]: filter, after };
+        const { repository } = await this.query<Lists>(field(index, PAGE, '$after'), variables);
+        return repository[`list${index}`] as Page<Listed>;
+      };
+      listed.push(...(await allNodes(nextPage, first[`list${index}`])));
+    }
+    return listed;
+  }
+
+  /** The closed issues that have changed from `since` on. */
+  async listClosed(since: string): Promise<Listed[]> {
+    const field = `issues(first: ${PAGE}, after: $after, filterBy: $filter) {
+      nodes { ${listedFields(await this.server())} } ${PAGE_INFO} }`;
+    const filter = { states: ['CLOSED'], since };
+    return allNodes(async (after) => {
+      type Found = { repository: { issues: Page<Listed> } };
+      return (await this.query<Found>(field, { filter, after })).repository.issues;
+    });
+  }
+
+  async closing(number: number): Promise<Closing | undefined> {
+    const field = `timelineItems(last: 1, itemTypes: [CLOSED_EVENT]) {
+      nodes { ... on ClosedEvent { createdAt actor { login } } } }`;
+    type Found = { timelineItems: { nodes: IssueEvent[] } };
+    const [found] = await this.byNumber<Found>([number], field, 1);
+    const [event] = found?.timelineItems.nodes ?? [];
+    return event && { at: event.createdAt, by: event.actor?.login ?? 'ghost' };
+  }
+
+  /** Those of the numbers that are issues, open or closed, with the fields of a list. */
+  async listByNumber(numbers: readonly number[]): Promise<Listed[]> {
+    return this.byNumber(numbers, listedFields(await this.server()), PAGE);
+  }
+
+  /** The same, in full. */
+  async issues(numbers: readonly number[]): Promise<RawIssue[]> {
+    const fields = issueFields(await this.server());
+    const issues = await this.byNumber<RawIssue>(numbers, fields, FULL_BATCH);
+    for (const issue of issues) {
+      issue.comments.nodes = await this.pages(issue, 'comments', commentsField, issue.comments);
+      if (issue.mentions) issue.mentions.nodes = await this.mentions(issue, issue.mentions);
+    }
+    await this.addEdits(issues.flatMap(({ comments }) => comments.nodes));
+    return issues;
+  }
+
+  /** Those of the numbers that are pull requests, as far as the token may see them. */
+  async pulls(numbers: readonly number[]): Promise<RawPull[]> {
+    return this.byNumber(numbers, 'number state url createdAt', PAGE, 'PullRequest');
+  }
+
+  /** The numbers of its sub-issues, and of the issues whose `Parent:` line names it. */
+  async possibleChildren(issue: RawIssue): Promise<number[]> {
+    const mentions = issue.mentions?.nodes ?? (await this.mentions(issue));
+    const { repository } = await this.server();
+    return possibleChildren(issue, mentions, repository).map(({ number }) => number);
+  }
+
+  /** The newest events, oldest first. */
+  async events(issue: RawIssue): Promise<IssueEvent[]> {
+    if (issue.events) return issue.events;
+    const [found] = await this.byNumber<{ timelineItems: { nodes: IssueEvent[] } }>(
+      [issue.number],
+      eventsField(await this.server()),
+      1,
+    );
+    return (issue.events = found?.timelineItems.nodes ?? []);
+  }
+
+  /**
+   * The newest issues that name a parent. Numbers are given out in order, so those that no list shows
+   * yet are found by trying the numbers after the last one that it does.
+   */
+  async newestChildren(): Promise<{ number: number; parent: number }[]> {
+    const [last] = await this.repo.api.cached<{ number: number }[]>(
+      `GET ${REPO}/issues`,
+      { ...this.repo.at, state: 'all', sort: 'created', direction: 'desc', per_page: 1 },
+      toRead(this.repo),
+    );
+    const found: { number: number; body: string }[] = [];
+    let highest = last?.number ?? 0;
+    let from = Math.max(1, highest + WIDEST_GAP - PAGE + 1);
+    for (; from <= highest + WIDEST_GAP; from += PAGE) {
+      const numbers = Array.from({ length: PAGE }, (_, offset) => from + offset);
+      found.push(...(await this.byNumber<(typeof found)[0]>(numbers, 'number body', PAGE)));
+      if (found.length > 0) highest = Math.max(highest, ...found.map(({ number }) => number));
+    }
+    return found.flatMap(({ number, body }) => {
+      const parent = parentNamedIn(body);
+      return parent === undefined ? [] : [{ number, parent }];
+    });
+  }
+
+  private mentions(issue: RawIssue, first?: Page<Mention>): Promise<Mention[]> {
+    return this.pages(issue, 'mentions', mentionsField, first);
+  }
+
+  private async addEdits(comments: RawComment[]): Promise<void> {
+    const edited = comments.filter(({ editor, author }) => isSameActor(editor, author));
+    for (let start = 0; start < edited.length; start += PAGE) {
+      const batch = edited.slice(start, start + PAGE);
+      const { nodes } = await this.repo.api.graphql<{
+        nodes: (Pick<RawComment, 'edits'> | null)[];
+      }>(
+        `query ($ids: [ID!]!) { nodes(ids: $ids) { ... on IssueComment { ${EDITS} } } }`,
+        { ids: batch.map(({ id }) => id) },
+        toRead(this.repo),
+        isAbsence,
+      );
+      for (const [index, comment] of batch.entries()) comment.edits = nodes[index]?.edits;
+    }
+  }
+
+  private pages<T>(
+    { number }: RawIssue,
+    name: string,
+    field: (after: string) => string,
+    first: Page<T> | undefined,
+  ): Promise<T[]> {
+    return allNodes(async (after) => {
+      const { repository } = await this.query<{
+        repository: { issue: Record<string, Page<T>> | null };
+      }>(`issue(number: ${number}) { ${field('$after')} }`, { after });
+      return repository.issue?.[name] ?? { nodes: [], pageInfo: LAST_PAGE };
+    }, first);
+  }
+
+  private async byNumber<T>(
+    numbers: readonly number[],
+    fields: string,
+    size: number,
+    type: keyof typeof BY_NUMBER = 'Issue',
+  ): Promise<T[]> {
+    const valid = numbers.filter(
+      (number) => Number.isInteger(number) && number > 0 && number < 2 ** 31,
+    );
+    const found: T[] = [];
+    for (let start = 0; start < valid.length; start += size) {
+      const batch = valid.slice(start, start + size);
+      const { repository } = await this.query<{ repository: Record<string, T | null> }>(
+        batch
+          .map(
+            (_, index) =>
+              `${BY_NUMBER[type]}${index}: ${BY_NUMBER[type]}(number: $number${index}) { ...fields }`,
+          )
+          .join(' '),
+        Object.fromEntries(batch.map((number, index) => [`number${index}`, number])),
+        '',
+        `fragment fields on ${type} { ${fields} }`,
+      );
+      found.push(...Object.values(repository).filter((issue) => issue !== null));
+    }
+    return found;
+  }
+
+  /** Asks for fields of the repo. A variable's name gives its type. */
+  private query<T>(
+    fields: string,
+    variables: Record<string, unknown>,
+    besides = '',
+    fragment = '',
+  ): Promise<T> {
+    const typeOf = (name: string): string =>
+      name.startsWith('number') ? 'Int!' : name.startsWith('filter') ? 'IssueFilters' : 'String';
+    const declared = Object.keys(variables).map((name) => `, $${name}: ${typeOf(name)}`);
+    return this.repo.api.graphql<T>(
+      `query ($owner: String!, $repo: String!${declared.join('')}) {
+        repository(owner: $owner, name: $repo) { ${fields} } ${besides} } ${fragment}`,
+      { ...this.repo.at, ...variables },
+      toRead(this.repo),
+      isAbsence,
+    );
+  }
+}
+
+/** No such issue, or a link to what the token may not see. Never the repo itself. */
+function isAbsence({ type, path = [] }: GraphqlError): boolean {
+  const isLink = path.some((step) => LINK_FIELD.test(String(step)));
+  if (type === 'NOT_FOUND') return isLink || path.length === 2;
+  return type === 'FORBIDDEN' && isLink;
+}

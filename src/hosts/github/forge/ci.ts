@@ -1,0 +1,193 @@
+import { REPO, type Repo } from '../board/repo.js';
+import type { Clock } from '../../../support/clock.js';
+import { messageOf, UserError } from '../../../support/errors.js';
+import { hasStatus } from '../../../support/github.js';
+import { truncate } from '../../../support/text.js';
+import { type CiJob, type CiResults, orRefusal, Refusal } from '../../forge.js';
+import { refusing } from './refusing.js';
+
+const PAGE = 100;
+const MAX_PAGES = 10;
+/** A refusal does cost quota, and would be the same for every commit. */
+const DENIAL_KEPT_MS = 10 * 60_000;
+const MAX_SUMMARY = 4000;
+const KEPT_LOG_BYTES = 1024 * 1024;
+const LOG_DEADLINE_MS = 60_000;
+
+const ONLY_ACTIONS =
+  'If it is fine-grained, it cannot have that. The jobs of Actions were read, and other checks may be missing.';
+
+const CONCLUSIONS: Record<string, CiJob['state']> = {
+  success: 'passed',
+  neutral: 'passed',
+  skipped: 'skipped',
+  cancelled: 'cancelled',
+  stale: 'cancelled',
+  action_required: 'held',
+};
+
+/** A check run, a workflow's run or one of its jobs. */
+interface RunJson {
+  id: number;
+  name: string | null;
+  status: string | null;
+  conclusion: string | null;
+  path?: string;
+  workflow_id?: number;
+  event?: string;
+  check_suite_id?: number;
+  check_suite?: { id: number } | null;
+  app?: { slug?: string } | null;
+  output?: Record<'title' | 'summary' | 'text', string | null>;
+}
+
+interface StatusJson {
+  context: string;
+  state: string;
+  description: string | null;
+}
+
+/** A project's workflow that wakes the team, and its job. A review runs it on the pull request's commit. */
+const WAKE = 'botminter wake';
+
+/** CI is in three places, each with a permission of its own. No request costs quota while it is unchanged. */
+export class CiReader {
+  private readonly denials = new Map<string, { at: number; refusal: Refusal }>();
+
+  constructor(
+    private readonly repo: Repo,
+    private readonly clock: Clock,
+  ) {}
+
+  async read(commit: string): Promise<CiResults> {
+    const [checks, runs, statuses] = [
+      await this.list<RunJson>('commits/{ref}/check-runs', { ref: commit }, 'check_runs', 'checks'),
+      await this.list<RunJson>('actions/runs', { head_sha: commit }, 'workflow_runs', 'actions'),
+      await this.list<StatusJson>('commits/{ref}/status', { ref: commit }, 'statuses', 'statuses'),
+    ];
+    const seen = <T>(items: T[] | Refusal): T[] => (items instanceof Refusal ? [] : items);
+    const suites = new Set(seen(runs).map(({ check_suite_id }) => check_suite_id));
+    const jobs = seen(checks)
+      .filter(({ name, check_suite }) => name !== WAKE && !suites.has(check_suite?.id))
+      .map((check) => jobOf(check, check.app?.slug === 'github-actions'));
+    /** For each workflow and event, the names that have a result in a newer run. */
+    const newer = new Map<string, Set<string>>();
+    for (const run of seen(runs).toSorted((a, b) => b.id - a.id)) {
+      // A run may take its name from a commit's message.
+      if (run.name === WAKE && /\/[^/]*wake[^/]*$/.test(run.path ?? '')) continue;
+      // A fine-grained token may never read check runs, but it may read those of Actions as jobs.
+      const own = (
+        checks instanceof Refusal
+          ? seen(
+              await this.list<RunJson>(
+                'actions/runs/{run_id}/jobs',
+                { run_id: run.id },
+                'jobs',
+                'actions',
+              ),
+            )
+          : checks.filter(({ check_suite }) => check_suite?.id === run.check_suite_id)
+      ).map((job) => jobOf(job, true));
+      // A run has no job yet between two stages, and none at all if it is held or cannot start.
+      const whole = jobOf(run, false);
+      const isShown = own.some(({ state }) => state === whole.state);
+      const all =
+        !isShown && ['running', 'held', 'failed'].includes(whole.state) ? [...own, whole] : own;
+      // Marking a draft ready may start a workflow again, and cancel its first run halfway.
+      const key = `${run.workflow_id} ${run.event}`;
+      const replaced = newer.get(key) ?? new Set();
+      jobs.push(...all.filter(({ name }) => !replaced.has(name)));
+      for (const { name } of [...own, whole].filter(hasResult)) replaced.add(name);
+      newer.set(key, replaced);
+    }
+    for (const { context: name, state, description } of seen(statuses)) {
+      const result = state === 'success' ? 'passed' : state === 'pending' ? 'running' : 'failed';
+      jobs.push({ name, state: result, summary: description ?? undefined });
+    }
+    // A job that was skipped on the draft, or cancelled for a newer run, has run again under its name.
+    const ran = new Set(jobs.filter(hasResult).map(({ name }) => name));
+    const hasReadActions = !(runs instanceof Refusal);
+    const unread = [
+      checks instanceof Refusal && checks.message,
+      this.denials.has('checks') && checks instanceof Refusal && hasReadActions && ONLY_ACTIONS,
+      statuses instanceof Refusal && statuses.message,
+    ];
+    return {
+      hasReadActions,
+      jobs: jobs.filter((job) => hasResult(job) || !ran.has(job.name)),
+      unread: unread.filter(Boolean).join(' ') || undefined,
+    };
+  }
+
+  private async list<T>(
+    path: string,
+    parameters: object,
+    key: string,
+    permission: string,
+  ): Promise<T[] | Refusal> {
+    const { api, at } = this.repo;
+    const denied = this.denials.get(permission);
+    if (denied && Math.abs(this.clock.now() - denied.at) < DENIAL_KEPT_MS) return denied.refusal;
+    const need = { to: `read the ${key.replace('_', ' ')}`, permission: `${permission}: read` };
+    const items: T[] = [];
+    for (let page = 1; page <= MAX_PAGES; page++) {
+      const query = { ...at, ...parameters, per_page: PAGE, page };
+      const answer = await orRefusal(
+        refusing(api.cached<Record<string, T[]>>(`GET ${REPO}/${path}`, query, need)),
+      );
+      if (answer instanceof Refusal) {
+        if (hasStatus(answer.cause, 403))
+          this.denials.set(permission, { at: this.clock.now(), refusal: answer });
+        return answer;
+      }
+      const found = answer[key] ?? [];
+      items.push(...found);
+      if (found.length < PAGE) return items;
+    }
+    return new Refusal(`Cannot ${need.to}: there are ${PAGE * MAX_PAGES} or more.`);
+  }
+}
+
+/** GitHub answers with a link to another host, which must not get the token. */
+export async function readLog({ api, at }: Repo, id: number): Promise<string> {
+  const link = await api.location(
+    `GET ${REPO}/actions/jobs/{job_id}/logs`,
+    { ...at, job_id: id },
+    { to: 'read the log of a CI job', permission: 'actions: read' },
+  );
+  const chunks: Uint8Array[] = [];
+  try {
+    const answer = await fetch(link, { signal: AbortSignal.timeout(LOG_DEADLINE_MS) });
+    if (!answer.ok || !answer.body) throw new Error(`status ${answer.status}`);
+    let size = 0;
+    for await (const chunk of answer.body as AsyncIterable<Uint8Array>) {
+      chunks.push(chunk);
+      size += chunk.length;
+      while (size - (chunks[0]?.length ?? 0) > KEPT_LOG_BYTES) size -= chunks.shift()?.length ?? 0;
+    }
+  } catch (error) {
+    throw new UserError(`Cannot download the log of a CI job: ${messageOf(error)}.`);
+  }
+  const text = Buffer.concat(chunks)
+    .toString()
+    .replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, '');
+  // What follows the last error is the runner's cleaning up.
+  const end = text.indexOf('\n', text.lastIndexOf('##[error]'));
+  return text.includes('##[error]') && end >= 0 ? text.slice(0, end) : text;
+}
+
+function hasResult({ state }: CiJob): boolean {
+  return state !== 'skipped' && state !== 'cancelled';
+}
+
+function jobOf({ id, name, status, conclusion, output }: RunJson, hasLog: boolean): CiJob {
+  const unfinished = status === 'waiting' || status === 'action_required' ? 'held' : 'running';
+  const said = [output?.title, output?.summary, output?.text].filter(Boolean).join('\n');
+  return {
+    name: name ?? 'workflow',
+    // A conclusion that is new to us is no pass.
+    state: status === 'completed' ? (CONCLUSIONS[conclusion ?? ''] ?? 'failed') : unfinished,
+    summary: truncate(said, MAX_SUMMARY) || undefined,
+    logId: hasLog ? id : undefined,
+  };
+}

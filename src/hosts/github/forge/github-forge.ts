@@ -1,0 +1,133 @@
+import { WritePermissions } from '../board/people.js';
+import { REPO, type Repo } from '../board/repo.js';
+import type { Clock } from '../../../support/clock.js';
+import { hasStatus, type Need } from '../../../support/github.js';
+import {
+  type BranchPair,
+  type BranchRules,
+  type CiJob,
+  type CiResults,
+  type Forge,
+  orRefusal,
+  type PullEdit,
+  type PullReply,
+  type PullRequest,
+  Refusal,
+  type Thread,
+} from '../../forge.js';
+import { CiReader, readLog } from './ci.js';
+import { findPullRequest, openPullRequest, pullActivity } from './pulls.js';
+import { refusing } from './refusing.js';
+import { marked, Reviews } from './reviews.js';
+import { readRules } from './rules.js';
+
+const PULL = `${REPO}/pulls/{pull_number}`;
+const LOGIN = /^[\w-]{1,39}$/;
+/** GitHub's own limit. */
+const MAX_REVIEWERS = 15;
+
+export class GitHubForge implements Forge {
+  readonly hasPulls = true;
+  private readonly reviews: Reviews;
+  private readonly ciReader: CiReader;
+
+  constructor(
+    private readonly repo: Repo,
+    clock: Clock,
+  ) {
+    this.reviews = new Reviews(repo, new WritePermissions(repo, clock));
+    this.ciReader = new CiReader(repo, clock);
+  }
+
+  find(branches: BranchPair): Promise<PullRequest | undefined> {
+    return refusing(findPullRequest(this.repo, branches));
+  }
+
+  open(wanted: BranchPair & { title: string; body: string }): Promise<PullRequest> {
+    return refusing(openPullRequest(this.repo, { ...wanted, draft: true }));
+  }
+
+  async edit(pull: PullRequest, edit: PullEdit): Promise<void> {
+    const { body, isDraft = pull.isDraft, reviewers = [], comment, close } = edit;
+    const { api, at } = this.repo;
+    const need = toWrite(pull);
+    const own = { ...at, pull_number: pull.number };
+    const refusals = new Set<string>();
+    const attempt = async (request: Promise<unknown>): Promise<void> => {
+      const answer = await orRefusal(refusing(request));
+      if (answer instanceof Refusal) refusals.add(answer.message);
+    };
+    if (body !== undefined) await attempt(api.rest(`PATCH ${PULL}`, { ...own, body }, need));
+    if (isDraft !== pull.isDraft) await attempt(this.setDraft(pull, isDraft));
+    for (const login of reviewers.filter((name) => LOGIN.test(name)).slice(0, MAX_REVIEWERS)) {
+      // One who cannot be asked, such as the pull request's own author, would fail the whole list.
+      const request = api.rest(
+        `POST ${PULL}/requested_reviewers`,
+        { ...own, reviewers: [login] },
+        need,
+      );
+      await attempt(
+        request.catch((error: unknown) => {
+          if (!hasStatus(error, 422)) throw error;
+        }),
+      );
+    }
+    if (comment) {
+      const parameters = { ...at, issue_number: pull.number, body: marked(comment) };
+      await attempt(api.rest(`POST ${REPO}/issues/{issue_number}/comments`, parameters, need));
+    }
+    if (close) await attempt(api.rest(`PATCH ${PULL}`, { ...own, state: 'closed' }, need));
+    if (refusals.size > 0) throw new Refusal([...refusals].join(' '));
+  }
+
+  activity(): Promise<Map<string, string>> {
+    return refusing(pullActivity(this.repo));
+  }
+
+  replies({ number }: PullRequest): Promise<PullReply[]> {
+    return refusing(this.reviews.replies(number));
+  }
+
+  threads({ number }: PullRequest): Promise<Thread[]> {
+    return refusing(this.reviews.threads(number));
+  }
+
+  async answer(
+    pull: PullRequest,
+    thread: string,
+    reply: { marker: string; text: string },
+  ): Promise<void> {
+    const { api, at } = this.repo;
+    const parameters = { ...at, pull_number: pull.number, comment_id: thread, body: marked(reply) };
+    const route = `POST ${PULL}/comments/{comment_id}/replies`;
+    await refusing(api.rest(route, parameters, toWrite(pull)));
+  }
+
+  ci(commit: string): Promise<CiResults> {
+    return this.ciReader.read(commit);
+  }
+
+  async log({ logId }: CiJob): Promise<string> {
+    return logId === undefined ? '' : refusing(readLog(this.repo, logId));
+  }
+
+  rules(branch: string): Promise<BranchRules> {
+    return refusing(readRules(this.repo, branch));
+  }
+
+  private setDraft({ id, number }: PullRequest, isDraft: boolean): Promise<unknown> {
+    const mutation = isDraft ? 'convertPullRequestToDraft' : 'markPullRequestReadyForReview';
+    return this.repo.api.graphql(
+      `mutation ($id: ID!) { ${mutation}(input: { pullRequestId: $id }) { clientMutationId } }`,
+      { id },
+      {
+        to: `mark pull request ${number} as ${isDraft ? 'a draft' : 'ready'}`,
+        permission: 'contents: write and pull-requests: write',
+      },
+    );
+  }
+}
+
+function toWrite({ number }: PullRequest): Need {
+  return { to: `write to pull request ${number}`, permission: 'pull-requests: write' };
+}

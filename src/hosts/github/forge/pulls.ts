@@ -1,0 +1,106 @@
+import { REPO, type Repo } from '../board/repo.js';
+import { hasStatus, type Need } from '../../../support/github.js';
+import type { BranchPair, PullRequest } from '../../forge.js';
+
+interface PullJson {
+  number: number;
+  node_id: string;
+  html_url: string;
+  state: 'open' | 'closed';
+  draft?: boolean;
+  updated_at: string;
+  closed_at: string | null;
+  merged_at: string | null;
+  merge_commit_sha: string | null;
+  head: { sha: string; ref: string; label: string | null };
+}
+
+export function toReadPulls({ at }: Repo): Need {
+  return {
+    to: `read the pull requests of ${at.owner}/${at.repo}`,
+    permission: 'pull-requests: read',
+  };
+}
+
+/** The open pull request between two branches, or else the newest one. */
+export async function findPullRequest(
+  repo: Repo,
+  { head, base }: BranchPair,
+): Promise<PullRequest | undefined> {
+  const { api, at } = repo;
+  const pulls = await api.cached<PullJson[]>(
+    `GET ${REPO}/pulls`,
+    { ...at, head: `${at.owner}:${head}`, base, state: 'all' },
+    toReadPulls(repo),
+  );
+  // GitHub drops a filter that it cannot resolve, as after a change of owner.
+  const own = pulls.filter((pull) => isFrom(repo, pull) && pull.head.ref === head);
+  const pull = own.find(({ state }) => state === 'open') ?? own[0];
+  return pull && pullRequestOf(pull);
+}
+
+/** Safe to repeat: returns the pull request that is already open, if there is one. */
+export async function openPullRequest(
+  repo: Repo,
+  wanted: BranchPair & { title: string; body: string; draft?: boolean },
+): Promise<PullRequest> {
+  const { api, at } = repo;
+  const known = await findPullRequest(repo, wanted);
+  if (known?.state === 'open') return known;
+  const need = {
+    to: `open a pull request in ${at.owner}/${at.repo}`,
+    permission:
+      "pull-requests: write (GITHUB_TOKEN also needs 'Allow GitHub Actions to create and approve " +
+      "pull requests' under Settings > Actions)",
+  };
+  try {
+    return pullRequestOf(
+      await api.rest<PullJson>(`POST ${REPO}/pulls`, { ...at, ...wanted }, need),
+    );
+  } catch (error) {
+    if (!hasStatus(error, 422)) throw error;
+    // Some plans have no drafts.
+    if (wanted.draft) return openPullRequest(repo, { ...wanted, draft: false });
+    // Somebody else may have opened it meanwhile.
+    const rival = await findPullRequest(repo, wanted);
+    if (rival?.state === 'open') return rival;
+    throw error;
+  }
+}
+
+/** One request, which is free while nothing changes, stands for a hundred pull requests. */
+export async function pullActivity(repo: Repo): Promise<Map<string, string>> {
+  const pulls = await repo.api.cached<PullJson[]>(
+    `GET ${REPO}/pulls`,
+    { ...repo.at, state: 'all', sort: 'updated', direction: 'desc', per_page: 100 },
+    toReadPulls(repo),
+  );
+  return new Map(
+    pulls
+      .filter((pull) => isFrom(repo, pull))
+      .reverse()
+      .map(({ number, head, updated_at, state, draft }) => [
+        head.ref,
+        JSON.stringify([number, head.sha, updated_at, state, draft]),
+      ]),
+  );
+}
+
+/** Anyone can give a branch of their fork the name of one of ours. */
+function isFrom({ at }: Repo, { head }: PullJson): boolean {
+  return head.label?.toLowerCase() === `${at.owner}:${head.ref}`.toLowerCase();
+}
+
+function pullRequestOf(pull: PullJson): PullRequest {
+  return {
+    number: pull.number,
+    id: pull.node_id,
+    url: pull.html_url,
+    state: pull.merged_at ? 'merged' : pull.state,
+    isDraft: pull.draft ?? false,
+    headCommit: pull.head.sha,
+    closedAt: pull.closed_at ?? undefined,
+    // Until the merge it names a trial.
+    mergeCommit: (pull.merged_at && pull.merge_commit_sha) || undefined,
+  };
+}

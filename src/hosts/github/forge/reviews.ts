@@ -1,0 +1,174 @@
+import type { Author } from '../../../board/board.js';
+import type { WritePermissions } from '../board/people.js';
+import {
+  type Actor,
+  EDITS,
+  isEditedByOther,
+  isSameActor,
+  type RawComment,
+} from '../board/raw-issue.js';
+import { allNodes, type Page, PAGE_INFO, type Repo } from '../board/repo.js';
+import { normalizeText } from '../../../support/text.js';
+import type { PullComment, PullReply, Thread } from '../../forge.js';
+import { toReadPulls } from './pulls.js';
+
+const MARKER = /^<!-- botminter ([\w/-]+) -->\n*/;
+const ACTOR = '{ __typename login }';
+const COMMENT = `id author ${ACTOR} viewerDidAuthor createdAt body editor ${ACTOR} lastEditedAt`;
+const PAGE = 100;
+/** Stands for comments that are too many to read, any of which may be an objection. */
+const UNREAD = '(more comments)';
+
+const LISTS = {
+  comments: COMMENT,
+  reviews: `${COMMENT} state submittedAt commit { oid }
+    comments(first: ${PAGE}) { totalCount nodes { body } }`,
+  reviewThreads: `isResolved isOutdated path line originalLine
+    first: comments(first: 1) { nodes { fullDatabaseId diffHunk ${COMMENT} } }
+    last: comments(last: 30) { nodes { ${COMMENT} } }`,
+};
+
+const STATES: Record<string, NonNullable<PullReply['review']>['state']> = {
+  APPROVED: 'approved',
+  CHANGES_REQUESTED: 'changes-requested',
+  COMMENTED: 'commented',
+};
+
+type Raw = RawComment & { viewerDidAuthor: boolean };
+
+interface RawReview extends Raw {
+  state: string;
+  submittedAt: string | null;
+  commit: { oid: string } | null;
+  comments: { totalCount: number; nodes: { body: string }[] };
+}
+
+interface RawThread {
+  isResolved: boolean;
+  isOutdated: boolean;
+  path: string;
+  line: number | null;
+  originalLine: number | null;
+  first: { nodes: (Raw & { fullDatabaseId: string; diffHunk: string })[] };
+  last: { nodes: Raw[] };
+}
+
+interface Lists {
+  comments: Raw;
+  reviews: RawReview;
+  reviewThreads: RawThread;
+}
+
+/** A comment of the team's, as it is sent. */
+export function marked({ marker, text }: { marker: string; text: string }): string {
+  return `<!-- botminter ${marker} -->\n${text}`;
+}
+
+/** Reads what is said on pull requests. Only GraphQL tells of edits and of resolved threads. */
+export class Reviews {
+  constructor(
+    private readonly repo: Repo,
+    private readonly permissions: WritePermissions,
+  ) {}
+
+  async replies(number: number): Promise<PullReply[]> {
+    const { comments, reviews } = await this.read(number, ['comments', 'reviews']);
+    await this.addEdits([...comments, ...reviews]);
+    const replies: PullReply[] = [];
+    for (const comment of comments) replies.push(await this.commentOf(comment));
+    for (const raw of reviews) {
+      const state = STATES[raw.state];
+      if (!state || raw.submittedAt === null) continue;
+      const { nodes, totalCount } = raw.comments;
+      // GitHub wraps each answer in a thread, the team's too, in a review of its own.
+      const inline = nodes.map(({ body }) => body).filter((body) => !MARKER.test(body));
+      if (totalCount > nodes.length) inline.push(UNREAD);
+      const review = { state, commit: raw.commit?.oid, inline };
+      replies.push({ ...(await this.commentOf(raw)), createdAt: raw.submittedAt, review });
+    }
+    return replies.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt));
+  }
+
+  async threads(number: number): Promise<Thread[]> {
+    const { reviewThreads } = await this.read(number, ['reviewThreads']);
+    const threads: Thread[] = [];
+    for (const { isResolved, isOutdated, path, ...raw } of reviewThreads) {
+      const [first] = raw.first.nodes;
+      if (isResolved || !first) continue;
+      const comments: PullComment[] = [];
+      for (const comment of [first, ...raw.last.nodes.filter(({ id }) => id !== first.id)]) {
+        // Its last editor is all that is read, which is enough for text that decides nothing.
+        comments.push(await this.commentOf({ ...comment, edits: { totalCount: 0, nodes: [] } }));
+      }
+      const line = raw.line ?? raw.originalLine ?? undefined;
+      const hunk = first.diffHunk;
+      threads.push({ id: first.fullDatabaseId, path, line, isOutdated, hunk, comments });
+    }
+    return threads;
+  }
+
+  /** The first pages share one query, and its one point. */
+  private async read<K extends keyof Lists>(
+    number: number,
+    names: K[],
+  ): Promise<{ [Name in K]: Lists[Name][] }> {
+    const ask = async (wanted: K[], after: string | null): Promise<Record<K, Page<unknown>>> => {
+      const fields = wanted.map(
+        (name) =>
+          `${name}(first: ${PAGE}, after: $after) { ${PAGE_INFO} nodes { ${LISTS[name]} } }`,
+      );
+      const { repository } = await this.repo.api.graphql<{
+        repository: { pullRequest: Record<K, Page<unknown>> };
+      }>(
+        `query ($owner: String!, $repo: String!, $number: Int!, $after: String) {
+          repository(owner: $owner, name: $repo) { pullRequest(number: $number) {
+            ${fields.join('\n')} } } }`,
+        { ...this.repo.at, number, after },
+        toReadPulls(this.repo),
+      );
+      return repository.pullRequest;
+    };
+    const first = await ask(names, null);
+    const lists: Partial<Record<K, unknown[]>> = {};
+    for (const name of names) {
+      lists[name] = await allNodes(async (after) => (await ask([name], after))[name], first[name]);
+    }
+    return lists as { [Name in K]: Lists[Name][] };
+  }
+
+  /** An author's own last edit hides any earlier one by somebody else. */
+  private async addEdits(comments: Raw[]): Promise<void> {
+    const edited = comments.filter(
+      ({ editor, author }) => author?.__typename !== 'Bot' && isSameActor(editor, author),
+    );
+    for (let start = 0; start < edited.length; start += PAGE) {
+      const batch = edited.slice(start, start + PAGE);
+      const { nodes } = await this.repo.api.graphql<{ nodes: (Pick<Raw, 'edits'> | null)[] }>(
+        `query ($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { ${EDITS} } } }`,
+        { ids: batch.map(({ id }) => id) },
+        toReadPulls(this.repo),
+        ({ type }) => type === 'NOT_FOUND',
+      );
+      for (const [index, comment] of batch.entries()) comment.edits = nodes[index]?.edits;
+    }
+  }
+
+  private async commentOf(raw: Raw): Promise<PullComment> {
+    const author = await this.authorOf(raw.author);
+    const isEdited = isEditedByOther(raw);
+    const text = normalizeText(raw.body);
+    // Nobody may hide an approver's objection by editing a marker into it.
+    const mayMark = !isEdited && (raw.viewerDidAuthor || author.canWrite || author.isBot);
+    const marker = mayMark ? MARKER.exec(text)?.[1] : undefined;
+    const body = marker === undefined ? text : text.replace(MARKER, '');
+    const { id, createdAt } = raw;
+    return { id, author, createdAt, body, marker, isEditedByOther: isEdited };
+  }
+
+  private async authorOf(actor: Actor): Promise<Author> {
+    if (!actor) return { name: 'ghost', isBot: false, canWrite: false };
+    const isBot = actor.__typename === 'Bot';
+    const canWrite = !isBot && (await this.permissions.canWrite(actor.login));
+    return { name: actor.login, isBot, canWrite };
+  }
+}

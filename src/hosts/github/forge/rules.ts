@@ -1,0 +1,44 @@
+import { REPO, type Repo } from '../board/repo.js';
+import { type BranchRules, orRefusal, Refusal } from '../../forge.js';
+import { refusing } from './refusing.js';
+
+const PAGE = 100;
+/** The rules that an ordinary push cannot break. Any other, known or not, leaves the merge to a person. */
+const HARMLESS = ['non_fast_forward', 'deletion', 'creation', 'copilot_code_review'];
+const LINEAR = 'required_linear_history';
+
+interface BranchJson {
+  /** Also true under any ruleset. */
+  protected: boolean;
+  /** Only of the classic kind. */
+  protection?: { enabled?: boolean; required_status_checks?: { contexts?: string[] } };
+}
+
+interface RuleJson {
+  type: string;
+  parameters?: { required_status_checks?: { context: string }[] };
+}
+
+/** A token that may bypass the rules would get its push through, so they are asked for first. */
+export async function readRules({ api, at }: Repo, branch: string): Promise<BranchRules> {
+  const need = { to: `see whether ${branch} is protected`, permission: 'contents: read' };
+  const where = { ...at, branch };
+  const found = await api.cached<BranchJson>(`GET ${REPO}/branches/{branch}`, where, need);
+  if (!found.protected) return { push: 'allowed', requiredChecks: [] };
+  const route = `GET ${REPO}/rules/branches/{branch}`;
+  const answer = await orRefusal(
+    refusing(api.cached<RuleJson[]>(route, { ...where, per_page: PAGE }, need)),
+  );
+  const rules = answer instanceof Refusal ? [] : answer;
+  const { enabled: isClassic = true, required_status_checks: classic } = found.protection ?? {};
+  const binding = rules.map(({ type }) => type).filter((type) => !HARMLESS.includes(type));
+  const isAllKnown = !isClassic && rules.length > 0 && rules.length < PAGE;
+  const mayPush = isAllKnown && binding.every((type) => type === LINEAR);
+  const required = rules.flatMap(({ parameters }) => parameters?.required_status_checks ?? []);
+  return {
+    push: mayPush ? (binding.length > 0 ? 'linear' : 'allowed') : 'forbidden',
+    requiredChecks: [
+      ...new Set([...(classic?.contexts ?? []), ...required.map(({ context }) => context)]),
+    ],
+  };
+}

@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { claimsSuccess, type HatResult } from '../loop/hat-result.js';
+import { backpressureChecks, backpressureOf, placeHat } from '../loop/hat-spec.js';
+import { isLastAttempt } from '../process/conclude.js';
+import type { Job, RedBase } from '../process/next.js';
+import { type Check, type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import { withAnySignal } from '../support/signals.js';
+import { listed } from '../support/text.js';
+import type { Codebase } from '../project/codebase.js';
+import type { BranchBase } from '../project/branches.js';
+import type { Assignment, JobStart } from './assignment.js';
+import type { JobContext } from './job-context.js';
+import { ProjectChecks } from './project-checks.js';
+import { jobHat } from './wear-hat.js';
+
+/** An outcome was paid for, so it is given up only after this many kills during its checks. */
+const MAX_RECHECKS = 3;
+
+/** Ignored files that nobody misses. */
+const LITTER = /(^|\/)(__pycache__|\.\w+_cache|\.DS_Store)\/?$/;
+
+const INTERRUPTED: HatResult = { kind: 'interrupted', reason: 'It was stopped.', events: [] };
+
+/** A hat's result once its checks have run. Undefined if the member was stopped before they had. */
+export async function checkWork(
+  context: JobContext,
+  assignment: Assignment,
+): Promise<HatResult | undefined> {
+  const { setup, folder, code, cancel } = context;
+  const { job, footing, started, ran } = assignment;
+  if (!started || !ran) return INTERRUPTED;
+  const { result, records } = ran;
+  if (result.kind !== 'succeeded' || !claimsSuccess(result)) return result;
+  const { strays = [], refusal } = assignment.takenBack ?? {};
+  const triesTests = job.writesTests === true && assignment.takenBack?.commit !== undefined;
+  const hasProjectChecks =
+    code && footing && (job.checks || triesTests) && code.repo.project.checks.length > 0;
+  const hasChecks = hasProjectChecks || backpressureOf(setup.config, job.hat).length > 0;
+  // Work that was not handed back whole fails anyway.
+  if (!hasChecks || strays.length > 0 || refusal !== undefined) return result;
+
+  const { rechecks = 0, isByHand } = started;
+  if (rechecks > MAX_RECHECKS && !isByHand) {
+    ran.hasDied = true;
+    return INTERRUPTED;
+  }
+  // Only a kill leaves this count on disk.
+  folder.assignment.write({ ...assignment, started: { ...started, rechecks: rechecks + 1 } });
+  const before = assignment.takenBack?.commit ?? assignment.footing?.start.commit;
+  const commits = before === undefined ? undefined : { before };
+  const about = { member: setup.member, issue: job.issue.number, hat: job.hat, commits };
+  const failure = await withAnySignal([setup.signal, cancel], async (signal) => {
+    const place = { workspace: setup.workspaceDir, about, signal, records };
+    const own = await runChecks(setup.ctx, await backpressure(context, job, started), place);
+    if (own || !hasProjectChecks || before === undefined) return own;
+    const from = { ...footing, start: { ...footing.start, commit: before } };
+    if (job.checks) return checkCode(context, job, { code, from, place });
+    // New tests are meant to fail. The run's record tells the gate whether they did.
+    const failure = await new ProjectChecks(folder, code, { ...place, expectsFailure: true }).check(
+      from,
+    );
+    return signal.aborted ? failure : undefined;
+  }).finally(() => folder.assignment.write(assignment));
+  if (!failure) return result;
+  if (cancel.aborted || context.isOutOfTime()) return INTERRUPTED;
+  if (setup.signal.aborted) return undefined;
+  return { kind: 'check-failed', ...failure, events: result.events };
+}
+
+/** The project's checks, and after a failure what may explain it: ignored files, or a red base. */
+async function checkCode(
+  { setup, folder }: JobContext,
+  job: Job,
+  { code, from, place }: { code: Codebase; from: BranchBase; place: CheckPlace },
+): Promise<(CheckFailure & { redBase?: RedBase | undefined }) | undefined> {
+  const checkout = folder.checkout(code);
+  const ignored = job.code === 'write' ? await checkout.ignored() : [];
+  const checks = new ProjectChecks(folder, code, place);
+  const failure = await checks.check(from);
+  if (!failure || place.signal?.aborted) return failure;
+  const removed = ignored.filter(
+    (path) => !LITTER.test(path) && !existsSync(join(checkout.dir, path)),
+  );
+  const hint = `It ran on a clean checkout, which lacks what git ignores: ${listed(removed)}.`;
+  const isInDoubt = isLastAttempt(setup.process, job);
+  const { redBase, doubt } = await checks.checkBase(from, { isInDoubt });
+  const reason = [failure.reason, removed.length > 0 && hint, doubt].filter(Boolean).join(' ');
+  return { ...failure, reason, redBase };
+}
+
+async function backpressure(context: JobContext, job: Job, started: JobStart): Promise<Check[]> {
+  const { config } = context.setup;
+  if (backpressureOf(config, job.hat).length === 0) return [];
+  return backpressureChecks(
+    config,
+    await jobHat(context, job, { parts: [], started, iteration: 0 }, placeHat),
+  );
+}

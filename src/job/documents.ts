@@ -1,0 +1,45 @@
+import { readAgentFile } from '../support/agent-files.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { secretIn } from '../project/leaks.js';
+import type { TeamFiles } from './publish.js';
+
+/** What a hat has changed in its copy of the team repo. */
+export interface Documents {
+  /** The commit that the copy was at. */
+  base: string | undefined;
+  files: TeamFiles;
+  /** The paths that were changed without leave, or that are not fit to publish. */
+  dropped: string[];
+}
+
+/** Reads those of the `changed` paths in `dir` that a hat may publish. */
+export async function readDocuments(
+  ctx: Context,
+  dir: string,
+  { changed, allowed }: { changed: string[]; allowed: string[] },
+): Promise<Omit<Documents, 'base'>> {
+  const files: TeamFiles = {};
+  const dropped: string[] = [];
+  for (const path of new Set(changed)) {
+    const content = allowed.includes(path) ? await contentOf(ctx, dir, path) : undefined;
+    if (content === undefined) dropped.push(path);
+    else files[path] = content;
+  }
+  return { files, dropped };
+}
+
+async function contentOf(
+  ctx: Context,
+  dir: string,
+  path: string,
+): Promise<string | null | undefined> {
+  try {
+    const content = await readAgentFile(dir, path);
+    if (!content) return null;
+    return secretIn(ctx.env, content) ? undefined : content.toString('base64');
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}

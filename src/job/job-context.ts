@@ -1,0 +1,70 @@
+import type { Job } from '../process/next.js';
+import type { View } from '../process/view.js';
+import type { CheckFailure, CheckPlace } from '../run/checks.js';
+import type { Reach } from '../run/sandbox/bubblewrap.js';
+import type { StateFile } from '../support/state-file.js';
+import type { Engine } from '../team/member-config.js';
+import type { HeldClaim } from './held-claim.js';
+import type { Checkout } from '../project/checkout.js';
+import type { Codebase } from '../project/codebase.js';
+import type { BranchBase } from '../project/branches.js';
+import type { ProcessSetup } from '../workspace/setup.js';
+import type { AgentGrant } from './agents.js';
+import type { Assignment, JobStart } from './assignment.js';
+import type { Documents } from './documents.js';
+
+/** Where a hat works. It has the shape of a workspace. */
+export interface JobFolder {
+  readonly dir: string;
+  /** Its checkouts are made anew, so that checks which pass here pass anywhere. */
+  readonly isClean: boolean;
+  readonly assignment: StateFile<Assignment>;
+  /** What a confined hat sees. */
+  reach(code: Codebase | undefined): Reach;
+  checkout(code: Codebase): Checkout;
+  /** Makes it ready for a job but for the code, with the team repo at `head`. */
+  layOut(job: Job, head: string): Promise<JobStart>;
+  /** Checks a commit out and runs the project's setup, whose failure it returns. */
+  layOutCode(
+    code: Codebase,
+    from: BranchBase,
+    place: CheckPlace,
+  ): Promise<CheckFailure | undefined>;
+  eventsFile(started: JobStart): string;
+  /** Brings what the hat made beside the member's files, and its memories, to the workspace. */
+  takeBackFiles(): Promise<void>;
+  /** Hands the documents that the hat wrote to `keep`, after which the folder may lose them. */
+  takeBackDocuments(
+    assignment: Assignment,
+    keep: (found: Documents) => Promise<void>,
+  ): Promise<void>;
+}
+
+/** A job that `board scan` has laid out for whoever ran it. */
+export interface Handout {
+  issue: number;
+  hat: string;
+  topic: string;
+  prompt: string;
+}
+
+/** What a job that is just beginning has, and one that is taken up again has not. */
+export interface FirstStart {
+  view: View;
+  head: string;
+  wearer: { grant: AgentGrant; engine: Engine } | { handOut: (handout: Handout) => void };
+}
+
+export interface JobContext {
+  setup: ProcessSetup;
+  folder: JobFolder;
+  claim: HeldClaim;
+  code: Codebase | undefined;
+  start: FirstStart | undefined;
+  /** Aborts when a person has changed the issue. */
+  cancel: AbortSignal;
+  /** The shift's token has run out. */
+  isOutOfTime: () => boolean;
+  /** Ends the member, because no agent of its can work. */
+  fail: (message: string) => void;
+}

@@ -1,0 +1,60 @@
+import { afterMerge } from '../process/merge.js';
+import type { Merge, MergeResult } from '../process/next.js';
+import type { View } from '../process/view.js';
+import { withAnySignal } from '../support/signals.js';
+import type { HeldClaim } from './held-claim.js';
+import type { JobServices } from './services.js';
+import { beforeMergeIntoParent } from '../project/review/before-work.js';
+import { reread, takeStep } from './steps.js';
+import type { OwnFolder } from './own-folder.js';
+import { ProjectChecks } from './project-checks.js';
+
+interface MergeJob {
+  merge: Merge;
+  view: View;
+  claim: HeldClaim;
+  folder: OwnFolder;
+  cancel: AbortSignal;
+}
+
+/** A job without an agent. It saves no stage, since a merge is safe to repeat. Returns a line for the log. */
+export async function runMerge(services: JobServices, job: MergeJob): Promise<string | undefined> {
+  const { merge, view, claim } = job;
+  const { number } = merge.issue;
+  const { projects, merger } = services;
+  const early =
+    merge.into === 'parent' ? await beforeMergeIntoParent(projects, view, merge) : undefined;
+  if (early && 'kind' in early) merger.rest(merge);
+  const result = early ?? (await attempt(services, job));
+  const step = result && ('kind' in result ? afterMerge(view, merge, result) : result);
+  const isTaken = step?.type === 'step' && (await takeStep(services, step, claim));
+  await claim.release();
+  if (!isTaken) return step?.type === 'wait' ? undefined : `#${number} merge called off`;
+  const merged = step.change.comments[0]?.note?.merged;
+  if (merged !== undefined && merge.into === 'default') {
+    await projects.codeOf(merge.project)?.pulls.closeSquashed(number, String(merged));
+  }
+  return step.summary;
+}
+
+function attempt(
+  services: JobServices,
+  { merge, claim, folder, cancel }: MergeJob,
+): Promise<MergeResult | undefined> {
+  const { setup, merger } = services;
+  const { number } = merge.issue;
+  return withAnySignal([setup.signal, cancel], (signal) => {
+    const about = { member: setup.member, issue: number };
+    const place = { workspace: setup.workspaceDir, about, signal };
+    return merger.run(merge, {
+      check: (code, from) => new ProjectChecks(folder, code, place).check(from),
+      checkBase: (code, from) =>
+        new ProjectChecks(folder, code, place).checkBase(from, { isInDoubt: true }),
+      isStillWanted: async () => {
+        if (signal.aborted) return false;
+        const { next } = await reread(services, number);
+        return next?.type === 'merge' && next.commit === merge.commit && (await claim.renew());
+      },
+    });
+  });
+}

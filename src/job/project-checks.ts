@@ -1,0 +1,78 @@
+import type { BaseResult } from '../process/next.js';
+import { quoted } from '../process/step.js';
+import { type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import type { BranchBase } from '../project/branches.js';
+import type { Codebase } from '../project/codebase.js';
+import { needsPackages } from '../project/needs-packages.js';
+import type { JobFolder } from './job-context.js';
+
+/** A base that failed is checked again after this long, since the cause may lie outside the code. */
+export const RED_FOR_MS = 60 * 60_000;
+
+/** Runs a project's checks in a job's folder, each time on a clean checkout. */
+export class ProjectChecks {
+  constructor(
+    private readonly folder: JobFolder,
+    private readonly code: Codebase,
+    private readonly place: CheckPlace,
+  ) {}
+
+  /** Checks the commit `start`, unless its files have passed before. */
+  async check(from: BranchBase): Promise<CheckFailure | undefined> {
+    if ((await this.code.results.of(from.start.commit)) !== 'passed') return this.run(from);
+    this.say('These files have passed the checks before.');
+    return undefined;
+  }
+
+  /** Whether the checks fail on `base` alone. With `isInDoubt`, an earlier pass does not settle that. */
+  async checkBase({ base, main }: BranchBase, { isInDoubt = false } = {}): Promise<BaseResult> {
+    const { results, repo } = this.code;
+    const { clock } = repo.ctx;
+    const { branch, commit } = base;
+    const known = await results.of(commit);
+    if (known === 'passed' && !isInDoubt) return {};
+    if (typeof known === 'object' && Math.abs(clock.now() - known.at) < RED_FOR_MS) {
+      return { redBase: { branch, cause: known.cause } };
+    }
+    this.say(`Seeing whether the checks pass on ${branch} itself.`);
+    const from = { start: { branch: 'botminter/base', commit }, base, main };
+    if (!(await this.run(from, branch))) {
+      this.say(`They pass on ${branch}.`);
+      return {};
+    }
+    if (await this.mayLackPackages(commit)) {
+      return {
+        doubt: `The checks fail on ${quoted(branch)} too, but packages that are missing or changed in this checkout may be why. To have them installed for every run, set projects.${repo.project.name}.setup in botminter.yml.`,
+      };
+    }
+    // A red base holds other issues up, so one failure by chance is not enough.
+    const failure = await this.run(from, branch);
+    if (!failure) return {};
+    if (!this.place.signal?.aborted)
+      await results.record(commit, { at: clock.now(), cause: failure.reason });
+    return { redBase: { branch, cause: failure.reason } };
+  }
+
+  /** Without a setup, a checkout has whatever packages the last hat left in it. */
+  private async mayLackPackages(commit: string): Promise<boolean> {
+    const { folder, code } = this;
+    if (code.repo.project.setup.length > 0) return false;
+    return needsPackages(code.repo.git, commit, await folder.checkout(code).ignored());
+  }
+
+  private say(line: string): void {
+    const { issue } = this.place.about ?? {};
+    this.code.repo.ctx.report.info(issue === undefined ? line : `#${issue} ${line}`);
+  }
+
+  private async run(from: BranchBase, base?: string): Promise<CheckFailure | undefined> {
+    const { folder, code } = this;
+    const before = from.start.commit;
+    const place = { ...this.place, about: { ...this.place.about, commits: { before }, base } };
+    const failure =
+      (await folder.layOutCode(code, from, place)) ??
+      (await runChecks(code.repo.ctx, code.commands('check', folder.checkout(code)), place));
+    if (!failure && folder.isClean) await code.results.record(before, 'passed');
+    return failure;
+  }
+}

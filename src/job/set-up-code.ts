@@ -1,0 +1,52 @@
+import type { Job, Step } from '../process/next.js';
+import { firstFinder, setupFailsOnBase } from '../process/red-base.js';
+import type { View } from '../process/view.js';
+import type { CheckFailure } from '../run/checks.js';
+import type { PromptPart } from '../run/prompt.js';
+import { withAnySignal } from '../support/signals.js';
+import { fenced } from '../support/text.js';
+import type { BranchBase } from '../project/branches.js';
+import type { JobContext } from './job-context.js';
+
+/** What the hat is to be told, or the step that is taken in its place. */
+type SetUp = { parts: PromptPart[] } | { step: Step };
+
+/**
+ * Checks out a job's code and runs the project's setup. Where that fails on the base too, the issue
+ * first says that its base is red, so that only one issue pays for a hat there.
+ */
+export async function setUpCode(
+  { setup, folder, code, cancel }: JobContext,
+  view: View,
+  job: Job,
+  base: BranchBase | undefined,
+): Promise<SetUp> {
+  if (!code || !base) return { parts: [] };
+  const { issue, hat } = job;
+  const commits = { before: base.start.commit };
+  const about = { member: setup.member, issue: issue.number, hat, commits };
+  const isOver = (): boolean => setup.signal.aborted || cancel.aborted;
+  const setUp = async (from: BranchBase): Promise<CheckFailure | undefined> => {
+    const failure = await withAnySignal([setup.signal, cancel], (signal) =>
+      folder.layOutCode(code, from, { workspace: setup.workspaceDir, about, signal }),
+    );
+    return isOver() ? undefined : failure;
+  };
+  let failure = await setUp(base);
+  // A hat that only reads could not fix the base, and a person's own clone proves nothing about it.
+  if (failure && job.code === 'write' && folder.isClean && !firstFinder(view, issue)) {
+    const { branch, commit } = base.base;
+    const onBase = await setUp({ ...base, start: { ...base.start, commit } });
+    if (onBase) {
+      const { reason: cause, output } = onBase;
+      // An earlier pass of these files would else turn the base green at once.
+      await code.results.record(commit, { at: setup.ctx.clock.now(), cause });
+      return { step: setupFailsOnBase(view, job, { branch, cause }, output) };
+    }
+    failure = isOver() ? undefined : await setUp(base);
+  }
+  if (!failure) return { parts: [] };
+  setup.ctx.report.warn(`#${issue.number}: ${failure.reason} Its hat starts without that.`);
+  const text = `${failure.reason} It must pass before the checks can.\n\n${fenced('text', failure.output)}`;
+  return { parts: [{ title: "The project's setup fails on this branch", scope: 'process', text }] };
+}

@@ -1,0 +1,42 @@
+import type { Next, Step } from '../process/next.js';
+import { nextFor } from '../process/plan.js';
+import type { HeldClaim } from './held-claim.js';
+import type { JobServices } from './services.js';
+import { applyOutcome } from './outcomes.js';
+import type { BoardState } from './planner.js';
+
+/**
+ * What is next for a claimed issue, which another member may have moved just before the claim.
+ * Undefined if the issue is gone, or the board's list has not caught up with it.
+ */
+export async function reread(
+  { planner, revisions, setup }: JobServices,
+  number: number,
+): Promise<{ board: BoardState; next: Next | undefined }> {
+  const board = await planner.lookAgain();
+  const listed = board.view.open.get(number);
+  // GitHub's list of issues can lag behind an issue itself.
+  const issue = setup.teamConfig.board === 'files' ? listed : await setup.board.issue(number);
+  if (!issue || !listed || issue.status !== listed.status || issue.state !== 'open') {
+    return { board, next: undefined };
+  }
+  const next = nextFor(board.view, issue);
+  return { board, next: next.type === 'review' ? await revisions.resolve(board, next) : next };
+}
+
+/** Puts a step that needs no hat on the board. False if a person or another member was first. */
+export async function takeStep(
+  {
+    setup,
+    projects,
+  }: Pick<JobServices, 'setup'> & { projects: Pick<JobServices['projects'], 'codeOf'> },
+  step: Step,
+  claim: HeldClaim,
+): Promise<boolean> {
+  const { onPull } = step;
+  if (onPull) await projects.codeOf(onPull.project)?.pulls.show(onPull);
+  const outcome = { change: step.change, notice: step.notice };
+  // A change to the file board is one commit, so there is no half of it to replay.
+  if (setup.teamConfig.board !== 'files' && !(await claim.commitTo(outcome))) return false;
+  return applyOutcome(setup, outcome);
+}

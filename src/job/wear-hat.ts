@@ -1,0 +1,189 @@
+import { join } from 'node:path';
+import { drainOutbox } from '../human/outbox.js';
+import { endingAfter } from '../loop/ending.js';
+import { currentEventsFile } from '../loop/events/file.js';
+import { readEvents } from '../loop/events/reader.js';
+import { type HatResult, hatResult } from '../loop/hat-result.js';
+import { type HatRequest, type PlacedHat, prepareHat } from '../loop/hat-spec.js';
+import { throughRalph } from '../loop/ralph-engine/one-hat.js';
+import type { Job } from '../process/next.js';
+import type { View } from '../process/view.js';
+import { type PromptPart, renderPrompt } from '../run/prompt.js';
+import { describeRun, type RunRecord } from '../run/record.js';
+import { runHat } from '../run/run-hat.js';
+import { newRunId, recordFile } from '../run/run-store.js';
+import { isPlainPath } from '../support/agent-files.js';
+import { systemClock } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { describeFailure } from '../support/errors.js';
+import { withAnySignal } from '../support/signals.js';
+import type { Engine } from '../team/member-config.js';
+import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
+import { authorOf } from '../project/author.js';
+import { codeFolder } from '../project/codebase.js';
+import { TEAM_REPO } from '../workspace/workspace.js';
+import type { AgentGrant } from './agents.js';
+import type { Assignment, JobStart } from './assignment.js';
+import { issueEvent, issueParts, REPORT_FILE } from './issue-prompt.js';
+import type { Handout, JobContext } from './job-context.js';
+
+const FORWARD_EVERY_MS = 1000;
+
+/** How a run has ended whose member was killed. */
+export const CUT_OFF = { ending: 'stopped', reason: 'cut off' } as const;
+
+type Ran = NonNullable<Assignment['ran']>;
+
+interface Wearing {
+  view: View;
+  grant: AgentGrant;
+  engine: Engine;
+  /** More for the prompt. */
+  parts: PromptPart[];
+  started: JobStart;
+  /** Called just before the agent starts. */
+  begin: (runId: string) => void;
+}
+
+/** Runs a job's agent in its folder. Undefined if the job was called off before that. */
+export async function wearHat(
+  context: JobContext,
+  { job, footing: base }: Assignment,
+  { view, grant, engine, parts: more, started, begin }: Wearing,
+): Promise<Ran | undefined> {
+  const { setup, folder, claim, cancel, code } = context;
+  const { ctx, config, member } = setup;
+  const about = `#${job.issue.number} ${job.hat}`;
+  const parts = [
+    ...grant.parts,
+    ...more,
+    ...(await issueParts(setup, folder.dir, view, job, { base })),
+  ];
+  // ralph starts its agent where its own config is.
+  const checkout = code && base && engine !== 'ralph' ? folder.checkout(code).dir : undefined;
+  const hat = await jobHat(
+    context,
+    job,
+    { parts, started, iteration: grant.iteration },
+    (_, request) => prepareHat(ctx, { ...request, checkout }),
+  );
+  const spec = engine === 'ralph' ? await throughRalph(ctx, config, hat) : hat;
+  await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
+  // A home that is away just now does not hold the hat back: the claim has a timeout to live.
+  const isOurs = await claim.renew({ isRunning: true }).catch(() => true);
+  if (!isOurs || cancel.aborted || setup.signal.aborted) return undefined;
+
+  const id = newRunId(ctx.clock.now());
+  const commits = base && { before: base.start.commit };
+  if (job.budgetUsd !== undefined) grant.allowance.cap(job.budgetUsd);
+  begin(id);
+  ctx.report.info(`${about} starts (${spec.backend.name}).`);
+  const record = await withAnySignal([setup.signal, cancel, claim.signal], (signal) =>
+    forwardingNotices(context, () =>
+      runHat(ctx, {
+        ...spec,
+        signal,
+        allowance: grant.allowance,
+        about: { id, member, issue: job.issue.number, commits },
+      }),
+    ),
+  );
+  const ending = endingAfter(record);
+  if (ending) context.fail(ending.message);
+  const ran = await ranOf(context, job, started, record);
+  const how = record.reason === undefined ? 'has finished.' : `did not finish: ${record.reason}`;
+  ctx.report.info(`${about} (${describeRun(record)}) ${how}`);
+  return { ...ran, records: [record] };
+}
+
+/** The hat as an agent, or its checks, get it in a job's folder. */
+export async function jobHat<Hat extends PlacedHat>(
+  { setup, folder, code }: JobContext,
+  job: Job,
+  { parts, started, iteration }: { parts: PromptPart[]; started: JobStart; iteration: number },
+  make: (ctx: Context, request: HatRequest) => Promise<Hat>,
+): Promise<Hat> {
+  const { ctx, config, workspaceDir: workspace } = setup;
+  const { dir } = folder;
+  const events = [issueEvent(config, job)];
+  const { eventsFile } = started;
+  const request = { config, workspace, dir, hat: job.hat, events, parts, eventsFile, iteration };
+  const hat = await make(ctx, { ...request, reach: folder.reach(code) });
+  const project = job.code && setup.teamConfig.projects[job.project ?? '']?.url && job.project;
+  const env = {
+    ...hat.env,
+    ...authorOf(setup),
+    BOTMINTER_MEMBER: setup.member,
+    BOTMINTER_ISSUE: String(job.issue.number),
+    BOTMINTER_TEAM: join(dir, TEAM_REPO),
+    BOTMINTER_REPORT: join(dir, REPORT_FILE),
+    ...(project && { BOTMINTER_CODE: join(dir, codeFolder(project)) }),
+  };
+  return { ...hat, env, checkout: code && folder.checkout(code).dir };
+}
+
+export async function handOutHat(
+  { setup, folder }: JobContext,
+  job: Job,
+  view: View,
+  base: Assignment['footing'],
+): Promise<Handout> {
+  const prompt = renderPrompt(await issueParts(setup, folder.dir, view, job, { base }));
+  const { topic } = issueEvent(setup.config, job);
+  return { issue: job.issue.number, hat: job.hat, topic, prompt };
+}
+
+/** How a hat ended that no process saw to its end: a person wore it, or its member was killed. */
+export async function recoverRun(context: JobContext, job: Job, started: JobStart): Promise<Ran> {
+  const { runId, isByHand } = started;
+  const record = runId ? await recordFile(context.setup.workspaceDir, runId).read() : undefined;
+  const end = record?.ending ? record : CUT_OFF;
+  const ran = await ranOf(context, job, started, end);
+  return { ...ran, hasDied: !isByHand && !record?.ending, records: record ? [record] : [] };
+}
+
+async function ranOf(
+  { setup, folder }: JobContext,
+  job: Job,
+  started: JobStart,
+  end: Pick<RunRecord, 'ending' | 'reason'>,
+): Promise<{ result: HatResult; wasCutShort?: boolean }> {
+  const file = started.isOnRalph ? currentEventsFile(folder.dir) : folder.eventsFile(started);
+  const read = (await isPlainPath(folder.dir, file))
+    ? readEvents(file, started.cursor)
+    : { events: [], problems: ['It is a link.'] };
+  for (const problem of read.problems)
+    setup.ctx.report.warn(`Skipped in the events file. ${problem}`);
+  const events = read.events
+    // A row with an iteration is ralph's own record, not an agent's event.
+    .filter(({ details }) => details.iteration === undefined)
+    .map(({ topic, payload }) => ({ topic, payload }));
+  const written = { events, hasBrokenLines: read.problems.length > 0 };
+  const result = hatResult(setup.config, job.hat, end, written);
+  // An outcome is a hat's last act and has been paid for, whatever ended the agent afterwards.
+  const hasOutcome = result.events.some(({ topic }) => topic.startsWith('outcome.'));
+  if (result.kind !== 'interrupted' || !hasOutcome) return { result };
+  return { result: { kind: 'succeeded', events: result.events }, wasCutShort: true };
+}
+
+/** Sends on what the agent leaves with `tools interact progress`, while it works and after. */
+async function forwardingNotices<T>(
+  { setup, folder }: JobContext,
+  work: () => Promise<T>,
+): Promise<T> {
+  const over = new AbortController();
+  const forwarding = (async () => {
+    while (!over.signal.aborted) {
+      await systemClock.sleep(FORWARD_EVERY_MS, over.signal);
+      await drainOutbox(folder.dir, (text) => setup.human.tell(text)).catch((error: unknown) => {
+        setup.ctx.report.warn(`A hat's notice is not sent: ${describeFailure(error)}`);
+      });
+    }
+  })();
+  try {
+    return await work();
+  } finally {
+    over.abort();
+    await forwarding;
+  }
+}

@@ -1,0 +1,33 @@
+import type { Issue } from '../board/board.js';
+import { admissionOf } from '../process/admission.js';
+import { standingRequest } from '../process/gate.js';
+import { type Entry, historyOf } from '../history/history.js';
+import { UserError } from '../support/errors.js';
+
+/** What a person is asked to approve: a revision at a gate, or a stranger's issue. */
+export function openRequest(issue: Issue): Entry | undefined {
+  if (issue.state === 'closed') return undefined;
+  const history = historyOf(issue);
+  return admissionOf(issue) === 'asked'
+    ? history.findLast(({ type }) => type === 'admission')
+    : standingRequest(history, issue.status ?? '');
+}
+
+/** The step counts too, since a gate asks again about one revision when it has a new warning. */
+export function requestId({ n, revision = '' }: Entry): string {
+  return `${n}-${revision}`;
+}
+
+export function asks(issue: Issue, request: string): boolean {
+  const open = openRequest(issue);
+  return open !== undefined && requestId(open) === request;
+}
+
+/** A reply that names no request is for whichever is open. */
+export function requireRequest(issue: Issue, request: string | undefined): void {
+  if (request !== undefined && !asks(issue, request)) throw staleReply(issue.number);
+}
+
+export function staleReply(number: number, effect = 'Nothing was sent.'): UserError {
+  return new UserError(`#${number} has changed since you opened it. ${effect} Look at it again.`);
+}

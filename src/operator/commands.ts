@@ -1,0 +1,203 @@
+import { type Issue, type NewIssue, noSuchIssue, type Snapshot } from '../board/board.js';
+import { ISSUES_DIR } from '../board/files/board-file.js';
+import { readDependencies, withDependencies } from '../board/dependencies.js';
+import { asChosen } from '../board/intake.js';
+import { checkComment, checkEdit } from '../board/limits.js';
+import { admissionOf } from '../process/admission.js';
+import { standingRequest } from '../process/gate.js';
+import { historyOf } from '../history/history.js';
+import { isApprover, isTrusted } from '../process/people.js';
+import { ERROR } from '../process/process.js';
+import { readVerdict } from '../process/verdict.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { gitStatus } from '../support/git/status.js';
+import { checkName } from '../support/names.js';
+import { own } from '../support/own.js';
+import { oneLine } from '../support/text.js';
+import { intakeOf } from '../team/team-config.js';
+import { checkBlockers } from './blockers.js';
+import { answersOn, deliver, deliverKept, updateCheckout } from './delivery.js';
+import { asks, requireRequest, staleReply } from './bound-reply.js';
+import { type BoardSession, openBoardSession } from './session.js';
+import { readBoardSnapshot } from '../workspace/board-snapshot.js';
+
+/** On a file board, the name to sign with. Default: git's `user.name`. */
+export type Signed = { person?: string | undefined };
+
+export type Reply = (
+  | { type: 'approve' }
+  | { type: 'reject'; feedback: string }
+  | { type: 'retry'; advice?: string | undefined }
+) & {
+  /** The `requestId` of what the person has before them. The reply counts for no other. */
+  request?: string | undefined;
+};
+
+const WITHDRAWAL = 'Wait: that approval was meant for an earlier request, so I withdraw it.';
+
+/** The open issues. An agent gets them as the last scan left them. */
+export async function listIssues(ctx: Context): Promise<Snapshot> {
+  const saved = await agentSnapshot(ctx);
+  if (saved) return saved;
+  const { session, head } = await openToRead(ctx);
+  return session.board.scan(head);
+}
+
+export async function showIssue(ctx: Context, number: number): Promise<Issue> {
+  const saved = await agentSnapshot(ctx);
+  if (!saved) return requireIssue((await openToRead(ctx)).session, number);
+  const issue = saved.issues.find((open) => open.number === number);
+  if (issue) return issue;
+  throw new UserError(`The last scan saw no open issue #${number}. See 'ralph board list'.`);
+}
+
+export async function createIssue(
+  ctx: Context,
+  {
+    person,
+    ...wanted
+  }: Partial<NewIssue> & Pick<NewIssue, 'title'> & Pick<Issue, 'dependsOn'> & Signed,
+): Promise<number> {
+  const session = await openToWrite(ctx, person);
+  const { title, body: text = '', project, parent, priority, dependsOn = [] } = wanted;
+  checkEdit({ title, body: text, dependsOn });
+  const kind = chooseKind(session, wanted.kind);
+  if (project !== undefined) requireAmong(project, Object.keys(session.config.projects), 'project');
+  if (parent !== undefined) await requireIssue(session, parent);
+  await checkBlockers(session.board, { parent }, dependsOn);
+  const named = [...(readDependencies(text).dependsOn ?? []), ...dependsOn];
+  const body = dependsOn.length > 0 ? withDependencies(text, named) : text;
+  const issue = asChosen(intakeOf(session.config), {
+    kind,
+    title,
+    body,
+    project,
+    parent,
+    priority,
+  });
+  return deliver(session, { person, issue });
+}
+
+export async function commentOnIssue(
+  ctx: Context,
+  number: number,
+  { text, person }: { text: string } & Signed,
+): Promise<void> {
+  await deliver(await openToWrite(ctx, person), { person, number, text });
+}
+
+/** Writes the comment that a person would type in the browser, if the team is waiting for it. */
+export async function replyToTeam(
+  ctx: Context,
+  number: number,
+  reply: Reply & Signed,
+): Promise<void> {
+  const text = wordsOf(reply);
+  const session = await openToWrite(ctx, reply.person);
+  const issue = await requireIssue(session, number);
+  requireRequest(issue, reply.request);
+  const refusal = whyNotAwaited(session, issue, reply);
+  if (refusal) throw new UserError(`#${number} ${refusal}`);
+  const { person, request } = reply;
+  await deliver(session, { person, number, text, request, answers: answersOn(issue) });
+
+  const written = await requireIssue(session, number);
+  const place = written.comments.findLastIndex(({ note, body }) => !note && body === text);
+  const author = written.comments[place]?.author;
+  const before = { ...written, comments: written.comments.slice(0, place) };
+  // GitHub has no compare-and-swap, so the team may have asked anew just before the reply landed.
+  if (author && reply.type === 'approve' && request !== undefined && !asks(before, request)) {
+    await deliver(session, { person, number, text: WITHDRAWAL });
+    throw staleReply(number, 'Your approval is withdrawn.');
+  }
+  const { approvers, board } = session.config;
+  if (!author || (reply.type === 'retry' ? isTrusted : isApprover)(author, approvers)) return;
+  const who =
+    approvers.length > 0
+      ? `the approvers (${approvers.join(', ')})`
+      : 'people with write permission';
+  const fix = board === 'files' ? 'Sign with --as NAME.' : 'Use the token of one.';
+  throw new UserError(
+    `The reply is on #${number} but will not count: ${author.name} is ${author.isBot ? 'a bot, role or member' : 'no approver'}, and only ${who} decide. ${fix}`,
+  );
+}
+
+function wordsOf(reply: Reply): string {
+  if (reply.type === 'approve') return 'Approved';
+  if (reply.type === 'retry') return `Retry\n\n${reply.advice ?? ''}`.trim();
+  if (reply.feedback.trim() === '')
+    throw new UserError('The feedback is empty. Say what must change.');
+  const text = `Rejected: ${reply.feedback.trim()}`;
+  checkComment(text);
+  if (readVerdict(text).type === 'rejected') return text;
+  throw new UserError('That feedback would read as a mixed verdict. Word it without approving.');
+}
+
+function whyNotAwaited(
+  { process }: BoardSession,
+  issue: Issue,
+  { type }: Reply,
+): string | undefined {
+  const { state, status = '' } = issue;
+  const where = status ? `is at ${oneLine(status)}` : 'has no status yet';
+  if (state === 'closed') return 'is closed. Reopen it first.';
+  if (type === 'retry')
+    return status === ERROR ? undefined : `${where}, not in error, so there is nothing to retry.`;
+  const history = historyOf(issue);
+  if (!process || admissionOf(issue) === 'asked') return undefined;
+  if (!own(process.statuses, status)?.gate) {
+    return `${where}, and waits for no verdict. 'botminter status' shows what waits for you.`;
+  }
+  return standingRequest(history, status)
+    ? undefined
+    : `${where}, but the team has not asked for a review yet. Reply after its next scan.`;
+}
+
+function chooseKind({ process }: BoardSession, given: string | undefined): string {
+  const kind = given ?? process?.default_kind;
+  const kinds = Object.keys(process?.kinds ?? {});
+  if (kind === undefined)
+    throw new UserError(`Name the kind with --kind, such as ${kinds[0] ?? 'epic'}.`);
+  if (process) requireAmong(kind, kinds, 'kind');
+  else checkName(kind, 'kind');
+  return kind;
+}
+
+function requireAmong(name: string, choices: string[], what: string): void {
+  if (choices.includes(name)) return;
+  const fix =
+    choices.length > 0
+      ? `Choose from: ${choices.join(', ')}.`
+      : `Run 'botminter add-${what}' first.`;
+  throw new UserError(`The team has no ${what} '${oneLine(name)}'. ${fix}`);
+}
+
+export async function requireIssue({ board }: BoardSession, number: number): Promise<Issue> {
+  const issue = await board.issue(number);
+  if (issue) return issue;
+  throw noSuchIssue(number);
+}
+
+async function agentSnapshot({ env, cwd }: Context): Promise<Snapshot | undefined> {
+  return env.BOTMINTER_AGENT ? readBoardSnapshot(env.RALPH_WORKSPACE_ROOT ?? cwd) : undefined;
+}
+
+export function openToWrite(ctx: Context, person: string | undefined): Promise<BoardSession> {
+  if (!ctx.env.BOTMINTER_AGENT) return openBoardSession(ctx, person);
+  throw new UserError("An agent may only read the board. Report your outcome with 'ralph emit'.");
+}
+
+/** `head` is the home's newest commit, unless a kept change has just been added to it. */
+async function openToRead(
+  ctx: Context,
+): Promise<{ session: BoardSession; head: string | undefined }> {
+  const session = await openBoardSession(ctx);
+  const wrote = await deliverKept(session);
+  if (wrote) await updateCheckout(session);
+  const git = session.config.board === 'files' && session.team?.git;
+  if (git && (await gitStatus(git, ISSUES_DIR)).dirty.length > 0) {
+    ctx.report.warn(`Your uncommitted edits in ${ISSUES_DIR} are not on the board yet.`);
+  }
+  return { session, head: wrote ? undefined : session.head };
+}

@@ -1,0 +1,165 @@
+import { dirname, join } from 'node:path';
+import type { Issue } from '../board/board.js';
+import { loopConfigSchema } from '../loop/config/schema.js';
+import { type Entry, historyOf } from '../history/history.js';
+import { lastLookedAt } from '../process/request.js';
+import { coveringParent, pathsFor, projectOf, viewOf } from '../process/view.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import type { Git } from '../support/git/git.js';
+import type { Mask } from '../support/mask.js';
+import { own } from '../support/own.js';
+import { truncate, withoutControls } from '../support/text.js';
+import { issueBranch, targetOf } from '../project/branches.js';
+import { ProjectRepo } from '../project/project-repo.js';
+import { openTeamNearby } from '../workspace/open-team.js';
+import { asReviewed, DIFF, forkPoint, hasCommit } from '../project/review/changes.js';
+import { headOf } from '../project/review/gather.js';
+import { teamMask } from '../workspace/team-mask.js';
+import { requireIssue } from './commands.js';
+import { type BoardSession, openBoardSession } from './session.js';
+
+const MAX_DIFF_CHARS = 10_000_000;
+const MASKED = '# A secret in the next file is masked as ***.\n';
+
+interface IssueDiff {
+  number: number;
+  /** Of the project, or for documents of the team repo. */
+  commit: string;
+  diff: string;
+  isCut: boolean;
+}
+
+/** The two sides of an issue's change. */
+export interface Range {
+  git: Git;
+  from: string;
+  to: string;
+  /** Set if it is of documents in the team repo. */
+  paths?: string[];
+}
+
+/** What an issue changes: its documents while a gate reviews those, and otherwise its code. */
+export async function diffIssue(
+  ctx: Context,
+  number: number,
+  { sinceReview = false }: { sinceReview?: boolean },
+): Promise<IssueDiff> {
+  if (ctx.env.BOTMINTER_AGENT) {
+    throw new UserError(
+      "An agent has the change in its clone. Run 'git diff origin/base...' there.",
+    );
+  }
+  const session = await openBoardSession(ctx);
+  const range = await rangeOf(session, await requireIssue(session, number), { sinceReview });
+  const args = [...DIFF, '--find-renames', '--stat', '--patch', range.from, range.to, '--'];
+  const patch = await range.git.run([...args, ...(range.paths ?? [])]);
+  // A workspace may have outlived the checkout that it was made from.
+  const team = session.team ?? (await openTeamNearby(ctx).catch(() => undefined));
+  const diff = maskedPatch(patch, await teamMask(ctx, team));
+  const shown = withoutControls(truncate(diff, MAX_DIFF_CHARS).replaceAll('\r\n', '\n'));
+  return { number, commit: range.to, diff: shown, isCut: diff.length > MAX_DIFF_CHARS };
+}
+
+/** Says so above each file in which it has masked something. */
+export function maskedPatch(patch: string, mask: Mask): string {
+  const masked = (file: string): string => {
+    const shown = mask.strict(file);
+    return shown === file ? file : MASKED + shown;
+  };
+  return patch
+    .split(/(?<=\n)(?=diff --git )/)
+    .map(masked)
+    .join('');
+}
+
+export async function rangeOf(
+  session: BoardSession,
+  issue: Issue,
+  { sinceReview }: { sinceReview: boolean },
+): Promise<Range> {
+  const { process, config, board, head } = session;
+  if (!process) throw new UserError('The team has no process.yml, so its issues have no branches.');
+  const { number } = issue;
+  const projects = Object.keys(config.projects);
+  const view = viewOf({
+    process,
+    snapshot: await board.scan(head),
+    approvers: config.approvers,
+    projects,
+  });
+  const project = projectOf(view, issue);
+  const history = historyOf(issue);
+  const gate = own(process.statuses, issue.status)?.gate;
+  const paths = pathsFor(own(process.statuses, gate?.reviews)?.writes ?? [], number, project);
+
+  const at = gate ? issue.status : history.findLast(({ type }) => type === 'request')?.from;
+  const asked = history.findLastIndex(({ type, from }) => type === 'request' && from === at);
+  // A request that has no verdict yet is what the reader is about to look at.
+  const isAnswered = history.slice(asked).some(({ type }) => type === 'verdict');
+  const past = isAnswered ? history : history.slice(0, asked);
+  const seen = sinceReview ? lastLookedAt(past, at ?? '') : undefined;
+  if (sinceReview && asked < 0) {
+    throw new UserError(
+      `Nobody has been asked to review #${number} yet. Leave out --since-review.`,
+    );
+  }
+  if (paths.length > 0 && !gate?.merges) return documentRange(session, paths, seen);
+  return codeRange(session, issue, { project, parent: coveringParent(view, issue)?.number, seen });
+}
+
+async function documentRange(
+  { clone, head }: BoardSession,
+  paths: string[],
+  seen: Entry | undefined,
+): Promise<Range> {
+  const { git } = clone;
+  const from = seen
+    ? await headOf(clone, seen)
+    : await git.run(['hash-object', '-t', 'tree', '--stdin'], { input: '' });
+  if (from === undefined) throw reviewIsGone();
+  return { git, from, to: head, paths };
+}
+
+async function codeRange(
+  { ctx, clone, config }: BoardSession,
+  issue: Issue,
+  { project: name, parent, seen }: { project?: string; parent?: number; seen?: Entry },
+): Promise<Range> {
+  const { number } = issue;
+  const project = own(config.projects, name);
+  if (name === undefined || project?.url === undefined) {
+    throw new UserError(
+      `#${number} has no project with a URL, and so no code. See 'botminter board show ${number}'.`,
+    );
+  }
+  // A clone of its own, since a member may be at work in the same place.
+  const workspaceDir = join(dirname(clone.git.dir), 'diffs');
+  const setup = { ctx, clone, workspaceDir, member: 'reader', config: loopConfigSchema.parse({}) };
+  const repo = new ProjectRepo(setup, { ...project, name, url: project.url });
+  const history = historyOf(issue);
+  const branches = history.length > 0 ? await repo.branches() : undefined;
+  const tip = branches?.of(number);
+  const merged = issue.state === 'closed' && history.findLast((entry) => entry.merged)?.merged;
+  if (merged && !seen && (await hasCommit(repo, merged))) {
+    // After a rebase, the merge is only the last of the branch's commits.
+    const named = history.findLast((entry) => entry.merged)?.commit;
+    if (named && (await hasCommit(repo, named)) && !(await repo.contains(merged, named))) {
+      return { git: repo.git, from: await forkPoint(repo, named, merged), to: named };
+    }
+    return { git: repo.git, from: `${merged}^`, to: merged };
+  }
+  if (!branches || !tip) {
+    throw new UserError(`#${number} has no code: ${name} has no branch ${issueBranch(number)}.`);
+  }
+  const base = targetOf(branches, parent);
+  await repo.fetch(tip, base);
+  const fork = await forkPoint(repo, tip.commit, base.commit);
+  const from = seen?.commit === undefined ? fork : await asReviewed(repo, seen.commit, fork);
+  if (from === undefined) throw reviewIsGone();
+  return { git: repo.git, from, to: tip.commit };
+}
+
+function reviewIsGone(): UserError {
+  return new UserError('The version of the last review is gone. Leave out --since-review.');
+}

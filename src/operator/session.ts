@@ -1,0 +1,46 @@
+import type { Board } from '../board/board.js';
+import type { Process } from '../process/process.js';
+import type { Context } from '../support/context.js';
+import { UserError } from '../support/errors.js';
+import { HomeClone } from '../support/git/home-clone.js';
+import { withoutApp } from '../support/github-app.js';
+import { openBoard } from '../team/open-board.js';
+import type { TeamConfig } from '../team/team-config.js';
+import { problemLines, TeamReader } from '../team/team-state.js';
+import { openTeam, type Team } from '../team/team.js';
+import { findWorkspace } from '../workspace/workspace.js';
+
+/** What a person's `board` command works with, all of it as the team's home has it. */
+export interface BoardSession {
+  ctx: Context;
+  /** The checkout that the command runs in; absent in a workspace. */
+  team: Team | undefined;
+  clone: HomeClone;
+  head: string;
+  config: TeamConfig;
+  process: Process | undefined;
+  board: Board;
+}
+
+export async function openBoardSession(ctx: Context, person?: string): Promise<BoardSession> {
+  // A workspace comes first, because the team-repo/ inside it looks like a team's checkout.
+  const place = (await findWorkspace(ctx)) ?? (await openTeam(ctx));
+  const clone = await HomeClone.open(ctx, place);
+  const head = await clone.refresh();
+  const state = await new TeamReader(clone).read(head);
+  const { teamConfig: config, process } = state;
+  for (const line of problemLines(state)) ctx.report.warn(line);
+  if (person !== undefined && config.board === 'github') {
+    throw new UserError("On GitHub, you write as the token's owner. Leave out --as.");
+  }
+  return {
+    ctx,
+    team: 'config' in place ? place : undefined,
+    clone,
+    head,
+    config,
+    process,
+    // A person must not write as the team's App, whose comments give no verdict.
+    board: openBoard({ ...ctx, env: withoutApp(ctx.env) }, clone, config, person),
+  };
+}

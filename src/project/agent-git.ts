@@ -1,0 +1,39 @@
+import { dirname, join } from 'node:path';
+import { bubblewrap, type Reach } from '../run/sandbox/bubblewrap.js';
+import { isPlainPath } from '../support/agent-files.js';
+import type { Context } from '../support/context.js';
+import { exists } from '../support/files.js';
+import { type GitStatus, gitStatus } from '../support/git/status.js';
+import { type Git, GitError } from '../support/git/git.js';
+import { workspaceGit } from '../workspace/workspace.js';
+
+/**
+ * Git in a folder that an agent has worked in. It gets no secret and runs no hook, and where the
+ * agent has broken the repo it fails instead of finding the workspace's repo further up. Under a
+ * sandbox it has no network and sees only `reach`, whatever the agent has made it run.
+ */
+export function agentGit(ctx: Context, dir: string, reach: Reach | undefined): Git {
+  const env = Object.fromEntries(
+    Object.entries(ctx.env).filter(([name]) => /^(PATH|HOME|TMPDIR|XDG_\w+|GIT_\w+)$/.test(name)),
+  );
+  const { sandbox } = ctx;
+  const confined = sandbox &&
+    reach && {
+      launcher: () => bubblewrap(ctx, sandbox, { reach, cwd: dir, env }),
+      mayLock: async (path: string) =>
+        (await Promise.all(reach.write.map((folder) => isPlainPath(folder, path)))).includes(true),
+    };
+  const own = { GIT_CEILING_DIRECTORIES: dirname(dir), ...(confined && { TMPDIR: '/tmp' }) };
+  return workspaceGit({ ...ctx, env: { ...env, ...own } }, dir, confined);
+}
+
+/** Undefined for a repo that the agent has broken. */
+export async function statusIfSound(git: Git): Promise<GitStatus | undefined> {
+  if (!(await exists(join(git.dir, '.git')))) return undefined;
+  try {
+    return await gitStatus(git);
+  } catch (error) {
+    if (error instanceof GitError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import type { Issue } from '../board/board.js';
+import type { Git } from '../support/git/git.js';
+
+// GitHub's keywords, and those that GitLab and Gitea add.
+const KEYWORD = String.raw`(?:clos|resolv)(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|implement(?:s|ed|ing)?`;
+const REFERENCE = String.raw`(?:#|GH-)(\d+)|[\w./-]{1,200}#\d+|https?://\S{1,500}?/(?:issues|pull)/\d+`;
+const CLOSING = new RegExp(
+  String.raw`(?<![a-z\d])(${KEYWORD})([\s:*_]{0,20})(?:issues? {1,5})?(${REFERENCE})`,
+  'gi',
+);
+
+/** How a commit's message names an issue. A bare `#1` would mean the project's own. */
+export function citation({ number, url }: Pick<Issue, 'number' | 'url'>): string {
+  return `Refs: ${url ?? `issue ${number}`}`;
+}
+
+/**
+ * The same text, but closing no issue once it reaches a default branch. That goes for the team's own
+ * issues too: one that is closed from outside counts as not built.
+ */
+export function withoutClosingKeywords(text: string): string {
+  return text.replace(
+    CLOSING,
+    (_, keyword: string, gap: string, reference: string, bare?: string) => {
+      return `${keyword}${gap || ' '}${bare ? `issue ${bare}` : `(see ${reference})`}`;
+    },
+  );
+}
+
+/** The commits that `tip` adds to `known`, with such messages. Repeating it gives the same commits. */
+export async function reworded(git: Git, tip: string, known: string[]): Promise<string> {
+  const format = `--format=${['%H', '%T', '%P', '%an', '%ae', '%aI', '%cn', '%ce', '%cI', '%B'].join('%n')}`;
+  const flags = ['-z', '--reverse', '--topo-order', '--no-show-signature', '--encoding=UTF-8'];
+  const log = await git.run(['log', ...flags, format, tip, '--not', ...known]);
+  const made = new Map<string, string>();
+  for (const entry of log.split('\0').filter(Boolean)) {
+    const [commit = '', tree = '', older = '', ...rest] = entry.split('\n');
+    const parents = older.split(' ').filter(Boolean);
+    const message = rest.slice(6).join('\n');
+    const input = withoutClosingKeywords(message);
+    if (input === message && !parents.some((parent) => made.has(parent))) continue;
+    const names = ['AUTHOR', 'COMMITTER'].flatMap((who) =>
+      ['NAME', 'EMAIL', 'DATE'].map((part) => `GIT_${who}_${part}`),
+    );
+    const env = Object.fromEntries(names.map((name, index) => [name, rest[index] || 'unknown']));
+    const after = parents.flatMap((parent) => ['-p', made.get(parent) ?? parent]);
+    made.set(commit, await git.run(['commit-tree', ...after, tree], { input, env }));
+  }
+  return made.get(tip) ?? tip;
+}

@@ -1,0 +1,45 @@
+import { basename, dirname, join } from 'node:path';
+import type { Git } from '../support/git/git.js';
+import { manifestsOf } from './manifests.js';
+
+/** Names that only package managers use. */
+export const ANYWHERE = [
+  ...['node_modules', '.yarn', '.pnp.*', '.venv', 'venv', '.tox', '*.egg-info'],
+  ...['.bundle', '.gradle', 'Pods'],
+];
+
+/** Names that source folders have too, by the file beside which they hold dependencies. */
+const BESIDE = new Map([
+  ['go.mod', 'vendor'],
+  ['Gemfile', 'vendor'],
+  ['composer.json', 'vendor'],
+  ['Cargo.toml', 'target'],
+  ['pom.xml', 'target'],
+  ['build.sbt', 'target'],
+  ['mix.exs', 'deps'],
+]);
+
+/** What stays in a checkout from job to job if the project ignores it, as git's patterns. */
+export async function dependencyPatterns(git: Git, commit: string): Promise<string[]> {
+  const beside = (await manifestsOf(git, commit)).flatMap((path) => {
+    const name = BESIDE.get(basename(path));
+    return name === undefined ? [] : [patternOf(join(dirname(path), name))];
+  });
+  return [...ANYWHERE, ...beside];
+}
+
+/** Of those, the ones whose tool itself sees that they fit the source, and which are slow to make. */
+export function isBuildCache(path: string): boolean {
+  return ['target', '.gradle'].includes(basename(path));
+}
+
+/** Whether an ignored path is one of the others, which hold whatever was installed last. */
+export function isInstalled(path: string): boolean {
+  const name = basename(path).replace(/^\.pnp\..*/, '.pnp.*');
+  return [...ANYWHERE, ...BESIDE.values()].includes(name) && !isBuildCache(path);
+}
+
+/** The pattern that matches only this path. */
+export function patternOf(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, '\\$&')}`;
+}

@@ -1,0 +1,192 @@
+import type { Issue } from '../board/board.js';
+import { orRefusal, Refusal } from '../hosts/forge.js';
+import type { BaseResult, Merge, MergeResult } from '../process/next.js';
+import type { CheckFailure } from '../run/checks.js';
+import { backoffMs } from '../support/backoff.js';
+import { oneLine } from '../support/text.js';
+import { RECHECK_MS } from '../workspace/pace.js';
+import type { MemberSetup } from '../workspace/setup.js';
+import { type BranchBase, issueBranch, type Tip } from './branches.js';
+import { citation } from './closing-keywords.js';
+import { type Codebase, MAX_RACES } from './codebase.js';
+import { mergeKeepingBoth } from './keep-both.js';
+import type { Projects } from './projects.js';
+import { squash } from './squash.js';
+
+/** How often in a row the checks may be overtaken by a push, before the issue says so. */
+const MAX_CHECKED_RACES = 3;
+const LONGEST_REST_MS = 4 * 60 * 60_000;
+
+/** What a merge needs of the job that runs it. */
+interface MergeSteps {
+  /** Runs the project's checks on the commit `start`. */
+  check: (code: Codebase, from: BranchBase) => Promise<CheckFailure | undefined>;
+  /** Whether they fail on `base` alone. */
+  checkBase: (code: Codebase, from: BranchBase) => Promise<BaseResult>;
+  /** Asked after checks, which take long enough for a claim or a person's mind to change. */
+  isStillWanted: () => Promise<boolean>;
+}
+
+interface MergeAttempt extends MergeSteps {
+  merge: Merge;
+  code: Codebase;
+  source: Tip;
+  target: Tip;
+  main: Tip;
+}
+
+interface Rest {
+  at: number;
+  news: number;
+  /** The tries in a row that ran checks and merged nothing. */
+  wasted: number;
+}
+
+/** Merges an issue's branch. The merge is made and checked first, and then pushed as it is. */
+export class Merger {
+  private readonly rests = new Map<number, Rest>();
+
+  constructor(
+    private readonly setup: MemberSetup,
+    private readonly projects: Projects,
+  ) {}
+
+  /** A merge that waits is tried again after a while, or after a person's next comment. */
+  isResting({ issue }: Merge): boolean {
+    const rest = this.rests.get(issue.number);
+    if (rest?.news !== newsOn(issue)) return false;
+    const waitMs = Math.max(RECHECK_MS, backoffMs(rest.wasted, RECHECK_MS, LONGEST_REST_MS));
+    return Math.abs(this.setup.ctx.clock.now() - rest.at) < waitMs;
+  }
+
+  /** Starts the wait before a merge is tried again. */
+  rest({ issue }: Merge, wasted = 0): void {
+    this.rests.set(issue.number, { at: this.setup.ctx.clock.now(), news: newsOn(issue), wasted });
+  }
+
+  /** Safe to repeat. Undefined if the merge was called off on the way. */
+  async run(merge: Merge, steps: MergeSteps): Promise<MergeResult | undefined> {
+    const { issue } = merge;
+    const code = this.projects.codeOf(merge.project);
+    if (!code) return { kind: 'nothing' };
+    const wasted = this.rests.get(issue.number)?.wasted ?? 0;
+    this.rests.delete(issue.number);
+    const result = await this.race(merge, code, steps);
+    if (result?.kind !== 'waiting' && result?.kind !== 'red-base') return result;
+    const isWasted = result.kind === 'red-base' || 'isOvertaken' in result;
+    this.rest(merge, isWasted ? wasted + 1 : 0);
+    return result;
+  }
+
+  private async race(
+    merge: Merge,
+    code: Codebase,
+    steps: MergeSteps,
+  ): Promise<(MergeResult & { isOvertaken?: true }) | undefined> {
+    const { issue, into } = merge;
+    const most = code.repo.project.checks.length > 0 ? MAX_CHECKED_RACES : MAX_RACES;
+    for (let races = 1; ; races++) {
+      const branches = await code.repo.branches();
+      const commit = into === 'parent' ? branches.of(issue.number)?.commit : merge.commit;
+      if (commit === undefined) return { kind: 'nothing' };
+      const source = { branch: issueBranch(issue.number), commit };
+      const epic = into === 'parent' ? issue.parent : undefined;
+      const target = await code.target(branches, epic);
+      const { main } = branches;
+      const result =
+        target === 'raced'
+          ? target
+          : await this.attempt({ merge, code, source, target, main, ...steps });
+      if (result !== 'raced') return result;
+      if (races < most) continue;
+      const branch = epic === undefined ? main.branch : issueBranch(epic);
+      const reason = `${branch} got new commits each of the ${most} times that this was merged with it and checked. It is tried again later, and at once after your next comment. Hold other pushes back for that long`;
+      return { ...(await waitForPerson(code, issue, branch, `${reason}, or`)), isOvertaken: true };
+    }
+  }
+
+  private async attempt(attempt: MergeAttempt): Promise<MergeResult | 'raced' | undefined> {
+    const { merge, code, source, target, main } = attempt;
+    const { repo } = code;
+    const { issue } = merge;
+    if (await code.hasMerged(issue.number, source.commit, target)) {
+      return { kind: 'merged', commit: await code.findMerge(source.commit, target) };
+    }
+    await repo.fetch(source);
+    const parents: [string, string] = [target.commit, source.commit];
+    const { tree, conflicts, keptBoth } = await mergeKeepingBoth(repo, parents, main.commit);
+    if (conflicts) return { kind: 'conflict', files: conflicts };
+    // This happens after a squash merge by hand, on a server whose pull requests we cannot see.
+    if (tree === (await repo.treeOf(target.commit))) return { kind: 'merged' };
+    const commit =
+      repo.project.merge === 'squash' && merge.into === 'default'
+        ? await squash(repo, issue, { tree, source: source.commit, target: target.commit })
+        : await repo.commitTree(tree, parents, mergeMessage(merge));
+
+    let flaky: string | undefined;
+    if (repo.project.checks.length > 0) {
+      const from = { start: { branch: 'botminter/merge', commit }, base: target, main };
+      const first = await attempt.check(code, from);
+      // Rework costs money and an approval, and a second run only time.
+      const failure = first && (await attempt.check(code, from));
+      const { redBase, doubt } = failure ? await attempt.checkBase(code, from) : {};
+      if (!(await attempt.isStillWanted())) return undefined;
+      if (redBase) return { kind: 'red-base', redBase };
+      if (failure) {
+        const output = `${failure.reason}\n${failure.output}`;
+        return { kind: 'check-failed', output, log: failure.log, doubt };
+      }
+      flaky = first?.reason;
+    }
+    return (await this.push(attempt, commit)) ?? { kind: 'merged', commit, keptBoth, flaky };
+  }
+
+  /** Undefined once it is there. */
+  private async push(
+    { merge: { issue, into }, code, target: { branch } }: MergeAttempt,
+    commit: string,
+  ): Promise<MergeResult | 'raced' | undefined> {
+    const obstacle = into === 'default' ? await obstacleOn(code, branch) : undefined;
+    if (obstacle !== undefined) return waitForPerson(code, issue, branch, obstacle);
+    const pushed = await code.repo.push(commit, branch);
+    if (pushed.kind === 'refused') {
+      return waitForPerson(code, issue, branch, `${branch} refused the push (${pushed.reason});`);
+    }
+    if (pushed.kind === 'behind') return 'raced';
+    await code.repo.tidy();
+    return undefined;
+  }
+}
+
+/** Why the team may not push to a branch, as the start of a sentence. Not knowing is a reason. */
+async function obstacleOn({ pulls, repo }: Codebase, branch: string): Promise<string | undefined> {
+  // With no token at all, the project is a plain remote, whose server keeps its own rules.
+  if (!repo.hasCredential) return undefined;
+  const rules = await orRefusal(pulls.forge.rules(branch));
+  if (rules instanceof Refusal) return `${rules.message} Put that right, or`;
+  const mayPush =
+    rules.push === 'allowed' || (rules.push === 'linear' && repo.project.merge === 'squash');
+  return mayPush ? undefined : `${branch} is protected;`;
+}
+
+async function waitForPerson(
+  code: Codebase,
+  issue: Issue,
+  branch: string,
+  reason: string,
+): Promise<MergeResult> {
+  const pull = await code.pulls.open(issue, branch);
+  if (pull) await code.pulls.show({ pull: { ...pull, replies: [] }, isDraft: false });
+  const what = pull ? 'its pull request' : `${issueBranch(issue.number)} into it yourself`;
+  return { kind: 'waiting', reason: `${reason} merge ${what}`, url: pull?.url };
+}
+
+/** Counts what may let a waiting merge through: people's comments, and a base that has turned green. */
+function newsOn({ comments }: Issue): number {
+  return comments.filter(({ note }) => !note || note.green !== undefined).length;
+}
+
+function mergeMessage({ issue, approver }: Merge): string {
+  const approval = approver === undefined ? '' : `\nApproved-by: ${oneLine(approver)}`;
+  return `Merge issue ${issue.number}: ${oneLine(issue.title)}\n\n${citation(issue)}${approval}`;
+}

@@ -1,0 +1,316 @@
+import pLimit from 'p-limit';
+import { systemClock } from '../support/clock.js';
+import type { Context } from '../support/context.js';
+import { detach } from '../support/detach.js';
+import { UserError } from '../support/errors.js';
+import { GitObjects } from '../support/git/objects.js';
+import { type GitResult } from '../support/git/spawn.js';
+import { bareGit, ensureBare } from '../support/git/repos.js';
+import { isAncestor } from '../support/git/status.js';
+import { FETCH, type Git } from '../support/git/git.js';
+import { repositoryAt } from '../support/github.js';
+import { githubToken, hasApp, PROJECT_TOKEN_VARIABLE, redactor } from '../support/secrets.js';
+import { isLocalPath, projectAddress } from '../team/team.js';
+import { authorOf } from './author.js';
+import { BRANCH_FOLDER, type Branches, issueBranch, rescueBranch, type Tip } from './branches.js';
+import { withoutClosingKeywords } from './closing-keywords.js';
+import { LargeFiles } from './large-files.js';
+import { secretIn } from './leaks.js';
+import { Tags } from './tags.js';
+import type { MemberSetup } from '../workspace/setup.js';
+import { privatePath } from '../workspace/workspace.js';
+
+const USUAL_DEFAULTS = ['main', 'master'];
+const PUSH_TRIES = 3;
+
+/** What a server says when it could not move a branch, whatever the commit: after a race, or for good. */
+const CANNOT_MOVE =
+  /cannot lock ref|failed to (update|lock)|incorrect old value|already exists|conflict|unpacker error|unable to migrate|Internal Server Error|commit_refs/;
+
+export type Project = MemberSetup['teamConfig']['projects'][string] & { name: string; url: string };
+
+/** Who works on a project, and where. */
+export type RepoSetup = Pick<MemberSetup, 'ctx' | 'clone' | 'workspaceDir' | 'member'> & {
+  config: Pick<MemberSetup['config'], 'cli'>;
+};
+
+interface Stage {
+  mode: string;
+  blob: string;
+}
+
+interface Listing {
+  tips: Map<string, Tip>;
+  /** The default branch, if the config or the server names one. */
+  named: string | undefined;
+}
+
+type PushResult =
+  /** `behind`: the branch has moved on. */
+  | { kind: 'pushed' | 'behind' }
+  /** `reason` has no full stop. `isJammed`: the server cannot move that branch at all. Otherwise it turns this commit down. */
+  | { kind: 'refused'; reason: string; isJammed?: boolean };
+
+/**
+ * The member's bare clone of a project. Every call that carries a credential runs here, with the
+ * URL from the team's config, and never in the clone that an agent works in.
+ */
+export class ProjectRepo {
+  readonly git: Git;
+  /** The project's own, if it has one. */
+  readonly token: string | undefined;
+  /** With the member as the author of commits. */
+  readonly ctx: Context;
+  readonly url: string;
+  readonly largeFiles: LargeFiles;
+  readonly tags: Tags;
+  private readonly known = new Set<string>();
+  private readonly inTurn = pLimit(1);
+
+  constructor(
+    readonly setup: RepoSetup,
+    readonly project: Project,
+    dir = privatePath(setup.workspaceDir, 'projects', `${project.name}.git`),
+  ) {
+    const { clone } = setup;
+    const ctx: Context = { ...setup.ctx, env: { ...setup.ctx.env, ...authorOf(setup) } };
+    const url = projectAddress(clone.home, project.url);
+    this.ctx = ctx;
+    this.url = url;
+    this.token = ctx.env[PROJECT_TOKEN_VARIABLE] || undefined;
+    this.git = bareGit(ctx, dir, {
+      token: this.token,
+      config: {
+        'core.hooksPath': '/dev/null',
+        // The agent's clone borrows objects from here.
+        'gc.pruneExpire': 'never',
+        'gc.autoDetach': 'false',
+        'remote.origin.url': url,
+        // A project in a folder has its branch checked out. git updates that only if it is clean.
+        ...(isLocalPath(url) && {
+          'remote.origin.receivepack':
+            'git -c receive.denyCurrentBranch=updateInstead receive-pack',
+        }),
+      },
+    });
+    this.largeFiles = new LargeFiles(ctx, this.git, project);
+    this.tags = new Tags(this.git, (message) => ctx.report.warn(message));
+  }
+
+  get hasCredential(): boolean {
+    const { env } = this.ctx;
+    return (this.token ?? githubToken(env)) !== undefined || hasApp(env);
+  }
+
+  async branches(): Promise<Branches> {
+    await this.ensure();
+    const listed = await this.list();
+    const { tips, named } = listed.tips.size > 0 ? listed : await this.startHistory(listed.named);
+    const main = (named ? [named] : USUAL_DEFAULTS).map((branch) => tips.get(branch)).find(Boolean);
+    if (!main) {
+      throw new UserError(
+        `${this.name} has no branch '${named ?? 'main'}'. Set projects.${this.project.name}.branch in botminter.yml to one that it has.`,
+      );
+    }
+    if (tips.has(BRANCH_FOLDER)) {
+      throw new UserError(
+        `${this.name} has a branch '${BRANCH_FOLDER}', beside which git allows none like '${issueBranch(1)}'. Rename or delete it.`,
+      );
+    }
+    return {
+      main,
+      of: (issue) => tips.get(issueBranch(issue)),
+      rescuedOf: (issue) =>
+        [...tips.values()].filter(({ branch }) => branch.startsWith(rescueBranch(issue, ''))),
+    };
+  }
+
+  /** Brings these branches' commits here. */
+  fetch(...tips: Tip[]): Promise<void> {
+    // Jobs that start together would else all fetch the same history.
+    return this.inTurn(async () => {
+      await this.ensure();
+      const missing = tips.filter(({ commit }) => !this.known.has(commit));
+      if (missing.length === 0) return;
+      const refspecs = missing.map(({ branch, commit }) => `+${commit}:refs/seen/${branch}`);
+      await this.reach([...FETCH, 'origin', ...new Set(refspecs)]);
+      for (const { commit } of missing) this.known.add(commit);
+    });
+  }
+
+  /** The same for one commit, whose id may be anybody's text. False if it cannot be had. */
+  async tryFetch(tip: Tip): Promise<boolean> {
+    if (!/^[0-9a-f]{40,64}$/.test(tip.commit)) return false;
+    try {
+      await this.fetch(tip);
+      return true;
+    } catch (error) {
+      if (error instanceof UserError) return false;
+      throw error;
+    }
+  }
+
+  /** Takes in the objects of an agent's commits, and keeps those under refs named after `branch`. */
+  async takePack(pack: Buffer, branch: string, commits: string[]): Promise<void> {
+    await this.git.run(['index-pack', '--stdin'], { input: pack });
+    await this.git.run(['rev-list', '--objects', '--quiet', ...commits, '--not', '--all']);
+    const updates = commits.map(
+      (commit, number) => `update refs/found/${branch}/${number} ${commit}\n`,
+    );
+    await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
+  }
+
+  /** Never forces. Throws if the server cannot be reached, or takes no push from us at all. */
+  async push(commit: string, branch: string): Promise<PushResult> {
+    await this.largeFiles.upload(commit);
+    for (let tries = 1; ; tries++) {
+      const refspec = `${commit}:refs/heads/${branch}`;
+      const result = await this.git.attempt(
+        ['push', '--porcelain', '--no-follow-tags', 'origin', refspec],
+        {
+          mayPushWorkflows: !this.isTeamRepo,
+        },
+      );
+      if (result.ok) {
+        await this.noteOnServer({ branch, commit });
+        return { kind: 'pushed' };
+      }
+      const [, who, why = ''] = /^!\t\S+\t\[(remote )?rejected\] (.*)$/m.exec(result.stdout) ?? [];
+      if (why === '') throw this.failure('takes no push', result);
+      if (!who) return { kind: 'behind' };
+      const said = result.stderr.split('\n').filter((line) => line.startsWith('remote:'));
+      const stderr = [why, ...said.map((line) => line.slice('remote:'.length))].join('\n');
+      const reason = this.git
+        .explain({ ...result, stderr }, { isRemote: true })
+        .replace(/[.! ]+$/, '');
+      if (!CANNOT_MOVE.test(why)) return { kind: 'refused', reason };
+      // It was a race only if the branch has moved.
+      const tip = (await this.list()).tips.get(branch);
+      if (tip && !(await this.contains(commit, tip.commit))) return { kind: 'behind' };
+      if (tries === PUSH_TRIES) return { kind: 'refused', reason, isJammed: true };
+      await systemClock.sleep(tries * 200);
+    }
+  }
+
+  /** Whether the server is known to have a commit. */
+  async isOnServer(commit: string): Promise<boolean> {
+    return (await this.git.run(['rev-list', '-1', commit, '--not', '--glob=refs/seen'])) === '';
+  }
+
+  /** The secret variable, if any, that pushing `commit` would give away. */
+  async leakIn(commit: string): Promise<string | undefined> {
+    const flags = ['--patch', '--text', '--cc', '--unified=0', '--no-ext-diff', '--no-textconv'];
+    const news = await this.git.bytes(['log', ...flags, commit, '--not', '--glob=refs/seen']);
+    return secretIn(this.ctx.env, news) ?? this.largeFiles.leakIn(commit);
+  }
+
+  contains(commit: string, ancestor: string): Promise<boolean> {
+    return isAncestor(this.git, ancestor, commit);
+  }
+
+  /** The tree that merging two commits gives, or the files that conflict, each as `<stage> <path>`. */
+  async mergeTree(
+    ours: string,
+    theirs: string,
+  ): Promise<{ tree: string; conflicts?: string[]; stages: Map<string, Stage> }> {
+    const flags = ['--write-tree', '-z', '--no-messages', '--allow-unrelated-histories'];
+    const result = await this.git.attempt(['merge-tree', ...flags, ours, theirs]);
+    const [tree = ''] = result.stdout.split('\0');
+    if (!/^[0-9a-f]{40,}$/.test(tree)) throw this.failure('cannot be merged', result);
+    const stages = new Map<string, Stage>();
+    const paths = new Set<string>();
+    const entries = result.stdout.matchAll(/\0(\d+) (\w+) (\d)\t([^\0]+)/g);
+    for (const [, mode = '', blob = '', stage = '', path = ''] of entries) {
+      stages.set(`${stage} ${path}`, { mode, blob });
+      paths.add(path);
+    }
+    return result.ok ? { tree, stages } : { tree, conflicts: [...paths], stages };
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.git.run(['rev-parse', `${commit}^{tree}`]);
+  }
+
+  commitTree(tree: string, parents: string[], message: string): Promise<string> {
+    const flags = parents.flatMap((parent) => ['-p', parent]);
+    return this.git.run(['commit-tree', ...flags, tree], {
+      input: `${withoutClosingKeywords(message)}\n`,
+    });
+  }
+
+  /** Packs what has piled up, if much has. */
+  async tidy(): Promise<void> {
+    await this.git.attempt(['gc', '--auto', '--quiet']);
+  }
+
+  /** What lies behind refs/seen counts towards no later hat's limit. */
+  private noteOnServer({ branch, commit }: Tip): Promise<void> {
+    return this.inTurn(async () => {
+      await this.git.run(['update-ref', `refs/seen/${branch}`, commit]);
+      this.known.add(commit);
+    });
+  }
+
+  private async ensure(): Promise<void> {
+    const isNew = await ensureBare(this.git);
+    if (isNew) {
+      this.known.clear();
+      this.tags.forget();
+    }
+    await this.largeFiles.enable(isNew);
+  }
+
+  /** Its secrets hold the App's key, which a workflow file of an agent's could read. */
+  private get isTeamRepo(): boolean {
+    const [own, home] = [this.url, this.setup.clone.home.url].map((url) =>
+      JSON.stringify(repositoryAt(this.ctx.env, url) ?? url).toLowerCase(),
+    );
+    return own === home;
+  }
+
+  private get name(): string {
+    return `Project '${this.project.name}' (${redactor(this.ctx.env)(this.project.url)})`;
+  }
+
+  private async list(): Promise<Listing> {
+    const listing = await this.reach(['ls-remote', '--symref', 'origin', 'HEAD', 'refs/heads/*']);
+    const tips = new Map(
+      [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', branch = '']) => [
+        branch,
+        { branch, commit },
+      ]),
+    );
+    const named = this.project.branch ?? /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
+    return detach({ tips, named });
+  }
+
+  /** A server makes the first branch that it gets the default, so that must not be an issue's. */
+  private async startHistory(branch = 'main'): Promise<Listing> {
+    const first = { message: 'Start the history', files: new Map() };
+    const commit = await new GitObjects(this.git).write(undefined, first);
+    // If this push fails, another job or member may have been first.
+    await this.push(commit, branch);
+    const { tips } = await this.list();
+    if (tips.size > 0) return { tips, named: branch };
+    throw new UserError(`${this.name} is empty and took no first commit. Push one to '${branch}'.`);
+  }
+
+  private async reach(args: string[]): Promise<string> {
+    const result = await this.git.attempt(args);
+    if (result.ok) return result.stdout;
+    throw this.failure('cannot be reached', result);
+  }
+
+  private failure(what: string, result: GitResult): UserError {
+    const { env } = this.ctx;
+    const secret = `the ${env.GITHUB_ACTIONS === 'true' ? 'secret' : 'variable'} ${PROJECT_TOKEN_VARIABLE}`;
+    const credential = this.token
+      ? `the token in ${secret}`
+      : hasApp(env)
+        ? 'that the GitHub App is installed there'
+        : `set ${secret} to a token that may write there`;
+    return new UserError(
+      `${this.name} ${what}: ${this.git.explain(result)} Check its URL in botminter.yml, and ${credential}.`,
+    );
+  }
+}

@@ -1,0 +1,106 @@
+import { lstat, readdir } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import * as z from 'zod';
+import type { CheckFailure } from '../run/checks.js';
+import { homeOf } from '../run/sandbox/homes.js';
+import { isPlainPath, removeAll } from '../support/agent-files.js';
+import { exists, unlessMissing } from '../support/files.js';
+import { shortHash } from '../support/hash.js';
+import { StateFile } from '../support/state-file.js';
+import type { Checkout } from './checkout.js';
+import { isBuildCache, patternOf } from './dependency-folders.js';
+import type { BranchBase } from './branches.js';
+import type { ProjectRepo } from './project-repo.js';
+import { setupInputs } from './setup-inputs.js';
+
+/** What tools write among the installed packages whenever they run. */
+const CACHE = /^(__pycache__|\.(cache|tmp|vite.*|vitest.*))$/;
+
+const doneSchema = z.object({
+  basis: z.string(),
+  onlyFor: z.string().optional(),
+  made: z.array(z.string()),
+  state: z.string(),
+  /** When it ended. */
+  at: z.number(),
+});
+
+/** Lays a checkout out and runs the project's `setup` there, unless that has been done for the same files. */
+export class ProjectSetup {
+  private readonly done: StateFile<z.infer<typeof doneSchema>>;
+
+  constructor(
+    private readonly repo: ProjectRepo,
+    private readonly checkout: Checkout,
+    stateFile: string,
+  ) {
+    this.done = new StateFile(stateFile, doneSchema);
+  }
+
+  /** `run` runs the commands. Returns their failure, if they fail. */
+  async layOut(
+    from: BranchBase,
+    run: () => Promise<CheckFailure | undefined>,
+  ): Promise<CheckFailure | undefined> {
+    const { checkout } = this;
+    if (this.repo.project.setup.length === 0) {
+      await checkout.layOut(from);
+      return undefined;
+    }
+    const { sandbox } = this.repo.ctx;
+    const { commit } = from.start;
+    const basis = shortHash(
+      JSON.stringify([this.repo.project.setup, await setupInputs(this.repo, commit)]),
+    );
+    const last = await this.done.read();
+    const fits = last?.basis === basis && (last.onlyFor ?? commit) === commit;
+    const isIntact = fits && last.state === (await this.stateOf(last.made, last.at));
+    const made = isIntact ? last.made : [];
+    await checkout.layOut(from, made.map(patternOf));
+    // What the project does not ignore is gone by now.
+    const stayed = await Promise.all(made.map((path) => exists(join(checkout.dir, path))));
+    if (isIntact && !stayed.includes(false)) return undefined;
+    this.done.remove();
+    // A setup runs the commit's own scripts. What an agent's has left is trusted for no other.
+    const isTainted = !last || last.onlyFor !== undefined;
+    if (sandbox && isTainted) await removeAll(homeOf(sandbox, 'setup', checkout.dir));
+    const failure = await run();
+    if (failure) return failure;
+    const untracked = await checkout.untracked();
+    const onlyFor = sandbox && commit !== (from.main ?? from.base).commit ? commit : undefined;
+    const at = Date.now() + 1;
+    const state = await this.stateOf(untracked, Infinity);
+    this.done.write({ basis, onlyFor, made: untracked, state, at });
+    return undefined;
+  }
+
+  /**
+   * Changes when an agent has edited what setup made, as a check could then pass here and nowhere else.
+   * In the sandbox, it first deletes what tools have cached there since `at`.
+   */
+  private async stateOf(made: string[], at: number): Promise<string> {
+    const { dir, place } = this.checkout;
+    const isConfined = this.repo.ctx.sandbox !== undefined;
+    const describe = async (path: string, isInCache = false): Promise<string> => {
+      const isCache = isInCache || CACHE.test(basename(path));
+      if (isCache && !isConfined) return '';
+      const found = await unlessMissing(lstat(path));
+      const names = found?.isDirectory() ? (await readdir(path).catch(() => [])).sort() : [];
+      const all = await Promise.all(names.map((name) => describe(join(path, name), isCache)));
+      const states = all.filter(Boolean);
+      if (isCache && states.length === 0 && (found?.ctimeMs ?? Infinity) > at) {
+        await removeAll(path);
+        return '';
+      }
+      if (found?.isDirectory()) return shortHash(JSON.stringify([basename(path), states]), 64);
+      // No process can set a ctime. But a package manager that shares files between folders changes it.
+      const time = isConfined ? found?.ctimeMs : found?.mtimeMs;
+      return `${basename(path)} ${String(found?.size)} ${String(time)}`;
+    };
+    const states = made
+      .filter((path) => isConfined || !isBuildCache(path))
+      .map((path) => resolve(dir, path))
+      .map(async (path) => (await isPlainPath(place.root, dirname(path))) && describe(path));
+    return shortHash(JSON.stringify([isConfined, await Promise.all(states)]), 64);
+  }
+}

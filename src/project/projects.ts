@@ -1,0 +1,20 @@
+import { own } from '../support/own.js';
+import type { MemberSetup } from '../workspace/setup.js';
+import { Codebase } from './codebase.js';
+
+/** The team's projects that have code. */
+export class Projects {
+  private readonly opened = new Map<string, Codebase>();
+
+  constructor(private readonly setup: MemberSetup) {}
+
+  /** Undefined for no project, and for one without a URL. */
+  codeOf(name: string | undefined): Codebase | undefined {
+    const config = own(this.setup.teamConfig.projects, name);
+    if (name === undefined || config?.url === undefined) return undefined;
+    const project = { ...config, name, url: config.url };
+    const codebase = this.opened.get(name) ?? new Codebase(this.setup, project);
+    this.opened.set(name, codebase);
+    return codebase;
+  }
+}

@@ -1,0 +1,61 @@
+import type { FileChange } from '../../process/facts.js';
+import type { Git } from '../../support/git/git.js';
+import type { ProjectRepo } from '../project-repo.js';
+
+/** No setting or attribute may decide what a reviewer sees. */
+export const DIFF = [
+  'diff',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--no-color',
+  '--ignore-submodules=none',
+];
+
+/** The files that differ between two commits or trees. */
+export async function changedFiles(
+  git: Git,
+  from: string,
+  to: string,
+  paths: string[] = [],
+): Promise<FileChange[]> {
+  const args = [...DIFF, '--raw', '--numstat', '-z', '--find-renames', from, to, '--', ...paths];
+  const fields = (await git.run(args, { env: { GIT_LITERAL_PATHSPECS: '1' } })).split('\0');
+  const files: FileChange[] = [];
+  let at = 0;
+  // First each file's status and paths, and then its counts, in the same order.
+  while (fields[at]?.startsWith(':')) {
+    const status = fields[at++]?.split(' ').at(-1) ?? '';
+    const from = status.startsWith('R') ? fields[at++] : undefined;
+    files.push({ path: fields[at++] ?? '', from, isDeleted: status === 'D' });
+  }
+  for (const file of files) {
+    const [added = '-', removed] = (fields[at] ?? '').split('\t');
+    at += file.from === undefined ? 1 : 3;
+    if (added !== '-') Object.assign(file, { added: Number(added), removed: Number(removed) });
+  }
+  return files;
+}
+
+/** Where a branch left its base, or last took it in. */
+export async function forkPoint({ git }: ProjectRepo, tip: string, base: string): Promise<string> {
+  return (await git.attempt(['merge-base', tip, base])).stdout || base;
+}
+
+/**
+ * The tree of an earlier commit with the base merged in as far as `fork`, so that a diff from it shows
+ * the rework and none of the base's own changes. Undefined if a forced push has taken that commit away.
+ */
+export async function asReviewed(
+  repo: ProjectRepo,
+  commit: string,
+  fork: string,
+): Promise<string | undefined> {
+  return (await hasCommit(repo, commit)) ? (await repo.mergeTree(commit, fork)).tree : undefined;
+}
+
+/** The id comes from a comment, so it is checked before git sees it. */
+export async function hasCommit(repo: ProjectRepo, commit: string): Promise<boolean> {
+  if (!/^[0-9a-f]{40,64}$/.test(commit)) return false;
+  if ((await repo.git.attempt(['cat-file', '-e', `${commit}^{commit}`])).ok) return true;
+  return repo.tryFetch({ branch: 'botminter/reviewed', commit });
+}

@@ -1,0 +1,136 @@
+// Finds the changes that can make bad work pass. It goes by the names that tools commonly use.
+import type { Issue } from '../../board/board.js';
+import type { FileChange, Flag } from '../../process/facts.js';
+import { historyOf } from '../../history/history.js';
+import type { Process } from '../../process/process.js';
+import { runsOf, testSteps } from '../../process/runs.js';
+import type { ProjectRepo } from '../project-repo.js';
+import { changedFiles, DIFF, hasCommit } from './changes.js';
+
+/** CI services that report to GitHub, by the file or folder that turns each on. */
+export const OTHER_CI_FILES = [
+  ...['.circleci', '.buildkite', '.travis.yml', '.cirrus.yml', '.drone.yml', '.woodpecker'],
+  ...['Jenkinsfile', 'azure-pipelines.yml', 'appveyor.yml', '.appveyor.yml'],
+];
+
+const CI =
+  /^(?:\.(?:github|gitea|forgejo)\/(?:workflows|actions)\/|\.gitlab-ci\.yml$|bitbucket-pipelines\.yml$)|(?:^|\/)CODEOWNERS$/;
+const INSTRUCTIONS =
+  /(?:^|\/)(?:(?:CLAUDE|AGENTS?|GEMINI|PROMPT)(?:\.\w+)?\.md$|\.(?:claude|codex|gemini|cursor|kiro|windsurf|opencode|agents|clinerules)\/|\.(?:cursor|windsurf|cline)rules$|\.mcp\.json$|opencode\.jsonc?$|ralph\.yml$)|^\.github\/(?:copilot-instructions\.md$|(?:instructions|prompts|agents)\/)/i;
+const CHECK_CONFIG =
+  /(?:^|\/)(?:package\.json|deno\.jsonc?|[jt]sconfig[\w.-]*\.json|biome\.jsonc?|(?:jest|vitest|vite|playwright|cypress|karma|eslint|prettier|babel)\.(?:config|conf|setup|workspace)\.\w+|\.(?:eslint|prettier|mocha|nyc|c8|coverage|npm|pylint)(?:rc(?:\.\w+)?|ignore)|(?:GNU)?Makefile|Justfile|Taskfile\.ya?ml|Rakefile|CMakeLists\.txt|pyproject\.toml|setup\.cfg|(?:tox|pytest|mypy)\.ini|(?:conftest|noxfile)\.py|\.?ruff\.toml|\.flake8|Cargo\.toml|\.?clippy\.toml|\.cargo\/config(?:\.toml)?|\.golangci\.\w+|\.rspec|\.rubocop\.yml|phpunit\.xml(?:\.dist)?|pom\.xml|build\.gradle(?:\.kts)?|\.pre-commit-config\.yaml|\.gitattributes|botminter\.yml|process\.yml)$/i;
+const TEST_FILE =
+  /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:tests?|spec)[._-][^/]*$|[a-z\d](?:Tests?|Spec)\.\w+$/;
+
+/** How common runners begin a test that runs. `test.skip(…)` is none, so turning one off removes it. */
+const TEST_START =
+  /^\s*(?:(?:it|test|describe|specify|context)(?:\.only|\.concurrent)?[\s(]+(["'`])(.{1,300}?)\1|(?:pub |async |public )*(?:def|fn|func|void|function) ([Tt]est\w*))/;
+const TURNED_OFF =
+  /^\s*(?:@(?:pytest\.mark|unittest)\.(?:skip|xfail)|#\[ignore|@(?:Disabled|Ignore)\b|t\.Skip|(?:it|test|describe)\.only\()/;
+
+/** Files that are searched for removed tests, and the changed lines that each may have. */
+const MAX_SEARCHED_FILES = 200;
+const MAX_SEARCHED_LINES = 5000;
+
+export interface Findings {
+  flags: Flag[];
+  gaps: string[];
+}
+
+export async function flagsIn(
+  repo: ProjectRepo,
+  files: FileChange[],
+  range: [string, string],
+): Promise<Findings> {
+  const { checks, setup } = repo.project;
+  const named = new Set(
+    [...setup, ...checks]
+      .flatMap((command) => command.split(/[\s"'=;&|()<>]+/))
+      .map((word) => word.replace(/^\.\//, '')),
+  );
+  const flags: Flag[] = [];
+  for (const { path, from, isDeleted } of files) {
+    for (const each of from === undefined ? [path] : [from, path]) {
+      const isCi = CI.test(each) || OTHER_CI_FILES.includes(each.split('/')[0] ?? '');
+      if (isCi) flags.push({ kind: 'ci', path: each });
+      else if (INSTRUCTIONS.test(each)) flags.push({ kind: 'instructions', path: each });
+      else if (CHECK_CONFIG.test(each) || named.has(each))
+        flags.push({ kind: 'checks', path: each });
+    }
+    // Under another name a runner may no longer find it.
+    if (TEST_FILE.test(from ?? path) && (isDeleted || from !== undefined)) {
+      flags.push({ kind: 'test-deleted', path: from ?? path });
+    }
+  }
+  const removed = await removedTests(repo, files, range);
+  return { flags: [...flags, ...removed.flags], gaps: removed.gaps };
+}
+
+/** The files that an issue's test writer wrote, and that differ at `end`. Default: its last hat's commit. */
+export async function editedTests(
+  repo: ProjectRepo,
+  process: Process,
+  issue: Issue,
+  end?: string,
+): Promise<Findings> {
+  const history = historyOf(issue);
+  const last = end ?? history.flatMap((entry) => runsOf(entry)[0]?.commits?.after ?? []).at(-1);
+  const edited = new Map<string, boolean>();
+  const gaps = new Set<string>();
+  for (const entry of testSteps(process, history)) {
+    const { before, after } = runsOf(entry)[0]?.commits ?? {};
+    if (before !== undefined && before === after) continue;
+    const isKnown = async (commit?: string): Promise<boolean> =>
+      !!commit && hasCommit(repo, commit);
+    if (!before || !after || !last || !(await isKnown(after)) || !(await isKnown(last))) {
+      if (entry.type !== 'outcome') continue;
+      gaps.add(
+        `It is not known whether the tests of issue ${issue.number} were changed after they were written.`,
+      );
+      continue;
+    }
+    if (!(await isKnown(before))) continue;
+    const later = await changedFiles(repo.git, after, last);
+    const changed = new Set(later.flatMap(({ path, from }) => [path, from]));
+    for (const { path } of await changedFiles(repo.git, before, after))
+      edited.set(path, changed.has(path));
+  }
+  const flags = [...edited].flatMap(([path, isEdited]): Flag[] =>
+    isEdited ? [{ kind: 'test-edited', path }] : [],
+  );
+  return { flags, gaps: [...gaps] };
+}
+
+async function removedTests(
+  { git }: ProjectRepo,
+  files: FileChange[],
+  range: [string, string],
+): Promise<Findings> {
+  const tests = files.filter(
+    ({ path, from, isDeleted }) => TEST_FILE.test(path) && !isDeleted && from === undefined,
+  );
+  const searched = tests
+    .filter(({ added = 0, removed = 0 }) => added + removed <= MAX_SEARCHED_LINES)
+    .slice(0, MAX_SEARCHED_FILES);
+  const flags: Flag[] = [];
+  for (const { path } of searched.filter(({ added }) => added !== undefined)) {
+    const args = [...DIFF, '--unified=0', ...range, '--', path];
+    const lines = (await git.run(args, { env: { GIT_LITERAL_PATHSPECS: '1' } })).split('\n');
+    const linesWith = (sign: string): string[] =>
+      lines.flatMap((line) => (line.startsWith(sign) ? line.slice(1, 500) : []));
+    const namesIn = (sign: string): string[] =>
+      linesWith(sign).flatMap((line) => {
+        const [, , title, name] = TEST_START.exec(line) ?? [];
+        return title ?? name ?? [];
+      });
+    const kept = new Set(namesIn('+'));
+    const gone = namesIn('-').filter((name) => !kept.has(name));
+    const off = linesWith('+').filter((line) => TURNED_OFF.test(line));
+    for (const test of [...gone, ...off]) flags.push({ kind: 'test-removed', path, test });
+  }
+  const rest = tests.length - searched.length;
+  return {
+    flags,
+    gaps: rest > 0 ? [`Not searched for removed tests: ${rest} of the test files.`] : [],
+  };
+}

@@ -1,0 +1,94 @@
+import type { Issue } from '../../board/board.js';
+import { fateOf } from '../../process/evidence.js';
+import type { CodeEvidence, Evidence } from '../../process/facts.js';
+import type { Entry } from '../../history/history.js';
+import type { Process } from '../../process/process.js';
+import { repositoryAt } from '../../support/github.js';
+import { githubServer } from '../../support/secrets.js';
+import { withoutControls } from '../../support/text.js';
+import type { Tip } from '../branches.js';
+import type { Codebase } from '../codebase.js';
+import type { MemberSetup } from '../../workspace/setup.js';
+import { asReviewed, changedFiles, forkPoint } from './changes.js';
+import { editedTests, flagsIn } from './flags.js';
+
+interface Work {
+  process: Process;
+  issue: Issue;
+  children: Issue[];
+  /** Undefined if the issue has no branch. */
+  tip: Tip | undefined;
+  base: Tip;
+  /** The request that the human last had before them. */
+  seen?: Entry | undefined;
+}
+
+/** What git and the noted results say of an issue's branch. It reads only the member's own clone. */
+export async function codeEvidence(
+  { repo, results }: Codebase,
+  { process, issue, children, tip, base, seen }: Work,
+): Promise<Pick<Evidence, 'code' | 'since'>> {
+  const { checks } = repo.project;
+  const { commit } = tip ?? base;
+  await repo.fetch(base, tip ?? base);
+  const fork = await forkPoint(repo, commit, base.commit);
+  const files = await changedFiles(repo.git, fork, commit);
+  const findings = [
+    await editedTests(repo, process, issue, commit),
+    await flagsIn(repo, files, [fork, commit]),
+  ];
+  for (const child of children.filter((each) => fateOf(each) === 'merged')) {
+    findings.push(await editedTests(repo, process, child));
+  }
+  const reviewed = seen?.commit && (await asReviewed(repo, seen.commit, fork));
+  const isLost = seen?.commit !== undefined && !reviewed;
+  const code: CodeEvidence = {
+    files,
+    checks,
+    hasPassed: checks.length > 0 && (await results.of(commit)) === 'passed',
+    conflicts:
+      (fork !== base.commit && (await repo.mergeTree(base.commit, commit)).conflicts) || [],
+    flags: findings.flatMap(({ flags }) => flags),
+    gaps: [
+      ...findings.flatMap(({ gaps }) => gaps),
+      ...(isLost ? ['The commit that you last looked at is gone, so look at all of it.'] : []),
+    ],
+  };
+  return { code, since: reviewed ? await changedFiles(repo.git, reviewed, commit) : undefined };
+}
+
+/** The documents at the home's commit `head`: a link to each where there is one, or else its text. */
+export async function documentEvidence(
+  { ctx, clone }: MemberSetup,
+  head: string,
+  paths: string[],
+  seen: Entry | undefined,
+): Promise<Pick<Evidence, 'documents' | 'since'>> {
+  const place = repositoryAt(ctx.env, clone.home.url);
+  const folder = place && `${githubServer(ctx.env)}/${place.owner}/${place.repo}/blob/${head}`;
+  const documents: Evidence['documents'] = [];
+  for (const path of paths) {
+    if (folder) documents.push({ path, url: `${folder}/${encodeURI(path)}` });
+    else
+      documents.push({
+        path,
+        text: withoutControls((await clone.objects.readText(head, path)) ?? ''),
+      });
+  }
+  const earlier = paths.length > 0 ? await headOf(clone, seen) : undefined;
+  return {
+    documents,
+    since: earlier ? await changedFiles(clone.git, earlier, head, paths) : undefined,
+  };
+}
+
+/** The commit of the home that a request was about, if that is still there. */
+export async function headOf(
+  { git }: MemberSetup['clone'],
+  request: Entry | undefined,
+): Promise<string | undefined> {
+  const { head = '' } = request ?? {};
+  const isThere =
+    /^[0-9a-f]{40,64}$/.test(head) && (await git.attempt(['cat-file', '-e', head])).ok;
+  return isThere ? head : undefined;
+}

@@ -1,0 +1,121 @@
+import type { Issue } from '../../board/board.js';
+import {
+  type Forge,
+  orRefusal,
+  type PullRequest,
+  Refusal,
+  type Thread,
+} from '../../hosts/forge.js';
+import { openForge } from '../../hosts/open-forge.js';
+import type { Pull } from '../../process/facts.js';
+import type { Step } from '../../process/next.js';
+import { isClosingSettled } from '../../process/pull-request.js';
+import { answersDue } from '../../process/threads.js';
+import { redactor } from '../../support/secrets.js';
+import { oneLine, truncate } from '../../support/text.js';
+import { issueBranch, type Tip } from '../branches.js';
+import { withoutClosingKeywords } from '../closing-keywords.js';
+import type { ProjectRepo } from '../project-repo.js';
+
+/** Within GitHub's limits, also once closing keywords are reworded. */
+const MAX_TITLE = 250;
+const MAX_BODY = 60_000;
+
+/** An issue's pull request, or why it cannot be read. Neither, if it has none. */
+export interface PullLookup {
+  pull?: Pull;
+  unread?: string;
+}
+
+/** The pull requests of a project's issues. Branches carry the work, so a refused write is only a warning. */
+export class IssuePulls {
+  readonly forge: Forge;
+  private lastWarning = '';
+
+  constructor(private readonly repo: ProjectRepo) {
+    this.forge = openForge(repo.ctx, repo.project.url, repo.token);
+  }
+
+  find(issue: number, base: string): Promise<PullRequest | undefined> {
+    return this.orWarning(this.forge.find({ head: issueBranch(issue), base }));
+  }
+
+  open(issue: Issue, base: string): Promise<PullRequest | undefined> {
+    const body = `The work on ${issue.url ?? `issue ${issue.number}`}. The team asks for a review here when it is ready.`;
+    // GitHub puts the title into the commit that a person merges it with.
+    const title = truncate(this.safe(oneLine(issue.title)), MAX_TITLE);
+    return this.orWarning(this.forge.open({ head: issueBranch(issue.number), base, title, body }));
+  }
+
+  /** The pull request that stands for the issue's branch, whose tip is `tip` unless it is deleted. */
+  async read(issue: Issue, base: string, tip: Tip | undefined): Promise<PullLookup> {
+    const found = await orRefusal(this.forge.find({ head: issueBranch(issue.number), base }));
+    if (found instanceof Refusal) return { unread: found.message };
+    if (!found || !(await this.isCurrent(found, issue, tip))) return {};
+    const replies = found.state === 'merged' ? [] : await orRefusal(this.forge.replies(found));
+    return replies instanceof Refusal
+      ? { unread: replies.message }
+      : { pull: { ...found, replies } };
+  }
+
+  /** The unresolved threads, once each has the answer that a hat has written for it. */
+  async answeredThreads(issue: Issue, pull: Pull): Promise<Thread[]> {
+    // Every thread starts in a review.
+    if (!pull.replies.some(({ review }) => review)) return [];
+    const threads = await this.forge.threads(pull);
+    const due = answersDue(issue, threads);
+    for (const { thread, marker, text } of due) {
+      await this.orWarning(this.forge.answer(pull, thread, { marker, text: this.safe(text) }));
+    }
+    return due.length > 0 ? this.forge.threads(pull) : threads;
+  }
+
+  /** Safe to repeat. */
+  async show({
+    pull,
+    body,
+    comment,
+    isDraft,
+    ...edit
+  }: NonNullable<Step['onPull']>): Promise<void> {
+    const isSaid = comment && pull.replies.some(({ marker }) => marker === comment.marker);
+    await this.orWarning(
+      this.forge.edit(pull, {
+        ...edit,
+        isDraft: pull.state === 'open' ? isDraft : undefined,
+        body: body && truncate(this.safe(body), MAX_BODY),
+        comment: isSaid ? undefined : comment,
+      }),
+    );
+  }
+
+  /** The forge cannot tell that a squashed commit is the branch's, and would leave its pull request open. */
+  async closeSquashed(issue: number, commit: string): Promise<void> {
+    if (!this.forge.hasPulls || this.repo.project.merge !== 'squash') return;
+    const pull = await this.find(issue, (await this.repo.branches()).main.branch);
+    if (pull?.state !== 'open') return;
+    const comment = { marker: `${issue}/squashed`, text: `Squashed and merged as ${commit}.` };
+    await this.orWarning(this.forge.edit(pull, { comment, close: true }));
+  }
+
+  /** One that was merged or closed stands for nothing once the work has gone on. */
+  private async isCurrent(pull: PullRequest, issue: Issue, tip: Tip | undefined): Promise<boolean> {
+    if (pull.state === 'closed') return !isClosingSettled(issue, pull);
+    if (pull.state === 'open' || !tip || tip.commit === pull.headCommit) return true;
+    // Our list of branches may be older than an "Update branch".
+    await this.repo.fetch(tip, { branch: 'botminter/merged', commit: pull.headCommit });
+    return this.repo.contains(pull.headCommit, tip.commit);
+  }
+
+  private safe(text: string): string {
+    return withoutClosingKeywords(redactor(this.repo.ctx.env)(text));
+  }
+
+  private async orWarning<T>(request: Promise<T>): Promise<T | undefined> {
+    const answer = await orRefusal(request);
+    if (!(answer instanceof Refusal)) return answer;
+    if (answer.message !== this.lastWarning) this.repo.ctx.report.warn(answer.message);
+    this.lastWarning = answer.message;
+    return undefined;
+  }
+}

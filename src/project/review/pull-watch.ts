@@ -1,0 +1,85 @@
+import type { Issue } from '../../board/board.js';
+import { orRefusal, Refusal } from '../../hosts/forge.js';
+import { jobsThat, standingCiWait } from '../../process/ci.js';
+import type { Ci } from '../../process/facts.js';
+import { historyOf } from '../../history/history.js';
+import type { Review } from '../../process/next.js';
+import type { Clock } from '../../support/clock.js';
+import { issueBranch, type Tip } from '../branches.js';
+import type { Codebase } from '../codebase.js';
+import { RECHECK_MS } from '../../workspace/pace.js';
+import type { PullLookup } from './issue-pulls.js';
+import { lookUpCi } from './look-up-ci.js';
+
+/** A pull request's time is in whole seconds, so a change just after a read may not move it. */
+const SETTLE_MS = 5000;
+
+interface Watched {
+  version: string | undefined;
+  lookup: PullLookup;
+  recheckAt: number;
+  isDue?: boolean;
+}
+
+/**
+ * Remembers the pull requests and the CI of the issues that wait at a gate. A scan makes one free
+ * request for each project, and reads what has changed, and one other in case a change has not shown.
+ */
+export class PullWatch {
+  private readonly pulls = new Map<number, Watched>();
+  private readonly results = new Map<number, { commit: string; at: number; ci: Ci | undefined }>();
+  private readonly activity = new Map<Codebase, Promise<Map<string, string> | Refusal>>();
+
+  constructor(private readonly clock: Clock) {}
+
+  beginScan(waiting: Set<number>): void {
+    this.activity.clear();
+    for (const number of [...this.pulls.keys(), ...this.results.keys()]) {
+      if (!waiting.has(number)) this.forget(number);
+    }
+    const [oldest] = [...this.pulls.values()].sort((a, b) => a.recheckAt - b.recheckAt);
+    const left = (oldest?.recheckAt ?? 0) - this.clock.now();
+    if (oldest) oldest.isDue = left <= 0 || left > RECHECK_MS;
+  }
+
+  forget(issue: number): void {
+    this.pulls.delete(issue);
+    this.results.delete(issue);
+  }
+
+  async pullOf(code: Codebase, issue: Issue, base: Tip, tip: Tip | undefined): Promise<PullLookup> {
+    const asked = this.activity.get(code) ?? orRefusal(code.pulls.forge.activity());
+    this.activity.set(code, asked);
+    const activity = await asked;
+    const known = this.pulls.get(issue.number);
+    const listed =
+      activity instanceof Refusal ? undefined : activity.get(issueBranch(issue.number));
+    const version = listed ?? known?.version;
+    const isSame = known !== undefined && known.version === version;
+    if (isSame && !known.isDue) return known.lookup;
+    const lookup = await code.pulls.read(issue, base.branch, tip);
+    const recheckAt = this.clock.now() + (isSame || !lookup.pull ? RECHECK_MS : SETTLE_MS);
+    this.pulls.set(issue.number, { version, lookup, recheckAt });
+    return lookup;
+  }
+
+  /** CI does not show in a pull request's time. It is read at each scan while the gate waits for it. */
+  async ciOf(
+    code: Codebase,
+    { issue, asked }: Review,
+    under: Parameters<typeof lookUpCi>[1],
+  ): Promise<Ci | undefined> {
+    const { commit } = under.tip;
+    const known = this.results.get(issue.number);
+    const isAtRest =
+      known?.commit === commit &&
+      asked === commit &&
+      Math.abs(this.clock.now() - known.at) < RECHECK_MS &&
+      jobsThat(known.ci, 'running').length === 0 &&
+      !standingCiWait(historyOf(issue));
+    if (isAtRest) return known.ci;
+    const ci = await lookUpCi(code, under);
+    this.results.set(issue.number, { commit, at: this.clock.now(), ci });
+    return ci;
+  }
+}

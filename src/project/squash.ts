@@ -1,0 +1,38 @@
+import type { Issue } from '../board/board.js';
+import { oneLine } from '../support/text.js';
+import { citation } from './closing-keywords.js';
+import type { ProjectRepo } from './project-repo.js';
+
+// A squashed branch is no ancestor of what it went into, so only this says that it is merged.
+const TRAILER = 'Squashed-from';
+
+/** One commit on `target` with the issue's title, which credits all who worked on `source`. */
+export async function squash(
+  repo: ProjectRepo,
+  issue: Issue,
+  { tree, source, target }: { tree: string; source: string; target: string },
+): Promise<string> {
+  const flags = ['--no-merges', '--no-show-signature', '--format=%an <%ae>'];
+  const authors = (await repo.git.run(['log', ...flags, source, '--not', target])).split('\n');
+  const own = `<${repo.ctx.env.GIT_AUTHOR_EMAIL ?? ''}>`;
+  const others = new Set(authors.filter((author) => author !== '' && !author.endsWith(own)));
+  const trailers = [
+    citation(issue),
+    `${TRAILER}: ${source}`,
+    ...[...others].map((author) => `Co-authored-by: ${author}`),
+  ];
+  return repo.commitTree(tree, [target], `${oneLine(issue.title)}\n\n${trailers.join('\n')}`);
+}
+
+/** The commit of `target` that `source` was squashed into, if there is one. */
+export async function findSquash(
+  { git, project }: ProjectRepo,
+  source: string,
+  target: string,
+): Promise<string | undefined> {
+  if (project.merge !== 'squash') return undefined;
+  // An agent can write that line too, but not on the first-parent line of a branch that it merges into.
+  const flags = ['-1', '--first-parent', `--grep=^${TRAILER}: ${source}$`];
+  const { stdout } = await git.attempt(['rev-list', ...flags, target, '--not', source]);
+  return stdout.trim() || undefined;
+}

@@ -1,0 +1,69 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { findPullRequest, openPullRequest } from '../../src/hosts/github/forge/pulls.js';
+import { GitHub } from '../../src/support/github.js';
+import { Git } from '../../src/support/git/git.js';
+import { pushRefusalIn } from '../../src/support/git/push-refusal.js';
+import { gitOverHttp } from '../fakes/github/git-http.js';
+import { issues } from '../fakes/github/issues.js';
+import { pulls } from '../fakes/github/pulls.js';
+import { FakeGitHub } from '../fakes/github/server.js';
+import { Sandbox } from '../helpers/sandbox.js';
+
+const box = new Sandbox();
+const at = { owner: 'acme', repo: 'app' };
+const branches = { head: 'story', base: 'main' };
+const wanted = { ...branches, title: 'A story', body: '' };
+let github, repo;
+
+const contextWith = (token) => box.context({ env: github.env(token) });
+const push = (token, refspec, name = 'acme/app') =>
+  new Git(contextWith(token), box.path('app')).attempt(['push', github.cloneUrl(name), refspec]);
+
+beforeAll(async () => {
+  github = await FakeGitHub.start(gitOverHttp(box.path('server')), issues, pulls);
+  repo = github.addRepo('acme/app', { isPrivate: true });
+  const token = github.addToken('acme');
+  box.git('.', 'init', '-qb', 'main', 'app');
+  box.commit('app', { 'a.txt': 'a' });
+  await push(token, 'HEAD:main');
+  box.commit('app', { 'b.txt': 'b' });
+  await push(token, 'HEAD:story');
+  repo.protectedBranches = ['main'];
+});
+afterAll(() => github.stop());
+
+test('one pull request is opened however many ask at once, and is found once merged', async () => {
+  const api = new GitHub(contextWith(github.addWorkflowToken('acme/app')));
+  expect(await findPullRequest({ api, at }, branches)).toBeUndefined();
+  const opened = await Promise.all([1, 2, 3].map(() => openPullRequest({ api, at }, wanted)));
+  expect(opened.map(({ number }) => number)).toEqual([1, 1, 1]);
+  const mergeCommit = github.pullsOf('acme/app').merge(1, { squash: true });
+  expect(await findPullRequest({ api, at }, branches)).toEqual({
+    ...opened[0],
+    state: 'merged',
+    headCommit: box.git('app', 'rev-parse', 'HEAD'),
+    closedAt: expect.any(String),
+    mergeCommit,
+  });
+});
+
+test('the setting that keeps workflows from opening pull requests is named', async () => {
+  repo.actionsMayOpenPulls = false;
+  const api = new GitHub(contextWith(github.addWorkflowToken('acme/app')));
+  await expect(openPullRequest({ api, at }, wanted)).rejects.toThrow(
+    /Allow GitHub Actions to create/,
+  );
+});
+
+test('each refusal of a push is told apart', async () => {
+  const writer = github.addWorkflowToken('acme/app');
+  const reader = github.addWorkflowToken('acme/app', { contents: 'read' });
+  const refusal = async (...args) => pushRefusalIn((await push(...args)).stderr);
+  expect(await refusal(writer, '+HEAD:main')).toBe('protected');
+  expect(await refusal(writer, 'HEAD:main')).toBeUndefined(); // only behind: a lost race
+  expect(await refusal(reader, 'HEAD:other')).toBe('denied');
+  expect(await refusal('expired-token', 'HEAD:other')).toBe('unauthorized');
+  expect(await refusal(writer, 'HEAD:other', 'acme/secret')).toBe('not-found');
+  box.commit('app', { '.github/workflows/ci.yml': 'on: push' });
+  expect(await refusal(writer, 'HEAD:other')).toBe('workflows');
+});

@@ -1,0 +1,174 @@
+import { readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from '@jest/globals';
+import { Sandbox } from '../helpers/sandbox.js';
+import { Rig } from './rig.js';
+
+/** A check that passes on main, where there is no a.txt. */
+const ofWork = (check) => `[ ! -e a.txt ] || { ${check}; }`;
+
+test('a file that git ignores cannot make a check pass, and what a check writes is not committed', async () => {
+  const rig = new Rig({
+    project: { checks: ['touch dropping.txt', ofWork('cat src/lib/util.js')] },
+  });
+  rig.push('app', { '.gitignore': 'lib/\n' });
+  await rig.file('story', 'build');
+  await rig.member().work({ 'code/app/src/lib/util.js': 'x', 'code/app/a.txt': 'a' });
+  expect(await rig.lastComment(1)).toMatch(
+    /git ignores: src\/(lib\/)?.*Attempt 1\/3[^]*util\.js: No such file/,
+  );
+  expect(rig.box.git('app.git', 'ls-tree', '--name-only', 'botminter/issue-1')).toBe(
+    '.gitignore\nREADME.md\na.txt',
+  );
+});
+
+test("a failure early in a long output reaches the next prompt, with the hat's own report", async () => {
+  const check = `echo 'not ok 1 - adds'; echo '  expected: 3'; seq 500 | sed 's/^/ok /'; false`;
+  const rig = new Rig({ project: { checks: [ofWork(check)] } });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.work({ '.ralph/report.md': 'I tried the cache.', 'code/app/a.txt': 'a' });
+  expect((await member.begin()).prompt).toMatch(
+    /```text\nnot ok 1 - adds\n {2}expected: 3\n[^]*ok 500\n```\n\nThe hat's report:\n\nI tried the cache/,
+  );
+  // Another member has no log of that run, and makes one.
+  for (const each of [member, rig.member('dev-2')]) {
+    if (each !== member) await each.begin();
+    const [, path] = /printed is in `(.+?)`/.exec(rig.box.read(`agents/${each.name}.prompt`));
+    expect(rig.box.read(path)).toMatch(/^not ok 1[^]*\nok 250\n[^]*ok 500\n$/);
+    await each.stop();
+  }
+});
+
+test('files that have passed are not checked again by any member, until the checks change', async () => {
+  const box = new Sandbox();
+  const checks = [`echo "$NEEDED \${ANTHROPIC_API_KEY-none}" >>'${box.path('runs')}'`];
+  const loop = { cli: { env: { NEEDED: 'set', ANTHROPIC_API_KEY: 'sk-dummy' } } };
+  const rig = new Rig({ box, project: { checks }, loop });
+  for (const title of ['A', 'B']) await rig.file('story', 'build', title);
+  await rig.member().work({ 'code/app/a.txt': 'a' });
+  await rig.member().work({ 'code/app/a.txt': 'a', 'code/app/b.txt': 'b' });
+  await rig.reply(1, 'Approved');
+  await rig.member('dev-2').scan();
+  expect([rig.show('main:a.txt'), box.read('runs')]).toEqual(['a', 'set none\n'.repeat(2)]);
+
+  rig.push('home', {
+    'botminter.yml': rig.show('main:botminter.yml', 'home.git').replace('echo ', 'echo new '),
+  });
+  await rig.reply(2, 'Approved');
+  await rig.member('dev-2').scan();
+  expect([rig.show('main:b.txt'), box.read('runs')]).toEqual([
+    'b',
+    'set none\nset none\nnew set none\n',
+  ]);
+});
+
+test('an edit among the installed packages, or a package that setup does not install, cannot make a check pass', async () => {
+  const setup =
+    'mkdir -p node_modules/dep; [ -e node_modules/dep/x ] || echo broken >node_modules/dep/x';
+  const checks = [ofWork('grep fixed node_modules/dep/x || cat .venv/x')];
+  const rig = new Rig({ project: { setup, checks } });
+  rig.push('app', { '.gitignore': 'node_modules/\n.venv/\n', 'package.json': '{}' });
+  await rig.file('story', 'build');
+  const files = { 'a.txt': 'a', 'node_modules/dep/x': 'fixed\n', '.venv/x': '' };
+  await rig
+    .member()
+    .work(
+      Object.fromEntries(Object.entries(files).map(([path, text]) => [`code/app/${path}`, text])),
+    );
+  expect(await rig.lastComment(1)).toContain('Attempt 1/3');
+});
+
+test('setup runs before a hat, and again only when what it depends on or made has changed', async () => {
+  const box = new Sandbox();
+  const log = box.write('setups', '');
+  const setup = `rm -rf installed; mkdir installed; cp package.json installed; cat package.json >>'${log}'`;
+  const rig = new Rig({
+    box,
+    project: { setup, checks: ['cmp package.json installed/package.json'] },
+  });
+  rig.push('app', { '.gitignore': 'installed/\n', 'package.json': '1' });
+  for (const title of ['A', 'B', 'C']) await rig.file('story', 'build', title);
+  const member = rig.member();
+  await member.begin();
+  expect(box.read(`${member.code}/installed/package.json`)).toBe('1');
+  for (const script of ['echo a >a.txt', 'touch installed/by-hand']) {
+    member.act(`cd code/app; ${script}; emit done`);
+    await member.started();
+  }
+  await member.end('printf 2 >code/app/package.json; emit done');
+  expect(box.read('setups')).toBe('112');
+  for (const issue of [1, 2, 3]) expect((await rig.issue(issue)).status).toBe('accept');
+});
+
+test("a setup that fails only on an issue's branch fails the attempt, and its next hat is told", async () => {
+  const rig = new Rig({ project: { setup: 'cat needed.txt', checks: ['true'] } });
+  rig.push('app', { 'needed.txt': '' });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.begin();
+  await member.end('rm code/app/needed.txt; emit done');
+  expect(await rig.lastComment(1)).toMatch(/The setup command .* Attempt 1\/3/);
+  expect((await member.begin()).prompt).toContain("The project's setup fails on this branch");
+});
+
+test('an ignored source folder does not count as dependencies because of its name', async () => {
+  const rig = new Rig({
+    project: { checks: ['cat svc/target/cache', 'cat src/vendor/util.js'].map(ofWork) },
+  });
+  rig.push('app', { '.gitignore': 'vendor/\ntarget/\n', 'svc/Cargo.toml': '' });
+  await rig.file('story', 'build');
+  await rig.member().work({
+    'code/app/a.txt': 'a',
+    'code/app/src/vendor/util.js': 'x',
+    'code/app/svc/target/cache': 'x',
+  });
+  expect(await rig.lastComment(1)).toMatch(/Attempt 1\/3[^]*util\.js: No such file/);
+});
+
+test("without setup, checks get the packages of the workspace's own checkout", async () => {
+  const rig = new Rig({ project: { checks: ['cat web/node_modules/dep/index.js'] } });
+  rig.push('app', { '.gitignore': 'node_modules/\n', 'web/package.json': '{}' });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.begin();
+  rig.box.write(`${member.workspace}/code/app/web/node_modules/dep/index.js`, '');
+  member.write({ 'code/app/a.txt': 'a', 'code/app/web/node_modules/own/index.js': '' });
+  utimesSync(rig.box.path(member.code, 'web/node_modules'), 1, 1);
+  await member.end();
+  expect((await rig.issue(1)).status).toBe('accept');
+});
+
+test('work rescued from a stopped hat is named in the next prompt', async () => {
+  const rig = new Rig();
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.begin();
+  member.write({ 'code/app/trial.txt': 'trial' });
+  rig.box.git(member.code, 'stash', '-qu');
+  member.write({ 'code/app/work.txt': 'work' });
+  await member.stop();
+  expect((await member.begin()).prompt).toMatch(
+    /could not join[^]*- .?botminter\/rescued\/issue-1-/,
+  );
+});
+
+test("records mask the secrets of the workspace's .env, of cli.env and of any URL", async () => {
+  const cli = { env: { SENTRY_TOKEN: '${MINE}' } };
+  const rig = new Rig({ project: null, env: { MINE: 'canary-one' }, loop: { cli } });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.scan();
+  rig.box.write(
+    `${member.workspace}/.env`,
+    'STRIPE_KEY="canary-two"\r\nDB=postgres://u:canary@db/x\r\n',
+  );
+  await member.begin();
+  await member.end('echo "$SENTRY_TOKEN"; cat .env; emit done');
+  const runs = rig.box.path(member.workspace, '.ralph/runs');
+  const log = readdirSync(runs, { recursive: true }).find((file) => file.endsWith('.log.gz'));
+  expect(gunzipSync(readFileSync(join(runs, log))).toString()).toMatch(
+    /^\*{3}\s+STRIPE_KEY="\*{3}"\s+DB=postgres:\/\/\*{3}@db/,
+  );
+});

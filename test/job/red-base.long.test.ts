@@ -1,0 +1,167 @@
+import { rmSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { Sandbox } from '../helpers/sandbox.js';
+import { workingTeam } from '../helpers/working-team.js';
+import { SHORT_PROCESS } from './short-process.js';
+
+async function teamWith(check, stories, { project, ...more } = {}) {
+  const box = new Sandbox();
+  const checks = [`echo >>'${box.write('runs', '')}'; ${check}`];
+  const team = await workingTeam(box, {
+    process: SHORT_PROCESS,
+    project: { checks, ...project },
+    ...more,
+  });
+  for (let n = 0; n < stories; n++) await team.human.file({ kind: 'story', title: 'A story' });
+  const pushToMain = (files) => {
+    box.git('app', 'pull', '-q', '../app.git', 'main');
+    box.commit('app', files);
+    box.git('app', 'push', '-q', '../app.git', 'main');
+  };
+  const issues = () =>
+    Promise.all(Array.from({ length: stories }, (_, n) => team.board.issue(n + 1)));
+  const statuses = async () => (await issues()).map(({ status }) => status);
+  return { box, team, pushToMain, issues, statuses };
+}
+
+test('a red main is named as the cause, one issue goes on and then waits, and all go on once it is green', async () => {
+  const { box, team, pushToMain, issues, statuses } = await teamWith('cat fixed.txt', 3);
+  team.plan('echo "$prompt" >"$here/prompt"');
+  await team.once();
+  expect(team.calls()).toEqual(Array(3).fill('1 dev_implementer dev-1'));
+  expect(await statuses()).toEqual(['build', 'build', 'build']);
+  expect(box.read('prompt')).toContain('The checks fail on `main` itself');
+  // Three after hats, and two on main.
+  expect(box.read('runs')).toHaveLength(5);
+  expect(await box.ok(['status'], { cwd: 'team' })).toMatch(/#1.*checks fail on `main` of app/s);
+  const doctor = await box.run(['doctor', '--checks'], { cwd: 'team' });
+  expect([doctor.code, doctor.stdout]).toEqual([
+    1,
+    expect.stringMatching(/checks of app.*fixed\.txt: No such file/s),
+  ]);
+
+  pushToMain({ 'fixed.txt': '' });
+  await team.once();
+  expect(await statuses()).toEqual(['accept', 'accept', 'accept']);
+  const said = (await issues()).map(
+    ({ comments }) =>
+      comments.filter(({ body, note }) => note.type !== 'request' && /fail/.test(body)).length,
+  );
+  expect(said).toEqual([3, 0, 0]);
+  expect(await box.ok(['doctor', '--checks'], { cwd: 'team' })).toContain('1 check passed');
+});
+
+test("a new project's first story makes the checks pass, and the next starts once it is merged", async () => {
+  const { team, statuses } = await teamWith('cat package.json', 2);
+  team.plan('case $prompt in *"on \\`main\\` itself"*) echo {} >code/app/package.json ;; esac');
+  await team.once();
+  expect(await statuses()).toEqual(['accept', 'build']);
+  await team.human.comment(1, 'Approved');
+  await team.once();
+  expect([await statuses(), team.calls().length]).toEqual([['done', 'accept'], 3]);
+});
+
+test('an approved story waits out a red main at no cost, also where only the world has changed', async () => {
+  const { box, team, pushToMain, statuses } = await teamWith(
+    '[ -e fixed.txt ] || [ ! -e "$HOME/outage" ]',
+    2,
+  );
+  await team.once();
+  await team.human.comment(1, 'Approved');
+  await team.once();
+  box.write('home/outage', '');
+  await team.human.comment(2, 'Approved');
+  await team.once();
+  expect(await statuses()).toEqual(['done', 'accept']);
+  pushToMain({ 'fixed.txt': '' });
+  await team.once();
+  expect([await statuses(), team.calls().length]).toEqual([['done', 'done'], 2]);
+});
+
+const NEEDS_DEP = {
+  '.gitignore': 'node_modules/\n.venv/\n',
+  'package.json': '{"devDependencies":{"dep":"1"}}',
+};
+
+test.each([
+  ['lacks', 'true'],
+  ['has broken', 'mkdir -p code/app/node_modules/dep; echo bad >code/app/node_modules/dep/x'],
+])('without setup, main is not called red for a package that the hat %s', async (_, script) => {
+  const { box, team, pushToMain, issues, statuses } = await teamWith(
+    'grep good node_modules/dep/x',
+    2,
+  );
+  pushToMain(NEEDS_DEP);
+  team.plan(
+    `case $issue in 1) ${script} ;; *) mkdir -p code/app/node_modules/dep; echo good >code/app/node_modules/dep/x ;; esac`,
+  );
+  await team.once();
+  expect(await statuses()).toEqual(['error', 'accept']);
+  const [{ comments }] = await issues();
+  expect(comments.map(({ body }) => body).join()).toMatch(/projects\.app\.setup.* Attempt 1\/3/);
+  expect(await box.ok(['status'], { cwd: 'team' })).not.toContain('itself');
+});
+
+test('without setup, main is not called red at a merge whose folder lacks the packages', async () => {
+  const { box, team, pushToMain, issues, statuses } = await teamWith('cat .venv/x', 1);
+  pushToMain({ '.gitignore': '.venv/\n', 'requirements.txt': 'dep\n' });
+  team.plan('mkdir -p code/app/.venv; touch code/app/.venv/x');
+  await team.once();
+  rmSync(box.path('.workspace-dev-1.job-1'), { recursive: true });
+  pushToMain({ 'moved.txt': '' });
+  await team.human.comment(1, 'Approved');
+  await team.once();
+  const [{ comments }] = await issues();
+  expect(comments.filter(({ note }) => note?.red)).toEqual([]);
+  expect(comments.map(({ body }) => body).join()).toMatch(/once this is merged[^]*app\.setup/);
+  expect([await statuses(), team.calls().length]).toEqual([['accept'], 2]);
+});
+
+test('a red main holds nothing up once missing packages may be the cause', async () => {
+  const { team, pushToMain, issues } = await teamWith('cat node_modules/dep/x', 2);
+  await team.once();
+  pushToMain(NEEDS_DEP);
+  team.plan('mkdir -p code/app/node_modules/dep; touch code/app/node_modules/dep/x');
+  await team.once();
+  const [first, second] = await issues();
+  expect(first.comments.find(({ note }) => note?.green).body).toMatch(/app\.setup.*work goes on/);
+  expect([first.status, second.status]).toEqual(['accept', 'accept']);
+});
+
+test.each([
+  ['with checks and three slots', { slots: 3 }, {}],
+  ['without checks', {}, { checks: [] }],
+])(
+  'a setup that fails on main is said once, and only the first story goes on, %s',
+  async (_, memberYml, more) => {
+    const project = { setup: 'cat package-lock.json', ...more };
+    const { box, team, issues, statuses } = await teamWith('true', 2, { project, memberYml });
+    team.plan('echo "$prompt" >"$here/prompt"; echo {} >code/app/package-lock.json');
+    await team.once();
+    expect([(await statuses()).sort(), team.calls().length]).toEqual([['accept', 'build'], 1]);
+    const first = (await issues()).find(({ status }) => status === 'accept');
+    expect(first.comments.filter(({ note }) => note?.red).map(({ body }) => body)).toEqual([
+      expect.stringMatching(/on `main` itself.*`cat package-lock.json` exited[^]*No such file/),
+    ]);
+    expect(box.read('prompt')).toMatch(/setup fails[^]*No such file/);
+    expect(await box.ok(['status'], { cwd: 'team' })).toMatch(/`main` of app.*setup command/s);
+
+    await team.human.comment(first.number, 'Approved');
+    await team.once();
+    expect([(await statuses()).sort(), team.calls().length]).toEqual([['accept', 'done'], 2]);
+  },
+);
+
+test('a setup that starts to fail on files that have passed costs one issue its tries, and no more', async () => {
+  const project = { setup: '[ ! -e "$HOME/outage" ]' };
+  const { box, team } = await teamWith('true', 1, { project });
+  await team.once();
+  await team.human.comment(1, 'Approved');
+  await team.once();
+  rmSync(box.path('workspace-dev-1/.ralph/jobs'), { recursive: true });
+  box.write('home/outage', '');
+  for (const title of ['B', 'C']) await team.human.file({ kind: 'story', title });
+  await team.once();
+  expect(team.calls().slice(1)).toEqual(Array(3).fill('2 dev_implementer dev-1'));
+  expect((await team.board.issue(2)).status).toBe('build');
+});
