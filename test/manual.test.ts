@@ -9,6 +9,7 @@ import { mintTeam } from './helpers/team.js';
 
 const PAGES = [
   'README.md',
+  'CHANGELOG.md',
   ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
 ].filter((page) => page.endsWith('.md'));
 const textOf = (page) => readFileSync(join(ROOT, page), 'utf8');

@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Context, Installation } from './context.js';
 import { readText } from './files.js';
 
-export const VERSION = '1.3.0';
+export const VERSION = '2.0.0';
 
 /** The folders in which a team repo keeps its copy of the tool and of the skeletons. */
 export const PINNED_TOOL = '.botminter';
