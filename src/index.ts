@@ -1,4 +1,4 @@
-// The bundle's exports. Each door loads on demand, so that the CLI never pays for the Action.
+// The bundle's exports. Each entry point loads on demand, so that the CLI never pays for the Action.
 import { quickEmit } from './cli/quick-emit.js';
 import type { Clock } from './support/clock.js';
 

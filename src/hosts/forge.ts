@@ -71,7 +71,7 @@ export interface CiResults {
 }
 
 export interface BranchRules {
-  /** `linear`: but no merge commit. */
+  /** `linear`: pushes are allowed, except merge commits. */
   push: 'allowed' | 'linear' | 'forbidden';
   requiredChecks: string[];
 }

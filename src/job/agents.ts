@@ -5,9 +5,9 @@ import type { PromptPart } from '../run/prompt.js';
 /** What a member's agents share, as a job sees it. */
 export interface Agents {
   /** Why no agent may start now, or none in this hat. */
-  hold(hat?: string): string | undefined;
+  pauseReason(hat?: string): string | undefined;
   /** Why a hat outside the process, which has an event, may not start. */
-  readonly ownHold: string | undefined;
+  readonly ownPauseReason: string | undefined;
   /** Lets one agent start, of `among` that could. */
   grant(hat: string, among: number): AgentGrant;
 }

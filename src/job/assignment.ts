@@ -26,9 +26,9 @@ const startSchema = z.object({
 
 // Each key after the first three is a stage of `runJob`. Release 1.1.0 wrote `started` and `ended`.
 const assignmentSchema = z.object({
-  hold: z.object({ record: claimRecordSchema, commit: z.string() }),
+  claimState: z.object({ record: claimRecordSchema, commit: z.string() }),
   job: z.custom<Job>((job) => typeof job === 'object'),
-  footing: z.custom<BranchBase>().optional(),
+  branchBase: z.custom<BranchBase>().optional(),
   /** How things stood when the hat started. */
   started: startSchema.optional(),
   /** How its agent ended, before any check. */
@@ -59,5 +59,11 @@ export type Assignment = z.infer<typeof assignmentSchema>;
 export type JobStart = z.infer<typeof startSchema>;
 
 export function assignmentFile(path: string): StateFile<Assignment> {
-  return new StateFile(path, assignmentSchema);
+  return new StateFile(path, z.preprocess(withPresentKeys, assignmentSchema));
+}
+
+/** Releases up to 1.3.0 stored `claimState` as `hold`, and `branchBase` as `footing`. */
+function withPresentKeys(stored: unknown): unknown {
+  const { hold, footing, ...rest } = Object(stored) as Record<string, unknown>;
+  return { claimState: hold, branchBase: footing, ...rest };
 }

@@ -12,7 +12,7 @@ import type { BranchBase } from '../project/branches.js';
 import type { Assignment, JobStart } from './assignment.js';
 import type { JobContext } from './job-context.js';
 import { ProjectChecks } from './project-checks.js';
-import { jobHat } from './wear-hat.js';
+import { jobHat } from './job-agent.js';
 
 /** An outcome was paid for, so it is given up only after this many kills during its checks. */
 const MAX_RECHECKS = 3;
@@ -28,14 +28,14 @@ export async function checkWork(
   assignment: Assignment,
 ): Promise<HatResult | undefined> {
   const { setup, folder, code, cancel } = context;
-  const { job, footing, started, ran } = assignment;
+  const { job, branchBase, started, ran } = assignment;
   if (!started || !ran) return INTERRUPTED;
   const { result, records } = ran;
   if (result.kind !== 'succeeded' || !claimsSuccess(result)) return result;
   const { strays = [], refusal } = assignment.takenBack ?? {};
   const triesTests = job.writesTests === true && assignment.takenBack?.commit !== undefined;
   const hasProjectChecks =
-    code && footing && (job.checks || triesTests) && code.repo.project.checks.length > 0;
+    code && branchBase && (job.checks || triesTests) && code.repo.project.checks.length > 0;
   const hasChecks = hasProjectChecks || backpressureOf(setup.config, job.hat).length > 0;
   // Work that was not handed back whole fails anyway.
   if (!hasChecks || strays.length > 0 || refusal !== undefined) return result;
@@ -47,14 +47,14 @@ export async function checkWork(
   }
   // Only a kill leaves this count on disk.
   folder.assignment.write({ ...assignment, started: { ...started, rechecks: rechecks + 1 } });
-  const before = assignment.takenBack?.commit ?? assignment.footing?.start.commit;
+  const before = assignment.takenBack?.commit ?? assignment.branchBase?.start.commit;
   const commits = before === undefined ? undefined : { before };
   const about = { member: setup.member, issue: job.issue.number, hat: job.hat, commits };
   const failure = await withAnySignal([setup.signal, cancel], async (signal) => {
     const place = { workspace: setup.workspaceDir, about, signal, records };
     const own = await runChecks(setup.ctx, await backpressure(context, job, started), place);
     if (own || !hasProjectChecks || before === undefined) return own;
-    const from = { ...footing, start: { ...footing.start, commit: before } };
+    const from = { ...branchBase, start: { ...branchBase.start, commit: before } };
     if (job.checks) return checkCode(context, job, { code, from, place });
     // New tests are meant to fail. The run's record tells the gate whether they did.
     const failure = await new ProjectChecks(folder, code, { ...place, expectsFailure: true }).check(

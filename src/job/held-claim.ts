@@ -20,7 +20,7 @@ export function renewalInterval(timeoutMs: number): number {
 }
 
 /** A claim as this member last wrote it. It is plain JSON, so that another process can go on. */
-interface Hold {
+interface ClaimState {
   record: ClaimRecord;
   commit: string;
 }
@@ -56,15 +56,15 @@ export class HeldClaim {
   private writes = 0;
   private timer: NodeJS.Timeout | undefined;
   private isGone = false;
-  /** The home has `hold.commit`, unless another member has taken the claim. */
+  /** The home has `claimState.commit`, unless another member has taken the claim. */
   private isSure: boolean;
   /** Goes into every write, since the one that it came with may fail. */
   private readonly news: News = {};
 
-  /** `confirmedAt` is when this process began the write that made `hold`, if it did. */
+  /** `confirmedAt` is when this process began the write that made `claimState`, if it did. */
   constructor(
     private readonly clone: HomeClone,
-    public hold: Hold,
+    public claimState: ClaimState,
     private confirmedAt = -Infinity,
   ) {
     this.isSure = confirmedAt !== -Infinity;
@@ -81,7 +81,7 @@ export class HeldClaim {
     renewing.set(this.clone, all.add(this));
     this.timer ??= setInterval(() => {
       if (this.writes === 0 && !this.isGone && !this.isFresh) this.renewAll([...all]);
-    }, this.hold.record.timeoutMs / LOOKS_PER_TIMEOUT).unref();
+    }, this.claimState.record.timeoutMs / LOOKS_PER_TIMEOUT).unref();
     return this;
   }
 
@@ -100,14 +100,14 @@ export class HeldClaim {
     Object.assign(this.news, news);
     return this.inTurn(async () => {
       const mayRead = !news.isRunning && this.isFresh && this.isSure && !this.isGone;
-      return (mayRead && (await this.commitAtHome()) === this.hold.commit) || this.push({});
+      return (mayRead && (await this.commitAtHome()) === this.claimState.commit) || this.push({});
     });
   }
 
   /** Writes a changed `isRunning` now. If that fails, the next renewal carries it. */
-  async sendNews(): Promise<void> {
-    const { isRunning } = { ...this.hold.record, ...this.news };
-    if (isRunning !== this.hold.record.isRunning) await this.write({}).catch(() => undefined);
+  async pushRunningFlag(): Promise<void> {
+    const { isRunning } = { ...this.claimState.record, ...this.news };
+    if (isRunning !== this.claimState.record.isRunning) await this.write({}).catch(() => undefined);
   }
 
   /** Saves an outcome in the claim, which makes it final. False if the claim is lost. */
@@ -142,17 +142,17 @@ export class HeldClaim {
     await this.stopRenewing();
     const { clone, ref } = this;
     if (this.isSure && !this.isGone) {
-      await clone.refs.later(new Release(ref, this.hold.commit, this.confirmedAt));
-    } else await this.whileOurs(() => clone.swapRef(ref, this.hold.commit, undefined));
+      await clone.refs.later(new Release(ref, this.claimState.commit, this.confirmedAt));
+    } else await this.whileOurs(() => clone.swapRef(ref, this.claimState.commit, undefined));
     this.isGone = true;
   }
 
   private get ref(): string {
-    return claimRef(this.hold.record.issue);
+    return claimRef(this.claimState.record.issue);
   }
 
   private get isFresh(): boolean {
-    return performance.now() - this.confirmedAt < renewalInterval(this.hold.record.timeoutMs);
+    return performance.now() - this.confirmedAt < renewalInterval(this.claimState.record.timeoutMs);
   }
 
   /** One push for all of a member's claims, which are then due together next time too. */
@@ -169,7 +169,7 @@ export class HeldClaim {
         .inTurn(() => pushed.then(() => claim.isSure || claim.push({})))
         .catch(() => {
           const silentMs = performance.now() - Math.max(claim.confirmedAt, claim.openedAt);
-          if (silentMs >= claim.hold.record.timeoutMs) claim.maybeLost.abort();
+          if (silentMs >= claim.claimState.record.timeoutMs) claim.maybeLost.abort();
         });
     }
   }
@@ -196,13 +196,13 @@ export class HeldClaim {
   }
 
   private async prepare(changes: Partial<ClaimRecord>): Promise<PreparedWrite> {
-    const { record: old, commit: expected } = this.hold;
+    const { record: old, commit: expected } = this.claimState;
     const renewedAt = utcStamp(systemClock.now());
     const record = { ...old, ...this.news, ...changes, renewedAt, beat: old.beat + 1 };
     const startedAt = performance.now();
     const commit = await writeClaim(this.clone, record);
     const confirm = (): void => {
-      this.hold = { record, commit };
+      this.claimState = { record, commit };
       this.confirmedAt = startedAt;
       this.isSure = true;
     };
@@ -219,7 +219,7 @@ export class HeldClaim {
       if (await swap()) return true;
       const commit = await this.commitAtHome();
       const [record] = await fetchClaims(this.clone, commit ? [commit] : []);
-      if (commit && record?.id === this.hold.record.id) this.hold = { record, commit };
+      if (commit && record?.id === this.claimState.record.id) this.claimState = { record, commit };
       else this.isGone = true;
     }
     this.maybeLost.abort();

@@ -52,7 +52,7 @@ export interface Handout {
 export interface FirstStart {
   view: View;
   head: string;
-  wearer: { grant: AgentGrant; engine: Engine } | { handOut: (handout: Handout) => void };
+  runner: { grant: AgentGrant; engine: Engine } | { handOut: (handout: Handout) => void };
 }
 
 export interface JobContext {

@@ -10,7 +10,7 @@ import { hatEnding, runSummary, withFailure } from './hat-ending.js';
 import type { JobContext } from './job-context.js';
 import { applyOutcome } from './outcomes.js';
 import { setUpCode } from './set-up-code.js';
-import { CUT_OFF, handOutHat, recoverRun, wearHat } from './wear-hat.js';
+import { CUT_OFF, handOutHat, recoverRun, runJobAgent } from './job-agent.js';
 
 /**
  * One hat on one claimed issue, from an empty folder to the board. Each stage is saved in
@@ -24,7 +24,7 @@ export async function runJob(
   try {
     return await runStages(context, assignment);
   } catch (error) {
-    await context.claim.sendNews();
+    await context.claim.pushRunningFlag();
     // The next try may never come on this machine.
     const { commit, strays = [] } = assignment.takenBack ?? {};
     for (const work of [commit, ...strays.map((stray) => stray.commit)]) {
@@ -51,7 +51,7 @@ async function runStages(context: JobContext, assignment: Assignment): Promise<s
     const base = await code?.branchBase(job);
     const started = await folder.layOut(job, start.head);
     const log = await failureLog(context, job, base);
-    const { view, wearer } = start;
+    const { view, runner } = start;
     const setUp = await setUpCode(context, view, job, base);
     if ('step' in setUp) {
       const projects = { codeOf: () => context.code };
@@ -59,18 +59,20 @@ async function runStages(context: JobContext, assignment: Assignment): Promise<s
       return release(isTaken ? setUp.step.summary : `${about} was called off`);
     }
     const parts = [...setUp.parts, ...log];
-    if ('handOut' in wearer) {
+    if ('handOut' in runner) {
       const handout = await handOutHat(context, job, view, base);
-      save({ footing: base, started: { ...started, isByHand: true } });
-      wearer.handOut(handout);
+      save({ branchBase: base, started: { ...started, isByHand: true } });
+      runner.handOut(handout);
       return undefined;
     }
-    assignment.footing = base;
-    started.isOnRalph = wearer.engine === 'ralph';
+    assignment.branchBase = base;
+    started.isOnRalph = runner.engine === 'ralph';
     const begin = (runId: string): void => save({ started: { ...started, runId } });
-    save({ ran: await wearHat(context, assignment, { view, ...wearer, parts, started, begin }) });
+    save({
+      ran: await runJobAgent(context, assignment, { view, ...runner, parts, started, begin }),
+    });
   }
-  const { started, footing: base } = assignment;
+  const { started, branchBase: base } = assignment;
   if (!started) return release(`${about} was interrupted`);
   if (!assignment.ran && !assignment.ended) save({ ran: await recoverRun(context, job, started) });
 
@@ -151,7 +153,7 @@ function completeRecord(
 /** `failure` says what could not go on the issue's branch, and where that is. */
 async function pushWork(
   { claim, code }: JobContext,
-  { job, footing: base, takenBack }: Assignment,
+  { job, branchBase: base, takenBack }: Assignment,
 ): Promise<{
   failure?: string | undefined;
   needsPerson?: boolean | undefined;

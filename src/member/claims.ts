@@ -109,8 +109,8 @@ export class Claims {
     const { expected: commit, confirmedAt } = release;
     const isOld = performance.now() - confirmedAt >= renewalInterval(timeoutMs);
     if (isOld) return this.swapIn(issue, commit, details);
-    const hold = { record: this.recordOf(issue, details), commit };
-    return new HeldClaim(clone, hold, confirmedAt).startRenewing();
+    const claimState = { record: this.recordOf(issue, details), commit };
+    return new HeldClaim(clone, claimState, confirmedAt).startRenewing();
   }
 
   /** Takes a claim with its outcome, which the caller is then to put on the board. */

@@ -44,7 +44,7 @@ export class Dispatcher {
     const mask = redactor(ctx.env);
     let cycle: Cycle;
     // Jobs end also while no scan works, and while the team has no process any more.
-    const withNews = (summary: string): string => [summary, ...jobs.takeNews()].join('; ');
+    const withNews = (summary: string): string => [summary, ...jobs.drainLogLines()].join('; ');
     try {
       if (syncError) throw syncError;
       const { parts } = this;
@@ -59,8 +59,10 @@ export class Dispatcher {
       const summary = withNews(describeFailure(error));
       cycle = { summary, acted: false, dispatches: 0, failed: true, error };
     }
-    const ownHold = this.options.shift?.agents.ownHold;
-    const holds = new Set([jobs.hold(), ownHold, ...(cycle.holds ?? [])].filter(Boolean));
+    const ownPauseReason = this.options.shift?.agents.ownPauseReason;
+    const holds = new Set(
+      [jobs.pauseReason(), ownPauseReason, ...(cycle.holds ?? [])].filter(Boolean),
+    );
     const hold = cycle.failed ? '' : [...holds].join('; ');
     const summary = `${cycle.failed ? 'scan failed: ' : ''}${cycle.summary}${hold ? ` (${hold})` : ''}`;
     cycle.summary = mask(summary);

@@ -60,7 +60,7 @@ export class HatLoop implements Agents {
     human: LoopOptions['human'],
   ): Promise<HatLoop> {
     const { config, state, workspace } = member.sync;
-    const options = { workspace: workspace.dir, resume: true, human, signal: member.now.signal };
+    const options = { workspace: workspace.dir, resume: true, human, signal: member.abort.signal };
     const openStage = loopStage(ctx, member.sync, (text) => human.tell(text));
     const run = await openRun(ctx, {
       ...options,
@@ -68,13 +68,13 @@ export class HatLoop implements Agents {
       config: outsideProcess(config, state),
     });
     const loop = new HatLoop(member, run);
-    await loop.takeNews();
+    await loop.readInbox();
     return loop;
   }
 
   /** An agent is at work here, or about to be. */
   get isBusy(): boolean {
-    return this.isAtWork || (this.hold() === undefined && nextTurn(this.run) !== undefined);
+    return this.isAtWork || (this.pauseReason() === undefined && nextTurn(this.run) !== undefined);
   }
 
   /** Asks the human, with the question on record in the events file. */
@@ -84,7 +84,7 @@ export class HatLoop implements Agents {
     return this.run.human.ask(question);
   }
 
-  hold(hat?: string): string | undefined {
+  pauseReason(hat?: string): string | undefined {
     this.refresh();
     const limit = hat === undefined ? undefined : this.config.hats[hat]?.max_activations;
     const isSpent =
@@ -93,7 +93,7 @@ export class HatLoop implements Agents {
     return this.run.budget.hold(hat && backendLabel(this.config, hat))?.message ?? spent;
   }
 
-  get ownHold(): string | undefined {
+  get ownPauseReason(): string | undefined {
     return holdOnWaiting(this.run)?.message;
   }
 
@@ -130,7 +130,7 @@ export class HatLoop implements Agents {
   /** Takes turns as events come, until `finish`. What goes wrong is told, and tried again. */
   async work(finish: AbortSignal, onError: (error: unknown) => Promise<void>): Promise<void> {
     this.run.finish = finish;
-    while (!finish.aborted && !this.member.now.signal.aborted) {
+    while (!finish.aborted && !this.member.abort.signal.aborted) {
       await this.step().catch(async (error: unknown) => {
         await onError(error);
         await systemClock.sleep(LOOK_EVERY_MS, finish);
@@ -140,8 +140,8 @@ export class HatLoop implements Agents {
 
   private async step(): Promise<void> {
     const { run, member } = this;
-    await this.takeNews();
-    const turn = this.hold() === undefined && !member.ending() ? nextTurn(run) : undefined;
+    await this.readInbox();
+    const turn = this.pauseReason() === undefined && !member.ending() ? nextTurn(run) : undefined;
     if (!turn) return rest(run, LOOK_EVERY_MS, systemClock);
     this.isAtWork = true;
     try {
@@ -198,7 +198,7 @@ export class HatLoop implements Agents {
     await run.human.tell(notice);
   }
 
-  private async takeNews(): Promise<void> {
+  private async readInbox(): Promise<void> {
     const { run } = this;
     this.refresh();
     await listen(run);

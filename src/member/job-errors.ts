@@ -7,7 +7,7 @@ interface JobError {
   count: number;
   line: string;
   until: number;
-  isResting: boolean;
+  isBackingOff: boolean;
 }
 
 /** The issues whose job has ended in an error. Each rests (is not retried) for a time that doubles with each error in a row. */
@@ -21,13 +21,13 @@ export class JobErrors {
     private readonly retriesAtOnce: boolean,
   ) {}
 
-  get resting(): number[] {
-    return [...this.byIssue].flatMap(([issue, { isResting }]) => (isResting ? issue : []));
+  get backingOff(): number[] {
+    return [...this.byIssue].flatMap(([issue, { isBackingOff }]) => (isBackingOff ? issue : []));
   }
 
   /** For the log: each error since the last call, even if its rest is over, and why each rests. */
   takeLines(): string[] {
-    const standing = this.resting.flatMap((issue) => this.byIssue.get(issue)?.line ?? []);
+    const standing = this.backingOff.flatMap((issue) => this.byIssue.get(issue)?.line ?? []);
     return [...new Set([...this.untold.splice(0), ...standing])];
   }
 
@@ -37,7 +37,7 @@ export class JobErrors {
     const waitMs = backoffMs(count - Number(this.retriesAtOnce), firstMs, LONGEST_BACKOFF_MS);
     const line = `#${issue}: ${message}`;
     this.untold.push(line);
-    this.byIssue.set(issue, { count, line, until: this.clock.now() + waitMs, isResting: true });
+    this.byIssue.set(issue, { count, line, until: this.clock.now() + waitMs, isBackingOff: true });
     return count;
   }
 
@@ -47,13 +47,13 @@ export class JobErrors {
 
   /** Ends the rests that are over. True if there was one. */
   wake(): boolean {
-    const before = this.resting.length;
+    const before = this.backingOff.length;
     for (const [issue, entry] of this.byIssue) {
       const left = entry.until - this.clock.now();
       // A wait over the longest means that the clock was set back.
-      if (left <= 0 || left > LONGEST_BACKOFF_MS) entry.isResting = false;
+      if (left <= 0 || left > LONGEST_BACKOFF_MS) entry.isBackingOff = false;
       if (left < -12 * LONGEST_BACKOFF_MS) this.forget(issue);
     }
-    return this.resting.length < before;
+    return this.backingOff.length < before;
   }
 }

@@ -26,7 +26,7 @@ const STUCK_AFTER = 3;
 
 export interface JobsOptions {
   /** The running member. Without one, a scan waits for each job, and starts no agent. */
-  shift?: { member: RunningMember; agents: Agents; hold: () => string | undefined };
+  shift?: { member: RunningMember; agents: Agents; pauseReason: () => string | undefined };
   /** Takes the next job in place of an agent. */
   handOut?: (handout: Handout) => void;
   onEnd?: (isFinished: boolean) => void;
@@ -51,7 +51,7 @@ export class Jobs {
   private readonly errors: JobErrors;
   /** By issue: the jobs that held all that was left of its budget. */
   private readonly aheadOf = new Map<number, Job[]>();
-  private news: string[] = [];
+  private logLines: string[] = [];
   private hasLoaded = false;
 
   constructor(
@@ -66,8 +66,8 @@ export class Jobs {
     return this.running.length > 0;
   }
 
-  get hasNews(): boolean {
-    return this.news.length > 0;
+  get hasLogLines(): boolean {
+    return this.logLines.length > 0;
   }
 
   /** A merge takes no slot, and neither does a job that waits for its next try. */
@@ -92,7 +92,7 @@ export class Jobs {
 
   /** The issues that a scan is to leave alone: those in hand, and those that rest after an error. */
   get issues(): Set<number> {
-    return new Set([...this.entries.keys(), ...this.errors.resting]);
+    return new Set([...this.entries.keys(), ...this.errors.backingOff]);
   }
 
   /** Those that are running. */
@@ -121,10 +121,10 @@ export class Jobs {
   }
 
   /** Why no hat may start now, or not this one. */
-  hold(hat?: string): string | undefined {
+  pauseReason(hat?: string): string | undefined {
     const { shift, handOut } = this.options;
     if (!shift) return handOut ? undefined : 'cleaning up after a crash';
-    return shift.hold() ?? shift.agents.hold(hat);
+    return shift.pauseReason() ?? shift.agents.pauseReason(hat);
   }
 
   /** A hat that starts after a merge builds on it, which spares a conflict. So a merge gets a lead. */
@@ -140,8 +140,8 @@ export class Jobs {
   }
 
   /** What has ended since the last call, as lines for the log. */
-  takeNews(): string[] {
-    return this.news.splice(0);
+  drainLogLines(): string[] {
+    return this.logLines.splice(0);
   }
 
   /** The errors since the last call, and those that keep issues resting. */
@@ -158,10 +158,10 @@ export class Jobs {
   async start(services: Services, job: Job, claim: HeldClaim, board: BoardState): Promise<boolean> {
     const { shift, handOut } = this.options;
     const grant = shift?.agents.grant(job.hat, this.freeSlots);
-    const wearer = shift && grant ? { grant, engine: shift.member.engine } : handOut && { handOut };
+    const runner = shift && grant ? { grant, engine: shift.member.engine } : handOut && { handOut };
     const folder = shift ? this.freeFolder() : new WorkspaceFolder(this.ctx, this.sync);
-    const assignment: Assignment = { hold: claim.hold, job };
-    const start = wearer && { ...board, wearer };
+    const assignment: Assignment = { claimState: claim.claimState, job };
+    const start = runner && { ...board, runner };
     await this.launch({ work: job, folder, assignment }, claim, (cancel) =>
       this.work(services, { folder, assignment, claim, cancel, start }).finally(() =>
         grant?.end(assignment.ran?.result),
@@ -200,10 +200,10 @@ export class Jobs {
     const waits = !this.options.shift && this.entries.size > 0;
     for (const [issue, entry] of [...this.entries]) {
       const { folder, assignment, run } = entry;
-      if (run || !assignment || this.errors.resting.includes(issue)) continue;
+      if (run || !assignment || this.errors.backingOff.includes(issue)) continue;
       await entry.stuck?.claim.stopRenewing();
       entry.stuck = undefined;
-      const claim = new HeldClaim(services.setup.clone, assignment.hold).startRenewing();
+      const claim = new HeldClaim(services.setup.clone, assignment.claimState).startRenewing();
       await this.launch(entry, claim, (cancel) =>
         this.work(services, { folder, assignment, claim, cancel, start: undefined }),
       );
@@ -286,7 +286,7 @@ export class Jobs {
         (line) => {
           this.errors.forget(number);
           isFinished = line !== undefined;
-          if (line !== undefined) this.news.push(line);
+          if (line !== undefined) this.logLines.push(line);
           // A job that was handed out keeps its slot.
           return line === undefined && entry.work.type === 'job';
         },
@@ -316,7 +316,7 @@ export class Jobs {
     if (inARow === STUCK_AFTER) await this.options.onStuck?.(number, message);
     this.options.onError?.(error);
     // An outcome in the claim is the next scan's to replay.
-    if (claim.hold.record.outcome) return false;
+    if (claim.claimState.record.outcome) return false;
     if (assignment?.started) return true;
     await claim.release().catch(() => undefined);
     return false;

@@ -87,8 +87,8 @@ class Scanning {
     this.dispatcher = new Dispatcher(ctx, member.sync, {
       startsAfresh,
       human: { ask: (question) => hats.ask(question), tell },
-      signal: member.now.signal,
-      shift: { member, agents: hats, hold: () => this.hold() },
+      signal: member.abort.signal,
+      shift: { member, agents: hats, pauseReason: () => this.pauseReason() },
       onEnd: (isFinished) => {
         this.isScanOwed ||= isFinished;
         this.hasProgressed ||= isFinished;
@@ -118,14 +118,14 @@ class Scanning {
         const goesOn = member.mayGoOn() && this.isCurrent;
         // A shift that is ending scans on while its last hats work, and once after them.
         const hasWork = jobs.areRunning || this.isScanOwed || hats.isAtWork;
-        if (member.now.signal.aborted || !(goesOn || hasWork)) break;
+        if (member.abort.signal.aborted || !(goesOn || hasWork)) break;
         await this.waitAfter(await this.scan(syncError));
       }
     } finally {
       stopListening();
       over.abort();
       await Promise.all([jobs.allEnded(), hatLoop]);
-      for (const line of jobs.takeNews()) ctx.report.info(line);
+      for (const line of jobs.drainLogLines()) ctx.report.info(line);
       for (const line of jobs.takeErrors()) {
         if (!this.last?.summary.includes(line)) ctx.report.warn(line);
       }
@@ -192,11 +192,11 @@ class Scanning {
     // Agents run in real time, so a clock that jumps must stand still while they do.
     const clock = isBusy ? systemClock : ctx.clock;
     const isAtWork = this.dispatcher.jobs.areRunning || hats.isAtWork;
-    const end = isAtWork || retryMs !== undefined ? member.now : member.soon;
+    const end = isAtWork || retryMs !== undefined ? member.abort : member.drain;
     await withAnySignal([alarm.signal, end.signal], (signal) => clock.sleep(retryMs ?? ms, signal));
   }
 
-  private hold(): string | undefined {
+  private pauseReason(): string | undefined {
     const { member } = this;
     if (member.ending() || !this.isCurrent) return 'the shift is ending';
     return member.shift.isSecure ? undefined : 'the lease could not be renewed';

@@ -52,9 +52,9 @@ export class Scan {
     // A job that ends during this scan is the next one's business, so no view of it is stale.
     this.inHand = jobs.issues;
     // `head` may have been read before a job that has just ended made its last commit.
-    const mayBeBehind = hasWaited || jobs.hasNews;
+    const mayBeBehind = hasWaited || jobs.hasLogLines;
     // Where members race, the claims must be read before the board. This spares a second look.
-    let isSurveyed = jobs.hasNews && claims.areOthersAtWork;
+    let isSurveyed = jobs.hasLogLines && claims.areOthersAtWork;
     if (isSurveyed) await this.survey();
     let board = await (mayBeBehind ? planner.lookAgain() : planner.look(head));
     await jobs.follow(services, board);
@@ -122,7 +122,7 @@ export class Scan {
     const leftAlone = [...this.inHand, ...this.dispatched.map(({ issue }) => issue.number)];
     if (!jobs.hasSlotFor(job, leftAlone) || jobs.isMergeAhead || signal.aborted) return false;
     if (!mayTake(job, member, Object.keys(config.hats)) || jobs.waitsForShares(job)) return false;
-    const hold = jobs.hold(job.hat);
+    const hold = jobs.pauseReason(job.hat);
     if (hold !== undefined) this.holds.add(hold);
     return hold === undefined;
   }
@@ -206,7 +206,7 @@ export class Scan {
       if (!isHandedOn) await claim.release();
     } catch (error) {
       // A claim with an outcome stays, for the next scan to replay.
-      if (!claim.hold.record.outcome) await claim.release().catch(() => undefined);
+      if (!claim.claimState.record.outcome) await claim.release().catch(() => undefined);
       await claim.stopRenewing();
       throw error;
     }
@@ -278,7 +278,7 @@ export class Scan {
       ...[...this.errors].map(([issue, message]) => `#${issue}: ${message}`),
       ...jobs.takeErrors(),
     ];
-    const news = [...jobs.takeNews(), ...done];
+    const news = [...jobs.drainLogLines(), ...done];
     const starts = dispatched.map((job) => `#${job.issue.number} at ${job.status} to ${job.hat}`);
     const busy = jobs
       .list()

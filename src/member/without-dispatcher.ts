@@ -16,7 +16,7 @@ export async function runOnRalph(ctx: Context, member: RunningMember): Promise<v
     workspace,
     config,
     scannerHat: state.memberConfig.scanner,
-    signal: member.now.signal,
+    signal: member.abort.signal,
     parts: () => knowledgeParts(workspace.dir),
     proceed: whileUnchanged(ctx, member),
   });
@@ -50,7 +50,7 @@ export async function runPlainLoop(
       parts: await knowledgeParts(dir),
       dailyBudgetUsd: state.memberConfig.daily_budget_usd,
       prices: state.teamConfig.prices,
-      signal: member.now.signal,
+      signal: member.abort.signal,
       finish: finish.signal,
     });
     const isLimit = reason === 'max_iterations' || reason === 'max_runtime';

@@ -2,7 +2,7 @@ import type { Clock } from './clock.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** How work in progress reaches the user. Each door has its own, which also masks secrets. */
+/** How work in progress reaches the user. Each entry point has its own, which also masks secrets. */
 export interface Reporter {
   info(message: string): void;
   warn(message: string): void;
@@ -49,7 +49,7 @@ export interface Sandbox {
   rules(): SandboxRules;
 }
 
-/** All that a command may know of the outside. A door makes one and hands it down. */
+/** All that a command may know of the outside. An entry point makes one and hands it down. */
 export interface Context {
   cwd: string;
   env: Environment;

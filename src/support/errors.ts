@@ -30,7 +30,7 @@ export function isSystemError(error: unknown): error is Error & { code: string }
   return code !== undefined && syscall !== undefined;
 }
 
-/** What a door shows for an error: a line if the user can fix it, the stack if it is our bug. */
+/** What an entry point shows for an error: a line if the user can fix it, the stack if it is our bug. */
 export function describeFailure(error: unknown): string {
   if (isSystemError(error)) {
     return `${error.message}. ${SYSTEM_FIXES[error.code] ?? 'Check that path and try again.'}`;

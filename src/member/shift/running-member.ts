@@ -43,9 +43,9 @@ export function longestHatMs(config: LoopConfig | undefined): number {
 export class RunningMember {
   readonly tally = { cycles: 0, dispatches: 0 };
   /** Aborts when the member is to end at once, its agents included. */
-  readonly now = new AbortController();
+  readonly abort = new AbortController();
   /** Aborts when the member is to end after the hats under way. */
-  readonly soon = new AbortController();
+  readonly drain = new AbortController();
   /** Why the member cannot go on, if it cannot. */
   failure: string | undefined;
   private reason: EndReason | undefined;
@@ -119,12 +119,12 @@ export class RunningMember {
 
   finish(reason: EndReason): void {
     this.reason ??= reason;
-    this.soon.abort();
+    this.drain.abort();
   }
 
   halt(reason: EndReason): void {
     this.finish(reason);
-    this.now.abort();
+    this.abort.abort();
   }
 
   /** Takes the team's latest commits and saves if it is time. Returns what went wrong, if anything. */

@@ -58,10 +58,10 @@ export function chooseMembers({ roster, work, busy }: Prospect): Choice {
   }
   // Whoever scans takes a step. The one that has the next hat goes straight on.
   for (const due of work.filter((each) => !each.job && !ownerOf(each))) {
-    const wearer = scanners.find(
+    const runner = scanners.find(
       ({ hats, isSpent }) => !isSpent && hats.includes(due.nextHat ?? ''),
     );
-    give(scanners.find(isUp) ?? wearer ?? scanners[0], due);
+    give(scanners.find(isUp) ?? runner ?? scanners[0], due);
   }
   return { wakes, unstaffed };
 }

@@ -26,8 +26,8 @@ function deadlines(limits, hatMinutes) {
   const member = memberAt(() => minute, limits, hatMinutes);
   while (member.mayGoOn()) minute++;
   const lastStart = minute;
-  while (minute < 2000 && member.ending() && !member.now.signal.aborted) minute++;
-  return [member.ending(), lastStart, member.now.signal.aborted ? minute : 'never'];
+  while (minute < 2000 && member.ending() && !member.abort.signal.aborted) minute++;
+  return [member.ending(), lastStart, member.abort.signal.aborted ? minute : 'never'];
 }
 
 test.each([

@@ -34,7 +34,7 @@ export const CUT_OFF = { ending: 'stopped', reason: 'cut off' } as const;
 
 type Ran = NonNullable<Assignment['ran']>;
 
-interface Wearing {
+interface AgentStart {
   view: View;
   grant: AgentGrant;
   engine: Engine;
@@ -46,10 +46,10 @@ interface Wearing {
 }
 
 /** Runs a job's agent in its folder. Undefined if the job was called off before that. */
-export async function wearHat(
+export async function runJobAgent(
   context: JobContext,
-  { job, footing: base }: Assignment,
-  { view, grant, engine, parts: more, started, begin }: Wearing,
+  { job, branchBase: base }: Assignment,
+  { view, grant, engine, parts: more, started, begin }: AgentStart,
 ): Promise<Ran | undefined> {
   const { setup, folder, claim, cancel, code } = context;
   const { ctx, config, member } = setup;
@@ -126,7 +126,7 @@ export async function handOutHat(
   { setup, folder }: JobContext,
   job: Job,
   view: View,
-  base: Assignment['footing'],
+  base: Assignment['branchBase'],
 ): Promise<Handout> {
   const prompt = renderPrompt(await issueParts(setup, folder.dir, view, job, { base }));
   const { topic } = issueEvent(setup.config, job);
