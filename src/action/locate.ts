@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { workspaceDirOf } from '../workspace/workspace.js';
 import { buildFolder } from '../support/build-folder.js';
 import type { Context } from '../support/context.js';
-import { UserError } from '../support/errors.js';
+import { HostError, UserError } from '../support/errors.js';
 import { fetchBranch } from '../support/git/fetch-branch.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, userPath } from '../support/files.js';
@@ -77,7 +77,7 @@ export async function cloneInto(step: ActionStep, dir: string, origin: string): 
   await buildFolder(dir, async (draft) => {
     const git = new Git(step.ctx, draft);
     const listed = await git.attempt(['ls-remote', '--symref', '--', origin, 'HEAD']);
-    if (!listed.ok) throw new UserError(explainRefusal(step, origin, git.explain(listed)));
+    if (!listed.ok) throw new HostError(explainRefusal(step, origin, git.explain(listed)), listed);
     const usual = /^ref: refs\/heads\/(\S+)/.exec(listed.stdout)?.[1] ?? 'main';
     const branch = step.inputs.branch ?? usual;
     await git.run(['init', '--quiet', `--initial-branch=${branch}`]);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import which from 'which';
 import { readAgentFile } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
-import { UserError } from '../support/errors.js';
+import { HostError } from '../support/errors.js';
 import { exists, unlessMissing, writeAtomic } from '../support/files.js';
 import type { Git } from '../support/git/git.js';
 import { GitObjects } from '../support/git/objects.js';
@@ -144,8 +144,9 @@ export class LargeFiles {
   private async transfer(args: string[]): Promise<void> {
     const result = await this.git.attempt(['lfs', ...args]);
     if (result.ok) return;
-    throw new UserError(
+    throw new HostError(
       `Cannot ${args[0] ?? ''} the Git LFS files of project '${this.project.name}': ${this.git.explain(result)} Check its LFS quota, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
+      result,
     );
   }
 }

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { detach } from '../support/detach.js';
-import { UserError } from '../support/errors.js';
+import { HostError, UserError } from '../support/errors.js';
 import { GitObjects } from '../support/git/objects.js';
 import { type GitResult } from '../support/git/spawn.js';
 import { bareGit, ensureBare } from '../support/git/repos.js';
@@ -301,7 +301,7 @@ export class ProjectRepo {
     throw this.failure('cannot be reached', result);
   }
 
-  private failure(what: string, result: GitResult): UserError {
+  private failure(what: string, result: GitResult): HostError {
     const { env } = this.ctx;
     const secret = `the ${env.GITHUB_ACTIONS === 'true' ? 'secret' : 'variable'} ${PROJECT_TOKEN_VARIABLE}`;
     const credential = this.token
@@ -309,8 +309,9 @@ export class ProjectRepo {
       : hasApp(env)
         ? 'that the GitHub App is installed there'
         : `set ${secret} to a token that may write there`;
-    return new UserError(
+    return new HostError(
       `${this.name} ${what}: ${this.git.explain(result)} Check its URL in botminter.yml, and ${credential}.`,
+      result,
     );
   }
 }

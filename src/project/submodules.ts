@@ -54,7 +54,9 @@ export class Submodules {
       const tip = { branch: BRANCH, commit };
       await repo.fetch(tip).catch((error: unknown) => {
         if (!(error instanceof UserError)) throw error;
-        throw new UserError(`Cannot check out the submodule ${listed([path])}. ${error.message}`);
+        throw new UserError(`Cannot check out the submodule ${listed([path])}. ${error.message}`, {
+          cause: error,
+        });
       });
       await repo.largeFiles.download(tip, [commit]);
       const own = kept.flatMap((pattern) =>

@@ -4,6 +4,23 @@ export class UserError extends Error {}
 /** A command that was called wrongly. */
 export class UsageError extends UserError {}
 
+/** A call to a git server, or to its API, has failed. */
+export class HostError extends UserError {
+  /** The server is down, out of reach or rate-limited, which passes with nobody's help. */
+  readonly isOutage: boolean;
+
+  constructor(message: string, { isOutage = false }: { isOutage?: boolean } = {}) {
+    super(message);
+    this.isOutage = isOutage;
+  }
+}
+
+/** Whether trying again soon may work. An error that rewords another names it as its `cause`. */
+export function isOutage(error: unknown): boolean {
+  if (error instanceof HostError) return error.isOutage;
+  return error instanceof Error && isOutage(error.cause);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

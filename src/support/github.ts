@@ -1,7 +1,7 @@
 import type { getOctokit } from '@actions/github';
 import { utcStamp } from './clock.js';
 import type { Context, Environment } from './context.js';
-import { messageOf, UserError } from './errors.js';
+import { HostError, messageOf } from './errors.js';
 import { githubServer, githubToken, redactor } from './secrets.js';
 import { oneLine, truncate } from './text.js';
 
@@ -28,12 +28,12 @@ interface AppKey {
 }
 
 /** `status` is 0 where GitHub gave no answer, and 429 for any rate limit. */
-export class GitHubError extends UserError {
+export class GitHubError extends HostError {
   constructor(
     message: string,
     readonly status: number,
   ) {
-    super(message);
+    super(message, { isOutage: status === 0 || status === 429 || status >= 500 });
   }
 }
 

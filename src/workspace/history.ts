@@ -122,7 +122,7 @@ export async function pushWorkspace(ctx: Context, workspace: Workspace): Promise
         return hasMoved;
       }
       if (pushes === MAX_PUSHES) {
-        throw new HomeError(`The team's home refused ${branch}: ${git.explain(pushed)}`);
+        throw new HomeError(`The team's home refused ${branch}: ${git.explain(pushed)}`, pushed);
       }
       await pullWorkspace(ctx, workspace);
     }

@@ -89,7 +89,8 @@ async function clone(ctx: Context, workspace: Workspace, aside: SetAside): Promi
   let cloned = await attempt();
   // From a folder git links the object files, which is fast but fails if a push takes one away.
   if (!cloned.ok && isAbsolute(home.url)) cloned = await attempt('--no-local');
-  if (!cloned.ok) throw new HomeError(`Cannot clone the team's home: ${git.explain(cloned)}`);
+  if (!cloned.ok)
+    throw new HomeError(`Cannot clone the team's home: ${git.explain(cloned)}`, cloned);
   await aimSubmodule(workspaceGit(ctx, draft), workspace);
 
   await rm(join(target, '.git'), { recursive: true, force: true });

@@ -1,4 +1,4 @@
-import { UserError } from '../errors.js';
+import { isOutage, UserError } from '../errors.js';
 import { type Access, type AppContext, appOf } from '../github-app.js';
 import { hasStatus, repositoryAt } from '../github.js';
 import { githubServer } from '../secrets.js';
@@ -32,7 +32,14 @@ export async function runAsApp(ctx: AppContext, call: NetworkCall): Promise<GitR
     // A public repo, such as a submodule's, is read without the App.
     const result = access === 'read' && hasStatus(error, 404) ? await run(undefined) : undefined;
     if (result?.ok) return result;
-    return { ok: false, exitCode: 128, stdout: '', bytes: Buffer.alloc(0), stderr: error.message };
+    return {
+      ok: false,
+      exitCode: 128,
+      stdout: '',
+      bytes: Buffer.alloc(0),
+      stderr: error.message,
+      isOutage: isOutage(error),
+    };
   }
 }
 

@@ -19,5 +19,5 @@ export async function fetchBranch(
   if (fetched.ok) return commit ?? git.run(['rev-parse', tracking]);
   const listed = await git.attempt(['ls-remote', '--exit-code', '--', url, wanted]);
   if (commit === undefined && listed.exitCode === NO_SUCH_REF) return undefined;
-  throw new HomeError(`Cannot fetch from the team's home: ${git.explain(fetched)}`);
+  throw new HomeError(`Cannot fetch from the team's home: ${git.explain(fetched)}`, fetched);
 }

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Context } from '../context.js';
-import { UserError } from '../errors.js';
+import { HostError, UserError } from '../errors.js';
 import { exists } from '../files.js';
 import { gitEnvironment } from './environment.js';
 import { type CallOptions, type GitResult, spawnGit } from './spawn.js';
@@ -20,12 +20,12 @@ export interface GitOptions {
   confined?: { launcher(): Promise<string[]>; mayLock(path: string): Promise<boolean> } | undefined;
 }
 
-export class GitError extends UserError {
+export class GitError extends HostError {
   constructor(
     message: string,
     readonly result: GitResult,
   ) {
-    super(message);
+    super(message, result);
   }
 }
 

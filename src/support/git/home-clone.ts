@@ -4,7 +4,7 @@ import { access, constants, readFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { utcStamp } from '../clock.js';
 import type { Context } from '../context.js';
-import { UserError } from '../errors.js';
+import { HostError } from '../errors.js';
 import { GitObjects, type NewCommit } from './objects.js';
 import { type GitResult } from './spawn.js';
 import { bareGit, ensureBare, gitDirOf } from './repos.js';
@@ -16,7 +16,7 @@ import { type RefSwap, RefWriter } from './ref-writer.js';
 import { redactor } from '../secrets.js';
 
 /** The home could not be reached, or would not take a push. Trying again later may work. */
-export class HomeError extends UserError {}
+export class HomeError extends HostError {}
 
 const KEEP_UNREFERENCED_MS = 60 * 60_000;
 
@@ -173,7 +173,7 @@ export class HomeClone {
   private async reach(args: string[]): Promise<string> {
     const result = await this.git.attempt(args);
     if (result.ok) return result.stdout;
-    throw new HomeError(`${this.name} cannot be reached: ${this.git.explain(result)}`);
+    throw new HomeError(`${this.name} cannot be reached: ${this.git.explain(result)}`, result);
   }
 
   private refusal(pushed: GitResult): HomeError {
@@ -185,7 +185,7 @@ export class HomeClone {
     const fix = this.home.isRemote
       ? 'Check that your credentials may push to it.'
       : 'Commit or stash the changes in that folder.';
-    return new HomeError(`${this.name} refused a push: ${this.git.explain(pushed)} ${fix}`);
+    return new HomeError(`${this.name} refused a push: ${this.git.explain(pushed)} ${fix}`, pushed);
   }
 }
 

@@ -1,6 +1,7 @@
 import { simpleGit } from 'simple-git';
 import { messageOf, UserError } from '../errors.js';
 import { oneLine } from '../text.js';
+import { tellsOfOutage } from './outage.js';
 
 export interface CallOptions {
   input?: string | Buffer;
@@ -17,6 +18,8 @@ export interface GitResult {
   stdout: string;
   bytes: Buffer;
   stderr: string;
+  /** It failed because its server is down or out of reach. */
+  isOutage: boolean;
 }
 
 const SILENCE_LIMIT_MS = 10 * 60_000;
@@ -71,5 +74,6 @@ export async function spawnGit(
       return bytes.toString().replace(/\n$/, '');
     },
     stderr,
+    isOutage: exitCode !== 0 && tellsOfOutage(stderr),
   };
 }
