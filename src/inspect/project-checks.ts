@@ -15,7 +15,7 @@ import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { sandboxOf } from '../team/sandbox-config.js';
 import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
-import { inTemporaryFolder } from '../team/temporary-folder.js';
+import { inTemporaryFolder } from '../support/temporary-folder.js';
 import { type Diagnosis, failed, ok, warning } from './check.js';
 import { readConfigs } from './member-checks.js';
 

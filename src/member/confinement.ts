@@ -24,7 +24,10 @@ export async function decideSandbox(
     return { problem: "The ralph engine is not confined. Set 'engine: builtin' in member.yml." };
   }
   const backends = await backendsOf(ctx, loop, [scanner]);
-  const problem = config.mode === 'auto' ? backends.map(whyUnfit).find(Boolean) : undefined;
+  const problem =
+    config.mode === 'auto'
+      ? backends.map((each) => whyUnfit(each, false)).find(Boolean)
+      : undefined;
   return problem === undefined ? probe(ctx, config, backends) : { problem };
 }
 

@@ -5,6 +5,7 @@ import type { Context } from '../support/context.js';
 import { readText } from '../support/files.js';
 import { parseJson } from '../support/json.js';
 import { endAbandonedTree, identify, isRunning, type ProcessTree } from '../support/processes.js';
+import { removeAbandonedFolders } from '../support/temporary-folder.js';
 import { plural } from '../support/text.js';
 import { AGENT_TREE_FILE } from './state-files.js';
 
@@ -34,7 +35,7 @@ export function trackerFor(dir: string): (tree: ProcessTree | undefined) => void
   };
 }
 
-/** Ends what a dead loop left running in a workspace. Returns how many processes that was. */
+/** Ends what a dead loop left running in a workspace, and clears its part of /tmp. Returns how many processes that was. */
 export async function endOrphans(dir: string): Promise<number> {
   const file = join(dir, AGENT_TREE_FILE);
   const lines = (await readText(file))?.split('\n') ?? [];
@@ -44,6 +45,7 @@ export async function endOrphans(dir: string): Promise<number> {
   const trees = new Map(records.map((record) => [record.mark, record]));
   const counts = await Promise.all([...trees.values()].map(endAbandonedTree));
   if (trees.size > 0) rmSync(file, { force: true });
+  await removeAbandonedFolders();
   return counts.reduce((sum, count) => sum + count, 0);
 }
 

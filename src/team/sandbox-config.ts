@@ -26,6 +26,7 @@ const folder = z
 const rulesSchema = z.strictObject({
   mode: z
     .enum(SANDBOX_MODES, { error: `Write one of ${SANDBOX_MODES.join(', ')}.` })
+    .default('auto')
     .describe('Whether agents, setups and checks are confined.'),
   network: mayBeBlank(z.enum(['public', 'listed', 'open']).default('public')).describe(
     'What they may connect to: public addresses, only `hosts`, or anything.',

@@ -14,7 +14,7 @@ import {
   readFolder,
 } from '../team/file-set.js';
 import { memberConfigSchema } from '../team/member-config.js';
-import { inTemporaryFolder } from '../team/temporary-folder.js';
+import { inTemporaryFolder } from '../support/temporary-folder.js';
 import { resolveProfile } from '../team/template/profile.js';
 import { OWN_ROLES, renderRole, roleNames, type RoleSources } from '../team/template/roles.js';
 import { checkYamlFile, orFinding } from './findings.js';

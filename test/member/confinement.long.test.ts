@@ -56,7 +56,6 @@ test.each([
     /would hide a login.* Set GEMINI_API_KEY/,
   ],
   ['a cloud login', { env: { CLAUDE_CODE_USE_BEDROCK: '1' } }, /With CLAUDE_CODE_USE_BEDROCK/],
-  ['a custom command', { cli: { backend: 'custom', command: 'claude' } }, /mode 'required'/],
   ['the ralph engine', { memberYml: { engine: 'ralph' } }, /The ralph engine is not confined/],
 ])('`auto` does not confine %s, and says what would', async (_, options, cure) => {
   const team = await teamWith({ ...options, sandbox: 'auto' });
@@ -80,7 +79,7 @@ test.each([
   ['{ mode: auto, hosts: [https://example.com/] }', /with no https:\/\//],
   ['{ mode: auto, read: [data] }', /Start it with \/ or ~\//],
   ['{ mode: auto, ports: [70000] }', /sandbox\.ports.*65535/],
-  ['{ network: listed }', /keys as in \{ mode: auto/],
+  ['{ mode: on }', /Write/],
 ])('`sandbox: %s` starts no member, and names its fault', async (text, fault) => {
   const team = await teamWith({ sandbox: 'off' });
   team.box.git('team', 'pull', '-q');

@@ -1,10 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { rm } from 'node:fs/promises';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { isInside } from '../../support/agent-files.js';
 import type { Context, Environment, Sandbox } from '../../support/context.js';
 import { userPath } from '../../support/files.js';
+import { makeTemporaryFolder } from '../../support/temporary-folder.js';
 import { DEFAULT_PATH } from '../environment.js';
 import type { RunRecord } from '../record.js';
 import { bubblewrap, type Reach } from './bubblewrap.js';
@@ -19,8 +19,6 @@ import { toolchainVariables } from './toolchains.js';
 const DROPPED =
   /^(XDG_\w+|TMP|TEMP|GIT_CONFIG_GLOBAL|CARGO_HOME|GOPATH|PNPM_HOME|NVM_DIR|CLAUDE_CONFIG_DIR|CODEX_HOME|GEMINI_CLI_HOME)$/;
 const PROXY = /^(https?|all|no)_proxy$/i;
-/** A socket's path may have 107 bytes. */
-const MAX_TMPDIR = 60;
 /** Where installers put programs in a home. They come last on PATH, so they replace none. */
 const OWN_PROGRAMS = ['.local/bin', '.cargo/bin', 'go/bin'].map((path) => join(INSIDE.home, path));
 const LOCALHOST = 'localhost,127.0.0.1,::1';
@@ -55,9 +53,7 @@ export async function confine(
   const { kind, reach, cwd, checkout, agent } = confined;
   const rules = sandbox.rules();
   const gateway = new Gateway(ctx, rules, agent?.access);
-  const sockets = await mkdtemp(
-    join(tmpdir().length <= MAX_TMPDIR ? tmpdir() : '/tmp', 'botminter-'),
-  );
+  const sockets = await makeTemporaryFolder();
   const close = async (): Promise<void> => {
     await gateway.close();
     await rm(sockets, { recursive: true, force: true });

@@ -1,3 +1,7 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import which from 'which';
+import type { Context } from '../../support/context.js';
 import { isSecretName } from '../../support/secrets.js';
 import type { Backend } from '../backend.js';
 import { CLOUD_VARIABLES } from '../backend-table.js';
@@ -7,6 +11,8 @@ import { guardedKeys } from './providers.js';
 
 /** Codex and Gemini take these only if a file in the home folder tells them to. */
 const NEED_A_LOGIN = ['OPENAI_API_KEY', 'GOOGLE_API_KEY'];
+
+const INSTALLERS = { 'apt-get': 'install', dnf: 'install', zypper: 'install', pacman: '-S' };
 
 /** The credentials that a confined agent of this backend has itself, as the gateway has no route for them. */
 export function ownKeys({ name, env }: Backend): string[] {
@@ -19,17 +25,28 @@ export function ownKeys({ name, env }: Backend): string[] {
   );
 }
 
-/** Why the sandbox might break a backend, and how to confine it all the same. */
-export function whyUnfit(backend: Backend): string | undefined {
-  const { name, login } = backend;
+/** The path of bubblewrap, which may yet not work. Otherwise the problem and its fix. */
+export function findBubblewrap({ cwd, env }: Context): { bwrap: string } | { problem: string } {
+  if (process.platform !== 'linux') return { problem: 'The sandbox needs Linux.' };
+  const found = which.sync('bwrap', { path: env.PATH ?? '', nothrow: true });
+  if (found !== null) return { bwrap: resolve(cwd, found) };
+  const installer = Object.entries(INSTALLERS).find(([name]) => existsSync(`/usr/bin/${name}`));
+  const command = installer?.join(' ') ?? 'apt-get install';
+  return { problem: `bubblewrap is not installed. Run 'sudo ${command} bubblewrap'.` };
+}
+
+/**
+ * Why a backend would have no login in the sandbox, and the fix. Most may also work with none, or
+ * with one that `sandbox.read` shows, which a team says by requiring the sandbox.
+ */
+export function whyUnfit(backend: Backend, isRequired: boolean): string | undefined {
+  const { name, login, problem } = backend;
+  if (name === 'custom' || problem?.kind === 'cli') return undefined;
   const env = name === 'codex' ? withCodexKey(backend.env) : backend.env;
-  const insist =
-    "give it what it needs with sandbox.read and sandbox.hosts, and set the mode 'required'";
-  if (name === 'custom')
-    return `A custom command may need any file of this machine. To confine it, ${insist}.`;
   const cloud = Object.keys(CLOUD_VARIABLES).find((variable) => isSwitchedOn(env[variable]));
+  if (isRequired && (name !== 'claude' || cloud)) return undefined;
   if (cloud)
-    return `With ${cloud}, ${name} may log in with files of this machine. To confine it, ${insist}.`;
+    return `With ${cloud}, ${name} may log in with files that the sandbox hides. Name any in sandbox.read, and set the mode 'required'.`;
   const isLoggedIn = login
     ? login.variables.some(
         (variable) => isSecretName(variable) && env[variable] && !NEED_A_LOGIN.includes(variable),
@@ -40,5 +57,6 @@ export function whyUnfit(backend: Backend): string | undefined {
     name === 'claude'
       ? "ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from 'claude setup-token'"
       : (login?.variables[0] ?? "the variable with its model's key");
-  return `${name} has no credential in the environment, and the sandbox would hide a login in your home folder. Set ${fix}.`;
+  const keyless = name === 'claude' ? '' : " If it needs none, set the mode 'required'.";
+  return `${name} has no credential in the environment, and the sandbox would hide a login in your home folder. Set ${fix}, and launch again.${keyless}`;
 }

@@ -1,18 +1,18 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import which from 'which';
+import { join } from 'node:path';
 import { removeAll } from '../../support/agent-files.js';
 import type { Context, Sandbox, SandboxRules } from '../../support/context.js';
 import { userPath } from '../../support/files.js';
+import { makeTemporaryFolder } from '../../support/temporary-folder.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { Backend } from '../backend.js';
 import { agentEnvironment, withoutModelKeys } from '../environment.js';
 import { runWatched } from '../watched-run.js';
 import { confine } from './confine.js';
+import { findBubblewrap } from './fitness.js';
 import { resetHome } from './homes.js';
 import { NO_MODEL } from './model-proxy.js';
 
@@ -48,25 +48,15 @@ export async function probeSandbox(
   rules: SandboxRules,
   backends: Backend[] = [],
 ): Promise<{ bwrap: string } | { problem: string }> {
-  if (process.platform !== 'linux') {
-    return {
-      problem: 'The sandbox needs Linux. Run the member on a Linux machine or in a virtual one.',
-    };
-  }
-  const found = which.sync('bwrap', { path: ctx.env.PATH ?? '', nothrow: true });
-  if (found === null) {
-    return {
-      problem:
-        "bubblewrap is not installed. Install it, as with 'sudo apt-get install bubblewrap'.",
-    };
-  }
+  const installed = findBubblewrap(ctx);
+  if ('problem' in installed) return installed;
   const missing = [...rules.read, ...rules.write].find((path) => !existsSync(userPath(ctx, path)));
   if (missing)
     ctx.report.warn(
       `The sandbox leaves out ${oneLine(missing)}, which this machine does not have.`,
     );
-  const bwrap = resolve(ctx.cwd, found);
-  const dir = await mkdtemp(join(tmpdir(), 'botminter-'));
+  const { bwrap } = installed;
+  const dir = await makeTemporaryFolder();
   try {
     const sandbox = {
       bwrap,

@@ -4,7 +4,7 @@ import type { Git } from '../../support/git/git.js';
 import { bareGit } from '../../support/git/repos.js';
 import { PROJECT_TOKEN_VARIABLE } from '../../support/secrets.js';
 import { decodeText } from '../../support/text.js';
-import { inTemporaryFolder } from '../temporary-folder.js';
+import { inTemporaryFolder } from '../../support/temporary-folder.js';
 
 /** Larger files are not fetched, so adopting a repo full of assets stays quick. */
 const MAX_FILE_BYTES = 1024 * 1024;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { UserError } from '../../support/errors.js';
 import type { Git } from '../../support/git/git.js';
 import { type FileEntry, type FileSet, isSameFile, LINK, overlay } from '../file-set.js';
-import { inTemporaryFolder } from '../temporary-folder.js';
+import { inTemporaryFolder } from '../../support/temporary-folder.js';
 
 const MOST_CONFLICTS_COUNTED = 127;
 const CONFLICT = /^<{7} [^]*?^>{7} .*$/gm;
