@@ -24,7 +24,7 @@ const startSchema = z.object({
   isByHand: z.boolean().optional(),
 });
 
-// Each key after the first three is a stage of `runJob`. Release 1.1.0 wrote `started` and `ended`.
+// Each key after the first three is a stage of `attempt`. Release 1.1.0 wrote `started` and `ended`.
 const assignmentSchema = z.object({
   claimState: z.object({ record: claimRecordSchema, commit: z.string() }),
   job: z.custom<Job>((job) => typeof job === 'object'),
@@ -57,6 +57,27 @@ const assignmentSchema = z.object({
 /** A job that a member has taken. It is on disk until its outcome is in its claim. */
 export type Assignment = z.infer<typeof assignmentSchema>;
 export type JobStart = z.infer<typeof startSchema>;
+
+/** A job, and the stages of its attempt that are done. */
+export type Work = Readonly<Omit<Assignment, 'claimState'>>;
+
+/** How far an attempt has come. Only `save` changes that. */
+export class Progress {
+  constructor(
+    private current: Work,
+    private readonly write: (work: Work) => void,
+  ) {}
+
+  get work(): Work {
+    return this.current;
+  }
+
+  /** If the write fails, as on a full disk, this process still goes on from the new stage. */
+  save(stage: Partial<Work>): void {
+    this.current = { ...this.current, ...stage };
+    this.write(this.current);
+  }
+}
 
 export function assignmentFile(path: string): StateFile<Assignment> {
   return new StateFile(path, z.preprocess(withPresentKeys, assignmentSchema));

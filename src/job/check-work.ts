@@ -9,7 +9,7 @@ import { withAnySignal } from '../support/signals.js';
 import { listed } from '../support/text.js';
 import type { Codebase } from '../project/codebase.js';
 import type { BranchBase } from '../project/branches.js';
-import type { Assignment, JobStart } from './assignment.js';
+import type { JobStart } from './assignment.js';
 import type { JobContext } from './job-context.js';
 import { ProjectChecks } from './project-checks.js';
 import { jobHat } from './job-agent.js';
@@ -23,17 +23,14 @@ const LITTER = /(^|\/)(__pycache__|\.\w+_cache|\.DS_Store)\/?$/;
 const INTERRUPTED: HatResult = { kind: 'interrupted', reason: 'It was stopped.', events: [] };
 
 /** A hat's result once its checks have run. Undefined if the member was stopped before they had. */
-export async function checkWork(
-  context: JobContext,
-  assignment: Assignment,
-): Promise<HatResult | undefined> {
-  const { setup, folder, code, cancel } = context;
-  const { job, branchBase, started, ran } = assignment;
+export async function checkWork(context: JobContext): Promise<HatResult | undefined> {
+  const { setup, folder, code, cancel, progress } = context;
+  const { job, branchBase, started, ran, takenBack } = progress.work;
   if (!started || !ran) return INTERRUPTED;
-  const { result, records } = ran;
+  const { result } = ran;
   if (result.kind !== 'succeeded' || !claimsSuccess(result)) return result;
-  const { strays = [], refusal } = assignment.takenBack ?? {};
-  const triesTests = job.writesTests === true && assignment.takenBack?.commit !== undefined;
+  const { strays = [], refusal } = takenBack ?? {};
+  const triesTests = job.writesTests === true && takenBack?.commit !== undefined;
   const hasProjectChecks =
     code && branchBase && (job.checks || triesTests) && code.repo.project.checks.length > 0;
   const hasChecks = hasProjectChecks || backpressureOf(setup.config, job.hat).length > 0;
@@ -42,15 +39,16 @@ export async function checkWork(
 
   const { rechecks = 0, isByHand } = started;
   if (rechecks > MAX_RECHECKS && !isByHand) {
-    ran.hasDied = true;
+    progress.save({ ran: { ...ran, hasDied: true } });
     return INTERRUPTED;
   }
-  // Only a kill leaves this count on disk.
-  folder.assignment.write({ ...assignment, started: { ...started, rechecks: rechecks + 1 } });
-  const before = assignment.takenBack?.commit ?? assignment.branchBase?.start.commit;
+  const records = [...ran.records];
+  const before = takenBack?.commit ?? branchBase?.start.commit;
   const commits = before === undefined ? undefined : { before };
   const about = { member: setup.member, issue: job.issue.number, hat: job.hat, commits };
   const failure = await withAnySignal([setup.signal, cancel], async (signal) => {
+    // Only a kill leaves this count on disk.
+    progress.save({ started: { ...started, rechecks: rechecks + 1 } });
     const place = { workspace: setup.workspaceDir, about, signal, records };
     const own = await runChecks(setup.ctx, await backpressure(context, job, started), place);
     if (own || !hasProjectChecks || before === undefined) return own;
@@ -61,7 +59,7 @@ export async function checkWork(
       from,
     );
     return signal.aborted ? failure : undefined;
-  }).finally(() => folder.assignment.write(assignment));
+  }).finally(() => progress.save({ started, ran: { ...ran, records } }));
   if (!failure) return result;
   if (cancel.aborted || context.isOutOfTime()) return INTERRUPTED;
   if (setup.signal.aborted) return undefined;

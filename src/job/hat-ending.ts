@@ -8,7 +8,7 @@ import { UserError } from '../support/errors.js';
 import { maskedData } from '../support/mask.js';
 import { redactor } from '../support/secrets.js';
 import { decodeText, listed, truncate } from '../support/text.js';
-import type { Assignment } from './assignment.js';
+import type { Work } from './assignment.js';
 import type { Documents } from './documents.js';
 import { REPORT_FILE } from './issue-prompt.js';
 import type { JobContext } from './job-context.js';
@@ -20,7 +20,7 @@ const LONGEST_UNPAID_MS = 10 * 60_000;
 /** A hat's run as the process is to judge it. Undefined for one that is no attempt and has cost nothing. */
 export async function hatEnding(
   { setup: { ctx }, folder, isOutOfTime }: JobContext,
-  { job, ran }: Assignment,
+  { job, ran }: Work,
   result: HatResult,
   { files, dropped }: Documents,
 ): Promise<HatEnding | undefined> {
@@ -92,7 +92,7 @@ function wordsOf(ending: HatEnding): string {
 }
 
 /** What the issue's comment keeps of a job's runs, so that any machine has it. */
-export function runSummary({ ran }: Assignment): RunSummary | undefined {
+export function runSummary({ ran }: Work): RunSummary | undefined {
   const [agent] = ran?.records ?? [];
   if (!ran || agent?.kind !== 'agent') return undefined;
   const runs = ran.records.slice(0, MAX_RUNS_IN_A_COMMENT).map((record) => ({

@@ -6,6 +6,7 @@ import { readEvents } from '../loop/events/reader.js';
 import { type HatResult, hatResult } from '../loop/hat-result.js';
 import { type HatRequest, type PlacedHat, prepareHat } from '../loop/hat-spec.js';
 import { throughRalph } from '../loop/ralph-engine/one-hat.js';
+import { attemptNumber } from '../process/conclude.js';
 import type { Job } from '../process/next.js';
 import type { View } from '../process/view.js';
 import { type PromptPart, renderPrompt } from '../run/prompt.js';
@@ -16,42 +17,39 @@ import { isPlainPath } from '../support/agent-files.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { describeFailure } from '../support/errors.js';
+import { shortHash } from '../support/hash.js';
 import { withAnySignal } from '../support/signals.js';
-import type { Engine } from '../team/member-config.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
 import { authorOf } from '../project/author.js';
 import { codeFolder } from '../project/codebase.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
-import type { AgentGrant } from './agents.js';
-import type { Assignment, JobStart } from './assignment.js';
+import type { JobStart, Work } from './assignment.js';
 import { issueEvent, issueParts, REPORT_FILE } from './issue-prompt.js';
-import type { Handout, JobContext } from './job-context.js';
+import type { AgentRunner, Handout, JobContext } from './job-context.js';
 
 const FORWARD_EVERY_MS = 1000;
 
 /** How a run has ended whose member was killed. */
 export const CUT_OFF = { ending: 'stopped', reason: 'cut off' } as const;
 
-type Ran = NonNullable<Assignment['ran']>;
+type Ran = NonNullable<Work['ran']>;
 
 interface AgentStart {
   view: View;
-  grant: AgentGrant;
-  engine: Engine;
   /** More for the prompt. */
   parts: PromptPart[];
   started: JobStart;
-  /** Called just before the agent starts. */
-  begin: (runId: string) => void;
+  branchBase: Work['branchBase'];
 }
 
 /** Runs a job's agent in its folder. Undefined if the job was called off before that. */
 export async function runJobAgent(
   context: JobContext,
-  { job, branchBase: base }: Assignment,
-  { view, grant, engine, parts: more, started, begin }: AgentStart,
+  { grant, engine, mayStart, signal: runnerSignal }: AgentRunner,
+  { view, parts: more, started, branchBase: base }: AgentStart,
 ): Promise<Ran | undefined> {
-  const { setup, folder, claim, cancel, code } = context;
+  const { setup, folder, cancel, code, progress } = context;
+  const { job } = progress.work;
   const { ctx, config, member } = setup;
   const about = `#${job.issue.number} ${job.hat}`;
   const parts = [
@@ -69,22 +67,25 @@ export async function runJobAgent(
   );
   const spec = engine === 'ralph' ? await throughRalph(ctx, config, hat) : hat;
   await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
-  // A home that is away just now does not hold the hat back: the claim has a timeout to live.
-  const isOurs = await claim.renew({ isRunning: true }).catch(() => true);
-  if (!isOurs || cancel.aborted || setup.signal.aborted) return undefined;
+  if ((await mayStart?.()) === false || cancel.aborted || setup.signal.aborted) return undefined;
 
   const id = newRunId(ctx.clock.now());
   const commits = base && { before: base.start.commit };
   if (job.budgetUsd !== undefined) grant.allowance.cap(job.budgetUsd);
-  begin(id);
+  progress.save({ branchBase: base, started: { ...started, runId: id } });
   ctx.report.info(`${about} starts (${spec.backend.name}).`);
-  const record = await withAnySignal([setup.signal, cancel, claim.signal], (signal) =>
+  const record = await withAnySignal([setup.signal, cancel, runnerSignal], (signal) =>
     forwardingNotices(context, () =>
       runHat(ctx, {
         ...spec,
         signal,
         allowance: grant.allowance,
-        about: { id, member, issue: job.issue.number, commits },
+        about: {
+          ...{ id, member, commits, issue: job.issue.number, status: job.status },
+          attempt: attemptNumber(job),
+          teamCommit: started.teamHead,
+          instructionsHash: shortHash(config.hats[job.hat]?.instructions ?? ''),
+        },
       }),
     ),
   );
@@ -126,7 +127,7 @@ export async function handOutHat(
   { setup, folder }: JobContext,
   job: Job,
   view: View,
-  base: Assignment['branchBase'],
+  base: Work['branchBase'],
 ): Promise<Handout> {
   const prompt = renderPrompt(await issueParts(setup, folder.dir, view, job, { base }));
   const { topic } = issueEvent(setup.config, job);

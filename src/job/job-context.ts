@@ -4,13 +4,12 @@ import type { CheckFailure, CheckPlace } from '../run/checks.js';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
 import type { StateFile } from '../support/state-file.js';
 import type { Engine } from '../team/member-config.js';
-import type { HeldClaim } from './held-claim.js';
 import type { Checkout } from '../project/checkout.js';
 import type { Codebase } from '../project/codebase.js';
 import type { BranchBase } from '../project/branches.js';
 import type { ProcessSetup } from '../workspace/setup.js';
 import type { AgentGrant } from './agents.js';
-import type { Assignment, JobStart } from './assignment.js';
+import type { Assignment, JobStart, Progress, Work } from './assignment.js';
 import type { Documents } from './documents.js';
 
 /** Where a hat works. It has the shape of a workspace. */
@@ -34,10 +33,7 @@ export interface JobFolder {
   /** Brings what the hat made beside the member's files, and its memories, to the workspace. */
   takeBackFiles(): Promise<void>;
   /** Hands the documents that the hat wrote to `keep`, after which the folder may lose them. */
-  takeBackDocuments(
-    assignment: Assignment,
-    keep: (found: Documents) => Promise<void>,
-  ): Promise<void>;
+  takeBackDocuments(work: Work, keep: (found: Documents) => Promise<void>): Promise<void>;
 }
 
 /** A job that `board scan` has laid out for whoever ran it. */
@@ -48,17 +44,26 @@ export interface Handout {
   prompt: string;
 }
 
+/** Who runs a job's agent, and on what terms. */
+export interface AgentRunner {
+  grant: AgentGrant;
+  engine: Engine;
+  /** Asked last before the agent starts. */
+  mayStart?: () => Promise<boolean>;
+  /** Ends the agent, but not its checks. */
+  signal?: AbortSignal;
+}
+
 /** What a job that is just beginning has, and one that is taken up again has not. */
 export interface FirstStart {
   view: View;
   head: string;
-  runner: { grant: AgentGrant; engine: Engine } | { handOut: (handout: Handout) => void };
+  runner: AgentRunner | 'person';
 }
 
-export interface JobContext {
-  setup: ProcessSetup;
-  folder: JobFolder;
-  claim: HeldClaim;
+export interface AttemptInputs {
+  setup: Omit<ProcessSetup, 'board'>;
+  progress: Progress;
   code: Codebase | undefined;
   start: FirstStart | undefined;
   /** Aborts when a person has changed the issue. */
@@ -67,4 +72,8 @@ export interface JobContext {
   isOutOfTime: () => boolean;
   /** Ends the member, because no agent of its can work. */
   fail: (message: string) => void;
+}
+
+export interface JobContext extends AttemptInputs {
+  folder: JobFolder;
 }

@@ -21,7 +21,7 @@ import type { TeamSync } from '../workspace/team-sync.js';
 import { maySurface } from '../workspace/surfaced-files.js';
 import { SetAside } from '../workspace/set-aside.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
-import { type Assignment, assignmentFile, type JobStart } from './assignment.js';
+import { type Assignment, assignmentFile, type JobStart, type Work } from './assignment.js';
 import { type Documents, readDocuments } from './documents.js';
 import { Drafts } from './drafts.js';
 import type { JobFolder } from './job-context.js';
@@ -144,7 +144,7 @@ export class OwnFolder implements JobFolder {
   }
 
   async takeBackDocuments(
-    { job: { writes: allowed }, started }: Assignment,
+    { job: { writes: allowed }, started }: Work,
     keep: (found: Documents) => Promise<void>,
   ): Promise<void> {
     const changed = await this.team.changes();

@@ -16,7 +16,7 @@ import type { BranchBase } from '../project/branches.js';
 import type { TeamSync } from '../workspace/team-sync.js';
 import { SET_ASIDE } from '../workspace/set-aside.js';
 import { privatePath, TEAM_REPO } from '../workspace/workspace.js';
-import { type Assignment, assignmentFile, type JobStart } from './assignment.js';
+import { type Assignment, assignmentFile, type JobStart, type Work } from './assignment.js';
 import { type Documents, readDocuments } from './documents.js';
 import { REPORT_FILE } from './issue-prompt.js';
 import type { JobFolder } from './job-context.js';
@@ -87,7 +87,7 @@ export class WorkspaceFolder implements JobFolder {
   }
 
   takeBackDocuments(
-    { job: { writes: allowed }, started }: Assignment,
+    { job: { writes: allowed }, started }: Work,
     keep: (found: Documents) => Promise<void>,
   ): Promise<void> {
     return this.sync.inTurn(async () => {

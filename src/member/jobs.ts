@@ -12,7 +12,7 @@ import type { BoardState } from '../job/planner.js';
 import type { RunningMember } from './shift/running-member.js';
 import type { TeamSync } from '../workspace/team-sync.js';
 import type { Agents } from '../job/agents.js';
-import type { Assignment } from '../job/assignment.js';
+import { type Assignment, Progress } from '../job/assignment.js';
 import { runBaseCheck } from '../job/base-job.js';
 import { runJob } from '../job/job.js';
 import type { FirstStart, Handout, JobFolder } from '../job/job-context.js';
@@ -39,7 +39,7 @@ export interface JobsOptions {
 interface HeldJob {
   work: Job | Merge | BaseCheck;
   folder: JobFolder;
-  assignment?: Assignment;
+  assignment?: ReturnType<typeof openAssignment>;
   run?: { since: string; began: number; cancel: AbortController; done: Promise<void> };
   /** After an error, until the next try. Its claim lives on, so that nobody pays for it again. */
   stuck?: { claim: HeldClaim; isOnBoard: boolean };
@@ -156,15 +156,18 @@ export class Jobs {
 
   /** False if the job has failed by the time this returns. */
   async start(services: Services, job: Job, claim: HeldClaim, board: BoardState): Promise<boolean> {
-    const { shift, handOut } = this.options;
+    const { shift } = this.options;
     const grant = shift?.agents.grant(job.hat, this.freeSlots);
-    const runner = shift && grant ? { grant, engine: shift.member.engine } : handOut && { handOut };
+    // A home that is away just now does not hold the hat back: the claim has a timeout to live.
+    const mayStart = (): Promise<boolean> => claim.renew({ isRunning: true }).catch(() => true);
+    const agent = shift &&
+      grant && { grant, engine: shift.member.engine, mayStart, signal: claim.signal };
     const folder = shift ? this.freeFolder() : new WorkspaceFolder(this.ctx, this.sync);
-    const assignment: Assignment = { claimState: claim.claimState, job };
-    const start = runner && { ...board, runner };
+    const assignment = openAssignment(folder, { claimState: claim.claimState, job });
+    const start = { ...board, runner: agent ?? ('person' as const) };
     await this.launch({ work: job, folder, assignment }, claim, (cancel) =>
-      this.work(services, { folder, assignment, claim, cancel, start }).finally(() =>
-        grant?.end(assignment.ran?.result),
+      this.work(services, { folder, progress: assignment.progress, claim, cancel, start }).finally(
+        () => grant?.end(assignment.progress.work.ran?.result),
       ),
     );
     return this.entries.has(job.issue.number);
@@ -205,7 +208,13 @@ export class Jobs {
       entry.stuck = undefined;
       const claim = new HeldClaim(services.setup.clone, assignment.claimState).startRenewing();
       await this.launch(entry, claim, (cancel) =>
-        this.work(services, { folder, assignment, claim, cancel, start: undefined }),
+        this.work(services, {
+          folder,
+          progress: assignment.progress,
+          claim,
+          cancel,
+          start: undefined,
+        }),
       );
     }
     return waits;
@@ -218,13 +227,13 @@ export class Jobs {
     }
     for (const { work, folder, assignment, run } of this.running) {
       // From here on the board itself refuses an outcome that a person has overtaken.
-      if (assignment?.ended) continue;
+      if (assignment?.progress.work.ended) continue;
       const { number, status } = work.issue;
       const expected = { status, contentHash: contentHash(work.issue) };
       const listed = view.open.get(number);
       if (listed && isAsExpected(listed, { expected })) {
         // Until its hat starts, the folder is still being laid out.
-        const isWorn = assignment?.started && !assignment.ran;
+        const isWorn = assignment?.progress.work.started && !assignment.progress.work.ran;
         if (isWorn) await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
         continue;
       }
@@ -245,17 +254,17 @@ export class Jobs {
     );
   }
 
-  private work(
+  private async work(
     { setup, projects }: Services,
     given: {
       folder: JobFolder;
-      assignment: Assignment;
+      progress: Progress;
       claim: HeldClaim;
       cancel: AbortSignal;
       start: FirstStart | undefined;
     },
   ): Promise<string | undefined> {
-    const { job } = given.assignment;
+    const { job } = given.progress.work;
     const member = this.options.shift?.member;
     const code = job.code && projects.codeOf(job.project);
     if (given.start && job.code === 'write' && !code) {
@@ -270,7 +279,10 @@ export class Jobs {
       isOutOfTime: () => member?.isOutOfTime ?? false,
       fail: (message: string) => member?.fail(message),
     };
-    return runJob(context, given.assignment);
+    const end = await runJob(context);
+    if (typeof end === 'string') return end;
+    this.options.handOut?.(end);
+    return undefined;
   }
 
   private async launch(
@@ -317,7 +329,7 @@ export class Jobs {
     this.options.onError?.(error);
     // An outcome in the claim is the next scan's to replay.
     if (claim.claimState.record.outcome) return false;
-    if (assignment?.started) return true;
+    if (assignment?.progress.work.started) return true;
     await claim.release().catch(() => undefined);
     return false;
   }
@@ -331,7 +343,11 @@ export class Jobs {
       const assignment = await folder.assignment.read();
       if (!assignment) continue;
       const { job } = assignment;
-      this.entries.set(job.issue.number, { work: job, folder, assignment });
+      this.entries.set(job.issue.number, {
+        work: job,
+        folder,
+        assignment: openAssignment(folder, assignment),
+      });
     }
     this.hasLoaded = true;
   }
@@ -344,6 +360,14 @@ export class Jobs {
       if (!taken.includes(folder.dir)) return folder;
     }
   }
+}
+
+function openAssignment(
+  folder: JobFolder,
+  { claimState, ...work }: Assignment,
+): { claimState: Assignment['claimState']; progress: Progress } {
+  const progress = new Progress(work, (now) => folder.assignment.write({ claimState, ...now }));
+  return { claimState, progress };
 }
 
 /** Where agents print side by side, each line says whose it is. */

@@ -94,6 +94,11 @@ export function isLastAttempt(process: Process, job: Job): boolean {
   return concludeJob(process, job, '', failure).change.status === ERROR;
 }
 
+/** Which try at its status a job is. A person's reply starts the count again. */
+export function attemptNumber({ issue }: Job): number {
+  return timesHere({ history: historyOf(issue) }, 'failure') + 1;
+}
+
 function refusalOf(
   job: Job,
   outcomes: string[],
@@ -246,7 +251,7 @@ function noteCost(ended: EndedJob, interruption: string, wasRefused = false): St
 }
 
 /** How many such steps there were at this status, since a person last stepped in. */
-function timesHere({ history }: EndedJob, type: StepNote['type']): number {
+function timesHere({ history }: Pick<EndedJob, 'history'>, type: StepNote['type']): number {
   const steps = sinceArrival(sincePerson(history));
   return steps.filter((entry) => entry.type === type && entry.red === undefined).length;
 }

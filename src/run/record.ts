@@ -15,6 +15,14 @@ export const runRecordSchema = z.object({
   member: z.string().optional(),
   issue: z.int().optional(),
   hat: z.string().optional(),
+  /** The status that a job's agent worked on, and which try at that it was. */
+  status: z.string().optional(),
+  attempt: z.int().optional(),
+  /** What the process made of it: its hat's outcome, `blocked`, `check-failed`, `failed` or `interrupted`. */
+  outcome: z.string().optional(),
+  /** The commit of the team repo that it was given. */
+  teamCommit: z.string().optional(),
+  instructionsHash: z.string().optional(),
   backend: z.string().optional(),
   model: z.string().optional(),
   /** The shell command of a check or a setup. */

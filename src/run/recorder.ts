@@ -28,9 +28,11 @@ const prunedAt = new Map<string, number>();
 export interface RunPlace {
   /** The workspace that keeps the record, and the note by which orphans are found. */
   workspace: string;
-  about?:
-    Partial<Pick<RunRecord, 'id' | 'member' | 'issue' | 'hat' | 'commits' | 'base'>> | undefined;
+  about?: Partial<Pick<RunRecord, Purpose | Instructions>> | undefined;
 }
+
+type Purpose = 'id' | 'member' | 'issue' | 'status' | 'attempt' | 'hat' | 'commits' | 'base';
+type Instructions = 'teamCommit' | 'instructionsHash';
 
 /** Writes one run's record, prompt and log, with secrets masked. A failure to write ends no run. */
 export class Recorder {

@@ -1,0 +1,90 @@
+import type { Step } from '../process/next.js';
+import { recordFile } from '../run/run-store.js';
+import type { Work } from './assignment.js';
+import { checkWork } from './check-work.js';
+import { Drafts } from './drafts.js';
+import { failureLog } from './failure-log.js';
+import { hatEnding } from './hat-ending.js';
+import { CUT_OFF, handOutHat, recoverRun, runJobAgent } from './job-agent.js';
+import type { AttemptInputs, FirstStart, Handout, JobContext, JobFolder } from './job-context.js';
+import { setUpCode } from './set-up-code.js';
+
+/** What happens in place of an agent: a step that says why none starts, or a person's turn. */
+type NoAgent = { step: Step } | { handout: Handout };
+
+/**
+ * One hat's try at one issue: lay out, run the agent, take the work back, check it. It pushes no
+ * work, and knows no claim and no board. Each stage is saved in `inputs.progress` and can be
+ * repeated, so after a kill or an error this goes on where it was.
+ */
+export async function attempt(
+  inputs: AttemptInputs,
+  folder: JobFolder,
+): Promise<{ work: Work } | NoAgent> {
+  const context = { ...inputs, folder };
+  const { progress, start } = inputs;
+  const instead = start && (await layOutAndRun(context, start));
+  if (instead) return instead;
+  const { job, started, ran, takenBack, ended } = progress.work;
+  if (started) {
+    if (!ran && !ended) progress.save({ ran: await recoverRun(context, job, started) });
+    if (!takenBack) await takeBack(context);
+    if (!ended) await check(context);
+  }
+  return { work: progress.work };
+}
+
+async function layOutAndRun(
+  context: JobContext,
+  { view, head, runner }: FirstStart,
+): Promise<NoAgent | undefined> {
+  const { folder, code, progress } = context;
+  const { job } = progress.work;
+  const branchBase = await code?.branchBase(job);
+  const laidOut = await folder.layOut(job, head);
+  const log = await failureLog(context, job, branchBase);
+  const setUp = await setUpCode(context, view, job, branchBase);
+  if ('step' in setUp) return setUp;
+  if (runner === 'person') {
+    const handout = await handOutHat(context, job, view, branchBase);
+    progress.save({ branchBase, started: { ...laidOut, isByHand: true } });
+    return { handout };
+  }
+  const parts = [...setUp.parts, ...log];
+  const started = { ...laidOut, isOnRalph: runner.engine === 'ralph' };
+  const ran = await runJobAgent(context, runner, { view, parts, started, branchBase });
+  if (ran) progress.save({ ran });
+  return undefined;
+}
+
+async function takeBack({ setup, folder, code, progress }: JobContext): Promise<void> {
+  const { job, branchBase, ran } = progress.work;
+  await folder.takeBackFiles();
+  const writes = code && branchBase && job.code === 'write';
+  const takenBack = writes ? await code.collect(folder.checkout(code), job, branchBase) : {};
+  // Until the checks have run, the agent's record is the only one. It could not know its commit.
+  const records = (ran?.records ?? []).map((record) => {
+    const { before } = record.commits ?? {};
+    const commits =
+      before === undefined ? undefined : { before, after: takenBack.commit ?? before };
+    return { ...record, ...(!record.ending && CUT_OFF), commits };
+  });
+  for (const record of records) recordFile(setup.workspaceDir, record.id).write(record);
+  progress.save({ takenBack, ran: ran && { ...ran, records } });
+}
+
+/** Saves no `ended` if the member is stopped before the checks have finished. */
+async function check(context: JobContext): Promise<void> {
+  const { setup, folder, progress } = context;
+  const result = await checkWork(context);
+  if (!result) return;
+  const { work } = progress;
+  await folder.takeBackDocuments(work, async (documents) => {
+    const ending = await hatEnding(context, work, result, documents);
+    await new Drafts(setup.workspaceDir, work.job).keep(documents.files);
+    progress.save({
+      started: work.started && { ...work.started, teamHead: documents.base },
+      ended: { attempt: ending, files: documents.files },
+    });
+  });
+}
