@@ -3,13 +3,8 @@ import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { describeFailure } from '../support/errors.js';
 import { installationAt } from '../support/installation.js';
-import {
-  APP_ID_VARIABLE,
-  basicCredential,
-  hasApp,
-  redactor,
-  watchSecrets,
-} from '../support/secrets.js';
+import { maskOf, watchSecrets } from '../support/mask.js';
+import { APP_ID_VARIABLE, basicCredential, hasApp } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
 import { runCommand } from './commands/index.js';
 import { commandEnvironment } from './environment.js';
@@ -60,7 +55,7 @@ async function inStep(
   for (const secret of new Set(secrets)) mask(secret);
   if (core.getInput('app-private-key')) core.setSecret(core.getInput('app-private-key'));
   const env = commandEnvironment(process.env, core.getInput);
-  const log = new JobLog(redactor({ ...process.env, ...env }));
+  const log = new JobLog(maskOf({ ...process.env, ...env }).text);
   watchSecrets((token) => log.unfenced(() => mask(token)));
   // A runner that stops reading must not keep a member from saving its state.
   process.stdout.on('error', () => undefined);

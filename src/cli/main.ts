@@ -2,8 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { type Clock, systemClock } from '../support/clock.js';
 import { describeFailure, UsageError } from '../support/errors.js';
 import { installationAt, VERSION } from '../support/installation.js';
-import { maskedJson } from '../support/mask.js';
-import { redactor } from '../support/secrets.js';
+import { maskedJson, maskOf } from '../support/mask.js';
 import { registerAgentTools } from './commands/agent-tools.js';
 import { registerBoard } from './commands/board.js';
 import { registerBot } from './commands/bot.js';
@@ -37,7 +36,7 @@ export async function main(dist: string, clock: Clock = systemClock): Promise<vo
       ctx: { cwd: process.cwd(), env: process.env, clock, report: terminal, tool },
       print: (text) => terminal.info(text),
       printMasked: (text) => terminal.masked(text),
-      printJson: (value) => terminal.info(maskedJson(value, redactor(process.env), 2)),
+      printJson: (value) => terminal.info(maskedJson(value, maskOf(process.env).text, 2)),
     }).parseAsync(process.argv);
   } catch (error) {
     if (error instanceof CommanderError) {

@@ -1,6 +1,6 @@
 import colors from 'picocolors';
 import type { Environment, Reporter } from '../support/context.js';
-import { redactor } from '../support/secrets.js';
+import { maskOf } from '../support/mask.js';
 
 interface Terminal extends Reporter {
   error(message: string): void;
@@ -10,7 +10,7 @@ interface Terminal extends Reporter {
 
 /** The only writer of the CLI's two streams. */
 export function openTerminal(env: Environment): Terminal {
-  const redact = redactor(env);
+  const redact = maskOf(env).text;
   const paint = colors.createColors(colors.isColorSupported && process.stderr.isTTY);
   // `botminter … | head` closes the pipe early, and a closed terminal must not end a member's work.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);

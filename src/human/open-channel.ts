@@ -1,5 +1,5 @@
 import type { Context } from '../support/context.js';
-import { redactor } from '../support/secrets.js';
+import { maskOf } from '../support/mask.js';
 import type { Channel, Controls } from './channel.js';
 import { Conversation, type ConversationSetup } from './conversation.js';
 import type { RobotSettings } from './settings.js';
@@ -27,7 +27,7 @@ export async function openChannel(ctx: Context, options: ChannelOptions): Promis
   const store = await StateStore.open(ctx, workspaceDir);
   const transport = (await telegram(ctx, options, store)) ?? {
     line: new TerminalLine(ctx.report, input),
-    redact: redactor(ctx.env),
+    redact: maskOf(ctx.env).text,
     checkInMs: Infinity,
   };
   const timeoutMs = millisecondsOf(settings.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS);

@@ -5,7 +5,7 @@ import { isPlainPath, readAgentFile } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { UsageError } from '../support/errors.js';
 import { unlessMissing, writeAtomic } from '../support/files.js';
-import { redactor } from '../support/secrets.js';
+import { maskOf } from '../support/mask.js';
 import { decodeText } from '../support/text.js';
 
 export const OUTBOX = '.ralph/outbox';
@@ -24,7 +24,7 @@ export async function queueProgress(
     throw new UsageError(`The message is over ${MAX_MESSAGE_LENGTH} characters. Shorten it.`);
   }
   const name = `${Date.now()}-${String(process.hrtime.bigint())}-${randomUUID()}.txt`;
-  await writeAtomic(join(workspaceDir, OUTBOX, name), redactor(ctx.env)(text));
+  await writeAtomic(join(workspaceDir, OUTBOX, name), maskOf(ctx.env).text(text));
 }
 
 /** Hands over each waiting notice, oldest first, and removes it once `take` has it. */

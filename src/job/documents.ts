@@ -1,7 +1,7 @@
 import { readAgentFile } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { secretIn } from '../project/leaks.js';
+import { secretsIn } from '../support/mask.js';
 import type { TeamFiles } from './publish.js';
 
 /** What a hat has changed in its copy of the team repo. */
@@ -37,7 +37,7 @@ async function contentOf(
   try {
     const content = await readAgentFile(dir, path);
     if (!content) return null;
-    return secretIn(ctx.env, content) ? undefined : content.toString('base64');
+    return secretsIn(ctx.env, content).length > 0 ? undefined : content.toString('base64');
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;

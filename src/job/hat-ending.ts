@@ -5,8 +5,7 @@ import { describeRun, isRefused, type RunRecord } from '../run/record.js';
 import { readAgentFile } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { maskedData } from '../support/mask.js';
-import { redactor } from '../support/secrets.js';
+import { maskedData, maskOf } from '../support/mask.js';
 import { decodeText, listed, truncate } from '../support/text.js';
 import type { Work } from './assignment.js';
 import type { Documents } from './documents.js';
@@ -107,5 +106,5 @@ export function runSummary({ ran }: Work): RunSummary | undefined {
 
 /** Any of its text may end up in a comment. */
 function masked({ env }: Context, ending: HatEnding): HatEnding {
-  return maskedData(ending, redactor(env));
+  return maskedData(ending, maskOf(env).text);
 }

@@ -5,16 +5,18 @@ import { AgentFile } from '../loop/tools/agent-file.js';
 import { MERGED_FILES } from '../loop/tools/merge-agent-files.js';
 import { AGENT_FOLDER, STATE_FOLDER } from '../run/state-files.js';
 import type { Context } from '../support/context.js';
+import { isEnvFile } from '../support/env-files.js';
 import { UserError } from '../support/errors.js';
 import { isFolder, unlessMissing } from '../support/files.js';
+import { ownSecretsIn } from '../support/mask.js';
 import { own } from '../support/own.js';
 import { StateFile } from '../support/state-file.js';
 import { oneLine } from '../support/text.js';
 import { CODE_FOLDER } from '../project/codebase.js';
-import { secretIn } from '../project/leaks.js';
 import { maySurface } from '../workspace/surfaced-files.js';
 import { SetAside } from '../workspace/set-aside.js';
 import { blockedParent, readManifest } from '../workspace/surface.js';
+import { learnWorkspace } from '../workspace/unfit.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
 
 /** Of `.ralph/`, only these are the agents' own. ralph writes the two files anew in each run. */
@@ -52,8 +54,11 @@ export class MemberFiles {
   /** Makes the folder hold what the workspace does, and nothing that an earlier job left. */
   async copyIn(): Promise<void> {
     const { workspace, dir } = this.place;
+    learnWorkspace(workspace);
     const wanted = await listTree(workspace, isCarried);
-    if (await this.holdsKey('.env')) wanted.delete('.env');
+    for (const path of [...wanted.keys()].filter(isEnvFile)) {
+      if (await this.holdsKey(path)) wanted.delete(path);
+    }
     const present = await listTree(dir, (path) => !LAID_OUT_APART.includes(path), wanted);
     for (const [path, { stamp }] of present) {
       if (wanted.get(path)?.stamp === stamp) continue;
@@ -111,7 +116,7 @@ export class MemberFiles {
   private async holdsKey(path: string): Promise<boolean> {
     if (!this.ctx.sandbox) return false;
     const bytes = await fs.readFile(join(this.place.workspace, path)).catch(() => undefined);
-    const name = bytes && secretIn(this.ctx.env, bytes);
+    const name = bytes && ownSecretsIn(this.ctx.env, bytes)[0]?.name;
     if (name)
       this.ctx.report.warn(
         `Hats do not get the workspace's ${path}, as it holds the value of ${name}.`,

@@ -1,6 +1,6 @@
 import type { Context } from '../support/context.js';
 import { describeFailure } from '../support/errors.js';
-import { redactor } from '../support/secrets.js';
+import { maskOf } from '../support/mask.js';
 import { openBoard } from '../team/open-board.js';
 import { BoardReport } from './board-report.js';
 import { authorOf } from '../project/author.js';
@@ -41,7 +41,7 @@ export class Dispatcher {
   async scan(syncError?: Error): Promise<Cycle> {
     const { ctx, sync, jobs } = this;
     const began = ctx.clock.now();
-    const mask = redactor(ctx.env);
+    const mask = maskOf(ctx.env).text;
     let cycle: Cycle;
     // Jobs end also while no scan works, and while the team has no process any more.
     const withNews = (summary: string): string => [summary, ...jobs.drainLogLines()].join('; ');

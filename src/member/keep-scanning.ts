@@ -5,7 +5,7 @@ import { backoffMs } from '../support/backoff.js';
 import { systemClock, utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { describeFailure, hasCode } from '../support/errors.js';
-import { redactor } from '../support/secrets.js';
+import { maskOf } from '../support/mask.js';
 import { withAnySignal } from '../support/signals.js';
 import { plural } from '../support/text.js';
 import { isTransient } from '../support/transient.js';
@@ -100,7 +100,7 @@ class Scanning {
         if (isDiskFull(error)) void this.tellOf(error);
       },
       onStuck: (issue, message) =>
-        channel.tell(redactor(ctx.env)(`#${issue} is stuck. ${message}`)),
+        channel.tell(maskOf(ctx.env).text(`#${issue} is stuck. ${message}`)),
     });
   }
 

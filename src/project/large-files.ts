@@ -8,9 +8,9 @@ import { HostError } from '../support/errors.js';
 import { exists, unlessMissing, writeAtomic } from '../support/files.js';
 import type { Git } from '../support/git/git.js';
 import { GitObjects } from '../support/git/objects.js';
+import { type Secret, secretsIn } from '../support/mask.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import type { Tip } from './branches.js';
-import { secretIn } from './leaks.js';
 import { manifestsOf } from './manifests.js';
 
 const POINTER = /^version https:\/\/git-lfs\S+\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\n/;
@@ -89,14 +89,14 @@ export class LargeFiles {
       await this.transfer(['push', '--object-id', 'origin', ...files.map(({ id }) => id)]);
   }
 
-  /** The secret variable, if any, that is in one of them. What is too large is never sent. */
-  async leakIn(commit: string): Promise<string | undefined> {
+  /** The secrets that are in them. What is too large is never sent. */
+  async secretsIn(commit: string): Promise<Secret[]> {
+    const found: Secret[] = [];
     for (const { id, size } of await this.addedBy(commit)) {
-      const leak =
-        size <= this.limit && secretIn(this.ctx.env, await readFile(join(this.store, pathOf(id))));
-      if (leak) return leak;
+      if (size > this.limit) continue;
+      found.push(...secretsIn(this.ctx.env, await readFile(join(this.store, pathOf(id)))));
     }
-    return undefined;
+    return found;
   }
 
   private get limit(): number {

@@ -9,13 +9,14 @@ import { bareGit, ensureBare } from '../support/git/repos.js';
 import { isAncestor } from '../support/git/status.js';
 import { FETCH, type Git } from '../support/git/git.js';
 import { repositoryAt } from '../support/github.js';
-import { githubToken, hasApp, PROJECT_TOKEN_VARIABLE, redactor } from '../support/secrets.js';
+import { maskOf } from '../support/mask.js';
+import { githubToken, hasApp, PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { isLocalPath, projectAddress } from '../team/team.js';
 import { authorOf } from './author.js';
 import { BRANCH_FOLDER, type Branches, issueBranch, rescueBranch, type Tip } from './branches.js';
 import { withoutClosingKeywords } from './closing-keywords.js';
 import { LargeFiles } from './large-files.js';
-import { secretIn } from './leaks.js';
+import { leakIn } from './leaks.js';
 import { Tags } from './tags.js';
 import type { MemberSetup } from '../workspace/setup.js';
 import { privatePath } from '../workspace/workspace.js';
@@ -197,11 +198,9 @@ export class ProjectRepo {
     return (await this.git.run(['rev-list', '-1', commit, '--not', '--glob=refs/seen'])) === '';
   }
 
-  /** The secret variable, if any, that pushing `commit` would give away. */
-  async leakIn(commit: string): Promise<string | undefined> {
-    const flags = ['--patch', '--text', '--cc', '--unified=0', '--no-ext-diff', '--no-textconv'];
-    const news = await this.git.bytes(['log', ...flags, commit, '--not', '--glob=refs/seen']);
-    return secretIn(this.ctx.env, news) ?? this.largeFiles.leakIn(commit);
+  /** What pushing `commit` would give away, if anything. */
+  leakIn(commit: string): Promise<string | undefined> {
+    return leakIn(this, commit);
   }
 
   contains(commit: string, ancestor: string): Promise<boolean> {
@@ -269,7 +268,7 @@ export class ProjectRepo {
   }
 
   private get name(): string {
-    return `Project '${this.project.name}' (${redactor(this.ctx.env)(this.project.url)})`;
+    return `Project '${this.project.name}' (${maskOf(this.ctx.env).text(this.project.url)})`;
   }
 
   private async list(): Promise<Listing> {

@@ -26,7 +26,7 @@ export class Rescue {
   async whyNotPushed(work: string): Promise<string | undefined> {
     const { repo } = this;
     const leak = await repo.leakIn(work);
-    if (leak) return `The commits hold the value of ${leak}, so they are not pushed`;
+    if (leak) return `The commits hold ${leak}, so they are not pushed`;
     if (await repo.largeFiles.fit(work)) return undefined;
     return `The commits add Git LFS files that are missing or over the limit of ${repo.project.max_change_mb} MB, so they are not pushed. Leave those out; a person can raise max_change_mb in botminter.yml`;
   }

@@ -63,7 +63,7 @@ export async function runChecks(
       await resetHome(ctx.sandbox, kind, check.cwd);
     const box = await confineCheck(ctx, check);
     report.info(`${about}${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
-    const recorder = new Recorder(ctx, place, { kind, command }, limits.env);
+    const recorder = new Recorder(ctx, place, { kind, command }, limits);
     const failing = new FailingLines();
     const { failure, tail } = await runWatched(report, {
       ...limits,

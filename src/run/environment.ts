@@ -1,5 +1,6 @@
 import type { Environment } from '../support/context.js';
-import { isSecretName, PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
+import { isSecretName } from '../support/secret-values.js';
+import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { BACKENDS, CLOUD_VARIABLES } from './backend-table.js';
 
 export const DEFAULT_PATH = '/usr/bin:/bin';
@@ -46,12 +47,6 @@ export function agentEnvironment(
   allowed: readonly string[],
   configured: Readonly<Record<string, string>> = {},
 ): Record<string, string> {
-  const own = Object.entries(configured)
-    .filter(([name, value]) => withheldIn(name, value) === undefined)
-    .map(([name, value]): [string, string] => [
-      name,
-      value.replace(REFERENCE, (_, other: string) => env[other] ?? ''),
-    ]);
   const clouds = Object.entries(CLOUD_VARIABLES).flatMap(([name, variables]) =>
     isSwitchedOn(configured[name] ?? env[name]) && matches(name, allowed) ? variables : [],
   );
@@ -59,7 +54,21 @@ export function agentEnvironment(
   const inherited = Object.entries(env).flatMap(([name, value]): [string, string][] =>
     value !== undefined && matches(name, patterns) ? [[name, value]] : [],
   );
-  return Object.fromEntries([...inherited, ...own]);
+  return { ...Object.fromEntries(inherited), ...configuredEnvironment(env, configured) };
+}
+
+/** The variables that a `cli.env` sets. */
+export function configuredEnvironment(
+  env: Environment,
+  configured: Readonly<Record<string, string>> = {},
+): Record<string, string> {
+  const own = Object.entries(configured)
+    .filter(([name, value]) => withheldIn(name, value) === undefined)
+    .map(([name, value]): [string, string] => [
+      name,
+      value.replace(REFERENCE, (_, other: string) => env[other] ?? ''),
+    ]);
+  return Object.fromEntries(own);
 }
 
 /** The environment of a project's setup and checks: that of an agent, less what reaches a model. */

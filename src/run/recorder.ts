@@ -1,18 +1,11 @@
-import {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname, join } from 'node:path';
-import { parseEnv } from 'node:util';
+import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { utcStamp } from '../support/clock.js';
 import type { Context, Environment } from '../support/context.js';
+import { learnEnvFiles } from '../support/env-files.js';
 import { describeFailure } from '../support/errors.js';
-import { redactor } from '../support/secrets.js';
+import { maskOf } from '../support/mask.js';
 import { truncate } from '../support/text.js';
 import type { RunRecord } from './record.js';
 import { newRunId, pruneRuns, recordFile, runPath } from './run-store.js';
@@ -39,6 +32,7 @@ export class Recorder {
   readonly mask: (text: string) => string;
   private readonly record: RunRecord;
   private readonly path: string;
+  private readonly cwd: string;
   private readonly lines: string[] = [];
   private room = MAX_LOG_CHARS;
   private flushed = 0;
@@ -49,13 +43,15 @@ export class Recorder {
     private readonly ctx: Context,
     private readonly place: RunPlace,
     start: Pick<RunRecord, 'kind' | 'hat' | 'backend' | 'command'>,
-    env: Environment,
+    { env, cwd }: { env: Environment; cwd: string },
   ) {
     const now = ctx.clock.now();
     const { id = newRunId(now), ...about } = place.about ?? {};
-    // The run's own variables may hold secrets under other names, and agents print `.env`.
-    const masks = [ctx.env, env, dotEnvIn(place.workspace)].map(redactor);
-    this.mask = (text) => masks.reduce((masked, mask) => mask(masked), text);
+    // The run's own variables may hold secrets under other names.
+    const [outer, own] = [maskOf(ctx.env), maskOf(env)];
+    this.mask = (text) => own.text(outer.text(text));
+    this.cwd = cwd;
+    this.learnEnvFiles();
     this.path = runPath(place.workspace, id);
     this.record = {
       id,
@@ -100,6 +96,7 @@ export class Recorder {
     const { workspace } = this.place;
     const now = this.ctx.clock.now();
     clearTimeout(this.timer);
+    this.learnEnvFiles();
     this.update({ ...end, end: utcStamp(now) });
     this.attempt(() => {
       // A check's empty log says that it ran here.
@@ -112,6 +109,11 @@ export class Recorder {
       await pruneRuns(workspace, now).catch((error: unknown) => this.warn(error));
     }
     return this.record;
+  }
+
+  /** A run may print a `.env` that it has found, made or fetched. */
+  private learnEnvFiles(): void {
+    learnEnvFiles(this.cwd, { isOnlyMasked: true });
   }
 
   private attempt(write: () => void): void {
@@ -128,14 +130,5 @@ export class Recorder {
   private warn(error: unknown): void {
     if (!this.hasWarned) this.ctx.report.warn(`Cannot record the run: ${describeFailure(error)}`);
     this.hasWarned = true;
-  }
-}
-
-function dotEnvIn(dir: string): Environment {
-  try {
-    return parseEnv(readFileSync(join(dir, '.env'), 'utf8'));
-  } catch {
-    // What cannot be read here, an agent cannot print.
-    return {};
   }
 }

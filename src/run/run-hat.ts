@@ -1,5 +1,5 @@
 import type { Context } from '../support/context.js';
-import { redactor } from '../support/secrets.js';
+import { maskOf } from '../support/mask.js';
 import { truncate } from '../support/text.js';
 import type { AgentEnd, AgentStart } from './agent-run.js';
 import type { Allowance } from './budget.js';
@@ -38,7 +38,7 @@ interface UsageReports {
 /** Runs one hat's agent, in one folder, on one allowance, and records it. */
 export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
   const { hat, backend, allowance } = spec;
-  const recorder = new Recorder(ctx, spec, { kind: 'agent', hat, backend: backend.name }, spec.env);
+  const recorder = new Recorder(ctx, spec, { kind: 'agent', hat, backend: backend.name }, spec);
   try {
     if (backend.problem?.kind === 'cli') {
       return await recorder.close({ ending: 'no-cli', reason: backend.problem.message });
@@ -125,7 +125,7 @@ function endingOf(
   if (refusal?.kind === 'limit') return { ending: 'usage-limit', reason: failure };
   if (refusal?.kind === 'outage') return { ending: 'outage', reason: failure };
   if (!refusal) return { ending: 'failed', reason: failure };
-  const quote = truncate(redactor(env)(failure), 350);
+  const quote = truncate(maskOf(env).text(failure), 350);
   const fix = `Check ${backend.login?.variables[0] ?? 'its credential'}, or log in again.`;
   return { ending: 'auth', reason: `Authentication failed (${quote}). ${fix}` };
 }

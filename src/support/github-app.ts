@@ -3,7 +3,8 @@ import pLimit from 'p-limit';
 import { systemClock } from './clock.js';
 import type { Context, Environment } from './context.js';
 import { apiUrl, GitHub, GitHubError, hasStatus, type TokenSource } from './github.js';
-import { addSecret, APP_ID_VARIABLE, APP_KEY_VARIABLE, githubServer } from './secrets.js';
+import { addSecret } from './mask.js';
+import { APP_ID_VARIABLE, APP_KEY_VARIABLE, githubServer } from './secrets.js';
 
 type Permissions = Record<string, 'read' | 'write'>;
 

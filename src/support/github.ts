@@ -2,7 +2,8 @@ import type { getOctokit } from '@actions/github';
 import { utcStamp } from './clock.js';
 import type { Context, Environment } from './context.js';
 import { HostError, messageOf } from './errors.js';
-import { githubServer, githubToken, redactor } from './secrets.js';
+import { maskOf } from './mask.js';
+import { githubServer, githubToken } from './secrets.js';
 import { oneLine, truncate } from './text.js';
 
 type Octokit = ReturnType<typeof getOctokit>;
@@ -191,7 +192,7 @@ export class GitHub {
       this.quietUntil = this.ctx.clock.now() + secondsToWait(headers ?? {}) * 1000;
       return this.rateLimited(need);
     }
-    const cause = truncate(redactor(this.ctx.env)(oneLine(said)), 300).replace(/\.$/, '');
+    const cause = truncate(maskOf(this.ctx.env).text(oneLine(said)), 300).replace(/\.$/, '');
     return new GitHubError(`Cannot ${need.to}: ${adviceFor(status, cause, need)}`, status);
   }
 

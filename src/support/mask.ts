@@ -1,15 +1,31 @@
 import type { Environment } from './context.js';
-import { basicCredential, BOT_TOKENS, redactor, secretValues } from './secrets.js';
+import { KNOWN_KEYS, secretsOfVariable } from './secret-values.js';
+import { basicCredential } from './secrets.js';
 
-/** Keys that are known by their form, since a reader's machine may never have held them. */
-const KNOWN_KEYS =
-  /\b(?:gh[pousr]_[A-Za-z\d]{36,}|github_pat_\w{40,}|sk-(?:ant|proj)-[\w-]{32,}|AIza[\w-]{35}|npm_[A-Za-z\d]{36})/g;
+// The one list of secrets, for every way out: those of the environment, and those learnt since.
+
 const PLAIN = String.raw`(?:[\w.~-]|%[\dA-Fa-f]{2})`;
 /** Without quotes, brackets or spaces, there is no room for code in it. */
 const PLAIN_CREDENTIALS = new RegExp(
   String.raw`(?<=https?://)${PLAIN}{1,500}(?=@)|(?<=\w://)${PLAIN}{0,500}:${PLAIN}{1,2000}(?=@)`,
   'g',
 );
+const ANY_CREDENTIALS = /(?<=https?:\/\/)[^\s/@]+(?=@)|(?<=\w:\/\/)[^\s/@:]*:[^\s/@]+(?=@)/g;
+
+/** A password such as `test-secret` turns up in honest code. */
+const WORDS = /^[a-z_-]{0,15}$/i;
+/** Far more than are ever alive at once. */
+const MOST_MINTED = 200;
+
+export interface Secret {
+  /** The variable that holds it. */
+  name: string;
+  value: string;
+  /** Each way in which it may be written. */
+  forms: string[];
+  /** An agent may have made it up for its own tests, so it keeps no work from being pushed. */
+  isOnlyMasked?: boolean;
+}
 
 export interface Mask {
   /** For what a person approves: it hides only what is surely a secret, and so never code. */
@@ -18,27 +34,96 @@ export interface Mask {
   text: (text: string) => string;
 }
 
-/** Masks the secrets of several environments. Use it before a text is cut, escaped or formatted. */
-export function maskOf(envs: Environment[]): Mask {
-  const values = envs.flatMap(secretValues);
-  const secrets = [...new Set(values.flatMap(formsOf))].sort((a, b) => b.length - a.length);
-  const strict = (text: string): string =>
-    secrets
-      .reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
+const learnt = new Map<string, Secret>();
+const minted: Secret[] = [];
+let version = 0;
+let onMinted: ((secret: string) => void) | undefined;
+
+/** Adds the secrets of a `.env` file or a `cli.env` to the list, for as long as this process lives. */
+export function learnSecrets(variables: Environment, { isOnlyMasked = false } = {}): void {
+  for (const secret of secretsOf(variables, true)) {
+    const known = learnt.get(secret.value);
+    if (known && (isOnlyMasked || !known.isOnlyMasked)) continue;
+    learnt.set(secret.value, { ...secret, isOnlyMasked });
+    version++;
+  }
+}
+
+/** Adds a token that this process has made. */
+export function addSecret(token: string): void {
+  minted.push({ name: "an App's token", value: token, forms: formsOf(token) });
+  minted.splice(0, minted.length - MOST_MINTED);
+  version++;
+  onMinted?.(token);
+}
+
+/** Tells `listener` of each minted token, so that the Actions runner can mask it too. */
+export function watchSecrets(listener: (secret: string) => void): void {
+  onMinted = listener;
+}
+
+/** It also masks what is learnt later. Use it before a text is cut, escaped or formatted. */
+export function maskOf(env: Environment): Mask {
+  let known = { version: -1, forms: [] as string[] };
+  const strict = (text: string): string => {
+    if (known.version !== version) {
+      const forms = new Set(allSecrets(env).flatMap((secret) => secret.forms));
+      // One secret may hold another.
+      known = { version, forms: [...forms].sort((a, b) => b.length - a.length) };
+    }
+    return known.forms
+      .reduce((masked, form) => masked.replaceAll(form, '***'), text)
       .replace(KNOWN_KEYS, '***')
-      .replace(BOT_TOKENS, '***')
       .replace(PLAIN_CREDENTIALS, '***');
-  const redact = redactor({});
-  return { strict, text: (text) => redact(strict(text)) };
+  };
+  return { strict, text: (text) => strict(text).replace(ANY_CREDENTIALS, '***') };
 }
 
-/** As it is, as git and JSON write it, and a key's lines one by one, as a diff has them. */
+/** The secrets that keep what an agent wrote from being pushed. */
+export function secretsIn(env: Environment, written: Buffer): Secret[] {
+  return allSecrets(env).filter((secret) => isIn(written, secret));
+}
+
+/** Of those, the keys and tokens that the member itself was started with. */
+export function ownSecretsIn(env: Environment, written: Buffer): Secret[] {
+  return secretsOf(env, false).filter(
+    (secret) => secret.value === env[secret.name]?.trim() && isIn(written, secret),
+  );
+}
+
+function isIn(written: Buffer, { value, forms, isOnlyMasked }: Secret): boolean {
+  return !isOnlyMasked && !WORDS.test(value) && forms.some((form) => written.includes(form));
+}
+
+function allSecrets(env: Environment): Secret[] {
+  return [...secretsOf(env, false), ...learnt.values(), ...minted];
+}
+
+function secretsOf(variables: Environment, isConfigured: boolean): Secret[] {
+  return Object.entries(variables).flatMap(([name, written = '']) =>
+    secretsOfVariable(name, written, isConfigured).map((value) => ({
+      name,
+      value,
+      forms: formsOf(value),
+    })),
+  );
+}
+
+/** As it is, as git, JSON, a URL and `base64` write it, and with its lines as a patch has them. */
 function formsOf(secret: string): string[] {
-  const lines = /\n|\\n/.test(secret) ? secret.replaceAll('\\n', '\n').match(/[\w+/]{40,}/g) : [];
-  return [secret, basicCredential(secret), JSON.stringify(secret).slice(1, -1), ...(lines ?? [])];
+  const bytes = Buffer.from(secret);
+  const forms = [
+    ...['', '+', '++'].map((start) => secret.replaceAll('\n', `\n${start}`)),
+    basicCredential(secret),
+    JSON.stringify(secret).slice(1, -1),
+    encodeURIComponent(bytes.toString()),
+    // The last characters depend on what follows it.
+    bytes.subarray(0, bytes.length - (bytes.length % 3)).toString('base64'),
+  ];
+  return [...new Set(forms)];
 }
 
-/** JSON whose strings are masked before they are escaped. */
+/** JSON whose strings, at any depth, are masked before they are escaped. */
 export function maskedJson(value: unknown, mask: Mask['text'], indent?: number): string {
   const masked = (_: string, each: unknown): unknown =>
     typeof each === 'string' ? mask(each) : each;

@@ -1,6 +1,6 @@
 import { lstat, readFile } from 'node:fs/promises';
 import type { Finding } from '../support/finding.js';
-import { BOT_TOKEN } from '../support/secrets.js';
+import { BOT_TOKEN } from '../support/secret-values.js';
 import { decodeText } from '../support/text.js';
 
 const MAX_SEARCHED_BYTES = 16 * 1024 * 1024;

@@ -5,7 +5,7 @@ import { UserError } from '../support/errors.js';
 import { LOOP_CONFIG_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, findUp, unlessMissing, userPath } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
-import { redactor } from '../support/secrets.js';
+import { maskOf } from '../support/mask.js';
 import { oneLine } from '../support/text.js';
 import { fileFinding, orFinding } from './findings.js';
 import { checkHealth } from './health.js';
@@ -89,7 +89,7 @@ function concerns(file: string, path: string): boolean {
 
 /** Sorted, each once, with short paths and no secrets. */
 function forPeople(ctx: Context, findings: Finding[]): Finding[] {
-  const redact = redactor(ctx.env);
+  const redact = maskOf(ctx.env).text;
   const cleaned = findings.map((finding) => ({
     ...finding,
     file: redact(relative(ctx.cwd, finding.file).replace(/\p{Cc}/gu, '?')),

@@ -40,7 +40,7 @@ export async function commitWorkspace(
   }
   const ours = new Set([...surfaced, TEAM_REPO]);
   const own = dirty.filter((path) => !ours.has(path.replace(/\/$/, '')) && !deleted.includes(path));
-  const heldBack = await unfitToCommit(ctx, git.dir, own);
+  const heldBack = await unfitToCommit(ctx, git, own);
   const paths = [...ours, ...own.filter((path) => !heldBack.includes(path))];
   await git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
     input: paths.join('\0'),
@@ -142,7 +142,7 @@ async function undoUnfitCommits(ctx: Context, git: Git): Promise<void> {
     if (ours.stdout.includes(commit) || !(await isUnfitCommit(ctx, git, commit))) continue;
     await git.run(['reset', '--quiet', '--soft', `${commit}^`]);
     ctx.report.warn(
-      `The workspace's commit ${commit.slice(0, 7)} held a secret or a huge file, so it is undone. Its files stay.`,
+      `The workspace's commit ${commit.slice(0, 7)} held a secret, a .env file or a huge file, so it is undone. Its files stay.`,
     );
     return;
   }

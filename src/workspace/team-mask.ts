@@ -1,22 +1,33 @@
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
 import type { Issue } from '../board/board.js';
+import { checkLoopConfig } from '../loop/config/load.js';
 import type { Context } from '../support/context.js';
+import { learnEnvFiles } from '../support/env-files.js';
+import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import { readText } from '../support/files.js';
 import { type Mask, maskedData, maskOf } from '../support/mask.js';
 import { listMembers, type Team } from '../team/team.js';
+import { learnWorkspace } from './unfit.js';
 import { workspaceDirOf } from './workspace.js';
 
-/** Masks the secrets of the environment, and of the team's and each workspace's `.env`. */
+const configsRead = new Set<string>();
+
+/** For a command that is no member: first learns the team's `.env` files, and each member's secrets. */
 export async function teamMask(ctx: Context, team: Team | undefined): Promise<Mask> {
-  if (!team) return maskOf([ctx.env]);
-  const members = await listMembers(team);
-  const dirs = [team.dir, ...members.map((member) => workspaceDirOf(team, member))];
-  const files = await Promise.all(dirs.map((dir) => readText(join(dir, '.env')).catch(() => '')));
-  return maskOf([ctx.env, ...files.flatMap((text) => (text ? [parseEnv(text)] : []))]);
+  if (!team) return maskOf(ctx.env);
+  learnEnvFiles(team.dir);
+  for (const member of await listMembers(team)) {
+    learnWorkspace(workspaceDirOf(team, member));
+    const file = join(team.dir, 'team', member, LOOP_CONFIG_FILE);
+    const text = await readText(file).catch(() => undefined);
+    if (text === undefined || configsRead.has(text) || !/env|import/.test(text)) continue;
+    await checkLoopConfig(ctx, text, file);
+    configsRead.add(text);
+  }
+  return maskOf(ctx.env);
 }
 
-/** An issue to be shown, never to be acted on. A note holds JSON, which only the strict mask keeps whole. */
+/** An issue to be shown, never to be acted on. An older note holds JSON as text, which only the strict mask keeps whole. */
 export function maskedIssue(issue: Issue, { text, strict }: Mask): Issue {
   const comments = issue.comments.map((comment) => ({
     ...comment,

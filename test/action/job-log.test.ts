@@ -1,7 +1,7 @@
 import { expect, jest, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { JobLog } from '../../src/action/job-log.js';
-import { redactor } from '../../src/support/secrets.js';
+import { maskOf } from '../../src/support/mask.js';
 import { obeyedCommands } from '../helpers/job.js';
 
 function printedBy(use) {
@@ -10,7 +10,7 @@ function printedBy(use) {
     .spyOn(process.stdout, 'write')
     .mockImplementation((text) => !!(printed += text));
   try {
-    const log = new JobLog(redactor({ GH_TOKEN: 'secret-token' }));
+    const log = new JobLog(maskOf({ GH_TOKEN: 'secret-token' }).text);
     use(log);
     log.close();
   } finally {

@@ -13,7 +13,7 @@ async function changeOf(before, after, prepare = (box) => box) {
   box.commit('app', after);
   return diffOf(
     { git: new Git(box.context(), box.path('app')), from: 'HEAD^', to: 'HEAD' },
-    maskOf([]),
+    maskOf({}),
   );
 }
 

@@ -4,7 +4,7 @@ import { maskedPatch } from '../../src/operator/diff.js';
 import { maskOf } from '../../src/support/mask.js';
 
 const KEY_LINE = 'MIIE'.repeat(16);
-const mask = maskOf([{ A_TOKEN: 'a-long-secret' }, { A_KEY: `-----BEGIN\n${KEY_LINE}\n-----END` }]);
+const mask = maskOf({ A_TOKEN: 'a-long-secret', A_KEY: `-----BEGIN\n${KEY_LINE}\n-----END` });
 
 test.each([
   "export const api = 'https://';globalThis.x=Math.max(1,2);'@payments.example.com';",

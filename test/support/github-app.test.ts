@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Git } from '../../src/support/git/git.js';
 import { appOf, githubFor } from '../../src/support/github-app.js';
-import { redactor } from '../../src/support/secrets.js';
+import { maskOf } from '../../src/support/mask.js';
 import { publish, startGitHub } from '../helpers/hosted.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
@@ -36,7 +36,7 @@ test.each([
   await read(ctx);
   expect(app.minted).toMatchObject([{ repos: ['acme/team'], permissions: { contents: 'read' } }]);
   const lines = [app.privateKey.split('\n')[2], app.minted[0].secret];
-  expect(lines.map(redactor(ctx.env))).toEqual(['***', '***']);
+  expect(lines.map(maskOf(ctx.env).text)).toEqual(['***', '***']);
 });
 
 test.each([

@@ -1,12 +1,12 @@
 import { expect, test } from '@jest/globals';
-import { redactor } from '../../src/support/secrets.js';
+import { maskOf } from '../../src/support/mask.js';
 
 test('a secret that starts with another is masked whole', () => {
-  const redact = redactor({ A_TOKEN: 'abcdefgh', B_TOKEN: 'abcdefgh12345678' });
+  const redact = maskOf({ A_TOKEN: 'abcdefgh', B_TOKEN: 'abcdefgh12345678' }).text;
   expect(redact('abcdefgh12345678 abcdefgh')).toBe('*** ***');
 });
 
 test('a very long number before a colon is no bot token, and overflows nothing', () => {
   const text = `${'1'.repeat(15_000_000)} 1:${'a'.repeat(30)}`;
-  expect(redactor({})(text) === text).toBe(true);
+  expect(maskOf({}).text(text) === text).toBe(true);
 });

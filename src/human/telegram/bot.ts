@@ -1,6 +1,6 @@
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { redactor } from '../../support/secrets.js';
+import { maskOf } from '../../support/mask.js';
 import type { RobotSettings } from '../settings.js';
 import type { ChannelState } from '../state.js';
 
@@ -38,7 +38,7 @@ export function findBot(ctx: Context, { telegram }: RobotSettings): Bot | undefi
     token,
     id: /^\d+(?=:)/.exec(token)?.[0] ?? '',
     apiUrl: apiUrl.replace(/\/+$/, ''),
-    redact: redactor({ ...ctx.env, [TOKEN_VARIABLE]: token }),
+    redact: maskOf({ ...ctx.env, [TOKEN_VARIABLE]: token }).text,
   };
 }
 

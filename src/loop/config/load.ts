@@ -1,8 +1,10 @@
 import { dirname, resolve } from 'node:path';
+import { configuredEnvironment } from '../../run/environment.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
 import { type Finding, formatFinding } from '../../support/finding.js';
+import { learnSecrets } from '../../support/mask.js';
 import { unknownKeyFindings } from '../../support/unknown-keys.js';
 import { checkYaml, type KeyPath, type ParsedYaml } from '../../support/yaml.js';
 import { type Problem, problem, configProblems } from './rules.js';
@@ -29,7 +31,7 @@ export interface LoadedConfig {
   warnings: string[];
 }
 
-type ConfigContext = Pick<Context, 'cwd' | 'tool'>;
+type ConfigContext = Pick<Context, 'cwd' | 'tool'> & Partial<Pick<Context, 'env'>>;
 /** How each kind of broken rule is reported. A kind that is left out is not. */
 type Severities = Partial<Record<Problem['severity'], Finding['severity']>>;
 
@@ -103,6 +105,7 @@ async function examine(
     findings,
   );
   const config = parsed.value && hats && { ...withoutFlatKeys(parsed.value), hats };
+  if (config) learnSecretsOf(ctx, config);
   if (config) problems.push(...configProblems(config, handled));
   if (config?.hooks) problems.push(...hookProblems(config.hooks, keysAt));
   for (const { path, severity, message } of problems) {
@@ -113,6 +116,13 @@ async function examine(
   const unknown = unknownKeyFindings(parsed, loopConfigSchema);
   findings.push(...unknown.filter(({ line, column }) => !places.has(`${line}:${column}`)));
   return { config, findings };
+}
+
+/** Every config is read here, so its keys are on the list before any of its hats has run. */
+function learnSecretsOf({ env = {} }: ConfigContext, { cli, hats }: LoopConfig): void {
+  for (const backend of [cli, ...Object.values(hats).map((hat) => hat.backend)]) {
+    learnSecrets(configuredEnvironment(env, backend?.env));
+  }
 }
 
 /** `hats` is undefined if an import fails. What is wrong with imports is added to `findings`. */

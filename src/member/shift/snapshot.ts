@@ -5,7 +5,8 @@ import { CARRIED_FILES } from '../../run/state-files.js';
 import type { Context } from '../../support/context.js';
 import { unlessMissing, writeAtomic } from '../../support/files.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
-import { redactor } from '../../support/secrets.js';
+import { maskOf } from '../../support/mask.js';
+import { learnWorkspace } from '../../workspace/unfit.js';
 import { POLL_LOG, recentPollLog } from '../poll-log.js';
 import { LAST_REPORT_FILE } from '../board-report.js';
 import { parseShiftRecord, RECORD_FILE, type ShiftRecord } from './record.js';
@@ -42,7 +43,8 @@ export async function takeSnapshot(
   workspaceDir: string,
   record: ShiftRecord,
 ): Promise<string> {
-  const redact = redactor(ctx.env);
+  learnWorkspace(workspaceDir);
+  const redact = maskOf(ctx.env).text;
   const files = new Map([
     [RECORD_FILE, JSON.stringify(record)],
     [POLL_LOG, redact(await recentPollLog(workspaceDir, SAVED_LOG_BYTES))],

@@ -11,7 +11,7 @@ import type { Pull } from '../../process/facts.js';
 import type { Step } from '../../process/next.js';
 import { isClosingSettled } from '../../process/pull-request.js';
 import { answersDue } from '../../process/threads.js';
-import { redactor } from '../../support/secrets.js';
+import { maskOf } from '../../support/mask.js';
 import { oneLine, truncate } from '../../support/text.js';
 import { issueBranch, type Tip } from '../branches.js';
 import { withoutClosingKeywords } from '../closing-keywords.js';
@@ -108,7 +108,7 @@ export class IssuePulls {
   }
 
   private safe(text: string): string {
-    return withoutClosingKeywords(redactor(this.repo.ctx.env)(text));
+    return withoutClosingKeywords(maskOf(this.repo.ctx.env).text(text));
   }
 
   private async orWarning<T>(request: Promise<T>): Promise<T | undefined> {

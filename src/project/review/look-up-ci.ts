@@ -6,7 +6,7 @@ import type { Ci, Pull } from '../../process/facts.js';
 import { FailingLines } from '../../run/failing-lines.js';
 import { UserError } from '../../support/errors.js';
 import { GitObjects } from '../../support/git/objects.js';
-import { redactor } from '../../support/secrets.js';
+import { maskOf } from '../../support/mask.js';
 import { withoutControls } from '../../support/text.js';
 import type { Tip } from '../branches.js';
 import type { Codebase } from '../codebase.js';
@@ -63,7 +63,7 @@ export async function lookUpCi(
 
 /** The same, with what the first failing jobs printed. */
 export async function withLogs({ pulls: { forge }, repo }: Codebase, ci: Ci): Promise<Ci> {
-  const redact = redactor(repo.ctx.env);
+  const redact = maskOf(repo.ctx.env).text;
   const mask = (text: string): string => withoutControls(redact(stripVTControlCharacters(text)));
   const wanted = ownFailures(ci).slice(0, LOGGED_JOBS);
   const jobs = [];

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import which from 'which';
 import type { Context } from '../../support/context.js';
-import { isSecretName } from '../../support/secrets.js';
+import { isSecretName } from '../../support/secret-values.js';
 import type { Backend } from '../backend.js';
 import { CLOUD_VARIABLES } from '../backend-table.js';
 import { withCodexKey } from '../clis/codex-login.js';

@@ -3,10 +3,11 @@ import { resolve } from 'node:path';
 import type { Context } from '../context.js';
 import { HostError, UserError } from '../errors.js';
 import { exists } from '../files.js';
+import { maskOf } from '../mask.js';
 import { gitEnvironment } from './environment.js';
 import { type CallOptions, type GitResult, spawnGit } from './spawn.js';
 import { blockingLock, clearLocksAtFolder, staysLocked } from './stale-locks.js';
-import { githubToken, hasApp, redactor } from '../secrets.js';
+import { githubToken, hasApp } from '../secrets.js';
 import { oneLine, truncate } from '../text.js';
 
 export interface GitOptions {
@@ -77,7 +78,7 @@ export class Git {
       return 'No space left on device. Free some disk space and run the command again.';
     }
     const lines = (result.stderr || result.stdout).split('\n').filter((l) => !/^hint:/.test(l));
-    return truncate(redactor(this.ctx.env)(oneLine(lines.join(' '))), 600);
+    return truncate(maskOf(this.ctx.env).text(oneLine(lines.join(' '))), 600);
   }
 
   private async succeed(args: string[], call: CallOptions): Promise<GitResult> {

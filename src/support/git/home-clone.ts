@@ -5,6 +5,7 @@ import { isAbsolute, join } from 'node:path';
 import { utcStamp } from '../clock.js';
 import type { Context } from '../context.js';
 import { HostError } from '../errors.js';
+import { maskOf } from '../mask.js';
 import { GitObjects, type NewCommit } from './objects.js';
 import { type GitResult } from './spawn.js';
 import { bareGit, ensureBare, gitDirOf } from './repos.js';
@@ -13,7 +14,6 @@ import { type Home, takeTurnAt } from './home.js';
 import { withLock } from '../lock.js';
 import { pushInRace } from './push-race.js';
 import { type RefSwap, RefWriter } from './ref-writer.js';
-import { redactor } from '../secrets.js';
 
 /** The home could not be reached, or would not take a push. Trying again later may work. */
 export class HomeError extends HostError {}
@@ -142,7 +142,7 @@ export class HomeClone {
   }
 
   private get name(): string {
-    return `The team's home (${redactor(this.ctx.env)(this.home.url)})`;
+    return `The team's home (${maskOf(this.ctx.env).text(this.home.url)})`;
   }
 
   /** At an origin on this machine, waiting for a turn costs less than losing a race. */

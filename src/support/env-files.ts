@@ -1,0 +1,76 @@
+import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { parseEnv } from 'node:util';
+import type { Environment } from './context.js';
+import { MAX_TEXT_BYTES } from './files.js';
+import { learnSecrets } from './mask.js';
+
+const EXAMPLE = /[._-](example|sample|template|tmpl|tpl|dist|schema)(\.\w+)?$/i;
+const NOT_ENTERED = /^(\.git|\.ralph|node_modules|vendor|target|\.?venv|__pycache__)$/;
+const MAX_FOLDERS = 2000;
+const MAX_VARIABLES = 2000;
+
+/** Whether a file is named like `.env*`, and is not plainly an example. */
+export function isEnvFile(path: string): boolean {
+  const name = basename(path);
+  return /^\.env/i.test(name) && !EXAMPLE.test(name);
+}
+
+/** Adds the secrets of the `.env` files in a folder to the list, but for the `skipped` folders'. */
+export function learnEnvFiles(
+  dir: string,
+  options: { skipped?: string[]; isOnlyMasked?: boolean } = {},
+): void {
+  for (const { variables, isExample } of readEnvFiles(dir, options.skipped)) {
+    if (!isExample) learnSecrets(variables, options);
+  }
+}
+
+interface EnvFile {
+  path: string;
+  isExample: boolean;
+  variables: Environment;
+}
+
+/** The files named `.env*` or `*.env` in a folder, from the top down. */
+export function readEnvFiles(dir: string, skipped: string[] = []): EnvFile[] {
+  const files: EnvFile[] = [];
+  const folders = [''];
+  let room = MAX_VARIABLES;
+  for (const folder of folders) {
+    for (const entry of entriesOf(join(dir, folder))) {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) {
+        const isEntered = !NOT_ENTERED.test(entry.name) && !skipped.includes(path);
+        if (isEntered && folders.length < MAX_FOLDERS) folders.push(path);
+      } else if (/^\.env|\.env$/i.test(entry.name)) {
+        const variables = Object.entries(variablesIn(join(dir, path))).slice(0, room);
+        room -= variables.length;
+        const isExample = EXAMPLE.test(`.${entry.name}`);
+        files.push({ path, isExample, variables: Object.fromEntries(variables) });
+      }
+    }
+  }
+  return files;
+}
+
+// What cannot be read here, an agent cannot print.
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** A setup may link the file in. To follow that link only adds to what is hidden. */
+function variablesIn(path: string): Environment {
+  try {
+    const found = statSync(path);
+    const isFit = found.isFile() && found.size > 0 && found.size <= MAX_TEXT_BYTES;
+    return isFit ? parseEnv(readFileSync(path, 'utf8')) : {};
+  } catch {
+    return {};
+  }
+}
