@@ -257,6 +257,11 @@ describe('last words', () => {
     ['Rate limit reached. Try again later, or once it resets in 2 days.', '2026-03-03T09:00:00Z'],
     ['Weekly limit reached · resets 9am (Nowhere/Land)', undefined],
     ['Usage limit reached · resets 8:59am (UTC)', undefined],
+    ['Weekly limit reached · resets Sun 3pm (Asia/Kolkata)', '2026-03-01T09:30:00Z'],
+    ['Usage limit reached. Try again tomorrow at 9am PST.', '2026-03-02T17:00:00Z'],
+    ['Usage limit reached. It resets on March 5 (UTC).', '2026-03-05T00:00:00Z'],
+    ['Rate limit reached, retry 3/10', undefined],
+    ['Rate limit reached. Try again later; this may take a second.', undefined],
     ['429 Too Many Requests', undefined],
     ['Request failed with status code 429', undefined],
   ])('%s', (text, resetAt) => {
