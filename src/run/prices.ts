@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { relativesOf } from './model-family.js';
 import type { Tokens } from './record.js';
 
 const perMillion = z.number().nonnegative().max(100_000);
@@ -16,18 +17,15 @@ export const pricesSchema = z.record(
 /** Dollars for a million tokens, by model or by backend. */
 export type Prices = z.infer<typeof pricesSchema>;
 
-/** For a model that the table does not know: the price of the dearest flagship models. */
+/** For a model of no family that the table knows: the price of the dearest flagship models. */
 const FALLBACK = { input: 10, output: 50, cache_read: 1, cache_write: 12.5 };
-/** Claude Code's default model is often newer than the table, and none of these has cost more. */
-const CLAUDE_FALLBACK = { input: 5, output: 25, cache_read: 0.5, cache_write: 6.25 };
-const CLAUDE_FAMILIES = /\bclaude-(opus|sonnet|haiku)-/;
 
 /** Long requests cost more a token, so the sum of many is priced as requests of this size. */
 const USUAL_REQUEST_TOKENS = 100_000;
 
 export const TOKEN_KINDS = ['input', 'output', 'cacheRead', 'cacheWrite'] as const;
 
-/** `isGuess`: nothing but the fallback is known of the model. */
+/** `isGuess`: the table lacks the model, so the price is its family's, or the fallback. */
 export type Pricer = (
   use: { model?: string | undefined; tokens: Tokens },
   options?: { isSum: boolean },
@@ -35,7 +33,7 @@ export type Pricer = (
 
 /** Prices tokens by the team's own prices, or else at list price. The table is large, so it loads only here. */
 export async function loadPricer(prices: Prices = {}, backend = ''): Promise<Pricer> {
-  const { calcPrice } = await import('@pydantic/genai-prices');
+  const { calcPrice, findProvider } = await import('@pydantic/genai-prices');
   const own = new Map(Object.entries(prices).map(([name, price]) => [name.toLowerCase(), price]));
   return ({ model = '', tokens }, options) => {
     const given = [...namesOf(model), backend].map((name) => own.get(name)).find(Boolean);
@@ -49,12 +47,15 @@ export async function loadPricer(prices: Prices = {}, backend = ''): Promise<Pri
       cache_write_tokens: each(tokens.cacheWrite),
       output_tokens: each(tokens.output),
     };
-    const listed = namesOf(model)
-      .map((name) => calcPrice(usage, name)?.total_price)
-      .find((usd) => usd !== undefined);
-    if (listed !== undefined) return { usd: listed * requests, isGuess: false };
-    const fallback = CLAUDE_FAMILIES.test(model) ? CLAUDE_FALLBACK : FALLBACK;
-    return { usd: costAt(fallback, tokens), isGuess: true };
+    const listed = (names: string[]): number[] =>
+      names.flatMap((name) => calcPrice(usage, name)?.total_price ?? []);
+    const names = namesOf(model);
+    const [exact] = listed(names);
+    if (exact !== undefined) return { usd: exact * requests, isGuess: false };
+    const plain = names.at(-1) ?? '';
+    const known = findProvider({ modelId: plain })?.models.map(({ id }) => id) ?? [];
+    const dearest = Math.max(0, ...listed(relativesOf(plain, known)));
+    return { usd: dearest * requests || costAt(FALLBACK, tokens), isGuess: true };
   };
 }
 

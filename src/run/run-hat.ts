@@ -103,7 +103,7 @@ function usageOf({ byAgent = {}, byGateway }: UsageReports): Usage {
   const isComplete = TOKEN_KINDS.every(
     (kind) => (tokens?.[kind] ?? 0) >= (metered.tokens?.[kind] ?? 0),
   );
-  // The gateway takes an unknown model for a large one, which costs up to five times as much.
+  // The gateway's guess at an unknown model's price may be five times too high.
   const isBelieved = cost.usd >= byGateway.cost.usd / (isGuess && isComplete ? 5 : ROUNDING);
   return { ...metered, model, cost: isBelieved ? cost : byGateway.cost };
 }
