@@ -1,5 +1,5 @@
-import { appOf } from '../support/github-app.js';
-import { GitHub, hasStatus } from '../support/github.js';
+import { appOf } from '../hosts/github/app.js';
+import { GitHub, hasStatus } from '../hosts/github/client.js';
 import type { ActionStep } from './step.js';
 
 /** Creates a repo through the API unless it is there. */

@@ -1,9 +1,9 @@
+import { repositoryAt } from '../hosts/github/server.js';
 import { UserError } from '../support/errors.js';
 import type { PullRequest } from '../hosts/forge.js';
 import { openPullRequest } from '../hosts/github/forge/pulls.js';
-import { githubFor } from '../support/github-app.js';
-import { repositoryAt } from '../support/github.js';
-import { pushRefusalIn } from '../support/git/push-refusal.js';
+import { githubFor } from '../hosts/github/app.js';
+import { pushRefusalIn } from '../hosts/push-refusal.js';
 import { plural } from '../support/text.js';
 import type { TeamChange } from '../team/change/change-team.js';
 import type { Checkout } from '../team/team.js';

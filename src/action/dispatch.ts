@@ -1,6 +1,7 @@
+import type { RepoName } from '../hosts/github/server.js';
 import { despiteOutage } from '../member/outage.js';
 import { UserError } from '../support/errors.js';
-import { githubFor, type RepoName } from '../support/github-app.js';
+import { githubFor } from '../hosts/github/app.js';
 import type { ActionStep } from './step.js';
 
 /** A workflow with the input `member`. */

@@ -1,5 +1,5 @@
+import { githubServer } from '../hosts/github/server.js';
 import type { Context } from '../support/context.js';
-import { githubServer } from '../support/secrets.js';
 import type { Checkout } from '../team/team.js';
 import { repositoryOf } from './locate.js';
 import { link, type Markdown, md } from './markdown.js';

@@ -1,5 +1,6 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { githubServer, repositoryAt } from '../hosts/github/server.js';
 import { workspaceDirOf } from '../workspace/workspace.js';
 import { buildFolder } from '../support/build-folder.js';
 import type { Context } from '../support/context.js';
@@ -8,9 +9,7 @@ import { fetchBranch } from '../support/git/fetch-branch.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, userPath } from '../support/files.js';
 import { Git } from '../support/git/git.js';
-import { repositoryAt } from '../support/github.js';
 import { PINNED_TOOL } from '../support/installation.js';
-import { githubServer } from '../support/secrets.js';
 import { type Checkout, openCheckout, openTeam, type Team } from '../team/team.js';
 import { explainRefusal, withPermissionAdvice } from './refusal.js';
 import type { ActionStep } from './step.js';

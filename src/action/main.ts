@@ -1,10 +1,12 @@
 import * as core from '@actions/core';
+import { runLoggedIn } from '../hosts/git-login.js';
+import { hasApp } from '../hosts/github/server.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { describeFailure } from '../support/errors.js';
 import { installationAt } from '../support/installation.js';
 import { maskOf, watchSecrets } from '../support/mask.js';
-import { APP_ID_VARIABLE, basicCredential, hasApp } from '../support/secrets.js';
+import { APP_ID_VARIABLE, basicCredential } from '../support/secrets.js';
 import { oneLine } from '../support/text.js';
 import { runCommand } from './commands/index.js';
 import { commandEnvironment } from './environment.js';
@@ -21,7 +23,7 @@ export function main(dist: string): Promise<void> {
   return inStep(dist, async (ctx, log) => {
     const inputs = loadInputs(core.getInput);
     // An App's ID without its key, or the reverse, is refused before anything is done.
-    if (hasApp(ctx.env)) (await import('../support/github-app.js')).appOf(ctx);
+    if (hasApp(ctx.env)) (await import('../hosts/github/app.js')).appOf(ctx);
     const outcome = await runCommand({
       ctx,
       inputs: { ...inputs, appId: ctx.env[APP_ID_VARIABLE] },
@@ -61,7 +63,8 @@ async function inStep(
   process.stdout.on('error', () => undefined);
   const cwd = env.GITHUB_WORKSPACE ?? process.cwd();
   try {
-    await work({ cwd, env, clock: systemClock, report: log, tool: installationAt(dist) }, log);
+    const tool = installationAt(dist);
+    await work({ cwd, env, clock: systemClock, report: log, tool, runLoggedIn }, log);
   } catch (error) {
     const cause = log.redact(describeFailure(error));
     log.fail(cause);

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { UserError } from '../support/errors.js';
-import { GitHub } from '../support/github.js';
+import { GitHub } from '../hosts/github/client.js';
 import { boardRepo } from '../team/open-board.js';
 import type { Team } from '../team/team.js';
 import type { ActionStep } from './step.js';

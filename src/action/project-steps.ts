@@ -1,8 +1,8 @@
+import { hasApp, repositoryAt } from '../hosts/github/server.js';
 import { UserError } from '../support/errors.js';
-import { githubFor } from '../support/github-app.js';
-import { repositoryAt } from '../support/github.js';
+import { githubFor } from '../hosts/github/app.js';
 import { actionAddress } from '../support/installation.js';
-import { hasApp, PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
+import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { renderTemplate } from '../support/template.js';
 import type { Team } from '../team/team.js';
 import { Links } from './links.js';

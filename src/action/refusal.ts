@@ -1,7 +1,7 @@
+import { repositoryAt } from '../hosts/github/server.js';
 import { UserError } from '../support/errors.js';
-import { repositoryAt } from '../support/github.js';
 import { HomeError } from '../support/git/home-clone.js';
-import { pushRefusalIn } from '../support/git/push-refusal.js';
+import { pushRefusalIn } from '../hosts/push-refusal.js';
 import type { ActionStep } from './step.js';
 import { kindOfToken } from './token.js';
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { gitStatus } from '../support/git/status.js';
-import { pushRefusalIn } from '../support/git/push-refusal.js';
+import { pushRefusalIn } from '../hosts/push-refusal.js';
 import type { TeamChange } from '../team/change/change-team.js';
 import type { Checkout } from '../team/team.js';
 import { codeBlock, type Markdown, md } from './markdown.js';

@@ -1,4 +1,5 @@
 import { Command, CommanderError } from 'commander';
+import { runLoggedIn } from '../hosts/git-login.js';
 import { type Clock, systemClock } from '../support/clock.js';
 import { describeFailure, UsageError } from '../support/errors.js';
 import { installationAt, VERSION } from '../support/installation.js';
@@ -33,7 +34,7 @@ export async function main(dist: string, clock: Clock = systemClock): Promise<vo
   try {
     const tool = installationAt(dist);
     await programFor({
-      ctx: { cwd: process.cwd(), env: process.env, clock, report: terminal, tool },
+      ctx: { cwd: process.cwd(), env: process.env, clock, report: terminal, tool, runLoggedIn },
       print: (text) => terminal.info(text),
       printMasked: (text) => terminal.masked(text),
       printJson: (value) => terminal.info(maskedJson(value, maskOf(process.env).text, 2)),

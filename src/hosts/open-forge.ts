@@ -1,8 +1,8 @@
 import type { Context } from '../support/context.js';
-import { githubFor } from '../support/github-app.js';
-import { repositoryAt } from '../support/github.js';
+import { githubFor } from './github/app.js';
 import type { Forge } from './forge.js';
 import { GitHubForge } from './github/forge/github-forge.js';
+import { repositoryAt } from './github/server.js';
 
 /** A plain remote has branches and nothing else. Its rules show when it refuses a push. */
 const NO_FORGE: Forge = {

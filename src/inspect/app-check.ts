@@ -1,7 +1,7 @@
+import { type RepoName, repositoryAt } from '../hosts/github/server.js';
 import type { Context } from '../support/context.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
-import { ACCESS, type Access, appOf, loginOf, type RepoName } from '../support/github-app.js';
-import { repositoryAt } from '../support/github.js';
+import { ACCESS, type Access, appOf, loginOf } from '../hosts/github/app.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { boardRepo } from '../team/open-board.js';
 import type { Team } from '../team/team.js';

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
+import { hasApp } from '../hosts/github/server.js';
 import { outlookSummary, readOutlook } from '../member/outlook.js';
 import { parseProcess } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { PROCESS_FILE } from '../support/file-names.js';
 import { readText } from '../support/files.js';
 import { gitStatus, isAncestor } from '../support/git/status.js';
-import { hasStatus } from '../support/github.js';
+import { hasStatus } from '../hosts/github/client.js';
 import { HomeClone } from '../support/git/home-clone.js';
-import { hasApp } from '../support/secrets.js';
 import { plural } from '../support/text.js';
 import { boardRepo } from '../team/open-board.js';
 import { TeamReader } from '../team/team-state.js';

@@ -1,9 +1,9 @@
 import type { Board } from '../board/board.js';
+import { withoutApp } from '../hosts/github/server.js';
 import type { Process } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { HomeClone } from '../support/git/home-clone.js';
-import { withoutApp } from '../support/github-app.js';
 import { openBoard } from '../team/open-board.js';
 import type { TeamConfig } from '../team/team-config.js';
 import { problemLines, TeamReader } from '../team/team-state.js';

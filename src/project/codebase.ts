@@ -5,7 +5,7 @@ import { isClosingSettled } from '../process/pull-request.js';
 import type { Check } from '../run/checks.js';
 import { checkEnvironment } from '../run/environment.js';
 import { UserError } from '../support/errors.js';
-import { pushRefusalIn } from '../support/git/push-refusal.js';
+import { pushRefusalIn } from '../hosts/push-refusal.js';
 import { oneLine } from '../support/text.js';
 import { IssuePulls } from './review/issue-pulls.js';
 import { withBlockersCode } from './blockers-code.js';

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { githubToken, hasApp, repositoryAt } from '../hosts/github/server.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { detach } from '../support/detach.js';
@@ -8,9 +9,8 @@ import { type GitResult } from '../support/git/spawn.js';
 import { bareGit, ensureBare } from '../support/git/repos.js';
 import { isAncestor } from '../support/git/status.js';
 import { FETCH, type Git } from '../support/git/git.js';
-import { repositoryAt } from '../support/github.js';
 import { maskOf } from '../support/mask.js';
-import { githubToken, hasApp, PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
+import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { isLocalPath, projectAddress } from '../team/team.js';
 import { authorOf } from './author.js';
 import { BRANCH_FOLDER, type Branches, issueBranch, rescueBranch, type Tip } from './branches.js';

@@ -1,11 +1,10 @@
 import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
+import { githubServer, repositoryAt } from '../hosts/github/server.js';
 import { isPlainPath } from '../support/agent-files.js';
 import { UserError } from '../support/errors.js';
 import { exists, unlessMissing } from '../support/files.js';
-import { repositoryAt } from '../support/github.js';
 import { shortHash } from '../support/hash.js';
-import { githubServer } from '../support/secrets.js';
 import { listed } from '../support/text.js';
 import { isLocalPath } from '../team/team.js';
 import { agentGit } from './agent-git.js';

@@ -1,4 +1,5 @@
 import type { Clock } from './clock.js';
+import type { GitResult, NetworkCall } from './git/spawn.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -56,6 +57,8 @@ export interface Context {
   clock: Clock;
   report: Reporter;
   tool: Installation;
+  /** Runs git with the credentials of the host that it talks to. They are known only in hosts/. */
+  runLoggedIn: (ctx: Context, call: NetworkCall) => Promise<GitResult>;
   /** What a check prints goes only to its record, unless it fails. */
   isQuiet?: boolean | undefined;
   /** Where this is set, nothing that an agent wrote runs outside it. */

@@ -1,14 +1,14 @@
 import type { Board } from '../board/board.js';
 import { FileBoard } from '../board/files/file-board.js';
 import { GitHubBoard } from '../hosts/github/board/github-board.js';
-import type { Repo } from '../hosts/github/board/repo.js';
+import type { Repo } from '../hosts/github/repo.js';
+import { repositoryAt } from '../hosts/github/server.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { Git } from '../support/git/git.js';
-import { githubFor } from '../support/github-app.js';
-import { repositoryAt } from '../support/github.js';
+import { githubFor } from '../hosts/github/app.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import type { Home } from '../support/git/home.js';
 import type { Author } from '../support/git/objects.js';

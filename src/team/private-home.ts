@@ -1,7 +1,7 @@
+import { repositoryAt } from '../hosts/github/server.js';
 import type { Context } from '../support/context.js';
 import type { HomeClone } from '../support/git/home-clone.js';
-import { githubFor } from '../support/github-app.js';
-import { repositoryAt } from '../support/github.js';
+import { githubFor } from '../hosts/github/app.js';
 import { isLocalPath } from './team.js';
 
 /** Throws if GitHub does not say, and then nothing is published. */

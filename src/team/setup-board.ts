@@ -1,4 +1,4 @@
-import type { ProjectRef } from '../hosts/github/board/repo.js';
+import type { ProjectRef } from '../hosts/github/repo.js';
 import {
   ensureLabels,
   ensureOptions,
@@ -11,7 +11,7 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { HomeClone } from '../support/git/home-clone.js';
-import { appOf, loginOf } from '../support/github-app.js';
+import { appOf, loginOf } from '../hosts/github/app.js';
 import { plural } from '../support/text.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { type FileSet, textOf } from './file-set.js';

@@ -5,6 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import which from 'which';
+import { runLoggedIn } from '../../src/hosts/git-login.js';
 import { systemClock } from '../../src/support/clock.js';
 import { installationAt } from '../../src/support/installation.js';
 
@@ -123,6 +124,7 @@ export class Sandbox {
       clock,
       report: { info: keep, warn: keep, output: keep },
       tool: installationAt(join(ROOT, 'dist')),
+      runLoggedIn,
       lines,
     };
   }

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { findPullRequest, openPullRequest } from '../../src/hosts/github/forge/pulls.js';
-import { GitHub } from '../../src/support/github.js';
+import { GitHub } from '../../src/hosts/github/client.js';
 import { Git } from '../../src/support/git/git.js';
-import { pushRefusalIn } from '../../src/support/git/push-refusal.js';
+import { pushRefusalIn } from '../../src/hosts/push-refusal.js';
 import { gitOverHttp } from '../fakes/github/git-http.js';
 import { issues } from '../fakes/github/issues.js';
 import { pulls } from '../fakes/github/pulls.js';

@@ -1,4 +1,4 @@
-import { appOf } from '../../support/github-app.js';
+import { appOf } from '../../hosts/github/app.js';
 import { boardRepo } from '../../team/open-board.js';
 import { setupBoard } from '../../team/setup-board.js';
 import { deliver } from '../deliver.js';

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
+import { githubServer, hasApp, repositoryAt } from '../../hosts/github/server.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { PROCESS_FILE } from '../../support/file-names.js';
 import { exists } from '../../support/files.js';
-import { repositoryAt } from '../../support/github.js';
 import { checkName } from '../../support/names.js';
-import { githubServer, hasApp } from '../../support/secrets.js';
 import { oneLine } from '../../support/text.js';
 import { type Adoption, describeAdoption, planAdoption } from '../../team/adopt/adoption.js';
 import type { TeamChange } from '../../team/change/change-team.js';

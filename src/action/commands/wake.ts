@@ -1,8 +1,8 @@
+import { repositoryAt } from '../../hosts/github/server.js';
 import { despiteOutage } from '../../member/outage.js';
 import { chooseMembers } from '../../member/wake/choose.js';
 import { dueMessages } from '../../member/wake/lookout.js';
 import { UserError } from '../../support/errors.js';
-import { repositoryAt } from '../../support/github.js';
 import { dispatchShift } from '../dispatch.js';
 import { lookForWork, unstaffedNote, wakeTable } from '../hand-offs.js';
 import { Links } from '../links.js';

@@ -1,10 +1,9 @@
 import type { Issue } from '../../board/board.js';
+import { githubServer, repositoryAt } from '../../hosts/github/server.js';
 import { fateOf } from '../../process/evidence.js';
 import type { CodeEvidence, Evidence } from '../../process/facts.js';
 import type { Entry } from '../../history/history.js';
 import type { Process } from '../../process/process.js';
-import { repositoryAt } from '../../support/github.js';
-import { githubServer } from '../../support/secrets.js';
 import { withoutControls } from '../../support/text.js';
 import type { Tip } from '../branches.js';
 import type { Codebase } from '../codebase.js';

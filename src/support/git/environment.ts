@@ -1,5 +1,6 @@
 import type { Environment } from '../context.js';
-import { basicCredential, githubServer, PROJECT_TOKEN_VARIABLE } from '../secrets.js';
+import { basicCredential, PROJECT_TOKEN_VARIABLE } from '../secrets.js';
+import type { GitLogin } from './spawn.js';
 
 /** A user's settings must not change the bytes that we commit, or the output that we parse. */
 const SETTINGS = {
@@ -23,15 +24,17 @@ const WITHHELD = new RegExp(
 export function gitEnvironment(
   env: Environment,
   config: Record<string, string>,
-  token: string | undefined,
+  login: GitLogin | undefined,
 ): Record<string, string> {
   const settings = Object.entries({ ...SETTINGS, ...config });
-  if (token) {
-    const header = `http.${githubServer(env)}/.extraheader`;
+  if (login) {
+    const header = `http.${login.server}/.extraheader`;
     settings.push(
       // The empty value drops the header of actions/checkout; GitHub refuses two.
       [header, ''],
-      [header, `AUTHORIZATION: basic ${basicCredential(token)}`],
+      [header, `AUTHORIZATION: basic ${basicCredential(login.token)}`],
+      // If our token is refused, git would tell the user's helper to erase their own saved login.
+      [`credential.${login.server}.helper`, ''],
       ['core.hooksPath', '/dev/null'],
       ['core.fsmonitor', 'false'],
     );

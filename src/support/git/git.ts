@@ -5,13 +5,12 @@ import { HostError, UserError } from '../errors.js';
 import { exists } from '../files.js';
 import { maskOf } from '../mask.js';
 import { gitEnvironment } from './environment.js';
-import { type CallOptions, type GitResult, spawnGit } from './spawn.js';
+import { type CallOptions, type GitLogin, type GitResult, spawnGit } from './spawn.js';
 import { blockingLock, clearLocksAtFolder, staysLocked } from './stale-locks.js';
-import { githubToken, hasApp } from '../secrets.js';
 import { oneLine, truncate } from '../text.js';
 
 export interface GitOptions {
-  /** The token for the GitHub server, where it is neither the App's nor the environment's. */
+  /** The repo's own token, which goes before the team's. */
   token?: string | undefined;
   /** Settings for every call. */
   config?: Record<string, string>;
@@ -43,7 +42,7 @@ export class Git {
   private identity: Promise<Record<string, string>> | undefined;
 
   constructor(
-    private readonly ctx: Pick<Context, 'env'> & Partial<Pick<Context, 'clock'>>,
+    private readonly ctx: Context,
     readonly dir: string,
     private readonly options: GitOptions = {},
   ) {}
@@ -110,18 +109,18 @@ export class Git {
 
   private async spawn(args: string[], call: CallOptions): Promise<GitResult> {
     const { ctx, options } = this;
-    const run = (token?: string): Promise<GitResult> => this.spawnWith(token, args, call);
+    const run = (login?: GitLogin): Promise<GitResult> => this.spawnWith(login, args, call);
     if (!NETWORK_COMMANDS.includes(args[0] ?? '')) return run();
-    if (options.token !== undefined || !hasApp(ctx.env))
-      return run(options.token ?? githubToken(ctx.env));
-    const origin = async (): Promise<string> =>
-      (await this.spawn(['config', '--get', 'remote.origin.url'], {})).stdout;
-    const { runAsApp } = await import('./app-token.js');
-    return runAsApp(ctx, { ...call, args, origin, run });
+    const remote = args.includes('--') ? args[args.indexOf('--') + 1] : undefined;
+    const url = async (): Promise<string> =>
+      remote === undefined || remote === 'origin'
+        ? (await this.spawn(['config', '--get', 'remote.origin.url'], {})).stdout
+        : remote;
+    return ctx.runLoggedIn(ctx, { ...call, args, token: options.token, url, run });
   }
 
   private async spawnWith(
-    token: string | undefined,
+    login: GitLogin | undefined,
     args: string[],
     call: CallOptions,
   ): Promise<GitResult> {
@@ -130,7 +129,7 @@ export class Git {
       ? await (this.identity ??= this.missingIdentity())
       : {};
     const config = { ...identity, ...this.options.config };
-    const env = { ...gitEnvironment(this.ctx.env, config, token), ...call.env };
+    const env = { ...gitEnvironment(this.ctx.env, config, login), ...call.env };
     if (!(await exists(this.dir))) throw new UserError(`${this.dir} is gone. Put it back.`);
     const launcher = await this.options.confined?.launcher();
     return spawnGit(this.dir, args, env, { ...call, launcher });

@@ -22,6 +22,21 @@ export interface GitResult {
   isOutage: boolean;
 }
 
+/** A token, and the one server that it is sent to. */
+export interface GitLogin {
+  server: string;
+  token: string;
+}
+
+/** A git command that talks to a server, and waits to be given its login. */
+export interface NetworkCall extends Pick<CallOptions, 'mayPushWorkflows'> {
+  args: string[];
+  /** The repo's own token, which goes before the team's. */
+  token: string | undefined;
+  url: () => Promise<string>;
+  run: (login?: GitLogin) => Promise<GitResult>;
+}
+
 const SILENCE_LIMIT_MS = 10 * 60_000;
 
 /** Runs one git process to its end. A failure of git's is a result, not an error. */

@@ -1,7 +1,7 @@
+import { repositoryAt } from '../../hosts/github/server.js';
 import type { Context } from '../../support/context.js';
 import { UsageError } from '../../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../../support/file-names.js';
-import { repositoryAt } from '../../support/github.js';
 import { checkName } from '../../support/names.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { FileEntry } from '../file-set.js';

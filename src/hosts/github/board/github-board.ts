@@ -40,7 +40,7 @@ import {
   statusOn,
 } from './read-issue.js';
 import { Reader } from './reader.js';
-import type { Repo } from './repo.js';
+import type { Repo } from '../repo.js';
 import { Writer } from './writer.js';
 
 type Result = 'applied' | 'superseded';

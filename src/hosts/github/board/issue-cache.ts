@@ -2,7 +2,7 @@ import type { Clock } from '../../../support/clock.js';
 import { parentNamedIn } from './bodies.js';
 import { fingerprint, type Listed, type RawIssue, type RawPull } from './raw-issue.js';
 import type { Reader } from './reader.js';
-import { REPO, type Repo, toRead } from './repo.js';
+import { REPO, type Repo, toRead } from '../repo.js';
 
 // Catches what no recent change shows, such as a deleted issue.
 const RELIST_EVERY_MS = 10 * 60_000;

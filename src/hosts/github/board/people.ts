@@ -1,9 +1,9 @@
 import type { Clock } from '../../../support/clock.js';
-import { hasStatus } from '../../../support/github.js';
+import { hasStatus } from '../client.js';
 import type { Author } from '../../../board/board.js';
 import type { Actor } from './raw-issue.js';
 import type { Reader } from './reader.js';
-import { REPO, type Repo } from './repo.js';
+import { REPO, type Repo } from '../repo.js';
 
 const PERMISSION_LASTS_MS = 5 * 60_000;
 // Only someone with write permission can add the workflow that speaks as this login.

@@ -1,6 +1,6 @@
 import { UserError } from '../../../support/errors.js';
-import type { GitHub } from '../../../support/github.js';
-import { type ProjectRef, toUseProjects } from './repo.js';
+import type { GitHub } from '../client.js';
+import { type ProjectRef, toUseProjects } from '../repo.js';
 
 interface StatusOption {
   id: string;

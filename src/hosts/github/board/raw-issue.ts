@@ -1,5 +1,5 @@
 import { hasPrefix } from '../../../board/labels.js';
-import { type Page, PAGE_INFO } from './repo.js';
+import { type Page, PAGE_INFO } from '../repo.js';
 
 /** What a query asks for. One field that the server lacks, or the token may not read, fails it all. */
 export interface Wanted {

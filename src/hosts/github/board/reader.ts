@@ -1,4 +1,4 @@
-import type { GraphqlError } from '../../../support/github.js';
+import type { GraphqlError } from '../client.js';
 import type { Closing } from '../../../board/board.js';
 import { type Intake, isSelective } from '../../../board/intake.js';
 import { parentNamedIn } from './bodies.js';
@@ -19,7 +19,7 @@ import {
   type RawPull,
   type Wanted,
 } from './raw-issue.js';
-import { allNodes, type Page, PAGE_INFO, REPO, type Repo, toRead } from './repo.js';
+import { allNodes, type Page, PAGE_INFO, REPO, type Repo, toRead } from '../repo.js';
 
 /** What is asked once. An Enterprise Server may lack sub-issues and dependencies. */
 interface Server extends Wanted {

@@ -10,7 +10,7 @@ import {
   toRead,
   toUseProjects,
   toWrite,
-} from './repo.js';
+} from '../repo.js';
 
 interface BoardStatus {
   name: string;

@@ -1,4 +1,4 @@
-import { hasStatus } from '../../../support/github.js';
+import { hasStatus } from '../client.js';
 import { oneLine } from '../../../support/text.js';
 import type { NewIssue } from '../../../board/board.js';
 import { labelsFor } from '../../../board/labels.js';
@@ -8,7 +8,7 @@ import { formatBody } from './bodies.js';
 import type { Project } from './project.js';
 import { labelsOn, type RawIssue, statusLabels } from './raw-issue.js';
 import { type GitHubIssue, statusOn } from './read-issue.js';
-import { REPO, type Repo, toWrite } from './repo.js';
+import { REPO, type Repo, toWrite } from '../repo.js';
 
 const ISSUE = `${REPO}/issues/{issue_number}`;
 

@@ -1,7 +1,7 @@
-import { REPO, type Repo } from '../board/repo.js';
+import { REPO, type Repo } from '../repo.js';
 import type { Clock } from '../../../support/clock.js';
 import { messageOf, UserError } from '../../../support/errors.js';
-import { hasStatus } from '../../../support/github.js';
+import { hasStatus } from '../client.js';
 import { truncate } from '../../../support/text.js';
 import { type CiJob, type CiResults, orRefusal, Refusal } from '../../forge.js';
 import { refusing } from './refusing.js';

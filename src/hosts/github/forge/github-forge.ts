@@ -1,7 +1,7 @@
 import { WritePermissions } from '../board/people.js';
-import { REPO, type Repo } from '../board/repo.js';
+import { REPO, type Repo } from '../repo.js';
 import type { Clock } from '../../../support/clock.js';
-import { hasStatus, type Need } from '../../../support/github.js';
+import { hasStatus, type Need } from '../client.js';
 import {
   type BranchPair,
   type BranchRules,

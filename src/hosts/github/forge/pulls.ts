@@ -1,5 +1,5 @@
-import { REPO, type Repo } from '../board/repo.js';
-import { hasStatus, type Need } from '../../../support/github.js';
+import { REPO, type Repo } from '../repo.js';
+import { hasStatus, type Need } from '../client.js';
 import type { BranchPair, PullRequest } from '../../forge.js';
 
 interface PullJson {

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../support/errors.js';
-import { hasStatus } from '../../../support/github.js';
+import { hasStatus } from '../client.js';
 import { Refusal } from '../../forge.js';
 
 /** Tells GitHub's no from an outage or a rate limit, which pass by themselves. */

@@ -7,7 +7,7 @@ import {
   isSameActor,
   type RawComment,
 } from '../board/raw-issue.js';
-import { allNodes, type Page, PAGE_INFO, type Repo } from '../board/repo.js';
+import { allNodes, type Page, PAGE_INFO, type Repo } from '../repo.js';
 import { normalizeText } from '../../../support/text.js';
 import type { PullComment, PullReply, Thread } from '../../forge.js';
 import { toReadPulls } from './pulls.js';

@@ -1,4 +1,4 @@
-import { REPO, type Repo } from '../board/repo.js';
+import { REPO, type Repo } from '../repo.js';
 import { type BranchRules, orRefusal, Refusal } from '../../forge.js';
 import { refusing } from './refusing.js';
 

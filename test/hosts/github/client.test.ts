@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { beforeAll, expect, jest, test } from '@jest/globals';
-import { GitHub, repositoryAt } from '../../src/support/github.js';
-import { FakeGitHub } from '../fakes/github/server.js';
+import { GitHub } from '../../../src/hosts/github/client.js';
+import { repositoryAt } from '../../../src/hosts/github/server.js';
+import { FakeGitHub } from '../../fakes/github/server.js';
 
 const need = { to: 'count', permission: "'counting: read'" };
 const always = () => true;

@@ -1,4 +1,4 @@
-/** Why GitHub turned a push down. */
+/** Why a host turned a push down. */
 type PushRefusal = 'workflows' | 'protected' | 'denied' | 'unauthorized' | 'not-found';
 
 // git gives every refusal the same exit code; only the server's words tell them apart.

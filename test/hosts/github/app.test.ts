@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { Git } from '../../src/support/git/git.js';
-import { appOf, githubFor } from '../../src/support/github-app.js';
-import { maskOf } from '../../src/support/mask.js';
-import { publish, startGitHub } from '../helpers/hosted.js';
-import { Sandbox } from '../helpers/sandbox.js';
+import { Git } from '../../../src/support/git/git.js';
+import { appOf, githubFor } from '../../../src/hosts/github/app.js';
+import { maskOf } from '../../../src/support/mask.js';
+import { publish, startGitHub } from '../../helpers/hosted.js';
+import { Sandbox } from '../../helpers/sandbox.js';
 
 const box = new Sandbox();
 const at = { owner: 'acme', repo: 'team' };

@@ -1,10 +1,10 @@
 import type { getOctokit } from '@actions/github';
-import { utcStamp } from './clock.js';
-import type { Context, Environment } from './context.js';
-import { HostError, messageOf } from './errors.js';
-import { maskOf } from './mask.js';
-import { githubServer, githubToken } from './secrets.js';
-import { oneLine, truncate } from './text.js';
+import { utcStamp } from '../../support/clock.js';
+import type { Context, Environment } from '../../support/context.js';
+import { HostError, messageOf } from '../../support/errors.js';
+import { maskOf } from '../../support/mask.js';
+import { oneLine, truncate } from '../../support/text.js';
+import { apiUrl, githubToken } from './server.js';
 
 type Octokit = ReturnType<typeof getOctokit>;
 type Parameters = Record<string, unknown>;
@@ -209,20 +209,6 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof GitHubError && statuses.includes(error.status);
 }
 
-/** The owner and name in a URL of the GitHub server; undefined for any other URL or path. */
-export function repositoryAt(
-  env: Environment,
-  url: string,
-): { owner: string; repo: string } | undefined {
-  const [, host, owner, repo] =
-    /^(?:[a-z+]+:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+\/|[:/])([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/.exec(
-      url,
-    ) ?? [];
-  const isOurs =
-    host?.toLowerCase().replace(/^(ssh|www)\./, '') === new URL(githubServer(env)).hostname;
-  return isOurs && owner && repo ? { owner, repo } : undefined;
-}
-
 function adviceFor(status: number, cause: string, { permission }: Need): string {
   if (status === 0 || status >= 500) return `GitHub cannot be reached (${cause}). Try again later.`;
   if (status === 401)
@@ -283,12 +269,4 @@ async function openOctokit(env: Environment, secret: string | AppKey): Promise<O
 async function signingAs(key: AppKey): Promise<(octokit: object) => unknown> {
   const { createAppAuth } = await import('@octokit/auth-app');
   return (octokit) => createAppAuth({ ...octokit, ...key });
-}
-
-/** A token for another server must not be sent to github.com because only that server was named. */
-export function apiUrl(env: Environment): string {
-  if (env.GITHUB_API_URL) return env.GITHUB_API_URL.replace(/\/+$/, '');
-  const server = githubServer(env);
-  const hasApiHost = /^https:\/\/(github|[\w-]+\.ghe)\.com$/.test(server);
-  return hasApiHost ? server.replace('//', '//api.') : `${server}/api/v3`;
 }

@@ -1,10 +1,10 @@
 import { createPrivateKey } from 'node:crypto';
 import pLimit from 'p-limit';
-import { systemClock } from './clock.js';
-import type { Context, Environment } from './context.js';
-import { apiUrl, GitHub, GitHubError, hasStatus, type TokenSource } from './github.js';
-import { addSecret } from './mask.js';
-import { APP_ID_VARIABLE, APP_KEY_VARIABLE, githubServer } from './secrets.js';
+import type { Context } from '../../support/context.js';
+import { addSecret } from '../../support/mask.js';
+import { GitHub, GitHubError, hasStatus, type TokenSource } from './client.js';
+import { APP_ID_VARIABLE, APP_KEY_VARIABLE } from '../../support/secrets.js';
+import { apiUrl, githubServer, type RepoName } from './server.js';
 
 type Permissions = Record<string, 'read' | 'write'>;
 
@@ -29,19 +29,12 @@ export const ACCESS = {
 
 export type Access = keyof typeof ACCESS;
 
-export interface RepoName {
-  owner: string;
-  repo: string;
-}
-
 interface AppInstallation {
   id: number;
   app_slug: string;
   permissions: Record<string, string | undefined>;
   html_url: string;
 }
-
-export type AppContext = Pick<Context, 'env'> & Partial<Pick<Context, 'clock'>>;
 
 /** A token lasts an hour. What is left of it must see a long clone or push through. */
 const RENEW_AFTER_MS = 40 * 60_000;
@@ -51,17 +44,13 @@ const LONGEST_KEY = 16_384;
 const apps = new Map<string, GitHubApp>();
 
 /** The App that the variables name, if they name one. Throws for one that cannot work. */
-export function appOf({ env, clock = systemClock }: AppContext): GitHubApp | undefined {
+export function appOf({ env, clock }: Pick<Context, 'env' | 'clock'>): GitHubApp | undefined {
   const [id, key] = [env[APP_ID_VARIABLE]?.trim(), env[APP_KEY_VARIABLE]?.trim()];
   if (!id && !key) return undefined;
   const name = JSON.stringify([apiUrl(env), id, key]);
   const app = apps.get(name) ?? new GitHubApp({ env, clock }, checkedId(id), checkedKey(key));
   apps.set(name, app);
   return app;
-}
-
-export function withoutApp(env: Environment): Environment {
-  return { ...env, [APP_ID_VARIABLE]: undefined, [APP_KEY_VARIABLE]: undefined };
 }
 
 /** The API for one repo: with `token` if there is one, else as the team's App, else with GH_TOKEN. */

@@ -1,4 +1,4 @@
-import type { GitHub, Need } from '../../../support/github.js';
+import type { GitHub, Need } from './client.js';
 
 export interface ProjectRef {
   owner: string;
