@@ -110,6 +110,8 @@ export interface Change {
   issue: number;
   /** The open issue as the step saw it. If a person has changed that since, the person wins. */
   expected: { status?: string; contentHash: string };
+  /** It only comments, and does so whatever a person has done, even on a closed issue. */
+  isUnconditional?: boolean;
   comments: TeamComment[];
   children?: NewIssue[];
   status?: string;

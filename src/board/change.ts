@@ -17,7 +17,7 @@ export function partsOf(change: Change): {
   children: Marked<NewIssue>[];
 } {
   const { id, issue: parent, comments, children = [] } = change;
-  const status = change.status ?? change.expected.status;
+  const status = change.isUnconditional ? undefined : (change.status ?? change.expected.status);
   return {
     comments: comments.map((comment, index) => ({
       ...comment,
@@ -66,6 +66,6 @@ export function isAsExpected(issue: Issue, { expected }: Pick<Change, 'expected'
 
 /** If a person has added a second status label, even a change with no move removes the old one. */
 export function statusToSet(change: Change, labels: readonly string[]): string | undefined {
-  const isInDoubt = labelValues(labels, 'status').length > 1;
+  const isInDoubt = !change.isUnconditional && labelValues(labels, 'status').length > 1;
   return change.status ?? (isInDoubt ? change.expected.status : undefined);
 }

@@ -124,17 +124,27 @@ describe.each(BOARDS)('a board on %s', (kind) => {
     ['move', 'po:backlog'],
     ['edit', { title: 'Log out' }],
     ['close', undefined],
-  ])("a person's %s wins", async (verb, argument) => {
-    const story = await fileStory();
-    await human[verb](story.number, argument);
-    const theirs = await (await open()).issue(story.number);
-    const children = [{ kind: 'story', title: 'Child', body: '' }];
-    expect(await board.apply(changeTo(story, { status: 'qe:verify', children }))).toBe(
-      'superseded',
-    );
-    expect(await board.issue(story.number)).toEqual(theirs);
-    expect(await board.issue(story.number + 1)).toBeUndefined();
-  });
+  ])(
+    "a person's %s wins, and only an unconditional comment gets past it",
+    async (verb, argument) => {
+      const story = await fileStory();
+      await human[verb](story.number, argument);
+      const theirs = await (await open()).issue(story.number);
+      const children = [{ kind: 'story', title: 'Child', body: '' }];
+      expect(await board.apply(changeTo(story, { status: 'qe:verify', children }))).toBe(
+        'superseded',
+      );
+      expect(await board.issue(story.number)).toEqual(theirs);
+      expect(await board.issue(story.number + 1)).toBeUndefined();
+
+      const aside = changeTo(story, { id: 'cost', isUnconditional: true });
+      expect([await board.apply(aside), await board.apply(aside)]).toEqual(['applied', 'applied']);
+      expect(await board.issue(story.number)).toEqual({
+        ...theirs,
+        comments: [...theirs.comments, expect.objectContaining({ body: aside.comments[0].body })],
+      });
+    },
+  );
 
   test("a person's comment stops no change, and a report that is too long is cut", async () => {
     const story = await fileStory();

@@ -86,7 +86,8 @@ export class FileBoard implements Board {
       const state = await this.stateAt(head);
       const file = await state.open(change.issue);
       if (file && isApplied(change, file, state)) return undefined;
-      if (file && isAsExpected(file.issue, change) && state.isChosen(file.issue)) {
+      const isDue = file && isAsExpected(file.issue, change) && state.isChosen(file.issue);
+      if (file && (isDue || change.isUnconditional)) {
         return { ...(await this.commitFor(change, file, head)), author: this.setup.author };
       }
       result = 'superseded';

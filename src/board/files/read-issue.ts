@@ -208,6 +208,6 @@ function statusOf(
   { body, comments }: BoardFile<IssueFields>,
 ): string | undefined {
   const statuses = labelValues(labels, 'status');
-  const ours = [body, ...comments].findLast(({ marker }) => marker)?.marker?.status;
+  const ours = [body, ...comments].findLast(({ marker }) => marker?.status)?.marker?.status;
   return statuses.findLast((status) => status !== ours) ?? statuses[0];
 }

@@ -173,7 +173,8 @@ export class GitHubBoard implements Board {
     if (!found) return 'superseded';
     const { comments, children } = partsOf(change);
     const writtenAt = comments[0] && found.steps.get(comments[0].marker.step);
-    if (!writtenAt && !(await this.advance(found, change, children))) return 'superseded';
+    const needsAdvance = !writtenAt && !change.isUnconditional;
+    if (needsAdvance && !(await this.advance(found, change, children))) return 'superseded';
     const time = utcStamp(this.clock.now());
     for (const comment of comments.filter(({ marker }) => !found.steps.has(marker.step))) {
       await this.writer.comment(change.issue, formatTeamComment(comment, time));
