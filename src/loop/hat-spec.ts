@@ -4,6 +4,7 @@ import { DEFAULT_PATH } from '../run/environment.js';
 import { renderPrompt } from '../run/prompt.js';
 import type { HatSpec } from '../run/run-hat.js';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
+import { confinedEnvironment } from '../run/sandbox/keys.js';
 import { makeAgentShims } from '../run/shims.js';
 import { startFolder } from '../run/start-folder.js';
 import { PROMPT_FILE } from '../run/state-files.js';
@@ -51,7 +52,7 @@ export async function placeHat(ctx: Context, request: HatRequest): Promise<Place
     timeoutMs: hatTimeoutMs(config, hat),
     silenceMs: silenceLimitMs(config, backend.name),
     env: {
-      ...backend.env,
+      ...(ctx.sandbox ? confinedEnvironment(backend) : backend.env),
       PATH: [shims, backend.env.PATH || DEFAULT_PATH].join(delimiter),
       RALPH_BIN: join(shims, 'ralph'),
       RALPH_CONFIG: resolve(dir, configFile),

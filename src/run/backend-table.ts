@@ -15,6 +15,8 @@ export interface BackendTraits {
   install?: string;
   /** Variables that it needs to run with nobody at a terminal. The user's own values win. */
   headlessEnv?: Record<string, string>;
+  /** Likewise in the sandbox: they turn off calls to its maker, each of which would be a refused host. */
+  quietEnv?: Record<string, string>;
   /** How `plan` and `code-task` start it with a first message. Absent where it takes none. */
   interactive?: { args: string[]; promptFlag?: string };
 }
@@ -74,6 +76,7 @@ export const BACKENDS = {
     },
     // The member keeps the memories, and the instructions for Claude Code's own cost 2 kB a request.
     headlessEnv: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' },
+    quietEnv: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
     variables: [
       ...ANTHROPIC,
       ...[
@@ -147,6 +150,7 @@ export const BACKENDS = {
       instructions: INSTRUCTION_FILES,
       skills: ['.github/skills', CLAUDE_SKILLS, AGENT_SKILLS],
     },
+    quietEnv: { COPILOT_AUTO_UPDATE: 'false' },
     variables: ['COPILOT_*'],
     login: {
       variables: ['COPILOT_GITHUB_TOKEN', 'COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BASE_URL'],
@@ -162,6 +166,7 @@ export const BACKENDS = {
       instructions: ['AGENTS.md', 'CLAUDE.md'],
       skills: ['.opencode/skills', CLAUDE_SKILLS, AGENT_SKILLS],
     },
+    quietEnv: { OPENCODE_DISABLE_AUTOUPDATE: '1' },
     variables: [...ANY_MODEL, 'OPENCODE_*'],
     install: 'npm install -g opencode-ai',
   },
@@ -174,6 +179,7 @@ export const BACKENDS = {
       skills: ['.pi/skills', AGENT_SKILLS],
       parent: true,
     },
+    quietEnv: { PI_TELEMETRY: '0', PI_SKIP_VERSION_CHECK: '1' },
     variables: [...ANY_MODEL, 'PI_*'],
     install: 'npm install -g @earendil-works/pi-coding-agent',
   },

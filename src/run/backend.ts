@@ -33,6 +33,8 @@ export interface Backend extends BackendTraits {
   name: string;
   /** The whole environment of its process. */
   env: Record<string, string>;
+  /** The variables that its config sets. */
+  named: string[];
   problem?: BackendProblem;
 }
 
@@ -56,6 +58,7 @@ export async function resolveBackend(
     ...traits,
     name: choice.type,
     env: agentEnvironment(env, traits.variables, choice.env),
+    named: Object.keys(choice.env ?? {}),
   };
   return { ...backend, problem: missingCli(backend, cwd) ?? (await missingLogin(backend)) };
 }
@@ -96,7 +99,8 @@ async function firstInstalled(
 }
 
 function unusable(choice: BackendChoice, message: string): Backend {
-  return { ...traitsOf(choice), name: choice.type, env: {}, problem: { kind: 'cli', message } };
+  const problem = { kind: 'cli' as const, message };
+  return { ...traitsOf(choice), name: choice.type, env: {}, named: [], problem };
 }
 
 function missingCli(backend: Backend, cwd: string): BackendProblem | undefined {

@@ -33,7 +33,8 @@ export async function runCli(ctx: Context, run: AgentRun): Promise<AgentEnd> {
   await removeAll(scratch);
   await mkdir(scratch, { recursive: true, mode: 0o700 });
   try {
-    const place = { ...run, report: ctx.report, scratch, args: run.backend.args };
+    const isConfined = ctx.sandbox !== undefined;
+    const place = { ...run, report: ctx.report, scratch, args: run.backend.args, isConfined };
     return await watchCli(ctx, run, await launcher({ ...place, servers: await mcpServers(place) }));
   } finally {
     await removeAll(scratch);

@@ -12,6 +12,7 @@ import type { Reach } from './sandbox/bubblewrap.js';
 import type { Confinement } from './sandbox/confine.js';
 import type { Gateway } from './sandbox/gateway.js';
 import { resetHome } from './sandbox/homes.js';
+import { withheldAdvice } from './sandbox/keys.js';
 import type { MeteredUsage } from './sandbox/model-proxy.js';
 import { routesFor } from './sandbox/providers.js';
 import { startingIn } from './start-folder.js';
@@ -109,7 +110,7 @@ function usageOf({ byAgent = {}, byGateway }: UsageReports): Usage {
 }
 
 function endingOf(
-  { env }: Context,
+  { env, sandbox }: Context,
   { signal, backend }: HatSpec,
   { failure, refusal, isOutOfBudget }: AgentEnd,
   gateway: Gateway | undefined,
@@ -124,8 +125,14 @@ function endingOf(
   }
   if (refusal?.kind === 'limit') return { ending: 'usage-limit', reason: failure };
   if (refusal?.kind === 'outage') return { ending: 'outage', reason: failure };
-  if (!refusal) return { ending: 'failed', reason: failure };
-  const quote = truncate(maskOf(env).text(failure), 350);
+  // It may have wanted another of the member's keys than the one that the gateway has.
+  const withheld = sandbox && withheldAdvice(backend);
+  if (!refusal)
+    return {
+      ending: 'failed',
+      reason: withheld ? `${truncate(failure, 200)}. ${withheld}` : failure,
+    };
+  const quote = truncate(maskOf(env).text(failure), withheld ? 200 : 350);
   const fix = `Check ${backend.login?.variables[0] ?? 'its credential'}, or log in again.`;
-  return { ending: 'auth', reason: `Authentication failed (${quote}). ${fix}` };
+  return { ending: 'auth', reason: `Authentication failed (${quote}). ${withheld ?? fix}` };
 }

@@ -79,12 +79,10 @@ export const AGENT_CLIS = {
     mcp: (server) => ({ tool: `${server}-greet`, input: {} }),
   }),
   pi: (url) => ({
-    env: { ANTHROPIC_API_KEY: MODEL_KEY, PI_OFFLINE: '1', PI_TELEMETRY: '0' },
-    args: ['--model', 'anthropic/claude-sonnet-4-5', '--extension', 'provider.js'],
-    member: {
-      'provider.js': `export default (pi) => pi.registerProvider('anthropic', { baseUrl: '${url}' });`,
-    },
-    ...{ key: 'ANTHROPIC_API_KEY', file: 'AGENTS.md', model: 'claude-sonnet-4-5', usd: 0.00465 },
+    // It takes that address only from the gateway, so it must be confined.
+    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: MODEL_KEY, PI_OFFLINE: '1' },
+    args: ['--model', 'anthropic/claude-sonnet-4-6'],
+    ...{ key: 'ANTHROPIC_API_KEY', file: 'AGENTS.md', model: 'claude-sonnet-4-6', usd: 0.00465 },
     read: (path) => ({ tool: 'read', input: { path } }),
     search: (pattern) => ({ bash: `grep -rl ${pattern} . --exclude-dir=.git` }),
     mcp: (server) => ({ tool: `mcp__${server}__greet`, input: {} }),

@@ -40,6 +40,7 @@ async function settingsFor(start: CliStart, home: string): Promise<Settings> {
   const exclude = toolNames(start.disallowedTools, TOOLS);
   return mergeSettings(
     hasKey ? { security: { auth: { selectedType: 'gemini-api-key' } } } : {},
+    start.isConfined ? { privacy: { usageStatisticsEnabled: false } } : {},
     usersFile ? await readSettings(report, dirname(usersFile), basename(usersFile)) : {},
     cwd === folder ? {} : await readSettings(report, folder, `.gemini/${SETTINGS_FILE}`),
     servers.length > 0 ? { mcpServers } : {},

@@ -31,6 +31,8 @@ export interface CliStart {
   /** By Claude Code's names, or the CLI's own. */
   disallowedTools: string[];
   budgetUsd: number | undefined;
+  /** Then each call to its maker would be a refused host. */
+  isConfined?: boolean;
 }
 
 /** How to start one CLI, with its prompt on stdin and its events on stdout. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readAgentFile, writeAgentFile } from '../../support/agent-files.js';
 import { messageOf, UserError } from '../../support/errors.js';
+import { gatewayAddresses } from '../sandbox/providers.js';
 import { type CliStart, flagValue, type Launch, toolNames, unlessGiven } from './launch.js';
 import { byName } from './mcp.js';
 import { mergeSettings, parseSettings, type Settings } from './settings.js';
@@ -25,6 +26,9 @@ export async function launch(start: CliStart): Promise<Launch> {
   const denied = ['todowrite', ...toolNames(start.disallowedTools, TOOLS)];
   const permission = Object.fromEntries(denied.map((tool) => [tool, 'deny']));
   const given = givenSettings(start);
+  const routed = gatewayAddresses(env).map(([name, baseURL]) => ({
+    provider: { [name]: { options: { baseURL } } },
+  }));
   const own = (names: string[]): string | undefined =>
     cwd === folder ? undefined : names.map((name) => join(folder, name)).find(existsSync);
   const restore = await keepConfigFiles(folder, cwd);
@@ -44,7 +48,9 @@ export async function launch(start: CliStart): Promise<Launch> {
       OPENCODE_CONFIG: own(CONFIG_FILES),
       OPENCODE_CONFIG_DIR: own(['.opencode']),
       ...env,
-      OPENCODE_CONFIG_CONTENT: JSON.stringify(mergeSettings({ mcp }, given, { permission })),
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(
+        mergeSettings({ mcp }, given, ...routed, { permission }),
+      ),
     },
     model: typeof model === 'string' ? model : undefined,
     // By its first event it has read them, and the agent has yet to commit.

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { gatewayAddresses } from '../sandbox/providers.js';
 import { type CliStart, type Launch, toolNames, unlessGiven } from './launch.js';
 import { byName } from './mcp.js';
 
@@ -13,24 +14,29 @@ const TOOLS = {
 };
 
 export async function launch(start: CliStart): Promise<Launch> {
-  const { args, servers } = start;
+  const { args } = start;
   const excluded = toolNames(start.disallowedTools, TOOLS).join(',');
   return {
     args: [
       // Without --approve, it leaves out the project's skills.
       ...['-p', '--mode', 'json', ...unlessGiven(args, '--no-session', '--approve')],
-      ...(servers.length > 0 ? ['--extension', await writeExtension(start)] : []),
+      ...(await extensionFlags(start)),
       ...(excluded ? ['--exclude-tools', excluded] : []),
       ...args,
     ],
   };
 }
 
-/** Only an extension can add a server for one run. */
-async function writeExtension({ servers, scratch }: CliStart): Promise<string> {
+/** Only an extension can add a server, or move a provider, for one run. */
+async function extensionFlags({ servers, scratch, env }: CliStart): Promise<string[]> {
   const configs = Object.entries(byName(servers, (config) => ({ ...config, exposure: 'direct' })));
-  const calls = configs.map((pair) => `pi.registerMcpServer(...${JSON.stringify(pair)});`);
-  const file = join(scratch, 'mcp.js');
+  const providers = gatewayAddresses(env).map(([name, baseUrl]) => [name, { baseUrl }]);
+  const calls = [
+    ...configs.map((pair) => `pi.registerMcpServer(...${JSON.stringify(pair)});`),
+    ...providers.map((pair) => `pi.registerProvider(...${JSON.stringify(pair)});`),
+  ];
+  if (calls.length === 0) return [];
+  const file = join(scratch, 'extension.js');
   await writeFile(file, `export default (pi) => {\n${calls.join('\n')}\n};\n`);
-  return file;
+  return ['--extension', file];
 }

@@ -7,6 +7,7 @@ import type { Backend } from '../backend.js';
 import { CLOUD_VARIABLES } from '../backend-table.js';
 import { withCodexKey } from '../clis/codex-login.js';
 import { isSwitchedOn } from '../environment.js';
+import { unguardedKeys, withheldAdvice } from './keys.js';
 import { guardedKeys } from './providers.js';
 
 /** Codex and Gemini take these only if a file in the home folder tells them to. */
@@ -14,15 +15,9 @@ const NEED_A_LOGIN = ['OPENAI_API_KEY', 'GOOGLE_API_KEY'];
 
 const INSTALLERS = { 'apt-get': 'install', dnf: 'install', zypper: 'install', pacman: '-S' };
 
-/** The credentials that a confined agent of this backend has itself, as the gateway has no route for them. */
-export function ownKeys({ name, env }: Backend): string[] {
-  const guarded = guardedKeys(name, env);
-  const isGuarded = (variable: string): boolean =>
-    guarded.some((each) => env[each] === env[variable]);
-  return Object.keys(env).filter(
-    (variable) =>
-      isSecretName(variable) && !/^\d*$/.test(env[variable] ?? '') && !isGuarded(variable),
-  );
+/** The credentials that a confined agent has itself: the gateway has no route for them, and its config names them. */
+export function ownKeys(backend: Backend): string[] {
+  return unguardedKeys(backend).filter((variable) => backend.named.includes(variable));
 }
 
 /** The path of bubblewrap, which may yet not work. Otherwise the problem and its fix. */
@@ -44,6 +39,9 @@ export function whyUnfit(backend: Backend, isRequired: boolean): string | undefi
   if (name === 'custom' || problem?.kind === 'cli') return undefined;
   const env = name === 'codex' ? withCodexKey(backend.env) : backend.env;
   const cloud = Object.keys(CLOUD_VARIABLES).find((variable) => isSwitchedOn(env[variable]));
+  const hasKey = guardedKeys(name, env).length + ownKeys(backend).length > 0;
+  const withheld = (cloud || !hasKey) && withheldAdvice(backend);
+  if (withheld) return `${name} must hold its own key. ${withheld}`;
   if (isRequired && (name !== 'claude' || cloud)) return undefined;
   if (cloud)
     return `With ${cloud}, ${name} may log in with files that the sandbox hides. Name any in sandbox.read, and set the mode 'required'.`;
@@ -51,7 +49,7 @@ export function whyUnfit(backend: Backend, isRequired: boolean): string | undefi
     ? login.variables.some(
         (variable) => isSecretName(variable) && env[variable] && !NEED_A_LOGIN.includes(variable),
       )
-    : ownKeys(backend).length > 0;
+    : hasKey;
   if (isLoggedIn) return undefined;
   const fix =
     name === 'claude'

@@ -14,8 +14,6 @@ export class Meter {
   private bytes = 0;
   private events = 0;
 
-  constructor(private readonly provider: string) {}
-
   take(chunk: Buffer): void {
     const fresh = chunk.toString('latin1');
     const text = this.tail + fresh;
@@ -37,11 +35,12 @@ export class Meter {
   tokens({ asked, isWhole }: { asked: number; isWhole: boolean }): Tokens {
     const count = (...names: string[]): number =>
       names.reduce((sum, name) => sum + (this.counts.get(name) ?? 0), 0);
-    const cacheRead = count('cache_read_input_tokens', 'cached_tokens', 'cachedContentTokenCount');
+    // Only Anthropic's protocol leaves cached tokens out of the prompt's count.
+    const cachedInPrompt = count('cached_tokens', 'cachedContentTokenCount');
+    const cacheRead = cachedInPrompt + count('cache_read_input_tokens');
     const cacheWrite = count('cache_creation_input_tokens');
     const prompt = count('input_tokens', 'prompt_tokens', 'promptTokenCount');
-    // Only Anthropic leaves cached tokens out of that.
-    const input = Math.max(0, prompt - (this.provider === 'anthropic' ? 0 : cacheRead));
+    const input = Math.max(0, prompt - cachedInPrompt);
     const output = count(
       'output_tokens',
       'completion_tokens',

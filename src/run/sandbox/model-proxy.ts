@@ -50,7 +50,8 @@ export class ModelProxy {
     signal: AbortSignal,
   ): Promise<void> {
     const asked = new URL(request.url ?? '', 'http://gateway');
-    const [, name, path = ''] = /^\/(\w+)(.*)$/.exec(asked.pathname) ?? [];
+    // Some of pi's clients add the version to an address that has it.
+    const [, name, path = ''] = /^\/(\w+)(?:\/v1(?=\/v1\/))?(.*)$/.exec(asked.pathname) ?? [];
     const route = this.access.routes.find((each) => each.name === name);
     const call = `${request.method ?? ''} ${path}`;
     // Codex tries a WebSocket first, and takes this as the word to do without.
@@ -117,7 +118,7 @@ export class ModelProxy {
 
   private async meter(exchange: Exchange): Promise<void> {
     const seen = {
-      meter: new Meter(exchange.route.name),
+      meter: new Meter(),
       asked: 0,
       isWhole: false,
       isBilled: false,

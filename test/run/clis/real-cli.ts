@@ -38,8 +38,7 @@ export async function realCliTeam(
       args: [...cli.args, ...args],
       env: { GREETING: 'hello', ...cli.backendEnv },
     },
-    // The gateway has no route for some CLIs, which reach their model as they would any host.
-    sandbox: { mode: sandbox, network: 'listed', hosts: [new URL(model.url).host] },
+    sandbox: { mode: sandbox, network: 'listed' },
     ...options,
   });
   const own = Object.entries({ ...cli.member, ...member });
@@ -70,6 +69,7 @@ export function describeRealCli(name) {
             bash: 'pwd; echo scratch >/tmp/note; echo hello >greet.txt; git add -A; git commit -qm Hi',
           },
           cli.read('/tmp/note'),
+          { bash: 'env | rev | grep -e YEK_ -e TAH_' },
           { bash: 'echo Greeted. >"$BOTMINTER_REPORT"; ralph emit outcome.done' },
         ][step] ?? { text: 'Done.' };
       const { box, model, cli, team, agents } = await realCliTeam(name, work, {
@@ -111,9 +111,11 @@ export function describeRealCli(name) {
           '/code/app',
           // Gemini keeps its file tools to the job's folder, and goes on.
           name === 'gemini' ? 'not in workspace' : 'scratch',
+          'TAH_RETNIMTOB',
           '',
         ].map((text) => expect.stringContaining(text)),
       );
+      expect(model.requests.at(-1).text).not.toContain([...MODEL_KEY].reverse().join(''));
       expect(model.refusals).toEqual([]);
       expect(output).not.toMatch(/^Warning: (The|Claude|A hat)/m);
       const { length } = model.requests;
