@@ -21,6 +21,20 @@ export const systemClock: Clock = {
     delay(Math.min(ms, LONGEST_TIMER_MS), undefined, { signal }).catch(() => undefined),
 };
 
+const readings = new WeakMap<object, { wall: number; real: number; steady: number }>();
+
+/**
+ * Milliseconds that never go back, for waits and ages within one process. They follow `clock`, so
+ * they count the time that a laptop has slept, which `performance.now` does not. Across a step back
+ * of the clock, they count the real time.
+ */
+export function steadyNow(clock: Pick<Clock, 'now'>): number {
+  const [wall, real, last] = [clock.now(), performance.now(), readings.get(clock)];
+  const steady = last ? last.steady + (wall < last.wall ? real - last.real : wall - last.wall) : 0;
+  readings.set(clock, { wall, real, steady });
+  return steady;
+}
+
 /** `2026-03-01T09:00:00Z`: the timestamp of every file that we write. */
 export function utcStamp(ms: number): string {
   return new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
