@@ -7,7 +7,7 @@ import { UsageError, UserError } from '../support/errors.js';
 import { openBoard } from '../team/open-board.js';
 import { memberDir } from '../team/team.js';
 import { TeamSync } from '../workspace/team-sync.js';
-import { outsideProcess } from '../member/hat-loop.js';
+import { outsideProcess } from '../member/agent-pool.js';
 import { jobFolderOf } from '../job/own-folder.js';
 import { WorkspaceFolder } from '../job/workspace-folder.js';
 import { knowledgeParts } from '../workspace/knowledge.js';

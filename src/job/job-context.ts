@@ -1,6 +1,9 @@
+import type { HatResult } from '../loop/hat-result.js';
 import type { Job } from '../process/next.js';
 import type { View } from '../process/view.js';
+import type { Allowance } from '../run/budget.js';
 import type { CheckFailure, CheckPlace } from '../run/checks.js';
+import type { PromptPart } from '../run/prompt.js';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
 import type { StateFile } from '../support/state-file.js';
 import type { Engine } from '../team/member-config.js';
@@ -8,7 +11,6 @@ import type { Checkout } from '../project/checkout.js';
 import type { Codebase } from '../project/codebase.js';
 import type { BranchBase } from '../project/branches.js';
 import type { ProcessSetup } from '../workspace/setup.js';
-import type { AgentGrant } from './agents.js';
 import type { Assignment, JobStart, Progress, Work } from './assignment.js';
 import type { Documents } from './documents.js';
 
@@ -42,6 +44,16 @@ export interface Handout {
   hat: string;
   topic: string;
   prompt: string;
+}
+
+/** What the member's pool gives one agent. */
+export interface AgentGrant {
+  allowance: Allowance;
+  iteration: number;
+  /** What the human has said, for the prompt. */
+  parts: PromptPart[];
+  /** Call it once. Without a result, no agent ran. */
+  end(result?: HatResult): void;
 }
 
 /** Who runs a job's agent, and on what terms. */

@@ -4,7 +4,8 @@ import type { Issue, Snapshot } from '../board/board.js';
 import { readText, writeAtomic } from '../support/files.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
-import type { MemberSetup, ScanResult } from '../workspace/setup.js';
+import type { MemberSetup } from '../workspace/setup.js';
+import type { ScanResult } from './scan-result.js';
 
 /** A digest of the board as the human last saw it. */
 export const LAST_REPORT_FILE = '.ralph/last-report';

@@ -1,59 +1,61 @@
-import { backoffMs } from '../support/backoff.js';
+import { RetryTimer } from '../support/backoff.js';
 import type { Clock } from '../support/clock.js';
+import { describeFailure } from '../support/errors.js';
 import { LONGEST_BACKOFF_MS } from '../workspace/pace.js';
 
-interface JobError {
-  /** Errors in a row. */
-  count: number;
-  line: string;
-  until: number;
-  isBackingOff: boolean;
+/** An issue that has had no error for this long after its wait starts its count again. */
+const FORGOTTEN_AFTER_MS = 12 * LONGEST_BACKOFF_MS;
+
+export interface IssueError {
+  issue: number;
+  error: unknown;
 }
 
-/** The issues whose job has ended in an error. Each rests (is not retried) for a time that doubles with each error in a row. */
-export class JobErrors {
-  private readonly byIssue = new Map<number, JobError>();
-  private readonly untold: string[] = [];
+export function errorLine({ issue, error }: IssueError): string {
+  return `#${issue}: ${describeFailure(error)}`;
+}
 
-  /** With `retriesAtOnce`, the first error brings no wait. */
+/** The issues whose job has ended in an error. Each backs off for longer with each error in a row. */
+export class JobErrors {
+  /** Each issue's last error, until `wake` finds its wait over. */
+  readonly backingOff = new Map<number, IssueError>();
+  private readonly timers = new Map<number, RetryTimer>();
+  private readonly unlogged: IssueError[] = [];
+
+  /** The first `freeTries` errors in a row bring no wait. */
   constructor(
     private readonly clock: Pick<Clock, 'now'>,
-    private readonly retriesAtOnce: boolean,
+    private readonly freeTries: number,
   ) {}
 
-  get backingOff(): number[] {
-    return [...this.byIssue].flatMap(([issue, { isBackingOff }]) => (isBackingOff ? issue : []));
-  }
-
-  /** For the log: each error since the last call, even if its rest is over, and why each rests. */
-  takeLines(): string[] {
-    const standing = this.backingOff.flatMap((issue) => this.byIssue.get(issue)?.line ?? []);
-    return [...new Set([...this.untold.splice(0), ...standing])];
+  /** For the log: each error since the last call, even if its wait is over, and why each waits. */
+  drain(): IssueError[] {
+    return [...this.unlogged.splice(0), ...this.backingOff.values()];
   }
 
   /** Returns how many errors in a row the issue has had. */
-  add(issue: number, message: string, firstMs: number): number {
-    const count = (this.byIssue.get(issue)?.count ?? 0) + 1;
-    const waitMs = backoffMs(count - Number(this.retriesAtOnce), firstMs, LONGEST_BACKOFF_MS);
-    const line = `#${issue}: ${message}`;
-    this.untold.push(line);
-    this.byIssue.set(issue, { count, line, until: this.clock.now() + waitMs, isBackingOff: true });
-    return count;
+  add(met: IssueError, firstMs: number): number {
+    const timer =
+      this.timers.get(met.issue) ?? new RetryTimer(this.clock, LONGEST_BACKOFF_MS, this.freeTries);
+    timer.fail(firstMs);
+    this.timers.set(met.issue, timer);
+    this.backingOff.set(met.issue, met);
+    this.unlogged.push(met);
+    return timer.failures;
   }
 
   forget(issue: number): void {
-    this.byIssue.delete(issue);
+    this.timers.delete(issue);
+    this.backingOff.delete(issue);
   }
 
-  /** Ends the rests that are over. True if there was one. */
+  /** Ends the waits that are over. True if there was one. */
   wake(): boolean {
-    const before = this.backingOff.length;
-    for (const [issue, entry] of this.byIssue) {
-      const left = entry.until - this.clock.now();
-      // A wait over the longest means that the clock was set back.
-      if (left <= 0 || left > LONGEST_BACKOFF_MS) entry.isBackingOff = false;
-      if (left < -12 * LONGEST_BACKOFF_MS) this.forget(issue);
+    const before = this.backingOff.size;
+    for (const [issue, { leftMs }] of this.timers) {
+      if (leftMs <= 0) this.backingOff.delete(issue);
+      if (leftMs < -FORGOTTEN_AFTER_MS) this.timers.delete(issue);
     }
-    return this.backingOff.length < before;
+    return this.backingOff.size < before;
   }
 }

@@ -1,48 +1,35 @@
-import { isAsExpected } from '../board/change.js';
-import { contentHash } from '../board/content-hash.js';
 import type { BaseCheck, Job, Merge } from '../process/next.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
-import { describeFailure, UserError } from '../support/errors.js';
-import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
 import { HeldClaim } from '../job/held-claim.js';
 import type { Services } from './services.js';
 import { cooldownMsOf } from '../workspace/pace.js';
 import type { BoardState } from '../job/planner.js';
-import type { RunningMember } from './shift/running-member.js';
 import type { TeamSync } from '../workspace/team-sync.js';
-import type { Agents } from '../job/agents.js';
-import { type Assignment, Progress } from '../job/assignment.js';
+import type { AgentPool } from './agent-pool.js';
+import type { Alarm } from './alarm.js';
 import { runBaseCheck } from '../job/base-job.js';
-import { runJob } from '../job/job.js';
-import type { FirstStart, Handout, JobFolder } from '../job/job-context.js';
+import type { Handout } from '../job/job-context.js';
 import { runMerge } from '../job/merge-job.js';
 import { jobFolderNumbers, OwnFolder } from '../job/own-folder.js';
-import { JobErrors } from './job-errors.js';
+import { followBoard, type HatJob, type HeldJob, heldJob, runHatJob } from './held-job.js';
+import { type IssueError, JobErrors } from './job-errors.js';
 import { WorkspaceFolder } from '../job/workspace-folder.js';
 
 const SHORTEST_MERGE_LEAD_MS = 10_000;
-const STUCK_AFTER = 3;
 
-export interface JobsOptions {
-  /** The running member. Without one, a scan waits for each job, and starts no agent. */
-  shift?: { member: RunningMember; agents: Agents; pauseReason: () => string | undefined };
-  /** Takes the next job in place of an agent. */
-  handOut?: (handout: Handout) => void;
-  onEnd?: (isFinished: boolean) => void;
-  onError?: (error: unknown) => void;
-  /** An issue's job keeps ending in an error. */
-  onStuck?: (issue: number, message: string) => Promise<void>;
-}
+/**
+ * Who wears the hats. In a shift, agents of the pool do, and each job's end rings the alarm.
+ * Otherwise a scan waits for each job: for a `person` it lays one out, and for `nobody` none.
+ */
+type Staff = { pool: AgentPool; alarm: Alarm } | 'person' | 'nobody';
 
-/** A job that has a claim and a folder. It may be waiting to be taken up again. */
-interface HeldJob {
-  work: Job | Merge | BaseCheck;
-  folder: JobFolder;
-  assignment?: ReturnType<typeof openAssignment>;
-  run?: { since: string; began: number; cancel: AbortController; done: Promise<void> };
-  /** After an error, until the next try. Its claim lives on, so that nobody pays for it again. */
-  stuck?: { claim: HeldClaim; isOnBoard: boolean };
+export interface JobEnd {
+  issue: number;
+  /** It has left a line for the log. */
+  isFinished: boolean;
+  error?: unknown;
+  errorsInARow?: number;
 }
 
 /** The jobs that a member has in hand, by issue: it starts them, ends them and takes them up again. */
@@ -51,15 +38,20 @@ export class Jobs {
   private readonly errors: JobErrors;
   /** By issue: the jobs that held all that was left of its budget. */
   private readonly aheadOf = new Map<number, Job[]>();
-  private logLines: string[] = [];
+  private readonly logLines: string[] = [];
+  private readonly ends: JobEnd[] = [];
+  private readonly shift: Exclude<Staff, string> | undefined;
   private hasLoaded = false;
+  /** The job that was laid out for a person. */
+  handout: Handout | undefined;
 
   constructor(
     private readonly ctx: Context,
     private readonly sync: TeamSync,
-    private readonly options: JobsOptions,
+    private readonly staff: Staff,
   ) {
-    this.errors = new JobErrors(ctx.clock, options.shift !== undefined);
+    this.shift = typeof staff === 'string' ? undefined : staff;
+    this.errors = new JobErrors(ctx.clock, this.shift ? 1 : 0);
   }
 
   get areRunning(): boolean {
@@ -72,7 +64,7 @@ export class Jobs {
 
   /** A merge takes no slot, and neither does a job that waits for its next try. */
   get freeSlots(): number {
-    const slots = this.options.shift ? this.sync.state.memberConfig.slots : 1;
+    const slots = this.shift ? this.sync.state.memberConfig.slots : 1;
     const busy = [...this.entries.values()].filter(
       ({ work, stuck }) => work.type === 'job' && !stuck,
     );
@@ -90,9 +82,9 @@ export class Jobs {
     return this.freeSlots > heldUp.length + kept.size;
   }
 
-  /** The issues that a scan is to leave alone: those in hand, and those that rest after an error. */
+  /** The issues that a scan is to leave alone: those in hand, and those that back off after an error. */
   get issues(): Set<number> {
-    return new Set([...this.entries.keys(), ...this.errors.backingOff]);
+    return new Set([...this.entries.keys(), ...this.errors.backingOff.keys()]);
   }
 
   /** Those that are running. */
@@ -122,9 +114,14 @@ export class Jobs {
 
   /** Why no hat may start now, or not this one. */
   pauseReason(hat?: string): string | undefined {
-    const { shift, handOut } = this.options;
-    if (!shift) return handOut ? undefined : 'cleaning up after a crash';
-    return shift.pauseReason() ?? shift.agents.pauseReason(hat);
+    return this.staff === 'nobody'
+      ? 'cleaning up after a crash'
+      : this.shift?.pool.pauseReason(hat);
+  }
+
+  /** Why no hat may start, and why one outside the process that has an event may not. */
+  get pauseReasons(): string[] {
+    return [this.pauseReason(), this.shift?.pool.loopPauseReason].flatMap((each) => each ?? []);
   }
 
   /** A hat that starts after a merge builds on it, which spares a conflict. So a merge gets a lead. */
@@ -144,9 +141,13 @@ export class Jobs {
     return this.logLines.splice(0);
   }
 
-  /** The errors since the last call, and those that keep issues resting. */
-  takeErrors(): string[] {
-    return this.errors.takeLines();
+  /** The errors since the last call, and those that issues still back off from. */
+  drainErrors(): IssueError[] {
+    return this.errors.drain();
+  }
+
+  takeEnds(): JobEnd[] {
+    return this.ends.splice(0);
   }
 
   async allEnded(): Promise<void> {
@@ -156,18 +157,21 @@ export class Jobs {
 
   /** False if the job has failed by the time this returns. */
   async start(services: Services, job: Job, claim: HeldClaim, board: BoardState): Promise<boolean> {
-    const { shift } = this.options;
-    const grant = shift?.agents.grant(job.hat, this.freeSlots);
-    // A home that is away just now does not hold the hat back: the claim has a timeout to live.
-    const mayStart = (): Promise<boolean> => claim.renew({ isRunning: true }).catch(() => true);
-    const agent = shift &&
-      grant && { grant, engine: shift.member.engine, mayStart, signal: claim.signal };
-    const folder = shift ? this.freeFolder() : new WorkspaceFolder(this.ctx, this.sync);
-    const assignment = openAssignment(folder, { claimState: claim.claimState, job });
+    const pool = this.shift?.pool;
+    const agent = pool && {
+      grant: pool.grant(job.hat, this.freeSlots),
+      engine: pool.member.engine,
+      // A home that is away just now does not hold the hat back: the claim has a timeout to live.
+      mayStart: () => claim.renew({ isRunning: true }).catch(() => true),
+      signal: claim.signal,
+    };
+    const folder = pool ? this.freeFolder() : new WorkspaceFolder(this.ctx, this.sync);
+    const entry = heldJob(folder, { claimState: claim.claimState, job });
+    const { progress } = entry;
     const start = { ...board, runner: agent ?? ('person' as const) };
-    await this.launch({ work: job, folder, assignment }, claim, (cancel) =>
-      this.work(services, { folder, progress: assignment.progress, claim, cancel, start }).finally(
-        () => grant?.end(assignment.progress.work.ran?.result),
+    await this.launch(entry, claim, (cancel) =>
+      this.work(services, { folder, progress, claim, cancel, start }).finally(() =>
+        agent?.grant.end(progress.work.ran?.result),
       ),
     );
     return this.entries.has(job.issue.number);
@@ -198,19 +202,19 @@ export class Jobs {
    */
   async resume(services: Services): Promise<boolean> {
     await this.load();
-    // The claim of an issue that has rested may hold an outcome to replay.
+    // The claim of an issue that has backed off may hold an outcome to replay.
     if (this.errors.wake()) services.claims.lookForOwn();
-    const waits = !this.options.shift && this.entries.size > 0;
+    const waits = !this.shift && this.entries.size > 0;
     for (const [issue, entry] of [...this.entries]) {
-      const { folder, assignment, run } = entry;
-      if (run || !assignment || this.errors.backingOff.includes(issue)) continue;
+      const { folder, claimState, progress, run } = entry;
+      if (run || !claimState || !progress || this.errors.backingOff.has(issue)) continue;
       await entry.stuck?.claim.stopRenewing();
       entry.stuck = undefined;
-      const claim = new HeldClaim(services.setup.clone, assignment.claimState).startRenewing();
+      const claim = new HeldClaim(services.setup.clone, claimState).startRenewing();
       await this.launch(entry, claim, (cancel) =>
         this.work(services, {
           folder,
-          progress: assignment.progress,
+          progress,
           claim,
           cancel,
           start: undefined,
@@ -220,32 +224,12 @@ export class Jobs {
     return waits;
   }
 
-  /** Ends each job whose issue a person has closed, moved or edited. The others get the new board. */
-  async follow({ setup }: Services, { view }: BoardState): Promise<void> {
+  /** Brings each job up to date with the board. */
+  async follow(services: Services, { view }: BoardState): Promise<void> {
     for (const [issue, { stuck }] of this.entries) {
       if (stuck) stuck.isOnBoard = view.open.has(issue);
     }
-    for (const { work, folder, assignment, run } of this.running) {
-      // From here on the board itself refuses an outcome that a person has overtaken.
-      if (assignment?.progress.work.ended) continue;
-      const { number, status } = work.issue;
-      const expected = { status, contentHash: contentHash(work.issue) };
-      const listed = view.open.get(number);
-      if (listed && isAsExpected(listed, { expected })) {
-        // Until its hat starts, the folder is still being laid out.
-        const isWorn = assignment?.progress.work.started && !assignment.progress.work.ran;
-        if (isWorn) await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
-        continue;
-      }
-      try {
-        // A list can lag, so the issue itself decides. One that is off the list has left the intake.
-        const issue = await setup.board.issue(number);
-        if (!listed || !issue || !isAsExpected(issue, { expected })) run.cancel.abort();
-      } catch (error) {
-        // An issue that cannot be read just now has not been changed.
-        if (!(error instanceof UserError)) throw error;
-      }
-    }
+    for (const entry of this.running) await followBoard(services, view, entry);
   }
 
   private get running(): (HeldJob & Required<Pick<HeldJob, 'run'>>)[] {
@@ -254,34 +238,10 @@ export class Jobs {
     );
   }
 
-  private async work(
-    { setup, projects }: Services,
-    given: {
-      folder: JobFolder;
-      progress: Progress;
-      claim: HeldClaim;
-      cancel: AbortSignal;
-      start: FirstStart | undefined;
-    },
-  ): Promise<string | undefined> {
-    const { job } = given.progress.work;
-    const member = this.options.shift?.member;
-    const code = job.code && projects.codeOf(job.project);
-    if (given.start && job.code === 'write' && !code) {
-      setup.ctx.report.warn(
-        `#${job.issue.number} has no project with a URL, so ${job.hat} has no code to work on. Connect one with 'add-project'.`,
-      );
-    }
-    const context = {
-      ...given,
-      code,
-      setup: setup.memberConfig.slots > 1 ? labelled(setup, job.issue.number) : setup,
-      isOutOfTime: () => member?.isOutOfTime ?? false,
-      fail: (message: string) => member?.fail(message),
-    };
-    const end = await runJob(context);
+  private async work(services: Services, job: HatJob): Promise<string | undefined> {
+    const end = await runHatJob(services, this.shift?.pool.member, job);
     if (typeof end === 'string') return end;
-    this.options.handOut?.(end);
+    this.handout = end;
     return undefined;
   }
 
@@ -290,48 +250,43 @@ export class Jobs {
     claim: HeldClaim,
     work: (cancel: AbortSignal) => Promise<string | undefined>,
   ): Promise<void> {
-    const { number } = entry.work.issue;
     const cancel = new AbortController();
-    let isFinished = false;
-    const done = work(cancel.signal)
-      .then(
-        (line) => {
-          this.errors.forget(number);
-          isFinished = line !== undefined;
-          if (line !== undefined) this.logLines.push(line);
-          // A job that was handed out keeps its slot.
-          return line === undefined && entry.work.type === 'job';
-        },
-        (error: unknown) => this.postpone(entry, claim, error),
-      )
-      .then(async (isKept) => {
-        if (isKept && this.options.shift) entry.stuck = { claim, isOnBoard: true };
-        else await claim.stopRenewing();
-        entry.run = undefined;
-        if (!isKept) this.entries.delete(number);
-        this.options.onEnd?.(isFinished);
-      });
+    const done = this.seeThrough(entry, claim, work(cancel.signal));
     entry.run = { since: utcStamp(this.ctx.clock.now()), began: performance.now(), cancel, done };
-    this.entries.set(number, entry);
-    if (!this.options.shift) await done;
+    this.entries.set(entry.work.issue.number, entry);
+    if (!this.shift) await done;
   }
 
-  /** After an error. True if the job is kept, to go on from its last stage. */
-  private async postpone(
-    { work, assignment }: HeldJob,
+  /** Waits for a job, and then lets it go, or keeps it to go on from its last stage. */
+  private async seeThrough(
+    entry: HeldJob,
     claim: HeldClaim,
-    error: unknown,
-  ): Promise<boolean> {
-    const { number } = work.issue;
-    const message = describeFailure(error);
-    const inARow = this.errors.add(number, message, cooldownMsOf(this.sync.config));
-    if (inARow === STUCK_AFTER) await this.options.onStuck?.(number, message);
-    this.options.onError?.(error);
-    // An outcome in the claim is the next scan's to replay.
-    if (claim.claimState.record.outcome) return false;
-    if (assignment?.progress.work.started) return true;
-    await claim.release().catch(() => undefined);
-    return false;
+    working: Promise<string | undefined>,
+  ): Promise<void> {
+    const { number: issue } = entry.work.issue;
+    let end: JobEnd;
+    let isKept: boolean;
+    try {
+      const line = await working;
+      this.errors.forget(issue);
+      if (line !== undefined) this.logLines.push(line);
+      end = { issue, isFinished: line !== undefined };
+      // A job that was handed out keeps its slot.
+      isKept = line === undefined && entry.work.type === 'job';
+    } catch (error) {
+      const errorsInARow = this.errors.add({ issue, error }, cooldownMsOf(this.sync.config));
+      end = { issue, isFinished: false, error, errorsInARow };
+      // An outcome in the claim is the next scan's to replay.
+      const hasOutcome = claim.claimState.record.outcome !== undefined;
+      isKept = !hasOutcome && entry.progress?.work.started !== undefined;
+      if (!hasOutcome && !isKept) await claim.release().catch(() => undefined);
+    }
+    if (isKept && this.shift) entry.stuck = { claim, isOnBoard: true };
+    else await claim.stopRenewing();
+    entry.run = undefined;
+    if (!isKept) this.entries.delete(issue);
+    this.ends.push(end);
+    this.shift?.alarm.ring();
   }
 
   private async load(): Promise<void> {
@@ -341,13 +296,7 @@ export class Jobs {
     const own = numbers.map((number) => new OwnFolder(ctx, sync, number));
     for (const folder of [new WorkspaceFolder(ctx, sync), ...own]) {
       const assignment = await folder.assignment.read();
-      if (!assignment) continue;
-      const { job } = assignment;
-      this.entries.set(job.issue.number, {
-        work: job,
-        folder,
-        assignment: openAssignment(folder, assignment),
-      });
+      if (assignment) this.entries.set(assignment.job.issue.number, heldJob(folder, assignment));
     }
     this.hasLoaded = true;
   }
@@ -360,20 +309,4 @@ export class Jobs {
       if (!taken.includes(folder.dir)) return folder;
     }
   }
-}
-
-function openAssignment(
-  folder: JobFolder,
-  { claimState, ...work }: Assignment,
-): { claimState: Assignment['claimState']; progress: Progress } {
-  const progress = new Progress(work, (now) => folder.assignment.write({ claimState, ...now }));
-  return { claimState, progress };
-}
-
-/** Where agents print side by side, each line says whose it is. */
-function labelled(setup: Services['setup'], issue: number): Services['setup'] {
-  const { report } = setup.ctx;
-  const output = (text: string): void => report.output(text.replace(/^(?=.)/gm, `#${issue} | `));
-  const own = { info: report.info.bind(report), warn: report.warn.bind(report), output };
-  return { ...setup, ctx: { ...setup.ctx, report: own } };
 }

@@ -10,7 +10,7 @@ import { UsageError, UserError } from '../support/errors.js';
 import { memberDir } from '../team/team.js';
 import { confineShift } from './confinement.js';
 import { openTeamNearby } from '../workspace/open-team.js';
-import { keepScanning } from './keep-scanning.js';
+import { dispatch } from './dispatch.js';
 import { TeamSync } from '../workspace/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { Shift } from './shift/shift.js';
@@ -157,7 +157,7 @@ async function workShift(
     while (!(reason = running.ending())) {
       const quiet = quietened(ctx, running, options);
       if (running.mode === 'dispatcher') {
-        await keepScanning(quiet, running, { ...options, startsAfresh });
+        await dispatch(quiet, running, { ...options, startsAfresh });
         continue;
       }
       const { runOnRalph, runPlainLoop } = await import('./without-dispatcher.js');

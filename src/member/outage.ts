@@ -1,31 +1,30 @@
-import { backoffMs } from '../support/backoff.js';
+import { RetryTimer } from '../support/backoff.js';
 import type { Clock } from '../support/clock.js';
-import { isTransient } from '../support/transient.js';
+import { isOutage, messageOf } from '../support/errors.js';
 
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 30_000;
 /** Long enough for a job's first three tries, and for one of GitHub's secondary rate limits. */
 const PATIENCE_MS = 5 * 60_000;
 
-/** How long a shift that would otherwise end waits for an error to pass. */
+/** How long work that would otherwise fail waits for a host's outage to pass. */
 export class Outage {
-  private since: number | undefined;
-  private tries = 0;
+  private readonly timer: RetryTimer;
 
-  constructor(private readonly clock: Pick<Clock, 'now'>) {}
+  constructor(clock: Pick<Clock, 'now'>) {
+    this.timer = new RetryTimer(clock, LONGEST_WAIT_MS);
+  }
 
-  /** The wait before the next try after this error. Undefined if there is to be none. */
-  waitAfter(error: string, mostTries = Infinity): number | undefined {
-    if (!isTransient(error) || this.tries >= mostTries) return undefined;
-    const now = this.clock.now();
-    if (Math.abs(now - (this.since ??= now)) >= PATIENCE_MS) return undefined;
-    return backoffMs(++this.tries, FIRST_WAIT_MS, LONGEST_WAIT_MS);
+  /** The wait before the next try. Undefined if there is to be none. */
+  nextWaitMs(mostTries = Infinity): number | undefined {
+    const { failures, failingForMs } = this.timer;
+    if (failures >= mostTries || failingForMs >= PATIENCE_MS) return undefined;
+    return this.timer.fail(FIRST_WAIT_MS);
   }
 
   /** Something has worked. */
   end(): void {
-    this.since = undefined;
-    this.tries = 0;
+    this.timer.reset();
   }
 }
 
@@ -40,9 +39,9 @@ export async function despiteOutage<T>(
     try {
       return await work();
     } catch (error) {
-      const ms = error instanceof Error ? outage.waitAfter(error.message) : undefined;
+      const ms = isOutage(error) ? outage.nextWaitMs() : undefined;
       if (ms === undefined || signal?.aborted || !mayRepeat()) throw error;
-      report.info(`${(error as Error).message} It is tried again.`);
+      report.info(`${messageOf(error)} It is tried again.`);
       await clock.sleep(ms, signal);
     }
   }

@@ -8,7 +8,8 @@ import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { confineScan } from './confinement.js';
-import { Dispatcher, unattended } from './dispatcher.js';
+import { Jobs } from './jobs.js';
+import { Scanner, unattended } from './scanner.js';
 import type { Handout } from '../job/job-context.js';
 import type { MemberSetup } from '../workspace/setup.js';
 import { otherLeaseHolder } from './shift/lease.js';
@@ -62,11 +63,11 @@ async function scanAndHandOut(
   sync: TeamSync,
   { human, syncError }: { human?: MemberSetup['human']; syncError?: Error | undefined } = {},
 ): Promise<{ summary: string; failed?: boolean; dispatch?: Handout }> {
-  let dispatch: Handout | undefined;
-  const handOut = (handout: Handout): void => void (dispatch = handout);
-  const options = { ...unattended(ctx), ...(human && { human }), handOut };
-  const cycle = await new Dispatcher(await confineScan(ctx, sync), sync, options).scan(syncError);
-  return { ...cycle, dispatch };
+  const confined = await confineScan(ctx, sync);
+  const jobs = new Jobs(confined, sync, 'person');
+  const options = { ...unattended(ctx), ...(human && { human }) };
+  const cycle = await new Scanner(confined, sync, jobs, options).scan(syncError);
+  return { ...cycle, dispatch: jobs.handout };
 }
 
 async function scanAsAgent(ctx: Context, workspace: Workspace): Promise<ScanReport> {

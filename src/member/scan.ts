@@ -8,11 +8,12 @@ import type { Abandoned } from './claims.js';
 import type { HeldClaim } from '../job/held-claim.js';
 import type { Services } from './services.js';
 import { budgetJob } from './budget-job.js';
+import type { IssueError } from './job-errors.js';
 import type { Jobs } from './jobs.js';
+import { type ScanResult, scanResult } from './scan-result.js';
 import { applyOutcome } from '../job/outcomes.js';
 import type { BoardState } from '../job/planner.js';
 import { beforeHat } from '../project/review/before-work.js';
-import type { ScanResult } from '../workspace/setup.js';
 import { reread, takeStep } from '../job/steps.js';
 
 /** With more to do than this, a scan still ends, dispatches and gets logged. */
@@ -20,7 +21,12 @@ const MAX_TURNS = 20;
 const MAX_STEPS_IN_A_TURN = 10;
 /** Members that lose a race pick at random among this many, or they would all lose the next too. */
 const SPREAD = 8;
-const SHOWN_ERRORS = 3;
+
+/** The board at one moment, and what this member may do on it. */
+interface Look {
+  board: BoardState;
+  due: Next[];
+}
 
 /** A random pick never passes over a more urgent job. */
 const rankOf = (next?: Next): string | undefined => (next?.type === 'job' ? next.priority : '');
@@ -30,15 +36,14 @@ export class Scan {
   private readonly done: string[] = [];
   private readonly dispatched: Job[] = [];
   /** One issue's error does not hold up the others. */
-  private readonly errors = new Map<number, string>();
+  private readonly errors: IssueError[] = [];
   /** The issues to leave alone for the rest of this scan. */
   private readonly passed = new Set<number>();
   /** Why hats that have work do not start. */
-  private readonly holds = new Set<string>();
+  private readonly pauseReasons = new Set<string>();
   /** Those that had a job when the board was last read, so that the view of them is stale. */
   private inHand = new Set<number>();
   private turns = 0;
-  private isOutdated = false;
 
   constructor(
     private readonly services: Services,
@@ -52,36 +57,38 @@ export class Scan {
     // A job that ends during this scan is the next one's business, so no view of it is stale.
     this.inHand = jobs.issues;
     // `head` may have been read before a job that has just ended made its last commit.
-    const mayBeBehind = hasWaited || jobs.hasLogLines;
+    const isHeadOld = hasWaited || jobs.hasLogLines;
     // Where members race, the claims must be read before the board. This spares a second look.
-    let isSurveyed = jobs.hasLogLines && claims.areOthersAtWork;
-    if (isSurveyed) await this.survey();
-    let board = await (mayBeBehind ? planner.lookAgain() : planner.look(head));
+    const surveysFirst = jobs.hasLogLines && claims.areOthersAtWork;
+    if (surveysFirst) await this.survey();
+    const board = await (isHeadOld ? planner.lookAgain() : planner.look(head));
     await jobs.follow(services, board);
-    let due = await this.dueAt(board);
-    const lookAgain = async (): Promise<void> => {
-      this.inHand = jobs.issues;
-      board = await planner.lookAgain();
-      due = await this.dueAt(board);
-    };
-    while (due.length > 0 || claims.isSurveyDue) {
-      if (!isSurveyed) {
-        const hasReplayed = await this.survey();
-        // What another member has just let go of is done, and claiming it costs more than a look.
-        const mayBeStale = claims.areOthersAtWork && this.free(due).length > 0;
-        if (hasReplayed || mayBeStale) await lookAgain();
-      }
-      isSurveyed = false;
-      await this.round(this.free(due));
-      if (!this.isOutdated || this.turns > 2 * MAX_TURNS || setup.signal.aborted) break;
-      await lookAgain();
-      this.isOutdated = false;
-    }
-    await saveBoardSnapshot(setup.workspaceDir, board.view.snapshot, board.view.approvers);
-    return this.result(due);
+    const { look, isSettled } = await this.work(await this.lookAt(board), surveysFirst);
+    const { snapshot, approvers } = look.board.view;
+    await saveBoardSnapshot(setup.workspaceDir, snapshot, approvers);
+    return this.result(look.due, isSettled);
   }
 
-  private async dueAt(board: BoardState): Promise<Next[]> {
+  /** Takes rounds of turns, each on a new look at the board, until one finds nothing to do. */
+  private async work(look: Look, isSurveyed: boolean): Promise<{ look: Look; isSettled: boolean }> {
+    const { claims, setup } = this.services;
+    if (look.due.length === 0 && !claims.isSurveyDue) return { look, isSettled: true };
+    const hasReplayed = !isSurveyed && (await this.survey());
+    // What another member has just let go of is done, and claiming it costs more than a look.
+    const mayBeDone = !isSurveyed && claims.areOthersAtWork && this.free(look.due).length > 0;
+    const fresh = hasReplayed || mayBeDone ? await this.lookAgain() : look;
+    if (!(await this.round(this.free(fresh.due)))) return { look: fresh, isSettled: true };
+    if (this.turns > 2 * MAX_TURNS || setup.signal.aborted)
+      return { look: fresh, isSettled: false };
+    return this.work(await this.lookAgain(), false);
+  }
+
+  private async lookAgain(): Promise<Look> {
+    this.inHand = this.jobs.issues;
+    return this.lookAt(await this.services.planner.lookAgain());
+  }
+
+  private async lookAt(board: BoardState): Promise<Look> {
     const { planner, revisions, baseWatch } = this.services;
     const agenda = planner
       .agenda(board)
@@ -106,7 +113,7 @@ export class Scan {
           : planned;
       if (next && this.isDue(next)) due.push(next);
     }
-    return due;
+    return { board, due };
   }
 
   private isDue(next: Next): boolean {
@@ -122,9 +129,9 @@ export class Scan {
     const leftAlone = [...this.inHand, ...this.dispatched.map(({ issue }) => issue.number)];
     if (!jobs.hasSlotFor(job, leftAlone) || jobs.isMergeAhead || signal.aborted) return false;
     if (!mayTake(job, member, Object.keys(config.hats)) || jobs.waitsForShares(job)) return false;
-    const hold = jobs.pauseReason(job.hat);
-    if (hold !== undefined) this.holds.add(hold);
-    return hold === undefined;
+    const reason = jobs.pauseReason(job.hat);
+    if (reason !== undefined) this.pauseReasons.add(reason);
+    return reason === undefined;
   }
 
   private mayMerge(merge: Merge): boolean {
@@ -147,13 +154,15 @@ export class Scan {
     );
   }
 
-  /** Works on one view of the board until that is outdated. */
-  private async round(free: Next[]): Promise<void> {
+  /** Works on one look at the board. True if it has taken a turn, which outdates that look. */
+  private async round(free: Next[]): Promise<boolean> {
     const { setup } = this.services;
+    const before = this.turns;
     const steps = free.filter((next) => next.type !== 'job');
     await this.takeTurns(steps, () => this.turns < MAX_TURNS && !setup.signal.aborted);
     const jobs = free.filter((next) => next.type === 'job');
-    await this.takeTurns(jobs, () => !this.isOutdated && this.jobs.freeSlots > 0);
+    await this.takeTurns(jobs, () => this.turns === before && this.jobs.freeSlots > 0);
+    return this.turns > before;
   }
 
   private async takeTurns(queue: Next[], mayGoOn: () => boolean): Promise<void> {
@@ -210,7 +219,6 @@ export class Scan {
       await claim.stopRenewing();
       throw error;
     }
-    this.isOutdated = true;
     this.turns++;
     return undefined;
   }
@@ -266,44 +274,19 @@ export class Scan {
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.services.claims.lookForOwn();
-      this.errors.set(issue, error.message);
+      this.errors.push({ issue, error });
       this.passed.add(issue);
       return undefined;
     }
   }
 
-  private async result(due: Next[]): Promise<ScanResult> {
-    const { services, jobs, dispatched, done } = this;
-    const errors = [
-      ...[...this.errors].map(([issue, message]) => `#${issue}: ${message}`),
-      ...jobs.takeErrors(),
-    ];
-    const news = [...jobs.drainLogLines(), ...done];
-    const starts = dispatched.map((job) => `#${job.issue.number} at ${job.status} to ${job.hat}`);
-    const busy = jobs
-      .list()
-      .map(
-        ({ issue, work }) => `#${issue} ${work.type === 'job' ? work.hat : work.type} under way`,
-      );
-    const isQuiet = starts.length + news.length === 0;
-    const lines = [
-      starts.length > 0 && `dispatched ${starts.join(', ')}`,
-      ...errors.slice(0, SHOWN_ERRORS),
-      errors.length > SHOWN_ERRORS && `errors on ${errors.length - SHOWN_ERRORS} more`,
-      ...(isQuiet ? busy : news),
-    ];
-    const isHeldUp =
-      !jobs.areRunning && due.some(({ issue }) => services.claims.isTaken(issue.number));
-    const failed = errors.length > 0 && isQuiet && busy.length === 0;
-    // A scan that did something does not fail on an error, so the next must show whether that lasts.
-    const isUnsettled = this.isOutdated || (errors.length > 0 && !failed);
-    return {
-      summary: lines.filter(Boolean).join('; ') || 'no work found',
-      holds: [...this.holds],
-      acted: done.length > 0,
-      dispatches: starts.length,
-      failed,
-      expectsWork: isUnsettled || (isHeldUp && (await services.claims.anyLooksDead())),
-    };
+  private async result(due: Next[], isSettled: boolean): Promise<ScanResult> {
+    const { jobs, done, dispatched, errors } = this;
+    const { claims } = this.services;
+    const result = scanResult(jobs, { done, dispatched, errors });
+    const isHeldUp = !jobs.areRunning && due.some(({ issue }) => claims.isTaken(issue.number));
+    const expectsWork =
+      result.expectsWork || !isSettled || (isHeldUp && (await claims.anyLooksDead()));
+    return { ...result, expectsWork, pauseReasons: [...this.pauseReasons] };
   }
 }

@@ -25,17 +25,3 @@ export interface MemberSetup {
 export interface ProcessSetup extends MemberSetup {
   process: Process;
 }
-
-export interface ScanResult {
-  /** The middle line of the poll log's triplet. One that started a hat begins with `dispatched`. */
-  summary: string;
-  /** The scan changed the board, so the next may find work at once. */
-  acted: boolean;
-  dispatches: number;
-  /** Why hats that have work did not start. */
-  holds?: string[];
-  /** Nothing could be done, because of what the summary says. */
-  failed?: boolean;
-  /** Work may come free shortly, so `--once` should cool down and look again. */
-  expectsWork?: boolean;
-}

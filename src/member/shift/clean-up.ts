@@ -4,7 +4,8 @@ import type { Context } from '../../support/context.js';
 import { HomeClone } from '../../support/git/home-clone.js';
 import { confineScan } from '../confinement.js';
 import { TeamSync } from '../../workspace/team-sync.js';
-import { Dispatcher, unattended } from '../dispatcher.js';
+import { Jobs } from '../jobs.js';
+import { Scanner, unattended } from '../scanner.js';
 import { Shift } from './shift.js';
 import { otherLeaseHolder } from './lease.js';
 import { readRecord, type Workspace } from '../../workspace/workspace.js';
@@ -37,6 +38,7 @@ async function handBackWork(ctx: Context, workspace: Workspace): Promise<void> {
   const sync = await TeamSync.start(ctx, workspace, { syncs: false });
   if (!sync.state.process) return;
   const confined = await confineScan(ctx, sync);
-  const { summary, failed } = await new Dispatcher(confined, sync, unattended(ctx)).scan();
+  const jobs = new Jobs(confined, sync, 'nobody');
+  const { summary, failed } = await new Scanner(confined, sync, jobs, unattended(ctx)).scan();
   if (failed) ctx.report.warn(summary);
 }

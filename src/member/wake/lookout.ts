@@ -16,7 +16,7 @@ import type { Checkout } from '../../team/team.js';
 import { boardDigest } from '../board-report.js';
 import { readClaims } from '../../job/claim-record.js';
 import { Projects } from '../../project/projects.js';
-import { unattended } from '../dispatcher.js';
+import { unattended } from '../scanner.js';
 import { Planner } from '../../job/planner.js';
 import { Revisions } from '../../job/revisions.js';
 import type { DueWork, Prospect } from './choose.js';

@@ -1,17 +1,18 @@
 import type { Context } from '../support/context.js';
-import { describeFailure } from '../support/errors.js';
+import { describeFailure, isOutage } from '../support/errors.js';
 import { maskOf } from '../support/mask.js';
 import { openBoard } from '../team/open-board.js';
 import { BoardReport } from './board-report.js';
 import { authorOf } from '../project/author.js';
 import { type Services, servicesFor } from './services.js';
-import { Jobs, type JobsOptions } from './jobs.js';
+import type { Jobs } from './jobs.js';
 import { logCycle } from './poll-log.js';
 import { Scan } from './scan.js';
-import type { MemberSetup, ScanResult } from '../workspace/setup.js';
+import type { ScanResult } from './scan-result.js';
+import type { MemberSetup } from '../workspace/setup.js';
 import type { TeamSync } from '../workspace/team-sync.js';
 
-interface DispatcherOptions extends JobsOptions, Pick<MemberSetup, 'human' | 'signal'> {
+interface ScannerOptions extends Pick<MemberSetup, 'human' | 'signal'> {
   /** The human is shown the board at the first scan, even if it is as an earlier run left it. */
   startsAfresh?: boolean;
 }
@@ -19,20 +20,20 @@ interface DispatcherOptions extends JobsOptions, Pick<MemberSetup, 'human' | 'si
 export interface Cycle extends ScanResult {
   /** The home or the board could not be read at all. */
   error?: unknown;
+  /** The poll log could not be written. */
+  logError?: unknown;
 }
 
-/** Scans the board: applies verdicts, ends and starts jobs, and logs a triplet for each scan. */
-export class Dispatcher {
-  readonly jobs: Jobs;
+/** Runs each scan under the config of the moment, and writes its triplet in the poll log. */
+export class Scanner {
   private open: { basis: unknown[]; parts: Services | BoardReport } | undefined;
 
   constructor(
     private readonly ctx: Context,
     private readonly sync: TeamSync,
-    private readonly options: DispatcherOptions,
-  ) {
-    this.jobs = new Jobs(ctx, sync, options);
-  }
+    private readonly jobs: Jobs,
+    private readonly options: ScannerOptions,
+  ) {}
 
   /**
    * One scan. It waits for no hat and no check, and never throws: a member outlives whatever goes
@@ -41,37 +42,41 @@ export class Dispatcher {
   async scan(syncError?: Error): Promise<Cycle> {
     const { ctx, sync, jobs } = this;
     const began = ctx.clock.now();
-    const mask = maskOf(ctx.env).text;
-    let cycle: Cycle;
-    // Jobs end also while no scan works, and while the team has no process any more.
-    const withNews = (summary: string): string => [summary, ...jobs.drainLogLines()].join('; ');
-    try {
-      if (syncError) throw syncError;
-      const { parts } = this;
-      const { head } = sync.state;
-      if (parts instanceof BoardReport) {
-        cycle = await parts.scan(head);
-        cycle.summary = withNews(cycle.summary);
-      } else cycle = await new Scan(parts, jobs).run(head);
-    } catch (error) {
-      if (this.open && !(this.open.parts instanceof BoardReport))
-        this.open.parts.claims.lookForOwn();
-      const summary = withNews(describeFailure(error));
-      cycle = { summary, acted: false, dispatches: 0, failed: true, error };
-    }
-    const ownPauseReason = this.options.shift?.agents.ownPauseReason;
-    const holds = new Set(
-      [jobs.pauseReason(), ownPauseReason, ...(cycle.holds ?? [])].filter(Boolean),
+    const found = syncError
+      ? this.failure(syncError)
+      : await this.scanBoard().catch((error: unknown) => this.failure(error));
+    const reasons = new Set([...jobs.pauseReasons, ...(found.pauseReasons ?? [])]);
+    const paused = reasons.size > 0 ? ` (${[...reasons].join('; ')})` : '';
+    const summary = maskOf(ctx.env).text(
+      found.failed ? `scan failed: ${found.summary}` : found.summary + paused,
     );
-    const hold = cycle.failed ? '' : [...holds].join('; ');
-    const summary = `${cycle.failed ? 'scan failed: ' : ''}${cycle.summary}${hold ? ` (${hold})` : ''}`;
-    cycle.summary = mask(summary);
-    const triplet = { began, ended: ctx.clock.now(), result: cycle.summary };
-    await logCycle(sync.workspace.dir, triplet).catch((error: unknown) => {
-      this.options.onError?.(error);
-      ctx.report.warn(`Cannot write the poll log: ${describeFailure(error)}`);
-    });
-    return cycle;
+    try {
+      await logCycle(sync.workspace.dir, { began, ended: ctx.clock.now(), result: summary });
+      return { ...found, summary };
+    } catch (logError) {
+      ctx.report.warn(`Cannot write the poll log: ${describeFailure(logError)}`);
+      return { ...found, summary, logError };
+    }
+  }
+
+  private async scanBoard(): Promise<Cycle> {
+    const { parts, jobs } = this;
+    const { head } = this.sync.state;
+    if (!(parts instanceof BoardReport)) return new Scan(parts, jobs).run(head);
+    return this.withEndedJobs(await parts.scan(head));
+  }
+
+  private failure(error: unknown): Cycle {
+    const parts = this.open?.parts;
+    if (parts && !(parts instanceof BoardReport)) parts.claims.lookForOwn();
+    const nothing = { acted: false, dispatches: 0, failed: true };
+    const summary = describeFailure(error);
+    return this.withEndedJobs({ ...nothing, summary, error, hasOutage: isOutage(error) });
+  }
+
+  /** Jobs end also while no scan works, and while the team has no process any more. */
+  private withEndedJobs(cycle: Cycle): Cycle {
+    return { ...cycle, summary: [cycle.summary, ...this.jobs.drainLogLines()].join('; ') };
   }
 
   /** Without a process there are no jobs, and the board is only reported. */

@@ -1,0 +1,97 @@
+import { isAsExpected } from '../board/change.js';
+import { contentHash } from '../board/content-hash.js';
+import { type Assignment, Progress } from '../job/assignment.js';
+import type { HeldClaim } from '../job/held-claim.js';
+import type { FirstStart, Handout, JobFolder } from '../job/job-context.js';
+import { runJob } from '../job/job.js';
+import type { BaseCheck, Job, Merge } from '../process/next.js';
+import type { View } from '../process/view.js';
+import { UserError } from '../support/errors.js';
+import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
+import type { Services } from './services.js';
+import type { RunningMember } from './shift/running-member.js';
+
+/** A job that has a claim and a folder. It may be waiting to be taken up again. */
+export interface HeldJob {
+  work: Job | Merge | BaseCheck;
+  folder: JobFolder;
+  /** A hat's job has these two, and can be taken up again from them. */
+  claimState?: Assignment['claimState'];
+  progress?: Progress;
+  run?: { since: string; began: number; cancel: AbortController; done: Promise<void> };
+  /** After an error, until the next try. Its claim lives on, so that nobody pays for it again. */
+  stuck?: { claim: HeldClaim; isOnBoard: boolean };
+}
+
+export interface HatJob {
+  folder: JobFolder;
+  progress: Progress;
+  claim: HeldClaim;
+  cancel: AbortSignal;
+  start: FirstStart | undefined;
+}
+
+export function heldJob(
+  folder: JobFolder,
+  { claimState, ...work }: Assignment,
+): HeldJob & { progress: Progress } {
+  const progress = new Progress(work, (now) => folder.assignment.write({ claimState, ...now }));
+  return { work: work.job, folder, claimState, progress };
+}
+
+/** Outside a shift there is no `member`. */
+export function runHatJob(
+  { setup, projects }: Services,
+  member: RunningMember | undefined,
+  given: HatJob,
+): Promise<string | Handout> {
+  const { job } = given.progress.work;
+  const code = job.code && projects.codeOf(job.project);
+  if (given.start && job.code === 'write' && !code) {
+    setup.ctx.report.warn(
+      `#${job.issue.number} has no project with a URL, so ${job.hat} has no code to work on. Connect one with 'add-project'.`,
+    );
+  }
+  return runJob({
+    ...given,
+    code,
+    setup: setup.memberConfig.slots > 1 ? labelled(setup, job.issue.number) : setup,
+    isOutOfTime: () => member?.isOutOfTime ?? false,
+    fail: (message: string) => member?.fail(message),
+  });
+}
+
+/** Ends a running job whose issue a person has closed, moved or edited. Any other gets the new board. */
+export async function followBoard(
+  { setup }: Services,
+  view: View,
+  { work, folder, progress, run }: HeldJob,
+): Promise<void> {
+  const { started, ran, ended } = progress?.work ?? {};
+  // Once it has ended, the board itself refuses an outcome that a person has overtaken.
+  if (!run || ended) return;
+  const { number, status } = work.issue;
+  const expected = { status, contentHash: contentHash(work.issue) };
+  const listed = view.open.get(number);
+  if (listed && isAsExpected(listed, { expected })) {
+    // Until its hat starts, the folder is still being laid out.
+    if (started && !ran) await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
+    return;
+  }
+  try {
+    // A list can lag, so the issue itself decides. One that is off the list has left the intake.
+    const issue = await setup.board.issue(number);
+    if (!listed || !issue || !isAsExpected(issue, { expected })) run.cancel.abort();
+  } catch (error) {
+    // An issue that cannot be read just now has not been changed.
+    if (!(error instanceof UserError)) throw error;
+  }
+}
+
+/** Where agents print side by side, each line says whose it is. */
+function labelled(setup: Services['setup'], issue: number): Services['setup'] {
+  const { report } = setup.ctx;
+  const output = (text: string): void => report.output(text.replace(/^(?=.)/gm, `#${issue} | `));
+  const own = { info: report.info.bind(report), warn: report.warn.bind(report), output };
+  return { ...setup, ctx: { ...setup.ctx, report: own } };
+}
