@@ -1,4 +1,5 @@
 import type { getOctokit } from '@actions/github';
+import { Lru } from 'toad-cache';
 import { utcStamp } from '../../support/clock.js';
 import type { Context, Environment } from '../../support/context.js';
 import { HostError, messageOf } from '../../support/errors.js';
@@ -59,6 +60,7 @@ const GRAPHQL_STATUS: Record<string, number> = {
   RATE_LIMIT: 429,
   RATE_LIMITED: 429,
 };
+/** Each commit has answers of its own, so those that were not asked for longest are dropped. */
 const KEPT_ANSWERS = 1000;
 const DEADLINE_MS = 90_000;
 // A longer wait would keep a member from stopping in time, so the request fails instead.
@@ -67,7 +69,7 @@ const LONGEST_WAIT_SECONDS = 3;
 /** The one way to call GitHub's API. It throws only GitHubError. */
 export class GitHub {
   private opened: { with: string | AppKey; octokit: Promise<Octokit> } | undefined;
-  private readonly tagged = new Map<string, { etag: string | undefined; data: unknown }>();
+  private readonly tagged = new Lru<{ etag: string | undefined; data: unknown }>(KEPT_ANSWERS);
   private quietUntil = 0;
 
   constructor(
@@ -102,11 +104,10 @@ export class GitHub {
     const headers = known?.etag ? { 'if-none-match': known.etag } : {};
     try {
       const answer = await this.send(need, (api) => api.request(route, { ...parameters, headers }));
-      this.keep(key, { etag: answer.headers.etag, data: answer.data });
+      this.tagged.set(key, { etag: answer.headers.etag, data: answer.data });
       return answer.data as T;
     } catch (error) {
       if (!known || !hasStatus(error, 304)) throw error;
-      this.keep(key, known);
       return known.data as T;
     }
   }
@@ -131,13 +132,6 @@ export class GitHub {
         throw error;
       }
     });
-  }
-
-  /** Each commit has answers of its own, so those that were not asked for longest are dropped. */
-  private keep(key: string, answer: { etag: string | undefined; data: unknown }): void {
-    this.tagged.delete(key);
-    const [oldest = ''] = this.tagged.set(key, answer).keys();
-    if (this.tagged.size > KEPT_ANSWERS) this.tagged.delete(oldest);
   }
 
   private async send<T>(need: Need, call: (api: Octokit) => Promise<T>): Promise<T> {
