@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { systemClock } from '../support/clock.js';
+import { steadyNow, systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
 import { describeFailure } from '../support/errors.js';
@@ -41,7 +41,7 @@ export class Conversation implements Channel {
   constructor(private readonly setup: ConversationSetup) {
     this.state = setup.store.state;
     this.sender = new Sender(setup.ctx.clock, setup.line, this.state, () => this.save());
-    this.lastCheckIn = setup.ctx.clock.now();
+    this.lastCheckIn = steadyNow(setup.ctx.clock);
   }
 
   /** Gives the line a moment to bring what was said while no member ran. */
@@ -124,8 +124,8 @@ export class Conversation implements Channel {
 
   private checkIn(): void {
     const { ctx, checkInMs, controls, line } = this.setup;
-    if (Math.abs(ctx.clock.now() - this.lastCheckIn) < checkInMs) return;
-    this.lastCheckIn = ctx.clock.now();
+    if (steadyNow(ctx.clock) - this.lastCheckIn < checkInMs) return;
+    this.lastCheckIn = steadyNow(ctx.clock);
     const [text = ''] = line.split(this.clean(`Check-in: ${controls.status()}`));
     this.sender.offerCheckIn(text);
   }

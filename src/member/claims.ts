@@ -52,7 +52,7 @@ export class Claims {
 
   /** Even a member with nothing to do looks now and then, for what a dead member left. */
   get isSurveyDue(): boolean {
-    if (this.mayHaveOwn || steadyNow() - this.surveyedAt >= this.timeoutMs) return true;
+    if (this.mayHaveOwn || machineNow() - this.surveyedAt >= this.timeoutMs) return true;
     return [...this.commits.values()].some((commit) => this.hasRunOut(commit));
   }
 
@@ -68,7 +68,7 @@ export class Claims {
     this.commits = new Map(
       listed.filter(([issue, commit]) => !inHand.has(issue) && !released.includes(commit)),
     );
-    this.surveyedAt = steadyNow();
+    this.surveyedAt = machineNow();
     await this.noteSightings();
     await this.read((commit) => this.mayHaveOwn || this.hasRunOut(commit));
     this.mayHaveOwn = false;
@@ -145,14 +145,14 @@ export class Claims {
   }
 
   private hasRunOut(commit: string): boolean {
-    const watchedMs = steadyNow() - (this.sightings?.[commit] ?? Infinity);
+    const watchedMs = machineNow() - (this.sightings?.[commit] ?? Infinity);
     return watchedMs >= (this.records.get(commit)?.timeoutMs ?? this.timeoutMs);
   }
 
   /** They are kept on disk, because each `board scan` is a process of its own. */
   private async noteSightings(): Promise<void> {
     const before = this.sightings ?? (await this.sightingsFile.read()) ?? {};
-    const now = steadyNow();
+    const now = machineNow();
     const commits = [...this.commits.values()];
     // After a reboot an old sighting may lie in the future.
     this.sightings = Object.fromEntries(commits.map((c) => [c, Math.min(before[c] ?? now, now)]));
@@ -170,6 +170,6 @@ export class Claims {
 }
 
 /** Milliseconds on the machine's monotonic clock, which all its processes share. */
-function steadyNow(): number {
+function machineNow(): number {
   return Number(process.hrtime.bigint() / 1_000_000n);
 }

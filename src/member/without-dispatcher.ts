@@ -1,7 +1,7 @@
 import { openChannel } from '../human/open-channel.js';
 import { superviseRalph } from '../loop/ralph-engine/supervise.js';
 import { runLoop } from '../loop/run-loop.js';
-import { systemClock } from '../support/clock.js';
+import { steadyNow, systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { loopStage } from '../job/loop-stage.js';
 import { knowledgeParts } from '../workspace/knowledge.js';
@@ -71,10 +71,10 @@ function whileUnchanged(ctx: Context, member: RunningMember): () => Promise<bool
   const { config } = sync;
   const { memberConfig } = sync.state;
   const everyMs = Math.max(config.event_loop.cooldown_delay_seconds, 5) * 1000;
-  let caughtUpAt = ctx.clock.now();
+  let caughtUpAt = steadyNow(ctx.clock);
   return async () => {
-    if (Math.abs(ctx.clock.now() - caughtUpAt) >= everyMs) {
-      caughtUpAt = ctx.clock.now();
+    if (steadyNow(ctx.clock) - caughtUpAt >= everyMs) {
+      caughtUpAt = steadyNow(ctx.clock);
       // On ralph a hat may be at work in team-repo/, so there only `board scan` syncs.
       await member.catchUp({ syncs: mode !== 'ralph' });
     }

@@ -4,6 +4,7 @@ import type { Context } from '../../support/context.js';
 import { addSecret } from '../../support/mask.js';
 import { GitHub, GitHubError, hasStatus, type TokenSource } from './client.js';
 import { APP_ID_VARIABLE, APP_KEY_VARIABLE } from '../../support/secrets.js';
+import { TimedCache } from '../../support/timed-cache.js';
 import { apiUrl, githubServer, type RepoName } from './server.js';
 
 type Permissions = Record<string, 'read' | 'write'>;
@@ -66,7 +67,7 @@ export function githubFor(
 /** A GitHub App as the team's identity. It mints a token for each repo and purpose. */
 class GitHubApp {
   private readonly api: GitHub;
-  private readonly minted = new Map<string, { token: string; at: number }>();
+  private readonly minted: TimedCache<string, string>;
   private readonly inTurn = pLimit(1);
 
   constructor(
@@ -75,25 +76,18 @@ class GitHubApp {
     privateKey: string,
   ) {
     this.api = new GitHub(ctx, { appId, privateKey });
+    this.minted = new TimedCache(ctx.clock, RENEW_AFTER_MS);
   }
 
   tokens(at: RepoName, access: Access): TokenSource {
     const name = `${at.owner}/${at.repo} ${access}`.toLowerCase();
-    const current = (): string | undefined => {
-      const known = this.minted.get(name);
-      const age = known && this.ctx.clock.now() - known.at;
-      return age !== undefined && age >= 0 && age < RENEW_AFTER_MS ? known?.token : undefined;
-    };
-    const renewed = async (): Promise<string> => {
-      const began = this.ctx.clock.now();
-      const token = await this.mint(at, ACCESS[access]);
-      this.minted.set(name, { token, at: began });
-      return token;
-    };
+    const current = (): string | undefined => this.minted.get(name);
+    const renewed = async (): Promise<string> =>
+      this.minted.set(name, await this.mint(at, ACCESS[access]));
     return {
       get: async () => current() ?? this.inTurn(() => current() ?? renewed()),
       drop: (token) => {
-        if (this.minted.get(name)?.token === token) this.minted.delete(name);
+        if (current() === token) this.minted.delete(name);
       },
     };
   }

@@ -4,6 +4,7 @@ import { utcStamp } from '../../support/clock.js';
 import type { Context, Environment } from '../../support/context.js';
 import { HostError, messageOf } from '../../support/errors.js';
 import { maskOf } from '../../support/mask.js';
+import { TimedCache } from '../../support/timed-cache.js';
 import { oneLine, truncate } from '../../support/text.js';
 import { apiUrl, githubToken } from './server.js';
 
@@ -70,12 +71,15 @@ const LONGEST_WAIT_SECONDS = 3;
 export class GitHub {
   private opened: { with: string | AppKey; octokit: Promise<Octokit> } | undefined;
   private readonly tagged = new Lru<{ etag: string | undefined; data: unknown }>(KEPT_ANSWERS);
-  private quietUntil = 0;
+  /** While the rate limit is used up: the time at which it is free again. */
+  private readonly quiet: TimedCache<'until', string>;
 
   constructor(
     private readonly ctx: Pick<Context, 'env' | 'clock'>,
     private readonly credential: string | TokenSource | AppKey | undefined = githubToken(ctx.env),
-  ) {}
+  ) {
+    this.quiet = new TimedCache(ctx.clock, 0);
+  }
 
   /** `route` is like `GET /repos/{owner}/{repo}`. A POST is sent once: a failed one may have landed. */
   async rest<T>(route: string, parameters: Parameters, need: Need): Promise<T> {
@@ -142,7 +146,8 @@ export class GitHub {
         401,
       );
     }
-    if (this.ctx.clock.now() < this.quietUntil) throw this.rateLimited(need);
+    const until = this.quiet.get('until');
+    if (until !== undefined) throw this.rateLimited(need, until);
     if (typeof credential === 'string' || 'appId' in credential)
       return this.sendWith(credential, need, call);
     const token = await credential.get();
@@ -183,15 +188,17 @@ export class GitHub {
         : 0;
     const said = (first?.message ?? messageOf(error)).replace(/ - https?:\S+$/, '');
     if (status === 429 || (status === 403 && /rate limit/i.test(said))) {
-      this.quietUntil = this.ctx.clock.now() + secondsToWait(headers ?? {}) * 1000;
-      return this.rateLimited(need);
+      const ms = secondsToWait(headers ?? {}) * 1000;
+      return this.rateLimited(
+        need,
+        this.quiet.set('until', utcStamp(this.ctx.clock.now() + ms), ms),
+      );
     }
     const cause = truncate(maskOf(this.ctx.env).text(oneLine(said)), 300).replace(/\.$/, '');
     return new GitHubError(`Cannot ${need.to}: ${adviceFor(status, cause, need)}`, status);
   }
 
-  private rateLimited({ to }: Need): GitHubError {
-    const until = utcStamp(this.quietUntil);
+  private rateLimited({ to }: Need, until: string): GitHubError {
     return new GitHubError(
       `Cannot ${to}: GitHub's rate limit is used up. Try again after ${until}.`,
       429,

@@ -1,6 +1,7 @@
-import { backoffMs } from '../../support/backoff.js';
+import { RetryTimer } from '../../support/backoff.js';
 import { systemClock } from '../../support/clock.js';
 import type { Reporter } from '../../support/context.js';
+import { TimedCache } from '../../support/timed-cache.js';
 import type { Fault } from './api.js';
 
 const FIRST_WAIT_MS = 500;
@@ -11,32 +12,33 @@ type Direction = 'send' | 'hear';
 
 /** Waits out faults, and says so without filling the log when one lasts all night. */
 export class Retrier {
-  private readonly warnedAt = new Map<string, number>();
-  /** In a row. */
-  private readonly failures = { send: 0, hear: 0 };
+  private readonly warned = new TimedCache<string, true>(systemClock, REMINDER_MS);
+  private readonly timers = {
+    send: new RetryTimer(systemClock, LONGEST_WAIT_MS),
+    hear: new RetryTimer(systemClock, LONGEST_WAIT_MS),
+  };
   private owesAllClear = false;
 
   constructor(private readonly report: Reporter) {}
 
   async wait(job: Direction, fault: Fault, signal: AbortSignal): Promise<void> {
     this.warn(`${fault.message} Trying again.`);
-    const backoff = backoffMs(++this.failures[job], FIRST_WAIT_MS, LONGEST_WAIT_MS);
+    const backoff = this.timers[job].fail(FIRST_WAIT_MS);
     await systemClock.sleep(Math.max(fault.retryAfterMs ?? 0, backoff), signal);
   }
 
   succeeded(job: Direction): void {
-    this.failures[job] = 0;
-    if (!this.owesAllClear || this.failures.send + this.failures.hear > 0) return;
+    const { timers } = this;
+    timers[job].reset();
+    if (!this.owesAllClear || timers.send.failures + timers.hear.failures > 0) return;
     this.owesAllClear = false;
     this.report.info('Telegram works again.');
   }
 
   private warn(message: string): void {
-    const now = performance.now();
-    for (const [kind, at] of this.warnedAt) if (now - at > REMINDER_MS) this.warnedAt.delete(kind);
     const kind = message.replace(/\d+s\b/g, '');
-    if (this.warnedAt.has(kind)) return;
-    this.warnedAt.set(kind, now);
+    if (this.warned.get(kind)) return;
+    this.warned.set(kind, true);
     this.owesAllClear = true;
     this.report.warn(message);
   }

@@ -7,7 +7,7 @@ import { currentEventsFile } from '../events/file.js';
 import { EVENTS_MARKER, STOP_REQUEST_FILE } from '../../run/state-files.js';
 import type { PromptPart } from '../../run/prompt.js';
 import { backoffMs } from '../../support/backoff.js';
-import { systemClock } from '../../support/clock.js';
+import { steadyNow, systemClock } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { formatDuration } from '../../support/duration.js';
 import { UserError } from '../../support/errors.js';
@@ -56,12 +56,12 @@ export async function superviseRalph(ctx: Context, shift: RalphShift): Promise<s
   const cooldownMs = shift.config.event_loop.cooldown_delay_seconds * 1000;
   const streak = new FailureStreak();
   while (!shift.signal.aborted && (await shift.proceed())) {
-    const began = ctx.clock.now();
+    const began = steadyNow(ctx.clock);
     const run = await runOnce(ctx, shift, robot);
     if (run === undefined) break;
     if (FINAL_REASONS.includes(run.reason)) return run.reason;
     const isHealthy = LIMITS.includes(run.reason) && run.iterations > 0;
-    if (isHealthy || ctx.clock.now() - began > LONGEST_WAIT_MS) streak.forget();
+    if (isHealthy || steadyNow(ctx.clock) - began > LONGEST_WAIT_MS) streak.forget();
     if (!isHealthy) streak.add(run);
     const firstMs = Math.max(cooldownMs, SHORTEST_WAIT_MS);
     const waitMs = Math.max(cooldownMs, backoffMs(streak.count + 1, firstMs, LONGEST_WAIT_MS));

@@ -1,4 +1,4 @@
-import type { Clock } from '../../../support/clock.js';
+import { type Clock, steadyNow } from '../../../support/clock.js';
 import { parentNamedIn } from './bodies.js';
 import { fingerprint, type Listed, type RawIssue, type RawPull } from './raw-issue.js';
 import type { Reader } from './reader.js';
@@ -54,10 +54,9 @@ export class IssueCache {
       this.unlisted.add(number);
     }
     this.outdated.clear();
-    const now = this.clock.now();
+    const now = steadyNow(this.clock);
     if (news.length > 0) this.newsAt = now;
-    const isDue =
-      Math.abs(now - this.newsAt) < LIST_LAG_MS || Math.abs(now - this.listedAt) >= RELIST_EVERY_MS;
+    const isDue = now - this.newsAt < LIST_LAG_MS || now - this.listedAt >= RELIST_EVERY_MS;
     // Moving a card changes nothing that REST shows.
     if (isDue || this.repo.project) {
       await this.relist(isDue);

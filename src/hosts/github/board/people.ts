@@ -1,4 +1,5 @@
 import type { Clock } from '../../../support/clock.js';
+import { TimedCache } from '../../../support/timed-cache.js';
 import { hasStatus } from '../client.js';
 import type { Author } from '../../../board/board.js';
 import type { Actor } from './raw-issue.js';
@@ -53,20 +54,20 @@ export class People {
 
 /** Who may write to a repo. */
 export class WritePermissions {
-  private readonly permissions = new Map<string, { canWrite: boolean; askedAt: number }>();
+  private readonly known: TimedCache<string, boolean>;
 
   constructor(
     private readonly repo: Repo,
-    private readonly clock: Clock,
-  ) {}
+    clock: Clock,
+  ) {
+    this.known = new TimedCache(clock, PERMISSION_LASTS_MS);
+  }
 
   async canWrite(username: string): Promise<boolean> {
-    const now = this.clock.now();
-    const known = this.permissions.get(username);
-    if (known && Math.abs(now - known.askedAt) < PERMISSION_LASTS_MS) return known.canWrite;
-    const canWrite = ['admin', 'write'].includes(await this.permissionOf(username));
-    this.permissions.set(username, { canWrite, askedAt: now });
-    return canWrite;
+    return (
+      this.known.get(username) ??
+      this.known.set(username, ['admin', 'write'].includes(await this.permissionOf(username)))
+    );
   }
 
   private async permissionOf(username: string): Promise<string> {

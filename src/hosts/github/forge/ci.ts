@@ -1,6 +1,7 @@
 import { REPO, type Repo } from '../repo.js';
 import type { Clock } from '../../../support/clock.js';
 import { messageOf, UserError } from '../../../support/errors.js';
+import { TimedCache } from '../../../support/timed-cache.js';
 import { hasStatus } from '../client.js';
 import { truncate } from '../../../support/text.js';
 import { type CiJob, type CiResults, orRefusal, Refusal } from '../../forge.js';
@@ -52,12 +53,14 @@ const WAKE = 'botminter wake';
 
 /** CI is in three places, each with a permission of its own. No request costs quota while it is unchanged. */
 export class CiReader {
-  private readonly denials = new Map<string, { at: number; refusal: Refusal }>();
+  private readonly denials: TimedCache<string, Refusal>;
 
   constructor(
     private readonly repo: Repo,
-    private readonly clock: Clock,
-  ) {}
+    clock: Clock,
+  ) {
+    this.denials = new TimedCache(clock, DENIAL_KEPT_MS);
+  }
 
   async read(commit: string): Promise<CiResults> {
     const [checks, runs, statuses] = [
@@ -109,7 +112,7 @@ export class CiReader {
     const hasReadActions = !(runs instanceof Refusal);
     const unread = [
       checks instanceof Refusal && checks.message,
-      this.denials.has('checks') && checks instanceof Refusal && hasReadActions && ONLY_ACTIONS,
+      checks instanceof Refusal && hasStatus(checks.cause, 403) && hasReadActions && ONLY_ACTIONS,
       statuses instanceof Refusal && statuses.message,
     ];
     return {
@@ -127,7 +130,7 @@ export class CiReader {
   ): Promise<T[] | Refusal> {
     const { api, at } = this.repo;
     const denied = this.denials.get(permission);
-    if (denied && Math.abs(this.clock.now() - denied.at) < DENIAL_KEPT_MS) return denied.refusal;
+    if (denied) return denied;
     const need = { to: `read the ${key.replace('_', ' ')}`, permission: `${permission}: read` };
     const items: T[] = [];
     for (let page = 1; page <= MAX_PAGES; page++) {
@@ -136,8 +139,7 @@ export class CiReader {
         refusing(api.cached<Record<string, T[]>>(`GET ${REPO}/${path}`, query, need)),
       );
       if (answer instanceof Refusal) {
-        if (hasStatus(answer.cause, 403))
-          this.denials.set(permission, { at: this.clock.now(), refusal: answer });
+        if (hasStatus(answer.cause, 403)) this.denials.set(permission, answer);
         return answer;
       }
       const found = answer[key] ?? [];
