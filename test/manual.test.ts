@@ -94,7 +94,7 @@ function fileOf(example) {
   if (has('jobs', 'iterations', 'statuses')) return undefined;
   if (has('role')) return ['member.yml', example];
   if (has('format', 'board', 'sandbox', 'prices'))
-    return ['botminter.yml', { format: 1, profile: 'compact', ...example }];
+    return ['botminter.yml', { format: 2, profile: 'compact', ...example }];
   return ['ralph.yml', example];
 }
 

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=.schemas/botminter.schema.json
-format: 1
+format: 2
 profile: rh-scrum
 
 # Where the issues are: `files` (in .github-sim/) or `github`.

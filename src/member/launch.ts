@@ -11,6 +11,7 @@ import { memberDir } from '../team/team.js';
 import { confineShift } from './confinement.js';
 import { openTeamNearby } from '../workspace/open-team.js';
 import { dispatch } from './dispatch.js';
+import { raiseFormat } from './raise-format.js';
 import { TeamSync } from '../workspace/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { Shift } from './shift/shift.js';
@@ -75,6 +76,7 @@ export async function launchMember(outer: Context, options: LaunchOptions): Prom
     }
     ctx = await confineShift(ctx, sync, options.engine ?? sync.state.memberConfig.engine);
     await checkEngine(ctx, sync, options);
+    await raiseFormat(ctx, { clone: sync.clone, dir: workspace.dir }, sync.state.teamConfig);
     const isConfined = ctx.sandbox !== undefined;
     const kind = {
       mode: options.once ? 'once' : 'continuous',

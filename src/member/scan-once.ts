@@ -12,6 +12,7 @@ import { Jobs } from './jobs.js';
 import { Scanner, unattended } from './scanner.js';
 import type { Handout } from '../job/job-context.js';
 import type { MemberSetup } from '../workspace/setup.js';
+import { raiseFormat } from './raise-format.js';
 import { otherLeaseHolder } from './shift/lease.js';
 import { TeamSync } from '../workspace/team-sync.js';
 import { findWorkspace, type Workspace } from '../workspace/workspace.js';
@@ -63,6 +64,7 @@ async function scanAndHandOut(
   sync: TeamSync,
   { human, syncError }: { human?: MemberSetup['human']; syncError?: Error | undefined } = {},
 ): Promise<{ summary: string; failed?: boolean; dispatch?: Handout }> {
+  await raiseFormat(ctx, { clone: sync.clone, dir: sync.workspace.dir }, sync.state.teamConfig);
   const confined = await confineScan(ctx, sync);
   const jobs = new Jobs(confined, sync, 'person');
   const options = { ...unattended(ctx), ...(human && { human }) };

@@ -1,6 +1,7 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Board, Issue, NewIssue, PersonEdit } from '../board/board.js';
+import { raiseFormat } from '../member/raise-format.js';
 import { UserError } from '../support/errors.js';
 import { fetchBranch } from '../support/git/fetch-branch.js';
 import { unlessMissing, writeAtomic } from '../support/files.js';
@@ -27,6 +28,7 @@ type Request = { person?: string | undefined } & (
 
 /** Writes to the board, and returns the issue's number. What the home refuses is kept. */
 export async function deliver(session: BoardSession, request: Request): Promise<number> {
+  await prepareToWrite(session);
   const json = JSON.stringify(request);
   // A tool that knows no edits reads only `.json`, and so leaves them alone.
   const name = `${shortHash(json, 16)}.${'edit' in request ? 'edit' : 'json'}`;
@@ -79,6 +81,7 @@ async function resend(session: BoardSession, file: string): Promise<boolean> {
       await rm(file);
       return false;
     }
+    await prepareToWrite(session);
     await write(board, request);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -109,6 +112,10 @@ async function isOvertaken(
 ): Promise<boolean> {
   const issue = await board.issue(number);
   return !issue || answersOn(issue) !== answers;
+}
+
+function prepareToWrite({ ctx, clone, team, config }: BoardSession): Promise<void> {
+  return raiseFormat(ctx, { clone, dir: team?.dir ?? ctx.cwd }, config);
 }
 
 async function write(board: Board, request: Request): Promise<number> {

@@ -8,7 +8,7 @@ import { nearest } from '../support/unknown-keys.js';
 import { parseYaml } from '../support/yaml.js';
 import { mayBeBlank } from './blank.js';
 import { sandboxSchema } from './sandbox-config.js';
-import { TEAM_FORMAT } from './team-format.js';
+import { NEWER_TEAM, TEAM_FORMAT } from './team-format.js';
 
 const list = mayBeBlank(z.array(z.string()).default([]));
 
@@ -129,8 +129,8 @@ const configSchema = z.object({
   format: z
     .int()
     .min(1)
-    .max(TEAM_FORMAT, 'This team was written by a newer botminter. Install the newest release.')
-    .describe('The version of the layout. Only `upgrade` changes it.'),
+    .max(TEAM_FORMAT, NEWER_TEAM)
+    .describe('The version of what the team stores. Only botminter changes it.'),
   profile: z.string().regex(NAME, NAME_RULE).describe('The profile that roles come from.'),
   board: z.enum(['files', 'github']).default('files').describe('Where the issues are.'),
   github: mayBeBlank(githubSchema.prefault({})).describe('Settings of the GitHub board.'),

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { BOARD_DIR } from '../board/files/board-file.js';
 import { parseProcess, type Process } from '../process/process.js';
 import { UserError } from '../support/errors.js';
@@ -9,10 +10,14 @@ import {
 } from '../support/file-names.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import { decodeText } from '../support/text.js';
+import { checkYaml } from '../support/yaml.js';
 import { type MemberConfig, parseMemberConfig } from './member-config.js';
 import { parseTeamConfig, type TeamConfig } from './team-config.js';
+import { NewerTeamError, TEAM_FORMAT } from './team-format.js';
 
 const VERSIONS_TO_TRY = 20;
+
+const newerSchema = z.object({ format: z.int().gt(TEAM_FORMAT) });
 
 /** What the team's home says at one commit. An agent can edit its folder, but not this. */
 export interface TeamState {
@@ -47,7 +52,7 @@ export class TeamReader {
     private readonly member?: string,
   ) {}
 
-  /** Throws for a broken file that has no good version. */
+  /** Throws for a broken file that has no good version, and for a team of a newer format. */
   async read(head: string): Promise<TeamState> {
     const { clone, last, member = '' } = this;
     if (last && !(await clone.objects.differOutside(BOARD_DIR, last.head, head))) {
@@ -82,6 +87,8 @@ export class TeamReader {
     if (!version || version.text !== text) {
       const parsed = tryParse(parse, text);
       if (parsed instanceof UserError) {
+        const isNewer = file === TEAM_CONFIG_FILE && checkYaml(text ?? '', newerSchema, file).value;
+        if (isNewer) throw new NewerTeamError();
         const value = (await this.lastGood(reading)) ?? version?.value;
         if (value === undefined) throw parsed;
         version = { text, value, problem: { file, message: parsed.message } };

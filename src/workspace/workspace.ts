@@ -43,7 +43,9 @@ export function workspaceBranch(member: string): string {
 }
 
 /** The workspace that the command runs in; undefined outside one. */
-export async function findWorkspace(ctx: Pick<Context, 'cwd'>): Promise<Workspace | undefined> {
+export async function findWorkspace(
+  ctx: Pick<Context, 'cwd'>,
+): Promise<WorkspaceRecord | undefined> {
   const dir = await findUp(ctx.cwd, RECORD);
   return dir === undefined ? undefined : readRecord(dir);
 }

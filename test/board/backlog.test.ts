@@ -10,7 +10,7 @@ import { checkEdit } from '../../src/board/limits.js';
 import { priorityOf, readPriority } from '../../src/board/priority.js';
 import { intakeOf, parseTeamConfig } from '../../src/team/team-config.js';
 
-const configOf = (yaml) => parseTeamConfig(`format: 1\nprofile: compact\n${yaml}\n`);
+const configOf = (yaml) => parseTeamConfig(`format: 2\nprofile: compact\n${yaml}\n`);
 const intake = (yaml) => intakeOf(configOf(yaml));
 
 test.each([

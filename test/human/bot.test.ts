@@ -87,7 +87,7 @@ describe('bot onboard', () => {
     const release = await holdWorkspace(box.context(), box.dir);
     expect((await bot(['onboard'])).stderr).toContain('A member is running');
     await release();
-    box.write('botminter.yml', 'format: 1\n');
+    box.write('botminter.yml', 'format: 2\n');
     expect((await bot(['onboard'])).stderr).toContain("in the member's workspace");
   });
 });

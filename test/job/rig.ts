@@ -28,7 +28,7 @@ export class Rig {
   constructor({ box = new Sandbox(), project = {}, config = {}, loop = {}, env = {} } = {}) {
     Object.assign(this, { box, env });
     const projects = project ? { app: { url: box.path('app.git'), ...project } } : {};
-    const text = stringify({ format: 1, profile: 'compact', sandbox: 'off', projects, ...config });
+    const text = stringify({ format: 2, profile: 'compact', sandbox: 'off', projects, ...config });
     this.config = parseTeamConfig(text);
     const hats = [...SHORT_HATS, 'board_scanner'].map((hat) => [hat, { triggers: [`to.${hat}`] }]);
     const args = [box.write('agents/agent.sh', AGENT)];

@@ -75,7 +75,7 @@ describe('a compact team with a member at work', () => {
     box.write('team/team/idle/ralph.yml', JSON.stringify({ cli }));
     box.write(
       'team/botminter.yml',
-      'format: 1\nprofile: compact\nprojects: { app: { url: /nowhere.git } }\n',
+      'format: 2\nprofile: compact\nprojects: { app: { url: /nowhere.git } }\n',
     );
     const { code, stdout } = await box.run(['doctor'], inTeam);
     expect(code).toBe(1);
@@ -105,7 +105,7 @@ test('`status` lists work that no member can take, and `doctor` a broken process
   ]);
 
   const projects = { app: { url: box.path('team'), branch: 'trunk' } };
-  box.write('team/botminter.yml', JSON.stringify({ format: 1, profile: 'scrum', projects }));
+  box.write('team/botminter.yml', JSON.stringify({ format: 2, profile: 'scrum', projects }));
   box.write('team/process.yml', 'kinds: 3');
   expect((await diagnose(ctx)).filter(({ subject }) => subject === 'team')).toEqual(
     expect.arrayContaining([
@@ -118,7 +118,7 @@ test('`status` lists work that no member can take, and `doctor` a broken process
 test("`doctor` reads a project's relative path as members do: from the home", async () => {
   const box = new Sandbox();
   const files = {
-    'botminter.yml': 'format: 1\nprofile: rh-scrum\nprojects: { app: { url: ../app } }',
+    'botminter.yml': 'format: 2\nprofile: rh-scrum\nprojects: { app: { url: ../app } }',
   };
   const { ctx } = await mintTeam(box, { members: [], files, pinned: false });
   box.git('.', 'init', '--quiet', 'app');

@@ -27,7 +27,7 @@ test.each([
   'issue-budget-usd: 25',
   'projects: { app: { issue_budget_usd: 25 } }',
 ])('%s is refused, and is not taken for no budget', (line) => {
-  expect(() => parseTeamConfig(`format: 1\nprofile: compact\n${line}\n`)).toThrow(
+  expect(() => parseTeamConfig(`format: 2\nprofile: compact\n${line}\n`)).toThrow(
     "Write 'issue_budget_usd:' without indentation.",
   );
 });

@@ -25,7 +25,6 @@ test.each([
       const cli = box.path('release/dist/cli.js');
       const result = await box.spawn(process.execPath, [cli, ...args], { cwd }).done;
       expect(result).toMatchObject({ code: 0 });
-      return result.stdout;
     };
     await released('.', 'init', '--repo=team', `--profile=${profile}`);
     await released('team', 'add-member', role);
@@ -34,9 +33,6 @@ test.each([
 
     const ctx = box.context({ cwd: 'team' });
     expect((await upgradeTeam(ctx, await openTeam(ctx))).conflicts).toEqual([]);
-    // A member that is still on the release shares this process.yml.
-    await released('team', 'board', 'create', '--kind', 'chore', '--title', 'Bump it');
-    expect(JSON.parse(await released('team', 'status', '--json')).problems).toEqual([]);
 
     const text = stringify({
       name: 'A chore',

@@ -2,6 +2,7 @@
 # A custom command as the manual of release 1.1.0 describes one. BOX is the test's folder, and
 # MEMBER the member's name; both come from `env` in ralph.yml. As `claude`, it also reports a cost.
 set -e
+case $1 in --version | --help) echo 2.1.358; exit ;; esac
 prompt=$(cat)
 issue=${prompt#*Work on issue #}
 issue=${issue%%[!0-9]*}
@@ -9,7 +10,8 @@ step="$issue $BOTMINTER_HAT"
 echo "$step $MEMBER $(date -u +%F)" >>"$BOX/calls"
 printf %s "$prompt" >"$BOX/prompts/$issue-$BOTMINTER_HAT"
 
-is_first() { [ "$(grep -c "^$step " "$BOX/calls")" = 1 ]; }
+# A member is named for the moment at which it is to die. Only a release leaves that file.
+dies() { [ "$MEMBER" = "$1" ] && [ -e "$BOX/member.pid" ]; }
 kill_member() {
   kill -9 "$(cat "$BOX/member.pid")"
   exit
@@ -32,17 +34,18 @@ case $BOTMINTER_HAT in
     ;;
   dev_implementer)
     [ "$issue" != 1 ] || ralph tools memory add 'The build needs the blue flag.'
-    if [ "$issue" = 2 ] && is_first; then
-      echo 'first half' >code/app/story-2.txt
+    if dies in-code; then
+      echo 'first half' >"code/app/story-$issue.txt"
       kill_member
     fi
     echo "story $issue" >>"code/app/story-$issue.txt"
     finish done
-    [ "$issue" != 3 ] || kill_member
+    ! dies after-code || kill_member
+    ! dies in-checks || touch "$BOX/kill-in-the-checks"
     ;;
   arch_designer)
     mkdir -p "${design%/*}"
-    if [ "$issue" = 4 ] && is_first; then
+    if dies in-design; then
       echo 'first half' >"$design"
       kill_member
     fi
@@ -51,8 +54,8 @@ case $BOTMINTER_HAT in
     { [ -z "$draft" ] || cat "$draft"; echo "design $issue"; } >"$BOX/design-$issue"
     cp "$BOX/design-$issue" "$design"
     finish done
-    [ "$issue" != 5 ] || kill_member
-    [ "$issue" != 6 ] || touch "$BOX/kill-at-the-board"
+    ! dies after-design || kill_member
+    ! dies at-board || touch "$BOX/kill-at-the-board"
     ;;
   *) exit 1 ;;
 esac

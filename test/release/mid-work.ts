@@ -1,133 +1,159 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { expect } from '@jest/globals';
-import { ROOT, Sandbox } from '../helpers/sandbox.js';
+import { ci } from '../fakes/github/ci.js';
+import { gitOverHttp } from '../fakes/github/git-http.js';
+import { issues } from '../fakes/github/issues.js';
+import { projects } from '../fakes/github/projects.js';
+import { pulls } from '../fakes/github/pulls.js';
+import { FakeGitHub } from '../fakes/github/server.js';
+import { Sandbox } from '../helpers/sandbox.js';
+import { ReleasedTeam } from './released-team.js';
 
-// Committed, because a shallow clone does not have the release. To make it again:
-//   git archive 1a1e080 dist skeletons action.yml Justfile package.json | gzip -9n
-const RELEASE = join(ROOT, 'test/release/1.1.0.tar.gz');
-const AGENT = readFileSync(join(ROOT, 'test/release/agent.sh'), 'utf8');
+const CODE = { kind: 'story', status: 'dev:implement' };
+const DESIGN = { kind: 'epic', status: 'arch:design' };
 
-/** Each member of the release dies on an issue of its own, in the way that agent.sh says. */
-const DEATHS = [
-  { issue: 2, member: 'in-code', kind: 'story', status: 'dev:implement' },
-  { issue: 3, member: 'after-code', kind: 'story', status: 'dev:implement' },
-  { issue: 4, member: 'in-design', kind: 'epic', status: 'arch:design' },
-  { issue: 5, member: 'after-design', kind: 'epic', status: 'arch:design' },
-  { issue: 6, member: 'at-board', kind: 'epic', status: 'arch:design' },
-];
-export const MEMBERS = DEATHS.map(({ member }) => member);
+/** The issues, from #1 on. One with a `member` kills it, at the moment that agent.sh says. */
+export const ISSUES = [
+  { kind: 'story', status: 'qe:test-design' },
+  { ...CODE, isApproved: true },
+  DESIGN,
+  { ...DESIGN, isApproved: true },
+  { ...CODE, member: 'in-code' },
+  { ...CODE, member: 'after-code' },
+  { ...CODE, member: 'in-checks' },
+  { ...DESIGN, member: 'in-design' },
+  { ...DESIGN, member: 'after-design' },
+  { ...DESIGN, member: 'at-board' },
+].map((issue, index) => ({ ...issue, number: index + 1 }));
 
-/** A team that release 1.1.0 has minted and left in the middle of its work. */
-export class MidWork {
-  box = new Sandbox();
-  released = this.box.path('release/dist/cli.js');
+export const MEMBERS = ISSUES.flatMap(({ member }) => member ?? []);
+
+/** A team that a release has left in the middle of its work. On GitHub, its project is there too. */
+export class MidWork extends ReleasedTeam {
   #copy = new Sandbox();
+  #restoreGitHub;
+  #store;
 
-  /** Runs a build's CLI in the team repo. */
-  start(cli, ...args) {
-    return this.box.spawn(process.execPath, [cli, ...args], { cwd: 'team' });
-  }
-
-  async ok(cli, ...args) {
-    const { code, stdout, stderr } = await this.start(cli, ...args).done;
-    if (code !== 0) throw new Error(`${cli} ${args.join(' ')}: exit ${code}\n${stdout}${stderr}`);
-    return stdout;
-  }
-
-  async json(cli, ...args) {
-    return JSON.parse(await this.ok(cli, ...args, '--json'));
-  }
-
-  /** Every start of an agent so far. */
-  calls() {
-    const lines = this.box.read('calls').trim().split('\n');
-    return lines
-      .map((line) => line.split(' '))
-      .map(([issue, hat, member, day]) => ({ issue: Number(issue), hat, member, day }));
-  }
-
-  /** Changes text files of the team, as a person would. Each edit is a function of the old text. */
-  edit(edits) {
-    const { box } = this;
-    box.git('team', 'pull', '-q', '--ff-only');
-    const old = (path) => (box.exists(path) ? box.read(path) : '');
-    const files = Object.entries(edits).map(([path, to]) => [path, to(old(`team/${path}`))]);
-    box.commit('team', Object.fromEntries(files));
-    box.git('team', 'push', '-q');
-  }
-
-  /** Hires members that run the scripted agent. */
-  async hire(members) {
-    const { box } = this;
-    for (const member of members) {
-      await this.ok(this.released, 'add-member', 'generalist', '--name', member);
-    }
-    const configs = members.map((member) => {
-      const agent = box.write(`team/team/${member}/agent.sh`, AGENT, 0o755);
-      const env = `env: { BOX: '${box.dir}', MEMBER: ${member} }`;
-      const custom = `backend: custom\n  command: ./agent.sh\n  prompt_mode: stdin\n  ${env}`;
-      // Only Claude Code tells the release what it has cost.
-      const paid = `backend: { type: claude, command: '${agent}', ${env} }`;
-      const edit = (text) =>
-        text
-          .replace('backend: claude', custom)
-          .replace('cooldown_delay_seconds: 60', 'cooldown_delay_seconds: 1')
-          .replace('hats/dev_code_reviewer.yml', `$&, ${paid}`);
-      return [`team/${member}/ralph.yml`, edit];
-    });
-    this.edit(Object.fromEntries(configs));
-  }
-
-  async make() {
+  async make(board) {
     const { box, released } = this;
-    await this.#mint();
-    await this.ok(released, 'board', 'create', '--kind', 'story', '--title', 'A story');
+    await this.mint(MEMBERS);
+    await this.#configure(board);
+    for (const issue of ISSUES.filter(({ member }) => !member)) this.#file(issue);
     await this.ok(released, 'launch', MEMBERS[0], '--once');
-    for (const { issue, member, kind, status } of DEATHS) {
-      const fields = `number: ${issue}\ntitle: Some work\nstate: open\nlabels: [kind/${kind}, 'status/${status}']`;
-      this.edit({ [`.github-sim/issues/${issue}.md`]: () => `---\n${fields}\n---\n\nDo it.\n` });
-      const { child, done } = this.start(released, 'launch', member, '--once');
+    for (const issue of ISSUES.filter(({ member }) => member)) {
+      this.#file(issue);
+      const { child, done } = this.start(released, 'launch', issue.member, '--once');
       box.write('member.pid', String(child.pid));
       expect(await done).toMatchObject({ signal: 'SIGKILL' });
     }
-    // From here on, an agent that repeats a step which killed its member has nobody to kill.
     rmSync(box.path('member.pid'));
+    for (const { number, isApproved } of ISSUES) {
+      if (isApproved) await this.approve(released, number);
+    }
     execFileSync('cp', ['-a', `${box.dir}/.`, this.#copy.dir]);
+    this.#restoreGitHub = remember(this.github);
   }
 
   /** Puts everything back as the release left it, in the same place, since state holds paths. */
   restore() {
     rmSync(this.box.dir, { recursive: true });
     execFileSync('cp', ['-a', this.#copy.dir, this.box.dir]);
+    this.#restoreGitHub();
   }
 
-  async #mint() {
-    const { box, released } = this;
-    for (const file of ['release/.keep', 'prompts/.keep', 'calls']) box.write(file, '');
-    execFileSync('tar', ['-xzf', RELEASE, '-C', box.path('release')]);
+  /** On GitHub the team holds a workflow's token, so the person writes with their own. */
+  async approve(cli, number) {
+    const env = this.github?.env(this.github.addToken('operator'));
+    const args = [cli, 'board', 'approve', String(number)];
+    const run = this.box.spawn(process.execPath, args, { cwd: 'team', env });
+    expect(await run.done).toMatchObject({ code: 0 });
+  }
+
+  /** All that the board holds of an issue. */
+  thread(number) {
+    const comments = this.#store?.get(number).comments;
+    return (
+      comments?.map(({ body }) => body).join('\n') ?? this.read(`.github-sim/issues/${number}.md`)
+    );
+  }
+
+  /** A file on the project's default branch. */
+  code(path) {
+    return this.box.git(this.github?.gitDir('acme/app') ?? 'app.git', 'show', `main:${path}`);
+  }
+
+  #file({ number, kind, status }) {
+    const labels = [`kind/${kind}`, `status/${status}`];
+    if (this.#store) {
+      this.#store.file('operator', { title: 'Some work', body: 'Do it.', labels });
+      return;
+    }
+    const fields = `number: ${number}\ntitle: Some work\nstate: open\nlabels: ${JSON.stringify(labels)}`;
+    this.edit({ [`.github-sim/issues/${number}.md`]: () => `---\n${fields}\n---\n\nDo it.\n` });
+  }
+
+  async #configure(board) {
+    const { box } = this;
     box.git('.', 'init', '-qb', 'main', 'app');
     box.commit('app', { 'README.md': 'An app\n' });
     box.git('.', 'clone', '-q', '--bare', 'app', 'app.git');
+    const url = board === 'github' ? await this.#startGitHub() : box.path('app.git');
+    await this.ok(this.released, 'add-project', 'app', '--url', url);
 
-    const init = [released, 'init', '--repo=team', '--profile=compact'];
-    expect(await box.spawn(process.execPath, init).done).toMatchObject({ code: 0 });
-    await this.ok(released, 'add-project', 'app', '--url', box.path('app.git'));
-    box.git('.', 'init', '-q', '--bare', '-b', 'main', 'home.git');
-    box.git('team', 'remote', 'add', 'origin', box.path('home.git'));
-    box.git('team', 'push', '-qu', 'origin', 'main');
-    await this.hire(MEMBERS);
-    // No claim may run out here, however slow the machine: each member is to find its own again.
+    const killOnce = (flag) =>
+      `rm '${box.path(flag)}' 2>/dev/null || exit 0; kill -9 $(cat '${box.path('member.pid')}'); exit 1`;
+    // The outcome is in the claim by the time that its design is pushed.
+    const hook = `#!/bin/sh\ngrep -q refs/heads/main || exit 0\n${killOnce('kill-at-the-board')}`;
+    box.write('home.git/hooks/pre-receive', hook, 0o755);
+    const check = box.write('check.sh', killOnce('kill-in-the-checks'));
+    const onGitHub = 'board: github\ngithub: { repository: acme/team }\ntranscripts: home';
     this.edit({
       'botminter.yml': (text) =>
-        `${text.replace(/^( +)url: .*$/m, '$&\n$1checks: [test -f README.md]')}claim_timeout_seconds: 3600\n`,
+        text
+          .replace(/^board: files/m, board === 'github' ? onGitHub : '$&')
+          .replace(/^( +)url: .*$/m, `$&\n$1checks: [sh ${check}]`)
+          // No claim may run out here, however slow the machine: each member is to find its own again.
+          .concat('claim_timeout_seconds: 3600\n'),
     });
-
-    // The outcome is in the claim by the time that it is pushed to the board.
-    const hook = `#!/bin/sh
-      grep -q refs/heads/main && rm '${box.path('kill-at-the-board')}' 2>/dev/null || exit 0
-      kill -9 $(cat '${box.path('member.pid')}'); exit 1`;
-    box.write('home.git/hooks/pre-receive', hook, 0o755);
   }
+
+  /** Returns the project's URL. */
+  async #startGitHub() {
+    const { box } = this;
+    const modules = [issues, projects, gitOverHttp(box.path('server')), pulls, ci];
+    const github = (this.github = await FakeGitHub.start(...modules));
+    const collaborators = { operator: 'admin', builder: 'write' };
+    github.addAccount('acme', 'Organization');
+    for (const repo of ['acme/team', 'acme/app']) github.addRepo(repo, { collaborators });
+    github.git('acme/app', 'fetch', '-q', box.path('app'), 'main:main');
+    this.#store = github.issuesOf('acme/team');
+    Object.assign(box.env, github.env(github.addWorkflowToken('acme/team')), {
+      BOTMINTER_PROJECT_TOKEN: github.addToken('builder'),
+    });
+    return github.cloneUrl('acme/app');
+  }
+}
+
+/** Returns a function that puts every object that `root` leads to back as it is now. */
+function remember(root) {
+  const steps = [];
+  const objects = new Set([root]);
+  for (const object of objects) {
+    if (!object || typeof object !== 'object' || ArrayBuffer.isView(object)) continue;
+    const isMap = object instanceof Map;
+    const entries = isMap ? [...object] : Object.entries(object);
+    for (const [, value] of entries) objects.add(value);
+    if (Object.isFrozen(object)) continue;
+    steps.push(() => {
+      if (isMap) object.clear();
+      else if (Array.isArray(object)) object.length = 0;
+      else for (const key of Object.keys(object)) Reflect.deleteProperty(object, key);
+      for (const [key, value] of entries) {
+        if (isMap) object.set(key, value);
+        else object[key] = value;
+      }
+    });
+  }
+  return () => steps.forEach((step) => step());
 }

@@ -116,7 +116,7 @@ test('add-project adds a project, or gives its URL to one that has none', async 
 
 test('a key with nothing after it reads as its default, and can be added to', async () => {
   box.commit('team', {
-    'botminter.yml': 'format: 1\nprofile: scrum\napprovers:\ngithub:\nprojects:\n  app:\n',
+    'botminter.yml': 'format: 2\nprofile: scrum\napprovers:\ngithub:\nprojects:\n  app:\n',
   });
   await addProject(ctx, team, { name: 'app', url: '/code' });
   expect(box.read('team/botminter.yml')).toMatch(

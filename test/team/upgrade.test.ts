@@ -126,7 +126,7 @@ test('a dirty tree, a newer format, a newer version and the pinned copy are refu
   await expect(upgrade('refused')).rejects.toThrow('notes.md has uncommitted changes');
   box.commit('refused', { '.botminter/VERSION': '10.0.0\n' });
   await expect(upgrade('refused')).rejects.toThrow('This team is on botminter 10.0.0');
-  box.commit('refused', { 'botminter.yml': 'format: 2\nprofile: rh-scrum\n' });
+  box.commit('refused', { 'botminter.yml': 'format: 3\nprofile: rh-scrum\n' });
   await expect(upgrade('refused')).rejects.toThrow('written by a newer botminter');
   expect(box.exists('refused/knowledge/new.md')).toBe(false);
 });

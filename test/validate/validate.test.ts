@@ -17,7 +17,7 @@ event_loop:
   cooldown_delay_seconds: 60
 `;
 const TEAM = {
-  'botminter.yml': 'format: 1\nprofile: rh-scrum\n',
+  'botminter.yml': 'format: 2\nprofile: rh-scrum\n',
   'team/a/member.yml': 'role: a\n',
   'team/a/ralph.yml': LOOP,
 };

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { whyKeepFormat } from '../../member/raise-format.js';
 import { upgradeTeam } from '../../team/upgrade/upgrade.js';
 import { deliver } from '../deliver.js';
 import { Links } from '../links.js';
@@ -13,7 +14,10 @@ export async function upgrade(step: ActionStep<'upgrade'>): Promise<ActionResult
   const { dryRun, prefer, push } = step.inputs;
   const team = await locateTeam(step);
   const made = await withWorkflowsIfAllowed(step, team, ({ workflows }) =>
-    upgradeTeam(ctx, team, { dryRun, prefer, push, workflows }),
+    upgradeTeam(ctx, team, {
+      ...{ dryRun, prefer, push, workflows },
+      whyKeepFormat: () => whyKeepFormat(ctx, team),
+    }),
   );
   if (made.diff) ctx.report.info(made.diff);
   const links = new Links(ctx, team);

@@ -113,7 +113,11 @@ function registerUpkeep(program: Command, door: Door): void {
     .addOption(new Option('--prefer <side>', 'whose lines win a conflict').choices(['mine', 'new']))
     .action((flags: ChangeFlags & UpgradeOptions) =>
       change(door, flags, import('../../team/upgrade/upgrade.js'), async (work, team) => {
-        const upgrade = await work.upgradeTeam(door.ctx, team, flags);
+        const { whyKeepFormat } = await import('../../member/raise-format.js');
+        const upgrade = await work.upgradeTeam(door.ctx, team, {
+          ...flags,
+          whyKeepFormat: () => whyKeepFormat(door.ctx, team),
+        });
         const hasConflicts = upgrade.conflicts.length > 0;
         if (!flags.json && upgrade.diff && (flags.dryRun || hasConflicts))
           door.print(`${upgrade.diff}\n`);

@@ -2,6 +2,7 @@ import { endOrphans } from '../../run/orphans.js';
 import { holderOf, holdWorkspace } from '../../loop/workspace-lock.js';
 import type { Context } from '../../support/context.js';
 import { HomeClone } from '../../support/git/home-clone.js';
+import { TEAM_FORMAT } from '../../team/team-format.js';
 import { confineScan } from '../confinement.js';
 import { TeamSync } from '../../workspace/team-sync.js';
 import { Jobs } from '../jobs.js';
@@ -36,7 +37,8 @@ export async function cleanUpMember(ctx: Context, workspaceDir: string): Promise
 /** A scan that starts no hat pushes the code of those that were killed, and frees their claims. */
 async function handBackWork(ctx: Context, workspace: Workspace): Promise<void> {
   const sync = await TeamSync.start(ctx, workspace, { syncs: false });
-  if (!sync.state.process) return;
+  // A team of an older format takes no step of this release. The next launch hands its work back.
+  if (!sync.state.process || sync.state.teamConfig.format !== TEAM_FORMAT) return;
   const confined = await confineScan(ctx, sync);
   const jobs = new Jobs(confined, sync, 'nobody');
   const { summary, failed } = await new Scanner(confined, sync, jobs, unattended(ctx)).scan();

@@ -4,6 +4,7 @@ import { isStopRequested } from '../../loop/rest.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
 import { sandboxOf } from '../../team/sandbox-config.js';
+import { NewerTeamError } from '../../team/team-format.js';
 import type { TeamSync } from '../../workspace/team-sync.js';
 import type { Shift } from './shift.js';
 
@@ -130,7 +131,12 @@ export class RunningMember {
   /** Takes the team's latest commits and saves if it is time. Returns what went wrong, if anything. */
   async catchUp({ syncs = true } = {}): Promise<Error | undefined> {
     await this.shift.saveIfDue();
-    return this.sync.follow({ syncs });
+    const error = await this.sync.follow({ syncs });
+    if (error instanceof NewerTeamError) {
+      this.fail(error.message);
+      this.halt('failed');
+    }
+    return error;
   }
 
   close(): void {

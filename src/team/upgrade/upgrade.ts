@@ -31,10 +31,13 @@ import { resolveProfile } from '../template/profile.js';
 import { OWN_ROLES, renderRole } from '../template/roles.js';
 import { isPinned, PINNED_VERSION_FILE, pinnedFiles, renderTeam } from '../template/team-files.js';
 import { type Conflict, type Merged, mergeFiles, type Side } from './merge-files.js';
+import { inTodaysFormat } from './migrate.js';
 
 export interface UpgradeOptions extends PushOptions, WorkflowOptions {
   dryRun?: boolean | undefined;
   prefer?: Side | undefined;
+  /** Asked about a team of an older format. With an answer, the format stays. */
+  whyKeepFormat?: () => Promise<string | undefined>;
 }
 
 interface Upgrade extends TeamChange {
@@ -64,12 +67,16 @@ export async function upgradeTeam(
     withheld: {},
     skipped: [],
   };
+  let obstacle: string | undefined;
   const change = await changeTeam(ctx, team, {
     push: options.push,
     plan: async (base) => {
       const present = await base.read();
       const { files, conflicts, skipped } = await upgraded(ctx, team, present, options.prefer);
       const edits = editsBetween(present, files);
+      const raised = inTodaysFormat(present.get(TEAM_CONFIG_FILE));
+      obstacle = raised && (await options.whyKeepFormat?.());
+      if (raised && obstacle === undefined) edits.set(TEAM_CONFIG_FILE, raised);
       const patch = await base.diff(new Map([...edits].filter(([path]) => !isPinned(path))));
       report = {
         diff: [patch, ...conflicts.map(describe)].filter(Boolean).join('\n\n'),
@@ -96,6 +103,9 @@ export async function upgradeTeam(
     ctx.report.warn(
       `${path} stays as this team has it; see ${TEAM_TEMPLATE}/ for the new release's.`,
     );
+  }
+  if (obstacle !== undefined) {
+    ctx.report.warn(`The team keeps its format until this version starts work. ${obstacle}`);
   }
   return { ...change, ...found };
 }

@@ -1,0 +1,3 @@
+import { testFinishing } from './finishing.js';
+
+testFinishing('1.3.0', 'github');
