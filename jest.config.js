@@ -15,10 +15,13 @@ export default {
   maxWorkers: 3,
   // Starting a process takes longer the more memory its parent has, and modules are never freed.
   workerIdleMemoryLimit: '150MB',
-  testTimeout: 120_000,
+  testSequencer: '<rootDir>/test/helpers/sequencer.js',
+  // Only for a test that hangs. A busy machine must not reach it.
+  testTimeout: 300_000,
   projects: [
-    project('core', '**/*.test.ts', ['\\.(long|tools|agents|ralph)\\.test\\.ts$']),
+    project('core', '**/*.test.ts', ['\\.(long|storm|tools|agents|ralph)\\.test\\.ts$']),
     project('long', '**/*.long.test.ts'),
+    project('storm', '**/*.storm.test.ts'),
     project('tools', '**/*.tools.test.ts'),
     project('agents', '**/*.agents.test.ts'),
     project('ralph', '**/*.ralph.test.ts'),

@@ -18,7 +18,7 @@ jobs:
       matrix:
         node: [20, 24]
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     permissions:
       contents: read
     steps:
@@ -31,9 +31,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
       - run: .ci/run
 
-  long:
+  storm:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 20
     permissions:
       contents: read
     steps:
@@ -44,4 +44,4 @@ jobs:
         with:
           node-version: 24
       - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
-      - run: .ci/run long
+      - run: .ci/run storm

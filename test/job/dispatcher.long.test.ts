@@ -201,7 +201,8 @@ test.each([
   ['is killed', 'echo "Error: 429 Too Many Requests"; kill -9 $$'],
   ['exits', 'echo "Next I will handle the 401 Unauthorized case"; exit 1'],
 ])('a hat that speaks of a refusal and then %s has failed once', async (_, script) => {
-  const hats = { dev_implementer: { triggers: ['to.dev'], timeout: 3 } };
+  const timeout = script.includes('sleep') ? 5 : 600;
+  const hats = { dev_implementer: { triggers: ['to.dev'], timeout } };
   const rig = new Rig({ project: null, loop: { hats } });
   await rig.file('story', 'build');
   const member = rig.member();

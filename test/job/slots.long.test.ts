@@ -110,8 +110,11 @@ test('after a kill, every orphan is ended, every slot gives up its code, and an 
 });
 
 // Like Claude Code, it stops after the request that passes its limit. A hat needs `requests` of them.
-const spender = (requests) => `#!/bin/sh
+// None spends before all have started, or a quick one could use up what a slow one would get.
+const spender = (requests, hats) => `#!/bin/sh
 cat >/dev/null
+touch "$0.$BOTMINTER_ISSUE"
+for n in $(seq 600); do [ $(ls "$0".* | wc -l) -lt ${hats} ] || break; sleep 0.1; done
 for arg; do case $arg in --max-budget-usd=*) limit=\${arg#*=} ;; esac; done
 for n in $(seq ${requests}); do
   echo "$BOTMINTER_ISSUE" >>"\${0%/*}/requests"; sleep 0.1
@@ -127,7 +130,10 @@ test.each([
   ['one hat that needs more than its share still gets to its end', 1, 6, 6, 9, 'accept'],
 ])('of a daily budget of ten requests, %s', async (_, stories, needed, least, most, status) => {
   const box = new Sandbox();
-  const cli = { backend: 'claude', command: box.write('bin/claude', spender(needed), 0o755) };
+  const cli = {
+    backend: 'claude',
+    command: box.write('bin/claude', spender(needed, stories), 0o755),
+  };
   const memberYml = { slots: 4, daily_budget_usd: 10 };
   const team = await workingTeam(box, { process: SHORT_PROCESS, cli, memberYml });
   for (let n = 0; n < stories; n++) await team.human.file({ kind: 'story', title: 'A story' });

@@ -201,7 +201,10 @@ describe('a hat that is cut off', () => {
     [
       'has not started',
       async (rig, member) => {
-        member.env = rig.box.beforeGit('[ "$1 $2" = "ls-remote --symref" ] && exec sleep 5');
+        // It hangs until the member's disk is gone.
+        member.env = rig.box.beforeGit(
+          `[ "$1 $2" != "ls-remote --symref" ] || { while [ -e '${rig.box.path(member.workspace)}' ]; do sleep 0.2; done; exit; }`,
+        );
         member.launch();
         await member.says(/dispatched #1/);
       },
