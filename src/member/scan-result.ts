@@ -1,7 +1,6 @@
 import type { Job } from '../process/next.js';
 import { isOutage } from '../support/errors.js';
 import { errorLine, type IssueError } from './job-errors.js';
-import type { Jobs } from './jobs.js';
 
 const SHOWN_ERRORS = 3;
 
@@ -21,23 +20,21 @@ export interface ScanResult {
   expectsWork?: boolean;
 }
 
-/** What one scan has done and met. */
-export interface ScanTally {
-  /** A line for each step. */
+interface ScanTally {
+  /** A line for each job that has ended since the last scan. */
+  ended: string[];
+  /** A line for each step of this scan. */
   done: string[];
   dispatched: Job[];
-  errors: IssueError[];
+  /** A line for each job that is running. */
+  busy: string[];
+  met: IssueError[];
 }
 
-/** Puts that in words, with what the jobs have left for the log since the last scan. */
-export function scanResult(jobs: Jobs, { done, dispatched, ...tally }: ScanTally): ScanResult {
-  const met = [...tally.errors, ...jobs.drainErrors()];
+export function scanResult({ ended, done, dispatched, busy, met }: ScanTally): ScanResult {
   const errors = [...new Set(met.map(errorLine))];
-  const news = [...jobs.drainLogLines(), ...done];
+  const news = [...ended, ...done];
   const starts = dispatched.map((job) => `#${job.issue.number} at ${job.status} to ${job.hat}`);
-  const busy = jobs
-    .list()
-    .map(({ issue, work }) => `#${issue} ${work.type === 'job' ? work.hat : work.type} under way`);
   const isQuiet = starts.length + news.length === 0;
   const lines = [
     starts.length > 0 && `dispatched ${starts.join(', ')}`,

@@ -283,7 +283,13 @@ export class Scan {
   private async result(due: Next[], isSettled: boolean): Promise<ScanResult> {
     const { jobs, done, dispatched, errors } = this;
     const { claims } = this.services;
-    const result = scanResult(jobs, { done, dispatched, errors });
+    const busy = jobs
+      .list()
+      .map(
+        ({ issue, work }) => `#${issue} ${work.type === 'job' ? work.hat : work.type} under way`,
+      );
+    const met = [...errors, ...jobs.drainErrors()];
+    const result = scanResult({ ended: jobs.drainLogLines(), done, dispatched, busy, met });
     const isHeldUp = !jobs.areRunning && due.some(({ issue }) => claims.isTaken(issue.number));
     const expectsWork =
       result.expectsWork || !isSettled || (isHeldUp && (await claims.anyLooksDead()));

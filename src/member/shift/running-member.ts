@@ -1,6 +1,7 @@
 import { DEFAULT_HAT_TIMEOUT_SECONDS, type LoopConfig } from '../../loop/config/schema.js';
 import { workspaceGone } from '../../loop/ending.js';
 import { isStopRequested } from '../../loop/rest.js';
+import { steadyNow } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
 import { sandboxOf } from '../../team/sandbox-config.js';
@@ -60,7 +61,7 @@ export class RunningMember {
     readonly shift: Shift,
     readonly limits: ShiftLimits,
   ) {
-    this.began = ctx.clock.now();
+    this.began = steadyNow(ctx.clock);
     this.watch = setInterval(() => this.ending(), LOOK_EVERY_MS);
     this.haltOn(limits.signal, 'stopped');
     this.haltOn(shift.lost.signal, 'lease-lost');
@@ -81,7 +82,7 @@ export class RunningMember {
   /** Why the shift is ending, once it is. */
   ending(): EndReason | undefined {
     const { sync, limits } = this;
-    const elapsed = this.ctx.clock.now() - this.began;
+    const elapsed = steadyNow(this.ctx.clock) - this.began;
     if (sync.isRemoved) this.halt('removed');
     if (sync.state.memberConfig.paused) this.halt('paused');
     this.requireSandbox();
@@ -109,7 +110,7 @@ export class RunningMember {
 
   /** The token has run out, so whatever is at work is being ended. */
   get isOutOfTime(): boolean {
-    return this.ctx.clock.now() - this.began >= this.usableMs;
+    return steadyNow(this.ctx.clock) - this.began >= this.usableMs;
   }
 
   /** Ends the shift with an error, once the hats under way are done. */
