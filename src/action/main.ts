@@ -38,7 +38,7 @@ export async function post(dist: string): Promise<void> {
   const workspaceDir = core.getState(WORKSPACE_STATE);
   if (!workspaceDir) return;
   await inStep(dist, async (ctx) => {
-    const { cleanUpMember } = await import('../member/shift/clean-up.js');
+    const { cleanUpMember } = await import('../member/clean-up.js');
     if (await cleanUpMember(ctx, workspaceDir)) {
       ctx.report.warn('The shift was cut short. Its agent is ended and its state is saved.');
     }

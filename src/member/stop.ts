@@ -6,7 +6,7 @@ import { isRunning, type ProcessIdentity } from '../support/processes.js';
 import { checkName } from '../support/names.js';
 import { memberDir } from '../team/team.js';
 import { openTeamNearby } from '../workspace/open-team.js';
-import { cleanUpMember } from './shift/clean-up.js';
+import { cleanUpMember } from './clean-up.js';
 import { workspaceDirOf } from '../workspace/workspace.js';
 
 const GRACE_MS = 30_000;

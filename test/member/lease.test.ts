@@ -1,6 +1,6 @@
 import { renameSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { cleanUpMember } from '../../src/member/shift/clean-up.js';
+import { cleanUpMember } from '../../src/member/clean-up.js';
 import { Shift } from '../../src/member/shift/shift.js';
 import { readRecord } from '../../src/workspace/workspace.js';
 import { HomeClone } from '../../src/support/git/home-clone.js';

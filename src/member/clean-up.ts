@@ -1,15 +1,15 @@
-import { endOrphans } from '../../run/orphans.js';
-import { holderOf, holdWorkspace } from '../../loop/workspace-lock.js';
-import type { Context } from '../../support/context.js';
-import { HomeClone } from '../../support/git/home-clone.js';
-import { TEAM_FORMAT } from '../../team/team-format.js';
-import { confineScan } from '../confinement.js';
-import { TeamSync } from '../../workspace/team-sync.js';
-import { Jobs } from '../jobs.js';
-import { Scanner, unattended } from '../scanner.js';
-import { Shift } from './shift.js';
-import { otherLeaseHolder } from './lease.js';
-import { readRecord, type Workspace } from '../../workspace/workspace.js';
+import { endOrphans } from '../run/orphans.js';
+import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
+import type { Context } from '../support/context.js';
+import { HomeClone } from '../support/git/home-clone.js';
+import { TEAM_FORMAT } from '../team/team-format.js';
+import { confineScan } from './confinement.js';
+import { TeamSync } from '../workspace/team-sync.js';
+import { Jobs } from './jobs.js';
+import { Scanner, unattended } from './scanner.js';
+import { Shift } from './shift/shift.js';
+import { otherLeaseHolder } from './shift/lease.js';
+import { readRecord, type Workspace } from '../workspace/workspace.js';
 
 /**
  * Does for a member that was killed, or whose last save failed, what it would have done itself:
