@@ -18,7 +18,7 @@ export async function runInit(
   if (isAdopting(given)) return runAdopt(door, given);
   const team = await initTeam(door.ctx, await complete(door, given));
   if (flags.json) door.printJson(team);
-  else door.print(team.message);
+  else door.print(`${team.message}\n${team.budgets}`);
   if (!flags.json && process.stdout.isTTY && team.roles.length > 0) {
     const tool = await toolName(door);
     const hires = team.roles.map((role) => `${tool} add-member ${role}`);
@@ -38,7 +38,7 @@ async function runAdopt(door: Door, flags: InitFlags): Promise<void> {
     team.member === undefined
       ? team.roles.map((role) => `${tool} add-member ${role}`)
       : [`${tool} doctor`, `${tool} launch ${team.member}`];
-  door.print([team.message, ...describeAdoption(team.adoption)].join('\n'));
+  door.print([team.message, ...describeAdoption(team.adoption), team.budgets].join('\n'));
   door.print(['Next:', `cd ${shellQuote(team.dir)}`, ...steps].join('\n  '));
 }
 

@@ -3,6 +3,7 @@ import { probeTelegram } from '../human/telegram/probe.js';
 import { backendsOf, probeAgents } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import { holderOf } from '../loop/workspace-lock.js';
+import { budgetNotice } from '../member/budget-notice.js';
 import { decideSandbox } from '../member/confinement.js';
 import { ownKeys } from '../run/sandbox/fitness.js';
 import type { Context } from '../support/context.js';
@@ -53,6 +54,7 @@ export async function diagnoseMember(
   const configs = found;
   checks.push(await check(member, 'agent', () => checkAgent(ctx, team, dir, configs)));
   checks.push(await check(member, 'sandbox', () => checkSandbox(ctx, team, configs)));
+  checks.push(await check(member, 'budgets', () => checkBudgets(ctx, team, configs)));
   if (configs.own.engine === 'ralph') {
     checks.push(await check(member, 'ralph', async () => ok(await requireRalph(ctx))));
   }
@@ -94,6 +96,11 @@ async function checkAgent(
   if (onlyWatches) return warning(`${detail} Polling works without it.`);
   // A credential may be in a keychain, where we do not look.
   return problems.some(({ kind }) => kind === 'cli') ? failed(detail) : warning(detail);
+}
+
+async function checkBudgets(ctx: Context, team: Team, { own, loop }: Configs): Promise<Diagnosis> {
+  const { text, isWarning } = await budgetNotice(ctx, { ...team.config, ...own }, { ...own, loop });
+  return isWarning ? warning(text) : ok(text);
 }
 
 /** Decides as a launch would, which starts a real sandbox. */

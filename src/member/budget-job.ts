@@ -17,7 +17,7 @@ export async function budgetJob(
 ): Promise<Job | Step | Wait> {
   const { board, member, memberConfig, teamConfig } = setup;
   const budgetUsd = teamConfig.issue_budget_usd;
-  if (budgetUsd === undefined) return job;
+  if (budgetUsd === Infinity) return job;
   const root = rootOf(view, job.issue);
   const family = new Map([[root.number, root]]);
   for (const issue of family.values()) {

@@ -72,7 +72,7 @@ export class HatLoop {
     const { run, member } = this;
     const { sync, shift } = member;
     const backend = backendLabel(run.config, turn.hat);
-    const allowance = run.budget.allow(backend, sync.state.memberConfig.slots);
+    const allowance = run.budget.allow(backend, sync.state.memberConfig.slots + 1);
     try {
       await shift.note(turn.hat);
       const parts = await knowledgeParts(run.workspace);

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { probeAgents, unmeteredBackends } from '../loop/backends.js';
+import { probeAgents } from '../loop/backends.js';
 import { endOrphansAloud } from '../run/orphans.js';
 import { readSpend } from '../run/spend.js';
 import { STOP_REQUEST_FILE } from '../run/state-files.js';
@@ -8,6 +8,7 @@ import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
 import { type Context, withoutOutput } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { memberDir } from '../team/team.js';
+import { budgetNotice } from './budget-notice.js';
 import { confineShift } from './confinement.js';
 import { openTeamNearby } from '../workspace/open-team.js';
 import { dispatch } from './dispatch.js';
@@ -100,7 +101,8 @@ function runningElsewhere(member: string, where: string): LaunchResult {
 /** Names what is missing before a shift begins. A member that only watches needs no agent. */
 async function checkEngine(ctx: Context, sync: TeamSync, options: LaunchOptions): Promise<void> {
   const { state, config, workspace } = sync;
-  const isRalph = (options.engine ?? state.memberConfig.engine) === 'ralph';
+  const engine = options.engine ?? state.memberConfig.engine;
+  const isRalph = engine === 'ralph';
   const modelScans = isRalph && !state.process;
   if (modelScans && options.once) {
     throw new UsageError(
@@ -108,29 +110,14 @@ async function checkEngine(ctx: Context, sync: TeamSync, options: LaunchOptions)
     );
   }
   if (isRalph) await requireRalph(ctx);
-  await warnOfUnkeptBudget(ctx, sync, isRalph);
+  const budgets = { ...state.teamConfig, ...state.memberConfig };
+  const { text, isWarning } = await budgetNotice(ctx, budgets, { engine, loop: config });
+  ctx.report[isWarning ? 'warn' : 'info'](text);
   if (!isRalph && !state.process) return;
   const except = modelScans ? [] : [state.memberConfig.scanner];
   for (const { message } of await probeAgents(ctx, config, { except, workspace: workspace.dir })) {
     if (options.place === 'runner') throw new UserError(message);
     ctx.report.warn(message);
-  }
-}
-
-async function warnOfUnkeptBudget(
-  ctx: Context,
-  { state, config }: TeamSync,
-  isRalph: boolean,
-): Promise<void> {
-  if (state.memberConfig.daily_budget_usd === undefined) return;
-  if (isRalph) {
-    ctx.report.warn('ralph reports no cost, so daily_budget_usd is not kept on its engine.');
-    return;
-  }
-  for (const backend of await unmeteredBackends(ctx, config)) {
-    ctx.report.warn(
-      `The backend '${backend}' reports no cost, so daily_budget_usd does not limit it.`,
-    );
   }
 }
 

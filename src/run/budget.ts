@@ -6,6 +6,10 @@ import type { Refusal } from './refusal.js';
 import { type Ledger, roundUsd } from './spend.js';
 
 const DAY_MS = 24 * 60 * 60_000;
+/** The part of a share that stays free, so that an agent which nobody expected need not wait. */
+const SPARE = 0.1;
+/** With no more than this left, an agent needs every cent to get to its end. */
+const TIGHT_USD = 10;
 
 /** What one agent may spend. Nobody else can spend it until it is released. */
 export interface Allowance {
@@ -60,8 +64,9 @@ export class Budget {
    * of its share, so together they keep to the budget. Once a share has been too small, agents get
    * all that is free, since more small shares would only pay for more fresh starts.
    */
-  allow(backend: string, among = 1): Allowance {
-    const shares = this.saved.tightOn === this.today ? 1 : Math.max(1, among);
+  allow(backend: string, among?: number): Allowance {
+    const getsAll = among === undefined || this.saved.tightOn === this.today;
+    const shares = getsAll ? 1 : Math.max(1, among) + (this.freeUsd > TIGHT_USD ? SPARE : 0);
     const fairUsd = roundUsd(this.freeUsd / shares) || this.freeUsd;
     let share = fairUsd;
     let charged = 0;

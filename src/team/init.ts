@@ -12,6 +12,7 @@ import { type Adoption, withAdoption } from './adopt/adoption.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { withholdWorkflows, type WorkflowOptions } from './change/workflows.js';
 import { type FileSet, filterPaths, overlay, textFile, textOf } from './file-set.js';
+import { DEFAULT_BUDGET_USD, describeBudgets } from './budget-config.js';
 import { setYamlValue } from './set-yaml-value.js';
 import type { SandboxConfig } from './sandbox-config.js';
 import { parseTeamConfig, type TeamConfig } from './team-config.js';
@@ -43,6 +44,8 @@ export interface MintedTeam extends TeamChange {
   dir: string;
   profile: string;
   roles: string[];
+  /** What the team may spend, as sentences. */
+  budgets: string;
   /** The text of the workflow files that were left out, by path. */
   withheld: Record<string, string>;
 }
@@ -51,7 +54,7 @@ interface Draft {
   files: FileSet;
   subject: string;
   message: string;
-  about: Pick<MintedTeam, 'dir' | 'profile' | 'roles'>;
+  about: Pick<MintedTeam, 'dir' | 'profile' | 'roles' | 'budgets'>;
 }
 
 /** Makes a team repo in a folder that does not exist yet. */
@@ -141,7 +144,8 @@ async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
     for (const [path, file] of projectFiles(project)) files.set(path, file);
   }
   config = withAdoption(config, adoption);
-  parseTeamConfig(textOf(config), join(name, TEAM_CONFIG_FILE));
+  const { issue_budget_usd } = parseTeamConfig(textOf(config), join(name, TEAM_CONFIG_FILE));
+  const budgets = describeBudgets({ issue_budget_usd, daily_budget_usd: DEFAULT_BUDGET_USD });
   return {
     files: await drawDiagram(files.set(TEAM_CONFIG_FILE, config)),
     subject: `Initial team repo from botminter generator (profile: ${name})`,
@@ -150,6 +154,7 @@ async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
       dir: userPath(ctx, options.repo),
       profile: name,
       roles: roleNames({ profile, ownRoles: new Map() }),
+      budgets: `${budgets} None limits a backend that reports no cost; 'doctor' names any.`,
     },
   };
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { MEMBER_CONFIG_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { parseYaml } from '../support/yaml.js';
+import { budgetSchema } from './budget-config.js';
 
 export const memberConfigSchema = z.object({
   role: z.string().regex(NAME, NAME_RULE).describe('The role that this member was hired for.'),
@@ -16,11 +17,9 @@ export const memberConfigSchema = z.object({
     .max(32, 'must be 32 or less. Add another member for more.')
     .default(1)
     .describe('How many issues the member works at once.'),
-  daily_budget_usd: z
-    .number()
-    .nonnegative()
-    .optional()
-    .describe('The most that the member may spend in a UTC day. It polls on, but starts no agent.'),
+  daily_budget_usd: budgetSchema('zero').describe(
+    'The most that the member may spend in a UTC day. It polls on, but starts no agent.',
+  ),
   paused: z.boolean().default(false).describe('Ends the member and keeps it from starting.'),
 });
 

@@ -7,6 +7,7 @@ import { oneLine } from '../support/text.js';
 import { nearest } from '../support/unknown-keys.js';
 import { parseYaml } from '../support/yaml.js';
 import { mayBeBlank } from './blank.js';
+import { budgetSchema } from './budget-config.js';
 import { sandboxSchema } from './sandbox-config.js';
 import { NEWER_TEAM, TEAM_FORMAT } from './team-format.js';
 
@@ -101,7 +102,7 @@ function checkChoice(intake: unknown, check: z.core.$RefinementCtx): unknown {
 
 const VITAL_KEYS = ['intake', 'sandbox', 'issue_budget_usd'];
 
-/** Other unknown keys are only warned of. Without these, the team would take every issue, confine nobody, or spend without limit. */
+/** Other unknown keys are only warned of. Without these, the team would take every issue, confine nobody, or spend more than was meant. */
 function checkVitalKeys(config: unknown, check: z.core.$RefinementCtx): unknown {
   const keysOf = (map: unknown): string[] =>
     map && typeof map === 'object' ? Object.keys(map) : [];
@@ -144,7 +145,7 @@ const configSchema = z.object({
     .enum(['local', 'home'])
     .default('local')
     .describe("With `home`, run records, prompts and logs also go to the team's home."),
-  issue_budget_usd: mayBeBlank(z.number().positive().optional()).describe(
+  issue_budget_usd: budgetSchema('above zero').describe(
     'What an issue and its children may cost before they wait for the reply Retry.',
   ),
   prices: mayBeBlank(pricesSchema.optional()).describe(

@@ -33,8 +33,12 @@ describe('just init', () => {
   });
 
   test('AC-2.1 creates the team repo', () => {
-    const stdout = `Team repo created at ${box.path(TEAM)} (profile: rh-scrum)\n`;
-    expect(made).toMatchObject({ code: 0, stdout, stderr: '' });
+    expect(made).toMatchObject({ code: 0, stderr: '' });
+    expect(made.stdout.split('\n')).toEqual([
+      `Team repo created at ${box.path(TEAM)} (profile: rh-scrum)`,
+      expect.stringMatching(/^Budgets: \$50\.00 a day.*\$50\.00 for an issue/),
+      '',
+    ]);
   });
 
   test.each([

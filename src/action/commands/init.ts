@@ -50,9 +50,10 @@ export async function init(step: ActionStep<'init'>): Promise<ActionResult> {
   const wakers = await Promise.all(
     urls.map(async (url) => (url ? wakeWorkflowFor(step, team, url) : [])),
   );
-  for (const line of chosen) ctx.report.info(line);
+  for (const line of [...chosen, minted.budgets]) ctx.report.info(line);
   return deliver(step, team, { ...change, message }, [
     ...(chosen.length > 0 ? [md`#### Adopted`, list(chosen)] : []),
+    md`${minted.budgets}`,
     md`#### Next`,
     list([
       ...(workflows.length > 0 ? [md`Commit the workflow files below.`] : []),

@@ -70,7 +70,7 @@ export async function readRoster(
         ...{ name, slots, lastReport },
         isRunning: record !== undefined && leasedShift(record, now) !== undefined,
         scans: outline.hats.includes(scanner),
-        isSpent: budget !== undefined && spentToday(record, now) >= budget,
+        isSpent: spentToday(record, now) >= budget,
         isLimited: pauses.some(([, { until }]) => until > now),
         hasEvents: pending.length > 0,
         hasCompleted: record?.shifts.at(-1)?.reason === 'completed',
