@@ -87,7 +87,7 @@ test('an outage fails no issue and is told once, lasts over a restart, and leave
   const output = await once();
   expect(output).toMatch(/the model of claude is down or out of reach; paused until/);
   expect(output).not.toContain('The model of claude');
-  expect(calls()).toEqual(['1']);
+  expect(calls()).toEqual([expect.stringMatching(/^1 /)]);
   expect(await rig.notes(1)).toEqual([]);
   expect(await rig.notes(5)).toEqual(['question']);
 });
