@@ -49,6 +49,7 @@ test('a job that cannot deliver keeps its claim, and holds up its project only u
   const renewals = new Set();
   await waitFor('renewals', () => renewals.add(claim()).size > 12);
   expect(member.run.stdout).not.toContain('dispatched #2');
+  await member.says(/#1 is stuck\. Project 'app'/);
 
   await (await rig.board()).amend(1, { close: true });
   expect((await member.started()).issue).toBe(2);
