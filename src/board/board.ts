@@ -2,13 +2,19 @@ import { UserError } from '../support/errors.js';
 import type { Priority } from './priority.js';
 
 /** What the team notes about a comment of its own, hidden in a marker. People cannot forge one. */
-export type Note = Readonly<Record<string, string | number | boolean>>;
+export type Note = Readonly<Record<string, unknown>>;
 
 export interface Author {
   name: string;
   isBot: boolean;
   /** Has write permission on the board. Everyone on a file board does. */
   canWrite: boolean;
+}
+
+/** What the CLI and the console add to a verdict: the `requestId` that the person had before them. */
+export interface Binding {
+  request: string;
+  via: 'cli' | 'console';
 }
 
 export interface Comment {
@@ -18,6 +24,7 @@ export interface Comment {
   body: string;
   /** Present on the team's own comments, and on no others. */
   note?: Note;
+  binding?: Binding;
   /** Someone other than its author has edited it, at any time. */
   isEditedByOther?: boolean;
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { parseJson } from '../support/json.js';
 import { normalizeText, oneLine } from '../support/text.js';
+import type { Binding } from './board.js';
 import { readTimestamp } from './timestamp.js';
 
 const markerSchema = z.object({
@@ -11,7 +12,7 @@ const markerSchema = z.object({
   parent: z.int().optional(),
   /** In a file, how long the comment was, which tells what someone has typed below it. */
   letters: z.int().optional(),
-  note: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+  note: z.record(z.string(), z.unknown()).optional(),
 });
 
 /** Hidden in each comment and issue that the team writes. */
@@ -29,6 +30,7 @@ const HEADER =
   /^ {0,3}### *(?:(@)|[^\p{L}\p{N}\s@]+ +)(\S.*?)(?: +(?:\p{Pd}+|−) *| *[—–] *)(\d{4}-[\w:.,+ -]*)$/u;
 const NEAR_HEADER = /^\s{0,3}(?:###\s{0,8}@|#{1,6}\s.{1,120}\d{4}-\d\d-\d\dT\d)/;
 const MARKER = /^(?:[^\p{L}\p{N}\s\\>]{1,32} )?<!-- botminter (\{.*\}) -->\s*$/su;
+const BINDING = /\n<!-- answers ([\w-]{1,80}) via (cli|console) -->$/;
 
 export function readHeader(line: string): Header | undefined {
   if (line.length > MAX_HEADER_CHARS || !line.includes('###')) return undefined;
@@ -72,6 +74,21 @@ export function readMarked(lines: readonly string[]): { marker?: Marker; text: s
   const first = lines.findIndex((line) => line.trim() !== '');
   const marker = readMarker(lines[first] ?? '');
   return { marker, text: unescapeLines(marker ? lines.slice(first + 1) : lines) };
+}
+
+export function withBinding(text: string, { request, via }: Binding): string {
+  return `${text}\n\n<!-- answers ${request} via ${via} -->`;
+}
+
+/** A person's comment, apart from the binding that ends it. */
+export function readBound(text: string): { body: string; binding?: Binding } {
+  const found = BINDING.exec(text);
+  if (!found) return { body: text };
+  const [, request = '', via] = found;
+  return {
+    body: text.slice(0, found.index).trimEnd(),
+    binding: { request, via: via === 'cli' ? via : 'console' },
+  };
 }
 
 /** Puts a backslash before each line that could pass for a header or a marker. */

@@ -12,7 +12,7 @@ import {
   spendLine,
   spendOf,
 } from '../inspect/log/wording.js';
-import type { RunRecord } from '../run/record.js';
+import type { RunRecord } from '../history/run-record.js';
 import { formatDuration } from '../support/duration.js';
 import { oneLine, truncate } from '../support/text.js';
 import { columns, paint, screenWidth, wrap } from './layout.js';

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { RunLog } from '../inspect/log/shapes.js';
 import { compactNumber, durationOf, spendOf } from '../inspect/log/wording.js';
 import type { AgentEvent } from '../run/readers/event.js';
-import { describeRun, type RunRecord } from '../run/record.js';
+import { describeRun, type RunRecord } from '../history/run-record.js';
 import { formatDuration } from '../support/duration.js';
 import { oneLine, plural, truncate, withoutControls } from '../support/text.js';
 import { paint } from './layout.js';

@@ -1,7 +1,7 @@
 import parseDiff from 'parse-diff';
+import type { FileChange } from '../history/evidence.js';
 import type { Range } from '../operator/diff.js';
 import { changedFiles, DIFF } from '../project/review/changes.js';
-import type { FileChange } from '../process/facts.js';
 import type { Mask } from '../support/mask.js';
 import type { Diff, DiffLine, FileDiff } from './views.js';
 

@@ -2,6 +2,7 @@ import type { Issue } from '../board/board.js';
 import { causeOfError, gist } from '../inspect/log/timeline.js';
 import type { StatusReading } from '../inspect/status.js';
 import { openRequest } from '../operator/bound-reply.js';
+import { evidenceLines, sizeOf } from '../process/evidence-lines.js';
 import { maskedIssue } from '../workspace/team-mask.js';
 import { historyOf, reportOf, sinceArrival } from '../history/history.js';
 import { ERROR, type Process } from '../process/process.js';
@@ -9,7 +10,6 @@ import { redBases, redSteps } from '../process/red-base.js';
 import type { Mask } from '../support/mask.js';
 import { own } from '../support/own.js';
 import { plural, truncate } from '../support/text.js';
-import { readEvidence } from './evidence.js';
 import type { Need } from './views.js';
 
 const MAX_TEXT = 4000;
@@ -64,7 +64,8 @@ function needOf(issue: Issue, reason: string, process: Process | undefined): Nee
   const request = openRequest(issue);
   const question = steps.findLast(({ type }) => type === 'question');
   if (request?.type === 'admission' || reason.startsWith('waits for a verdict')) {
-    const { warnings, size } = readEvidence(request?.comment.body ?? '');
+    const evidence = request?.proposal?.evidence ?? [];
+    const [{ warnings }, size] = [evidenceLines(evidence), sizeOf(evidence)];
     const since = request?.comment.createdAt ?? lastStepAt(issue);
     const asked =
       request?.type === 'request' && own(process?.statuses ?? {}, issue.status)?.description;

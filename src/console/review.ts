@@ -1,13 +1,15 @@
 import type { Issue } from '../board/board.js';
+import { requestId } from '../history/step.js';
 import { headingOf } from '../inspect/log/log.js';
-import { openRequest, requestId } from '../operator/bound-reply.js';
+import { openRequest } from '../operator/bound-reply.js';
 import { type Range, rangeOf } from '../operator/diff.js';
 import type { BoardSession } from '../operator/session.js';
+import { evidenceLines, listItems, sizeOf } from '../process/evidence-lines.js';
 import { changedFiles } from '../project/review/changes.js';
 import { headOf } from '../project/review/gather.js';
 import { decisionOn } from '../process/decision.js';
 import { openingOf, reportUnderReview } from '../process/gate.js';
-import { type Entry, historyOf, reportOf } from '../history/history.js';
+import { type Entry, historyOf, isReport, reportOf } from '../history/history.js';
 import { isFromTrustedPerson } from '../process/people.js';
 import type { Process } from '../process/process.js';
 import { lastLookedAt } from '../process/request.js';
@@ -16,7 +18,6 @@ import { UserError } from '../support/errors.js';
 import type { Mask } from '../support/mask.js';
 import { own } from '../support/own.js';
 import { diffOf } from './diff.js';
-import { readEvidence } from './evidence.js';
 import type { ChangesView, Report, ReviewRequest, ReviewView } from './views.js';
 
 export async function reviewOf(session: BoardSession, issue: Issue): Promise<ReviewView> {
@@ -36,10 +37,6 @@ function lastWaitForChildren({ process }: BoardSession, issue: Issue): Entry | u
     ({ type, from }) =>
       type === 'auto' && own(process?.statuses ?? {}, from)?.auto === 'children-closed',
   );
-}
-
-function isReport({ type, member }: Entry): boolean {
-  return type === 'outcome' && member !== undefined;
 }
 
 function wordsOf({ from = '', comment }: Entry): Report {
@@ -80,6 +77,8 @@ function describeRequest(
       isFromTrustedPerson(comment, config.approvers) &&
       !['approved', 'rejected'].includes(readVerdict(comment.body).type),
   );
+  const { commit, pullUrl, evidence = [] } = request.proposal ?? {};
+  const lines = evidenceLines(evidence);
   return {
     id: requestId(request),
     at: request.comment.createdAt,
@@ -87,15 +86,15 @@ function describeRequest(
       ? `${issue.author.name} has no write permission. May the team work on this?`
       : (status?.description ?? 'May this go on?'),
     effect: isAdmission ? 'lets-in' : status?.gate?.merges ? 'merges' : 'moves-on',
-    commit: request.commit,
-    ...readEvidence(request.comment.body),
+    ...{ commit, pullUrl, ...lines, size: sizeOf(evidence) },
+    facts: listItems(lines.facts).join('\n'),
     report: report && wordsOf(report),
     otherReports: [...later.map(wordsOf), ...ofChildren],
     remarks: remarks.map(({ author, body }) => ({ by: author.name, text: body })),
     feedback: verdict?.outcome === 'rejected' ? reportOf(verdict.comment) : undefined,
     hasChanges: hasChanges(process, request),
     answer:
-      decision?.type === 'decided' ? { by: decision.by, outcome: decision.outcome } : undefined,
+      decision?.type === 'decided' ? { by: decision.by, outcome: decision.verdict } : undefined,
   };
 }
 
@@ -133,14 +132,17 @@ export async function isOutdated(session: BoardSession, issue: Issue): Promise<b
 }
 
 /** A plan is neither code nor a document, but a hat's report. */
-function hasChanges(process: Process | undefined, { commit, from }: Entry): boolean {
+function hasChanges(process: Process | undefined, { proposal, from }: Entry): boolean {
   const { statuses = {} } = process ?? {};
   const { reviews, merges } = own(statuses, from)?.gate ?? {};
-  return commit !== undefined || (!merges && Boolean(own(statuses, reviews)?.writes.length));
+  return (
+    proposal?.commit !== undefined || (!merges && Boolean(own(statuses, reviews)?.writes.length))
+  );
 }
 
 async function differs({ clone }: BoardSession, request: Entry, range: Range): Promise<boolean> {
-  if (!range.paths) return request.commit !== undefined && range.to !== request.commit;
+  const { commit } = request.proposal ?? {};
+  if (!range.paths) return commit !== undefined && range.to !== commit;
   const asked = await headOf(clone, request);
   if (asked === undefined) return false;
   return (await changedFiles(range.git, asked, range.to, range.paths)).length > 0;

@@ -1,106 +1,54 @@
-import type { Comment, Issue } from '../board/board.js';
-
-/** What the team notes in the comment of each of its steps. It has no other memory of an issue. */
-export type StepNote = {
-  /** Counts the team's steps on the issue. */
-  n: number;
-  /** Absent from the steps of release 1.1.0. */
-  v?: 2;
-  type:
-    | 'placed' // by the scanner: on a first status, or back where it was
-    | 'moved' // by a person
-    | 'resumed' // from `error` or a parked status
-    | 'sent-ahead' // by a person, although its base is red
-    | 'outcome' // of a hat
-    | 'failure'
-    | 'cut-off' // a hat whose member died
-    | 'question'
-    | 'auto'
-    | 'request' // for a verdict at a gate
-    | 'verdict'
-    | 'admission' // asks an approver to let a stranger's issue in
-    | 'admitted'
-    | 'remark';
-  /** The issue's kind at the time. */
-  kind?: string;
-  /** Its project at the time, if no label said so. */
-  project?: string;
-  from?: string;
-  /** Where the step leaves the issue. A step that says nothing of that has none. */
-  to?: string;
-  /** Where the issue would have gone, had it not been stopped at `error`. */
-  resume?: string;
-  outcome?: string;
-  member?: string;
-  /** How many comments the issue had when the hat's prompt was made. */
-  read?: number;
-  /** The same for its parent. */
-  readAbove?: number;
-  /** What a request names: the whole revision, and the commit in it. */
-  revision?: string;
-  commit?: string;
-  /** The commit of the team's home whose files a request is about. */
-  head?: string;
-  /** What a request warns of, with spaces between. */
-  caveats?: string;
-  /** The closing of a pull request that a request asks about. */
-  closed?: string;
-  /** The earlier step from which verdicts on a request count. */
-  countsFrom?: number;
-  /** How far the step has read the pull request's replies. */
-  heard?: string;
-  /** The threads there that a hat's report answers, with spaces between them. */
-  threads?: string;
-  /** The version of the report that a verdict was given on. */
-  report?: string;
-  /** The commit that a merge made, and the epic whose branch it went to. */
-  merged?: string;
-  into?: number;
-  /** The blockers that a remark is about, with spaces between them. */
-  blockers?: string;
-  /** The base branch on which the checks fail without this issue's work, and how. */
-  red?: string;
-  cause?: string;
-  /** The base branch on which they pass again. */
-  green?: string;
-  /** The files that conflict, as hashes with spaces between them. */
-  conflicts?: string;
-  /** The run whose log has the whole output of a failed check. */
-  log?: string;
-  /** What an issue and its family had cost, in dollars, when their budget stopped it. */
-  spent?: number;
-  /** What a remark is about, so that it is made once. */
-  about?: string;
-  /** What the runs that led to the step took. The comment then ends in a line that says it. */
-  runs?: string;
-};
+import type { Comment, Issue, Note } from '../board/board.js';
+import { fromReleasedNote } from './released.js';
+import { NOTE_VERSION, type Step, stepKey, stepSchema } from './step.js';
 
 /** The outcomes that ask for rework. */
 export const SENT_BACK = new Set(['rejected', 'conflict', 'check-failed']);
 
-export interface Entry extends StepNote {
+/** A step, and the comment that it is noted in. `index` is that comment's place on the issue. */
+export type Entry<Type extends Step['type'] = Step['type']> = Step & {
+  type: Type;
   comment: Comment;
-  /** Its place among the issue's comments. */
   index: number;
-}
+};
+
+/** A plan reads each history many times. */
+const parsed = new WeakMap<Note, Step | undefined>();
 
 /** The team's steps on an issue, oldest first. */
 export function historyOf({ comments }: Issue): Entry[] {
   const seen = new Set<string>();
   return comments.flatMap((comment, index) => {
-    const note = comment.note as StepNote | undefined;
-    if (typeof note?.n !== 'number') return [];
+    const { note } = comment;
+    if (!note) return [];
+    if (!parsed.has(note)) {
+      const isCurrent = note.v === NOTE_VERSION;
+      const current = isCurrent ? note : fromReleasedNote(comment, comments.slice(0, index));
+      parsed.set(note, stepSchema.safeParse(current).data);
+    }
+    const step = parsed.get(note);
     // Two members that take one step at the same moment may both get their comment in.
-    const key = stepKey(note);
-    if (seen.has(key)) return [];
-    seen.add(key);
-    return [{ ...note, comment, index }];
+    if (!step || seen.has(stepKey(step))) return [];
+    seen.add(stepKey(step));
+    return [{ ...step, comment, index }];
   });
 }
 
-/** The same for every member that decides the same step from the same history. */
-export function stepKey({ n, type, outcome, to, revision, about }: StepNote): string {
-  return JSON.stringify([n, type, outcome, to, revision, about]);
+/** What a step's comment keeps of it. */
+export function noteOf(step: Step): Note {
+  return JSON.parse(JSON.stringify({ v: NOTE_VERSION, ...step })) as Note;
+}
+
+export function lastOf<Type extends Step['type']>(
+  history: readonly Entry[],
+  ...types: Type[]
+): Entry<Type> | undefined {
+  return history.findLast((entry): entry is Entry<Type> => types.includes(entry.type as Type));
+}
+
+/** Whether a hat has delivered in this step. Code alone has, where it files an approved plan. */
+export function isReport({ type, member }: Entry): boolean {
+  return type === 'outcome' && member !== undefined;
 }
 
 /** A comment without the line on its runs, which is for people only. */

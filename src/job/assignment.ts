@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { fromReleasedHeard } from '../history/released.js';
 import type { EventsCursor } from '../loop/events/reader.js';
 import type { HatResult } from '../loop/hat-result.js';
 import type { HatEnding } from '../process/conclude.js';
 import type { Job } from '../process/next.js';
-import { runRecordSchema } from '../run/record.js';
+import { runRecordSchema } from '../history/run-record.js';
 import { StateFile } from '../support/state-file.js';
 import { claimRecordSchema } from './claim-record.js';
 import type { HandBack } from '../project/hand-back.js';
@@ -27,7 +28,7 @@ const startSchema = z.object({
 // Each key after the first three is a stage of `attempt`. Release 1.1.0 wrote `started` and `ended`.
 const assignmentSchema = z.object({
   claimState: z.object({ record: claimRecordSchema, commit: z.string() }),
-  job: z.custom<Job>((job) => typeof job === 'object'),
+  job: z.custom<Job>((job) => typeof job === 'object').transform(withPresentFeedback),
   branchBase: z.custom<BranchBase>().optional(),
   /** How things stood when the hat started. */
   started: startSchema.optional(),
@@ -87,4 +88,11 @@ export function assignmentFile(path: string): StateFile<Assignment> {
 function withPresentKeys(stored: unknown): unknown {
   const { hold, footing, ...rest } = Object(stored) as Record<string, unknown>;
   return { claimState: hold, branchBase: footing, ...rest };
+}
+
+/** They also stored `heard` as a string. */
+function withPresentFeedback(job: Job): Job {
+  const heard: unknown = job.feedback?.heard;
+  if (!job.feedback || typeof heard !== 'string') return job;
+  return { ...job, feedback: { ...job.feedback, heard: fromReleasedHeard(heard) } };
 }

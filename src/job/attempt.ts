@@ -1,4 +1,4 @@
-import type { Step } from '../process/next.js';
+import type { PlannedStep } from '../process/next.js';
 import { recordFile } from '../run/run-store.js';
 import type { Work } from './assignment.js';
 import { checkWork } from './check-work.js';
@@ -10,7 +10,7 @@ import type { AttemptInputs, FirstStart, Handout, JobContext, JobFolder } from '
 import { setUpCode } from './set-up-code.js';
 
 /** What happens in place of an agent: a step that says why none starts, or a person's turn. */
-type NoAgent = { step: Step } | { handout: Handout };
+type NoAgent = { step: PlannedStep } | { handout: Handout };
 
 /**
  * One hat's try at one issue: lay out, run the agent, take the work back, check it. It pushes no

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { RedBase } from '../history/step.js';
 import { claimsSuccess, type HatResult } from '../loop/hat-result.js';
 import { backpressureChecks, backpressureOf, placeHat } from '../loop/hat-spec.js';
 import { isLastAttempt } from '../process/conclude.js';
-import type { Job, RedBase } from '../process/next.js';
+import type { Job } from '../process/next.js';
 import { type Check, type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
 import { withAnySignal } from '../support/signals.js';
 import { listed } from '../support/text.js';

@@ -1,5 +1,5 @@
 import { concludeJob, type HatEnding } from '../process/conclude.js';
-import type { Step } from '../process/next.js';
+import type { PlannedStep } from '../process/next.js';
 import type { Codebase } from '../project/codebase.js';
 import { recordFile } from '../run/run-store.js';
 import { UserError } from '../support/errors.js';
@@ -53,9 +53,7 @@ async function concludeAndApply(
   }
   const { change, notice } = step;
   const isFailure =
-    ending.kind === 'cut-off' ||
-    ending.kind === 'refused' ||
-    change.comments[0]?.note?.type === 'failure';
+    ending.kind === 'cut-off' || ending.kind === 'refused' || step.step.type === 'failure';
   const files = isFailure ? undefined : ended?.files;
   const outcome = { change, notice, files, base: started?.teamHead };
   // On the file board, an outcome without documents is one commit, which the claim's write can join.
@@ -73,11 +71,10 @@ async function concludeAndApply(
 }
 
 /** What the process made of an attempt, in one word. */
-function outcomeOf({ change }: Step, { kind }: HatEnding): string {
-  const note = change.comments[0]?.note;
+function outcomeOf({ step }: PlannedStep, { kind }: HatEnding): string {
   if (kind === 'cut-off') return 'interrupted';
-  if (note?.type === 'outcome') return String(note.outcome);
-  if (note?.type === 'question') return 'blocked';
+  if (step.type === 'outcome') return step.outcome;
+  if (step.type === 'question') return 'blocked';
   return kind === 'check-failed' ? kind : 'failed';
 }
 

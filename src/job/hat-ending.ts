@@ -1,7 +1,7 @@
 import type { HatResult } from '../loop/hat-result.js';
 import type { HatEnding } from '../process/conclude.js';
 import type { RunSummary } from '../process/step.js';
-import { describeRun, isRefused, type RunRecord } from '../run/record.js';
+import { describeRun, isRefused, type RunRecord } from '../history/run-record.js';
 import { readAgentFile } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
@@ -101,7 +101,7 @@ export function runSummary({ ran }: Work): RunSummary | undefined {
     // The comment says these already.
     ...{ member: undefined, issue: undefined, reason: undefined, lastLine: undefined },
   }));
-  return { line: `<sub>${describeRun(agent)}</sub>`, note: JSON.stringify(runs) };
+  return { line: `<sub>${describeRun(agent)}</sub>`, records: runs };
 }
 
 /** Any of its text may end up in a comment. */

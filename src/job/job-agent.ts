@@ -10,7 +10,7 @@ import { attemptNumber } from '../process/conclude.js';
 import type { Job } from '../process/next.js';
 import type { View } from '../process/view.js';
 import { type PromptPart, renderPrompt } from '../run/prompt.js';
-import { describeRun, type RunRecord } from '../run/record.js';
+import { describeRun, type RunRecord } from '../history/run-record.js';
 import { runHat } from '../run/run-hat.js';
 import { newRunId, recordFile } from '../run/run-store.js';
 import { isPlainPath } from '../support/agent-files.js';

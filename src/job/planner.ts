@@ -3,7 +3,7 @@ import { withEpicsOfBlockers } from '../process/blockers.js';
 import type { Next } from '../process/next.js';
 import { plan } from '../process/plan.js';
 import { baseChecks } from '../process/red-base.js';
-import { type View, viewOf } from '../process/view.js';
+import { configFacts, type View, viewOf } from '../process/view.js';
 import type { ProcessSetup } from '../workspace/setup.js';
 
 export type PlannerSetup = Pick<ProcessSetup, 'ctx' | 'clone' | 'board' | 'teamConfig' | 'process'>;
@@ -26,9 +26,8 @@ export class Planner {
     const snapshot = await board.scan(head);
     if (this.view?.snapshot.version !== snapshot.version) {
       this.reportProblems(snapshot);
-      const projects = Object.keys(teamConfig.projects);
       const whole = await withEpicsOfBlockers(board, snapshot);
-      this.view = viewOf({ process, snapshot: whole, approvers: teamConfig.approvers, projects });
+      this.view = viewOf({ process, snapshot: whole, ...configFacts(teamConfig) });
     }
     return { head, view: this.view };
   }

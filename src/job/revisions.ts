@@ -1,19 +1,21 @@
 import { orRefusal, Refusal } from '../hosts/forge.js';
-import type { Evidence } from '../process/facts.js';
+import type { WorkFacts } from '../process/facts.js';
 import { historyOf } from '../history/history.js';
-import type { Next, Review, Revision } from '../process/next.js';
+import type { GateCheck, Next, Review, Revision } from '../process/next.js';
 import { nextFor } from '../process/plan.js';
 import { CHECK_FAILED, ERROR } from '../process/process.js';
 import { lastLookedAt } from '../process/request.js';
 import { trustedThreads } from '../process/threads.js';
 import { coveringParent } from '../process/view.js';
+import { addsOf } from '../project/commit-log.js';
+import { findMerge } from '../project/find-merge.js';
 import { shortHash } from '../support/hash.js';
 import { type Branches, targetOf, type Tip } from '../project/branches.js';
 import type { Codebase } from '../project/codebase.js';
 import type { Projects } from '../project/projects.js';
 import { RECHECK_MS } from '../workspace/pace.js';
 import type { BoardState } from './planner.js';
-import { codeEvidence, documentEvidence } from '../project/review/gather.js';
+import { codeFacts, documentFacts } from '../project/review/gather.js';
 import { lookUpCi, withLogs } from '../project/review/look-up-ci.js';
 import { PullWatch } from '../project/review/pull-watch.js';
 import type { MemberSetup } from '../workspace/setup.js';
@@ -34,11 +36,17 @@ interface ReviewedCode {
   base: Tip;
 }
 
+type CommitFacts = Pick<Revision, 'code' | 'target' | 'merged'>;
+
 /** Looks up what the gates review: an issue's branch, pull request and CI, and its files at the home. */
 export class Revisions {
   private blobs = { head: '', byPath: new Map<string, string | undefined>() };
   private readonly listings = new Map<Codebase, CachedBranches>();
-  private readonly glances = new WeakMap<Review, { basis: unknown[]; next: Next }>();
+  private readonly previews = new WeakMap<Review, { basis: unknown[]; next: Next }>();
+  /** By issue and step, for one listing of the branches. */
+  private readonly commits = new WeakMap<Branches, Map<string, CommitFacts>>();
+  /** By issue: the check that its request waits for. Only a fresh look finds one. */
+  private readonly dueChecks = new Map<number, GateCheck>();
   private readonly watch: PullWatch;
 
   constructor(
@@ -48,7 +56,7 @@ export class Revisions {
     this.watch = new PullWatch(setup.ctx.clock);
   }
 
-  /** Comes before the glances at one view of the board. */
+  /** Comes before the previews of one view of the board. */
   async begin(head: string, reviews: Review[]): Promise<void> {
     this.watch.beginScan(new Set(reviews.map(({ issue }) => issue.number)));
     await this.preload(head, reviews);
@@ -66,7 +74,7 @@ export class Revisions {
   }
 
   /** What is probably next, from facts that may be a few minutes old. Nothing acts on it. */
-  async glance(board: BoardState, review: Review): Promise<Next> {
+  async previewFromCache(board: BoardState, review: Review): Promise<Next> {
     const { issue } = review;
     let place = await this.reviewedCode(board, review, RECHECK_MS);
     const lookup = place && (await this.watch.pullOf(place.code, issue, place.base, place.tip));
@@ -74,48 +82,58 @@ export class Revisions {
     if (pull?.state === 'open' && pull.headCommit !== place?.tip?.commit) {
       place = await this.reviewedCode(board, review, 0);
     }
+    const check = this.dueChecks.get(issue.number);
+    if (check && check.commit === place?.tip?.commit) return { ...check, issue };
     const tested = review.merges && pull?.state !== 'merged' && place?.tip;
     const ci =
       place && tested
         ? await this.watch.ciOf(place.code, review, { tip: tested, base: place.base, pull })
         : undefined;
     const basis = [board.head, place?.branches, lookup, ci];
-    const known = this.glances.get(review);
+    const known = this.previews.get(review);
     if (known?.basis.every((part, index) => part === basis[index])) return known.next;
-    const revision = await this.revision(board, review, place?.branches);
+    const revision = {
+      ...(await this.files(board, review)),
+      ...(place && (await this.knownCommit(review, place))),
+    };
     const next = nextFor(board.view, issue, { ...revision, ...lookup, ci });
-    this.glances.set(review, { basis, next });
+    this.previews.set(review, { basis, next });
     return next;
   }
 
-  /** What is next, from all as it is now. Only the holder of the issue's claim calls this. */
-  async resolve(board: BoardState, review: Review): Promise<Next> {
+  /** Re-reads the branch, pull request and CI, then decides. Only the holder of the issue's claim calls this. */
+  async decideFresh(board: BoardState, review: Review): Promise<Next> {
     const { issue } = review;
     this.watch.forget(issue.number);
+    this.dueChecks.delete(issue.number);
     const place = await this.reviewedCode(board, review, 0);
     const revision = {
-      ...(await this.revision(board, review, place?.branches)),
+      ...(await this.files(board, review)),
+      ...(place && (await commitUnder(review, place))),
       ...(place && (await this.onForge(review, place))),
     };
     const next = nextFor(board.view, issue, revision);
-    const note = next.type === 'step' ? next.change.comments[0]?.note : undefined;
+    const note = next.type === 'step' ? next.step : undefined;
     const { pull, ci } = revision;
     if (note?.outcome === CHECK_FAILED && place && ci) {
       return nextFor(board.view, issue, { ...revision, ci: await withLogs(place.code, ci) });
     }
     const threads =
       note && place && pull && (await orRefusal(place.code.pulls.answeredThreads(issue, pull)));
-    if (note?.type !== 'request') return next;
-    const evidence = await this.evidence(board, review, place, revision.missing);
+    const isUnbound = next.type === 'merge' && next.commit !== undefined && !review.asked?.target;
+    if (note?.type !== 'request' && !isUnbound) return next;
+    const facts = await this.facts(board, review, place, revision.missing);
     if (threads && !(threads instanceof Refusal)) {
-      evidence.openThreads = trustedThreads(threads, issue, board.view.approvers).length;
+      facts.openThreads = trustedThreads(threads, issue, board.view.approvers).length;
     }
-    const since = evidence.since ? ', or with `--since-review`' : '';
-    const hasDiff = place?.tip !== undefined || evidence.documents.length > 0;
+    const since = facts.since ? ', or with `--since-review`' : '';
+    const hasDiff = place?.tip !== undefined || facts.documents.length > 0;
     const command = hasDiff ? `\`botminter board diff ${issue.number}\`${since}` : undefined;
     const link = [pull?.url, command].filter(Boolean).join(' or ');
     const head = review.files.length > 0 ? board.head : undefined;
-    return nextFor(board.view, issue, { ...revision, evidence, link, head });
+    const decided = nextFor(board.view, issue, { ...revision, facts, link, head });
+    if (decided.type === 'gate-check') this.dueChecks.set(issue.number, decided);
+    return decided;
   }
 
   /** A branch that has no pull request gets one here, before its first request. */
@@ -126,7 +144,7 @@ export class Revisions {
     const { pulls, repo } = code;
     if (!pulls.forge.hasPulls) return {};
     let found = await pulls.read(issue, base.branch, tip);
-    if (!found.pull && found.unread === undefined && tip && tip.commit !== asked) {
+    if (!found.pull && found.unread === undefined && tip && tip.commit !== asked?.commit) {
       await repo.fetch(tip, base);
       const opened =
         !(await repo.contains(base.commit, tip.commit)) && (await pulls.open(issue, base.branch));
@@ -137,12 +155,12 @@ export class Revisions {
     return { ...found, ci: isTested ? await lookUpCi(code, { tip, base, pull }) : undefined };
   }
 
-  private async evidence(
+  private async facts(
     { view: { process }, head }: BoardState,
     { issue, at, files, merges }: Review,
     place: ReviewedCode | undefined,
     missing: string[] = [],
-  ): Promise<Evidence> {
+  ): Promise<WorkFacts> {
     const history = historyOf(issue);
     const seen = lastLookedAt(history, at);
     const hasChildren = history.some(
@@ -152,8 +170,8 @@ export class Revisions {
     const written = files.filter((path) => !missing.includes(path));
     return {
       children,
-      ...(await documentEvidence(this.setup, head, written, seen)),
-      ...(place && (await codeEvidence(place.code, { ...place, process, issue, children, seen }))),
+      ...(await documentFacts(this.setup, head, written, seen)),
+      ...(place && (await codeFacts(place.code, { ...place, process, issue, children, seen }))),
     };
   }
 
@@ -187,26 +205,51 @@ export class Revisions {
     return listing.branches;
   }
 
-  private async revision(
-    { head }: BoardState,
-    review: Review,
-    branches: Branches | undefined,
-  ): Promise<Revision> {
+  private async files({ head }: BoardState, review: Review): Promise<Revision> {
     await this.preload(head, [review]);
     const blobs = review.files.map((path) => this.blobs.byPath.get(path));
     return {
       files: blobs.length > 0 ? shortHash(blobs.join()) : undefined,
       missing: review.files.filter((_, index) => blobs[index] === undefined),
-      code: branches && (await this.commitUnder(review, branches)),
     };
   }
 
-  /** A server may delete a branch once it is merged. That changes nothing of what was reviewed. */
-  private async commitUnder(review: Review, branches: Branches): Promise<string | undefined> {
+  /** Starts git only for a commit that was asked about, and once for each listing of the branches. */
+  private async knownCommit(review: Review, place: ReviewedCode): Promise<CommitFacts> {
+    const { branches, tip } = place;
     const { issue, asked } = review;
-    const tip = branches.of(issue.number);
-    if (tip || asked === undefined) return tip?.commit;
-    const isMerged = await this.codeUnder(review)?.hasMerged(issue.number, asked, branches.main);
-    return isMerged ? asked : undefined;
+    if (tip && (asked?.commit !== tip.commit || !asked.target)) return { code: tip.commit };
+    const known = this.commits.get(branches) ?? new Map<string, CommitFacts>();
+    const key = `${issue.number} ${historyOf(issue).length}`;
+    const facts = known.get(key) ?? (await commitUnder(review, place));
+    this.commits.set(branches, known.set(key, facts));
+    return facts;
   }
+}
+
+/** A server may delete a branch once it is merged. That changes nothing of what was reviewed. */
+async function commitUnder(
+  { issue, at, asked, lastCommit }: Review,
+  { code, tip, base }: ReviewedCode,
+): Promise<CommitFacts> {
+  const commit = tip?.commit ?? lastCommit;
+  if (at === ERROR || commit === undefined) return {};
+  const { repo } = code;
+  const find = (): ReturnType<typeof findMerge> =>
+    findMerge(code, { issue: issue.number, source: commit, isDeleted: !tip }, base);
+  if (!tip) {
+    const merged = await find();
+    return merged ? { code: commit, merged } : {};
+  }
+  const shown = asked?.commit === commit ? asked.target : undefined;
+  let adds = shown?.base === base.commit ? shown.adds : undefined;
+  if (!adds) {
+    await repo.fetch(tip, base);
+    adds = await addsOf(repo.git, commit, base.commit);
+  }
+  return {
+    code: commit,
+    target: { remote: shortHash(repo.project.url), branch: base.branch, base: base.commit, adds },
+    merged: shown?.adds.length && adds.length === 0 ? await find() : undefined,
+  };
 }

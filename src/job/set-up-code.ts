@@ -1,4 +1,4 @@
-import type { Job, Step } from '../process/next.js';
+import type { Job, PlannedStep } from '../process/next.js';
 import { firstFinder, setupFailsOnBase } from '../process/red-base.js';
 import type { View } from '../process/view.js';
 import type { CheckFailure } from '../run/checks.js';
@@ -9,7 +9,7 @@ import type { BranchBase } from '../project/branches.js';
 import type { JobContext } from './job-context.js';
 
 /** What the hat is to be told, or the step that is taken in its place. */
-type SetUp = { parts: PromptPart[] } | { step: Step };
+type SetUp = { parts: PromptPart[] } | { step: PlannedStep };
 
 /**
  * Checks out a job's code and runs the project's setup. Where that fails on the base too, the issue

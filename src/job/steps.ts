@@ -1,4 +1,4 @@
-import type { Next, Step } from '../process/next.js';
+import type { Next, PlannedStep } from '../process/next.js';
 import { nextFor } from '../process/plan.js';
 import type { HeldClaim } from './held-claim.js';
 import type { JobServices } from './services.js';
@@ -21,7 +21,7 @@ export async function reread(
     return { board, next: undefined };
   }
   const next = nextFor(board.view, issue);
-  return { board, next: next.type === 'review' ? await revisions.resolve(board, next) : next };
+  return { board, next: next.type === 'review' ? await revisions.decideFresh(board, next) : next };
 }
 
 /** Puts a step that needs no hat on the board. False if a person or another member was first. */
@@ -30,7 +30,7 @@ export async function takeStep(
     setup,
     projects,
   }: Pick<JobServices, 'setup'> & { projects: Pick<JobServices['projects'], 'codeOf'> },
-  step: Step,
+  step: PlannedStep,
   claim: HeldClaim,
 ): Promise<boolean> {
   const { onPull } = step;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Allowance } from '../run/budget.js';
 import { runChecks } from '../run/checks.js';
 import type { PromptPart } from '../run/prompt.js';
-import { isRefused, type RunRecord } from '../run/record.js';
+import { isRefused, type RunRecord } from '../history/run-record.js';
 import type { RunPlace } from '../run/recorder.js';
 import { runHat } from '../run/run-hat.js';
 import { formatDuration } from '../support/duration.js';

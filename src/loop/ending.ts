@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { RunRecord } from '../run/record.js';
+import type { RunRecord } from '../history/run-record.js';
 
 /** Why a run ended, with ralph-orchestrator's exit code for it. */
 export const EXIT_CODES = {

@@ -1,5 +1,5 @@
 import type { CheckFailure } from '../run/checks.js';
-import type { RunRecord } from '../run/record.js';
+import type { RunRecord } from '../history/run-record.js';
 import type { LoopConfig } from './config/schema.js';
 import { HUMAN_INTERACT, type LoopEvent, topicMatches } from './topics.js';
 

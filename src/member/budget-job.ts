@@ -1,7 +1,7 @@
 import type { Issue } from '../board/board.js';
 import { historyOf } from '../history/history.js';
 import { rootOf, withinBudget } from '../process/issue-budget.js';
-import type { Job, Step, Wait } from '../process/next.js';
+import type { Job, PlannedStep, Wait } from '../process/next.js';
 import { nextByBoard } from '../process/plan.js';
 import { kindOf } from '../process/process.js';
 import type { View } from '../process/view.js';
@@ -14,7 +14,7 @@ export async function budgetJob(
   view: View,
   job: Job,
   shares: Job[],
-): Promise<Job | Step | Wait> {
+): Promise<Job | PlannedStep | Wait> {
   const { board, member, memberConfig, teamConfig } = setup;
   const budgetUsd = teamConfig.issue_budget_usd;
   if (budgetUsd === Infinity) return job;

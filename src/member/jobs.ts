@@ -1,4 +1,5 @@
-import type { BaseCheck, Job, Merge } from '../process/next.js';
+import { runGateCheck } from '../job/gate-check.js';
+import type { BaseCheck, GateCheck, Job, Merge } from '../process/next.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { HeldClaim } from '../job/held-claim.js';
@@ -186,6 +187,13 @@ export class Jobs {
     const folder = this.freeFolder();
     await this.launch({ work: merge, folder }, claim, (cancel) =>
       runMerge(services, { merge, view: board.view, claim, folder, cancel }),
+    );
+  }
+
+  async checkAtGate(services: Services, check: GateCheck, claim: HeldClaim): Promise<void> {
+    const folder = this.freeFolder();
+    await this.launch({ work: check, folder }, claim, (cancel) =>
+      runGateCheck(services, { check, claim, folder, cancel }),
     );
   }
 

@@ -5,7 +5,7 @@ import { isAdmitted } from '../process/admission.js';
 import { allBlockersOf } from '../process/blockers.js';
 import type { Next } from '../process/next.js';
 import { plan } from '../process/plan.js';
-import { DONE, isResting } from '../process/process.js';
+import { DONE, isParked } from '../process/process.js';
 import { urgencyOf } from '../process/urgency.js';
 import type { View } from '../process/view.js';
 import type { Context } from '../support/context.js';
@@ -76,7 +76,7 @@ export function outlookSummary({ intake, starting }: Outlook): string {
 function wouldStart(view: View, next: Next): boolean {
   if (next.type !== 'step') return next.type === 'job';
   const { status } = next.change;
-  if (status === undefined || status === DONE || isResting(view.process, status)) return false;
+  if (status === undefined || status === DONE || isParked(view.process, status)) return false;
   const { open, faulty } = allBlockersOf(view, next.issue);
   return isAdmitted(next.issue, view.approvers) && open.length + faulty.length === 0;
 }

@@ -109,7 +109,7 @@ export class Scan {
       }
       const next =
         planned.type === 'review'
-          ? await this.guard(number, () => revisions.glance(board, planned))
+          ? await this.guard(number, () => revisions.previewFromCache(board, planned))
           : planned;
       if (next && this.isDue(next)) due.push(next);
     }
@@ -118,7 +118,8 @@ export class Scan {
 
   private isDue(next: Next): boolean {
     if (next.type === 'job') return this.mayStart(next);
-    if (next.type === 'base-check') return !this.jobs.isMerging(next.project);
+    if (next.type === 'base-check' || next.type === 'gate-check')
+      return !this.jobs.isMerging(next.project);
     return next.type === 'merge' ? this.mayMerge(next) : next.type !== 'wait';
   }
 
@@ -135,7 +136,7 @@ export class Scan {
   }
 
   private mayMerge(merge: Merge): boolean {
-    return !this.services.merger.isResting(merge) && !this.jobs.isMerging(merge.project);
+    return !this.services.merger.isBackingOff(merge) && !this.jobs.isMerging(merge.project);
   }
 
   /** Clears up the claims that nobody holds any more. True if that has changed the board. */
@@ -245,12 +246,17 @@ export class Scan {
     return true;
   }
 
-  /** True if a merge now has the claim. */
+  /** True if a merge or a check now has the claim. */
   private async advance(number: number, claim: HeldClaim): Promise<boolean> {
     for (let steps = 0; steps < MAX_STEPS_IN_A_TURN; steps++) {
       const { board, next } = await this.reread(number);
       if (next?.type === 'merge' && this.mayMerge(next)) {
         await this.jobs.merge(this.services, next, claim, board);
+        return true;
+      }
+      if (next?.type === 'gate-check') {
+        if (!this.isDue(next)) break;
+        await this.jobs.checkAtGate(this.services, next, claim);
         return true;
       }
       if (next?.type !== 'step') return false;

@@ -3,7 +3,7 @@ import { editedBody } from '../board/change.js';
 import { readDependencies } from '../board/dependencies.js';
 import { checkComment, checkEdit } from '../board/limits.js';
 import { historyOf } from '../history/history.js';
-import { lastWorkingStatus, place } from '../process/placement.js';
+import { passedGates, place } from '../process/placement.js';
 import { DONE, kindOf, type Process, spelledAsIn } from '../process/process.js';
 import { routesOf } from '../process/route.js';
 import type { Context } from '../support/context.js';
@@ -96,8 +96,9 @@ function whyNotMoved(process: Process, issue: Issue, status: string): string | u
     return `it has no kind that the process knows. Label it one of ${[...routes.keys()].map((kind) => `kind/${kind}`).join(', ')}.`;
   }
   const subject = { process, issue: { ...issue, status }, history: historyOf(issue) };
-  if (place(subject, route)?.change.comments[0]?.note?.type !== 'placed') return undefined;
-  const passed = route.gatesBefore.get(lastWorkingStatus(subject, route) ?? route.first) ?? [];
+  const placed = place(subject, route);
+  if (placed?.type !== 'step' || placed.step.type !== 'placed') return undefined;
+  const passed = passedGates(subject, route);
   const gate = route.gatesBefore.get(status)?.find((each) => !passed.includes(each));
   if (gate === undefined) {
     return `that is not on the route of kind ${route.kind}. Choose from: ${[...route.gatesBefore.keys()].join(', ')}.`;

@@ -1,4 +1,5 @@
 import type { Issue } from '../board/board.js';
+import { requestId } from '../history/step.js';
 import { admissionOf } from '../process/admission.js';
 import { standingRequest } from '../process/gate.js';
 import { type Entry, historyOf } from '../history/history.js';
@@ -11,11 +12,6 @@ export function openRequest(issue: Issue): Entry | undefined {
   return admissionOf(issue) === 'asked'
     ? history.findLast(({ type }) => type === 'admission')
     : standingRequest(history, issue.status ?? '');
-}
-
-/** The step counts too, since a gate asks again about one revision when it has a new warning. */
-export function requestId({ n, revision = '' }: Entry): string {
-  return `${n}-${revision}`;
 }
 
 export function asks(issue: Issue, request: string): boolean {

@@ -3,7 +3,7 @@ import type { Issue } from '../board/board.js';
 import { loopConfigSchema } from '../loop/config/schema.js';
 import { type Entry, historyOf } from '../history/history.js';
 import { lastLookedAt } from '../process/request.js';
-import { coveringParent, pathsFor, projectOf, viewOf } from '../process/view.js';
+import { configFacts, coveringParent, pathsFor, projectOf, viewOf } from '../process/view.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import type { Git } from '../support/git/git.js';
@@ -81,13 +81,7 @@ export async function rangeOf(
   const { process, config, board, head } = session;
   if (!process) throw new UserError('The team has no process.yml, so its issues have no branches.');
   const { number } = issue;
-  const projects = Object.keys(config.projects);
-  const view = viewOf({
-    process,
-    snapshot: await board.scan(head),
-    approvers: config.approvers,
-    projects,
-  });
+  const view = viewOf({ process, snapshot: await board.scan(head), ...configFacts(config) });
   const project = projectOf(view, issue);
   const history = historyOf(issue);
   const gate = own(process.statuses, issue.status)?.gate;
@@ -155,7 +149,8 @@ async function codeRange(
   const base = targetOf(branches, parent);
   await repo.fetch(tip, base);
   const fork = await forkPoint(repo, tip.commit, base.commit);
-  const from = seen?.commit === undefined ? fork : await asReviewed(repo, seen.commit, fork);
+  const earlier = seen?.proposal?.commit;
+  const from = earlier === undefined ? fork : await asReviewed(repo, earlier, fork);
   if (from === undefined) throw reviewIsGone();
   return { git: repo.git, from, to: tip.commit };
 }

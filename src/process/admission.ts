@@ -1,8 +1,8 @@
 import type { Issue } from '../board/board.js';
 import { contentHash } from '../board/content-hash.js';
-import { decisionOn, whoDecides } from './decision.js';
-import { type Entry, historyOf } from '../history/history.js';
-import type { Step, Wait } from './next.js';
+import { decisionOn, recordOf, whoDecides } from './decision.js';
+import { type Entry, historyOf, lastOf } from '../history/history.js';
+import type { PlannedStep, Wait } from './next.js';
 import { isApprover, isTrusted } from './people.js';
 import { quoted, step, type Subject } from './step.js';
 
@@ -11,9 +11,9 @@ const REASON = 'is from someone without write permission, and waits to be let in
 /** How far an issue is with being let in. That goes for its text as it is now: an edit undoes it. */
 export function admissionOf(issue: Issue): 'asked' | 'let-in' | undefined {
   const last = lastAdmissionStep(historyOf(issue));
-  if (last?.revision !== contentHash(issue)) return undefined;
+  if (last?.proposal.revision !== contentHash(issue)) return undefined;
   if (last.type === 'admission') return 'asked';
-  return last.outcome === 'approved' ? 'let-in' : undefined;
+  return last.decision.verdict === 'approved' ? 'let-in' : undefined;
 }
 
 /** Whether the team may work on an issue, and a hat read it. */
@@ -24,32 +24,32 @@ export function isAdmitted(issue: Issue, approvers: readonly string[]): boolean 
 }
 
 /** What is next for an issue that is not admitted. */
-export function seekAdmission(subject: Subject, approvers: readonly string[]): Step | Wait {
+export function seekAdmission(subject: Subject, approvers: readonly string[]): PlannedStep | Wait {
   const revision = contentHash(subject.issue);
   const last = lastAdmissionStep(subject.history);
   if (!last || admissionOf(subject.issue) !== 'asked') {
     const cause =
-      last && last.revision !== revision
+      last && last.proposal.revision !== revision
         ? ' It has been edited since it was last put to them.'
         : subject.issue.chosenBy?.length === 0
           ? ' It has been edited since it was given to the team.'
           : '';
     return step(subject, {
-      note: { type: 'admission', revision },
+      note: { type: 'admission', proposal: { revision, text: revision } },
       // The reporter reads this too, and has nothing to do about it.
       body: `For the maintainers: this issue waits to be let in. An approver can reply \`Approved\` to let the team work on it, or \`Rejected\` to close it.${cause}${whoDecides(approvers)}`,
     });
   }
   const decision = decisionOn(subject, approvers, last, REASON);
   if (decision.type !== 'decided') return decision;
-  const isIn = decision.outcome === 'approved';
+  const isIn = decision.verdict === 'approved';
   return step(subject, {
-    note: { type: 'admitted', revision, outcome: decision.outcome },
+    note: { type: 'admitted', proposal: last.proposal, decision: recordOf(decision, last) },
     body: `${isIn ? 'Let in' : 'Turned down'} by ${quoted(decision.by)}.`,
     close: !isIn,
   });
 }
 
-function lastAdmissionStep(history: readonly Entry[]): Entry | undefined {
-  return history.findLast(({ type }) => type === 'admission' || type === 'admitted');
+function lastAdmissionStep(history: readonly Entry[]): Entry<'admission' | 'admitted'> | undefined {
+  return lastOf(history, 'admission', 'admitted');
 }

@@ -8,8 +8,8 @@ import {
   type FaultyBlocker,
 } from './blockers.js';
 import { conflictAhead, waitsForTurn } from './conflict-queue.js';
-import type { Step, Wait } from './next.js';
-import { DONE, isResting, kindOf } from './process.js';
+import type { PlannedStep, Wait } from './next.js';
+import { DONE, isParked, kindOf } from './process.js';
 import { quoted, remarkOnce, type Subject, waitForHuman, waitForTeam } from './step.js';
 import type { View } from './view.js';
 import { waitGraph } from './wait-graph.js';
@@ -30,7 +30,7 @@ const FAULTS: Record<Fault, { is: string; advice: string }> = {
 };
 
 /** Tells the human, once, of a dependency that will never resolve by itself. */
-export function faultyDependency(view: View, subject: Subject): Step | Wait | undefined {
+export function faultyDependency(view: View, subject: Subject): PlannedStep | Wait | undefined {
   const { issue } = subject;
   if (!issue.dependsOn && !issue.dependsOnElsewhere) return undefined;
   const edit = `\`botminter board edit ${issue.number}\``;
@@ -54,7 +54,7 @@ export function faultyDependency(view: View, subject: Subject): Step | Wait | un
     ...new Set(faulty.map(({ fault }) => FAULTS[fault].advice)),
     `Or remove the dependency, in this issue or with ${edit}, or reply \`Start\` to go on without waiting.`,
   ];
-  const blockers = faulty.map(({ name }) => name).join(' ');
+  const blockers = faulty.map(({ name }) => name);
   const reason = `depends on ${faulty.map(describe).join(', and on ')}`;
   return remarkOnce(subject, reason, advice.join(' '), { blockers });
 }
@@ -64,7 +64,7 @@ function canReportCycle(view: View, number: number): boolean {
   const issue = view.open.get(number);
   if (!issue || !waitGraph(view).blockers.get(number)?.length) return false;
   const { status = '' } = issue;
-  const isAtWork = status !== DONE && !isResting(view.process, status);
+  const isAtWork = status !== DONE && !isParked(view.process, status);
   return isAtWork && view.routes.has(kindOf(view.process, issue));
 }
 

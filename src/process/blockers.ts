@@ -117,9 +117,7 @@ function waivedBy({ approvers }: View, issue: Issue): string[] {
       (comment) => isFromTrustedPerson(comment, approvers) && givesOrder(comment.body, ['start']),
     );
   };
-  return history.flatMap((entry) =>
-    entry.blockers && isWaived(entry) ? entry.blockers.split(' ') : [],
-  );
+  return history.flatMap((entry) => (entry.blockers && isWaived(entry) ? entry.blockers : []));
 }
 
 /**

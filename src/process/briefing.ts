@@ -1,8 +1,9 @@
 import type { Comment, Issue } from '../board/board.js';
+import { commentId } from '../board/comment-id.js';
 import { own } from '../support/own.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
-import { formatComment, newestWithin, strangersNote } from './excerpt.js';
+import { countLeftOut, formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { PullFeedback } from './facts.js';
 import {
   type Entry,
@@ -38,8 +39,6 @@ export function briefing(view: View, job: Job): Section[] {
   const { feedback, failure } = setbacksOf(issue, status);
   const red = firstFinder(view, issue)?.entry;
   const parent = coveringParent(view, issue);
-  const isWork = (comment: Comment): boolean =>
-    comment !== feedback?.comment && WORTH_READING.has(String(comment.note?.type));
   const sections = [
     {
       title: 'Why this came back: deal with it first',
@@ -49,10 +48,10 @@ export function briefing(view: View, job: Job): Section[] {
     { title: 'Why the last attempt failed', text: failure && withoutRunsLine(failure.comment) },
     {
       title: 'Its base is red',
-      text: red && failure?.red === undefined ? describeRed(red) : '',
+      text: red && failure?.red === undefined ? describeRed(red.red) : '',
     },
     { title: `Issue #${issue.number}`, text: `Kind: ${kind}\nTitle: ${describe(issue)}` },
-    { title: 'Its comments, oldest first', text: discussion(view, issue, isWork, COMMENT_BUDGET) },
+    { title: 'Its comments, oldest first', text: ownDiscussion(view, issue, status).text },
     { title: 'What people said on its pull request', text: onPull?.comments },
     { title: 'Facts about the work so far, found by code', text: facts },
     {
@@ -62,9 +61,7 @@ export function briefing(view: View, job: Job): Section[] {
     },
     {
       title: `What people said on #${String(parent?.number)}: it holds for this issue too`,
-      // An answer makes no sense without its question.
-      text:
-        parent && discussion(view, parent, ({ note }) => note?.type === 'question', PARENT_BUDGET),
+      text: parent && parentDiscussion(view, parent).text,
     },
     {
       title: parent
@@ -76,6 +73,22 @@ export function briefing(view: View, job: Job): Section[] {
     },
   ];
   return sections.flatMap(({ title, text }) => (text ? [{ title, text }] : []));
+}
+
+/** Which of people's comments a job's briefing has. */
+export function commentsFor(
+  view: View,
+  issue: Issue,
+  status: string,
+): Pick<Job, 'leftOut' | 'readAbove'> {
+  const parent = coveringParent(view, issue);
+  const byPeople = (comments: Comment[]): Comment[] => comments.filter(({ note }) => !note);
+  const written = byPeople(issue.comments);
+  const shown = new Set(written.length > 0 ? ownDiscussion(view, issue, status).shown : []);
+  return {
+    leftOut: written.filter((comment) => !shown.has(comment)).map(commentId),
+    readAbove: parent && byPeople(parentDiscussion(view, parent).shown).map(commentId),
+  };
 }
 
 /** The run of the failed check that a job's briefing quotes. */
@@ -138,28 +151,55 @@ export function isRetry({ issue, status }: Job): boolean {
   return setbacksOf(issue, status).failure !== undefined;
 }
 
-/** The comments of trusted people, and those of the team's that `isWanted`. */
+interface Discussion {
+  text: string;
+  /** The comments that it had room for. */
+  shown: Comment[];
+}
+
+function ownDiscussion(view: View, issue: Issue, status: string): Discussion {
+  const { feedback } = setbacksOf(issue, status);
+  const isWork = ({ type, comment }: Entry): boolean =>
+    comment !== feedback?.comment && WORTH_READING.has(type);
+  return discussion(view, issue, isWork, COMMENT_BUDGET);
+}
+
+/** An answer makes no sense without its question. */
+function parentDiscussion(view: View, parent: Issue): Discussion {
+  return discussion(view, parent, ({ type }) => type === 'question', PARENT_BUDGET);
+}
+
+/** The comments of trusted people, and those of the team's steps that `isWanted`. */
 function discussion(
   { approvers }: View,
   issue: Issue,
-  isWanted: (comment: Comment) => boolean,
+  isWanted: (step: Entry) => boolean,
   budget: number,
-): string {
+): Discussion {
+  const steps = new Map(
+    historyOf(issue)
+      .filter(isWanted)
+      .map((step) => [step.comment, step]),
+  );
   const strangers = issue.comments.filter(
     (comment) => !comment.note && !isFromTrustedPerson(comment, approvers),
   );
-  const wanted = issue.comments.filter((comment) =>
-    comment.note
-      ? isWanted(comment)
-      : // With no word of its gate, a bare approval seems to take back what was said before it.
-        isFromTrustedPerson(comment, approvers) && !isBareApproval(comment.body),
+  const wanted = issue.comments.filter(
+    (comment) =>
+      steps.has(comment) ||
+      // With no word of its gate, a bare approval seems to take back what was said before it.
+      (isFromTrustedPerson(comment, approvers) && !isBareApproval(comment.body)),
   );
-  const texts = wanted.map((comment) => truncate(present(comment), budget));
-  return [...newestWithin(texts, budget), ...strangersNote(strangers.length)].join('\n\n');
+  const texts = wanted.map((comment) => truncate(present(comment, steps.get(comment)), budget));
+  return {
+    text: [...newestWithin(texts, budget), ...strangersNote(strangers.length)].join('\n\n'),
+    shown: wanted.slice(countLeftOut(texts, budget)),
+  };
 }
 
-function present(comment: Comment): string {
-  const { author, createdAt, note } = comment;
-  const who = note ? `The team, at ${String(note.from)}` : `${oneLine(author.name)}, a person`;
-  return formatComment(who, createdAt, withoutRunsLine(comment));
+function present(comment: Comment, step: Entry | undefined): string {
+  const who = step
+    ? `The team, at ${String(step.from)}`
+    : `${oneLine(comment.author.name)}, a person`;
+  return formatComment(who, comment.createdAt, withoutRunsLine(comment));
 }

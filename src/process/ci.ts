@@ -1,15 +1,13 @@
+import { covers, type Proposal } from '../history/proposal.js';
 import { own } from '../support/own.js';
 import { fenced, truncate } from '../support/text.js';
 import type { Ci, CiJobFacts, Pull } from './facts.js';
-import { type Entry, sinceArrival, sincePerson } from '../history/history.js';
-import type { Step, Wait } from './next.js';
+import { type Entry, lastOf, sinceArrival, sincePerson } from '../history/history.js';
+import type { PlannedStep, Wait } from './next.js';
 import type { Position } from './position.js';
 import { CHECK_FAILED, targetOf } from './process.js';
 import { heardOn } from './pull-replies.js';
 import { cappedStep, quoted, quotedList, step, stepToError, waitForTeam } from './step.js';
-
-/** Marks the remark with which a gate begins to wait for CI. */
-export const ABOUT_CI = 'ci';
 
 /** How long jobs may take to appear, those that skipped a draft to start again, and all to end. */
 const START_MS = 10 * 60_000;
@@ -22,7 +20,7 @@ export const LOGGED_JOBS = 3;
 export interface UnderTest {
   ci: Ci;
   pull: Pull | undefined;
-  revision: string;
+  proposal: Proposal;
   commit: string;
 }
 
@@ -39,26 +37,26 @@ export function hasStarted({ jobs }: Ci): boolean {
   return jobs.some(({ state }) => state !== 'skipped');
 }
 
-/** The remark that a gate waits for CI, unless it has asked for a verdict since. */
-export function standingCiWait(history: readonly Entry[]): Entry | undefined {
-  const last = sinceArrival(history).findLast(
-    ({ type, about }) => type === 'request' || type === 'admission' || about === ABOUT_CI,
-  );
-  return last?.about === ABOUT_CI ? last : undefined;
+/** The step with which a gate began to wait for CI, unless it has asked for a verdict since. */
+export function standingCiWait(history: readonly Entry[]): Entry<'ci-wait'> | undefined {
+  const last = lastOf(sinceArrival(history), 'request', 'admission', 'ci-wait');
+  return last?.type === 'ci-wait' ? last : undefined;
 }
 
-/** How long the gate has waited for the CI of this revision. Undefined if it has not begun to. */
-function waitedMs(history: readonly Entry[], revision: string, { at }: Ci): number | undefined {
-  const remark = standingCiWait(history);
-  return remark?.revision === revision ? at - Date.parse(remark.comment.createdAt) : undefined;
+/** How long the gate has waited for the CI of this proposal. Undefined if it has not begun to. */
+function waitedMs(history: readonly Entry[], proposal: Proposal, { at }: Ci): number | undefined {
+  const wait = standingCiWait(history);
+  return wait && covers(wait.proposal, proposal)
+    ? at - Date.parse(wait.comment.createdAt)
+    : undefined;
 }
 
 export function isCiOverdue(
   history: readonly Entry[],
-  revision: string,
+  proposal: Proposal,
   ci: Ci | undefined,
 ): boolean {
-  return ci !== undefined && (waitedMs(history, revision, ci) ?? 0) >= FINISH_MS;
+  return ci !== undefined && (waitedMs(history, proposal, ci) ?? 0) >= FINISH_MS;
 }
 
 /** The project has CI, and it can be seen that no job has started. */
@@ -70,14 +68,14 @@ export function isUnstarted(ci: Ci): boolean {
 
 /**
  * Holds a request back until CI has ended, or with `isApproved` a merge. The wait is timed from a
- * remark, so that it is the same for every member. Undefined if there is nothing more to wait for.
+ * step, so that it is the same for every member. Undefined if there is nothing more to wait for.
  */
 export function waitForCi(
   position: Position,
-  { ci, pull, revision, commit }: UnderTest,
+  { ci, pull, proposal, commit }: UnderTest,
   isApproved: boolean,
-): Step | Wait | undefined {
-  const waited = waitedMs(position.history, revision, ci);
+): PlannedStep | Wait | undefined {
+  const waited = waitedMs(position.history, proposal, ci);
   const isWaiting = waited !== undefined;
   const mayStart = !isApproved && ownFailures(ci).length === 0;
   const isAwaited = (ci.missing.length > 0 && ci.unread === undefined) || isUnstarted(ci);
@@ -92,14 +90,14 @@ export function waitForCi(
   if (isWaiting) return waitForTeam(position.issue, reason);
   const then = isApproved ? 'It is merged once that passes.' : 'The request for a review follows.';
   return step(position, {
-    note: { type: 'remark', about: ABOUT_CI, revision, commit, heard: pull && heardOn(pull) },
+    note: { type: 'ci-wait', proposal, heard: pull && heardOn(pull) },
     body: `This issue ${reason}. ${then}`,
     onPull: pull && { pull, isDraft: false },
   });
 }
 
 /** Red CI goes where a conflict does, and counts as rework. */
-export function sendBackForCi(position: Position, { ci, pull, commit }: UnderTest): Step {
+export function sendBackForCi(position: Position, { ci, pull, commit }: UnderTest): PlannedStep {
   const { process, history, at, status, kind } = position;
   const failures = ownFailures(ci);
   const logs = failures.slice(0, LOGGED_JOBS).map(({ name, log, summary }) => {

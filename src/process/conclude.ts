@@ -1,8 +1,9 @@
+import type { RedBase, Step } from '../history/step.js';
 import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
 import { childRefusal, filesChildren, MAX_TEXT, toFile, tooManyChildren } from './children.js';
-import { historyOf, sinceArrival, sincePerson, type StepNote } from '../history/history.js';
-import type { Job, RedBase, Step } from './next.js';
+import { historyOf, sinceArrival, sincePerson } from '../history/history.js';
+import type { Job, PlannedStep } from './next.js';
 import { inOrder } from './order.js';
 import { BLOCKED, CHECK_FAILED, ERROR, type Process, targetOf } from './process.js';
 import { describeRed, FIRST_GOES_ON, redNote, redSteps, triesOnRed } from './red-base.js';
@@ -18,6 +19,7 @@ import {
   type Subject,
 } from './step.js';
 import { owedThreads } from './threads.js';
+import { newlyRead } from './unread.js';
 
 const OUTCOME_TOPIC = 'outcome.';
 /** How a hat asks the human in any other loop. Here it means `blocked`. */
@@ -60,7 +62,7 @@ export function concludeJob(
   member: string,
   ending: HatEnding,
   runs?: RunSummary,
-): Step {
+): PlannedStep {
   const { issue, project } = job;
   const ended = { process, job, member, issue, project, history: historyOf(issue), runs };
   if (ending.kind === 'failed') return fail(ended, ending.reason);
@@ -131,17 +133,18 @@ function isTooLong(text: string): boolean {
   return text.length > MAX_TEXT;
 }
 
-function deliver(ended: EndedJob, outcome: string, report: Report): Step {
+function deliver(ended: EndedJob, outcome: string, report: Report): PlannedStep {
   const { process, job, member } = ended;
   const ordered = filesChildren(job, outcome) ? inOrder(report.children, job.issue.number) : [];
   const { children, list } = toFile(process, job, ordered);
   const to = job.outcomes[outcome];
   const heard = job.feedback?.isAddressee ? job.feedback.heard : undefined;
-  const threads = owedThreads(job).join(' ') || undefined;
-  const read = { read: job.issue.comments.length, readAbove: job.parentComments };
+  const [threads, read] = [owedThreads(job), newlyRead(job)].map((ids) =>
+    ids.length > 0 ? ids : undefined,
+  );
   const isParked = own(process.statuses, to)?.parked;
   return cappedStep(ended, {
-    note: { type: 'outcome', from: job.status, to, outcome, member, heard, threads, ...read },
+    note: { type: 'outcome', from: job.status, to, outcome, member, heard, threads, read },
     signedAt: job.status,
     body: [report.comment || `Outcome: ${outcome}.`, list].filter(Boolean).join('\n\n'),
     children: children.length > 0 ? children : undefined,
@@ -151,7 +154,7 @@ function deliver(ended: EndedJob, outcome: string, report: Report): Step {
   });
 }
 
-function askQuestion(ended: EndedJob, question: string): Step {
+function askQuestion(ended: EndedJob, question: string): PlannedStep {
   const { job, member } = ended;
   return step(ended, {
     note: { type: 'question', from: job.status, to: job.status, member },
@@ -161,13 +164,13 @@ function askQuestion(ended: EndedJob, question: string): Step {
   });
 }
 
-function askForPush(ended: EndedJob, reason: string, report: string): Step {
+function askForPush(ended: EndedJob, reason: string, report: string): PlannedStep {
   const advice = `Another hat would meet the same, so this counts as no failed attempt. Let the team push to the project's \`botminter/\` branches, or say what the hat is to do differently.`;
   const parts = [`${sentence(reason)} ${advice}`, truncate(report, MAX_TEXT)];
   return askQuestion(ended, parts.filter(Boolean).join('\n\n'));
 }
 
-function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): Step {
+function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): PlannedStep {
   const { process, job, member } = ended;
   const { reason, log, redBase } = failed;
   const status = own(process.statuses, job.status);
@@ -196,13 +199,13 @@ function checkFailed(ended: EndedJob, failed: FailedCheck, report: Report): Step
   ].filter(Boolean);
   return step(ended, {
     ...draft,
-    note: { ...note, ...red },
+    note: { ...note, red },
     body: [opening, words.join(' '), detail].join('\n\n'),
     notice: isNews || isSpent ? `met a red base. ${words.join(' ')}` : undefined,
   });
 }
 
-function fail(ended: EndedJob, reason: string, detail = '', log?: string): Step {
+function fail(ended: EndedJob, reason: string, detail = '', log?: string): PlannedStep {
   const { process, job, member } = ended;
   const count = timesHere(ended, 'failure') + 1;
   const draft = {
@@ -215,7 +218,7 @@ function fail(ended: EndedJob, reason: string, detail = '', log?: string): Step 
 }
 
 /** Not a failed attempt, but capped: a hat that kills its member must not be paid for forever. */
-function cutOff(ended: EndedJob): Step {
+function cutOff(ended: EndedJob): PlannedStep {
   const { process, job, member } = ended;
   const count = timesHere(ended, 'cut-off') + 1;
   const body = `${quoted(member)} was cut off during ${job.hat} (${count}/${process.max_failures}).`;
@@ -232,10 +235,9 @@ function cutOff(ended: EndedJob): Step {
 }
 
 /** What an interrupted hat has cost goes on the issue, where its budget is counted. */
-function noteCost(ended: EndedJob, interruption: string, wasRefused = false): Step {
-  const about = wasRefused ? 'refused' : 'interrupted';
+function noteCost(ended: EndedJob, interruption: string, wasRefused = false): PlannedStep {
   const count =
-    sinceArrival(sincePerson(ended.history)).filter((entry) => entry.about === about).length + 1;
+    sinceArrival(sincePerson(ended.history)).filter((entry) => entry.wasRefused).length + 1;
   // In a real outage, the later runs get no answer and cost nothing.
   if (wasRefused && count >= ended.process.max_failures) {
     return askQuestion(
@@ -244,14 +246,14 @@ function noteCost(ended: EndedJob, interruption: string, wasRefused = false): St
     );
   }
   const taken = step(ended, {
-    note: { type: 'remark', about, member: ended.member },
+    note: { type: 'interrupted', wasRefused, member: ended.member },
     body: `${ended.job.hat} was interrupted, which is no failed attempt: ${inlineCode(interruption, 300)}`,
   });
   return { ...taken, summary: `#${ended.issue.number} ${ended.job.hat} was interrupted` };
 }
 
 /** How many such steps there were at this status, since a person last stepped in. */
-function timesHere({ history }: Pick<EndedJob, 'history'>, type: StepNote['type']): number {
+function timesHere({ history }: Pick<EndedJob, 'history'>, type: Step['type']): number {
   const steps = sinceArrival(sincePerson(history));
   return steps.filter((entry) => entry.type === type && entry.red === undefined).length;
 }

@@ -5,7 +5,7 @@ import { isAdmitted } from './admission.js';
 import { allBlockersOf } from './blockers.js';
 import { historyOf, sinceArrival } from '../history/history.js';
 import { memoize } from './memoize.js';
-import { isResting } from './process.js';
+import { isParked } from './process.js';
 import { firstFinder } from './red-base.js';
 import { urgencyOf } from './urgency.js';
 import { coveringParent, projectOf, type View } from './view.js';
@@ -25,11 +25,8 @@ interface QueueEntry {
 }
 
 /** What a step notes of the files that conflict. */
-export function conflictsNote(files: readonly string[]): string {
-  return files
-    .slice(0, NOTED_FILES)
-    .map((file) => shortHash(file, 8))
-    .join(' ');
+export function conflictsNote(files: readonly string[]): string[] {
+  return files.slice(0, NOTED_FILES).map((file) => shortHash(file, 8));
 }
 
 /**
@@ -55,7 +52,7 @@ export function waitsForTurn({ number }: Issue): string {
 const queueOf = memoize((view: View): QueueEntry[] => {
   const rank = ({ issue }: QueueEntry): number => PRIORITIES.indexOf(urgencyOf(view, issue));
   return view.snapshot.issues
-    .filter(({ comments }) => comments.some(({ note }) => note?.conflicts !== undefined))
+    .filter((issue) => historyOf(issue).some(({ conflicts }) => conflicts))
     .filter((issue) => canMove(view, issue))
     .map((issue) => {
       const history = historyOf(issue);
@@ -63,7 +60,7 @@ const queueOf = memoize((view: View): QueueEntry[] => {
       return {
         issue,
         target: JSON.stringify([projectOf(view, issue), coveringParent(view, issue)?.number]),
-        files: conflicts.at(-1)?.conflicts?.split(' ') ?? [],
+        files: conflicts.at(-1)?.conflicts ?? [],
         since: Date.parse(conflicts[0]?.comment.createdAt ?? ''),
         isWaiting: sinceArrival(history)[0]?.conflicts !== undefined,
       };
@@ -73,7 +70,7 @@ const queueOf = memoize((view: View): QueueEntry[] => {
 
 /** One that is in error, parked, or waiting for other issues holds nobody up. */
 function canMove(view: View, issue: Issue): boolean {
-  if (isResting(view.process, issue.status ?? '') || !isAdmitted(issue, view.approvers))
+  if (isParked(view.process, issue.status ?? '') || !isAdmitted(issue, view.approvers))
     return false;
   const { open, faulty } = allBlockersOf(view, issue);
   return open.length + faulty.length === 0 && !view.children.has(issue.number);

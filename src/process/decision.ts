@@ -1,35 +1,37 @@
-import type { Comment } from '../board/board.js';
+import { commentId } from '../board/comment-id.js';
+import type { Decision } from '../history/proposal.js';
+import { requestId } from '../history/step.js';
+import { truncate } from '../support/text.js';
 import type { Pull } from './facts.js';
-import type { Entry } from '../history/history.js';
-import type { Step, Wait } from './next.js';
+import { type Entry, lastOf } from '../history/history.js';
+import type { PlannedStep, Wait } from './next.js';
 import { isApprover, isFromTrustedPerson } from './people.js';
 import { heardOn, type Reply, repliesAfter } from './pull-replies.js';
 import { nextStepNumber, quoted, step, type Subject, waitForHuman } from './step.js';
-import { isHarmless, readVerdict } from './verdict.js';
+import { boundVerdict, isHarmless, readVerdict } from './verdict.js';
 
 export const HOW_TO_REPLY = 'Reply `Approved`, or `Rejected: <what to change>`.';
 
-/** Marks the remark that answers a reply which decided nothing. */
-export const ABOUT_A_REPLY = 'reply';
+/** A step's comment has all of it. */
+const NOTED_FEEDBACK = 1000;
 
-export interface Decision {
+/** A decision that no step has recorded yet. */
+export interface Decided extends Decision {
   type: 'decided';
   by: string;
-  outcome: 'approved' | 'rejected';
-  feedback: string;
 }
 
-/** What the team says to a reply that decides nothing. The key is the remark's `outcome`. */
+/** What the team says to a reply that decides nothing. The key is the step's `because`. */
 const ANSWERS = {
   talk: 'That is no verdict, so nothing has moved.',
   unclear:
-    'That is not a plain verdict, so nothing has moved. Besides its approving words, an approval may hold only thanks, praise and what you have checked. In a mail, leave out your signature and the quoted part.',
+    'That is not a plain verdict, so nothing has moved. Besides its approving words, an approval may hold only thanks, praise and what you have checked. In a mail, leave out your signature and the quoted part. Quote only what the team wrote.',
   withdrawn:
     'That is not a plain verdict, and it withdraws the approval above, so nothing has moved.',
   edited:
     'Someone other than its author has edited that comment, so it decides nothing and nothing has moved.',
   outdated:
-    'That was given on another commit, or before the request, so nothing has moved. Look at the pull request as it is now.',
+    'That was given on another commit, or before the request, so nothing has moved. Look at the work as it is now.',
 };
 
 interface Answer {
@@ -40,7 +42,7 @@ interface Answer {
 
 /** Where the replies to a request stand, after each in turn. */
 interface ReplyState {
-  decision?: Decision;
+  decision?: Decided;
   /** What the team still has to say. */
   answer?: Answer;
   /** An approver has been told how to reply. */
@@ -57,25 +59,24 @@ export function decisionOn(
   opening: Entry,
   reason: string,
   pull?: Pull,
-): Decision | Step | Wait {
+): Decided | PlannedStep | Wait {
   let standing: ReplyState = {};
-  const asked = [opening.comment.body];
+  const asked = subject.issue.comments.flatMap(({ note, body }) => (note ? body : []));
   /** One that its author has since put in doubt decides nothing, but lets no approval pass. */
-  const rejections = new Map<string, Decision & { isDoubted?: boolean }>();
+  const rejections = new Map<string, Decided & { isDoubted?: boolean }>();
   const hear = (reply: Reply): ReplyState => {
     const read = (from: ReplyState): ReplyState =>
       afterApprover(from, reply, isOutdated(subject, reply, opening), asked);
     const name = reply.author.name.toLowerCase();
     const earlier = rejections.get(name);
     const { decision } = read({ decision: earlier?.isDoubted ? undefined : earlier });
-    if (decision?.outcome === 'approved') rejections.delete(name);
+    if (decision?.verdict === 'approved') rejections.delete(name);
     else if (decision) rejections.set(name, decision);
     else if (earlier) rejections.set(name, { ...earlier, isDoubted: true });
     return read(standing);
   };
   for (const comment of repliesAfter(subject.issue, opening, pull, approvers)) {
-    if (comment.note) asked.push(comment.body);
-    if (comment.note?.about === ABOUT_A_REPLY) standing = afterAnswer(standing, comment);
+    if (comment.step?.type === 'answer') standing = afterAnswer(standing, comment.step);
     else if (!isFromTrustedPerson(comment, approvers)) continue;
     else if (isApprover(comment.author, approvers)) standing = hear(comment);
     else standing = afterColleague(standing, comment);
@@ -89,10 +90,26 @@ export function decisionOn(
   return answerStep(subject, answer, pull);
 }
 
+/** What a step keeps of a decision on `request`. */
+export function recordOf(
+  { verdict, by, via, reply, at, feedback }: Decided,
+  request: Entry,
+): Decision {
+  const words = feedback ? truncate(feedback, NOTED_FEEDBACK) : undefined;
+  return { request: requestId(request), verdict, by, via, reply, at, feedback: words };
+}
+
+/** Who has decided in a reply, by what way, and when. */
+export function sourceOf(reply: Reply): Pick<Decided, 'by' | 'via' | 'reply' | 'at'> {
+  const { author, createdAt, binding, pull } = reply;
+  const via = pull?.review ? 'review' : (binding?.via ?? 'comment');
+  return { by: author.name, via, reply: pull?.id ?? commentId(reply), at: createdAt };
+}
+
 /** Says it on the issue, and also on the pull request if the reply was there. */
-export function answerStep(subject: Subject, answer: Answer, pull: Pull | undefined): Step {
+export function answerStep(subject: Subject, answer: Answer, pull: Pull | undefined): PlannedStep {
   const heard = pull && heardOn(pull);
-  const note = { type: 'remark', about: ABOUT_A_REPLY, outcome: answer.kind, heard } as const;
+  const note = { type: 'answer', because: answer.kind, heard } as const;
   const marker = `${subject.issue.number}/${nextStepNumber(subject.history)}`;
   const onPull =
     pull && answer.isOnPull ? { pull, comment: { marker, text: answer.body } } : undefined;
@@ -116,9 +133,10 @@ function afterApprover(
   if (review === 'changes-requested') return { isExplained };
   // Before the edit it may have been an objection, so no approval outlasts it.
   if (isEditedByOther && review !== 'approved')
-    return decision?.outcome === 'rejected' ? standing : answered('edited');
+    return decision?.verdict === 'rejected' ? standing : answered('edited');
   const context = { author: author.name, asked };
-  let verdict = review === 'approved' ? { type: review } : readVerdict(body, context);
+  let verdict =
+    review === 'approved' ? { type: review } : (boundVerdict(reply) ?? readVerdict(body, context));
   // A review's comments on lines are part of `body`, so that they can object. They approve nothing.
   if (verdict.type === 'approved' && review === 'commented' && pull && pull.body !== body) {
     verdict = readVerdict(pull.body, context);
@@ -127,13 +145,13 @@ function afterApprover(
     return decision ? standing : answered('outdated');
   }
   if (verdict.type === 'approved' || verdict.type === 'rejected') {
-    const feedback = verdict.type === 'rejected' ? verdict.feedback : '';
+    const feedback = verdict.type === 'rejected' ? verdict.feedback : undefined;
     return {
       isExplained,
-      decision: { type: 'decided', by: author.name, outcome: verdict.type, feedback },
+      decision: { type: 'decided', verdict: verdict.type, feedback, ...sourceOf(reply) },
     };
   }
-  if (decision?.outcome === 'approved')
+  if (decision?.verdict === 'approved')
     return isHarmless(body, context) ? standing : answered('withdrawn');
   if (verdict.type === 'unclear') return answered('unclear');
   const isOwed =
@@ -143,16 +161,18 @@ function afterApprover(
 
 /** Whether an approval may be meant for something else than what `opening` names. */
 function isOutdated({ issue, history }: Subject, reply: Reply, opening: Entry): boolean {
-  const { pull } = reply;
+  const { pull, binding } = reply;
+  const newest = lastOf(history, 'request', 'admission');
+  if (binding && binding.request !== (newest && requestId(newest))) return true;
   const isBefore = ({ comment, index }: Entry): boolean =>
     pull
       ? Date.parse(pull.createdAt) < Date.parse(comment.createdAt)
       : issue.comments.indexOf(reply) < index;
   // GitHub moves a review to the new commit after some pushes, so its time must agree too.
-  if (pull?.review) return pull.review.commit !== opening.commit || isBefore(opening);
+  if (pull?.review) return pull.review.commit !== opening.proposal?.commit || isBefore(opening);
   // A comment names no commit. While the gate waits for CI, it may answer an earlier request.
   const requests = history.filter(({ type }) => type === 'request' || type === 'admission');
-  const isAmbiguous = opening.type === 'remark' && requests.some(({ n }) => n < opening.n);
+  const isAmbiguous = opening.type === 'ci-wait' && requests.some(({ n }) => n < opening.n);
   const request = isAmbiguous ? requests.find(({ n }) => n > opening.n) : opening;
   return !request || isBefore(request);
 }
@@ -172,14 +192,16 @@ function afterColleague(standing: ReplyState, { author, body, pull }: Reply): Re
   };
 }
 
-function afterAnswer({ decision, isExplained }: ReplyState, { note }: Comment): ReplyState {
+function afterAnswer(
+  { decision, isExplained }: ReplyState,
+  { because }: Entry<'answer'>,
+): ReplyState {
   // Once it is said to be withdrawn, deleting or editing the objection brings no approval back.
   const isVoid =
-    (note?.outcome === 'withdrawn' || note?.outcome === 'edited') &&
-    decision?.outcome === 'approved';
+    (because === 'withdrawn' || because === 'edited') && decision?.verdict === 'approved';
   return {
     decision: isVoid ? undefined : decision,
-    isExplained: isExplained === true || note?.outcome !== 'no-approver',
+    isExplained: isExplained === true || because !== 'no-approver',
   };
 }
 

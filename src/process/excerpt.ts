@@ -3,11 +3,15 @@ import { plural } from '../support/text.js';
 
 /** The newest texts that fit in `budget` characters, oldest first, after a note of those left out. */
 export function newestWithin(texts: string[], budget: number): string[] {
-  let room = budget;
-  const kept = texts.toReversed().filter((text) => (room -= text.length) >= 0);
-  const cut = texts.length - kept.length;
+  const cut = countLeftOut(texts, budget);
   const note = cut > 0 ? [`(Left out for length: ${plural(cut, 'earlier comment')}.)`] : [];
-  return [...note, ...kept.reverse()];
+  return [...note, ...texts.slice(cut)];
+}
+
+/** How many of the oldest texts do not fit in `budget` characters. */
+export function countLeftOut(texts: string[], budget: number): number {
+  let room = budget;
+  return texts.toReversed().filter((text) => (room -= text.length) < 0).length;
 }
 
 export function strangersNote(count: number): string[] {

@@ -1,5 +1,7 @@
 // What a member looks up about an issue's work. No model has a hand in any of it.
 import type { Issue } from '../board/board.js';
+import type { CommitSummary, FileChange, Flag } from '../history/evidence.js';
+import type { Heard } from '../history/step.js';
 import type { CiJob, PullReply, PullRequest } from '../hosts/forge.js';
 
 /** An issue's pull request, and what has been said there. */
@@ -27,38 +29,24 @@ export interface Ci {
   at: number;
 }
 
-export interface FileChange {
-  path: string;
-  /** Its earlier path, if it was moved. */
-  from?: string | undefined;
-  isDeleted: boolean;
-  /** Neither is known of a binary file. */
-  added?: number | undefined;
-  removed?: number | undefined;
-}
-
-/** What a reviewer should look at first, because it can make bad work pass. */
-export interface Flag {
-  kind: 'test-edited' | 'test-deleted' | 'test-removed' | 'ci' | 'checks' | 'instructions';
-  path: string;
-  /** The name of a test in that file. */
-  test?: string;
-}
-
-export interface CodeEvidence {
+export interface CodeFacts {
+  commit: string;
   files: FileChange[];
   flags: Flag[];
-  /** The project's checks, and whether this very tree has passed them. */
+  /** The commits that a merge would add, and that none of the issue's hats made. */
+  foreign: (CommitSummary & { isAfterLastHat: boolean })[];
+  /** The project's checks, and how they ended on this very tree, if they ran on it. */
   checks: string[];
-  hasPassed: boolean;
+  result: 'passed' | { cause: string } | undefined;
   /** The files in which it conflicts with its base. */
   conflicts: string[];
   /** What could not be looked into, as sentences. */
   gaps: string[];
 }
 
-export interface Evidence {
-  code?: CodeEvidence | undefined;
+/** What the evidence is made from. */
+export interface WorkFacts {
+  code?: CodeFacts | undefined;
   /** What has changed since the human last looked, without what came from the base. */
   since?: FileChange[] | undefined;
   /** The documents under review: each with a link, or else its text. */
@@ -84,7 +72,7 @@ export interface PullFeedback {
   leftOut: number;
   comments: string;
   /** How far the replies were read. */
-  heard: string;
+  heard: Heard;
   /** This hat deals with the feedback, where others only review. */
   isAddressee: boolean;
 }

@@ -2,7 +2,7 @@ import { own } from '../support/own.js';
 import { childRefusal, filesChildren, toFile, tooManyChildren } from './children.js';
 import { reportUnderReview, reportVersion } from './gate.js';
 import { reportOf } from '../history/history.js';
-import type { Job, Step } from './next.js';
+import type { Job, PlannedStep } from './next.js';
 import { inOrder } from './order.js';
 import type { Position } from './position.js';
 import { readReport } from './report.js';
@@ -12,7 +12,7 @@ import { cappedStep, step } from './step.js';
  * Does a job that is only to file children, if the gate before it approved a report that is in the
  * form for filing. Undefined where that takes judgement, and so the hat.
  */
-export function fileApprovedPlan(position: Position, job: Job): Step | undefined {
+export function fileApprovedPlan(position: Position, job: Job): PlannedStep | undefined {
   const { process, history, at, status, issue } = position;
   const [outcome, other] = Object.keys(job.outcomes).filter((name) => filesChildren(job, name));
   const doesMore = other !== undefined || job.code === 'write' || job.writes.length > 0;

@@ -1,4 +1,6 @@
 import { contentHash } from '../board/content-hash.js';
+import { type Entry, lastOf, sinceArrival } from '../history/history.js';
+import { covers, type Proposal } from '../history/proposal.js';
 import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
 import {
@@ -10,13 +12,12 @@ import {
   type UnderTest,
   waitForCi,
 } from './ci.js';
-import { type Decision, decisionOn } from './decision.js';
+import { type Decided, decisionOn, recordOf } from './decision.js';
 import type { Pull } from './facts.js';
-import { type Entry, sinceArrival } from '../history/history.js';
-import type { Merge, Review, Revision, Step, Wait } from './next.js';
+import type { GateCheck, Merge, PlannedStep, Review, Revision, Wait } from './next.js';
 import type { Position } from './position.js';
 import { type Status, targetOf } from './process.js';
-import { changesRequested, closingOf, mergedByHand } from './pull-request.js';
+import { changesRequested, closingOf, mergedByHand, mergeOfPull } from './pull-request.js';
 import { heardOn } from './pull-replies.js';
 import { requestReview } from './request.js';
 import { blockQuote, quoted, remarkOnce, step } from './step.js';
@@ -25,62 +26,130 @@ import { pathsFor } from './view.js';
 /** The caveat of a request that was made because the wait for CI ran out. An approval of it waits no more. */
 const CI_RUNNING = 'ci-running';
 
-export function atGate(position: Position, revision?: Revision): Step | Review | Merge | Wait {
+type AtGate = PlannedStep | Merge | GateCheck | Wait;
+
+/** What is next at a gate. One that reviews code or documents first says what it needs to know. */
+export function atGate(position: Position, revision?: Revision): AtGate | Review {
   const { view, issue, at, status, history, project } = position;
   const reviewed = own(view.process.statuses, status.gate?.reviews);
   const files = pathsFor(reviewed?.writes ?? [], issue.number, project);
   const merges = status.gate?.merges === true;
   const code = merges || reviewed?.code === 'write';
-  const last = standingRequest(history, at);
-  if (!revision && (code || files.length > 0)) {
-    return { type: 'review', issue, project, at, code, merges, files, asked: last?.commit };
-  }
-  const { pull, ci, code: commit } = revision ?? {};
-  const report = reportUnderReview(history, status);
-  const parts = [contentHash(issue), project, report?.comment.body, commit, revision?.files];
-  const id = shortHash(JSON.stringify(parts));
-  const request = last?.revision === id ? last : undefined;
-  const overtaken =
-    pull && (mergedByHand(position, pull) ?? changesRequested(position, pull, request));
-  if (overtaken) return overtaken;
+  if (revision || (!code && files.length === 0)) return decide(position, revision ?? {}, files);
+  const asked = sinceArrival(history).findLast(({ proposal }) => proposal?.commit)?.proposal;
+  const lastCommit = lastCommitOf(history);
+  return { type: 'review', issue, project, at, code, merges, files, asked, lastCommit };
+}
 
+function decide(position: Position, revision: Revision, paths: string[]): AtGate {
+  const { view, issue, at, status, history, project } = position;
+  const { pull, ci, code: commit } = revision;
+  const merges = status.gate?.merges === true;
+  const report = reportUnderReview(history, status);
+  const proposal = proposalOf(position, revision, report);
+  const holds = (entry: Entry | undefined): boolean =>
+    covers(entry?.proposal, proposal) && !mayAddUnseen(entry?.proposal, revision);
+  const last = standingRequest(history, at);
+  const request = holds(last) ? last : undefined;
   const opening = request ? openingOf(history, request) : standingCiWait(history);
   const reason = `waits for a verdict at ${at}`;
   const decision =
-    opening?.revision === id
+    opening && holds(opening)
       ? decisionOn(position, view.approvers, opening, reason, pull)
       : undefined;
   const decided = decision?.type === 'decided' ? decision : undefined;
-  if (decided?.outcome === 'rejected') return verdictStep(position, decided, report, pull);
+  const approval =
+    request && decided?.verdict === 'approved' ? recordOf(decided, request) : undefined;
 
-  const isApproved = request !== undefined && decided !== undefined;
+  const found = mergeOfPull(pull) ?? (approval ? undefined : mergeWithoutPull(revision));
+  const overtaken =
+    mergedByHand(position, found, found?.commit === commit ? approval : undefined) ??
+    (pull && changesRequested(position, pull, request));
+  if (overtaken) return overtaken;
+  if (opening && decided?.verdict === 'rejected') {
+    return verdictStep(position, decided, request ?? opening, pull);
+  }
+
+  const isApproved = approval !== undefined;
   const closed = closingOf(pull);
-  const told = request?.caveats?.split(' ') ?? [];
+  const told = request?.caveats ?? [];
   const isRunning = jobsThat(ci, 'running').length > 0;
-  const isOverdue = isRunning && (told.includes(CI_RUNNING) || isCiOverdue(history, id, ci));
+  const isOverdue = isRunning && (told.includes(CI_RUNNING) || isCiOverdue(history, proposal, ci));
   const caveats = [...caveatsOf(revision), ...(isOverdue ? [CI_RUNNING] : [])];
   const isApprovedEarly = !request && decided !== undefined;
-  const asked = { ...revision, id, paths: files, report, caveats, closed, isApprovedEarly };
-  if (closed !== undefined && closed !== request?.closed) return requestReview(position, asked);
+  const hadCode = closed !== undefined || lastCommitOf(history) !== undefined;
+  const isGone = merges && commit === undefined && hadCode;
+  const ask = (): AtGate =>
+    checkFirst(position, revision) ??
+    requestReview(position, {
+      ...revision,
+      proposal,
+      paths,
+      report,
+      caveats,
+      closed,
+      isGone,
+      isApprovedEarly,
+    });
+  if (closed !== undefined && closed !== request?.closed) return ask();
   if (ci && commit !== undefined && (closed === undefined || isApproved)) {
-    const tested = { ci, pull, revision: id, commit };
-    const held = heldByCi(position, tested, { request, isApproved, told });
+    const held = heldByCi(position, { ci, pull, proposal, commit }, { request, isApproved, told });
     if (held) return held;
   }
   const isNews = (caveat: string): boolean =>
-    !told.includes(caveat) &&
-    (isApproved || !isRunning || isOverdue || !caveat.startsWith('ci-')) &&
-    // Release 1.1.0 promised to read neither the pull request nor CI.
-    (request?.v !== undefined || !caveat.endsWith('unread'));
-  if (!request || !decision || caveats.some(isNews)) return requestReview(position, asked);
+    !told.includes(caveat) && (isApproved || !isRunning || isOverdue || !caveat.startsWith('ci-'));
+  if (!request || !decision || caveats.some(isNews)) return ask();
   if (decision.type !== 'decided') return decision;
-  if (!merges) return verdictStep(position, decision, report, pull);
-  if (closed !== undefined && commit === undefined) {
-    const advice = 'Restore the branch on its pull request, or close this issue to drop it.';
+  if (!merges) return verdictStep(position, decision, request, pull);
+  if (isGone) {
+    const advice = `Restore the branch${pull ? ' on its pull request' : ''}, reject this to have it made anew, or close this issue to drop it.`;
     return remarkOnce(position, 'has no branch any more, so there is nothing to merge', advice);
   }
-  const approver = decision.by;
-  return { type: 'merge', issue, project, into: 'default', commit: request.commit, approver };
+  const shown = request.proposal.target ?? proposal.target;
+  return { type: 'merge', issue, project, into: 'default', commit, shown, approval };
+}
+
+function proposalOf(
+  { issue, project, status }: Position,
+  { code: commit, files, target, head, pull }: Revision,
+  report: Entry | undefined,
+): Proposal {
+  const text = contentHash(issue);
+  const revision = shortHash(JSON.stringify([text, project, report?.comment.body, commit, files]));
+  const merges = status.gate?.merges === true;
+  return {
+    ...{ revision, text, commit, head, pullUrl: pull?.url },
+    target: target && { ...target, project: project ?? '', merges },
+  };
+}
+
+/** A proposal that does not say what it adds is taken to add only what the issue's hats made. */
+function mayAddUnseen(shown: Proposal | undefined, { target, facts }: Revision): boolean {
+  return !shown?.target && target !== undefined && Boolean(facts?.code?.foreign.length);
+}
+
+function mergeWithoutPull({ code, merged }: Revision): Parameters<typeof mergedByHand>[1] {
+  if (code === undefined || !merged) return undefined;
+  return { commit: code, merged: merged.commit, words: 'Somebody has merged its branch by hand.' };
+}
+
+/** What a person has pushed is checked before anybody is asked about it. */
+function checkFirst({ issue, project }: Position, { facts }: Revision): GateCheck | undefined {
+  const { commit, foreign = [], checks = [], result } = facts?.code ?? {};
+  if (project === undefined || commit === undefined || result !== undefined) return undefined;
+  const isDue = foreign.length > 0 && checks.length > 0;
+  return isDue ? { type: 'gate-check', issue, project, commit } : undefined;
+}
+
+/** The newest commit that a hat has delivered or a gate has named, unless it was merged or rejected. */
+export function lastCommitOf(history: readonly Entry[]): string | undefined {
+  for (const { type, proposal, runs, merged, decision } of history.toReversed()) {
+    if (merged !== undefined || (decision?.verdict === 'rejected' && type === 'verdict')) break;
+    const { before, after } = (type === 'outcome' && runs?.[0]?.commits) || {};
+    const commit = proposal?.commit ?? (after === before ? undefined : after);
+    if (commit !== undefined) return commit;
+  }
+  return undefined;
 }
 
 export function reportUnderReview(history: readonly Entry[], { gate }: Status): Entry | undefined {
@@ -91,20 +160,20 @@ export function reportVersion({ comment }: Entry): string {
   return shortHash(comment.body);
 }
 
-export function standingRequest(history: readonly Entry[], at: string): Entry | undefined {
+export function standingRequest(
+  history: readonly Entry[],
+  at: string,
+): Entry<'request'> | undefined {
   // After a request to let the issue in, a verdict could be meant for that.
-  const last = sinceArrival(history).findLast(
-    ({ type }) => type === 'request' || type === 'admission',
-  );
+  const last = lastOf(sinceArrival(history), 'request', 'admission');
+  if (last?.type !== 'request' || last.to !== at) return undefined;
   const wait = standingCiWait(history);
-  const isOutdated = wait !== undefined && wait.revision !== last?.revision;
-  return last?.to === at && !isOutdated ? last : undefined;
+  return !wait || covers(last.proposal, wait.proposal) ? last : undefined;
 }
 
 /** The step after which replies count. */
 export function openingOf(history: readonly Entry[], request: Entry): Entry {
-  const { countsFrom, revision } = request;
-  return history.find((entry) => entry.n === countsFrom && entry.revision === revision) ?? request;
+  return history.find(({ n, type }) => n === request.countsFrom && type === 'ci-wait') ?? request;
 }
 
 /** CI holds back a request and a merge. A failure waits for the other jobs, so that one rework fixes all. */
@@ -116,7 +185,7 @@ function heldByCi(
     isApproved,
     told,
   }: { request: Entry | undefined; isApproved: boolean; told: string[] },
-): Step | Wait | undefined {
+): PlannedStep | Wait | undefined {
   const isRunning = jobsThat(tested.ci, 'running').length > 0;
   if (request && !isApproved && isRunning) return undefined;
   const mayWait = !request || (isApproved && !told.includes(CI_RUNNING));
@@ -125,7 +194,7 @@ function heldByCi(
 }
 
 /** If one of these comes up after the request, the gate asks again. */
-function caveatsOf({ unread, ci }: Revision = {}): string[] {
+function caveatsOf({ unread, ci }: Revision): string[] {
   const without = (['failed', 'held', 'cancelled'] as const).filter(
     (state) => jobsThat(ci, state).length > 0,
   );
@@ -138,20 +207,23 @@ function caveatsOf({ unread, ci }: Revision = {}): string[] {
 
 function verdictStep(
   position: Position,
-  { by, outcome, feedback }: Decision,
-  report: Entry | undefined,
+  decided: Decided,
+  request: Entry,
   pull: Pull | undefined,
-): Step {
-  const { at, status, kind } = position;
+): PlannedStep {
+  const { at, status, kind, history } = position;
+  const { by, verdict: outcome, feedback } = decided;
   const isApproved = outcome === 'approved';
+  const report = reportUnderReview(history, status);
   return step(position, {
     note: {
       ...{ type: 'verdict', from: at, to: targetOf(status, outcome, kind), outcome },
+      decision: recordOf(decided, request),
       report: report && reportVersion(report),
       heard: pull && heardOn(pull),
     },
     signedAt: at,
-    body: `${isApproved ? 'Approved' : 'Rejected'} by ${quoted(by)}.${feedback && `\n\n${blockQuote(feedback)}`}`,
+    body: `${isApproved ? 'Approved' : 'Rejected'} by ${quoted(by)}.${feedback ? `\n\n${blockQuote(feedback)}` : ''}`,
     onPull: pull && !isApproved ? { pull, isDraft: true } : undefined,
   });
 }

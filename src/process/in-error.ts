@@ -1,11 +1,11 @@
 import { own } from '../support/own.js';
 import { answerStep } from './decision.js';
-import type { Review, Revision, Step } from './next.js';
+import type { Review, Revision, PlannedStep } from './next.js';
 import { isApprover } from './people.js';
 import { lastWorkingStatus, resume, RETRY } from './placement.js';
 import { ERROR } from './process.js';
 import { heardOn, unheardReplies } from './pull-replies.js';
-import { mergedByHand } from './pull-request.js';
+import { mergedByHand, mergeOfPull } from './pull-request.js';
 import type { Route } from './route.js';
 import type { Subject } from './step.js';
 import { givesOrder } from './verdict.js';
@@ -17,12 +17,13 @@ export function followPull(
   subject: Subject,
   route: Route,
   revision: Revision | undefined,
-): Review | Step | undefined {
+): Review | PlannedStep | undefined {
   const { process, issue, history, project } = subject;
   const at = lastWorkingStatus(subject, route);
   const status = own(process.statuses, at);
   const mayHaveCode = history.some(
-    ({ from, commit }) => commit !== undefined || own(process.statuses, from)?.code === 'write',
+    ({ from, proposal }) =>
+      proposal?.commit !== undefined || own(process.statuses, from)?.code === 'write',
   );
   if (at === undefined || !status || !mayHaveCode) return undefined;
   if (!revision) {
@@ -30,7 +31,10 @@ export function followPull(
   }
   const { pull } = revision;
   if (!pull) return undefined;
-  const merged = mergedByHand({ ...subject, view, kind: route.kind, at, status }, pull);
+  const merged = mergedByHand(
+    { ...subject, view, kind: route.kind, at, status },
+    mergeOfPull(pull),
+  );
   if (merged) return merged;
   const replies = unheardReplies(subject, pull, view.approvers);
   if (replies.some(({ body, isEditedByOther }) => !isEditedByOther && givesOrder(body, RETRY))) {

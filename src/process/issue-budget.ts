@@ -2,9 +2,8 @@ import type { Issue } from '../board/board.js';
 import { dollars } from '../support/text.js';
 import { type Entry, historyOf } from '../history/history.js';
 import { memoize } from './memoize.js';
-import type { Job, Step, Wait } from './next.js';
+import type { Job, PlannedStep, Wait } from './next.js';
 import { ERROR } from './process.js';
-import { runsOf } from './runs.js';
 import { stepToError, waitForTeam } from './step.js';
 import type { View } from './view.js';
 
@@ -51,7 +50,7 @@ export function withinBudget(
   job: Job,
   budgetUsd: number,
   family: Family,
-): Job | Step | Wait {
+): Job | PlannedStep | Wait {
   const { issue, project, status } = job;
   const histories = family.issues.map(historyOf);
   const spent = histories.flat().reduce((sum, entry) => sum + costOf(entry), 0);
@@ -62,7 +61,7 @@ export function withinBudget(
   const { atOnce, running, elsewhere } = family;
   const last = history.findLast(({ runs }) => runs !== undefined);
   // More small shares would only pay for more fresh starts.
-  const needsAll = last && runsOf(last)[0]?.ending === 'out-of-budget';
+  const needsAll = last && last.runs?.[0]?.ending === 'out-of-budget';
   const free = running.reduce((rest, other) => rest - (other.budgetUsd ?? 0), limit - spent);
   if (running.length > 0 && (needsAll || free < leastUsd)) {
     return waitForTeam(issue, 'waits for the hats that hold the rest of its budget');
@@ -76,15 +75,15 @@ export function withinBudget(
   return stepToError(
     { process: view.process, issue, project, history },
     {
-      note: { type: 'remark', from: status, to: status, spent },
+      note: { type: 'over-budget', from: status, to: status, spent },
       body: `No hat starts at ${status}. The work so far is kept.`,
     },
     `${whose} cost ${dollars(spent)}, which uses up \`issue_budget_usd\`. Going on grants ${dollars(budgetUsd)} more.`,
   );
 }
 
-function costOf(entry: Entry): number {
-  return runsOf(entry).reduce((sum, { cost }) => sum + (cost?.usd ?? 0), 0);
+function costOf({ runs = [] }: Entry): number {
+  return runs.reduce((sum, { cost }) => sum + (cost?.usd ?? 0), 0);
 }
 
 /** What had been spent at each stop that a person has since ended. */

@@ -1,7 +1,7 @@
 import type { Finding } from '../support/finding.js';
 import { own } from '../support/own.js';
 import type { KeyPath } from '../support/yaml.js';
-import { CHECK_FAILED, DONE, isResting, type Process, targetOf } from './process.js';
+import { CHECK_FAILED, DONE, isParked, type Process, targetOf } from './process.js';
 import { isIntoParent, reachable, type Route, routesOf } from './route.js';
 
 interface ProcessFinding extends Pick<Finding, 'severity' | 'message'> {
@@ -42,7 +42,7 @@ function warning(status: string, message: string, ...keys: string[]): ProcessFin
 
 function* unreachable(process: Process, routes: Route[]): Generator<ProcessFinding> {
   for (const name of Object.keys(process.statuses)) {
-    if (name === DONE || isResting(process, name)) continue;
+    if (name === DONE || isParked(process, name)) continue;
     if (routes.some(({ gatesBefore }) => gatesBefore.has(name))) continue;
     yield error(name, `${name} is unreachable. Lead an outcome to it, or remove it.`);
   }
@@ -53,12 +53,12 @@ function* deadEnds(
   { kind, edges, gatesBefore }: Route,
 ): Generator<ProcessFinding> {
   const stuck = [...gatesBefore.keys()].filter(
-    (name) => !isResting(process, name) && !reachable(edges, name).has(DONE),
+    (name) => !isParked(process, name) && !reachable(edges, name).has(DONE),
   );
   // All that leads only to a dead end is stuck too; the end itself is the place to fix.
   const ends = stuck.filter((name) =>
     [...reachable(edges, name)].every(
-      (later) => isResting(process, later) || reachable(edges, later).has(name),
+      (later) => isParked(process, later) || reachable(edges, later).has(name),
     ),
   );
   for (const name of ends) {

@@ -1,13 +1,12 @@
 import type { Issue } from '../board/board.js';
+import type { RedBase } from '../history/step.js';
 import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
-import { ABOUT_CI } from './ci.js';
 import { conflictsNote } from './conflict-queue.js';
-import { ABOUT_A_REPLY } from './decision.js';
 import { historyOf, recordedStatus } from '../history/history.js';
-import type { Merge, MergeResult, RedBase, Step, Wait } from './next.js';
+import type { Merge, MergeResult, PlannedStep, Wait } from './next.js';
 import { kindOf, targetOf } from './process.js';
-import { AT_A_MERGE, describeRed, OTHERS_WAIT, redNote, redSteps } from './red-base.js';
+import { describeRed, OTHERS_WAIT, redNote, redSteps } from './red-base.js';
 import {
   cappedStep,
   outputBlock,
@@ -23,8 +22,12 @@ const LISTED_FILES = 20;
 const WAITS = 'waits to be merged';
 
 /** The step that follows an attempt to merge. */
-export function afterMerge({ process }: View, merge: Merge, result: MergeResult): Step | Wait {
-  const { issue, into, approver } = merge;
+export function afterMerge(
+  { process }: View,
+  merge: Merge,
+  result: MergeResult,
+): PlannedStep | Wait {
+  const { issue, into, approval, commit } = merge;
   const subject = { process, issue, history: historyOf(issue) };
   if (result.kind === 'red-base') return onRedBase(subject, result.redBase);
   if (result.kind === 'waiting') {
@@ -39,33 +42,32 @@ export function afterMerge({ process }: View, merge: Merge, result: MergeResult)
   const to = status && targetOf(status, outcome, kindOf(process, issue));
   const branch =
     into === 'parent' ? `the branch of #${String(issue.parent)}` : 'the default branch';
-  const approval = approver === undefined ? '' : `Approved by ${quoted(approver)}. `;
-  const draft = { signedAt: from, body: approval + describe(result, branch) };
+  const opening = approval?.by === undefined ? '' : `Approved by ${quoted(approval.by)}. `;
+  const draft = { signedAt: from, body: opening + describe(result, branch) };
   const merged = result.kind === 'merged' ? result.commit : undefined;
   const conflicts = result.kind === 'conflict' ? conflictsNote(result.files) : undefined;
   const log = result.kind === 'check-failed' ? result.log : undefined;
-  const note = { from, to, outcome, merged, conflicts, log };
-  return into === 'parent'
-    ? cappedStep(subject, { ...draft, note: { type: 'auto', ...note, into: issue.parent } })
-    : step(subject, { ...draft, note: { type: 'verdict', ...note } });
+  const note = { from, to, outcome, commit, merged, conflicts, log };
+  return approval
+    ? step(subject, { ...draft, note: { type: 'verdict', ...note, decision: approval } })
+    : cappedStep(subject, { ...draft, note: { type: 'auto', ...note, into: issue.parent } });
 }
 
 /** Why a merge that is due has not happened, if the issue's last step says so. */
 export function heldUpMerge(issue: Issue, opening = ''): Wait | undefined {
-  const { about = ABOUT_A_REPLY, cause, red } = historyOf(issue).at(-1) ?? {};
-  if (about === ABOUT_A_REPLY || about === ABOUT_CI) return undefined;
-  const why = red === undefined ? cause : `the checks fail on ${quoted(red)} itself`;
+  const { type, cause, red } = historyOf(issue).at(-1) ?? {};
+  if (type !== 'remark' && type !== 'red-base') return undefined;
+  const why = red ? `the checks fail on ${quoted(red.branch)} itself` : cause;
   return waitForHuman(issue, `${opening}${WAITS}${why ? `: ${why}` : ''}`);
 }
 
 /** Rework would not help, so an approval stands. */
-function onRedBase(subject: Subject, redBase: RedBase): Step | Wait {
-  if (redSteps(subject.history).at(-1)?.about === AT_A_MERGE)
-    return waitForHuman(subject.issue, WAITS);
-  const note = redNote(redBase);
-  const reason = `${WAITS}. ${describeRed(note)} ${OTHERS_WAIT}`;
+function onRedBase(subject: Subject, redBase: RedBase): PlannedStep | Wait {
+  if (redSteps(subject.history).at(-1)?.isAtMerge) return waitForHuman(subject.issue, WAITS);
+  const red = redNote(redBase);
+  const reason = `${WAITS}. ${describeRed(red)} ${OTHERS_WAIT}`;
   return step(subject, {
-    note: { type: 'remark', about: AT_A_MERGE, ...note },
+    note: { type: 'red-base', red, isAtMerge: true },
     body: `This issue ${reason}`,
     notice: reason,
   });
@@ -94,7 +96,9 @@ function describe(
       return `This conflicts with ${branch}. Merge that branch in, keeping the intent of both sides.\n${files.join('')}`;
     }
     case 'check-failed': {
-      const opening = `The checks fail once this is merged with ${branch}. Merge that branch in and fix them.`;
+      const opening = result.isOwn
+        ? `The checks fail on this issue's own commit, before anything is merged into it. Fix them.`
+        : `The checks fail once this is merged with ${branch}. Merge that branch in and fix them.`;
       return [opening, result.doubt, outputBlock(result.output)].filter(Boolean).join('\n\n');
     }
   }

@@ -1,18 +1,21 @@
 import type { Change, Issue } from '../board/board.js';
 import type { Priority } from '../board/priority.js';
+import type { Decision, Proposal, Target } from '../history/proposal.js';
+import type { RedBase, Step } from '../history/step.js';
 import type { PullEdit } from '../hosts/forge.js';
-import type { Ci, Evidence, Pull, PullFeedback } from './facts.js';
+import type { Ci, Pull, PullFeedback, WorkFacts } from './facts.js';
 
 /** What is to happen to one issue. */
-export type Next = Step | Review | Merge | BaseCheck | Job | Wait;
+export type Next = PlannedStep | Review | Merge | GateCheck | BaseCheck | Job | Wait;
 
 interface About {
   issue: Issue;
 }
 
 /** A change for the board. */
-export interface Step extends About {
+export interface PlannedStep extends About {
   type: 'step';
+  step: Step;
   change: Change;
   /** For the log, such as `#3 po:accept → done`. */
   summary: string;
@@ -33,13 +36,19 @@ export interface Review extends About {
   merges: boolean;
   /** The files of the team repo that are. */
   files: string[];
-  /** The commit that the standing request names. */
-  asked?: string;
+  /** The last proposal with code that the gate has made. */
+  asked?: Proposal | undefined;
+  /** Its commit, or else the last that a hat has delivered. */
+  lastCommit?: string | undefined;
 }
 
 export interface Revision {
   /** The tip of the issue's branch, if it has one. */
   code?: string;
+  /** Where it would go, and what it would add there. */
+  target?: Omit<Target, 'project' | 'merges'> | undefined;
+  /** Somebody has merged what was asked about, with no pull request. */
+  merged?: { commit: string | undefined } | undefined;
   /** Changes whenever one of the files does. */
   files?: string;
   /** Those of the files that do not exist. */
@@ -52,8 +61,8 @@ export interface Revision {
   /** Why the pull request cannot be read. */
   unread?: string;
   ci?: Ci;
-  /** Only a request needs it. */
-  evidence?: Evidence;
+  /** Only a request needs them, and a merge whose proposal names no target. */
+  facts?: WorkFacts;
 }
 
 /** The issue's branch is to be merged. Say how that went with `afterMerge`. */
@@ -64,7 +73,16 @@ export interface Merge extends About {
   into: 'parent' | 'default';
   /** Into the default branch, only this commit may go. Without one, no code was approved. */
   commit?: string;
-  approver?: string;
+  /** What the approver was shown that it adds. No more may go with it. */
+  shown?: Target | undefined;
+  approval?: Decision;
+}
+
+/** A person has pushed to the branch at a gate, which asks once the checks have run on that. */
+export interface GateCheck extends About {
+  type: 'gate-check';
+  project: string;
+  commit: string;
 }
 
 /** The base on which an issue found the checks failing may pass by now. If so, take `baseIsGreen`. */
@@ -73,12 +91,6 @@ export interface BaseCheck extends About {
   project: string;
   /** The epic whose branch is the base. Without one, the default branch is. */
   parent?: number | undefined;
-}
-
-/** The checks fail on `branch` itself. `cause` is a sentence that says which, and how. */
-export interface RedBase {
-  branch: string;
-  cause: string;
 }
 
 /** How the checks end on a base alone. With neither key, they pass. */
@@ -94,7 +106,14 @@ export type MergeResult =
   /** The issue has no code. */
   | { kind: 'nothing' }
   | { kind: 'conflict'; files: string[] }
-  | { kind: 'check-failed'; output: string; log?: string; doubt?: string | undefined }
+  /** With `isOwn`, they fail on the issue's commit alone too. */
+  | {
+      kind: 'check-failed';
+      output: string;
+      log?: string;
+      doubt?: string | undefined;
+      isOwn?: boolean;
+    }
   | { kind: 'red-base'; redBase: RedBase }
   /** A person must merge the pull request, or fix what `reason` says. */
   | { kind: 'waiting'; reason: string; url?: string };
@@ -120,8 +139,10 @@ export interface Job extends About {
   project?: string;
   /** The open issue whose gates cover this one, and on whose branch it builds. */
   parent?: number;
-  /** How many comments that has. */
-  parentComments?: number;
+  /** The ids of people's comments there that the prompt has. */
+  readAbove?: string[];
+  /** The ids of the issue's own comments that it has not. */
+  leftOut?: string[];
   /** With what it inherits from its parent, and from issues that wait for it. */
   priority?: Priority;
   /** The hat must start with their code. */

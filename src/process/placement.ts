@@ -1,10 +1,11 @@
+import type { Heard } from '../history/step.js';
 import { own } from '../support/own.js';
-import { commentsAfter, recordedStatus, sinceArrival } from '../history/history.js';
-import type { Step, Wait } from './next.js';
+import { commentsAfter, recordedStatus, SENT_BACK, sinceArrival } from '../history/history.js';
+import type { PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { ERROR, isResting, labelledKind } from './process.js';
+import { ERROR, isParked, labelledKind } from './process.js';
 import type { Route } from './route.js';
-import { quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
+import { quoted, remarkOnce, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
 
 export const RETRY = ['retry', 'try again'];
@@ -13,13 +14,14 @@ export const RETRY = ['retry', 'try again'];
  * Reconciles the status on the board with the one that the team last recorded. A person's move
  * stands, unless it skips a gate or leaves the route. Undefined if no step is needed.
  */
-export function place(subject: Subject, route: Route): Step | undefined {
+export function place(subject: Subject, route: Route): PlannedStep | Wait | undefined {
   const { process, issue, history } = subject;
   const shown = issue.status;
   const recorded = recordedStatus(history) ?? (issue.note ? route.first : undefined);
   const working = lastWorkingStatus(subject, route);
-  const back = recorded !== undefined && isResting(process, recorded) ? recorded : working;
-  const put = (to: string, body: string): Step =>
+  const lost = lostStatus(subject, route);
+  const back = recorded !== undefined && isParked(process, recorded) ? recorded : (working ?? lost);
+  const put = (to: string, body: string): PlannedStep =>
     step(subject, { note: { type: 'placed', from: shown, to }, body });
 
   if (shown === undefined) {
@@ -27,15 +29,22 @@ export function place(subject: Subject, route: Route): Step | undefined {
     if (back) return put(back, 'This issue lost its status, so it goes back to where it was.');
     return put(route.first, takenUpMessage(subject, route));
   }
+  if (shown === lost && shown === recorded) {
+    const reason = `is at ${quoted(shown)}, which process.yml no longer has on the route of kind ${route.kind}`;
+    return remarkOnce(
+      subject,
+      reason,
+      `Its work is kept. Put that status back, or move the issue with \`botminter board move ${issue.number} STATUS\`.`,
+    );
+  }
   if (shown === back) return undefined;
-  const gates = isResting(process, shown) ? [] : route.gatesBefore.get(shown);
+  const gates = isParked(process, shown) ? [] : route.gatesBefore.get(shown);
   if (!gates) {
     return put(back ?? route.first, `${quoted(shown)} is not on the route of kind ${route.kind}.`);
   }
   if (recorded === undefined && own(process.statuses, shown)?.gate) return undefined;
 
-  // The team never skips a gate, so exactly those before its last working status are passed.
-  const passed = route.gatesBefore.get(working ?? route.first) ?? [];
+  const passed = passedGates(subject, route);
   const skipped = gates.find((gate) => !passed.includes(gate));
   if (skipped !== undefined) {
     return put(
@@ -54,7 +63,7 @@ export function atRest(
   route: Route,
   at: string,
   approvers: readonly string[],
-): Step | Wait {
+): PlannedStep | Wait {
   const { issue, history } = subject;
   const words = at === ERROR ? RETRY : ['start', 'activate'];
   const isOrdered = commentsAfter(issue, sinceArrival(history)[0]).some(
@@ -67,8 +76,8 @@ export function atRest(
   return wait(issue, `is parked at ${at}, and waits for the reply Start`);
 }
 
-export function resume(subject: Subject, route: Route, from: string, heard?: string): Step {
-  const to = lastWorkingStatus(subject, route) ?? route.first;
+export function resume(subject: Subject, route: Route, from: string, heard?: Heard): PlannedStep {
+  const to = lastWorkingStatus(subject, route) ?? lostStatus(subject, route) ?? route.first;
   return step(subject, {
     note: { type: 'resumed', from, to, heard },
     body: 'Going on, with failures and rework counted from zero.',
@@ -79,14 +88,43 @@ export function resume(subject: Subject, route: Route, from: string, heard?: str
  * The last status that the team recorded and that is no resting place. A new kind has a new route,
  * on which the old status holds only if no gate lies before it.
  */
-export function lastWorkingStatus({ process, history }: Subject, route: Route): string | undefined {
+export function lastWorkingStatus(subject: Subject, route: Route): string | undefined {
+  const last = lastAtWork(subject);
+  const gates = last && route.gatesBefore.get(last.status);
+  return gates && (last.kind === route.kind || gates.length === 0) ? last.status : undefined;
+}
+
+/** The team never skips a gate, so exactly those before its last working status are passed. */
+export function passedGates(subject: Subject, route: Route): string[] {
+  const { gatesBefore, first } = route;
+  if (lostStatus(subject, route) === undefined) {
+    return gatesBefore.get(lastWorkingStatus(subject, route) ?? first) ?? [];
+  }
+  // That status is gone, so go by the last one that the issue left on its way forward.
+  for (const { from = '', to, resume, outcome, decision } of subject.history.toReversed()) {
+    if (from === (resume ?? to) || to === undefined || isParked(subject.process, from)) continue;
+    if (outcome === undefined || SENT_BACK.has(outcome)) break;
+    const gates = gatesBefore.get(from);
+    if (gates) return decision ? [...gates, from] : gates;
+  }
+  return [];
+}
+
+/** The issue's last working status, if a change of the process has taken that off its route. */
+function lostStatus(subject: Subject, route: Route): string | undefined {
+  const last = lastAtWork(subject);
+  return last?.kind === route.kind && !route.gatesBefore.has(last.status) ? last.status : undefined;
+}
+
+function lastAtWork({
+  process,
+  history,
+}: Subject): { status: string; kind: string | undefined } | undefined {
   for (const { type, kind, from, to, resume } of history.toReversed()) {
     const status = [resume, to, type === 'outcome' ? from : undefined].find(
-      (name) => name !== undefined && !isResting(process, name),
+      (name) => name !== undefined && !isParked(process, name),
     );
-    if (status === undefined) continue;
-    const gates = route.gatesBefore.get(status);
-    return gates && (kind === route.kind || gates.length === 0) ? status : undefined;
+    if (status !== undefined) return { status, kind };
   }
   return undefined;
 }

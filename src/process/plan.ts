@@ -4,20 +4,21 @@ import { own } from '../support/own.js';
 import { isAdmitted, seekAdmission } from './admission.js';
 import { faultyDependency, waitForBlockers } from './blocked.js';
 import { allBlockersOf } from './blockers.js';
+import { commentsFor } from './briefing.js';
 import { standingCiWait } from './ci.js';
 import { conflictAhead, waitsForTurn } from './conflict-queue.js';
 import { decisionOn } from './decision.js';
 import { fileApprovedPlan } from './filing.js';
-import { atGate, openingOf, standingRequest } from './gate.js';
+import { atGate, lastCommitOf, openingOf, standingRequest } from './gate.js';
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from '../history/history.js';
 import { followPull } from './in-error.js';
 import { waitForBudget } from './issue-budget.js';
 import { heldUpMerge } from './merge.js';
-import type { Job, Next, Revision, Step, Wait } from './next.js';
+import type { Job, Next, Revision, PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { atRest, lastWorkingStatus, place } from './placement.js';
 import type { Position } from './position.js';
-import { CHECK_FAILED, DONE, ERROR, isResting, kindOf, targetOf } from './process.js';
+import { CHECK_FAILED, DONE, ERROR, isParked, kindOf, targetOf } from './process.js';
 import { holdForRedBase, redBases } from './red-base.js';
 import type { Route } from './route.js';
 import { writesTests } from './runs.js';
@@ -90,7 +91,7 @@ function waitAtGate(view: View, issue: Issue): Wait | undefined {
   const opening = request && openingOf(subject.history, request);
   const decision = opening && decisionOn(subject, view.approvers, opening, reason);
   const held = heldUpMerge(issue, 'is approved, and ');
-  if (decision?.type === 'decided') return decision.outcome === 'approved' ? held : undefined;
+  if (decision?.type === 'decided') return decision.verdict === 'approved' ? held : undefined;
   const ciWait = standingCiWait(subject.history);
   if (ciWait && ciWait.n === subject.history.at(-1)?.n) return undefined;
   // The approval may be on the pull request, which only a member reads.
@@ -114,7 +115,11 @@ export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
   const placed = place(subject, route);
   if (placed) return placed;
   const at = issue.status ?? route.first;
-  if (isResting(process, at)) {
+  if (standingRequest(subject.history, at) && !own(process.statuses, at)?.gate) {
+    const reason = `waits for a verdict at ${at}, which is no gate any more`;
+    return remarkOnce(subject, reason, 'Make it one again in process.yml, or move the issue.');
+  }
+  if (isParked(process, at)) {
     const rest = atRest(subject, route, at, view.approvers);
     const isStopped = at === ERROR && rest.type === 'wait';
     return (isStopped ? followPull(view, subject, route, revision) : undefined) ?? rest;
@@ -139,14 +144,14 @@ function unfinishedStep(
   const ways = route.edges.filter(({ from, to }) => from === at && to === shown);
   if (ways.length === 0 || at !== lastWorkingStatus(subject, route)) return undefined;
   const next = hindrance(view, subject) ?? advance(view, subject, route, at, revision);
-  if (next.type === 'step') return next.change.comments[0]?.note?.to === shown ? next : undefined;
+  if (next.type === 'step') return next.step.to === shown ? next : undefined;
   // A person who moves an issue back does not want it merged.
   const isOnward = ways.some(({ outcome }) => outcome === 'approved' || outcome === 'merged');
   return next.type === 'review' || (next.type === 'merge' && isOnward) ? next : undefined;
 }
 
 /** Still open at `done`: the closing was cut short, or a person has reopened it. */
-function atDone(subject: Subject): Step | Wait {
+function atDone(subject: Subject): PlannedStep | Wait {
   const advice = 'For more work on it, reopen it and give it another status';
   if (subject.history.at(-1)?.about === DONE) {
     return waitForHuman(subject.issue, 'is open at done: close it, or give it another status');
@@ -159,13 +164,28 @@ function atDone(subject: Subject): Step | Wait {
 }
 
 /** What keeps an issue from going on, wherever on its route it is. */
-function hindrance(view: View, subject: Subject): Step | Wait | undefined {
+function hindrance(view: View, subject: Subject): PlannedStep | Wait | undefined {
   const { issue, project } = subject;
   if (project === undefined ? view.projects.length > 1 : !view.projects.includes(project)) {
     const labels = view.projects.map((name) => `\`project/${name}\``).join(', ');
     const reason = project ? `names the unknown project ${quoted(project)}` : 'names no project';
-    const advice = labels ? `Label it one of ${labels}.` : "Add it with 'botminter add-project'.";
+    const add = "Add it with 'botminter add-project'";
+    const advice = !labels
+      ? `${add}.`
+      : project
+        ? `${add}, or label the issue one of ${labels}.`
+        : `Label it one of ${labels}.`;
     return remarkOnce(subject, reason, advice);
+  }
+  const hasNoCode = project === undefined || view.withoutCode?.includes(project);
+  if (hasNoCode && lastCommitOf(subject.history) !== undefined) {
+    const whose =
+      project === undefined ? 'the team has no project' : `${quoted(project)} has no \`url\``;
+    return remarkOnce(
+      subject,
+      `has code, but ${whose} any more`,
+      'Put it back in botminter.yml, or close this issue to drop it.',
+    );
   }
   if (issue.note && issue.parent !== undefined && !view.open.has(issue.parent)) {
     const advice = 'Close it too, or remove its parent to have it accepted on its own.';
@@ -221,7 +241,7 @@ function advance(
 }
 
 /** A hat is not paid for code that cannot pass, or that the next merge would undo. */
-function holdForCode(position: Position): Step | Wait | undefined {
+function holdForCode(position: Position): PlannedStep | Wait | undefined {
   const { view, issue, status } = position;
   if (status.code !== 'write' && !status.checks) return undefined;
   const ahead = conflictAhead(view, issue);
@@ -238,7 +258,7 @@ function leftOutChildren({ view, issue }: Position): LeftOutChild[] {
   );
 }
 
-function whenChildrenClosed(position: Position): Step | Wait {
+function whenChildrenClosed(position: Position): PlannedStep | Wait {
   const open = openChildren(position).length;
   if (open > 0) return waitForTeam(position.issue, `waits for its children: ${open} open`);
   const [child] = leftOutChildren(position);
@@ -250,7 +270,7 @@ function whenChildrenClosed(position: Position): Step | Wait {
 }
 
 /** A child that opens after its parent went on for having none calls the parent back. */
-function reopenedChildren(position: Position): Step | undefined {
+function reopenedChildren(position: Position): PlannedStep | undefined {
   const [arrival] = sinceArrival(position.history);
   const came = own(position.process.statuses, arrival?.from);
   if (arrival?.type !== 'auto' || came?.auto !== 'children-closed') return undefined;
@@ -268,7 +288,7 @@ function finish(position: Position): Next {
   return automatic(position, 'no-parent', 'This is ready for acceptance.');
 }
 
-function automatic(position: Position, outcome: string, body: string): Step {
+function automatic(position: Position, outcome: string, body: string): PlannedStep {
   const { at, status, kind } = position;
   const to = targetOf(status, outcome, kind);
   return cappedStep(position, {
@@ -307,7 +327,7 @@ function jobAt({ view, issue, history, project, kind, at, status }: Position, ha
     role: status.role ?? hat,
     project,
     parent: parent?.number,
-    parentComments: parent?.comments.length,
+    ...commentsFor(view, issue, at),
     priority: urgencyOf(view, issue),
     blockers: allBlockersOf(view, issue).merged,
     outcomes,

@@ -7,7 +7,7 @@ import { NAME, NAME_RULE } from '../support/names.js';
 import { own } from '../support/own.js';
 import { nearest } from '../support/unknown-keys.js';
 import { parseYaml } from '../support/yaml.js';
-import { historyOf } from '../history/history.js';
+import { type Entry, historyOf } from '../history/history.js';
 
 /** Every process has these two statuses. */
 export const DONE = 'done';
@@ -189,9 +189,11 @@ export function parseProcess(text: string): Process {
   return parseYaml(text, processSchema, PROCESS_FILE);
 }
 
+/** An issue without a label keeps its kind once it is under way, whatever `default_kind` becomes. */
 export function kindOf(process: Process, issue: Issue): string {
-  const kinds = Object.keys(process.kinds);
-  return spelledAsIn(kinds, labelledKind(process, issue) ?? process.default_kind ?? '');
+  const kind =
+    labelledKind(process, issue) ?? settledKind(historyOf(issue)) ?? process.default_kind;
+  return spelledAsIn(Object.keys(process.kinds), kind ?? '');
 }
 
 /** The kind by the labels that count. A route is not changed by one that may mean nothing by it. */
@@ -200,11 +202,14 @@ export function labelledKind(process: Process, issue: Issue): string | undefined
   const labelled = { kind: issue.kind, labels: issue.kindLabels ?? issue.labels };
   const kind = kindAmong(Object.keys(process.kinds), labelled);
   if (kind === undefined) return undefined;
-  const steps = historyOf(issue).filter(({ to }) => to !== undefined);
-  // Release 1.1.0 reads only `kind/…`, and may still share the board.
-  if (steps.some(({ v }) => v === undefined)) return undefined;
-  const isUnderWay = steps.some(({ type }) => type === 'outcome');
-  return isUnderWay && !isKindStated(labelled) ? steps.at(-1)?.kind : kind;
+  const history = historyOf(issue);
+  if (history.some(({ keepsKind, to }) => keepsKind && to !== undefined)) return undefined;
+  return isKindStated(labelled) ? kind : (settledKind(history) ?? kind);
+}
+
+function settledKind(history: Entry[]): string | undefined {
+  const isUnderWay = history.some(({ type }) => type === 'outcome' || type === 'request');
+  return isUnderWay ? history.findLast(({ to }) => to !== undefined)?.kind : undefined;
 }
 
 /** Labels ignore case, so `kind/Bug` names the kind `bug`. */
@@ -220,6 +225,6 @@ export function targetOf(status: Status, outcome: string, kind: string): string 
 }
 
 /** An issue rests at such a status and goes on from where it was. */
-export function isResting(process: Process, status: string): boolean {
+export function isParked(process: Process, status: string): boolean {
   return status === ERROR || own(process.statuses, status)?.parked === true;
 }

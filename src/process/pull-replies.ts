@@ -1,23 +1,23 @@
 import type { Comment, Issue } from '../board/board.js';
+import type { Heard } from '../history/step.js';
 import type { PullComment, PullReply } from '../hosts/forge.js';
 import type { Pull } from './facts.js';
-import { commentsAfter, type Entry, sinceArrival } from '../history/history.js';
+import { commentsAfter, type Entry, historyOf, sinceArrival } from '../history/history.js';
 import { isApprover, isTrusted } from './people.js';
 import { isHarmless, readVerdict } from './verdict.js';
 
 /** A comment on the issue, or one on its pull request in the same form. */
 export interface Reply extends Comment {
   pull?: PullReply;
+  /** What the team did in it. */
+  step?: Entry | undefined;
 }
 
-/**
- * What a step notes of how far it has read: the time of the last reply, and the ids of that second.
- * The board and the pull request may not share a clock, so their times cannot tell.
- */
-export function heardOn({ replies }: Pull): string {
+/** How far a step has read. The board and the pull request may not share a clock, so times cannot tell. */
+export function heardOn({ replies }: Pull): Heard {
   const last = replies.at(-1)?.createdAt;
   const ids = replies.filter(({ createdAt }) => createdAt === last).map(({ id }) => id);
-  return last === undefined ? '' : [last, ...ids].join(' ');
+  return { at: last, ids };
 }
 
 /** Whether a reply came after a step. */
@@ -46,9 +46,7 @@ export function objectionsOn(
   isAsked: boolean,
 ): PullReply[] {
   const dealtWith = history.findLast(({ type, outcome, heard }) =>
-    type === 'verdict'
-      ? outcome === 'rejected'
-      : heard !== undefined && outcome !== undefined && type !== 'remark',
+    type === 'verdict' ? outcome === 'rejected' : heard !== undefined && outcome !== undefined,
   );
   const objections = new Map<string, PullReply>();
   for (const reply of replies) {
@@ -87,17 +85,21 @@ export function repliesAfter(
   pull: Pull | undefined,
   approvers: readonly string[],
 ): Reply[] {
-  const comments = commentsAfter(issue, opening);
+  const steps = new Map(historyOf(issue).map((step) => [step.comment, step]));
+  const comments = commentsAfter(issue, opening).map((comment): Reply => {
+    const step = steps.get(comment);
+    return step ? { ...comment, step } : comment;
+  });
   const waiting = (pull?.replies ?? [])
     .filter((reply) => isUnheard(reply, opening) && isTrustedOnPull(reply, issue, approvers))
     .flatMap(asReply);
   const merged: Reply[] = [];
   for (const [index, comment] of comments.entries()) {
     // Whatever the clocks say, a reply comes before the team's answer to it and after earlier ones.
-    const heard = comments.slice(index).find(({ note }) => note?.heard !== undefined)?.note?.heard;
+    const heard = comments.slice(index).find(({ step }) => step?.heard)?.step?.heard;
     for (let next = waiting[0]; next; next = waiting[0]) {
-      if (heard !== undefined && isAfter(next.pull, String(heard))) break;
-      if (comment.note?.heard === undefined && (comment.note || !isBefore(next, comment))) break;
+      if (heard !== undefined && isAfter(next.pull, heard)) break;
+      if (!comment.step?.heard && (comment.note || !isBefore(next, comment))) break;
       merged.push(...waiting.splice(0, 1));
     }
     merged.push(comment);
@@ -105,13 +107,9 @@ export function repliesAfter(
   return [...merged, ...waiting];
 }
 
-function isAfter({ id, createdAt }: PullReply, heard: string): boolean {
-  const [time = '', ...ids] = heard.split(' ');
-  return (
-    time === '' ||
-    Date.parse(createdAt) > Date.parse(time) ||
-    (createdAt === time && !ids.includes(id))
-  );
+function isAfter({ id, createdAt }: PullReply, { at, ids }: Heard): boolean {
+  if (at === undefined) return true;
+  return Date.parse(createdAt) > Date.parse(at) || (createdAt === at && !ids.includes(id));
 }
 
 /** Within one second nobody can tell, so there an approval comes first and an objection undoes it. */

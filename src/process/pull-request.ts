@@ -1,10 +1,13 @@
 // What a person's act on a pull request means for its issue.
 import type { Issue } from '../board/board.js';
+import type { Decision } from '../history/proposal.js';
+import { requestId } from '../history/step.js';
 import type { PullRequest } from '../hosts/forge.js';
 import { own } from '../support/own.js';
+import { sourceOf } from './decision.js';
 import type { Pull } from './facts.js';
 import { type Entry, historyOf } from '../history/history.js';
-import type { Step } from './next.js';
+import type { PlannedStep } from './next.js';
 import type { Position } from './position.js';
 import { targetOf } from './process.js';
 import { heardOn, objectionsOn } from './pull-replies.js';
@@ -20,16 +23,39 @@ export function closingOf(pull: PullRequest | undefined): string | undefined {
 /** Whether the team closed it after a squash, or a person was asked and has sent the work on. */
 export function isClosingSettled(issue: Issue, pull: PullRequest): boolean {
   const history = historyOf(issue);
-  const named = history.findLastIndex(({ commit }) => commit === pull.headCommit);
+  const named = history.findLastIndex(
+    ({ commit, proposal }) => (commit ?? proposal?.commit) === pull.headCommit,
+  );
   if (named >= 0 && history.slice(named).some(({ merged }) => merged !== undefined)) return true;
   const closing = closingOf(pull);
   const asked = history.findIndex(({ closed }) => closing !== undefined && closed === closing);
   return asked >= 0 && history.slice(asked).some(({ from, to }) => to !== undefined && from !== to);
 }
 
+/** A merge that the team has found, and not made. */
+interface FoundMerge {
+  commit: string;
+  merged: string | undefined;
+  words: string;
+}
+
+export function mergeOfPull(pull: Pull | undefined): FoundMerge | undefined {
+  if (pull?.state !== 'merged') return undefined;
+  return {
+    commit: pull.headCommit,
+    merged: pull.mergeCommit,
+    words: `Its pull request is merged: ${pull.url}`,
+  };
+}
+
 /** The code is where an approval would have put it, so the issue goes on as after one. */
-export function mergedByHand(position: Position, pull: Pull): Step | undefined {
-  if (pull.state !== 'merged') return undefined;
+export function mergedByHand(
+  position: Position,
+  found: FoundMerge | undefined,
+  decision: Decision = { verdict: 'approved', via: 'merge' },
+): PlannedStep | undefined {
+  if (!found) return undefined;
+  const { commit, merged, words } = found;
   const { view, process, issue, kind, at } = position;
   const route = view.routes.get(kind);
   const into = coveringParent(view, issue)?.number;
@@ -44,16 +70,15 @@ export function mergedByHand(position: Position, pull: Pull): Step | undefined {
   const isGateAhead = route?.gatesBefore
     .get(edge?.from ?? '')
     ?.some((gate) => !passed.includes(gate));
-  const isBeyond = position.history.some(
-    ({ merged }) => merged !== undefined && merged === pull.mergeCommit,
-  );
+  const isBeyond =
+    merged !== undefined && position.history.some((entry) => entry.merged === merged);
   if (!edge || isGateAhead || isBeyond || passed.includes(edge.from)) return undefined;
-  const { to, outcome } = edge;
-  const type = into === undefined ? 'verdict' : 'auto';
+  const move = { from: at, to: edge.to, outcome: edge.outcome, commit, merged };
   return step(position, {
-    note: { type, from: at, to, outcome, commit: pull.headCommit, merged: pull.mergeCommit, into },
+    note:
+      into === undefined ? { type: 'verdict', ...move, decision } : { type: 'auto', ...move, into },
     signedAt: edge.from,
-    body: `Its pull request is merged: ${pull.url}`,
+    body: words,
   });
 }
 
@@ -62,10 +87,16 @@ export function changesRequested(
   position: Position,
   pull: Pull,
   request?: Entry,
-): Step | undefined {
+): PlannedStep | undefined {
   const { view, at, status, kind } = position;
   const objections = objectionsOn(position, pull, view.approvers, request !== undefined);
-  if (objections.length === 0) return undefined;
+  const [first] = objections;
+  if (!first) return undefined;
+  const decision = {
+    request: request && requestId(request),
+    verdict: 'rejected',
+    ...sourceOf({ ...first, pull: first }),
+  } as const;
   const parts = objections.map(({ author, body, isEditedByOther }) => {
     const words = isEditedByOther ? '' : body.trim();
     return `Changes requested by ${quoted(author.name)} on ${pull.url}${words && `\n\n${blockQuote(words)}`}`;
@@ -73,7 +104,7 @@ export function changesRequested(
   // A child of an epic has no gate, and goes back the way that a conflict takes.
   const to = targetOf(status, status.gate ? 'rejected' : 'conflict', kind);
   return step(position, {
-    note: { type: 'verdict', from: at, to, outcome: 'rejected', heard: heardOn(pull) },
+    note: { type: 'verdict', from: at, to, outcome: 'rejected', decision, heard: heardOn(pull) },
     signedAt: at,
     body: parts.join('\n\n'),
     onPull: { pull, isDraft: true },

@@ -1,9 +1,10 @@
 import type { Issue } from '../board/board.js';
+import type { RedBase } from '../history/step.js';
 import { oneLine, truncate } from '../support/text.js';
 import { isAdmitted } from './admission.js';
-import { type Entry, historyOf, sincePerson, type StepNote } from '../history/history.js';
+import { type Entry, historyOf, sincePerson } from '../history/history.js';
 import { memoize } from './memoize.js';
-import type { BaseCheck, Job, RedBase, Step, Wait } from './next.js';
+import type { BaseCheck, Job, PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { outputBlock, quoted, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
@@ -14,8 +15,7 @@ export const OTHERS_WAIT =
 
 export const FIRST_GOES_ON = `The first issue to meet that goes on, since it may be the fix. ${OTHERS_WAIT}`;
 
-/** What the remark of a merge that met a red base is about. */
-export const AT_A_MERGE = 'red-base';
+type RedStep = Entry & { red: RedBase };
 
 /** An open issue that has found its base red, and has not seen it green since. */
 interface Finder {
@@ -24,16 +24,16 @@ interface Finder {
   /** The epic whose branch is its base. Without one, the default branch is. */
   parent: number | undefined;
   /** The step in which it first said so. */
-  entry: Entry;
+  entry: RedStep;
 }
 
 /** What a step notes when the checks fail without the issue's work too. */
-export function redNote({ branch, cause }: RedBase): Pick<StepNote, 'red' | 'cause'> {
-  return { red: branch, cause: truncate(oneLine(cause), 300) };
+export function redNote({ branch, cause }: RedBase): RedBase {
+  return { branch, cause: truncate(oneLine(cause), 300) };
 }
 
-export function describeRed({ red = '', cause = '' }: Pick<StepNote, 'red' | 'cause'>): string {
-  return `The checks fail on ${quoted(red)} itself, without this issue's work. ${cause}`;
+export function describeRed({ branch, cause }: RedBase): string {
+  return `The checks fail on ${quoted(branch)} itself, without this issue's work. ${cause}`;
 }
 
 /** Said before any hat is paid, so it uses up no try. */
@@ -42,13 +42,13 @@ export function setupFailsOnBase(
   { issue, project }: Job,
   redBase: RedBase,
   output: string,
-): Step {
-  const note = redNote(redBase);
-  const words = `${describeRed(note)} If the command is wrong, change projects.${String(project)}.setup in botminter.yml. ${FIRST_GOES_ON}`;
+): PlannedStep {
+  const red = redNote(redBase);
+  const words = `${describeRed(red)} If the command is wrong, change projects.${String(project)}.setup in botminter.yml. ${FIRST_GOES_ON}`;
   const taken = step(
     { process, issue, project, history: historyOf(issue) },
     {
-      note: { type: 'remark', about: 'setup', ...note },
+      note: { type: 'red-base', red, isAtMerge: false },
       body: `${words}\n\n${outputBlock(output)}`,
       notice: `met a red base. ${words}`,
     },
@@ -57,9 +57,9 @@ export function setupFailsOnBase(
 }
 
 /** The steps that found the base red, since it was last green. */
-export function redSteps(history: readonly Entry[]): Entry[] {
+export function redSteps(history: readonly Entry[]): RedStep[] {
   const lastGreen = history.findLastIndex(({ green }) => green !== undefined);
-  return history.slice(lastGreen + 1).filter(({ red }) => red !== undefined);
+  return history.slice(lastGreen + 1).filter((entry): entry is RedStep => entry.red !== undefined);
 }
 
 /** The one issue that goes on while the base of `issue` is red: the first whose hat met that. */
@@ -68,21 +68,21 @@ export function firstFinder(view: View, issue: Issue): Finder | undefined {
     ({ project, parent }) =>
       project === projectOf(view, issue) && parent === coveringParent(view, issue)?.number,
   );
-  return found.find(({ entry }) => entry.about !== AT_A_MERGE) ?? found[0];
+  return found.find(({ entry }) => !entry.isAtMerge) ?? found[0];
 }
 
 /** The attempts that have failed on a red base, since a person last stepped in or sent it ahead. */
 export function triesOnRed(history: readonly Entry[]): number {
-  return redSteps(sincePerson(history)).filter(({ type }) => type !== 'remark').length;
+  return redSteps(sincePerson(history)).filter(({ type }) => type !== 'red-base').length;
 }
 
 /** What keeps a hat that writes or checks code from starting while its base is red. */
-export function holdForRedBase(view: View, subject: Subject): Step | Wait | undefined {
+export function holdForRedBase(view: View, subject: Subject): PlannedStep | Wait | undefined {
   const { process, issue, history } = subject;
   const first = firstFinder(view, issue);
   if (!first) return undefined;
   const since = Date.parse(first.entry.comment.createdAt);
-  const branch = quoted(first.entry.red ?? '');
+  const branch = quoted(first.entry.red.branch);
   const sent = history.findLast(({ type }) => type === 'sent-ahead');
   const isAhead = sent !== undefined && Date.parse(sent.comment.createdAt) >= since;
   const mayGoOn = isAhead || first.issue.number === issue.number;
@@ -109,8 +109,8 @@ export function holdForRedBase(view: View, subject: Subject): Step | Wait | unde
 /** For `status`: one line for each base that is red. Each reason continues `#12 …`. */
 export function redBases(view: View): Pick<Wait, 'issue' | 'reason'>[] {
   const firsts = finders(view).filter((finder) => firstFinder(view, finder.issue) === finder);
-  return firsts.map(({ issue, project, entry: { red = '', cause = '' } }) => {
-    const reason = `found that the checks fail on ${quoted(red)} of ${project} itself. ${cause} ${OTHERS_WAIT}`;
+  return firsts.map(({ issue, project, entry: { red } }) => {
+    const reason = `found that the checks fail on ${quoted(red.branch)} of ${project} itself. ${red.cause} ${OTHERS_WAIT}`;
     return { issue, reason };
   });
 }
@@ -126,14 +126,18 @@ export function baseChecks(view: View): BaseCheck[] {
 }
 
 /** Undefined if the issue says so already. With a `doubt`, the base is no longer known to be red. */
-export function baseIsGreen({ process }: View, issue: Issue, doubt?: string): Step | undefined {
+export function baseIsGreen(
+  { process }: View,
+  issue: Issue,
+  doubt?: string,
+): PlannedStep | undefined {
   const history = historyOf(issue);
-  const green = redSteps(history).at(-1)?.red;
+  const green = redSteps(history).at(-1)?.red.branch;
   if (green === undefined) return undefined;
   const body = doubt
     ? `${doubt} The work goes on.`
     : `The checks pass on ${quoted(green)} again, so the work goes on.`;
-  const taken = step({ process, issue, history }, { note: { type: 'remark', green }, body });
+  const taken = step({ process, issue, history }, { note: { type: 'green-base', green }, body });
   return {
     ...taken,
     summary: `#${issue.number} its base ${doubt ? 'may pass' : 'passes'} the checks again`,
@@ -142,7 +146,6 @@ export function baseIsGreen({ process }: View, issue: Issue, doubt?: string): St
 
 const finders = memoize((view: View): Finder[] =>
   view.snapshot.issues
-    .filter(({ comments }) => comments.some(({ note }) => note?.red !== undefined))
     .flatMap((issue) => {
       const [entry] = redSteps(historyOf(issue));
       const project = projectOf(view, issue);

@@ -1,27 +1,37 @@
 import type { Author } from '../board/board.js';
+import { type Evidence, type EvidenceItem, toStore } from '../history/evidence.js';
+import { covers, type Proposal } from '../history/proposal.js';
 import { fenced, truncate } from '../support/text.js';
 import { standingCiWait } from './ci.js';
 import { HOW_TO_REPLY, whoDecides } from './decision.js';
-import { evidenceLines, quotedPath } from './evidence.js';
-import { type Entry, reportOf, sinceArrival } from '../history/history.js';
-import type { Revision, Step } from './next.js';
+import {
+  evidenceLines,
+  listItems,
+  quotedCommit,
+  quotedPath,
+  warningItems,
+} from './evidence-lines.js';
+import { evidenceOf, unreadComments } from './evidence.js';
+import { type Entry, isReport, lastOf, reportOf, sinceArrival } from '../history/history.js';
+import type { Revision, PlannedStep } from './next.js';
 import { isApprover } from './people.js';
 import type { Position } from './position.js';
 import { heardOn } from './pull-replies.js';
-import { inlineCode, step } from './step.js';
-import { unreadWarnings } from './unread.js';
+import { inlineCode, quoted, step } from './step.js';
 
 const MAX_SUMMARY = 600;
 const MAX_DOCUMENT = 12_000;
 
 interface UnderReview extends Revision {
-  id: string;
+  proposal: Proposal;
   paths: string[];
   report: Entry | undefined;
   /** What the request says that a verdict must not be given without. */
   caveats: string[];
   /** Set if the pull request was closed. */
   closed: string | undefined;
+  /** The issue had code, and has no branch now. */
+  isGone: boolean;
   /** Somebody approved while the gate waited for CI. */
   isApprovedEarly: boolean;
 }
@@ -36,54 +46,39 @@ export function lastLookedAt(history: readonly Entry[], at: string): Entry | und
 }
 
 /** Asks for a verdict, on the issue and on its pull request. */
-export function requestReview(position: Position, asked: UnderReview): Step {
-  const { id, code, head, link, pull, ci, evidence, caveats, closed, unread } = asked;
+export function requestReview(position: Position, asked: UnderReview): PlannedStep {
+  const { proposal, link, pull, facts, caveats, closed, report } = asked;
   const { at, status, issue, history } = position;
-  const { warnings, facts } = evidence
-    ? evidenceLines(position, evidence, ci)
-    : { warnings: [], facts: [] };
-  warnings.push(...unreadWarnings(issue, evidence?.children ?? [], position.view.approvers));
-  if (unread) {
-    warnings.push(`- ⚠️ **The pull request cannot be read**, so no review there counts. ${unread}`);
-  }
-  const earlier = sinceArrival(history).findLast(({ type }) => type === 'request');
-  const verdict = history.findLast(({ type, from }) => type === 'verdict' && from === at);
+  const evidence = gather(position, asked);
+  const lines = evidenceLines(evidence);
   const wait = standingCiWait(history);
+  const isFirst = !lastOf(sinceArrival(history), 'request');
   // Who approved while CI ran has not seen this request, so it must hold no surprise.
   const countsFrom =
-    !earlier && wait?.revision === id && warnings.length === 0 ? wait.n : undefined;
+    isFirst && covers(wait?.proposal, proposal) && lines.warnings.length === 0
+      ? wait?.n
+      : undefined;
   const hasVoidApproval =
     countsFrom === undefined &&
     (asked.isApprovedEarly || pull?.replies.some(({ review }) => review?.state === 'approved'));
-  const choices = code
-    ? 'Reopen that, reject this to have it reworked, approve it to have it merged all the same'
-    : 'Its branch is gone too. Restore that, reject this to have it made anew';
-
+  const { commit, target, revision } = proposal;
+  const into = target?.merges ? `, into ${quoted(target.branch)}` : '';
+  const listed = [
+    report && `The report from ${String(report.from)}, ${report.comment.createdAt}`,
+    ...lines.facts,
+    commit && `Commit: ${quotedCommit(commit)}${into}`,
+    link && `See: ${link}`,
+    `Revision: \`${revision}\``,
+  ];
   const shown = [
     `**Review requested: ${at}.** ${status.description ?? ''}`.trim(),
-    closed &&
-      `**Its pull request was closed without a merge.** ${choices}, or close this issue to drop it.`,
-    earlier &&
-      (earlier.revision === id
-        ? 'This is new since the last request, so any verdict above no longer counts.'
-        : 'What is under review has changed, so any verdict above no longer counts.'),
-    !earlier &&
-      verdict?.outcome === 'conflict' &&
-      'You approved this before, but it could not be merged as it was. A hat has settled that, so look at how.',
-    warnings.join('\n'),
+    ...lines.notes,
+    warningItems(lines).join('\n'),
     summaryOf(position, asked),
-    [
-      ...subjectLines(position, asked),
-      ...facts,
-      code && `- Commit: \`${code.slice(0, 12)}\``,
-      link && `- See: ${link}`,
-      `- Revision: \`${id}\``,
-    ]
-      .filter(Boolean)
-      .join('\n'),
+    listItems(listed.flatMap((line) => line || [])).join('\n'),
     hasVoidApproval && 'An approval from before this request does not count.',
   ].filter(Boolean);
-  const documents = (evidence?.documents ?? []).flatMap(({ path, text }) =>
+  const documents = (facts?.documents ?? []).flatMap(({ path, text }) =>
     text === undefined
       ? []
       : `${quotedPath(path)}, in the model's words:\n\n${fenced('text', truncate(text, MAX_DOCUMENT))}`,
@@ -110,8 +105,9 @@ export function requestReview(position: Position, asked: UnderReview): Step {
       : 'Reply on the issue with Approved, or Rejected and why.';
   return step(position, {
     note: {
-      ...{ type: 'request', from: at, to: at, revision: id, commit: code, head, closed },
-      caveats: caveats.join(' ') || undefined,
+      ...{ type: 'request', from: at, to: at, closed },
+      proposal: { ...proposal, evidence: toStore(evidence) },
+      caveats: caveats.length > 0 ? caveats : undefined,
       heard: pull && heardOn(pull),
       countsFrom,
     },
@@ -124,26 +120,73 @@ export function requestReview(position: Position, asked: UnderReview): Step {
   });
 }
 
-function subjectLines({ status }: Position, asked: UnderReview): (string | undefined)[] {
-  const { paths, missing = [], report, evidence } = asked;
-  const reviews = status.gate?.reviews;
-  const files = paths.map((path) => {
-    const url = evidence?.documents.find((document) => document.path === path)?.url;
-    const rest = missing.includes(path) ? ' (**not written**)' : url ? `, at ${url}` : '';
-    return `- File: ${quotedPath(path)}${rest}`;
+function gather(position: Position, asked: UnderReview): Evidence {
+  const { paths, missing = [], report, facts, ci, unread, head } = asked;
+  const reviews = position.status.gate?.reviews;
+  const text = (role: 'note' | 'warning' | 'fact', words: string | false | undefined): Evidence =>
+    words ? [{ type: 'text', role, text: words }] : [];
+  const documents = paths.map((path): EvidenceItem => {
+    const url = facts?.documents.find((document) => document.path === path)?.url;
+    return { type: 'document', commit: head, path, url, isMissing: missing.includes(path) };
   });
-  const line = report
-    ? `- The report from ${String(reviews)}, ${report.comment.createdAt}`
-    : `- The team has not worked on this at ${String(reviews)}. A rejection asks it to.`;
-  return [...files, reviews && line];
+  return [
+    ...reasonsToAsk(position, asked).flatMap((words) => text('note', words)),
+    ...documents,
+    ...text(
+      'fact',
+      reviews &&
+        !report &&
+        `The team has not worked on this at ${reviews}. A rejection asks it to.`,
+    ),
+    ...(facts ? evidenceOf(position, facts, ci) : []),
+    ...unreadComments(position, facts?.children ?? []),
+    ...text(
+      'warning',
+      unread && `**The pull request cannot be read**, so no review there counts. ${unread}`,
+    ),
+  ];
+}
+
+function reasonsToAsk(
+  { history, at }: Position,
+  asked: UnderReview,
+): (string | false | undefined)[] {
+  const { proposal, closed, isGone } = asked;
+  const earlier = lastOf(sinceArrival(history), 'request');
+  const verdict = history.findLast(({ type, from }) => type === 'verdict' && from === at);
+  const choices = isGone
+    ? `Its branch is gone${closed ? ' too' : ''}. Restore that, reject this to have it made anew`
+    : 'Reopen that, reject this to have it reworked, approve it to have it merged all the same';
+  const opening = closed ? '**Its pull request was closed without a merge.** ' : '';
+  return [
+    (closed !== undefined || isGone) && `${opening}${choices}, or close this issue to drop it.`,
+    earlier && `${whatChanged(earlier.proposal, proposal)}, so any verdict above no longer counts.`,
+    !earlier &&
+      verdict?.outcome === 'conflict' &&
+      'You approved this before, but it could not be merged as it was. A hat has settled that, so look at how.',
+  ];
+}
+
+function whatChanged(earlier: Proposal, now: Proposal): string {
+  if (covers(earlier, now)) return 'This is new since the last request';
+  const [before, after] = [earlier.target, now.target];
+  if (earlier.revision !== now.revision || !before || !after)
+    return 'What is under review has changed';
+  if (before.merges !== after.merges)
+    return `An approval now merges ${after.merges ? 'it' : 'nothing'}`;
+  if (before.remote !== after.remote) return "The project's URL has changed";
+  return before.branch === after.branch
+    ? `**${quoted(after.branch)} was rewritten, and a merge would bring back commits that it has dropped**`
+    : `It now goes into ${quoted(after.branch)}, not ${quoted(before.branch)}`;
 }
 
 /** The last hat's report. An epic's was written before any of its code. */
-function summaryOf({ history }: Position, { evidence }: UnderReview): string | undefined {
+function summaryOf({ history }: Position, { facts }: UnderReview): string | undefined {
   const last = history.findLast(({ type }) => type === 'outcome');
-  if (last?.member === undefined || evidence?.children.length) return undefined;
+  if (!last || !isReport(last) || facts?.children.length) return undefined;
   const words = inlineCode(reportOf(last.comment), MAX_SUMMARY);
-  return `From ${String(last.from)}, **in the model's words**:\n\n> ${words}\n\nFound by code:`;
+  const isOlder = facts?.code?.foreign.some(({ isAfterLastHat }) => isAfterLastHat);
+  return `From ${String(last.from)}${isOlder ? ', on an older commit' : ''}, **in the model's words**:\n\n> ${words}\n\nFound by code:`;
 }
 
 /** The approvers or, where none are named, the nearest person who may decide. */

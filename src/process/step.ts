@@ -1,35 +1,29 @@
-import type { Issue, NewIssue, Note } from '../board/board.js';
+import type { Issue, NewIssue } from '../board/board.js';
 import { contentHash } from '../board/content-hash.js';
+import { type Some, someOf } from '../history/evidence.js';
+import type { RunRecord } from '../history/run-record.js';
+import { type NewStep, type Step, stepKey } from '../history/step.js';
 import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
 import { fenced, oneLine, truncate } from '../support/text.js';
-import {
-  type Entry,
-  sinceArrival,
-  sincePerson,
-  stepKey,
-  type StepNote,
-} from '../history/history.js';
-import type { Step, Wait } from './next.js';
+import { type Entry, noteOf, sinceArrival, sincePerson } from '../history/history.js';
+import type { PlannedStep, Wait } from './next.js';
 import { DONE, ERROR, kindOf, type Process } from './process.js';
 
 export const SCANNER = { role: 'scanner', emoji: '🔎' };
 
-const LISTED_NAMES = 20;
-
-const SUMMARIES: Partial<Record<StepNote['type'], string>> = {
+const SUMMARIES: Partial<Record<Step['type'], string>> = {
   request: 'review requested',
   admission: 'admission requested',
   question: 'question asked',
   'cut-off': 'hat cut off',
   'sent-ahead': 'sent ahead',
-  remark: 'commented on',
 };
 
-/** What the runs of a job took: a `<sub>` line for people, and the same for the comment's note. */
+/** What the runs of a job took: a `<sub>` line for people, and their records for the step. */
 export interface RunSummary {
   line: string;
-  note: string;
+  records: RunRecord[];
 }
 
 /** An issue with what the team has done to it so far. */
@@ -43,7 +37,7 @@ export interface Subject {
 }
 
 interface Draft {
-  note: Omit<StepNote, 'n'>;
+  note: NewStep;
   body: string;
   /** The status whose role signs. Without one, the scanner does. */
   signedAt?: string;
@@ -51,7 +45,7 @@ interface Draft {
   close?: boolean;
   /** What the human is told, after the issue's number and title. */
   notice?: string;
-  onPull?: Step['onPull'];
+  onPull?: PlannedStep['onPull'];
 }
 
 export function nextStepNumber(history: readonly Entry[]): number {
@@ -59,15 +53,17 @@ export function nextStepNumber(history: readonly Entry[]): number {
 }
 
 /** The one way to make a Change: a comment with its note, and the move that the note records. */
-export function step({ process, issue, history, project, runs }: Subject, draft: Draft): Step {
+export function step(
+  { process, issue, history, project, runs }: Subject,
+  draft: Draft,
+): PlannedStep {
   const note = {
     n: nextStepNumber(history),
-    v: 2 as const,
     kind: kindOf(process, issue),
     project: issue.project === undefined ? project : undefined,
     ...draft.note,
-    runs: runs?.note,
-  };
+    runs: runs?.records,
+  } as Step;
   const { from, to } = note;
   const move = to !== undefined && to !== from ? `${from ?? 'new'} → ${to}` : undefined;
   const role = own(process.statuses, draft.signedAt)?.role;
@@ -76,14 +72,15 @@ export function step({ process, issue, history, project, runs }: Subject, draft:
   return {
     type: 'step',
     issue,
-    summary: `#${issue.number} ${move ?? SUMMARIES[note.type] ?? note.type}`,
+    step: note,
+    summary: `#${issue.number} ${move ?? SUMMARIES[note.type] ?? (to === undefined ? 'commented on' : note.type)}`,
     notice: draft.notice && noticeAbout(issue, draft.notice),
     onPull: draft.onPull && { ...draft.onPull, project },
     change: {
       id: `${issue.number}-${note.n}-${shortHash(stepKey(note))}`,
       issue: issue.number,
       expected: { status: issue.status, contentHash: contentHash(issue) },
-      comments: [{ ...signature, body, note: withoutGaps(note) }],
+      comments: [{ ...signature, body, note: noteOf(note) }],
       children: draft.children,
       status: to === issue.status ? undefined : to,
       close: draft.close ?? (to === DONE || undefined),
@@ -92,7 +89,7 @@ export function step({ process, issue, history, project, runs }: Subject, draft:
 }
 
 /** A step that no person asked for. It stops at `error` if it would be one rework too many. */
-export function cappedStep(subject: Subject, draft: Draft): Step {
+export function cappedStep(subject: Subject, draft: Draft): PlannedStep {
   const { to, from } = draft.note;
   const cap = own(subject.process.statuses, to)?.max_rework ?? Infinity;
   const left = sincePerson(subject.history).filter(
@@ -104,7 +101,7 @@ export function cappedStep(subject: Subject, draft: Draft): Step {
   return stepToError(subject, draft, cause);
 }
 
-export function stepToError(subject: Subject, draft: Draft, cause: string): Step {
+export function stepToError(subject: Subject, draft: Draft, cause: string): PlannedStep {
   return step(subject, {
     ...draft,
     note: { ...draft.note, to: ERROR, resume: draft.note.to },
@@ -118,8 +115,8 @@ export function remarkOnce(
   subject: Subject,
   reason: string,
   advice = '',
-  more: Partial<StepNote> = {},
-): Step | Wait {
+  more: { cause?: string; blockers?: string[] } = {},
+): PlannedStep | Wait {
   const about = shortHash(reason);
   const isMade = sinceArrival(subject.history).some((entry) => entry.about === about);
   if (isMade) return waitForHuman(subject.issue, reason);
@@ -149,9 +146,13 @@ export function inlineCode(text: string, limit: number): string {
   return `\`${truncate(oneLine(text).replaceAll('`', "'"), limit) || ' '}\``;
 }
 
-export function quotedList(names: string[]): string {
-  const more = names.length > LISTED_NAMES ? ` and ${names.length - LISTED_NAMES} more` : '';
-  return names.slice(0, LISTED_NAMES).map(quoted).join(', ') + more;
+export function quotedList(names: string[] | Some<string>): string {
+  const { count, listed } = Array.isArray(names) ? someOf(names) : names;
+  return listed.map(quoted).join(', ') + andMore({ count, listed });
+}
+
+export function andMore({ count, listed }: Some<unknown>): string {
+  return count > listed.length ? ` and ${count - listed.length} more` : '';
 }
 
 export function blockQuote(text: string): string {
@@ -169,8 +170,4 @@ export function outputBlock(output: string): string {
 
 function noticeAbout({ number, title, url }: Issue, text: string): string {
   return `#${number} "${truncate(oneLine(title), 80)}" ${text}${url ? `\n${url}` : ''}`;
-}
-
-function withoutGaps(note: StepNote): Note {
-  return JSON.parse(JSON.stringify(note)) as Note;
 }

@@ -6,7 +6,6 @@ import type { OpenThread, Pull, PullFeedback } from './facts.js';
 import { historyOf, reportOf, sinceArrival } from '../history/history.js';
 import type { Job } from './next.js';
 import { heardOn, isTrustedOnPull } from './pull-replies.js';
-import { runsOf } from './runs.js';
 import { inlineCode } from './step.js';
 
 const MAX_THREADS = 50;
@@ -67,9 +66,9 @@ export function answersDue(
   threads: Thread[],
 ): { thread: string; marker: string; text: string }[] {
   return historyOf(issue).flatMap((entry) => {
-    const ids = entry.threads?.split(' ') ?? [];
+    const ids = entry.threads ?? [];
     const marker = `${issue.number}/${entry.n}`;
-    const { before, after = before } = (ids.length > 0 && runsOf(entry)[0]?.commits) || {};
+    const { before, after = before } = (ids.length > 0 && entry.runs?.[0]?.commits) || {};
     const work =
       after === undefined
         ? ''

@@ -1,49 +1,43 @@
+// Comments that no hat has read. To run a hat again for each would pay for every "thanks".
 import type { Comment, Issue } from '../board/board.js';
-import { fateOf } from './evidence.js';
-import { type Entry, historyOf } from '../history/history.js';
+import { commentId } from '../board/comment-id.js';
+import { type Entry, historyOf, isReport } from '../history/history.js';
+import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { inlineCode, quoted } from './step.js';
 import { isHarmless } from './verdict.js';
 
-const LISTED = 10;
+/** The ids of people's comments in a job's prompt that no earlier hat on its issue has had. */
+export function newlyRead({ issue, leftOut = [], readAbove = [] }: Job): string[] {
+  const known = new Set([...leftOut, ...readIn(historyOf(issue))]);
+  const own = issue.comments.filter(({ note }) => !note).map(commentId);
+  return [...readAbove, ...own].filter((id) => !known.has(id));
+}
 
-/**
- * A gate's warnings about comments that came too late for the last hat, on an issue or on its merged
- * children. To run that hat again for each would pay for every "thanks".
- */
-export function unreadWarnings(
+/** Those that came too late for the last hat, were edited since, or did not fit in its prompt. */
+export function unreadOn(
   issue: Issue,
-  children: readonly Issue[],
   approvers: readonly string[],
-): string[] {
-  const merged = children.filter((child) => fateOf(child) === 'merged');
-  // An epic's own comments go to the hats of its children too.
-  const readBelow = Math.max(0, ...merged.map((child) => lastHatOn(child)?.readAbove ?? 0));
-  const line = ({ author, body }: Comment, place = ''): string =>
-    `**No hat has read** what ${quoted(author.name)} wrote${place}: ${inlineCode(body, 200)}`;
-  const lines = [
-    ...unreadOn(issue, approvers, readBelow).map((comment) => line(comment)),
-    ...merged.flatMap((child) =>
-      unreadOn(child, approvers).map((comment) => line(comment, ` on issue ${child.number}`)),
-    ),
-  ];
-  const rest = lines.length > LISTED ? [`No hat has read ${lines.length - LISTED} more.`] : [];
-  return [...lines.slice(0, LISTED), ...rest].map((line) => `- ⚠️ ${line}`);
-}
-
-function lastHatOn(issue: Issue): Entry | undefined {
-  return historyOf(issue).findLast(
-    ({ type, member }) => type === 'outcome' && member !== undefined,
-  );
-}
-
-function unreadOn(issue: Issue, approvers: readonly string[], readBelow = 0): Comment[] {
+  children: readonly Issue[] = [],
+): Comment[] {
   const history = historyOf(issue);
-  const last = lastHatOn(issue);
-  if (last?.read === undefined) return [];
+  const last = history.findLast(isReport);
+  if (!last) return [];
+  // An epic's own comments go to the hats of its children too.
+  const below = children.flatMap(historyOf);
+  const read = new Set(readIn([...history, ...below]));
+  const readUntil =
+    below
+      .flatMap(({ readAboveUntil }) => readAboveUntil ?? [])
+      .sort()
+      .at(-1) ?? '';
   // What follows a request is a reply to it.
   const request = history.find(({ type, index }) => type === 'request' && index > last.index);
   return issue.comments
-    .slice(Math.max(last.read, readBelow), request?.index)
-    .filter((comment) => isFromTrustedPerson(comment, approvers) && !isHarmless(comment.body));
+    .slice(0, request?.index)
+    .filter((comment) => isFromTrustedPerson(comment, approvers) && comment.createdAt > readUntil)
+    .filter((comment) => !read.has(commentId(comment)) && !isHarmless(comment.body));
+}
+
+function readIn(history: readonly Entry[]): string[] {
+  return history.flatMap(({ read }) => read ?? []);
 }

@@ -2,7 +2,7 @@ import type { Issue } from '../board/board.js';
 import { PRIORITIES, type Priority } from '../board/priority.js';
 import { isAdmitted } from './admission.js';
 import { memoize } from './memoize.js';
-import { isResting } from './process.js';
+import { isParked } from './process.js';
 import { coveringParent, type View } from './view.js';
 import { waitGraph } from './wait-graph.js';
 
@@ -30,7 +30,7 @@ const inheritedPriorities = memoize((view: View): Map<number, Priority> => {
   const wanted = new Map<Priority, number[]>(PRIORITIES.map((priority) => [priority, []]));
   for (const issue of view.snapshot.issues) {
     if (!issue.dependsOn && issue.parent === undefined) continue;
-    if (isResting(view.process, issue.status ?? '') || !isAdmitted(issue, view.approvers)) continue;
+    if (isParked(view.process, issue.status ?? '') || !isAdmitted(issue, view.approvers)) continue;
     const list = wanted.get(priorityGiven(view, issue));
     list?.push(...(blockers.get(issue.number) ?? []));
     // A child cannot start while its epic is blocked.

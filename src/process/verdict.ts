@@ -1,3 +1,4 @@
+import type { Comment } from '../board/board.js';
 import { normalizeText } from '../support/text.js';
 import { type Clause, clausesOf } from './prose.js';
 import { wordingOf } from './reply/allow-list.js';
@@ -40,6 +41,18 @@ export function readVerdict(reply: string, context: ReplyContext = {}): Verdict 
     VERDICT_WORD.test(text.replace(ADJECTIVE, '')),
   );
   return { type: isDoubtful ? 'unclear' : 'none' };
+}
+
+/** The words that the CLI and the console write. */
+export function verdictText(feedback?: string): string {
+  return feedback === undefined ? 'Approved' : `Rejected: ${feedback}`;
+}
+
+/** A rejection from the CLI or the console is not read as English, whatever its feedback says. */
+export function boundVerdict({ body, binding }: Comment): Verdict | undefined {
+  const opening = verdictText('');
+  if (!binding || !body.startsWith(opening)) return undefined;
+  return { type: 'rejected', feedback: body.slice(opening.length) };
 }
 
 /** Whether a reply says only what an approval may say, so that an earlier one still stands. */

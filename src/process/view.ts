@@ -11,6 +11,8 @@ interface Facts {
   approvers: readonly string[];
   /** The names of the team's projects. */
   projects: readonly string[];
+  /** Those of them that have no URL. */
+  withoutCode?: readonly string[];
 }
 
 /** The facts, indexed once for all the issues of a snapshot. */
@@ -21,6 +23,15 @@ export interface View extends Facts {
   outside: Map<number, Issue>;
   /** The open children of each issue. A stranger cannot hold an epic up by naming it. */
   children: Map<number, Issue[]>;
+}
+
+export function configFacts(config: {
+  approvers: string[];
+  projects: Record<string, { url?: string | undefined }>;
+}): Omit<Facts, 'process' | 'snapshot'> {
+  const projects = Object.keys(config.projects);
+  const withoutCode = projects.filter((name) => config.projects[name]?.url === undefined);
+  return { approvers: config.approvers, projects, withoutCode };
 }
 
 export function viewOf(facts: Facts): View {
@@ -38,11 +49,14 @@ export function viewOf(facts: Facts): View {
   return { ...facts, routes: routesOf(facts.process), open, outside, children };
 }
 
-/** Without a label it is the team's only project, and stays that one when the team gains more. */
+/** Without a label it is the team's only project, and stays that one whatever the team gains or loses. */
 export function projectOf({ projects }: Facts, issue: Issue): string | undefined {
   if (issue.project !== undefined) return spelledAsIn(projects, issue.project);
-  if (projects.length <= 1) return projects[0];
-  return historyOf(issue).findLast(({ project }) => project !== undefined)?.project;
+  const history = historyOf(issue);
+  const recorded = history.findLast(({ project }) => project !== undefined)?.project;
+  if (projects.length > 1) return recorded;
+  const isUnderWay = history.some(({ type, member }) => type === 'request' || member !== undefined);
+  return (isUnderWay ? recorded : undefined) ?? projects[0];
 }
 
 /**

@@ -1,4 +1,6 @@
 import type { Issue } from '../board/board.js';
+import { historyOf } from '../history/history.js';
+import { isWithin } from '../history/proposal.js';
 import { orRefusal, Refusal } from '../hosts/forge.js';
 import type { BaseResult, Merge, MergeResult } from '../process/next.js';
 import type { CheckFailure } from '../run/checks.js';
@@ -9,6 +11,8 @@ import type { MemberSetup } from '../workspace/setup.js';
 import { type BranchBase, issueBranch, type Tip } from './branches.js';
 import { citation } from './closing-keywords.js';
 import { type Codebase, MAX_RACES } from './codebase.js';
+import { addsOf } from './commit-log.js';
+import { findMerge } from './find-merge.js';
 import { mergeKeepingBoth } from './keep-both.js';
 import type { Projects } from './projects.js';
 import { squash } from './squash.js';
@@ -33,11 +37,13 @@ interface MergeAttempt extends MergeSteps {
   source: Tip;
   target: Tip;
   main: Tip;
+  /** The issue's branch is gone. */
+  isDeleted: boolean;
 }
 
 interface Rest {
   at: number;
-  news: number;
+  comments: number;
   /** The tries in a row that ran checks and merged nothing. */
   wasted: number;
 }
@@ -52,16 +58,20 @@ export class Merger {
   ) {}
 
   /** A merge that waits is tried again after a while, or after a person's next comment. */
-  isResting({ issue }: Merge): boolean {
+  isBackingOff({ issue }: Merge): boolean {
     const rest = this.rests.get(issue.number);
-    if (rest?.news !== newsOn(issue)) return false;
+    if (rest?.comments !== countComments(issue)) return false;
     const waitMs = Math.max(RECHECK_MS, backoffMs(rest.wasted, RECHECK_MS, LONGEST_REST_MS));
     return Math.abs(this.setup.ctx.clock.now() - rest.at) < waitMs;
   }
 
   /** Starts the wait before a merge is tried again. */
   rest({ issue }: Merge, wasted = 0): void {
-    this.rests.set(issue.number, { at: this.setup.ctx.clock.now(), news: newsOn(issue), wasted });
+    this.rests.set(issue.number, {
+      at: this.setup.ctx.clock.now(),
+      comments: countComments(issue),
+      wasted,
+    });
   }
 
   /** Safe to repeat. Undefined if the merge was called off on the way. */
@@ -93,10 +103,11 @@ export class Merger {
       const epic = into === 'parent' ? issue.parent : undefined;
       const target = await code.target(branches, epic);
       const { main } = branches;
+      const isDeleted = !branches.of(issue.number);
       const result =
         target === 'raced'
           ? target
-          : await this.attempt({ merge, code, source, target, main, ...steps });
+          : await this.attempt({ merge, code, source, target, main, isDeleted, ...steps });
       if (result !== 'raced') return result;
       if (races < most) continue;
       const branch = epic === undefined ? main.branch : issueBranch(epic);
@@ -106,13 +117,22 @@ export class Merger {
   }
 
   private async attempt(attempt: MergeAttempt): Promise<MergeResult | 'raced' | undefined> {
-    const { merge, code, source, target, main } = attempt;
+    const { merge, code, source, target, main, isDeleted } = attempt;
     const { repo } = code;
-    const { issue } = merge;
-    if (await code.hasMerged(issue.number, source.commit, target)) {
-      return { kind: 'merged', commit: await code.findMerge(source.commit, target) };
-    }
+    const { issue, shown } = merge;
+    const found = await findMerge(
+      code,
+      { issue: issue.number, source: source.commit, isDeleted },
+      target,
+    );
+    if (found) return { kind: 'merged', ...found };
     await repo.fetch(source);
+    // The target may have changed since the gate looked. If so, the gate asks again.
+    const isAsShown =
+      merge.into === 'parent' ||
+      (shown?.branch === target.branch &&
+        isWithin(await addsOf(repo.git, source.commit, target.commit), shown));
+    if (!isAsShown) return undefined;
     const parents: [string, string] = [target.commit, source.commit];
     const { tree, conflicts, keptBoth } = await mergeKeepingBoth(repo, parents, main.commit);
     if (conflicts) return { kind: 'conflict', files: conflicts };
@@ -120,7 +140,12 @@ export class Merger {
     if (tree === (await repo.treeOf(target.commit))) return { kind: 'merged' };
     const commit =
       repo.project.merge === 'squash' && merge.into === 'default'
-        ? await squash(repo, issue, { tree, source: source.commit, target: target.commit })
+        ? await squash(repo, issue, {
+            tree,
+            source: source.commit,
+            target: target.commit,
+            approval: approvalOf(merge),
+          })
         : await repo.commitTree(tree, parents, mergeMessage(merge));
 
     let flaky: string | undefined;
@@ -130,11 +155,16 @@ export class Merger {
       // Rework costs money and an approval, and a second run only time.
       const failure = first && (await attempt.check(code, from));
       const { redBase, doubt } = failure ? await attempt.checkBase(code, from) : {};
+      const isOwn =
+        failure &&
+        !redBase &&
+        (tree === (await repo.treeOf(source.commit)) ||
+          (await attempt.check(code, { ...from, start: source })));
       if (!(await attempt.isStillWanted())) return undefined;
       if (redBase) return { kind: 'red-base', redBase };
       if (failure) {
         const output = `${failure.reason}\n${failure.output}`;
-        return { kind: 'check-failed', output, log: failure.log, doubt };
+        return { kind: 'check-failed', output, log: failure.log, doubt, isOwn: Boolean(isOwn) };
       }
       flaky = first?.reason;
     }
@@ -143,9 +173,10 @@ export class Merger {
 
   /** Undefined once it is there. */
   private async push(
-    { merge: { issue, into }, code, target: { branch } }: MergeAttempt,
+    { merge: { issue, into }, code, target }: MergeAttempt,
     commit: string,
   ): Promise<MergeResult | 'raced' | undefined> {
+    const { branch } = target;
     const obstacle = into === 'default' ? await obstacleOn(code, branch) : undefined;
     if (obstacle !== undefined) return waitForPerson(code, issue, branch, obstacle);
     const pushed = await code.repo.push(commit, branch);
@@ -182,11 +213,16 @@ async function waitForPerson(
 }
 
 /** Counts what may let a waiting merge through: people's comments, and a base that has turned green. */
-function newsOn({ comments }: Issue): number {
-  return comments.filter(({ note }) => !note || note.green !== undefined).length;
+function countComments(issue: Issue): number {
+  const turnedGreen = historyOf(issue).filter(({ type }) => type === 'green-base');
+  return issue.comments.filter(({ note }) => !note).length + turnedGreen.length;
 }
 
-function mergeMessage({ issue, approver }: Merge): string {
-  const approval = approver === undefined ? '' : `\nApproved-by: ${oneLine(approver)}`;
-  return `Merge issue ${issue.number}: ${oneLine(issue.title)}\n\n${citation(issue)}${approval}`;
+function approvalOf({ approval }: Merge): string[] {
+  return approval?.by === undefined ? [] : [`Approved-by: ${oneLine(approval.by)}`];
+}
+
+function mergeMessage(merge: Merge): string {
+  const { issue } = merge;
+  return `Merge issue ${issue.number}: ${oneLine(issue.title)}\n\n${[citation(issue), ...approvalOf(merge)].join('\n')}`;
 }

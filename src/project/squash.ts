@@ -4,13 +4,18 @@ import { citation } from './closing-keywords.js';
 import type { ProjectRepo } from './project-repo.js';
 
 // A squashed branch is no ancestor of what it went into, so only this says that it is merged.
-const TRAILER = 'Squashed-from';
+export const SQUASH_TRAILER = 'Squashed-from';
 
 /** One commit on `target` with the issue's title, which credits all who worked on `source`. */
 export async function squash(
   repo: ProjectRepo,
   issue: Issue,
-  { tree, source, target }: { tree: string; source: string; target: string },
+  {
+    tree,
+    source,
+    target,
+    approval,
+  }: { tree: string; source: string; target: string; approval: string[] },
 ): Promise<string> {
   const flags = ['--no-merges', '--no-show-signature', '--format=%an <%ae>'];
   const authors = (await repo.git.run(['log', ...flags, source, '--not', target])).split('\n');
@@ -18,7 +23,8 @@ export async function squash(
   const others = new Set(authors.filter((author) => author !== '' && !author.endsWith(own)));
   const trailers = [
     citation(issue),
-    `${TRAILER}: ${source}`,
+    ...approval,
+    `${SQUASH_TRAILER}: ${source}`,
     ...[...others].map((author) => `Co-authored-by: ${author}`),
   ];
   return repo.commitTree(tree, [target], `${oneLine(issue.title)}\n\n${trailers.join('\n')}`);
@@ -32,7 +38,7 @@ export async function findSquash(
 ): Promise<string | undefined> {
   if (project.merge !== 'squash') return undefined;
   // An agent can write that line too, but not on the first-parent line of a branch that it merges into.
-  const flags = ['-1', '--first-parent', `--grep=^${TRAILER}: ${source}$`];
+  const flags = ['-1', '--first-parent', `--grep=^${SQUASH_TRAILER}: ${source}$`];
   const { stdout } = await git.attempt(['rev-list', ...flags, target, '--not', source]);
   return stdout.trim() || undefined;
 }

@@ -2,7 +2,7 @@ import type { Context, Environment } from '../support/context.js';
 import { oneLine } from '../support/text.js';
 import type { Backend } from './backend.js';
 import type { Prices } from './prices.js';
-import type { Usage } from './record.js';
+import type { Usage } from '../history/run-record.js';
 import { LAST_WORDS, type Refusal, refusalInText } from './refusal.js';
 import type { WatchedEnd, WatchedRun } from './watched-run.js';
 

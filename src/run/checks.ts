@@ -4,7 +4,7 @@ import { oneLine, truncate, withoutControls } from '../support/text.js';
 import { withoutModelKeys } from './environment.js';
 import { FailingLines } from './failing-lines.js';
 import { trackerFor } from './orphans.js';
-import type { RunRecord } from './record.js';
+import type { RunRecord } from '../history/run-record.js';
 import { Recorder, type RunPlace } from './recorder.js';
 import type { Reach } from './sandbox/bubblewrap.js';
 import type { Confinement } from './sandbox/confine.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { relativesOf } from './model-family.js';
-import type { Tokens } from './record.js';
+import type { Tokens } from '../history/run-record.js';
 
 const perMillion = z.number().nonnegative().max(100_000);
 

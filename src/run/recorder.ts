@@ -7,7 +7,7 @@ import { learnEnvFiles } from '../support/env-files.js';
 import { describeFailure } from '../support/errors.js';
 import { maskOf } from '../support/mask.js';
 import { truncate } from '../support/text.js';
-import type { RunRecord } from './record.js';
+import type { RunRecord } from '../history/run-record.js';
 import { newRunId, pruneRuns, recordFile, runPath } from './run-store.js';
 
 const MAX_LOG_CHARS = 8 * 1024 * 1024;

@@ -5,7 +5,7 @@ import type { AgentEnd, AgentStart } from './agent-run.js';
 import type { Allowance } from './budget.js';
 import { trackerFor } from './orphans.js';
 import { TOKEN_KINDS } from './prices.js';
-import { isRefused, type RunRecord, type Usage } from './record.js';
+import { isRefused, type RunRecord, type Usage } from '../history/run-record.js';
 import { Recorder, type RunPlace } from './recorder.js';
 import { runAgent } from './run-agent.js';
 import type { Reach } from './sandbox/bubblewrap.js';

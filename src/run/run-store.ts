@@ -5,7 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import { utcStamp } from '../support/clock.js';
 import { listFolders, unlessMissing } from '../support/files.js';
 import { StateFile } from '../support/state-file.js';
-import { type RunRecord, runRecordSchema } from './record.js';
+import { type RunRecord, runRecordSchema } from '../history/run-record.js';
 
 export const RUNS_FOLDER = '.ralph/runs';
 /** Where members publish their runs at the home, as `<member>/<day>`. */

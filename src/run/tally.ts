@@ -1,6 +1,6 @@
 import { type Pricer, TOKEN_KINDS } from './prices.js';
 import { type ModelUse, NO_TOKENS } from './readers/event.js';
-import type { Usage } from './record.js';
+import type { Usage } from '../history/run-record.js';
 
 interface Priced extends ModelUse {
   usd: number;

@@ -2,13 +2,20 @@ import { describe, expect, test } from '@jest/globals';
 import { concludeJob } from '../../src/process/conclude.js';
 import { compact, lastComment, stranger, Table } from './table.js';
 
-const CODE = { files: [{ path: 'a.js' }], flags: [], conflicts: [], gaps: [], hasPassed: true };
+const CODE = {
+  files: [{ path: 'a.js' }],
+  flags: [],
+  conflicts: [],
+  gaps: [],
+  foreign: [],
+  result: 'passed',
+};
 
 /** A table whose gates have evidence, as a member gathers it. */
 function tableWith(code = {}) {
   const table = new Table();
   table.onForge = (issue) => ({
-    evidence: {
+    facts: {
       code: { ...CODE, checks: [], ...code },
       children: table.childrenOf(issue),
       documents: [],
@@ -85,8 +92,8 @@ test.each([
       ...{ kind: 'check', command, commits: { before: 'bb' } },
       ending: command === 'lint' ? 'failed' : 'succeeded',
     })),
-  ].map((run) => ({ ...run, isConfined: false }));
-  finish(table, story, 'done', undefined, { line: '<sub></sub>', note: JSON.stringify(runs) });
+  ].map((run) => ({ ...run, id: 'r', start: '', isConfined: false }));
+  finish(table, story, 'done', undefined, { line: '<sub></sub>', records: runs });
   table.advance(story, 'po:accept');
   expect(lastComment(story)).toContain(
     `\`lint\` failed on its commit \`bb\`, and passes now. ${words}`,

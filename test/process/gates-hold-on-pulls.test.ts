@@ -128,8 +128,9 @@ function play(actions, seen) {
     if (next.type !== 'step') return;
     const before = story.comments.length;
     table.apply(next, writes);
-    const note = story.comments[before]?.note ?? {};
-    const isNamed = note.type === 'request' || note.about === 'ci';
+    const noted = story.comments[before]?.note ?? {};
+    const note = { ...noted, commit: noted.proposal?.commit };
+    const isNamed = note.type === 'request' || note.type === 'ci-wait';
     // A new commit voids all, and so does a second request.
     if (
       isNamed &&

@@ -13,8 +13,8 @@ test('a hat that the model keeps breaking off after it has been paid for asks a 
     table.apply(concludeJob(compact, nextFor(table.view, issue), 'dev-1', ending));
   }
   expect(issue.comments.slice(1).map(({ note }) => note.type)).toEqual([
-    'remark',
-    'remark',
+    'interrupted',
+    'interrupted',
     'question',
   ]);
   expect(nextFor(table.view, issue)).toMatchObject({ type: 'wait', on: 'human' });

@@ -21,7 +21,7 @@ test.each(['epic', 'documentation', 'kind: epic'])(
     const table = new Table();
     const issue = table.file();
     table.scan();
-    for (const { note } of issue.comments) delete note.v;
+    for (const comment of issue.comments) comment.note = { ...comment.note, v: undefined };
     table.edit(issue, labelled(label));
     table.advance(issue, 'dev:code-review');
     expect(table.job(issue).kind).toBe('story');

@@ -29,7 +29,7 @@ describe('code files an approved plan', () => {
     const body = 'So.\n\n## Docs: none\n\n```md\n# story: not one\nDepends on: story 9\n```';
     const report = `# Plan: two items\nSmall.\n\n# **Story 1: First**\r\n${body}\n\n# chore 2: Second\nTwo.`;
     const ending = { kind: 'succeeded', events: [{ topic: 'outcome.done' }], report };
-    const runs = { line: '<sub>1 run</sub>', note: '[]' };
+    const runs = { line: '<sub>1 run</sub>', records: [] };
     table.apply(concludeJob(compact, table.job(epic), 'generalist', ending, runs));
     table.reply(table.advance(epic, 'po:plan-review'), 'Approved');
     expect(epic.status).toBe('arch:in-progress');

@@ -2,7 +2,10 @@ import { expect, test } from '@jest/globals';
 import { concludeJob } from '../../src/process/conclude.js';
 import { compact, Table } from './table.js';
 
-const RUNS = { line: '<sub>2 runs, $0.12</sub>', note: '[{"id":"r1"}]' };
+const RUNS = {
+  line: '<sub>2 runs, $0.12</sub>',
+  records: [{ id: 'r1', kind: 'agent', start: '', isConfined: true }],
+};
 const emitting = (outcome) => ({
   kind: 'succeeded',
   events: [{ topic: `outcome.${outcome}`, payload: '' }],
@@ -26,6 +29,6 @@ test.each([
   expect(summed).toEqual({
     ...plain,
     body: `${plain.body}\n\n${RUNS.line}`,
-    note: { ...plain.note, runs: RUNS.note },
+    note: { ...plain.note, runs: RUNS.records },
   });
 });

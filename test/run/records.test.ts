@@ -68,7 +68,7 @@ test("a job's agent and checks each have a record and a masked log, and its comm
 
   const { body, note } = (await rig.issue(1)).comments.find(({ note }) => note.type === 'outcome');
   expect(body).toMatch(/\n\n<sub>custom · \d+s · cost unknown<\/sub>$/);
-  expect(JSON.parse(note.runs).map(({ id }) => id)).toEqual([agent.id, check.id]);
+  expect(note.runs.map(({ id }) => id)).toEqual([agent.id, check.id]);
   expect(rig.box.git('home.git', 'for-each-ref', 'refs/botminter/runs')).toBe('');
 });
 

@@ -11,6 +11,7 @@ import {
 } from '../dependencies.js';
 import { kindsIn } from '../kinds.js';
 import { labelValues } from '../labels.js';
+import { readBound } from '../markup.js';
 import { PRIORITIES, priorityOf } from '../priority.js';
 import { type BoardFile, checkBoardFile } from './board-file.js';
 import { DEPENDENCY_KEYS, type IssueFields, issueSchema } from './schemas.js';
@@ -196,7 +197,7 @@ function toIssue(
     comments: file.comments.map((comment) => ({
       author: author(comment.name, !comment.isSigned || comment.marker !== undefined),
       createdAt: comment.createdAt,
-      body: comment.text,
+      ...(comment.marker ? { body: comment.text } : readBound(comment.text)),
       note: comment.marker && (comment.marker.note ?? {}),
     })),
   };

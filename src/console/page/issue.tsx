@@ -2,7 +2,7 @@ import { Check, ScrollText, X } from 'lucide-preact';
 import type { VNode } from 'preact';
 import type { Happening } from '../../inspect/log/shapes.js';
 import { compactNumber, durationOf, placeOf, price, spendOf } from '../../inspect/log/wording.js';
-import type { RunRecord } from '../../run/record.js';
+import type { RunRecord } from '../../history/run-record.js';
 import { formatDuration } from '../../support/duration.js';
 import type { IssueView } from '../views.js';
 import { IS_EXPORT } from './api.js';

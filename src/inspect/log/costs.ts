@@ -1,7 +1,7 @@
 import type { Issue } from '../../board/board.js';
 import { type Entry, historyOf } from '../../history/history.js';
 import { DONE } from '../../process/process.js';
-import type { RunRecord } from '../../run/record.js';
+import type { RunRecord } from '../../history/run-record.js';
 import type { Period } from './log.js';
 import type { CostRow, Costs, Figures, Grouping } from './shapes.js';
 import { notedRuns } from './timeline.js';

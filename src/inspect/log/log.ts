@@ -4,7 +4,7 @@ import { readClaims } from '../../job/claim-record.js';
 import { maskedIssue } from '../../workspace/team-mask.js';
 import { historyOf } from '../../history/history.js';
 import { DONE } from '../../process/process.js';
-import type { RunRecord } from '../../run/record.js';
+import type { RunRecord } from '../../history/run-record.js';
 import { utcStamp } from '../../support/clock.js';
 import { parseDuration } from '../../support/duration.js';
 import { UsageError } from '../../support/errors.js';

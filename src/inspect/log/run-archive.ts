@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { holderOf } from '../../loop/workspace-lock.js';
 import { workspaceDirOf } from '../../workspace/workspace.js';
-import { type RunRecord, runRecordSchema } from '../../run/record.js';
+import { type RunRecord, runRecordSchema } from '../../history/run-record.js';
 import { oldestKeptDay, RUN_REFS, runPath, RUNS_FOLDER } from '../../run/run-store.js';
 import { listFolders, unlessMissing, writeAtomic } from '../../support/files.js';
 import { shortHash } from '../../support/hash.js';

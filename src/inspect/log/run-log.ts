@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import type { AgentEvent } from '../../run/readers/event.js';
 import { readTranscript, transcriptReader } from '../../run/readers/transcript.js';
-import type { RunRecord } from '../../run/record.js';
+import type { RunRecord } from '../../history/run-record.js';
 import { oldestKeptDay, recordFile, RUN_ID, runPath } from '../../run/run-store.js';
 import { systemClock } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
@@ -45,10 +45,7 @@ async function notedRun(source: TeamSource, id: string): Promise<RunRecord> {
   const issues = Number.isNaN(Date.parse(day))
     ? []
     : await source.issuesSince(await source.look(), day);
-  const record = issues
-    .filter(({ comments }) => comments.some(({ note }) => String(note?.runs).includes(id)))
-    .flatMap(runsOn)
-    .find((run) => run.id === id);
+  const record = issues.flatMap(runsOn).find((run) => run.id === id);
   if (record) return record;
   throw new UserError(
     `There is no run ${id} on this machine or at the team's home. 'botminter log N' lists those of issue N.`,

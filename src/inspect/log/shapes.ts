@@ -1,6 +1,6 @@
 // What `log` and `costs` report. The console's page reads these too, so only types are here.
 import type { AgentEvent } from '../../run/readers/event.js';
-import type { RunRecord } from '../../run/record.js';
+import type { RunRecord } from '../../history/run-record.js';
 
 /** A sum of agents' runs. `usd` leaves out the `unknown` ones, which are never taken for free. */
 export interface Spend {

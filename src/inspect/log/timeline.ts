@@ -1,11 +1,9 @@
-import * as z from 'zod';
 import type { Comment, Issue } from '../../board/board.js';
 import { type Entry, historyOf, reportOf, SENT_BACK } from '../../history/history.js';
 import { CHECK_FAILED, DONE, ERROR } from '../../process/process.js';
 import { SCANNER } from '../../process/step.js';
 import { isBareApproval, readVerdict } from '../../process/verdict.js';
-import { type RunRecord, runRecordSchema } from '../../run/record.js';
-import { parseJson } from '../../support/json.js';
+import type { RunRecord } from '../../history/run-record.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { FoundRun } from './run-archive.js';
 import type { Happening } from './shapes.js';
@@ -13,14 +11,11 @@ import { placeOf } from './wording.js';
 
 const MAX_GIST = 160;
 
-const notedSchema = z.array(runRecordSchema);
-
 type Words = Pick<Happening, 'kind' | 'what' | 'gist' | 'tone'> & { who?: string | undefined };
 
-/** The runs that a step's comment has kept. Release 1.1.0 kept none. */
-export function notedRuns({ number }: Issue, { runs, member }: Entry): RunRecord[] {
-  const noted = runs === undefined ? [] : (notedSchema.safeParse(parseJson(runs)).data ?? []);
-  return noted.map((run) => ({ ...run, member, issue: number }));
+/** The runs that a step has kept. */
+export function notedRuns({ number }: Issue, { runs = [], member }: Entry): RunRecord[] {
+  return runs.map((run) => ({ ...run, member, issue: number }));
 }
 
 /**
@@ -88,15 +83,9 @@ export function runHappening({ isRunning, ...run }: FoundRun): Happening {
   return { ...common, what: subject + how, gist: why, tone: ending === 'failed' ? 'bad' : 'plain' };
 }
 
-/** The scanner signs a verdict, and names the person in its first words. */
-function deciderOf({ comment }: Entry): string | undefined {
-  const opening = /^(?:Approved|Rejected|Changes requested|Let in|Turned down) by `(.*?)`/;
-  return opening.exec(comment.body)?.[1];
-}
-
 /** Whether the step that follows a person's verdict says all that their comment does. */
 function isToldBy(next: Entry | undefined, { author, body, note }: Comment): boolean {
-  if (note || next?.type !== 'verdict' || deciderOf(next) !== author.name) return false;
+  if (note || next?.type !== 'verdict' || next.decision.by !== author.name) return false;
   return next.outcome === 'rejected' ? readVerdict(body).type === 'rejected' : isBareApproval(body);
 }
 
@@ -111,11 +100,11 @@ function commentWords({ author, body }: Comment): Words {
 }
 
 function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
-  const { type, from = '', to, outcome = '', comment } = entry;
+  const { type, from = '', to, decision, outcome = decision?.verdict ?? '', comment } = entry;
   const said = gist(reportOf(comment));
   const hat = { kind: 'hat', who: agent?.hat ?? comment.author.name } as const;
   const stops = to === ERROR;
-  const person = deciderOf(entry);
+  const person = decision?.by;
   if (entry.merged !== undefined || (type !== 'outcome' && to === DONE && from !== DONE)) {
     const merged = entry.into === undefined ? 'merged it' : `merged it into #${entry.into}`;
     const what = entry.merged === undefined ? 'closed it as done' : merged;

@@ -1,7 +1,7 @@
 // How the terminal, the job summary and the console's page all say a figure.
 import { formatDuration } from '../../support/duration.js';
 import { dollars, plural } from '../../support/text.js';
-import type { RunRecord } from '../../run/record.js';
+import type { RunRecord } from '../../history/run-record.js';
 import type { CostRow, Figures, Grouping, Happening, Spend, TeamLog } from './shapes.js';
 
 export const PRICE_MARKS = '~ is an estimate. + leaves out runs whose cost is unknown.';

@@ -86,7 +86,8 @@ async function dueInProcess(
   const work: DueWork[] = [];
   for (const planned of agenda) {
     try {
-      const next = planned.type === 'review' ? await revisions.glance(board, planned) : planned;
+      const next =
+        planned.type === 'review' ? await revisions.previewFromCache(board, planned) : planned;
       work.push(...describe(process, next));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -1,16 +1,26 @@
-import { evidenceLines } from '../../process/evidence.js';
-import type { Job, Merge, MergeResult, Step } from '../../process/next.js';
+import { evidenceLines, listItems, warningItems } from '../../process/evidence-lines.js';
+import { evidenceOf } from '../../process/evidence.js';
+import type { Job, Merge, MergeResult, PlannedStep } from '../../process/next.js';
 import { positionOf } from '../../process/position.js';
-import { changesRequested, closingOf, mergedByHand } from '../../process/pull-request.js';
+import {
+  changesRequested,
+  closingOf,
+  mergedByHand,
+  mergeOfPull,
+} from '../../process/pull-request.js';
 import { feedbackFor } from '../../process/threads.js';
 import type { View } from '../../process/view.js';
 import { targetOf } from '../branches.js';
 import type { Projects } from '../projects.js';
-import { codeEvidence } from './gather.js';
+import { codeFacts } from './gather.js';
 import { lookUpCi } from './look-up-ci.js';
 
 /** A job with what its pull request and git add to it, or the step that makes it needless. */
-export async function beforeHat(projects: Projects, view: View, job: Job): Promise<Job | Step> {
+export async function beforeHat(
+  projects: Projects,
+  view: View,
+  job: Job,
+): Promise<Job | PlannedStep> {
   const { issue } = job;
   const code = job.code && projects.codeOf(job.project);
   const position = positionOf(view, issue);
@@ -20,23 +30,23 @@ export async function beforeHat(projects: Projects, view: View, job: Job): Promi
   const [tip, base] = [branches.of(issue.number), targetOf(branches, job.parent)];
   const hasBegun = position.history.some(({ member }) => member !== undefined);
   const { pull } = tip || hasBegun ? await code.pulls.read(issue, base.branch, tip) : {};
-  const finished = pull && mergedByHand(position, pull);
+  const finished = mergedByHand(position, mergeOfPull(pull));
   if (finished) return finished;
 
   const threads = pull ? await code.pulls.answeredThreads(issue, pull) : [];
   const feedback = pull && feedbackFor(job, pull, threads, view.approvers);
   if (!isReviewer || !tip) return { ...job, feedback };
   const work = { process: view.process, issue, children: [], tip, base };
-  const evidence = { ...(await codeEvidence(code, work)), documents: [], children: [] };
+  const facts = { ...(await codeFacts(code, work)), documents: [], children: [] };
   // A draft's CI may start only later, which is no fault of the work's.
   const ci = await lookUpCi(code, { tip, base, pull });
   const soFar = ci && { ...ci, isExpected: false, missing: [] };
-  const { warnings, facts } = evidenceLines(position, evidence, soFar);
+  const lines = evidenceLines(evidenceOf(position, facts, soFar));
   return {
     ...job,
     feedback,
-    haveChecksPassed: evidence.code?.hasPassed,
-    facts: [...warnings, ...facts].join('\n'),
+    haveChecksPassed: facts.code?.result === 'passed',
+    facts: [...warningItems(lines), ...listItems(lines.facts)].join('\n'),
   };
 }
 
@@ -45,7 +55,7 @@ export async function beforeMergeIntoParent(
   projects: Projects,
   view: View,
   { issue, project }: Merge,
-): Promise<Step | MergeResult | undefined> {
+): Promise<PlannedStep | MergeResult | undefined> {
   const code = projects.codeOf(project);
   const position = positionOf(view, issue);
   if (!code?.pulls.forge.hasPulls || !position) return undefined;
@@ -54,7 +64,7 @@ export async function beforeMergeIntoParent(
   const { pull } = await code.pulls.read(issue, base.branch, branches.of(issue.number));
   if (!pull) return undefined;
   await code.pulls.answeredThreads(issue, pull);
-  const step = mergedByHand(position, pull) ?? changesRequested(position, pull);
+  const step = mergedByHand(position, mergeOfPull(pull)) ?? changesRequested(position, pull);
   if (step || closingOf(pull) === undefined) return step;
   const reason =
     'its pull request was closed. Reopen that to have it merged, or close this issue to drop it';

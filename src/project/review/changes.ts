@@ -1,4 +1,4 @@
-import type { FileChange } from '../../process/facts.js';
+import type { FileChange } from '../../history/evidence.js';
 import type { Git } from '../../support/git/git.js';
 import type { ProjectRepo } from '../project-repo.js';
 

@@ -1,9 +1,9 @@
 // Finds the changes that can make bad work pass. It goes by the names that tools commonly use.
 import type { Issue } from '../../board/board.js';
-import type { FileChange, Flag } from '../../process/facts.js';
+import type { FileChange, Flag } from '../../history/evidence.js';
 import { historyOf } from '../../history/history.js';
 import type { Process } from '../../process/process.js';
-import { runsOf, testSteps } from '../../process/runs.js';
+import { testSteps } from '../../process/runs.js';
 import type { ProjectRepo } from '../project-repo.js';
 import { changedFiles, DIFF, hasCommit } from './changes.js';
 
@@ -74,11 +74,11 @@ export async function editedTests(
   end?: string,
 ): Promise<Findings> {
   const history = historyOf(issue);
-  const last = end ?? history.flatMap((entry) => runsOf(entry)[0]?.commits?.after ?? []).at(-1);
+  const last = end ?? history.flatMap((entry) => entry.runs?.[0]?.commits?.after ?? []).at(-1);
   const edited = new Map<string, boolean>();
   const gaps = new Set<string>();
   for (const entry of testSteps(process, history)) {
-    const { before, after } = runsOf(entry)[0]?.commits ?? {};
+    const { before, after } = entry.runs?.[0]?.commits ?? {};
     if (before !== undefined && before === after) continue;
     const isKnown = async (commit?: string): Promise<boolean> =>
       !!commit && hasCommit(repo, commit);

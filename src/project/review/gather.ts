@@ -1,13 +1,15 @@
 import type { Issue } from '../../board/board.js';
+import { foreignCommits } from '../../history/commits.js';
 import { githubServer, repositoryAt } from '../../hosts/github/server.js';
 import { fateOf } from '../../process/evidence.js';
-import type { CodeEvidence, Evidence } from '../../process/facts.js';
+import type { CodeFacts, WorkFacts } from '../../process/facts.js';
 import type { Entry } from '../../history/history.js';
 import type { Process } from '../../process/process.js';
 import { withoutControls } from '../../support/text.js';
 import type { Tip } from '../branches.js';
 import type { Codebase } from '../codebase.js';
 import type { MemberSetup } from '../../workspace/setup.js';
+import { readCommits } from '../commit-log.js';
 import { asReviewed, changedFiles, forkPoint } from './changes.js';
 import { editedTests, flagsIn } from './flags.js';
 
@@ -23,10 +25,10 @@ interface Work {
 }
 
 /** What git and the noted results say of an issue's branch. It reads only the member's own clone. */
-export async function codeEvidence(
+export async function codeFacts(
   { repo, results }: Codebase,
   { process, issue, children, tip, base, seen }: Work,
-): Promise<Pick<Evidence, 'code' | 'since'>> {
+): Promise<Pick<WorkFacts, 'code' | 'since'>> {
   const { checks } = repo.project;
   const { commit } = tip ?? base;
   await repo.fetch(base, tip ?? base);
@@ -39,12 +41,16 @@ export async function codeEvidence(
   for (const child of children.filter((each) => fateOf(each) === 'merged')) {
     findings.push(await editedTests(repo, process, child));
   }
-  const reviewed = seen?.commit && (await asReviewed(repo, seen.commit, fork));
-  const isLost = seen?.commit !== undefined && !reviewed;
-  const code: CodeEvidence = {
+  const earlier = seen?.proposal?.commit;
+  const reviewed = earlier && (await asReviewed(repo, earlier, fork));
+  const adds = await readCommits(repo.git, commit, base.commit);
+  const isLost = earlier !== undefined && !reviewed;
+  const code: CodeFacts = {
+    commit,
     files,
+    foreign: foreignCommits(adds, [issue, ...children], repo.ctx.env.GIT_AUTHOR_EMAIL),
     checks,
-    hasPassed: checks.length > 0 && (await results.of(commit)) === 'passed',
+    result: checks.length > 0 ? await results.of(commit) : undefined,
     conflicts:
       (fork !== base.commit && (await repo.mergeTree(base.commit, commit)).conflicts) || [],
     flags: findings.flatMap(({ flags }) => flags),
@@ -57,15 +63,15 @@ export async function codeEvidence(
 }
 
 /** The documents at the home's commit `head`: a link to each where there is one, or else its text. */
-export async function documentEvidence(
+export async function documentFacts(
   { ctx, clone }: MemberSetup,
   head: string,
   paths: string[],
   seen: Entry | undefined,
-): Promise<Pick<Evidence, 'documents' | 'since'>> {
+): Promise<Pick<WorkFacts, 'documents' | 'since'>> {
   const place = repositoryAt(ctx.env, clone.home.url);
   const folder = place && `${githubServer(ctx.env)}/${place.owner}/${place.repo}/blob/${head}`;
-  const documents: Evidence['documents'] = [];
+  const documents: WorkFacts['documents'] = [];
   for (const path of paths) {
     if (folder) documents.push({ path, url: `${folder}/${encodeURI(path)}` });
     else
@@ -86,7 +92,7 @@ export async function headOf(
   { git }: MemberSetup['clone'],
   request: Entry | undefined,
 ): Promise<string | undefined> {
-  const { head = '' } = request ?? {};
+  const { head = '' } = request?.proposal ?? {};
   const isThere =
     /^[0-9a-f]{40,64}$/.test(head) && (await git.attempt(['cat-file', '-e', head])).ok;
   return isThere ? head : undefined;

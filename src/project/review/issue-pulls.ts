@@ -8,7 +8,7 @@ import {
 } from '../../hosts/forge.js';
 import { openForge } from '../../hosts/open-forge.js';
 import type { Pull } from '../../process/facts.js';
-import type { Step } from '../../process/next.js';
+import type { PlannedStep } from '../../process/next.js';
 import { isClosingSettled } from '../../process/pull-request.js';
 import { answersDue } from '../../process/threads.js';
 import { maskOf } from '../../support/mask.js';
@@ -77,7 +77,7 @@ export class IssuePulls {
     comment,
     isDraft,
     ...edit
-  }: NonNullable<Step['onPull']>): Promise<void> {
+  }: NonNullable<PlannedStep['onPull']>): Promise<void> {
     const isSaid = comment && pull.replies.some(({ marker }) => marker === comment.marker);
     await this.orWarning(
       this.forge.edit(pull, {

@@ -73,7 +73,7 @@ export class PullWatch {
     const known = this.results.get(issue.number);
     const isAtRest =
       known?.commit === commit &&
-      asked === commit &&
+      asked?.commit === commit &&
       Math.abs(this.clock.now() - known.at) < RECHECK_MS &&
       jobsThat(known.ci, 'running').length === 0 &&
       !standingCiWait(historyOf(issue));

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Tokens } from '../record.js';
+import type { Tokens } from '../../history/run-record.js';
 import {
   type AgentEvent,
   blocksText,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { parseJson } from '../../support/json.js';
 import { oneLine, truncate } from '../../support/text.js';
-import type { Tokens } from '../record.js';
+import type { Tokens } from '../../history/run-record.js';
 
 /** What one model was used for, with the CLI's own price if it has one. */
 export interface ModelUse {

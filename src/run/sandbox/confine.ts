@@ -6,7 +6,7 @@ import type { Context, Environment, Sandbox } from '../../support/context.js';
 import { userPath } from '../../support/files.js';
 import { makeTemporaryFolder } from '../../support/temporary-folder.js';
 import { DEFAULT_PATH } from '../environment.js';
-import type { RunRecord } from '../record.js';
+import type { RunRecord } from '../../history/run-record.js';
 import { bubblewrap, type Reach } from './bubblewrap.js';
 import { Gateway } from './gateway.js';
 import { homeOf } from './homes.js';

@@ -10,7 +10,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Context, SandboxRules } from '../../support/context.js';
 import { messageOf } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
-import type { Hosts } from '../record.js';
+import type { Hosts } from '../../history/run-record.js';
 import {
   openedPorts,
   refusalOfAddresses,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { removeAll } from '../../support/agent-files.js';
 import type { Sandbox } from '../../support/context.js';
 import { shortHash } from '../../support/hash.js';
-import type { RunRecord } from '../record.js';
+import type { RunRecord } from '../../history/run-record.js';
 
 type Kind = RunRecord['kind'];
 

@@ -1,4 +1,4 @@
-import type { Tokens } from '../record.js';
+import type { Tokens } from '../../history/run-record.js';
 
 // Inside a string a quote is escaped, so what a model says of tokens never matches.
 const COUNT = /(?<!\\)"(\w{1,40}(?:_tokens|TokenCount))"\s{0,9}:\s{0,9}(\d{1,9})/g;

@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Environment } from '../../support/context.js';
 import { dollars } from '../../support/text.js';
 import { loadPricer, type Pricer, type Prices, TOKEN_KINDS } from '../prices.js';
-import type { Tokens, Usage } from '../record.js';
+import type { Tokens, Usage } from '../../history/run-record.js';
 import { passedOn, startRequest } from './dial.js';
 import { Meter } from './meter.js';
 import type { Route } from './providers.js';

@@ -3,7 +3,7 @@ import type { Author, Comment, Issue } from '../../../board/board.js';
 import { type Intake, isSameName } from '../../../board/intake.js';
 import { kindsIn } from '../../../board/kinds.js';
 import { labelValues } from '../../../board/labels.js';
-import type { Marker } from '../../../board/markup.js';
+import { type Marker, readBound } from '../../../board/markup.js';
 import { priorityOf } from '../../../board/priority.js';
 import { readBody, readComment } from './bodies.js';
 import { dependenciesOf, numberHere } from './links.js';
@@ -81,7 +81,7 @@ export async function readIssue(
     comments.push({
       author: marker ? teamAs(role ?? person.name) : authorOf(person),
       createdAt: comment.createdAt,
-      body: text,
+      ...(marker ? { body: text } : readBound(text)),
       note: marker && (marker.note ?? {}),
       ...(isEditedByOther(comment) && { isEditedByOther: true }),
     });

@@ -1,0 +1,76 @@
+// Tells the team's commits from others, in a part of a project's history.
+import type { Issue } from '../board/board.js';
+import type { CommitSummary } from './evidence.js';
+import { historyOf, isReport } from './history.js';
+
+/** What a member signs with, unless its `cli.env` names another author. */
+export const MEMBER_DOMAIN = '@botminter.invalid';
+
+export interface Commit extends CommitSummary {
+  parents: string[];
+  email: string;
+  committer: string;
+  /** When it was committed, in UTC. */
+  at: string;
+  /** The commit that the team says this is the squash of. */
+  squashOf?: string | undefined;
+}
+
+/** By id, newest first. */
+export type Commits = ReadonlyMap<string, Commit>;
+
+/** Those of `commits` that lead to `tips`, the tips included. */
+export function ancestorsIn(commits: Commits, tips: readonly string[]): Set<string> {
+  const found = new Set(tips.filter((id) => commits.has(id)));
+  for (const id of found) {
+    for (const parent of commits.get(id)?.parents ?? []) if (commits.has(parent)) found.add(parent);
+  }
+  return found;
+}
+
+/** The issue that a merge commit of the team's is of. */
+export function mergedIssue({ subject, parents }: Commit): number | undefined {
+  return parents.length > 1
+    ? Number(/^Merge issue (\d+): /.exec(subject)?.[1]) || undefined
+    : undefined;
+}
+
+/**
+ * Of the commits that a merge would add, those that no hat made for the issue or its children.
+ * `ownEmail` is this member's. Not every run leaves a record, so a member's name counts too.
+ */
+export function foreignCommits(
+  adds: Commits,
+  [issue, ...children]: [Issue, ...Issue[]],
+  ownEmail: string | undefined,
+): (CommitSummary & { isAfterLastHat: boolean })[] {
+  const family = [issue, ...children];
+  const made = new Set<string>();
+  for (const { runs } of family.flatMap(historyOf)) {
+    const { before, after } = runs?.[0]?.commits ?? {};
+    for (
+      let id = after;
+      id !== undefined && id !== before && adds.has(id);
+      id = adds.get(id)?.parents[0]
+    ) {
+      made.add(id);
+    }
+  }
+  const rest = [...adds.values()].filter(({ id }) => !made.has(id));
+  const isOthersMerge = (commit: Commit): boolean => {
+    const merged = mergedIssue(commit);
+    return merged ? family.every(({ number }) => number !== merged) : commit.squashOf !== undefined;
+  };
+  // Another issue's work, which the target has dropped since this branch took it in.
+  const dropped = ancestorsIn(
+    adds,
+    rest.filter(isOthersMerge).map(({ id }) => id),
+  );
+  const { before, after = before } = historyOf(issue).findLast(isReport)?.runs?.[0]?.commits ?? {};
+  const seen = after === undefined || children.length > 0 ? adds : ancestorsIn(adds, [after]);
+  return rest
+    .filter(
+      ({ id, email }) => dropped.has(id) || !(email.endsWith(MEMBER_DOMAIN) || email === ownEmail),
+    )
+    .map(({ id, author, subject }) => ({ id, author, subject, isAfterLastHat: !seen.has(id) }));
+}

@@ -1,0 +1,235 @@
+// Puts evidence into words, for a request, a prompt, the console and `audit` alike.
+import type { Evidence, EvidenceItem, Flag, Some } from '../history/evidence.js';
+import { dollars, oneLine, plural } from '../support/text.js';
+import { andMore, inlineCode, quoted, quotedList } from './step.js';
+
+const MAX_PATH = 120;
+
+const AFTER_A_CONFLICT =
+  'Unless the lines of both sides can be kept, an approval sends it to a hat, and you are asked again.';
+
+const FLAGS: Record<Flag['kind'], string> = {
+  'test-edited': 'Tests changed after they were written',
+  'test-deleted': 'Test files deleted or moved',
+  'test-removed': 'Tests removed or turned off',
+  ci: 'CI changed',
+  checks: "The checks' own config changed",
+  instructions: "Agents' instructions changed",
+};
+
+const CI_STATES = {
+  failed: '**failed**',
+  running: '**still running**',
+  held: '**waiting for a person to allow it**',
+  cancelled: '**cancelled**',
+  passed: 'passed',
+  skipped: 'skipped',
+};
+
+type Item<Type extends EvidenceItem['type']> = EvidenceItem & { type: Type };
+type Line = string | false | undefined;
+type Lines = Partial<Record<'note' | 'warning' | 'fact', Line | Line[]>>;
+
+/** Each in Markdown. `warnings` should stop a reviewer, and `notes` say why the gate asks. */
+export interface EvidenceLines {
+  notes: string[];
+  warnings: string[];
+  facts: string[];
+}
+
+export function evidenceLines(evidence: Evidence): EvidenceLines {
+  const havePassed = evidence.some((item) => item.type === 'checks' && item.result === 'passed');
+  const all = evidence.map((item) => linesOf(item, havePassed));
+  const those = (role: keyof Lines): string[] =>
+    all.flatMap((lines) => lines[role]).filter((line): line is string => Boolean(line));
+  return { notes: those('note'), warnings: those('warning'), facts: those('fact') };
+}
+
+export function listItems(lines: readonly string[], mark = ''): string[] {
+  return lines.map((line) => `- ${mark}${line}`);
+}
+
+export function warningItems({ warnings }: EvidenceLines): string[] {
+  return listItems(warnings, '⚠️ ');
+}
+
+/** Such as `3 files, +10 −2`. */
+export function sizeOf(evidence: Evidence): string | undefined {
+  const item = evidence.find((each): each is Item<'changes'> => each.type === 'changes');
+  return item?.files.count ? totals(item) : undefined;
+}
+
+/** A path in backticks. Its end tells the most, so a long one loses its start. */
+export function quotedPath(path: string): string {
+  const letters = Array.from(oneLine(path).replaceAll('`', "'"));
+  return `\`${letters.length > MAX_PATH ? '…' : ''}${letters.slice(-MAX_PATH).join('')}\``;
+}
+
+export function quotedCommit(commit = ''): string {
+  return inlineCode(commit.slice(0, 12), 12);
+}
+
+function linesOf(item: EvidenceItem, haveChecksPassed: boolean): Lines {
+  switch (item.type) {
+    case 'text':
+      return { [item.role]: item.text };
+    case 'changes':
+      return item.files.count > 0
+        ? { fact: `Changed: ${describeFiles(item)}` }
+        : { warning: '**Nothing changed:** there is no code to merge.' };
+    case 'since':
+      return item.files.count > 0
+        ? { fact: `Since you last looked: ${describeFiles(item)}` }
+        : { fact: '**Nothing has changed** since you last looked.' };
+    case 'document': {
+      const rest = item.isMissing ? ' (**not written**)' : item.url ? `, at ${item.url}` : '';
+      return { fact: `File: ${quotedPath(item.path)}${rest}` };
+    }
+    case 'flags': {
+      const names = item.places.listed.map(
+        ({ path, test }) => `${test ? `${quoted(test)} in ` : ''}${quotedPath(path)}`,
+      );
+      return { warning: `**${FLAGS[item.kind]}:** ${names.join(', ')}${andMore(item.places)}` };
+    }
+    case 'conflicts':
+      return {
+        warning: `It conflicts with its base in ${quotedList(item.files)}. ${AFTER_A_CONFLICT}`,
+      };
+    case 'foreign-commits': {
+      const { commits } = item;
+      const names = commits.listed.map(
+        ({ id, author, subject }) => `${quotedCommit(id)} by ${quoted(author)}, ${quoted(subject)}`,
+      );
+      return {
+        warning: `**It adds ${plural(commits.count, 'commit')} that no hat made** for this issue: ${names.join('; ')}${andMore(commits)}`,
+      };
+    }
+    case 'older-report': {
+      const commit = item.commit === undefined ? '' : `, ${quotedCommit(item.commit)}`;
+      return {
+        warning: `The report from ${item.status} is **of an older commit**${commit}. No hat has seen what was pushed since.`,
+      };
+    }
+    case 'checks':
+      return checksLines(item);
+    case 'tests':
+      return { fact: `Tests from ${item.status}: ${testsLine(item, haveChecksPassed)}` };
+    case 'ci':
+      return ciLines(item);
+    case 'children': {
+      const { children, unbuilt } = item;
+      const lines = children.listed.map(
+        ({ number, title, fate }) =>
+          `#${number} ${quoted(title)}: ${fate === 'merged' ? fate : `**${fate}**`}`,
+      );
+      return {
+        warning: unbuilt > 0 && `Not built: ${unbuilt} of its ${children.count} children.`,
+        fact: nested('Children:', [...lines, andMore(children).trim()]),
+      };
+    }
+    case 'open-threads':
+      return { warning: `The pull request has ${plural(item.count, 'unresolved thread')}.` };
+    case 'unread-comments': {
+      const { count, listed } = item.comments;
+      const lines = listed.map(
+        ({ author, text, child }) =>
+          `**No hat has read** what ${quoted(author)} wrote${child ? ` on issue ${child}` : ''}: ${inlineCode(text, 200)}`,
+      );
+      const rest = count - listed.length;
+      return { warning: [...lines, rest > 0 && `No hat has read ${rest} more.`] };
+    }
+    case 'effort':
+      return { fact: effortLines(item) };
+  }
+}
+
+function totals({ files, added, removed }: Item<'changes' | 'since'>): string {
+  return `${plural(files.count, 'file')}, +${added} −${removed}`;
+}
+
+function describeFiles(item: Item<'changes' | 'since'>): string {
+  const { count, listed } = item.files;
+  const lines = listed.map(({ path, from, isDeleted, added, removed }) => {
+    const size = added === undefined ? 'binary' : `+${added} −${removed ?? 0}`;
+    const how = isDeleted ? ', deleted' : from ? `, moved from ${quotedPath(from)}` : '';
+    return `${quotedPath(path)} ${size}${how}`;
+  });
+  const rest = count - listed.length;
+  return nested(totals(item), [...lines, rest > 0 && `and ${rest} smaller`]);
+}
+
+function checksLines({ commands, result, cause = '' }: Item<'checks'>): Lines {
+  if (commands.count === 0) return { fact: 'Checks: the project has none.' };
+  if (result === 'failed') {
+    return {
+      warning: `**The checks fail on this commit:** ${inlineCode(cause, 300)} Unless they pass at the merge, an approval sends it to a hat.`,
+    };
+  }
+  return {
+    fact: result
+      ? `Checks passed on this commit: ${quotedList(commands)}`
+      : `Checks with **no result** on this commit, which run before it is merged: ${quotedList(commands)}`,
+  };
+}
+
+function testsLine(item: Item<'tests'>, passesNow: boolean): string {
+  const { result, failed = '', passed, notRun } = item;
+  const commit = `its commit ${quotedCommit(item.commit)}`;
+  if (result === undefined) return 'it is not known whether the checks failed on its commit.';
+  if (result === 'no-commit') return '**it committed nothing**.';
+  if (result === 'passed') {
+    return `**the checks passed on ${commit} already**, so they do not show that the work is done.`;
+  }
+  // Only the reader knows which check runs the tests, and which is a linter.
+  return [
+    `${quoted(failed)} failed on ${commit}${passesNow ? ', and passes now' : ''}.`,
+    ifAny('Passed there already', passed),
+    ifAny('Not run there', notRun),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function ciLines({ jobs, failOnBase, missing, unread, isUnstarted }: Item<'ci'>): Lines {
+  const open = [jobs.running, jobs.held, jobs.cancelled].flatMap((some) => some ?? []);
+  const groups = Object.entries(CI_STATES).flatMap(([state, words]) => {
+    const names = jobs[state];
+    return names ? `${words}: ${quotedList(names)}` : [];
+  });
+  return {
+    warning: [
+      unread !== undefined && `**CI cannot be read in full**, so look at it yourself. ${unread}`,
+      ifAny('CI fails here and on the base branch too', failOnBase),
+      open.length > 0 && `CI has no result for ${open.map(quotedList).join(', ')}.`,
+      unread === undefined && ifAny('Required, but not started', missing),
+      isUnstarted && 'The project has CI, but no job has started.',
+    ],
+    fact: groups.length > 0 && `CI on this commit, ${groups.join('; ')}`,
+  };
+}
+
+function effortLines(effort: Item<'effort'>): string[] {
+  const { runs, confined, sentBack, conflicts, failures, cost } = effort;
+  const rework = [
+    sentBack > 0 && `sent back ${plural(sentBack, 'time')}`,
+    conflicts > 0 && plural(conflicts, 'merge conflict'),
+    failures > 0 && plural(failures, 'failed attempt'),
+  ].filter(Boolean);
+  const known = `${cost.isExact ? '' : 'about '}${dollars(cost.usd)}`;
+  const unknown = runs - cost.runs;
+  const total =
+    cost.runs === 0 ? 'unknown' : unknown > 0 ? `${known}, and unknown for ${unknown}` : known;
+  const share = confined === runs ? 'all' : confined === 0 ? 'none' : `only ${confined}`;
+  return [
+    `Rework: ${rework.join(', ') || 'none'}`,
+    `Cost of ${plural(runs, 'run')} so far: ${total}. Confined: ${share}`,
+  ];
+}
+
+function ifAny(label: string, names: Some<string> | undefined): Line {
+  return names && names.count > 0 && `${label}: ${quotedList(names)}.`;
+}
+
+function nested(heading: string, lines: Line[]): string {
+  return [heading, ...lines].filter(Boolean).join('\n  - ');
+}

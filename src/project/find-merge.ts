@@ -1,0 +1,47 @@
+import type { Tip } from './branches.js';
+import type { Codebase } from './codebase.js';
+import type { ProjectRepo } from './project-repo.js';
+import { hasCommit } from './review/changes.js';
+import { findSquash } from './squash.js';
+
+/** How many of the target's newest commits are searched for a squash by hand. */
+const SEARCHED_COMMITS = 50;
+
+/**
+ * Undefined unless an issue's `source` has reached `target`. `commit` is what put it there; a
+ * fast-forward leaves none. Once its branch `isDeleted`, it is enough that its changes are there.
+ */
+export async function findMerge(
+  { repo, pulls }: Codebase,
+  { issue, source, isDeleted }: { issue: number; source: string; isDeleted: boolean },
+  target: Tip,
+): Promise<{ commit: string | undefined } | undefined> {
+  // It may come from a note on the board.
+  if (!/^[0-9a-f]{40,64}$/.test(source)) return undefined;
+  await repo.fetch(target);
+  const newer = ['rev-list', '--first-parent', target.commit, `^${source}`];
+  if (await repo.contains(target.commit, source)) {
+    const merges = await repo.git.run([...newer, '--merges', '--parents']);
+    return {
+      commit: merges
+        .split('\n')
+        .find((line) => line.endsWith(` ${source}`))
+        ?.split(' ')[0],
+    };
+  }
+  const squash = await findSquash(repo, source, target.commit);
+  if (squash) return { commit: squash };
+  const pull = await pulls.find(issue, target.branch);
+  if (pull?.state === 'merged' && pull.headCommit === source) return { commit: pull.mergeCommit };
+  if (!isDeleted || !(await hasCommit(repo, source))) return undefined;
+  const commits = await repo.git.run([...newer, `--max-count=${SEARCHED_COMMITS}`, '--reverse']);
+  for (const commit of commits.split('\n').filter(Boolean)) {
+    if (await hasChangesOf(repo, commit, source)) return { commit };
+  }
+  return undefined;
+}
+
+async function hasChangesOf(repo: ProjectRepo, commit: string, source: string): Promise<boolean> {
+  const { tree, conflicts } = await repo.mergeTree(commit, source);
+  return !conflicts && tree === (await repo.treeOf(commit));
+}
