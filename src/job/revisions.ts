@@ -13,6 +13,7 @@ import { shortHash } from '../support/hash.js';
 import { type Branches, targetOf, type Tip } from '../project/branches.js';
 import type { Codebase } from '../project/codebase.js';
 import type { Projects } from '../project/projects.js';
+import { TimedCache } from '../support/timed-cache.js';
 import { RECHECK_MS } from '../workspace/pace.js';
 import type { BoardState } from './planner.js';
 import { codeFacts, documentFacts } from '../project/review/gather.js';
@@ -21,12 +22,6 @@ import { PullWatch } from '../project/review/pull-watch.js';
 import type { MemberSetup } from '../workspace/setup.js';
 
 const FAILURE_KEPT_MS = 1000;
-
-interface CachedBranches {
-  at: number;
-  branches: Promise<Branches>;
-  hasFailed?: boolean;
-}
 
 /** The code that a gate reviews. */
 interface ReviewedCode {
@@ -41,7 +36,7 @@ type CommitFacts = Pick<Revision, 'code' | 'target' | 'merged'>;
 /** Looks up what the gates review: an issue's branch, pull request and CI, and its files at the home. */
 export class Revisions {
   private blobs = { head: '', byPath: new Map<string, string | undefined>() };
-  private readonly listings = new Map<Codebase, CachedBranches>();
+  private readonly listings: TimedCache<Codebase, Promise<Branches>>;
   private readonly previews = new WeakMap<Review, { basis: unknown[]; next: Next }>();
   /** By issue and step, for one listing of the branches. */
   private readonly commits = new WeakMap<Branches, Map<string, CommitFacts>>();
@@ -53,6 +48,7 @@ export class Revisions {
     private readonly setup: MemberSetup,
     private readonly projects: Projects,
   ) {
+    this.listings = new TimedCache(setup.ctx.clock, RECHECK_MS);
     this.watch = new PullWatch(setup.ctx.clock);
   }
 
@@ -76,11 +72,11 @@ export class Revisions {
   /** What is probably next, from facts that may be a few minutes old. Nothing acts on it. */
   async previewFromCache(board: BoardState, review: Review): Promise<Next> {
     const { issue } = review;
-    let place = await this.reviewedCode(board, review, RECHECK_MS);
+    let place = await this.reviewedCode(board, review, { mayBeCached: true });
     const lookup = place && (await this.watch.pullOf(place.code, issue, place.base, place.tip));
     const { pull } = lookup ?? {};
     if (pull?.state === 'open' && pull.headCommit !== place?.tip?.commit) {
-      place = await this.reviewedCode(board, review, 0);
+      place = await this.reviewedCode(board, review);
     }
     const check = this.dueChecks.get(issue.number);
     if (check && check.commit === place?.tip?.commit) return { ...check, issue };
@@ -106,7 +102,7 @@ export class Revisions {
     const { issue } = review;
     this.watch.forget(issue.number);
     this.dueChecks.delete(issue.number);
-    const place = await this.reviewedCode(board, review, 0);
+    const place = await this.reviewedCode(board, review);
     const revision = {
       ...(await this.files(board, review)),
       ...(place && (await commitUnder(review, place))),
@@ -178,11 +174,11 @@ export class Revisions {
   private async reviewedCode(
     { view }: BoardState,
     review: Review,
-    maxAgeMs: number,
+    { mayBeCached = false } = {},
   ): Promise<ReviewedCode | undefined> {
     const code = this.codeUnder(review);
     if (!code) return undefined;
-    const branches = await this.branchesOf(code, maxAgeMs);
+    const branches = await this.branchesOf(code, mayBeCached);
     const base = targetOf(branches, coveringParent(view, review.issue)?.number);
     return { code, branches, base, tip: branches.of(review.issue.number) };
   }
@@ -194,15 +190,15 @@ export class Revisions {
   }
 
   /** A failure is kept for a moment, so that many waiting issues make one attempt between them. */
-  private branchesOf(code: Codebase, maxAgeMs: number): Promise<Branches> {
-    const { clock } = this.setup.ctx;
-    const known = this.listings.get(code);
-    const limit = Math.min(maxAgeMs, known?.hasFailed ? FAILURE_KEPT_MS : Infinity);
-    if (known && Math.abs(clock.now() - known.at) < limit) return known.branches;
-    const listing: CachedBranches = { at: clock.now(), branches: code.repo.branches() };
-    listing.branches.catch(() => Object.assign(listing, { at: clock.now(), hasFailed: true }));
-    this.listings.set(code, listing);
-    return listing.branches;
+  private branchesOf(code: Codebase, mayBeCached: boolean): Promise<Branches> {
+    const { listings } = this;
+    const known = mayBeCached && listings.get(code);
+    if (known) return known;
+    const listing = listings.set(code, code.repo.branches());
+    listing.catch(() => {
+      if (listings.get(code) === listing) void listings.set(code, listing, FAILURE_KEPT_MS);
+    });
+    return listing;
   }
 
   private async files({ head }: BoardState, review: Review): Promise<Revision> {

@@ -1,12 +1,13 @@
 import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { utcStamp } from '../support/clock.js';
+import { type Clock, utcStamp } from '../support/clock.js';
 import type { Context, Environment } from '../support/context.js';
 import { learnEnvFiles } from '../support/env-files.js';
 import { describeFailure } from '../support/errors.js';
 import { maskOf } from '../support/mask.js';
 import { truncate } from '../support/text.js';
+import { TimedCache } from '../support/timed-cache.js';
 import type { RunRecord } from '../history/run-record.js';
 import { newRunId, pruneRuns, recordFile, runPath } from './run-store.js';
 
@@ -15,7 +16,8 @@ const MAX_FIELD_CHARS = 500;
 const FLUSH_AFTER_MS = 250;
 const PRUNE_EVERY_MS = 60 * 60_000;
 
-const prunedAt = new Map<string, number>();
+/** By each clock: the workspaces whose old runs were deleted lately. */
+const prunedBy = new WeakMap<Clock, TimedCache<string, true>>();
 
 /** Where a run is recorded, and what the record says of its purpose. */
 export interface RunPlace {
@@ -94,7 +96,8 @@ export class Recorder {
 
   async close(end: Partial<RunRecord> & Required<Pick<RunRecord, 'ending'>>): Promise<RunRecord> {
     const { workspace } = this.place;
-    const now = this.ctx.clock.now();
+    const { clock } = this.ctx;
+    const now = clock.now();
     clearTimeout(this.timer);
     this.learnEnvFiles();
     this.update({ ...end, end: utcStamp(now) });
@@ -104,8 +107,10 @@ export class Recorder {
       writeFileSync(`${this.path}.log.gz`, gzipSync(this.mask(this.lines.join(''))));
       rmSync(`${this.path}.log`, { force: true });
     });
-    if (Math.abs(now - (prunedAt.get(workspace) ?? -Infinity)) >= PRUNE_EVERY_MS) {
-      prunedAt.set(workspace, now);
+    const pruned = prunedBy.get(clock) ?? new TimedCache(clock, PRUNE_EVERY_MS);
+    prunedBy.set(clock, pruned);
+    if (!pruned.get(workspace)) {
+      pruned.set(workspace, true);
       await pruneRuns(workspace, now).catch((error: unknown) => this.warn(error));
     }
     return this.record;

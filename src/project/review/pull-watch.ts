@@ -4,7 +4,8 @@ import { jobsThat, standingCiWait } from '../../process/ci.js';
 import type { Ci } from '../../process/facts.js';
 import { historyOf } from '../../history/history.js';
 import type { Review } from '../../process/next.js';
-import type { Clock } from '../../support/clock.js';
+import { type Clock, steadyNow } from '../../support/clock.js';
+import { TimedCache } from '../../support/timed-cache.js';
 import { issueBranch, type Tip } from '../branches.js';
 import type { Codebase } from '../codebase.js';
 import { RECHECK_MS } from '../../workspace/pace.js';
@@ -27,19 +28,20 @@ interface Watched {
  */
 export class PullWatch {
   private readonly pulls = new Map<number, Watched>();
-  private readonly results = new Map<number, { commit: string; at: number; ci: Ci | undefined }>();
+  private readonly results: TimedCache<number, { commit: string; ci: Ci | undefined }>;
   private readonly activity = new Map<Codebase, Promise<Map<string, string> | Refusal>>();
 
-  constructor(private readonly clock: Clock) {}
+  constructor(private readonly clock: Clock) {
+    this.results = new TimedCache(clock, RECHECK_MS);
+  }
 
   beginScan(waiting: Set<number>): void {
     this.activity.clear();
-    for (const number of [...this.pulls.keys(), ...this.results.keys()]) {
+    for (const number of this.pulls.keys()) {
       if (!waiting.has(number)) this.forget(number);
     }
     const [oldest] = [...this.pulls.values()].sort((a, b) => a.recheckAt - b.recheckAt);
-    const left = (oldest?.recheckAt ?? 0) - this.clock.now();
-    if (oldest) oldest.isDue = left <= 0 || left > RECHECK_MS;
+    if (oldest) oldest.isDue = oldest.recheckAt <= steadyNow(this.clock);
   }
 
   forget(issue: number): void {
@@ -58,7 +60,7 @@ export class PullWatch {
     const isSame = known !== undefined && known.version === version;
     if (isSame && !known.isDue) return known.lookup;
     const lookup = await code.pulls.read(issue, base.branch, tip);
-    const recheckAt = this.clock.now() + (isSame || !lookup.pull ? RECHECK_MS : SETTLE_MS);
+    const recheckAt = steadyNow(this.clock) + (isSame || !lookup.pull ? RECHECK_MS : SETTLE_MS);
     this.pulls.set(issue.number, { version, lookup, recheckAt });
     return lookup;
   }
@@ -74,12 +76,11 @@ export class PullWatch {
     const isAtRest =
       known?.commit === commit &&
       asked?.commit === commit &&
-      Math.abs(this.clock.now() - known.at) < RECHECK_MS &&
       jobsThat(known.ci, 'running').length === 0 &&
       !standingCiWait(historyOf(issue));
     if (isAtRest) return known.ci;
     const ci = await lookUpCi(code, under);
-    this.results.set(issue.number, { commit, at: this.clock.now(), ci });
+    this.results.set(issue.number, { commit, ci });
     return ci;
   }
 }
