@@ -60,6 +60,24 @@ test('an unknown cost is never taken for nothing', () => {
   expect(mixed.merged).toEqual({ count: 3, priced: 1, usd: 3, isExact: true });
 });
 
+test('an issue that is done without code is no merge', () => {
+  const done = { ...verdict('approved'), to: 'done' };
+  const saying = (body, number) => {
+    const made = issue(number, [hat(run(1)), done]);
+    made.comments[1].body = `Approved by \`ada\`. ${body}`;
+    return made;
+  };
+  const issues = [
+    ...[1, 2, 3].map((number) => issue(number, [hat(run(1)), merge])),
+    // Release 1.1.0 noted no commit.
+    saying('Merged into the default branch as `abc`.', 4),
+    saying('There is no code to merge.', 5),
+    issue(6, [{ ...hat(run(9)), to: 'done' }]),
+  ];
+  expect(costs(issues).merged).toMatchObject({ count: 4, usd: 1 });
+  expect(teamLog(period(issues)).merged).toEqual([1, 2, 3, 4]);
+});
+
 test('a hat that wrote no comment counts, and so does one outside the board', () => {
   const noted = run(1);
   const found = [

@@ -1,10 +1,9 @@
 import type { Issue } from '../../board/board.js';
-import { type Entry, historyOf } from '../../history/history.js';
-import { DONE } from '../../process/process.js';
+import { historyOf } from '../../history/history.js';
 import type { RunRecord } from '../../history/run-record.js';
 import type { Period } from './log.js';
 import type { CostRow, Costs, Figures, Grouping } from './shapes.js';
-import { notedRuns } from './timeline.js';
+import { isMerge, notedRuns } from './timeline.js';
 import { spendOf } from './wording.js';
 
 type Run = RunRecord & { isRework?: boolean };
@@ -25,7 +24,8 @@ export class CostBook {
   constructor(private readonly period: Period) {
     const { since, issues, found } = period;
     const known = new Map<string, Run>(found.map((run) => [run.id, run]));
-    for (const run of issues.flatMap(agentsOn)) {
+    // A run that was noted twice has its whole cost in the later note.
+    for (const run of issues.flatMap(agentsOn).reverse()) {
       known.set(run.id, { ...run, ...known.get(run.id) });
     }
     const agents = [...known.values()].filter(({ kind }) => kind === 'agent');
@@ -79,9 +79,9 @@ function agentsOn(issue: Issue): Run[] {
 
 /** An issue counts with all its runs, also those from before the period. */
 function mergedCost({ since, issues }: Period, runs: Map<string, Run[]>): Figures['merged'] {
-  const isMerge = ({ merged, to, comment }: Entry): boolean =>
-    (merged !== undefined || to === DONE) && comment.createdAt >= since;
-  const merged = issues.filter((issue) => historyOf(issue).some(isMerge));
+  const merged = issues.filter((issue) =>
+    historyOf(issue).some((entry) => isMerge(entry) && entry.comment.createdAt >= since),
+  );
   const priced = merged.flatMap((issue) => {
     const spend = spendOf(runs.get(String(issue.number)) ?? []);
     const hasGap = historyOf(issue).some(({ member, runs }) => member !== undefined && !runs);

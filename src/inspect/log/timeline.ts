@@ -99,16 +99,28 @@ function commentWords({ author, body }: Comment): Words {
   };
 }
 
+/** Whether code went into a branch in this step. Not every merge is noted with the commit that it made. */
+export function isMerge({ type, outcome, commit, merged, comment }: Entry): boolean {
+  const isSuccess =
+    (type === 'verdict' && outcome === 'approved') || (type === 'auto' && outcome === 'merged');
+  return (
+    merged !== undefined ||
+    (isSuccess && (commit !== undefined || /(^|`\. )Merged into /.test(comment.body)))
+  );
+}
+
 function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
   const { type, from = '', to, decision, outcome = decision?.verdict ?? '', comment } = entry;
   const said = gist(reportOf(comment));
   const hat = { kind: 'hat', who: agent?.hat ?? comment.author.name } as const;
   const stops = to === ERROR;
   const person = decision?.by;
-  if (entry.merged !== undefined || (type !== 'outcome' && to === DONE && from !== DONE)) {
+  if (isMerge(entry) || (type !== 'outcome' && to === DONE && from !== DONE)) {
     const merged = entry.into === undefined ? 'merged it' : `merged it into #${entry.into}`;
-    const what = entry.merged === undefined ? 'closed it as done' : merged;
-    return { kind: 'merge', what: person ? `${what}, as ${person} approved` : what, tone: 'good' };
+    const [kind, what] = isMerge(entry)
+      ? (['merge', merged] as const)
+      : (['closed', 'closed it as done'] as const);
+    return { kind, what: person ? `${what}, as ${person} approved` : what, tone: 'good' };
   }
   switch (type) {
     case 'outcome': {

@@ -47,7 +47,7 @@ export function spendLine(spend: Spend): string {
 
 /** A happening in one line, without who did it. */
 export function deedOf({ kind, what, gist, to }: Happening): string {
-  return `${what}${gist ? `: ${gist}` : ''}${to === undefined || kind === 'merge' ? '' : ` → ${to}`}`;
+  return `${what}${gist ? `: ${gist}` : ''}${to === undefined || kind === 'merge' || kind === 'closed' ? '' : ` → ${to}`}`;
 }
 
 export function logLine({ merged, spend }: Pick<TeamLog, 'merged' | 'spend'>): string {
