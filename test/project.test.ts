@@ -59,3 +59,17 @@ test('whatever the source exports, another file names', () => {
   expect(exported.length).toBeGreaterThan(100);
   expect(exported.filter(({ name }) => mentions.get(name) < 2)).toEqual([]);
 });
+
+test('outside hosts/ and action/, nothing asks which host or which board it is', () => {
+  const asks = /hosts\/github\/|[=!]== '(github|files)'|case '(github|files)'|[cC]onfig\.github\b/;
+  const asking = readdirSync(join(ROOT, 'src'), { recursive: true })
+    .filter((file) => /\.tsx?$/.test(file) && !/^(hosts|action)\//.test(file))
+    .filter((file) => asks.test(readFileSync(join(ROOT, 'src', file), 'utf8')));
+  expect(asking).toEqual([]);
+});
+
+test('the remote board knows no host', () => {
+  const folder = join(ROOT, 'src/hosts/board');
+  const texts = readdirSync(folder).map((file) => readFileSync(join(folder, file), 'utf8'));
+  expect(texts.join('\n')).not.toMatch(/from '[^']*(github|open-host)/);
+});

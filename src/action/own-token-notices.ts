@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
+import { boardRepo } from '../hosts/github/board/board-host.js';
 import { UserError } from '../support/errors.js';
 import { GitHub } from '../hosts/github/client.js';
-import { boardRepo } from '../team/open-board.js';
 import type { Team } from '../team/team.js';
 import type { ActionStep } from './step.js';
 import { kindOfToken } from './token.js';
@@ -35,7 +35,7 @@ export function ownTokenNotices(
   const inTurn = pLimit(1);
 
   const mention = async (number: string): Promise<void> => {
-    const { api, at } = boardRepo(ctx, team.home, team.config);
+    const { api, at } = boardRepo(ctx, team.home, team.config.github);
     const { login } = await api.cached<{ login: string }>('GET /user', {}, NEED);
     const isOther = (name: string): boolean =>
       name.replace(/^@/, '').toLowerCase() !== login.toLowerCase();

@@ -146,6 +146,14 @@ export interface Closing {
 }
 
 export interface Board {
+  /** Where the issues are, such as `on GitHub`. */
+  readonly place: string;
+  /** The folder of the team repo that holds them, if one does. */
+  readonly folder: string | undefined;
+  /** A change is one commit at the team's home, and a scan never lags behind it. */
+  readonly isAtomic: boolean;
+  /** A person may write under a name of their choice. */
+  readonly takesSignature: boolean;
   /**
    * Cheap when nothing has changed. Throws a UserError if the board cannot be reached. A caller
    * that has just refreshed the home's clone passes its `head`, which spares a second look.
@@ -172,6 +180,11 @@ export interface Board {
 /** When the last comment was written, if any of them is the team's. */
 export function lastWorkedAt({ comments }: Issue): string | undefined {
   return comments.some(({ note }) => note) ? comments.at(-1)?.createdAt : undefined;
+}
+
+export function checkSignature(board: Board, person: string | undefined): void {
+  if (person === undefined || board.takesSignature) return;
+  throw new UserError(`You write ${board.place} as the token's owner. Leave out --as.`);
 }
 
 export function noSuchIssue(number: number): UserError {

@@ -4,11 +4,13 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
 import { text as textOf } from 'node:stream/consumers';
+import { checkSignature } from '../board/board.js';
 import { TeamSource } from '../inspect/team-source.js';
 import { openedPorts } from '../run/sandbox/addresses.js';
 import type { Context } from '../support/context.js';
 import { describeFailure, hasCode, isSystemError, UserError } from '../support/errors.js';
 import { parseJson } from '../support/json.js';
+import { openBoard } from '../team/open-board.js';
 import { sandboxOf } from '../team/sandbox-config.js';
 import { act } from './actions.js';
 import { contentPolicy, pageFiles } from './shell.js';
@@ -60,9 +62,7 @@ export async function startConsole(
   const files = await pageFiles(ctx, { isExport: false });
   const source = await TeamSource.open(ctx);
   const { config } = source.team;
-  if (person !== undefined && config.board === 'github') {
-    throw new UserError("On GitHub, you write as the token's owner. Leave out --as.");
-  }
+  if (person !== undefined) checkSignature(openBoard(ctx, source.clone, config), person);
   if (openedPorts(sandboxOf(config)).includes(port)) {
     throw new UserError(`botminter.yml opens port ${port} to agents. Choose another with --port.`);
   }

@@ -1,4 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path';
+import { orRefusal, Refusal } from '../hosts/forge.js';
+import { hostAt, teamLogins } from '../hosts/open-host.js';
 import { BRANCH_FOLDER } from '../project/branches.js';
 import { Checkout } from '../project/checkout.js';
 import { Codebase } from '../project/codebase.js';
@@ -19,7 +21,11 @@ import { inTemporaryFolder } from '../support/temporary-folder.js';
 import { type Diagnosis, failed, ok, warning } from './check.js';
 import { readConfigs } from './member-checks.js';
 
-export async function checkProject(ctx: Context, team: Team, project: Project): Promise<Diagnosis> {
+export async function checkProject(
+  ctx: Context,
+  { team, clone }: { team: Team; clone: HomeClone },
+  project: Project,
+): Promise<Diagnosis> {
   const { branch } = project;
   const url = projectAddress(team.home, project.url);
   if (isLocalPath(url) && !isAbsolute(url)) {
@@ -27,14 +33,15 @@ export async function checkProject(ctx: Context, team: Team, project: Project): 
       `Members cannot follow the relative path ${url} from a home on a server. Put a URL or an absolute path in botminter.yml.`,
     );
   }
-  const git = new Git(ctx, team.dir, { token: ctx.env[PROJECT_TOKEN_VARIABLE] || undefined });
+  const token = ctx.env[PROJECT_TOKEN_VARIABLE] || undefined;
+  const git = new Git(ctx, team.dir, { token });
   const refusal = await pushRefusal(git, url);
   if (refusal) {
     return failed(
       `${refusal} Check its url in botminter.yml, and the token in ${PROJECT_TOKEN_VARIABLE}.`,
     );
   }
-  const heads = await git.run(['ls-remote', '--heads', '--', url]);
+  const heads = await git.run(['ls-remote', '--symref', '--', url, 'HEAD', 'refs/heads/*']);
   const has = (name: string): boolean => `${heads}\n`.includes(`\trefs/heads/${name}\n`);
   // An empty repo gets the branch with its first commit.
   if (heads !== '' && branch !== undefined && !has(branch)) {
@@ -44,6 +51,12 @@ export async function checkProject(ctx: Context, team: Team, project: Project): 
     return failed(
       `${url} has a branch '${BRANCH_FOLDER}', which is in the way of the team's. Rename or delete it.`,
     );
+  }
+  const main = branch ?? /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(heads)?.[1] ?? 'main';
+  const forge = hostAt(ctx, url, token).openForge(teamLogins(ctx, clone, team.config, false));
+  const rules = has(main) ? await orRefusal(forge.rules(main)) : undefined;
+  if (rules instanceof Refusal) {
+    return warning(`${rules.message} Until then, the team leaves each merge into ${main} to you.`);
   }
   if (heads !== '' && !hasGitLfs(ctx) && (await needsGitLfs(ctx, git, url, branch))) {
     return warning(
@@ -81,7 +94,10 @@ export async function runProjectChecks(
       ...quiet,
       sandbox: 'bwrap' in decision ? { ...decision, ...place } : undefined,
     };
-    const code = new Codebase({ ctx: inner, clone, workspaceDir: dir, member, config }, project);
+    const code = new Codebase(
+      { ctx: inner, clone, workspaceDir: dir, member, config, teamConfig: team.config },
+      project,
+    );
     const { main } = await code.repo.branches();
     await code.repo.fetch(main);
     const root = join(dir, 'job');

@@ -1,18 +1,16 @@
 import { join } from 'node:path';
-import { hasApp } from '../hosts/github/server.js';
+import { hostChecks } from '../hosts/open-host.js';
 import { outlookSummary, readOutlook } from '../member/outlook.js';
 import { parseProcess } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { PROCESS_FILE } from '../support/file-names.js';
 import { readText } from '../support/files.js';
 import { gitStatus, isAncestor } from '../support/git/status.js';
-import { hasStatus } from '../hosts/github/client.js';
 import { HomeClone } from '../support/git/home-clone.js';
 import { plural } from '../support/text.js';
-import { boardRepo } from '../team/open-board.js';
+import { openBoard } from '../team/open-board.js';
 import { TeamReader } from '../team/team-state.js';
 import { listMembers, type Team } from '../team/team.js';
-import { checkApp } from './app-check.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
 import { checkProject, pushRefusal, runProjectChecks } from './project-checks.js';
 
@@ -23,18 +21,17 @@ export async function diagnoseTeam(
 ): Promise<DoctorCheck[]> {
   const clone = await HomeClone.open(ctx, team);
   const probes: [string, () => Promise<Diagnosis>][] = [
+    ...hostChecks(ctx, team.home, team.config),
     ['home', () => checkHome(team, clone)],
     ['board', () => checkBoard(ctx, clone)],
     ['members', () => checkMembers(team)],
   ];
-  if (hasApp(ctx.env)) probes.unshift(['App', () => checkApp(ctx, team)]);
   const process = await readText(join(team.dir, PROCESS_FILE)).catch(() => '');
   if (process !== undefined) probes.push(['process', () => Promise.resolve(checkProcess(process))]);
-  if (team.config.board === 'github') probes.push(['token', () => checkToken(ctx, team)]);
   for (const [name, { url, ...config }] of Object.entries(team.config.projects)) {
     if (url === undefined) continue;
     const project = { ...config, name, url };
-    probes.push([`project ${name}`, () => checkProject(ctx, team, project)]);
+    probes.push([`project ${name}`, () => checkProject(ctx, { team, clone }, project)]);
     if (runsChecks)
       probes.push([`checks of ${name}`, () => runProjectChecks(ctx, { team, clone }, project)]);
   }
@@ -68,8 +65,8 @@ async function checkBoard(ctx: Context, clone: HomeClone): Promise<Diagnosis> {
   const found = `On ${config.board}, with ${plural(issues.length, 'open issue')}. ${outlookSummary(outlook)}`;
   const [problem] = problems;
   if (problem === undefined) return ok(found);
-  const more =
-    config.board === 'files' ? " Run 'botminter validate' to see all that is wrong." : '';
+  const { folder } = openBoard(ctx, clone, config);
+  const more = folder ? " Run 'botminter validate' to see all that is wrong." : '';
   return warning(`${problem}${more} ${found}`);
 }
 
@@ -83,14 +80,4 @@ async function checkMembers(team: Team): Promise<Diagnosis> {
   return length > 0
     ? ok(`${length} hired.`)
     : warning("None yet. Run 'botminter add-member ROLE'.");
-}
-
-/** GitHub does not list a token's rights. It checks them before the request, so an empty one tells. */
-async function checkToken(ctx: Context, team: Team): Promise<Diagnosis> {
-  const { api, at } = boardRepo(ctx, team.home, team.config);
-  const need = { to: 'write to issues', permission: "'issues: write'" };
-  await api.rest('POST /repos/{owner}/{repo}/issues', { ...at }, need).catch((error: unknown) => {
-    if (!hasStatus(error, 422)) throw error;
-  });
-  return ok(`May write to the issues of ${at.owner}/${at.repo}.`);
 }

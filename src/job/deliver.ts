@@ -57,7 +57,7 @@ async function concludeAndApply(
   const files = isFailure ? undefined : ended?.files;
   const outcome = { change, notice, files, base: started?.teamHead };
   // On the file board, an outcome without documents is one commit, which the claim's write can join.
-  const isOneCommit = setup.teamConfig.board === 'files' && Object.keys(files ?? {}).length === 0;
+  const isOneCommit = setup.board.isAtomic && Object.keys(files ?? {}).length === 0;
   const joined = isOneCommit && (await claim.commitWith(outcome, () => setup.board.apply(change)));
   const counts = joined === 'applied' || (await claim.commitTo(outcome));
   // From here on, a replay goes by the claim.

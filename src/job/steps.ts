@@ -15,8 +15,8 @@ export async function reread(
 ): Promise<{ board: BoardState; next: Next | undefined }> {
   const board = await planner.lookAgain();
   const listed = board.view.open.get(number);
-  // GitHub's list of issues can lag behind an issue itself.
-  const issue = setup.teamConfig.board === 'files' ? listed : await setup.board.issue(number);
+  // A host's list of issues can lag behind an issue itself.
+  const issue = setup.board.isAtomic ? listed : await setup.board.issue(number);
   if (!issue || !listed || issue.status !== listed.status || issue.state !== 'open') {
     return { board, next: undefined };
   }
@@ -36,7 +36,7 @@ export async function takeStep(
   const { onPull } = step;
   if (onPull) await projects.codeOf(onPull.project)?.pulls.show(onPull);
   const outcome = { change: step.change, notice: step.notice };
-  // A change to the file board is one commit, so there is no half of it to replay.
-  if (setup.teamConfig.board !== 'files' && !(await claim.commitTo(outcome))) return false;
+  // Of a change that is one commit, there is no half to replay.
+  if (!setup.board.isAtomic && !(await claim.commitTo(outcome))) return false;
   return applyOutcome(setup, outcome);
 }

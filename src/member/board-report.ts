@@ -41,11 +41,11 @@ export class BoardReport {
   }
 
   private async report(issues: readonly Issue[]): Promise<void> {
-    const { ctx, workspaceDir, teamConfig, human } = this.setup;
+    const { ctx, workspaceDir, board, human } = this.setup;
     const file = join(workspaceDir, LAST_REPORT_FILE);
     const digest = boardDigest(issues);
     const isFirst = this.seen === undefined;
-    const text = trainingReport(issues, teamConfig.board === 'files');
+    const text = trainingReport(issues, board.place);
     if ((isFirst && this.startsAfresh) || digest !== (await readText(file))) {
       await human.ask({ text, choices: ['Confirm'] });
       await writeAtomic(file, digest);
@@ -63,8 +63,7 @@ export function boardDigest(issues: readonly Issue[]): string {
   return hash.digest('hex');
 }
 
-function trainingReport(issues: readonly Issue[], isOnFiles: boolean): string {
-  const place = isOnFiles ? 'in .github-sim/issues/' : 'on GitHub';
+function trainingReport(issues: readonly Issue[], place: string): string {
   const state =
     issues.length === 0
       ? [

@@ -1,5 +1,4 @@
 import { type Issue, type NewIssue, noSuchIssue, type Snapshot } from '../board/board.js';
-import { ISSUES_DIR } from '../board/files/board-file.js';
 import { readDependencies, withDependencies } from '../board/dependencies.js';
 import { asChosen } from '../board/intake.js';
 import { checkComment, checkEdit } from '../board/limits.js';
@@ -111,13 +110,13 @@ export async function replyToTeam(
     await deliver(session, { person, number, text: WITHDRAWAL });
     throw staleReply(number, 'Your approval is withdrawn.');
   }
-  const { approvers, board } = session.config;
+  const { approvers } = session.config;
   if (!author || (reply.type === 'retry' ? isTrusted : isApprover)(author, approvers)) return;
   const who =
     approvers.length > 0
       ? `the approvers (${approvers.join(', ')})`
       : 'people with write permission';
-  const fix = board === 'files' ? 'Sign with --as NAME.' : 'Use the token of one.';
+  const fix = session.board.takesSignature ? 'Sign with --as NAME.' : 'Use the token of one.';
   throw new UserError(
     `The reply is on #${number} but will not count: ${author.name} is ${author.isBot ? 'a bot, role or member' : 'no approver'}, and only ${who} decide. ${fix}`,
   );
@@ -195,9 +194,9 @@ async function openToRead(
   const session = await openBoardSession(ctx);
   const wrote = await deliverKept(session);
   if (wrote) await updateCheckout(session);
-  const git = session.config.board === 'files' && session.team?.git;
-  if (git && (await gitStatus(git, ISSUES_DIR)).dirty.length > 0) {
-    ctx.report.warn(`Your uncommitted edits in ${ISSUES_DIR} are not on the board yet.`);
+  const [{ folder }, git] = [session.board, session.team?.git];
+  if (folder && git && (await gitStatus(git, folder)).dirty.length > 0) {
+    ctx.report.warn(`Your uncommitted edits in ${folder} are not on the board yet.`);
   }
   return { session, head: wrote ? undefined : session.head };
 }

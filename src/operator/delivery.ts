@@ -129,8 +129,8 @@ async function write(board: Board, request: Request): Promise<number> {
 }
 
 /** The commit went straight to the remote, so the person's own checkout is now behind it. */
-export async function updateCheckout({ ctx, team, config }: BoardSession): Promise<void> {
-  if (!team?.home.isRemote || config.board !== 'files') return;
+export async function updateCheckout({ ctx, team, board }: BoardSession): Promise<void> {
+  if (!team?.home.isRemote || !board.folder) return;
   try {
     const { git, home, dir } = team;
     await takeTurnAt(dir, async () => {
@@ -150,8 +150,7 @@ function keptDir({ clone }: BoardSession): string {
 
 async function keptFiles(session: BoardSession): Promise<string[]> {
   // Only a file board's home refuses a change. A file left here must never be sent with a token.
-  const names =
-    session.config.board === 'files' ? await unlessMissing(readdir(keptDir(session))) : [];
+  const names = session.board.folder ? await unlessMissing(readdir(keptDir(session))) : [];
   return (names ?? [])
     .filter((name) => /\.(?:json|edit)$/.test(name))
     .sort()

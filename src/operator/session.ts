@@ -1,8 +1,7 @@
-import type { Board } from '../board/board.js';
-import { withoutApp } from '../hosts/github/server.js';
+import { type Board, checkSignature } from '../board/board.js';
+import { asPerson } from '../hosts/open-host.js';
 import type { Process } from '../process/process.js';
 import type { Context } from '../support/context.js';
-import { UserError } from '../support/errors.js';
 import { HomeClone } from '../support/git/home-clone.js';
 import { openBoard } from '../team/open-board.js';
 import type { TeamConfig } from '../team/team-config.js';
@@ -30,9 +29,8 @@ export async function openBoardSession(ctx: Context, person?: string): Promise<B
   const state = await new TeamReader(clone).read(head);
   const { teamConfig: config, process } = state;
   for (const line of problemLines(state)) ctx.report.warn(line);
-  if (person !== undefined && config.board === 'github') {
-    throw new UserError("On GitHub, you write as the token's owner. Leave out --as.");
-  }
+  const board = openBoard(asPerson(ctx), clone, config, person);
+  checkSignature(board, person);
   return {
     ctx,
     team: 'config' in place ? place : undefined,
@@ -40,7 +38,6 @@ export async function openBoardSession(ctx: Context, person?: string): Promise<B
     head,
     config,
     process,
-    // A person must not write as the team's App, whose comments give no verdict.
-    board: openBoard({ ...ctx, env: withoutApp(ctx.env) }, clone, config, person),
+    board,
   };
 }

@@ -7,6 +7,7 @@ import { checkEnvironment } from '../run/environment.js';
 import { UserError } from '../support/errors.js';
 import { pushRefusalIn } from '../hosts/push-refusal.js';
 import { oneLine } from '../support/text.js';
+import type { MemberSetup } from '../workspace/setup.js';
 import { IssuePulls } from './review/issue-pulls.js';
 import { withBlockersCode } from './blockers-code.js';
 import { CheckResults } from './check-results.js';
@@ -45,11 +46,11 @@ export class Codebase {
   readonly rescue: Rescue;
 
   constructor(
-    private readonly setup: RepoSetup,
+    private readonly setup: RepoSetup & Pick<MemberSetup, 'teamConfig'>,
     project: Project,
   ) {
     this.repo = new ProjectRepo(setup, project);
-    this.pulls = new IssuePulls(this.repo);
+    this.pulls = new IssuePulls(this.repo, setup.teamConfig);
     this.results = new CheckResults(this.repo);
     this.rescue = new Rescue(this.repo);
   }

@@ -191,8 +191,6 @@ export class Merger {
 
 /** Why the team may not push to a branch, as the start of a sentence. Not knowing is a reason. */
 async function obstacleOn({ pulls, repo }: Codebase, branch: string): Promise<string | undefined> {
-  // With no token at all, the project is a plain remote, whose server keeps its own rules.
-  if (!repo.hasCredential) return undefined;
   const rules = await orRefusal(pulls.forge.rules(branch));
   if (rules instanceof Refusal) return `${rules.message} Put that right, or`;
   const mayPush =

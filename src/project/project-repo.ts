@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
-import { githubToken, hasApp, repositoryAt } from '../hosts/github/server.js';
+import type { Host } from '../hosts/host.js';
+import { hostAt } from '../hosts/open-host.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { detach } from '../support/detach.js';
@@ -58,8 +59,7 @@ type PushResult =
  */
 export class ProjectRepo {
   readonly git: Git;
-  /** The project's own, if it has one. */
-  readonly token: string | undefined;
+  readonly host: Host;
   /** With the member as the author of commits. */
   readonly ctx: Context;
   readonly url: string;
@@ -78,9 +78,10 @@ export class ProjectRepo {
     const url = projectAddress(clone.home, project.url);
     this.ctx = ctx;
     this.url = url;
-    this.token = ctx.env[PROJECT_TOKEN_VARIABLE] || undefined;
+    const token = ctx.env[PROJECT_TOKEN_VARIABLE] || undefined;
+    this.host = hostAt(ctx, url, token);
     this.git = bareGit(ctx, dir, {
-      token: this.token,
+      token,
       config: {
         'core.hooksPath': '/dev/null',
         // The agent's clone borrows objects from here.
@@ -96,11 +97,6 @@ export class ProjectRepo {
     });
     this.largeFiles = new LargeFiles(ctx, this.git, project);
     this.tags = new Tags(this.git, (message) => ctx.report.warn(message));
-  }
-
-  get hasCredential(): boolean {
-    const { env } = this.ctx;
-    return (this.token ?? githubToken(env)) !== undefined || hasApp(env);
   }
 
   async branches(): Promise<Branches> {
@@ -261,10 +257,7 @@ export class ProjectRepo {
 
   /** Its secrets hold the App's key, which a workflow file of an agent's could read. */
   private get isTeamRepo(): boolean {
-    const [own, home] = [this.url, this.setup.clone.home.url].map((url) =>
-      JSON.stringify(repositoryAt(this.ctx.env, url) ?? url).toLowerCase(),
-    );
-    return own === home;
+    return this.host.id === hostAt(this.ctx, this.setup.clone.home.url).id;
   }
 
   private get name(): string {
@@ -301,15 +294,8 @@ export class ProjectRepo {
   }
 
   private failure(what: string, result: GitResult): HostError {
-    const { env } = this.ctx;
-    const secret = `the ${env.GITHUB_ACTIONS === 'true' ? 'secret' : 'variable'} ${PROJECT_TOKEN_VARIABLE}`;
-    const credential = this.token
-      ? `the token in ${secret}`
-      : hasApp(env)
-        ? 'that the GitHub App is installed there'
-        : `set ${secret} to a token that may write there`;
     return new HostError(
-      `${this.name} ${what}: ${this.git.explain(result)} Check its URL in botminter.yml, and ${credential}.`,
+      `${this.name} ${what}: ${this.git.explain(result)} Check its URL in botminter.yml, and ${this.host.credentialAdvice}.`,
       result,
     );
   }

@@ -1,6 +1,5 @@
 import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { githubServer, repositoryAt } from '../hosts/github/server.js';
 import { isPlainPath } from '../support/agent-files.js';
 import { UserError } from '../support/errors.js';
 import { exists, unlessMissing } from '../support/files.js';
@@ -160,10 +159,10 @@ export class Submodules {
   }
 
   private addressOf(written: string): string {
-    const { url, ctx } = this.repo;
+    const { url, host } = this.repo;
     if (/^\.\.?\//.test(written)) {
-      const [, host = '', path = ''] = /^([a-z+]+:\/\/[^/]*|[^/]+:)?(.*)$/s.exec(url) ?? [];
-      return host + posix.join(path, written);
+      const [, server = '', path = ''] = /^([a-z+]+:\/\/[^/]*|[^/]+:)?(.*)$/s.exec(url) ?? [];
+      return server + posix.join(path, written);
     }
     const isOnDisk = (address: string): boolean =>
       isLocalPath(address) || address.startsWith('file:');
@@ -172,9 +171,7 @@ export class Submodules {
         `.gitmodules names the folder ${listed([written])}, which a project on a server may not. Give that submodule a URL.`,
       );
     }
-    // Where the project is reached with a token, there may be no SSH key.
-    const place = url.startsWith(githubServer(ctx.env)) && repositoryAt(ctx.env, written);
-    return place ? `${githubServer(ctx.env)}/${place.owner}/${place.repo}.git` : written;
+    return host.addressOf(written);
   }
 }
 

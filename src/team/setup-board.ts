@@ -1,23 +1,15 @@
-import type { ProjectRef } from '../hosts/github/repo.js';
-import {
-  ensureLabels,
-  ensureOptions,
-  ensureProject,
-  type Label,
-} from '../hosts/github/board/setup.js';
 import { PRIORITIES } from '../board/priority.js';
-import { ERROR, parseProcess, type Process } from '../process/process.js';
+import type { BoardAdditions, BoardNeeds } from '../hosts/host.js';
+import { boardHostOf, teamLogins } from '../hosts/open-host.js';
+import { ERROR, parseProcess } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { HomeClone } from '../support/git/home-clone.js';
-import { appOf, loginOf } from '../hosts/github/app.js';
-import { plural } from '../support/text.js';
 import { changeTeam, type PushOptions, type TeamChange } from './change/change-team.js';
 import { type FileSet, textOf } from './file-set.js';
-import { boardRepo, openGitHubBoard } from './open-board.js';
 import { setYamlValue } from './set-yaml-value.js';
-import { intakeOf, parseTeamConfig, type TeamConfig } from './team-config.js';
+import { intakeOf, parseTeamConfig } from './team-config.js';
 import type { Team } from './team.js';
 
 const COLORS = {
@@ -31,97 +23,32 @@ const COLORS = {
 const PLAIN_KINDS = ['epic', 'story'];
 
 interface SetupOptions extends PushOptions {
-  /** Makes no Project, so that a workflow's own token is enough. One that is recorded stays. */
   labelsOnly?: boolean | undefined;
 }
 
-interface BoardSetup extends TeamChange {
-  /** What was added. */
-  labels: string[];
-  options: string[];
-  cards: number;
-  project?: ProjectRef & { url: string };
-}
-
-/** Gives a GitHub board what the process needs, and records its Project. It only ever adds. */
+/** Gives a board on a host what the process needs. It only ever adds. */
 export async function setupBoard(
   ctx: Context,
   team: Team,
-  options: SetupOptions = {},
-): Promise<BoardSetup> {
-  const { change: first, config, process } = await readTeam(ctx, team, options);
-  const repo = boardRepo(
-    ctx,
-    team.home,
-    config,
-    config.github.project !== undefined || !options.labelsOnly,
-  );
-  const statuses = Object.entries(process?.statuses ?? {}).map(([name, { gate }]) => ({
-    name,
-    waitsForHuman: gate !== undefined || name === ERROR,
-  }));
-  // Status labels serve a Project's board too: a new issue has one until it has its card.
-  const labels = await ensureLabels(repo, [
-    ...labelsOf('kind', process ? Object.keys(process.kinds) : PLAIN_KINDS, COLORS.kind),
-    ...labelsOf('project', Object.keys(config.projects), COLORS.project),
-    ...labelsOf('priority', PRIORITIES, COLORS.priority),
-    ...intakeOf(config).labels.map((name) => ({ name, color: COLORS.team })),
-    ...statuses.flatMap(({ name, waitsForHuman }) =>
-      labelsOf('status', [name], waitsForHuman ? COLORS.human : COLORS.team),
-    ),
-  ]);
-  const added = `Added ${plural(labels.length, 'label')}`;
-  if (options.labelsOnly && !repo.project) {
-    const message = `${added} to ${repo.at.owner}/${repo.at.repo}. Labels hold the status.`;
-    return { ...first, message, labels, options: [], cards: 0 };
-  }
-
-  const project = repo.project ?? (await ensureProject(repo));
-  const field = await ensureOptions(repo, project, statuses);
-  const change = repo.project ? first : await recordProject(ctx, team, project, options);
-  // Cards take the labels' place, which must wait until the members know of the Project.
-  const isKnown = repo.project !== undefined || change.pushed || !team.home.isRemote;
-  const board = openGitHubBoard(ctx, await HomeClone.open(ctx, team), {
-    ...config,
-    github: { ...config.github, project },
-  });
-  const cards = isKnown ? await board.addMissingCards() : 0;
-  const counts = `${added}, ${plural(field.added.length, 'status option')} and ${plural(cards, 'card')}`;
-  const message = `${counts}. The board is at ${field.url}`;
-  return {
-    ...change,
-    message,
-    labels,
-    options: field.added,
-    cards,
-    project: { ...project, url: field.url },
-  };
-}
-
-/**
- * The team as its home has it, which a stale checkout may not. An App's login is recorded on the way,
- * so that every other token knows its comments for the team's.
- */
-async function readTeam(
-  ctx: Context,
-  team: Team,
-  { push }: PushOptions,
-): Promise<{ change: TeamChange; config: TeamConfig; process: Process | undefined }> {
+  { push, labelsOnly = false }: SetupOptions = {},
+): Promise<TeamChange & BoardAdditions> {
+  // The team is read as its home has it, which a stale checkout may not.
   let files: FileSet = new Map();
-  const change = await changeTeam(ctx, team, {
-    push,
-    plan: async (base) => {
-      files = await base.read(TEAM_CONFIG_FILE, PROCESS_FILE);
-      const file = files.get(TEAM_CONFIG_FILE);
-      const logins = await withAppLogin(ctx, team, parseTeamConfig(textOf(file)));
-      const edits: FileSet = new Map();
-      if (logins)
-        edits.set(TEAM_CONFIG_FILE, setYamlValue(file, ['github', 'team_logins'], logins));
-      return { subject: "Name the team's App", edits, message: '' };
-    },
-  });
+  const commit = (edit?: { path: string[]; value: unknown }): Promise<TeamChange> =>
+    changeTeam(ctx, team, {
+      push,
+      plan: async (base) => {
+        files = await base.read(TEAM_CONFIG_FILE, PROCESS_FILE);
+        const edits: FileSet = new Map();
+        const before = files.get(TEAM_CONFIG_FILE);
+        if (edit) edits.set(TEAM_CONFIG_FILE, setYamlValue(before, edit.path, edit.value));
+        return { subject: 'Set up the board', edits, message: '' };
+      },
+    });
+  let change = await commit();
   const config = parseTeamConfig(textOf(files.get(TEAM_CONFIG_FILE)));
-  if (config.board !== 'github') {
+  const host = boardHostOf(ctx, team.home, config);
+  if (!host) {
     throw new UserError(
       `A file board needs no setup. For a board on GitHub, first commit and push 'board: github' in ${TEAM_CONFIG_FILE}.`,
     );
@@ -129,44 +56,30 @@ async function readTeam(
   const process = files.has(PROCESS_FILE)
     ? parseProcess(textOf(files.get(PROCESS_FILE)))
     : undefined;
-  return { change, config, process };
+  const statuses = Object.entries(process?.statuses ?? {}).map(([name, { gate }]) => ({
+    name,
+    waitsForHuman: gate !== undefined || name === ERROR,
+  }));
+  const intake = intakeOf(config);
+  const labels = [
+    ...labelsOf('kind', process ? Object.keys(process.kinds) : PLAIN_KINDS, COLORS.kind),
+    ...labelsOf('project', Object.keys(config.projects), COLORS.project),
+    ...labelsOf('priority', PRIORITIES, COLORS.priority),
+    ...intake.labels.map((name) => ({ name, color: COLORS.team })),
+    ...statuses.flatMap(({ name, waitsForHuman }) =>
+      labelsOf('status', [name], waitsForHuman ? COLORS.human : COLORS.team),
+    ),
+  ];
+  const record = async (path: string[], value: unknown): Promise<boolean> => {
+    change = await commit({ path, value });
+    return change.pushed || !team.home.isRemote;
+  };
+  const clone = await HomeClone.open(ctx, team);
+  const owner = { clone, intake, logins: teamLogins(ctx, clone, config, false) };
+  const added = await host.setUp(owner, { labels, statuses, labelsOnly, record });
+  return { ...change, ...added };
 }
 
-/** Undefined if there is no login to add. */
-async function withAppLogin(
-  ctx: Context,
-  team: Team,
-  config: TeamConfig,
-): Promise<string[] | undefined> {
-  const app = config.board === 'github' ? appOf(ctx) : undefined;
-  if (!app) return undefined;
-  const login = loginOf(await app.installation(boardRepo(ctx, team.home, config).at));
-  const known = config.github.team_logins;
-  return known.some((each) => each.toLowerCase() === login.toLowerCase())
-    ? undefined
-    : [...known, login];
-}
-
-function recordProject(
-  ctx: Context,
-  team: Team,
-  project: ProjectRef,
-  { push }: PushOptions,
-): Promise<TeamChange> {
-  return changeTeam(ctx, team, {
-    push,
-    plan: async (base) => {
-      const before = (await base.read(TEAM_CONFIG_FILE)).get(TEAM_CONFIG_FILE);
-      const after = setYamlValue(before, ['github', 'project'], project);
-      return {
-        subject: 'Set up the board',
-        edits: new Map([[TEAM_CONFIG_FILE, after]]),
-        message: '',
-      };
-    },
-  });
-}
-
-function labelsOf(prefix: string, names: readonly string[], color: string): Label[] {
+function labelsOf(prefix: string, names: readonly string[], color: string): BoardNeeds['labels'] {
   return names.map((name) => ({ name: `${prefix}/${name}`, color }));
 }

@@ -62,7 +62,7 @@ const githubSchema = z.object({
     .optional()
     .describe('The Project whose Status field holds the status. Without one, labels do.'),
   team_logins: list.describe(
-    "Other GitHub Apps that members run as, such as my-app[bot]. Their comments count as the team's.",
+    "Logins whose steps count as the team's, besides those that members have enrolled.",
   ),
 });
 

@@ -345,8 +345,6 @@ describe('a GitHub App', () => {
     app.permissions.issues = 'write';
     expect(await doctor()).toContain(`is not installed on ${APP}`);
     app.repos.push(APP);
-    expect(await doctor()).toContain('Add it to github.team_logins');
-    await run(['board', 'setup', '--labels-only']);
     expect(await doctor()).toContain(`crew[bot] is installed on ${TEAM}, ${APP}.`);
 
     await run(['board', 'comment', '1', 'Hello'], { GH_TOKEN: team.operator });

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { openRequest, requestId } from '../../src/operator/bound-reply.js';
 import { replyToTeam } from '../../src/operator/commands.js';
-import { GitHubBoard } from '../../src/hosts/github/board/github-board.js';
+import { GitHubBoard } from '../../src/hosts/board/remote-board.js';
 import { FileBoard } from '../../src/board/files/file-board.js';
 import { Writer } from '../../src/hosts/github/board/writer.js';
 import { Sandbox } from '../helpers/sandbox.js';

@@ -1,5 +1,5 @@
 import { appOf } from '../../hosts/github/app.js';
-import { boardRepo } from '../../team/open-board.js';
+import { boardRepo } from '../../hosts/github/board/board-host.js';
 import { setupBoard } from '../../team/setup-board.js';
 import { deliver } from '../deliver.js';
 import { Links } from '../links.js';
@@ -12,7 +12,7 @@ export async function boardSetup(step: ActionStep<'board-setup'>): Promise<Actio
   const { ctx, inputs } = step;
   const team = await locateTeam(step);
   // GITHUB_TOKEN cannot reach Projects, and an App only with a permission of its own.
-  const app = await appOf(ctx)?.installation(boardRepo(ctx, team.home, team.config).at);
+  const app = await appOf(ctx)?.installation(boardRepo(ctx, team.home, team.config.github).at);
   const labelsOnly = app
     ? app.permissions.organization_projects === undefined
     : kindOfToken(inputs.token, inputs) === 'workflow';

@@ -39,6 +39,10 @@ interface FileBoardSetup {
 
 /** Issues as Markdown files on the home's branch. Each write is one commit. */
 export class FileBoard implements Board {
+  readonly place = `in ${ISSUES_DIR}/`;
+  readonly folder = ISSUES_DIR;
+  readonly isAtomic = true;
+  readonly takesSignature = true;
   private last: { head: string; state: BoardState } | undefined;
 
   constructor(private readonly setup: FileBoardSetup) {}

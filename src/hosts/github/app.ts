@@ -137,11 +137,6 @@ class GitHubApp {
   }
 }
 
-/** The login under which an App writes. */
-export function loginOf({ app_slug }: AppInstallation): string {
-  return `${app_slug}[bot]`;
-}
-
 function checkedId(id: string | undefined): string {
   if (id !== undefined && /^(\d{1,15}|Iv[\w.]{5,40})$/.test(id)) return id;
   throw new GitHubError(

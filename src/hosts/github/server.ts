@@ -21,8 +21,9 @@ export function apiUrl(env: Environment): string {
 /** The owner and name in a URL of the GitHub server; undefined for any other URL or path. */
 export function repositoryAt(env: Environment, url: string): RepoName | undefined {
   const [, host, owner, repo] = REPO_URL.exec(url) ?? [];
-  const isOurs =
-    host?.toLowerCase().replace(/^(ssh|www)\./, '') === new URL(githubServer(env)).hostname;
+  // `github.com-work` is the usual alias in ~/.ssh/config for a second account.
+  const name = host?.toLowerCase().replace(/^(ssh|www)\.|(?<=^github\.com)-[\w-]+$/, '');
+  const isOurs = name === new URL(githubServer(env)).hostname;
   return isOurs && owner && repo ? { owner, repo } : undefined;
 }
 

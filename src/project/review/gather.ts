@@ -1,6 +1,6 @@
 import type { Issue } from '../../board/board.js';
 import { foreignCommits } from '../../history/commits.js';
-import { githubServer, repositoryAt } from '../../hosts/github/server.js';
+import { hostAt } from '../../hosts/open-host.js';
 import { fateOf } from '../../process/evidence.js';
 import type { CodeFacts, WorkFacts } from '../../process/facts.js';
 import type { Entry } from '../../history/history.js';
@@ -69,11 +69,11 @@ export async function documentFacts(
   paths: string[],
   seen: Entry | undefined,
 ): Promise<Pick<WorkFacts, 'documents' | 'since'>> {
-  const place = repositoryAt(ctx.env, clone.home.url);
-  const folder = place && `${githubServer(ctx.env)}/${place.owner}/${place.repo}/blob/${head}`;
+  const host = hostAt(ctx, clone.home.url);
   const documents: WorkFacts['documents'] = [];
   for (const path of paths) {
-    if (folder) documents.push({ path, url: `${folder}/${encodeURI(path)}` });
+    const url = host.pageOf(head, path);
+    if (url) documents.push({ path, url });
     else
       documents.push({
         path,

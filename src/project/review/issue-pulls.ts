@@ -6,7 +6,7 @@ import {
   Refusal,
   type Thread,
 } from '../../hosts/forge.js';
-import { openForge } from '../../hosts/open-forge.js';
+import { type HostConfig, teamLogins } from '../../hosts/open-host.js';
 import type { Pull } from '../../process/facts.js';
 import type { PlannedStep } from '../../process/next.js';
 import { isClosingSettled } from '../../process/pull-request.js';
@@ -32,8 +32,11 @@ export class IssuePulls {
   readonly forge: Forge;
   private lastWarning = '';
 
-  constructor(private readonly repo: ProjectRepo) {
-    this.forge = openForge(repo.ctx, repo.project.url, repo.token);
+  constructor(
+    private readonly repo: ProjectRepo,
+    config: HostConfig,
+  ) {
+    this.forge = repo.host.openForge(teamLogins(repo.ctx, repo.setup.clone, config, true));
   }
 
   find(issue: number, base: string): Promise<PullRequest | undefined> {

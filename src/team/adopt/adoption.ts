@@ -1,9 +1,8 @@
-import { repositoryAt } from '../../hosts/github/server.js';
+import { boardIn } from '../../hosts/open-host.js';
 import type { Context } from '../../support/context.js';
 import { UsageError } from '../../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../../support/file-names.js';
 import { checkName } from '../../support/names.js';
-import { oneLine, truncate } from '../../support/text.js';
 import type { FileEntry } from '../file-set.js';
 import { checkedUrl, projectNameIn } from '../projects.js';
 import { setYamlValue } from '../set-yaml-value.js';
@@ -25,7 +24,7 @@ export interface AdoptOptions {
 export interface Adoption {
   project?: { name: string; url: string; proposals: Proposal[] } | undefined;
   /** The team takes the issues of `repository` that have `label`. */
-  board?: { repository: string; label: string } | undefined;
+  board?: { kind: string; repository: string; label: string } | undefined;
 }
 
 export function isAdopting({ url, boardRepository }: AdoptOptions): boolean {
@@ -56,8 +55,8 @@ export function withAdoption(config: FileEntry, { project, board }: Adoption): F
   }
   if (board) {
     values.push(
-      [['board'], 'github'],
-      [['github', 'repository'], board.repository],
+      [['board'], board.kind],
+      [[board.kind, 'repository'], board.repository],
       [['intake', 'labels'], [board.label]],
     );
   }
@@ -82,16 +81,11 @@ export function describeAdoption({ project, board }: Adoption): string[] {
 
 function boardOf(ctx: Context, { boardRepository, board }: AdoptOptions): Adoption['board'] {
   if (boardRepository === undefined) return undefined;
-  if (board === 'files') {
-    throw new UsageError("A board repository is for GitHub's issues. Leave out the board 'files'.");
-  }
-  const typed = boardRepository.trim();
-  const at = repositoryAt(ctx.env, typed.replace(/\/issues\/?$/, ''));
-  const repository = at ? `${at.owner}/${at.repo}` : typed.replace(/(?:\.git)?\/?$/, '');
-  if (!/^\w[\w-]{0,99}\/(?!\.+$)[\w.-]{1,100}$/.test(repository)) {
+  const found = boardIn(ctx, boardRepository);
+  if (board !== undefined && board !== found.board) {
     throw new UsageError(
-      `'${truncate(oneLine(typed), 80)}' is not a repo on GitHub. Write the board repository as OWNER/NAME.`,
+      `A board repository is for a host's issues. Leave out the board '${board}'.`,
     );
   }
-  return { repository, label: INTAKE_LABEL };
+  return { kind: found.board, repository: found.repository, label: INTAKE_LABEL };
 }

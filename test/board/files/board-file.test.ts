@@ -9,7 +9,7 @@ import {
   formatTeamComment,
   readBody,
   readComment,
-} from '../../../src/hosts/github/board/bodies.js';
+} from '../../../src/hosts/board/bodies.js';
 import { decodeText, normalizeText, oneLine } from '../../../src/support/text.js';
 import { FORGERY } from '../changes.js';
 

@@ -1,6 +1,8 @@
+import { utcStamp } from '../../../support/clock.js';
 import { TEAM_CONFIG_FILE } from '../../../support/file-names.js';
 import type { LeftOutChild } from '../../../board/board.js';
 import { chosenAmong, isSelective, isSkipped, skippedChildren } from '../../../board/intake.js';
+import type { HomeClone } from '../../../support/git/home-clone.js';
 import type { IssueCache } from './issue-cache.js';
 import { possibleChildren } from './links.js';
 import type { Listed } from './raw-issue.js';
@@ -18,8 +20,7 @@ export class Backlog {
   constructor(
     private readonly cache: IssueCache,
     private readonly sources: Sources,
-    /** When the team was made. */
-    private readonly readMintedAt: () => Promise<string>,
+    private readonly clone: HomeClone,
   ) {}
 
   /** By rising number. */
@@ -85,7 +86,7 @@ export class Backlog {
   private async olderThanTeam(listed: Listed[]): Promise<Listed[]> {
     const { intake } = this.sources;
     if (intake.all || isSelective(intake) || listed.length <= MAX_OLD_ISSUES) return [];
-    const mintedAt = (this.mintedAt ??= await this.readMintedAt());
+    const mintedAt = (this.mintedAt ??= await readMintedAt(this.clone));
     return listed.filter(({ createdAt }) => createdAt < mintedAt);
   }
 
@@ -104,6 +105,13 @@ export class Backlog {
     const unskipped = untouched.filter((issue) => !isSkipped(this.sources.intake, issue));
     return unskipped.length > MAX_OLD_ISSUES;
   }
+}
+
+/** The time of the commit that added the team's config. */
+async function readMintedAt(clone: HomeClone): Promise<string> {
+  const added = ['log', '-1', '--diff-filter=A', '--format=%ct', await clone.refresh()];
+  const seconds = await clone.git.run([...added, '--', TEAM_CONFIG_FILE]);
+  return utcStamp(seconds === '' ? Date.now() : Number(seconds) * 1000);
 }
 
 function tooManyOldIssues(count: number): string {

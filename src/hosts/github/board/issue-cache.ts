@@ -1,5 +1,5 @@
 import { type Clock, steadyNow } from '../../../support/clock.js';
-import { parentNamedIn } from './bodies.js';
+import { parentNamedIn } from '../../board/bodies.js';
 import { fingerprint, type Listed, type RawIssue, type RawPull } from './raw-issue.js';
 import type { Reader } from './reader.js';
 import { REPO, type Repo, toRead } from '../repo.js';

@@ -4,7 +4,7 @@ import {
   dependenciesFrom,
   readDependencies,
 } from '../../../board/dependencies.js';
-import { parentNamedIn } from './bodies.js';
+import { parentNamedIn } from '../../board/bodies.js';
 import type { Linked, Mention, RawIssue, RawPull } from './raw-issue.js';
 
 const UNSEEN = 'an issue that the token cannot see';

@@ -48,7 +48,7 @@ export interface RawComment {
   /** Who made the last edit. */
   editor: Actor;
   lastEditedAt: string | null;
-  /** Read only where the last editor is the author, and so hides any earlier one. */
+  /** Read only where it has been edited. */
   edits?: { totalCount: number; nodes: ({ editor: Actor } | null)[] } | null;
 }
 
@@ -160,11 +160,12 @@ export function isSameActor(a: Actor | undefined, b: Actor): boolean {
   return !!a && !!b && a.login === b.login && a.__typename === b.__typename;
 }
 
-/** A history that is too long to read, or that names a deleted account, counts as another's edit. */
-export function isEditedByOther({ author, editor, lastEditedAt, edits }: RawComment): boolean {
-  if (lastEditedAt === null) return false;
-  if (!isSameActor(editor, author) || !edits || edits.totalCount >= 100) return true;
-  return edits.nodes.some((edit) => !isSameActor(edit?.editor, author));
+/** Who has edited a comment besides its author. A history that cannot be read in full adds a null. */
+export function otherEditors({ author, editor, lastEditedAt, edits }: RawComment): Actor[] {
+  if (lastEditedAt === null) return [];
+  const earlier =
+    edits && edits.totalCount < 100 ? edits.nodes.map((edit) => edit?.editor ?? null) : [null];
+  return [editor, ...earlier].filter((each) => !isSameActor(each, author));
 }
 
 function changeFields({ cards, subIssues, blockedBy }: Wanted): string {

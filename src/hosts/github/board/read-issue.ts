@@ -1,18 +1,25 @@
 import { oneLine } from '../../../support/text.js';
-import type { Author, Comment, Issue } from '../../../board/board.js';
+import type { Author, Issue } from '../../../board/board.js';
 import { type Intake, isSameName } from '../../../board/intake.js';
 import { kindsIn } from '../../../board/kinds.js';
 import { labelValues } from '../../../board/labels.js';
-import { type Marker, readBound } from '../../../board/markup.js';
+import type { Marker } from '../../../board/markup.js';
 import { priorityOf } from '../../../board/priority.js';
-import { readBody, readComment } from './bodies.js';
+import { readBody, readComment } from '../../board/bodies.js';
+import {
+  couldBeMember,
+  readDiscussion,
+  type RemoteComment,
+  teamAs,
+} from '../../board/discussion.js';
+import type { RemoteIssue } from '../../board/tracker.js';
 import { dependenciesOf, numberHere } from './links.js';
-import type { People, Person } from './people.js';
+import type { People } from '../people.js';
 import {
   type Card,
   type IssueEvent,
-  isEditedByOther,
   labelsOn,
+  otherEditors,
   type RawIssue,
   statusLabels,
 } from './raw-issue.js';
@@ -35,22 +42,23 @@ export interface Outline extends Pick<
 }
 
 /** An issue, with what a change to it has to know. */
-export interface GitHubIssue {
+export interface GitHubIssue extends RemoteIssue {
   raw: RawIssue;
-  issue: Issue;
   card: Card | undefined;
-  /** Present if a change made the issue. */
-  marker: Marker | undefined;
-  /** The parts of changes among its comments, and when each was written. */
-  steps: Map<string, string>;
 }
 
-/** Asks who the author is only where that matters, as most of a backlog is not the team's. */
+/**
+ * Asks who the author is only where that matters, as most of a backlog is not the team's. Edits do
+ * not count against a child's marker: it holds nothing that an editor could not do by other means.
+ */
 export async function readOutline(raw: RawIssue, sources: Sources): Promise<Outline> {
+  const { people } = sources;
   const claimed = readBody(raw.body, true);
   const isPlain = !claimed.marker && claimed.parent === undefined;
-  const isBelieved = isPlain || (await sources.people.identify(raw.author)).mayMark;
-  const { marker, parent, text } = isBelieved ? claimed : readBody(raw.body, false);
+  const author = isPlain ? undefined : await people.identify(raw.author);
+  const parent = author && (await people.mayLink(author)) ? claimed.parent : undefined;
+  const isBelieved = !author || !claimed.marker || (await people.mayMark(author));
+  const { marker, text } = isBelieved ? claimed : readBody(raw.body, false);
   const logins = raw.assignees.nodes.map(({ login }) => login);
   return {
     raw,
@@ -70,23 +78,18 @@ export async function readIssue(
   projectId: string | undefined,
 ): Promise<GitHubIssue> {
   const { people, reader } = sources;
-  const steps = new Map<string, string>();
-  const comments: Comment[] = [];
-  let recorded: string | undefined;
+  const remote: RemoteComment[] = [];
   for (const comment of raw.comments.nodes) {
-    const person = await people.identify(comment.author);
-    const { role, marker, text } = readComment(comment.body, person.mayMark);
-    if (marker) steps.set(marker.step, comment.createdAt);
-    recorded = marker?.status ?? recorded;
-    comments.push({
-      author: marker ? teamAs(role ?? person.name) : authorOf(person),
-      createdAt: comment.createdAt,
-      ...(marker ? { body: text } : readBound(text)),
-      note: marker && (marker.note ?? {}),
-      ...(isEditedByOther(comment) && { isEditedByOther: true }),
-    });
+    const editors: Author[] = [];
+    for (const editor of otherEditors(comment)) editors.push(await people.identify(editor));
+    remote.push({ ...comment, author: await people.identify(comment.author), editors });
   }
+  const { comments, recorded, ...rest } = await readDiscussion(remote, (each) =>
+    people.mayMark(each),
+  );
   const person = await people.identify(raw.author);
+  if (!marker && couldBeMember(person) && readBody(raw.body, true).marker)
+    rest.unknown.add(person.name);
   const { labels, body } = outline;
   const card = raw.projectItems?.nodes.find((item) => item?.project.id === projectId) ?? undefined;
   const issue: Issue = {
@@ -99,20 +102,21 @@ export async function readIssue(
       statusOn(card) ?? spelledAs(recorded ?? marker?.status, await newestStatusLabel(raw, reader)),
     project: labelValues(labels, 'project')[0],
     priority: priorityOf(labels),
-    author: marker ? teamAs(person.name) : authorOf(person),
+    author: marker ? teamAs(person.name) : person,
     chosenBy: marker || person.canWrite ? undefined : await choosersOf(raw, sources),
     createdAt: raw.createdAt,
     url: raw.url,
     comments,
   };
-  return { raw, issue, card, marker, steps };
+  return { raw, issue, card, marker, ...rest };
 }
 
 /** Whether the team has filed the issue, or written on it. */
 export async function isTouched({ raw, marker }: Outline, { people }: Sources): Promise<boolean> {
   if (marker) return true;
   for (const { author, body } of raw.comments.nodes) {
-    if (readComment(body, true).marker && (await people.identify(author)).mayMark) return true;
+    if (!readComment(body, true).marker) continue;
+    if (await people.mayMark(await people.identify(author))) return true;
   }
   return false;
 }
@@ -132,8 +136,8 @@ async function linkedParent(
   if (parent === undefined) return undefined;
   const events = await reader.events(raw);
   const linked = events.findLast(({ __typename }) => __typename === 'ParentIssueAddedEvent');
-  const { mayMark } = await people.identify(linked ? (linked.actor ?? null) : raw.author);
-  return mayMark ? parent : undefined;
+  const linker = await people.identify(linked ? (linked.actor ?? null) : raw.author);
+  return (await people.mayLink(linker)) ? parent : undefined;
 }
 
 /** Times are in whole seconds, so an edit in the second of the labelling counts as after it. */
@@ -152,7 +156,7 @@ async function choosersOf(raw: RawIssue, sources: Sources): Promise<Author[] | u
   const choosers: Author[] = [];
   for (const event of picks.flatMap((isPick) => events.findLast(isPick) ?? [])) {
     if (edits.some((editedAt) => editedAt && editedAt >= event.createdAt)) continue;
-    choosers.push(authorOf(await sources.people.identify(event.actor ?? null)));
+    choosers.push(await sources.people.identify(event.actor ?? null));
   }
   return choosers;
 }
@@ -172,12 +176,4 @@ async function newestStatusLabel(raw: RawIssue, reader: Reader): Promise<string 
 /** Labels ignore case, so ours may come back as one that the repo had before, such as `status/Error`. */
 function spelledAs(ours: string | undefined, shown: string | undefined): string | undefined {
   return ours?.toLowerCase() === shown?.toLowerCase() ? ours : shown;
-}
-
-function authorOf({ name, isBot, canWrite }: Person): Author {
-  return { name, isBot, canWrite };
-}
-
-function teamAs(name: string): Author {
-  return { name, isBot: true, canWrite: true };
 }

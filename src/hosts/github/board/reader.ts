@@ -1,14 +1,13 @@
 import type { GraphqlError } from '../client.js';
 import type { Closing } from '../../../board/board.js';
 import { type Intake, isSelective } from '../../../board/intake.js';
-import { parentNamedIn } from './bodies.js';
+import { parentNamedIn } from '../../board/bodies.js';
 import { possibleChildren } from './links.js';
 import {
   commentsField,
   EDITS,
   eventsField,
   type IssueEvent,
-  isSameActor,
   issueFields,
   type Listed,
   listedFields,
@@ -189,7 +188,7 @@ export class Reader {
   }
 
   private async addEdits(comments: RawComment[]): Promise<void> {
-    const edited = comments.filter(({ editor, author }) => isSameActor(editor, author));
+    const edited = comments.filter(({ lastEditedAt }) => lastEditedAt !== null);
     for (let start = 0; start < edited.length; start += PAGE) {
       const batch = edited.slice(start, start + PAGE);
       const { nodes } = await this.repo.api.graphql<{

@@ -17,7 +17,7 @@ interface BoardStatus {
   waitsForHuman: boolean;
 }
 
-export interface Label {
+interface Label {
   name: string;
   color: string;
 }

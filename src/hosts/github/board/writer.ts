@@ -1,10 +1,7 @@
 import { hasStatus } from '../client.js';
-import { oneLine } from '../../../support/text.js';
 import type { NewIssue } from '../../../board/board.js';
 import { labelsFor } from '../../../board/labels.js';
-import type { Marker } from '../../../board/markup.js';
 import { type Priority, priorityOfLabel } from '../../../board/priority.js';
-import { formatBody } from './bodies.js';
 import type { Project } from './project.js';
 import { labelsOn, type RawIssue, statusLabels } from './raw-issue.js';
 import { type GitHubIssue, statusOn } from './read-issue.js';
@@ -20,10 +17,10 @@ export class Writer {
   ) {}
 
   /** The status starts as a label even with a Project, so that the issue is never seen without. */
-  async file(issue: NewIssue & { marker?: Marker }): Promise<number> {
+  async file(issue: NewIssue): Promise<number> {
     const fields = {
-      title: oneLine(issue.title),
-      body: formatBody(issue),
+      title: issue.title,
+      body: issue.body,
       labels: labelsFor(issue),
       assignees: issue.assignee === undefined ? undefined : [issue.assignee],
     };

@@ -1,4 +1,5 @@
-import { WritePermissions } from '../board/people.js';
+import type { TeamLogins } from '../../team-logins.js';
+import { People } from '../people.js';
 import { REPO, type Repo } from '../repo.js';
 import type { Clock } from '../../../support/clock.js';
 import { hasStatus, type Need } from '../client.js';
@@ -16,7 +17,7 @@ import {
   type Thread,
 } from '../../forge.js';
 import { CiReader, readLog } from './ci.js';
-import { findPullRequest, openPullRequest, pullActivity } from './pulls.js';
+import { findPullRequest, openPullRequest, pullActivity, toReadPulls } from './pulls.js';
 import { refusing } from './refusing.js';
 import { marked, Reviews } from './reviews.js';
 import { readRules } from './rules.js';
@@ -30,12 +31,14 @@ export class GitHubForge implements Forge {
   readonly hasPulls = true;
   private readonly reviews: Reviews;
   private readonly ciReader: CiReader;
+  private viewer: string | undefined;
 
   constructor(
     private readonly repo: Repo,
     clock: Clock,
+    private readonly logins: TeamLogins,
   ) {
-    this.reviews = new Reviews(repo, new WritePermissions(repo, clock));
+    this.reviews = new Reviews(repo, new People(repo, clock, logins, () => this.login()));
     this.ciReader = new CiReader(repo, clock);
   }
 
@@ -73,8 +76,8 @@ export class GitHubForge implements Forge {
       );
     }
     if (comment) {
-      const parameters = { ...at, issue_number: pull.number, body: marked(comment) };
-      await attempt(api.rest(`POST ${REPO}/issues/{issue_number}/comments`, parameters, need));
+      const route = `POST ${REPO}/issues/{issue_number}/comments`;
+      await attempt(this.say(pull, route, { issue_number: pull.number }, comment));
     }
     if (close) await attempt(api.rest(`PATCH ${PULL}`, { ...own, state: 'closed' }, need));
     if (refusals.size > 0) throw new Refusal([...refusals].join(' '));
@@ -97,10 +100,8 @@ export class GitHubForge implements Forge {
     thread: string,
     reply: { marker: string; text: string },
   ): Promise<void> {
-    const { api, at } = this.repo;
-    const parameters = { ...at, pull_number: pull.number, comment_id: thread, body: marked(reply) };
     const route = `POST ${PULL}/comments/{comment_id}/replies`;
-    await refusing(api.rest(route, parameters, toWrite(pull)));
+    await refusing(this.say(pull, route, { pull_number: pull.number, comment_id: thread }, reply));
   }
 
   ci(commit: string): Promise<CiResults> {
@@ -113,6 +114,24 @@ export class GitHubForge implements Forge {
 
   rules(branch: string): Promise<BranchRules> {
     return refusing(readRules(this.repo, branch));
+  }
+
+  private async say(
+    pull: PullRequest,
+    route: string,
+    where: object,
+    words: { marker: string; text: string },
+  ): Promise<void> {
+    const { api, at } = this.repo;
+    await this.logins.enrol(await this.login());
+    await api.rest(route, { ...at, ...where, body: marked(words) }, toWrite(pull));
+  }
+
+  private async login(): Promise<string> {
+    type Answer = { viewer: { login: string } };
+    const ask = (): Promise<Answer> =>
+      this.repo.api.graphql('query { viewer { login } }', {}, toReadPulls(this.repo));
+    return (this.viewer ??= (await ask()).viewer.login);
   }
 
   private setDraft({ id, number }: PullRequest, isDraft: boolean): Promise<unknown> {

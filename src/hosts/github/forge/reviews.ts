@@ -1,12 +1,5 @@
-import type { Author } from '../../../board/board.js';
-import type { WritePermissions } from '../board/people.js';
-import {
-  type Actor,
-  EDITS,
-  isEditedByOther,
-  isSameActor,
-  type RawComment,
-} from '../board/raw-issue.js';
+import { EDITS, isSameActor, otherEditors, type RawComment } from '../board/raw-issue.js';
+import type { People } from '../people.js';
 import { allNodes, type Page, PAGE_INFO, type Repo } from '../repo.js';
 import { normalizeText } from '../../../support/text.js';
 import type { PullComment, PullReply, Thread } from '../../forge.js';
@@ -68,7 +61,7 @@ export function marked({ marker, text }: { marker: string; text: string }): stri
 export class Reviews {
   constructor(
     private readonly repo: Repo,
-    private readonly permissions: WritePermissions,
+    private readonly people: People,
   ) {}
 
   async replies(number: number): Promise<PullReply[]> {
@@ -154,21 +147,15 @@ export class Reviews {
   }
 
   private async commentOf(raw: Raw): Promise<PullComment> {
-    const author = await this.authorOf(raw.author);
-    const isEdited = isEditedByOther(raw);
+    const author = await this.people.identify(raw.author);
+    const isEdited = otherEditors(raw).length > 0;
     const text = normalizeText(raw.body);
     // Nobody may hide an approver's objection by editing a marker into it.
-    const mayMark = !isEdited && (raw.viewerDidAuthor || author.canWrite || author.isBot);
-    const marker = mayMark ? MARKER.exec(text)?.[1] : undefined;
+    const claimed = isEdited ? undefined : MARKER.exec(text)?.[1];
+    const isBelieved = claimed && (raw.viewerDidAuthor || (await this.people.mayMark(author)));
+    const marker = isBelieved ? claimed : undefined;
     const body = marker === undefined ? text : text.replace(MARKER, '');
     const { id, createdAt } = raw;
     return { id, author, createdAt, body, marker, isEditedByOther: isEdited };
-  }
-
-  private async authorOf(actor: Actor): Promise<Author> {
-    if (!actor) return { name: 'ghost', isBot: false, canWrite: false };
-    const isBot = actor.__typename === 'Bot';
-    const canWrite = !isBot && (await this.permissions.canWrite(actor.login));
-    return { name: actor.login, isBot, canWrite };
   }
 }

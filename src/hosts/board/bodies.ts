@@ -1,6 +1,6 @@
-import { normalizeText, truncate } from '../../../support/text.js';
-import type { Issue, NewIssue, TeamComment } from '../../../board/board.js';
-import type { Marked } from '../../../board/change.js';
+import { normalizeText, truncate } from '../../support/text.js';
+import type { Issue, NewIssue, TeamComment } from '../../board/board.js';
+import type { Marked } from '../../board/change.js';
 import {
   badge,
   escapeText,
@@ -10,9 +10,10 @@ import {
   readMarked,
   signature,
   unescapeLines,
-} from '../../../board/markup.js';
+} from '../../board/markup.js';
 
-const GITHUB_MAX_CHARS = 65_536;
+/** GitHub's limit, which is the lowest. */
+const MAX_CHARS = 65_536;
 const PARENT_LINE = /^\s*parent:\s*#(\d{1,9})\s*$/i;
 
 /** The header has no `@`, which would notify whoever has the role's name as a login. */
@@ -21,7 +22,7 @@ export function formatTeamComment(
   time: string,
 ): string {
   const header = `### ${badge(emoji) ?? '🤖'} ${signature(role)} — ${time}`;
-  return truncate(`${header}\n${formatMarker(marker)}\n\n${escapeText(body)}`, GITHUB_MAX_CHARS);
+  return truncate(`${header}\n${formatMarker(marker)}\n\n${escapeText(body)}`, MAX_CHARS);
 }
 
 export function formatBody({
@@ -30,7 +31,7 @@ export function formatBody({
   marker,
 }: Pick<NewIssue, 'body' | 'parent'> & { marker?: Marker }): string {
   const parts = [marker && formatMarker(marker), parent && `Parent: #${parent}`, escapeText(body)];
-  return truncate(parts.filter(Boolean).join('\n\n'), GITHUB_MAX_CHARS);
+  return truncate(parts.filter(Boolean).join('\n\n'), MAX_CHARS);
 }
 
 /** The body after a person's edit of its text, which keeps the marker and the parent. */

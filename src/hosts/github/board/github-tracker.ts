@@ -1,0 +1,188 @@
+import type { Closing, Issue, NewIssue } from '../../../board/board.js';
+import { blockersOutside } from '../../../board/dependencies.js';
+import type { Priority } from '../../../board/priority.js';
+import type { Clock } from '../../../support/clock.js';
+import type { Listing, Tracker } from '../../board/tracker.js';
+import type { BoardOwner } from '../../host.js';
+import { People } from '../people.js';
+import type { Repo } from '../repo.js';
+import { Backlog } from './backlog.js';
+import { ClosedIssues } from './closed-issues.js';
+import { IssueCache } from './issue-cache.js';
+import { numberHere, pullAsBlocker } from './links.js';
+import { Project } from './project.js';
+import type { RawIssue } from './raw-issue.js';
+import {
+  type GitHubIssue,
+  type Outline,
+  readIssue,
+  readOutline,
+  type Sources,
+  statusOn,
+} from './read-issue.js';
+import { Reader } from './reader.js';
+import { Writer } from './writer.js';
+
+/** GitHub issues. The status is a Project's Status field or, without a Project, a label. */
+export class GitHubTracker implements Tracker<GitHubIssue> {
+  readonly place = 'on GitHub';
+  readonly loginsKey = 'github.team_logins';
+  private readonly project: Project | undefined;
+  private readonly reader: Reader;
+  private readonly sources: Sources;
+  private readonly cache: IssueCache;
+  private readonly backlog: Backlog;
+  private readonly closed: ClosedIssues;
+  private readonly writer: Writer;
+
+  constructor(repo: Repo, clock: Clock, { clone, logins, intake }: BoardOwner) {
+    this.project = repo.project && new Project(repo.api, repo.project);
+    const reader = (this.reader = new Reader(repo, intake));
+    const people = new People(repo, clock, logins, () => this.login());
+    this.sources = { reader, intake, people };
+    this.cache = new IssueCache(repo, reader, clock);
+    this.backlog = new Backlog(this.cache, this.sources, clone);
+    this.closed = new ClosedIssues(reader, async (raw) => (await this.readRaw(raw)).issue);
+    this.writer = new Writer(repo, this.project);
+  }
+
+  async login(): Promise<string> {
+    return (await this.reader.server()).viewer;
+  }
+
+  async list(): Promise<Listing<GitHubIssue>> {
+    await this.project?.info();
+    const { chosen: outlines, leftOut, problems } = await this.backlog.current();
+    const chosen: GitHubIssue[] = [];
+    for (const outline of outlines) chosen.push(await this.readOutlined(outline));
+    const blockers: Issue[] = [];
+    const outside = blockersOutside(chosen.map(({ issue }) => issue));
+    for (const raw of await this.cache.get(outside, { mayHaveChildren: false })) {
+      blockers.push((await this.readRaw(raw)).issue);
+    }
+    blockers.push(...(await this.cache.pulls(outside)).map(pullAsBlocker));
+    this.cache.keep([...outlines, ...leftOut].map(({ number }) => number));
+    return { chosen, blockers, leftOut, problems };
+  }
+
+  expire(number: number): void {
+    this.cache.expire(number);
+  }
+
+  /** The Project is looked up first, so that a token without its scope is told just that. */
+  async read(number: number): Promise<GitHubIssue | undefined> {
+    await this.project?.info();
+    const [raw] = await this.reader.issues([number]);
+    this.cache.compare(number, raw);
+    return raw && this.readRaw(raw);
+  }
+
+  /** A child that was filed a moment ago may be in no list yet, but it is among the newest issues. */
+  async children({ raw }: GitHubIssue, isThorough: boolean): Promise<GitHubIssue[]> {
+    const { reader, sources } = this;
+    const numbers = new Set(await reader.possibleChildren(raw));
+    for (const { number, parent } of isThorough ? await reader.newestChildren() : []) {
+      if (parent === raw.number) numbers.add(number);
+    }
+    const children: GitHubIssue[] = [];
+    for (const child of await reader.issues([...numbers].sort((a, b) => a - b))) {
+      const outline = await readOutline(child, sources);
+      if (outline.parent === raw.number) children.push(await this.readOutlined(outline));
+    }
+    return children;
+  }
+
+  closedSince(since: string): Promise<Issue[]> {
+    return this.closed.since(since);
+  }
+
+  closing(number: number): Promise<Closing | undefined> {
+    return this.reader.closing(number);
+  }
+
+  async wasReopened({ raw }: GitHubIssue, since: string): Promise<boolean> {
+    return (await this.reader.events(raw)).some(
+      ({ __typename, createdAt }) => __typename === 'ReopenedEvent' && createdAt >= since,
+    );
+  }
+
+  async checkStatus(status: string): Promise<void> {
+    await this.project?.optionFor(status);
+  }
+
+  async file(issue: NewIssue): Promise<number> {
+    await this.project?.info();
+    return this.writer.file(issue);
+  }
+
+  async link(found: GitHubIssue, knownParent?: GitHubIssue): Promise<void> {
+    const { raw, issue } = found;
+    // On a server without sub-issues the field is absent, not null.
+    if (issue.parent !== undefined && raw.parent === null) {
+      const [parent] = knownParent ? [knownParent.raw] : await this.reader.issues([issue.parent]);
+      if (parent) await this.writer.addSubIssue(parent.id, raw.id);
+    }
+    await this.addBlockers(raw, issue.dependsOn ?? []);
+    if (raw.projectItems) await this.move(found, issue.status);
+  }
+
+  comment(number: number, body: string): Promise<void> {
+    return this.writer.comment(number, body);
+  }
+
+  edit(number: number, text: { title?: string; body?: string }): Promise<void> {
+    return this.writer.rewrite(number, text);
+  }
+
+  move(found: GitHubIssue, status: string | undefined): Promise<void> {
+    return this.writer.move(found, status);
+  }
+
+  setPriority({ raw }: GitHubIssue, priority: Priority): Promise<void> {
+    return this.writer.setPriority(raw, priority);
+  }
+
+  async setBlockers({ raw }: GitHubIssue, numbers: readonly number[]): Promise<void> {
+    const { repository } = await this.reader.server();
+    for (const link of raw.blockedBy?.nodes ?? []) {
+      const isWanted = numbers.some((number) => number === numberHere(link, repository));
+      if (link && !isWanted) await this.writer.removeBlocker(raw.id, link.id);
+    }
+    await this.addBlockers(raw, numbers);
+  }
+
+  close(number: number, reason: 'completed' | 'not_planned'): Promise<void> {
+    return this.writer.close(number, reason);
+  }
+
+  /** Puts each chosen issue on the Project, at the status of its label. Returns how many lacked that. */
+  async addMissingCards(): Promise<number> {
+    const options = (await this.project?.info())?.field?.options?.map(({ name }) => name) ?? [];
+    const lacking = (await this.list()).chosen.filter(({ issue: { status }, card }) =>
+      status === undefined ? !card : !statusOn(card) && options.includes(status),
+    );
+    for (const { issue } of lacking) {
+      const found = await this.read(issue.number);
+      if (found) await this.move(found, found.issue.status);
+    }
+    return lacking.length;
+  }
+
+  private async addBlockers(raw: RawIssue, numbers: readonly number[]): Promise<void> {
+    if (!raw.blockedBy) return;
+    const { reader } = this;
+    const { repository } = await reader.server();
+    const linked = raw.blockedBy.nodes.map((link) => numberHere(link, repository));
+    for (const { id } of await reader.issues(numbers.filter((each) => !linked.includes(each)))) {
+      await this.writer.addBlocker(raw.id, id);
+    }
+  }
+
+  private async readRaw(raw: RawIssue): Promise<GitHubIssue> {
+    return this.readOutlined(await readOutline(raw, this.sources));
+  }
+
+  private async readOutlined(outline: Outline): Promise<GitHubIssue> {
+    return readIssue(outline, this.sources, (await this.project?.info())?.id);
+  }
+}

@@ -1,0 +1,92 @@
+import type { Context } from '../support/context.js';
+import type { HomeClone } from '../support/git/home-clone.js';
+import type { Home } from '../support/git/home.js';
+import { type Forge, Refusal } from './forge.js';
+import {
+  boardRepositoryIn,
+  gitHubBoardHost,
+  type GitHubSettings,
+} from './github/board/board-host.js';
+import { gitHubChecks } from './github/checks.js';
+import { gitHubHost } from './github/github-host.js';
+import { repositoryAt, withoutApp } from './github/server.js';
+import type { BoardHost, Host, HostCheck } from './host.js';
+import { TeamLogins } from './team-logins.js';
+
+/** The keys of the team's config that concern hosts. */
+export interface HostConfig {
+  board: 'files' | 'github';
+  github: GitHubSettings;
+  approvers: readonly string[];
+  projects: Record<string, { url?: string | undefined }>;
+}
+
+/** A plain remote has branches and nothing else. Its rules show when it refuses a push. */
+const NO_FORGE: Forge = {
+  hasPulls: false,
+  find: () => Promise.resolve(undefined),
+  open: () => Promise.resolve(undefined),
+  edit: () => Promise.resolve(),
+  activity: () => Promise.resolve(new Map()),
+  replies: () => Promise.resolve([]),
+  threads: () => Promise.resolve([]),
+  answer: () => Promise.resolve(),
+  ci: () => Promise.resolve({ jobs: [] }),
+  log: () => Promise.resolve(''),
+  rules: () => Promise.resolve({ push: 'allowed', requiredChecks: [] }),
+};
+
+/** github.com has rules that a git login may bypass, also where the tokens are for another server. */
+const UNASKED_FORGE: Forge = {
+  ...NO_FORGE,
+  rules: (branch) =>
+    Promise.reject(
+      new Refusal(
+        `Cannot see whether ${branch} is protected: GITHUB_SERVER_URL names another server than github.com.`,
+      ),
+    ),
+};
+
+/** `token` is the repo's own, which goes before the team's. */
+export function hostAt(ctx: Context, url: string, token?: string): Host {
+  return (
+    gitHubHost(ctx, url, token) ?? {
+      id: url.toLowerCase(),
+      credentialAdvice: 'that git on this machine may push there',
+      isPrivate: () => Promise.resolve(false),
+      pageOf: () => undefined,
+      addressOf: (other) => other,
+      openForge: () => (repositoryAt({}, url) ? UNASKED_FORGE : NO_FORGE),
+    }
+  );
+}
+
+/** Undefined where the issues are files in the team repo. */
+export function boardHostOf(ctx: Context, home: Home, config: HostConfig): BoardHost | undefined {
+  return config.board === 'github' ? gitHubBoardHost(ctx, home, config.github) : undefined;
+}
+
+/** The board, and its repo as `owner/name`, of the issues that a user has named. */
+export function boardIn(ctx: Context, written: string): { board: string; repository: string } {
+  return { board: 'github', repository: boardRepositoryIn(ctx.env, written) };
+}
+
+export function teamLogins(
+  { clock }: Context,
+  clone: HomeClone,
+  { approvers, github }: HostConfig,
+  isMember: boolean,
+): TeamLogins {
+  return new TeamLogins({ clock, clone, approvers, named: github.team_logins, isMember });
+}
+
+/** Whether the team's credentials can do their work. */
+export function hostChecks(ctx: Context, home: Home, config: HostConfig): HostCheck[] {
+  const projects = Object.values(config.projects).flatMap(({ url }) => url ?? []);
+  return gitHubChecks(ctx, home, projects, config.board === 'github' ? config.github : undefined);
+}
+
+/** A person must not write as the team's App, whose comments give no verdict. */
+export function asPerson(ctx: Context): Context {
+  return { ...ctx, env: withoutApp(ctx.env) };
+}

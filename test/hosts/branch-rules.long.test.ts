@@ -1,0 +1,50 @@
+import { expect, test } from '@jest/globals';
+import { Refusal } from '../../src/hosts/forge.js';
+import { hostAt } from '../../src/hosts/open-host.js';
+import { startGitHub } from '../helpers/hosted.js';
+import { Sandbox } from '../helpers/sandbox.js';
+import { workingTeam } from '../helpers/working-team.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
+
+test('with no token, a member whose git may push leaves the merge to a person, and doctor says so first', async () => {
+  const box = new Sandbox();
+  const github = await startGitHub(box);
+  Object.assign(box.env, github.env());
+  const url = 'git@127.0.0.1:acme/app.git';
+  const team = await workingTeam(box, { process: SHORT_PROCESS, project: { url } });
+  // This stands for an SSH key that may bypass every rule.
+  box.git('app', 'config', '--global', `url.${box.path('app.git')}.insteadOf`, url);
+  const { stdout } = await box.run(['doctor'], { cwd: 'team' });
+  expect(stdout.replace(/\s+/g, ' ')).toMatch(
+    /no GitHub token.* leaves each merge into main to you/,
+  );
+
+  await team.human.file({ kind: 'story', title: 'Greet' });
+  await team.once();
+  await team.human.comment(1, 'Approved');
+  await team.once();
+  expect((await team.board.issue(1)).comments.at(-1).body).toMatch(
+    /Cannot see whether main is protected: there is no GitHub token.* merge botminter\/issue-1 into it yourself/,
+  );
+  expect(box.git('app.git', 'ls-tree', '--name-only', 'main')).toBe('README.md');
+  await github.stop();
+});
+
+test.each([
+  ['https://github.com/acme/app', undefined, false],
+  ['ssh://git@ssh.github.com:443/acme/app.git', undefined, false],
+  ['git@github.com:/acme/app.git', undefined, false],
+  ['git@github.com-work:acme/app.git', undefined, false],
+  ['git@ghe.example.test:acme/app.git', 'https://ghe.example.test', false],
+  ['git@github.com:acme/app.git', 'https://ghe.example.test', false],
+  ['git@git.example.test:acme/app.git', undefined, true],
+  ['https://github.com-mirror.example.test/acme/app', undefined, true],
+  ['/srv/acme/app.git', undefined, true],
+])('with no token, %s (server: %s) may be pushed to: %s', async (url, server, mayPush) => {
+  const ctx = new Sandbox().context({ env: { GITHUB_SERVER_URL: server } });
+  const answer = await hostAt(ctx, url)
+    .openForge()
+    .rules('main')
+    .catch((error) => error);
+  expect(answer).toEqual(mayPush ? { push: 'allowed', requiredChecks: [] } : expect.any(Refusal));
+});
