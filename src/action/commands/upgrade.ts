@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { whyKeepFormat } from '../../member/raise-format.js';
+import type { ChangedDefault } from '../../team/upgrade/changed-defaults.js';
 import { upgradeTeam } from '../../team/upgrade/upgrade.js';
 import { deliver } from '../deliver.js';
 import { Links } from '../links.js';
 import { locateTeam } from '../locate.js';
-import { codeBlock, type Markdown, md } from '../markdown.js';
+import { codeBlock, type Markdown, md, table } from '../markdown.js';
 import type { ActionResult, ActionStep } from '../step.js';
 import { workflowsToCommit, withWorkflowsIfAllowed } from '../workflow-files.js';
 
@@ -25,6 +26,7 @@ export async function upgrade(step: ActionStep<'upgrade'>): Promise<ActionResult
     existsSync(join(team.dir, path)) ? links.editFile(path) : links.newFile(path, text);
   const failed = made.conflicts.length > 0;
   const details = [
+    ...defaultsTable(made.defaults),
     ...(made.diff ? [codeBlock('diff', made.diff)] : []),
     ...(dryRun || failed ? [] : workflowsToCommit(made.withheld, editorFor)),
   ];
@@ -35,4 +37,10 @@ export async function upgrade(step: ActionStep<'upgrade'>): Promise<ActionResult
     headline: `Your edits conflict with this release in ${made.conflicts.join(', ')}. Fix them, or set the input 'prefer'.`,
     failed,
   };
+}
+
+function defaultsTable(defaults: ChangedDefault[]): Markdown[] {
+  const header = ['Changed default', 'To bring the old behaviour back, add', 'In'];
+  const rows = defaults.map(({ change, line, files }) => [change, line, files.join(', ')]);
+  return rows.length > 0 ? [table(header, rows)] : [];
 }

@@ -1,7 +1,9 @@
 import { type Command, Option } from 'commander';
 import { UserError } from '../../support/errors.js';
+import { oneLine } from '../../support/text.js';
 import type { TeamChange } from '../../team/change/change-team.js';
 import type { Team } from '../../team/team.js';
+import type { ChangedDefault } from '../../team/upgrade/changed-defaults.js';
 import type { UpgradeOptions } from '../../team/upgrade/upgrade.js';
 import type { Door } from '../door.js';
 import type { InitFlags } from '../init.js';
@@ -121,11 +123,22 @@ function registerUpkeep(program: Command, door: Door): void {
         const hasConflicts = upgrade.conflicts.length > 0;
         if (!flags.json && upgrade.diff && (flags.dryRun || hasConflicts))
           door.print(`${upgrade.diff}\n`);
+        if (!flags.json && !hasConflicts) printDefaults(door, upgrade.defaults);
         if (!hasConflicts) return upgrade;
         if (flags.json) door.printJson(upgrade);
         throw new UserError(upgrade.message);
       }),
     );
+}
+
+function printDefaults(door: Door, defaults: ChangedDefault[]): void {
+  if (defaults.length === 0) return;
+  const entries = defaults.map(
+    ({ change, line, files }) => `- ${change} In ${oneLine(files.join(', '))}:\n    ${line}\n`,
+  );
+  door.print(
+    `Changed defaults that concern this team. To bring the old behaviour back, add the keys below each.\n${entries.join('')}`,
+  );
 }
 
 function teamCommand(program: Command, usage: string, description: string): Command {

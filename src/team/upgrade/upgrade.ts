@@ -30,6 +30,7 @@ import { keepOwnProfiles } from '../template/own-profile.js';
 import { resolveProfile } from '../template/profile.js';
 import { OWN_ROLES, renderRole } from '../template/roles.js';
 import { isPinned, PINNED_VERSION_FILE, pinnedFiles, renderTeam } from '../template/team-files.js';
+import { type ChangedDefault, changedDefaults } from './changed-defaults.js';
 import { type Conflict, type Merged, mergeFiles, type Side } from './merge-files.js';
 import { inTodaysFormat } from './migrate.js';
 
@@ -47,6 +48,8 @@ interface Upgrade extends TeamChange {
   conflicts: string[];
   /** The new text of the workflow files that were left out, by path. */
   withheld: Record<string, string>;
+  /** The changed defaults that concern this team. */
+  defaults: ChangedDefault[];
 }
 
 /** Brings a team to the running version by a three-way merge, with .team-template/ as the base. */
@@ -61,10 +64,11 @@ export async function upgradeTeam(
       `This is the team's pinned botminter, which knows no newer one. Install the newest with 'npm install -g github:${address.replace(/@.*/, '')}' and run 'botminter upgrade' here; in a workflow, use ${address}.`,
     );
   }
-  let report: Pick<Upgrade, 'diff' | 'conflicts' | 'withheld'> & { skipped: string[] } = {
+  let report: Omit<Upgrade, keyof TeamChange> & { skipped: string[] } = {
     diff: '',
     conflicts: [],
     withheld: {},
+    defaults: [],
     skipped: [],
   };
   let obstacle: string | undefined;
@@ -82,6 +86,7 @@ export async function upgradeTeam(
         diff: [patch, ...conflicts.map(describe)].filter(Boolean).join('\n\n'),
         conflicts: conflicts.map(({ path }) => path),
         withheld: withholdWorkflows(edits, options),
+        defaults: pinnedVersion(present).startsWith('1.') ? changedDefaults(present) : [],
         skipped,
       };
       // With its old base, the next upgrade offers a workflow again until it is committed.
@@ -138,12 +143,16 @@ function checkUpgradable(present: FileSet, template: FileSet): void {
       `${TEAM_TEMPLATE}/ is missing, and the merge needs it. Restore it from git's history.`,
     );
   }
-  const pinned = textOf(present.get(PINNED_VERSION_FILE)).trim();
+  const pinned = pinnedVersion(present);
   if (pinned.localeCompare(VERSION, 'en', { numeric: true }) > 0) {
     throw new UserError(
       `This team is on botminter ${pinned}, and this is ${VERSION}. Install the newest release.`,
     );
   }
+}
+
+function pinnedVersion(files: FileSet): string {
+  return textOf(files.get(PINNED_VERSION_FILE)).trim();
 }
 
 /** The team and its members as these skeletons would make them. */

@@ -1,0 +1,103 @@
+import * as z from 'zod';
+import {
+  LOOP_CONFIG_FILE,
+  MEMBER_CONFIG_FILE,
+  TEAM_CONFIG_FILE,
+} from '../../support/file-names.js';
+import { checkYaml } from '../../support/yaml.js';
+import { below, type FileSet, foldersOf, textOf } from '../file-set.js';
+
+/** A default that a team of 1.x relies on, and that 2.0.0 has changed. */
+export interface ChangedDefault {
+  change: string;
+  /** The YAML that brings the old behaviour back, and the files to put it in. */
+  line: string;
+  files: string[];
+}
+
+type Keys = Record<string, unknown>;
+
+/** These held only a placeholder in 1.x too. */
+const KEYLESS_BACKENDS = ['claude', 'codex', 'gemini'];
+
+/** Goes by the files as they are typed, since the schemas fill in today's defaults. */
+export function changedDefaults(team: FileSet): ChangedDefault[] {
+  const read = (path: string): Keys =>
+    keysOf(checkYaml(textOf(team.get(path)), z.unknown(), path).raw);
+  const config = read(TEAM_CONFIG_FILE);
+  const inConfig = (concerns: boolean): string[] => (concerns ? [TEAM_CONFIG_FILE] : []);
+  const ofMembers = (file: string, concerns: (keys: Keys) => boolean): string[] =>
+    foldersOf(below(team, 'team'))
+      .map((member) => `team/${member}/${file}`)
+      .filter((path) => concerns(read(path)));
+
+  const sandbox = keysOf(config.sandbox);
+  const mode = z
+    .string()
+    .catch('auto')
+    .parse(sandbox.mode ?? config.sandbox);
+  const isConfined = mode !== 'off';
+  const deleting = Object.entries(keysOf(config.projects))
+    .filter(([, project]) => keysOf(project).url && isUnset(keysOf(project).keep_branches))
+    .map(([name]) => `${name}: { keep_branches: true }`);
+
+  const all: ChangedDefault[] = [
+    {
+      change:
+        "Agents, setups and checks run only in the sandbox. Where there is none, they do not start without 'launch --no-sandbox'.",
+      line: 'sandbox: off',
+      files: inConfig(mode === 'auto'),
+    },
+    {
+      change:
+        "Confined agents reach only the hosts that the project's setup and checks reach on its default branch.",
+      line: `sandbox: { mode: ${mode}, network: public }`,
+      files: inConfig(isConfined && isUnset(sandbox.network)),
+    },
+    {
+      change: "A confined run's memory, /tmp and disk are limited.",
+      line: `sandbox: { mode: ${mode}, memory_mb: unlimited, tmp_mb: unlimited, disk_mb: unlimited }`,
+      files: inConfig(
+        isConfined && [sandbox.memory_mb, sandbox.tmp_mb, sandbox.disk_mb].some(isUnset),
+      ),
+    },
+    {
+      change:
+        'A confined backend that must hold its own key gets it only if you name the variable.',
+      line: "cli: { env: { MY_API_KEY: '${MY_API_KEY}' } }",
+      files: isConfined ? ofMembers(LOOP_CONFIG_FILE, mayNeedOwnKey) : [],
+    },
+    {
+      change: 'An issue and its children wait for Retry once they have cost $50.',
+      line: 'issue_budget_usd: unlimited',
+      files: inConfig(isUnset(config.issue_budget_usd)),
+    },
+    {
+      change: 'A member spends at most $50 a day.',
+      line: 'daily_budget_usd: unlimited',
+      files: ofMembers(MEMBER_CONFIG_FILE, (member) => isUnset(member.daily_budget_usd)),
+    },
+    {
+      change: "An issue's branch is deleted once it is merged.",
+      line: `projects: { ${deleting.join(', ')} }`,
+      files: inConfig(deleting.length > 0),
+    },
+  ];
+  return all.filter(({ files }) => files.length > 0);
+}
+
+function mayNeedOwnKey({ cli, hats }: Keys): boolean {
+  const ofHats = Object.values(keysOf(hats)).flatMap((hat) => keysOf(hat).backend ?? []);
+  return [keysOf(cli).backend, ...ofHats].some((backend) => {
+    const name = keysOf(backend).type ?? backend;
+    return !KEYLESS_BACKENDS.some((keyless) => keyless === name);
+  });
+}
+
+function keysOf(map: unknown): Keys {
+  return map && typeof map === 'object' ? (map as Keys) : {};
+}
+
+function isUnset(value: unknown): boolean {
+  return value === undefined || value === null;
+}

@@ -1,0 +1,74 @@
+import { expect, test } from '@jest/globals';
+import { parse, stringify } from 'yaml';
+import { textFile } from '../../src/team/file-set.js';
+import { changedDefaults } from '../../src/team/upgrade/changed-defaults.js';
+import { validate } from '../../src/validate/validate.js';
+import { startGitHub } from '../helpers/hosted.js';
+import { Job } from '../helpers/job.js';
+import { Sandbox } from '../helpers/sandbox.js';
+import { mintTeam } from '../helpers/team.js';
+
+const OLD_TEAM = {
+  'botminter.yml': { format: 1, profile: 'compact', projects: { app: { url: 'a' }, notes: null } },
+  'team/ada/member.yml': { role: 'dev', daily_budget_usd: 0 },
+  'team/ada/ralph.yml': { cli: { backend: 'claude' } },
+  'team/bob/member.yml': { role: 'dev' },
+  'team/bob/ralph.yml': { cli: { backend: 'amp' } },
+};
+
+const defaultsOf = (team) =>
+  changedDefaults(
+    new Map(Object.entries(team).map(([path, keys]) => [path, textFile(stringify(keys))])),
+  );
+
+const merged = (old, added) =>
+  old && typeof old === 'object' && typeof added === 'object'
+    ? {
+        ...old,
+        ...Object.fromEntries(Object.keys(added).map((k) => [k, merged(old[k], added[k])])),
+      }
+    : added;
+
+test('a team hears of the defaults that it relies on, and of no others', () => {
+  const said = (config) =>
+    defaultsOf(merged(OLD_TEAM, { 'botminter.yml': config })).map(
+      ({ line, files }) => `${files.join()} ${line}`,
+    );
+  expect(said({ sandbox: 'off', issue_budget_usd: 5 })).toEqual([
+    'team/bob/member.yml daily_budget_usd: unlimited',
+    'botminter.yml projects: { app: { keep_branches: true } }',
+  ]);
+  expect(said({ sandbox: { mode: 'required', network: 'open' } }).join('\n')).toMatch(
+    /^botminter.yml sandbox: { mode: required, memory_mb.*\nteam\/bob\/ralph.yml cli: /,
+  );
+});
+
+test('each line is valid where it is to go, and ends its notice', async () => {
+  const box = new Sandbox();
+  const all = defaultsOf(OLD_TEAM);
+  expect(all).toHaveLength(7);
+  for (const [index, { change, line, files }] of all.entries()) {
+    const team = merged(OLD_TEAM, { [files[0]]: parse(line) });
+    const paths = [box.write(`${index}/${files[0]}`, stringify(team[files[0]]))];
+    const { findings } = await validate(box.context(), { paths, strict: true, members: false });
+    expect({ line, findings }).toEqual({ line, findings: [] });
+    // No file says which variable a backend needs.
+    if (line.startsWith('cli:')) continue;
+    expect(defaultsOf(team).map((each) => each.change)).not.toContain(change);
+  }
+});
+
+test('the CLI and the Action tell a team of 1.x, in a dry run too, and no later one', async () => {
+  const box = new Sandbox();
+  await mintTeam(box, { pinned: false, files: { '.botminter/VERSION': '1.3.0\n' } });
+  const job = new Job(box, 'job', { github: await startGitHub(box), repository: 'acme/team' });
+  box.git('.', 'clone', '-q', 'team', job.workspace);
+  const { summary } = await job.ok({ command: 'upgrade', 'dry-run': true });
+  expect(summary).toContain('| daily_budget_usd: unlimited | team/human-assistant/member.yml |');
+
+  const upgrade = (...flags) => box.ok(['upgrade', ...flags], { cwd: 'team' });
+  const notice = /In team\/human-assistant\/member.yml:\n {4}daily_budget_usd: unlimited/;
+  expect(await upgrade('--dry-run')).toMatch(notice);
+  expect(await upgrade()).toMatch(notice);
+  expect(await upgrade()).not.toContain('Changed defaults');
+});
