@@ -35,7 +35,10 @@ test('the getting-started commands take a story to merged code', async () => {
   box.write('bin/botminter', `#!/bin/sh\nexec '${process.execPath}' '${CLI}' "$@"\n`, 0o755);
   box.write('bin/claude', AGENT, 0o755);
   const env = { PATH: `${box.path('bin')}:${box.env.PATH}`, ANTHROPIC_API_KEY: 'dummy-key' };
-  const script = blocksOf('docs/getting-started.md', 'sh').join('');
+  // As the page says for macOS, so that this needs no bubblewrap.
+  const script = blocksOf('docs/getting-started.md', 'sh')
+    .join('')
+    .replace('botminter init', '$& --sandbox=off');
   const { code, stdout, stderr } = await box.spawn('sh', ['-ec', script], { env }).done;
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
   expect(stdout).toMatch(

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isCancel, select, text } from '@clack/prompts';
+import { DEFAULT_RULES, probeSandbox } from '../run/sandbox/probe.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { userPath } from '../support/files.js';
@@ -44,7 +45,30 @@ export async function askForTeam(ctx: Context): Promise<InitOptions> {
       validate: (name) => (!name || NAME.test(name) ? undefined : NAME_RULE),
     }),
   );
-  return { repo, profile, board, project: project || undefined };
+  return { repo, profile, board, project: project || undefined, sandbox: await askForSandbox(ctx) };
+}
+
+/** Only a machine that cannot confine agents leaves something to choose. */
+async function askForSandbox(ctx: Context): Promise<InitOptions['sandbox']> {
+  const found = await probeSandbox(ctx, DEFAULT_RULES);
+  if ('bwrap' in found) return undefined;
+  return answerTo(
+    select({
+      message: `This machine cannot confine agents. ${found.problem}`,
+      options: [
+        {
+          value: 'auto' as const,
+          label: 'Keep the sandbox',
+          hint: 'until it works, agents start here only with launch --no-sandbox',
+        },
+        {
+          value: 'off' as const,
+          label: 'Turn it off',
+          hint: 'on every machine, agents can do all that their user can',
+        },
+      ],
+    }),
+  );
 }
 
 async function answerTo<T>(question: Promise<T>): Promise<Exclude<T, symbol>> {

@@ -4,13 +4,13 @@ import { backendsOf, probeAgents } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import { holderOf } from '../loop/workspace-lock.js';
 import { budgetNotice } from '../member/budget-notice.js';
-import { decideSandbox } from '../member/confinement.js';
+import { decideSandbox, nothingStarts, RALPH_NEEDS_NO_SANDBOX } from '../member/confinement.js';
 import { ownKeys } from '../run/sandbox/fitness.js';
 import type { Context } from '../support/context.js';
 import { MEMBER_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import type { MemberConfig } from '../team/member-config.js';
-import { sandboxOf } from '../team/sandbox-config.js';
+import { SANDBOX_IS_OFF, sandboxOf } from '../team/sandbox-config.js';
 import type { Team } from '../team/team.js';
 import { loadMemberLoop } from '../workspace/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
@@ -106,11 +106,13 @@ async function checkBudgets(ctx: Context, team: Team, { own, loop }: Configs): P
 /** Decides as a launch would, which starts a real sandbox. */
 async function checkSandbox(ctx: Context, team: Team, { own, loop }: Configs): Promise<Diagnosis> {
   const config = sandboxOf(team.config);
+  if (config.mode === 'off') return warning(`Its agents are not confined. ${SANDBOX_IS_OFF}`);
+  const hasProcess = await exists(join(team.dir, PROCESS_FILE));
+  if (own.engine === 'ralph' && !hasProcess) return failed(RALPH_NEEDS_NO_SANDBOX);
   const decision = await decideSandbox(ctx, config, { ...own, loop });
   if ('problem' in decision) {
-    return config.mode === 'required'
-      ? failed(`It is required, so the member will not start. ${decision.problem}`)
-      : warning(`Its agents are not confined. ${decision.problem}`);
+    const detail = nothingStarts(decision.problem, config, true);
+    return hasProcess ? failed(detail) : warning(`${detail} Polling works without it.`);
   }
   const canaries =
     config.network === 'open'

@@ -6,7 +6,7 @@ import { Checkout } from '../project/checkout.js';
 import { Codebase } from '../project/codebase.js';
 import { hasGitLfs, usesGitLfs } from '../project/large-files.js';
 import type { Project } from '../project/project-repo.js';
-import { decideSandbox } from '../member/confinement.js';
+import { decideSandbox, nothingStarts } from '../member/confinement.js';
 import { runChecks } from '../run/checks.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
@@ -82,8 +82,10 @@ export async function runProjectChecks(
     throw new UserError("They need a member's environment. Run 'botminter add-member ROLE'.");
   const { own, loop: config } = await readConfigs(ctx, team, member);
   const rules = sandboxOf(team.config);
-  const decision = await decideSandbox(ctx, rules, { ...own, loop: config });
-  if ('problem' in decision && rules.mode === 'required') throw new UserError(decision.problem);
+  const decision =
+    rules.mode === 'off' ? undefined : await decideSandbox(ctx, rules, { ...own, loop: config });
+  if (decision && 'problem' in decision)
+    return failed(nothingStarts(decision.problem, rules, false));
   const quiet = {
     ...ctx,
     report: { ...ctx.report, info: () => undefined, output: () => undefined },
@@ -92,7 +94,7 @@ export async function runProjectChecks(
     const place = { stateDir: join(dir, 'homes'), hidden: [dirname(team.dir)], rules: () => rules };
     const inner = {
       ...quiet,
-      sandbox: 'bwrap' in decision ? { ...decision, ...place } : undefined,
+      sandbox: decision && { ...decision, ...place },
     };
     const code = new Codebase(
       { ctx: inner, clone, workspaceDir: dir, member, config, teamConfig: team.config },

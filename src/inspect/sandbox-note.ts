@@ -1,3 +1,4 @@
+import { oneLine } from '../support/text.js';
 import { SANDBOX_IS_OFF } from '../team/sandbox-config.js';
 import type { TeamStatus } from './status.js';
 
@@ -7,7 +8,10 @@ export function sandboxNote({
   members,
 }: Pick<TeamStatus, 'sandbox' | 'members'>): string | undefined {
   if (sandbox === 'off') return SANDBOX_IS_OFF;
+  const held = members.flatMap(({ member, sandboxProblem }) =>
+    sandboxProblem === undefined ? [] : `${member} only polls. ${oneLine(sandboxProblem)}`,
+  );
   const names = members.flatMap(({ member, isConfined }) => (isConfined === false ? member : []));
-  if (names.length === 0) return undefined;
-  return `Not confined in the last shift: ${names.join(', ')}. 'botminter doctor' on that machine says why.`;
+  const loose = names.length > 0 ? [`Not confined in the last shift: ${names.join(', ')}.`] : [];
+  return [...held, ...loose].join('\n') || undefined;
 }

@@ -29,6 +29,8 @@ export interface MemberStatus {
   lastScan?: string | undefined;
   /** Whether its agents ran in the sandbox in its last shift. Missing before the first. */
   isConfined?: boolean | undefined;
+  /** Why it started nothing in that shift, and the cure. */
+  sandboxProblem?: string | undefined;
   costTodayUsd: number;
 }
 
@@ -153,10 +155,12 @@ function stateOf(
 function figuresOf(
   saved: SavedState | undefined,
   now: number,
-): Pick<MemberStatus, 'host' | 'isConfined' | 'lastScan' | 'costTodayUsd'> {
+): Pick<MemberStatus, 'host' | 'isConfined' | 'sandboxProblem' | 'lastScan' | 'costTodayUsd'> {
+  const { host, isConfined = false, sandboxProblem } = saved?.shifts.at(-1) ?? {};
   return {
-    host: saved?.shifts.at(-1)?.host,
-    isConfined: saved && (saved.shifts.at(-1)?.isConfined ?? false),
+    host,
+    isConfined: saved && sandboxProblem === undefined ? isConfined : undefined,
+    sandboxProblem,
     lastScan: saved && lastScanOf(saved),
     costTodayUsd: spentToday(saved, now),
   };

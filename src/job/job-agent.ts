@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import { drainOutbox } from '../human/outbox.js';
 import { endingAfter } from '../loop/ending.js';
-import { currentEventsFile } from '../loop/events/file.js';
 import { readEvents } from '../loop/events/reader.js';
 import { type HatResult, hatResult } from '../loop/hat-result.js';
 import { type HatRequest, type PlacedHat, prepareHat } from '../loop/hat-spec.js';
-import { throughRalph } from '../loop/ralph-engine/one-hat.js';
+import { ralphEventsFile, throughRalph } from '../loop/ralph-engine/one-hat.js';
 import { attemptNumber } from '../process/conclude.js';
 import type { Job } from '../process/next.js';
 import type { View } from '../process/view.js';
@@ -149,10 +148,11 @@ async function ranOf(
   started: JobStart,
   end: Pick<RunRecord, 'ending' | 'reason'>,
 ): Promise<{ result: HatResult; wasCutShort?: boolean }> {
-  const file = started.isOnRalph ? currentEventsFile(folder.dir) : folder.eventsFile(started);
-  const read = (await isPlainPath(folder.dir, file))
-    ? readEvents(file, started.cursor)
-    : { events: [], problems: ['It is a link.'] };
+  const file = started.isOnRalph ? await ralphEventsFile(folder.dir) : folder.eventsFile(started);
+  const read =
+    file !== undefined && (await isPlainPath(folder.dir, file))
+      ? readEvents(file, started.cursor)
+      : { events: [], problems: ['It is a link.'] };
   for (const problem of read.problems)
     setup.ctx.report.warn(`Skipped in the events file. ${problem}`);
   const events = read.events

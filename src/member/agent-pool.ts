@@ -6,7 +6,7 @@ import { backendLabel } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import type { HatResult } from '../loop/hat-result.js';
 import { openRun } from '../loop/open-run.js';
-import { holdOnWaiting } from '../loop/routing.js';
+import { holdOnWaiting, nextTurn } from '../loop/routing.js';
 import { type LoopOptions, noteParts, type Run } from '../loop/run.js';
 import { HUMAN_INTERACT } from '../loop/topics.js';
 import type { Context } from '../support/context.js';
@@ -86,7 +86,8 @@ export class AgentPool {
 
   /** Why a hat outside the process, which has an event, may not start. */
   get loopPauseReason(): string | undefined {
-    return holdOnWaiting(this.run)?.message;
+    const { run, member } = this;
+    return (nextTurn(run) && member.sandbox.problem) ?? holdOnWaiting(run)?.message;
   }
 
   /** Which budget, pause or count lets no agent start now, or none in this hat. */

@@ -12,7 +12,7 @@ export async function budgetNotice(
 ): Promise<{ text: string; isWarning: boolean }> {
   const limits = [budgets.daily_budget_usd, budgets.issue_budget_usd].filter(Number.isFinite);
   const unmetered =
-    engine === 'ralph'
+    engine === 'ralph' && !ctx.sandbox
       ? ['The ralph engine']
       : (await unmeteredBackends(ctx, loop)).map((name) => `The backend '${name}'`);
   const gaps = limits.length === 0 ? [] : unmetered;

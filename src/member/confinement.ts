@@ -1,80 +1,190 @@
+import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { backendsOf } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import type { Backend } from '../run/backend.js';
-import { whyUnfit } from '../run/sandbox/fitness.js';
-import type { Context } from '../support/context.js';
+import { findBubblewrap, whyUnfit } from '../run/sandbox/fitness.js';
+import type { Context, Sandbox } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import type { MemberConfig } from '../team/member-config.js';
+import type { Engine } from '../team/member-config.js';
 import { SANDBOX_IS_OFF, type SandboxConfig, sandboxOf } from '../team/sandbox-config.js';
-import { readLocalRecord } from './shift/record.js';
 import type { TeamSync } from '../workspace/team-sync.js';
 import { privatePath } from '../workspace/workspace.js';
+import type { ShiftEntry } from './shift/record.js';
+
+/** A try starts a real sandbox, so however fast a member polls, it leaves this long between two. */
+const RETRY_MS = 5000;
+
+export const RALPH_NEEDS_NO_SANDBOX =
+  "Without a process, ralph runs the whole member and holds its tokens, so it cannot be confined. Set 'sandbox: off' in botminter.yml, or use the builtin engine.";
 
 type Decision = { bwrap: string } | { problem: string };
 
-/** Whether a member can be confined here. If not, why, and how to change that. */
+export interface SandboxOptions {
+  /** `launch --no-sandbox`. Undefined where there is no such flag to offer. */
+  noSandbox?: boolean | undefined;
+  /** Instead of the one in member.yml. */
+  engine?: Engine | undefined;
+}
+
+/** Whether this machine can confine a member's agents, or with no `agents` its checks. If not, why, and the cure. */
 export async function decideSandbox(
   ctx: Context,
   config: SandboxConfig,
-  { loop, engine, scanner }: { loop: LoopConfig } & Pick<MemberConfig, 'engine' | 'scanner'>,
+  agents?: { loop: LoopConfig; scanner: string },
 ): Promise<Decision> {
-  if (config.mode === 'off') return { problem: SANDBOX_IS_OFF };
-  if (engine === 'ralph') {
-    return { problem: "The ralph engine is not confined. Set 'engine: builtin' in member.yml." };
-  }
-  const backends = await backendsOf(ctx, loop, [scanner]);
-  const problem =
-    config.mode === 'auto'
-      ? backends.map((each) => whyUnfit(each, false)).find(Boolean)
-      : undefined;
-  return problem === undefined ? probe(ctx, config, backends) : { problem };
-}
-
-/** The context of a shift, which stays confined or not to its end. Throws if it must be and cannot. */
-export async function confineShift(
-  ctx: Context,
-  sync: TeamSync,
-  engine: MemberConfig['engine'],
-): Promise<Context> {
-  const { state, config: loop, workspace } = sync;
-  const config = sandboxOf(state.teamConfig);
-  const decision = await decideSandbox(ctx, config, { ...state.memberConfig, loop, engine });
-  if (config.mode === 'required' || 'bwrap' in decision) {
-    const confined = confineOrThrow(ctx, sync, decision);
-    ctx.report.info(
-      `${workspace.member}'s agents are confined, with the network '${config.network}'.`,
-    );
-    return confined;
-  }
-  ctx.report.info(`${workspace.member}'s agents are not confined. ${decision.problem}`);
-  return ctx;
-}
-
-/** The context of a scan outside a shift. It starts no agent, but takes back and checks the work of the last one's. */
-export async function confineScan(ctx: Context, sync: TeamSync): Promise<Context> {
-  const config = sandboxOf(sync.state.teamConfig);
-  const last = (await readLocalRecord(sync.workspace.dir))?.shifts.at(-1);
-  const isDue = config.mode === 'required' || (config.mode === 'auto' && last?.isConfined);
-  return isDue ? confineOrThrow(ctx, sync, await probe(ctx, config)) : ctx;
-}
-
-async function probe(ctx: Context, config: SandboxConfig, backends?: Backend[]): Promise<Decision> {
+  const installed = findBubblewrap(ctx);
+  if ('problem' in installed) return installed;
+  const backends: Backend[] = agents ? await backendsOf(ctx, agents.loop, [agents.scanner]) : [];
+  const problem = backends.map((each) => whyUnfit(each, config.mode === 'required')).find(Boolean);
+  if (problem !== undefined) return { problem };
   return (await import('../run/sandbox/probe.js')).probeSandbox(ctx, config, backends);
 }
 
-function confineOrThrow(ctx: Context, sync: TeamSync, decision: Decision): Context {
-  const { member, dir, home } = sync.workspace;
-  if ('problem' in decision) {
-    throw new UserError(
-      `${member} must be confined, as botminter.yml says, and cannot be. ${decision.problem}`,
-    );
+/** A problem of the sandbox with what follows from it, and the way round it if the team allows one. */
+export function nothingStarts(problem: string, { mode }: SandboxConfig, hasFlag: boolean): string {
+  const flag = hasFlag ? 'launch with --no-sandbox or ' : '';
+  const wayRound = ` To give agents all your rights instead, ${flag}set 'sandbox: off' in botminter.yml.`;
+  return `No agent, setup or check can start confined. ${problem}${mode === 'required' ? '' : wayRound}`;
+}
+
+/** The context of a scan outside a shift. It starts no agent, but sets up, takes back and checks their work. */
+export async function confineScan(ctx: Context, sync: TeamSync): Promise<Context> {
+  if (!sync.state.process) return ctx;
+  const sandbox = new MemberSandbox(ctx, sync, {});
+  await sandbox.decide({ hasAgents: false });
+  return sandbox.applyTo(ctx);
+}
+
+/** A member's sandbox. While it is on and does not work, the member polls and starts nothing. */
+export class MemberSandbox {
+  /** Why nothing may start, and the cure. */
+  problem: string | undefined;
+  private isOn: boolean;
+  private bwrap: string | undefined;
+  private last: { at: number; loop: LoopConfig; config: string } | undefined;
+
+  constructor(
+    private readonly ctx: Context,
+    private readonly sync: TeamSync,
+    private readonly options: SandboxOptions,
+  ) {
+    this.isOn = this.isWanted;
   }
-  const sandbox = {
-    bwrap: decision.bwrap,
-    stateDir: privatePath(dir, 'homes'),
-    hidden: [dirname(dir), ...(home.isRemote ? [] : [home.url])],
-    rules: () => sandboxOf(sync.state.teamConfig),
-  };
-  return { ...ctx, sandbox };
+
+  /** Decides for a shift that is about to begin, and says what holds. Throws if it must not begin. */
+  static async open(ctx: Context, sync: TeamSync, options: SandboxOptions): Promise<MemberSandbox> {
+    const sandbox = new MemberSandbox(ctx, sync, options);
+    if (options.noSandbox && sandbox.isOn) {
+      throw new UserError(
+        "botminter.yml has 'sandbox: required', which refuses --no-sandbox. Launch without that flag.",
+      );
+    }
+    if (sandbox.conflict !== undefined) throw new UserError(sandbox.conflict);
+    await sandbox.decide({ hasAgents: true });
+    sandbox.report();
+    return sandbox;
+  }
+
+  /** Why the shift must end at once: what is at work in it is not confined, or would not be. */
+  get conflict(): string | undefined {
+    if (!this.isWanted) return undefined;
+    const { memberConfig, process } = this.sync.state;
+    const engine = this.options.engine ?? memberConfig.engine;
+    if (engine === 'ralph' && !process) return RALPH_NEEDS_NO_SANDBOX;
+    return this.isOn
+      ? undefined
+      : 'botminter.yml now asks for the sandbox, so this shift ends. Launch the member again.';
+  }
+
+  /** The team has set `sandbox: off`, and `switchOff` is due once nothing is at work. */
+  get isUnwanted(): boolean {
+    return this.isOn && !this.isWanted;
+  }
+
+  /** What a shift's record says of it. */
+  get state(): Pick<ShiftEntry, 'isConfined' | 'sandboxProblem'> {
+    return { isConfined: this.isOn, sandboxProblem: this.problem };
+  }
+
+  switchOff(): void {
+    this.isOn = false;
+    this.problem = undefined;
+    this.report();
+  }
+
+  applyTo(ctx: Context): Context {
+    return { ...ctx, sandbox: this.isOn ? this.forRuns() : undefined };
+  }
+
+  /** Looks again if there is a problem, or cause to expect one, and says what has changed. */
+  async refresh(): Promise<void> {
+    const { last, problem, bwrap = '' } = this;
+    if (!last || !this.isOn || !this.isWanted) return;
+    const isChanged = last.loop !== this.sync.config || last.config !== JSON.stringify(this.config);
+    const isInDoubt = problem !== undefined || !existsSync(bwrap);
+    if (!isChanged && !(isInDoubt && performance.now() - last.at >= RETRY_MS)) return;
+    await this.decide({ hasAgents: true });
+    if (this.problem !== problem) this.report();
+  }
+
+  async decide({ hasAgents }: { hasAgents: boolean }): Promise<void> {
+    if (!this.isOn) return;
+    const { ctx, config, options } = this;
+    const { config: loop, state } = this.sync;
+    const text = JSON.stringify(config);
+    // The same config would bring the same warnings.
+    const report =
+      text === this.last?.config ? { ...ctx.report, warn: () => undefined } : ctx.report;
+    const agents = hasAgents ? { loop, scanner: state.memberConfig.scanner } : undefined;
+    const decision = await decideSandbox({ ...ctx, report }, config, agents);
+    this.last = { at: performance.now(), loop, config: text };
+    if ('bwrap' in decision) [this.bwrap, this.problem] = [decision.bwrap, undefined];
+    else this.problem = nothingStarts(decision.problem, config, options.noSandbox !== undefined);
+  }
+
+  private get config(): SandboxConfig {
+    return sandboxOf(this.sync.state.teamConfig);
+  }
+
+  private get isWanted(): boolean {
+    const { mode } = this.config;
+    return mode === 'required' || (mode === 'auto' && !this.options.noSandbox);
+  }
+
+  private forRuns(): Sandbox {
+    const { dir, home } = this.sync.workspace;
+    const now = (): Pick<MemberSandbox, 'problem'> & { bwrap: string | undefined } => ({
+      problem: this.problem,
+      bwrap: this.bwrap,
+    });
+    return {
+      get problem() {
+        return now().problem;
+      },
+      // Every confined command needs this, so one that did not ask for `problem` still cannot start.
+      get bwrap() {
+        const { bwrap, problem } = now();
+        if (bwrap === undefined) throw new UserError(problem);
+        return bwrap;
+      },
+      stateDir: privatePath(dir, 'homes'),
+      hidden: [dirname(dir), ...(home.isRemote ? [] : [home.url])],
+      rules: () => this.config,
+    };
+  }
+
+  private report(): void {
+    const { ctx, sync, config, problem } = this;
+    const { member } = sync.workspace;
+    if (!this.isOn) {
+      const cause = config.mode === 'off' ? SANDBOX_IS_OFF : 'It was launched with --no-sandbox.';
+      ctx.report.info(`${member}'s agents are not confined. ${cause}`);
+    } else if (problem === undefined) {
+      ctx.report.info(`${member}'s agents are confined, with the network '${config.network}'.`);
+    } else {
+      // A member without a process may only watch, and never need an agent.
+      ctx.report[sync.state.process ? 'warn' : 'info'](`${member} only polls. ${problem}`);
+    }
+  }
 }

@@ -68,6 +68,7 @@ class DispatchLoop {
   /** This member has changed the board since `onProgress` was last called. */
   private hasProgressed = false;
   private hasToldOfDisk = false;
+  private toldSandboxProblem: string | undefined;
 
   constructor(
     private readonly ctx: Context,
@@ -163,12 +164,23 @@ class DispatchLoop {
     }
     if (dispatches > 0 && !failed) this.hasToldOfDisk = false;
     for (const each of [error, logError].filter(isDiskFull)) await this.tellOf(each);
+    const problem = this.sandboxProblemIn(cycle);
+    if (problem !== undefined && problem !== this.toldSandboxProblem && !this.options.once) {
+      this.toldSandboxProblem = problem;
+      await this.channel.tell(`Work waits for ${member.sync.workspace.member}. ${problem}`);
+    }
     if (error === undefined) this.retry.reset();
     else this.retry.fail(cooldownMsOf(member.sync.config));
     this.hasProgressed ||= acted;
     member.tally.cycles += 1;
     member.tally.dispatches += dispatches;
     this.last = cycle;
+  }
+
+  /** What is wrong with the sandbox, if work waits for it. */
+  private sandboxProblemIn({ pauseReasons = [] }: Cycle): string | undefined {
+    const { problem } = this.member.sandbox;
+    return [...pauseReasons, this.pool.loopPauseReason].includes(problem) ? problem : undefined;
   }
 
   /** No later scan would come by itself to a shift that is about to end, so it waits an outage out. */
@@ -185,8 +197,8 @@ class DispatchLoop {
     if (!isBusy && !failed && !hasOutage) this.outage.end();
     const hasMore = isBusy || expectsWork === true || retryMs !== undefined;
     if (this.options.once && !hasMore) {
-      const cause = summary.replace(/^scan failed: /, '');
-      if (failed && !member.ending())
+      const cause = failed ? summary.replace(/^scan failed: /, '') : this.sandboxProblemIn(cycle);
+      if (cause !== undefined && !member.ending())
         member.fail(`${member.sync.workspace.member} could not go on. ${cause}`);
       else member.finish('idle');
       return;

@@ -49,7 +49,8 @@ export class HatLoop {
   }
 
   private turnDue(): Turn | undefined {
-    return this.pool.limitReached() === undefined ? nextTurn(this.run) : undefined;
+    const reason = this.pool.limitReached() ?? this.member.sandbox.problem;
+    return reason === undefined ? nextTurn(this.run) : undefined;
   }
 
   private async step(): Promise<void> {
@@ -119,6 +120,9 @@ export class HatLoop {
     const before = JSON.stringify([run.state.pending, run.state.notes]);
     this.wakeRalph();
     this.turnAwayOthers();
+    // A turn that no CLI could take need not wait for the sandbox.
+    const held = this.member.sandbox.problem === undefined ? undefined : nextTurn(run);
+    if (held) await this.shelve(held);
     if (JSON.stringify([run.state.pending, run.state.notes]) !== before) run.save();
   }
 

@@ -9,7 +9,7 @@ import { type Context, withoutOutput } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { memberDir } from '../team/team.js';
 import { budgetNotice } from './budget-notice.js';
-import { confineShift } from './confinement.js';
+import { MemberSandbox, type SandboxOptions } from './confinement.js';
 import { openTeamNearby } from '../workspace/open-team.js';
 import { dispatch } from './dispatch.js';
 import { raiseFormat } from './raise-format.js';
@@ -22,7 +22,7 @@ import { publishRuns } from './shift/publish-runs.js';
 import { ensureWorkspace } from '../workspace/ensure.js';
 import { workspaceDirOf } from '../workspace/workspace.js';
 
-interface LaunchOptions extends ShiftLimits {
+interface LaunchOptions extends ShiftLimits, SandboxOptions {
   member: string;
   place: ShiftEntry['place'];
   workspaceDir?: string | undefined;
@@ -58,8 +58,7 @@ const ENDINGS: Record<Exclude<Reason, 'running-elsewhere'>, string> = {
 const NOTHING_DONE = { cycles: 0, dispatches: 0, spentUsd: 0 };
 
 /** Runs a member for one shift. Throws if it cannot start, or cannot go on. */
-export async function launchMember(outer: Context, options: LaunchOptions): Promise<LaunchResult> {
-  let ctx = outer;
+export async function launchMember(ctx: Context, options: LaunchOptions): Promise<LaunchResult> {
   const { member, workspaceDir: dir } = options;
   const team = await openTeamNearby(ctx);
   await memberDir(team, member);
@@ -75,18 +74,17 @@ export async function launchMember(outer: Context, options: LaunchOptions): Prom
     if (sync.state.memberConfig.paused) {
       return { reason: 'paused', message: `${member} ${ENDINGS.paused}`, ...NOTHING_DONE };
     }
-    ctx = await confineShift(ctx, sync, options.engine ?? sync.state.memberConfig.engine);
-    await checkEngine(ctx, sync, options);
+    const sandbox = await MemberSandbox.open(ctx, sync, options);
+    await checkEngine(sandbox.applyTo(ctx), sync, options);
     await raiseFormat(ctx, { clone: sync.clone, dir: workspace.dir }, sync.state.teamConfig);
-    const isConfined = ctx.sandbox !== undefined;
     const kind = {
       mode: options.once ? 'once' : 'continuous',
       place: options.place,
-      isConfined,
+      ...sandbox.state,
     } as const;
     const shift = await Shift.begin(ctx, workspace, sync.clone, kind);
     if (shift instanceof Shift)
-      return await workShift(ctx, new RunningMember(ctx, sync, shift, options), options);
+      return await workShift(ctx, new RunningMember(ctx, sync, shift, sandbox, options), options);
     return runningElsewhere(member, shift);
   } finally {
     await release();
@@ -144,14 +142,16 @@ async function workShift(
     // Nobody wants the same report from every shift of a chain.
     const startsAfresh = options.place === 'laptop' && !options.once;
     while (!(reason = running.ending())) {
-      const quiet = quietened(ctx, running, options);
+      if (running.sandbox.isUnwanted) running.sandbox.switchOff();
+      const quiet = running.sandbox.applyTo(quietened(ctx, running, options));
       if (running.mode === 'dispatcher') {
         await dispatch(quiet, running, { ...options, startsAfresh });
         continue;
       }
-      const { runOnRalph, runPlainLoop } = await import('./without-dispatcher.js');
+      const { runOnRalph, runPlainLoop, waitForSandbox } = await import('./without-dispatcher.js');
       // A ralph that runs for the whole shift leaves no run record, so its output stays.
       if (running.mode === 'ralph') await runOnRalph(ctx, running);
+      else if (running.mode === 'held') await waitForSandbox(ctx, running, options.once === true);
       else await runPlainLoop(quiet, running, options.input);
     }
     if (running.failure !== undefined || reason === 'failed') throw new UserError(running.failure);

@@ -5,6 +5,7 @@ import { steadyNow, systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { loopStage } from '../job/loop-stage.js';
 import { knowledgeParts } from '../workspace/knowledge.js';
+import { cooldownMsOf } from '../workspace/pace.js';
 import type { RunningMember } from './shift/running-member.js';
 
 const LOOK_EVERY_MS = 2000;
@@ -63,6 +64,20 @@ export async function runPlainLoop(
     finish.abort();
     await Promise.all([watching, human.close()]);
   }
+}
+
+/** One cooldown of a member whose plain hat loop cannot be confined. */
+export async function waitForSandbox(
+  ctx: Context,
+  member: RunningMember,
+  once: boolean,
+): Promise<void> {
+  const { sandbox, sync, drain } = member;
+  if (!member.mayGoOn()) return;
+  if (once)
+    return member.fail(`${sync.workspace.member} could not go on. ${sandbox.problem ?? ''}`);
+  await ctx.clock.sleep(Math.max(cooldownMsOf(sync.config), LOOK_EVERY_MS), drain.signal);
+  await member.catchUp();
 }
 
 /** A test of whether the member is to go on as it does now. It follows the home once a cooldown. */

@@ -16,6 +16,8 @@ export interface AgentStart extends Pick<
   /** Where the prompt is put for a backend that needs a file, or if it is too big for argv. */
   promptFile: string;
   disallowedTools: string[];
+  /** The ralph that starts the agent. With a `script`, it starts that, which `runCli` writes. */
+  ralph?: { command: string; args: string[]; script?: string | undefined } | undefined;
 }
 
 export interface AgentRun extends AgentStart, Pick<WatchedRun, 'track' | 'onLine' | 'launcher'> {

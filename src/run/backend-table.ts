@@ -6,8 +6,8 @@ export interface BackendTraits {
   promptFlag?: string;
   /** The variables that it may see besides the basic ones. A last `*` matches any ending. */
   variables: string[];
-  /** With `json`, clis/ has its command line and readers/ its output. ralph's frames an agent's. */
-  stream?: 'json' | 'ralph';
+  /** With `json`, clis/ has its command line and readers/ its output. */
+  stream?: 'json';
   /** What it loads by itself: the first of `instructions` that a folder has, and the `skills`. */
   loads?: { instructions: string[]; skills: string[]; /** The folder above too. */ parent?: true };
   /** It can log in if one of these variables is set or one of these files is in the home folder. */

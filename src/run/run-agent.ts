@@ -8,7 +8,9 @@ import { runWatched } from './watched-run.js';
 /** Runs one fresh agent process on a prompt. */
 export async function runAgent(ctx: Context, given: AgentRun): Promise<AgentEnd> {
   const { command, args, stream, headlessEnv } = given.backend;
-  if (stream === 'ralph') return runThroughRalph(ctx, given);
+  const { ralph } = given;
+  if (ralph && !ralph.script)
+    return runThroughRalph(ctx, { ...given, backend: { ...given.backend, ...ralph } });
   const run = { ...given, env: { ...headlessEnv, ...given.env } };
   if (stream === 'json') return (await import('./run-cli.js')).runCli(ctx, run);
   const { args: promptArgs, input } = await deliverPrompt(run);

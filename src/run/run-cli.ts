@@ -1,7 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { removeAll } from '../support/agent-files.js';
+import { removeAll, writeAgentFile } from '../support/agent-files.js';
 import type { Context, Reporter } from '../support/context.js';
+import { shellQuote } from '../support/shell.js';
 import { withAnySignal } from '../support/signals.js';
 import { oneLine, truncate } from '../support/text.js';
 import { type AgentEnd, type AgentRun, explainExit } from './agent-run.js';
@@ -35,7 +36,15 @@ export async function runCli(ctx: Context, run: AgentRun): Promise<AgentEnd> {
   try {
     const isConfined = ctx.sandbox !== undefined;
     const place = { ...run, report: ctx.report, scratch, args: run.backend.args, isConfined };
-    return await watchCli(ctx, run, await launcher({ ...place, servers: await mcpServers(place) }));
+    const start = { ...place, servers: await mcpServers(place) };
+    const { ralph, backend } = run;
+    if (!ralph?.script) return await watchCli(ctx, run, await launcher(start));
+    // ralph hands the script a prompt of its own, as plain text, and passes on only its stdout.
+    const launch = await launcher({ ...start, prompt: '' });
+    const line = [backend.command, ...launch.args].map(shellQuote).join(' ');
+    await writeAgentFile(run.folder, ralph.script, `printf %s "$1" | ${line} 2>&1\n`);
+    const outer = { ...run, backend: { ...backend, command: ralph.command } };
+    return await watchCli(ctx, outer, { ...launch, args: ralph.args, input: '' });
   } finally {
     await removeAll(scratch);
   }

@@ -52,7 +52,7 @@ export const sandboxSchema = z.union([z.enum(SANDBOX_MODES), rulesSchema], { err
 export type SandboxConfig = z.infer<typeof rulesSchema>;
 
 export function sandboxOf({
-  sandbox = 'off',
+  sandbox = 'auto',
 }: {
   sandbox?: z.infer<typeof sandboxSchema>;
 }): SandboxConfig {

@@ -15,6 +15,7 @@ async function launchOn(runner, sandbox) {
     profile: 'compact',
     members: ['generalist'],
     sandbox,
+    files: sandbox ? undefined : { 'botminter.yml': 'format: 2\nprofile: compact\n' },
   });
   const calls = box.write('sudo-calls', '');
   const bwrap = box.write(
@@ -46,8 +47,8 @@ async function launchOn(runner, sandbox) {
   };
 }
 
-test("on GitHub's runner, the Action installs bubblewrap and lifts Ubuntu's restriction", async () => {
-  const { log, calls } = await launchOn('github-hosted', 'auto');
+test("on GitHub's runner, the Action installs bubblewrap and lifts Ubuntu's restriction, also with no key", async () => {
+  const { log, calls } = await launchOn('github-hosted', undefined);
   const install = 'apt-get install --yes --quiet --no-install-recommends bubblewrap';
   expect(calls).toEqual(
     [

@@ -1,7 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { parseDocument } from 'yaml';
+import { confinedTeam } from '../helpers/confined.js';
 import { isAlive, Sandbox, waitFor } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
+import { realCliTeam } from '../run/clis/real-cli.js';
 import { SHORT_PROCESS } from './short-process.js';
 
 async function teamOnRalph({ memberYml, ...options } = {}) {
@@ -86,3 +88,39 @@ test('a refused credential ends the launch, and uses no attempt', async () => {
   expect([code, stderr]).toEqual([1, expect.stringContaining('Authentication failed')]);
   expect(await show()).not.toContain('Attempt');
 });
+
+const ON_RALPH = { sandbox: 'auto', memberYml: { engine: 'ralph' } };
+
+test('ralph and its agent are confined, and a spoilt marker is a failed attempt', async () => {
+  const box = new Sandbox();
+  const team = await confinedTeam(box, ON_RALPH);
+  const canary = box.write('home/canary', 'canary');
+  team.agent(`cat ${canary} >code/app/seen.txt; emit done
+case $prompt in *'no outcome'*) ;; *) rm .ralph/current-events; mkfifo .ralph/current-events ;; esac`);
+  await team.human.file({ kind: 'story', title: 'A story' });
+  await team.once();
+  expect((await team.board.issue(1)).status).toBe('accept');
+  expect(box.git('app.git', 'show', 'botminter/issue-1:seen.txt')).toBe('');
+  expect(team.records()).toMatchObject(Array(2).fill({ isConfined: true }));
+});
+
+test.each(['claude', 'codex'])(
+  'the real %s, confined on ralph, reaches its model through the gateway, which meters it',
+  async (name) => {
+    const work = ({ step }) =>
+      [{ bash: 'echo HOME=$HOME >code/app/env.txt; ralph emit outcome.done >/dev/null' }][step] ?? {
+        text: 'Done.',
+      };
+    const { box, cli, team, agents } = await realCliTeam(name, work, ON_RALPH);
+    box.env[cli.key] += '-revoked';
+    expect((await team.run('launch', 'dev-1', '--once')).output).toContain('Authentication failed');
+    box.env[cli.key] = cli.env[cli.key];
+    await team.once();
+    expect((await team.board.issue(1)).status).toBe('accept');
+    expect(box.git('app.git', 'show', 'botminter/issue-1:env.txt')).toContain('HOME=/sandbox/home');
+    expect(agents()).toMatchObject([
+      { ending: 'auth' },
+      { ending: 'succeeded', isConfined: true, cost: { usd: expect.closeTo(2 * cli.usd, 6) } },
+    ]);
+  },
+);

@@ -1,11 +1,14 @@
-import { symlinkSync } from 'node:fs';
-import { describe, expect, test } from '@jest/globals';
+import { readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
 import which from 'which';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { confinedTeam } from '../helpers/confined.js';
-import { Sandbox } from '../helpers/sandbox.js';
+import { ASSISTANT, quickLoop, RALPH_YML, WORKSPACE } from '../helpers/member.js';
+import { Sandbox, waitFor } from '../helpers/sandbox.js';
+import { mintTeam } from '../helpers/team.js';
 
 const CLAUDE = `#!/bin/sh
+[ "$1" != --version ] || exit 0
 cat >/dev/null; echo work >code/app/work.txt; ralph emit outcome.done >/dev/null
 echo '{"type":"result","subtype":"success","is_error":false,"result":"Done.","total_cost_usd":0.01}'`;
 
@@ -19,47 +22,190 @@ async function teamWith({ bwrap, env = { ANTHROPIC_API_KEY: 'dummy-key' }, ...op
   Object.assign(box.env, env, { PATH: box.path('bin') });
   const team = await confinedTeam(box, { cli: { backend: 'claude' }, ...options });
   await team.human.file({ kind: 'story', title: 'Work' });
-  return { ...team, box };
+  /** Commits another `sandbox` to the home, or none. */
+  const setSandbox = (sandbox) => {
+    box.git('team', 'pull', '-q');
+    const config = { ...parse(box.read('team/botminter.yml')), sandbox };
+    box.commit('team', { 'botminter.yml': stringify(config) });
+    box.git('team', 'push', '-q');
+  };
+  const status = async () => (await team.board.issue(1)).status;
+  return { ...team, box, setSandbox, status };
+}
+
+const REAL_BWRAP = `exec '${which.sync('bwrap', { nothrow: true })}' "$@"`;
+const RUNS = 'workspace-dev-1/.ralph/runs';
+const refused = (cause) => ({ code: 1, output: expect.stringMatching(cause) });
+
+function says(run, pattern) {
+  return waitFor(String(pattern), () => {
+    if (run.child.exitCode !== null) throw new Error(run.stdout + run.stderr);
+    return pattern.test(run.stdout + run.stderr);
+  });
 }
 
 const failing = (words) => `echo 'bwrap: ${words}' >&2; exit 1`;
 const UBUNTU = failing('loopback: Failed RTM_NEWADDR: Operation not permitted');
 const DOCKER = failing('No permissions to create new namespace');
 
-describe.each([
-  ['no bubblewrap', {}, /sudo apt-get install bubblewrap/],
+test.each([
+  ['no bubblewrap', {}, /Run 'sudo .* bubblewrap'/],
   ["Ubuntu's restriction", { bwrap: UBUNTU }, /apparmor_restrict_unprivileged_userns=0/],
   ['no user namespaces', { bwrap: DOCKER }, /which a container usually forbids/],
-])('on a machine with %s', (_, machine, cure) => {
-  test('`auto` works unconfined, and the log, doctor and status say so', async () => {
-    const team = await teamWith({ ...machine, sandbox: 'auto' });
-    expect(await team.once()).toMatch(cure);
-    expect(team.records()).toMatchObject([{ ending: 'succeeded', isConfined: false }]);
-    expect(await team.run('doctor')).toEqual({ code: 0, output: expect.stringMatching(cure) });
-    expect((await team.run('status')).output).toContain('Not confined in the last shift: dev-1.');
-  });
+  ["only Claude Code's login", { bwrap: REAL_BWRAP, env: {} }, /claude setup-token/],
+  [
+    "only Claude Code's login, where the sandbox is required",
+    { bwrap: REAL_BWRAP, env: {}, sandbox: 'required' },
+    /claude setup-token', and launch again\.$/m,
+  ],
+  [
+    'Gemini and a key that it does not send',
+    {
+      ...{ bwrap: REAL_BWRAP, env: { GOOGLE_API_KEY: 'dummy-key' } },
+      cli: { backend: 'gemini', command: 'claude' },
+    },
+    /would hide a login.* Set GEMINI_API_KEY/,
+  ],
+  [
+    'a cloud login',
+    { bwrap: REAL_BWRAP, env: { CLAUDE_CODE_USE_BEDROCK: '1' } },
+    /With CLAUDE_CODE_USE_BEDROCK/,
+  ],
+])(
+  'with %s nothing starts, and launch, status and doctor give the cure',
+  async (_, machine, cure) => {
+    const team = await teamWith({ sandbox: 'auto', ...machine });
+    team.box.write('home/.claude/.credentials.json', '{}');
+    expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(cure));
+    expect([team.box.exists(RUNS), (await team.board.issue(1)).comments]).toEqual([false, []]);
+    expect((await team.run('status')).output).toMatch(cure);
+    expect(await team.run('doctor')).toEqual(refused(cure));
+  },
+);
 
-  test('`required` starts nothing', async () => {
-    const team = await teamWith({ ...machine, sandbox: 'required' });
-    const refused = { code: 1, output: expect.stringMatching(cure) };
-    expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused);
-    expect(await team.run('doctor')).toEqual(refused);
-    expect((await team.board.issue(1)).comments).toEqual([]);
+test('with no key and no bubblewrap, only --no-sandbox runs a command, and verdicts still count', async () => {
+  const mark = (name) => `echo ${name} >>"$HOME/ran"`;
+  const team = await teamWith({ project: { setup: mark('setup'), checks: [mark('check')] } });
+  const { box, human } = team;
+  team.setSandbox(undefined);
+  const ran = () => (box.exists('home/ran') ? box.read('home/ran') : '');
+  const cure = /bubblewrap is not installed/;
+
+  expect(await team.run('doctor', '--checks')).toEqual(refused(/FAIL +checks app +No agent/));
+  await box.ok(['create-workspace', 'dev-1'], { cwd: 'team' });
+  const inWorkspace = { cwd: 'workspace-dev-1' };
+  const scan = JSON.parse(await box.ok(['board', 'scan', '--json'], inWorkspace));
+  expect(scan).toEqual({ summary: expect.stringMatching(cure) });
+  expect((await box.run(['run', '-p', 'Work'], inWorkspace)).stderr).toContain(
+    'This team confines its agents',
+  );
+  expect([ran(), box.exists(RUNS)]).toEqual(['', false]);
+
+  await human.file({ kind: 'story', title: 'More' });
+  expect((await team.run('launch', 'dev-1', '--once', '--no-sandbox')).code).toBe(0);
+  expect(await team.status()).toBe('accept');
+  expect((await team.run('status')).output).toContain('Not confined in the last shift: dev-1.');
+  // Nothing waits but a person.
+  await team.once();
+
+  // A merge would run the checks on other files than have passed.
+  box.commit('app', { later: '' });
+  box.git('app', 'push', '-q', '../app.git', 'main');
+  const [before, main] = [ran(), box.git('app.git', 'rev-parse', 'main')];
+  await human.comment(1, 'Approved');
+  expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(cure));
+  await human.comment(2, 'Rejected: once more');
+  expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(cure));
+  expect((await team.board.issue(2)).status).toBe('build');
+  expect([ran(), box.git('app.git', 'rev-parse', 'main')]).toEqual([before, main]);
+
+  team.setSandbox('required');
+  expect(await team.run('launch', 'dev-1', '--once', '--no-sandbox')).toEqual(
+    refused(/refuses --no-sandbox/),
+  );
+});
+
+test('a merge that has no checks to run needs no sandbox', async () => {
+  const team = await teamWith({ sandbox: 'auto' });
+  await team.run('launch', 'dev-1', '--once', '--no-sandbox');
+  await team.human.comment(1, 'Approved');
+  await team.once();
+  expect(team.box.git('app.git', 'show', 'main:work.txt')).toBe('work');
+});
+
+test('a member that only polls starts its work, confined, once bubblewrap works', async () => {
+  const team = await teamWith({ bwrap: UBUNTU, sandbox: 'auto' });
+  const member = team.launch('dev-1');
+  await says(member, /no work found \(No agent.*Ubuntu restricts/);
+  team.box.write('bin/bwrap', `#!/bin/sh\n${REAL_BWRAP}`);
+  await says(member, /agents are confined[^]*finish → accept/);
+  expect(team.records()).toMatchObject([{ ending: 'succeeded', isConfined: true }]);
+  expect((await team.run('status')).output).not.toContain('only polls');
+});
+
+test('a running member follows `sandbox: off`, and ends when the key goes', async () => {
+  const team = await teamWith({ sandbox: 'auto' });
+  const member = team.launch('dev-1');
+  await says(member, /no work found \(No agent/);
+  team.setSandbox('off');
+  await says(member, /agents are not confined[^]*finish → accept/);
+  team.setSandbox(undefined);
+  expect(await member.done).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('now asks for the sandbox'),
   });
 });
 
-test.each([
-  ['a login in the home folder', { env: {} }, /claude setup-token/],
-  [
-    'Gemini with a key that it does not send',
-    { cli: { backend: 'gemini' }, env: { GOOGLE_API_KEY: 'dummy-key' } },
-    /would hide a login.* Set GEMINI_API_KEY/,
-  ],
-  ['a cloud login', { env: { CLAUDE_CODE_USE_BEDROCK: '1' } }, /With CLAUDE_CODE_USE_BEDROCK/],
-  ['the ralph engine', { memberYml: { engine: 'ralph' } }, /The ralph engine is not confined/],
-])('`auto` does not confine %s, and says what would', async (_, options, cure) => {
-  const team = await teamWith({ ...options, sandbox: 'auto' });
-  expect((await team.run('doctor')).output).toMatch(cure);
+test("a killed run's folders go at the next start, and its checks wait for the sandbox", async () => {
+  const cli = { backend: 'custom', command: 'claude', prompt_mode: 'stdin' };
+  const project = { checks: ['test -e work.txt'] };
+  const team = await teamWith({ bwrap: REAL_BWRAP, sandbox: 'auto', cli, project });
+  const { box } = team;
+  box.write('bin/claude', `${CLAUDE}\n: >waiting; exec ${which.sync('sleep')} 100`);
+  box.write('tmp/other', '');
+  box.env.TMPDIR = box.path('tmp');
+  const member = team.launch('dev-1');
+  await waitFor('the outcome', () => box.exists('.workspace-dev-1.job-1/waiting'));
+  member.child.kill('SIGKILL');
+  await member.done;
+  expect(readdirSync(box.path('tmp')).length).toBeGreaterThan(1);
+
+  rmSync(box.path('bin/bwrap'));
+  expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(/is not installed/));
+  expect(readdirSync(box.path('tmp'))).toEqual(['other']);
+  expect(team.records()).toHaveLength(1);
+
+  box.write('bin/bwrap', `#!/bin/sh\n${REAL_BWRAP}`, 0o755);
+  await team.once();
+  expect(await team.status()).toBe('accept');
+  expect(team.records()).toMatchObject(
+    ['agent', 'check'].map((kind) => ({ kind, isConfined: true })),
+  );
+});
+
+test('no hat outside a process starts either, and ralph runs a whole member only with the sandbox off', async () => {
+  const box = new Sandbox();
+  box.write('bin/bwrap', `#!/bin/sh\n${DOCKER}`, 0o755);
+  const options = { cwd: 'team', env: { PATH: `${box.path('bin')}:${box.env.PATH}` } };
+  const agent = `: >${box.path('ran')}; echo LOOP_COMPLETE`;
+  const files = { [RALPH_YML]: quickLoop({ agent }) };
+  await mintTeam(box, { sandbox: 'auto', files, workspaces: true, pinned: false });
+  const launch = async (...flags) => {
+    const { code, stderr } = await box.run(['launch', ASSISTANT, ...flags], options);
+    return { code, output: stderr };
+  };
+  expect((await launch('--once')).code).toBe(0);
+  await box.ok(['emit', 'human.guidance', 'Say hello'], { cwd: WORKSPACE });
+  expect(await launch('--once')).toEqual(refused(/user namespaces/));
+  expect(await launch('--engine=ralph')).toEqual(refused(/whole member.*'sandbox: off'/));
+
+  // With no scanner, the member is a plain loop.
+  box.commit('team', { [RALPH_YML]: JSON.stringify({ cli: JSON.parse(files[RALPH_YML]).cli }) });
+  expect(await launch('--once')).toEqual(refused(/user namespaces/));
+  expect((await launch('--for=1s')).code).toBe(0);
+  expect(box.exists('ran')).toBe(false);
+  await launch('--once', '--no-sandbox');
+  expect(box.exists('ran')).toBe(true);
 });
 
 test("only the team's home sets the mode", async () => {
@@ -69,7 +215,7 @@ test("only the team's home sets the mode", async () => {
     const file = `${folder}/botminter.yml`;
     team.box.commit(folder, { 'botminter.yml': team.box.read(file).replace('required', 'off') });
   }
-  expect((await team.run('launch', 'dev-1', '--once')).output).toContain('must be confined');
+  expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(/can start confined/));
 });
 
 test.each([
@@ -86,8 +232,7 @@ test.each([
   const config = team.box.read('team/botminter.yml').replace(/^sandbox:.*/m, `sandbox: ${text}`);
   team.box.commit('team', { 'botminter.yml': config });
   team.box.git('team', 'push', '-q');
-  const refused = { code: 1, output: expect.stringMatching(fault) };
-  expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused);
+  expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(fault));
 });
 
 test('init writes `auto` unless it is told otherwise, and upgrade adds no mode', async () => {
@@ -100,5 +245,5 @@ test('init writes `auto` unless it is told otherwise, and upgrade adds no mode',
   box.commit('one', { 'botminter.yml': box.read('one/botminter.yml').replace(/^sandbox.*/m, '') });
   await box.ok(['upgrade'], { cwd: 'one' });
   expect(modeOf('one')).toBeUndefined();
-  expect(await box.ok(['status'], { cwd: 'one' })).toContain('The sandbox is off.');
+  expect(JSON.parse(await box.ok(['status', '--json'], { cwd: 'one' })).sandbox).toBe('auto');
 });

@@ -75,7 +75,7 @@ describe('a compact team with a member at work', () => {
     box.write('team/team/idle/ralph.yml', JSON.stringify({ cli }));
     box.write(
       'team/botminter.yml',
-      'format: 2\nprofile: compact\nprojects: { app: { url: /nowhere.git } }\n',
+      'format: 2\nprofile: compact\nsandbox: off\nprojects: { app: { url: /nowhere.git } }\n',
     );
     const { code, stdout } = await box.run(['doctor'], inTeam);
     expect(code).toBe(1);

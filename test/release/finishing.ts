@@ -83,7 +83,7 @@ async function loggedRuns(team, cli) {
 }
 
 async function finish(team, cli, oldRuns) {
-  const once = (member) => team.ok(cli, 'launch', member, '--once');
+  const once = (member) => team.ok(cli, 'launch', member, '--once', '--no-sandbox');
   for (const member of MEMBERS) await once(member);
   // The approvals that the release took have been acted on, and no request has been passed without.
   expect(await statuses(team, cli)).toEqual({

@@ -67,7 +67,7 @@ test("the manual's command makes a team that takes up a labelled issue, and no o
   await box.ok(['validate', '--strict'], { cwd: 'shop-team' });
 
   store.label(chosen, 'botminter');
-  await box.ok(['launch', 'generalist', '--once'], { cwd: 'shop-team' });
+  await box.ok(['launch', 'generalist', '--once', '--no-sandbox'], { cwd: 'shop-team' });
   expect([...store.get(chosen).labels]).toContain('status/qe:test-design');
   expect(store.get(chosen).comments.at(-1).body).toContain('Which colour?');
   expect([[...store.get(old).labels], store.get(old).comments]).toEqual([[], []]);

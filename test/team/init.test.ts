@@ -50,11 +50,13 @@ describe('in a terminal', () => {
   const AS_TERMINAL = `data:text/javascript,
     for (const stream of [process.stdin, process.stdout]) Object.assign(stream, { isTTY: true, columns: 120, setRawMode() {} });`;
 
+  box.write('bin/bwrap', '#!/bin/sh\necho Failed RTM_NEWADDR >&2; exit 1', 0o755);
+
   /** Runs `init`, and types each answer once its cue is on the screen. */
   async function converse(answers) {
     const child = spawn(process.execPath, ['--import', AS_TERMINAL, CLI, 'init'], {
       cwd: box.dir,
-      env: box.env,
+      env: { ...box.env, PATH: `${box.path('bin')}:${box.env.PATH}` },
     });
     const closed = once(child, 'close');
     let screen = '';
@@ -80,12 +82,14 @@ describe('in a terminal', () => {
       ['Profile', '\x1b[B\r'],
       ['Board', '\r'],
       ['First project', 'shop\r'],
+      ['cannot confine agents', '\x1b[B\r'],
     ]);
     expect(code).toBe(0);
     expect(screen).toMatch(/Next:\n {2}cd .*home-team\n {2}.* add-member human-assistant\n$/);
     expect(parse(box.read('home-team/botminter.yml'))).toMatchObject({
       profile: 'rh-scrum',
       board: 'files',
+      sandbox: 'off',
       projects: { shop: {} },
     });
   });

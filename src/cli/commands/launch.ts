@@ -10,6 +10,7 @@ interface LaunchFlags {
   engine?: Engine;
   for?: string;
   once?: boolean;
+  sandbox: boolean;
   verbose?: boolean;
 }
 
@@ -20,6 +21,7 @@ export function registerLaunch(program: Command, door: Door): void {
     .option('--dry-run', 'prepare the workspace and show it, but start nothing')
     .addOption(new Option('--engine <name>', 'what runs the loop').choices(['builtin', 'ralph']))
     .option('--for <duration>', 'end after this long, such as 23h; a hat under way finishes')
+    .option('--no-sandbox', 'for this launch, let agents and checks run with all your rights')
     .option('--once', 'work until nothing is left to do, then exit')
     .option('-v, --verbose', 'show what agents and checks print, as they do')
     .action((member: string, flags: LaunchFlags) => launch(door, member, flags));
@@ -59,7 +61,7 @@ async function launch({ ctx, print }: Door, member: string, flags: LaunchFlags):
     const { launchMember } = await import('../../member/launch.js');
     const input = (await import('../person.js')).personInput();
     const shift = { member, engine, once, forMs, verbose, input, signal };
-    return launchMember(ctx, { ...shift, place: 'laptop' });
+    return launchMember(ctx, { ...shift, noSandbox: !flags.sandbox, place: 'laptop' });
   });
   if (reason === 'running-elsewhere' || reason === 'lease-lost') throw new UserError(message);
   print(message);

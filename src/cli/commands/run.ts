@@ -59,7 +59,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     throw new UsageError('--completion-promise is blank. Give it a word, such as LOOP_COMPLETE.');
   }
   const { describeDryRun, runObjective } = await import('../../loop/run-objective.js');
-  await warnInWorkspace(ctx, flags);
+  await checkWorkspace(ctx, flags);
   const request = {
     ...flags,
     configFile: flags.config,
@@ -84,7 +84,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
   process.exitCode = exitCode;
 }
 
-async function warnInWorkspace(ctx: Context, { sandbox }: RunFlags): Promise<void> {
+async function checkWorkspace(ctx: Context, { sandbox, dryRun }: RunFlags): Promise<void> {
   // Only a workspace should pay for loading git.
   if (!(await exists(join(ctx.cwd, 'team-repo')))) return;
   const { findWorkspace } = await import('../../workspace/workspace.js');
@@ -92,7 +92,17 @@ async function warnInWorkspace(ctx: Context, { sandbox }: RunFlags): Promise<voi
   if (workspace?.dir !== ctx.cwd) return;
   if (sandbox) {
     throw new UsageError(
-      `A workspace holds its member's private state. Use 'botminter launch ${workspace.member}', with 'sandbox: required' in botminter.yml.`,
+      `A workspace holds its member's private state. Use 'botminter launch ${workspace.member}', which confines its agents.`,
+    );
+  }
+  const { openTeam } = await import('../../team/team.js');
+  const { sandboxOf } = await import('../../team/sandbox-config.js');
+  if (
+    !dryRun &&
+    sandboxOf((await openTeam(ctx, join(ctx.cwd, 'team-repo'))).config).mode !== 'off'
+  ) {
+    throw new UserError(
+      `This team confines its agents, and here 'run' cannot. Use 'botminter launch ${workspace.member}'.`,
     );
   }
   ctx.report.warn(

@@ -1,11 +1,17 @@
 import { randomUUID } from 'node:crypto';
+import { join, resolve } from 'node:path';
+import { EVENTS_MARKER, STATE_FOLDER } from '../../run/state-files.js';
+import { readAgentFile } from '../../support/agent-files.js';
 import type { Context } from '../../support/context.js';
+import { UserError } from '../../support/errors.js';
 import type { LoopConfig } from '../config/schema.js';
 import type { PreparedHat } from '../hat-spec.js';
 import { deriveBackend, writeDerivedConfig } from './derived-config.js';
 import { ralphArguments, requireRalph } from './ralph-process.js';
 
 const START = 'job.start';
+const SCRIPT = '.ralph/agent.sh';
+const MAX_MARKER_BYTES = 200;
 const OFF = { enabled: false };
 
 /** The same hat, worn in a single iteration of ralph-orchestrator. The prompt holds all it needs. */
@@ -16,6 +22,9 @@ export async function throughRalph(
 ): Promise<PreparedHat> {
   const { hat: id, cwd, backend } = spec;
   const hat = config.hats[id];
+  // A CLI finds the gateway by flags or files, which ralph would not give it.
+  const needsScript = ctx.sandbox && backend.stream === 'json';
+  const script = needsScript ? join(cwd, SCRIPT) : undefined;
   const event_loop = {
     prompt: "Do what the active hat's instructions say.",
     starting_event: START,
@@ -39,10 +48,25 @@ export async function throughRalph(
         backend: hat?.backend && deriveBackend(hat.backend),
         backend_args: hat?.backend_args,
         disallowed_tools: hat?.disallowed_tools,
+        ...(script && { backend: { command: '/bin/sh', args: [script] }, backend_args: undefined }),
       },
     },
   });
   const args = ralphArguments({ ...config.event_loop, ...event_loop });
   const command = await requireRalph(ctx);
-  return { ...spec, backend: { ...backend, command, args, stream: 'ralph' } };
+  const reach = { ...spec.reach, read: [...(spec.reach.read ?? []), command] };
+  return { ...spec, reach, ralph: { command, args, script } };
+}
+
+/** The events file that ralph chose in a job's folder. Undefined if its agent has spoilt the file that names it. */
+export async function ralphEventsFile(dir: string): Promise<string | undefined> {
+  try {
+    const named = (await readAgentFile(dir, EVENTS_MARKER, MAX_MARKER_BYTES))?.toString().trim();
+    return named?.includes('\0')
+      ? undefined
+      : resolve(dir, named || `${STATE_FOLDER}/events.jsonl`);
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
 }

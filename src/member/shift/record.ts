@@ -14,6 +14,8 @@ const shiftSchema = z.object({
   place: z.enum(['laptop', 'runner']),
   host: z.string(),
   isConfined: z.boolean().optional(),
+  /** Why it starts nothing, for as long as its sandbox does not work. */
+  sandboxProblem: z.string().optional(),
   /** Why it ended. */
   reason: z.string().optional(),
 });

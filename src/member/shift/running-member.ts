@@ -4,9 +4,9 @@ import { isStopRequested } from '../../loop/rest.js';
 import { steadyNow } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import type { Engine } from '../../team/member-config.js';
-import { sandboxOf } from '../../team/sandbox-config.js';
 import { NewerTeamError } from '../../team/team-format.js';
 import type { TeamSync } from '../../workspace/team-sync.js';
+import type { MemberSandbox } from '../confinement.js';
 import type { Shift } from './shift.js';
 
 // Time to push a hat's work and save the member's state.
@@ -59,6 +59,7 @@ export class RunningMember {
     private readonly ctx: Context,
     readonly sync: TeamSync,
     readonly shift: Shift,
+    readonly sandbox: MemberSandbox,
     readonly limits: ShiftLimits,
   ) {
     this.began = steadyNow(ctx.clock);
@@ -72,11 +73,16 @@ export class RunningMember {
     return this.limits.engine ?? this.sync.state.memberConfig.engine;
   }
 
-  /** What keeps the member going. Under a process the dispatcher does, on either engine. */
-  get mode(): 'dispatcher' | 'ralph' | 'loop' {
+  /**
+   * What keeps the member going. Under a process the dispatcher does, on either engine. It is
+   * `held` while the sandbox is to be switched off, or keeps a member with no scanner from all work.
+   */
+  get mode(): 'dispatcher' | 'ralph' | 'loop' | 'held' {
     const { state, config } = this.sync;
+    if (this.sandbox.isUnwanted) return 'held';
     if (this.engine === 'ralph' && !state.process) return 'ralph';
-    return Object.hasOwn(config.hats, state.memberConfig.scanner) ? 'dispatcher' : 'loop';
+    if (Object.hasOwn(config.hats, state.memberConfig.scanner)) return 'dispatcher';
+    return this.sandbox.problem === undefined ? 'loop' : 'held';
   }
 
   /** Why the shift is ending, once it is. */
@@ -85,10 +91,15 @@ export class RunningMember {
     const elapsed = steadyNow(this.ctx.clock) - this.began;
     if (sync.isRemoved) this.halt('removed');
     if (sync.state.memberConfig.paused) this.halt('paused');
-    this.requireSandbox();
+    const { conflict } = this.sandbox;
+    if (conflict !== undefined) {
+      this.fail(conflict);
+      this.halt('failed');
+    }
     // The other modes' loops take this file themselves.
     const isAsked =
-      this.mode === 'dispatcher' && isStopRequested({ workspace: sync.workspace.dir });
+      ['dispatcher', 'held'].includes(this.mode) &&
+      isStopRequested({ workspace: sync.workspace.dir });
     if (isAsked) this.finish('stopped');
     const gone = workspaceGone(sync.workspace.dir);
     if (gone) {
@@ -137,21 +148,13 @@ export class RunningMember {
       this.fail(error.message);
       this.halt('failed');
     }
+    await this.sandbox.refresh();
+    await this.shift.noteSandbox(this.sandbox.state);
     return error;
   }
 
   close(): void {
     clearInterval(this.watch);
-  }
-
-  /** A shift cannot change between confined and not, so a config that needs that ends it. */
-  private requireSandbox(): void {
-    const isConfined = this.ctx.sandbox !== undefined;
-    const { mode } = sandboxOf(this.sync.state.teamConfig);
-    if (isConfined ? this.engine === 'builtin' : mode !== 'required') return;
-    const cause = isConfined ? 'The ralph engine is not confined' : 'The sandbox is now required';
-    this.fail(`${cause}, so this shift ends. Launch the member again.`);
-    this.halt('failed');
   }
 
   private get usableMs(): number {

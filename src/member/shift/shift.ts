@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
 import { readSpend } from '../../run/spend.js';
 import { systemClock, utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
@@ -48,7 +49,7 @@ export class Shift {
     ctx: Context,
     workspace: Workspace,
     clone: HomeClone,
-    kind: Pick<ShiftEntry, 'mode' | 'place' | 'isConfined'>,
+    kind: Pick<ShiftEntry, 'mode' | 'place' | 'isConfined' | 'sandboxProblem'>,
   ): Promise<Shift | string> {
     const local = await readLocalRecord(workspace.dir);
     const holder = holderName(workspace.dir, local);
@@ -97,6 +98,14 @@ export class Shift {
     const since = utcStamp(this.ctx.clock.now());
     this.record.activity = hat === undefined ? undefined : { hat, since };
     return this.inTurn(() => this.writeRecord());
+  }
+
+  /** Notes how the sandbox stands, for `status`. A change is saved at once, as it may want a person. */
+  async noteSandbox(state: Pick<ShiftEntry, 'isConfined' | 'sandboxProblem'>): Promise<void> {
+    const shift = this.record.shifts.at(-1);
+    if (!shift || isDeepStrictEqual(shift, { ...shift, ...state })) return;
+    Object.assign(shift, state);
+    await this.inTurn(() => this.save());
   }
 
   saveIfDue(): Promise<void> {

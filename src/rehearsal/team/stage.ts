@@ -59,7 +59,8 @@ export async function setStage(
   const { name = '', checks } = scenario.project ?? {};
   const projects = project ? { [name]: { url: project.dir, checks } } : {};
   const { format, profile } = minted.config;
-  edits.set(TEAM_CONFIG_FILE, textFile(stringify({ format, profile, projects })));
+  // The agent is our own script, which reads its part from outside its folder.
+  edits.set(TEAM_CONFIG_FILE, textFile(stringify({ format, profile, projects, sandbox: 'off' })));
   await keepScriptedFilers(minted, scenario, edits);
   const subject = 'Put the scripted agent in the place of the model';
   await changeTeam(ctx, minted, { plan: () => Promise.resolve({ subject, edits, message: '' }) });

@@ -7,13 +7,14 @@ const MINUTE = 60_000;
 function memberAt(minute, limits, hatMinutes) {
   const sync = {
     workspace: { dir: tmpdir() },
-    state: { memberConfig: { paused: false }, teamConfig: {} },
+    state: { memberConfig: { paused: false } },
     config: { hats: { quick: { timeout: 60 }, slow: { timeout: hatMinutes * 60 } } },
   };
   const member = new RunningMember(
     { clock: { now: () => minute() * MINUTE } },
     sync,
     { lost: new AbortController() },
+    {},
     { ...limits, signal: new AbortController().signal },
   );
   member.close();

@@ -196,7 +196,7 @@ test('a check that misses a local port names the key, and passes as soon as that
   expect((await team.board.issue(1)).status).toBe('accept');
 });
 
-test("a CLI that cannot start inside is not confined by `auto`, and a PATH shows no person's files", async () => {
+test("a CLI that cannot start inside starts nowhere, and a PATH shows no person's files", async () => {
   const box = new Sandbox();
   box.write(
     'home/go/bin/claude',
@@ -214,7 +214,7 @@ test("a CLI that cannot start inside is not confined by `auto`, and a PATH shows
   };
   const team = await confinedTeam(box, { ...options, sandbox: 'auto' });
   expect((await team.run('doctor')).output).toMatch(
-    /not confined\. claude does not start in the sandbox .*sandbox\.read/,
+    /can start confined\. claude does not start in the sandbox .*sandbox\.read/,
   );
 
   const config = box
