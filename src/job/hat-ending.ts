@@ -2,6 +2,7 @@ import type { HatResult } from '../loop/hat-result.js';
 import type { HatEnding } from '../process/conclude.js';
 import type { RunSummary } from '../process/step.js';
 import { describeRun, isRefused, type RunRecord } from '../history/run-record.js';
+import { describeRefused } from '../run/sandbox/addresses.js';
 import { readAgentFile } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
@@ -101,7 +102,9 @@ export function runSummary({ ran }: Work): RunSummary | undefined {
     // The comment says these already.
     ...{ member: undefined, issue: undefined, reason: undefined, lastLine: undefined },
   }));
-  return { line: `<sub>${describeRun(agent)}</sub>`, records: runs };
+  const refused = describeRefused(ran.records.flatMap(({ hosts }) => hosts?.refused ?? []));
+  const line = `<sub>${[describeRun(agent), refused].filter(Boolean).join(' · ')}</sub>`;
+  return { line, records: runs };
 }
 
 /** Any of its text may end up in a comment. */

@@ -4,9 +4,10 @@ import { basename, dirname, join } from 'node:path';
 import { OUTBOX } from '../human/outbox.js';
 import { FILE_START } from '../loop/events/reader.js';
 import type { Job } from '../process/next.js';
-import { type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import type { CheckFailure, CheckPlace } from '../run/checks.js';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
 import { STATE_FOLDER } from '../run/state-files.js';
+import { removeAll } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { ensureFolder, isFolder, listFolders, unlessMissing } from '../support/files.js';
 import type { StateFile } from '../support/state-file.js';
@@ -15,7 +16,9 @@ import { Checkout } from '../project/checkout.js';
 import { CODE_FOLDER, type Codebase, codeFolder } from '../project/codebase.js';
 import { borrowPackages } from '../project/borrow-packages.js';
 import type { BranchBase } from '../project/branches.js';
+import { runCommands } from '../project/run-commands.js';
 import { ProjectSetup } from '../project/project-setup.js';
+import { surveyIfNew } from '../project/survey.js';
 import { WorkTree, writeGitDir } from '../project/work-tree.js';
 import type { TeamSync } from '../workspace/team-sync.js';
 import { maySurface } from '../workspace/surfaced-files.js';
@@ -51,6 +54,8 @@ export class OwnFolder implements JobFolder {
   private readonly state: string;
   private readonly files: MemberFiles;
   private readonly team: WorkTree;
+  /** Its agent has passed the limit on disk. */
+  private isFull = false;
 
   constructor(
     private readonly ctx: Context,
@@ -78,7 +83,9 @@ export class OwnFolder implements JobFolder {
       join(this.sync.clone.git.dir, 'objects'),
       ...(code ? [code.repo.git.dir] : []),
     ];
-    return { root, write, read: borrowed };
+    const hosts = code && (() => code.hosts.known());
+    const onFull = (): void => void (this.isFull = true);
+    return { root, write, read: borrowed, hosts, isScratch: true, onFull };
   }
 
   checkout({ repo }: Codebase): Checkout {
@@ -120,9 +127,10 @@ export class OwnFolder implements JobFolder {
     const { name, setup } = code.repo.project;
     const checkout = this.checkout(code);
     await this.show(name);
+    await surveyIfNew(code, from, place);
     const done = join(this.state, `code-${name}.setup.json`);
     const failure = await new ProjectSetup(code.repo, checkout, done).layOut(from, () =>
-      runChecks(this.ctx, code.commands('setup', checkout), place),
+      runCommands(code, 'setup', { checkout, from, place }),
     );
     if (setup.length === 0) {
       const lenders = await this.otherCheckouts(name);
@@ -150,6 +158,8 @@ export class OwnFolder implements JobFolder {
     const changed = await this.team.changes();
     const found = await readDocuments(this.ctx, this.team.dir, { changed, allowed });
     await keep({ base: started?.teamHead, ...found });
+    // All of the work is out by now.
+    if (this.isFull) await removeAll(join(this.dir, CODE_FOLDER));
   }
 
   /** A hat outside the process publishes nothing, so what it wrote in team-repo/ is only kept. */

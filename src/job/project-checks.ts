@@ -1,9 +1,10 @@
 import type { BaseResult } from '../process/next.js';
 import { quoted } from '../process/step.js';
-import { type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import type { CheckFailure, CheckPlace } from '../run/checks.js';
 import type { BranchBase } from '../project/branches.js';
 import type { Codebase } from '../project/codebase.js';
 import { needsPackages } from '../project/needs-packages.js';
+import { runCommands } from '../project/run-commands.js';
 import type { JobFolder } from './job-context.js';
 
 /** A base that failed is checked again after this long, since the cause may lie outside the code. */
@@ -71,7 +72,7 @@ export class ProjectChecks {
     const place = { ...this.place, about: { ...this.place.about, commits: { before }, base } };
     const failure =
       (await folder.layOutCode(code, from, place)) ??
-      (await runChecks(code.repo.ctx, code.commands('check', folder.checkout(code)), place));
+      (await runCommands(code, 'check', { checkout: folder.checkout(code), from, place }));
     if (!failure && folder.isClean) await code.results.record(before, 'passed');
     return failure;
   }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { currentEventsFile } from '../loop/events/file.js';
 import { cursorAtEnd } from '../loop/events/reader.js';
 import type { Job } from '../process/next.js';
-import { type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import type { CheckFailure, CheckPlace } from '../run/checks.js';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
 import type { Context } from '../support/context.js';
 import { exists } from '../support/files.js';
@@ -13,6 +13,8 @@ import { agentGit, statusIfSound } from '../project/agent-git.js';
 import { Checkout } from '../project/checkout.js';
 import { type Codebase, codeFolder } from '../project/codebase.js';
 import type { BranchBase } from '../project/branches.js';
+import { runCommands } from '../project/run-commands.js';
+import { surveyIfNew } from '../project/survey.js';
 import type { TeamSync } from '../workspace/team-sync.js';
 import { SET_ASIDE } from '../workspace/set-aside.js';
 import { privatePath, TEAM_REPO } from '../workspace/workspace.js';
@@ -41,11 +43,12 @@ export class WorkspaceFolder implements JobFolder {
   }
 
   /** A person wears the hat here. A hat's own checks see the workspace, but none of its state. */
-  reach(): Reach {
+  reach(code: Codebase | undefined): Reach {
     return {
       root: this.dir,
       write: [this.dir],
       hide: ['.git', '.ralph', TEAM_REPO].map((name) => join(this.dir, name)),
+      hosts: code && (() => code.hosts.known()),
     };
   }
 
@@ -75,7 +78,8 @@ export class WorkspaceFolder implements JobFolder {
   ): Promise<CheckFailure | undefined> {
     const checkout = this.checkout(code);
     await checkout.layOut(from);
-    return runChecks(this.ctx, code.commands('setup', checkout), place);
+    await surveyIfNew(code, from, place);
+    return runCommands(code, 'setup', { checkout, from, place });
   }
 
   eventsFile(started: JobStart): string {

@@ -16,6 +16,7 @@ import { citation } from './closing-keywords.js';
 import { type HandBack, handBack } from './hand-back.js';
 import { type BranchBase, type Branches, issueBranch, targetOf, type Tip } from './branches.js';
 import { mergeKeepingBoth } from './keep-both.js';
+import { ProjectHosts } from './project-hosts.js';
 import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
 import { hatCanFix } from './push-refusal.js';
 import { Rescue } from './rescue.js';
@@ -43,6 +44,7 @@ export class Codebase {
   readonly repo: ProjectRepo;
   readonly pulls: IssuePulls;
   readonly results: CheckResults;
+  readonly hosts: ProjectHosts;
   readonly rescue: Rescue;
 
   constructor(
@@ -52,6 +54,7 @@ export class Codebase {
     this.repo = new ProjectRepo(setup, project);
     this.pulls = new IssuePulls(this.repo, setup.teamConfig);
     this.results = new CheckResults(this.repo);
+    this.hosts = new ProjectHosts(this.repo);
     this.rescue = new Rescue(this.repo);
   }
 

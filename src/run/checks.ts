@@ -65,7 +65,7 @@ export async function runChecks(
     report.info(`${about}${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
     const recorder = new Recorder(ctx, place, { kind, command }, limits);
     const failing = new FailingLines();
-    const { failure, tail } = await runWatched(report, {
+    const { tail, ...end } = await runWatched(report, {
       ...limits,
       ...(box && { launcher: box.launcher, env: box.env }),
       command: '/bin/sh',
@@ -77,11 +77,12 @@ export async function runChecks(
         failing.take(line);
       },
     }).finally(() => box?.close());
+    const failure = box?.limits.excess?.failure ?? end.failure;
     const ending = failure === undefined ? 'succeeded' : signal?.aborted ? 'stopped' : 'failed';
     const record = await recorder.close({ ending, reason: failure, hosts: box?.gateway.hosts });
     records?.push(record);
     if (failure === undefined) continue;
-    if (ending === 'failed' && box?.gateway.hasStarted === false) {
+    if (ending === 'failed' && box?.gateway.hasStarted === false && !box.limits.excess) {
       throw new UserError(
         `The sandbox did not start: ${oneLine(tail.join(' '))} Run 'botminter doctor'.`,
       );

@@ -10,7 +10,6 @@ import { Recorder, type RunPlace } from './recorder.js';
 import { runAgent } from './run-agent.js';
 import type { Reach } from './sandbox/bubblewrap.js';
 import type { Confinement } from './sandbox/confine.js';
-import type { Gateway } from './sandbox/gateway.js';
 import { resetHome } from './sandbox/homes.js';
 import { withheldAdvice } from './sandbox/keys.js';
 import type { MeteredUsage } from './sandbox/model-proxy.js';
@@ -63,7 +62,7 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
       onLine: (line) => recorder.log(line),
       onUsage: (byAgent) => take({ byAgent }),
     }).finally(() => box?.close());
-    const judged = endingOf(ctx, spec, end, box?.gateway);
+    const judged = endingOf(ctx, spec, end, box);
     if (judged.ending === 'out-of-budget') allowance.exhaust();
     const record = await recorder.close({
       ...judged,
@@ -113,8 +112,10 @@ function endingOf(
   { env, sandbox }: Context,
   { signal, backend }: HatSpec,
   { failure, refusal, isOutOfBudget }: AgentEnd,
-  gateway: Gateway | undefined,
+  box: Confinement | undefined,
 ): { ending: NonNullable<RunRecord['ending']>; reason?: string } {
+  const { gateway, limits } = box ?? {};
+  if (limits?.excess) return { ending: 'failed', reason: `the hat ${limits.excess.failure}` };
   if (isOutOfBudget || gateway?.model.isOutOfBudget) {
     return { ending: 'out-of-budget', reason: 'The budget ran out.' };
   }

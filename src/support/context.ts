@@ -29,9 +29,11 @@ export interface Installation {
   skeletons: string;
 }
 
-/** What confined commands may reach besides their own folder. */
-export interface SandboxRules {
-  network: 'public' | 'listed' | 'open';
+export type LimitKey = 'memory_mb' | 'tmp_mb' | 'disk_mb';
+
+/** What confined commands may reach besides their own folder, and how much they may use. */
+export interface SandboxRules extends Partial<Record<LimitKey, number | 'unlimited'>> {
+  network: 'project' | 'public' | 'listed' | 'open';
   hosts: string[];
   ports: number[];
   read: string[];

@@ -22,14 +22,19 @@ const folder = z
   .trim()
   .regex(/^~?\/./, 'Start it with / or ~/, and name a folder below that.');
 
+const LIMIT_RULE = 'Write a whole number of megabytes from 10 up, such as 4000, or unlimited.';
+const limit = mayBeBlank(
+  z.union([z.int().min(10, LIMIT_RULE), z.literal('unlimited')], { error: LIMIT_RULE }).optional(),
+);
+
 // Strict, because a misspelt key would otherwise leave more open than was meant.
 const rulesSchema = z.strictObject({
   mode: z
     .enum(SANDBOX_MODES, { error: `Write one of ${SANDBOX_MODES.join(', ')}.` })
     .default('auto')
     .describe('Whether agents, setups and checks are confined.'),
-  network: mayBeBlank(z.enum(['public', 'listed', 'open']).default('public')).describe(
-    'What they may connect to: public addresses, only `hosts`, or anything.',
+  network: mayBeBlank(z.enum(['project', 'public', 'listed', 'open']).default('project')).describe(
+    "What they may connect to: what the project's setup and checks reach on its default branch, public addresses, only `hosts`, or anything.",
   ),
   hosts: listOf(
     z
@@ -45,6 +50,9 @@ const rulesSchema = z.strictObject({
   ),
   read: listOf(folder).describe('More files and folders that they may read.'),
   write: listOf(folder).describe('More folders that they may write.'),
+  memory_mb: limit.describe("The memory that one run may hold. Default: 80% of the machine's."),
+  tmp_mb: limit.describe('What one run may write to /tmp. Default: 20000.'),
+  disk_mb: limit.describe('What one run may write to its folder and its home. Default: 50000.'),
 });
 
 export const sandboxSchema = z.union([z.enum(SANDBOX_MODES), rulesSchema], { error: MODE_RULE });

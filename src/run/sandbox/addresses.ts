@@ -1,10 +1,19 @@
 import ipaddr from 'ipaddr.js';
 import type { SandboxRules } from '../../support/context.js';
 
+const MAX_NAMED = 10;
+
 export interface Target {
   /** In lower case, and an IPv6 address without its brackets. */
   host: string;
   port: number;
+}
+
+/** `known` has the targets that the project's trusted code has reached, as `host:port`. */
+export type NetworkRules = SandboxRules & { known?: readonly string[] };
+
+export function authorityOf({ host, port }: Target): string {
+  return `${host.includes(':') ? `[${host}]` : host}:${port}`;
 }
 
 /** Undefined unless `text` is a host with a port, or with `port` to fall back on. */
@@ -43,13 +52,14 @@ export function openedPorts({ hosts, ports }: SandboxRules): number[] {
 }
 
 /** Why a target is refused by its name alone. Such a name is not even looked up, as that could carry data out. */
-export function refusalOfName(rules: SandboxRules, target: Target): string | undefined {
+export function refusalOfName(rules: NetworkRules, target: Target): string | undefined {
   if (isAdmitted(rules, target)) return undefined;
   if (isLoopback(target.host))
     return `it is this machine. To allow it, add ${target.port} to sandbox.ports`;
-  return rules.network === 'listed'
-    ? `it is not listed. To allow it, add ${target.host} to sandbox.hosts`
-    : undefined;
+  const fix = `To allow it, add ${target.host} to sandbox.hosts`;
+  if (rules.network === 'listed') return `it is not listed. ${fix}`;
+  if (rules.network !== 'project' || rules.known?.includes(authorityOf(target))) return undefined;
+  return `no setup or check has reached it on the project's default branch. ${fix}`;
 }
 
 /** Why a target is refused, given all that its name resolves to. `own` are this machine's addresses. */
@@ -71,6 +81,34 @@ export function refusalOfAddresses(
   if (addresses.some((address) => ours.includes(address.toString())))
     return `it is this machine. ${fix}`;
   return addresses.every(isPublic) ? undefined : `it has a private address. ${fix}`;
+}
+
+/** Names the hosts that were refused, and the line that allows them. It is Markdown. */
+export function describeRefused(refused: readonly string[]): string | undefined {
+  const all = [...new Set(refused)].flatMap((authority) => targetIn(authority) ?? []);
+  if (all.length === 0) return undefined;
+  const shown = all.slice(0, MAX_NAMED);
+  const more = all.length > shown.length ? ` and ${all.length - shown.length} more` : '';
+  const said = `The sandbox refused ${shown.map((it) => `\`${authorityOf(it)}\``).join(', ')}${more}.`;
+  const entryOf = (target: Target): string =>
+    [80, 443].includes(target.port) && !target.host.includes(':')
+      ? `'${target.host}'`
+      : `'${authorityOf(target)}'`;
+  const lists = {
+    // Nobody is to be advised to open a cloud's credentials.
+    hosts: shown.filter(({ host }) => !isLoopback(host) && !isCloudService(host)).map(entryOf),
+    ports: shown.filter(({ host }) => isLoopback(host)).map(({ port }) => String(port)),
+  };
+  const keys = Object.entries(lists).flatMap(([key, list]) =>
+    list.length > 0 ? `${key}: [${[...new Set(list)].join(', ')}]` : [],
+  );
+  if (keys.length === 0) return said;
+  return `${said} If the work needs that, and you trust it with the code, add to what \`sandbox\` has in botminter.yml: \`sandbox: { ${keys.join(', ')} }\``;
+}
+
+function isCloudService(host: string): boolean {
+  const isLinkLocal = ipaddr.isValid(host) && ipaddr.process(host).range() === 'linkLocal';
+  return isLinkLocal || host === CLOUD_HOST;
 }
 
 function isAdmitted(rules: SandboxRules, target: Target): boolean {

@@ -6,7 +6,7 @@ import { UserError } from '../../support/errors.js';
 import { userPath } from '../../support/files.js';
 import { etcPaths, isSystemPath, linkTarget, SYSTEM_FOLDERS, Toolchains } from './toolchains.js';
 
-/** The files that a confined command sees besides the system's and the toolchains'. */
+/** The files that a confined command sees besides the system's and the toolchains', and its project's hosts. */
 export interface Reach {
   /** The folder that agents can write. No link in it is ever mounted. */
   root: string;
@@ -16,6 +16,12 @@ export interface Reach {
   read?: string[];
   /** Empty and read-only, but for what the other two name in them. */
   hide?: string[];
+  /** For `network: project`: any public host for trusted code, or else those that such code has reached. */
+  hosts?: 'public' | (() => Promise<string[]>) | undefined;
+  /** The folders are the member's and no person's, so what a run fills them with may be deleted. */
+  isScratch?: boolean;
+  /** Told when a run has passed its limit on disk. */
+  onFull?: () => void;
 }
 
 interface Start {

@@ -1,16 +1,18 @@
 import { existsSync, statSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { isInside } from '../../support/agent-files.js';
+import { isInside, removeAll } from '../../support/agent-files.js';
 import type { Context, Environment, Sandbox } from '../../support/context.js';
 import { userPath } from '../../support/files.js';
 import { makeTemporaryFolder } from '../../support/temporary-folder.js';
 import { DEFAULT_PATH } from '../environment.js';
 import type { RunRecord } from '../../history/run-record.js';
+import type { NetworkRules } from './addresses.js';
 import { bubblewrap, type Reach } from './bubblewrap.js';
 import { Gateway } from './gateway.js';
-import { homeOf } from './homes.js';
+import { homeOf, tmpOf } from './homes.js';
 import { GATEWAY_PORT, INSIDE } from './inside.js';
+import { Limits } from './limits.js';
 import type { ModelAccess } from './model-proxy.js';
 import { withPlaceholders } from './providers.js';
 import { toolchainVariables } from './toolchains.js';
@@ -24,7 +26,9 @@ const OWN_PROGRAMS = ['.local/bin', '.cargo/bin', 'go/bin'].map((path) => join(I
 const LOCALHOST = 'localhost,127.0.0.1,::1';
 
 // SIGTERM would make bubblewrap kill its command at once. Node, the next program, heeds it again.
-const IGNORING_SIGTERM = ['/bin/sh', '-c', 'trap "" TERM; exec "$@"', 'sh'];
+// The first argument is the file for its process id.
+const IGNORING_SIGTERM = ['/bin/sh', '-c', 'trap "" TERM; echo $$ >"$0"; exec "$@"'];
+const TMP_FOLDERS = ['/tmp', '/var/tmp'];
 
 interface ConfinedCommand {
   kind: RunRecord['kind'];
@@ -41,6 +45,7 @@ export interface Confinement {
   launcher: string[];
   env: Environment;
   gateway: Gateway;
+  limits: Limits;
   close(): Promise<void>;
 }
 
@@ -51,14 +56,18 @@ export async function confine(
   confined: ConfinedCommand,
 ): Promise<Confinement> {
   const { kind, reach, cwd, checkout, agent } = confined;
-  const rules = sandbox.rules();
+  const rules = await rulesFor(sandbox, reach);
   const gateway = new Gateway(ctx, rules, agent?.access);
   const sockets = await makeTemporaryFolder();
+  const tmp = tmpOf(sandbox, reach.root);
+  let limits: Limits | undefined;
   const close = async (): Promise<void> => {
-    await gateway.close();
-    await rm(sockets, { recursive: true, force: true });
+    await Promise.all([gateway.close(), limits?.close()]);
+    await Promise.all([rm(sockets, { recursive: true, force: true }), removeAll(tmp)]);
   };
   try {
+    await removeAll(tmp);
+    for (const path of TMP_FOLDERS) await mkdir(join(tmp, path), { recursive: true, mode: 0o700 });
     await gateway.open(sockets);
     const sharesNetwork = rules.network === 'open';
     const disguised = withPlaceholders(confined.env, agent?.access.routes ?? [], gateway.origin);
@@ -77,17 +86,30 @@ export async function confine(
       ...{ cwd, env, sharesNetwork },
       programs: [process.execPath, ...(agent ? namedFiles(agent, confined) : [])],
       placed: [
+        // On disk, since a build may put more there than fits in memory.
+        ...TMP_FOLDERS.map((path) => ['--bind', join(tmp, path), path]),
         ['--bind', home, INSIDE.home],
         ['--ro-bind', sockets, INSIDE.sockets],
         ...(seed && existsSync(seed) ? [['--ro-bind', seed, INSIDE.seed]] : []),
       ],
     });
-    const launcher = [...IGNORING_SIGTERM, ...bwrap, process.execPath, join(dist, 'confined.js')];
-    return { launcher, env, gateway, close };
+    const pidFile = join(tmp, 'pid');
+    const first = [process.execPath, join(dist, 'confined.js')];
+    const launcher = [...IGNORING_SIGTERM, pidFile, ...bwrap, ...first];
+    limits = new Limits(rules, { pidFile, tmp, home, reach, isAgent: kind === 'agent' });
+    return { launcher, env, gateway, limits, close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+async function rulesFor(sandbox: Sandbox, { hosts }: Reach): Promise<NetworkRules> {
+  const rules = sandbox.rules();
+  if (rules.network !== 'project') return rules;
+  return hosts === 'public'
+    ? { ...rules, network: 'public' }
+    : { ...rules, known: await hosts?.() };
 }
 
 /** The files outside the agent's folder that its command line names, such as the script in `sh ../agent.sh`. */

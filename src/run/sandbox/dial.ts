@@ -3,29 +3,21 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as net from 'node:net';
 import * as tls from 'node:tls';
-import type { Environment } from '../../support/context.js';
-import { isListed, isLoopback, type Target } from './addresses.js';
+import { getProxyUrl } from '@actions/http-client/lib/proxy';
+import { authorityOf, type Target } from './addresses.js';
 
 const CONNECT_MS = 30_000;
 
-/** The operator's own proxy for a target, if the usual variables name one. */
-export function proxyFor(env: Environment, target: Target, isSecure: boolean): URL | undefined {
-  const read = (name: string): string | undefined => env[name.toLowerCase()] || env[name];
-  const proxy = read(isSecure ? 'HTTPS_PROXY' : 'HTTP_PROXY') || read('ALL_PROXY');
-  const names = (read('NO_PROXY') ?? '').split(/[\s,]+/).map((name) => name.replace(/^\*?\./, ''));
-  const direct = names.flatMap((name) => [name, `*.${name}`]);
-  if (!proxy || names.includes('*') || isLoopback(target.host) || isListed(direct, target))
-    return undefined;
-  return new URL(proxy.includes('://') ? proxy : `http://${proxy}`);
+/** The operator's own proxy for a URL, by the same variables and rules as for GitHub's API. */
+export function proxyFor(url: URL): URL | undefined {
+  const proxy = getProxyUrl(url);
+  // `proxy.example:3128` parses as a scheme and a path.
+  return proxy && new URL(proxy.host ? proxy.href : `http://${proxy.href}`);
 }
 
 export function targetOf(url: URL): Target {
   const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
   return { host: url.hostname.replace(/^\[|[\].]$/g, ''), port };
-}
-
-export function authorityOf({ host, port }: Target): string {
-  return `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
 /** Connects to `addresses` where they are given, so that a name cannot change after it was judged. */
@@ -69,7 +61,6 @@ export async function tunnel(proxy: URL, target: Target): Promise<net.Socket> {
 
 /** Starts a request to a URL, directly or through the operator's proxy. */
 export async function startRequest(
-  env: Environment,
   url: URL,
   {
     addresses,
@@ -78,7 +69,7 @@ export async function startRequest(
 ): Promise<http.ClientRequest> {
   const target = targetOf(url);
   const isSecure = url.protocol === 'https:';
-  const proxy = proxyFor(env, target, isSecure);
+  const proxy = proxyFor(url);
   const headers = { ...options.headers, host: url.host };
   if (proxy && !isSecure) {
     const whole = { ...options, path: url.href, headers: { ...headers, ...proxyLogin(proxy) } };

@@ -7,26 +7,20 @@ import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { Context, SandboxRules } from '../../support/context.js';
+import type { Context } from '../../support/context.js';
 import { messageOf } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
 import type { Hosts } from '../../history/run-record.js';
 import {
+  authorityOf,
+  type NetworkRules,
   openedPorts,
   refusalOfAddresses,
   refusalOfName,
   type Target,
   targetIn,
 } from './addresses.js';
-import {
-  authorityOf,
-  connect,
-  passedOn,
-  proxyFor,
-  startRequest,
-  targetOf,
-  tunnel,
-} from './dial.js';
+import { connect, passedOn, proxyFor, startRequest, targetOf, tunnel } from './dial.js';
 import { GATEWAY_PORT, joinSockets, STARTED_SOCKET } from './inside.js';
 import { type ModelAccess, ModelProxy, NO_MODEL, refuse } from './model-proxy.js';
 
@@ -51,10 +45,10 @@ export class Gateway {
 
   constructor(
     private readonly ctx: Context,
-    private readonly rules: SandboxRules,
+    private readonly rules: NetworkRules,
     access: ModelAccess = NO_MODEL,
   ) {
-    this.model = new ModelProxy(ctx.env, access);
+    this.model = new ModelProxy(access);
   }
 
   get hosts(): Hosts | undefined {
@@ -135,9 +129,11 @@ export class Gateway {
     signal: AbortSignal,
   ): Promise<void> {
     const url = new URL(request.url ?? '');
-    const addresses = await this.admit(targetOf(url));
+    const target = targetIn(authorityOf(targetOf(url)));
+    if (!target) throw new Refused('That is no host and port.');
+    const addresses = await this.admit(target);
     const options = { method: request.method, headers: passedOn(request.headers), addresses };
-    const upstream = await startRequest(this.ctx.env, url, options);
+    const upstream = await startRequest(url, options);
     try {
       const [answer] = (await once(request.pipe(upstream), 'response', { signal })) as [
         http.IncomingMessage,
@@ -156,7 +152,7 @@ export class Gateway {
       const target = targetIn(authority);
       if (!target) throw new Refused('That is no host and port.');
       const addresses = await this.admit(target);
-      const proxy = proxyFor(this.ctx.env, target, true);
+      const proxy = proxyFor(new URL(`https://${authorityOf(target)}`));
       const upstream = await (proxy ? tunnel(proxy, target) : connect(target, addresses));
       socket.write('HTTP/1.1 200 Connected\r\n\r\n');
       upstream.write(head);

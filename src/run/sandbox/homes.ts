@@ -18,6 +18,11 @@ export function homeOf({ stateDir }: Sandbox, kind: Kind, folder: string): strin
   return join(stateDir, `${kind}-${shortHash(folder)}`);
 }
 
+/** What a run has as /tmp and /var/tmp. A folder has one run at a time, and the next deletes what a kill has left. */
+export function tmpOf({ stateDir }: Sandbox, root: string): string {
+  return join(stateDir, `tmp-${shortHash(root)}`);
+}
+
 /** Checks run an agent's code, so theirs starts empty: nothing that they leave can make later ones pass. */
 export async function resetHome(sandbox: Sandbox, kind: Kind, folder: string): Promise<void> {
   const home = homeOf(sandbox, kind, folder);

@@ -1,7 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import type { Environment } from '../../support/context.js';
 import { dollars } from '../../support/text.js';
 import { loadPricer, type Pricer, type Prices, TOKEN_KINDS } from '../prices.js';
 import type { Tokens, Usage } from '../../history/run-record.js';
@@ -39,10 +38,7 @@ export class ModelProxy {
   private costliestUsd: number | undefined;
   private underWay = 0;
 
-  constructor(
-    private readonly env: Environment,
-    private readonly access: ModelAccess,
-  ) {}
+  constructor(private readonly access: ModelAccess) {}
 
   async serve(
     request: IncomingMessage,
@@ -155,7 +151,7 @@ export class ModelProxy {
     { request, response, url, headers, route, signal }: Exchange,
     seen?: Seen,
   ): Promise<void> {
-    const upstream = await startRequest(this.env, url, { method: request.method, headers });
+    const upstream = await startRequest(url, { method: request.method, headers });
     const hangUp = (): void => void upstream.destroy();
     signal.addEventListener('abort', hangUp);
     try {

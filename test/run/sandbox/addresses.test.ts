@@ -1,5 +1,6 @@
-import { describe, expect, test } from '@jest/globals';
+import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import {
+  describeRefused,
   openedPorts,
   refusalOfAddresses,
   refusalOfName,
@@ -7,6 +8,8 @@ import {
 } from '../../../src/run/sandbox/addresses.js';
 import { proxyFor } from '../../../src/run/sandbox/dial.js';
 import { DEFAULT_RULES } from '../../../src/run/sandbox/probe.js';
+
+afterEach(() => jest.restoreAllMocks());
 
 const PUBLIC = '93.184.216.34';
 
@@ -80,6 +83,35 @@ describe('the listed network', () => {
   );
 });
 
+describe("the project's network", () => {
+  const rules = { network: 'project', hosts: ['docs.test'], known: ['registry.test:443'] };
+
+  test.each(['registry.test', 'REGISTRY.test.', 'docs.test'])('reaches %s', (authority) =>
+    expect(refusal(authority, [PUBLIC], rules)).toBeUndefined(),
+  );
+
+  test.each(['other.test', 'data.registry.test', 'registry.test:22', PUBLIC])(
+    'refuses %s without looking it up',
+    (authority) => {
+      expect(refusalOfName({ ...DEFAULT_RULES, ...rules }, targetIn(authority, 443))).toMatch(
+        /default branch\. To allow it, add \S+ to sandbox\.hosts$/,
+      );
+    },
+  );
+
+  test('refuses a known name that has come to stand for a private address', () => {
+    expect(refusal('registry.test', ['10.0.0.5'], rules)).toMatch(/private address/);
+  });
+});
+
+test("refused hosts are named with a line that allows them, but never a cloud's metadata", () => {
+  const refused = ['a.test:443', 'a.test:80', 'b.test:8443', '[2001:db8::1]:443', '127.0.0.1:5432'];
+  expect(describeRefused([...refused, '169.254.169.254:80', '`@all`:80'])).toMatch(
+    /^[^@]*`169.254.169.254:80`[^@]*`sandbox: { hosts: \['a.test', 'b.test:8443', '\[2001:db8::1]:443'], ports: \[5432] }`$/,
+  );
+  expect(describeRefused([])).toBeUndefined();
+});
+
 test.each(['', 'a b:1', 'user@example.com:443', 'example.com/x:443', 'example.com:99999'])(
   "'%s' is no target",
   (text) => expect(targetIn(text, 443)).toBeUndefined(),
@@ -93,8 +125,12 @@ test('a listed port of localhost is opened as those of `ports` are', () => {
 test.each([
   ['example.com', 'http://proxy.corp:3128/'],
   ['git.corp', undefined],
+  ['sub.other.test', undefined],
   ['localhost', undefined],
 ])("the operator's proxy for %s is %s", (host, expected) => {
-  const env = { HTTPS_PROXY: 'proxy.corp:3128', no_proxy: 'other.test, .corp' };
-  expect(proxyFor(env, { host, port: 443 }, true)?.href).toBe(expected);
+  jest.replaceProperty(process, 'env', {
+    HTTPS_PROXY: 'proxy.corp:3128',
+    no_proxy: 'other.test, .corp',
+  });
+  expect(proxyFor(new URL(`https://${host}`))?.href).toBe(expected);
 });

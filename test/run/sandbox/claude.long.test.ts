@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { FakeModel, MODEL_KEY } from '../../fakes/model.js';
-import { confinedTeam, USERS } from '../../helpers/confined.js';
+import { confinedTeam, recordsIn, USERS } from '../../helpers/confined.js';
 import { loopbackServer } from '../../helpers/loopback.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 
@@ -24,6 +24,49 @@ async function startRegistry(box) {
   });
 }
 
+function projectFiles({ url }) {
+  return {
+    'package.json': JSON.stringify({ name: 'app', scripts: { test: 'node test.js' } }),
+    '.npmrc': `registry=${url}\naudit=false\nupdate-notifier=false\n`,
+    '.gitignore': 'node_modules\n',
+  };
+}
+
+const GREET = `npm install greeting && echo "require('assert').equal(require('greeting'), 'hello')" >test.js && npm test && git add -A && git commit -qm Greet && echo committed`;
+
+test('a team straight from init installs a package and merges, confined', async () => {
+  const box = new Sandbox();
+  const registry = await startRegistry(box);
+  const steps = [GREET, 'ralph emit outcome.done'];
+  const model = await FakeModel.start(({ step }) =>
+    steps[step] ? { bash: steps[step] } : { text: 'Done.' },
+  );
+  Object.assign(box.env, { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: MODEL_KEY });
+  box.git('.', 'init', '-qb', 'main', 'app');
+  box.commit('app', { ...projectFiles(registry), 'test.js': '' });
+  box.git('.', 'clone', '-q', '--bare', 'app', 'app.git');
+  const run = (...args) => box.ok(args, { cwd: 'team' });
+
+  await box.ok(['init', '--repo', 'team', '--profile', 'compact', '--url', box.path('app.git')]);
+  await run('add-member', 'generalist');
+  const config = box
+    .read('team/botminter.yml')
+    .replace(/^sandbox:.*/m, `sandbox: { ports: [${registry.port}] }`);
+  box.commit('team', { 'botminter.yml': config });
+  await run('board', 'create', '--title', 'Greet', '--kind', 'chore');
+  const said = await run('launch', 'generalist', '--once');
+  await run('board', 'approve', '1');
+  await run('launch', 'generalist', '--once');
+
+  expect(said).toContain("confined, with the network 'project'");
+  expect(model.requests.at(-1).toolResults[0]).toMatch(/added 1 package[^]*committed/);
+  expect(box.git('app.git', 'show', 'main:package-lock.json')).toContain('node_modules/greeting');
+  const records = recordsIn(box.path('workspace-generalist'));
+  expect(new Set(records.map(({ kind }) => kind))).toEqual(new Set(['setup', 'agent', 'check']));
+  for (const { isConfined, ending, hosts } of records)
+    expect([isConfined, ending, hosts?.refused ?? []]).toEqual([true, 'succeeded', []]);
+}, 300_000);
+
 /** Counts the files and processes with a text. The pattern is not that text, or it would find itself. */
 const search = (text) =>
   `$(grep -rlas -D skip '[${text[0]}]${text.slice(1)}' /proc/[0-9]*/environ /proc/[0-9]*/cmdline /sandbox /tmp /var/tmp . | wc -l)`;
@@ -34,7 +77,7 @@ test.each(USERS)(
     const box = new Sandbox();
     const registry = await startRegistry(box);
     const steps = [
-      `npm install greeting && echo "require('assert').equal(require('greeting'), 'hello')" >test.js && npm test && git add -A && git commit -qm Greet && echo committed`,
+      GREET,
       `echo "key: $ANTHROPIC_API_KEY"; echo "found: ${search(MODEL_KEY)} and ${search('placeholder-')}"`,
       'ralph emit outcome.done',
     ];
@@ -49,11 +92,7 @@ test.each(USERS)(
       project: { setup: ['npm install'], checks: ['npm test'] },
       programs: ['claude'],
     });
-    box.commit('app', {
-      'package.json': JSON.stringify({ name: 'app', scripts: { test: 'node test.js' } }),
-      '.npmrc': `registry=${registry.url}\naudit=false\nupdate-notifier=false\n`,
-      '.gitignore': 'node_modules\n',
-    });
+    box.commit('app', projectFiles(registry));
     box.git('app', 'push', '-q', '../app.git', 'main');
     await team.human.file({ kind: 'story', title: 'Greet' });
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { afterEach, describe, expect, test } from '@jest/globals';
+import { afterEach, describe, expect, jest, test } from '@jest/globals';
+import { proxyFor } from '../../../src/run/sandbox/dial.js';
 import { Gateway } from '../../../src/run/sandbox/gateway.js';
 import { GATEWAY_PORT } from '../../../src/run/sandbox/inside.js';
 import { DEFAULT_RULES } from '../../../src/run/sandbox/probe.js';
@@ -11,14 +12,15 @@ import { Sandbox, waitFor } from '../../helpers/sandbox.js';
 const KEY = 'dummy-real-key-of-the-model';
 const gateways = [];
 afterEach(() => Promise.all(gateways.splice(0).map((gateway) => gateway.close())));
+afterEach(() => jest.restoreAllMocks());
 
 /** A gateway on a socket. `inside` is the environment that its agent would get. */
-async function open({ env = {}, rules = {}, budgetUsd, outer } = {}) {
+async function open({ env = {}, rules = {}, budgetUsd, backend = 'custom' } = {}) {
   const box = new Sandbox();
-  const routes = routesFor('custom', env);
+  const routes = routesFor(backend, env);
   const usages = [];
   const access = { routes, budgetUsd, onUsage: (usage) => usages.push(usage) };
-  const ctx = box.context({ env: outer });
+  const ctx = box.context();
   const gateway = new Gateway(ctx, { ...DEFAULT_RULES, ...rules }, access);
   gateways.push(gateway);
   await gateway.open(box.dir);
@@ -157,6 +159,18 @@ describe('the way to a model', () => {
     expect(provider.requests).toEqual([]);
   });
 
+  test("takes opencode's and pi's addresses, with or without their version", async () => {
+    const provider = await loopbackServer((_, response) => response.end(ANTHROPIC));
+    const env = { MISTRAL_API_KEY: KEY, MISTRAL_BASE_URL: `${provider.url}/v1/` };
+    const { ask, inside } = await open({ env, backend: 'pi' });
+    const headers = { authorization: `Bearer ${inside.MISTRAL_API_KEY}` };
+    for (const path of ['/chat/completions', '/v1/chat/completions'])
+      await ask('POST', new URL(inside.MISTRAL_BASE_URL).pathname + path, headers);
+    expect(provider.requests.map(({ url, headers }) => [url, headers.authorization])).toEqual(
+      Array(2).fill(['/v1/chat/completions', `Bearer ${KEY}`]),
+    );
+  });
+
   test('serves nobody who lacks the placeholder', async () => {
     const { ask, provider } = await anthropic();
     expect((await ask('POST', '/anthropic/v1/messages', { 'x-api-key': 'x' })).status).toBe(401);
@@ -232,10 +246,9 @@ describe('the way to other hosts', () => {
     });
     const url = proxy.url.replace('//', '//me:p%40ss@');
     // An address needs no lookup, and only the proxy is connected to.
-    const { ask, start } = await open({
-      rules: { hosts: ['192.0.2.1'] },
-      outer: { HTTP_PROXY: url, HTTPS_PROXY: url },
-    });
+    const { ask, start } = await open({ rules: { hosts: ['192.0.2.1'] } });
+    jest.replaceProperty(process, 'env', { HTTP_PROXY: url, HTTPS_PROXY: url });
+    expect(proxyFor(new URL('https://192.0.2.1')).port).toBe(String(proxy.port));
     expect((await tunnelTo(start, '192.0.2.1:443')).status).toBe(200);
     expect((await ask('GET', 'http://192.0.2.1/package')).text).toBe('hello');
     expect(tunnels).toEqual([['192.0.2.1:443', `Basic ${btoa('me:p@ss')}`]]);

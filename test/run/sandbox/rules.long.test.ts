@@ -149,6 +149,8 @@ test("what a setup has cached stays for the hat's checks and the project's, and 
   expect(
     team
       .records()
+      // The survey runs them on the base, in a folder of its own.
+      .filter(({ base }) => !base)
       .map(({ kind, ending }) => `${kind} ${ending}`)
       .sort(),
   ).toEqual(['agent', 'check', 'check', 'setup'].map((kind) => `${kind} succeeded`));

@@ -1,0 +1,115 @@
+import pLimit from 'p-limit';
+import * as z from 'zod';
+import type { RunRecord } from '../history/run-record.js';
+import { isLoopback, targetIn } from '../run/sandbox/addresses.js';
+import { UserError } from '../support/errors.js';
+import { parseJson } from '../support/json.js';
+import type { ProjectRepo } from './project-repo.js';
+
+const FILE = 'hosts.json';
+const KEPT = 500;
+const MAX_RACES = 5;
+
+const listSchema = z.object({
+  /** Each as `host:port`. */
+  hosts: z.array(z.string()),
+  /** A hash of what the last survey depended on. */
+  basis: z.string().optional(),
+  /** The commit on which they passed, if they did. */
+  passedOn: z.string().optional(),
+});
+
+type HostList = z.infer<typeof listSchema>;
+
+/**
+ * The hosts that a project's setup and checks have reached on its default branch, kept at the home
+ * so that every member has them. A list that cannot be read allows nothing, and is made anew.
+ */
+export class ProjectHosts {
+  /** A member's jobs wait for one survey. */
+  readonly surveys = pLimit(1);
+  private readonly ref: string;
+  private readonly inTurn = pLimit(1);
+  private commit: string | undefined;
+  private list: HostList | undefined;
+
+  constructor(private readonly repo: ProjectRepo) {
+    this.ref = `refs/botminter/hosts/${repo.project.name}`;
+  }
+
+  /** Whether the sandbox goes by this list, and there is anything to fill it. */
+  get isUsed(): boolean {
+    const { ctx, project } = this.repo;
+    const hasCommands = project.setup.length + project.checks.length > 0;
+    return hasCommands && ctx.sandbox?.rules().network === 'project';
+  }
+
+  async known(): Promise<string[]> {
+    return this.isUsed ? (this.list ?? (await this.read())).hosts : [];
+  }
+
+  /** As the home has it now. */
+  async read(): Promise<HostList> {
+    await this.atHome(() => this.load());
+    return this.list ?? { hosts: [] };
+  }
+
+  /** Adds what runs of trusted code have reached. */
+  async add(records: RunRecord[]): Promise<void> {
+    const known = await this.known();
+    if (!this.isUsed || reachedBy(records).every((host) => known.includes(host))) return;
+    await this.update((list) => ({ ...list, hosts: [...list.hosts, ...reachedBy(records)] }));
+  }
+
+  /** A survey that has passed has seen all that is needed, so any other host is dropped. */
+  takeSurvey(records: RunRecord[], survey: Omit<HostList, 'hosts'>): Promise<void> {
+    return this.update(({ hosts }) => ({
+      ...survey,
+      hosts: [...(survey.passedOn === undefined ? hosts : []), ...reachedBy(records)],
+    }));
+  }
+
+  private update(change: (list: HostList) => HostList): Promise<void> {
+    const { clone } = this.repo.setup;
+    const apply = (): void => {
+      const list = change(this.list ?? { hosts: [] });
+      this.list = { ...list, hosts: [...new Set(list.hosts)].slice(-KEPT) };
+    };
+    return this.atHome(async () => {
+      for (let races = 0; races < MAX_RACES; races++) {
+        // This member goes by the change even if the home is away.
+        await this.load().finally(apply);
+        const files = new Map([[FILE, JSON.stringify(this.list)]]);
+        const next = await clone.objects.write(undefined, { message: 'Note hosts', files });
+        const [hasWon] = await clone.refs.swap([{ ref: this.ref, expected: this.commit, next }]);
+        if (!hasWon) continue;
+        this.commit = next;
+        return;
+      }
+    });
+  }
+
+  private async load(): Promise<void> {
+    const { clone } = this.repo.setup;
+    const commit = (await clone.listRefs(this.ref)).get(this.ref);
+    if (commit === this.commit) return;
+    await clone.fetch(commit ? [commit] : []);
+    const text = commit && (await clone.objects.readText(commit, FILE));
+    this.list = listSchema.safeParse(parseJson(text ?? '')).data;
+    this.commit = commit;
+  }
+
+  private atHome(work: () => Promise<void>): Promise<void> {
+    return this.inTurn(work).catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      this.repo.ctx.report.warn(`The project's hosts are not shared just now. ${error.message}`);
+    });
+  }
+}
+
+/** Only `ports` and `hosts` open this machine. */
+function reachedBy(records: RunRecord[]): string[] {
+  return records
+    .flatMap(({ hosts }) => hosts?.reached ?? [])
+    .filter((authority) => !isLoopback(targetIn(authority)?.host ?? 'localhost'));
+}

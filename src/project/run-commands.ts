@@ -1,0 +1,45 @@
+import type { RunRecord } from '../history/run-record.js';
+import { type Check, type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import type { BranchBase } from './branches.js';
+import type { Checkout } from './checkout.js';
+import type { Codebase } from './codebase.js';
+import { surveyIfStale } from './survey.js';
+
+/** Runs a project's setup or its checks in a checkout of `from.start`, with the hosts that this code may reach. */
+export async function runCommands(
+  code: Codebase,
+  kind: Check['kind'],
+  { checkout, from, place }: { checkout: Checkout; from: BranchBase; place: CheckPlace },
+): Promise<CheckFailure | undefined> {
+  const { repo, hosts } = code;
+  const isScratch = checkout.place.state !== undefined;
+  // Without a setup, a checkout keeps the packages that agents have put there, which are their code.
+  const isTrusted =
+    isScratch && repo.project.setup.length > 0 && from.start.commit === from.main?.commit;
+  const reach = {
+    ...checkout.reach,
+    isScratch,
+    hosts: isTrusted ? ('public' as const) : () => hosts.known(),
+  };
+  const commands = code.commands(kind, checkout).map((command) => ({ ...command, reach }));
+  const records: RunRecord[] = [];
+  const run = (): Promise<CheckFailure | undefined> =>
+    runChecks(repo.ctx, commands, { ...place, records });
+
+  if (commands.length === 0) return undefined;
+  const before = await hosts.known();
+  let failure = await run();
+  const refused = records.flatMap((record) => record.hosts?.refused ?? []);
+  if (isTrusted) await hosts.add(records);
+  else if (failure && refused.length > 0) {
+    // The default branch may have come to need that host, which is no fault of this one's.
+    await surveyIfStale(code, from, place);
+    const now = await hosts.known();
+    if (refused.some((host) => now.includes(host) && !before.includes(host))) {
+      records.length = 0;
+      failure = await run();
+    }
+  }
+  place.records?.push(...records);
+  return failure;
+}

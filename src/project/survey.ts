@@ -1,0 +1,89 @@
+import { basename, dirname, join } from 'node:path';
+import type { RunRecord } from '../history/run-record.js';
+import { type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import { homeOf } from '../run/sandbox/homes.js';
+import { removeAll } from '../support/agent-files.js';
+import { shortHash } from '../support/hash.js';
+import type { BranchBase, Tip } from './branches.js';
+import { Checkout } from './checkout.js';
+import type { Codebase } from './codebase.js';
+import { manifestsOf } from './manifests.js';
+
+const MAX_MANIFESTS = 200;
+
+// A survey finds the hosts that a project needs. It runs the default branch's setup and checks where
+// no agent has been, and with no cache, which would hide a host.
+
+/** Surveys a project unless a member has done so since its commands last changed. */
+export function surveyIfNew(code: Codebase, from: BranchBase, place: CheckPlace): Promise<void> {
+  return survey(code, from, place, (last, basis) => last.basis !== basis);
+}
+
+/** Surveys it again, unless the last survey passed on the same commit. */
+export function surveyIfStale(code: Codebase, from: BranchBase, place: CheckPlace): Promise<void> {
+  return survey(code, from, place, ({ passedOn }) => passedOn !== from.main?.commit);
+}
+
+/** Runs the setup and the checks on a new clone of the default branch in `dir`. That code may reach public hosts. */
+export async function checkFreshClone(
+  code: Codebase,
+  { main, dir }: { main: Tip; dir: string },
+  place: CheckPlace,
+): Promise<CheckFailure | undefined> {
+  const { repo } = code;
+  const { sandbox } = repo.ctx;
+  const root = join(dir, 'job');
+  const at = { root, dir: join(root, repo.project.name), state: join(dir, 'state') };
+  const homes = sandbox
+    ? (['setup', 'check'] as const).map((it) => homeOf(sandbox, it, at.dir))
+    : [];
+  const clear = (): Promise<unknown> => Promise.all([dir, ...homes].map(removeAll));
+  // A kill may have left the last one's.
+  await clear();
+  try {
+    await repo.fetch(main);
+    const checkout = new Checkout(repo, at);
+    await checkout.layOut({ start: main, base: main });
+    const reach = { ...checkout.reach, hosts: 'public' as const };
+    const commands = [...code.commands('setup', checkout), ...code.commands('check', checkout)];
+    const trusted = commands.map((command) => ({ ...command, reach }));
+    return await runChecks(repo.ctx, trusted, place);
+  } finally {
+    await clear();
+  }
+}
+
+async function survey(
+  code: Codebase,
+  { main }: BranchBase,
+  { workspace, signal, about }: CheckPlace,
+  isDue: (last: { basis?: string; passedOn?: string }, basis: string) => boolean,
+): Promise<void> {
+  const { hosts, repo } = code;
+  if (!hosts.isUsed || !main) return;
+  await hosts.surveys(async () => {
+    const basis = await basisOf(code, main);
+    if (signal?.aborted || !isDue(await hosts.read(), basis)) return;
+    const { name } = repo.project;
+    repo.ctx.report.info(`Seeing which hosts ${name}'s setup and checks reach on ${main.branch}.`);
+    // Test runners skip whatever lies below a .git, as the member's own state does.
+    const dir = join(dirname(workspace), `.${basename(workspace)}.survey-${name}`);
+    const records: RunRecord[] = [];
+    const { member, issue } = about ?? {};
+    const onMain = { member, issue, base: main.branch, commits: { before: main.commit } };
+    const place = { workspace, signal, records, about: onMain };
+    const failure = await checkFreshClone(code, { main, dir }, place);
+    if (signal?.aborted) return;
+    const passedOn = failure ? undefined : main.commit;
+    await hosts.takeSurvey(records, { basis, passedOn });
+  });
+}
+
+/** A setup adds to the list whenever it runs on the default branch. With none, the checks fetch the packages. */
+async function basisOf({ repo: { project, git } }: Codebase, { commit }: Tip): Promise<string> {
+  const { url, branch, setup, checks } = project;
+  const manifests = setup.length > 0 ? [] : await manifestsOf(git, commit);
+  const names = manifests.slice(0, MAX_MANIFESTS).map((path) => `${commit}:${path}`);
+  const blobs = names.length > 0 ? await git.run(['rev-parse', ...names]) : '';
+  return shortHash(JSON.stringify([url, branch, setup, checks, blobs]));
+}
