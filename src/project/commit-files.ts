@@ -1,10 +1,12 @@
 import { lstat, readdir, realpath, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { isPlainPath, readAgentFile } from '../support/agent-files.js';
+import { isEnvFile } from '../support/env-files.js';
 import { UserError } from '../support/errors.js';
 import { MAX_TEXT_BYTES, unlessMissing } from '../support/files.js';
 import type { Git } from '../support/git/git.js';
 import { type GitStatus, gitStatus } from '../support/git/status.js';
+import { listed } from '../support/text.js';
 
 const LITERAL = { GIT_LITERAL_PATHSPECS: '1' };
 
@@ -38,9 +40,11 @@ export async function commitFiles(git: Git, files: Files): Promise<FilesCommit> 
   if (isUntouched && !isSquashed && !mergeHead)
     return { commit: parent, unmerged: [], tooLarge: [] };
 
+  const merged = isSquashed ? [] : (mergeHead?.match(/^[0-9a-f]{40,}$/gm) ?? []);
   const unmerged = status.dirty.length > 0 ? await unresolved(git) : [];
   if (isSquashed) await git.run(['reset', '--quiet', '--mixed', parent]);
-  const dirty = await withoutNestedRepos(git, files, isSquashed ? undefined : status.dirty);
+  const changed = await withoutNestedRepos(git, files, isSquashed ? undefined : status.dirty);
+  const dirty = await withoutNewEnvFiles(git, changed, [parent, ...merged]);
   if (dirty.length === 0 && !mergeHead) return { commit: parent, unmerged, tooLarge: [] };
 
   const { kept, left, tooLarge } = await withinLimit(git.dir, dirty, files.limit);
@@ -54,7 +58,7 @@ export async function commitFiles(git: Git, files: Files): Promise<FilesCommit> 
   const result = added.ok || left.length > 0 ? added : await git.attempt(['add', '--all']);
   if (!result.ok)
     throw new UserError(`Cannot commit the work in ${git.dir}: ${git.explain(result)}`);
-  const parents = [parent, ...(isSquashed ? [] : (mergeHead?.match(/^[0-9a-f]{40,}$/gm) ?? []))];
+  const parents = [parent, ...merged];
   const tree = await git.run(['write-tree']);
   const args = ['commit-tree', ...parents.flatMap((id) => ['-p', id]), tree];
   return { commit: await git.run(args, { input: `${message}\n` }), unmerged, tooLarge };
@@ -81,6 +85,24 @@ async function unresolved(git: Git): Promise<string[]> {
     if (text.includes('\0') || /^(<{7}|>{7}) /m.test(text)) paths.push(path);
   }
   return paths;
+}
+
+/** Such a file is mostly the setup's, and never leaves the machine. */
+async function withoutNewEnvFiles(git: Git, paths: string[], parents: string[]): Promise<string[]> {
+  const named = paths.filter(isEnvFile);
+  if (named.length === 0) return paths;
+  const tracked = new Set<string>();
+  for (const parent of parents) {
+    const args = ['ls-tree', '-z', '--name-only', parent, '--', ...named];
+    for (const path of (await git.run(args, { env: LITERAL })).split('\0')) tracked.add(path);
+  }
+  const fresh = named.filter((path) => !tracked.has(path));
+  if (fresh.length === 0) return paths;
+  await git.run(['update-index', '--force-remove', '-z', '--stdin'], { input: fresh.join('\0') });
+  git.ctx.report.warn(
+    `${listed(fresh)} is left out: a new file named .env* stays on this machine.`,
+  );
+  return paths.filter((path) => !fresh.includes(path));
 }
 
 /** Scaffolders run `git init` in the folder that they make. Its files are the work. Returns the changed paths. */

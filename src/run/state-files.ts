@@ -8,12 +8,14 @@ export const HOLDER_FILE = '.ralph/holder.json';
 export const AGENT_TREE_FILE = '.ralph/agent-process.jsonl';
 export const PROMPT_FILE = '.ralph/prompt.md';
 export const AGENT_FOLDER = '.ralph/agent';
+export const ORIGINS_FILE = '.ralph/origins.json';
 export const STOP_REQUEST_FILE = '.ralph/stop-requested';
 
 /** What a successor on another machine needs to carry on. Any of them may be missing. */
 export const CARRIED_FILES = [
   RUN_STATE_FILE,
   SPEND_FILE,
+  ORIGINS_FILE,
   '.ralph/agent/scratchpad.md',
   '.ralph/agent/memories.md',
   '.ralph/agent/tasks.jsonl',

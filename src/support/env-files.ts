@@ -5,10 +5,14 @@ import type { Environment } from './context.js';
 import { MAX_TEXT_BYTES } from './files.js';
 import { learnSecrets } from './mask.js';
 
-const EXAMPLE = /[._-](example|sample|template|tmpl|tpl|dist|schema)(\.\w+)?$/i;
+const EXAMPLE_WORDS = ['example', 'sample', 'template', 'tmpl', 'tpl', 'dist', 'schema'];
+const EXAMPLE = new RegExp(`[._-](${EXAMPLE_WORDS.join('|')})(\\.\\w+)?$`, 'i');
 const NOT_ENTERED = /^(\.git|\.ralph|node_modules|vendor|target|\.?venv|__pycache__)$/;
 const MAX_FOLDERS = 2000;
 const MAX_VARIABLES = 2000;
+
+/** Keeps an agent's `git add --all` off those files. `isEnvFile` is the guard. */
+export const ENV_IGNORES = ['.env*', '!.env*/', ...EXAMPLE_WORDS.map((word) => `!.env*${word}*`)];
 
 /** Whether a file is named like `.env*`, and is not plainly an example. */
 export function isEnvFile(path: string): boolean {

@@ -7,6 +7,7 @@ import { writeAgentFile } from '../support/agent-files.js';
 import { UserError } from '../support/errors.js';
 import { exists, unlessMissing } from '../support/files.js';
 import { parseJson } from '../support/json.js';
+import { visibleBody, withoutInvisible } from '../support/visible-text.js';
 
 export const SNAPSHOT_FILE = '.ralph/board.json';
 const WITHHELD = '(Withheld: from someone without write permission, and not let in.)';
@@ -15,7 +16,7 @@ const savedVersions = new Map<string, string>();
 
 /**
  * Leaves the open issues where agents, who hold no token, can read them. What strangers wrote stays
- * out. Nothing is written while the board stays the same.
+ * out, and so does what no reader sees. Nothing is written while the board stays the same.
  */
 export async function saveBoardSnapshot(
   workspaceDir: string,
@@ -25,7 +26,7 @@ export async function saveBoardSnapshot(
   const file = join(workspaceDir, SNAPSHOT_FILE);
   const version = [snapshot.version, ...approvers].join();
   if (savedVersions.get(file) === version && (await exists(file))) return;
-  const issues = snapshot.issues.map((issue) => withoutStrangers(issue, approvers));
+  const issues = snapshot.issues.map((issue) => visibleIssue(withoutStrangers(issue, approvers)));
   // Nobody has let the text of the blockers in.
   await writeAgentFile(
     workspaceDir,
@@ -48,4 +49,16 @@ function withoutStrangers(issue: Issue, approvers: readonly string[]): Issue {
   const comments = issue.comments.filter(isKnown);
   if (isKnown(issue) || isAdmitted(issue, approvers)) return { ...issue, comments };
   return { ...issue, title: WITHHELD, body: '', comments };
+}
+
+function visibleIssue(issue: Issue): Issue {
+  const comments = issue.comments.map((comment) => ({ ...comment, body: visibleBody(comment) }));
+  const labels = issue.labels.map(withoutInvisible);
+  return {
+    ...issue,
+    title: withoutInvisible(issue.title),
+    body: visibleBody(issue),
+    labels,
+    comments,
+  };
 }

@@ -5,6 +5,8 @@ import { isPlainPath } from '../support/agent-files.js';
 import { UserError } from '../support/errors.js';
 import { listFolders, readText, unlessMissing } from '../support/files.js';
 import { oneLine, truncate } from '../support/text.js';
+import { isWithin } from '../team/file-set.js';
+import { readManifest } from './surface.js';
 import { TEAM_REPO } from './workspace.js';
 
 const MAX_INDEXED_FILES = 200;
@@ -28,15 +30,21 @@ export async function knowledgeParts(
   unfinished = new Map<string, number>(),
 ): Promise<PromptPart[]> {
   const layers = layersFor(project ?? (await onlyProject(workspaceDir)));
+  const surfaced = readManifest(workspaceDir);
+  // What else lies in a workspace, a hat may have written.
+  const teamsFilesIn = async (dir: string): Promise<string[]> =>
+    (await filesIn(workspaceDir, dir)).filter(
+      (path) => surfaced.size === 0 || surfaced.has(path) || isWithin(path, TEAM_REPO),
+    );
   const invariants = layers.map(async ({ scope, dir }) => ({
     title: `Invariants: ${scope}`,
     scope,
-    text: await wholeFiles(workspaceDir, join(dir, 'invariants')),
+    text: await wholeFiles(workspaceDir, await teamsFilesIn(join(dir, 'invariants'))),
   }));
   const knowledge = layers.map(async ({ scope, dir }) => ({
     title: `Knowledge: ${scope}`,
     scope,
-    text: await indexOf(workspaceDir, join(dir, 'knowledge'), unfinished),
+    text: await indexOf(workspaceDir, dir, await teamsFilesIn(join(dir, 'knowledge')), unfinished),
   }));
   const parts = await Promise.all([...invariants, ...knowledge]);
   return parts.flatMap((part) => (part.text === '' ? [] : { ...part, isShared: true }));
@@ -58,9 +66,9 @@ async function onlyProject(workspaceDir: string): Promise<string | undefined> {
   return projects.length === 1 ? projects[0] : undefined;
 }
 
-async function wholeFiles(workspaceDir: string, dir: string): Promise<string> {
+async function wholeFiles(workspaceDir: string, paths: string[]): Promise<string> {
   const texts: string[] = [];
-  for (const path of await filesIn(workspaceDir, dir)) {
+  for (const path of paths) {
     const text = await textOf(workspaceDir, path);
     texts.push(`<invariant file="${oneLine(path)}">\n${text ?? 'Read this file.'}\n</invariant>`);
   }
@@ -70,9 +78,9 @@ async function wholeFiles(workspaceDir: string, dir: string): Promise<string> {
 async function indexOf(
   workspaceDir: string,
   dir: string,
+  paths: string[],
   unfinished: Map<string, number>,
 ): Promise<string> {
-  const paths = await filesIn(workspaceDir, dir);
   const lines: string[] = [];
   for (const path of paths.slice(0, MAX_INDEXED_FILES)) {
     const summary = summaryOf((await textOf(workspaceDir, path)) ?? '');
@@ -80,7 +88,8 @@ async function indexOf(
     const caveat = issue ? ` (for #${issue}, which is open: it may not be approved or built)` : '';
     lines.push(oneLine(`- ${path}${summary ? `: ${summary}` : ''}${caveat}`));
   }
-  if (paths.length > lines.length) lines.push(`(${paths.length - lines.length} more in ${dir}/)`);
+  if (paths.length > lines.length)
+    lines.push(`(${paths.length - lines.length} more in ${join(dir, 'knowledge')}/)`);
   return lines.join('\n');
 }
 

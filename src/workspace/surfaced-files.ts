@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Context } from '../support/context.js';
+import { ENV_IGNORES } from '../support/env-files.js';
 import { UserError } from '../support/errors.js';
 import type { Git } from '../support/git/git.js';
 import { oneLine } from '../support/text.js';
@@ -23,7 +24,7 @@ import { TEAM_REPO, type Workspace } from './workspace.js';
 /** Lists what the last sync surfaced, so that the next can tell it from what the member made. */
 export const MANIFEST = '.surfaced';
 
-const IGNORED = ['.ralph/', '/poll-log.txt*', '/code/', '.env'];
+const IGNORED = ['.ralph/', '/poll-log.txt*', '/code/', ...ENV_IGNORES, '.env'];
 const RESERVED = ['.ralph', 'code', TEAM_REPO, SET_ASIDE, MANIFEST];
 const MAX_LINKS = 100;
 

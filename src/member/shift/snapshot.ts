@@ -1,7 +1,7 @@
 import { readFile, rename, mkdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { CHANNEL_STATE_FILE } from '../../human/state.js';
-import { CARRIED_FILES } from '../../run/state-files.js';
+import { CARRIED_FILES, ORIGINS_FILE, SPEND_FILE } from '../../run/state-files.js';
 import type { Context } from '../../support/context.js';
 import { unlessMissing, writeAtomic } from '../../support/files.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
@@ -17,6 +17,8 @@ export const STATE_REFS = 'refs/botminter/state/';
 export const SAVED_LOG_BYTES = 256 * 1024;
 
 const STATE_FILES = [...CARRIED_FILES, CHANNEL_STATE_FILE, LAST_REPORT_FILE];
+/** They hold no agent's words, and no value in a `.env` may change what they say. */
+const NOT_MASKED = [SPEND_FILE, ORIGINS_FILE];
 const REPLACED_DIR = '.ralph/replaced';
 
 /** One parentless commit at the home, with all that a successor needs. */
@@ -51,7 +53,7 @@ export async function takeSnapshot(
   ]);
   for (const path of STATE_FILES) {
     const text = await unlessMissing(readFile(join(workspaceDir, path), 'utf8'));
-    if (text !== undefined) files.set(path, redact(text));
+    if (text !== undefined) files.set(path, NOT_MASKED.includes(path) ? text : redact(text));
   }
   return clone.objects.write(undefined, { message: 'Save member state', files });
 }

@@ -42,7 +42,7 @@ export class Git {
   private identity: Promise<Record<string, string>> | undefined;
 
   constructor(
-    private readonly ctx: Context,
+    readonly ctx: Context,
     readonly dir: string,
     private readonly options: GitOptions = {},
   ) {}
