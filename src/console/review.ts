@@ -52,7 +52,8 @@ function describeRequest(
   const { process, config } = session;
   const history = historyOf(issue);
   const isAdmission = request.type === 'admission';
-  const status = isAdmission ? undefined : own(process?.statuses ?? {}, issue.status);
+  const status =
+    request.type !== 'request' ? undefined : own(process?.statuses ?? {}, issue.status);
   const subject = process && { process, issue, history };
   const decision =
     subject && decisionOn(subject, config.approvers, openingOf(history, request), '');
@@ -84,7 +85,9 @@ function describeRequest(
     at: request.comment.createdAt,
     question: isAdmission
       ? `${issue.author.name} has no write permission. May the team work on this?`
-      : (status?.description ?? 'May this go on?'),
+      : request.type === 'ci-request'
+        ? "This changes CI's own files, which a push would run with the repo's secrets. May it be pushed?"
+        : (status?.description ?? 'May this go on?'),
     effect: isAdmission ? 'lets-in' : status?.gate?.merges ? 'merges' : 'moves-on',
     ...{ commit, pullUrl, ...lines, size: sizeOf(evidence) },
     facts: listItems(lines.facts).join('\n'),

@@ -33,6 +33,8 @@ const step = z.object({
 
 const hatStep = step.extend({
   member: z.string().optional(),
+  /** Files that the hat wrote by hand, and that the project ignores. */
+  ignored: z.array(z.string()).optional(),
   /** The agent's run, and then those of the checks. The comment ends in a line that sums them up. */
   runs: z.array(runRecordSchema).optional().catch([]),
 });
@@ -104,6 +106,19 @@ export const stepSchema = z.discriminatedUnion('type', [
   /** Asks an approver to let a stranger's issue in. */
   step.extend({ type: z.literal('admission'), proposal: proposalSchema }),
   step.extend({ type: z.literal('admitted'), proposal: proposalSchema, decision: decisionSchema }),
+
+  /** Asks an approver to let a change to CI's own files be pushed. A hat at `madeAt` made it on `start`. */
+  step.extend({
+    type: z.literal('ci-request'),
+    proposal: proposalSchema,
+    start: z.string(),
+    madeAt: z.string(),
+  }),
+  step.extend({
+    type: z.literal('ci-approved'),
+    proposal: proposalSchema,
+    decision: decisionSchema,
+  }),
 
   step.extend({ type: z.literal('red-base'), red: redBaseSchema, isAtMerge: z.boolean() }),
   /** `green` is the base on which the checks pass again. */

@@ -15,6 +15,7 @@ export interface PullRequest {
   state: 'open' | 'merged' | 'closed';
   isDraft: boolean;
   headCommit: string;
+  createdAt: string;
   closedAt?: string | undefined;
   /** The commit that merged it. */
   mergeCommit?: string | undefined;
@@ -97,6 +98,8 @@ export interface Forge {
   readonly hasPulls: boolean;
   /** The open pull request between two branches, or else the newest one. */
   find(branches: BranchPair): Promise<PullRequest | undefined>;
+  /** Whether an open pull request comes from this branch, or goes into it. */
+  hasOpenPull(branch: string): Promise<boolean>;
   /** Opens a draft, unless one is open. */
   open(wanted: BranchPair & { title: string; body: string }): Promise<PullRequest | undefined>;
   /** Makes every part of the edit that is allowed, and then throws if any was not. */

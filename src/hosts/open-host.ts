@@ -25,6 +25,7 @@ export interface HostConfig {
 const NO_FORGE: Forge = {
   hasPulls: false,
   find: () => Promise.resolve(undefined),
+  hasOpenPull: () => Promise.resolve(false),
   open: () => Promise.resolve(undefined),
   edit: () => Promise.resolve(),
   activity: () => Promise.resolve(new Map()),

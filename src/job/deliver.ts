@@ -1,6 +1,10 @@
+import { describeNews, withNews } from '../process/code-news.js';
 import { concludeJob, type HatEnding } from '../process/conclude.js';
 import type { PlannedStep } from '../process/next.js';
+import { quoted } from '../process/step.js';
 import type { Codebase } from '../project/codebase.js';
+import { withoutRemade } from '../project/ignored-work.js';
+import { type Pushed, pushWork } from '../project/push-work.js';
 import { recordFile } from '../run/run-store.js';
 import { UserError } from '../support/errors.js';
 import type { ProcessSetup } from '../workspace/setup.js';
@@ -10,6 +14,7 @@ import { runSummary, withFailure } from './hat-ending.js';
 import type { HeldClaim } from './held-claim.js';
 import type { JobFolder } from './job-context.js';
 import { applyOutcome } from './outcomes.js';
+import { tellIssue } from './tell-issue.js';
 
 export interface Delivery {
   setup: ProcessSetup;
@@ -25,29 +30,36 @@ export async function deliver(delivery: Delivery, work: Work): Promise<string> {
   const { job, branchBase, started, takenBack, ended } = work;
   const about = `#${job.issue.number} ${job.hat}`;
   if (!started) return `${about} was interrupted`;
-  const pushed = await pushWork(delivery, work);
+  const pushed = await pushCode(delivery, work);
   if (!ended) throw new UserError('Stopped before the checks had finished. The outcome is kept.');
+  if (pushed.rescuedTo || delivery.cancel.aborted || !ended.attempt)
+    await tellWhereKept(delivery, work, pushed);
   if (pushed.rescuedTo) return `${about} lost its claim; its work is on ${pushed.rescuedTo}`;
 
   const refusal = pushed.failure ? `. ${pushed.failure}` : '';
   if (delivery.cancel.aborted) {
-    const isPushed = branchBase && takenBack?.commit !== undefined && !pushed.failure;
+    const isPushed =
+      branchBase && takenBack?.commit !== undefined && !pushed.failure && !pushed.held;
     const kept = isPushed ? `. Its work is on ${branchBase.start.branch}` : '';
     return `${about}: a person's change wins, so its hat is ended${kept}${refusal}`;
   }
   if (!ended.attempt) return `${about} was interrupted${refusal}`;
-  return concludeAndApply(delivery, work, withFailure(ended.attempt, pushed));
+  return concludeAndApply(delivery, work, pushed, withFailure(ended.attempt, pushed));
 }
 
 async function concludeAndApply(
-  { setup, claim, folder }: Delivery,
+  delivery: Delivery,
   work: Work,
+  pushed: Pushed,
   ending: HatEnding,
 ): Promise<string> {
+  const { setup, claim, folder } = delivery;
   const { job, started, ran, ended } = work;
   const about = `#${job.issue.number} ${job.hat}`;
-  const step = concludeJob(setup.process, job, setup.member, ending, runSummary(work));
   const [agent] = ran?.records ?? [];
+  if (agent && pushed.replayed) agent.commits = pushed.replayed;
+  const concluded = concludeJob(setup.process, job, setup.member, ending, runSummary(work));
+  const step = withNews(setup.process, job, setup.teamConfig.approvers, concluded, pushed);
   if (agent?.kind === 'agent') {
     recordFile(setup.workspaceDir, agent.id).write({ ...agent, outcome: outcomeOf(step, ending) });
   }
@@ -62,10 +74,12 @@ async function concludeAndApply(
   const counts = joined === 'applied' || (await claim.commitTo(outcome));
   // From here on, a replay goes by the claim.
   folder.assignment.remove();
+  if (!counts) await tellWhereKept(delivery, work, pushed);
   if (!counts) return `${about} lost its claim, so its outcome does not count`;
 
   if (joined === 'applied' && notice !== undefined) await setup.human.tell(notice);
   const isApplied = joined === 'applied' || (await applyOutcome(setup, outcome));
+  if (!isApplied) await tellWhereKept(delivery, work, pushed);
   if (isApplied && files) await new Drafts(setup.workspaceDir, job).discard(files);
   return isApplied ? step.summary : `${about}: a person's change wins, so its outcome is dropped`;
 }
@@ -78,33 +92,25 @@ function outcomeOf({ step }: PlannedStep, { kind }: HatEnding): string {
   return kind === 'check-failed' ? kind : 'failed';
 }
 
-/** `failure` says what could not go on the issue's branch, and where that is. */
-async function pushWork(
-  { claim, code }: Delivery,
-  { job, branchBase: base, takenBack }: Work,
-): Promise<{
-  failure?: string | undefined;
-  needsPerson?: boolean | undefined;
-  rescuedTo?: string;
-}> {
-  const { commit: work, strays = [], refusal } = takenBack ?? {};
-  if (!code || !base) return {};
-  const reasons = [refusal];
-  for (const { commit, problem } of strays) {
-    reasons.push(
-      `${problem}. That work is kept on ${await code.rescue.save(job.issue.number, commit)}`,
-    );
-  }
-  const failure = (): string | undefined => reasons.filter(Boolean).join('. ') || undefined;
-  if (work === undefined) return { failure: failure() };
+async function pushCode({ claim, code, folder }: Delivery, work: Work): Promise<Pushed> {
+  const { job, branchBase, takenBack = {} } = work;
+  if (!code || !branchBase) return {};
+  const found = takenBack.ignored;
+  const ignored = found && (await withoutRemade(folder.checkout(code), found));
   // A renewal just before the push proves the claim, and leaves it time to live.
-  const isOurs = await claim.renew({ isRunning: false }).catch(async (error: unknown) => {
-    // This machine may be gone before the home is back.
-    await code.rescue.save(job.issue.number, work);
-    throw error;
-  });
-  if (!isOurs) return { rescuedTo: await code.rescue.save(job.issue.number, work) };
-  const { reason, needsPerson } = (await code.deliver(job.issue, base, work)) ?? {};
-  reasons.unshift(reason);
-  return { failure: failure(), needsPerson };
+  const isOurs = (): Promise<boolean> => claim.renew({ isRunning: false });
+  return pushWork(code, job.issue, branchBase, { ...takenBack, ignored }, isOurs);
+}
+
+/** Where a hat leaves no step, its issue still says what of its work is not on the branch. */
+async function tellWhereKept({ setup }: Delivery, { job }: Work, pushed: Pushed): Promise<void> {
+  const { rescuedTo, failure } = pushed;
+  const lines = [
+    ...(rescuedTo ? [`It had lost its claim, so its work is kept on ${rescuedTo}.`] : []),
+    ...(failure ? [`${failure}.`] : []),
+    ...describeNews(pushed),
+  ];
+  if (lines.length === 0) return;
+  const opening = `${quoted(setup.member)} has ended ${job.hat} with no outcome.`;
+  await tellIssue(setup, job.issue.number, [opening, ...lines].join(' '));
 }

@@ -3,6 +3,7 @@ import { attempt } from './attempt.js';
 import { deliver, type Delivery } from './deliver.js';
 import type { AttemptInputs, Handout } from './job-context.js';
 import { takeStep } from './steps.js';
+import { tellIssue } from './tell-issue.js';
 
 /**
  * One hat on one claimed issue, from an empty folder to the board. Returns a line for the log, or
@@ -32,9 +33,12 @@ export async function runJob(context: AttemptInputs & Delivery): Promise<string 
 }
 
 /** The next try may never come on this machine. */
-async function rescueWork({ code }: Delivery, { work }: Progress): Promise<void> {
-  const { commit, strays = [] } = work.takenBack ?? {};
-  for (const each of [commit, ...strays.map((stray) => stray.commit)]) {
-    if (each !== undefined) await code?.rescue.saveAfterError(work.job.issue.number, each);
+async function rescueWork({ code, setup }: Delivery, { work }: Progress): Promise<void> {
+  const { commit, strays = [], ignored } = work.takenBack ?? {};
+  const { number } = work.job.issue;
+  for (const each of [commit, ...strays.map((stray) => stray.commit), ignored?.commit]) {
+    const place =
+      each && work.branchBase && (await code?.rescue.saveAfterError(number, work.branchBase, each));
+    if (place) await tellIssue(setup, number, `After an error, a hat's work is kept on ${place}.`);
   }
 }

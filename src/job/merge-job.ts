@@ -30,10 +30,6 @@ export async function runMerge(services: JobServices, job: MergeJob): Promise<st
   const isTaken = step?.type === 'step' && (await takeStep(services, step, claim));
   await claim.release();
   if (!isTaken) return step?.type === 'wait' ? undefined : `#${number} merge called off`;
-  const merged = step.step.merged;
-  if (merged !== undefined && merge.into === 'default') {
-    await projects.codeOf(merge.project)?.pulls.closeSquashed(number, merged);
-  }
   return step.summary;
 }
 

@@ -102,6 +102,7 @@ export class Revisions {
     const { issue } = review;
     this.watch.forget(issue.number);
     this.dueChecks.delete(issue.number);
+    await this.codeUnder(review)?.vet(issue, coveringParent(board.view, issue)?.number);
     const place = await this.reviewedCode(board, review);
     const revision = {
       ...(await this.files(board, review)),

@@ -1,5 +1,7 @@
 import type { Next, PlannedStep } from '../process/next.js';
 import { nextFor } from '../process/plan.js';
+import { pushApproved } from '../project/push-work.js';
+import { tidyAfterMerge } from './after-merge.js';
 import type { HeldClaim } from './held-claim.js';
 import type { JobServices } from './services.js';
 import { applyOutcome } from './outcomes.js';
@@ -30,13 +32,29 @@ export async function takeStep(
     setup,
     projects,
   }: Pick<JobServices, 'setup'> & { projects: Pick<JobServices['projects'], 'codeOf'> },
-  step: PlannedStep,
+  planned: PlannedStep,
   claim: HeldClaim,
 ): Promise<boolean> {
+  const step = await afterRelease(projects, planned);
   const { onPull } = step;
   if (onPull) await projects.codeOf(onPull.project)?.pulls.show(onPull);
   const outcome = { change: step.change, notice: step.notice };
   // Of a change that is one commit, there is no half to replay.
   if (!setup.board.isAtomic && !(await claim.commitTo(outcome))) return false;
-  return applyOutcome(setup, outcome);
+  if (!(await applyOutcome(setup, outcome))) return false;
+  if (step.step.merged !== undefined) await tidyAfterMerge({ setup, projects }, step.issue.number);
+  return true;
+}
+
+/** Pushes the work that a step says is pushed. If that fails, another step is taken. */
+async function afterRelease(
+  projects: Pick<JobServices['projects'], 'codeOf'>,
+  step: PlannedStep,
+): Promise<PlannedStep> {
+  const { release, issue } = step;
+  if (!release) return step;
+  const code = projects.codeOf(release.project);
+  if (!code) return release.ifNotPushed('Its project has no URL in botminter.yml', true);
+  const { failure, needsPerson = false } = await pushApproved(code, issue, release);
+  return failure === undefined ? step : release.ifNotPushed(failure, needsPerson);
 }

@@ -3,6 +3,7 @@ import type { Job, Merge, Next } from '../process/next.js';
 import { mayTake } from '../process/plan.js';
 import { UserError } from '../support/errors.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
+import { tidyAfterMerge } from '../job/after-merge.js';
 import type { Outcome } from '../job/claim-record.js';
 import type { Abandoned } from './claims.js';
 import type { HeldClaim } from '../job/held-claim.js';
@@ -178,13 +179,17 @@ export class Scan {
   private async clearUp(abandoned: Abandoned): Promise<void> {
     const { claims, setup } = this.services;
     const outcome = abandoned.record?.outcome ?? (await this.cutOff(abandoned));
-    if (!outcome) return claims.drop(abandoned);
+    if (!outcome) {
+      await tidyAfterMerge(this.services, abandoned.issue);
+      return claims.drop(abandoned);
+    }
     const claim = await claims.takeOver(abandoned, outcome);
     if (!claim) return;
     try {
       const isApplied = await applyOutcome(setup, outcome);
       const what = abandoned.record?.outcome ? 'outcome replayed' : 'hat cut off';
       if (isApplied) this.done.push(`#${abandoned.issue} ${what}`);
+      if (outcome.change.close) await tidyAfterMerge(this.services, abandoned.issue);
       await claim.release();
     } finally {
       await claim.stopRenewing();

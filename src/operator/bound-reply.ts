@@ -2,6 +2,7 @@ import type { Issue } from '../board/board.js';
 import { requestId } from '../history/step.js';
 import { admissionOf } from '../process/admission.js';
 import { standingRequest } from '../process/gate.js';
+import { openCiRequest } from '../process/held-ci.js';
 import { type Entry, historyOf } from '../history/history.js';
 import { UserError } from '../support/errors.js';
 
@@ -11,7 +12,7 @@ export function openRequest(issue: Issue): Entry | undefined {
   const history = historyOf(issue);
   return admissionOf(issue) === 'asked'
     ? history.findLast(({ type }) => type === 'admission')
-    : standingRequest(history, issue.status ?? '');
+    : (openCiRequest(history) ?? standingRequest(history, issue.status ?? ''));
 }
 
 export function asks(issue: Issue, request: string): boolean {

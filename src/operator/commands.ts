@@ -4,6 +4,7 @@ import { asChosen } from '../board/intake.js';
 import { checkComment, checkEdit } from '../board/limits.js';
 import { admissionOf } from '../process/admission.js';
 import { standingRequest } from '../process/gate.js';
+import { openCiRequest } from '../process/held-ci.js';
 import { historyOf } from '../history/history.js';
 import { isApprover, isTrusted } from '../process/people.js';
 import { ERROR } from '../process/process.js';
@@ -144,7 +145,7 @@ function whyNotAwaited(
   if (type === 'retry')
     return status === ERROR ? undefined : `${where}, not in error, so there is nothing to retry.`;
   const history = historyOf(issue);
-  if (!process || admissionOf(issue) === 'asked') return undefined;
+  if (!process || admissionOf(issue) === 'asked' || openCiRequest(history)) return undefined;
   if (!own(process.statuses, status)?.gate) {
     return `${where}, and waits for no verdict. 'botminter status' shows what waits for you.`;
   }

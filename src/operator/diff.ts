@@ -2,6 +2,7 @@ import { dirname, join } from 'node:path';
 import type { Issue } from '../board/board.js';
 import { loopConfigSchema } from '../loop/config/schema.js';
 import { type Entry, historyOf } from '../history/history.js';
+import { openCiRequest } from '../process/held-ci.js';
 import { lastLookedAt } from '../process/request.js';
 import { configFacts, coveringParent, pathsFor, projectOf, viewOf } from '../process/view.js';
 import type { Context } from '../support/context.js';
@@ -11,7 +12,9 @@ import type { Mask } from '../support/mask.js';
 import { own } from '../support/own.js';
 import { truncate, withoutControls } from '../support/text.js';
 import { issueBranch, targetOf } from '../project/branches.js';
+import { fetchHeld } from '../project/held-work.js';
 import { ProjectRepo } from '../project/project-repo.js';
+import { Rescue } from '../project/rescue.js';
 import { openTeamNearby } from '../workspace/open-team.js';
 import { asReviewed, DIFF, forkPoint, hasCommit } from '../project/review/changes.js';
 import { headOf } from '../project/review/gather.js';
@@ -98,7 +101,8 @@ export async function rangeOf(
       `Nobody has been asked to review #${number} yet. Leave out --since-review.`,
     );
   }
-  if (paths.length > 0 && !gate?.merges) return documentRange(session, paths, seen);
+  if (paths.length > 0 && !gate?.merges && !openCiRequest(history))
+    return documentRange(session, paths, seen);
   return codeRange(session, issue, { project, parent: coveringParent(view, issue)?.number, seen });
 }
 
@@ -133,11 +137,24 @@ async function codeRange(
   const repo = new ProjectRepo(setup, { ...project, name, url: project.url });
   const history = historyOf(issue);
   const branches = history.length > 0 ? await repo.branches() : undefined;
+  const held = openCiRequest(history);
+  if (branches && held) {
+    const { start, proposal } = held;
+    const work = { parent, start, commit: proposal.revision };
+    if (await fetchHeld({ repo, rescue: new Rescue(repo) }, branches, number, work))
+      return { git: repo.git, from: start, to: work.commit };
+    throw new UserError(
+      `The held work of #${number} cannot be found. Reject it to have it redone.`,
+    );
+  }
   const tip = branches?.of(number);
   const merged = issue.state === 'closed' && history.findLast((entry) => entry.merged)?.merged;
-  if (merged && !seen && (await hasCommit(repo, merged))) {
-    // After a rebase, the merge is only the last of the branch's commits.
+  if (merged && (await hasCommit(repo, merged))) {
     const named = history.findLast((entry) => entry.merged)?.commit;
+    const last = named ?? history.findLast(({ type }) => type === 'request')?.proposal?.commit;
+    if (seen && last && (await hasCommit(repo, last)))
+      return sinceSeen(repo, seen, await forkPoint(repo, last, `${merged}^`), last);
+    // After a rebase, the merge is only the last of the branch's commits.
     if (named && (await hasCommit(repo, named)) && !(await repo.contains(merged, named))) {
       return { git: repo.git, from: await forkPoint(repo, named, merged), to: named };
     }
@@ -148,11 +165,19 @@ async function codeRange(
   }
   const base = targetOf(branches, parent);
   await repo.fetch(tip, base);
-  const fork = await forkPoint(repo, tip.commit, base.commit);
+  return sinceSeen(repo, seen, await forkPoint(repo, tip.commit, base.commit), tip.commit);
+}
+
+async function sinceSeen(
+  repo: ProjectRepo,
+  seen: Entry | undefined,
+  fork: string,
+  to: string,
+): Promise<Range> {
   const earlier = seen?.proposal?.commit;
   const from = earlier === undefined ? fork : await asReviewed(repo, earlier, fork);
   if (from === undefined) throw reviewIsGone();
-  return { git: repo.git, from, to: tip.commit };
+  return { git: repo.git, from, to };
 }
 
 function reviewIsGone(): UserError {

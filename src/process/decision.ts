@@ -162,7 +162,7 @@ function afterApprover(
 /** Whether an approval may be meant for something else than what `opening` names. */
 function isOutdated({ issue, history }: Subject, reply: Reply, opening: Entry): boolean {
   const { pull, binding } = reply;
-  const newest = lastOf(history, 'request', 'admission');
+  const newest = lastOf(history, 'request', 'admission', 'ci-request');
   if (binding && binding.request !== (newest && requestId(newest))) return true;
   const isBefore = ({ comment, index }: Entry): boolean =>
     pull
@@ -171,7 +171,9 @@ function isOutdated({ issue, history }: Subject, reply: Reply, opening: Entry): 
   // GitHub moves a review to the new commit after some pushes, so its time must agree too.
   if (pull?.review) return pull.review.commit !== opening.proposal?.commit || isBefore(opening);
   // A comment names no commit. While the gate waits for CI, it may answer an earlier request.
-  const requests = history.filter(({ type }) => type === 'request' || type === 'admission');
+  const requests = history.filter(({ type }) =>
+    ['request', 'admission', 'ci-request'].includes(type),
+  );
   const isAmbiguous = opening.type === 'ci-wait' && requests.some(({ n }) => n < opening.n);
   const request = isAmbiguous ? requests.find(({ n }) => n > opening.n) : opening;
   return !request || isBefore(request);

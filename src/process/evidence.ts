@@ -10,6 +10,7 @@ import {
 import { type Entry, historyOf, isReport, recordedStatus, SENT_BACK } from '../history/history.js';
 import { oneLine, truncate } from '../support/text.js';
 import { isUnstarted } from './ci.js';
+import { ignoredItem } from './code-news.js';
 import type { Ci, CodeFacts, WorkFacts } from './facts.js';
 import type { Position } from './position.js';
 import { DONE } from './process.js';
@@ -26,6 +27,7 @@ export function evidenceOf(position: Position, facts: WorkFacts, ci: Ci | undefi
   const ofCode = [
     since && changes('since', since),
     ...(code ? codeItems(position, code) : []),
+    code && ignoredItem([position.issue, ...children], code.files),
     ci && ciItem(ci),
   ];
   return [

@@ -4,6 +4,7 @@ import type { Decision, Proposal, Target } from '../history/proposal.js';
 import type { RedBase, Step } from '../history/step.js';
 import type { PullEdit } from '../hosts/forge.js';
 import type { Ci, Pull, PullFeedback, WorkFacts } from './facts.js';
+import type { Release } from './held-ci.js';
 
 /** What is to happen to one issue. */
 export type Next = PlannedStep | Review | Merge | GateCheck | BaseCheck | Job | Wait;
@@ -23,6 +24,7 @@ export interface PlannedStep extends About {
   notice?: string;
   /** What the pull request is to show. It is written first, and is safe to repeat. */
   onPull?: (PullEdit & { pull: Pull; project?: string | undefined }) | undefined;
+  release?: Release;
 }
 
 /** A gate needs to know the revision of what it reviews. Ask again with it. */

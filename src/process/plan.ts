@@ -11,6 +11,7 @@ import { decisionOn } from './decision.js';
 import { fileApprovedPlan } from './filing.js';
 import { atGate, lastCommitOf, openingOf, standingRequest } from './gate.js';
 import { commentsAfter, historyOf, recordedStatus, sinceArrival } from '../history/history.js';
+import { followCiRequest } from './held-ci.js';
 import { followPull } from './in-error.js';
 import { waitForBudget } from './issue-budget.js';
 import { heldUpMerge } from './merge.js';
@@ -104,6 +105,8 @@ export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
   const { process } = view;
   const subject = { process, issue, history: historyOf(issue), project: projectOf(view, issue) };
   if (!isAdmitted(issue, view.approvers)) return seekAdmission(subject, view.approvers);
+  const held = followCiRequest(subject, view.approvers, coveringParent(view, issue)?.number);
+  if (held) return held;
   const route = view.routes.get(kindOf(process, issue));
   if (!route) {
     const kinds = [...view.routes.keys()].map((kind) => `\`kind/${kind}\``).join(', ');

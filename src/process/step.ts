@@ -15,6 +15,7 @@ export const SCANNER = { role: 'scanner', emoji: '🔎' };
 const SUMMARIES: Partial<Record<Step['type'], string>> = {
   request: 'review requested',
   admission: 'admission requested',
+  'ci-approved': 'change to CI approved',
   question: 'question asked',
   'cut-off': 'hat cut off',
   'sent-ahead': 'sent ahead',

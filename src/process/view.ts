@@ -50,7 +50,7 @@ export function viewOf(facts: Facts): View {
 }
 
 /** Without a label it is the team's only project, and stays that one whatever the team gains or loses. */
-export function projectOf({ projects }: Facts, issue: Issue): string | undefined {
+export function projectOf({ projects }: Pick<Facts, 'projects'>, issue: Issue): string | undefined {
   if (issue.project !== undefined) return spelledAsIn(projects, issue.project);
   const history = historyOf(issue);
   const recorded = history.findLast(({ project }) => project !== undefined)?.project;

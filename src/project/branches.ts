@@ -1,7 +1,21 @@
 export const BRANCH_FOLDER = 'botminter';
 
+/** Where bundles of unpushed work are, at the home or on a project's server. */
+export const KEPT_REFS = 'refs/botminter/kept/';
+
 export function issueBranch(issue: number): string {
   return `${BRANCH_FOLDER}/issue-${issue}`;
+}
+
+/** The issue whose own branch this is. */
+export function issueOf(branch: string): number | undefined {
+  const number = Number(branch.slice(branch.lastIndexOf('-') + 1));
+  return number > 0 && branch === issueBranch(number) ? number : undefined;
+}
+
+/** The new name of a branch that an earlier team left under an issue's name. */
+export function oldBranch(issue: number, commit: string): string {
+  return `${BRANCH_FOLDER}/old/issue-${issue}-${commit.slice(0, 8)}`;
 }
 
 /** Where work goes that may not join its issue's branch. */
@@ -12,6 +26,8 @@ export function rescueBranch(issue: number, commit: string): string {
 export interface Tip {
   branch: string;
   commit: string;
+  /** The server has no such branch yet. */
+  isNew?: true;
 }
 
 /** Where a hat starts: its issue's branch, and the branch that this will be merged into. */
@@ -46,6 +62,9 @@ export function blockerRef(issue: number): string {
 /** The project's branches at one moment. */
 export interface Branches {
   main: Tip;
+  all: Tip[];
+  /** The server has refs under `KEPT_REFS`. */
+  hasBundles: boolean;
   of(issue: number): Tip | undefined;
   rescuedOf(issue: number): Tip[];
 }
@@ -53,5 +72,14 @@ export interface Branches {
 /** An epic's branch begins where the default branch is when its first story arrives. */
 export function targetOf(branches: Branches, epic: number | undefined): Tip {
   if (epic === undefined) return branches.main;
-  return branches.of(epic) ?? { branch: issueBranch(epic), commit: branches.main.commit };
+  return branches.of(epic) ?? newBranch(epic, branches.main);
+}
+
+/** What a push that builds on `tip` expects of the server. */
+export function expectedAt({ commit, isNew }: Tip): string {
+  return isNew ? '' : commit;
+}
+
+export function newBranch(issue: number, { commit }: Tip): Tip {
+  return { branch: issueBranch(issue), commit, isNew: true };
 }

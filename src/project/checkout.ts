@@ -1,4 +1,4 @@
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
 import { isPlainPath, removeLinks } from '../support/agent-files.js';
@@ -27,6 +27,8 @@ export class Checkout {
   private readonly gitDir: string;
   /** The tags that it was given. The project may have moved or deleted them since. */
   private readonly tagsFile: string;
+  /** Its time is when the checkout was last set up. */
+  private readonly readyFile: string;
   private submodulePaths: string[] = [];
 
   constructor(
@@ -40,6 +42,7 @@ export class Checkout {
     this.submodules = new Submodules(repo, { root, dir, state: `${state}.submodules` });
     this.gitDir = join(dir, '.git');
     this.tagsFile = `${state}.tags`;
+    this.readyFile = `${state}.ready`;
   }
 
   /**
@@ -68,6 +71,17 @@ export class Checkout {
     if (tags) await writeFile(join(this.gitDir, 'packed-refs'), tags);
     const commits = { commit: start.commit, trusted: main.commit };
     this.submodulePaths = await this.submodules.layOut(commits, await kept);
+  }
+
+  /** Whatever changes from now on is not the setup's doing. */
+  markReady(): Promise<void> {
+    return writeFile(this.readyFile, String(Date.now()));
+  }
+
+  /** When that was, by the file system's clock. In a person's own clone, nothing is known of it. */
+  async readyAt(): Promise<number | undefined> {
+    if (this.place.state === undefined) return undefined;
+    return (await unlessMissing(stat(this.readyFile)))?.ctimeMs ?? 0;
   }
 
   /** Commits what a hat left lying about, and copies all of its work into the member's own clone. */

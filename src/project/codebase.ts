@@ -5,7 +5,6 @@ import { isClosingSettled } from '../process/pull-request.js';
 import type { Check } from '../run/checks.js';
 import { checkEnvironment } from '../run/environment.js';
 import { UserError } from '../support/errors.js';
-import { pushRefusalIn } from '../hosts/push-refusal.js';
 import { oneLine } from '../support/text.js';
 import type { MemberSetup } from '../workspace/setup.js';
 import { IssuePulls } from './review/issue-pulls.js';
@@ -14,13 +13,19 @@ import { CheckResults } from './check-results.js';
 import type { Checkout } from './checkout.js';
 import { citation } from './closing-keywords.js';
 import { type HandBack, handBack } from './hand-back.js';
-import { type BranchBase, type Branches, issueBranch, targetOf, type Tip } from './branches.js';
-import { mergeKeepingBoth } from './keep-both.js';
+import {
+  type BranchBase,
+  type Branches,
+  issueBranch,
+  newBranch,
+  targetOf,
+  type Tip,
+} from './branches.js';
+import { hasWorkedOnCode, isLeftover, isLeftoverPull, ownRescues, setAside } from './leftovers.js';
 import { ProjectHosts } from './project-hosts.js';
 import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
-import { hatCanFix } from './push-refusal.js';
+import { withoutDropped } from './replay.js';
 import { Rescue } from './rescue.js';
-import { findSquash } from './squash.js';
 import { takeIn } from './take-in.js';
 
 export const MAX_RACES = 10;
@@ -32,13 +37,6 @@ export function codeFolder(project: string): string {
   return `${CODE_FOLDER}/${project}`;
 }
 
-/** Why work is not on its issue's branch, and where it is. */
-interface Undelivered {
-  reason: string;
-  /** Another hat would meet the same. */
-  needsPerson?: boolean;
-}
-
 /** A project's code, from the start of a hat until its work is on the server. */
 export class Codebase {
   readonly repo: ProjectRepo;
@@ -46,9 +44,11 @@ export class Codebase {
   readonly results: CheckResults;
   readonly hosts: ProjectHosts;
   readonly rescue: Rescue;
+  /** The issues that are known to have no leftover under their branch's name. */
+  private readonly vetted = new Set<number>();
 
   constructor(
-    private readonly setup: RepoSetup & Pick<MemberSetup, 'teamConfig'>,
+    private readonly setup: RepoSetup & Pick<MemberSetup, 'teamConfig'> & Partial<Pick<MemberSetup, 'board' | 'human'>>,
     project: Project,
   ) {
     this.repo = new ProjectRepo(setup, project);
@@ -77,15 +77,53 @@ export class Codebase {
     }));
   }
 
+  /** Like `branchesFor`, but it asks the server only if that may be needed. */
+  async vet(issue: Issue, parent?: number): Promise<void> {
+    if (!this.vetted.has(issue.number) && !hasWorkedOnCode(issue))
+      await this.branchesFor(issue, { parent });
+  }
+
+  /** The project's branches, once no earlier team's has the name of this issue's, or of its epic's. */
+  async branchesFor(
+    issue: Issue,
+    { parent, blockers = [] }: Pick<Job, 'parent' | 'blockers'> = {},
+  ): Promise<Branches> {
+    const { repo, vetted } = this;
+    const { board, human, ctx } = this.setup;
+    let branches = await repo.branches();
+    if (hasWorkedOnCode(issue)) vetted.add(issue.number);
+    for (const number of parent === undefined ? [issue.number] : [parent, issue.number]) {
+      const tip = branches.of(number);
+      const isEpic = number !== issue.number;
+      const owner = tip && !vetted.has(number) && (isEpic ? await board?.issue(number) : issue);
+      const bases = [undefined, ...(isEpic ? [] : [parent]), ...blockers.map(({ into }) => into)];
+      const known = bases.filter((epic) => epic !== number).map((epic) => targetOf(branches, epic));
+      if (
+        owner &&
+        (await isLeftover(repo, owner, tip, known)) &&
+        ![owner, ...((await board?.children(number)) ?? [])].some(hasWorkedOnCode)
+      ) {
+        const renamed = await setAside(repo, number, tip);
+        const notice = `#${number} does not build on ${tip.branch} of ${repo.project.name}, whose commits are older than it. That branch is now ${renamed}. To use it, merge it into ${tip.branch}.`;
+        ctx.report.warn(notice);
+        await human?.tell(notice);
+        branches = await repo.branches();
+      }
+      vetted.add(number);
+    }
+    return branches;
+  }
+
   /**
    * Fetches the commits that a job starts from, which hold the code of its blockers. A hat that
    * writes starts with its base merged in, unless that conflicts.
    */
-  async branchBase({ issue: { number }, parent, blockers = [], ...job }: Job): Promise<BranchBase> {
+  async branchBase({ issue, parent, blockers = [], ...job }: Job): Promise<BranchBase> {
     const { repo } = this;
+    const { number } = issue;
     const writes = job.code === 'write';
     for (let races = 0; races < MAX_RACES; races++) {
-      const branches = await repo.branches();
+      const branches = await this.branchesFor(issue, { parent, blockers });
       const { main } = branches;
       const own = branches.of(number);
       const sources = blockers.map((each) => ({ ...each, tip: targetOf(branches, each.into) }));
@@ -95,14 +133,16 @@ export class Codebase {
       const base =
         writes || job.checks ? await this.target(branches, parent) : targetOf(branches, parent);
       if (base === 'raced') continue;
-      const tip = own ?? { branch: issueBranch(number), commit: base.commit };
+      const tip = own ?? newBranch(number, base);
       const incoming = { commit: base.commit, name: base.branch, main };
       const taken = writes ? await takeIn(repo, tip, incoming) : { tip };
       if (taken === 'raced') continue;
       const from = { start: taken.tip, base, main, conflicts: taken.conflicts };
       const found = await withBlockersCode(repo, parent, from, sources);
       if (found === 'raced') continue;
-      return { ...found, rescued: [...pushed, ...(await this.rescue.restore(number))] };
+      const kept = [...pushed, ...(await this.rescue.restore(number, branches))];
+      const rescued = await ownRescues(repo, issue, kept);
+      return { ...found, rescued: await withoutDropped(repo, issue, rescued, found.start.commit) };
     }
     throw new UserError(`${issueBranch(number)} keeps changing. It is tried again.`);
   }
@@ -125,106 +165,17 @@ export class Codebase {
     return handBack(this.repo, checkout, from, message);
   }
 
-  /** Puts a hat's work on its issue's branch. Returns why not, if it cannot go there. */
-  async deliver(
-    issue: Issue,
-    { start, base }: BranchBase,
-    work: string,
-  ): Promise<Undelivered | undefined> {
-    const objection = await this.rescue.whyNotPushed(work);
-    if (objection) {
-      const place = await this.rescue.save(issue.number, work);
-      return { reason: `${objection}. The work is kept on ${place}` };
-    }
-    for (let races = 0, commit = work; races < MAX_RACES; races++) {
-      const pushed = await this.repo.push(commit, start.branch);
-      if (pushed.kind === 'refused' && pushed.isJammed) {
-        const place = await this.rescue.save(issue.number, work);
-        throw new UserError(
-          `The project's server cannot move ${start.branch}: ${pushed.reason}. Put that right there, and the push is tried again. The work is kept on ${place}.`,
-        );
-      }
-      if (pushed.kind === 'refused') {
-        const updated =
-          pushRefusalIn(pushed.reason) === 'workflows' && (await this.withMain(commit, start));
-        if (updated) {
-          commit = updated;
-          continue;
-        }
-        const needsPerson = !hatCanFix(pushed.reason);
-        // A rule may hold for the issue's branch alone, and this machine may be gone by the reply.
-        const refusal = needsPerson ? undefined : pushed.reason;
-        const place = await this.rescue.save(issue.number, work, refusal);
-        const reason = `The server refused the push: ${pushed.reason}. The work is kept on ${place}`;
-        return { reason, needsPerson };
-      }
-      const theirs = pushed.kind === 'behind' && (await this.fetchBranch(issue.number));
-      if (pushed.kind === 'pushed' || (theirs && (await this.repo.contains(theirs, work)))) {
-        await this.rescue.dropWithin(issue.number, work);
-        await this.show(issue, base);
-        return undefined;
-      }
-      if (!theirs) continue;
-      const { tree, conflicts } = await this.repo.mergeTree(theirs, commit);
-      if (conflicts) {
-        const place = await this.rescue.save(issue.number, work);
-        return {
-          reason: `Somebody pushed to ${start.branch} meanwhile, and ${conflicts.join(', ')} conflict. The work is kept on ${place}`,
-        };
-      }
-      commit = await this.repo.commitTree(tree, [theirs, commit], `Merge work on ${start.branch}`);
-    }
-    throw new UserError(`${start.branch} keeps changing. The push is tried again.`);
-  }
-
-  /** Whether `commit` has reached `target`, also by a pull request that was squashed. */
-  async hasMerged(issue: number, commit: string, target: Tip): Promise<boolean> {
-    await this.repo.fetch(target);
-    if (await this.repo.contains(target.commit, commit)) return true;
-    if (await findSquash(this.repo, commit, target.commit)) return true;
-    const pull = await this.pulls.find(issue, target.branch);
-    return pull?.state === 'merged' && pull.headCommit === commit;
-  }
-
-  /** The commit of `target` that merged `commit`. A fast-forward or a rebase leaves none. */
-  async findMerge(commit: string, target: Tip): Promise<string | undefined> {
-    const flags = ['--first-parent', '--merges', '--parents'];
-    const merges = await this.repo.git.attempt(['rev-list', ...flags, target.commit, `^${commit}`]);
-    const merge = merges.stdout.split('\n').find((line) => line.endsWith(` ${commit}`));
-    return merge?.split(' ')[0] ?? findSquash(this.repo, commit, target.commit);
-  }
-
-  /**
-   * A token that may not change workflows may push only those that a branch has, which the default
-   * branch's old ones no longer are. Undefined if merging that branch in cannot help.
-   */
-  private async withMain(commit: string, { branch }: Tip): Promise<string | undefined> {
-    const { repo } = this;
-    const { main } = await repo.branches();
-    await repo.fetch(main);
-    if (await repo.contains(commit, main.commit)) return undefined;
-    const { tree, conflicts } = await mergeKeepingBoth(repo, [main.commit, commit], main.commit);
-    if (conflicts) return undefined;
-    return repo.commitTree(tree, [commit, main.commit], `Merge ${main.branch} into ${branch}`);
-  }
-
-  private async fetchBranch(issue: number): Promise<string | undefined> {
-    const tip = (await this.repo.branches()).of(issue);
-    if (tip) await this.repo.fetch(tip);
-    return tip?.commit;
-  }
-
   /** The work is safe by now, and the gate opens a pull request that is missing. So this only warns. */
-  private async show(issue: Issue, base: Tip): Promise<void> {
+  async show(issue: Issue, base: Tip): Promise<void> {
     if (!this.pulls.forge.hasPulls) return;
     try {
       const pull = await this.pulls.find(issue.number, base.branch);
       // Whoever has closed it is asked first.
-      if (pull?.state === 'open' || (pull?.state === 'closed' && !isClosingSettled(issue, pull)))
+      const isClosed = pull?.state === 'closed' && !isClosingSettled(issue, pull);
+      if (pull?.state === 'open' || (isClosed && !(await isLeftoverPull(this.repo, issue, pull))))
         return;
       // A pull request needs its base. If the epic's branch is there already, this changes nothing.
-      const isEpic = issue.parent !== undefined && base.branch === issueBranch(issue.parent);
-      if (isEpic) await this.repo.push(base.commit, base.branch);
+      if (base.isNew) await this.repo.push(base.commit, base.branch, '');
       await this.pulls.open(issue, base.branch);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -1,8 +1,10 @@
 import { GitObjects } from '../support/git/objects.js';
 import { listed } from '../support/text.js';
 import type { Checkout } from './checkout.js';
+import { withoutCiDetours } from './ci-files.js';
 import { reworded } from './closing-keywords.js';
 import type { Find } from './find-work.js';
+import { type IgnoredWork, ignoredWork } from './ignored-work.js';
 import type { BranchBase } from './branches.js';
 import type { ProjectRepo } from './project-repo.js';
 
@@ -14,6 +16,7 @@ export interface HandBack {
   strays?: Stray[];
   /** Why the attempt fails besides. */
   refusal?: string | undefined;
+  ignored?: IgnoredWork | undefined;
 }
 
 interface Stray {
@@ -72,7 +75,10 @@ export async function handBack(
     strays.push({ commit, problem });
   }
   const refusal = [found.refusal, inSubmodules.refusal].filter(Boolean).join('. ') || undefined;
-  return { commit: work === start.commit ? undefined : work, strays, refusal };
+  if (work !== start.commit) work = await withoutCiDetours(repo, from, work);
+  for (const stray of strays) stray.commit = await withoutCiDetours(repo, from, stray.commit);
+  const ignored = await ignoredWork(repo, checkout, work);
+  return { commit: work === start.commit ? undefined : work, strays, refusal, ignored };
 }
 
 /** A project's commit cannot hold edits to a submodule, so they become a patch. */

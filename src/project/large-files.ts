@@ -77,6 +77,29 @@ export class LargeFiles {
     }
   }
 
+  read(id: string): Promise<Buffer> {
+    return readFile(join(this.store, pathOf(id)));
+  }
+
+  add(bytes: Buffer): Promise<void> {
+    const id = createHash('sha256').update(bytes).digest('hex');
+    return writeAtomic(join(this.store, pathOf(id)), bytes);
+  }
+
+  /** The size of each of these blobs, or of the large file that it points at. */
+  async sizesOf(blobs: string[]): Promise<Map<string, number>> {
+    const input = blobs.map((blob) => `${blob}\n`).join('');
+    const listing = await this.git.run(['cat-file', '--batch-check'], { input });
+    const lines = [...listing.matchAll(/^(\w+) blob (\d+)$/gm)];
+    const sizes = new Map(lines.map(([, blob = '', size]) => [blob, Number(size)]));
+    const small = [...sizes].flatMap(([blob, size]) => (size <= POINTER_BYTES.most ? blob : []));
+    for (const [at, bytes] of (await new GitObjects(this.git).readAll(small)).entries()) {
+      const size = POINTER.test(String(bytes)) && /^size (\d+)$/m.exec(String(bytes))?.[1];
+      if (size) sizes.set(small[at] ?? '', Number(size));
+    }
+    return sizes;
+  }
+
   /** Whether the large files that `commit` adds are all here, and within the limit. */
   async fit(commit: string): Promise<boolean> {
     return (await this.addedBy(commit)).reduce((sum, { size }) => sum + size, 0) <= this.limit;
@@ -94,7 +117,7 @@ export class LargeFiles {
     const found: Secret[] = [];
     for (const { id, size } of await this.addedBy(commit)) {
       if (size > this.limit) continue;
-      found.push(...secretsIn(this.ctx.env, await readFile(join(this.store, pathOf(id)))));
+      found.push(...secretsIn(this.ctx.env, await this.read(id)));
     }
     return found;
   }
@@ -119,7 +142,7 @@ export class LargeFiles {
   }
 
   /** A file that is not here counts as endless. */
-  private async addedBy(commit: string): Promise<{ id: string; size: number }[]> {
+  async addedBy(commit: string): Promise<{ id: string; size: number }[]> {
     if (!this.isInstalled || !(await usesGitLfs(this.git, commit))) return [];
     const files = [];
     for (const id of await this.pointersIn([commit])) {

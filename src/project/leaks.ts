@@ -38,6 +38,11 @@ export async function leakIn(repo: ProjectRepo, commit: string): Promise<string 
   return `${listed(files)} (only a person may add a file named .env*, unless it is an example such as .env.example)`;
 }
 
+/** False if `commit` is refused for a secret whose value this process does not know, and so cannot take out. */
+export async function isLeakTraceable(repo: ProjectRepo, commit: string): Promise<boolean> {
+  return !(await refusedBefore(repo, commit)) || (await secretIn(repo, commit)) !== undefined;
+}
+
 async function secretIn(repo: ProjectRepo, commit: string): Promise<string | undefined> {
   const { ctx, git, largeFiles } = repo;
   const flags = ['--patch', '--text', '--cc', '--unified=0', '--no-ext-diff', '--no-textconv'];

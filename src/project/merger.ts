@@ -8,7 +8,7 @@ import { backoffMs } from '../support/backoff.js';
 import { oneLine } from '../support/text.js';
 import { RECHECK_MS } from '../workspace/pace.js';
 import type { MemberSetup } from '../workspace/setup.js';
-import { type BranchBase, issueBranch, type Tip } from './branches.js';
+import { type BranchBase, expectedAt, issueBranch, type Tip } from './branches.js';
 import { citation } from './closing-keywords.js';
 import { type Codebase, MAX_RACES } from './codebase.js';
 import { addsOf } from './commit-log.js';
@@ -179,7 +179,7 @@ export class Merger {
     const { branch } = target;
     const obstacle = into === 'default' ? await obstacleOn(code, branch) : undefined;
     if (obstacle !== undefined) return waitForPerson(code, issue, branch, obstacle);
-    const pushed = await code.repo.push(commit, branch);
+    const pushed = await code.repo.push(commit, branch, expectedAt(target));
     if (pushed.kind === 'refused') {
       return waitForPerson(code, issue, branch, `${branch} refused the push (${pushed.reason});`);
     }

@@ -14,7 +14,14 @@ import { maskOf } from '../support/mask.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { isLocalPath, projectAddress } from '../team/team.js';
 import { authorOf } from './author.js';
-import { BRANCH_FOLDER, type Branches, issueBranch, rescueBranch, type Tip } from './branches.js';
+import {
+  BRANCH_FOLDER,
+  type Branches,
+  issueBranch,
+  KEPT_REFS,
+  rescueBranch,
+  type Tip,
+} from './branches.js';
 import { withoutClosingKeywords } from './closing-keywords.js';
 import { LargeFiles } from './large-files.js';
 import { leakIn } from './leaks.js';
@@ -45,6 +52,14 @@ interface Listing {
   tips: Map<string, Tip>;
   /** The default branch, if the config or the server names one. */
   named: string | undefined;
+  hasBundles?: boolean;
+}
+
+/** Without `expected` the ref must be absent, and without `next` it is deleted. */
+export interface RefChange {
+  ref: string;
+  expected?: string;
+  next?: string;
 }
 
 type PushResult =
@@ -116,6 +131,8 @@ export class ProjectRepo {
     }
     return {
       main,
+      all: [...tips.values()],
+      hasBundles: listed.hasBundles === true,
       of: (issue) => tips.get(issueBranch(issue)),
       rescuedOf: (issue) =>
         [...tips.values()].filter(({ branch }) => branch.startsWith(rescueBranch(issue, ''))),
@@ -157,13 +174,19 @@ export class ProjectRepo {
     await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
   }
 
-  /** Never forces. Throws if the server cannot be reached, or takes no push from us at all. */
-  async push(commit: string, branch: string): Promise<PushResult> {
+  /**
+   * Never forces. With `expected`, the branch must still be there, or for '' absent, so that no push
+   * undoes a person's reset. Throws if the server cannot be reached, or takes no push from us at all.
+   */
+  async push(commit: string, branch: string, expected?: string): Promise<PushResult> {
+    if (expected && !(await this.contains(commit, expected))) return { kind: 'behind' };
+    const flags =
+      expected === undefined ? [] : [`--force-with-lease=refs/heads/${branch}:${expected}`];
     await this.largeFiles.upload(commit);
     for (let tries = 1; ; tries++) {
       const refspec = `${commit}:refs/heads/${branch}`;
       const result = await this.git.attempt(
-        ['push', '--porcelain', '--no-follow-tags', 'origin', refspec],
+        ['push', '--porcelain', '--no-follow-tags', ...flags, 'origin', refspec],
         {
           mayPushWorkflows: !this.isTeamRepo,
         },
@@ -187,6 +210,22 @@ export class ProjectRepo {
       if (tries === PUSH_TRIES) return { kind: 'refused', reason, isJammed: true };
       await systemClock.sleep(tries * 200);
     }
+  }
+
+  /** All of them or none. Returns why not. The commits must be the server's own, or hold no code. */
+  async swapRefs(changes: RefChange[]): Promise<string | undefined> {
+    const flags = changes.map(({ ref, expected = '' }) => `--force-with-lease=${ref}:${expected}`);
+    if (changes.length > 1) flags.push('--atomic');
+    const refspecs = changes.map(({ ref, next = '' }) => `${next}:${ref}`);
+    const args = ['push', '--quiet', '--no-follow-tags', ...flags, 'origin', ...refspecs];
+    const result = await this.git.attempt(args, { mayPushWorkflows: !this.isTeamRepo });
+    return result.ok ? undefined : this.git.explain(result, { isRemote: true });
+  }
+
+  /** The server's refs that match a pattern, with their commits. */
+  async listRefs(pattern: string): Promise<Map<string, string>> {
+    const lines = (await this.reach(['ls-remote', 'origin', pattern])).matchAll(/^(\w+)\t(.+)$/gm);
+    return new Map([...lines].map(([, commit = '', ref = '']) => [ref, commit]));
   }
 
   /** Whether the server is known to have a commit. */
@@ -265,7 +304,8 @@ export class ProjectRepo {
   }
 
   private async list(): Promise<Listing> {
-    const listing = await this.reach(['ls-remote', '--symref', 'origin', 'HEAD', 'refs/heads/*']);
+    const patterns = ['HEAD', 'refs/heads/*', `${KEPT_REFS}*`];
+    const listing = await this.reach(['ls-remote', '--symref', 'origin', ...patterns]);
     const tips = new Map(
       [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', branch = '']) => [
         branch,
@@ -273,7 +313,7 @@ export class ProjectRepo {
       ]),
     );
     const named = this.project.branch ?? /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
-    return detach({ tips, named });
+    return detach({ tips, named, hasBundles: listing.includes(`\t${KEPT_REFS}`) });
   }
 
   /** A server makes the first branch that it gets the default, so that must not be an issue's. */

@@ -42,6 +42,15 @@ export class ProjectSetup {
     from: BranchBase,
     run: () => Promise<CheckFailure | undefined>,
   ): Promise<CheckFailure | undefined> {
+    const failure = await this.setUp(from, run);
+    await this.checkout.markReady();
+    return failure;
+  }
+
+  private async setUp(
+    from: BranchBase,
+    run: () => Promise<CheckFailure | undefined>,
+  ): Promise<CheckFailure | undefined> {
     const { checkout } = this;
     if (this.repo.project.setup.length === 0) {
       await checkout.layOut(from);

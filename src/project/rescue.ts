@@ -1,26 +1,35 @@
-import { readFile, rm, stat, writeFile } from 'node:fs/promises';
-import { join, relative } from 'node:path';
-import { UserError } from '../support/errors.js';
-import { FETCH } from '../support/git/git.js';
-import { isPrivateHome } from '../team/private-home.js';
-import { rescueBranch, type Tip } from './branches.js';
+import { relative } from 'node:path';
+import { HostError, UserError } from '../support/errors.js';
+import { listed } from '../support/text.js';
+import { type BranchBase, type Branches, rescueBranch, type Tip } from './branches.js';
+import { Bundles, MAX_BUNDLE_MB } from './bundles.js';
+import { ciChanges } from './ci-files.js';
+import { keepablePart } from './keepable.js';
+import { isLeakTraceable } from './leaks.js';
 import type { ProjectRepo } from './project-repo.js';
+import { placeWork } from './replay.js';
 
-const KEPT_REFS = 'refs/botminter/kept/';
-const FILE = 'work.bundle';
-// GitHub warns of a larger file, and refuses one of twice the size.
-const MAX_BUNDLE_MB = 50;
+/** Why work is not pushed to any branch. */
+interface Obstacles {
+  /** Our own, from `whyNotPushed`. */
+  objection?: string | undefined;
+  /** The server's words. */
+  refusal?: string | undefined;
+  changesCi?: boolean;
+}
 
 /**
  * Saves work that cannot join its issue's branch. It becomes a rescue branch on the project's server,
- * or else in the member's own clone. A runner may be thrown away, so it also sends that branch to the
- * team's home as a git bundle, from which whoever takes the issue next restores it.
+ * or else in the member's own clone. A runner may be thrown away, so it also sends that branch off
+ * as a bundle, or as much of it as may leave.
  */
 export class Rescue {
-  private readonly saved = new Set<string>();
+  readonly bundles: Bundles;
   private readonly refusedForSecret = new Set<number>();
 
-  constructor(private readonly repo: ProjectRepo) {}
+  constructor(private readonly repo: ProjectRepo) {
+    this.bundles = new Bundles(repo);
+  }
 
   /** What keeps a hat's commits off every branch of the server. */
   async whyNotPushed(work: string): Promise<string | undefined> {
@@ -32,127 +41,135 @@ export class Rescue {
   }
 
   /** Says where the work is now. With the server's `refusal` of it, no push is tried. */
-  async save(issue: number, work: string, refusal?: string): Promise<string> {
-    if (refusal === undefined) {
-      if (await this.whyNotPushed(work)) return this.keep(issue, work, { maySendHome: false });
-      const branch = rescueBranch(issue, work);
-      const pushed = await this.repo.push(work, branch);
-      if (pushed.kind !== 'refused') return `the branch ${branch}`;
-      refusal = pushed.reason;
-    }
-    // What a server has found a secret in goes to no other.
-    const hasSecret = /\bsecrets?\b/i.test(refusal);
-    if (hasSecret) this.refusedForSecret.add(issue);
-    return this.keep(issue, work, { maySendHome: !hasSecret });
+  async save(issue: number, from: BranchBase, work: string, refusal?: string): Promise<string> {
+    const objection = await this.whyNotPushed(work);
+    const changesCi = (await ciChanges(this.repo, from, work)).length > 0;
+    const placed = await placeWork(this.repo, issue, from, work);
+    return this.put(issue, placed.from, placed.commit, { objection, refusal, changesCi });
   }
 
-  /** After an error on a runner: sends home the work that the project lacks. It only warns. */
-  async saveAfterError(issue: number, work: string): Promise<void> {
+  /** After an error on a runner: sends off the work that the project lacks. Says where it is, unless all of it has left. */
+  async saveAfterError(issue: number, from: BranchBase, work: string): Promise<string | undefined> {
     const { repo } = this;
     try {
-      if (!this.needsBundles || this.refusedForSecret.has(issue)) return;
-      if ((await repo.isOnServer(work)) || (await repo.leakIn(work))) return;
-      await this.keep(issue, work, { maySendHome: true });
+      if (!this.isOnRunner || this.refusedForSecret.has(issue)) return undefined;
+      if (await repo.isOnServer(work)) return undefined;
+      const objection = await this.whyNotPushed(work);
+      const place = await this.keep(issue, from, work, { objection });
+      return this.bundles.has(issue, work) ? undefined : place;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       repo.ctx.report.warn(`#${issue}: its work is only on this runner. ${error.message}`);
+      return undefined;
     }
   }
 
   /** An issue's unpushed rescue branches, its bundles included. What those build on must be here. */
-  async restore(issue: number): Promise<Tip[]> {
-    const { ctx, git, setup } = this.repo;
-    for (const { ref, commit, work } of await this.list(issue)) {
-      await setup.clone.fetch([commit]);
-      const [bundle = ''] = await setup.clone.objects.readAll([`${commit}:${FILE}`]);
-      const [file, branch] = [this.fileOf(work), `refs/heads/${rescueBranch(issue, work)}`];
-      await writeFile(file, bundle);
-      const fetched = await git.attempt([...FETCH, '--', file, `+${branch}:${branch}`]);
-      await rm(file, { force: true });
-      if (fetched.ok) this.saved.add(ref);
-      else ctx.report.warn(`#${issue}: ${ref} cannot be restored: ${git.explain(fetched)}`);
-    }
+  async restore(issue: number, { hasBundles }: Branches): Promise<Tip[]> {
+    await this.bundles.restore(issue, { isAnyOnProject: hasBundles });
     const format = '--format=%(objectname) %(refname:lstrip=2)';
     const pattern = `refs/heads/${rescueBranch(issue, '*')}`;
-    const lines = (await git.run(['for-each-ref', format, pattern])).matchAll(/^(\w+) (.+)$/gm);
+    const listing = await this.repo.git.run(['for-each-ref', format, pattern]);
+    const lines = listing.matchAll(/^(\w+) (.+)$/gm);
     return [...lines].map(([, commit = '', branch = '']) => ({ branch, commit }));
   }
 
-  /** Deletes those of an issue's bundles whose work is in a commit that the project has taken. */
-  async dropWithin(issue: number, pushed: string): Promise<void> {
-    const { repo, saved } = this;
-    if (![...saved].some((ref) => ref.startsWith(this.folderOf(issue)))) return;
-    for (const { ref, commit, work } of await this.list(issue)) {
-      if (!saved.has(ref) || !(await repo.contains(pushed, work))) continue;
-      await repo.setup.clone.refs.later({ ref, expected: commit, next: undefined });
-      await repo.git.run(['update-ref', '-d', `refs/heads/${rescueBranch(issue, work)}`]);
-      saved.delete(ref);
-    }
-  }
-
   /** A laptop's disk lasts, and its team repo need not hold the project's code. */
-  private get needsBundles(): boolean {
+  private get isOnRunner(): boolean {
     const { ctx, setup } = this.repo;
     return ctx.env.GITHUB_ACTIONS === 'true' && setup.clone.home.isRemote;
   }
 
+  private async put(
+    issue: number,
+    from: BranchBase,
+    work: string,
+    obstacles: Obstacles,
+  ): Promise<string> {
+    const { objection, refusal, changesCi } = obstacles;
+    if (objection || refusal || changesCi) return this.keep(issue, from, work, obstacles);
+    const branch = rescueBranch(issue, work);
+    const pushed = await this.repo.push(work, branch);
+    if (pushed.kind !== 'refused') return `the branch ${branch}`;
+    return this.keep(issue, from, work, { refusal: pushed.reason });
+  }
+
   private async keep(
     issue: number,
+    from: BranchBase,
     work: string,
-    { maySendHome }: { maySendHome: boolean },
+    obstacles: Obstacles,
   ): Promise<string> {
-    const { git, setup } = this.repo;
-    const branch = rescueBranch(issue, work);
-    await git.run(['update-ref', `refs/heads/${branch}`, work]);
-    const ref = maySendHome && this.needsBundles && (await this.sendHome(issue, work));
-    if (ref) return `the branch ${branch}, which the next hat gets from ${ref} in the team repo`;
-    const place = relative(setup.workspaceDir, git.dir);
-    return `the branch ${branch} in ${place} of the member's workspace`;
-  }
-
-  /** Sends the local rescue branch of `work` home. Returns its ref there; warns if there is none. */
-  private async sendHome(issue: number, work: string): Promise<string | undefined> {
     const { ctx, git, setup } = this.repo;
-    const { clone } = setup;
-    const branch = rescueBranch(issue, work);
-    const ref = `${this.folderOf(issue)}${work}`;
-    if (this.saved.has(ref)) return ref;
-    const file = this.fileOf(work);
+    const { objection, refusal = '', changesCi } = obstacles;
+    const branch = await this.localBranch(issue, work);
+    const here = `the branch ${branch} in ${relative(setup.workspaceDir, git.dir)} of the member's workspace`;
+    // Whichever member sees the approval must be able to push a change to CI.
+    if (!this.isOnRunner && !changesCi) return here;
+    // What a server has found a secret in goes to no other.
+    const hasSecret = /\bsecrets?\b/i.test(refusal);
+    if (hasSecret) this.refusedForSecret.add(issue);
+    let cause = '';
     try {
-      if (!(await isPrivateHome(ctx, clone)))
-        throw new UserError('The team repo is public, so no code goes there.');
-      await git.run(['bundle', 'create', '--quiet', file, branch, '--not', '--glob=refs/seen']);
-      if ((await stat(file)).size > MAX_BUNDLE_MB * 2 ** 20)
-        throw new UserError(`It is over the limit of ${MAX_BUNDLE_MB} MB.`);
-      const files = new Map([[FILE, await readFile(file)]]);
-      const commit = await clone.objects.write(undefined, { message: `Keep ${branch}`, files });
-      // If the ref is there, it holds the same work.
-      await clone.swapRef(ref, undefined, commit);
-      this.saved.add(ref);
-      return ref;
+      if (!objection && !hasSecret) return await this.send(issue, work, changesCi);
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      ctx.report.warn(`#${issue}: ${branch} is only on this runner. ${error.message}`);
-      return undefined;
-    } finally {
-      await rm(file, { force: true });
+      if (!(error instanceof UserError) || (changesCi && error instanceof HostError)) throw error;
+      cause = ` (${error.message.replace(/\.$/, '')})`;
     }
+    if (!this.isOnRunner) return here;
+    const part = await this.keepPart(issue, from, work, { hasSecret, refusal });
+    if (part) return part;
+    ctx.report.warn(`#${issue}: ${branch} is only on this runner${cause}.`);
+    return `this runner only, as ${branch}, so it is lost if the runner is thrown away${cause}`;
   }
 
-  private async list(issue: number): Promise<{ ref: string; commit: string; work: string }[]> {
-    const { clone } = this.repo.setup;
-    if (!clone.home.isRemote) return [];
-    const folder = this.folderOf(issue);
-    return [...(await clone.listRefs(`${folder}*`))]
-      .map(([ref, commit]) => ({ ref, commit, work: ref.slice(folder.length) }))
-      .filter(({ work }) => /^[0-9a-f]{40,64}$/.test(work));
+  /** Undefined if nothing can leave. */
+  private async keepPart(
+    issue: number,
+    from: BranchBase,
+    work: string,
+    { hasSecret, refusal }: { hasSecret: boolean; refusal: string },
+  ): Promise<string | undefined> {
+    const { repo } = this;
+    if (!(await isLeakTraceable(repo, work))) return undefined;
+    const { commit, left, masked } = await keepablePart(repo, from.start.commit, work, {
+      maxBytes: Math.min(MAX_BUNDLE_MB, repo.project.max_change_mb) * 1_000_000,
+      refusal,
+      mayLeave: async (trial) => (await this.whyNotPushed(trial)) === undefined,
+    });
+    if (commit === undefined) return undefined;
+    const changesCi = (await ciChanges(repo, from, commit)).length > 0;
+    const branch = await this.localBranch(issue, commit);
+    const pushed = changesCi ? undefined : await repo.push(commit, branch).catch(noAnswer);
+    const isPushed = pushed !== undefined && pushed.kind !== 'refused';
+    // Only the server that found a secret can tell that none is left.
+    if (isPushed || hasSecret) await repo.git.run(['update-ref', '-d', `refs/heads/${branch}`]);
+    const place = isPushed
+      ? `the branch ${branch}`
+      : !hasSecret && (await this.send(issue, commit, changesCi).catch(noAnswer));
+    if (!place) return undefined;
+    return [
+      `${place}, as one commit`,
+      masked.length > 0 && `with *** for the secret in ${listed(masked)}`,
+      left.length > 0 && `without ${listed(left)}, which is lost if this runner is thrown away`,
+    ]
+      .filter(Boolean)
+      .join(', ');
   }
 
-  private folderOf(issue: number): string {
-    return `${KEPT_REFS}${this.repo.project.name}/${issue}/`;
+  private async send(issue: number, work: string, changesCi = false): Promise<string> {
+    const place = await this.bundles.send(issue, work, { orToProject: changesCi });
+    return `the branch ${rescueBranch(issue, work)}, which the next hat gets from ${place}`;
   }
 
-  private fileOf(work: string): string {
-    return join(this.repo.git.dir, `${work}.bundle`);
+  private async localBranch(issue: number, work: string): Promise<string> {
+    const branch = rescueBranch(issue, work);
+    await this.repo.git.run(['update-ref', `refs/heads/${branch}`, work]);
+    return branch;
   }
+}
+
+function noAnswer(error: unknown): undefined {
+  if (error instanceof UserError) return undefined;
+  throw error;
 }

@@ -1,4 +1,4 @@
-import type { Tip } from './branches.js';
+import { expectedAt, type Tip } from './branches.js';
 import { mergeKeepingBoth } from './keep-both.js';
 import type { ProjectRepo } from './project-repo.js';
 import { findSquash } from './squash.js';
@@ -24,7 +24,7 @@ export async function takeIn(
     if (conflicts) return { tip, conflicts };
     merged = await repo.commitTree(tree, [tip.commit, commit], `Merge ${name} into ${tip.branch}`);
   }
-  const pushed = await repo.push(merged, tip.branch);
+  const pushed = await repo.push(merged, tip.branch, expectedAt(tip));
   if (pushed.kind === 'behind') return 'raced';
   if (pushed.kind !== 'refused') return { tip: { branch: tip.branch, commit: merged } };
   repo.ctx.report.warn(`${tip.branch} goes on without ${name}. The server says: ${pushed.reason}`);

@@ -1,6 +1,6 @@
 import { copyFile, lstat, mkdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { ensureAgentFolder, removeAll } from '../support/agent-files.js';
+import { ensureAgentFolder, isPlainPath, removeAll } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { isFolder, unlessMissing } from '../support/files.js';
 import { type Git, GitError } from '../support/git/git.js';
@@ -97,7 +97,18 @@ export class WorkTree {
     await this.run(['read-tree', '--reset', commit]);
     const list = async (...flags: string[]): Promise<string[]> =>
       (await this.run(['ls-files', '-z', ...flags])).split('\0').filter(Boolean);
-    const others = await list('--others', '--exclude-standard');
+    let others = await list('--others', '--exclude-standard');
+    // git lists a nested repo as one folder, and would leave its files out. They are the work.
+    for (const seen = new Set<string>(); ;) {
+      const nested = others.filter((path) => path.endsWith('/') && !seen.has(path));
+      if (nested.length === 0) break;
+      for (const path of nested) {
+        seen.add(path);
+        if (await isPlainPath(this.dir, path))
+          await rm(join(this.dir, path, '.git'), { recursive: true, force: true });
+      }
+      others = await list('--others', '--exclude-standard');
+    }
     const ignored = new Set(await ignoredAbove([...new Set(others.flatMap(wayTo))]));
     // Whole folders keep the list short.
     const topmost = others.map((path) => wayTo(path).find((each) => ignored.has(each)));
@@ -117,7 +128,7 @@ export class WorkTree {
       GIT_OBJECT_DIRECTORY: objects,
       GIT_ALTERNATE_OBJECT_DIRECTORIES: lender,
     };
-    // A nested repo with no commit is an error, which must not cost the rest.
+    // A file that git cannot add must not cost the rest.
     const add = ['add', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
     const left = [...new Set(topmost)].flatMap((path) => (path ? `:(exclude,literal)${path}` : []));
     await this.git.attempt([...add, '--update'], { env, input: '.' });
@@ -165,7 +176,7 @@ export class WorkTree {
 }
 
 /** The folders above a path, from the top, and then the path. */
-function wayTo(path: string): string[] {
+export function wayTo(path: string): string[] {
   const names = path.split('/').filter(Boolean);
   return names.map((_, at) => names.slice(0, at + 1).join('/'));
 }

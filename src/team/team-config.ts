@@ -46,6 +46,9 @@ const projectSchema = z.object({
   merge: mayBeBlank(z.enum(['merge', 'squash']).default('merge')).describe(
     "How an issue reaches the default branch. 'squash' makes one commit with its title.",
   ),
+  keep_branches: mayBeBlank(z.boolean().default(false)).describe(
+    "Whether an issue's branch stays once it is merged.",
+  ),
   ci: mayBeBlank(z.enum(['wait', 'ignore']).default('wait')).describe(
     "Whether the gate waits for CI on GitHub, and sends a failure back. 'ignore' never reads it.",
   ),

@@ -172,3 +172,24 @@ test("records mask the secrets of the workspace's .env, of cli.env and of any UR
     /^\*{3}\s+STRIPE_KEY="\*{3}"\s+DB=postgres:\/\/\*{3}@db/,
   );
 });
+
+test('an ignored file that a hat wrote is kept and named, but not one that a check makes again', async () => {
+  const rig = new Rig({ project: { checks: ['mkdir -p lib; echo made >lib/made.py'] } });
+  rig.push('app', { '.gitignore': 'lib/\n' });
+  await rig.file('story', 'build');
+  const member = rig.member();
+  await member.work({
+    'code/app/main.py': 'import lib.util',
+    'code/app/src/lib/util.py': 'util',
+    'code/app/lib/made.py': 'made',
+  });
+  const [kept] = /botminter\/rescued\/[\w-]+/.exec(await rig.lastComment(1, 'outcome'));
+  expect(rig.show(`${kept}:src/lib/util.py`)).toBe('util');
+  const warning = /ignored by git, and so not merged:\*\* `src\/lib\/util.py`\./;
+  expect(await rig.lastComment(1, 'request')).toMatch(warning);
+
+  await rig.reply(1, 'Rejected: Something is missing');
+  expect((await member.begin()).prompt).toMatch(/`src\/lib\/util.py`, which the project ignores/);
+  await member.end(`git -C code/app checkout ${kept} -- src/lib; emit done`);
+  expect(await rig.lastComment(1, 'request')).not.toContain('ignored by git');
+});

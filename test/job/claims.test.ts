@@ -50,6 +50,7 @@ test("a silent member's issue is taken over; it then changes nothing, and loses 
   expect(rig.show('botminter/issue-1^{tree}')).not.toContain('slow.txt');
   const [branch] = /botminter\/rescued\/[\w-]+/.exec(slow.output);
   expect(rig.show(`${branch}:slow.txt`)).toBe('slow');
+  expect(await rig.lastComment(1)).toContain(branch);
   expect(rig.claims()).toBe('');
 });
 

@@ -23,12 +23,10 @@ test('the default branch gets exactly the commit that was approved, also where i
   expect(await rig.lastComment(1)).toContain('has changed');
   expect(rig.show('main^{tree}')).not.toContain('a.txt');
 
+  const reviewed = rig.box.git('app.git', 'rev-parse', 'botminter/issue-1');
   await rig.reply(1, 'Approved');
   await member.scan();
-  const [merged, reviewed] = ['main^2', 'botminter/issue-1'].map((name) =>
-    rig.box.git('app.git', 'rev-parse', name),
-  );
-  expect(merged).toBe(reviewed);
+  expect(rig.box.git('app.git', 'rev-parse', 'main^2')).toBe(reviewed);
   expect(box.read('app.git/a.txt')).toBe('a\n');
   expect(await rig.issue(1)).toMatchObject({ status: 'done', state: 'closed' });
   expect(member.told).toHaveLength(2);

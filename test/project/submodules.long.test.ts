@@ -79,6 +79,8 @@ async function after(script) {
 test.each([
   ['edits it', 'echo mine >vendor/lib/new.txt'],
   ['edits one within it', 'echo mine >vendor/lib/inner/inner.txt'],
+  ['makes a repo in it', 'cd vendor/lib; git init -q a; git init -q a/b; echo mine >a/b/new.txt'],
+  ['commits in such a repo', `cd vendor/lib; git init -q a; cd a; echo mine >new.txt; ${SAVE}`],
   ['commits in it', `cd vendor/lib; echo mine >lib.txt; ${SAVE}; cd ../..; ${SAVE}`],
 ])(
   'where an agent %s, a submodule stays as it was and the change is rescued as a patch',

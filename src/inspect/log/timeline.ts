@@ -155,6 +155,10 @@ function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
       return { kind: 'request', what: `asked for a review at ${from}`, tone: 'asks' };
     case 'admission':
       return { kind: 'request', what: 'asked whether to let it in', tone: 'asks' };
+    case 'ci-request':
+      return { kind: 'request', what: 'asked about a change to CI', tone: 'asks' };
+    case 'ci-approved':
+      return { kind: 'verdict', who: entry.decision.by, what: 'let it be pushed', tone: 'good' };
     case 'verdict':
     case 'admitted': {
       const verdict = { kind: 'verdict', who: person ?? 'a reviewer' } as const;

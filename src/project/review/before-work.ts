@@ -26,7 +26,7 @@ export async function beforeHat(
   const position = positionOf(view, issue);
   const isReviewer = job.code === 'read' && 'rejected' in job.outcomes;
   if (!code || !position || !(isReviewer || code.pulls.forge.hasPulls)) return job;
-  const branches = await code.repo.branches();
+  const branches = await code.branchesFor(issue, job);
   const [tip, base] = [branches.of(issue.number), targetOf(branches, job.parent)];
   const hasBegun = position.history.some(({ member }) => member !== undefined);
   const { pull } = tip || hasBegun ? await code.pulls.read(issue, base.branch, tip) : {};
@@ -58,6 +58,7 @@ export async function beforeMergeIntoParent(
 ): Promise<PlannedStep | MergeResult | undefined> {
   const code = projects.codeOf(project);
   const position = positionOf(view, issue);
+  await code?.vet(issue, issue.parent);
   if (!code?.pulls.forge.hasPulls || !position) return undefined;
   const branches = await code.repo.branches();
   const base = targetOf(branches, issue.parent);

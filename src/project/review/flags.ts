@@ -4,6 +4,7 @@ import type { FileChange, Flag } from '../../history/evidence.js';
 import { historyOf } from '../../history/history.js';
 import type { Process } from '../../process/process.js';
 import { testSteps } from '../../process/runs.js';
+import { isCiFile } from '../ci-files.js';
 import type { ProjectRepo } from '../project-repo.js';
 import { changedFiles, DIFF, hasCommit } from './changes.js';
 
@@ -13,8 +14,7 @@ export const OTHER_CI_FILES = [
   ...['Jenkinsfile', 'azure-pipelines.yml', 'appveyor.yml', '.appveyor.yml'],
 ];
 
-const CI =
-  /^(?:\.(?:github|gitea|forgejo)\/(?:workflows|actions)\/|\.gitlab-ci\.yml$|bitbucket-pipelines\.yml$)|(?:^|\/)CODEOWNERS$/;
+const CODE_OWNERS = /(?:^|\/)CODEOWNERS$/;
 const INSTRUCTIONS =
   /(?:^|\/)(?:(?:CLAUDE|AGENTS?|GEMINI|PROMPT)(?:\.\w+)?\.md$|\.(?:claude|codex|gemini|cursor|kiro|windsurf|opencode|agents|clinerules)\/|\.(?:cursor|windsurf|cline)rules$|\.mcp\.json$|opencode\.jsonc?$|ralph\.yml$)|^\.github\/(?:copilot-instructions\.md$|(?:instructions|prompts|agents)\/)/i;
 const CHECK_CONFIG =
@@ -51,8 +51,7 @@ export async function flagsIn(
   const flags: Flag[] = [];
   for (const { path, from, isDeleted } of files) {
     for (const each of from === undefined ? [path] : [from, path]) {
-      const isCi = CI.test(each) || OTHER_CI_FILES.includes(each.split('/')[0] ?? '');
-      if (isCi) flags.push({ kind: 'ci', path: each });
+      if (isCiFile(each) || CODE_OWNERS.test(each)) flags.push({ kind: 'ci', path: each });
       else if (INSTRUCTIONS.test(each)) flags.push({ kind: 'instructions', path: each });
       else if (CHECK_CONFIG.test(each) || named.has(each))
         flags.push({ kind: 'checks', path: each });

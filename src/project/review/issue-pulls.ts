@@ -15,6 +15,7 @@ import { maskOf } from '../../support/mask.js';
 import { oneLine, truncate } from '../../support/text.js';
 import { issueBranch, type Tip } from '../branches.js';
 import { withoutClosingKeywords } from '../closing-keywords.js';
+import { isLeftoverPull } from '../leftovers.js';
 import type { ProjectRepo } from '../project-repo.js';
 
 /** Within GitHub's limits, also once closing keywords are reworded. */
@@ -103,6 +104,7 @@ export class IssuePulls {
 
   /** One that was merged or closed stands for nothing once the work has gone on. */
   private async isCurrent(pull: PullRequest, issue: Issue, tip: Tip | undefined): Promise<boolean> {
+    if (pull.state !== 'open' && (await isLeftoverPull(this.repo, issue, pull))) return false;
     if (pull.state === 'closed') return !isClosingSettled(issue, pull);
     if (pull.state === 'open' || !tip || tip.commit === pull.headCommit) return true;
     // Our list of branches may be older than an "Update branch".

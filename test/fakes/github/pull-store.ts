@@ -12,7 +12,7 @@ export class PullStore {
     return this.#git('for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`);
   }
 
-  /** As it is now: a push changes an open one, and the loss of its branch closes it. */
+  /** As it is now: a push changes an open one, and the loss of either branch closes it. */
   get(number) {
     return this.list().find((pull) => pull.number === Number(number)) ?? refuse(404, 'Not Found');
   }
@@ -26,7 +26,7 @@ export class PullStore {
     const tips = new Map(refs.split('\n').map((line) => line.split(' ')));
     for (const pull of this.all.filter(({ state }) => state === 'open')) {
       const tip = tips.get(pull.head);
-      if (!tip) this.#end(pull);
+      if (!tip || !tips.has(pull.base)) this.#end(pull);
       else if (tip !== pull.headSha) this.touch(pull, { headSha: tip });
       // GitHub notices a push that brings all of it into its base.
       if (tip && pull.baseSha !== (pull.baseSha = tips.get(pull.base)) && !this.#isAhead(pull)) {
@@ -49,6 +49,7 @@ export class PullStore {
     }
     const number = ++this.repo.lastNumber;
     Object.assign(pull, { number, id: `PR_${this.repo.fullName}#${number}`, closed_at: null });
+    pull.created_at = this.github.now();
     Object.assign(pull, { reviewers: [], comments: [], reviews: [], threads: [] });
     this.all.push(this.touch(pull, { headSha: this.tipOf(head), baseSha: this.tipOf(base) }));
     return pull;

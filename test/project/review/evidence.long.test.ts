@@ -34,6 +34,8 @@ test('what makes bad work pass is flagged by name, for the reviewing hats and fo
     esac; cd ../..`);
   await team.human.file({ kind: 'story', title: 'A feature' });
   await team.once();
+  await team.human.comment(1, 'Approved');
+  await team.once();
   for (const text of [await team.said(), team.box.read('dev_code_reviewer.prompt')]) {
     expect(text.match(/(?<=⚠️ ).*/g)).toEqual([
       '**Tests changed after they were written:** `check.sh`',

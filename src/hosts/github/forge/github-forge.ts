@@ -17,7 +17,7 @@ import {
   type Thread,
 } from '../../forge.js';
 import { CiReader, readLog } from './ci.js';
-import { findPullRequest, openPullRequest, pullActivity, toReadPulls } from './pulls.js';
+import { findPullRequest, hasOpenPull, openPullRequest, pullActivity, toReadPulls } from './pulls.js';
 import { refusing } from './refusing.js';
 import { marked, Reviews } from './reviews.js';
 import { readRules } from './rules.js';
@@ -44,6 +44,10 @@ export class GitHubForge implements Forge {
 
   find(branches: BranchPair): Promise<PullRequest | undefined> {
     return refusing(findPullRequest(this.repo, branches));
+  }
+
+  hasOpenPull(branch: string): Promise<boolean> {
+    return refusing(hasOpenPull(this.repo, branch));
   }
 
   open(wanted: BranchPair & { title: string; body: string }): Promise<PullRequest> {

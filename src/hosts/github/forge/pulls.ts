@@ -8,6 +8,7 @@ interface PullJson {
   html_url: string;
   state: 'open' | 'closed';
   draft?: boolean;
+  created_at: string;
   updated_at: string;
   closed_at: string | null;
   merged_at: string | null;
@@ -37,6 +38,16 @@ export async function findPullRequest(
   const own = pulls.filter((pull) => isFrom(repo, pull) && pull.head.ref === head);
   const pull = own.find(({ state }) => state === 'open') ?? own[0];
   return pull && pullRequestOf(pull);
+}
+
+export async function hasOpenPull(repo: Repo, branch: string): Promise<boolean> {
+  const { api, at } = repo;
+  for (const side of [{ head: `${at.owner}:${branch}` }, { base: branch }]) {
+    const parameters = { ...at, ...side, state: 'open', per_page: 1 };
+    const pulls = await api.rest<PullJson[]>(`GET ${REPO}/pulls`, parameters, toReadPulls(repo));
+    if (pulls.length > 0) return true;
+  }
+  return false;
 }
 
 /** Safe to repeat: returns the pull request that is already open, if there is one. */
@@ -99,6 +110,7 @@ function pullRequestOf(pull: PullJson): PullRequest {
     state: pull.merged_at ? 'merged' : pull.state,
     isDraft: pull.draft ?? false,
     headCommit: pull.head.sha,
+    createdAt: pull.created_at,
     closedAt: pull.closed_at ?? undefined,
     // Until the merge it names a trial.
     mergeCommit: (pull.merged_at && pull.merge_commit_sha) || undefined,

@@ -1,0 +1,139 @@
+import { readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { UserError } from '../support/errors.js';
+import { FETCH } from '../support/git/git.js';
+import { GitObjects } from '../support/git/objects.js';
+import { isPrivateHome } from '../team/private-home.js';
+import { KEPT_REFS, rescueBranch } from './branches.js';
+import type { ProjectRepo } from './project-repo.js';
+
+const FILE = 'work.bundle';
+const LARGE_FILES = 'lfs';
+// GitHub warns of a larger file, and refuses one of twice the size.
+export const MAX_BUNDLE_MB = 50;
+
+/** A repo whose refs hold bundles. */
+interface Shelf {
+  name: string;
+  objects: GitObjects;
+  list(pattern: string): Promise<Map<string, string>>;
+  fetch(commit: string): Promise<unknown>;
+  add(ref: string, commit: string): Promise<unknown>;
+  remove(ref: string, commit: string): Promise<unknown>;
+}
+
+/**
+ * Local rescue branches as git bundles, from which any member restores them. A bundle is a plain
+ * file under a ref that is no branch, so no host runs anything in it.
+ */
+export class Bundles {
+  private readonly saved = new Map<string, Shelf>();
+
+  constructor(private readonly repo: ProjectRepo) {}
+
+  has(issue: number, work: string): boolean {
+    return this.saved.has(`${this.folderOf(issue)}${work}`);
+  }
+
+  /** Says where it is now, or throws why not. With `orToProject`, that stands in for a public home. */
+  async send(issue: number, work: string, { orToProject = false } = {}): Promise<string> {
+    const { ctx, git, setup, largeFiles } = this.repo;
+    const branch = rescueBranch(issue, work);
+    const ref = `${this.folderOf(issue)}${work}`;
+    const known = this.saved.get(ref);
+    if (known) return `${ref} in ${known.name}`;
+    const isPrivate = await isPrivateHome(ctx, setup.clone);
+    if (!isPrivate && !orToProject)
+      throw new UserError('The team repo is not known to be private, so no code goes there.');
+    const shelf = isPrivate ? this.home : this.project;
+    const file = this.fileOf(work);
+    try {
+      await git.run(['bundle', 'create', '--quiet', file, branch, '--not', '--glob=refs/seen']);
+      const large = await largeFiles.addedBy(work);
+      const bytes = large.reduce((sum, { size }) => sum + size, (await stat(file)).size);
+      if (bytes > MAX_BUNDLE_MB * 2 ** 20)
+        throw new UserError(`It is over the limit of ${MAX_BUNDLE_MB} MiB.`);
+      const files = new Map<string, Buffer>([[FILE, await readFile(file)]]);
+      for (const { id } of large) files.set(`${LARGE_FILES}/${id}`, await largeFiles.read(id));
+      const commit = await shelf.objects.write(undefined, { message: `Keep ${branch}`, files });
+      await shelf.add(ref, commit);
+    } finally {
+      await rm(file, { force: true });
+    }
+    this.saved.set(ref, shelf);
+    return `${ref} in ${shelf.name}`;
+  }
+
+  /** Makes local rescue branches of an issue's bundles. What those build on must be here. */
+  async restore(issue: number, { isAnyOnProject }: { isAnyOnProject: boolean }): Promise<void> {
+    const { ctx, git, largeFiles } = this.repo;
+    for (const shelf of isAnyOnProject ? [this.home, this.project] : [this.home]) {
+      for (const [ref, commit] of await shelf.list(`${this.folderOf(issue)}*`)) {
+        const work = basename(ref);
+        if (!/^[0-9a-f]{40,64}$/.test(work)) continue;
+        await shelf.fetch(commit);
+        const large = (await shelf.objects.list(commit, LARGE_FILES)).map(({ blob }) => blob);
+        const [bundle = '', ...contents] = await shelf.objects.readAll([
+          `${commit}:${FILE}`,
+          ...large,
+        ]);
+        for (const bytes of contents) if (bytes) await largeFiles.add(bytes);
+        const [file, branch] = [this.fileOf(work), `refs/heads/${rescueBranch(issue, work)}`];
+        await writeFile(file, bundle);
+        const fetched = await git.attempt([...FETCH, '--', file, `+${branch}:${branch}`]);
+        await rm(file, { force: true });
+        if (fetched.ok) this.saved.set(ref, shelf);
+        else ctx.report.warn(`#${issue}: ${ref} cannot be restored: ${git.explain(fetched)}`);
+      }
+    }
+  }
+
+  /** Deletes those of an issue's bundles whose work is in a commit that the project has taken. */
+  async dropWithin(issue: number, pushed: string): Promise<void> {
+    const { repo, saved } = this;
+    for (const [ref, shelf] of saved) {
+      const work = basename(ref);
+      if (!ref.startsWith(this.folderOf(issue)) || !(await repo.contains(pushed, work))) continue;
+      for (const [, commit] of await shelf.list(ref)) await shelf.remove(ref, commit);
+      await repo.git.run(['update-ref', '-d', `refs/heads/${rescueBranch(issue, work)}`]);
+      saved.delete(ref);
+    }
+  }
+
+  private get home(): Shelf {
+    const { clone } = this.repo.setup;
+    return {
+      name: 'the team repo',
+      objects: clone.objects,
+      list: (pattern) => clone.listRefs(pattern),
+      fetch: (commit) => clone.fetch([commit]),
+      // If the ref is there, it holds the same work.
+      add: (ref, commit) => clone.swapRef(ref, undefined, commit),
+      remove: (ref, expected) => clone.refs.later({ ref, expected, next: undefined }),
+    };
+  }
+
+  private get project(): Shelf {
+    const { repo } = this;
+    return {
+      name: "the project's repo",
+      objects: new GitObjects(repo.git),
+      list: (pattern) => repo.listRefs(pattern),
+      fetch: (commit) => repo.git.run([...FETCH, 'origin', commit]),
+      add: async (ref, next) => {
+        const refusal = await repo.swapRefs([{ ref, next }]);
+        if (refusal !== undefined && (await repo.listRefs(ref)).size === 0)
+          throw new UserError(refusal);
+      },
+      remove: (ref, expected) => repo.swapRefs([{ ref, expected }]),
+    };
+  }
+
+  private folderOf(issue: number): string {
+    return `${KEPT_REFS}${this.repo.project.name}/${issue}/`;
+  }
+
+  private fileOf(work: string): string {
+    return join(this.repo.git.dir, `${work}.bundle`);
+  }
+}

@@ -1,0 +1,35 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from '@jest/globals';
+import { handBack } from '../../src/project/hand-back.js';
+import { Sandbox } from '../helpers/sandbox.js';
+import { checkoutOf, projectRepo } from './project.js';
+
+test('of the files that a project ignores, only those that a hat wrote by hand are kept', async () => {
+  const box = new Sandbox();
+  box.git('.', 'init', '-qb', 'main', 'app');
+  const ignores = 'lib/ build/ dist/ node_modules/ __pycache__/ env/ many/ made/ *.log .env *.json';
+  box.commit('app', { '.gitignore': ignores.replaceAll(' ', '\n'), 'src/api/index.ts': '1' });
+  const repo = projectRepo(box, box.path('app'));
+  const { main } = await repo.branches();
+  await repo.fetch(main);
+  const from = { start: { ...main, branch: 'botminter/issue-1' }, base: main };
+  const checkout = checkoutOf(box, repo);
+  await checkout.layOut(from);
+  box.write('job/app/made/by-setup.py', 'x');
+  await checkout.markReady();
+
+  const byHand = ['src/build/plan.py', 'src/fixture.json', 'src/lib/util.py'];
+  const byTools = [
+    ...['lib/api/index.js', 'lib/api/index.d.ts', 'dist/app.js', 'build/notes.txt', 'run.log'],
+    ...['node_modules/a/lib/a.js', 'src/lib/__pycache__/util.txt', 'env/pyvenv.cfg', 'env/a.py'],
+    ...['.env', ...Array.from({ length: 51 }, (_, n) => `many/${n}.py`)],
+  ];
+  const script = `sleep 0.05; printf '\\0' >a.json; echo '// @generated' >b.json; ln -s ../../state c.json
+    for file; do mkdir -p $(dirname $file); echo text >$file; done`;
+  execFileSync('sh', ['-ec', script, 'sh', ...byHand, ...byTools], { cwd: checkout.dir });
+
+  const { commit, ignored } = await handBack(repo, checkout, from, 'Work');
+  expect([commit, ignored.paths.sort()]).toEqual([undefined, byHand]);
+  const kept = box.git(repo.git.dir, 'diff', '--name-only', main.commit, ignored.commit);
+  expect(kept.split('\n')).toEqual(byHand);
+});
