@@ -154,8 +154,10 @@ export type RedBase = z.infer<typeof redBaseSchema>;
 export type Heard = z.infer<typeof heardSchema>;
 
 /** The same for every member that decides the same step from the same history. */
-export function stepKey({ n, type, outcome, because, to, proposal, about }: Step): string {
-  return JSON.stringify([n, type, outcome ?? because, to, proposal?.revision, about]);
+export function stepKey({ n, type, outcome, because, to, proposal, about, runs }: Step): string {
+  // Any member may note the cost of a run of its own, at any time.
+  const subject = type === 'interrupted' ? runs?.[0]?.id : about;
+  return JSON.stringify([n, type, outcome ?? because, to, proposal?.revision, subject]);
 }
 
 /** Names one request. The step counts too, since a gate may ask about one revision several times. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Change } from '../board/board.js';
+import { runRecordSchema } from '../history/run-record.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import { parseJson } from '../support/json.js';
 
@@ -25,6 +26,10 @@ export const claimRecordSchema = z.object({
   hat: z.string().optional(),
   /** The hat's agent is at work. A claim that is abandoned so has had its member die under it. */
   isRunning: z.boolean().optional(),
+  /** The agent's run, with its cost so far, for whoever has to clear up after its member. */
+  run: runRecordSchema.optional(),
+  /** What that run may spend of its issue's budget, until it has ended. */
+  shareUsd: z.number().nonnegative().optional(),
   /** By the holder's clock, so only for people to read and for hints. */
   since: z.string(),
   renewedAt: z.string(),
@@ -64,7 +69,12 @@ export async function fetchClaims(
 
 /** Who works on what, anywhere. A dead member's claim is among them until it is taken over. */
 export async function readClaims(clone: HomeClone): Promise<ClaimRecord[]> {
-  const records = await fetchClaims(clone, [...(await listClaims(clone)).values()]);
+  const released = clone.refs.unanswered.map(({ expected }) => expected);
+  const commits = [...(await listClaims(clone)).values()];
+  const records = await fetchClaims(
+    clone,
+    commits.filter((commit) => !released.includes(commit)),
+  );
   return records.filter((record) => record !== undefined).sort((a, b) => a.issue - b.issue);
 }
 

@@ -25,7 +25,7 @@ interface ClaimState {
   commit: string;
 }
 
-type News = Pick<ClaimRecord, 'isRunning'>;
+type News = Pick<ClaimRecord, 'isRunning' | 'run' | 'shareUsd'>;
 
 /** A write of a claim that is ready to be pushed. */
 interface PreparedWrite {
@@ -97,17 +97,24 @@ export class HeldClaim {
    * written lately is only read, and then the news of a hat's end waits for the next write.
    */
   renew(news: News = {}): Promise<boolean> {
-    Object.assign(this.news, news);
+    this.note(news);
     return this.inTurn(async () => {
       const mayRead = !news.isRunning && this.isFresh && this.isSure && !this.isGone;
       return (mayRead && (await this.commitAtHome()) === this.claimState.commit) || this.push({});
     });
   }
 
-  /** Writes a changed `isRunning` now. If that fails, the next renewal carries it. */
+  /** Has the next write say this too. */
+  note(news: News): void {
+    Object.assign(this.news, news);
+  }
+
+  /** Writes a changed `isRunning` or cost now. If that fails, the next renewal carries it. */
   async pushRunningFlag(): Promise<void> {
-    const { isRunning } = { ...this.claimState.record, ...this.news };
-    if (isRunning !== this.claimState.record.isRunning) await this.write({}).catch(() => undefined);
+    const { record } = this.claimState;
+    const { isRunning, run } = { ...record, ...this.news };
+    const isNews = isRunning !== record.isRunning || run?.cost?.usd !== record.run?.cost?.usd;
+    if (isNews) await this.write({}).catch(() => undefined);
   }
 
   /** Saves an outcome in the claim, which makes it final. False if the claim is lost. */

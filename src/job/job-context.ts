@@ -61,7 +61,7 @@ export interface AgentRunner {
   grant: AgentGrant;
   engine: Engine;
   /** Asked last before the agent starts. */
-  mayStart?: () => Promise<boolean>;
+  mayStart?: (runId: string) => Promise<boolean>;
   /** Ends the agent, but not its checks. */
   signal?: AbortSignal;
 }

@@ -17,7 +17,7 @@ import { privatePath } from '../workspace/workspace.js';
 /** When each claim's current commit was first seen here. */
 const sightingsSchema = z.record(z.string(), z.number());
 
-type Details = Pick<ClaimRecord, 'hat' | 'outcome'>;
+type Details = Pick<ClaimRecord, 'hat' | 'outcome' | 'run' | 'shareUsd'>;
 
 /** A claim that this member may take over: its own from before, or one that has run out. */
 export interface Abandoned {
@@ -114,8 +114,15 @@ export class Claims {
   }
 
   /** Takes a claim with its outcome, which the caller is then to put on the board. */
-  async takeOver({ issue, commit }: Abandoned, outcome: Outcome): Promise<HeldClaim | undefined> {
-    const claim = await this.swapIn(issue, commit, { outcome });
+  async takeOver(
+    { issue, commit, record }: Abandoned,
+    outcome: Outcome,
+  ): Promise<HeldClaim | undefined> {
+    const claim = await this.swapIn(issue, commit, {
+      outcome,
+      run: record?.run,
+      shareUsd: record?.shareUsd,
+    });
     if (claim) this.commits.delete(issue);
     return claim;
   }

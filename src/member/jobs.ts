@@ -37,8 +37,6 @@ export interface JobEnd {
 export class Jobs {
   private readonly entries = new Map<number, HeldJob>();
   private readonly errors: JobErrors;
-  /** By issue: the jobs that held all that was left of its budget. */
-  private readonly aheadOf = new Map<number, Job[]>();
   private readonly logLines: string[] = [];
   private readonly ends: JobEnd[] = [];
   private readonly shift: Exclude<Staff, string> | undefined;
@@ -95,24 +93,6 @@ export class Jobs {
     );
   }
 
-  /** The jobs that hold a share of an issue's budget, which the board does not show yet. */
-  get shares(): Job[] {
-    return [...this.entries.values()].flatMap(({ work }) =>
-      work.type === 'job' && work.budgetUsd !== undefined ? work : [],
-    );
-  }
-
-  /** Keeps a job from being claimed again until one of `ahead` has ended. */
-  waitForShares({ issue }: Job, ahead: Job[]): void {
-    this.aheadOf.set(issue.number, ahead);
-  }
-
-  waitsForShares({ issue }: Job): boolean {
-    const isWaiting = this.aheadOf.get(issue.number)?.every((job) => this.shares.includes(job));
-    if (!isWaiting) this.aheadOf.delete(issue.number);
-    return isWaiting === true;
-  }
-
   /** Why no hat may start now, or not this one. */
   pauseReason(hat?: string): string | undefined {
     return this.staff === 'nobody'
@@ -159,13 +139,15 @@ export class Jobs {
   /** False if the job has failed by the time this returns. */
   async start(services: Services, job: Job, claim: HeldClaim, board: BoardState): Promise<boolean> {
     const pool = this.shift?.pool;
-    const agent = pool && {
-      grant: pool.grant(job.hat, this.freeSlots),
-      engine: pool.member.engine,
-      // A home that is away just now does not hold the hat back: the claim has a timeout to live.
-      mayStart: () => claim.renew({ isRunning: true }).catch(() => true),
-      signal: claim.signal,
-    };
+    const grant = pool?.grant(job.hat, this.freeSlots);
+    const agent = pool &&
+      grant && {
+        grant,
+        engine: pool.member.engine,
+        mayStart: (runId: string) =>
+          services.budgets.begin(board.view, job, claim, grant.allowance, runId),
+        signal: claim.signal,
+      };
     const folder = pool ? this.freeFolder() : new WorkspaceFolder(this.ctx, this.sync);
     const entry = heldJob(folder, { claimState: claim.claimState, job });
     const { progress } = entry;

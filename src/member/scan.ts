@@ -8,10 +8,10 @@ import type { Outcome } from '../job/claim-record.js';
 import type { Abandoned } from './claims.js';
 import type { HeldClaim } from '../job/held-claim.js';
 import type { Services } from './services.js';
-import { budgetJob } from './budget-job.js';
 import type { IssueError } from './job-errors.js';
 import type { Jobs } from './jobs.js';
 import { type ScanResult, scanResult } from './scan-result.js';
+import { countRun } from '../job/count-run.js';
 import { applyOutcome } from '../job/outcomes.js';
 import type { BoardState } from '../job/planner.js';
 import { beforeHat } from '../project/review/before-work.js';
@@ -64,6 +64,7 @@ export class Scan {
     if (surveysFirst) await this.survey();
     const board = await (isHeadOld ? planner.lookAgain() : planner.look(head));
     await jobs.follow(services, board);
+    await services.budgets.endWaits();
     const { look, isSettled } = await this.work(await this.lookAt(board), surveysFirst);
     const { snapshot, approvers } = look.board.view;
     await saveBoardSnapshot(setup.workspaceDir, snapshot, approvers);
@@ -130,7 +131,8 @@ export class Scan {
     // A slot that came free during this scan is kept for the next, which sees what its issue needs.
     const leftAlone = [...this.inHand, ...this.dispatched.map(({ issue }) => issue.number)];
     if (!jobs.hasSlotFor(job, leftAlone) || jobs.isMergeAhead || signal.aborted) return false;
-    if (!mayTake(job, member, Object.keys(config.hats)) || jobs.waitsForShares(job)) return false;
+    if (!mayTake(job, member, Object.keys(config.hats))) return false;
+    if (this.services.budgets.isWaiting(job)) return false;
     const reason = jobs.pauseReason(job.hat);
     if (reason !== undefined) this.pauseReasons.add(reason);
     return reason === undefined;
@@ -181,6 +183,7 @@ export class Scan {
     const outcome = abandoned.record?.outcome ?? (await this.cutOff(abandoned));
     if (!outcome) {
       await tidyAfterMerge(this.services, abandoned.issue);
+      await this.countLeftRun(abandoned);
       return claims.drop(abandoned);
     }
     const claim = await claims.takeOver(abandoned, outcome);
@@ -190,10 +193,18 @@ export class Scan {
       const what = abandoned.record?.outcome ? 'outcome replayed' : 'hat cut off';
       if (isApplied) this.done.push(`#${abandoned.issue} ${what}`);
       if (outcome.change.close) await tidyAfterMerge(this.services, abandoned.issue);
+      await this.countLeftRun(abandoned);
       await claim.release();
     } finally {
       await claim.stopRenewing();
     }
+  }
+
+  /** What a claim says that its hat has cost must not go with the claim. */
+  private async countLeftRun({ record }: Abandoned): Promise<void> {
+    if (!record?.run) return;
+    const runs = [{ ...record.run, ending: 'stopped' as const }];
+    await countRun(this.services.setup, record, runs, 'was left by its member');
   }
 
   /** What to note on an issue whose member has died under a hat. */
@@ -231,18 +242,12 @@ export class Scan {
 
   /** True if a job now has the claim. */
   private async dispatch(planned: Job, claim: HeldClaim): Promise<boolean> {
-    // Before the board is read, so that a job which ends meanwhile is counted in one or the other.
-    const { shares } = this.jobs;
     const { board, next } = await this.reread(planned.issue.number);
     if (next?.type !== 'job' || next.hat !== planned.hat || !this.mayStart(next)) return false;
     const ready = await beforeHat(this.services.projects, board.view, next);
-    const job =
-      ready.type === 'job' ? await budgetJob(this.services, board.view, ready, shares) : ready;
+    const job = ready.type === 'job' ? await this.services.budgets.plan(board, ready) : ready;
     this.passed.add(next.issue.number);
-    if (job.type === 'wait') {
-      this.jobs.waitForShares(next, shares);
-      return false;
-    }
+    if (job.type === 'wait') return false;
     if (job.type === 'step') {
       if (await takeStep(this.services, job, claim)) this.done.push(job.summary);
       return false;

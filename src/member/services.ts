@@ -1,4 +1,5 @@
 import { Claims } from './claims.js';
+import { IssueBudgets } from './issue-budgets.js';
 import { Merger } from '../project/merger.js';
 import { Projects } from '../project/projects.js';
 import { BaseWatch } from '../job/base-watch.js';
@@ -10,6 +11,7 @@ import type { ProcessSetup } from '../workspace/setup.js';
 /** The parts that work a process for one member, under one version of the config. */
 export interface Services extends JobServices {
   claims: Claims;
+  budgets: IssueBudgets;
 }
 
 export function servicesFor(setup: ProcessSetup): Services {
@@ -20,6 +22,7 @@ export function servicesFor(setup: ProcessSetup): Services {
     projects,
     planner: new Planner(setup),
     claims: new Claims(clone, member, teamConfig.claim_timeout_seconds * 1000, setup.workspaceDir),
+    budgets: new IssueBudgets(setup),
     revisions: new Revisions(setup, projects),
     merger: new Merger(setup, projects),
     baseWatch: new BaseWatch(setup, projects),

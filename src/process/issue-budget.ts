@@ -1,6 +1,7 @@
 import type { Issue } from '../board/board.js';
 import { dollars } from '../support/text.js';
 import { type Entry, historyOf } from '../history/history.js';
+import type { RunRecord } from '../history/run-record.js';
 import { memoize } from './memoize.js';
 import type { Job, PlannedStep, Wait } from './next.js';
 import { ERROR } from './process.js';
@@ -33,42 +34,71 @@ const stoppedByRoot = memoize((view: View): Map<number, Issue> => {
   return new Map(stopped.map((issue) => [rootOf(view, issue).number, issue]));
 });
 
-interface Family {
+/** A cent pays for no request. */
+const LEAST_USD = 0.01;
+
+/** The issues that share one budget. */
+export interface Family {
   root: Issue;
+  budgetUsd: number;
   /** The root and all below it, open or closed. */
   issues: Issue[];
-  /** How many hats may be at work on them at once. */
-  atOnce: number;
-  /** This member's jobs on them, and how many other members have. */
-  running: Job[];
-  elsewhere: number;
+  /** What the claims on them say, but for that of the job in hand. */
+  claims: { run?: RunRecord | undefined; shareUsd?: number | undefined }[];
 }
 
-/** The job with what its hat may spend, a wait for the hats that hold the rest, or the step that asks a person for more. */
+/** What each agent's run on these issues has cost. One that was noted early is noted again, in full. */
+export function costsOn(issues: Issue[]): Map<string, number> {
+  const costs = new Map<string, number>();
+  for (const { id, cost } of issues.flatMap(historyOf).flatMap(({ runs = [] }) => runs)) {
+    if (cost) costs.set(id, Math.max(cost.usd, costs.get(id) ?? 0));
+  }
+  return costs;
+}
+
+/** `sharers` are the runs that hold a share. `usualUsd` is what a run has cost on average. */
+export function budgetLeft({ issues, claims, budgetUsd }: Family): {
+  spent: number;
+  freeUsd: number;
+  usualUsd: number;
+  sharers: string[];
+} {
+  const costs = costsOn(issues);
+  const shares = new Map<string, number>();
+  for (const { run, shareUsd } of claims) {
+    if (!run || costs.has(run.id)) continue;
+    if (shareUsd !== undefined) shares.set(run.id, Math.max(shareUsd, run.cost?.usd ?? 0));
+    else if (run.cost) costs.set(run.id, run.cost.usd);
+  }
+  const spent = sumOf(costs);
+  const limit = Math.max(0, ...issues.map(historyOf).flatMap(grantedAt)) + budgetUsd;
+  const usualUsd = spent / Math.max(1, costs.size);
+  return { spent, freeUsd: limit - spent - sumOf(shares), usualUsd, sharers: [...shares.keys()] };
+}
+
+/**
+ * The job with what its hat may spend, a wait for the hats that hold the rest, or the step that
+ * asks a person for more. `atOnce` hats may come to work on the family at one time.
+ */
 export function withinBudget(
   view: View,
   job: Job,
-  budgetUsd: number,
   family: Family,
+  atOnce: number,
 ): Job | PlannedStep | Wait {
   const { issue, project, status } = job;
-  const histories = family.issues.map(historyOf);
-  const spent = histories.flat().reduce((sum, entry) => sum + costOf(entry), 0);
-  const limit = Math.max(0, ...histories.flatMap(grantedAt)) + budgetUsd;
+  const { budgetUsd } = family;
+  const { spent, freeUsd, usualUsd, sharers } = budgetLeft(family);
   const history = historyOf(issue);
-  // A cent pays for no request.
-  const leastUsd = Math.min(0.01, budgetUsd / 100);
-  const { atOnce, running, elsewhere } = family;
-  const last = history.findLast(({ runs }) => runs !== undefined);
-  // More small shares would only pay for more fresh starts.
-  const needsAll = last && last.runs?.[0]?.ending === 'out-of-budget';
-  const free = running.reduce((rest, other) => rest - (other.budgetUsd ?? 0), limit - spent);
-  if (running.length > 0 && (needsAll || free < leastUsd)) {
+  const leastUsd = Math.min(LEAST_USD, budgetUsd / 100);
+  // Shares that are too small would only pay for fresh starts.
+  const needsAll = history.findLast(({ runs }) => runs)?.runs?.[0]?.ending === 'out-of-budget';
+  if (sharers.length > 0 && (needsAll || freeUsd < Math.max(leastUsd, usualUsd))) {
     return waitForTeam(issue, 'waits for the hats that hold the rest of its budget');
   }
-  if (free >= leastUsd) {
-    const among = Math.max(1 + elsewhere, needsAll ? 1 : atOnce - running.length);
-    return { ...job, budgetUsd: free / among };
+  if (freeUsd >= leastUsd) {
+    const fairUsd = freeUsd / Math.max(1, needsAll ? 1 : atOnce - sharers.length);
+    return { ...job, budgetUsd: Math.min(freeUsd, Math.max(fairUsd, usualUsd)) };
   }
   const whose =
     family.issues.length > 1 ? `#${family.root.number} and its children have` : 'This issue has';
@@ -82,8 +112,8 @@ export function withinBudget(
   );
 }
 
-function costOf({ runs = [] }: Entry): number {
-  return runs.reduce((sum, { cost }) => sum + (cost?.usd ?? 0), 0);
+function sumOf(amounts: Map<string, number>): number {
+  return [...amounts.values()].reduce((sum, usd) => sum + usd, 0);
 }
 
 /** What had been spent at each stop that a person has since ended. */

@@ -25,6 +25,8 @@ export interface Allowance {
   /** Says that the provider is down, or at a usage limit. */
   refuse(refusal: Exclude<Refusal, { kind: 'auth' }>, reason: string): Promise<void>;
   release(): void;
+  /** Told what the agent has cost, at each charge and once it has ended. */
+  onCost?: (totalUsd: number, hasEnded: boolean) => void;
 }
 
 /** The money that all agents of a workspace share, and what else holds them back. */
@@ -81,12 +83,16 @@ export class Budget {
         this.ledger.add(totalUsd - charged);
         charged = totalUsd;
         if (this.unspent.has(allowance)) this.unspent.set(allowance, Math.max(0, share - charged));
+        allowance.onCost?.(charged, false);
       },
       exhaust: () => {
         if (share === fairUsd) this.saved.tightOn = this.today;
       },
       refuse: (refusal, reason) => this.pauses.pauseBackend(backend, refusal, reason),
-      release: () => void this.unspent.delete(allowance),
+      release: () => {
+        this.unspent.delete(allowance);
+        allowance.onCost?.(charged, true);
+      },
     };
     if (allowance.usd !== undefined) this.unspent.set(allowance, share);
     return allowance;

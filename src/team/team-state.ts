@@ -11,7 +11,7 @@ import {
 import type { HomeClone } from '../support/git/home-clone.js';
 import { decodeText } from '../support/text.js';
 import { checkYaml } from '../support/yaml.js';
-import { type MemberConfig, parseMemberConfig } from './member-config.js';
+import { type MemberConfig, memberConfigSchema, parseMemberConfig } from './member-config.js';
 import { parseTeamConfig, type TeamConfig } from './team-config.js';
 import { NewerTeamError, TEAM_FORMAT } from './team-format.js';
 
@@ -151,6 +151,23 @@ export function memberConfigOf(member: string, text: string | undefined): Member
     text ?? JSON.stringify({ role: member }),
     `team/${member}/${MEMBER_CONFIG_FILE}`,
   );
+}
+
+/** How many jobs the members that are not paused may have at once. */
+export async function slotsAt(clone: HomeClone, head: string): Promise<number> {
+  const names = await membersAt(clone, head);
+  const files = await clone.objects.readAll(
+    names.map((name) => `${head}:team/${name}/${MEMBER_CONFIG_FILE}`),
+  );
+  return files.reduce((sum, bytes) => {
+    // A member whose file is missing or broken may be running all the same.
+    const { value } = checkYaml(
+      bytes ? decodeText(bytes) : '',
+      memberConfigSchema,
+      MEMBER_CONFIG_FILE,
+    );
+    return sum + (value?.paused ? 0 : (value?.slots ?? 1));
+  }, 0);
 }
 
 export async function membersAt({ git }: HomeClone, head: string): Promise<string[]> {
