@@ -58,7 +58,13 @@ async function concludeAndApply(
   const about = `#${job.issue.number} ${job.hat}`;
   const [agent] = ran?.records ?? [];
   if (agent && pushed.replayed) agent.commits = pushed.replayed;
-  const concluded = concludeJob(setup.process, job, setup.member, ending, runSummary(work));
+  const concluded = concludeJob(
+    setup.process,
+    job,
+    setup.member,
+    ending,
+    runSummary(work.ran?.records ?? []),
+  );
   const step = withNews(setup.process, job, setup.teamConfig.approvers, concluded, pushed);
   if (agent?.kind === 'agent') {
     recordFile(setup.workspaceDir, agent.id).write({ ...agent, outcome: outcomeOf(step, ending) });

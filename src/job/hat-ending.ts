@@ -92,17 +92,17 @@ function wordsOf(ending: HatEnding): string {
 }
 
 /** What the issue's comment keeps of a job's runs, so that any machine has it. */
-export function runSummary({ ran }: Work): RunSummary | undefined {
-  const [agent] = ran?.records ?? [];
-  if (!ran || agent?.kind !== 'agent') return undefined;
-  const runs = ran.records.slice(0, MAX_RUNS_IN_A_COMMENT).map((record) => ({
+export function runSummary(records: RunRecord[]): RunSummary | undefined {
+  const [agent] = records;
+  if (agent?.kind !== 'agent') return undefined;
+  const runs = records.slice(0, MAX_RUNS_IN_A_COMMENT).map((record) => ({
     ...record,
     command: record.command && truncate(record.command, 100),
     hosts: undefined,
     // The comment says these already.
     ...{ member: undefined, issue: undefined, reason: undefined, lastLine: undefined },
   }));
-  const refused = describeRefused(ran.records.flatMap(({ hosts }) => hosts?.refused ?? []));
+  const refused = describeRefused(records.flatMap(({ hosts }) => hosts?.refused ?? []));
   const line = `<sub>${[describeRun(agent), refused].filter(Boolean).join(' · ')}</sub>`;
   return { line, records: runs };
 }

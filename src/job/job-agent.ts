@@ -66,11 +66,10 @@ export async function runJobAgent(
   );
   const spec = engine === 'ralph' ? await throughRalph(ctx, config, hat) : hat;
   await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
-  if ((await mayStart?.()) === false || cancel.aborted || setup.signal.aborted) return undefined;
-
   const id = newRunId(ctx.clock.now());
+  if ((await mayStart?.(id)) === false || cancel.aborted || setup.signal.aborted) return undefined;
+
   const commits = base && { before: base.start.commit };
-  if (job.budgetUsd !== undefined) grant.allowance.cap(job.budgetUsd);
   progress.save({ branchBase: base, started: { ...started, runId: id } });
   ctx.report.info(`${about} starts (${spec.backend.name}).`);
   const record = await withAnySignal([setup.signal, cancel, runnerSignal], (signal) =>

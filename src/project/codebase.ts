@@ -48,7 +48,9 @@ export class Codebase {
   private readonly vetted = new Set<number>();
 
   constructor(
-    private readonly setup: RepoSetup & Pick<MemberSetup, 'teamConfig'> & Partial<Pick<MemberSetup, 'board' | 'human'>>,
+    private readonly setup: RepoSetup &
+      Pick<MemberSetup, 'teamConfig'> &
+      Partial<Pick<MemberSetup, 'board' | 'human'>>,
     project: Project,
   ) {
     this.repo = new ProjectRepo(setup, project);

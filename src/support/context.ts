@@ -42,6 +42,8 @@ export interface SandboxRules extends Partial<Record<LimitKey, number | 'unlimit
 
 /** How agents, setups and checks are confined. */
 export interface Sandbox {
+  /** Why nothing can start confined for now, and the cure. */
+  problem?: string | undefined;
   /** The path of bubblewrap. */
   bwrap: string;
   /** Where their private homes are kept. */

@@ -17,7 +17,13 @@ import {
   type Thread,
 } from '../../forge.js';
 import { CiReader, readLog } from './ci.js';
-import { findPullRequest, hasOpenPull, openPullRequest, pullActivity, toReadPulls } from './pulls.js';
+import {
+  findPullRequest,
+  hasOpenPull,
+  openPullRequest,
+  pullActivity,
+  toReadPulls,
+} from './pulls.js';
 import { refusing } from './refusing.js';
 import { marked, Reviews } from './reviews.js';
 import { readRules } from './rules.js';
