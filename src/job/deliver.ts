@@ -9,6 +9,7 @@ import { recordFile } from '../run/run-store.js';
 import { UserError } from '../support/errors.js';
 import type { ProcessSetup } from '../workspace/setup.js';
 import type { Work } from './assignment.js';
+import { countRun } from './count-run.js';
 import { Drafts } from './drafts.js';
 import { runSummary, withFailure } from './hat-ending.js';
 import type { HeldClaim } from './held-claim.js';
@@ -108,8 +109,14 @@ async function pushCode({ claim, code, folder }: Delivery, work: Work): Promise<
   return pushWork(code, job.issue, branchBase, { ...takenBack, ignored }, isOurs);
 }
 
-/** Where a hat leaves no step, its issue still says what of its work is not on the branch. */
-async function tellWhereKept({ setup }: Delivery, { job }: Work, pushed: Pushed): Promise<void> {
+/** Where a hat leaves no step, its issue still says what it cost, and what of its work is not on the branch. */
+async function tellWhereKept(
+  { setup }: Delivery,
+  { job, ran }: Work,
+  pushed: Pushed,
+): Promise<void> {
+  const whose = { issue: job.issue.number, member: setup.member };
+  await countRun(setup, whose, ran?.records ?? [], 'has ended with no outcome');
   const { rescuedTo, failure } = pushed;
   const lines = [
     ...(rescuedTo ? [`It had lost its claim, so its work is kept on ${rescuedTo}.`] : []),
