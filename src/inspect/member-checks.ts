@@ -99,7 +99,8 @@ async function checkAgent(
 }
 
 async function checkBudgets(ctx: Context, team: Team, { own, loop }: Configs): Promise<Diagnosis> {
-  const { text, isWarning } = await budgetNotice(ctx, { ...team.config, ...own }, { ...own, loop });
+  const agents = { ...own, loop, isConfined: sandboxOf(team.config).mode !== 'off' };
+  const { text, isWarning } = await budgetNotice(ctx, { ...team.config, ...own }, agents);
   return isWarning ? warning(text) : ok(text);
 }
 

@@ -49,9 +49,14 @@ export function backendsOf(
 }
 
 /** The backends of a config whose spending no budget sees. */
-export async function unmeteredBackends(ctx: Context, config: LoopConfig): Promise<string[]> {
+export async function unmeteredBackends(
+  ctx: Context,
+  config: LoopConfig,
+  { isConfined = ctx.sandbox !== undefined, isOnRalph = false } = {},
+): Promise<string[]> {
   const unmetered = (await backendsOf(ctx, config)).filter(
-    ({ name, stream, env }) => !stream && !(ctx.sandbox && guardedKeys(name, env).length > 0),
+    ({ name, stream, env }) =>
+      (isOnRalph || !stream) && !(isConfined && guardedKeys(name, env).length > 0),
   );
   return [...new Set(unmetered.map(({ name }) => name))];
 }

@@ -8,18 +8,17 @@ import type { Engine } from '../team/member-config.js';
 export async function budgetNotice(
   ctx: Context,
   budgets: Budgets,
-  { engine, loop }: { engine: Engine; loop: LoopConfig },
+  { engine, loop, isConfined }: { engine: Engine; loop: LoopConfig; isConfined: boolean },
 ): Promise<{ text: string; isWarning: boolean }> {
   const limits = [budgets.daily_budget_usd, budgets.issue_budget_usd].filter(Number.isFinite);
-  const unmetered =
-    engine === 'ralph' && !ctx.sandbox
-      ? ['The ralph engine']
-      : (await unmeteredBackends(ctx, loop)).map((name) => `The backend '${name}'`);
-  const gaps = limits.length === 0 ? [] : unmetered;
+  const isOnRalph = engine === 'ralph';
+  const gaps =
+    limits.length === 0 ? [] : await unmeteredBackends(ctx, loop, { isConfined, isOnRalph });
+  const where = isOnRalph ? ' on the ralph engine' : '';
   return {
     text: [
       describeBudgets(budgets),
-      ...gaps.map((name) => `${name} reports no cost, so no budget limits it.`),
+      ...gaps.map((name) => `The backend '${name}' reports no cost${where}, so no budget limits it.`),
     ].join(' '),
     isWarning: gaps.length > 0 && limits.some((usd) => usd !== DEFAULT_BUDGET_USD),
   };

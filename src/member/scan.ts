@@ -11,7 +11,8 @@ import type { Services } from './services.js';
 import type { IssueError } from './job-errors.js';
 import type { Jobs } from './jobs.js';
 import { type ScanResult, scanResult } from './scan-result.js';
-import { countRun } from '../job/count-run.js';
+import { countRun, paidRunIn } from '../job/count-run.js';
+import { runSummary } from '../job/hat-ending.js';
 import { applyOutcome } from '../job/outcomes.js';
 import type { BoardState } from '../job/planner.js';
 import { beforeHat } from '../project/review/before-work.js';
@@ -202,9 +203,8 @@ export class Scan {
 
   /** What a claim says that its hat has cost must not go with the claim. */
   private async countLeftRun({ record }: Abandoned): Promise<void> {
-    if (!record?.run) return;
-    const runs = [{ ...record.run, ending: 'stopped' as const }];
-    await countRun(this.services.setup, record, runs, 'was left by its member');
+    if (!record) return;
+    await countRun(this.services.setup, record, paidRunIn(record), 'was left by its member');
   }
 
   /** What to note on an issue whose member has died under a hat. */
@@ -212,7 +212,8 @@ export class Scan {
     if (!record?.isRunning) return undefined;
     const { board, next } = await this.reread(issue);
     if (next?.type !== 'job' || next.hat !== record.hat) return undefined;
-    const step = concludeJob(board.view.process, next, record.member, { kind: 'cut-off' });
+    const runs = runSummary(paidRunIn(record));
+    const step = concludeJob(board.view.process, next, record.member, { kind: 'cut-off' }, runs);
     return { change: step.change, notice: step.notice };
   }
 

@@ -4,7 +4,7 @@ import type { RunRecord } from '../../history/run-record.js';
 import type { Period } from './log.js';
 import type { CostRow, Costs, Figures, Grouping } from './shapes.js';
 import { isMerge, notedRuns } from './timeline.js';
-import { spendOf } from './wording.js';
+import { eachOnce, spendOf } from './wording.js';
 
 type Run = RunRecord & { isRework?: boolean };
 
@@ -24,8 +24,7 @@ export class CostBook {
   constructor(private readonly period: Period) {
     const { since, issues, found } = period;
     const known = new Map<string, Run>(found.map((run) => [run.id, run]));
-    // A run that was noted twice has its whole cost in the later note.
-    for (const run of issues.flatMap(agentsOn).reverse()) {
+    for (const run of eachOnce(issues.flatMap(agentsOn))) {
       known.set(run.id, { ...run, ...known.get(run.id) });
     }
     const agents = [...known.values()].filter(({ kind }) => kind === 'agent');

@@ -6,9 +6,18 @@ import type { CostRow, Figures, Grouping, Happening, Spend, TeamLog } from './sh
 
 export const PRICE_MARKS = '~ is an estimate. + leaves out runs whose cost is unknown.';
 
+/** A run whose member lost its claim is noted early by another, and then in full by its own. */
+export function eachOnce<Run extends RunRecord>(runs: readonly Run[]): Run[] {
+  const byId = new Map<string, Run>();
+  for (const run of runs) {
+    if ((run.cost?.usd ?? 0) >= (byId.get(run.id)?.cost?.usd ?? 0)) byId.set(run.id, run);
+  }
+  return [...byId.values()];
+}
+
 export function spendOf(runs: readonly RunRecord[]): Spend {
   const spend: Spend = { runs: 0, unknown: 0, isExact: true, ms: 0, tokens: 0 };
-  for (const run of runs) {
+  for (const run of eachOnce(runs)) {
     if (run.kind !== 'agent') continue;
     const { cost, tokens } = run;
     spend.runs += 1;
