@@ -7,7 +7,7 @@ engine: builtin
 # How many issues this member works at once.
 # slots: 2
 
-# The most that this member may spend in a UTC day.
-# daily_budget_usd: 20
+# The most that this member may spend in a UTC day: dollars, or `unlimited`.
+# daily_budget_usd: 50
 
 paused: false

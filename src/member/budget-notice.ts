@@ -18,7 +18,9 @@ export async function budgetNotice(
   return {
     text: [
       describeBudgets(budgets),
-      ...gaps.map((name) => `The backend '${name}' reports no cost${where}, so no budget limits it.`),
+      ...gaps.map(
+        (name) => `The backend '${name}' reports no cost${where}, so no budget limits it.`,
+      ),
     ].join(' '),
     isWarning: gaps.length > 0 && limits.some((usd) => usd !== DEFAULT_BUDGET_USD),
   };

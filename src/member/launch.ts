@@ -109,7 +109,11 @@ async function checkEngine(ctx: Context, sync: TeamSync, options: LaunchOptions)
   }
   if (isRalph) await requireRalph(ctx);
   const budgets = { ...state.teamConfig, ...state.memberConfig };
-  const { text, isWarning } = await budgetNotice(ctx, budgets, { engine, loop: config, isConfined: !!ctx.sandbox });
+  const { text, isWarning } = await budgetNotice(ctx, budgets, {
+    engine,
+    loop: config,
+    isConfined: !!ctx.sandbox,
+  });
   ctx.report[isWarning ? 'warn' : 'info'](text);
   if (!isRalph && !state.process) return;
   const except = modelScans ? [] : [state.memberConfig.scanner];
