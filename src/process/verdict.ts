@@ -76,7 +76,7 @@ export function givesOrder(reply: string, words: string[]): boolean {
 }
 
 function typedWords(reply: string, context: ReplyContext = {}): string {
-  return ownWords(withoutMailParts(normalizeText(reply), context));
+  return ownWords(withoutMailParts(normalizeText(reply), context), context);
 }
 
 /** Feedback is free to hold conditions and questions; the verdict itself is not. */

@@ -1,4 +1,7 @@
 // These replies are model-labelled. Their author is `alind`.
+export const ASKED = [
+  '**Review requested: po:accept.**\n\nIt says that the cache has no bound. Do not worry.',
+];
 export const APPROVED = [
   ...['APPROVED', 'approve', 'Lgtm!', '/lgtm', '_approved_', '## Approved', '- [x] Approved'],
   ...['✅ Approved ✅', 'LGTM :shipit:', 'lgtm :+1:', 'Approved @org/agents', 'LGTM, approved'],
@@ -6,8 +9,9 @@ export const APPROVED = [
   ...['Approved, thanks for the write-up', 'No objections, approved', 'LGTM (no further comments)'],
   'Approved. Let me know if anything is unclear.',
   'I checked it.\r\n\r\nLGTM\r\n',
-  '> Rejected: too slow\n\nThat is mended now. Approved',
-  '```\nrejected\n```\napproved',
+  '> the cache has no bound\n\nThat is mended now. Approved',
+  '```\nReview requested: po:accept.\n```\napproved',
+  'LGTM\n\n> ### 📝 po — 2026-03-01T09:00:00Z\n> <!-- botminter {"step":\n> "1"} -->\n>\n> **Review requested: po:accept.**',
   'Approved\n\nOn Monday, the team wrote:\nReply Approved, or Rejected: why',
   "Approved, can't wait to use it",
   ...["Couldn't find anything wrong, approved", "I don't see any problems, LGTM", 'LGTM, no rush'],
@@ -27,16 +31,12 @@ export const APPROVED = [
   ...['Checked it on staging, works as expected. LGTM!', 'Great work, team! Ship it 🚀'],
   ...['All tests pass, LGTM 👍🏽', 'Well done & thank you. Accepted'],
   ...['This looks great, thanks for the quick fix!', 'CI is green. Approving this.'],
-  ...[
-    'Ran the tests locally, all green. LGTM',
-    '~~Rejected~~ Approved',
-    '\uFEFFApproved\u00A0👍️\u200B',
-  ],
+  ...['Ran the tests locally, all green. LGTM', '\uFEFFApproved\u00A0👍️\u200B'],
   ...['Approved\n\nThanks,\nAnna Lind', 'LGTM\n\nBest regards\nA. Lind'],
-  'LGTM\n\n-- \nAnna Lind | Senior Engineer, Acme Ltd\nTel: +44 20 7946 0000\nanna@example.com',
+  'LGTM\n\n-- \nAnna Lind | Senior Engineer\nTel: +44 20 7946 0000',
   ...['LGTM\n\nVon meinem iPhone gesendet', 'Approved\n\nGet Outlook for iOS'],
   'LGTM\n\nOn Tue, 3 Mar 2026 at 09:14, team-bot <\nnotifications@example.com> wrote:\n\n> Reply Approved, or Rejected: why\n>\n',
-  'Le 3 mars 2026 à 09:14, Équipe <team@example.com> a écrit :\n> Review requested\n\nApproved',
+  'Le 3 mars 2026 à 09:14, Équipe <team@example.com> a écrit :\n> Review requested: po:accept.\n\nApproved',
   'Approved\r\n________________________________\r\nFrom: Team <team@example.com>\r\nSent: Tuesday\r\n\r\nReply Approved, or Rejected: why',
 ];
 export const REJECTED = [
@@ -64,6 +64,25 @@ export const REJECTED = [
   ['Rejected: looks good, but it is slow', 'looks good, but it is slow'],
 ];
 export const UNCLEAR = [
+  ...['LGTM\n\n> but do not merge until Monday', '> Not before Monday\n\nLGTM', 'LGTM\n\n> 👎'],
+  ...[
+    'LGTM\n\n> do not',
+    'LGTM\n\n> > wait',
+    'LGTM\n\n> ```\n> not yet\n> ```',
+    '```\nhold it\n```\napproved',
+  ],
+  ...['LGTM\n\n> the cache has no bound, so wait', 'LGTM ~~not yet~~', '~~Rejected~~ Approved'],
+  'LGTM\n\nOn 3 March 2026, Team <team@example.com> wrote:\n> Review requested: po:accept.\n> But not today',
+  ...[
+    'Approved\n\n-- \nNot Yet Inc',
+    'Approved\n\nThanks,\nAnna Lind\nNot Yet Inc',
+    'LGTM\n\nThanks,\nNot Yet Lind',
+  ],
+  ...[
+    'LGTM\n\nThanks,\nWait Lind',
+    'LGTM\n\n-- \nwww.do-not-merge.example',
+    'LGTM\n\n-- \nwait@example.com',
+  ],
   'LGTM\n\nOn 3 March 2026 it crashed, as Bob wrote:',
   'LGTM\n\nOn Monday, the team wrote:\nTo: be merged after the freeze',
   ...['LGTM\n\nThanks,\nNot Yet', 'LGTM\n\nBest regards\nNoch Nicht', 'LGTM\n\nThanks,\nWait'],

@@ -1,9 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { isHarmless, readVerdict as read } from '../../src/process/verdict.js';
-import { APPROVED, NONE, REJECTED, UNCLEAR } from './replies.js';
+import { APPROVED, ASKED, NONE, REJECTED, UNCLEAR } from './replies.js';
 
-const readVerdict = (reply) => read(reply, { author: 'alind' });
+const readVerdict = (reply) => read(reply, { author: 'alind', asked: ASKED });
 
 describe('a reply', () => {
   test.each([

@@ -1,19 +1,21 @@
-// What a signature and a quoted mail may hold. As with an approval, this is an allow-list.
+// What a signature and a quote may hold. As with an approval, this is an allow-list.
+import { memoize } from '../memoize.js';
 
 /** What is known of a reply besides its text. */
 export interface ReplyContext {
   /** The login or name of its author. */
   author?: string;
-  /** The team's comments that a mail program may have quoted. */
+  /** The team's comments, which are all that an approval may quote. */
   asked?: readonly string[];
 }
 
 const MAX_LINE_LENGTH = 1_000;
+/** Fewer words of the team's, such as "do not", may be meant as the author's own. */
+const SHORTEST_EXCERPT = 4;
+const MARKER = /<!-- botminter \{[^<>]*\}\s-->/g;
 
 const NAME = /^(?:\p{Lu}[\p{L}'’.-]{0,30}(?: |$)){1,3}$/u;
-const CONTACT =
-  /^(?:(?:tel|phone|mobile|fax|e-?mail|web|[tmpew])[.:]* )?(?:\+?[\d ()./-]{7,}|<?[\w.+-]+@[\w.-]+>?|(?:https?:\/\/|www\.)[\w.-]+\/?)$/i;
-const COMPANY = /^(?:\p{Lu}[\p{L}&-]* ){1,2}(?:Inc|Ltd|LLC|GmbH|AG|AB|BV|Corp|plc)\.?$/u;
+const PHONE = /^(?:(?:tel|phone|mobile|fax|[tmp])[.:]* )?\+?[\d ()./-]{7,}$/i;
 const JOB_WORDS = wordSet(
   `senior staff principal chief head of vp lead manager director engineer engineering developer
    architect maintainer founder co owner officer cto ceo software platform product project technical
@@ -29,27 +31,30 @@ const LEGAL_WORDS = wordSet(
 /** The rest of a mail's header, the heading of the team's comment, and what GitHub adds. */
 const MAIL_FRAME = [
   /^(?:from|to|cc|reply-to|message id):.*@|^(?:sent|date): (?:\w+day|.*\d:\d\d)|^subject: (?:re: )?\[/i,
-  /^(?:### )?\S+ [\w-]+ — \d{4}-[\d:TZ-]+$|^<!-- botminter .*-->$/,
+  /^(?:### )?\S+ [\w-]+ — \d{4}-[\d:TZ-]+$/,
   /^\S+ left a comment \(\S+\)$/,
   /^Reply to this email directly, view it on GitHub(?:<\S+>)?, or unsubscribe(?:<\S+>)?\.$/,
   /^You are receiving this because (?:you|your) [\w ]{1,40}\.(?:Message ID: \S+)?$/,
-  /^Reply `?Approved`?, or `?Rejected: (?:why|<what to change>)`?\.?$/,
+  /^Reply `?Approved`?,? or `?Rejected: (?:why|<what to change>|<feedback>)`?\.?$/,
 ];
 
-/** "Not Yet" is shaped like a name too, so one of its words must be in the author's login. */
+/** "Not Yet" is shaped like a name too, so all of it must be in the author's login, but for one initial. */
 export function isNameOf(line: string, { author = '' }: ReplyContext): boolean {
-  const name = line.trim();
-  if (author !== '' && lettersOf(name) === lettersOf(author) && !name.includes('?')) return true;
+  const [name, login] = [line.trim(), lettersOf(author)];
+  if (login !== '' && lettersOf(name) === login && !name.includes('?')) return true;
   if (!NAME.test(name)) return false;
-  const [parts, whole] = [wordsOf(author), wordsOf(author).join('')];
-  return wordsOf(name).some(
-    (word) =>
-      (word.length > 1 && parts.includes(word)) ||
-      (word.length > 3 && (whole.startsWith(word) || whole.endsWith(word))),
-  );
+  const [words, parts] = [wordsOf(name), wordsOf(author)];
+  const whole = parts.join('');
+  const isInLogin = (word: string): boolean =>
+    (word.length > 1 && parts.includes(word)) ||
+    (word.length > 3 && (whole.startsWith(word) || whole.endsWith(word)));
+  const shortened = words.map((word) => (isInLogin(word) ? word : word.slice(0, 1)));
+  const rest = words.filter((word) => !isInLogin(word));
+  const spellsLogin = [shortened, shortened.toReversed()].some((each) => each.join('') === whole);
+  return rest.length === 0 || (rest.length === 1 && words.length > 1 && spellsLogin);
 }
 
-/** A name, a job, a company, a way to reach them, or a legal notice. */
+/** The author's name, or words that can hold no objection: a job, a phone number, a legal notice. */
 export function isSignatureLine(line: string, context: ReplyContext): boolean {
   if (line.length > MAX_LINE_LENGTH) return false;
   const isAmong = (known: Set<string>, text: string): boolean =>
@@ -58,23 +63,35 @@ export function isSignatureLine(line: string, context: ReplyContext): boolean {
   return line
     .split(/[|•·,]| at /)
     .map((part) => part.trim())
-    .every(
-      (part) =>
-        isNameOf(part, context) ||
-        isAmong(JOB_WORDS, part) ||
-        CONTACT.test(part) ||
-        COMPANY.test(part),
-    );
+    .every((part) => isNameOf(part, context) || isAmong(JOB_WORDS, part) || PHONE.test(part));
 }
 
-/** Whether lines that no `>` marks hold nothing but what the team wrote, however it is wrapped. */
-export function isEarlierMail(lines: readonly string[], { asked = [] }: ReplyContext): boolean {
-  const paragraphsOf = (text: string): string[] => text.split(/\n\s*\n/).map(lettersOf);
-  const known = new Set(['', ...asked.flatMap(paragraphsOf)]);
-  const isFrame = (line: string): boolean =>
-    line.length <= MAX_LINE_LENGTH && MAIL_FRAME.some((frame) => frame.test(line.trim()));
-  const rest = lines.map((line) => (isFrame(line) ? '' : line)).join('\n');
-  return paragraphsOf(rest).every((paragraph) => known.has(paragraph));
+/** Whether quoted text holds nothing but what the team wrote, however it is wrapped. */
+export function isTeamsText(quoted: string, { asked = [] }: ReplyContext): boolean {
+  const known = spelledOut(asked);
+  const isKnown = (text: string): boolean => {
+    const line = text.trim().replace(/\s+/g, ' ');
+    if (line.length <= MAX_LINE_LENGTH && MAIL_FRAME.some((frame) => frame.test(line))) return true;
+    const words = tokensOf(text);
+    if (words.length === 0 || known.lines.has(words.join(' '))) return true;
+    return words.length >= SHORTEST_EXCERPT && known.text.includes(` ${words.join(' ')} `);
+  };
+  const paragraphs = quoted.replace(MARKER, '').split(/\n\s*\n/);
+  return paragraphs.every(
+    (paragraph) => isKnown(paragraph) || paragraph.split('\n').every(isKnown),
+  );
+}
+
+const spelledOut = memoize((comments: readonly string[]) => {
+  const lines = comments
+    .flatMap((comment) => comment.split('\n'))
+    .map((line) => tokensOf(line).join(' '));
+  return { lines: new Set(lines), text: ` ${lines.filter(Boolean).join(' ')} ` };
+});
+
+/** Words, numbers and emoji, in lower case. */
+function tokensOf(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+|\p{Extended_Pictographic}/gu) ?? [];
 }
 
 /** Without accents, case, spaces and punctuation. Emoji stay. */

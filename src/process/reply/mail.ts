@@ -1,5 +1,5 @@
 import EmailReplyParser from 'email-reply-parser';
-import { isEarlierMail, isNameOf, isSignatureLine, type ReplyContext } from './mail-parts.js';
+import { isNameOf, isSignatureLine, isTeamsText, type ReplyContext } from './mail-parts.js';
 import { UNREAD } from './own-words.js';
 
 /** The library's patterns are slow on long lines, and no mail program writes one. */
@@ -34,7 +34,7 @@ export function withoutMailParts(text: string, context: ReplyContext): string {
       const rest = lines.slice(at + 1);
       typed.push(...rest.filter((each) => POSTSCRIPT.test(each)));
       // With nothing below it, the header is a sentence.
-      if (rest.length === 0 || !isEarlierMail(rest, context)) doubt();
+      if (rest.length === 0 || !isTeamsText(rest.join('\n'), context)) doubt();
       break;
     }
     if (SIGNATURE_MARK.test(line)) {

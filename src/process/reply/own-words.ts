@@ -1,5 +1,6 @@
 import MarkdownIt, { type Token } from 'markdown-it';
 import { normalizeText } from '../../support/text.js';
+import { isTeamsText, type ReplyContext } from './mail-parts.js';
 
 /** Stands for what is not read: code, a link, a picture. It gives no verdict, and is not harmless. */
 export const UNREAD = ' \uFFFC ';
@@ -19,10 +20,10 @@ function parser(): MarkdownIt {
   return (markdownIt ??= new MarkdownIt({ html: true }).disable(['reference', 'table']));
 }
 
-/** The text of a comment in Markdown, without its quotes, its mentions and what it strikes out. */
-export function ownWords(markdown: string): string {
+/** The text of a comment in Markdown, without its mentions and what it quotes of the team's. */
+export function ownWords(markdown: string, context: ReplyContext = {}): string {
   const source = normalizeText(markdown);
-  const reader = new Reader(source.split('\n'));
+  const reader = new Reader(source.split('\n'), context);
   for (const token of parser().parse(source, {})) reader.block(token);
   return reader.text
     .replace(/^\[ \].*/gm, UNREAD)
@@ -37,9 +38,12 @@ class Reader {
   private quotes = 0;
   private strikes = 0;
   private hidingTags = 0;
-  private hasWords = false;
+  private hasOtherQuote = false;
 
-  constructor(private readonly lines: string[]) {}
+  constructor(
+    private readonly lines: string[],
+    private readonly context: ReplyContext,
+  ) {}
 
   block(token: Token): void {
     if (token.level > MAX_NESTING) this.text += UNREAD;
@@ -48,17 +52,20 @@ class Reader {
     else if (this.quotes > 0) this.quoted(token);
     else if (token.type === 'inline') this.inline(token);
     else if (token.type === 'html_block') this.html(token.content);
-    // A code block that opens a reply is a quote. Anywhere else it may show a fault.
-    else if (token.type === 'code_block' || (token.type === 'fence' && this.hasWords)) {
-      this.text += UNREAD;
-    }
+    else if (token.type === 'code_block') this.text += UNREAD;
+    else if (token.type === 'fence') this.quote(token.content);
     this.text += '\n';
   }
 
-  /** Two things look like a quote and may be the author's own. */
+  /** Whoever quotes other words may mean them. One such quote is enough to stop an approval. */
+  private quote(text: string): void {
+    this.hasOtherQuote ||= !isTeamsText(text, this.context);
+    if (this.hasOtherQuote) this.text += UNREAD;
+  }
+
   private quoted({ type, content, map }: Token): void {
+    if (content !== '') this.quote(content);
     if (type !== 'inline' || !map) return;
-    if (/^\[!\w+\]/.test(content)) this.text += UNREAD;
     // Markdown counts a line right under a quote as part of it, with or without `>`.
     const unmarked = this.lines.slice(...map).filter((line) => !/^[\s*+\d.)-]*>/.test(line));
     if (unmarked.length === 0) return;
@@ -68,9 +75,10 @@ class Reader {
 
   private inline({ children }: Token): void {
     for (const { type, content } of children ?? []) {
-      if (type === 's_open') this.strikes++;
-      else if (type === 's_close') this.strikes--;
-      else if (type === 'text') this.words(content);
+      if (type === 's_open' || type === 's_close') {
+        this.strikes += type === 's_open' ? 1 : -1;
+        this.text += `\n${UNREAD}\n`;
+      } else if (type === 'text') this.words(content);
       else if (type === 'html_inline') this.html(content);
       else if (type.endsWith('break')) this.text += '\n';
       else if (!/^(?:em|strong)_/.test(type) && this.strikes === 0) this.text += UNREAD;
@@ -90,8 +98,6 @@ class Reader {
   }
 
   private words(text: string): void {
-    if (this.strikes > 0 || this.hidingTags > 0) return;
-    this.text += text;
-    this.hasWords ||= text.trim() !== '';
+    if (this.strikes === 0 && this.hidingTags === 0) this.text += text;
   }
 }
