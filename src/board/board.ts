@@ -145,6 +145,20 @@ export interface Closing {
   by: string;
 }
 
+/** A reply on an issue, by its `commentId`. */
+export interface ReplyOn {
+  issue: number;
+  reply: string;
+}
+
+/** The commit that brought a reply to a board in git, as git has it. */
+export interface Committer {
+  commit: string;
+  author: string;
+  email: string;
+  committer: string;
+}
+
 export interface Board {
   /** Where the issues are, such as `on GitHub`. */
   readonly place: string;
@@ -167,6 +181,8 @@ export interface Board {
   closedSince(since: string): Promise<Issue[]>;
   /** Undefined if the board does not know. */
   closing(number: number): Promise<Closing | undefined>;
+  /** By `<issue> <reply>`. Empty where the host itself vouches for a comment's author. */
+  committers(replies: readonly ReplyOn[]): Promise<Map<string, Committer>>;
   /** The team's way to write. If it throws, part may be written: apply the same change again. */
   apply(change: Change): Promise<'applied' | 'superseded'>;
   /** Files an issue as the person who runs the command. */

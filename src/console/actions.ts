@@ -21,11 +21,11 @@ export async function act(source: TeamSource, input: unknown, person?: string): 
       const issue = await requireIssue(session, number);
       requireRequest(issue, request);
       if (await isOutdated(session, issue)) throw staleReply(number);
-      await replyToTeam(ctx, number, { ...action, person });
+      await replyToTeam(ctx, number, { ...action, person, via: 'console' });
       return `Approved #${number}. ${soon}`;
     }
     case 'reject':
-      await replyToTeam(ctx, action.number, { ...action, person });
+      await replyToTeam(ctx, action.number, { ...action, person, via: 'console' });
       return `Rejected #${action.number}. ${soon}`;
     case 'retry':
       await replyToTeam(ctx, action.number, { ...action, person });

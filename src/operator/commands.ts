@@ -1,14 +1,23 @@
-import { type Issue, type NewIssue, noSuchIssue, type Snapshot } from '../board/board.js';
+import {
+  type Author,
+  type Binding,
+  type Issue,
+  type NewIssue,
+  noSuchIssue,
+  type Snapshot,
+} from '../board/board.js';
 import { readDependencies, withDependencies } from '../board/dependencies.js';
 import { asChosen } from '../board/intake.js';
 import { checkComment, checkEdit } from '../board/limits.js';
+import { withBinding } from '../board/markup.js';
+import { requestId } from '../history/step.js';
 import { admissionOf } from '../process/admission.js';
 import { standingRequest } from '../process/gate.js';
 import { openCiRequest } from '../process/held-ci.js';
 import { historyOf } from '../history/history.js';
 import { isApprover, isTrusted } from '../process/people.js';
 import { ERROR } from '../process/process.js';
-import { readVerdict } from '../process/verdict.js';
+import { verdictText } from '../process/verdict.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { gitStatus } from '../support/git/status.js';
@@ -18,23 +27,25 @@ import { oneLine } from '../support/text.js';
 import { intakeOf } from '../team/team-config.js';
 import { checkBlockers } from './blockers.js';
 import { answersOn, deliver, deliverKept, updateCheckout } from './delivery.js';
-import { asks, requireRequest, staleReply } from './bound-reply.js';
+import { asks, openRequest, requireRequest, requireSameText, staleReply } from './bound-reply.js';
 import { type BoardSession, openBoardSession } from './session.js';
+import { noteShown, requireShown } from './shown.js';
 import { readBoardSnapshot } from '../workspace/board-snapshot.js';
 
 /** On a file board, the name to sign with. Default: git's `user.name`. */
 export type Signed = { person?: string | undefined };
 
-export type Reply = (
-  | { type: 'approve' }
-  | { type: 'reject'; feedback: string }
-  | { type: 'retry'; advice?: string | undefined }
-) & {
-  /** The `requestId` of what the person has before them. The reply counts for no other. */
-  request?: string | undefined;
-};
-
-const WITHDRAWAL = 'Wait: that approval was meant for an earlier request, so I withdraw it.';
+export type Reply =
+  /** `commit` is the start of the id of the one that the person means. */
+  (
+    | { type: 'approve'; commit?: string | undefined }
+    | { type: 'reject'; feedback: string }
+    | { type: 'retry'; advice?: string | undefined }
+  ) & {
+    /** The `requestId` of what the person has before them. The reply counts for no other. */
+    request?: string | undefined;
+    via?: Binding['via'];
+  };
 
 /** The open issues. An agent gets them as the last scan left them. */
 export async function listIssues(ctx: Context): Promise<Snapshot> {
@@ -46,7 +57,12 @@ export async function listIssues(ctx: Context): Promise<Snapshot> {
 
 export async function showIssue(ctx: Context, number: number): Promise<Issue> {
   const saved = await agentSnapshot(ctx);
-  if (!saved) return requireIssue((await openToRead(ctx)).session, number);
+  if (!saved) {
+    const { session } = await openToRead(ctx);
+    const issue = await requireIssue(session, number);
+    noteShown(session, issue);
+    return issue;
+  }
   const issue = saved.issues.find((open) => open.number === number);
   if (issue) return issue;
   throw new UserError(`The last scan saw no open issue #${number}. See 'ralph board list'.`);
@@ -87,32 +103,48 @@ export async function commentOnIssue(
   await deliver(await openToWrite(ctx, person), { person, number, text });
 }
 
-/** Writes the comment that a person would type in the browser, if the team is waiting for it. */
+/** Writes a reply that the team is waiting for. A verdict names its request, whose commit this returns. */
 export async function replyToTeam(
   ctx: Context,
   number: number,
   reply: Reply & Signed,
-): Promise<void> {
-  const text = wordsOf(reply);
-  const session = await openToWrite(ctx, reply.person);
+): Promise<{ commit: string | undefined }> {
+  const words = wordsOf(reply);
+  const { person, via = 'cli' } = reply;
+  const session = await openToWrite(ctx, person);
   const issue = await requireIssue(session, number);
   requireRequest(issue, reply.request);
   const refusal = whyNotAwaited(session, issue, reply);
   if (refusal) throw new UserError(`#${number} ${refusal}`);
-  const { person, request } = reply;
+  const open = reply.type === 'retry' ? undefined : openRequest(issue);
+  if (reply.type === 'approve') {
+    requireSameText(issue, open);
+    if (via === 'cli') await requireShown(session, issue, open, reply.commit);
+  }
+  const request = open && requestId(open);
+  const text = request ? withBinding(words, { request, via }) : words;
   await deliver(session, { person, number, text, request, answers: answersOn(issue) });
 
   const written = await requireIssue(session, number);
-  const place = written.comments.findLastIndex(({ note, body }) => !note && body === text);
+  const place = written.comments.findLastIndex(({ note, body }) => !note && body === words);
   const author = written.comments[place]?.author;
-  const before = { ...written, comments: written.comments.slice(0, place) };
   // GitHub has no compare-and-swap, so the team may have asked anew just before the reply landed.
-  if (author && reply.type === 'approve' && request !== undefined && !asks(before, request)) {
-    await deliver(session, { person, number, text: WITHDRAWAL });
-    throw staleReply(number, 'Your approval is withdrawn.');
+  const before = { ...written, comments: written.comments.slice(0, place) };
+  if (author && reply.type === 'approve' && request && !asks(before, request)) {
+    throw staleReply(number, 'Your approval names the earlier request, so it counts for nothing.');
   }
+  if (author) requireStanding(session, number, author, reply);
+  return { commit: open?.proposal?.commit };
+}
+
+function requireStanding(
+  session: BoardSession,
+  number: number,
+  author: Author,
+  { type }: Reply,
+): void {
   const { approvers } = session.config;
-  if (!author || (reply.type === 'retry' ? isTrusted : isApprover)(author, approvers)) return;
+  if ((type === 'retry' ? isTrusted : isApprover)(author, approvers)) return;
   const who =
     approvers.length > 0
       ? `the approvers (${approvers.join(', ')})`
@@ -124,14 +156,13 @@ export async function replyToTeam(
 }
 
 function wordsOf(reply: Reply): string {
-  if (reply.type === 'approve') return 'Approved';
+  if (reply.type === 'approve') return verdictText();
   if (reply.type === 'retry') return `Retry\n\n${reply.advice ?? ''}`.trim();
   if (reply.feedback.trim() === '')
     throw new UserError('The feedback is empty. Say what must change.');
-  const text = `Rejected: ${reply.feedback.trim()}`;
+  const text = verdictText(reply.feedback.trim());
   checkComment(text);
-  if (readVerdict(text).type === 'rejected') return text;
-  throw new UserError('That feedback would read as a mixed verdict. Word it without approving.');
+  return text;
 }
 
 function whyNotAwaited(

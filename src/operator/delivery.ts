@@ -30,8 +30,7 @@ type Request = { person?: string | undefined } & (
 export async function deliver(session: BoardSession, request: Request): Promise<number> {
   await prepareToWrite(session);
   const json = JSON.stringify(request);
-  // A tool that knows no edits reads only `.json`, and so leaves them alone.
-  const name = `${shortHash(json, 16)}.${'edit' in request ? 'edit' : 'json'}`;
+  const name = `${shortHash(json, 16)}.json`;
   // Running a refused command again is its retry, not a second request.
   const earlier = (await keptFiles(session)).find((file) => file.endsWith(name));
   await deliverKept(session, earlier);
@@ -151,6 +150,7 @@ function keptDir({ clone }: BoardSession): string {
 async function keptFiles(session: BoardSession): Promise<string[]> {
   // Only a file board's home refuses a change. A file left here must never be sent with a token.
   const names = session.board.folder ? await unlessMissing(readdir(keptDir(session))) : [];
+  // 1.3.0 named some `.edit`.
   return (names ?? [])
     .filter((name) => /\.(?:json|edit)$/.test(name))
     .sort()

@@ -1,6 +1,4 @@
-import { dirname, join } from 'node:path';
 import type { Issue } from '../board/board.js';
-import { loopConfigSchema } from '../loop/config/schema.js';
 import { type Entry, historyOf } from '../history/history.js';
 import { openCiRequest } from '../process/held-ci.js';
 import { lastLookedAt } from '../process/request.js';
@@ -13,14 +11,15 @@ import { own } from '../support/own.js';
 import { truncate, withoutControls } from '../support/text.js';
 import { issueBranch, targetOf } from '../project/branches.js';
 import { fetchHeld } from '../project/held-work.js';
-import { ProjectRepo } from '../project/project-repo.js';
+import type { ProjectRepo } from '../project/project-repo.js';
 import { Rescue } from '../project/rescue.js';
 import { openTeamNearby } from '../workspace/open-team.js';
 import { asReviewed, DIFF, forkPoint, hasCommit } from '../project/review/changes.js';
 import { headOf } from '../project/review/gather.js';
 import { teamMask } from '../workspace/team-mask.js';
 import { requireIssue } from './commands.js';
-import { type BoardSession, openBoardSession } from './session.js';
+import { type BoardSession, openBoardSession, openProject } from './session.js';
+import { noteShown } from './shown.js';
 
 const MAX_DIFF_CHARS = 10_000_000;
 const MASKED = '# A secret in the next file is masked as ***.\n';
@@ -54,13 +53,15 @@ export async function diffIssue(
     );
   }
   const session = await openBoardSession(ctx);
-  const range = await rangeOf(session, await requireIssue(session, number), { sinceReview });
+  const issue = await requireIssue(session, number);
+  const range = await rangeOf(session, issue, { sinceReview });
   const args = [...DIFF, '--find-renames', '--stat', '--patch', range.from, range.to, '--'];
   const patch = await range.git.run([...args, ...(range.paths ?? [])]);
   // A workspace may have outlived the checkout that it was made from.
   const team = session.team ?? (await openTeamNearby(ctx).catch(() => undefined));
   const diff = maskedPatch(patch, await teamMask(ctx, team));
   const shown = withoutControls(truncate(diff, MAX_DIFF_CHARS).replaceAll('\r\n', '\n'));
+  noteShown(session, issue, range.paths ? undefined : range.to);
   return { number, commit: range.to, diff: shown, isCut: diff.length > MAX_DIFF_CHARS };
 }
 
@@ -120,21 +121,17 @@ async function documentRange(
 }
 
 async function codeRange(
-  { ctx, clone, config }: BoardSession,
+  session: BoardSession,
   issue: Issue,
   { project: name, parent, seen }: { project?: string; parent?: number; seen?: Entry },
 ): Promise<Range> {
   const { number } = issue;
-  const project = own(config.projects, name);
-  if (name === undefined || project?.url === undefined) {
+  const repo = openProject(session, name);
+  if (!repo) {
     throw new UserError(
       `#${number} has no project with a URL, and so no code. See 'botminter board show ${number}'.`,
     );
   }
-  // A clone of its own, since a member may be at work in the same place.
-  const workspaceDir = join(dirname(clone.git.dir), 'diffs');
-  const setup = { ctx, clone, workspaceDir, member: 'reader', config: loopConfigSchema.parse({}) };
-  const repo = new ProjectRepo(setup, { ...project, name, url: project.url });
   const history = historyOf(issue);
   const branches = history.length > 0 ? await repo.branches() : undefined;
   const held = openCiRequest(history);
@@ -161,7 +158,9 @@ async function codeRange(
     return { git: repo.git, from: `${merged}^`, to: merged };
   }
   if (!branches || !tip) {
-    throw new UserError(`#${number} has no code: ${name} has no branch ${issueBranch(number)}.`);
+    throw new UserError(
+      `#${number} has no code: ${repo.project.name} has no branch ${issueBranch(number)}.`,
+    );
   }
   const base = targetOf(branches, parent);
   await repo.fetch(tip, base);
@@ -174,8 +173,8 @@ async function sinceSeen(
   fork: string,
   to: string,
 ): Promise<Range> {
-  const earlier = seen?.proposal?.commit;
-  const from = earlier === undefined ? fork : await asReviewed(repo, earlier, fork);
+  const earlier = seen?.proposal;
+  const from = earlier?.commit === undefined ? fork : await asReviewed(repo, earlier, fork);
   if (from === undefined) throw reviewIsGone();
   return { git: repo.git, from, to };
 }

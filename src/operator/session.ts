@@ -1,8 +1,12 @@
+import { dirname, join } from 'node:path';
 import { type Board, checkSignature } from '../board/board.js';
 import { asPerson } from '../hosts/open-host.js';
+import { loopConfigSchema } from '../loop/config/schema.js';
 import type { Process } from '../process/process.js';
+import { ProjectRepo } from '../project/project-repo.js';
 import type { Context } from '../support/context.js';
 import { HomeClone } from '../support/git/home-clone.js';
+import { own } from '../support/own.js';
 import { openBoard } from '../team/open-board.js';
 import type { TeamConfig } from '../team/team-config.js';
 import { problemLines, TeamReader } from '../team/team-state.js';
@@ -40,4 +44,16 @@ export async function openBoardSession(ctx: Context, person?: string): Promise<B
     process,
     board,
   };
+}
+
+/** A project's clone for reading, apart from any member's. Undefined if the project has no URL. */
+export function openProject(
+  { ctx, clone, config }: BoardSession,
+  name: string | undefined,
+): ProjectRepo | undefined {
+  const project = own(config.projects, name);
+  if (name === undefined || project?.url === undefined) return undefined;
+  const workspaceDir = join(dirname(clone.git.dir), 'diffs');
+  const setup = { ctx, clone, workspaceDir, member: 'reader', config: loopConfigSchema.parse({}) };
+  return new ProjectRepo(setup, { ...project, name, url: project.url });
 }

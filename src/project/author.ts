@@ -1,3 +1,4 @@
+import { MEMBER_DOMAIN } from '../history/commits.js';
 import { agentEnvironment } from '../run/environment.js';
 import type { Author } from '../support/git/objects.js';
 import type { MemberSetup } from '../workspace/setup.js';
@@ -12,6 +13,6 @@ export function authorOf({
   const given = agentEnvironment({ ...ctx.env, ...operators }, [], config.cli.env);
   return {
     GIT_AUTHOR_NAME: given.GIT_AUTHOR_NAME || member,
-    GIT_AUTHOR_EMAIL: given.GIT_AUTHOR_EMAIL || `${member}@botminter.invalid`,
+    GIT_AUTHOR_EMAIL: given.GIT_AUTHOR_EMAIL || member + MEMBER_DOMAIN,
   };
 }

@@ -10,6 +10,10 @@ const robotSchema = z.looseObject({
 });
 const outlineSchema = z.looseObject({
   hats: z.record(z.string(), z.unknown()).nullish(),
+  cli: z
+    .object({ env: z.object({ GIT_AUTHOR_EMAIL: z.string() }) })
+    .optional()
+    .catch(undefined),
   RObot: robotSchema.optional().catch(undefined),
 });
 
@@ -18,6 +22,8 @@ interface MemberOutline {
   hats: string[];
   /** It takes the messages of the team's Telegram bot. */
   listens: boolean;
+  /** The address that it commits under, if that is not the usual one. */
+  email: string | undefined;
 }
 
 /** Undefined for a file that cannot be read. */
@@ -30,6 +36,12 @@ export async function readOutlines(
   return (await clone.objects.readAll(paths)).map((bytes) => {
     const { value } = checkYaml(bytes ? decodeText(bytes) : '', outlineSchema, LOOP_CONFIG_FILE);
     const listens = value?.RObot?.enabled === true && value.RObot.telegram?.listen !== false;
-    return value && { hats: Object.keys(value.hats ?? {}), listens };
+    return (
+      value && {
+        hats: Object.keys(value.hats ?? {}),
+        listens,
+        email: value.cli?.env.GIT_AUTHOR_EMAIL,
+      }
+    );
   });
 }

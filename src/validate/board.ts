@@ -21,6 +21,7 @@ import { type Process, processSchema } from '../process/process.js';
 import { PROCESS_FILE } from '../support/file-names.js';
 import { readText, unlessMissing } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
+import { own } from '../support/own.js';
 import { nearest, unknownKeyFindings } from '../support/unknown-keys.js';
 import type { KeyPath } from '../support/yaml.js';
 import { fileFinding, orFinding, readIfValid } from './findings.js';
@@ -59,7 +60,7 @@ export async function checkBoard(dir: string): Promise<Finding[]> {
   };
   await apply(issues, (issue, entry) => [
     ...issueNumbers(issue, entry),
-    ...issueProblems(issue, known),
+    ...issueProblems(issue, entry.recorded, known),
     ...missingBlockers(issue, entry, known),
   ]);
   await apply(pulls, pullNumbers);
@@ -74,11 +75,13 @@ interface Entry<T> {
   value?: T | undefined;
   /** The body, if it may name blockers. */
   body?: string;
+  /** The status that the team has last left it in. */
+  recorded?: string | undefined;
   findings: Finding[];
   schema: z.ZodType<T>;
 }
 
-type Rules<T> = (value: T, entry: Pick<Entry<T>, 'path' | 'body'>) => Problem[];
+type Rules<T> = (value: T, entry: Pick<Entry<T>, 'path' | 'body' | 'recorded'>) => Problem[];
 
 async function readEntries<T>(
   dir: string,
@@ -96,6 +99,7 @@ async function readEntries<T>(
         return [fileFinding(path, 'error', 'This is no plain file. Put one in its place.')];
       const file = checkBoardFile((await readText(path, MAX_BOARD_FILE_BYTES)) ?? '', schema, path);
       entry.value = file.value;
+      entry.recorded = file.comments.findLast(({ marker }) => marker)?.marker?.status;
       if (/depend|block|requires/i.test(file.body.text)) entry.body = file.body.text;
       return [...file.findings, ...unknownKeyFindings(file, schema), ...more(file, path)];
     });
@@ -139,7 +143,11 @@ function numberRules(dir: string, files: Entry<{ number: number }>[]): Rules<{ n
   };
 }
 
-function* issueProblems(issue: IssueFields, known: Known): Generator<Problem> {
+function* issueProblems(
+  issue: IssueFields,
+  recorded: string | undefined,
+  known: Known,
+): Generator<Problem> {
   const { number, parent, milestone, labels, state } = issue;
   if (parent === number)
     yield [['parent'], 'parent: an issue cannot be its own parent. Remove it.'];
@@ -155,7 +163,17 @@ function* issueProblems(issue: IssueFields, known: Known): Generator<Problem> {
     yield [['labels'], `labels: more than one status label (${statuses.join(', ')}). Keep one.`];
   }
   if (!known.process || state === 'closed') return;
-  yield* unknownLabels(statuses, 'status', Object.keys(known.process.statuses));
+  if (
+    recorded !== undefined &&
+    statuses[0] === recorded &&
+    !own(known.process.statuses, recorded)
+  ) {
+    const fix = `Put it back, or run 'botminter board move ${number} STATUS'.`;
+    yield [
+      ['labels'],
+      `This issue waits at '${recorded}', which ${PROCESS_FILE} no longer has. ${fix}`,
+    ];
+  } else yield* unknownLabels(statuses, 'status', Object.keys(known.process.statuses));
   const [kinds, said] = [Object.keys(known.process.kinds), kindLabels(issue)];
   const kind = kindAmong(kinds, { kind: kindsIn(said)[0], labels: said });
   yield* unknownLabels(kind === undefined ? [] : [kind], 'kind', kinds);

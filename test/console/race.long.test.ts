@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { openRequest, requestId } from '../../src/operator/bound-reply.js';
+import { requestId } from '../../src/history/step.js';
+import { openRequest } from '../../src/operator/bound-reply.js';
 import { replyToTeam } from '../../src/operator/commands.js';
-import { GitHubBoard } from '../../src/hosts/board/remote-board.js';
+import { RemoteBoard } from '../../src/hosts/board/remote-board.js';
 import { FileBoard } from '../../src/board/files/file-board.js';
 import { Writer } from '../../src/hosts/github/board/writer.js';
 import { Sandbox } from '../helpers/sandbox.js';
@@ -10,8 +11,8 @@ import { pricedTeam } from '../inspect/priced-team.js';
 // A reply is held up at the given call while the team really asks anew.
 test.each([
   ['files', FileBoard, 'Nothing was sent'],
-  ['labels', GitHubBoard, 'Nothing was sent'],
-  ['labels', Writer, 'Your approval is withdrawn'],
+  ['labels', RemoteBoard, 'Nothing was sent'],
+  ['labels', Writer, 'it counts for nothing'],
 ])(
   'on %s, an approval that a new request overtakes in %p passes nothing',
   async (board, Held, effect) => {

@@ -164,6 +164,13 @@ export class Table {
     this.scan();
   }
 
+  /** Ends a job that began earlier with its first outcome. */
+  conclude(job) {
+    const events = [{ topic: `outcome.${Object.keys(job.outcomes)[0]}`, payload: '' }];
+    this.apply(concludeJob(this.facts.process, job, 'generalist', { kind: 'succeeded', events }));
+    this.scan();
+  }
+
   emit(issue, outcome, report = 'Reported.', member?) {
     const events = [{ topic: `outcome.${outcome}`, payload: '' }];
     this.attempt(issue, { kind: 'succeeded', events, report }, member);

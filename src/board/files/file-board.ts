@@ -8,6 +8,8 @@ import {
   type Board,
   type Change,
   type Closing,
+  type Committer,
+  type ReplyOn,
   type Issue,
   type NewIssue,
   noSuchIssue,
@@ -19,6 +21,7 @@ import type { Intake } from '../intake.js';
 import { checkComment, checkEdit, checkNewIssue } from '../limits.js';
 import { ISSUES_DIR } from './board-file.js';
 import { BoardState, type OpenedFile } from './board-state.js';
+import { findCommitters } from './committers.js';
 import { indexIssues, type Roster } from './issue-index.js';
 import { readIssue } from './read-issue.js';
 import { DEPENDENCY_KEYS } from './schemas.js';
@@ -82,6 +85,11 @@ export class FileBoard implements Board {
     ];
     const [, seconds, by] = /^(\d+) (.+)/.exec(await clone.git.run(args)) ?? [];
     return by === undefined ? undefined : { at: utcStamp(Number(seconds) * 1000), by };
+  }
+
+  async committers(replies: readonly ReplyOn[]): Promise<Map<string, Committer>> {
+    const { clone } = this.setup;
+    return findCommitters(clone, await clone.refresh(), replies);
   }
 
   async apply(change: Change): Promise<'applied' | 'superseded'> {

@@ -128,13 +128,17 @@ function registerChanges(board: Command, door: Door): void {
 
 function registerReplies(board: Command, door: Door): void {
   const send = async (number: number, reply: Reply, flags: Flags, done: string): Promise<void> => {
-    await (await commands()).replyToTeam(door.ctx, number, { ...reply, person: flags.as });
-    const message = `${done} #${number}. The team acts on it at its next scan.`;
-    present(door, flags, { number, reply: reply.type }, message);
+    const { replyToTeam } = await commands();
+    const { commit } = await replyToTeam(door.ctx, number, { ...reply, person: flags.as });
+    const what = commit === undefined ? '' : ` at commit ${commit.slice(0, 12)}`;
+    const message = `${done} #${number}${what}. The team acts on it at its next scan.`;
+    present(door, flags, { number, reply: reply.type, commit }, message);
   };
-  signed(onIssue(board, 'approve', 'Approve what an issue has under review')).action(
-    (number: number, flags: Flags) => send(number, { type: 'approve' }, flags, 'Approved'),
-  );
+  signed(onIssue(board, 'approve', 'Approve what an issue has under review'))
+    .option('--commit <sha>', 'refuse unless this is the commit under review', commitId)
+    .action((number: number, flags: Flags & { commit?: string }) =>
+      send(number, { type: 'approve', commit: flags.commit }, flags, 'Approved'),
+    );
   signed(onIssue(board, 'reject', 'Send what is under review back'))
     .argument('<feedback>', 'what must change')
     .action((number: number, feedback: string, flags: Flags) =>
@@ -186,6 +190,13 @@ function priority(text: string): Priority {
   const level = readPriority(text);
   if (level) return level;
   throw new InvalidArgumentError(`Choose from: ${PRIORITIES.join(', ')}, or P0 to P3.`);
+}
+
+function commitId(text: string): string {
+  if (/^[0-9a-f]{7,64}$/i.test(text.trim())) return text.trim().toLowerCase();
+  throw new InvalidArgumentError(
+    "Give at least 7 digits of the commit's id, as 'botminter board show' prints it.",
+  );
 }
 
 /** The flag may be given several times. */

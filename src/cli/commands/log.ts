@@ -47,6 +47,24 @@ export function registerLog(program: Command, door: Door): void {
       const costs = new CostBook(await readPeriod(await openSource(door), start)).by(by);
       await present(door, json, costs, (views) => views.formatCosts(costs));
     });
+
+  program
+    .command('audit')
+    .description('Check that a decision covers all that the team has merged')
+    .option('--since <when>', `${SINCE} (default: all)`)
+    .option('--json', 'print it as JSON')
+    .action(async ({ since = '1970-01-01', json }: { since?: string; json?: boolean }) => {
+      const { parseSince } = await import('../../inspect/log/log.js');
+      const { audit } = await import('../../inspect/audit/audit.js');
+      const start = parseSince(since, door.ctx.clock.now());
+      const result = await audit(await openSource(door), start);
+      if (json) door.printJson(result);
+      else {
+        for (const problem of result.problems) door.ctx.report.warn(problem);
+        door.print((await import('../audit-view.js')).formatAudit(result));
+      }
+      if (!result.ok) process.exitCode = 1;
+    });
 }
 
 async function showLog(door: Door, number: number | undefined, flags: LogFlags): Promise<void> {

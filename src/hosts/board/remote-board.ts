@@ -4,6 +4,7 @@ import {
   type Board,
   type Change,
   type Closing,
+  type Committer,
   type Issue,
   type NewIssue,
   noSuchIssue,
@@ -79,6 +80,10 @@ export class RemoteBoard implements Board {
 
   closing(number: number): Promise<Closing | undefined> {
     return this.tracker.closing(number);
+  }
+
+  committers(): Promise<Map<string, Committer>> {
+    return Promise.resolve(new Map<string, Committer>());
   }
 
   apply(change: Change): Promise<Result> {

@@ -1,5 +1,7 @@
 import type { FileChange } from '../../history/evidence.js';
+import { isWithin, type Proposal } from '../../history/proposal.js';
 import type { Git } from '../../support/git/git.js';
+import { addsOf } from '../commit-log.js';
 import type { ProjectRepo } from '../project-repo.js';
 
 /** No setting or attribute may decide what a reviewer sees. */
@@ -43,14 +45,17 @@ export async function forkPoint({ git }: ProjectRepo, tip: string, base: string)
 
 /**
  * The tree of an earlier commit with the base merged in as far as `fork`, so that a diff from it shows
- * the rework and none of the base's own changes. Undefined if a forced push has taken that commit away.
+ * the rework and none of the base's own changes. Undefined if a forced push has taken that commit away,
+ * or has made it add more than it did.
  */
 export async function asReviewed(
   repo: ProjectRepo,
-  commit: string,
+  { commit, target }: Proposal,
   fork: string,
 ): Promise<string | undefined> {
-  return (await hasCommit(repo, commit)) ? (await repo.mergeTree(commit, fork)).tree : undefined;
+  if (commit === undefined || !(await hasCommit(repo, commit))) return undefined;
+  if (target && !isWithin(await addsOf(repo.git, commit, fork), target)) return undefined;
+  return (await repo.mergeTree(commit, fork)).tree;
 }
 
 /** The id comes from a comment, so it is checked before git sees it. */

@@ -41,10 +41,10 @@ export async function codeFacts(
   for (const child of children.filter((each) => fateOf(each) === 'merged')) {
     findings.push(await editedTests(repo, process, child));
   }
-  const earlier = seen?.proposal?.commit;
+  const earlier = seen?.proposal;
   const reviewed = earlier && (await asReviewed(repo, earlier, fork));
   const adds = await readCommits(repo.git, commit, base.commit);
-  const isLost = earlier !== undefined && !reviewed;
+  const isLost = earlier?.commit !== undefined && !reviewed;
   const code: CodeFacts = {
     commit,
     files,
@@ -56,7 +56,9 @@ export async function codeFacts(
     flags: findings.flatMap(({ flags }) => flags),
     gaps: [
       ...findings.flatMap(({ gaps }) => gaps),
-      ...(isLost ? ['The commit that you last looked at is gone, so look at all of it.'] : []),
+      ...(isLost
+        ? ['A forced push has changed what you last looked at, so look at all of it.']
+        : []),
     ],
   };
   return { code, since: reviewed ? await changedFiles(repo.git, reviewed, commit) : undefined };

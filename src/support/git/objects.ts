@@ -88,6 +88,9 @@ export class GitObjects {
   async write(parent: string | undefined, { message, files, author }: NewCommit): Promise<string> {
     const committer = await (this.committer ??= this.git.run(['var', 'GIT_COMMITTER_IDENT']));
     const person = committer.slice(0, committer.lastIndexOf('>') + 1);
+    // fast-import reads no variable for the author, as `git commit` does.
+    const { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL } = this.git.ctx.env;
+    if (GIT_AUTHOR_NAME && GIT_AUTHOR_EMAIL) author ??= { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL };
     const stream = [
       'commit refs/scratch\nmark :1\n',
       author ? `author ${identity(author)} now\n` : '',

@@ -1,0 +1,197 @@
+import type { Committer } from '../../board/board.js';
+import { commentId } from '../../board/comment-id.js';
+import { ISSUES_DIR } from '../../board/files/board-file.js';
+import { type Commit, MEMBER_DOMAIN } from '../../history/commits.js';
+import type { Evidence } from '../../history/evidence.js';
+import { historyOf } from '../../history/history.js';
+import type { Decision, Proposal } from '../../history/proposal.js';
+import { openProject } from '../../operator/session.js';
+import type { Process } from '../../process/process.js';
+import { projectOf, type View } from '../../process/view.js';
+import { readCommits } from '../../project/commit-log.js';
+import { UserError } from '../../support/errors.js';
+import type { Git } from '../../support/git/git.js';
+import { maskedData } from '../../support/mask.js';
+import { readOutlines } from '../../team/member-outline.js';
+import { membersAt } from '../../team/team-state.js';
+import type { Look, TeamSource } from '../team-source.js';
+import { type Approval, approvalsOn, coverageOf } from './coverage.js';
+
+/** A decision, and on a file board who has committed its reply. */
+export interface Verdict extends Decision {
+  gate: string | undefined;
+  committed?: Committer | undefined;
+  /** Its comment has been edited or deleted since. */
+  isReplyGone?: boolean;
+}
+
+/** A change that has reached a default branch through the team. */
+export interface AuditedChange {
+  issue: number;
+  title: string;
+  project: string | undefined;
+  branch: string | undefined;
+  /** The commit that was approved, and the one that merged it. */
+  commit: string;
+  merged: string;
+  at: string;
+  /** False if the branch has lost it since, or the team no longer has that project. */
+  isOnBranch: boolean;
+  /** It was merged before decisions were recorded, so only its commit can be checked. */
+  isOfEarlierRelease: boolean;
+  approval: Verdict;
+  /** Those on the issue before it, oldest first. */
+  earlierVerdicts: Verdict[];
+  evidence: Evidence;
+}
+
+export interface AuditFault {
+  project: string | undefined;
+  /** In the project, or for a verdict in the team repo. */
+  commit: string;
+  issue?: number;
+  message: string;
+}
+
+export interface Audit {
+  ok: boolean;
+  since: string;
+  /** Oldest first. */
+  changes: AuditedChange[];
+  faults: AuditFault[];
+  /** What could not be read. */
+  problems: string[];
+}
+
+/** Checks each project's default branch against the decisions on the board. */
+export async function audit(source: TeamSource, since: string): Promise<Audit> {
+  const look = await source.look();
+  const { view, config, board, clone, head } = look;
+  if (!view) throw new UserError('The team has no process.yml, so it has no gates to audit.');
+  const issues = await source.issuesSince(look, since);
+  const approvals = issues.flatMap((issue) => approvalsOn(view, issue));
+  const outlines = await readOutlines(clone, head, await membersAt(clone, head));
+  const emails = new Set(outlines.map((outline) => outline?.email));
+  const isMembers = ({ email }: { email: string }): boolean =>
+    email.endsWith(MEMBER_DOMAIN) || emails.has(email);
+
+  const found = new Map<Approval, Pick<Commit, 'id' | 'committer'> & { branch: string }>();
+  const faults: AuditFault[] = [];
+  for (const project of Object.keys(config.projects)) {
+    const repo = openProject(look, project);
+    if (!repo) continue;
+    const { main } = await repo.branches();
+    await repo.fetch(main);
+    const commits = await readCommits(repo.git, main.commit);
+    // Two projects may share a repo, so each is held against all approvals.
+    const coverage = coverageOf(commits, main.commit, approvals, isMembers);
+    for (const [approval, id] of coverage.found) {
+      if (found.has(approval) && projectFor(view, approval) !== project) continue;
+      found.set(approval, { id, committer: commits.get(id)?.committer ?? '', branch: main.branch });
+    }
+    const suspects = coverage.uncovered.flatMap(({ commit, at }) => (at >= since ? commit : []));
+    for (const { id, author, subject } of await withoutTeamsOwn(
+      look,
+      repo.git,
+      main.commit,
+      suspects,
+    )) {
+      const message = `No decision covers this commit by ${author} on ${main.branch}: ${subject}`;
+      faults.push({ project, commit: id, message });
+    }
+  }
+
+  const listed = approvals.filter((each) => each.at >= since && (found.has(each) || each.merged));
+  const replies = listed.flatMap((approval) =>
+    verdictsUpTo(approval).flatMap(({ reply }) =>
+      reply ? { issue: approval.issue.number, reply } : [],
+    ),
+  );
+  const committers = await board.committers(replies);
+  const changes = listed.map((approval): AuditedChange => {
+    const { issue, proposal, commit, merged = '', at } = approval;
+    const merge = found.get(approval);
+    const ids = issue.comments.map(commentId);
+    const verdicts = verdictsUpTo(approval).map((verdict): Verdict => ({
+      ...verdict,
+      committed: committers.get(`${issue.number} ${String(verdict.reply)}`),
+      isReplyGone: isOnIssue(verdict, proposal) && !ids.includes(verdict.reply ?? ''),
+    }));
+    const last = verdicts.pop() ?? { ...approval.decision, gate: undefined };
+    return {
+      ...{ issue: issue.number, title: issue.title, project: projectFor(view, approval) },
+      branch: merge?.branch ?? proposal?.target?.branch,
+      ...{ commit, merged: merge?.id ?? merged, at, isOnBranch: merge !== undefined },
+      isOfEarlierRelease: last.via === undefined,
+      approval: { ...last, by: last.by ?? merge?.committer },
+      earlierVerdicts: verdicts,
+      evidence: proposal?.evidence ?? [],
+    };
+  });
+  for (const { issue, project, approval, earlierVerdicts } of changes) {
+    for (const { by, committed } of [...earlierVerdicts, approval]) {
+      if (!committed || !isMembers(committed)) continue;
+      const message = `The verdict signed ${String(by)} was committed by the member ${committed.author}.`;
+      faults.push({ project, issue, commit: committed.commit, message });
+    }
+  }
+  changes.sort((a, b) => a.at.localeCompare(b.at));
+  const problems = [...look.problems, ...look.snapshot.problems];
+  return maskedData(
+    { ok: faults.length === 0, since, changes, faults, problems },
+    (await source.mask()).strict,
+  );
+}
+
+/** A typed comment may be on the pull request. */
+function isOnIssue({ via }: Decision, proposal: Proposal | undefined): boolean {
+  return via === 'cli' || via === 'console' || (via === 'comment' && !proposal?.pullUrl);
+}
+
+function projectFor(view: View, { issue, proposal }: Approval): string | undefined {
+  return proposal?.target?.project ?? projectOf(view, issue);
+}
+
+/** The issue's decisions, with the approval last. */
+function verdictsUpTo({ issue, decision }: Approval): Verdict[] {
+  const steps = historyOf(issue).filter((step) => step.decision);
+  const place = steps.findIndex((step) => step.decision === decision);
+  const earlier = steps.slice(0, place < 0 ? undefined : place);
+  return [
+    ...earlier.flatMap((step) => (step.decision ? { ...step.decision, gate: step.from } : [])),
+    { ...decision, gate: steps[place]?.from ?? issue.status },
+  ];
+}
+
+/** A team that lives in its project's repo writes its board and its documents there, with no gate. */
+async function withoutTeamsOwn(
+  look: Look,
+  git: Git,
+  tip: string,
+  commits: Commit[],
+): Promise<Commit[]> {
+  if (commits.length === 0 || !look.process) return commits;
+  const isHome = (await git.attempt(['cat-file', '-e', `${tip}:botminter.yml`])).ok;
+  if (!isHome) return commits;
+  const input = commits.map(({ id }) => `${id}\n`).join('');
+  const listing = await git.run(
+    ['diff-tree', '--stdin', '-r', '-m', '--name-only', '--no-renames'],
+    { input },
+  );
+  const [ids, isTeamFile] = [new Set(commits.map(({ id }) => id)), teamFiles(look.process)];
+  const touchOthers = new Set<string>();
+  let current = '';
+  for (const line of listing.split('\n')) {
+    if (ids.has(line)) current = line;
+    else if (!isTeamFile.test(line)) touchOthers.add(current);
+  }
+  return commits.filter(({ id }) => touchOthers.has(id));
+}
+
+function teamFiles({ statuses }: Process): RegExp {
+  const literal = (path: string): string => path.replace(/[.+^$()|[\]]/g, '\\$&');
+  const documents = Object.values(statuses)
+    .flatMap(({ writes }) => writes)
+    .map((path) => literal(path).replaceAll('{issue}', '\\d+').replaceAll('{project}', '[^/]+'));
+  return new RegExp(`^(?:${[`${literal(ISSUES_DIR)}/.+`, ...documents].join('|')})$`);
+}
