@@ -6,6 +6,7 @@ import { holderOf } from '../loop/workspace-lock.js';
 import { budgetNotice } from '../member/budget-notice.js';
 import { decideSandbox, nothingStarts, RALPH_NEEDS_NO_SANDBOX } from '../member/confinement.js';
 import { ownKeys } from '../run/sandbox/fitness.js';
+import { limitsOf } from '../run/sandbox/limits.js';
 import type { Context } from '../support/context.js';
 import { MEMBER_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
@@ -119,7 +120,8 @@ async function checkSandbox(ctx: Context, team: Team, { own, loop }: Configs): P
     config.network === 'open'
       ? " or botminter's process"
       : ", botminter's process or a port of this machine";
-  const proof = `Confined, with the network '${config.network}'. A command in the sandbox could not reach a canary file${canaries}.`;
+  const limits = Object.entries(limitsOf(config)).map(([key, mb]) => `${key} ${mb}`);
+  const proof = `Confined, with the network '${config.network}'. A command in the sandbox could not reach a canary file${canaries}. A run's limits: ${limits.join(', ')}.`;
   const held = new Set((await backendsOf(ctx, loop, [own.scanner])).flatMap(ownKeys));
   if (held.size === 0) return ok(proof);
   return warning(

@@ -1,20 +1,21 @@
 import { dirname, isAbsolute, join } from 'node:path';
+import type { RunRecord } from '../history/run-record.js';
 import { orRefusal, Refusal } from '../hosts/forge.js';
 import { hostAt, teamLogins } from '../hosts/open-host.js';
 import { BRANCH_FOLDER } from '../project/branches.js';
-import { Checkout } from '../project/checkout.js';
 import { Codebase } from '../project/codebase.js';
 import { hasGitLfs, usesGitLfs } from '../project/large-files.js';
+import { reachedBy } from '../project/project-hosts.js';
 import type { Project } from '../project/project-repo.js';
+import { checkFreshClone } from '../project/survey.js';
 import { decideSandbox, nothingStarts } from '../member/confinement.js';
-import { runChecks } from '../run/checks.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { Git } from '../support/git/git.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import { bareGit } from '../support/git/repos.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
-import { oneLine, plural, truncate } from '../support/text.js';
+import { listed, oneLine, plural, truncate } from '../support/text.js';
 import { sandboxOf } from '../team/sandbox-config.js';
 import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
 import { inTemporaryFolder } from '../support/temporary-folder.js';
@@ -101,18 +102,13 @@ export async function runProjectChecks(
       project,
     );
     const { main } = await code.repo.branches();
-    await code.repo.fetch(main);
-    const root = join(dir, 'job');
-    const checkout = new Checkout(code.repo, {
-      root,
-      dir: join(root, project.name),
-      state: join(dir, 'state'),
-    });
-    await checkout.layOut({ start: main, base: main });
-    const commands = [...code.commands('setup', checkout), ...code.commands('check', checkout)];
-    const failure = await runChecks(inner, commands, { workspace: dir });
+    const records: RunRecord[] = [];
+    const at = { main, dir: join(dir, 'fresh') };
+    const failure = await checkFreshClone(code, at, { workspace: dir, records });
     const where = `on a fresh clone of ${main.branch}`;
-    if (!failure) return ok(`${plural(project.checks.length, 'check')} passed ${where}.`);
+    const hosts = listed([...new Set(reachedBy(records))]) || 'none';
+    const reach = code.hosts.isUsed ? ` The hosts that this opens to agents: ${hosts}.` : '';
+    if (!failure) return ok(`${plural(project.checks.length, 'check')} passed ${where}.${reach}`);
     const said = truncate(oneLine(failure.output), 1000);
     const fix =
       project.setup.length > 0

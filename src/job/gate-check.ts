@@ -1,5 +1,6 @@
 import type { GateCheck } from '../process/next.js';
 import { issueBranch } from '../project/branches.js';
+import { causeOf } from '../run/checks.js';
 import { withAnySignal } from '../support/signals.js';
 import type { HeldClaim } from './held-claim.js';
 import type { JobFolder } from './job-context.js';
@@ -28,7 +29,7 @@ export async function runGateCheck(
     const failure = (await checks.check(from)) && (await checks.check(from));
     if (signal.aborted) return undefined;
     if (failure)
-      await code.results.record(commit, { at: setup.ctx.clock.now(), cause: failure.reason });
+      await code.results.record(commit, { at: setup.ctx.clock.now(), cause: causeOf(failure) });
     return `#${issue} the checks ${failure ? 'fail' : 'pass'} on ${commit.slice(0, 12)}`;
   });
   await claim.release();

@@ -160,6 +160,7 @@ export class OwnFolder implements JobFolder {
     await keep({ base: started?.teamHead, ...found });
     // All of the work is out by now.
     if (this.isFull) await removeAll(join(this.dir, CODE_FOLDER));
+    this.isFull = false;
   }
 
   /** A hat outside the process publishes nothing, so what it wrote in team-repo/ is only kept. */

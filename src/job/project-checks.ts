@@ -1,6 +1,6 @@
 import type { BaseResult } from '../process/next.js';
 import { quoted } from '../process/step.js';
-import type { CheckFailure, CheckPlace } from '../run/checks.js';
+import { causeOf, type CheckFailure, type CheckPlace } from '../run/checks.js';
 import type { BranchBase } from '../project/branches.js';
 import type { Codebase } from '../project/codebase.js';
 import { needsPackages } from '../project/needs-packages.js';
@@ -49,9 +49,9 @@ export class ProjectChecks {
     // A red base holds other issues up, so one failure by chance is not enough.
     const failure = await this.run(from, branch);
     if (!failure) return {};
-    if (!this.place.signal?.aborted)
-      await results.record(commit, { at: clock.now(), cause: failure.reason });
-    return { redBase: { branch, cause: failure.reason } };
+    const cause = causeOf(failure);
+    if (!this.place.signal?.aborted) await results.record(commit, { at: clock.now(), cause });
+    return { redBase: { branch, cause } };
   }
 
   /** Without a setup, a checkout has whatever packages the last hat left in it. */

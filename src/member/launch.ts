@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { probeAgents } from '../loop/backends.js';
 import { endOrphansAloud } from '../run/orphans.js';
+import { clearTmp } from '../run/sandbox/homes.js';
 import { readSpend } from '../run/spend.js';
 import { STOP_REQUEST_FILE } from '../run/state-files.js';
 import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
@@ -75,6 +76,7 @@ export async function launchMember(ctx: Context, options: LaunchOptions): Promis
       return { reason: 'paused', message: `${member} ${ENDINGS.paused}`, ...NOTHING_DONE };
     }
     const sandbox = await MemberSandbox.open(ctx, sync, options);
+    await clearTmp(sandbox.applyTo(ctx).sandbox);
     await checkEngine(sandbox.applyTo(ctx), sync, options);
     await raiseFormat(ctx, { clone: sync.clone, dir: workspace.dir }, sync.state.teamConfig);
     const kind = {

@@ -108,7 +108,7 @@ export class ProjectHosts {
 }
 
 /** Only `ports` and `hosts` open this machine. */
-function reachedBy(records: RunRecord[]): string[] {
+export function reachedBy(records: RunRecord[]): string[] {
   return records
     .flatMap(({ hosts }) => hosts?.reached ?? [])
     .filter((authority) => !isLoopback(targetIn(authority)?.host ?? 'localhost'));

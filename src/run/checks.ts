@@ -6,6 +6,7 @@ import { FailingLines } from './failing-lines.js';
 import { trackerFor } from './orphans.js';
 import type { RunRecord } from '../history/run-record.js';
 import { Recorder, type RunPlace } from './recorder.js';
+import { describeRefused } from './sandbox/addresses.js';
 import type { Reach } from './sandbox/bubblewrap.js';
 import type { Confinement } from './sandbox/confine.js';
 import { resetHome } from './sandbox/homes.js';
@@ -38,6 +39,13 @@ export interface CheckFailure {
   output: string;
   /** The id of its run, whose log has all of it. */
   log?: string;
+  /** The hosts that the sandbox refused it. */
+  refused?: string[] | undefined;
+}
+
+/** A failure in one line, for where its output is not shown. */
+export function causeOf({ reason, refused = [] }: CheckFailure): string {
+  return [reason, describeRefused(refused)].filter(Boolean).join(' ');
 }
 
 export interface CheckPlace extends RunPlace {
@@ -100,7 +108,7 @@ export async function runChecks(
     } else if (ctx.isQuiet && ending === 'failed') {
       report.info(about + excerpt(reason, output, record.id));
     }
-    return { reason, output, log: record.id };
+    return { reason, output, log: record.id, refused: record.hosts?.refused };
   }
   return undefined;
 }

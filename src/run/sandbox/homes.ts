@@ -18,9 +18,14 @@ export function homeOf({ stateDir }: Sandbox, kind: Kind, folder: string): strin
   return join(stateDir, `${kind}-${shortHash(folder)}`);
 }
 
-/** What a run has as /tmp and /var/tmp. A folder has one run at a time, and the next deletes what a kill has left. */
+/** What a run has as /tmp and /var/tmp. A folder has one run at a time. */
 export function tmpOf({ stateDir }: Sandbox, root: string): string {
-  return join(stateDir, `tmp-${shortHash(root)}`);
+  return join(stateDir, 'tmp', shortHash(root));
+}
+
+/** Deletes what killed runs had in /tmp. Only while none is under way. */
+export async function clearTmp(sandbox: Sandbox | undefined): Promise<void> {
+  if (sandbox) await removeAll(join(sandbox.stateDir, 'tmp'));
 }
 
 /** Checks run an agent's code, so theirs starts empty: nothing that they leave can make later ones pass. */

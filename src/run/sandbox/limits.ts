@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { totalmem } from 'node:os';
+import { relative } from 'node:path';
 import { isInside, removeAll } from '../../support/agent-files.js';
 import { systemClock } from '../../support/clock.js';
 import type { LimitKey, SandboxRules } from '../../support/context.js';
 import { identify, isRunning, type ProcessIdentity } from '../../support/processes.js';
+import { listed, truncate } from '../../support/text.js';
 import type { Reach } from './bubblewrap.js';
 import { holdsMoreThan } from './memory.js';
 import { MB, Space } from './space.js';
@@ -26,6 +28,13 @@ interface Place {
   isAgent: boolean;
 }
 
+/** With the defaults, which for memory depends on this machine. */
+export function limitsOf(rules: SandboxRules): Record<LimitKey, number | 'unlimited'> {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const { memory_mb = Math.floor((0.8 * memory) / MB), tmp_mb = 20_000, disk_mb = 50_000 } = rules;
+  return { memory_mb, tmp_mb, disk_mb };
+}
+
 /**
  * Kills a confined run that passes its limit on memory, /tmp or disk. It measures from outside: a
  * control group takes root, and a limit on address space would break JVMs, Go and V8.
@@ -42,12 +51,7 @@ export class Limits {
     rules: SandboxRules,
     private readonly place: Place,
   ) {
-    const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-    const {
-      memory_mb = Math.floor((0.8 * memory) / MB),
-      tmp_mb = 20_000,
-      disk_mb = 50_000,
-    } = rules;
+    const { memory_mb, tmp_mb, disk_mb } = limitsOf(rules);
     const number = (limit: number | 'unlimited'): number =>
       limit === 'unlimited' ? Infinity : limit;
     this.mb = { memory_mb: number(memory_mb), tmp_mb: number(tmp_mb), disk_mb: number(disk_mb) };
@@ -71,7 +75,11 @@ export class Limits {
     const { home, reach, isAgent } = this.place;
     await removeAll(home);
     reach.onFull?.();
-    if (reach.isScratch) await this.spaces.disk_mb.deleteNew({ keepsSmall: isAgent });
+    if (!reach.isScratch) return;
+    const deleted = await this.spaces.disk_mb.deleteNew({ keepsSmall: isAgent });
+    if (!isAgent || deleted.length === 0) return;
+    const names = listed(deleted.map((path) => relative(reach.root, path).replaceAll('`', "'")));
+    this.excess.failure += `. Deleted to make room: \`${truncate(names, 150)}\``;
   }
 
   private async watch(): Promise<void> {
@@ -82,7 +90,11 @@ export class Limits {
     }
     // All in the sandbox dies with it.
     const root = this.excess && (await this.findRoot());
-    if (root && isRunning(root)) process.kill(root.pid, 'SIGKILL');
+    try {
+      if (root && isRunning(root)) process.kill(root.pid, 'SIGKILL');
+    } catch {
+      // It has just ended by itself.
+    }
   }
 
   private async findRoot(): Promise<ProcessIdentity | undefined> {

@@ -1,6 +1,8 @@
 import { readFile, statfs } from 'node:fs/promises';
 import { listProcesses } from '../../support/process-table.js';
 
+type Held = Record<'own' | 'shared', number>;
+
 /**
  * Whether a process and its descendants hold more than `limit` bytes. Address space that is only
  * reserved does not count, and neither do mapped files, which the system can drop.
@@ -11,19 +13,25 @@ export async function holdsMoreThan(root: number, limit: number): Promise<boolea
   for (const each of pids)
     pids.push(...all.flatMap(({ pid, parent }) => (parent === each ? pid : [])));
   const inFiles = await sharedMemoryOf(pids.slice(1));
-  const total = async (measure: (pid: number) => Promise<number | undefined>): Promise<number> =>
-    (await Promise.all(pids.map(measure))).reduce((sum: number, bytes = 0) => sum + bytes, inFiles);
-  const resident = (pid: number): Promise<number | undefined> => bytesIn(pid, 'status', 'RssAnon');
+  const total = async (measure: (pid: number) => Promise<Held | undefined>): Promise<number> => {
+    const each = await Promise.all(pids.map(measure));
+    const sum = (kind: keyof Held): number => each.reduce((n, held) => n + (held?.[kind] ?? 0), 0);
+    // A file of /dev/shm that is mapped is in both figures.
+    return sum('own') + Math.max(sum('shared'), inFiles);
+  };
+  const resident = (pid: number): Promise<Held | undefined> => heldBy(pid, 'status', 'Rss');
   // Forks share their pages. To count each once is slow, so that only confirms.
-  const share = async (pid: number): Promise<number | undefined> =>
-    (await bytesIn(pid, 'smaps_rollup', 'Pss_Anon')) ?? resident(pid);
+  const share = async (pid: number): Promise<Held | undefined> =>
+    (await heldBy(pid, 'smaps_rollup', 'Pss_')) ?? resident(pid);
   return (await total(resident)) > limit && (await total(share)) > limit;
 }
 
-async function bytesIn(pid: number, file: string, field: string): Promise<number | undefined> {
+async function heldBy(pid: number, file: string, prefix: string): Promise<Held | undefined> {
   const text = await readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
-  const kB = new RegExp(`^${field}:\\s+(\\d+) kB`, 'm').exec(text)?.[1];
-  return kB === undefined ? undefined : Number(kB) * 1024;
+  const bytes = (field: string): number =>
+    Number(new RegExp(`^${prefix}${field}:\\s+(\\d+) kB`, 'm').exec(text)?.[1]) * 1024;
+  const held = { own: bytes('Anon'), shared: bytes('Shmem') };
+  return Number.isNaN(held.own + held.shared) ? undefined : held;
 }
 
 /** What the sandbox has in /dev/shm, which lies in memory. */

@@ -38,14 +38,17 @@ export class Space {
     return isFull && this.atMost > Math.max(LITTLE, Math.min(...free)) ? 'disk-full' : undefined;
   }
 
-  /** Deletes the files that the run has made, but no commits. Only when nothing of it is alive. */
-  async deleteNew({ keepsSmall }: { keepsSmall: boolean }): Promise<void> {
+  /** Deletes the files that the run has made, but no commits, and returns their paths. Only when nothing of it is alive. */
+  async deleteNew({ keepsSmall }: { keepsSmall: boolean }): Promise<string[]> {
+    const deleted: string[] = [];
     const least = keepsSmall ? Math.min(LITTLE, this.limit / 10) : 0;
     await this.eachWritten(async (path, found) => {
       const isNew = found.isFile() && found.birthtimeMs >= this.began;
-      if (isNew && found.size >= least && !path.includes('/.git/'))
-        await rm(path).catch(() => undefined);
+      if (!isNew || found.size < least || path.includes('/.git/')) return;
+      deleted.push(path);
+      await rm(path).catch(() => undefined);
     });
+    return deleted;
   }
 
   private async eachWritten(visit: (path: string, found: Stats) => unknown): Promise<void> {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import { confinedTeam, USERS } from '../../helpers/confined.js';
-import { Sandbox } from '../../helpers/sandbox.js';
+import { Sandbox, waitFor } from '../../helpers/sandbox.js';
 
 const sandbox = { memory_mb: 300, tmp_mb: 20, disk_mb: 20 };
 const fill = (file, mb) => `head -c ${mb}000000 /dev/zero >${file}`;
@@ -39,6 +39,7 @@ test.each(USERS)(
     expect(comments.flatMap(({ body }) => /more than.*raise (\S+)/.exec(body)?.[1] ?? [])).toEqual(
       ['memory_mb', 'tmp_mb', 'disk_mb'].map((key) => `sandbox.${key}`),
     );
+    expect(comments.at(-1).body).toMatch(/Deleted to make room: `big\.bin`/);
     expect([status, litter(box)]).toEqual(['error', '']);
     expect(team.records().map(({ log }) => log)).not.toContainEqual(
       expect.stringContaining('survived'),
@@ -63,4 +64,20 @@ test('a check that passes a limit fails, and neither reserved memory nor older f
     { body: expect.stringMatching(/The check .* wrote more than 20 MB .* raise sandbox\.disk_mb/) },
   ]);
   expect([status, litter(box)]).toEqual(['accept', '']);
+});
+
+test('what a killed run had in /tmp is removed at the next start', async () => {
+  const box = new Sandbox();
+  const team = await limitedTeam(box);
+  team.agent('touch /tmp/left.bin ready; sleep 60');
+  const member = box.start(['launch', 'dev-1', '--once'], { cwd: 'team' });
+  await waitFor('the agent', () => box.exists('.workspace-dev-1.job-1/ready'));
+  member.child.kill('SIGKILL');
+  await member.done;
+  expect(litter(box)).toContain('left.bin');
+
+  // So no later run in that folder removes it.
+  await team.human.close(1);
+  await team.once();
+  expect(litter(box)).toBe('');
 });

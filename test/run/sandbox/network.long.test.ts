@@ -28,7 +28,7 @@ async function teamOnInternet(project, files) {
     const said = comments.map(({ body }) => body).join('\n');
     return { runs, agents, status, said, got: agents[0].log.split('\n').filter(Boolean) };
   };
-  return { box, push, seen, story };
+  return { box, team, push, seen, story };
 }
 
 test('agents and their branches reach only what the default branch does, on any machine', async () => {
@@ -90,4 +90,23 @@ test("without a setup, a package that an agent has left is not the default branc
 
   push('app', { 'package.json': '{ "name": "app" }', 'check.sh': `${get('registry.test')}\n` });
   expect((await story(get('registry.test'))).got).toEqual(['registry.test']);
+});
+
+test("doctor shows the default branch's hosts, and the gate one that a person's push needs", async () => {
+  const { box, team, story } = await teamOnInternet(
+    { checks: ['sh check.sh'] },
+    { 'check.sh': `${get('registry.test')}\n` },
+  );
+  expect((await team.run('doctor', '--checks')).output).toMatch(
+    /1 check passed .* agents: registry.test:80\.[^]*tmp_mb 20000, disk_mb 50000/,
+  );
+
+  await story('true');
+  box.git('app', 'pull', '-q', '../app.git', 'botminter/issue-1');
+  box.commit('app', { 'check.sh': `${get('new.test')}\n` });
+  box.git('app', 'push', '-q', '../app.git', 'HEAD:botminter/issue-1');
+  await team.once();
+  expect((await team.board.issue(1)).comments.at(-1).body).toMatch(
+    /The checks fail on this commit.*sandbox: { hosts: \['new.test'] }/,
+  );
 });
