@@ -18,15 +18,8 @@ export async function holdWork(
   { commit, paths }: Pick<HeldWork, 'commit' | 'paths'>,
 ): Promise<HeldWork> {
   const start = from.start.commit;
-  const args = [
-    ...DIFF,
-    '--text',
-    '--no-renames',
-    start,
-    commit,
-    '--',
-    ...paths.slice(0, MAX_PATHS),
-  ];
+  const args = [...DIFF, '--text', '--no-renames', start, commit, '--'];
+  args.push(...paths.slice(0, MAX_PATHS));
   const patch = await repo.git.run(args, { env: { GIT_LITERAL_PATHSPECS: '1' } });
   const masked = maskOf(repo.ctx.env).strict(patch).replaceAll('\r\n', '\n');
   // Marks of direction would make it read otherwise than it runs.

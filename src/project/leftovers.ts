@@ -71,17 +71,9 @@ export async function setAside(repo: ProjectRepo, issue: number, tip: Tip): Prom
 export async function ownRescues(repo: ProjectRepo, issue: Issue, tips: Tip[]): Promise<Tip[]> {
   const own: Tip[] = [];
   for (const tip of tips) {
-    if (!issue.comments.some(({ body }) => body.includes(tip.branch))) {
-      const at = await repo.git.run([
-        'log',
-        '-1',
-        '--no-show-signature',
-        '--format=%ct',
-        tip.commit,
-      ]);
-      if (Number(at) * 1000 < (await beginningOf(repo, issue))) continue;
-    }
-    own.push(tip);
+    const isNamed = issue.comments.some(({ body }) => body.includes(tip.branch));
+    const at = await repo.git.run(['log', '-1', '--no-show-signature', '--format=%ct', tip.commit]);
+    if (isNamed || Number(at) * 1000 >= (await beginningOf(repo, issue))) own.push(tip);
   }
   return own;
 }

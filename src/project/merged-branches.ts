@@ -9,6 +9,8 @@ import { findSquash, SQUASH_TRAILER } from './squash.js';
 
 /** Each costs a look at the board, so a long backlog of branches goes over several merges. */
 const MAX_AT_ONCE = 20;
+/** How far back in the default branch such a backlog is looked for. */
+const SEARCHED_COMMITS = 20_000;
 /** A host takes a moment to see that a push has merged a pull request. */
 const PULL_WAITS_MS = [1000, 2000];
 /** Keeps a squashed branch's commits fetchable: its stories' merges, and what its approver saw. */
@@ -42,24 +44,11 @@ export async function deleteMergedBranches(
 async function lookMerged({ git }: ProjectRepo, { all, main }: Branches): Promise<number[]> {
   const tips = all.filter(({ branch }) => issueOf(branch) !== undefined);
   if (tips.length < 2) return [];
-  const input = tips.map(({ commit }) => `${commit}\n`).join('');
-  const found = await git.run(['cat-file', '--batch-check'], { input });
-  const here = new Set(found.match(/^\w+(?= commit )/gm));
-  const ahead = await git.run(['rev-list', '--stdin'], {
-    input: [...here, `^${main.commit}`, ''].join('\n'),
-  });
-  const flags = [
-    '--first-parent',
-    '--no-show-signature',
-    `--grep=^${SQUASH_TRAILER}: `,
-    '--format=%b',
-  ];
-  const squashed = await git.run(['log', ...flags, main.commit]);
+  const format = `--format=%H %(trailers:key=${SQUASH_TRAILER},valueonly)`;
+  const flags = [`--max-count=${SEARCHED_COMMITS}`, '--no-show-signature', format];
+  const merged = new Set((await git.run(['log', ...flags, main.commit])).split(/\s+/));
   return tips
-    .filter(
-      ({ commit }) => (here.has(commit) && !ahead.includes(commit)) || squashed.includes(commit),
-    )
-    .flatMap(({ branch }) => issueOf(branch) ?? [])
+    .flatMap(({ branch, commit }) => (merged.has(commit) ? (issueOf(branch) ?? []) : []))
     .sort((a, b) => b - a);
 }
 

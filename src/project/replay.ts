@@ -6,7 +6,7 @@ import type { BranchBase, Tip } from './branches.js';
 import type { ProjectRepo } from './project-repo.js';
 import {
   commitLike,
-  deletionOf,
+  DELETED,
   differences,
   isDeletion,
   messagesOf,
@@ -128,7 +128,9 @@ async function apply(
   const mended: TreeEntry[] = [];
   for (const entry of entries) {
     const isGone = lacking.includes(entry.path);
-    mended.push(isGone ? deletionOf(entry) : await withoutLines(repo, entry, parent, onto));
+    mended.push(
+      isGone ? { ...entry, mode: DELETED } : await withoutLines(repo, entry, parent, onto),
+    );
   }
   return {
     tree: await treeWith(git, tree, mended),

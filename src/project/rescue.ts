@@ -44,8 +44,13 @@ export class Rescue {
   async save(issue: number, from: BranchBase, work: string, refusal?: string): Promise<string> {
     const objection = await this.whyNotPushed(work);
     const changesCi = (await ciChanges(this.repo, from, work)).length > 0;
-    const placed = await placeWork(this.repo, issue, from, work);
-    return this.put(issue, placed.from, placed.commit, { objection, refusal, changesCi });
+    const { from: now, commit } = await placeWork(this.repo, issue, from, work);
+    if (objection || refusal || changesCi)
+      return this.keep(issue, now, commit, { objection, refusal, changesCi });
+    const branch = rescueBranch(issue, commit);
+    const pushed = await this.repo.push(commit, branch);
+    if (pushed.kind !== 'refused') return `the branch ${branch}`;
+    return this.keep(issue, now, commit, { refusal: pushed.reason });
   }
 
   /** After an error on a runner: sends off the work that the project lacks. Says where it is, unless all of it has left. */
@@ -80,28 +85,13 @@ export class Rescue {
     return ctx.env.GITHUB_ACTIONS === 'true' && setup.clone.home.isRemote;
   }
 
-  private async put(
-    issue: number,
-    from: BranchBase,
-    work: string,
-    obstacles: Obstacles,
-  ): Promise<string> {
-    const { objection, refusal, changesCi } = obstacles;
-    if (objection || refusal || changesCi) return this.keep(issue, from, work, obstacles);
-    const branch = rescueBranch(issue, work);
-    const pushed = await this.repo.push(work, branch);
-    if (pushed.kind !== 'refused') return `the branch ${branch}`;
-    return this.keep(issue, from, work, { refusal: pushed.reason });
-  }
-
   private async keep(
     issue: number,
     from: BranchBase,
     work: string,
-    obstacles: Obstacles,
+    { objection, refusal = '', changesCi }: Obstacles,
   ): Promise<string> {
     const { ctx, git, setup } = this.repo;
-    const { objection, refusal = '', changesCi } = obstacles;
     const branch = await this.localBranch(issue, work);
     const here = `the branch ${branch} in ${relative(setup.workspaceDir, git.dir)} of the member's workspace`;
     // Whichever member sees the approval must be able to push a change to CI.

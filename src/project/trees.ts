@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Git } from '../support/git/git.js';
 
-const DELETED = '000000';
+export const DELETED = '000000';
 
 /** A file as one tree has it, or its deletion. */
 export interface TreeEntry {
@@ -15,10 +15,6 @@ export interface TreeEntry {
 
 export function isDeletion({ mode }: TreeEntry): boolean {
   return mode === DELETED;
-}
-
-export function deletionOf(entry: TreeEntry): TreeEntry {
-  return { ...entry, mode: DELETED };
 }
 
 /** The files that differ, as `to` has them. */

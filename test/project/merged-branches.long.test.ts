@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { serve } from '../console/served.js';
 import { Rig } from '../job/rig.js';
 import { APP, pullTeam } from './review/pull-team.js';
 
@@ -25,6 +26,12 @@ test("a squashed epic's branches are deleted, and each change can still be shown
     const shown = await box.ok(['board', 'diff', ...args], { cwd: 'team' });
     expect(shown.includes('+++ b/a.txt')).toBe(args.length === 1);
   }
+  expect(await box.ok(['log', '2'], { cwd: 'team' })).toContain('merged it into #1');
+  const { get, run } = await serve(box);
+  const views = [await get('changes/1'), await get('changes/2')];
+  run.child.kill();
+  await run.done;
+  expect(views).toMatchObject(Array(2).fill({ all: { files: [{ path: 'a.txt' }] } }));
 });
 
 test('a kill before the deletion is made up for, and a branch that has moved on stays', async () => {
@@ -53,22 +60,25 @@ test('a kill before the deletion is made up for, and a branch that has moved on 
   expect(branchesOf(rig)).toEqual(['botminter/issue-1', 'main']);
 });
 
-test('keep_branches keeps them, and without it a later merge deletes them too', async () => {
-  const rig = new Rig({ project: { keep_branches: true } });
-  const member = rig.member();
-  const merge = async (name) => {
-    const number = await rig.file('story', 'build', name);
-    await member.work({ [`code/app/${name}`]: name });
-    await rig.reply(number, 'Approved');
-    await member.scan();
-  };
-  await merge('a');
-  expect(branchesOf(rig)).toEqual(['botminter/issue-1', 'main']);
-  const config = rig.show('main:botminter.yml', 'home.git');
-  rig.push('home', { 'botminter.yml': config.replace('keep_branches: true', '') });
-  await merge('b');
-  expect(branchesOf(rig)).toEqual(['main']);
-});
+test.each(['merge', 'squash'])(
+  'keep_branches keeps them, and without it a later %s deletes them too',
+  async (way) => {
+    const rig = new Rig({ project: { keep_branches: true, merge: way } });
+    const member = rig.member();
+    const merge = async (name) => {
+      const number = await rig.file('story', 'build', name);
+      await member.work({ [`code/app/${name}`]: name });
+      await rig.reply(number, 'Approved');
+      await member.scan();
+    };
+    await merge('a');
+    expect(branchesOf(rig)).toEqual(['botminter/issue-1', 'main']);
+    const config = rig.show('main:botminter.yml', 'home.git');
+    rig.push('home', { 'botminter.yml': config.replace('keep_branches: true', '') });
+    await merge('b');
+    expect(branchesOf(rig)).toEqual(['main']);
+  },
+);
 
 test("no pull request is closed by a deletion, and an earlier team's counts for nothing", async () => {
   const team = await pullTeam();
