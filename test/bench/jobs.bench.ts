@@ -59,8 +59,8 @@ export default async function bench() {
     ),
     row('runs', 'run records in kB', 'second half within 10% of the first', level(1.1)),
     row('refs', 'refs at the home', 'no growth', level(1)),
-    row('branches', "the project's branches", 'one a story, and main', (values) =>
-      values.every((count, index) => count <= ((index + 1) * JOBS) / 2 / BATCHES + 1),
+    row('branches', "the project's branches", 'only main', (values) =>
+      values.every((count) => count === 1),
     ),
     row('jobs', 'job folders in kB', withBoard, inStep),
     row('caches', 'the rest of the workspace in kB', withBoard, inStep),
