@@ -22,6 +22,11 @@ import { onWakeCall } from './wake/signal.js';
 const TRIES_AT_THE_END = 3;
 /** A person is told of a job that has ended in this many errors in a row. */
 const STUCK_AFTER = 3;
+const DOINGS = {
+  merge: 'merging',
+  'base-check': 'checking the base of',
+  'gate-check': "checking a person's push to",
+};
 
 interface DispatchOptions {
   once?: boolean | undefined;
@@ -131,8 +136,8 @@ class DispatchLoop {
     const { hat, since } = shift.activity ?? {};
     const doings = [
       ...this.jobs.list().map(({ issue, work, since }) => {
-        const other = work.type === 'merge' ? 'merging' : 'checking the base of';
-        return `${work.type === 'job' ? `wearing ${work.hat} on` : other} #${issue} since ${since}`;
+        const doing = work.type === 'job' ? `wearing ${work.hat} on` : DOINGS[work.type];
+        return `${doing} #${issue} since ${since}`;
       }),
       ...(hat ? [`wearing ${hat} since ${since ?? ''}`] : []),
     ];

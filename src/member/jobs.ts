@@ -188,9 +188,9 @@ export class Jobs {
 
   /**
    * Goes on with the jobs that an error, a kill or a person's `board scan` has left unfinished.
-   * True if it has waited for one, so that the board may have changed.
+   * Each needs `mayRun`. True if it has waited for one, so that the board may have changed.
    */
-  async resume(services: Services): Promise<boolean> {
+  async resume(services: Services, mayRun: (job: Job) => boolean): Promise<boolean> {
     await this.load();
     // The claim of an issue that has backed off may hold an outcome to replay.
     if (this.errors.wake()) services.claims.lookForOwn();
@@ -198,6 +198,7 @@ export class Jobs {
     for (const [issue, entry] of [...this.entries]) {
       const { folder, claimState, progress, run } = entry;
       if (run || !claimState || !progress || this.errors.backingOff.has(issue)) continue;
+      if (!mayRun(progress.work.job)) continue;
       await entry.stuck?.claim.stopRenewing();
       entry.stuck = undefined;
       const claim = new HeldClaim(services.setup.clone, claimState).startRenewing();

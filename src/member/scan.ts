@@ -10,6 +10,7 @@ import type { HeldClaim } from '../job/held-claim.js';
 import type { Services } from './services.js';
 import type { IssueError } from './job-errors.js';
 import type { Jobs } from './jobs.js';
+import { needsSandbox } from './needs-sandbox.js';
 import { type ScanResult, scanResult } from './scan-result.js';
 import { countRun, paidRunIn } from '../job/count-run.js';
 import { runSummary } from '../job/hat-ending.js';
@@ -55,7 +56,7 @@ export class Scan {
   async run(head: string): Promise<ScanResult> {
     const { jobs, services } = this;
     const { planner, claims, setup } = services;
-    const hasWaited = await jobs.resume(services);
+    const hasWaited = await jobs.resume(services, (job) => !this.lacksSandbox(job));
     // A job that ends during this scan is the next one's business, so no view of it is stale.
     this.inHand = jobs.issues;
     // `head` may have been read before a job that has just ended made its last commit.
@@ -122,7 +123,7 @@ export class Scan {
   private isDue(next: Next): boolean {
     if (next.type === 'job') return this.mayStart(next);
     if (next.type === 'base-check' || next.type === 'gate-check')
-      return !this.jobs.isMerging(next.project);
+      return !this.jobs.isMerging(next.project) && !this.lacksSandbox(next);
     return next.type === 'merge' ? this.mayMerge(next) : next.type !== 'wait';
   }
 
@@ -136,11 +137,20 @@ export class Scan {
     if (this.services.budgets.isWaiting(job)) return false;
     const reason = jobs.pauseReason(job.hat);
     if (reason !== undefined) this.pauseReasons.add(reason);
-    return reason === undefined;
+    return reason === undefined && !this.lacksSandbox(job);
   }
 
   private mayMerge(merge: Merge): boolean {
-    return !this.services.merger.isBackingOff(merge) && !this.jobs.isMerging(merge.project);
+    if (this.services.merger.isBackingOff(merge)) return false;
+    return !this.jobs.isMerging(merge.project) && !this.lacksSandbox(merge);
+  }
+
+  /** If so, the scan's result gives the cure. */
+  private lacksSandbox(next: Next): boolean {
+    const problem = this.services.setup.ctx.sandbox?.problem;
+    if (problem === undefined || !needsSandbox(next, this.services.projects)) return false;
+    this.pauseReasons.add(problem);
+    return true;
   }
 
   /** Clears up the claims that nobody holds any more. True if that has changed the board. */
