@@ -20,13 +20,13 @@ mv "$me.go" "$me.gone" && . "$me.gone"
 `;
 
 /** Each hat has cost `firstUsd` by the time that the test sees it start. */
-function pricedRig(firstUsd, config = {}) {
+function pricedRig(firstUsd, config = {}, projectIn = () => null) {
   const box = new Sandbox();
   const script = CLAUDE.replaceAll('$FIRST', firstUsd ? `${firstUsd * 10}` : '');
   const cli = { backend: 'claude', command: box.write('bin/claude', script, 0o755), args: [] };
   const rig = new Rig({
     box,
-    project: null,
+    project: projectIn(box),
     loop: { cli, event_loop: { cooldown_delay_seconds: 1 } },
     config: { issue_budget_usd: 30, prices: { m: { input: 100_000, output: 0 } }, ...config },
   });
@@ -43,12 +43,33 @@ test('what init writes stops a reviewer that always rejects, at the budget', asy
 case $BOTMINTER_HAT in *reviewer) outcome=rejected; echo No >"$BOTMINTER_REPORT" ;; esac`);
   for (const title of ['One', 'Two']) await team.human.file({ kind: 'story', title });
 
-  const { stdout } = await team.once();
+  const stdout = await team.once();
   expect(stdout).toContain('Budgets: $50.00 a day for a member (daily_budget_usd), $50.00 for an');
   expect(stdout).toContain('the daily budget of $50.00 is spent');
-  expect(box.read('paid').trim().split('\n')).toHaveLength(2);
+  const paid = () => box.read('paid').trim().split('\n').sort();
+  expect(paid()).toHaveLength(2);
   const doctor = await box.run(['doctor'], { cwd: 'team' });
   expect(doctor.stdout).toMatch(/ok +budgets +Budgets: \$50\.00 a day/);
+
+  // However many days pass, each story then stops at its own.
+  box.git('team', 'pull', '-q');
+  box.commit('team', { 'team/dev-1/member.yml': 'role: generalist\ndaily_budget_usd: unlimited\n' });
+  box.git('team', 'push', '-q');
+  expect((await team.once()).match(/is in error\. This issue has cost \$80\.00/g)).toHaveLength(2);
+  expect(paid()).toEqual(['1', '1', '2', '2']);
+});
+
+test('unlimited lifts both limits', async () => {
+  const box = new Sandbox();
+  const team = await pricedTeam(box, {
+    config: { issue_budget_usd: 'unlimited' },
+    memberYml: { daily_budget_usd: 'unlimited' },
+  });
+  team.plan(`cost=400; [ -e "$here/tried" ] || outcome=none; echo "$*" >>"$here/tried"`);
+  await team.human.file({ kind: 'story', title: 'One' });
+  expect(await team.once()).toContain('Budgets: unlimited a day');
+  expect(box.read('tried').trim().split('\n')).toHaveLength(2);
+  expect(box.read('tried')).not.toContain('--max-budget-usd');
 });
 
 test("hats that a person's edit, closing or move has ended count against the issue", async () => {
@@ -117,6 +138,12 @@ test("a lost machine's hat counts as far as its claim has told, and a sleeper's 
   await third.started();
   await third.stop();
   expect(limits().at(-1)).toBe(3);
+  // This clone has no run on record, and goes by the comments.
+  const read = async (...args) => JSON.parse(await box.ok([...args, '--json'], { cwd: 'team' }));
+  const spend = { runs: 4, usd: 35 };
+  expect(await read('costs')).toMatchObject({ total: spend });
+  expect(await read('log')).toMatchObject({ spend });
+  expect(await read('log', '1')).toMatchObject({ spend });
 });
 
 test('three members work on one epic at once, within its budget', async () => {
@@ -135,4 +162,38 @@ test('three members work on one epic at once, within its budget', async () => {
   );
   await Promise.all(members.map((member) => member.stop()));
   expect(limits()).toHaveLength(3);
+});
+
+test('a share goes by those reserved while its job was laid out, and a hat waits for one', async () => {
+  // The first setup takes as long as the test says.
+  const { rig, box, limits } = pricedRig(0, {}, (box) => ({
+    setup: [
+      `! mkdir ${box.path('slow')} || while [ -d ${box.path('slow')} -a ! -e ${box.path('go')} ]; do sleep 0.1; done`,
+    ],
+  }));
+  const [first, second, third] = ['dev-1', 'dev-2', 'dev-3'].map((name) => rig.member(name));
+  const board = await rig.board();
+  const parent = await rig.file('chore');
+  const file = (title) => board.create({ kind: 'story', title, body: '', status: 'build', parent });
+
+  // As the only child, it is to get all $30.
+  await file('One');
+  first.launch();
+  await waitFor('the setup', () => box.exists('slow'));
+  await file('Two');
+  await second.begin();
+  box.write('go', '');
+  await first.started();
+  expect(limits()).toEqual([15, 15]);
+
+  await file('Three');
+  await third.launch('--once').done;
+  expect(limits()).toHaveLength(2);
+
+  third.launch();
+  await waitFor('a scan', () => third.scans.length > 1);
+  await second.end('spend 30; emit blocked');
+  await third.started();
+  expect(limits()).toEqual([15, 15, 6]);
+  await Promise.all([first.stop(), third.stop()]);
 });
