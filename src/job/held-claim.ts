@@ -109,11 +109,14 @@ export class HeldClaim {
     Object.assign(this.news, news);
   }
 
-  /** Writes a changed `isRunning` or cost now. If that fails, the next renewal carries it. */
+  /** Writes a changed `isRunning`, share or cost now. If that fails, the next renewal carries it. */
   async pushRunningFlag(): Promise<void> {
     const { record } = this.claimState;
-    const { isRunning, run } = { ...record, ...this.news };
-    const isNews = isRunning !== record.isRunning || run?.cost?.usd !== record.run?.cost?.usd;
+    const { isRunning, run, shareUsd } = { ...record, ...this.news };
+    const isNews =
+      isRunning !== record.isRunning ||
+      shareUsd !== record.shareUsd ||
+      run?.cost?.usd !== record.run?.cost?.usd;
     if (isNews) await this.write({}).catch(() => undefined);
   }
 

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Issue } from '../board/board.js';
-import { type ClaimRecord, readClaims } from '../job/claim-record.js';
+import { readClaims } from '../job/claim-record.js';
 import type { HeldClaim } from '../job/held-claim.js';
 import { budgetLeft, type Family, rootOf, withinBudget } from '../process/issue-budget.js';
 import type { Job, PlannedStep, Wait } from '../process/next.js';
@@ -17,24 +17,26 @@ import type { MemberSetup } from '../workspace/setup.js';
  * hats at work from their claims, so both are every member's.
  */
 export class IssueBudgets {
-  /** By issue: the runs whose shares it waits for. */
+  /** By issue: the shares that it waits for. */
   private readonly waits = new Map<number, string[]>();
   /** Two slots that asked at once could each make the other withdraw, again and again. */
   private readonly inTurn = pLimit(1);
 
   constructor(private readonly setup: MemberSetup) {}
 
-  /** Keeps a job from being claimed again until a hat that it waits for has ended. */
-  isWaiting({ issue }: Job): boolean {
-    return this.waits.has(issue.number);
+  /** Keeps a job from being claimed again until a share that it waits for is given up or lowered. */
+  pauseReason({ issue }: Job): string | undefined {
+    return this.waits.has(issue.number)
+      ? "hats at work hold the rest of an issue's budget"
+      : undefined;
   }
 
   /** It costs nothing while no job waits. */
   async endWaits(): Promise<void> {
     if (this.waits.size === 0) return;
     const held = sharesIn(await readClaims(this.setup.clone));
-    for (const [issue, runs] of this.waits) {
-      if (!runs.every((run) => held.includes(run))) this.waits.delete(issue);
+    for (const [issue, shares] of this.waits) {
+      if (!shares.every((share) => held.includes(share))) this.waits.delete(issue);
     }
   }
 
@@ -51,7 +53,7 @@ export class IssueBudgets {
     ).length;
     const atOnce = workable > 1 ? Math.min(workable, await slotsAt(clone, head)) : 1;
     const next = withinBudget(view, job, family, atOnce);
-    if (next.type === 'wait') this.waits.set(job.issue.number, budgetLeft(family).sharers);
+    if (next.type === 'wait') this.waits.set(job.issue.number, sharesIn(family.claims));
     return next;
   }
 
@@ -99,7 +101,7 @@ export class IssueBudgets {
     const isGranted = freeUsd >= asked / 2;
     if (isGranted) allowance.cap(freeUsd);
     claim.note(isGranted ? { shareUsd: allowance.usd } : { shareUsd: undefined, isRunning: false });
-    if (!isGranted) await claim.pushRunningFlag();
+    await claim.pushRunningFlag();
     return isGranted;
   }
 
@@ -129,8 +131,10 @@ export class IssueBudgets {
   }
 }
 
-function sharesIn(claims: ClaimRecord[]): string[] {
-  return claims.flatMap(({ run, shareUsd }) => (run && shareUsd !== undefined ? run.id : []));
+function sharesIn(claims: Family['claims']): string[] {
+  return claims.flatMap(({ run, shareUsd }) =>
+    run && shareUsd !== undefined ? `${run.id} ${shareUsd}` : [],
+  );
 }
 
 function filesChildren({ process, routes }: View, issue: Issue): boolean {

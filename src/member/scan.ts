@@ -134,8 +134,7 @@ export class Scan {
     const leftAlone = [...this.inHand, ...this.dispatched.map(({ issue }) => issue.number)];
     if (!jobs.hasSlotFor(job, leftAlone) || jobs.isMergeAhead || signal.aborted) return false;
     if (!mayTake(job, member, Object.keys(config.hats))) return false;
-    if (this.services.budgets.isWaiting(job)) return false;
-    const reason = jobs.pauseReason(job.hat);
+    const reason = jobs.pauseReason(job.hat) ?? this.services.budgets.pauseReason(job);
     if (reason !== undefined) this.pauseReasons.add(reason);
     return reason === undefined && !this.lacksSandbox(job);
   }
@@ -258,7 +257,11 @@ export class Scan {
     const ready = await beforeHat(this.services.projects, board.view, next);
     const job = ready.type === 'job' ? await this.services.budgets.plan(board, ready) : ready;
     this.passed.add(next.issue.number);
-    if (job.type === 'wait') return false;
+    if (job.type === 'wait') {
+      const reason = this.services.budgets.pauseReason(next);
+      if (reason !== undefined) this.pauseReasons.add(reason);
+      return false;
+    }
     if (job.type === 'step') {
       if (await takeStep(this.services, job, claim)) this.done.push(job.summary);
       return false;

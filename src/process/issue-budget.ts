@@ -56,12 +56,12 @@ export function costsOn(issues: Issue[]): Map<string, number> {
   return costs;
 }
 
-/** `sharers` are the runs that hold a share. `usualUsd` is what a run has cost on average. */
+/** `sharers` counts the runs that hold a share. `usualUsd` is what a run has cost on average. */
 export function budgetLeft({ issues, claims, budgetUsd }: Family): {
   spent: number;
   freeUsd: number;
   usualUsd: number;
-  sharers: string[];
+  sharers: number;
 } {
   const costs = costsOn(issues);
   const shares = new Map<string, number>();
@@ -73,7 +73,7 @@ export function budgetLeft({ issues, claims, budgetUsd }: Family): {
   const spent = sumOf(costs);
   const limit = Math.max(0, ...issues.map(historyOf).flatMap(grantedAt)) + budgetUsd;
   const usualUsd = spent / Math.max(1, costs.size);
-  return { spent, freeUsd: limit - spent - sumOf(shares), usualUsd, sharers: [...shares.keys()] };
+  return { spent, freeUsd: limit - spent - sumOf(shares), usualUsd, sharers: shares.size };
 }
 
 /**
@@ -93,11 +93,11 @@ export function withinBudget(
   const leastUsd = Math.min(LEAST_USD, budgetUsd / 100);
   // Shares that are too small would only pay for fresh starts.
   const needsAll = history.findLast(({ runs }) => runs)?.runs?.[0]?.ending === 'out-of-budget';
-  if (sharers.length > 0 && (needsAll || freeUsd < Math.max(leastUsd, usualUsd))) {
+  if (sharers > 0 && (needsAll || freeUsd < Math.max(leastUsd, usualUsd))) {
     return waitForTeam(issue, 'waits for the hats that hold the rest of its budget');
   }
   if (freeUsd >= leastUsd) {
-    const fairUsd = freeUsd / Math.max(1, needsAll ? 1 : atOnce - sharers.length);
+    const fairUsd = freeUsd / Math.max(1, needsAll ? 1 : atOnce - sharers);
     return { ...job, budgetUsd: Math.min(freeUsd, Math.max(fairUsd, usualUsd)) };
   }
   const whose =

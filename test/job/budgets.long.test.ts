@@ -53,7 +53,9 @@ case $BOTMINTER_HAT in *reviewer) outcome=rejected; echo No >"$BOTMINTER_REPORT"
 
   // However many days pass, each story then stops at its own.
   box.git('team', 'pull', '-q');
-  box.commit('team', { 'team/dev-1/member.yml': 'role: generalist\ndaily_budget_usd: unlimited\n' });
+  box.commit('team', {
+    'team/dev-1/member.yml': 'role: generalist\ndaily_budget_usd: unlimited\n',
+  });
   box.git('team', 'push', '-q');
   expect((await team.once()).match(/is in error\. This issue has cost \$80\.00/g)).toHaveLength(2);
   expect(paid()).toEqual(['1', '1', '2', '2']);
@@ -187,11 +189,8 @@ test('a share goes by those reserved while its job was laid out, and a hat waits
   expect(limits()).toEqual([15, 15]);
 
   await file('Three');
-  await third.launch('--once').done;
-  expect(limits()).toHaveLength(2);
-
   third.launch();
-  await waitFor('a scan', () => third.scans.length > 1);
+  await third.says(/hats at work hold the rest of an issue's budget/);
   await second.end('spend 30; emit blocked');
   await third.started();
   expect(limits()).toEqual([15, 15, 6]);

@@ -70,7 +70,8 @@ emit done; cost 1`,
 
   await rig.reply(3, 'Retry');
   await once();
-  expect(calls().slice(3)).toEqual(['3 3', '4 2']);
+  // Half is left for another member, which may take the other story.
+  expect(calls().slice(3)).toEqual(['3 1.5', '4 2']);
   expect((await rig.issue(1)).status).toBe('accept');
 });
 
