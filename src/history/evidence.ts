@@ -93,6 +93,8 @@ const itemSchema = z.discriminatedUnion('type', [
     type: z.literal('unread-comments'),
     comments: some(z.object({ author: z.string(), text: z.string(), child: z.int().optional() })),
   }),
+  /** People's oldest comments, for which the prompt of the last hat, at `status`, had no room. */
+  item.extend({ type: z.literal('cut-comments'), count: z.int(), status: z.string() }),
   item.extend({
     type: z.literal('effort'),
     runs: z.int(),

@@ -1,13 +1,19 @@
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { hatPrompt } from '../loop/prompt.js';
+import type { Job } from '../process/next.js';
 import { type PromptPart, renderPrompt } from '../run/prompt.js';
 import { type LoopEvent, RALPH } from '../loop/topics.js';
 import { holderOf } from '../loop/workspace-lock.js';
+import { removeAll } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { openBoard } from '../team/open-board.js';
 import { memberDir } from '../team/team.js';
 import { TeamSync } from '../workspace/team-sync.js';
 import { outsideProcess } from '../member/agent-pool.js';
+import { MemberFiles } from '../job/member-files.js';
 import { jobFolderOf } from '../job/own-folder.js';
 import { WorkspaceFolder } from '../job/workspace-folder.js';
 import { knowledgeParts } from '../workspace/knowledge.js';
@@ -35,6 +41,7 @@ interface Start {
   events: LoopEvent[];
   parts: PromptPart[];
   checkout?: string | undefined;
+  job?: Job;
 }
 
 /** The prompt that an agent would get now, built by the code that builds the real one. */
@@ -43,19 +50,34 @@ export async function showPrompt(ctx: Context, choice: PromptChoice): Promise<Sh
     throw new UsageError("An issue's status decides its hat. Give --issue or --hat, not both.");
   }
   const sync = await openMember(ctx, choice.member);
-  const { hat, events, parts, checkout } = await startOf(ctx, sync, choice);
-  const prompt = await hatPrompt(ctx, {
-    config: hat === RALPH ? outsideProcess(sync.config, sync.state) : sync.config,
-    dir: sync.workspace.dir,
-    hat,
-    events,
-    parts,
-    checkout,
-  });
+  const { job, ...start } = await startOf(ctx, sync, choice);
+  const { hat } = start;
+  const config = hat === RALPH ? outsideProcess(sync.config, sync.state) : sync.config;
+  const promptIn = (dir: string): Promise<PromptPart[]> =>
+    hatPrompt(ctx, { ...start, config, dir });
+  const prompt = await (job ? inFolderOf(ctx, sync, job, promptIn) : promptIn(sync.workspace.dir));
   const sizes = prompt.map((part) => {
     return { title: part.title, scope: part.scope, bytes: Buffer.byteLength(renderPrompt([part])) };
   });
   return { hat, text: renderPrompt(prompt), parts: sizes };
+}
+
+/** A job's hat does not get all that the workspace holds, so its prompt is read from a copy like its own. */
+async function inFolderOf(
+  ctx: Context,
+  { workspace: { dir: workspace }, config }: TeamSync,
+  job: Job,
+  promptIn: (dir: string) => Promise<PromptPart[]>,
+): Promise<PromptPart[]> {
+  const state = await mkdtemp(join(tmpdir(), 'botminter-prompt-'));
+  const dir = join(state, 'job');
+  try {
+    await new MemberFiles(ctx, { workspace, dir, state }).copyIn(config, job);
+    const parts = await promptIn(dir);
+    return parts.map((part) => ({ ...part, text: part.text.replaceAll(dir, () => workspace) }));
+  } finally {
+    await removeAll(state);
+  }
 }
 
 /** A running member's workspace is read as it is; any other is synced first. */
@@ -85,7 +107,7 @@ async function startOf(ctx: Context, sync: TeamSync, choice: PromptChoice): Prom
       isHandedOut ? workspace.dir : jobFolderOf(workspace.dir, 1),
       choice.issue,
     );
-    return { ...start, events: [event] };
+    return { ...start, hat: start.job.hat, events: [event] };
   }
   const { hat = RALPH } = choice;
   const hats = [RALPH, ...Object.keys(config.hats)];

@@ -1,4 +1,5 @@
 import type { PlannedStep } from '../process/next.js';
+import { learnCheckout } from '../project/leaks.js';
 import { recordFile } from '../run/run-store.js';
 import type { Work } from './assignment.js';
 import { checkWork } from './check-work.js';
@@ -22,11 +23,14 @@ export async function attempt(
   folder: JobFolder,
 ): Promise<{ work: Work } | NoAgent> {
   const context = { ...inputs, folder };
-  const { progress, start } = inputs;
+  const { progress, start, code } = inputs;
   const instead = start && (await layOutAndRun(context, start));
   if (instead) return instead;
-  const { job, started, ran, takenBack, ended } = progress.work;
+  const { job, branchBase, started, ran, takenBack, ended } = progress.work;
   if (started) {
+    // The process that ran the setup may be gone, with the secrets that it had learnt.
+    if (!start && code && branchBase)
+      await learnCheckout(code.repo, folder.checkout(code).dir, branchBase.start.commit);
     if (!ran && !ended) progress.save({ ran: await recoverRun(context, job, started) });
     if (!takenBack) await takeBack(context);
     if (!ended) await check(context);

@@ -41,7 +41,7 @@ export async function previewIssue(
   setup: PromptSetup & PlannerSetup & Pick<MemberSetup, 'workspaceDir'>,
   jobDir: string,
   number: number,
-): Promise<{ hat: string; event: LoopEvent; parts: PromptPart[]; checkout?: string }> {
+): Promise<{ job: Job; event: LoopEvent; parts: PromptPart[]; checkout?: string }> {
   const { view } = await new Planner(setup).lookAgain();
   const issue = view.open.get(number);
   if (!issue) throw new UserError(`There is no open issue #${number}. See 'botminter board list'.`);
@@ -56,7 +56,7 @@ export async function previewIssue(
     throw new UserError(`#${number} needs the hat ${job.hat}. Name a member that has it.`);
   }
   return {
-    hat: job.hat,
+    job,
     event: issueEvent(setup.config, job),
     checkout: codeValues(setup, jobDir, job)?.dir,
     parts: await issueParts(setup, jobDir, view, job, { source: setup.workspaceDir }),

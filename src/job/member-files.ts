@@ -1,26 +1,37 @@
 import * as fs from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
+import type { LoopConfig } from '../loop/config/schema.js';
 import { AgentFile } from '../loop/tools/agent-file.js';
-import { MERGED_FILES } from '../loop/tools/merge-agent-files.js';
+import { formatMemories, parseMemories } from '../loop/tools/memory-format.js';
+import { MERGED_FILES, newMemories } from '../loop/tools/merge-agent-files.js';
+import type { Job } from '../process/next.js';
 import { AGENT_FOLDER, STATE_FOLDER } from '../run/state-files.js';
+import { writeAgentFile } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { isEnvFile } from '../support/env-files.js';
 import { UserError } from '../support/errors.js';
-import { isFolder, unlessMissing } from '../support/files.js';
+import { isFolder } from '../support/files.js';
 import { ownSecretsIn } from '../support/mask.js';
 import { own } from '../support/own.js';
 import { StateFile } from '../support/state-file.js';
 import { oneLine } from '../support/text.js';
 import { CODE_FOLDER } from '../project/codebase.js';
+import { isRuleFile } from '../workspace/rule-files.js';
 import { maySurface } from '../workspace/surfaced-files.js';
 import { SetAside } from '../workspace/set-aside.js';
 import { blockedParent, readManifest } from '../workspace/surface.js';
 import { learnWorkspace } from '../workspace/unfit.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
+import { copy, dropEmptyFolders, entryAt, type FileInfo, listTree } from './file-tree.js';
+import { Origins } from './origins.js';
 
 /** Of `.ralph/`, only these are the agents' own. ralph writes the two files anew in each run. */
 const AGENTS_OWN = /^\.ralph\/(?!agent\/(summary|handoff)\.md$)(agent|specs|tasks)(\/|$)/;
+const MEMORIES = 'memories.md';
+const MEMORIES_PATH = join(AGENT_FOLDER, MEMORIES);
+/** In the job's state. What has changed in its folder since this file did is copied anew. */
+const COPIED_AT = 'copied-at';
 const LAID_OUT_APART = [CODE_FOLDER, TEAM_REPO];
 /** Settings from which CI, or a person's tools, would run commands once they are in the workspace. */
 const SETTINGS =
@@ -31,50 +42,55 @@ const copiedSchema = z.object({
   stamps: z.array(z.tuple([z.string(), z.string()])),
   /** The text of those that are merged. */
   texts: z.record(z.string(), z.string()),
+  /** The job's issue, and the parent whose gates cover it. */
+  issues: z.array(z.int()).default([]),
 });
 
-interface FileInfo {
-  kind: 'folder' | 'file' | 'other';
-  /** Changes when the file does. */
-  stamp: string;
-  mtime: Date;
-}
+type Copied = z.infer<typeof copiedSchema>;
 
 /** The member's own files, memories and tasks, on their way into a job's folder and back. */
 export class MemberFiles {
-  private readonly copied: StateFile<z.infer<typeof copiedSchema>>;
+  private readonly copied: StateFile<Copied>;
+  private readonly origins: Origins;
 
   constructor(
     private readonly ctx: Context,
     private readonly place: { workspace: string; dir: string; state: string },
   ) {
     this.copied = new StateFile(join(place.state, 'copied.json'), copiedSchema);
+    this.origins = new Origins(place.workspace);
   }
 
-  /** Makes the folder hold what the workspace does, and nothing that an earlier job left. */
-  async copyIn(): Promise<void> {
-    const { workspace, dir } = this.place;
+  /** Makes the folder hold what this job may have of the workspace, and nothing that an earlier one left. */
+  async copyIn(config: LoopConfig, job: Job | undefined): Promise<void> {
+    const { workspace, dir, state } = this.place;
     learnWorkspace(workspace);
-    const wanted = await listTree(workspace, isCarried);
-    for (const path of [...wanted.keys()].filter(isEnvFile)) {
-      if (await this.holdsKey(path)) wanted.delete(path);
-    }
+    const isWithheld = job && isJudging(job) ? await this.origins.of(job.issue.number) : undefined;
+    const wanted = await this.filesFor(config, isWithheld);
     const present = await listTree(dir, (path) => !LAID_OUT_APART.includes(path), wanted);
-    for (const [path, { stamp }] of present) {
-      if (wanted.get(path)?.stamp === stamp) continue;
+    const copiedAt = (await entryAt(join(state, COPIED_AT)))?.ctimeMs ?? 0;
+    for (const [path, { kind, stamp, ctimeMs }] of present) {
+      if (wanted.get(path)?.stamp === stamp && (kind === 'folder' || ctimeMs < copiedAt)) continue;
       await fs.rm(join(dir, path), { recursive: true, force: true });
+      present.delete(path);
     }
     for (const [path, entry] of wanted) {
-      if (present.get(path)?.stamp !== entry.stamp) await copy(workspace, dir, path, entry);
+      if (!present.has(path)) await copy(workspace, dir, path, entry);
     }
     await fs.mkdir(join(dir, STATE_FOLDER), { recursive: true });
+    if (isWithheld) await this.withholdMemories(isWithheld);
     const texts: Record<string, string> = {};
     for (const name of Object.keys(MERGED_FILES)) texts[name] = await textOf(dir, name);
-    this.copied.write({ stamps: [...wanted].map(([path, { stamp }]) => [path, stamp]), texts });
+    this.copied.write({
+      stamps: [...wanted].map(([path, { stamp }]) => [path, stamp]),
+      texts,
+      issues: [job?.issue.number, job?.parent].filter((number) => number !== undefined),
+    });
+    await fs.writeFile(join(state, COPIED_AT), '\n');
   }
 
   /** Brings back what the job has made, changed or deleted. True if that was more than its memories. */
-  async copyBack(): Promise<boolean> {
+  async copyBack(config: LoopConfig): Promise<boolean> {
     const { workspace, dir } = this.place;
     const copied = await this.copied.read();
     if (!copied || !(await isFolder(dir))) return false;
@@ -83,13 +99,17 @@ export class MemberFiles {
     const changed = [...now].filter(
       ([path, { kind, stamp }]) => kind !== 'folder' && before.get(path) !== stamp,
     );
+    await this.noteOrigins(copied, new Map(changed));
     const surfaced = readManifest(workspace);
     const aside = new SetAside(this.ctx, workspace);
     for (const [path, entry] of changed) {
       const name = dirname(path) === AGENT_FOLDER ? basename(path) : '';
       if (entry.kind !== 'file') this.warn(path, 'is no plain file, so it is not kept');
       else if (await this.merge(name, copied.texts[name])) continue;
+      else if (path === MEMORIES_PATH) await this.setAside(aside, path, 'cannot be merged');
       else if (surfaced.has(path)) await this.setAside(aside, path, "is the team's");
+      else if (isRuleFile(workspace, config, path))
+        await this.setAside(aside, path, 'would be a rule that is not from the team repo');
       else if (this.isGuarded(path)) await this.setAside(aside, path, 'could run commands');
       else if (await this.isUntouched(path, before)) await copy(dir, workspace, path, entry);
       else if (!(await this.isSame(path)))
@@ -106,6 +126,49 @@ export class MemberFiles {
     }
     this.copied.remove();
     return deleted.length > 0 || changed.some(([path]) => maySurface(path));
+  }
+
+  /** The team's files, and of the member's own those that are neither rules nor withheld. */
+  private async filesFor(
+    config: LoopConfig,
+    isWithheld: ((name: string) => boolean) | undefined,
+  ): Promise<Map<string, FileInfo>> {
+    const { workspace } = this.place;
+    const surfaced = readManifest(workspace);
+    const files = await listTree(workspace, isCarried);
+    for (const [path, { kind }] of files) {
+      if (kind === 'folder') continue;
+      const isBarred =
+        !surfaced.has(path) && (isRuleFile(workspace, config, path) || isWithheld?.(path) === true);
+      if (isBarred || (isEnvFile(path) && (await this.holdsKey(path)))) files.delete(path);
+    }
+    // A folder's name is a message too.
+    if (isWithheld) dropEmptyFolders(files);
+    return files;
+  }
+
+  private async withholdMemories(isWithheld: (name: string) => boolean): Promise<void> {
+    const all = parseMemories(await textOf(this.place.dir, MEMORIES));
+    const kept = all.filter(({ id }) => !isWithheld(id));
+    if (kept.length === all.length) return;
+    await writeAgentFile(this.place.dir, MEMORIES_PATH, `${formatMemories(kept)}\n`);
+  }
+
+  /** It comes before any of them is in the workspace, so that a kill leaves none unnoted. */
+  private async noteOrigins(
+    { issues, texts }: Copied,
+    changed: Map<string, FileInfo>,
+  ): Promise<void> {
+    if (issues.length === 0 || changed.size === 0) return;
+    const { workspace, dir } = this.place;
+    const isPlain = changed.get(MEMORIES_PATH)?.kind === 'file';
+    const memories = newMemories(texts[MEMORIES] ?? '', isPlain ? await textOf(dir, MEMORIES) : '');
+    const present = [
+      ...(await listTree(workspace, isCarried)).keys(),
+      ...parseMemories(await textOf(workspace, MEMORIES)).map(({ id }) => id),
+    ];
+    const files = [...changed.keys()].filter((path) => path !== MEMORIES_PATH);
+    await this.origins.add([...files, ...memories.map(({ id }) => id)], issues, present);
   }
 
   private isGuarded(path: string): boolean {
@@ -131,7 +194,8 @@ export class MemberFiles {
     try {
       const ours = await new AgentFile(this.place.dir, name).read();
       await new AgentFile(this.place.workspace, name).update((theirs) => ({
-        text: theirs === base ? ours : merge({ base, ours, theirs }),
+        // Only whole memories come back, since what stands between them has no origin.
+        text: theirs === base && name !== MEMORIES ? ours : merge({ base, ours, theirs }),
         result: undefined,
       }));
       return true;
@@ -167,50 +231,14 @@ export class MemberFiles {
   }
 }
 
+/** A hat that has a choice of outcomes passes judgement, whatever the process calls them. */
+function isJudging({ outcomes }: Job): boolean {
+  const names = Object.keys(outcomes);
+  return names.length > 1 || names.some((name) => name === 'approved' || name === 'rejected');
+}
+
 function isCarried(path: string): boolean {
   return maySurface(path) || path === STATE_FOLDER || AGENTS_OWN.test(path);
-}
-
-/** Parents first. No link is followed. With `known`, only the folders in that are entered. */
-async function listTree(
-  root: string,
-  isWanted: (path: string) => boolean,
-  known?: Map<string, FileInfo>,
-): Promise<Map<string, FileInfo>> {
-  const entries = new Map<string, FileInfo>();
-  const folders = [''];
-  for (const folder of folders) {
-    for (const name of (await unlessMissing(fs.readdir(join(root, folder)))) ?? []) {
-      const path = join(folder, name);
-      const entry = isWanted(path) ? await entryAt(join(root, path)) : undefined;
-      if (!entry) continue;
-      entries.set(path, entry);
-      const isEntered = !known || known.get(path)?.kind === 'folder';
-      if (entry.kind === 'folder' && isEntered) folders.push(path);
-    }
-  }
-  return entries;
-}
-
-async function entryAt(path: string): Promise<FileInfo | undefined> {
-  const found = await unlessMissing(fs.lstat(path));
-  if (!found) return undefined;
-  const { size, mtime, mode } = found;
-  if (found.isDirectory()) return { kind: 'folder', stamp: 'folder', mtime };
-  if (found.isFile()) return { kind: 'file', stamp: `${size} ${mtime.getTime()} ${mode}`, mtime };
-  const stamp = found.isSymbolicLink() ? `link ${await fs.readlink(path)}` : 'special';
-  return { kind: 'other', stamp, mtime };
-}
-
-/** The copy has the stamp of the original. */
-async function copy(from: string, to: string, path: string, entry: FileInfo): Promise<void> {
-  const [source, target] = [join(from, path), join(to, path)];
-  await fs.mkdir(entry.kind === 'folder' ? target : dirname(target), { recursive: true });
-  if (entry.stamp.startsWith('link ')) await fs.symlink(await fs.readlink(source), target);
-  if (entry.kind !== 'file') return;
-  await fs.rm(target, { force: true });
-  await fs.copyFile(source, target, fs.constants.COPYFILE_FICLONE);
-  await fs.utimes(target, entry.mtime, entry.mtime);
 }
 
 /** A file that is unfit for a prompt is unfit for a merge too. */

@@ -102,7 +102,7 @@ export class OwnFolder implements JobFolder {
     const { sync, dir } = this;
     await ensureFolder(dir);
     const copyIn = async (): Promise<void> => {
-      await this.files.copyIn();
+      await this.files.copyIn(sync.config, job);
       if (job) await new Drafts(sync.workspace.dir, job).copyTo(dir);
       await mkdir(join(dir, OUTBOX));
     };
@@ -148,7 +148,8 @@ export class OwnFolder implements JobFolder {
   }
 
   async takeBackFiles(): Promise<void> {
-    if (await this.sync.inTurn(() => this.files.copyBack())) this.sync.markChanged();
+    if (await this.sync.inTurn(() => this.files.copyBack(this.sync.config)))
+      this.sync.markChanged();
   }
 
   async takeBackDocuments(

@@ -6,6 +6,7 @@ import type { PromptPart } from '../run/prompt.js';
 import { withAnySignal } from '../support/signals.js';
 import { fenced } from '../support/text.js';
 import type { BranchBase } from '../project/branches.js';
+import { learnCheckout } from '../project/leaks.js';
 import type { JobContext } from './job-context.js';
 
 /** What the hat is to be told, or the step that is taken in its place. */
@@ -30,6 +31,7 @@ export async function setUpCode(
     const failure = await withAnySignal([setup.signal, cancel], (signal) =>
       folder.layOutCode(code, from, { workspace: setup.workspaceDir, about, signal }),
     );
+    await learnCheckout(code.repo, folder.checkout(code).dir, from.start.commit);
     return isOver() ? undefined : failure;
   };
   let failure = await setUp(base);

@@ -2,6 +2,7 @@ import type { Comment, Issue } from '../board/board.js';
 import { commentId } from '../board/comment-id.js';
 import { own } from '../support/own.js';
 import { oneLine, plural, truncate } from '../support/text.js';
+import { visibleBody, withoutInvisible } from '../support/visible-text.js';
 import { isAdmitted } from './admission.js';
 import { countLeftOut, formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { PullFeedback } from './facts.js';
@@ -33,7 +34,7 @@ export interface Section {
   text: string;
 }
 
-/** What a hat may read of the board, most urgent first. Nothing in it is a stranger's. */
+/** What a hat may read of the board, most urgent first. Nothing in it is a stranger's, or hidden from a reader. */
 export function briefing(view: View, job: Job): Section[] {
   const { issue, kind, status, project, facts, feedback: onPull } = job;
   const { feedback, failure } = setbacksOf(issue, status);
@@ -42,10 +43,10 @@ export function briefing(view: View, job: Job): Section[] {
   const sections = [
     {
       title: 'Why this came back: deal with it first',
-      text: feedback && withoutRunsLine(feedback.comment),
+      text: feedback && seen(feedback.comment),
     },
     { title: 'Unresolved threads on the pull request', text: onPull && threadsOf(onPull) },
-    { title: 'Why the last attempt failed', text: failure && withoutRunsLine(failure.comment) },
+    { title: 'Why the last attempt failed', text: failure && seen(failure.comment) },
     {
       title: 'Its base is red',
       text: red && failure?.red === undefined ? describeRed(red.red) : '',
@@ -72,7 +73,9 @@ export function briefing(view: View, job: Job): Section[] {
         .join('\n'),
     },
   ];
-  return sections.flatMap(({ title, text }) => (text ? [{ title, text }] : []));
+  return sections.flatMap(({ title, text }) =>
+    text ? [{ title, text: withoutInvisible(text) }] : [],
+  );
 }
 
 /** Which of people's comments a job's briefing has. */
@@ -89,6 +92,11 @@ export function commentsFor(
     leftOut: written.filter((comment) => !shown.has(comment)).map(commentId),
     readAbove: parent && byPeople(parentDiscussion(view, parent).shown).map(commentId),
   };
+}
+
+/** How many of people's comments a briefing at `status` has no room for. */
+export function countCutComments(view: View, issue: Issue, status: string): number {
+  return ownDiscussion(view, issue, status).cut.filter(({ note }) => !note).length;
 }
 
 /** The run of the failed check that a job's briefing quotes. */
@@ -132,8 +140,17 @@ function threadsOf({ threads, leftOut }: PullFeedback): string {
   return [...threads.map(({ text }) => text), ...rest].join('\n\n');
 }
 
-function describe({ title, body }: Issue): string {
-  return `${oneLine(title)}\n\n${body.trim()}`.trim();
+function describe(issue: Issue): string {
+  return `${oneLine(issue.title)}\n\n${visibleBody(issue).trim()}`.trim();
+}
+
+/** Each plan measures the comments of each job. */
+const seenOf = new WeakMap<Comment, string>();
+
+function seen(comment: Comment): string {
+  const text = seenOf.get(comment) ?? visibleBody({ ...comment, body: withoutRunsLine(comment) });
+  seenOf.set(comment, text);
+  return text;
 }
 
 /** What the hats on an issue have written so far, such as its design. */
@@ -155,6 +172,8 @@ interface Discussion {
   text: string;
   /** The comments that it had room for. */
   shown: Comment[];
+  /** The older ones. */
+  cut: Comment[];
 }
 
 function ownDiscussion(view: View, issue: Issue, status: string): Discussion {
@@ -191,9 +210,11 @@ function discussion(
       (isFromTrustedPerson(comment, approvers) && !isBareApproval(comment.body)),
   );
   const texts = wanted.map((comment) => truncate(present(comment, steps.get(comment)), budget));
+  const cut = countLeftOut(texts, budget);
   return {
     text: [...newestWithin(texts, budget), ...strangersNote(strangers.length)].join('\n\n'),
-    shown: wanted.slice(countLeftOut(texts, budget)),
+    shown: wanted.slice(cut),
+    cut: wanted.slice(0, cut),
   };
 }
 
@@ -201,5 +222,5 @@ function present(comment: Comment, step: Entry | undefined): string {
   const who = step
     ? `The team, at ${String(step.from)}`
     : `${oneLine(comment.author.name)}, a person`;
-  return formatComment(who, comment.createdAt, withoutRunsLine(comment));
+  return formatComment(who, comment.createdAt, seen(comment));
 }

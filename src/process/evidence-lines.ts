@@ -138,6 +138,10 @@ function linesOf(item: EvidenceItem, haveChecksPassed: boolean): Lines {
       const rest = count - listed.length;
       return { warning: [...lines, rest > 0 && `No hat has read ${rest} more.`] };
     }
+    case 'cut-comments':
+      return {
+        warning: `The prompt at ${item.status} had **no room for the oldest ${plural(item.count, 'comment')}**. Say again what still holds.`,
+      };
     case 'effort':
       return { fact: effortLines(item) };
   }

@@ -9,6 +9,7 @@ import {
 } from '../history/evidence.js';
 import { type Entry, historyOf, isReport, recordedStatus, SENT_BACK } from '../history/history.js';
 import { oneLine, truncate } from '../support/text.js';
+import { countCutComments } from './briefing.js';
 import { isUnstarted } from './ci.js';
 import { ignoredItem } from './code-news.js';
 import type { Ci, CodeFacts, WorkFacts } from './facts.js';
@@ -16,6 +17,7 @@ import type { Position } from './position.js';
 import { DONE } from './process.js';
 import { testSteps } from './runs.js';
 import { unreadOn } from './unread.js';
+import type { View } from './view.js';
 
 const LISTED_FILES = 12;
 const LISTED_FLAGS = 30;
@@ -53,7 +55,17 @@ export function unreadComments({ issue, view }: Position, children: readonly Iss
   ];
   // The newest are the likeliest to matter.
   const comments = { count: all.length, listed: all.slice(-LISTED_COMMENTS) };
-  return all.length > 0 ? [{ type: 'unread-comments', comments }] : [];
+  const unread: Evidence = all.length > 0 ? [{ type: 'unread-comments', comments }] : [];
+  return [...cutComments(view, issue), ...unread];
+}
+
+/** An earlier hat may have read them, but the last one has done its work without them. */
+function cutComments(view: View, issue: Issue): Evidence {
+  const { from: status, index } = historyOf(issue).findLast(isReport) ?? {};
+  if (status === undefined) return [];
+  const then = { ...issue, comments: issue.comments.slice(0, index) };
+  const count = countCutComments(view, then, status);
+  return count > 0 ? [{ type: 'cut-comments', count, status }] : [];
 }
 
 /** A label is not enough: only the team's own step says that a child's work is on this branch. */

@@ -1,6 +1,7 @@
 import type { Issue } from '../board/board.js';
 import type { PullComment, Thread } from '../hosts/forge.js';
 import { oneLine, truncate } from '../support/text.js';
+import { visibleBody } from '../support/visible-text.js';
 import { formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { OpenThread, Pull, PullFeedback } from './facts.js';
 import { historyOf, reportOf, sinceArrival } from '../history/history.js';
@@ -121,5 +122,5 @@ function openThread(thread: Thread, isTrusted: (comment: PullComment) => boolean
 
 function present({ author, createdAt, body, marker }: PullComment): string {
   const who = marker === undefined ? `${oneLine(author.name)}, a person` : 'The team';
-  return formatComment(who, createdAt, truncate(body.trim(), MAX_COMMENT));
+  return formatComment(who, createdAt, truncate(visibleBody({ author, body }).trim(), MAX_COMMENT));
 }

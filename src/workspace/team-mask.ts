@@ -1,16 +1,11 @@
 import { join } from 'node:path';
 import type { Issue } from '../board/board.js';
-import { checkLoopConfig } from '../loop/config/load.js';
 import type { Context } from '../support/context.js';
 import { learnEnvFiles } from '../support/env-files.js';
-import { LOOP_CONFIG_FILE } from '../support/file-names.js';
-import { readText } from '../support/files.js';
 import { type Mask, maskedData, maskOf } from '../support/mask.js';
 import { listMembers, type Team } from '../team/team.js';
-import { learnWorkspace } from './unfit.js';
+import { learnConfig, learnWorkspace } from './unfit.js';
 import { workspaceDirOf } from './workspace.js';
-
-const configsRead = new Set<string>();
 
 /** For a command that is no member: first learns the team's `.env` files, and each member's secrets. */
 export async function teamMask(ctx: Context, team: Team | undefined): Promise<Mask> {
@@ -18,11 +13,7 @@ export async function teamMask(ctx: Context, team: Team | undefined): Promise<Ma
   learnEnvFiles(team.dir);
   for (const member of await listMembers(team)) {
     learnWorkspace(workspaceDirOf(team, member));
-    const file = join(team.dir, 'team', member, LOOP_CONFIG_FILE);
-    const text = await readText(file).catch(() => undefined);
-    if (text === undefined || configsRead.has(text) || !/env|import/.test(text)) continue;
-    await checkLoopConfig(ctx, text, file);
-    configsRead.add(text);
+    await learnConfig(ctx, join(team.dir, 'team', member));
   }
   return maskOf(ctx.env);
 }

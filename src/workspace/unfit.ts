@@ -1,35 +1,61 @@
 import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import * as z from 'zod';
+import { checkLoopConfig } from '../loop/config/load.js';
 import type { Context } from '../support/context.js';
 import { isEnvFile, learnEnvFiles } from '../support/env-files.js';
-import { unlessMissing } from '../support/files.js';
+import { LOOP_CONFIG_FILE } from '../support/file-names.js';
+import { readText, unlessMissing } from '../support/files.js';
 import { GitObjects } from '../support/git/objects.js';
 import type { Git } from '../support/git/git.js';
+import { shortHash } from '../support/hash.js';
 import { type Mask, maskOf } from '../support/mask.js';
+import { StateFile } from '../support/state-file.js';
 import { oneLine } from '../support/text.js';
-import { TEAM_REPO } from './workspace.js';
+import { privatePath, TEAM_REPO } from './workspace.js';
 
 const MAX_COMMITTED_BYTES = 10 * 1024 * 1024;
+
+const configsRead = new Set<string>();
 
 /** Learns the secrets of a workspace's `.env` files. A checkout's are learnt as it is set up. */
 export function learnWorkspace(dir: string): void {
   learnEnvFiles(dir, { skipped: ['code', TEAM_REPO] });
 }
 
+/** Learns the `cli.env` of the config in a folder. A sync commits before any member has loaded that. */
+export async function learnConfig(ctx: Context, dir: string): Promise<void> {
+  const file = join(dir, LOOP_CONFIG_FILE);
+  const text = await readText(file).catch(() => undefined);
+  if (text === undefined || configsRead.has(text) || !/env|import/.test(text)) return;
+  await checkLoopConfig(ctx, text, file);
+  configsRead.add(text);
+}
+
 /** A workspace is pushed, so what an agent left in it must neither leak nor block the push. */
 export async function unfitToCommit(ctx: Context, git: Git, paths: string[]): Promise<string[]> {
-  learnWorkspace(git.dir);
-  const mask = maskOf(ctx.env).text;
+  if (paths.length === 0) return [];
+  const mask = await maskFor(ctx, git.dir);
+  // The hashes of files that were found to hold a secret. A later process may not know the value.
+  const saved = new StateFile(privatePath(git.dir, 'secret-files.json'), z.array(z.string()));
+  const [before, refused] = [(await saved.read()) ?? [], [] as string[]];
+  const holdsSecret = (path: string, text: string): boolean => {
+    const hash = shortHash(text + path, 64);
+    const isSecret = before.includes(hash) || mask(text) !== text || mask(path) !== path;
+    if (isSecret) refused.push(hash);
+    return isSecret;
+  };
   const unfit: string[] = [];
   for (const path of paths) {
     const isNewEnv = isEnvFile(path) && !(await git.attempt(['cat-file', '-e', `HEAD:${path}`])).ok;
     const reason = isNewEnv
       ? 'a file named .env* stays on this machine'
-      : await objectionTo(git.dir, path, mask);
+      : await objectionTo(git.dir, path, holdsSecret);
     if (reason === undefined) continue;
     ctx.report.warn(`${oneLine(path)} in the workspace is not committed: ${reason}.`);
     unfit.push(path);
   }
+  if (refused.join() !== before.join()) saved.write(refused);
   return unfit;
 }
 
@@ -44,15 +70,20 @@ export async function isUnfitCommit(ctx: Context, git: Git, commit: string): Pro
   if (paths.some(isEnvFile) || added.some(({ size }) => size > MAX_COMMITTED_BYTES)) return true;
   const contents = await objects.readAll(added.map(({ blob }) => blob));
   const message = await git.run(['cat-file', 'commit', commit]);
-  learnWorkspace(git.dir);
-  const mask = maskOf(ctx.env).text;
+  const mask = await maskFor(ctx, git.dir);
   return [message, ...paths, ...contents].map(String).some((text) => mask(text) !== text);
+}
+
+async function maskFor(ctx: Context, workspaceDir: string): Promise<Mask['text']> {
+  learnWorkspace(workspaceDir);
+  await learnConfig(ctx, workspaceDir);
+  return maskOf(ctx.env).text;
 }
 
 async function objectionTo(
   dir: string,
   path: string,
-  mask: Mask['text'],
+  holdsSecret: (path: string, text: string) => boolean,
 ): Promise<string | undefined> {
   if (path.endsWith('/')) return 'it is a git repo of its own';
   const found = await unlessMissing(lstat(join(dir, path)));
@@ -60,5 +91,5 @@ async function objectionTo(
   if (found.size > MAX_COMMITTED_BYTES) return `it is over ${MAX_COMMITTED_BYTES} bytes`;
   const text = await readFile(join(dir, path), 'utf8').catch(() => undefined);
   if (text === undefined) return 'it cannot be read';
-  return mask(text) === text && mask(path) === path ? undefined : 'it holds a secret';
+  return holdsSecret(path, text) ? 'it holds a secret' : undefined;
 }

@@ -15,22 +15,27 @@ export const MERGED_FILES: Record<string, (versions: Versions) => string> = {
   'scratchpad.md': mergeLines,
 };
 
+/** The memories in `text` that `base` has not. */
+export function newMemories(base: string, text: string): Memory[] {
+  const known = new Set(parseMemories(base).map(gistOf));
+  return parseMemories(text).filter((memory) => !known.has(gistOf(memory)));
+}
+
 function mergeMemories({ base, ours, theirs }: Versions): string {
-  const [before, after] = [parseMemories(base), parseMemories(ours)];
-  // A note that was typed by hand has only its line number for an id, so the rest is compared.
-  const twin = (among: Memory[], memory: Memory): Memory | undefined =>
-    among.find((other) => gistOf(other) === gistOf(memory));
+  const twinIn = (text: string, memory: Memory): Memory | undefined =>
+    parseMemories(text).find((other) => gistOf(other) === gistOf(memory));
   let text = theirs;
-  for (const memory of before.filter((old) => !twin(after, old))) {
-    const there = twin(parseMemories(text), memory);
+  for (const deleted of newMemories(ours, base)) {
+    const there = twinIn(text, deleted);
     if (there) text = withoutMemory(text, there.id) ?? text;
   }
-  for (const memory of after.filter((fresh) => !twin(before, fresh)).reverse()) {
-    if (!twin(parseMemories(text), memory)) text = withMemory(text, memory);
+  for (const memory of newMemories(base, ours).reverse()) {
+    if (!twinIn(text, memory)) text = withMemory(text, memory);
   }
   return text;
 }
 
+/** A note that was typed by hand has only its line number for an id, so the rest is compared. */
 function gistOf({ memory_type, tags, content }: Memory): string {
   return JSON.stringify([memory_type, tags, content]);
 }
