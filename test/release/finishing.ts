@@ -97,6 +97,10 @@ async function finish(team, cli, oldRuns) {
   expectEachHatOnce(team);
   expectAllWork(team);
   expect(claims(team)).toBe('');
+  const { changes } = await team.json(cli, 'audit');
+  expect(changes.map(({ issue, approval }) => `${issue} ${approval.by}`).sort()).toEqual(
+    [1, 2, 5, 6, 7].map((number) => `${number} operator`),
+  );
   expect(team.box.read('prompts/5-dev_implementer')).toContain('The build needs the blue flag.');
 
   const status = await team.json(cli, 'status');
