@@ -1,8 +1,11 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { holderOf } from '../loop/workspace-lock.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
 import { UserError } from '../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../support/file-names.js';
+import { exists } from '../support/files.js';
 import { HomeClone, HomeError } from '../support/git/home-clone.js';
 import { readCommit } from '../team/file-set.js';
 import type { TeamConfig } from '../team/team-config.js';
@@ -11,8 +14,8 @@ import { membersAt } from '../team/team-state.js';
 import type { Checkout } from '../team/team.js';
 import { inTodaysFormat } from '../team/upgrade/migrate.js';
 import { findWorkspace, workspaceDirOf } from '../workspace/workspace.js';
-import { LEASE_MS, leasedShift, readLocalRecord } from './shift/record.js';
-import { fetchSnapshot } from './shift/snapshot.js';
+import { LEASE_MS, readLocalRecord, type ShiftEntry } from './shift/record.js';
+import { readSavedStates, type SavedState } from './shift/saved-state.js';
 
 /** A team's home, as seen from `dir`: the team's checkout, or a folder in a workspace. */
 interface Place {
@@ -21,23 +24,34 @@ interface Place {
 }
 
 /**
- * Call this before writing to the board. Earlier releases would misread what this one writes, and
- * the team's format is what keeps them from starting. Throws if it cannot be raised.
+ * Call this before writing to the board. Earlier releases would misread what this one writes. The
+ * team's format keeps them from starting, but one that runs goes on with its last good config. So
+ * this throws while one runs, even if a person has raised the format under it.
  */
 export async function raiseFormat(
   ctx: Context,
   place: Place,
   { format }: TeamConfig,
 ): Promise<void> {
-  if (format === TEAM_FORMAT) return;
-  const { clone } = place;
-  // Asked before the commit is planned, so that a member which has just raised it is not blamed.
-  const obstacle = await olderMembersAt(ctx, place);
+  const requireNoOlderMember = async (): Promise<void> => {
+    const obstacle = await olderMembersAt(ctx, place);
+    if (obstacle) throw new UserError(`Nothing was written to the board. ${obstacle}`);
+  };
+  const checked = join(place.clone.git.dir, `no-member-before-format-${TEAM_FORMAT}`);
+  if (format !== TEAM_FORMAT) {
+    await requireNoOlderMember();
+    await commitFormat(ctx, place.clone);
+  } else if (await exists(checked)) return;
+  // None can start from here on, so each clone asks only until it has found none.
+  await requireNoOlderMember();
+  await writeFile(checked, '');
+}
+
+async function commitFormat(ctx: Context, clone: HomeClone): Promise<void> {
   try {
     const commit = await clone.commit(async (head) => {
       const files = await readCommit(clone.git, head, TEAM_CONFIG_FILE);
       const raised = inTodaysFormat(files.get(TEAM_CONFIG_FILE));
-      if (raised && obstacle) throw new UserError(`Nothing was written to the board. ${obstacle}`);
       const message = `Raise the team's format to ${TEAM_FORMAT}\n`;
       return raised && { message, files: new Map([[TEAM_CONFIG_FILE, raised]]) };
     });
@@ -64,33 +78,29 @@ export async function whyKeepFormat(ctx: Context, team: Checkout): Promise<strin
   }
 }
 
-/**
- * Names the members that run on a team of an older format, and the cure. Each is of an older release,
- * as this one raises the format first. Such a member would go on with its last good config.
- */
+/** Names the members that an older release runs, and the cure. */
 async function olderMembersAt(ctx: Context, { clone, dir }: Place): Promise<string | undefined> {
   const own = await findWorkspace({ cwd: dir });
+  const saved = clone.home.isRemote ? await readSavedStates(clone, ctx.clock.now()) : undefined;
   const running: string[] = [];
   for (const member of await membersAt(clone, await clone.refresh())) {
     const workspaceDir =
       own?.member === member ? own.dir : workspaceDirOf({ dir: own?.teamDir ?? dir }, member);
-    if (await isOnShift(ctx, clone, member, workspaceDir)) running.push(member);
+    const shift = await shiftUnderWay(workspaceDir, saved?.get(member));
+    if (shift && (shift.format ?? 1) < TEAM_FORMAT) running.push(member);
   }
   if (running.length === 0) return undefined;
   return `An older botminter still runs ${running.join(', ')}, and would misread this one's records. End each with 'botminter stop NAME' on its machine, or 'botminter pause NAME' on any. One that has died elsewhere counts for up to ${formatDuration(LEASE_MS)}.`;
 }
 
-async function isOnShift(
-  ctx: Context,
-  clone: HomeClone,
-  member: string,
+async function shiftUnderWay(
   workspaceDir: string,
-): Promise<boolean> {
-  const saved = clone.home.isRemote ? (await fetchSnapshot(clone, member))?.record : undefined;
+  saved: SavedState | undefined,
+): Promise<ShiftEntry | undefined> {
   const local = await readLocalRecord(workspaceDir);
-  const isElsewhere = saved && saved.holder !== local?.holder;
-  if (isElsewhere && leasedShift(saved, ctx.clock.now())) return true;
+  if (saved?.isAlive && saved.holder !== local?.holder) return saved.shifts.at(-1);
   const [shift, holder] = [local?.shifts.at(-1), await holderOf(workspaceDir)];
+  if (!shift || !holder || shift.ended !== undefined) return undefined;
   // A launch that is only starting holds the workspace, but a killed shift in it began earlier.
-  return !!shift && !!holder && shift.ended === undefined && shift.began >= holder.started;
+  return shift.began >= holder.started ? shift : undefined;
 }

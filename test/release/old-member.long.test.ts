@@ -61,6 +61,34 @@ test.each([
   300_000,
 );
 
+test.each([
+  ['1.1.0', 'elsewhere'],
+  ['1.3.0', 'on this machine'],
+])(
+  'a format raised by hand under %s, running %s, lets nothing be written',
+  async (version, where) => {
+    const team = new ReleasedTeam(version);
+    const { box, released } = team;
+    const isRemote = where === 'elsewhere';
+    await team.mint(['veteran', 'novice'], { isRemote });
+    const old = team.start(released, 'launch', 'veteran');
+    await waitForScan(box, /./, { workspace: 'workspace-veteran' });
+    team.edit({ 'botminter.yml': (text) => text.replace('format: 1', 'format: 2') });
+    const here = isRemote ? 'laptop/team' : 'team';
+    if (isRemote) box.git('.', 'clone', '-q', 'home.git', here);
+    const today = (...args) => runIn(team, here, CLI, ...args);
+
+    const head = team.head();
+    expect(await today('launch', 'novice', '--once')).toMatchObject(failure(STILL_RUNS));
+    expect(await today(...STORY)).toMatchObject(failure(STILL_RUNS));
+    expect(team.head()).toBe(head);
+
+    await today('pause', 'veteran');
+    expect(await old.done).toMatchObject({ stderr: UPGRADE.stderr });
+    expect(await today(...STORY)).toMatchObject({ code: 0 });
+  },
+);
+
 test('a home that refuses the new format gets no step, and a scan raises it once it may', async () => {
   const team = new ReleasedTeam('1.3.0');
   const { box, released } = team;

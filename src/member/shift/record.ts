@@ -13,6 +13,8 @@ const shiftSchema = z.object({
   mode: z.enum(['continuous', 'once']),
   place: z.enum(['laptop', 'runner']),
   host: z.string(),
+  /** The team format that its release writes. Without it, 1. */
+  format: z.int().optional(),
   isConfined: z.boolean().optional(),
   /** Why it starts nothing, for as long as its sandbox does not work. */
   sandboxProblem: z.string().optional(),

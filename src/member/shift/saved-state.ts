@@ -50,7 +50,10 @@ export function spentToday(saved: ShiftRecord | undefined, now: number): number 
   return saved?.savedAt.slice(0, 10) === utcStamp(now).slice(0, 10) ? saved.spentUsd : 0;
 }
 
-async function readSavedStates(clone: HomeClone, now: number): Promise<Map<string, SavedState>> {
+export async function readSavedStates(
+  clone: HomeClone,
+  now: number,
+): Promise<Map<string, SavedState>> {
   const refs = await clone.listRefs(`${STATE_REFS}*`);
   await clone.fetch([...refs.values()]);
   const states = new Map<string, SavedState>();

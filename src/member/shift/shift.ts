@@ -5,6 +5,7 @@ import { systemClock, utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { describeFailure } from '../../support/errors.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
+import { TEAM_FORMAT } from '../../team/team-format.js';
 import { pushWorkspace } from '../../workspace/history.js';
 import type { Workspace } from '../../workspace/workspace.js';
 import { holderName, Lease, otherHolderIn } from './lease.js';
@@ -62,7 +63,8 @@ export class Shift {
 
     const began = utcStamp(ctx.clock.now());
     const earlier = (isOthers ? saved.record : local)?.shifts ?? [];
-    const shifts = [...earlier, { began, ...kind, host: hostname() }].slice(-KEPT_SHIFTS);
+    const entry = { began, ...kind, host: hostname(), format: TEAM_FORMAT };
+    const shifts = [...earlier, entry].slice(-KEPT_SHIFTS);
     const record = { holder, savedAt: began, shifts, spentUsd: 0 };
     const lease = isRemote ? new Lease(ctx, workspace, clone, saved?.commit) : undefined;
     const shift = new Shift(ctx, workspace, clone, record, lease);
