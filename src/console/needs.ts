@@ -1,6 +1,6 @@
 import type { Issue } from '../board/board.js';
 import { causeOfError, gist } from '../inspect/log/timeline.js';
-import type { StatusReading } from '../inspect/status.js';
+import type { IssueWait, StatusReading } from '../inspect/status.js';
 import { openRequest } from '../operator/bound-reply.js';
 import { evidenceLines, sizeOf } from '../process/evidence-lines.js';
 import { maskedIssue } from '../workspace/team-mask.js';
@@ -17,33 +17,32 @@ const NAMED_ISSUES = 8;
 const HOW_TO_ANSWER = /\n\nThis issue waits for a reply from someone with write permission\.$/;
 
 /** What `status` says waits for a human, oldest first: each issue once, and those that lack one hat as one. */
-export function needsOf({ status, look, unstaffed, states }: StatusReading, mask: Mask): Need[] {
+export function needsOf(
+  { status, look, waits, unstaffed, states }: StatusReading,
+  mask: Mask,
+): Need[] {
   const view = look?.view;
   const finders = new Set(view ? redBases(view).map(({ issue }) => issue.number) : []);
   const needs = new Map<number | string, Need>();
-  const lacking = new Set(unstaffed);
-  for (const waiting of status.waiting.filter((each) => !lacking.has(each))) {
-    const { member = '', title, reason } = waiting;
-    const issue = view?.open.get(waiting.issue ?? 0);
-    if (!issue) {
-      const { question: text, savedAt: since = status.at } = states.get(member) ?? {};
-      const where = `${member} ${reason}, in its terminal or its chat.`;
-      needs.set(member, { kind: 'question', title, reason: where, text, since });
-      continue;
-    }
+  for (const wait of waits) {
+    const { issue, reason } = wait;
     const earlier = needs.get(issue.number);
     const isRed = finders.has(issue.number) && !earlier;
     const shown = maskedIssue(issue, mask);
-    const need = isRed ? redBase(shown, reason) : needOf(shown, reason, look?.process);
+    const need = isRed ? redBase(shown, reason) : needOf({ ...wait, issue: shown }, look?.process);
     // A review must not hide behind the red base that the same issue has found.
     const first = need.kind === 'review' || need.kind === 'question' ? need : (earlier ?? need);
     const reasons = [earlier?.reason, need.reason].filter(Boolean).join(' ');
     needs.set(issue.number, { ...first, reason: reasons, order: need.order });
   }
+  for (const { member, title, reason } of status.waiting) {
+    if (member === undefined) continue;
+    const { question: text, savedAt: since = status.at } = states.get(member) ?? {};
+    const where = `${member} ${reason}, in its terminal or its chat.`;
+    needs.set(member, { kind: 'question', title, reason: where, text, since });
+  }
   for (const reason of new Set(unstaffed.map((each) => each.reason))) {
-    const issues = unstaffed.flatMap((each) =>
-      each.reason === reason ? (view?.open.get(each.issue ?? 0) ?? []) : [],
-    );
+    const issues = unstaffed.flatMap((each) => (each.reason === reason ? each.issue : []));
     const named = issues.slice(0, NAMED_ISSUES).map(({ number }) => `#${number}`);
     needs.set(reason, {
       kind: 'unstaffed',
@@ -56,14 +55,11 @@ export function needsOf({ status, look, unstaffed, states }: StatusReading, mask
   return [...needs.values()].sort((a, b) => Date.parse(a.since) - Date.parse(b.since));
 }
 
-function needOf(issue: Issue, reason: string, process: Process | undefined): Need {
+function needOf({ issue, reason, awaits }: IssueWait, process: Process | undefined): Need {
   const steps = sinceArrival(historyOf(issue));
   const common = { issue: issue.number, title: issue.title, reason: sentence(reason) };
-  const [, word] = /the reply (Retry|Start)\b/.exec(reason) ?? [];
-  const order = word as Need['order'];
   const request = openRequest(issue);
-  const question = steps.findLast(({ type }) => type === 'question');
-  if (request?.type === 'admission' || reason.startsWith('waits for a verdict')) {
+  if (request?.type === 'admission' || awaits === 'verdict') {
     const evidence = request?.proposal?.evidence ?? [];
     const [{ warnings }, size] = [evidenceLines(evidence), sizeOf(evidence)];
     const since = request?.comment.createdAt ?? lastStepAt(issue);
@@ -72,17 +68,17 @@ function needOf(issue: Issue, reason: string, process: Process | undefined): Nee
     const review = { kind: 'review', since, size, warnings: warnings.length } as const;
     return { ...common, ...review, reason: asked || common.reason };
   }
-  const isAsked = question !== undefined && reason.includes('a question');
-  const entry = isAsked ? question : issue.status === ERROR ? steps[0] : steps.at(-1);
+  const question = awaits === 'answer' && steps.findLast(({ type }) => type === 'question');
+  const entry = question || (issue.status === ERROR ? steps[0] : steps.at(-1));
   const text = entry && truncate(reportOf(entry.comment).replace(HOW_TO_ANSWER, ''), MAX_TEXT);
   return {
     ...common,
-    kind: isAsked ? 'question' : issue.status === ERROR ? 'error' : 'stuck',
+    kind: question ? 'question' : issue.status === ERROR ? 'error' : 'stuck',
     reason: (entry && causeOfError(entry)) ?? common.reason,
     text,
     gist: text && gist(text),
     since: entry?.comment.createdAt ?? issue.createdAt,
-    order,
+    order: awaits === 'answer' ? undefined : awaits,
   };
 }
 

@@ -8,6 +8,8 @@ import type { Heard } from './step.js';
 
 const WARNING = '- ⚠️ ';
 const DECIDER = /^(?:Approved|Rejected|Changes requested|Let in|Turned down) by `(.*?)`/;
+const MERGED = /^(?:Approved by `.*?`\. )?Merged into /;
+const STOPPED = /^[^]*\n\n(.+) Reply `Retry`, with any advice/;
 
 const text = z.string().optional();
 const words = text.transform((list) => list?.split(' '));
@@ -37,6 +39,8 @@ export function fromReleasedNote(comment: Comment, earlier: readonly Comment[]):
     ...(type === 'remark' && remarkOf(note)),
     runs,
     outcome,
+    hasMerged: MERGED.test(comment.body) || undefined,
+    stoppedFor: note.to === 'error' ? STOPPED.exec(comment.body)?.[1] : undefined,
     // Release 1.1.0 read no other label.
     keepsKind: note.v === undefined || undefined,
     heard: heard === undefined ? undefined : fromReleasedHeard(heard),

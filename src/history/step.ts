@@ -27,6 +27,8 @@ const step = z.object({
   to: z.string().optional(),
   /** Where the issue would have gone, had it not been stopped at `error`. */
   resume: z.string().optional(),
+  /** Why it was stopped there, in a sentence. */
+  stoppedFor: z.string().optional(),
   /** How far the step has read the pull request's replies. */
   heard: heardSchema.optional(),
 });
@@ -49,6 +51,8 @@ const merge = {
   /** The tip of the issue's branch, and the commit that merged it. */
   commit: z.string().optional(),
   merged: z.string().optional(),
+  /** Code went into the branch, even where neither commit is known. */
+  hasMerged: z.boolean().optional(),
   /** The files that conflict, as hashes. */
   conflicts: ids.optional(),
   log: failedCheck.log,

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Issue } from '../board/board.js';
 import { blockedIssues } from '../process/blocked.js';
+import type { Wait } from '../process/next.js';
 import { waitingForHuman } from '../process/plan.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
@@ -45,7 +46,7 @@ export interface Waiting {
 }
 
 /** An issue that starts by itself once others are merged. */
-export interface Blocked {
+interface Blocked {
   issue: number;
   title: string;
   by: number[];
@@ -68,6 +69,8 @@ export interface TeamStatus {
   problems: string[];
 }
 
+export type IssueWait = Pick<Wait, 'issue' | 'reason' | 'awaits'>;
+
 /** A status, with what it was made of. */
 export interface StatusReading {
   status: TeamStatus;
@@ -75,12 +78,13 @@ export interface StatusReading {
   paused: string[];
   /** Missing if the board cannot be read. */
   look: Look | undefined;
-  /** Those of the waiting issues that only lack a member. */
-  unstaffed: Waiting[];
+  /** The waiting issues, and apart from them those that only lack a member. */
+  waits: IssueWait[];
+  unstaffed: IssueWait[];
 }
 
 type BoardPart = Pick<TeamStatus, 'sandbox' | 'waiting' | 'blocked' | 'board' | 'problems'> &
-  Pick<StatusReading, 'look' | 'unstaffed'>;
+  Pick<StatusReading, 'look' | 'waits' | 'unstaffed'>;
 
 /** The team as its home knows it, so it is the same from any machine. */
 export async function teamStatus(ctx: Context): Promise<TeamStatus> {
@@ -131,7 +135,8 @@ export async function readStatus(source: TeamSource): Promise<StatusReading> {
     problems: [...new Set([...(found?.problems ?? []), ...problems])],
   };
   const paused = staff.flatMap(({ member, isPaused }) => (isPaused ? member : []));
-  return { status, states, paused, look: found?.look, unstaffed: found?.unstaffed ?? [] };
+  const { look, waits = [], unstaffed = [] } = found ?? {};
+  return { status, states, paused, look, waits, unstaffed };
 }
 
 function stateOf(
@@ -178,22 +183,21 @@ async function boardPart(
 ): Promise<BoardPart> {
   const look = await source.look(head);
   const { config, snapshot, view, problems } = look;
-  const named = ({ issue, reason }: { issue: Issue; reason: string }): Waiting => {
-    return { issue: issue.number, title: issue.title, reason, url: issue.url };
-  };
-  const unstaffed = view
-    ? (await unstaffedWork(source.clone, { head, view }, staff)).map(named)
-    : [];
+  const waits = view ? waitingForHuman(view) : [];
+  const unstaffed = view ? await unstaffedWork(source.clone, { head, view }, staff) : [];
   const blocked = view ? blockedIssues(view) : [];
   return {
     sandbox: sandboxOf(config).mode,
-    waiting: [...(view ? waitingForHuman(view).map(named) : []), ...unstaffed],
+    waiting: [...waits, ...unstaffed].map(({ issue: { number, title, url }, reason }) => {
+      return { issue: number, title, reason, url };
+    }),
     blocked: blocked.map(({ issue: { number, title, url }, by, reason }) => {
       return { issue: number, title, by, reason, url };
     }),
     board: byStatus(snapshot.issues, Object.keys(view?.process.statuses ?? {})),
     problems: [...problems, ...snapshot.problems],
     look,
+    waits,
     unstaffed,
   };
 }

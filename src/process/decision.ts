@@ -86,7 +86,7 @@ export function decisionOn(
     [...rejections.values()].findLast(({ isDoubted }) => !isDoubted || standing.decision) ??
     standing.decision;
   if (decision) return decision;
-  if (!answer) return waitForHuman(subject.issue, reason);
+  if (!answer) return waitForHuman(subject.issue, reason, 'verdict');
   return answerStep(subject, answer, pull);
 }
 

@@ -47,7 +47,8 @@ export function afterMerge(
   const merged = result.kind === 'merged' ? result.commit : undefined;
   const conflicts = result.kind === 'conflict' ? conflictsNote(result.files) : undefined;
   const log = result.kind === 'check-failed' ? result.log : undefined;
-  const note = { from, to, outcome, commit, merged, conflicts, log };
+  const hasMerged = result.kind === 'merged' || undefined;
+  const note = { from, to, outcome, commit, merged, hasMerged, conflicts, log };
   return approval
     ? step(subject, { ...draft, note: { type: 'verdict', ...note, decision: approval } })
     : cappedStep(subject, { ...draft, note: { type: 'auto', ...note, into: issue.parent } });

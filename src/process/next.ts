@@ -174,4 +174,6 @@ export interface Wait extends About {
   type: 'wait';
   on: 'human' | 'team';
   reason: string;
+  /** What a person can write to send it on, if anything. */
+  awaits?: 'verdict' | 'answer' | 'Retry' | 'Start' | undefined;
 }

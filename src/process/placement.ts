@@ -70,10 +70,11 @@ export function atRest(
     (comment) => isFromTrustedPerson(comment, approvers) && givesOrder(comment.body, words),
   );
   if (isOrdered) return resume(subject, route, at);
-  if (at === ERROR) return waitForHuman(issue, 'is in error, and waits for the reply Retry');
+  if (at === ERROR)
+    return waitForHuman(issue, 'is in error, and waits for the reply Retry', 'Retry');
   const isOwnDoing = sinceArrival(history)[0]?.type === 'outcome';
-  const wait = isOwnDoing ? waitForHuman : waitForTeam;
-  return wait(issue, `is parked at ${at}, and waits for the reply Start`);
+  const reason = `is parked at ${at}, and waits for the reply Start`;
+  return isOwnDoing ? waitForHuman(issue, reason, 'Start') : waitForTeam(issue, reason);
 }
 
 export function resume(subject: Subject, route: Route, from: string, heard?: Heard): PlannedStep {

@@ -64,7 +64,7 @@ export function mayTake(job: Job, member: string, hats: readonly string[]): bool
 }
 
 /** The issues that go no further without a person. Each reason continues `#12 …`. */
-export function waitingForHuman(view: View): Pick<Wait, 'issue' | 'reason'>[] {
+export function waitingForHuman(view: View): Pick<Wait, 'issue' | 'reason' | 'awaits'>[] {
   const waits = view.snapshot.issues.flatMap((issue) => {
     const next = nextByBoard(view, issue);
     const wait =
@@ -73,7 +73,7 @@ export function waitingForHuman(view: View): Pick<Wait, 'issue' | 'reason'>[] {
         : next.type === 'merge'
           ? heldUpMerge(issue)
           : next;
-    return wait?.type === 'wait' && wait.on === 'human' ? [{ issue, reason: wait.reason }] : [];
+    return wait?.type === 'wait' && wait.on === 'human' ? wait : [];
   });
   return [...redBases(view), ...waits];
 }
@@ -96,7 +96,7 @@ function waitAtGate(view: View, issue: Issue): Wait | undefined {
   const ciWait = standingCiWait(subject.history);
   if (ciWait && ciWait.n === subject.history.at(-1)?.n) return undefined;
   // The approval may be on the pull request, which only a member reads.
-  return (request?.heard !== undefined && held) || waitForHuman(issue, reason);
+  return (request?.heard !== undefined && held) || waitForHuman(issue, reason, 'verdict');
 }
 
 /** What is next for one issue. After a `review`, call again with the revision. */
@@ -307,7 +307,9 @@ function openQuestion({ view, issue, history, at }: Position): Wait | undefined 
   const isAnswered = commentsAfter(issue, question).some((comment) =>
     isFromTrustedPerson(comment, view.approvers),
   );
-  return isAnswered ? undefined : waitForHuman(issue, `waits for an answer to a question at ${at}`);
+  return isAnswered
+    ? undefined
+    : waitForHuman(issue, `waits for an answer to a question at ${at}`, 'answer');
 }
 
 function jobAt({ view, issue, history, project, kind, at, status }: Position, hat: string): Job {

@@ -102,7 +102,7 @@ export function holdForRedBase(view: View, subject: Subject): PlannedStep | Wait
   }
   const reason = `waits until the checks pass on ${branch}`;
   return mayGoOn
-    ? waitForHuman(issue, `${reason}, or for the reply Retry`)
+    ? waitForHuman(issue, `${reason}, or for the reply Retry`, 'Retry')
     : waitForTeam(issue, `${reason}, as #${first.issue.number} found them failing there`);
 }
 

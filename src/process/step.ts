@@ -105,7 +105,7 @@ export function cappedStep(subject: Subject, draft: Draft): PlannedStep {
 export function stepToError(subject: Subject, draft: Draft, cause: string): PlannedStep {
   return step(subject, {
     ...draft,
-    note: { ...draft.note, to: ERROR, resume: draft.note.to },
+    note: { ...draft.note, to: ERROR, resume: draft.note.to, stoppedFor: truncate(cause, 500) },
     body: `${draft.body}\n\n${cause} Reply \`Retry\`, with any advice after it, to go on.`,
     notice: `is in error. ${cause} Reply Retry on the issue, or run 'botminter board retry ${subject.issue.number}'.`,
   });
@@ -129,8 +129,8 @@ export function remarkOnce(
 }
 
 /** `reason` continues a sentence that starts with the issue. */
-export function waitForHuman(issue: Issue, reason: string): Wait {
-  return { type: 'wait', on: 'human', issue, reason };
+export function waitForHuman(issue: Issue, reason: string, awaits?: Wait['awaits']): Wait {
+  return { type: 'wait', on: 'human', issue, reason, awaits };
 }
 
 export function waitForTeam(issue: Issue, reason: string): Wait {

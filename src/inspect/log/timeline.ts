@@ -100,13 +100,9 @@ function commentWords({ author, body }: Comment): Words {
 }
 
 /** Whether code went into a branch in this step. Not every merge is noted with the commit that it made. */
-export function isMerge({ type, outcome, commit, merged, comment }: Entry): boolean {
-  const isSuccess =
-    (type === 'verdict' && outcome === 'approved') || (type === 'auto' && outcome === 'merged');
-  return (
-    merged !== undefined ||
-    (isSuccess && (commit !== undefined || /(^|`\. )Merged into /.test(comment.body)))
-  );
+export function isMerge({ type, outcome, commit, merged, hasMerged }: Entry): boolean {
+  const isApproval = type === 'verdict' && outcome === 'approved';
+  return hasMerged ?? (merged !== undefined || (isApproval && commit !== undefined));
 }
 
 function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
@@ -192,10 +188,8 @@ function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
 }
 
 /** Why a step has stopped the issue at `error`, if it has. */
-export function causeOfError({ to, comment }: Entry): string | undefined {
-  const last = reportOf(comment).split('\n\n').at(-1) ?? '';
-  const end = last.indexOf(' Reply `Retry`');
-  return to === ERROR && end > 0 ? gist(last.slice(0, end)) : undefined;
+export function causeOfError({ stoppedFor }: Entry): string | undefined {
+  return stoppedFor && gist(stoppedFor);
 }
 
 /** The first paragraph, as a short line. */
