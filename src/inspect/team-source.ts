@@ -7,6 +7,7 @@ import type { View } from '../process/view.js';
 import type { Context } from '../support/context.js';
 import { HomeClone } from '../support/git/home-clone.js';
 import type { Mask } from '../support/mask.js';
+import { TimedCache } from '../support/timed-cache.js';
 import { openBoard } from '../team/open-board.js';
 import { problemLines, TeamReader } from '../team/team-state.js';
 import type { Team } from '../team/team.js';
@@ -30,13 +31,15 @@ export interface Look extends Session {
 export class TeamSource {
   private readonly readers = new Map<string | undefined, TeamReader>();
   private last: (Session & { planner: Planner | undefined }) | undefined;
-  private closed: { version: string; since: string; at: number; issues: Issue[] } | undefined;
+  private readonly closed: TimedCache<'last', { version: string; since: string; issues: Issue[] }>;
 
   private constructor(
     readonly ctx: Context,
     readonly team: Team,
     readonly clone: HomeClone,
-  ) {}
+  ) {
+    this.closed = new TimedCache(ctx.clock, CLOSED_KEPT_MS);
+  }
 
   /** Asks nothing of the home yet. */
   static async open(ctx: Context): Promise<TeamSource> {
@@ -83,12 +86,10 @@ export class TeamSource {
 
   /** The open issues, and at least those closed ones on which something has happened from `since` on. */
   async issuesSince({ board, snapshot }: Look, since: string): Promise<Issue[]> {
-    const at = this.ctx.clock.now();
-    let { closed } = this;
-    const isCurrent = closed?.version === snapshot.version && at - closed.at < CLOSED_KEPT_MS;
-    if (!closed || !isCurrent || closed.since > since) {
-      const issues = await board.closedSince(since);
-      this.closed = closed = { version: snapshot.version, since, at, issues };
+    const { version } = snapshot;
+    let closed = this.closed.get('last');
+    if (closed?.version !== version || closed.since > since) {
+      closed = this.closed.set('last', { version, since, issues: await board.closedSince(since) });
     }
     const open = new Set(snapshot.issues.map(({ number }) => number));
     return [...snapshot.issues, ...closed.issues.filter(({ number }) => !open.has(number))];

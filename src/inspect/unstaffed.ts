@@ -23,18 +23,18 @@ export async function unstaffedWork(
   );
   return plan(view).flatMap((job) => {
     if (job.type !== 'job') return [];
-    const wearers = staff.filter((_, index) => outlines[index]?.hats.includes(job.hat));
-    const reason = whyUnstaffed(job, wearers);
+    const holders = staff.filter((_, index) => outlines[index]?.hats.includes(job.hat));
+    const reason = whyUnstaffed(job, holders);
     return reason === undefined ? [] : [{ issue: job.issue, reason }];
   });
 }
 
-function whyUnstaffed(job: Job, wearers: StaffMember[]): string | undefined {
+function whyUnstaffed(job: Job, holders: StaffMember[]): string | undefined {
   const needs = `needs the hat ${job.hat}`;
-  if (wearers.length === 0) {
+  if (holders.length === 0) {
     return `${needs}, which no member has: run 'botminter add-member ROLE' with a role that has it`;
   }
-  const able = wearers.filter(({ member }) => mayTake(job, member, [job.hat]));
+  const able = holders.filter(({ member }) => mayTake(job, member, [job.hat]));
   if (able.some(({ isPaused }) => !isPaused)) return undefined;
   const [paused] = able;
   if (paused) return `${needs}, whose members are paused: run 'botminter resume ${paused.member}'`;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { STOP_REQUEST_FILE } from '../run/state-files.js';
+import { steadyNow } from '../support/clock.js';
 import { withAnySignal } from '../support/signals.js';
 import { listen } from './intake.js';
 import type { Run } from './run.js';
@@ -14,7 +15,7 @@ export function isStopRequested({ workspace }: Pick<Run, 'workspace'>): boolean 
 /** Waits on the run's clock, or another. A new event, news from the human or a stop ends the wait. */
 export async function rest(run: Run, ms: number, clock = run.ctx.clock): Promise<void> {
   const { human, log, signal, finish } = run;
-  const until = clock.now() + ms;
+  const until = steadyNow(clock) + ms;
   if (ms <= 0 || signal?.aborted || finish?.aborted) return;
   const alarm = new AbortController();
   const wake = (): void => alarm.abort();
@@ -24,8 +25,7 @@ export async function rest(run: Run, ms: number, clock = run.ctx.clock): Promise
   }, LOOK_EVERY_MS);
   try {
     if (await listen(run)) return;
-    // The clock may have been set back meanwhile.
-    const left = Math.min(ms, Math.max(0, until - clock.now()));
+    const left = Math.max(0, until - steadyNow(clock));
     await withAnySignal([signal, finish, alarm.signal], (any) => clock.sleep(left, any));
   } finally {
     clearInterval(watch);

@@ -1,4 +1,4 @@
-import type { Hold } from '../run/pauses.js';
+import type { PauseReason } from '../run/pauses.js';
 import { backendLabel } from './backends.js';
 import { addNote, type Run, type Turn } from './run.js';
 import {
@@ -54,7 +54,7 @@ export function consume({ state }: Run, { events }: Pick<Turn, 'events'>): void 
 export function nextTurn({ config, state, budget }: Run): Turn | undefined {
   const all = state.pending.map((event) => ({ event, hat: hatFor(config, event.topic) }));
   const held = [...new Set(all.map(({ hat }) => hat))].filter((hat) =>
-    holdOn({ config, budget }, hat),
+    pauseOf({ config, budget }, hat),
   );
   const queue = all.filter(({ hat }) => !held.includes(hat));
   const { hat } =
@@ -68,18 +68,18 @@ export function nextTurn({ config, state, budget }: Run): Turn | undefined {
 }
 
 /** Why a hat's agent may not start now. */
-export function holdOn(
+export function pauseOf(
   { config, budget }: Pick<Run, 'config' | 'budget'>,
   hat: string,
-): Hold | undefined {
-  return budget.hold(backendLabel(config, hat));
+): PauseReason | undefined {
+  return budget.pauseReason(backendLabel(config, hat));
 }
 
 /** What holds all agents back, or else the pause of a waiting hat that ends first. */
-export function holdOnWaiting(run: Run): Hold | undefined {
+export function pauseOfWaiting(run: Run): PauseReason | undefined {
   const { config, state, budget } = run;
-  const holds = state.pending.flatMap(({ topic }) => holdOn(run, hatFor(config, topic)) ?? []);
-  return budget.hold() ?? holds.sort((a, b) => a.until - b.until)[0];
+  const pauses = state.pending.flatMap(({ topic }) => pauseOf(run, hatFor(config, topic)) ?? []);
+  return budget.pauseReason() ?? pauses.sort((a, b) => a.until - b.until)[0];
 }
 
 export function countActivation({ state }: Run, hat: string): void {

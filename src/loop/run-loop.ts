@@ -1,9 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Hold } from '../run/pauses.js';
+import type { PauseReason } from '../run/pauses.js';
 import { STOP_REQUEST_FILE } from '../run/state-files.js';
 import { backoffMs } from '../support/backoff.js';
 import type { Context } from '../support/context.js';
+import { steadyNow } from '../support/clock.js';
 import { formatDuration } from '../support/duration.js';
 import { agentTurn, type TurnEnd } from './agent-turn.js';
 import { backendLabel } from './backends.js';
@@ -13,7 +14,14 @@ import { listen } from './intake.js';
 import { openRun } from './open-run.js';
 import { STALE_AFTER } from './progress.js';
 import { isStopRequested, rest } from './rest.js';
-import { holdOn, holdOnWaiting, LOOP, nextTurn, publish, turnAwayIfExhausted } from './routing.js';
+import {
+  pauseOf,
+  pauseOfWaiting,
+  LOOP,
+  nextTurn,
+  publish,
+  turnAwayIfExhausted,
+} from './routing.js';
 import { addNote, type LoopOptions, type Run, type Turn } from './run.js';
 import { hatFor, RALPH, TASK_RESUME, TASK_START } from './topics.js';
 
@@ -51,7 +59,7 @@ class Scheduler {
   private lastWait: string | undefined;
 
   constructor(private readonly run: Run) {
-    this.deadline = run.ctx.clock.now() + run.config.event_loop.max_runtime_seconds * 1000;
+    this.deadline = steadyNow(run.ctx.clock) + run.config.event_loop.max_runtime_seconds * 1000;
   }
 
   async runToEnd(): Promise<Ending> {
@@ -66,7 +74,7 @@ class Scheduler {
     const { ctx, config, signal, finish } = this.run;
     if (signal?.aborted) return { reason: 'interrupted', message: 'The loop was interrupted.' };
     if (finish?.aborted || isStopRequested(this.run)) return STOPPED;
-    if (ctx.clock.now() < this.deadline) return undefined;
+    if (steadyNow(ctx.clock) < this.deadline) return undefined;
     const limit = formatDuration(config.event_loop.max_runtime_seconds * 1000);
     return {
       reason: 'max_runtime',
@@ -82,9 +90,9 @@ class Scheduler {
       state.pending.push({ topic: TASK_RESUME, payload: '' });
     }
     const turn = nextTurn(run);
-    const hold = turn ? undefined : holdOnWaiting(this.run);
-    this.reportWait(hold && `Agents are held back: ${hold.message}.`, state.pending.length === 0);
-    if (!turn) return this.wait(hold);
+    const pause = turn ? undefined : pauseOfWaiting(this.run);
+    this.reportWait(pause && `Agents are held back: ${pause.message}.`, state.pending.length === 0);
+    if (!turn) return this.wait(pause);
     const spent = this.iterationLimit();
     if (spent) return spent;
     if (await turnAwayIfExhausted(run, turn)) return undefined;
@@ -103,7 +111,7 @@ class Scheduler {
     const ending = end.ending ?? (await this.judge(turn, end));
     if (ending) return ending;
     run.save(false);
-    const isOver = this.iterationLimit() !== undefined || holdOn(run, turn.hat) !== undefined;
+    const isOver = this.iterationLimit() !== undefined || pauseOf(run, turn.hat) !== undefined;
     if (!isOver && heard === run.state.heard.at(-1)) await this.rest(this.cooldownMs);
     return undefined;
   }
@@ -149,14 +157,14 @@ class Scheduler {
   }
 
   /** Nothing can run: agents are held back, or the human has yet to answer. */
-  private async wait(hold: Hold | undefined): Promise<Ending | undefined> {
-    if (hold?.until === Infinity) return { reason: 'max_cost', message: `The ${hold.message}.` };
-    await this.rest(hold ? hold.until - this.run.ctx.clock.now() : SHORTEST_IDLE_MS);
+  private async wait(pause: PauseReason | undefined): Promise<Ending | undefined> {
+    if (pause?.until === Infinity) return { reason: 'max_cost', message: `The ${pause.message}.` };
+    await this.rest(pause ? pause.until - this.run.ctx.clock.now() : SHORTEST_IDLE_MS);
     return undefined;
   }
 
   private rest(ms: number): Promise<void> {
-    return rest(this.run, Math.min(ms, this.deadline - this.run.ctx.clock.now()));
+    return rest(this.run, Math.min(ms, this.deadline - steadyNow(this.run.ctx.clock)));
   }
 
   private iterationLimit(): Ending | undefined {

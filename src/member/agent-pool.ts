@@ -6,7 +6,7 @@ import { backendLabel } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import type { HatResult } from '../loop/hat-result.js';
 import { openRun } from '../loop/open-run.js';
-import { holdOnWaiting, nextTurn } from '../loop/routing.js';
+import { pauseOfWaiting, nextTurn } from '../loop/routing.js';
 import { type LoopOptions, noteParts, type Run } from '../loop/run.js';
 import { HUMAN_INTERACT } from '../loop/topics.js';
 import type { Context } from '../support/context.js';
@@ -87,7 +87,7 @@ export class AgentPool {
   /** Why a hat outside the process, which has an event, may not start. */
   get loopPauseReason(): string | undefined {
     const { run, member } = this;
-    return (nextTurn(run) && member.sandbox.problem) ?? holdOnWaiting(run)?.message;
+    return (nextTurn(run) && member.sandbox.problem) ?? pauseOfWaiting(run)?.message;
   }
 
   /** Which budget, pause or count lets no agent start now, or none in this hat. */
@@ -97,7 +97,7 @@ export class AgentPool {
     const isSpent =
       limit !== undefined && (this.run.state.activations.get(hat ?? '') ?? 0) >= limit;
     const spent = isSpent ? `${String(hat)} has used its max_activations of ${limit}` : undefined;
-    return this.run.budget.hold(hat && backendLabel(this.config, hat))?.message ?? spent;
+    return this.run.budget.pauseReason(hat && backendLabel(this.config, hat))?.message ?? spent;
   }
 
   /** Lets one job's agent start, of `among` that could. */

@@ -128,7 +128,7 @@ function* strandedChildren(process: Process, { edges }: Route): Generator<Proces
 }
 
 function* unstaffed(process: Process, { members, roleHats }: Staff): Generator<ProcessFinding> {
-  const wearers = (hat: string | undefined): string[] =>
+  const membersWith = (hat: string | undefined): string[] =>
     Object.keys(members).filter((member) => hat !== undefined && members[member]?.includes(hat));
   for (const [name, status] of Object.entries(process.statuses)) {
     const { hat, outcomes } = status;
@@ -141,7 +141,7 @@ function* unstaffed(process: Process, { members, roleHats }: Staff): Generator<P
         CHECK_FAILED,
       );
     }
-    const workers = wearers(hat);
+    const workers = membersWith(hat);
     if (workers.length === 0 && !roleHats.includes(hat)) {
       yield error(
         name,
@@ -156,7 +156,7 @@ function* unstaffed(process: Process, { members, roleHats }: Staff): Generator<P
       );
     } else if (workers.length === 1 && !process.self_review) {
       const authors = Object.keys(process.kinds).flatMap((kind) =>
-        wearers(own(process.statuses, targetOf(status, 'rejected', kind))?.hat),
+        membersWith(own(process.statuses, targetOf(status, 'rejected', kind))?.hat),
       );
       if (authors.includes(String(workers[0]))) {
         const message = `Only ${String(workers[0])} works ${name}, and it may not review its own work. Add a member with the hat '${hat}'.`;

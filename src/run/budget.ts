@@ -1,6 +1,6 @@
 import type { Clock } from '../support/clock.js';
 import { dollars } from '../support/text.js';
-import type { Hold, Pauses } from './pauses.js';
+import type { PauseReason, Pauses } from './pauses.js';
 import type { Prices } from './prices.js';
 import type { Refusal } from './refusal.js';
 import { type Ledger, roundUsd } from './spend.js';
@@ -44,7 +44,7 @@ export class Budget {
   ) {}
 
   /** Why no agent may start now, or none on this backend. */
-  hold(backend?: string): Hold | undefined {
+  pauseReason(backend?: string): PauseReason | undefined {
     const { runUsd, dailyUsd } = this.limits;
     const now = this.clock.now();
     if (runUsd !== undefined && this.ledger.runUsd >= runUsd) {
@@ -58,7 +58,7 @@ export class Budget {
     if (this.freeUsd <= 0) {
       return { message: 'the rest of the budget is set aside for the agents at work', until: now };
     }
-    return this.pauses.hold(backend);
+    return this.pauses.pauseReason(backend);
   }
 
   /**

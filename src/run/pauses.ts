@@ -19,7 +19,7 @@ export const pauseSchema = z.object({
 type Pause = z.infer<typeof pauseSchema>;
 
 /** Why no agent may start now, and until when. */
-export interface Hold {
+export interface PauseReason {
   message: string;
   until: number;
 }
@@ -40,7 +40,7 @@ export class Pauses {
   ) {}
 
   /** Without a backend, only what holds all agents back. */
-  hold(backend?: string): Hold | undefined {
+  pauseReason(backend?: string): PauseReason | undefined {
     const { pause: all, pauses } = this.saved;
     const pause = [all, pauses.get(backend ?? '')].find((each) => this.stands(each));
     if (!pause) return undefined;

@@ -4,6 +4,7 @@ import pLimit from 'p-limit';
 import { BOARD_DIR } from '../board/files/board-file.js';
 import { loadLoopConfig, type LoadedConfig } from '../loop/config/load.js';
 import type { LoopConfig } from '../loop/config/schema.js';
+import { steadyNow } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { LOOP_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
@@ -66,7 +67,7 @@ export class TeamSync {
     const { config, warnings } = await loadMemberLoop(ctx, workspace.dir);
     const sync = new TeamSync(ctx, workspace, clone, reader, { ...state, memberConfig }, config);
     sync.record = await readRecord(workspace.dir);
-    if (syncs) sync.synced = { at: ctx.clock.now(), head };
+    if (syncs) sync.synced = { at: steadyNow(ctx.clock), head };
     sync.warnOnce([...problemLines(state), ...warnings]);
     return sync;
   }
@@ -116,7 +117,7 @@ export class TeamSync {
       this.synced = undefined;
       if (syncs) {
         await syncWorkspace(ctx, workspace, { clone, head });
-        this.synced = { at: ctx.clock.now(), head };
+        this.synced = { at: steadyNow(ctx.clock), head };
       }
       this.warnOnce([...problemLines(state), ...(await this.reloadConfig())]);
     });
@@ -126,7 +127,7 @@ export class TeamSync {
   private async isSyncedEnough(): Promise<boolean> {
     const { synced, state } = this;
     if (!synced || synced.head === state.head) return synced !== undefined;
-    const isRecent = Math.abs(this.ctx.clock.now() - synced.at) < BOARD_COPY_KEPT_MS;
+    const isRecent = steadyNow(this.ctx.clock) - synced.at < BOARD_COPY_KEPT_MS;
     if (!state.process || !isRecent) return false;
     return !(await this.clone.objects.differOutside(BOARD_DIR, synced.head, state.head));
   }
