@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { despiteOutage } from '../member/outage.js';
 import { type Choice, chooseMembers, type Prospect } from '../member/wake/choose.js';
 import { lookOut } from '../member/wake/lookout.js';
-import type { Context } from '../support/context.js';
+import { type Context, muted } from '../support/context.js';
 import { describeFailure, UserError } from '../support/errors.js';
 import type { Team } from '../team/team.js';
 import { dispatchShift, type LaunchWorkflow } from './dispatch.js';
@@ -49,10 +49,7 @@ export class HandOffs implements Choice {
     private readonly target: LaunchWorkflow,
     private readonly signal: AbortSignal,
   ) {
-    const { ctx } = step;
-    const ignore = (): void => undefined;
-    const info = (message: string): void => ctx.report.info(message);
-    this.quiet = { ...ctx, report: { info, warn: ignore, output: ignore } };
+    this.quiet = { ...step.ctx, report: muted(step.ctx.report, 'warn', 'output') };
   }
 
   /** Comes before the shift. */

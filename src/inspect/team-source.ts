@@ -4,7 +4,7 @@ import { openTeamNearby } from '../workspace/open-team.js';
 import { Planner } from '../job/planner.js';
 import { teamMask } from '../workspace/team-mask.js';
 import type { View } from '../process/view.js';
-import type { Context } from '../support/context.js';
+import { type Context, muted } from '../support/context.js';
 import { HomeClone } from '../support/git/home-clone.js';
 import type { Mask } from '../support/mask.js';
 import { TimedCache } from '../support/timed-cache.js';
@@ -68,7 +68,7 @@ export class TeamSource {
     if (last?.config === config && last.process === process) return { ...last, head, problems };
     const board = openBoard(ctx, clone, config);
     // The planner would warn of the snapshot's problems, which the caller shows in its own way.
-    const quiet = { ...ctx, report: { ...ctx.report, warn: () => undefined } };
+    const quiet = { ...ctx, report: muted(ctx.report, 'warn') };
     const planner =
       process && new Planner({ ctx: quiet, clone, board, teamConfig: config, process });
     return (this.last = { ctx, team, clone, head, config, process, board, planner, problems });

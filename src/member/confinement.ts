@@ -4,7 +4,7 @@ import { backendsOf } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import type { Backend } from '../run/backend.js';
 import { findBubblewrap, whyUnfit } from '../run/sandbox/fitness.js';
-import type { Context, Sandbox } from '../support/context.js';
+import { type Context, type Sandbox, muted } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import type { Engine } from '../team/member-config.js';
 import { SANDBOX_IS_OFF, type SandboxConfig, sandboxOf } from '../team/sandbox-config.js';
@@ -134,8 +134,7 @@ export class MemberSandbox {
     const { config: loop, state } = this.sync;
     const text = JSON.stringify(config);
     // The same config would bring the same warnings.
-    const report =
-      text === this.last?.config ? { ...ctx.report, warn: () => undefined } : ctx.report;
+    const report = text === this.last?.config ? muted(ctx.report, 'warn') : ctx.report;
     const agents = hasAgents ? { loop, scanner: state.memberConfig.scanner } : undefined;
     const decision = await decideSandbox({ ...ctx, report }, config, agents);
     this.last = { at: performance.now(), loop, config: text };

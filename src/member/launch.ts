@@ -6,7 +6,7 @@ import { clearTmp } from '../run/sandbox/homes.js';
 import { readSpend } from '../run/spend.js';
 import { STOP_REQUEST_FILE } from '../run/state-files.js';
 import { holderOf, holdWorkspace } from '../loop/workspace-lock.js';
-import { type Context, withoutOutput } from '../support/context.js';
+import { type Context, muted } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { memberDir } from '../team/team.js';
 import { budgetNotice } from './budget-notice.js';
@@ -130,7 +130,7 @@ function quietened(ctx: Context, { sync }: RunningMember, options: LaunchOptions
   // A job that is run again with debug logging has that variable.
   if (options.verbose || ctx.env.RUNNER_DEBUG === '1') return ctx;
   const isKept = options.place === 'laptop' || sync.state.teamConfig.transcripts === 'home';
-  return { ...ctx, isQuiet: true, report: isKept ? withoutOutput(ctx.report) : ctx.report };
+  return { ...ctx, isQuiet: true, report: isKept ? muted(ctx.report, 'output') : ctx.report };
 }
 
 async function workShift(

@@ -8,7 +8,7 @@ import { plan } from '../process/plan.js';
 import { DONE, isParked } from '../process/process.js';
 import { urgencyOf } from '../process/urgency.js';
 import type { View } from '../process/view.js';
-import type { Context } from '../support/context.js';
+import { type Context, muted } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import { plural, truncate } from '../support/text.js';
@@ -36,7 +36,7 @@ export async function readOutlook(ctx: Context, clone: HomeClone, state: State):
   const intake = describe(intakeOf(teamConfig));
   if (!process) return { snapshot: await board.scan(head), intake, starting: undefined };
   // The caller says what is wrong, in its own way.
-  const quiet = { ...ctx, report: { ...ctx.report, warn: () => undefined } };
+  const quiet = { ...ctx, report: muted(ctx.report, 'warn') };
   const { view } = await new Planner({ ctx: quiet, clone, board, teamConfig, process }).look(head);
   const rank = (issue: Issue): number => PRIORITIES.indexOf(urgencyOf(view, issue));
   const starting = plan(view)

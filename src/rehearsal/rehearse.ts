@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Clock } from '../support/clock.js';
-import type { Context } from '../support/context.js';
+import { type Context, muted } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { readText } from '../support/files.js';
 import { parseYaml } from '../support/yaml.js';
@@ -41,8 +41,7 @@ export async function rehearse(
 ): Promise<Rehearsal> {
   const dir = await realpath(await mkdtemp(join(ctx.env.TMPDIR || tmpdir(), 'rehearsal-')));
   const place = { file, kept: keep ? dir : undefined };
-  const ignore = (): void => undefined;
-  const report = verbose ? ctx.report : { info: ignore, warn: ignore, output: ignore };
+  const report = verbose ? ctx.report : muted(ctx.report, 'info', 'warn', 'output');
   try {
     const text = (await readText(file)) ?? '';
     const outcome = await play({ ...ctx, report }, { file, text, dir, signal });

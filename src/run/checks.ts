@@ -1,4 +1,4 @@
-import { type Context, type Environment, withoutOutput } from '../support/context.js';
+import { type Context, type Environment, muted } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { oneLine, truncate, withoutControls } from '../support/text.js';
 import { withoutModelKeys } from './environment.js';
@@ -63,7 +63,7 @@ export async function runChecks(
   place: CheckPlace,
 ): Promise<CheckFailure | undefined> {
   const { signal, records } = place;
-  const report = ctx.isQuiet ? withoutOutput(ctx.report) : ctx.report;
+  const report = ctx.isQuiet ? muted(ctx.report, 'output') : ctx.report;
   const about = place.about?.issue === undefined ? '' : `#${place.about.issue} `;
   for (const [index, check] of checks.entries()) {
     const { kind, command, ...limits } = check;

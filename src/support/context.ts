@@ -11,13 +11,12 @@ export interface Reporter {
   output(text: string): void;
 }
 
-/** The same reporter, without what agents and checks print. */
-export function withoutOutput(report: Reporter): Reporter {
-  return {
-    info: report.info.bind(report),
-    warn: report.warn.bind(report),
-    output: () => undefined,
+/** The same reporter, without some kinds of message. A spread would lose the methods of a class. */
+export function muted(report: Reporter, ...kinds: (keyof Reporter)[]): Reporter {
+  const pass = (kind: keyof Reporter) => (text: string) => {
+    if (!kinds.includes(kind)) report[kind](text);
   };
+  return { info: pass('info'), warn: pass('warn'), output: pass('output') };
 }
 
 /** Where the running copy of botminter keeps its parts. */

@@ -9,7 +9,6 @@ import {
   TEAM_CONFIG_FILE,
 } from '../support/file-names.js';
 import type { HomeClone } from '../support/git/home-clone.js';
-import { decodeText } from '../support/text.js';
 import { checkYaml } from '../support/yaml.js';
 import { type MemberConfig, memberConfigSchema, parseMemberConfig } from './member-config.js';
 import { parseTeamConfig, type TeamConfig } from './team-config.js';
@@ -62,7 +61,9 @@ export class TeamReader {
       (file) => `team/${member}/${file}`,
     ) as [string, string];
     const paths = [TEAM_CONFIG_FILE, PROCESS_FILE, ...(member ? [memberFile, loopFile] : [])];
-    const [team, process, own, loop] = await this.texts(paths.map((path) => `${head}:${path}`));
+    const [team, process, own, loop] = await clone.objects.readTexts(
+      paths.map((path) => `${head}:${path}`),
+    );
     const problems: Problem[] = [];
     const parsed = <T>(file: string, text: string | undefined, parse: Parse<T>): Promise<T> =>
       this.orLastGood({ head, file, text, parse }, problems);
@@ -103,7 +104,9 @@ export class TeamReader {
   private async lastGood<T>({ head, file, parse }: Reading<T>): Promise<T | undefined> {
     const listing = await this.clone.git.run(['rev-list', `-${VERSIONS_TO_TRY}`, head, '--', file]);
     const commits = listing.split('\n').filter(Boolean);
-    for (const text of await this.texts(commits.map((commit) => `${commit}:${file}`))) {
+    for (const text of await this.clone.objects.readTexts(
+      commits.map((commit) => `${commit}:${file}`),
+    )) {
       const parsed = tryParse(parse, text);
       if (!(parsed instanceof UserError)) return parsed;
     }
@@ -115,10 +118,6 @@ export class TeamReader {
     throw new UserError(
       `The team's home has no ${TEAM_CONFIG_FILE} on '${this.clone.home.branch}'. Commit and push it.`,
     );
-  }
-
-  private async texts(names: string[]): Promise<(string | undefined)[]> {
-    return (await this.clone.objects.readAll(names)).map((bytes) => bytes && decodeText(bytes));
   }
 }
 
@@ -156,16 +155,12 @@ export function memberConfigOf(member: string, text: string | undefined): Member
 /** How many jobs the members that are not paused may have at once. */
 export async function slotsAt(clone: HomeClone, head: string): Promise<number> {
   const names = await membersAt(clone, head);
-  const files = await clone.objects.readAll(
+  const texts = await clone.objects.readTexts(
     names.map((name) => `${head}:team/${name}/${MEMBER_CONFIG_FILE}`),
   );
-  return files.reduce((sum, bytes) => {
+  return texts.reduce((sum: number, text = '') => {
     // A member whose file is missing or broken may be running all the same.
-    const { value } = checkYaml(
-      bytes ? decodeText(bytes) : '',
-      memberConfigSchema,
-      MEMBER_CONFIG_FILE,
-    );
+    const { value } = checkYaml(text, memberConfigSchema, MEMBER_CONFIG_FILE);
     return sum + (value?.paused ? 0 : (value?.slots ?? 1));
   }, 0);
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { type Context, withoutOutput } from '../../support/context.js';
+import { type Context, muted } from '../../support/context.js';
 import { UsageError, UserError } from '../../support/errors.js';
 import { exists } from '../../support/files.js';
 import { dollars, plural } from '../../support/text.js';
@@ -71,7 +71,7 @@ async function run({ ctx, print }: Door, backendArgs: string[], flags: RunFlags)
     return;
   }
   const input = personInput();
-  const report = flags.quiet ? withoutOutput(ctx.report) : ctx.report;
+  const report = flags.quiet ? muted(ctx.report, 'output') : ctx.report;
   const result = await untilSignalled((signal) =>
     runObjective({ ...ctx, report }, request, { signal, input }),
   );

@@ -59,9 +59,7 @@ export async function readSavedStates(
   const states = new Map<string, SavedState>();
   for (const [ref, commit] of refs) {
     const names = [RECORD_FILE, POLL_LOG, CHANNEL_STATE_FILE].map((path) => `${commit}:${path}`);
-    const [text, pollLog = '', channel] = (await clone.objects.readAll(names)).map((f) =>
-      f?.toString(),
-    );
+    const [text, pollLog = '', channel] = await clone.objects.readTexts(names);
     const record = parseShiftRecord(text);
     if (!record) continue;
     const isAlive = leasedShift(record, now) !== undefined;

@@ -61,8 +61,7 @@ export async function readRoster(
       const paths = [RECORD_FILE, RUN_STATE_FILE, LAST_REPORT_FILE].map(
         (f) => `${commit ?? ''}:${f}`,
       );
-      const files = commit ? await clone.objects.readAll(paths) : [];
-      const [saved, run = '', lastReport] = files.map((bytes) => bytes?.toString());
+      const [saved, run = '', lastReport] = commit ? await clone.objects.readTexts(paths) : [];
       const record = parseShiftRecord(saved);
       const { pending = [], pauses = [] } = runStateSchema.safeParse(parseJson(run)).data ?? {};
       roster.push({

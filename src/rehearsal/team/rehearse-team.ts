@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Context } from '../../support/context.js';
+import { type Context, muted } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { readText } from '../../support/files.js';
 import { parseYaml } from '../../support/yaml.js';
@@ -30,8 +30,7 @@ export async function playEpic(
 ): Promise<{ teamDir: string; projectDir: string }> {
   const file = join(ctx.tool.skeletons, 'scenarios', 'epic.yml');
   const text = (await readText(file)) ?? '';
-  const ignore = (): void => undefined;
-  const quiet = { ...ctx, report: { ...ctx.report, info: ignore, output: ignore } };
+  const quiet = { ...ctx, report: muted(ctx.report, 'info', 'output') };
   const { mismatches } = await rehearseTeam(quiet, { ...options, text, file });
   const [first] = mismatches;
   if (first) {

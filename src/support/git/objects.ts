@@ -1,3 +1,4 @@
+import { LruMap } from 'toad-cache';
 import { detach } from '../detach.js';
 import { UserError } from '../errors.js';
 import { MAX_TEXT_BYTES } from '../files.js';
@@ -29,9 +30,9 @@ const KEPT_BLOB_BYTES = 32 * 1024;
 /** Reads and writes commits without a working tree or an index, so a kill leaves nothing behind. */
 export class GitObjects {
   private committer: Promise<string> | undefined;
-  private readonly roots = new Map<string, string[]>();
+  private readonly roots = new LruMap<string[]>(KEPT_ROOTS);
   /** The small blobs that were read last. An issue's file is read again when it is changed. */
-  private readonly blobs = new Map<string, Buffer>();
+  private readonly blobs = new LruMap<Buffer>(KEPT_BLOBS);
 
   constructor(private readonly git: Git) {}
 
@@ -54,8 +55,8 @@ export class GitObjects {
 
   /** Many files in one call, each named by its blob or as `commit:path`; undefined if missing. */
   async readAll(names: string[]): Promise<(Buffer | undefined)[]> {
-    if (names.every((name) => this.blobs.has(name)))
-      return names.map((name) => this.blobs.get(name));
+    const kept = names.map((name) => this.blobs.get(name));
+    if (kept.every(Boolean)) return kept;
     const output = await this.git.bytes(['cat-file', '--batch'], {
       input: `${names.join('\n')}\n`,
     });
@@ -69,10 +70,15 @@ export class GitObjects {
       const bytes = output.subarray(start, offset - 1);
       if (names.length <= KEPT_BLOBS && bytes.length <= KEPT_BLOB_BYTES && !name.includes(':')) {
         // A copy, or the whole output would stay in memory.
-        remember(this.blobs, name, Buffer.from(bytes), KEPT_BLOBS);
+        this.blobs.set(name, Buffer.from(bytes));
       }
       return bytes;
     });
+  }
+
+  /** The same, as normalized text. */
+  async readTexts(names: string[]): Promise<(string | undefined)[]> {
+    return (await this.readAll(names)).map((bytes) => bytes && decodeText(bytes));
   }
 
   /** One file's text, normalized; undefined if the commit has no such file. */
@@ -113,7 +119,7 @@ export class GitObjects {
   private async rootOf(commit: string): Promise<string[]> {
     const root =
       this.roots.get(commit) ?? (await this.git.run(['ls-tree', '-z', commit])).split('\0');
-    remember(this.roots, commit, root, KEPT_ROOTS);
+    this.roots.set(commit, root);
     return root;
   }
 }
@@ -121,12 +127,6 @@ export class GitObjects {
 function identity({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email }: Author): string {
   const clean = (text: string): string => text.replace(/[<>\n\0]/g, '');
   return `${clean(name)} <${clean(email)}>`;
-}
-
-function remember<T>(recent: Map<string, T>, key: string, value: T, most: number): void {
-  recent.delete(key);
-  recent.set(key, value);
-  for (const old of [...recent.keys()].slice(0, -most)) recent.delete(old);
 }
 
 function data(content: string | Buffer): (string | Buffer)[] {

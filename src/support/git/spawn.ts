@@ -67,7 +67,8 @@ export async function spawnGit(
     .env(env)
     .outputHandler((_, stdout, stderr) => {
       drained = [stdout, stderr].map((pipe) => new Promise((done) => pipe.once('close', done)));
-      // simple-git waits 50 ms after a command that printed nothing. An empty chunk spares that.
+      // simple-git waits 50 ms after a command that printed nothing, and has no option against it.
+      // Two in five are such, which would double the time of a job. An empty chunk spares the wait.
       queueMicrotask(() => stdout.emit('data', Buffer.alloc(0)));
     })
     .raw(words)
