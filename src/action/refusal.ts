@@ -13,8 +13,6 @@ export const WORKFLOWS_PERMISSION =
 export function explainRefusal({ ctx, inputs }: ActionStep, url: string, said: string): string {
   const found = repositoryAt(ctx.env, url);
   if (!found) return `git was refused: ${said}`;
-  // An App's own errors name their fix.
-  if (/GitHub App is not installed|the App's (key|token)/.test(said)) return said;
   const repo = `${found.owner}/${found.repo}`;
   const isOwn = kindOfToken(inputs.token, inputs) === 'workflow';
   switch (pushRefusalIn(said)) {

@@ -20,7 +20,7 @@ export interface Commit extends CommitSummary {
 export type Commits = ReadonlyMap<string, Commit>;
 
 /** Those of `commits` that lead to `tips`, the tips included. */
-export function ancestorsIn(commits: Commits, tips: readonly string[]): Set<string> {
+function ancestorsIn(commits: Commits, tips: readonly string[]): Set<string> {
   const found = new Set(tips.filter((id) => commits.has(id)));
   for (const id of found) {
     for (const parent of commits.get(id)?.parents ?? []) if (commits.has(parent)) found.add(parent);

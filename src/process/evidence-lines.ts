@@ -31,7 +31,7 @@ type Line = string | false | undefined;
 type Lines = Partial<Record<'note' | 'warning' | 'fact', Line | Line[]>>;
 
 /** Each in Markdown. `warnings` should stop a reviewer, and `notes` say why the gate asks. */
-export interface EvidenceLines {
+interface EvidenceLines {
   notes: string[];
   warnings: string[];
   facts: string[];

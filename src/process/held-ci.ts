@@ -19,16 +19,6 @@ export interface HeldWork {
   place: string;
 }
 
-/** Approved work that a member is to push before it takes a step. */
-export interface Release {
-  project: string | undefined;
-  parent: number | undefined;
-  start: string;
-  commit: string;
-  /** The step to take in its place. `needsPerson`: no hat could help. */
-  ifNotPushed: (reason: string, needsPerson: boolean) => PlannedStep;
-}
-
 /** The request about such work, while it has no verdict. */
 export function openCiRequest(history: readonly Entry[]): Entry<'ci-request'> | undefined {
   const last = lastOf(history, 'ci-request', 'ci-approved', 'verdict');

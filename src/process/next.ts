@@ -4,7 +4,6 @@ import type { Decision, Proposal, Target } from '../history/proposal.js';
 import type { RedBase, Step } from '../history/step.js';
 import type { PullEdit } from '../hosts/forge.js';
 import type { Ci, Pull, PullFeedback, WorkFacts } from './facts.js';
-import type { Release } from './held-ci.js';
 
 /** What is to happen to one issue. */
 export type Next = PlannedStep | Review | Merge | GateCheck | BaseCheck | Job | Wait;
@@ -25,6 +24,16 @@ export interface PlannedStep extends About {
   /** What the pull request is to show. It is written first, and is safe to repeat. */
   onPull?: (PullEdit & { pull: Pull; project?: string | undefined }) | undefined;
   release?: Release;
+}
+
+/** Approved work that a member is to push before it takes a step. */
+export interface Release {
+  project: string | undefined;
+  parent: number | undefined;
+  start: string;
+  commit: string;
+  /** The step to take in its place. `needsPerson`: no hat could help. */
+  ifNotPushed: (reason: string, needsPerson: boolean) => PlannedStep;
 }
 
 /** A gate needs to know the revision of what it reviews. Ask again with it. */

@@ -1,10 +1,19 @@
 import { parseEnv } from 'node:util';
+import type { Context } from '../support/context.js';
 import { isEnvFile, readEnvFiles } from '../support/env-files.js';
 import type { Git } from '../support/git/git.js';
 import { GitObjects } from '../support/git/objects.js';
 import { learnSecrets, secretsIn } from '../support/mask.js';
 import { listed } from '../support/text.js';
-import type { ProjectRepo } from './project-repo.js';
+import type { LargeFiles } from './large-files.js';
+
+/** What is needed of a project's repo, which asks this file before each push. */
+interface Repo {
+  ctx: Context;
+  git: Git;
+  largeFiles: LargeFiles;
+  isOnServer(commit: string): Promise<boolean>;
+}
 
 /** Work that was found to hold a secret, under `<variable>/<commit>`. A later member may not know the value. */
 const REFUSED_REFS = 'refs/secret/';
@@ -14,11 +23,7 @@ const UNPUSHED = ['--not', '--glob=refs/seen'];
  * Learns the secrets of a checkout's `.env` files. What those files hold in `commit` is none, as
  * when a setup copies `.env.example`.
  */
-export async function learnCheckout(
-  { git }: ProjectRepo,
-  dir: string,
-  commit: string,
-): Promise<void> {
+export async function learnCheckout({ git }: Repo, dir: string, commit: string): Promise<void> {
   const files = readEnvFiles(dir).filter(({ path }) => !path.includes('\n'));
   if (files.every(({ isExample }) => isExample)) return;
   const tracked = await new GitObjects(git).readAll(files.map(({ path }) => `${commit}:${path}`));
@@ -30,7 +35,7 @@ export async function learnCheckout(
 }
 
 /** What pushing `commit` would give away, to follow "The commits hold". */
-export async function leakIn(repo: ProjectRepo, commit: string): Promise<string | undefined> {
+export async function leakIn(repo: Repo, commit: string): Promise<string | undefined> {
   const name = (await refusedBefore(repo, commit)) ?? (await secretIn(repo, commit));
   if (name !== undefined) return `the value of ${name}`;
   const files = await newEnvFiles(repo, commit);
@@ -39,11 +44,11 @@ export async function leakIn(repo: ProjectRepo, commit: string): Promise<string 
 }
 
 /** False if `commit` is refused for a secret whose value this process does not know, and so cannot take out. */
-export async function isLeakTraceable(repo: ProjectRepo, commit: string): Promise<boolean> {
+export async function isLeakTraceable(repo: Repo, commit: string): Promise<boolean> {
   return !(await refusedBefore(repo, commit)) || (await secretIn(repo, commit)) !== undefined;
 }
 
-async function secretIn(repo: ProjectRepo, commit: string): Promise<string | undefined> {
+async function secretIn(repo: Repo, commit: string): Promise<string | undefined> {
   const { ctx, git, largeFiles } = repo;
   const flags = ['--patch', '--text', '--cc', '--unified=0', '--no-ext-diff', '--no-textconv'];
   const news = await git.bytes(['log', ...flags, commit, ...UNPUSHED]);
@@ -58,7 +63,7 @@ async function secretIn(repo: ProjectRepo, commit: string): Promise<string | und
 }
 
 /** Such as a test database's password. A hat may use it again, or take it out. */
-async function isInProject({ git }: ProjectRepo, commit: string, value: string): Promise<boolean> {
+async function isInProject({ git }: Repo, commit: string, value: string): Promise<boolean> {
   const bases = await pushedBases(git, commit);
   // git would take each line for a pattern of its own.
   if (bases.length === 0 || /[\n\0]/.test(value)) return false;
@@ -72,7 +77,7 @@ async function pushedBases(git: Git, commit: string): Promise<string[]> {
   return listing.match(/(?<=^-)\w+/gm) ?? [];
 }
 
-async function refusedBefore(repo: ProjectRepo, commit: string): Promise<string | undefined> {
+async function refusedBefore(repo: Repo, commit: string): Promise<string | undefined> {
   const flags = ['--format=%(objectname) %(refname)', `--merged=${commit}`];
   const listing = await repo.git.run(['for-each-ref', ...flags, REFUSED_REFS]);
   for (const [, refused = '', name] of listing.matchAll(/^(\w+) \S+\/(\w+)\/\w+$/gm)) {
@@ -83,7 +88,7 @@ async function refusedBefore(repo: ProjectRepo, commit: string): Promise<string 
 }
 
 /** Also those that a later commit removes. A merge adds only what none of its parents has. */
-async function newEnvFiles({ git }: ProjectRepo, commit: string): Promise<string[]> {
+async function newEnvFiles({ git }: Repo, commit: string): Promise<string[]> {
   const flags = ['-c', '-z', '--format=', '--name-only', '--no-renames', '--diff-filter=A'];
   const added = await git.run(['log', ...flags, commit, ...UNPUSHED]);
   return [...new Set(added.split('\0').filter(isEnvFile))];

@@ -1,7 +1,7 @@
 import type { Issue } from '../board/board.js';
 import { pushRefusalIn } from '../hosts/push-refusal.js';
 import type { CodeNews } from '../process/code-news.js';
-import type { Release } from '../process/held-ci.js';
+import type { Release } from '../process/next.js';
 import { UserError } from '../support/errors.js';
 import { maskedData, maskOf } from '../support/mask.js';
 import { listed } from '../support/text.js';
