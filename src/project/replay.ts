@@ -27,7 +27,7 @@ interface Applied {
 }
 
 /** A hat's work, and what it now builds on. */
-export interface Placed extends Omit<Applied, 'tree'> {
+interface Placed extends Omit<Applied, 'tree'> {
   commit: string;
   from: BranchBase;
   /** The branch as it is now, if it is there. */
