@@ -6,6 +6,7 @@ import { TEAM_FORMAT } from '../team/team-format.js';
 import { confineScan } from './confinement.js';
 import { TeamSync } from '../workspace/team-sync.js';
 import { Jobs } from './jobs.js';
+import { olderMembersLeft } from './raise-format.js';
 import { Scanner, unattended } from './scanner.js';
 import { Shift } from './shift/shift.js';
 import { otherLeaseHolder } from './shift/lease.js';
@@ -37,8 +38,9 @@ export async function cleanUpMember(ctx: Context, workspaceDir: string): Promise
 /** A scan that starts no hat pushes the code of those that were killed, and frees their claims. */
 async function handBackWork(ctx: Context, workspace: Workspace): Promise<void> {
   const sync = await TeamSync.start(ctx, workspace, { syncs: false });
-  // A team of an older format takes no step of this release. The next launch hands its work back.
+  // A team with an older format or member takes no step of this release. The next launch hands its work back.
   if (!sync.state.process || sync.state.teamConfig.format !== TEAM_FORMAT) return;
+  if (await olderMembersLeft(ctx, { clone: sync.clone, dir: workspace.dir })) return;
   const confined = await confineScan(ctx, sync);
   const jobs = new Jobs(confined, sync, 'nobody');
   const { summary, failed } = await new Scanner(confined, sync, jobs, unattended(ctx)).scan();

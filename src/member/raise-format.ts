@@ -33,18 +33,23 @@ export async function raiseFormat(
   place: Place,
   { format }: TeamConfig,
 ): Promise<void> {
-  const requireNoOlderMember = async (): Promise<void> => {
-    const obstacle = await olderMembersAt(ctx, place);
+  const refuse = (obstacle: string | undefined): void => {
     if (obstacle) throw new UserError(`Nothing was written to the board. ${obstacle}`);
   };
-  const checked = join(place.clone.git.dir, `no-member-before-format-${TEAM_FORMAT}`);
   if (format !== TEAM_FORMAT) {
-    await requireNoOlderMember();
+    refuse(await olderMembersAt(ctx, place));
     await commitFormat(ctx, place.clone);
-  } else if (await exists(checked)) return;
-  // None can start from here on, so each clone asks only until it has found none.
-  await requireNoOlderMember();
-  await writeFile(checked, '');
+  }
+  refuse(await olderMembersLeft(ctx, place));
+}
+
+/** For a team of today's format. None can start there, so a clone asks only until it has found none. */
+export async function olderMembersLeft(ctx: Context, place: Place): Promise<string | undefined> {
+  const checked = join(place.clone.git.dir, `no-member-before-format-${TEAM_FORMAT}`);
+  if (await exists(checked)) return undefined;
+  const obstacle = await olderMembersAt(ctx, place);
+  if (!obstacle) await writeFile(checked, '');
+  return obstacle;
 }
 
 async function commitFormat(ctx: Context, clone: HomeClone): Promise<void> {
@@ -90,7 +95,7 @@ async function olderMembersAt(ctx: Context, { clone, dir }: Place): Promise<stri
     if (shift && (shift.format ?? 1) < TEAM_FORMAT) running.push(member);
   }
   if (running.length === 0) return undefined;
-  return `An older botminter still runs ${running.join(', ')}, and would misread this one's records. End each with 'botminter stop NAME' on its machine, or 'botminter pause NAME' on any. One that has died elsewhere counts for up to ${formatDuration(LEASE_MS)}.`;
+  return `An older botminter still runs ${running.join(', ')}, and would misread this one's records. End each with 'botminter stop NAME' on its machine, or 'botminter pause NAME' on any; if it goes on, cancel its workflow run. One that has died elsewhere counts for up to ${formatDuration(LEASE_MS)}.`;
 }
 
 async function shiftUnderWay(

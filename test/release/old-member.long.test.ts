@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { waitForScan } from '../helpers/member.js';
-import { CLI } from '../helpers/sandbox.js';
+import { CLI, waitFor } from '../helpers/sandbox.js';
 import { ReleasedTeam } from './released-team.js';
 
 const STORY = ['board', 'create', '--kind', 'story', '--title', 'A story'];
@@ -83,8 +83,8 @@ test.each([
     expect(await today(...STORY)).toMatchObject(failure(STILL_RUNS));
     expect(team.head()).toBe(head);
 
-    await today('pause', 'veteran');
-    expect(await old.done).toMatchObject({ stderr: UPGRADE.stderr });
+    await waitFor('the advice to upgrade', () => old.stderr.includes('Install the newest release'));
+    await team.ok(CLI, 'stop', 'veteran');
     expect(await today(...STORY)).toMatchObject({ code: 0 });
   },
 );
