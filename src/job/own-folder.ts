@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { OUTBOX } from '../human/outbox.js';
 import { FILE_START } from '../loop/events/reader.js';
 import type { Job } from '../process/next.js';
@@ -85,7 +85,10 @@ export class OwnFolder implements JobFolder {
     ];
     const hosts = code && (() => code.hosts.known());
     const onFull = (): void => void (this.isFull = true);
-    return { root, write, read: borrowed, hosts, isScratch: true, onFull };
+    const checkout = code && this.checkout(code);
+    const ignored = async (): Promise<string[]> =>
+      checkout ? (await checkout.ignored()).map((path) => resolve(checkout.dir, path)) : [];
+    return { root, write, read: borrowed, hosts, isScratch: true, ignored, onFull };
   }
 
   checkout({ repo }: Codebase): Checkout {

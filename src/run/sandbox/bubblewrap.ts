@@ -20,6 +20,8 @@ export interface Reach {
   hosts?: 'public' | (() => Promise<string[]>) | undefined;
   /** The folders are the member's and no person's, so what a run fills them with may be deleted. */
   isScratch?: boolean;
+  /** The paths in them that git ignores, which go first. */
+  ignored?: () => Promise<string[]>;
   /** Told when a run has passed its limit on disk. */
   onFull?: () => void;
 }

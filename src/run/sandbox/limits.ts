@@ -76,7 +76,7 @@ export class Limits {
     await removeAll(home);
     reach.onFull?.();
     if (!reach.isScratch) return;
-    const deleted = await this.spaces.disk_mb.deleteNew({ keepsSmall: isAgent });
+    const deleted = await this.spaces.disk_mb.deleteNew(isAgent, (await reach.ignored?.()) ?? []);
     if (!isAgent || deleted.length === 0) return;
     const names = listed(deleted.map((path) => relative(reach.root, path).replaceAll('`', "'")));
     this.excess.failure += `. Deleted to make room: \`${truncate(names, 150)}\``;

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { lstat, readdir, rm, statfs } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 export const MB = 1_000_000;
 
@@ -8,6 +8,8 @@ export const MB = 1_000_000;
 const RESERVE = 500 * MB;
 /** A run that has written less has not filled a disk. */
 const LITTLE = 100 * MB;
+/** What it takes to save the work. */
+const ROOM = 50 * MB;
 /** What others may free between two looks, which would hide as much. */
 const SLACK = 1000 * MB;
 const BLOCK = 512;
@@ -38,16 +40,30 @@ export class Space {
     return isFull && this.atMost > Math.max(LITTLE, Math.min(...free)) ? 'disk-full' : undefined;
   }
 
-  /** Deletes the files that the run has made, but no commits, and returns their paths. Only when nothing of it is alive. */
-  async deleteNew({ keepsSmall }: { keepsSmall: boolean }): Promise<string[]> {
-    const deleted: string[] = [];
+  /**
+   * Deletes the files that the run has made, but no commits, and returns their paths. With
+   * `keepsSmall`, small ones go only to make room on a full disk, and those below `ignored` first.
+   * Only when nothing of the run is alive.
+   */
+  async deleteNew(keepsSmall: boolean, ignored: string[]): Promise<string[]> {
     const least = keepsSmall ? Math.min(LITTLE, this.limit / 10) : 0;
-    await this.eachWritten(async (path, found) => {
-      const isNew = found.isFile() && found.birthtimeMs >= this.began;
-      if (!isNew || found.size < least || path.includes('/.git/')) return;
-      deleted.push(path);
-      await rm(path).catch(() => undefined);
+    const spare = new Set(ignored);
+    const isSpare = (path: string): boolean =>
+      spare.has(path) || (path !== dirname(path) && isSpare(dirname(path)));
+    const files: { path: string; size: number; rank: number }[] = [];
+    await this.eachWritten((path, found) => {
+      if (!found.isFile() || found.birthtimeMs < this.began || path.includes('/.git/')) return;
+      const size = found.blocks * BLOCK;
+      files.push({ path, size, rank: size >= least ? 0 : isSpare(path) ? 1 : 2 });
     });
+    let lacking = ROOM - Math.min(...(await Promise.all(this.folders.map(freeAt))));
+    const deleted: string[] = [];
+    for (const { path, size, rank } of files.sort((a, b) => a.rank - b.rank || b.size - a.size)) {
+      if (rank > 0 && lacking <= 0) break;
+      await rm(path).catch(() => undefined);
+      deleted.push(path);
+      lacking -= size;
+    }
     return deleted;
   }
 

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import { confinedTeam, USERS } from '../../helpers/confined.js';
-import { Sandbox, waitFor } from '../../helpers/sandbox.js';
+import { CLI, Sandbox, waitFor } from '../../helpers/sandbox.js';
 
 const sandbox = { memory_mb: 300, tmp_mb: 20, disk_mb: 20 };
 const fill = (file, mb) => `head -c ${mb}000000 /dev/zero >${file}`;
@@ -80,4 +80,21 @@ test('what a killed run had in /tmp is removed at the next start', async () => {
   await team.human.close(1);
   await team.once();
   expect(litter(box)).toBe('');
+});
+
+test('a hat whose small ignored files fill the disk fails, and its work is kept', async () => {
+  const box = new Sandbox();
+  const team = await limitedTeam(box, { sandbox: 'auto' });
+  team.agent(`cd code/app; if [ ! -e work.txt ]; then seq 500000 >work.txt; mkdir node_modules
+    split -b 1000000 /dev/zero node_modules/; fi; emit done`);
+  const disk = ['--size', '107000000', '--tmpfs', box.path('.workspace-dev-1.job-1')];
+  const launch = [process.execPath, CLI, 'launch', 'dev-1', '--once'];
+  await box.spawn('bwrap', ['--dev-bind', '/', '/', ...disk, ...launch], { cwd: 'team' }).done;
+
+  const { status, comments } = await team.board.issue(1);
+  expect(comments.filter(({ body }) => body.includes('Processing failed'))).toMatchObject([
+    { body: expect.stringMatching(/filled the disk.*disk_mb.*room: `code\/app\/node_modules/) },
+  ]);
+  expect(status).toBe('accept');
+  expect(box.git('app.git', 'cat-file', '-s', 'botminter/issue-1:work.txt')).toBe('3388895');
 });
