@@ -32,6 +32,9 @@ const TURNED_OFF =
 const MAX_SEARCHED_FILES = 200;
 const MAX_SEARCHED_LINES = 5000;
 
+/** A request warns in this order, the gravest first. */
+const ORDER: Flag['kind'][] = ['test-deleted', 'test-removed', 'ci', 'checks', 'instructions'];
+
 export interface Findings {
   flags: Flag[];
   gaps: string[];
@@ -62,7 +65,11 @@ export async function flagsIn(
     }
   }
   const removed = await removedTests(repo, files, range);
-  return { flags: [...flags, ...removed.flags], gaps: removed.gaps };
+  const rank = ({ kind }: Flag): number => ORDER.indexOf(kind);
+  return {
+    flags: [...flags, ...removed.flags].sort((a, b) => rank(a) - rank(b)),
+    gaps: removed.gaps,
+  };
 }
 
 /** The files that an issue's test writer wrote, and that differ at `end`. Default: its last hat's commit. */
