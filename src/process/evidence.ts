@@ -170,7 +170,9 @@ function childrenItem(issues: Issue[]): EvidenceItem {
 }
 
 function effort(history: Entry[]): Evidence {
-  const hats = history.filter(({ member }) => member !== undefined);
+  const noted = history.filter(({ member }) => member !== undefined);
+  // A run that was noted twice has its whole cost in the later note.
+  const hats = [...new Map(noted.map((each) => [each.runs?.[0]?.id ?? each, each])).values()];
   if (hats.length === 0) return [];
   const returns = history.filter(({ outcome, from }) => from && SENT_BACK.has(outcome ?? ''));
   const conflicts = returns.filter((entry) => entry.conflicts).length;

@@ -68,7 +68,7 @@ export class Budget {
    */
   allow(backend: string, among?: number): Allowance {
     const getsAll = among === undefined || this.saved.tightOn === this.today;
-    const shares = getsAll ? 1 : Math.max(1, among) + (this.freeUsd > TIGHT_USD ? SPARE : 0);
+    const shares = getsAll ? 1 : Math.max(1, among) + (this.leftUsd > TIGHT_USD ? SPARE : 0);
     const fairUsd = roundUsd(this.freeUsd / shares) || this.freeUsd;
     let share = fairUsd;
     let charged = 0;
@@ -102,9 +102,12 @@ export class Budget {
     return Math.floor(this.clock.now() / DAY_MS);
   }
 
-  private get freeUsd(): number {
+  private get leftUsd(): number {
     const { runUsd = Infinity, dailyUsd = Infinity } = this.limits;
-    const left = Math.min(runUsd - this.ledger.runUsd, dailyUsd - this.ledger.todayUsd);
-    return roundUsd([...this.unspent.values()].reduce((rest, usd) => rest - usd, left));
+    return Math.min(runUsd - this.ledger.runUsd, dailyUsd - this.ledger.todayUsd);
+  }
+
+  private get freeUsd(): number {
+    return roundUsd([...this.unspent.values()].reduce((rest, usd) => rest - usd, this.leftUsd));
   }
 }
