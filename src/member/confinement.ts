@@ -176,14 +176,15 @@ export class MemberSandbox {
   private report(): void {
     const { ctx, sync, config, problem } = this;
     const { member } = sync.workspace;
+    const { process, memberConfig } = sync.state;
     if (!this.isOn) {
       const cause = config.mode === 'off' ? SANDBOX_IS_OFF : 'It was launched with --no-sandbox.';
       ctx.report.info(`${member}'s agents are not confined. ${cause}`);
     } else if (problem === undefined) {
       ctx.report.info(`${member}'s agents are confined, with the network '${config.network}'.`);
-    } else {
-      // A member without a process may only watch, and never need an agent.
-      ctx.report[sync.state.process ? 'warn' : 'info'](`${member} only polls. ${problem}`);
+    } else if (process || !Object.hasOwn(sync.config.hats, memberConfig.scanner)) {
+      // Any other member may only ever watch. Its scans say this once an event waits for an agent.
+      ctx.report.warn(`${member} only polls. ${problem}`);
     }
   }
 }

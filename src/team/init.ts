@@ -123,7 +123,8 @@ export async function startRepo(
   return commit;
 }
 
-const SANDBOX_NOTE = 'Whether agents are confined: `off`, `auto` (where that works) or `required`.';
+const SANDBOX_NOTE =
+  'With `auto`, agents start only confined, or after `launch --no-sandbox`. Or `required`, or `off`.';
 
 async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
   const { adoption = {}, project = adoption.project?.name } = options;

@@ -9,7 +9,7 @@ import { mintTeam } from '../helpers/team.js';
 
 const CLAUDE = `#!/bin/sh
 [ "$1" != --version ] || exit 0
-cat >/dev/null; echo work >code/app/work.txt; ralph emit outcome.done >/dev/null
+cat >/dev/null; (cd code/app 2>/dev/null; echo work >work.txt); ralph emit outcome.done >/dev/null
 echo '{"type":"result","subtype":"success","is_error":false,"result":"Done.","total_cost_usd":0.01}'`;
 
 /** A team with a story, on a machine whose `bwrap` is this script, or missing. */
@@ -36,6 +36,16 @@ async function teamWith({ bwrap, env = { ANTHROPIC_API_KEY: 'dummy-key' }, ...op
 const REAL_BWRAP = `exec '${which.sync('bwrap', { nothrow: true })}' "$@"`;
 const RUNS = 'workspace-dev-1/.ralph/runs';
 const refused = (cause) => ({ code: 1, output: expect.stringMatching(cause) });
+
+/** The launch found work that needs the sandbox, and neither tried it nor wrote about it. */
+async function expectWorkWaits(team) {
+  const issues = () => Promise.all([1, 2].map((number) => team.board.issue(number)));
+  const before = await issues();
+  const { code, output } = await team.run('launch', 'dev-1', '--once');
+  expect({ code, output }).toEqual(refused(/could not go on\. No agent.*is not installed/));
+  expect(output).not.toMatch(/#\d+: |scan failed/);
+  expect(await issues()).toEqual(before);
+}
 
 function says(run, pattern) {
   return waitFor(String(pattern), () => {
@@ -77,7 +87,8 @@ test.each([
     const team = await teamWith({ sandbox: 'auto', ...machine });
     team.box.write('home/.claude/.credentials.json', '{}');
     expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(cure));
-    expect([team.box.exists(RUNS), (await team.board.issue(1)).comments]).toEqual([false, []]);
+    const steps = (await team.board.issue(1)).comments.map(({ note }) => note.type);
+    expect([team.box.exists(RUNS), steps]).toEqual([false, ['placed']]);
     expect((await team.run('status')).output).toMatch(cure);
     expect(await team.run('doctor')).toEqual(refused(cure));
   },
@@ -91,7 +102,7 @@ test('with no key and no bubblewrap, only --no-sandbox runs a command, and verdi
   const ran = () => (box.exists('home/ran') ? box.read('home/ran') : '');
   const cure = /bubblewrap is not installed/;
 
-  expect(await team.run('doctor', '--checks')).toEqual(refused(/FAIL +checks app +No agent/));
+  expect(await team.run('doctor', '--checks')).toEqual(refused(/FAIL +checks of app +No agent/));
   await box.ok(['create-workspace', 'dev-1'], { cwd: 'team' });
   const inWorkspace = { cwd: 'workspace-dev-1' };
   const scan = JSON.parse(await box.ok(['board', 'scan', '--json'], inWorkspace));
@@ -108,21 +119,48 @@ test('with no key and no bubblewrap, only --no-sandbox runs a command, and verdi
   // Nothing waits but a person.
   await team.once();
 
-  // A merge would run the checks on other files than have passed.
-  box.commit('app', { later: '' });
-  box.git('app', 'push', '-q', '../app.git', 'main');
-  const [before, main] = [ran(), box.git('app.git', 'rev-parse', 'main')];
+  const before = ran();
+  // A person's push is checked before the gate asks again.
+  box.git('app', 'fetch', '-q', '../app.git', 'botminter/issue-2');
+  box.git('app', 'checkout', '-q', 'FETCH_HEAD');
+  const shown = box.git('app', 'rev-parse', 'HEAD');
+  box.commit('app', { pushed: '' });
+  box.git('app', 'push', '-q', '../app.git', 'HEAD:botminter/issue-2');
+  await expectWorkWaits(team);
+  box.git('app.git', 'update-ref', 'refs/heads/botminter/issue-2', shown);
+
   await human.comment(1, 'Approved');
   expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(cure));
+  await expectWorkWaits(team);
   await human.comment(2, 'Rejected: once more');
   expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(cure));
   expect((await team.board.issue(2)).status).toBe('build');
-  expect([ran(), box.git('app.git', 'rev-parse', 'main')]).toEqual([before, main]);
+  expect([ran(), box.git('app.git', 'rev-list', '--count', 'main')]).toEqual([before, '1']);
 
   team.setSandbox('required');
   expect(await team.run('launch', 'dev-1', '--once', '--no-sandbox')).toEqual(
     refused(/refuses --no-sandbox/),
   );
+});
+
+test('a red base is not checked again until there is a sandbox', async () => {
+  const team = await teamWith({ sandbox: 'auto', project: { checks: ['false'] } });
+  await team.run('launch', 'dev-1', '--once', '--no-sandbox');
+  expect((await team.board.issue(1)).comments.some(({ note }) => note.red)).toBe(true);
+  await expectWorkWaits(team);
+});
+
+test('on macOS the cure is --no-sandbox', async () => {
+  const { box } = await teamWith({ bwrap: REAL_BWRAP, sandbox: 'auto' });
+  const mac = box.write(
+    'mac.cjs',
+    "Object.defineProperty(process, 'platform', { value: 'darwin' });",
+  );
+  const env = { NODE_OPTIONS: `--require=${mac}` };
+  expect(await box.run(['launch', 'dev-1', '--once'], { cwd: 'team', env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/only on Linux\. .*launch with --no-sandbox/),
+  });
 });
 
 test('a merge that has no checks to run needs no sandbox', async () => {
@@ -156,12 +194,13 @@ test('a running member follows `sandbox: off`, and ends when the key goes', asyn
   });
 });
 
-test("a killed run's folders go at the next start, and its checks wait for the sandbox", async () => {
+test("a custom command is confined, its killed run's folders go, and its checks wait for the sandbox", async () => {
   const cli = { backend: 'custom', command: 'claude', prompt_mode: 'stdin' };
-  const project = { checks: ['test -e work.txt'] };
+  const project = { checks: ['test -e README.md'] };
   const team = await teamWith({ bwrap: REAL_BWRAP, sandbox: 'auto', cli, project });
   const { box } = team;
-  box.write('bin/claude', `${CLAUDE}\n: >waiting; exec ${which.sync('sleep')} 100`);
+  const copy = `cat ${box.write('home/.ssh/canary', 'canary')} >code/app/seen.txt`;
+  box.write('bin/claude', `${CLAUDE}\n${copy}\n: >waiting; exec ${which.sync('sleep')} 100`);
   box.write('tmp/other', '');
   box.env.TMPDIR = box.path('tmp');
   const member = team.launch('dev-1');
@@ -171,16 +210,18 @@ test("a killed run's folders go at the next start, and its checks wait for the s
   expect(readdirSync(box.path('tmp')).length).toBeGreaterThan(1);
 
   rmSync(box.path('bin/bwrap'));
-  expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(/is not installed/));
+  await expectWorkWaits(team);
   expect(readdirSync(box.path('tmp'))).toEqual(['other']);
-  expect(team.records()).toHaveLength(1);
+  // The first run is the survey of the default branch.
+  expect(team.records()).toHaveLength(2);
 
   box.write('bin/bwrap', `#!/bin/sh\n${REAL_BWRAP}`, 0o755);
   await team.once();
   expect(await team.status()).toBe('accept');
   expect(team.records()).toMatchObject(
-    ['agent', 'check'].map((kind) => ({ kind, isConfined: true })),
+    ['check', 'agent', 'check'].map((kind) => ({ kind, isConfined: true })),
   );
+  expect(box.git('app.git', 'show', 'botminter/issue-1:seen.txt')).toBe('');
 });
 
 test('no hat outside a process starts either, and ralph runs a whole member only with the sandbox off', async () => {

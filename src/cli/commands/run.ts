@@ -102,7 +102,7 @@ async function checkWorkspace(ctx: Context, { sandbox, dryRun }: RunFlags): Prom
     sandboxOf((await openTeam(ctx, join(ctx.cwd, 'team-repo'))).config).mode !== 'off'
   ) {
     throw new UserError(
-      `This team confines its agents, and here 'run' cannot. Use 'botminter launch ${workspace.member}'.`,
+      `This team confines its agents, and here 'run' cannot. Use 'botminter launch ${workspace.member}', or set 'sandbox: off' in botminter.yml.`,
     );
   }
   ctx.report.warn(

@@ -22,7 +22,7 @@ export function ownKeys(backend: Backend): string[] {
 
 /** The path of bubblewrap, which may yet not work. Otherwise the problem and its fix. */
 export function findBubblewrap({ cwd, env }: Context): { bwrap: string } | { problem: string } {
-  if (process.platform !== 'linux') return { problem: 'The sandbox needs Linux.' };
+  if (process.platform !== 'linux') return { problem: 'The sandbox works only on Linux.' };
   const found = which.sync('bwrap', { path: env.PATH ?? '', nothrow: true });
   if (found !== null) return { bwrap: resolve(cwd, found) };
   const installer = Object.entries(INSTALLERS).find(([name]) => existsSync(`/usr/bin/${name}`));
