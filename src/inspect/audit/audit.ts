@@ -45,7 +45,7 @@ export interface AuditedChange {
   evidence: Evidence;
 }
 
-export interface AuditFault {
+interface AuditFault {
   project: string | undefined;
   /** In the project, or for a verdict in the team repo. */
   commit: string;
