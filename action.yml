@@ -85,7 +85,9 @@ inputs:
   prefer:
     description: For `upgrade`, the side that wins a conflict, `mine` or `new`. Default is to fail.
   engine:
-    description: For `launch`, `builtin` or `ralph`. Default is the one in `member.yml`.
+    description: >-
+      For `launch`, `builtin` or `ralph`. Default is the one in `member.yml`. A team with no
+      process needs its `sandbox` set to `off` for `ralph`.
   duration:
     description: >-
       For `launch`, the length of the shift, such as `90m`. Default is as long as the token and the

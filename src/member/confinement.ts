@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { backendsOf } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import type { Backend } from '../run/backend.js';
-import { findBubblewrap, whyUnfit } from '../run/sandbox/fitness.js';
+import { findBubblewrap, stillStarts, whyUnfit } from '../run/sandbox/fitness.js';
 import { type Context, type Sandbox, muted } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import type { Engine } from '../team/member-config.js';
@@ -117,13 +116,17 @@ export class MemberSandbox {
     return { ...ctx, sandbox: this.isOn ? this.forRuns() : undefined };
   }
 
-  /** Looks again if there is a problem, or cause to expect one, and says what has changed. */
+  /** Looks again, and says what has changed. */
   async refresh(): Promise<void> {
-    const { last, problem, bwrap = '' } = this;
+    const { last, problem, bwrap } = this;
     if (!last || !this.isOn || !this.isWanted) return;
     const isChanged = last.loop !== this.sync.config || last.config !== JSON.stringify(this.config);
-    const isInDoubt = problem !== undefined || !existsSync(bwrap);
-    if (!isChanged && !(isInDoubt && performance.now() - last.at >= RETRY_MS)) return;
+    if (!isChanged) {
+      if (performance.now() - last.at < RETRY_MS) return;
+      last.at = performance.now();
+      // A system update can take bubblewrap or its namespaces away, and every hat would then fail.
+      if (problem === undefined && bwrap !== undefined && (await stillStarts(bwrap))) return;
+    }
     await this.decide({ hasAgents: true });
     if (this.problem !== problem) this.report();
   }

@@ -169,6 +169,7 @@ class DispatchLoop {
     }
     if (dispatches > 0 && !failed) this.hasToldOfDisk = false;
     for (const each of [error, logError].filter(isDiskFull)) await this.tellOf(each);
+    if (member.sandbox.problem === undefined) this.toldSandboxProblem = undefined;
     const problem = this.sandboxProblemIn(cycle);
     if (problem !== undefined && problem !== this.toldSandboxProblem && !this.options.once) {
       this.toldSandboxProblem = problem;

@@ -171,7 +171,7 @@ test('a merge that has no checks to run needs no sandbox', async () => {
   expect(team.box.git('app.git', 'show', 'main:work.txt')).toBe('work');
 });
 
-test('a member that only polls starts its work, confined, once bubblewrap works', async () => {
+test('a member that only polls starts its work, confined, once bubblewrap works, and notices when it breaks', async () => {
   const team = await teamWith({ bwrap: UBUNTU, sandbox: 'auto' });
   const member = team.launch('dev-1');
   await says(member, /no work found \(No agent.*Ubuntu restricts/);
@@ -179,6 +179,12 @@ test('a member that only polls starts its work, confined, once bubblewrap works'
   await says(member, /agents are confined[^]*finish → accept/);
   expect(team.records()).toMatchObject([{ ending: 'succeeded', isConfined: true }]);
   expect((await team.run('status')).output).not.toContain('only polls');
+
+  team.box.write('bin/bwrap', `#!/bin/sh\n${DOCKER}`);
+  await says(member, /only polls.*needs user namespaces/);
+  await team.human.file({ kind: 'story', title: 'More' });
+  await says(member, /Work waits for dev-1.*needs user namespaces/);
+  expect(team.records()).toHaveLength(1);
 });
 
 test('a running member follows `sandbox: off`, and ends when the key goes', async () => {

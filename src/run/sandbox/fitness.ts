@@ -1,3 +1,4 @@
+import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import which from 'which';
@@ -28,6 +29,14 @@ export function findBubblewrap({ cwd, env }: Context): { bwrap: string } | { pro
   const installer = Object.entries(INSTALLERS).find(([name]) => existsSync(`/usr/bin/${name}`));
   const command = installer?.join(' ') ?? 'apt-get install';
   return { problem: `bubblewrap is not installed. Run 'sudo ${command} bubblewrap'.` };
+}
+
+/** Takes a few milliseconds, where `probeSandbox` also starts Node and each CLI. */
+export function stillStarts(bwrap: string): Promise<boolean> {
+  const args = ['--unshare-all', '--ro-bind', '/', '/', '/bin/sh', '-c', ':'];
+  return new Promise((done) => {
+    execFile(bwrap, args, { env: {}, timeout: 10_000 }, (error) => done(error === null));
+  });
 }
 
 /**
