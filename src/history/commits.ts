@@ -66,11 +66,20 @@ export function foreignCommits(
     adds,
     rest.filter(isOthersMerge).map(({ id }) => id),
   );
-  const { before, after = before } = historyOf(issue).findLast(isReport)?.runs?.[0]?.commits ?? {};
-  const seen = after === undefined || children.length > 0 ? adds : ancestorsIn(adds, [after]);
-  return rest
-    .filter(
-      ({ id, email }) => dropped.has(id) || !(email.endsWith(MEMBER_DOMAIN) || email === ownEmail),
-    )
-    .map(({ id, author, subject }) => ({ id, author, subject, isAfterLastHat: !seen.has(id) }));
+  const history = historyOf(issue);
+  const { before, after = before } = history.findLast(isReport)?.runs?.[0]?.commits ?? {};
+  // Work that was held for its change to CI may have been squashed before its push.
+  const released = history.flatMap(
+    ({ type, proposal }) => (type === 'ci-approved' && proposal.commit) || [],
+  );
+  const seen =
+    after === undefined || children.length > 0 ? adds : ancestorsIn(adds, [after, ...released]);
+  return rest.flatMap(({ id, author, committer, email, parents, subject }) => {
+    const isAfterLastHat = !seen.has(id);
+    const isMembers = email.endsWith(MEMBER_DOMAIN) || email === ownEmail;
+    if (!isMembers || dropped.has(id)) return { id, author, subject, isAfterLastHat };
+    // An amend or a rebase keeps a hat's name. After the last hat, the team itself only merges.
+    const isRewritten = isAfterLastHat && parents.length < 2;
+    return isRewritten ? { id, author: committer, subject, isAfterLastHat } : [];
+  });
 }

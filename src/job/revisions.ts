@@ -233,7 +233,7 @@ async function commitUnder(
   if (at === ERROR || commit === undefined) return {};
   const { repo } = code;
   const find = (): ReturnType<typeof findMerge> =>
-    findMerge(code, { issue: issue.number, source: commit, isDeleted: !tip }, base);
+    findMerge(code, { issue: issue.number, source: commit, byChanges: !tip }, base);
   if (!tip) {
     const merged = await find();
     return merged ? { code: commit, merged } : {};
@@ -244,9 +244,14 @@ async function commitUnder(
     await repo.fetch(tip, base);
     adds = await addsOf(repo.git, commit, base.commit);
   }
+  // A branch that was only reset to its base adds nothing either.
+  const isIn =
+    adds.length === 0 &&
+    asked?.target?.adds.length &&
+    (shown !== undefined || (await repo.contains(base.commit, asked.commit ?? '')));
   return {
     code: commit,
     target: { remote: shortHash(repo.project.url), branch: base.branch, base: base.commit, adds },
-    merged: shown?.adds.length && adds.length === 0 ? await find() : undefined,
+    merged: isIn ? await find() : undefined,
   };
 }

@@ -134,10 +134,14 @@ function mergeWithoutPull({ code, merged }: Revision): Parameters<typeof mergedB
 }
 
 /** What a person has pushed is checked before anybody is asked about it. */
-function checkFirst({ issue, project }: Position, { facts }: Revision): GateCheck | undefined {
+function checkFirst(
+  { issue, project, history }: Position,
+  { facts }: Revision,
+): GateCheck | undefined {
   const { commit, foreign = [], checks = [], result } = facts?.code ?? {};
   if (project === undefined || commit === undefined || result !== undefined) return undefined;
-  const isDue = foreign.length > 0 && checks.length > 0;
+  const asked = lastOf(sinceArrival(history), 'request')?.proposal.commit ?? commit;
+  const isDue = (foreign.length > 0 || asked !== commit) && checks.length > 0;
   return isDue ? { type: 'gate-check', issue, project, commit } : undefined;
 }
 

@@ -10,7 +10,13 @@ import { conflictAhead, waitsForTurn } from './conflict-queue.js';
 import { decisionOn } from './decision.js';
 import { fileApprovedPlan } from './filing.js';
 import { atGate, lastCommitOf, openingOf, standingRequest } from './gate.js';
-import { commentsAfter, historyOf, recordedStatus, sinceArrival } from '../history/history.js';
+import {
+  commentsAfter,
+  type Entry,
+  historyOf,
+  recordedStatus,
+  sinceArrival,
+} from '../history/history.js';
 import { followCiRequest } from './held-ci.js';
 import { followPull } from './in-error.js';
 import { waitForBudget } from './issue-budget.js';
@@ -181,7 +187,10 @@ function hindrance(view: View, subject: Subject): PlannedStep | Wait | undefined
     return remarkOnce(subject, reason, advice);
   }
   const hasNoCode = project === undefined || view.withoutCode?.includes(project);
-  if (hasNoCode && lastCommitOf(subject.history) !== undefined) {
+  // A rejection leaves the code on its branch.
+  const unrejected = (): Entry[] =>
+    subject.history.filter(({ decision }) => decision?.verdict !== 'rejected');
+  if (hasNoCode && lastCommitOf(unrejected()) !== undefined) {
     const whose =
       project === undefined ? 'the team has no project' : `${quoted(project)} has no \`url\``;
     return remarkOnce(

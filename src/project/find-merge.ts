@@ -9,11 +9,11 @@ const SEARCHED_COMMITS = 50;
 
 /**
  * Undefined unless an issue's `source` has reached `target`. `commit` is what put it there; a
- * fast-forward leaves none. Once its branch `isDeleted`, it is enough that its changes are there.
+ * fast-forward leaves none. With `byChanges`, it is enough that its changes are there.
  */
 export async function findMerge(
   { repo, pulls }: Codebase,
-  { issue, source, isDeleted }: { issue: number; source: string; isDeleted: boolean },
+  { issue, source, byChanges }: { issue: number; source: string; byChanges: boolean },
   target: Tip,
 ): Promise<{ commit: string | undefined } | undefined> {
   // It may come from a note on the board.
@@ -33,10 +33,12 @@ export async function findMerge(
   if (squash) return { commit: squash };
   const pull = await pulls.find(issue, target.branch);
   if (pull?.state === 'merged' && pull.headCommit === source) return { commit: pull.mergeCommit };
-  if (!isDeleted || !(await hasCommit(repo, source))) return undefined;
+  if (!byChanges || !(await hasCommit(repo, source))) return undefined;
   const commits = await repo.git.run([...newer, `--max-count=${SEARCHED_COMMITS}`, '--reverse']);
   for (const commit of commits.split('\n').filter(Boolean)) {
-    if (await hasChangesOf(repo, commit, source)) return { commit };
+    if (!(await hasChangesOf(repo, commit, source))) continue;
+    // If they were there before, this commit has not brought them.
+    return (await hasChangesOf(repo, `${commit}^`, source)) ? undefined : { commit };
   }
   return undefined;
 }

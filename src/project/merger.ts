@@ -78,7 +78,7 @@ export class Merger {
   async run(merge: Merge, steps: MergeSteps): Promise<MergeResult | undefined> {
     const { issue } = merge;
     const code = this.projects.codeOf(merge.project);
-    if (!code) return { kind: 'nothing' };
+    if (!code) return this.withoutProject(merge);
     const wasted = this.rests.get(issue.number)?.wasted ?? 0;
     this.rests.delete(issue.number);
     const result = await this.race(merge, code, steps);
@@ -86,6 +86,16 @@ export class Merger {
     const isWasted = result.kind === 'red-base' || 'isOvertaken' in result;
     this.rest(merge, isWasted ? wasted + 1 : 0);
     return result;
+  }
+
+  /** An epic has no commit on record, but its children say whether it has code. */
+  private async withoutProject(merge: Merge): Promise<MergeResult> {
+    const children = await this.setup.board.children(merge.issue.number);
+    if (!children.flatMap(historyOf).some(({ merged }) => merged)) return { kind: 'nothing' };
+    this.rest(merge);
+    const reason =
+      "its children's code is on its branch, but its project has no `url` any more. Put that back in botminter.yml, or close this issue to drop it";
+    return { kind: 'waiting', reason };
   }
 
   private async race(
@@ -120,11 +130,8 @@ export class Merger {
     const { merge, code, source, target, main, isDeleted } = attempt;
     const { repo } = code;
     const { issue, shown } = merge;
-    const found = await findMerge(
-      code,
-      { issue: issue.number, source: source.commit, isDeleted },
-      target,
-    );
+    const sought = { issue: issue.number, source: source.commit };
+    const found = await findMerge(code, { ...sought, byChanges: isDeleted }, target);
     if (found) return { kind: 'merged', ...found };
     await repo.fetch(source);
     // The target may have changed since the gate looked. If so, the gate asks again.
@@ -136,8 +143,10 @@ export class Merger {
     const parents: [string, string] = [target.commit, source.commit];
     const { tree, conflicts, keptBoth } = await mergeKeepingBoth(repo, parents, main.commit);
     if (conflicts) return { kind: 'conflict', files: conflicts };
-    // This happens after a squash merge by hand, on a server whose pull requests we cannot see.
-    if (tree === (await repo.treeOf(target.commit))) return { kind: 'merged' };
+    // This happens after a squash or a rebase by hand, on a server whose pull requests we cannot see.
+    if (tree === (await repo.treeOf(target.commit))) {
+      return { kind: 'merged', ...(await findMerge(code, { ...sought, byChanges: true }, target)) };
+    }
     const commit =
       repo.project.merge === 'squash' && merge.into === 'default'
         ? await squash(repo, issue, {

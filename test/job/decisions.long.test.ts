@@ -191,13 +191,97 @@ test.each(['merge', 'squash'])(
 
 test("audit finds a verdict that a member has committed in a person's name", async () => {
   const { box, once, audit } = await atGate();
+  box.git('.', 'clone', '-q', 'home.git', 'colleague');
   const env = { GIT_AUTHOR_NAME: 'dev-1', GIT_AUTHOR_EMAIL: 'dev-1@botminter.invalid' };
   await box.ok(['board', 'approve', '1', '--as', 'maintainer'], { cwd: 'team', env });
   await once();
+  // A colleague's pull puts it behind a merge's second parent.
+  box.commit('colleague', { 'notes.md': '' });
+  box.git('colleague', 'pull', '-q', '--no-rebase', '--no-edit');
+  box.git('colleague', 'push', '-q');
   expect(await audit()).toMatchObject({
     ok: false,
     faults: [
       { issue: 1, message: 'The verdict signed maintainer was committed by the member dev-1.' },
     ],
   });
+});
+
+test("a hat's commit that a person amends is checked, and named as theirs", async () => {
+  const { rig, box, once } = await atGate({ project: { checks: ['! [ -e bad.txt ]'] } });
+  box.git('app', 'pull', '-q', '../app.git', BRANCH);
+  box.write('app/bad.txt', '');
+  box.git('app', 'add', '-A');
+  box.git('app', 'commit', '-q', '--amend', '--no-edit');
+  box.git('app', 'push', '-qf', '../app.git', `HEAD:${BRANCH}`);
+  await once();
+  const request = await rig.lastComment(1, 'request');
+  expect(request).toContain('**The checks fail on this commit:**');
+  expect(request).toMatch(/no hat made.* by `operator`[^]*of an older commit/);
+});
+
+test.each([
+  ['a member', 'dev-1 <dev-1@botminter.invalid>', { ok: false }],
+  [
+    'a person who closes the issue',
+    'Anna <anna@example.com>',
+    { ok: true, changes: [{ approval: { by: 'Anna' } }] },
+  ],
+])('audit judges a merge by hand by %s', async (_, author, expected) => {
+  const { box, once, cli, audit } = await atGate();
+  box.git('app', 'pull', '-q', '--no-ff', '--no-rebase', '--no-commit', '../app.git', BRANCH);
+  box.git('app', 'commit', '-qm', 'Merge it', `--author=${author}`);
+  box.git('app', 'push', '-q', '../app.git', 'HEAD:main');
+  await (expected.ok ? cli('board', 'close', '1') : once());
+  expect(await audit()).toMatchObject(expected);
+});
+
+test('a fix that is pushed and merged by hand before the next scan ends the issue', async () => {
+  const { rig, box, once, audit } = await atGate();
+  rig.push('app', { 'typo.txt': '' }, BRANCH);
+  box.git('app', 'push', '-q', '../app.git', 'HEAD:main');
+  await once();
+  expect((await rig.issue(1)).status).toBe('done');
+  expect(await audit()).toMatchObject({ ok: true, changes: [{ issue: 1 }] });
+});
+
+test('the approval of a branch that was rebased by hand covers those commits', async () => {
+  const { rig, box, once, tip, audit } = await atGate();
+  rig.push('app', { 'other.txt': '' });
+  box.git('app', 'fetch', '-q', '../app.git', BRANCH);
+  box.git('app', 'cherry-pick', 'FETCH_HEAD');
+  box.git('app', 'push', '-q', '../app.git', 'HEAD:main');
+  await rig.reply(1, 'Approved');
+  await once();
+  expect(await audit()).toMatchObject({ ok: true, changes: [{ merged: tip('main') }] });
+});
+
+test("an epic with its children's code is not closed without its project, and may be fast-forwarded", async () => {
+  const rig = new Rig();
+  const { box } = rig;
+  const member = rig.member();
+  await rig.file('epic', 'design');
+  await member.work({ 'team-repo/knowledge/designs/epic-1.md': 'd\n' });
+  await rig.reply(1, 'Approved');
+  await member.begin();
+  const event = JSON.stringify({
+    topic: 'outcome.done',
+    payload: '# story: One\nDo.\n# story: Two\nDo.',
+  });
+  await member.end(`printf '%s\\n' '${event}' >>"$RALPH_EVENTS_FILE"`);
+  await member.work({ 'code/app/a.txt': 'a\n' });
+  await member.scan();
+  const config = box.read('home/botminter.yml');
+  rig.push('home', { 'botminter.yml': config.replace(/app:\n.*/, 'app: {}') });
+  await box.ok(['board', 'close', '3'], { cwd: 'team' });
+  await member.launch('--once').done;
+  await rig.reply(1, 'Approved');
+  await member.launch('--once').done;
+  expect(await rig.lastComment(1)).toContain("its children's code is on its branch");
+
+  rig.push('home', { 'botminter.yml': config });
+  await member.launch('--once').done;
+  box.git('app.git', 'update-ref', 'refs/heads/main', BRANCH);
+  await member.launch('--once').done;
+  expect(await box.ok(['audit'], { cwd: 'team' })).toContain('by somebody, who merged it by hand');
 });

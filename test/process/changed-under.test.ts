@@ -100,3 +100,12 @@ test('the approver is told how many comments did not fit in any prompt', () => {
   expect(lastComment(chore)).toContain(`wrote: \`Rule ${left}: `);
   expect(lastComment(chore)).toContain(`No hat has read ${left - 10} more.`);
 });
+
+test('a rejected story whose project has lost its URL waits', () => {
+  const table = new Table();
+  const story = table.at('story', 'po:accept');
+  table.reply(story, 'Rejected: rename it');
+  table.facts.withoutCode = ['app'];
+  expect(table.jobs()).toEqual([]);
+  expect(lastComment(story)).toContain('has code, but');
+});

@@ -1,21 +1,19 @@
 import type { Committer } from '../../board/board.js';
 import { commentId } from '../../board/comment-id.js';
-import { ISSUES_DIR } from '../../board/files/board-file.js';
 import { type Commit, MEMBER_DOMAIN } from '../../history/commits.js';
 import type { Evidence } from '../../history/evidence.js';
 import { historyOf } from '../../history/history.js';
 import type { Decision, Proposal } from '../../history/proposal.js';
 import { openProject } from '../../operator/session.js';
-import type { Process } from '../../process/process.js';
 import { projectOf, type View } from '../../process/view.js';
 import { readCommits } from '../../project/commit-log.js';
 import { UserError } from '../../support/errors.js';
-import type { Git } from '../../support/git/git.js';
 import { maskedData } from '../../support/mask.js';
 import { readOutlines } from '../../team/member-outline.js';
 import { membersAt } from '../../team/team-state.js';
-import type { Look, TeamSource } from '../team-source.js';
+import type { TeamSource } from '../team-source.js';
 import { type Approval, approvalsOn, coverageOf } from './coverage.js';
+import { teamFiles, withoutTeamsOwn } from './team-files.js';
 
 /** A decision, and on a file board who has committed its reply. */
 export interface Verdict extends Decision {
@@ -75,7 +73,9 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
   const isMembers = ({ email }: { email: string }): boolean =>
     email.endsWith(MEMBER_DOMAIN) || emails.has(email);
 
-  const found = new Map<Approval, Pick<Commit, 'id' | 'committer'> & { branch: string }>();
+  const isTeamFile = teamFiles(view.process, issues);
+
+  const found = new Map<Approval, { id: string; branch: string; by: string | undefined }>();
   const faults: AuditFault[] = [];
   for (const project of Object.keys(config.projects)) {
     const repo = openProject(look, project);
@@ -87,15 +87,11 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
     const coverage = coverageOf(commits, main.commit, approvals, isMembers);
     for (const [approval, id] of coverage.found) {
       if (found.has(approval) && projectFor(view, approval) !== project) continue;
-      found.set(approval, { id, committer: commits.get(id)?.committer ?? '', branch: main.branch });
+      found.set(approval, { id, branch: main.branch, by: whoMerged(commits.get(id), approval) });
     }
     const suspects = coverage.uncovered.flatMap(({ commit, at }) => (at >= since ? commit : []));
-    for (const { id, author, subject } of await withoutTeamsOwn(
-      look,
-      repo.git,
-      main.commit,
-      suspects,
-    )) {
+    const unexplained = await withoutTeamsOwn(repo.git, main.commit, suspects, isTeamFile);
+    for (const { id, author, subject } of unexplained) {
       const message = `No decision covers this commit by ${author} on ${main.branch}: ${subject}`;
       faults.push({ project, commit: id, message });
     }
@@ -123,7 +119,7 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
       branch: merge?.branch ?? proposal?.target?.branch,
       ...{ commit, merged: merge?.id ?? merged, at, isOnBranch: merge !== undefined },
       isOfEarlierRelease: last.via === undefined,
-      approval: { ...last, by: last.by ?? merge?.committer },
+      approval: { ...last, by: last.by ?? merge?.by },
       earlierVerdicts: verdicts,
       evidence: proposal?.evidence ?? [],
     };
@@ -141,6 +137,13 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
     { ok: faults.length === 0, since, changes, faults, problems },
     (await source.mask()).strict,
   );
+}
+
+/** Of a merge by hand. A fast-forward names nobody, and a host commits a squash in its own name. */
+function whoMerged(merge: Commit | undefined, { commit, proposal }: Approval): string | undefined {
+  if (!merge || merge.id === commit) return undefined;
+  if (merge.parents.length > 1) return merge.author;
+  return proposal?.pullUrl ? undefined : merge.committer;
 }
 
 /** A typed comment may be on the pull request. */
@@ -161,37 +164,4 @@ function verdictsUpTo({ issue, decision }: Approval): Verdict[] {
     ...earlier.flatMap((step) => (step.decision ? { ...step.decision, gate: step.from } : [])),
     { ...decision, gate: steps[place]?.from ?? issue.status },
   ];
-}
-
-/** A team that lives in its project's repo writes its board and its documents there, with no gate. */
-async function withoutTeamsOwn(
-  look: Look,
-  git: Git,
-  tip: string,
-  commits: Commit[],
-): Promise<Commit[]> {
-  if (commits.length === 0 || !look.process) return commits;
-  const isHome = (await git.attempt(['cat-file', '-e', `${tip}:botminter.yml`])).ok;
-  if (!isHome) return commits;
-  const input = commits.map(({ id }) => `${id}\n`).join('');
-  const listing = await git.run(
-    ['diff-tree', '--stdin', '-r', '-m', '--name-only', '--no-renames'],
-    { input },
-  );
-  const [ids, isTeamFile] = [new Set(commits.map(({ id }) => id)), teamFiles(look.process)];
-  const touchOthers = new Set<string>();
-  let current = '';
-  for (const line of listing.split('\n')) {
-    if (ids.has(line)) current = line;
-    else if (!isTeamFile.test(line)) touchOthers.add(current);
-  }
-  return commits.filter(({ id }) => touchOthers.has(id));
-}
-
-function teamFiles({ statuses }: Process): RegExp {
-  const literal = (path: string): string => path.replace(/[.+^$()|[\]]/g, '\\$&');
-  const documents = Object.values(statuses)
-    .flatMap(({ writes }) => writes)
-    .map((path) => literal(path).replaceAll('{issue}', '\\d+').replaceAll('{project}', '[^/]+'));
-  return new RegExp(`^(?:${[`${literal(ISSUES_DIR)}/.+`, ...documents].join('|')})$`);
 }

@@ -22,12 +22,14 @@ export interface Approval {
   merged: string | undefined;
   /** When the team acted on it. */
   at: string;
+  /** No step says so. It holds only if a person's merge commit does. */
+  isGuess?: boolean;
 }
 
 interface Coverage {
   /** The commit with which each approval reached the branch, if it has. */
   found: Map<Approval, string>;
-  /** Members' commits that no approval covers, newest first, with when each reached the branch. */
+  /** Members' commits that no approval covers, oldest first, with when each reached the branch. */
   uncovered: { commit: Commit; at: string }[];
 }
 
@@ -52,12 +54,14 @@ export function approvalsOn({ process, approvers }: View, issue: Issue): Approva
   const commit = last?.proposal?.commit;
   if (!last || commit === undefined) return approvals;
   const decided = decisionOn({ process, issue, history }, approvers, openingOf(history, last), '');
-  if (decided.type !== 'decided' || decided.verdict !== 'approved') return approvals;
-  const [decision, { proposal }] = [recordOf(decided, last), last];
-  return [
-    ...approvals,
-    { issue, decision, proposal, commit, merged: undefined, at: decided.at ?? '' },
-  ];
+  const unnoted = { issue, proposal: last.proposal, commit, merged: undefined };
+  if (decided.type === 'decided' && decided.verdict === 'approved') {
+    return [...approvals, { ...unnoted, decision: recordOf(decided, last), at: decided.at ?? '' }];
+  }
+  // A person may have merged it and closed it before the team looked.
+  if (issue.state === 'open') return approvals;
+  const decision = { verdict: 'approved', via: 'merge' } as const;
+  return [...approvals, { ...unnoted, decision, at: last.comment.createdAt, isGuess: true }];
 }
 
 export function coverageOf(
@@ -74,18 +78,30 @@ export function coverageOf(
   for (const approval of approvals) {
     const merge = commits.get(approval.merged ?? mergeOf.get(approval.commit) ?? approval.commit);
     if (!merge) continue;
+    const isFastForward = merge.id === approval.commit;
+    const isMergeCommit = !isFastForward && (merge.parents.length > 1 || isTeamsMerge(merge));
+    if (approval.isGuess && (!isMergeCommit || isMembers(merge))) continue;
     found.set(approval, merge.id);
-    const ids = isTeamsMerge(merge)
-      ? coveredByTeam(merge, brought.get(merge.id) ?? [], approval)
-      : coveredByHand(commits, merge, brought.get(merge.id) ?? [], approval, isMembers);
+    // A member's own merge is no person's decision.
+    if (approval.decision.via === 'merge' && isMergeCommit && isMembers(merge)) continue;
+    const ids =
+      !isFastForward && isTeamsMerge(merge)
+        ? coveredByTeam(merge, brought.get(merge.id) ?? [], approval)
+        : coveredByHand(commits, merge, brought.get(merge.id) ?? [], approval, isMembers);
     for (const id of ids) covered.add(id);
   }
   const uncovered: Coverage['uncovered'] = [];
-  for (let step = commits.get(tip); step; step = commits.get(step.parents[0] ?? '')) {
-    for (const id of [step.id, ...(brought.get(step.id) ?? []).toReversed()]) {
+  const steps: Commit[] = [];
+  for (let step = commits.get(tip); step; step = commits.get(step.parents[0] ?? ''))
+    steps.push(step);
+  let at = '';
+  for (const step of steps.reverse()) {
+    // A commit may be older than its push, but none came before its parent.
+    if (step.at > at) at = step.at;
+    for (const id of [...(brought.get(step.id) ?? []), step.id]) {
       const commit = commits.get(id);
       if (commit && !covered.has(id) && (isMembers(commit) || isTeamsMerge(commit))) {
-        uncovered.push({ commit, at: step.at });
+        uncovered.push({ commit, at });
       }
     }
   }

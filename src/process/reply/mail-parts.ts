@@ -30,7 +30,9 @@ const LEGAL_WORDS = wordSet(
 
 /** The rest of a mail's header, the heading of the team's comment, and what GitHub adds. */
 const MAIL_FRAME = [
-  /^(?:from|to|cc|reply-to|message id):.*@|^(?:sent|date): (?:\w+day|.*\d:\d\d)|^subject: (?:re: )?\[/i,
+  /^(?:from|to|cc|reply-to|message id): (?:[^<>[\]@]{0,80}[<[]\S+@[\w.-]+[>\]][;,]? ?|\S+@[\w.-]+[;,]? ?)+$/i,
+  /^(?:sent|date): (?:(?:\w+day|sun|mon|tue|wed|thu|fri|sat|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}|[ap]m|at|utc|gmt)\b|[\d:/.,()+ -])+$/i,
+  /^subject: (?:re: )?\[\S+\] .*#\d+\)$/i,
   /^(?:### )?\S+ [\w-]+ — \d{4}-[\d:TZ-]+$/,
   /^\S+ left a comment \(\S+\)$/,
   /^Reply to this email directly, view it on GitHub(?:<\S+>)?, or unsubscribe(?:<\S+>)?\.$/,
