@@ -4,7 +4,7 @@ import { isWithin } from '../history/proposal.js';
 import { orRefusal, Refusal } from '../hosts/forge.js';
 import type { BaseResult, Merge, MergeResult } from '../process/next.js';
 import type { CheckFailure } from '../run/checks.js';
-import { backoffMs } from '../support/backoff.js';
+import { RetryTimer } from '../support/backoff.js';
 import { oneLine } from '../support/text.js';
 import { RECHECK_MS } from '../workspace/pace.js';
 import type { MemberSetup } from '../workspace/setup.js';
@@ -42,10 +42,10 @@ interface MergeAttempt extends MergeSteps {
 }
 
 interface Rest {
-  at: number;
+  timer: RetryTimer;
   comments: number;
-  /** The tries in a row that ran checks and merged nothing. */
-  wasted: number;
+  /** The last try ran checks and merged nothing. */
+  isWasted: boolean;
 }
 
 /** Merges an issue's branch. The merge is made and checked first, and then pushed as it is. */
@@ -60,18 +60,17 @@ export class Merger {
   /** A merge that waits is tried again after a while, or after a person's next comment. */
   isBackingOff({ issue }: Merge): boolean {
     const rest = this.rests.get(issue.number);
-    if (rest?.comments !== countComments(issue)) return false;
-    const waitMs = Math.max(RECHECK_MS, backoffMs(rest.wasted, RECHECK_MS, LONGEST_REST_MS));
-    return Math.abs(this.setup.ctx.clock.now() - rest.at) < waitMs;
+    return rest?.comments === countComments(issue) && rest.timer.leftMs > 0;
   }
 
-  /** Starts the wait before a merge is tried again. */
-  rest({ issue }: Merge, wasted = 0): void {
-    this.rests.set(issue.number, {
-      at: this.setup.ctx.clock.now(),
-      comments: countComments(issue),
-      wasted,
-    });
+  /** Starts the wait before a merge is tried again. It grows with each wasted try in a row. */
+  rest({ issue }: Merge, isWasted = false, last?: Rest): void {
+    const timer =
+      isWasted && last?.isWasted
+        ? last.timer
+        : new RetryTimer(this.setup.ctx.clock, LONGEST_REST_MS);
+    timer.fail(RECHECK_MS);
+    this.rests.set(issue.number, { timer, comments: countComments(issue), isWasted });
   }
 
   /** Safe to repeat. Undefined if the merge was called off on the way. */
@@ -79,12 +78,12 @@ export class Merger {
     const { issue } = merge;
     const code = this.projects.codeOf(merge.project);
     if (!code) return this.withoutProject(merge);
-    const wasted = this.rests.get(issue.number)?.wasted ?? 0;
+    const last = this.rests.get(issue.number);
     this.rests.delete(issue.number);
     const result = await this.race(merge, code, steps);
     if (result?.kind !== 'waiting' && result?.kind !== 'red-base') return result;
     const isWasted = result.kind === 'red-base' || 'isOvertaken' in result;
-    this.rest(merge, isWasted ? wasted + 1 : 0);
+    this.rest(merge, isWasted, last);
     return result;
   }
 
