@@ -177,7 +177,7 @@ class Page {
         if (slash && element === this.hiding) this.hiding = undefined;
       } else if (!slash && this.hidesContent(element, attributes)) this.hiding = element;
       else if (element === 'img') text += picture(/\bsrc=["']?([^"'\s]+)/i.exec(attributes)?.[1]);
-      else if (this.isKnown && /^<\/?[\w-]{1,20} ?\/?>$/.test(tag)) text += tag;
+      else if (this.isKnown && /^<\/?[\w-]{1,32} ?\/?>$/.test(tag)) text += tag;
       else if (/^(br|p|div|li|t[dh]|summary)$/.test(element)) text += ' ';
     }
     return this.hiding === undefined ? text + html.slice(at) : text;
