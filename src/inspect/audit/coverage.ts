@@ -50,9 +50,9 @@ export function approvalsOn({ process, approvers }: View, issue: Issue): Approva
     return [{ issue, decision, proposal, commit, merged, at: comment.createdAt }];
   });
   // A member may have been stopped between its merge and the step that notes it.
-  const last = lastOf(history, 'request', 'verdict');
+  const last = lastOf(history, 'request', 'verdict', 'ci-request');
   const commit = last?.proposal?.commit;
-  if (!last || commit === undefined) return approvals;
+  if (last?.type !== 'request' || commit === undefined) return approvals;
   const decided = decisionOn({ process, issue, history }, approvers, openingOf(history, last), '');
   const unnoted = { issue, proposal: last.proposal, commit, merged: undefined };
   if (decided.type === 'decided' && decided.verdict === 'approved') {
