@@ -18,7 +18,7 @@ export async function runBaseCheck(
   );
   const { view } = await planner.lookAgain();
   const issue = result && !result.redBase ? view.open.get(base.issue.number) : undefined;
-  const step = issue && baseIsGreen(view, issue, result?.doubt);
+  const step = issue && baseIsGreen(view, issue);
   const isTaken = step && (await takeStep(services, step, claim));
   await claim.release();
   return isTaken ? step.summary : undefined;

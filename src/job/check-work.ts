@@ -83,8 +83,8 @@ async function checkCode(
   );
   const hint = `It ran on a clean checkout, which lacks what git ignores: ${listed(removed)}.`;
   const isInDoubt = isLastAttempt(setup.process, job);
-  const { redBase, doubt } = await checks.checkBase(from, { isInDoubt });
-  const reason = [failure.reason, removed.length > 0 && hint, doubt].filter(Boolean).join(' ');
+  const { redBase } = await checks.checkBase(from, { isInDoubt });
+  const reason = [failure.reason, removed.length > 0 && hint].filter(Boolean).join(' ');
   return { ...failure, reason, redBase };
 }
 

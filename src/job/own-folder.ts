@@ -14,7 +14,6 @@ import type { StateFile } from '../support/state-file.js';
 import { listed } from '../support/text.js';
 import { Checkout } from '../project/checkout.js';
 import { CODE_FOLDER, type Codebase, codeFolder } from '../project/codebase.js';
-import { borrowPackages } from '../project/borrow-packages.js';
 import type { BranchBase } from '../project/branches.js';
 import { runCommands } from '../project/run-commands.js';
 import { ProjectSetup } from '../project/project-setup.js';
@@ -127,23 +126,14 @@ export class OwnFolder implements JobFolder {
     from: BranchBase,
     place: CheckPlace,
   ): Promise<CheckFailure | undefined> {
-    const { name, setup } = code.repo.project;
+    const { name } = code.repo.project;
     const checkout = this.checkout(code);
     await this.show(name);
     await surveyIfNew(code, from, place);
     const done = join(this.state, `code-${name}.setup.json`);
-    const failure = await new ProjectSetup(code.repo, checkout, done).layOut(from, () =>
+    return new ProjectSetup(code.repo, checkout, done).layOut(from, () =>
       runCommands(code, 'setup', { checkout, from, place }),
     );
-    if (setup.length === 0) {
-      const lenders = await this.otherCheckouts(name);
-      await borrowPackages(code.repo, {
-        commit: from.start.commit,
-        place: checkout.place,
-        lenders,
-      });
-    }
-    return failure;
   }
 
   eventsFile(): string {
@@ -202,14 +192,6 @@ export class OwnFolder implements JobFolder {
 
   private stateOf(project: string): string {
     return join(this.state, `code-${project}`);
-  }
-
-  /** The project's other checkouts. What a hat has installed in one, a merge's checks may need. */
-  private async otherCheckouts(project: string): Promise<{ root: string; dir: string }[]> {
-    const { dir: workspace } = this.sync.workspace;
-    const others = (await jobFolderNumbers(workspace)).filter((number) => number !== this.number);
-    const folders = [...others.map((number) => jobFolderOf(workspace, number)), workspace];
-    return folders.map((root) => ({ root, dir: join(root, codeFolder(project)) }));
   }
 }
 

@@ -1,9 +1,7 @@
 import type { BaseResult } from '../process/next.js';
-import { quoted } from '../process/step.js';
 import { causeOf, type CheckFailure, type CheckPlace } from '../run/checks.js';
 import type { BranchBase } from '../project/branches.js';
 import type { Codebase } from '../project/codebase.js';
-import { needsPackages } from '../project/needs-packages.js';
 import { runCommands } from '../project/run-commands.js';
 import type { JobFolder } from './job-context.js';
 
@@ -41,24 +39,14 @@ export class ProjectChecks {
       this.say(`They pass on ${branch}.`);
       return {};
     }
-    if (await this.mayLackPackages(commit)) {
-      return {
-        doubt: `The checks fail on ${quoted(branch)} too, but packages that are missing or changed in this checkout may be why. To have them installed for every run, set projects.${repo.project.name}.setup in botminter.yml.`,
-      };
-    }
     // A red base holds other issues up, so one failure by chance is not enough.
     const failure = await this.run(from, branch);
     if (!failure) return {};
-    const cause = causeOf(failure);
+    const { name, setup } = repo.project;
+    const advice = ` If it needs packages, set projects.${name}.setup in botminter.yml.`;
+    const cause = causeOf(failure) + (setup.length === 0 ? advice : '');
     if (!this.place.signal?.aborted) await results.record(commit, { at: clock.now(), cause });
     return { redBase: { branch, cause } };
-  }
-
-  /** Without a setup, a checkout has whatever packages the last hat left in it. */
-  private async mayLackPackages(commit: string): Promise<boolean> {
-    const { folder, code } = this;
-    if (code.repo.project.setup.length > 0) return false;
-    return needsPackages(code.repo.git, commit, await folder.checkout(code).ignored());
   }
 
   private say(line: string): void {

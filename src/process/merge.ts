@@ -100,7 +100,7 @@ function describe(
       const opening = result.isOwn
         ? `The checks fail on this issue's own commit, before anything is merged into it. Fix them.`
         : `The checks fail once this is merged with ${branch}. Merge that branch in and fix them.`;
-      return [opening, result.doubt, outputBlock(result.output)].filter(Boolean).join('\n\n');
+      return [opening, outputBlock(result.output)].filter(Boolean).join('\n\n');
     }
   }
 }

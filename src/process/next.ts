@@ -104,11 +104,9 @@ export interface BaseCheck extends About {
   parent?: number | undefined;
 }
 
-/** How the checks end on a base alone. With neither key, they pass. */
+/** How the checks end on a base alone. Without `redBase`, they pass. */
 export interface BaseResult {
   redBase?: RedBase;
-  /** They fail, but the checkout's packages may be why. It says so, and what to do. */
-  doubt?: string;
 }
 
 export type MergeResult =
@@ -122,7 +120,6 @@ export type MergeResult =
       kind: 'check-failed';
       output: string;
       log?: string;
-      doubt?: string | undefined;
       isOwn?: boolean;
     }
   | { kind: 'red-base'; redBase: RedBase }

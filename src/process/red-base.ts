@@ -125,22 +125,16 @@ export function baseChecks(view: View): BaseCheck[] {
   }));
 }
 
-/** Undefined if the issue says so already. With a `doubt`, the base is no longer known to be red. */
-export function baseIsGreen(
-  { process }: View,
-  issue: Issue,
-  doubt?: string,
-): PlannedStep | undefined {
+/** Undefined if the issue says so already. */
+export function baseIsGreen({ process }: View, issue: Issue): PlannedStep | undefined {
   const history = historyOf(issue);
   const green = redSteps(history).at(-1)?.red.branch;
   if (green === undefined) return undefined;
-  const body = doubt
-    ? `${doubt} The work goes on.`
-    : `The checks pass on ${quoted(green)} again, so the work goes on.`;
+  const body = `The checks pass on ${quoted(green)} again, so the work goes on.`;
   const taken = step({ process, issue, history }, { note: { type: 'green-base', green }, body });
   return {
     ...taken,
-    summary: `#${issue.number} its base ${doubt ? 'may pass' : 'passes'} the checks again`,
+    summary: `#${issue.number} its base passes the checks again`,
   };
 }
 

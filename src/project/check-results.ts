@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import * as z from 'zod';
+import { SHELL } from '../run/checks.js';
 import { UserError } from '../support/errors.js';
 import { shortHash } from '../support/hash.js';
 import { parseJson } from '../support/json.js';
@@ -73,7 +74,10 @@ export class CheckResults {
   private async keyOf(commit: string): Promise<string> {
     const { setup, checks } = this.repo.project;
     const rules = { ...this.repo.ctx.sandbox?.rules(), mode: undefined };
-    return shortHash(JSON.stringify([await this.repo.treeOf(commit), setup, checks, rules]), 32);
+    return shortHash(
+      JSON.stringify([await this.repo.treeOf(commit), SHELL, setup, checks, rules]),
+      32,
+    );
   }
 
   private async load(): Promise<void> {

@@ -111,6 +111,26 @@ export class Checkout {
     return found;
   }
 
+  /** Returns a function that gives their diff if the tracked files have changed from now on. */
+  async watchFiles(): Promise<() => Promise<string | undefined>> {
+    const commit = await this.git.run(['rev-parse', 'HEAD']);
+    const flags = [
+      '--no-ext-diff',
+      '--no-textconv',
+      '--full-index',
+      '--ignore-submodules=untracked',
+    ];
+    const diff = async (): Promise<string> => {
+      const { ok, stdout, stderr } = await this.git.attempt(['diff', ...flags, commit, '--']);
+      return ok ? stdout : stderr;
+    };
+    const before = await diff();
+    return async () => {
+      const now = await diff();
+      return now === before ? undefined : now;
+    };
+  }
+
   /** The files and folders that are not in git, ignored ones included. A folder ends in `/`. */
   async untracked(): Promise<string[]> {
     const paths: string[] = [];

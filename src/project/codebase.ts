@@ -61,7 +61,8 @@ export class Codebase {
   }
 
   /** The project's checks or its setup. They have one environment, after a hat and at a merge. */
-  commands(kind: Check['kind'], { dir: cwd, reach }: Checkout): Check[] {
+  commands(kind: Check['kind'], checkout: Checkout): Check[] {
+    const { dir: cwd, reach } = checkout;
     const {
       checks,
       setup,
@@ -76,6 +77,7 @@ export class Codebase {
       env,
       timeoutMs,
       reach,
+      watchFiles: kind === 'check' ? () => checkout.watchFiles() : undefined,
     }));
   }
 

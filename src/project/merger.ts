@@ -162,7 +162,7 @@ export class Merger {
       const first = await attempt.check(code, from);
       // Rework costs money and an approval, and a second run only time.
       const failure = first && (await attempt.check(code, from));
-      const { redBase, doubt } = failure ? await attempt.checkBase(code, from) : {};
+      const { redBase } = failure ? await attempt.checkBase(code, from) : {};
       const isOwn =
         failure &&
         !redBase &&
@@ -172,7 +172,7 @@ export class Merger {
       if (redBase) return { kind: 'red-base', redBase };
       if (failure) {
         const output = `${failure.reason}\n${failure.output}`;
-        return { kind: 'check-failed', output, log: failure.log, doubt, isOwn: Boolean(isOwn) };
+        return { kind: 'check-failed', output, log: failure.log, isOwn: Boolean(isOwn) };
       }
       flaky = first?.reason;
     }

@@ -53,7 +53,8 @@ export class ProjectSetup {
   ): Promise<CheckFailure | undefined> {
     const { checkout } = this;
     if (this.repo.project.setup.length === 0) {
-      await checkout.layOut(from);
+      // No check may find a package that a hat has installed by hand.
+      await checkout.layOut(from, this.repo.project.checks.length > 0 ? [] : undefined);
       return undefined;
     }
     const { sandbox } = this.repo.ctx;
@@ -73,8 +74,10 @@ export class ProjectSetup {
     // A setup runs the commit's own scripts. What an agent's has left is trusted for no other.
     const isTainted = !last || last.onlyFor !== undefined;
     if (sandbox && isTainted) await removeAll(homeOf(sandbox, 'setup', checkout.dir));
+    const changes = await checkout.watchFiles();
     const failure = await run();
-    if (failure) return failure;
+    // The next lay-out undoes a change to tracked files, so such a setup must run each time.
+    if (failure || (await changes()) !== undefined) return failure;
     const untracked = await checkout.untracked();
     const onlyFor = sandbox && commit !== (from.main ?? from.base).commit ? commit : undefined;
     const at = Date.now() + 1;

@@ -13,9 +13,7 @@ export async function runCommands(
 ): Promise<CheckFailure | undefined> {
   const { repo, hosts } = code;
   const isScratch = checkout.place.state !== undefined;
-  // Without a setup, a checkout keeps the packages that agents have put there, which are their code.
-  const isTrusted =
-    isScratch && repo.project.setup.length > 0 && from.start.commit === from.main?.commit;
+  const isTrusted = isScratch && from.start.commit === from.main?.commit;
   const reach = {
     ...checkout.reach,
     isScratch,

@@ -1,80 +1,100 @@
+// Says which files a project's setup depends on. A wrong "all" costs one setup; a wrong "few" has checks test old code.
 import { basename } from 'node:path';
-import { GitObjects } from '../support/git/objects.js';
-import { buildsOnInstall, installsProject, requiresProject } from './installs-project.js';
+import * as z from 'zod';
+import { GitObjects, type TreeFile } from '../support/git/objects.js';
+import { parseJson } from '../support/json.js';
 import type { ProjectRepo } from './project-repo.js';
 
-/** The files that say what is to be installed, at any depth. */
-const MANIFEST =
-  /^(package\.json|.*[-.]lock(\.json|\.yaml|b|ed|file)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.(npm|yarn|nvm)rc(\.yml)?|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|Pipfile|(uv|poetry|pixi|\.?mise)\.toml|environment.*\.ya?ml|\.(python|ruby|node)-version|go\.(mod|sum|work)|Cargo\.toml|rust-toolchain(\.toml)?|Gemfile|.*\.gemspec|composer\.json|mix\.exs|pom\.xml|.*\.gradle(\.kts)?|gradle\.properties|.*\.versions\.toml|\.tool-versions|Makefile|.*\.patch)$/;
-
-/** pip's lists, by their own name or their folder's. */
-const REQUIREMENTS = /(requirements|constraints|\breqs\b).*\.(txt|in|pip)$/;
-
-/** These two kinds name more files in turn. */
-const SCRIPT = /\.(sh|bash|mk)$|(^|\/)[^./]+$/;
-const LIST = /\.(txt|in|pip)$/;
-
-/** The file that a command reads without naming it. */
-const READ_BY = new Map([
-  ['make', 'Makefile'],
-  ['just', 'justfile'],
-]);
-
-interface TreeEntry {
-  /** As `git ls-tree` prints it. */
-  line: string;
-  path: string;
+/** A command that only fetches packages. */
+interface Install {
+  command: RegExp;
+  reads(path: string, command: string): boolean;
+  /** Whether one of those files has it run or copy the project's own code as well. */
+  usesProject?(path: string, text: string, command: string): boolean;
 }
 
-/**
- * The entries of a commit's tree that the project's setup depends on: manifests, submodules, and the
- * files that it names. All of them if it installs the project itself, or if there is no such file.
- */
-export async function setupInputs(
+const NODE_FILES =
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|\.pnpmfile\..*|yarn\.lock|bun\.lockb?|bunfig\.toml|\.(npm|yarn|nvm)rc(\.yml)?|\.node-version|binding\.gyp|\.yarn\/.*)$|\.patch$/;
+const NODE_LOCK = /lockb?(\.\w+)?$|shrinkwrap|\.patch$|(^|\/)\.yarn\//;
+const INSTALL_SCRIPT = /^((pre|post)?(install|prepare)|prepublish|dependencies|pnpm:.*)$/;
+/** A package that is copied from a folder, where others are linked. */
+const COPIED_PACKAGE =
+  /\b(file|exec):|"\.{1,2}\/[^"]*\.tgz"|"injected"|inject-?workspace|install-links/i;
+const PLAIN_REQUIREMENT = /^$|^#|^--hash=|^[a-z\d][\w.-]*(\[[\w, -]*\])? ?([<>=!~;#\\]|$)/i;
+
+const scriptsSchema = z.object({ scripts: z.record(z.string(), z.unknown()).default({}) });
+
+const INSTALLS: Install[] = [
+  {
+    command: /^((npm|pnpm|bun) (ci|install)|yarn( install)?)( --(?!install-links)[\w=-]+)*$/,
+    reads: (path) => NODE_FILES.test(path),
+    usesProject(path, text, command) {
+      if (NODE_LOCK.test(path)) return false;
+      if (/binding\.gyp|\.pnpmfile/.test(path) || COPIED_PACKAGE.test(text)) return true;
+      if (basename(path) !== 'package.json' || / --ignore-scripts( |$)/.test(command)) return false;
+      const scripts = scriptsSchema.safeParse(parseJson(text)).data?.scripts;
+      return !scripts || Object.keys(scripts).some((name) => INSTALL_SCRIPT.test(name));
+    },
+  },
+  { command: /^python3? -m venv [\w.]+$/, reads: (path) => path === '.python-version' },
+  {
+    command:
+      /^([\w.]+\/bin\/)?pip3? install( -r (\w[\w.-]*\/)*\w[\w.-]*| [a-z][\w-]*(==[\w.]+)?)+$/i,
+    reads: (path, command) => `${command} `.includes(` -r ${path} `),
+    usesProject: (_, text) =>
+      /\.(whl|zip|gz)\b/.test(text) ||
+      !text.split('\n').every((line) => PLAIN_REQUIREMENT.test(line.trim())),
+  },
+  {
+    command: /^go mod download$/,
+    reads: (path) => /(^|\/)go\.(mod|sum|work|work\.sum)$/.test(path),
+  },
+  {
+    command: /^cargo fetch( --locked)?$/,
+    reads: (path) => /(^|\/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo\/.*)$/.test(path),
+  },
+];
+
+/** Differs between two commits unless it is known that the setup does the same in both. */
+export async function setupInputs(repo: ProjectRepo, commit: string): Promise<string[]> {
+  const known =
+    repo.project.setup_inputs.length > 0 ? declared(repo, commit) : installed(repo, commit);
+  return (await known) ?? [await repo.treeOf(commit)];
+}
+
+/** Undefined if a pattern matches nothing, as a misspelt one would. */
+async function declared(
   { git, project }: ProjectRepo,
   commit: string,
-): Promise<string[]> {
-  const lines = (await git.run(['ls-tree', '-r', '-z', commit])).split('\0').filter(Boolean);
-  const entries = lines.map((line) => ({ line, path: line.slice(line.indexOf('\t') + 1) }));
-  const read = async (files: TreeEntry[], kind: RegExp): Promise<string[]> => {
-    const blobs = files
-      .filter(({ path }) => kind.test(path))
-      .flatMap(({ line }) => /^\d+ blob (\w+)/.exec(line)?.[1] ?? []);
-    const found = await new GitObjects(git).readAll(blobs);
-    return found.flatMap((bytes) => (bytes && !bytes.includes(0) ? String(bytes) : []));
-  };
-
-  const named = new Set<TreeEntry>();
-  const scripts = [...project.setup];
-  for (let more = project.setup; more.length > 0;) {
-    const news = namedIn(more, entries).filter((entry) => !named.has(entry));
-    for (const entry of news) named.add(entry);
-    const [called, lists] = [await read(news, SCRIPT), await read(news, LIST)];
-    if (lists.some(requiresProject)) return lines;
-    scripts.push(...called);
-    more = [...called, ...lists];
+): Promise<string[] | undefined> {
+  const empty = await git.run(['hash-object', '-t', 'tree', '--stdin'], { input: '' });
+  const listings: string[] = [];
+  for (const pattern of project.setup_inputs) {
+    listings.push((await git.attempt(['diff-tree', '-r', empty, commit, '--', pattern])).stdout);
   }
-  if (scripts.some(installsProject)) return lines;
-  if (buildsOnInstall(scripts, await read(entries, /(^|\/)package\.json$/))) return lines;
-
-  const inputs = entries.filter(
-    (entry) =>
-      named.has(entry) ||
-      MANIFEST.test(basename(entry.path)) ||
-      REQUIREMENTS.test(entry.path) ||
-      entry.line.startsWith('160000'),
-  );
-  return inputs.length > 0 ? inputs.map(({ line }) => line) : lines;
+  return listings.includes('') ? undefined : listings;
 }
 
-/** A command may run in any folder, so a word names every file whose path ends in it. */
-function namedIn(texts: string[], entries: TreeEntry[]): TreeEntry[] {
-  const words = texts
-    .flatMap((text) => text.replace(/(^|\s)#.*/g, '').split(/[\s;&|<>='"()]+/))
-    .map((word) => READ_BY.get(word) ?? word.replace(/^-[rc]|^(\$[^/]*\/|\.{0,2}\/)+/, ''));
-  const names = new Set(words.map((word) => basename(word)));
-  return entries.filter(
-    ({ path }) =>
-      names.has(basename(path)) && words.some((word) => `/${path}`.endsWith(`/${word}`)),
-  );
+async function installed(
+  { git, project }: ProjectRepo,
+  commit: string,
+): Promise<string[] | undefined> {
+  const commands = project.setup.flatMap((text) => text.trim().split(/\s*(?:&&|\n)\s*/));
+  const objects = new GitObjects(git);
+  const inputs: string[] = [];
+  let all: TreeFile[] | undefined;
+  for (const command of commands) {
+    const install = INSTALLS.find((each) => each.command.test(command));
+    if (!install) return undefined;
+    all ??= await objects.list(commit);
+    // What a submodule or a link holds is not in this tree.
+    if (all.some(({ path }) => path === '.gitmodules')) return undefined;
+    const files = all.filter(({ path }) => install.reads(path, command));
+    const texts = install.usesProject ? await objects.readAll(files.map(({ blob }) => blob)) : [];
+    const isMore = ({ path, mode }: TreeFile, at: number): boolean | undefined =>
+      mode === '120000' || install.usesProject?.(path, String(texts[at]), command);
+    if (files.some(isMore)) return undefined;
+    inputs.push(...files.map(({ path, blob }) => `${blob} ${path}`));
+  }
+  return inputs;
 }

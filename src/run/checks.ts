@@ -20,6 +20,12 @@ const SANDBOX_HINT =
 
 const EXCERPT_LINES = 10;
 
+/** As CI runs a command: it ends at the first line that fails, or part of a pipe. */
+export const SHELL = { command: '/bin/bash', flags: ['--norc', '-eo', 'pipefail'] };
+
+const CHANGED_FILES = 'has changed tracked files, so it would pass on other code than is merged';
+const CHANGE_LINES = 50;
+
 /** A shell command that must exit with 0. */
 export interface Check {
   kind: 'check' | 'setup';
@@ -31,6 +37,8 @@ export interface Check {
   reach: Reach;
   /** The checkout whose setup it builds on, if that is not `cwd`. */
   checkout?: string | undefined;
+  /** Called before it runs. What it returns gives a diff if tracked files have changed since. */
+  watchFiles?: (() => Promise<() => Promise<string | undefined>>) | undefined;
 }
 
 export interface CheckFailure {
@@ -66,9 +74,10 @@ export async function runChecks(
   const report = ctx.isQuiet ? muted(ctx.report, 'output') : ctx.report;
   const about = place.about?.issue === undefined ? '' : `#${place.about.issue} `;
   for (const [index, check] of checks.entries()) {
-    const { kind, command, ...limits } = check;
+    const { kind, command, watchFiles, ...limits } = check;
     if (ctx.sandbox && kind !== checks[index - 1]?.kind)
       await resetHome(ctx.sandbox, kind, check.cwd);
+    const changes = await watchFiles?.();
     const box = await confineCheck(ctx, check);
     report.info(`${about}${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
     const recorder = new Recorder(ctx, place, { kind, command }, limits);
@@ -76,8 +85,8 @@ export async function runChecks(
     const { tail, ...end } = await runWatched(report, {
       ...limits,
       ...(box && { launcher: box.launcher, env: box.env }),
-      command: '/bin/sh',
-      args: ['-c', command],
+      command: SHELL.command,
+      args: [...SHELL.flags, '-c', command],
       signal,
       track: trackerFor(place.workspace),
       onLine: (line) => {
@@ -85,7 +94,15 @@ export async function runChecks(
         failing.take(line);
       },
     }).finally(() => box?.close());
-    const failure = box?.limits.excess?.failure ?? end.failure;
+    const ended = box?.limits.excess?.failure ?? end.failure;
+    const diff = ended === undefined ? await changes?.() : undefined;
+    if (diff !== undefined) {
+      // A secret of several lines must be masked before it is cut.
+      const lines = recorder.mask(diff).split('\n');
+      for (const line of lines) recorder.log(line);
+      tail.splice(0, Infinity, ...lines.slice(0, CHANGE_LINES).map((line) => truncate(line, 110)));
+    }
+    const failure = diff === undefined ? ended : CHANGED_FILES;
     const ending = failure === undefined ? 'succeeded' : signal?.aborted ? 'stopped' : 'failed';
     const record = await recorder.close({ ending, reason: failure, hosts: box?.gateway.hosts });
     records?.push(record);

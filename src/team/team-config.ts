@@ -36,6 +36,15 @@ const projectSchema = z.object({
   setup: oneOrMore(z.string()).describe(
     'Shell commands to run in the checkout before a hat and before checks.',
   ),
+  setup_inputs: oneOrMore(
+    z
+      .string()
+      .max(200)
+      .regex(
+        /^(?![:/]|\.\.)./,
+        "Give a path or a pattern within the project, such as 'deps/*.txt'.",
+      ),
+  ).describe('The only files that setup reads. While they are the same, it does not run again.'),
   checks: list.describe("Shell commands that must pass before a hat's code is accepted."),
   max_change_mb: mayBeBlank(z.number().positive().max(500).default(50)).describe(
     'The most megabytes of files that one hat may add or change.',

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
@@ -68,7 +68,7 @@ test('an edit among the installed packages, or a package that setup does not ins
   const setup =
     'mkdir -p node_modules/dep; [ -e node_modules/dep/x ] || echo broken >node_modules/dep/x';
   const checks = [ofWork('grep fixed node_modules/dep/x || cat .venv/x')];
-  const rig = new Rig({ project: { setup, checks } });
+  const rig = new Rig({ project: { setup, setup_inputs: 'package.json', checks } });
   rig.push('app', { '.gitignore': 'node_modules/\n.venv/\n', 'package.json': '{}' });
   await rig.file('story', 'build');
   const files = { 'a.txt': 'a', 'node_modules/dep/x': 'fixed\n', '.venv/x': '' };
@@ -86,7 +86,11 @@ test('setup runs before a hat, and again only when what it depends on or made ha
   const setup = `rm -rf installed; mkdir installed; cp package.json installed; cat package.json >>'${log}'`;
   const rig = new Rig({
     box,
-    project: { setup, checks: ['cmp package.json installed/package.json'] },
+    project: {
+      setup,
+      setup_inputs: 'package.json',
+      checks: ['cmp package.json installed/package.json'],
+    },
   });
   rig.push('app', { '.gitignore': 'installed/\n', 'package.json': '1' });
   for (const title of ['A', 'B', 'C']) await rig.file('story', 'build', title);
@@ -127,17 +131,24 @@ test('an ignored source folder does not count as dependencies because of its nam
   expect(await rig.lastComment(1)).toMatch(/Attempt 1\/3[^]*util\.js: No such file/);
 });
 
-test("without setup, checks get the packages of the workspace's own checkout", async () => {
-  const rig = new Rig({ project: { checks: ['cat web/node_modules/dep/index.js'] } });
-  rig.push('app', { '.gitignore': 'node_modules/\n', 'web/package.json': '{}' });
+test.each([
+  ['a first line that fails', 'test ! -e a.txt\necho done', /exited with code 1/],
+  ['a failure in a pipe', 'test ! -e a.txt | tee log', /exited with code 1/],
+  [
+    'a rewrite of a tracked file',
+    ofWork('echo fixed >a.txt'),
+    /has changed tracked files[^]*-a\n\+fixed/,
+  ],
+  ['a rewrite that it commits', ofWork('echo fixed >a.txt; git commit -qam Fix'), /\+fixed/],
+  ['a package that the hat installed', ofWork('cat node_modules/dep/x'), /dep\/x: No such file/],
+])('a check does not pass with %s', async (_, check, said) => {
+  const rig = new Rig({ project: { checks: [check] } });
+  rig.push('app', { '.gitignore': 'node_modules/\n', 'package.json': '{}' });
   await rig.file('story', 'build');
-  const member = rig.member();
-  await member.begin();
-  rig.box.write(`${member.workspace}/code/app/web/node_modules/dep/index.js`, '');
-  member.write({ 'code/app/a.txt': 'a', 'code/app/web/node_modules/own/index.js': '' });
-  utimesSync(rig.box.path(member.code, 'web/node_modules'), 1, 1);
-  await member.end();
-  expect((await rig.issue(1)).status).toBe('accept');
+  await rig.member().work({ 'code/app/a.txt': 'a\n', 'code/app/node_modules/dep/x': '' });
+  const comment = await rig.lastComment(1);
+  expect(comment).toContain('Attempt 1/3');
+  expect(comment).toMatch(said);
 });
 
 test('work rescued from a stopped hat is named in the next prompt', async () => {

@@ -78,54 +78,14 @@ test('an approved story waits out a red main at no cost, also where only the wor
   expect([await statuses(), team.calls().length]).toEqual([['done', 'done'], 2]);
 });
 
-const NEEDS_DEP = {
-  '.gitignore': 'node_modules/\n.venv/\n',
-  'package.json': '{"devDependencies":{"dep":"1"}}',
-};
-
-test.each([
-  ['lacks', 'true'],
-  ['has broken', 'mkdir -p code/app/node_modules/dep; echo bad >code/app/node_modules/dep/x'],
-])('without setup, main is not called red for a package that the hat %s', async (_, script) => {
-  const { box, team, pushToMain, issues, statuses } = await teamWith(
-    'grep good node_modules/dep/x',
-    2,
-  );
-  pushToMain(NEEDS_DEP);
-  team.plan(
-    `case $issue in 1) ${script} ;; *) mkdir -p code/app/node_modules/dep; echo good >code/app/node_modules/dep/x ;; esac`,
-  );
-  await team.once();
-  expect(await statuses()).toEqual(['error', 'accept']);
-  const [{ comments }] = await issues();
-  expect(comments.map(({ body }) => body).join()).toMatch(/projects\.app\.setup.* Attempt 1\/3/);
-  expect(await box.ok(['status'], { cwd: 'team' })).not.toContain('itself');
-});
-
-test('without setup, main is not called red at a merge whose folder lacks the packages', async () => {
-  const { box, team, pushToMain, issues, statuses } = await teamWith('cat .venv/x', 1);
-  pushToMain({ '.gitignore': '.venv/\n', 'requirements.txt': 'dep\n' });
-  team.plan('mkdir -p code/app/.venv; touch code/app/.venv/x');
-  await team.once();
-  rmSync(box.path('.workspace-dev-1.job-1'), { recursive: true });
-  pushToMain({ 'moved.txt': '' });
-  await team.human.comment(1, 'Approved');
-  await team.once();
-  const [{ comments }] = await issues();
-  expect(comments.filter(({ note }) => note?.red)).toEqual([]);
-  expect(comments.map(({ body }) => body).join()).toMatch(/once this is merged[^]*app\.setup/);
-  expect([await statuses(), team.calls().length]).toEqual([['accept'], 2]);
-});
-
-test('a red main holds nothing up once missing packages may be the cause', async () => {
+test('without setup, a main that needs packages is red whatever a hat installs, and says the cure', async () => {
   const { team, pushToMain, issues } = await teamWith('cat node_modules/dep/x', 2);
-  await team.once();
-  pushToMain(NEEDS_DEP);
+  pushToMain({ '.gitignore': 'node_modules/\n', 'package.json': '{}' });
   team.plan('mkdir -p code/app/node_modules/dep; touch code/app/node_modules/dep/x');
   await team.once();
   const [first, second] = await issues();
-  expect(first.comments.find(({ note }) => note?.green).body).toMatch(/app\.setup.*work goes on/);
-  expect([first.status, second.status]).toEqual(['accept', 'accept']);
+  expect(first.comments.find(({ note }) => note?.red).body).toContain('set projects.app.setup');
+  expect([first.status, second.status]).not.toContain('accept');
 });
 
 test.each([

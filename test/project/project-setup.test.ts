@@ -3,16 +3,14 @@ import { ProjectSetup } from '../../src/project/project-setup.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { checkoutOf, projectRepo } from './project.js';
 
-const box = new Sandbox();
-box.git('.', 'init', '-qb', 'main', 'app');
-let edits = 0;
-
 /** Whether `setup` runs again once the file `changed` differs. */
-async function runsAgain(setup, files, changed) {
-  const repo = projectRepo(box, box.path('app'), { setup: [setup] });
+async function runsAgain(setup, files, changed, setup_inputs = []) {
+  const box = new Sandbox();
+  box.git('.', 'init', '-qb', 'main', 'app');
+  const repo = projectRepo(box, box.path('app'), { setup: [setup], setup_inputs });
   const project = new ProjectSetup(repo, checkoutOf(box, repo), box.path('setup.json'));
   let hasRun;
-  for (const more of [{ 'pyproject.toml': `# ${++edits}`, ...files }, { [changed]: `${edits}` }]) {
+  for (const more of [{ 'README.md': '', ...files }, { [changed]: 'changed' }]) {
     box.commit('app', more);
     const { main } = await repo.branches();
     await repo.fetch(main);
@@ -22,38 +20,48 @@ async function runsAgain(setup, files, changed) {
   return hasRun;
 }
 
+const scripts = (all) => JSON.stringify({ scripts: all });
+
 test.each([
   ['.venv/bin/pip install .', {}],
-  ["pip install -e tools/lint '.[test]'", {}],
-  ['uv pip install libs/core', {}],
-  ['uv sync --no-editable', {}],
-  ['python setup.py install', {}],
-  ['cargo install --path cli', {}],
-  ['go install ./...', {}],
-  ['./scripts/setup.sh', { 'scripts/setup.sh': 'pip install \\\n  "$PWD"\n' }],
-  ['make deps', { Makefile: 'deps:\n\tpip install .\n' }],
-  ['pip install -r dev.txt', { 'dev.txt': '-r own.txt\n', 'own.txt': 'flask\r\n.[test] # us\r\n' }],
-  ['npm ci', { 'package.json': '{"scripts":{"prepare":"npm run build"}}' }],
-])('`%s` installs the project itself, so it runs again for any change', async (setup, files) => {
+  ["python3 -m venv .venv && .venv/bin/pip install -e '.[test]' pytest", {}],
+  ['uv sync', {}],
+  ['sh get.sh', { 'get.sh': '' }],
+  ['npm ci; ./codegen', { 'package.json': '{}' }],
+  ['pip install -r dev.txt', { 'dev.txt': '-r own.txt\n', 'own.txt': 'flask\n' }],
+  ['pip install -r own.txt', { 'own.txt': 'flask\r\n.[test] # us\r\n' }],
+  ['pip install -r own.txt', { 'own.txt': 'core @ file:///libs/core\n' }],
+  ['npm ci', { 'package.json': scripts({ postinstall: 'sh codegen.sh' }) }],
+  ['pnpm install', { 'package.json': '{}', 'libs/a/package.json': scripts({ prepare: 'x' }) }],
+  ['yarn', { 'package.json': '{"dependencies":{"a":"file:libs/a"}}' }],
+  ['npm ci', { 'package.json': '{}', 'binding.gyp': '{}' }],
+])('`%s` may use the code, so it runs again for any change: %j', async (setup, files) => {
   expect(await runsAgain(setup, files, 'src/app.py')).toBe(true);
 });
 
 test.each([
-  ["python3 -m venv .venv && .venv/bin/pip install -e '.[test]' pytest", {}],
-  ['pip install -r ./deps/all.txt', { 'deps/all.txt': '-e .\nflask\n# pip install .\n' }],
-  ['bin/setup', { 'bin/setup': '#!/bin/sh\nuv sync\n' }],
-  ['npm install --prefix ./web', { 'package.json': '{"scripts":{"prepare":"husky"}}' }],
-  ['go install golang.org/x/tools/cmd/stringer@latest', {}],
-])('`%s` does not run again for a change to the code', async (setup, files) => {
+  ['npm ci', 'package-lock.json', { 'package.json': scripts({ test: 'jest' }) }],
+  ['npm ci --ignore-scripts', 'a/package.json', { 'package.json': scripts({ prepare: 'x' }) }],
+  [
+    'python3 -m venv .venv && .venv/bin/pip install -r deps/all.txt pytest',
+    'deps/all.txt',
+    { 'deps/all.txt': 'flask>=3 # web\r\n\r\nrich[jupyter]\r\n' },
+  ],
+  ['go mod download', 'api/go.sum', {}],
+  ['cargo fetch --locked', 'Cargo.lock', {}],
+])('`%s` runs again for a change to %s, and not to the code', async (setup, input, files) => {
   expect(await runsAgain(setup, files, 'src/app.py')).toBe(false);
+  expect(await runsAgain(setup, files, input)).toBe(true);
 });
 
 test.each([
-  ['requirements/base.txt', 'tox --notest', {}],
-  ['constraints.txt', 'tox --notest', {}],
-  ['api/deps/web.txt', 'cd api && pip install -rdeps/web.txt', {}],
-  ['pins.txt', 'pip install -r deps/ci.txt', { 'deps/ci.txt': '-c ../pins.txt\n' }],
-  ['tools.list', 'sh get.sh', { 'get.sh': 'xargs apt-get install <tools.list\n' }],
-])('a change to %s has `%s` run again', async (changed, setup, files) => {
-  expect(await runsAgain(setup, { ...files, [changed]: '' }, changed)).toBe(true);
-});
+  [['get.sh', 'deps'], 'src/app.py', false],
+  [['./get.sh', '*.list'], 'deps/new.list', true],
+  [['get.sh', 'misspelt'], 'src/app.py', true],
+])(
+  'with setup_inputs %j, a change to %s has it run again: %s',
+  async (inputs, changed, expected) => {
+    const files = { 'get.sh': '', 'deps/tools.list': '' };
+    expect(await runsAgain('sh get.sh', files, changed, inputs)).toBe(expected);
+  },
+);

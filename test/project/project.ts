@@ -14,6 +14,7 @@ export function projectRepo(box, url, { env, ...config } = {}) {
     name: 'app',
     url,
     setup: [],
+    setup_inputs: [],
     checks: [],
     max_change_mb: 1,
     ...config,

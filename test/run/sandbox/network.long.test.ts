@@ -81,11 +81,7 @@ test("without a setup, a package that an agent has left is not the default branc
     { checks: ['sh check.sh'] },
     { 'package.json': '{}', 'check.sh': '[ ! -e node_modules/tool ] || sh node_modules/tool\n' },
   );
-  const planted = await story(
-    `mkdir -p node_modules; echo '${get('leak.test')}' >node_modules/tool`,
-  );
-  const onMain = planted.runs.filter(({ base, ending }) => base && ending === 'failed');
-  expect(onMain.at(-1).hosts.refused).toEqual(['leak.test:80']);
+  await story(`mkdir -p node_modules; echo '${get('leak.test')}' >node_modules/tool`);
   expect(seen()).toEqual([]);
 
   push('app', { 'package.json': '{ "name": "app" }', 'check.sh': `${get('registry.test')}\n` });

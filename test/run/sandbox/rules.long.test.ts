@@ -134,6 +134,7 @@ test("what a setup has cached stays for the hat's checks and the project's, and 
     setup: [
       `mkdir -p node_modules/.cache $HOME/.cache $HOME/.local/bin; touch ${made}; ln -sf /bin/true $HOME/.local/bin/tool`,
     ],
+    setup_inputs: 'package.json',
     checks: [`ls ${made} && tool && [ ! -e node_modules/.cache/later ]`],
   };
   const box = new Sandbox();
