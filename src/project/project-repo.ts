@@ -6,6 +6,7 @@ import type { Context } from '../support/context.js';
 import { detach } from '../support/detach.js';
 import { HostError, UserError } from '../support/errors.js';
 import { GitObjects } from '../support/git/objects.js';
+import { tellsOfOutage } from '../support/git/outage.js';
 import { type GitResult } from '../support/git/spawn.js';
 import { bareGit, ensureBare } from '../support/git/repos.js';
 import { isAncestor } from '../support/git/status.js';
@@ -203,11 +204,15 @@ export class ProjectRepo {
       const reason = this.git
         .explain({ ...result, stderr }, { isRemote: true })
         .replace(/[.! ]+$/, '');
-      if (!CANNOT_MOVE.test(why)) return { kind: 'refused', reason };
+      const cannotMove = CANNOT_MOVE.test(why);
+      if (!cannotMove && !tellsOfOutage(why)) return { kind: 'refused', reason };
       // It was a race only if the branch has moved.
       const tip = (await this.list()).tips.get(branch);
       if (tip && !(await this.contains(commit, tip.commit))) return { kind: 'behind' };
-      if (tries === PUSH_TRIES) return { kind: 'refused', reason, isJammed: true };
+      if (tries === PUSH_TRIES) {
+        if (cannotMove) return { kind: 'refused', reason, isJammed: true };
+        throw new HostError(`${this.name} takes no push for now: ${reason}.`, { isOutage: true });
+      }
       await systemClock.sleep(tries * 200);
     }
   }

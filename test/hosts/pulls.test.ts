@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { findPullRequest, openPullRequest } from '../../src/hosts/github/forge/pulls.js';
 import { GitHub } from '../../src/hosts/github/client.js';
+import { isOutage } from '../../src/support/errors.js';
 import { Git } from '../../src/support/git/git.js';
 import { pushRefusalIn } from '../../src/hosts/push-refusal.js';
 import { gitOverHttp } from '../fakes/github/git-http.js';
@@ -8,6 +9,7 @@ import { issues } from '../fakes/github/issues.js';
 import { pulls } from '../fakes/github/pulls.js';
 import { FakeGitHub } from '../fakes/github/server.js';
 import { Sandbox } from '../helpers/sandbox.js';
+import { projectRepo } from '../project/project.js';
 
 const box = new Sandbox();
 const at = { owner: 'acme', repo: 'app' };
@@ -53,6 +55,19 @@ test('the setting that keeps workflows from opening pull requests is named', asy
   await expect(openPullRequest({ api, at }, wanted)).rejects.toThrow(
     /Allow GitHub Actions to create/,
   );
+});
+
+test("a push whose check of workflows times out is tried again, and then is an outage", async () => {
+  const project = projectRepo(box, github.cloneUrl('acme/app'), {
+    env: github.env(github.addToken('acme')),
+  });
+  const { main } = await project.branches();
+  await project.fetch(main);
+  repo.workflowTimeouts = 4;
+  const error = await project.push(main.commit, 'late').catch((error) => error);
+  expect([error.message, isOutage(error)]).toEqual([expect.stringMatching(/due to timeout/), true]);
+  expect(await project.push(main.commit, 'late')).toEqual({ kind: 'pushed' });
+  expect(repo.workflowTimeouts).toBe(0);
 });
 
 test('each refusal of a push is told apart', async () => {

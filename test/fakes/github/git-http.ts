@@ -1,10 +1,14 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 
 const GIT_URL = /^\/([^/]+\/[^/]+?)(?:\.git)?(\/(?:info\/refs|git-\w+-pack))(?:\?(.*))?$/;
 
 const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi;
+
+const WORKFLOW_TIMEOUT =
+  'Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.';
 
 // GitHub's own checks of a push, in its words.
 const UPDATE_HOOK = `#!/bin/sh
@@ -25,7 +29,7 @@ file=$(files "$3" | grep -vxF "\${known:-none}" | head -n 1 | cut -f 2)
  * Serves every repo through the real `git http-backend`, from bare repos under `root`. A repo may
  * have `defaultBranch` and a list of `protectedBranches`. The fake gains `cloneUrl(fullName)`,
  * `gitDir(fullName)`, `git(fullName, ...args)`, `gitRequests` and `pushes`; a repo with a `gitFault`
- * answers with that status. git calls that reach the fake must not be synchronous, as it answers
+ * answers with that status, and one with `workflowTimeouts` turns that many pushes down. git calls that reach the fake must not be synchronous, as it answers
  * from the test's own process.
  */
 export const gitOverHttp = (root) => (github) => {
@@ -92,6 +96,10 @@ export const gitOverHttp = (root) => (github) => {
       const challenge = status === 401 && { 'www-authenticate': 'Basic realm="GitHub"' };
       return res.writeHead(status, { 'content-type': 'text/plain', ...challenge }).end(message);
     }
+    if (req.method === 'POST' && isPush && repo.workflowTimeouts > 0) {
+      repo.workflowTimeouts--;
+      return void rejectPush(req, res, WORKFLOW_TIMEOUT);
+    }
     github.gitDir(fullName);
     const before = req.method === 'POST' && isPush && hasIssues(repo) ? tipOf(repo) : undefined;
     const onPush = (refs) => {
@@ -118,6 +126,15 @@ function refusalOf(github, req, { repo, token, isPush }) {
   if (isPush && !github.allows(token, repo, 'contents:write')) {
     return [403, `Permission to ${repo.fullName}.git denied to ${token.login}.`];
   }
+}
+
+/** No hook can set the words that git prints in brackets, so this answers in git's protocol. */
+async function rejectPush(req, res, reason) {
+  const line = (text) => (text.length + 4).toString(16).padStart(4, '0') + text;
+  const refs = (await buffer(req)).toString('latin1').matchAll(/ [\da-f]{40} (refs\/[\w/.-]+?)(?=\0|[\da-f]{44} |0000PACK)/g);
+  const report = ['unpack ok\n', ...[...refs].map(([, ref]) => `ng ${ref} ${reason}\n`)];
+  res.writeHead(200, { 'content-type': 'application/x-git-receive-pack-result' });
+  res.end(`${line(`\x01${report.map(line).join('')}0000`)}0000`);
 }
 
 function workflowRefusal(github, token) {
