@@ -10,11 +10,12 @@ jobs:
   wake:
     name: botminter wake
     # Not for a stranger, a fork, a bot or the team itself. Only who may triage acts on another's issue.
+    # An event does not tell an organization's private members from strangers, so there both get a look.
     if: >-
       github.event.workflow_run.head_repository.full_name == github.repository || (
       !github.event.workflow_run && !github.event.pull_request.head.repo.fork && github.event.sender.type != 'Bot' &&
       !contains(github.event.comment.body, '<!-- botminter') && !startsWith(github.event.label.name, 'status/') &&
-      (github.event.repository.private || github.event_name == 'pull_request' ||
+      (github.event.repository.private || github.event.organization || github.event_name == 'pull_request' ||
       (github.event_name == 'issues' && github.event.sender.login != github.event.issue.user.login) ||
       contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association ||
       github.event.review.author_association || github.event.issue.author_association)))

@@ -158,8 +158,14 @@ describe('a team that is minted from another repo', () => {
     expect(jobs).toEqual({});
   });
 
-  test('is looked at on a hosted runner for its owner, and with nothing new that is all', async () => {
-    const { jobs } = await act.ok(team, team, 'launch.yml', commentBy('OWNER', 'Approved'));
+  const unlisted = commentBy('NONE', 'Approved');
+  unlisted.payload.organization = { login: 'acme' };
+
+  test.each([
+    ['its owner', commentBy('OWNER', 'Approved')],
+    ["an organization's private member", unlisted],
+  ])('is looked at on a hosted runner for %s, and with nothing new that is all', async (_, event) => {
+    const { jobs } = await act.ok(team, team, 'launch.yml', event);
     expect(jobs).toEqual({ wake: 'success' });
     expect(github.dispatches).toHaveLength(2);
   });

@@ -129,7 +129,11 @@ test("from the README's workflow to a merged story, by the summaries' steps", as
   ]) {
     expect((await act.ok(APP, 'app', 'wake.yml', { ...settings, ...event })).jobs).toEqual({});
   }
-  const comment = eventOf('issue_comment', { action: 'created', comment: { body: 'Approved' } });
+  // This is how a maintainer arrives whose membership is private.
+  const comment = eventOf('issue_comment', {
+    ...{ ...inPublic, action: 'created', organization: { login: 'acme' } },
+    comment: { body: 'Approved', author_association: 'CONTRIBUTOR' },
+  });
   await act.ok(APP, 'app', 'wake.yml', { ...settings, ...comment });
   expect(github.dispatches).toMatchObject([{ repo: TEAM, inputs: { member: 'generalist' } }]);
   await launch({ inputs: github.dispatches.shift().inputs });

@@ -22,6 +22,7 @@ permissions: {}
 jobs:
   wake:
     # Starts the hosted members that have work. Not for a stranger, a bot or the team itself.
+    # An event does not tell an organization's private members from strangers, so there both get a look.
     if: >-
       vars.BOTMINTER_HOSTED == 'true' && (github.event_name == 'schedule' || (
       github.event_name != 'workflow_dispatch' && github.event.sender.type != 'Bot' &&
@@ -29,7 +30,7 @@ jobs:
       github.event.head_commit.committer.name != 'botminter' &&
       !startsWith(github.event.label.name, 'status/') &&
       !contains(github.event.comment.body || github.event.issue.body, '<!-- botminter') &&
-      (github.event_name == 'push' || github.event.repository.private ||
+      (github.event_name == 'push' || github.event.repository.private || github.event.organization ||
       (github.event_name == 'issues' && github.event.sender.login != github.event.issue.user.login) || contains(
       fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'),
       github.event.comment.author_association || github.event.issue.author_association))))
