@@ -65,7 +65,7 @@ export interface TeamStatus {
   members: MemberStatus[];
   /** The open issues, by status. */
   board: { status: string; issues: number[] }[];
-  /** What could not be read. The rest is still reported. */
+  /** What could not be read, or may not be written. The rest is still reported. */
   problems: string[];
 }
 
@@ -124,6 +124,8 @@ export async function readStatus(source: TeamSource): Promise<StatusReading> {
     }
   }
   const found = await boardPart(source, head, staff).catch(note);
+  const protection = await source.homeProtection();
+  if (protection) problems.add(protection);
   const status = {
     team: basename(team.dir),
     at: utcStamp(now),

@@ -13,6 +13,7 @@ import { TeamReader } from '../team/team-state.js';
 import { listMembers, type Team } from '../team/team.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
 import { checkProject, pushRefusal, runProjectChecks } from './project-checks.js';
+import { homeProtection } from './protected-home.js';
 
 export async function diagnoseTeam(
   ctx: Context,
@@ -22,7 +23,7 @@ export async function diagnoseTeam(
   const clone = await HomeClone.open(ctx, team);
   const probes: [string, () => Promise<Diagnosis>][] = [
     ...hostChecks(ctx, team.home, team.config),
-    ['home', () => checkHome(team, clone)],
+    ['home', () => checkHome(ctx, team, clone)],
     ['board', () => checkBoard(ctx, clone)],
     ['members', () => checkMembers(team)],
   ];
@@ -40,7 +41,8 @@ export async function diagnoseTeam(
   return checks;
 }
 
-async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Diagnosis> {
+async function checkHome(ctx: Context, team: Team, clone: HomeClone): Promise<Diagnosis> {
+  const { git, home } = team;
   const head = await clone.refresh();
   if (!home.isRemote) {
     const { dirty } = await gitStatus(git);
@@ -52,6 +54,8 @@ async function checkHome({ git, home }: Team, clone: HomeClone): Promise<Diagnos
   const refusal = await pushRefusal(git, home.url);
   if (refusal)
     return failed(`${refusal} Use credentials that may push (GH_TOKEN with 'contents: write').`);
+  const protection = await homeProtection(ctx, team, clone);
+  if (protection) return warning(protection);
   return (await isAncestor(clone.git, await git.run(['rev-parse', 'HEAD']), head))
     ? ok(`${home.url} accepts pushes.`)
     : warning("This checkout has commits that members cannot see. Run 'git push'.");

@@ -2,6 +2,7 @@ import type { Issue, Snapshot } from '../board/board.js';
 import type { BoardSession } from '../operator/session.js';
 import { openTeamNearby } from '../workspace/open-team.js';
 import { Planner } from '../job/planner.js';
+import { RECHECK_MS } from '../workspace/pace.js';
 import { teamMask } from '../workspace/team-mask.js';
 import type { View } from '../process/view.js';
 import { type Context, muted } from '../support/context.js';
@@ -11,6 +12,7 @@ import { TimedCache } from '../support/timed-cache.js';
 import { openBoard } from '../team/open-board.js';
 import { problemLines, TeamReader } from '../team/team-state.js';
 import type { Team } from '../team/team.js';
+import { homeProtection } from './protected-home.js';
 
 // An issue that opens and closes between two looks changes no snapshot.
 const CLOSED_KEPT_MS = 5 * 60_000;
@@ -32,6 +34,7 @@ export class TeamSource {
   private readonly readers = new Map<string | undefined, TeamReader>();
   private last: (Session & { planner: Planner | undefined }) | undefined;
   private readonly closed: TimedCache<'last', { version: string; since: string; issues: Issue[] }>;
+  private readonly protection: TimedCache<'last', Promise<string | undefined>>;
 
   private constructor(
     readonly ctx: Context,
@@ -39,6 +42,7 @@ export class TeamSource {
     readonly clone: HomeClone,
   ) {
     this.closed = new TimedCache(ctx.clock, CLOSED_KEPT_MS);
+    this.protection = new TimedCache(ctx.clock, RECHECK_MS);
   }
 
   /** Asks nothing of the home yet. */
@@ -50,6 +54,11 @@ export class TeamSource {
   /** Made afresh, since a `.env` may change while the console runs. */
   mask(): Promise<Mask> {
     return teamMask(this.ctx, this.team);
+  }
+
+  homeProtection(): Promise<string | undefined> {
+    const { ctx, team, clone, protection } = this;
+    return protection.get('last') ?? protection.set('last', homeProtection(ctx, team, clone));
   }
 
   reader(member?: string): TeamReader {

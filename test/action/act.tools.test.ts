@@ -164,9 +164,12 @@ describe('a team that is minted from another repo', () => {
   test.each([
     ['its owner', commentBy('OWNER', 'Approved')],
     ["an organization's private member", unlisted],
-  ])('is looked at on a hosted runner for %s, and with nothing new that is all', async (_, event) => {
-    const { jobs } = await act.ok(team, team, 'launch.yml', event);
-    expect(jobs).toEqual({ wake: 'success' });
-    expect(github.dispatches).toHaveLength(2);
-  });
+  ])(
+    'is looked at on a hosted runner for %s, and with nothing new that is all',
+    async (_, event) => {
+      const { jobs } = await act.ok(team, team, 'launch.yml', event);
+      expect(jobs).toEqual({ wake: 'success' });
+      expect(github.dispatches).toHaveLength(2);
+    },
+  );
 });

@@ -1,7 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { Refusal } from '../../src/hosts/forge.js';
 import { hostAt } from '../../src/hosts/open-host.js';
-import { startGitHub } from '../helpers/hosted.js';
+import { teamStatus } from '../../src/inspect/status.js';
+import { diagnoseTeam } from '../../src/inspect/team-checks.js';
+import { HomeClone } from '../../src/support/git/home-clone.js';
+import { openTeam } from '../../src/team/team.js';
+import { publishTeam, startGitHub } from '../helpers/hosted.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
 import { SHORT_PROCESS } from '../job/short-process.js';
@@ -27,6 +31,26 @@ test('with no token, a member whose git may push leaves the merge to a person, a
     /Cannot see whether main is protected: there is no GitHub token.* merge botminter\/issue-1 into it yourself/,
   );
   expect(box.git('app.git', 'ls-tree', '--name-only', 'main')).toBe('README.md');
+  await github.stop();
+});
+
+test("doctor, status and a refused write name the home's protected branch", async () => {
+  const box = new Sandbox();
+  const github = await startGitHub(box);
+  const repo = await publishTeam(box, github, 'acme/team', {});
+  box.git('team', 'remote', 'add', 'origin', github.cloneUrl('acme/team'));
+  const ctx = box.context({ cwd: 'team', env: github.env(github.addToken('operator')) });
+  const team = await openTeam(ctx);
+  expect((await teamStatus(ctx)).problems).toEqual([]);
+
+  repo.protectedBranches = ['main'];
+  const named = /main of the team repo is protected/;
+  expect((await teamStatus(ctx)).problems).toEqual([expect.stringMatching(named)]);
+  const home = (await diagnoseTeam(ctx, team, false)).find(({ name }) => name === 'home');
+  expect(home).toMatchObject({ state: 'warning', detail: expect.stringMatching(named) });
+  const clone = await HomeClone.open(ctx, team);
+  const change = { message: 'Add', files: new Map([['a', 'a']]) };
+  await expect(clone.commit(() => Promise.resolve(change))).rejects.toThrow(named);
   await github.stop();
 });
 

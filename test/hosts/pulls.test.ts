@@ -57,7 +57,7 @@ test('the setting that keeps workflows from opening pull requests is named', asy
   );
 });
 
-test("a push whose check of workflows times out is tried again, and then is an outage", async () => {
+test('a push whose check of workflows times out is tried again, and then is an outage', async () => {
   const project = projectRepo(box, github.cloneUrl('acme/app'), {
     env: github.env(github.addToken('acme')),
   });

@@ -25,7 +25,7 @@ export async function status(step: ActionStep<'status'>): Promise<ActionResult> 
       ...section('Members', members, table(MEMBER_COLUMNS, members.map(memberRow))),
       ...section('Board', issues, table(['Status', 'Open', 'Issues'], issues)),
       ...(look ? await teamActivity(source) : []),
-      ...section('Could not be read', problems, list(problems)),
+      ...section('Problems', problems, list(problems)),
       ...(note === undefined ? [] : [md`${note}`]),
     ],
     outputs: { path: team.dir },

@@ -182,11 +182,19 @@ export class HomeClone {
         `${this.name} refused a push: it has uncommitted changes. Commit or stash the changes in that folder.`,
       );
     }
-    const fix = this.home.isRemote
-      ? 'Check that your credentials may push to it.'
-      : 'Commit or stash the changes in that folder.';
+    const fix = /protected branch|rule violations found for refs\/heads(?![^]*secrets)/i.test(
+      pushed.stderr,
+    )
+      ? protectedAdvice(this.home)
+      : this.home.isRemote
+        ? 'Check that your credentials may push to it.'
+        : 'Commit or stash the changes in that folder.';
     return new HomeError(`${this.name} refused a push: ${this.git.explain(pushed)} ${fix}`, pushed);
   }
+}
+
+export function protectedAdvice({ branch }: Home): string {
+  return `${branch} of the team repo is protected, and a file board, documents and changes to the team are pushed to it. Lift that, or see that the team's login may bypass it.`;
 }
 
 function isWritable(path: string): Promise<boolean> {

@@ -131,7 +131,9 @@ function refusalOf(github, req, { repo, token, isPush }) {
 /** No hook can set the words that git prints in brackets, so this answers in git's protocol. */
 async function rejectPush(req, res, reason) {
   const line = (text) => (text.length + 4).toString(16).padStart(4, '0') + text;
-  const refs = (await buffer(req)).toString('latin1').matchAll(/ [\da-f]{40} (refs\/[\w/.-]+?)(?=\0|[\da-f]{44} |0000PACK)/g);
+  const refs = (await buffer(req))
+    .toString('latin1')
+    .matchAll(/ [\da-f]{40} (refs\/[\w/.-]+?)(?=\0|[\da-f]{44} |0000PACK)/g);
   const report = ['unpack ok\n', ...[...refs].map(([, ref]) => `ng ${ref} ${reason}\n`)];
   res.writeHead(200, { 'content-type': 'application/x-git-receive-pack-result' });
   res.end(`${line(`\x01${report.map(line).join('')}0000`)}0000`);
