@@ -138,6 +138,8 @@ export const stepSchema = z.discriminatedUnion('type', [
     cause: z.string().optional(),
     /** The faulty blockers that it is about. */
     blockers: ids.optional(),
+    /** The URL of somebody's pull request for the same issue. */
+    rival: z.string().optional(),
   }),
 ]);
 

@@ -21,6 +21,15 @@ export interface PullRequest {
   mergeCommit?: string | undefined;
 }
 
+/** Anybody's open pull request. */
+export interface OpenPull {
+  url: string;
+  /** Its branch, unless that is in a fork. */
+  head: string | undefined;
+  /** Its title and body. Nobody has vetted them. */
+  text: string;
+}
+
 export interface PullComment {
   id: string;
   author: Author;
@@ -100,6 +109,8 @@ export interface Forge {
   find(branches: BranchPair): Promise<PullRequest | undefined>;
   /** Whether an open pull request comes from this branch, or goes into it. */
   hasOpenPull(branch: string): Promise<boolean>;
+  /** The newest 1,000. */
+  listOpen(): Promise<OpenPull[]>;
   /** Opens a draft, unless one is open. */
   open(wanted: BranchPair & { title: string; body: string }): Promise<PullRequest | undefined>;
   /** Makes every part of the edit that is allowed, and then throws if any was not. */

@@ -26,6 +26,7 @@ const NO_FORGE: Forge = {
   hasPulls: false,
   find: () => Promise.resolve(undefined),
   hasOpenPull: () => Promise.resolve(false),
+  listOpen: () => Promise.resolve([]),
   open: () => Promise.resolve(undefined),
   edit: () => Promise.resolve(),
   activity: () => Promise.resolve(new Map()),

@@ -72,6 +72,7 @@ export class Revisions {
   /** What is probably next, from facts that may be a few minutes old. Nothing acts on it. */
   async previewFromCache(board: BoardState, review: Review): Promise<Next> {
     const { issue } = review;
+    if (review.rival !== undefined) return this.behindRival(board, review);
     let place = await this.reviewedCode(board, review, { mayBeCached: true });
     const lookup = place && (await this.watch.pullOf(place.code, issue, place.base, place.tip));
     const { pull } = lookup ?? {};
@@ -100,6 +101,7 @@ export class Revisions {
   /** Re-reads the branch, pull request and CI, then decides. Only the holder of the issue's claim calls this. */
   async decideFresh(board: BoardState, review: Review): Promise<Next> {
     const { issue } = review;
+    if (review.rival !== undefined) return this.behindRival(board, review);
     this.watch.forget(issue.number);
     this.dueChecks.delete(issue.number);
     await this.codeUnder(review)?.vet(issue, coveringParent(board.view, issue)?.number);
@@ -131,6 +133,11 @@ export class Revisions {
     const decided = nextFor(board.view, issue, { ...revision, facts, link, head });
     if (decided.type === 'gate-check') this.dueChecks.set(issue.number, decided);
     return decided;
+  }
+
+  private async behindRival({ view }: BoardState, { issue, project }: Review): Promise<Next> {
+    const rivals = (await this.projects.codeOf(project)?.pulls.rivalsOf(issue)) ?? [];
+    return nextFor(view, issue, { rivals });
   }
 
   /** A branch that has no pull request gets one here, before its first request. */

@@ -51,6 +51,8 @@ export interface Review extends About {
   asked?: Proposal | undefined;
   /** Its commit, or else the last that a hat has delivered. */
   lastCommit?: string | undefined;
+  /** At no gate: a hat waits for this pull request, and only `rivals` is needed. */
+  rival?: string;
 }
 
 export interface Revision {
@@ -72,6 +74,8 @@ export interface Revision {
   /** Why the pull request cannot be read. */
   unread?: string;
   ci?: Ci;
+  /** The URLs of others' open pull requests that would close the issue. */
+  rivals?: string[];
   /** Only a request needs them, and a merge whose proposal names no target. */
   facts?: WorkFacts;
 }

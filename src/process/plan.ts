@@ -27,6 +27,7 @@ import { atRest, lastWorkingStatus, place } from './placement.js';
 import type { Position } from './position.js';
 import { CHECK_FAILED, DONE, ERROR, isParked, kindOf, targetOf } from './process.js';
 import { holdForRedBase, redBases } from './red-base.js';
+import { holdForRival, standingRival } from './rival-pull.js';
 import type { Route } from './route.js';
 import { writesTests } from './runs.js';
 import {
@@ -84,9 +85,10 @@ export function waitingForHuman(view: View): Pick<Wait, 'issue' | 'reason' | 'aw
   return [...redBases(view), ...waits];
 }
 
-/** For telling a person: an issue in `error` is said to wait, without a look at its pull request. */
+/** For telling a person: an issue in `error` or behind a rival is said to wait, without a look at pull requests. */
 export function nextByBoard(view: View, issue: Issue): Next {
-  return nextFor(view, issue, issue.status === ERROR ? {} : undefined);
+  const waits = issue.status === ERROR || standingRival(historyOf(issue)) !== undefined;
+  return nextFor(view, issue, waits ? {} : undefined);
 }
 
 /** Takes the revision to be the one in the request, since only a member can look it up. */
@@ -241,7 +243,13 @@ function advance(
   if (status.hat) {
     const job = jobAt(position, status.hat);
     const held = openQuestion(position) ?? fileApprovedPlan(position, job) ?? blocked;
-    return held ?? waitForBudget(view, subject.issue) ?? holdForCode(position) ?? job;
+    return (
+      held ??
+      holdForRival(position, revision) ??
+      waitForBudget(view, subject.issue) ??
+      holdForCode(position) ??
+      job
+    );
   }
   if (status.gate) {
     const held = status.gate.merges ? blocked : undefined;

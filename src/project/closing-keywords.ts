@@ -27,6 +27,15 @@ export function withoutClosingKeywords(text: string): string {
   );
 }
 
+/** Whether a pull request's text has a closing keyword for that issue. */
+export function closes(text: string, pullUrl: string, issueUrl: string): boolean {
+  return [...text.matchAll(CLOSING)].some(([, , , reference = '', bare]) => {
+    const path = bare ? `../issues/${bare}` : `../../../${reference.replace('#', '/issues/')}`;
+    const url = reference.includes('://') ? reference : new URL(path, pullUrl).href;
+    return url.toLowerCase() === issueUrl.toLowerCase();
+  });
+}
+
 /** The commits that `tip` adds to `known`, with such messages. Repeating it gives the same commits. */
 export async function reworded(git: Git, tip: string, known: string[]): Promise<string> {
   const format = `--format=${['%H', '%T', '%P', '%an', '%ae', '%aI', '%cn', '%ce', '%cI', '%B'].join('%n')}`;

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { withoutClosingKeywords } from '../../src/project/closing-keywords.js';
+import { closes, withoutClosingKeywords } from '../../src/project/closing-keywords.js';
 
 test.each([
   ['Fixes #1', 'Fixes issue 1'],
@@ -13,4 +13,17 @@ test.each([
 ])('%j closes nothing', (text, result) => {
   expect(withoutClosingKeywords(text)).toBe(result);
   expect(withoutClosingKeywords(result)).toBe(result);
+});
+
+test.each([
+  ['Fixes #1', 'acme/app', true],
+  ['Fixes #1', 'acme/team', false],
+  ['Fixes #12, and see #1', 'acme/app', false],
+  ['Closes #2, closes Acme/Team#1', 'acme/team', true],
+  ['resolves https://example.com/acme/team/issues/1.', 'acme/team', true],
+])('%j on a pull request of acme/app closes %s#1: %s', (text, repo, expected) => {
+  const [pull, issue] = ['acme/app/pull/9', `${repo}/issues/1`].map(
+    (path) => `https://example.com/${path}`,
+  );
+  expect(closes(text, pull, issue)).toBe(expected);
 });

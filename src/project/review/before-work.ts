@@ -8,6 +8,7 @@ import {
   mergedByHand,
   mergeOfPull,
 } from '../../process/pull-request.js';
+import { noteRival } from '../../process/rival-pull.js';
 import { feedbackFor } from '../../process/threads.js';
 import type { View } from '../../process/view.js';
 import { targetOf } from '../branches.js';
@@ -24,6 +25,9 @@ export async function beforeHat(
   const { issue } = job;
   const code = job.code && projects.codeOf(job.project);
   const position = positionOf(view, issue);
+  const rivals = (await projects.codeOf(job.project)?.pulls.rivalsOf(issue)) ?? [];
+  const held = position && noteRival(position, rivals);
+  if (held) return held;
   const isReviewer = job.code === 'read' && 'rejected' in job.outcomes;
   if (!code || !position || !(isReviewer || code.pulls.forge.hasPulls)) return job;
   const branches = await code.branchesFor(issue, job);

@@ -13,8 +13,9 @@ import { isClosingSettled } from '../../process/pull-request.js';
 import { answersDue } from '../../process/threads.js';
 import { maskOf } from '../../support/mask.js';
 import { oneLine, truncate } from '../../support/text.js';
-import { issueBranch, type Tip } from '../branches.js';
-import { withoutClosingKeywords } from '../closing-keywords.js';
+import { visibleBody } from '../../support/visible-text.js';
+import { BRANCH_FOLDER, issueBranch, type Tip } from '../branches.js';
+import { closes, withoutClosingKeywords } from '../closing-keywords.js';
 import { isLeftoverPull } from '../leftovers.js';
 import type { ProjectRepo } from '../project-repo.js';
 
@@ -60,6 +61,18 @@ export class IssuePulls {
     return replies instanceof Refusal
       ? { unread: replies.message }
       : { pull: { ...found, replies } };
+  }
+
+  /** The URLs of the open pull requests, other than the team's, that say they fix the issue. */
+  async rivalsOf({ url: issueUrl }: Issue): Promise<string[]> {
+    if (issueUrl === undefined) return [];
+    const open = (await this.orWarning(this.forge.listOpen())) ?? [];
+    return open.flatMap(({ url, head, text }) => {
+      const fixes = (words: string): boolean => closes(words, url, issueUrl);
+      if (head?.startsWith(`${BRANCH_FOLDER}/`) || !fixes(text)) return [];
+      // Many templates have `<!-- e.g. Fixes #1 -->`.
+      return fixes(visibleBody({ body: text, author: { canWrite: false } })) ? url : [];
+    });
   }
 
   /** The unresolved threads, once each has the answer that a hat has written for it. */

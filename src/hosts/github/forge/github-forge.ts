@@ -9,6 +9,7 @@ import {
   type CiJob,
   type CiResults,
   type Forge,
+  type OpenPull,
   orRefusal,
   type PullEdit,
   type PullReply,
@@ -20,6 +21,7 @@ import { CiReader, readLog } from './ci.js';
 import {
   findPullRequest,
   hasOpenPull,
+  listOpenPulls,
   openPullRequest,
   pullActivity,
   toReadPulls,
@@ -54,6 +56,10 @@ export class GitHubForge implements Forge {
 
   hasOpenPull(branch: string): Promise<boolean> {
     return refusing(hasOpenPull(this.repo, branch));
+  }
+
+  listOpen(): Promise<OpenPull[]> {
+    return refusing(listOpenPulls(this.repo));
   }
 
   open(wanted: BranchPair & { title: string; body: string }): Promise<PullRequest> {

@@ -1,11 +1,16 @@
 import { REPO, type Repo } from '../repo.js';
 import { hasStatus, type Need } from '../client.js';
-import type { BranchPair, PullRequest } from '../../forge.js';
+import type { BranchPair, OpenPull, PullRequest } from '../../forge.js';
+
+const PAGE = 100;
+const MAX_PAGES = 10;
 
 interface PullJson {
   number: number;
   node_id: string;
   html_url: string;
+  title: string;
+  body: string | null;
   state: 'open' | 'closed';
   draft?: boolean;
   created_at: string;
@@ -50,6 +55,22 @@ export async function hasOpenPull(repo: Repo, branch: string): Promise<boolean> 
   return false;
 }
 
+/** Free while nothing changes. */
+export async function listOpenPulls(repo: Repo): Promise<OpenPull[]> {
+  const all: PullJson[] = [];
+  for (let page = 1; page <= MAX_PAGES && all.length === (page - 1) * PAGE; page++) {
+    const parameters = { ...repo.at, state: 'open', per_page: PAGE, page };
+    all.push(
+      ...(await repo.api.cached<PullJson[]>(`GET ${REPO}/pulls`, parameters, toReadPulls(repo))),
+    );
+  }
+  return all.map((pull) => ({
+    url: pull.html_url,
+    head: isFrom(repo, pull) ? pull.head.ref : undefined,
+    text: `${pull.title}\n\n${pull.body ?? ''}`,
+  }));
+}
+
 /** Safe to repeat: returns the pull request that is already open, if there is one. */
 export async function openPullRequest(
   repo: Repo,
@@ -83,7 +104,7 @@ export async function openPullRequest(
 export async function pullActivity(repo: Repo): Promise<Map<string, string>> {
   const pulls = await repo.api.cached<PullJson[]>(
     `GET ${REPO}/pulls`,
-    { ...repo.at, state: 'all', sort: 'updated', direction: 'desc', per_page: 100 },
+    { ...repo.at, state: 'all', sort: 'updated', direction: 'desc', per_page: PAGE },
     toReadPulls(repo),
   );
   return new Map(

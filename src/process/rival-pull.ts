@@ -1,0 +1,56 @@
+// The team does not pay for work that somebody's open pull request says it has done.
+import { type Entry, sinceArrival } from '../history/history.js';
+import type { PlannedStep, Review, Revision, Wait } from './next.js';
+import { isFromTrustedPerson } from './people.js';
+import type { Position } from './position.js';
+import { quoted, step, waitForHuman } from './step.js';
+import { givesOrder } from './verdict.js';
+
+const WAITS = 'rival-open';
+const OVERRULED = 'rival-overruled';
+
+/** The step that says which pull request the issue waits for, if it does. */
+export function standingRival(history: readonly Entry[]): Entry | undefined {
+  const last = sinceArrival(history).findLast(({ rival }) => rival !== undefined);
+  return last?.about === WAITS ? last : undefined;
+}
+
+/** `rivals` are the URLs of the open pull requests that would close the issue. */
+export function noteRival(position: Position, rivals: string[]): PlannedStep | undefined {
+  const rival = rivals.find(
+    (url) => !position.history.some((entry) => entry.about === OVERRULED && entry.rival === url),
+  );
+  if (rival === undefined) return undefined;
+  const words = `${waitsFor(rival)}. The team goes on if that is closed, or if you reply \`Start\`.`;
+  return step(position, {
+    note: { type: 'remark', about: WAITS, rival },
+    body: `This issue ${words}`,
+    notice: words,
+  });
+}
+
+export function holdForRival(
+  position: Position,
+  revision: Revision | undefined,
+): Review | PlannedStep | Wait | undefined {
+  const { view, issue, history, project, at } = position;
+  const { rival, index = 0 } = standingRival(history) ?? {};
+  if (rival === undefined) return undefined;
+  const order = issue.comments
+    .slice(index + 1)
+    .find((each) => isFromTrustedPerson(each, view.approvers) && givesOrder(each.body, ['start']));
+  if (order) {
+    const body = `Started by ${quoted(order.author.name)}, although ${rival} is open.`;
+    return step(position, { note: { type: 'remark', about: OVERRULED, rival }, body });
+  }
+  if (!revision)
+    return { type: 'review', issue, project, at, rival, code: false, merges: false, files: [] };
+  if (revision.rivals?.includes(rival) !== false)
+    return waitForHuman(issue, waitsFor(rival), 'Start');
+  const body = `${rival} is closed, or no longer says that it fixes this, so the team goes on.`;
+  return step(position, { note: { type: 'remark', about: 'rival-gone', rival }, body });
+}
+
+function waitsFor(rival: string): string {
+  return `waits for ${rival}, an open pull request that says it fixes this`;
+}
