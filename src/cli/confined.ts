@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { constants } from 'node:os';
 import { join } from 'node:path';
@@ -21,6 +21,7 @@ export async function confined(): Promise<never> {
   const ports = readdirSync(INSIDE.sockets).filter((name) => name !== STARTED_SOCKET);
   await Promise.all(ports.flatMap((port) => ['127.0.0.1', '::1'].map((host) => relay(host, port))));
   if (existsSync(INSIDE.seed)) spawnSync('cp', ['-a', '-u', `${INSIDE.seed}/.`, INSIDE.home]);
+  giveGitIdentity();
 
   const [command = '', ...args] = process.argv.slice(2);
   const child = spawn(command, args, { stdio: 'inherit' });
@@ -36,6 +37,18 @@ export async function confined(): Promise<never> {
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
   await Promise.all([told, endOthers()]);
   process.exit(code ?? 128 + constants.signals[signal]);
+}
+
+/** For tests that commit in a scratch repo. A repo's config, ~/.gitconfig and git's variables all go before this file. */
+function giveGitIdentity(): void {
+  const folder = join(INSIDE.home, '.config/git');
+  try {
+    mkdirSync(folder, { recursive: true });
+    const identity = '[user]\n\tname = botminter\n\temail = botminter@localhost\n';
+    writeFileSync(join(folder, 'config'), identity, { flag: 'wx' });
+  } catch {
+    // The setup or `read` has put one there.
+  }
 }
 
 async function relay(host: string, port: string): Promise<void> {

@@ -47,7 +47,10 @@ export interface BranchBase {
 /** The commits that a hat's clone has besides its own branch, by ref. */
 export function refsOf(from: BranchBase): Record<string, string> {
   const { base, main = base, unmerged = [], rescued = [] } = from;
-  const refs = { [`refs/remotes/origin/${main.branch}`]: main.commit };
+  const refs = {
+    [`refs/heads/${main.branch}`]: main.commit,
+    [`refs/remotes/origin/${main.branch}`]: main.commit,
+  };
   for (const name of ['base', base.branch]) refs[`refs/remotes/origin/${name}`] = base.commit;
   for (const { issue, commit } of unmerged) refs[`refs/remotes/${blockerRef(issue)}`] = commit;
   for (const { branch, commit } of rescued) refs[`refs/heads/${branch}`] = commit;

@@ -1,7 +1,7 @@
-import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
-import { isPlainPath, removeLinks } from '../support/agent-files.js';
+import { isPlainPath, removeAll, removeLinks, writeAgentFile } from '../support/agent-files.js';
 import { UserError } from '../support/errors.js';
 import { exists, isFolder, unlessMissing } from '../support/files.js';
 import type { Git } from '../support/git/git.js';
@@ -13,6 +13,9 @@ import { type Find, findWork } from './find-work.js';
 import type { ProjectRepo } from './project-repo.js';
 import { Submodules } from './submodules.js';
 import { tieToRepo, type TreePlace, WorkTree, writeGitDir } from './work-tree.js';
+
+/** Where in `.git` a setup installs hooks, filters and the like. */
+const GIT_SETTINGS = ['config', 'hooks'];
 
 /** The clone in the workspace, a person's, has no `state`. */
 type CheckoutPlace = Omit<TreePlace, 'state'> & Partial<TreePlace>;
@@ -29,6 +32,8 @@ export class Checkout {
   private readonly tagsFile: string;
   /** Its time is when the checkout was last set up. */
   private readonly readyFile: string;
+  /** A copy of the `GIT_SETTINGS` as its setup left them. */
+  private readonly settingsDir: string;
   private submodulePaths: string[] = [];
 
   constructor(
@@ -43,6 +48,7 @@ export class Checkout {
     this.gitDir = join(dir, '.git');
     this.tagsFile = `${state}.tags`;
     this.readyFile = `${state}.ready`;
+    this.settingsDir = `${state}.settings`;
   }
 
   /**
@@ -67,10 +73,25 @@ export class Checkout {
       kept,
       tree?.layOut(start, { kept, refs: refsOf(from) }) ?? this.switchTo(from),
     ]);
+    const originHead = `ref: refs/remotes/origin/${main.branch}\n`;
+    await writeAgentFile(place.root, join(this.gitDir, 'refs/remotes/origin/HEAD'), originHead);
     if (tags !== undefined) await writeFile(this.tagsFile, tags);
     if (tags) await writeFile(join(this.gitDir, 'packed-refs'), tags);
     const commits = { commit: start.commit, trusted: main.commit };
     this.submodulePaths = await this.submodules.layOut(commits, await kept);
+  }
+
+  /** Keeps the hooks and the git config that a setup has just left. False if that cannot be done. */
+  async saveSettings(): Promise<boolean> {
+    return (
+      (await isPlainPath(this.place.root, this.gitDir)) &&
+      copySettings(this.gitDir, this.settingsDir)
+    );
+  }
+
+  /** Gives them to a checkout that has just been laid out. False if they are lost. */
+  async restoreSettings(): Promise<boolean> {
+    return (await isFolder(this.settingsDir)) && copySettings(this.settingsDir, this.gitDir);
   }
 
   /** Whatever changes from now on is not the setup's doing. */
@@ -173,7 +194,13 @@ export class Checkout {
       await this.git.run(['clean', '-ffdq']);
     }
     await this.git.run(['checkout', '--quiet', '--force', '-B', start.branch, start.commit]);
-    const updates = Object.entries(refs).map(([ref, commit]) => `update ${ref} ${commit}\n`);
+    const { branch, commit } = from.main ?? from.base;
+    const own = `refs/heads/${branch}`;
+    // A person's commits on the default branch stay there.
+    const ahead = await this.git.attempt(['rev-list', '-1', own, '--not', '--remotes', commit]);
+    const updates = Object.entries(refs)
+      .filter(([ref]) => ref !== own || ahead.stdout === '')
+      .map(([ref, id]) => `update ${ref} ${id}\n`);
     await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
   }
 
@@ -212,5 +239,18 @@ export class Checkout {
       throw new UserError(`${this.dir} is not a clone that botminter made. Move it away.`);
     }
     await writeFile(mark, '');
+  }
+}
+
+/** A hook may be a link, which is copied and not followed. */
+async function copySettings(from: string, to: string): Promise<boolean> {
+  try {
+    for (const name of GIT_SETTINGS) {
+      await removeAll(join(to, name));
+      await cp(join(from, name), join(to, name), { recursive: true, verbatimSymlinks: true });
+    }
+    return true;
+  } catch {
+    return false;
   }
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { lstat, readdir, realpath, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { isPlainPath, readAgentFile } from '../support/agent-files.js';
@@ -53,15 +54,39 @@ export async function commitFiles(git: Git, files: Files): Promise<FilesCommit> 
     await git.run(['reset', '--quiet', ...stdin, parent], { input: left.join('\0'), env: LITERAL });
   }
   const flags = ['--add', '--remove', '--replace', '-z', '--stdin'];
-  const added = await git.attempt(['update-index', ...flags], { input: kept.join('\0') });
+  const untouched = await sameAsStaged(git);
+  const input = kept.filter((path) => !untouched.has(path)).join('\0');
+  const added = await git.attempt(['update-index', ...flags], { input });
   // update-index refuses a path below a folder that has become a link.
   const result = added.ok || left.length > 0 ? added : await git.attempt(['add', '--all']);
   if (!result.ok)
     throw new UserError(`Cannot commit the work in ${git.dir}: ${git.explain(result)}`);
   const parents = [parent, ...merged];
   const tree = await git.run(['write-tree']);
+  if (
+    untouched.size > 0 &&
+    !mergeHead &&
+    tree === (await git.run(['rev-parse', `${parent}^{tree}`]))
+  )
+    return { commit: parent, unmerged, tooLarge };
   const args = ['commit-tree', ...parents.flatMap((id) => ['-p', id]), tree];
   return { commit: await git.run(args, { input: `${message}\n` }), unmerged, tooLarge };
+}
+
+/** The files that have the very bytes of their blob, which git would convert, as it does CRLF under `eol=lf`. */
+async function sameAsStaged(git: Git): Promise<Set<string>> {
+  const listing = await git.run(['diff-files', '-z', '--diff-filter=M', '--ignore-submodules']);
+  const same = new Set<string>();
+  for (const [, , blob = '', path = ''] of listing.matchAll(
+    /:(100\d+) \1 (\w+) [^\0]+\0([^\0]+)/g,
+  )) {
+    const text = await textIn(git.dir, path);
+    if (text === undefined) continue;
+    const hash = createHash(blob.length > 40 ? 'sha256' : 'sha1');
+    if (hash.update(`blob ${text.length}\0${text}`, 'latin1').digest('hex') === blob)
+      same.add(path);
+  }
+  return same;
 }
 
 /** Undefined for what is no plain file, or is huge. */

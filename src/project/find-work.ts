@@ -88,8 +88,10 @@ export async function findWork(
     if (isMeasured || (await isFit(find.commit))) finds.push(find);
     else tooLarge.push(find.name);
   };
-  // A look at the base, which holds the branch until that has commits, is no work either.
-  const isOnlyLooking = status.branch !== start.branch && snapshot.commit === search.base.commit;
+  // A look at the base or the default branch, which may hold this one, is no work either.
+  const isOnlyLooking =
+    status.branch !== start.branch &&
+    [search.base.commit, search.main?.commit].includes(snapshot.commit);
   const isWork = isOnBranch && !problem && !isOnlyLooking;
   await add({ commit: snapshot.commit, place: isWork ? 'branch' : 'head', name, problem }, true);
   if (!isWork) await add({ commit: branch, place: 'branch', name: `the branch ${start.branch}` });

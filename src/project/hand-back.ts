@@ -3,6 +3,7 @@ import { listed } from '../support/text.js';
 import type { Checkout } from './checkout.js';
 import { withoutCiDetours } from './ci-files.js';
 import { reworded } from './closing-keywords.js';
+import { withConflictMarkers } from './conflict-markers.js';
 import type { Find } from './find-work.js';
 import { type IgnoredWork, ignoredWork } from './ignored-work.js';
 import type { BranchBase } from './branches.js';
@@ -119,24 +120,9 @@ async function objectionTo(
     const alsoNew = await list(base.commit);
     return paths.filter((path) => alsoNew.includes(path));
   };
-  const marked = await isNew(async (older) => {
-    const flags = ['-r', '-z', '--name-only', '--diff-filter=AM', '-S^<<<<<<< ', '--pickaxe-regex'];
-    const paths = (await git.run(['diff-tree', ...flags, older, commit]))
-      .split('\0')
-      .filter(Boolean);
-    if (paths.length === 0) return [];
-    // git's own check sees only added lines, and keeps to a file's conflict-marker-size.
-    const { stdout } = await git.attempt(
-      ['diff-tree', '-r', '--check', older, commit, '--', ...paths],
-      {
-        env: { GIT_LITERAL_PATHSPECS: '1' },
-      },
-    );
-    const lines = stdout.split('\n').filter((line) => line.endsWith(': leftover conflict marker'));
-    return paths.filter((path) => lines.some((line) => line.startsWith(`${path}:`)));
-  });
+  const marked = await withConflictMarkers(git, commit, from);
   if (marked.length > 0) {
-    return `${listed(marked)} hold conflict markers. Resolve each conflict, and commit the result`;
+    return `${listed(marked)} hold conflict markers. Resolve each conflict, and commit the result. For a file that is meant to have them, set conflict-marker-size=32 in .gitattributes`;
   }
   const gitlinks = await isNew(async (older) => {
     const listing = await git.run(['diff-tree', '-r', '-z', '--diff-filter=AMT', older, commit]);

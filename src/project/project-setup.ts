@@ -69,7 +69,7 @@ export class ProjectSetup {
     await checkout.layOut(from, made.map(patternOf));
     // What the project does not ignore is gone by now.
     const stayed = await Promise.all(made.map((path) => exists(join(checkout.dir, path))));
-    if (isIntact && !stayed.includes(false)) return undefined;
+    if (isIntact && !stayed.includes(false) && (await checkout.restoreSettings())) return undefined;
     this.done.remove();
     // A setup runs the commit's own scripts. What an agent's has left is trusted for no other.
     const isTainted = !last || last.onlyFor !== undefined;
@@ -78,6 +78,7 @@ export class ProjectSetup {
     const failure = await run();
     // The next lay-out undoes a change to tracked files, so such a setup must run each time.
     if (failure || (await changes()) !== undefined) return failure;
+    if (!(await checkout.saveSettings())) return undefined;
     const untracked = await checkout.untracked();
     const onlyFor = sandbox && commit !== (from.main ?? from.base).commit ? commit : undefined;
     const at = Date.now() + 1;

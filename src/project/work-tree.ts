@@ -1,6 +1,7 @@
 import { copyFile, lstat, mkdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { ensureAgentFolder, isPlainPath, removeAll } from '../support/agent-files.js';
+import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { isFolder, unlessMissing } from '../support/files.js';
 import { type Git, GitError } from '../support/git/git.js';
@@ -8,6 +9,8 @@ import { agentGit } from './agent-git.js';
 import type { Tip } from './branches.js';
 
 const MAX_PATHSPECS = 100;
+/** git may compare the times of files in whole seconds, and some file systems keep no more. */
+const NEXT_SECOND_MS = 1100;
 
 /** They may still be on their way while the files are written. */
 type Patterns = string[] | Promise<string[]>;
@@ -59,6 +62,7 @@ export class WorkTree {
       for (const path of [dir, index]) await removeAll(path);
       await this.reset(tip.commit, kept);
     });
+    await this.settleUnnormalized();
     await writeGitDir(dir, { ...tip, repo: this.repo, refs });
     const copy = join(dir, '.git', 'index');
     await copyFile(index, copy);
@@ -163,6 +167,23 @@ export class WorkTree {
       '--',
       ...scope,
     ]);
+  }
+
+  /**
+   * A blob that its attributes would convert, such as CRLF under `eol=lf`, looks changed whenever git
+   * reads its file, and `git add -A` rewrites it. git does not read a file that is older than the index.
+   */
+  private async settleUnnormalized(): Promise<void> {
+    const { git, env, index } = this;
+    const flags = ['-z', '--name-only', '--ignore-submodules'];
+    const input = await git.bytes(['diff-files', ...flags], { env });
+    if (input.length === 0) return;
+    // Else git would read them as it writes the index, and mark them as changed for good.
+    const later = new Date(Date.now() + 86_400_000);
+    await utimes(index, later, later);
+    await git.run(['checkout-index', '--force', '--index', '-z', '--stdin'], { env, input });
+    await systemClock.sleep(NEXT_SECOND_MS);
+    await utimes(index, new Date(), new Date());
   }
 
   private run(args: string[]): Promise<string> {

@@ -53,8 +53,10 @@ test('nothing carries over to the next job but installed dependencies', async ()
   expect(member.dir).toBe(dir);
   const git = (folder, ...args) => rig.box.git(`${dir}/${folder}`, ...args);
   expect(git('code/app', 'status', '--porcelain', '--ignored')).toBe('!! node_modules/');
-  expect(git('code/app', 'for-each-ref', '--format=%(refname:short)').split('\n')).toEqual([
+  expect(git('code/app', 'for-each-ref', '--format=%(refname:lstrip=2)').split('\n')).toEqual([
     'botminter/issue-2',
+    'main',
+    'origin/HEAD',
     'origin/base',
     'origin/main',
   ]);
