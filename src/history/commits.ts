@@ -6,6 +6,10 @@ import { historyOf, isReport } from './history.js';
 /** What a member signs with, unless its `cli.env` names another author. */
 export const MEMBER_DOMAIN = '@botminter.invalid';
 
+export function isByMember({ email }: { author: string; email: string }): boolean {
+  return email.endsWith(MEMBER_DOMAIN);
+}
+
 export interface Commit extends CommitSummary {
   parents: string[];
   email: string;

@@ -12,6 +12,8 @@ export interface PullRequest {
   /** The forge's own name for it. */
   id: string;
   url: string;
+  title: string;
+  body: string;
   state: 'open' | 'merged' | 'closed';
   isDraft: boolean;
   headCommit: string;
@@ -88,6 +90,7 @@ export interface BranchRules {
 
 /** What is not named stays. */
 export interface PullEdit {
+  title?: string;
   body?: string;
   isDraft?: boolean;
   /** Logins to ask for a review. */

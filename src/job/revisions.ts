@@ -151,12 +151,12 @@ export class Revisions {
     if (!found.pull && found.unread === undefined && tip && tip.commit !== asked?.commit) {
       await repo.fetch(tip, base);
       const opened =
-        !(await repo.contains(base.commit, tip.commit)) && (await pulls.open(issue, base.branch));
+        !(await repo.contains(base.commit, tip.commit)) && (await pulls.open(issue, base));
       if (opened) found = { pull: { ...opened, replies: [] } };
     }
-    const { pull } = found;
+    const pull = found.pull && (await pulls.retitle(issue, base, found.pull));
     const isTested = merges && tip && pull?.state !== 'merged';
-    return { ...found, ci: isTested ? await lookUpCi(code, { tip, base, pull }) : undefined };
+    return { ...found, pull, ci: isTested ? await lookUpCi(code, { tip, base, pull }) : undefined };
   }
 
   private async facts(

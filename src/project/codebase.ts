@@ -5,7 +5,6 @@ import { isClosingSettled } from '../process/pull-request.js';
 import type { Check } from '../run/checks.js';
 import { checkEnvironment } from '../run/environment.js';
 import { UserError } from '../support/errors.js';
-import { oneLine } from '../support/text.js';
 import type { MemberSetup } from '../workspace/setup.js';
 import { IssuePulls } from './review/issue-pulls.js';
 import { withBlockersCode } from './blockers-code.js';
@@ -27,6 +26,7 @@ import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
 import { withoutDropped } from './replay.js';
 import { Rescue } from './rescue.js';
 import { takeIn } from './take-in.js';
+import { titleOf } from './title.js';
 
 export const MAX_RACES = 10;
 
@@ -163,9 +163,9 @@ export class Codebase {
   /** Brings all that a hat did to its checkout into the member's own clone. */
   async collect(checkout: Checkout, { issue, hat }: Job, from: BranchBase): Promise<HandBack> {
     const { start } = from;
-    const message = `${oneLine(issue.title)}\n\nThe work of ${hat}.\n\n${citation(issue)}`;
     // The checkout borrows its objects, which a clone that was deleted meanwhile must get again.
     await this.repo.fetch(start, from.base);
+    const message = `${await titleOf(this.repo, issue, from.base)}\n\nThe work of ${hat}.\n\n${citation(issue)}`;
     return handBack(this.repo, checkout, from, message);
   }
 
@@ -174,13 +174,14 @@ export class Codebase {
     if (!this.pulls.forge.hasPulls) return;
     try {
       const pull = await this.pulls.find(issue.number, base.branch);
+      if (pull) await this.pulls.retitle(issue, base, pull);
       // Whoever has closed it is asked first.
       const isClosed = pull?.state === 'closed' && !isClosingSettled(issue, pull);
       if (pull?.state === 'open' || (isClosed && !(await isLeftoverPull(this.repo, issue, pull))))
         return;
       // A pull request needs its base. If the epic's branch is there already, this changes nothing.
       if (base.isNew) await this.repo.push(base.commit, base.branch, '');
-      await this.pulls.open(issue, base.branch);
+      await this.pulls.open(issue, base);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.setup.ctx.report.warn(error.message);

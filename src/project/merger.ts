@@ -8,7 +8,7 @@ import { RetryTimer } from '../support/backoff.js';
 import { oneLine } from '../support/text.js';
 import { RECHECK_MS } from '../workspace/pace.js';
 import type { MemberSetup } from '../workspace/setup.js';
-import { type BranchBase, expectedAt, issueBranch, type Tip } from './branches.js';
+import { type BranchBase, expectedAt, issueBranch, targetOf, type Tip } from './branches.js';
 import { citation } from './closing-keywords.js';
 import { type Codebase, MAX_RACES } from './codebase.js';
 import { addsOf } from './commit-log.js';
@@ -121,7 +121,15 @@ export class Merger {
       if (races < most) continue;
       const branch = epic === undefined ? main.branch : issueBranch(epic);
       const reason = `${branch} got new commits each of the ${most} times that this was merged with it and checked. It is tried again later, and at once after your next comment. Hold other pushes back for that long`;
-      return { ...(await waitForPerson(code, issue, branch, `${reason}, or`)), isOvertaken: true };
+      return {
+        ...(await waitForPerson(
+          code,
+          issue,
+          { ...targetOf(branches, epic), branch },
+          `${reason}, or`,
+        )),
+        isOvertaken: true,
+      };
     }
   }
 
@@ -149,6 +157,7 @@ export class Merger {
     const commit =
       repo.project.merge === 'squash' && merge.into === 'default'
         ? await squash(repo, issue, {
+            title: await code.pulls.squashTitle(issue, target),
             tree,
             source: source.commit,
             target: target.commit,
@@ -186,10 +195,10 @@ export class Merger {
   ): Promise<MergeResult | 'raced' | undefined> {
     const { branch } = target;
     const obstacle = into === 'default' ? await obstacleOn(code, branch) : undefined;
-    if (obstacle !== undefined) return waitForPerson(code, issue, branch, obstacle);
+    if (obstacle !== undefined) return waitForPerson(code, issue, target, obstacle);
     const pushed = await code.repo.push(commit, branch, expectedAt(target));
     if (pushed.kind === 'refused') {
-      return waitForPerson(code, issue, branch, `${branch} refused the push (${pushed.reason});`);
+      return waitForPerson(code, issue, target, `${branch} refused the push (${pushed.reason});`);
     }
     if (pushed.kind === 'behind') return 'raced';
     await code.repo.tidy();
@@ -209,10 +218,10 @@ async function obstacleOn({ pulls, repo }: Codebase, branch: string): Promise<st
 async function waitForPerson(
   code: Codebase,
   issue: Issue,
-  branch: string,
+  target: Tip,
   reason: string,
 ): Promise<MergeResult> {
-  const pull = await code.pulls.open(issue, branch);
+  const pull = await code.pulls.open(issue, target);
   if (pull) await code.pulls.show({ pull: { ...pull, replies: [] }, isDraft: false });
   const what = pull ? 'its pull request' : `${issueBranch(issue.number)} into it yourself`;
   return { kind: 'waiting', reason: `${reason} merge ${what}`, url: pull?.url };

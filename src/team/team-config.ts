@@ -55,6 +55,18 @@ const projectSchema = z.object({
   merge: mayBeBlank(z.enum(['merge', 'squash']).default('merge')).describe(
     "How an issue reaches the default branch. 'squash' makes one commit with its title.",
   ),
+  title: mayBeBlank(
+    z
+      .string()
+      .max(100)
+      .regex(
+        /^(?=.*\{title\})(?:[^{}\n]|\{(?:title|type|kind|issue)\})+$/,
+        'Write one line in quotes, with {title}, and if you like {type}, {kind} and {issue}.',
+      )
+      .optional(),
+  ).describe(
+    "The title of a pull request and a squash. Default: '{type}: {title}' where the history has conventional commits, else '{title}'.",
+  ),
   keep_branches: mayBeBlank(z.boolean().default(false)).describe(
     "Whether an issue's branch stays once it is merged.",
   ),

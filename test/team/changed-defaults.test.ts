@@ -37,6 +37,7 @@ test('a team hears of the defaults that it relies on, and of no others', () => {
   expect(said({ sandbox: 'off', issue_budget_usd: 5 })).toEqual([
     'team/bob/member.yml daily_budget_usd: unlimited',
     'botminter.yml projects: { app: { keep_branches: true } }',
+    "botminter.yml projects: { app: { title: '{title}' } }",
   ]);
   expect(said({ sandbox: { mode: 'required', network: 'open' } }).join('\n')).toMatch(
     /^botminter.yml sandbox: { mode: required, memory_mb.*\nteam\/bob\/ralph.yml cli: /,
@@ -46,7 +47,7 @@ test('a team hears of the defaults that it relies on, and of no others', () => {
 test('each line is valid where it is to go, and ends its notice', async () => {
   const box = new Sandbox();
   const all = defaultsOf(OLD_TEAM);
-  expect(all).toHaveLength(7);
+  expect(all).toHaveLength(8);
   for (const [index, { change, line, files }] of all.entries()) {
     const team = merged(OLD_TEAM, { [files[0]]: parse(line) });
     const paths = [box.write(`${index}/${files[0]}`, stringify(team[files[0]]))];

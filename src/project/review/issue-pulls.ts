@@ -11,6 +11,7 @@ import type { Pull } from '../../process/facts.js';
 import type { PlannedStep } from '../../process/next.js';
 import { isClosingSettled } from '../../process/pull-request.js';
 import { answersDue } from '../../process/threads.js';
+import { shortHash } from '../../support/hash.js';
 import { maskOf } from '../../support/mask.js';
 import { oneLine, truncate } from '../../support/text.js';
 import { visibleBody } from '../../support/visible-text.js';
@@ -18,10 +19,13 @@ import { BRANCH_FOLDER, issueBranch, type Tip } from '../branches.js';
 import { closes, withoutClosingKeywords } from '../closing-keywords.js';
 import { isLeftoverPull } from '../leftovers.js';
 import type { ProjectRepo } from '../project-repo.js';
+import { titleOf } from '../title.js';
 
 /** Within GitHub's limits, also once closing keywords are reworded. */
 const MAX_TITLE = 250;
 const MAX_BODY = 60_000;
+/** In a body, it notes the title that the team last gave, so that a person's own stays. */
+const TITLE_NOTE = /\s{0,4}<!-- title \w+ -->/;
 
 /** An issue's pull request, or why it cannot be read. Neither, if it has none. */
 export interface PullLookup {
@@ -45,11 +49,29 @@ export class IssuePulls {
     return this.orWarning(this.forge.find({ head: issueBranch(issue), base }));
   }
 
-  open(issue: Issue, base: string): Promise<PullRequest | undefined> {
-    const body = `The work on ${issue.url ?? `issue ${issue.number}`}. The team asks for a review here when it is ready.`;
-    // GitHub puts the title into the commit that a person merges it with.
-    const title = truncate(this.safe(oneLine(issue.title)), MAX_TITLE);
-    return this.orWarning(this.forge.open({ head: issueBranch(issue.number), base, title, body }));
+  async open(issue: Issue, base: Tip): Promise<PullRequest | undefined> {
+    if (!this.forge.hasPulls) return undefined;
+    const title = await this.titleOf(issue, base);
+    const body = `The work on ${issue.url ?? `issue ${issue.number}`}. The team asks for a review here when it is ready.${noteOf(title)}`;
+    const head = issueBranch(issue.number);
+    return this.orWarning(this.forge.open({ head, base: base.branch, title, body }));
+  }
+
+  /** Follows a change of the issue's title or the project's `title`. Returns the pull request as it is then. */
+  async retitle<T extends PullRequest>(issue: Issue, base: Tip, pull: T): Promise<T> {
+    if (pull.state !== 'open') return pull;
+    const title = await this.titleOf(issue, base);
+    if (!isOutdated(pull, issue, title)) return pull;
+    const body = pull.body.replace(TITLE_NOTE, '') + noteOf(title);
+    await this.orWarning(this.forge.edit(pull, { title, body }));
+    return { ...pull, title, body };
+  }
+
+  /** A title that a person has mended on the pull request goes into the squash too. */
+  async squashTitle(issue: Issue, base: Tip): Promise<string> {
+    const title = await this.titleOf(issue, base);
+    const pull = await this.find(issue.number, base.branch);
+    return pull?.state === 'open' && !isOutdated(pull, issue, title) ? pull.title : title;
   }
 
   /** The pull request that stands for the issue's branch, whose tip is `tip` unless it is deleted. */
@@ -100,7 +122,7 @@ export class IssuePulls {
       this.forge.edit(pull, {
         ...edit,
         isDraft: pull.state === 'open' ? isDraft : undefined,
-        body: body && truncate(this.safe(body), MAX_BODY),
+        body: body && truncate(this.safe(body), MAX_BODY) + (TITLE_NOTE.exec(pull.body)?.[0] ?? ''),
         comment: isSaid ? undefined : comment,
       }),
     );
@@ -125,6 +147,11 @@ export class IssuePulls {
     return this.repo.contains(pull.headCommit, tip.commit);
   }
 
+  /** GitHub puts it into the commit that a person merges with. */
+  private async titleOf(issue: Issue, base: Tip): Promise<string> {
+    return truncate(this.safe(await titleOf(this.repo, issue, base)), MAX_TITLE);
+  }
+
   private safe(text: string): string {
     return withoutClosingKeywords(maskOf(this.repo.ctx.env).text(text));
   }
@@ -136,4 +163,15 @@ export class IssuePulls {
     this.lastWarning = answer.message;
     return undefined;
   }
+}
+
+function noteOf(title: string): string {
+  return `\n\n<!-- title ${shortHash(title)} -->`;
+}
+
+/** Without a note, only the issue's own title is known to be no person's. */
+function isOutdated(pull: PullRequest, issue: Issue, title: string): boolean {
+  const note = TITLE_NOTE.exec(pull.body)?.[0].trim();
+  if (note !== undefined) return note !== noteOf(title).trim();
+  return pull.title === oneLine(issue.title) && pull.title !== title;
 }

@@ -37,9 +37,12 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
     .catch('auto')
     .parse(sandbox.mode ?? config.sandbox);
   const isConfined = mode !== 'off';
-  const deleting = Object.entries(keysOf(config.projects))
-    .filter(([, project]) => keysOf(project).url && isUnset(keysOf(project).keep_branches))
-    .map(([name]) => `${name}: { keep_branches: true }`);
+  const inProjects = (key: string, value: string): Pick<ChangedDefault, 'line' | 'files'> => {
+    const lines = Object.entries(keysOf(config.projects))
+      .filter(([, project]) => keysOf(project).url && isUnset(keysOf(project)[key]))
+      .map(([name]) => `${name}: { ${key}: ${value} }`);
+    return { line: `projects: { ${lines.join(', ')} }`, files: inConfig(lines.length > 0) };
+  };
 
   const all: ChangedDefault[] = [
     {
@@ -79,8 +82,11 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
     },
     {
       change: "An issue's branch is deleted once it is merged.",
-      line: `projects: { ${deleting.join(', ')} }`,
-      files: inConfig(deleting.length > 0),
+      ...inProjects('keep_branches', 'true'),
+    },
+    {
+      change: "Titles follow conventional commits where a project's history does.",
+      ...inProjects('title', "'{title}'"),
     },
   ];
   return all.filter(({ files }) => files.length > 0);

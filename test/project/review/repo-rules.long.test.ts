@@ -26,3 +26,22 @@ test("a person's open pull request holds the team back, until it is closed or ov
   await team.once();
   expect(await team.status()).toBe('accept');
 });
+
+test("a title follows the issue's without a rework, and a person's own goes into the squash", async () => {
+  const team = await pullTeam({ project: { merge: 'squash', title: '{type}: {title}' } });
+  const { github, pulls } = team;
+  await team.once();
+  expect(pulls.get(1).title).toBe('feat: greet');
+
+  team.job('Lint the title', 'failure', 'A scope is missing');
+  await team.board.amend(1, { title: 'feat(cli): greet' });
+  await team.once();
+  expect([pulls.get(1).title, team.calls().length]).toEqual(['feat(cli): greet', 1]);
+
+  pulls.touch(pulls.get(1), { title: 'feat(ui): greet' });
+  team.job('Lint the title', 'success');
+  await team.once();
+  await team.approve();
+  await team.once();
+  expect(github.git(APP, 'log', '-1', '--format=%s', 'main')).toBe('feat(ui): greet');
+});

@@ -1,3 +1,4 @@
+import { TimedCache } from '../../../support/timed-cache.js';
 import type { TeamLogins } from '../../team-logins.js';
 import { People } from '../people.js';
 import { REPO, type Repo } from '../repo.js';
@@ -34,11 +35,15 @@ const PULL = `${REPO}/pulls/{pull_number}`;
 const LOGIN = /^[\w-]{1,39}$/;
 /** GitHub's own limit. */
 const MAX_REVIEWERS = 15;
+/** How long a check of the title may take to start again. */
+const RESTART_MS = 60_000;
 
 export class GitHubForge implements Forge {
   readonly hasPulls = true;
   private readonly reviews: Reviews;
   private readonly ciReader: CiReader;
+  /** The commits whose pull request has just got another title. */
+  private readonly retitled: TimedCache<string, true>;
   private viewer: string | undefined;
 
   constructor(
@@ -47,6 +52,7 @@ export class GitHubForge implements Forge {
     private readonly logins: TeamLogins,
   ) {
     this.reviews = new Reviews(repo, new People(repo, clock, logins, () => this.login()));
+    this.retitled = new TimedCache(clock, RESTART_MS);
     this.ciReader = new CiReader(repo, clock);
   }
 
@@ -67,7 +73,7 @@ export class GitHubForge implements Forge {
   }
 
   async edit(pull: PullRequest, edit: PullEdit): Promise<void> {
-    const { body, isDraft = pull.isDraft, reviewers = [], comment, close } = edit;
+    const { title, body, isDraft = pull.isDraft, reviewers = [], comment, close } = edit;
     const { api, at } = this.repo;
     const need = toWrite(pull);
     const own = { ...at, pull_number: pull.number };
@@ -76,7 +82,9 @@ export class GitHubForge implements Forge {
       const answer = await orRefusal(refusing(request));
       if (answer instanceof Refusal) refusals.add(answer.message);
     };
-    if (body !== undefined) await attempt(api.rest(`PATCH ${PULL}`, { ...own, body }, need));
+    if (body !== undefined || title !== undefined)
+      await attempt(api.rest(`PATCH ${PULL}`, { ...own, title, body }, need));
+    if (title !== undefined && refusals.size === 0) this.retitled.set(pull.headCommit, true);
     if (isDraft !== pull.isDraft) await attempt(this.setDraft(pull, isDraft));
     for (const login of reviewers.filter((name) => LOGIN.test(name)).slice(0, MAX_REVIEWERS)) {
       // One who cannot be asked, such as the pull request's own author, would fail the whole list.
@@ -120,8 +128,14 @@ export class GitHubForge implements Forge {
     await refusing(this.say(pull, route, { pull_number: pull.number, comment_id: thread }, reply));
   }
 
-  ci(commit: string): Promise<CiResults> {
-    return this.ciReader.read(commit);
+  async ci(commit: string): Promise<CiResults> {
+    const results = await this.ciReader.read(commit);
+    if (!this.retitled.get(commit)) return results;
+    // A failure may be of the old title, and must not be paid for with a rework.
+    const jobs = results.jobs.map((job): CiJob =>
+      job.state === 'failed' ? { ...job, state: 'running' } : job,
+    );
+    return { ...results, jobs };
   }
 
   async log({ logId }: CiJob): Promise<string> {

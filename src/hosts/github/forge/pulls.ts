@@ -128,6 +128,8 @@ function pullRequestOf(pull: PullJson): PullRequest {
     number: pull.number,
     id: pull.node_id,
     url: pull.html_url,
+    title: pull.title,
+    body: pull.body ?? '',
     state: pull.merged_at ? 'merged' : pull.state,
     isDraft: pull.draft ?? false,
     headCommit: pull.head.sha,
