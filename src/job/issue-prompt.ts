@@ -98,6 +98,7 @@ export async function issueParts(
     refs && part('Code that you depend on', 'unmerged', { refs }),
     rescued && job.code === 'write' && part('Rescued work', 'rescued', { rescued }),
     code?.setup && part('Setup', 'setup', code),
+    code?.services && part('Services', 'services', code),
     code?.checks && part('Checks', checks, code),
     files && part('Your documents', 'documents', { files }),
     drafts && part('Earlier drafts', 'drafts', { drafts }),
@@ -139,6 +140,7 @@ function codeValues({ teamConfig }: PromptSetup, dir: string, job: Job): Values 
     dir: join(dir, codeFolder(job.project)),
     branch: issueBranch(job.issue.number),
     setup: bullets(project.setup),
+    services: bullets(Object.values(project.services).map(({ start }) => start)),
     checks: bullets(project.checks),
     citation: citation(job.issue),
   };

@@ -78,6 +78,10 @@ export async function runJobAgent(
         ...spec,
         signal,
         allowance: grant.allowance,
+        services: spec.services && {
+          ...spec.services,
+          mayFail: base?.start.commit !== base?.base.commit,
+        },
         about: {
           ...{ id, member, commits, issue: job.issue.number, status: job.status },
           attempt: attemptNumber(job),
@@ -118,7 +122,8 @@ export async function jobHat<Hat extends PlacedHat>(
     BOTMINTER_REPORT: join(dir, REPORT_FILE),
     ...(project && { BOTMINTER_CODE: join(dir, codeFolder(project)) }),
   };
-  return { ...hat, env, checkout: code && folder.checkout(code).dir };
+  const checkout = code && folder.checkout(code);
+  return { ...hat, env, checkout: checkout?.dir, services: checkout && code.services(checkout) };
 }
 
 export async function handOutHat(

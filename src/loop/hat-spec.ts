@@ -76,10 +76,10 @@ export function backpressureOf(config: LoopConfig, hat: string): string[] {
 /** Those commands, to run where and as the hat's agent did. */
 export function backpressureChecks(
   config: LoopConfig,
-  { hat, cwd, env, reach, checkout }: PlacedHat,
+  { hat, cwd, env, reach, checkout, services }: PlacedHat,
 ): Check[] {
   const timeoutMs = hatTimeoutMs(config, hat);
   return backpressureOf(config, hat).map((command) => {
-    return { kind: 'check', command, cwd, env, timeoutMs, reach, checkout };
+    return { kind: 'check', command, cwd, env, timeoutMs, reach, checkout, services };
   });
 }

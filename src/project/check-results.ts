@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import { SHELL } from '../run/checks.js';
 import { UserError } from '../support/errors.js';
 import { shortHash } from '../support/hash.js';
 import { parseJson } from '../support/json.js';
+import { SHELL } from '../support/shell.js';
 import type { ProjectRepo } from './project-repo.js';
 
 const FILE = 'results.json';
@@ -72,10 +72,10 @@ export class CheckResults {
 
   /** Other commands are other checks, and so are the same ones in another sandbox. */
   private async keyOf(commit: string): Promise<string> {
-    const { setup, checks } = this.repo.project;
+    const { setup, checks, services } = this.repo.project;
     const rules = { ...this.repo.ctx.sandbox?.rules(), mode: undefined };
     return shortHash(
-      JSON.stringify([await this.repo.treeOf(commit), SHELL, setup, checks, rules]),
+      JSON.stringify([await this.repo.treeOf(commit), SHELL, setup, checks, services, rules]),
       32,
     );
   }

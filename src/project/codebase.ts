@@ -4,6 +4,7 @@ import type { Job } from '../process/next.js';
 import { isClosingSettled } from '../process/pull-request.js';
 import type { Check } from '../run/checks.js';
 import { checkEnvironment } from '../run/environment.js';
+import type { Services } from '../run/services.js';
 import { UserError } from '../support/errors.js';
 import type { MemberSetup } from '../workspace/setup.js';
 import { IssuePulls } from './review/issue-pulls.js';
@@ -77,8 +78,13 @@ export class Codebase {
       env,
       timeoutMs,
       reach,
+      services: kind === 'check' ? this.services(checkout) : undefined,
       watchFiles: kind === 'check' ? () => checkout.watchFiles() : undefined,
     }));
+  }
+
+  services({ dir }: Checkout): Services {
+    return { byName: this.repo.project.services, checkout: dir };
   }
 
   /** Like `branchesFor`, but it asks the server only if that may be needed. */

@@ -81,9 +81,9 @@ async function survey(
 
 /** A setup adds to the list whenever it runs on the default branch. With none, the checks fetch the packages. */
 async function basisOf({ repo: { project, git } }: Codebase, { commit }: Tip): Promise<string> {
-  const { url, branch, setup, checks } = project;
+  const { url, branch, setup, checks, services } = project;
   const manifests = setup.length > 0 ? [] : await manifestsOf(git, commit);
   const names = manifests.slice(0, MAX_MANIFESTS).map((path) => `${commit}:${path}`);
   const blobs = names.length > 0 ? await git.run(['rev-parse', ...names]) : '';
-  return shortHash(JSON.stringify([url, branch, setup, checks, blobs]));
+  return shortHash(JSON.stringify([url, branch, setup, checks, services, blobs]));
 }

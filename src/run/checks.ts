@@ -1,5 +1,6 @@
 import { type Context, type Environment, muted } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { SHELL } from '../support/shell.js';
 import { oneLine, truncate, withoutControls } from '../support/text.js';
 import { withoutModelKeys } from './environment.js';
 import { FailingLines } from './failing-lines.js';
@@ -10,6 +11,7 @@ import { describeRefused } from './sandbox/addresses.js';
 import type { Reach } from './sandbox/bubblewrap.js';
 import type { Confinement } from './sandbox/confine.js';
 import { resetHome } from './sandbox/homes.js';
+import { type Services, withServices } from './services.js';
 import { runWatched } from './watched-run.js';
 
 /** How programs say that they miss what the sandbox may have hidden. The gateway sees none of that. */
@@ -19,9 +21,6 @@ const SANDBOX_HINT =
   "This ran in the sandbox, which hides the machine's ports and files unless sandbox.ports or sandbox.read in botminter.yml names them.";
 
 const EXCERPT_LINES = 10;
-
-/** As CI runs a command: it ends at the first line that fails, or part of a pipe. */
-export const SHELL = { command: '/bin/bash', flags: ['--norc', '-eo', 'pipefail'] };
 
 const CHANGED_FILES = 'has changed tracked files, so it would pass on other code than is merged';
 const CHANGE_LINES = 50;
@@ -37,6 +36,7 @@ export interface Check {
   reach: Reach;
   /** The checkout whose setup it builds on, if that is not `cwd`. */
   checkout?: string | undefined;
+  services?: Services | undefined;
   /** Called before it runs. What it returns gives a diff if tracked files have changed since. */
   watchFiles?: (() => Promise<() => Promise<string | undefined>>) | undefined;
 }
@@ -82,19 +82,23 @@ export async function runChecks(
     report.info(`${about}${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
     const recorder = new Recorder(ctx, place, { kind, command }, limits);
     const failing = new FailingLines();
-    const { tail, ...end } = await runWatched(report, {
+    const onLine = (line: string): void => {
+      recorder.log(line);
+      failing.take(line);
+    };
+    const run = {
       ...limits,
       ...(box && { launcher: box.launcher, env: box.env }),
       command: SHELL.command,
       args: [...SHELL.flags, '-c', command],
       signal,
       track: trackerFor(place.workspace),
-      onLine: (line) => {
-        recorder.log(line);
-        failing.take(line);
-      },
-    }).finally(() => box?.close());
-    const ended = box?.limits.excess?.failure ?? end.failure;
+      onLine,
+    };
+    const { tail, ...end } = await withServices(ctx, run, (start) =>
+      runWatched(report, { ...run, ...start }),
+    ).finally(() => box?.close());
+    const ended = box?.limits.excess?.failure ?? end.unserved ?? end.failure;
     const diff = ended === undefined ? await changes?.() : undefined;
     if (diff !== undefined) {
       // A secret of several lines must be masked before it is cut.

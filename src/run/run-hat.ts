@@ -1,7 +1,7 @@
 import type { Context } from '../support/context.js';
 import { maskOf } from '../support/mask.js';
 import { truncate } from '../support/text.js';
-import type { AgentEnd, AgentStart } from './agent-run.js';
+import type { AgentEnd, AgentRun, AgentStart } from './agent-run.js';
 import type { Allowance } from './budget.js';
 import { trackerFor } from './orphans.js';
 import { TOKEN_KINDS } from './prices.js';
@@ -14,6 +14,7 @@ import { resetHome } from './sandbox/homes.js';
 import { withheldAdvice } from './sandbox/keys.js';
 import type { MeteredUsage } from './sandbox/model-proxy.js';
 import { routesFor } from './sandbox/providers.js';
+import { type Services, withServices } from './services.js';
 import { startingIn } from './start-folder.js';
 
 const ROUNDING = 1.001;
@@ -26,6 +27,7 @@ export interface HatSpec extends AgentStart, RunPlace {
   reach: Reach;
   /** The project's checkout, if it has one. */
   checkout?: string | undefined;
+  services?: Services | undefined;
   /** Where its agent starts, if not in `cwd`. */
   startIn?: string | undefined;
 }
@@ -52,7 +54,7 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
     };
     const start = { ...spec, ...startingIn(spec) };
     const box = await confineAgent(ctx, start, (byGateway) => take({ byGateway }));
-    const end = await runAgent(ctx, {
+    const run: AgentRun = {
       ...start,
       folder: spec.cwd,
       prices: allowance.prices,
@@ -61,7 +63,10 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
       budgetUsd: allowance.usd,
       onLine: (line) => recorder.log(line),
       onUsage: (byAgent) => take({ byAgent }),
-    }).finally(() => box?.close());
+    };
+    const end = await withServices(ctx, { ...run, services: spec.services }, (served) =>
+      runAgent(ctx, { ...run, ...served }),
+    ).finally(() => box?.close());
     const judged = endingOf(ctx, spec, end, box);
     if (judged.ending === 'out-of-budget') allowance.exhaust();
     const record = await recorder.close({
@@ -111,7 +116,7 @@ function usageOf({ byAgent = {}, byGateway }: UsageReports): Usage {
 function endingOf(
   { env, sandbox }: Context,
   { signal, backend }: HatSpec,
-  { failure, refusal, isOutOfBudget }: AgentEnd,
+  { failure, refusal, isOutOfBudget, unserved }: AgentEnd & { unserved?: string | undefined },
   box: Confinement | undefined,
 ): { ending: NonNullable<RunRecord['ending']>; reason?: string } {
   const { gateway, limits } = box ?? {};
@@ -121,6 +126,7 @@ function endingOf(
   }
   if (failure === undefined) return { ending: 'succeeded' };
   if (signal?.aborted) return { ending: 'stopped', reason: 'It was stopped.' };
+  if (unserved) return { ending: 'failed', reason: `the hat ${unserved}` };
   if (gateway?.hasStarted === false) {
     return { ending: 'no-cli', reason: `The sandbox did not start its agent: ${failure}` };
   }

@@ -30,6 +30,33 @@ const label = z
   .min(1, 'Name a label.')
   .max(50, 'A label has at most 50 characters.');
 
+const serviceCommand = (rule: string): z.ZodString =>
+  z.string({ error: rule }).trim().min(1, rule).max(2000, 'Put a longer command in a script.');
+
+const serviceSchema = z.object(
+  {
+    start: serviceCommand('Give the command that runs the server, such as redis-server.').describe(
+      'A shell command that runs the server, in an empty folder.',
+    ),
+    ready: serviceCommand(
+      'Give a command that passes once the server answers, such as redis-cli ping.',
+    ).describe('A shell command that passes once the server answers.'),
+    timeout_seconds: mayBeBlank(z.int().min(1).max(600).default(60)).describe(
+      'How long the server may take to be ready.',
+    ),
+  },
+  { error: 'Write it as { start: redis-server, ready: redis-cli ping }.' },
+);
+
+const servicesSchema = z
+  .record(z.string().regex(NAME), serviceSchema, {
+    error: ({ code }) =>
+      code === 'invalid_key'
+        ? NAME_RULE
+        : 'Name each, as in { redis: { start: redis-server, ready: redis-cli ping } }.',
+  })
+  .refine((all) => Object.keys(all).length <= 10, 'Name at most 10 services.');
+
 const projectSchema = z.object({
   url: z.string().min(1).optional().describe('Where the code is. Members clone it under code/.'),
   branch: z.string().min(1).optional().describe("Where accepted code goes. Default: the URL's."),
@@ -46,6 +73,9 @@ const projectSchema = z.object({
       ),
   ).describe('The only files that setup reads. While they are the same, it does not run again.'),
   checks: list.describe("Shell commands that must pass before a hat's code is accepted."),
+  services: mayBeBlank(servicesSchema.default({})).describe(
+    'Servers that the tests need. Each agent and each check gets its own.',
+  ),
   max_change_mb: mayBeBlank(z.number().positive().max(500).default(50)).describe(
     'The most megabytes of files that one hat may add or change.',
   ),

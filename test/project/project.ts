@@ -16,6 +16,7 @@ export function projectRepo(box, url, { env, ...config } = {}) {
     setup: [],
     setup_inputs: [],
     checks: [],
+    services: {},
     max_change_mb: 1,
     ...config,
   });
