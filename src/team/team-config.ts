@@ -49,11 +49,8 @@ const serviceSchema = z.object(
 );
 
 const servicesSchema = z
-  .record(z.string().regex(NAME), serviceSchema, {
-    error: ({ code }) =>
-      code === 'invalid_key'
-        ? NAME_RULE
-        : 'Name each, as in { redis: { start: redis-server, ready: redis-cli ping } }.',
+  .record(z.string().regex(NAME, NAME_RULE), serviceSchema, {
+    error: 'Name each, as in { redis: { start: redis-server, ready: redis-cli ping } }.',
   })
   .refine((all) => Object.keys(all).length <= 10, 'Name at most 10 services.');
 
