@@ -79,6 +79,13 @@ const itemSchema = z.discriminatedUnion('type', [
     /** By their state. */
     jobs: z.record(z.string(), names),
     failOnBase: names,
+    /** What no hat is sent to mend, by the reason. */
+    forPerson: z
+      .partialRecord(
+        z.enum(['optional', 'no-log', 'held']),
+        some(z.object({ name: z.string(), said: z.string().optional() })),
+      )
+      .optional(),
     missing: names,
     unread: z.string().optional(),
     isUnstarted: z.boolean(),

@@ -66,8 +66,8 @@ export interface Thread {
 
 export interface CiJob {
   name: string;
-  /** `held`: a person must allow it to run. */
-  state: 'passed' | 'failed' | 'running' | 'skipped' | 'cancelled' | 'held';
+  /** `held`: it waits for a person. `tolerated`: it has failed, and its workflow allows that. */
+  state: 'passed' | 'failed' | 'tolerated' | 'running' | 'skipped' | 'cancelled' | 'held';
   /** What the job itself says of its result. */
   summary?: string | undefined;
   /** Present if the forge keeps its log. */

@@ -111,12 +111,15 @@ export class Revisions {
       ...(place && (await commitUnder(review, place))),
       ...(place && (await this.onForge(review, place))),
     };
-    const next = nextFor(board.view, issue, revision);
-    const note = next.type === 'step' ? next.step : undefined;
     const { pull, ci } = revision;
-    if (note?.outcome === CHECK_FAILED && place && ci) {
-      return nextFor(board.view, issue, { ...revision, ci: await withLogs(place.code, ci) });
+    let next = nextFor(board.view, issue, revision);
+    if (isSentBack(next) && place && ci) {
+      // If no log can be had, it goes to the person after all.
+      revision.ci = await withLogs(place.code, ci);
+      next = nextFor(board.view, issue, revision);
+      if (isSentBack(next)) return next;
     }
+    const note = next.type === 'step' ? next.step : undefined;
     const threads =
       note && place && pull && (await orRefusal(place.code.pulls.answeredThreads(issue, pull)));
     const isUnbound = next.type === 'merge' && next.commit !== undefined && !review.asked?.target;
@@ -229,6 +232,10 @@ export class Revisions {
     this.commits.set(branches, known.set(key, facts));
     return facts;
   }
+}
+
+function isSentBack(next: Next): boolean {
+  return next.type === 'step' && next.step.outcome === CHECK_FAILED;
 }
 
 /** A server may delete a branch once it is merged. That changes nothing of what was reviewed. */

@@ -1,4 +1,6 @@
+import { type Some, someOf } from '../history/evidence.js';
 import { covers, type Proposal } from '../history/proposal.js';
+import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
 import { fenced, truncate } from '../support/text.js';
 import type { Ci, CiJobFacts, Pull } from './facts.js';
@@ -7,7 +9,16 @@ import type { PlannedStep, Wait } from './next.js';
 import type { Position } from './position.js';
 import { CHECK_FAILED, targetOf } from './process.js';
 import { heardOn } from './pull-replies.js';
-import { cappedStep, quoted, quotedList, step, stepToError, waitForTeam } from './step.js';
+import {
+  andMore,
+  cappedStep,
+  inlineCode,
+  quoted,
+  quotedList,
+  step,
+  stepToError,
+  waitForTeam,
+} from './step.js';
 
 /** How long jobs may take to appear, those that skipped a draft to start again, and all to end. */
 const START_MS = 10 * 60_000;
@@ -15,6 +26,13 @@ const RESTART_MS = 60_000;
 const FINISH_MS = 2 * 60 * 60_000;
 
 export const LOGGED_JOBS = 3;
+
+/** So that a request fits in its comment, more jobs than this share one caveat. */
+const MAX_CAVEATS = 50;
+const MAX_SAID = 200;
+
+/** The caveat of a request that was made because the wait for CI ran out. An approval of it waits no more. */
+export const CI_RUNNING = 'ci-running';
 
 /** The commit at a gate. */
 export interface UnderTest {
@@ -28,9 +46,41 @@ export function jobsThat(ci: Ci | undefined, state: CiJobFacts['state']): CiJobF
   return ci?.jobs.filter((job) => job.state === state) ?? [];
 }
 
-/** The failures that the issue's own work may have caused. */
-export function ownFailures(ci: Ci | undefined): CiJobFacts[] {
-  return jobsThat(ci, 'failed').filter(({ failsOnBase }) => !failsOnBase);
+/** The failures that send the issue back. Any other is put to the person. */
+export function blockingFailures(ci: Ci): CiJobFacts[] {
+  return jobsThat(ci, 'failed').filter((job) => !job.failsOnBase && !job.leftToPerson);
+}
+
+/** Those, and then the optional ones: a required job may only sum up the others. */
+export function failuresToMend(ci: Ci): CiJobFacts[] {
+  const optional = ci.jobs.filter((job) => !job.failsOnBase && job.leftToPerson === 'optional');
+  return [...blockingFailures(ci), ...optional];
+}
+
+/** One for each job that a request must warn of, so that a second such job is news too. */
+export function caveatsOfJobs(jobs: readonly CiJobFacts[]): string[] {
+  const named = jobs
+    .filter(({ state }) => ['failed', 'held', 'cancelled'].includes(state))
+    .map(({ state, name }) => `${state} ${name}`);
+  const all = [...new Set(named)].sort();
+  return (all.length > MAX_CAVEATS ? [all.join('\n')] : all).map((it) => `ci-${shortHash(it)}`);
+}
+
+/** Jobs by name, each with the start of what it says. */
+export function withWords(jobs: readonly CiJobFacts[]): Some<{ name: string; said?: string }> {
+  return someOf(
+    jobs.map(({ name, summary }) => ({
+      name: truncate(name, 100),
+      said: summary && truncate(summary, MAX_SAID),
+    })),
+  );
+}
+
+export function quotedJobs(jobs: ReturnType<typeof withWords>): string {
+  const each = jobs.listed.map(
+    ({ name, said }) => `${quoted(name)}${said ? ` (${inlineCode(said, MAX_SAID)})` : ''}`,
+  );
+  return each.join(', ') + andMore(jobs);
 }
 
 export function hasStarted({ jobs }: Ci): boolean {
@@ -77,21 +127,39 @@ export function waitForCi(
 ): PlannedStep | Wait | undefined {
   const waited = waitedMs(position.history, proposal, ci);
   const isWaiting = waited !== undefined;
-  const mayStart = !isApproved && ownFailures(ci).length === 0;
-  const isAwaited = (ci.missing.length > 0 && ci.unread === undefined) || isUnstarted(ci);
+  const mayStart = !isApproved && blockingFailures(ci).length === 0;
+  const isMissing = ci.missing.some((name) => !ci.excluded?.includes(name));
+  const isAwaited = (isMissing && ci.unread === undefined) || isUnstarted(ci);
   const wasDraft = jobsThat(ci, 'skipped').length > 0 && (isWaiting || pull?.isDraft);
+  const running = jobsThat(ci, 'running');
   const limit = Math.max(
-    jobsThat(ci, 'running').length > 0 ? FINISH_MS : 0,
+    running.length > 0 ? FINISH_MS : 0,
     mayStart && isAwaited ? START_MS : 0,
     mayStart && wasDraft ? RESTART_MS : 0,
   );
   if (limit === 0 || (waited ?? 0) >= limit) return undefined;
   const reason = `waits for CI on \`${commit.slice(0, 12)}\``;
-  if (isWaiting) return waitForTeam(position.issue, reason);
+  // Another service's check looks the same whether it runs or waits for a person.
+  const foreign = running.filter(({ logId, summary }) => logId === undefined && summary);
+  const pending =
+    foreign.length > 0
+      ? `\n\nPending: ${quotedJobs(withWords(foreign))}. If that needs a person, see to it, or name it in \`ci_ignore\`.`
+      : '';
+  if (isWaiting) {
+    const { history, issue } = position;
+    const since = history.filter(({ n }) => n >= (standingCiWait(history)?.n ?? 0));
+    const isTold = since.some(
+      ({ about, comment }) =>
+        about === commit || foreign.every(({ name }) => comment.body.includes(quoted(name))),
+    );
+    if (isTold || foreign.length < running.length) return waitForTeam(issue, reason);
+    const body = `This issue still ${reason}.${pending}`;
+    return step(position, { note: { type: 'remark', about: commit }, body });
+  }
   const then = isApproved ? 'It is merged once that passes.' : 'The request for a review follows.';
   return step(position, {
     note: { type: 'ci-wait', proposal, heard: pull && heardOn(pull) },
-    body: `This issue ${reason}. ${then}`,
+    body: `This issue ${reason}. ${then}${pending}`,
     onPull: pull && { pull, isDraft: false },
   });
 }
@@ -99,9 +167,9 @@ export function waitForCi(
 /** Red CI goes where a conflict does, and counts as rework. */
 export function sendBackForCi(position: Position, { ci, pull, commit }: UnderTest): PlannedStep {
   const { process, history, at, status, kind } = position;
-  const failures = ownFailures(ci);
+  const failures = failuresToMend(ci);
   const logs = failures.slice(0, LOGGED_JOBS).map(({ name, log, summary }) => {
-    const text = [summary, log].filter(Boolean).join('\n').trim() || 'It gives no log.';
+    const text = [summary, log].filter(Boolean).join('\n').trim() || 'Its log is empty.';
     return `${quoted(name)}:\n\n${fenced('text', truncate(text, 10_000))}`;
   });
   const names = quotedList(failures.map(({ name }) => name));

@@ -1,6 +1,7 @@
 // Puts evidence into words, for a request, a prompt, the console and `audit` alike.
 import type { Evidence, EvidenceItem, Flag, Some } from '../history/evidence.js';
 import { dollars, oneLine, plural } from '../support/text.js';
+import { quotedJobs } from './ci.js';
 import { andMore, inlineCode, quoted, quotedList } from './step.js';
 
 const MAX_PATH = 120;
@@ -20,11 +21,18 @@ const FLAGS: Record<Flag['kind'], string> = {
 const CI_STATES = {
   failed: '**failed**',
   running: '**still running**',
-  held: '**waiting for a person to allow it**',
+  held: '**waiting for a person**',
   cancelled: '**cancelled**',
+  tolerated: 'failed, as its workflow allows',
   passed: 'passed',
   skipped: 'skipped',
 };
+
+const FOR_PERSON = [
+  ['optional', '**CI fails** in what the branch does not require'],
+  ['no-log', '**CI fails**, with no log for a hat to act on'],
+  ['held', '**CI waits for a person**'],
+] as const;
 
 type Item<Type extends EvidenceItem['type']> = EvidenceItem & { type: Type };
 type Line = string | false | undefined;
@@ -194,8 +202,8 @@ function testsLine(item: Item<'tests'>, passesNow: boolean): string {
     .join(' ');
 }
 
-function ciLines({ jobs, failOnBase, missing, unread, isUnstarted }: Item<'ci'>): Lines {
-  const open = [jobs.running, jobs.held, jobs.cancelled].flatMap((some) => some ?? []);
+function ciLines({ jobs, failOnBase, forPerson, missing, unread, isUnstarted }: Item<'ci'>): Lines {
+  const open = [jobs.running, jobs.cancelled].flatMap((some) => some ?? []);
   const groups = Object.entries(CI_STATES).flatMap(([state, words]) => {
     const names = jobs[state];
     return names ? `${words}: ${quotedList(names)}` : [];
@@ -204,6 +212,10 @@ function ciLines({ jobs, failOnBase, missing, unread, isUnstarted }: Item<'ci'>)
     warning: [
       unread !== undefined && `**CI cannot be read in full**, so look at it yourself. ${unread}`,
       ifAny('CI fails here and on the base branch too', failOnBase),
+      ...FOR_PERSON.map(([reason, words]) => {
+        const some = forPerson?.[reason];
+        return some && some.count > 0 && `${words}: ${quotedJobs(some)}.`;
+      }),
       open.length > 0 && `CI has no result for ${open.map(quotedList).join(', ')}.`,
       unread === undefined && ifAny('Required, but not started', missing),
       isUnstarted && 'The project has CI, but no job has started.',

@@ -10,7 +10,7 @@ import {
 import { type Entry, historyOf, isReport, recordedStatus, SENT_BACK } from '../history/history.js';
 import { oneLine, truncate } from '../support/text.js';
 import { countCutComments } from './briefing.js';
-import { isUnstarted } from './ci.js';
+import { isUnstarted, jobsThat, withWords } from './ci.js';
 import { ignoredItem } from './code-news.js';
 import type { Ci, CodeFacts, WorkFacts } from './facts.js';
 import type { Position } from './position.js';
@@ -146,12 +146,18 @@ function ciItem(ci: Ci): EvidenceItem {
   const namesOf = (holds: (job: Ci['jobs'][number]) => unknown): string[] =>
     ci.jobs.filter(holds).map(({ name }) => truncate(name, 100));
   const states = [...new Set(ci.jobs.map(({ state }) => state))];
+  const own = ci.jobs.filter(({ failsOnBase }) => !failsOnBase);
   return {
     type: 'ci',
     jobs: Object.fromEntries(
       states.map((state) => [state, someOf(namesOf((job) => job.state === state))]),
     ),
     failOnBase: someOf(namesOf(({ failsOnBase }) => failsOnBase)),
+    forPerson: {
+      optional: withWords(own.filter(({ leftToPerson }) => leftToPerson === 'optional')),
+      'no-log': withWords(own.filter(({ leftToPerson }) => leftToPerson === 'no-log')),
+      held: withWords(jobsThat(ci, 'held')),
+    },
     missing: someOf(ci.missing),
     unread: ci.unread && truncate(ci.unread, 600),
     isUnstarted: isUnstarted(ci),

@@ -12,6 +12,8 @@ export interface Pull extends PullRequest {
 export interface CiJobFacts extends CiJob {
   /** It fails on the base branch too. */
   failsOnBase?: boolean;
+  /** Why its failure sends nothing back: the branch requires other checks, or a hat has nothing to read. */
+  leftToPerson?: 'optional' | 'no-log';
   /** The lines of its log that say what failed. */
   log?: string;
 }
@@ -21,6 +23,8 @@ export interface Ci {
   jobs: CiJobFacts[];
   /** The checks that the branch's rules require, and that have not reported. */
   missing: string[];
+  /** Those of them whose workflow does not run on this change. */
+  excluded?: string[];
   /** Some job should start, by the project's files or rules. */
   isExpected: boolean;
   unread?: string | undefined;

@@ -4,9 +4,11 @@ import { covers, type Proposal } from '../history/proposal.js';
 import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
 import {
+  blockingFailures,
+  caveatsOfJobs,
+  CI_RUNNING,
   isCiOverdue,
   jobsThat,
-  ownFailures,
   sendBackForCi,
   standingCiWait,
   type UnderTest,
@@ -22,9 +24,6 @@ import { heardOn } from './pull-replies.js';
 import { requestReview } from './request.js';
 import { blockQuote, quoted, remarkOnce, step } from './step.js';
 import { pathsFor } from './view.js';
-
-/** The caveat of a request that was made because the wait for CI ran out. An approval of it waits no more. */
-const CI_RUNNING = 'ci-running';
 
 type AtGate = PlannedStep | Merge | GateCheck | Wait;
 
@@ -194,18 +193,17 @@ function heldByCi(
   if (request && !isApproved && isRunning) return undefined;
   const mayWait = !request || (isApproved && !told.includes(CI_RUNNING));
   const wait = mayWait ? waitForCi(position, tested, isApproved) : undefined;
-  return wait ?? (ownFailures(tested.ci).length > 0 ? sendBackForCi(position, tested) : undefined);
+  return (
+    wait ?? (blockingFailures(tested.ci).length > 0 ? sendBackForCi(position, tested) : undefined)
+  );
 }
 
 /** If one of these comes up after the request, the gate asks again. */
 function caveatsOf({ unread, ci }: Revision): string[] {
-  const without = (['failed', 'held', 'cancelled'] as const).filter(
-    (state) => jobsThat(ci, state).length > 0,
-  );
   return [
     ...(unread === undefined ? [] : ['pull-unread']),
     ...(ci?.unread === undefined ? [] : ['ci-unread']),
-    ...without.map((state) => `ci-${state}`),
+    ...caveatsOfJobs(ci?.jobs ?? []),
   ];
 }
 

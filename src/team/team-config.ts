@@ -100,6 +100,13 @@ const projectSchema = z.object({
   ci: mayBeBlank(z.enum(['wait', 'ignore']).default('wait')).describe(
     "Whether the gate waits for CI on GitHub, and sends a failure back. 'ignore' never reads it.",
   ),
+  ci_ignore: oneOrMore(
+    z
+      .string()
+      .min(1, 'Name a check.')
+      .max(200)
+      .regex(/^[^*]*(?:\*[^*]*){0,3}$/, "Write at most three '*' in a name."),
+  ).describe("The checks of CI that the gate leaves out, by name. '*' stands for any text."),
 });
 
 const githubSchema = z.object({

@@ -1,118 +1,158 @@
 import { stripVTControlCharacters } from 'node:util';
-import { parseDocument } from 'yaml';
 import { type CiJob, orRefusal, Refusal } from '../../hosts/forge.js';
-import { hasStarted, LOGGED_JOBS, ownFailures } from '../../process/ci.js';
-import type { Ci, Pull } from '../../process/facts.js';
+import { failuresToMend, hasStarted, jobsThat, LOGGED_JOBS } from '../../process/ci.js';
+import type { Ci, CiJobFacts, Pull } from '../../process/facts.js';
 import { FailingLines } from '../../run/failing-lines.js';
-import { UserError } from '../../support/errors.js';
 import { GitObjects } from '../../support/git/objects.js';
 import { maskOf } from '../../support/mask.js';
 import { withoutControls } from '../../support/text.js';
 import type { Tip } from '../branches.js';
 import type { Codebase } from '../codebase.js';
 import { OTHER_CI_FILES } from './flags.js';
+import { type Events, readWorkflow } from './workflow-filters.js';
 
 const WORKFLOWS = '.github/workflows';
 const MAX_WORKFLOW_BYTES = 1024 * 1024;
 /** The base's newest commit may still be under test, so the ones before it are asked too. */
 const BASE_COMMITS = 3;
-/** What the team does to a pull request before it asks for a review. */
-const STARTING_TYPES = ['opened', 'synchronize', 'reopened', 'ready_for_review'];
 const TAIL_LINES = 60;
 
+interface UnderReview {
+  tip: Tip;
+  base: Tip;
+  pull: Pull | undefined;
+}
+
 /** The CI of an issue's branch. Undefined where the project's is not read, or there is nothing to test. */
-export async function lookUpCi(
-  { pulls: { forge }, repo }: Codebase,
-  { tip, base, pull }: { tip: Tip; base: Tip; pull: Pull | undefined },
-): Promise<Ci | undefined> {
+export async function lookUpCi(code: Codebase, under: UnderReview): Promise<Ci | undefined> {
+  const [{ forge }, { repo }, { tip, base }] = [code.pulls, code, under];
   if (!forge.hasPulls || repo.project.ci === 'ignore') return undefined;
   const results = await forge.ci(tip.commit);
-  const { jobs } = results;
   const rules = await orRefusal(forge.rules(base.branch));
   const required = rules instanceof Refusal ? [] : rules.requiredChecks;
-  const missing = required.filter((name) => !jobs.some((job) => job.name === name));
-  const ci: Ci = { ...results, missing, isExpected: false, at: repo.ctx.clock.now() };
-  const failed = jobs.filter(({ state }) => state === 'failed');
-  if (hasStarted(ci) && failed.length === 0) return ci;
+  const ignored = results.jobs.filter(({ name }) => isIgnored(code, name));
+  const jobs = results.jobs
+    .filter((job) => !ignored.includes(job))
+    .map((job) => weighed({ ...job, summary: job.summary && masked(code, job.summary) }, required));
+  const missing = required.filter(
+    (name) => !isIgnored(code, name) && !jobs.some((job) => job.name === name),
+  );
+  const ci: Ci = { ...results, jobs, missing, isExpected: false, at: repo.ctx.clock.now() };
+  const hasFailed = jobsThat(ci, 'failed').length > 0;
+  const mayStart = !hasStarted(ci) || missing.length > 0;
+  if (hasFailed || mayStart) await repo.fetch(tip, base);
+  if (hasFailed) ci.jobs = await comparedWithBase(code, jobs, base);
+  if (!mayStart) return ci;
+  if (!hasStarted(ci) && (await repo.contains(base.commit, tip.commit))) return undefined;
 
-  await repo.fetch(tip, base);
-  if (failed.length === 0) {
-    if (await repo.contains(base.commit, tip.commit)) return undefined;
-    const objects = new GitObjects(repo.git);
-    const hasPull = pull?.state === 'open';
-    const isExpected =
-      (await startsCi(objects, tip.commit, hasPull)) ||
-      (hasPull && (await startsCi(objects, base.commit, hasPull)));
-    return { ...ci, isExpected };
+  const { workflows, hasOtherCi } = await ciSetUpFor(code, under);
+  // What has reported and is ignored needs no waiting for. Only the jobs of Actions have logs.
+  const isExpected =
+    (workflows.some(({ starts }) => starts) && ignored.every(({ logId }) => logId === undefined)) ||
+    (hasOtherCi && ignored.every(({ logId }) => logId !== undefined));
+  const excluded = missing.filter((check) => {
+    // A matrix and a called workflow add to the job's name.
+    const owners = workflows.filter((workflow) =>
+      workflow.jobs.some((job) => [check, check.split(/ [(/]/)[0]].includes(job)),
+    );
+    return owners.length > 0 && !owners.some(({ starts }) => starts);
+  });
+  return { ...ci, isExpected, excluded };
+}
+
+/** Whether `ci_ignore` names a check. */
+export function isIgnored({ repo }: Codebase, name: string): boolean {
+  return repo.project.ci_ignore.some((pattern) => {
+    const parts = pattern.split('*').map((part) => part.replace(/\W/g, '\\$&'));
+    return new RegExp(`^${parts.join('.*')}$`, 's').test(name);
+  });
+}
+
+/** The same, with what the first failing jobs printed. A log expires, and the failure stays. */
+export async function withLogs(code: Codebase, ci: Ci): Promise<Ci> {
+  const mask = (text: string): string => masked(code, text);
+  const read = new Map<CiJobFacts, Partial<CiJobFacts>>();
+  let logs = 0;
+  for (const job of failuresToMend(ci)) {
+    const log = await orRefusal(code.pulls.forge.log(job));
+    if (log instanceof Refusal) {
+      read.set(job, { leftToPerson: 'no-log' });
+      continue;
+    }
+    const lines = mask(log.replaceAll('\r', '')).split('\n');
+    const failing = new FailingLines();
+    for (const line of lines) failing.take(line);
+    read.set(job, { log: failing.before(lines.slice(-TAIL_LINES), mask) });
+    if (++logs === LOGGED_JOBS) break;
   }
+  return { ...ci, jobs: ci.jobs.map((job) => ({ ...job, ...read.get(job) })) };
+}
+
+/** A branch that requires no check makes none optional. One that it requires may not fail. */
+function weighed(job: CiJob, required: string[]): CiJobFacts {
+  const isRequired = required.includes(job.name);
+  const state = job.state === 'tolerated' && isRequired ? 'failed' : job.state;
+  if (state !== 'failed') return job;
+  if (job.logId === undefined) return { ...job, state, leftToPerson: 'no-log' };
+  return { ...job, state, ...(required.length > 0 && !isRequired && { leftToPerson: 'optional' }) };
+}
+
+async function comparedWithBase(
+  { pulls: { forge }, repo }: Codebase,
+  jobs: CiJobFacts[],
+  base: Tip,
+): Promise<CiJobFacts[]> {
   const flags = ['--first-parent', `--max-count=${BASE_COMMITS}`];
   const onBase = new Map<string, CiJob['state']>();
   for (const commit of (await repo.git.run(['rev-list', ...flags, base.commit])).split('\n')) {
     const earlier = (await forge.ci(commit)).jobs;
-    for (const state of ['failed', 'passed'] as const) {
+    for (const state of ['failed', 'tolerated', 'passed'] as const) {
       for (const job of earlier) {
         if (job.state === state && !onBase.has(job.name)) onBase.set(job.name, state);
       }
     }
-    if (failed.every(({ name }) => onBase.has(name))) break;
+    if (jobs.every(({ name, state }) => state !== 'failed' || onBase.has(name))) break;
   }
-  const failsOnBase = (job: CiJob): boolean =>
-    job.state === 'failed' && onBase.get(job.name) === 'failed';
-  return { ...ci, jobs: jobs.map((job) => ({ ...job, failsOnBase: failsOnBase(job) })) };
+  return jobs.map((job) => ({
+    ...job,
+    failsOnBase: job.state === 'failed' && (onBase.get(job.name) ?? 'passed') !== 'passed',
+  }));
 }
 
-/** The same, with what the first failing jobs printed. */
-export async function withLogs({ pulls: { forge }, repo }: Codebase, ci: Ci): Promise<Ci> {
-  const redact = maskOf(repo.ctx.env).text;
-  const mask = (text: string): string => withoutControls(redact(stripVTControlCharacters(text)));
-  const wanted = ownFailures(ci).slice(0, LOGGED_JOBS);
-  const jobs = [];
-  for (const job of ci.jobs) {
-    if (!wanted.includes(job)) {
-      jobs.push(job);
-      continue;
-    }
-    // A log expires, and the failure stays.
-    const log = await forge.log(job).catch((error: unknown) => {
-      if (error instanceof UserError) return error.message;
-      throw error;
-    });
-    const lines = mask(log.replaceAll('\r', '')).split('\n');
-    const failing = new FailingLines();
-    for (const line of lines) failing.take(line);
-    const summary = job.summary && mask(job.summary);
-    jobs.push({ ...job, summary, log: failing.before(lines.slice(-TAIL_LINES), mask) });
-  }
-  return { ...ci, jobs };
+/** A pull request runs the workflows of its merge, so those of the base count too. */
+async function ciSetUpFor(
+  { repo: { git } }: Codebase,
+  { tip, base, pull }: UnderReview,
+): Promise<{ workflows: ReturnType<typeof readWorkflow>[]; hasOtherCi: boolean }> {
+  const objects = new GitObjects(git);
+  const changed = async (range: string): Promise<string[] | undefined> => {
+    const { ok, stdout } = await git.attempt(['diff', '--name-only', '--no-renames', '-z', range]);
+    return ok ? stdout.split('\0').filter(Boolean) : undefined;
+  };
+  const read = async (commit: string, events: Events): ReturnType<typeof ciSetUpFor> => {
+    const files = await objects.list(commit, WORKFLOWS, ...OTHER_CI_FILES);
+    const own = files.filter(({ path }) => path.startsWith(WORKFLOWS));
+    const readable = own.filter(
+      ({ path, size }) => /\.ya?ml$/.test(path) && size < MAX_WORKFLOW_BYTES,
+    );
+    const texts = await objects.readAll(readable.map(({ blob }) => blob));
+    const workflows = texts.map((text) => readWorkflow(text?.toString() ?? '', events));
+    return { workflows, hasOtherCi: own.length < files.length };
+  };
+  // Of the last push only its last commit is known.
+  const push = { branch: tip.branch, files: await changed(`${tip.commit}^..${tip.commit}`) };
+  if (pull?.state !== 'open') return read(tip.commit, { push });
+  const merge = { branch: base.branch, files: await changed(`${base.commit}...${tip.commit}`) };
+  const [ours, theirs] = [
+    await read(tip.commit, { push, pull: merge }),
+    await read(base.commit, { pull: merge }),
+  ];
+  return {
+    workflows: [...ours.workflows, ...theirs.workflows],
+    hasOtherCi: ours.hasOtherCi || theirs.hasOtherCi,
+  };
 }
 
-/** Whether a commit's files set up CI that runs on an issue's branch. */
-async function startsCi(objects: GitObjects, commit: string, hasPull: boolean): Promise<boolean> {
-  const files = await objects.list(commit, WORKFLOWS, ...OTHER_CI_FILES);
-  if (files.some(({ path }) => !path.startsWith(WORKFLOWS))) return true;
-  const workflows = files.filter(
-    ({ path, size }) => /\.ya?ml$/.test(path) && size < MAX_WORKFLOW_BYTES,
-  );
-  const texts = await objects.readAll(workflows.map(({ blob }) => blob));
-  return texts.some((text) => {
-    const triggers = triggersOf(text?.toString() ?? '');
-    const isOnEveryPush =
-      'push' in triggers &&
-      !['branches', 'tags', 'paths'].some((key) => key in Object(triggers.push));
-    const { types = STARTING_TYPES } = Object(triggers.pull_request) as { types?: unknown };
-    const isOnPull =
-      'pull_request' in triggers && STARTING_TYPES.some((type) => [types].flat().includes(type));
-    return isOnEveryPush || (hasPull && isOnPull);
-  });
-}
-
-function triggersOf(workflow: string): Record<string, unknown> {
-  try {
-    const { on } = Object(parseDocument(workflow).toJS()) as { on?: unknown };
-    if (typeof on === 'object' && on !== null && !Array.isArray(on)) return { ...on };
-    return Object.fromEntries([on].flat().map((name) => [String(name), null]));
-  } catch {
-    // GitHub cannot run it either.
-    return {};
-  }
+function masked({ repo }: Codebase, text: string): string {
+  return withoutControls(maskOf(repo.ctx.env).text(stripVTControlCharacters(text)));
 }

@@ -8,12 +8,14 @@ const RUNNING = ['queued', 'in_progress', 'waiting'];
  * The jobs of GitHub Actions and the statuses of other services. The fake gains
  * `setJob(fullName, commit, name, result, log?)`, where `result` is a conclusion or one of RUNNING,
  * `startRun()`, after which jobs are those of a new run of the workflow, and
- * `setStatus(fullName, commit, context, state)`.
+ * `setStatus(fullName, commit, context, state, description?)`. A `log` of null has expired, and the
+ * jobs whose names are in `continueOnError` are red without making their run red.
  */
 export function ci(github) {
   const jobs = [];
   const statuses = new Map();
   let round = 0;
+  github.continueOnError = new Set();
   github.startRun = () => round++;
   github.setJob = (fullName, commit, name, result, log = '') => {
     const key = `${fullName} ${commit}`;
@@ -24,9 +26,9 @@ export function ci(github) {
     if (known) Object.assign(known, { result, log });
     else jobs.push({ id, run: others[0]?.id ?? id, round, key, name, result, log });
   };
-  github.setStatus = (fullName, commit, context, state) => {
+  github.setStatus = (fullName, commit, context, state, description = null) => {
     const key = `${fullName} ${commit}`;
-    statuses.set(key, { ...statuses.get(key), [context]: state });
+    statuses.set(key, { ...statuses.get(key), [context]: { context, state, description } });
   };
 
   const jobsOn = (repo, commit) => jobs.filter(({ key }) => key === `${repo.fullName} ${commit}`);
@@ -53,17 +55,20 @@ export function ci(github) {
     );
   });
   const jobsOf = (id) => jobs.filter(({ run }) => run === Number(id));
+  const resultOfRun = (id) => {
+    const results = jobsOf(id).map(({ name, result }) =>
+      result === 'failure' && github.continueOnError.has(name) ? 'success' : result,
+    );
+    const order = [...RUNNING, 'cancelled', 'failure', 'success'];
+    return order.find((each) => results.includes(each)) ?? results[0];
+  };
   serve('actions/runs', 'actions:read', ({ repo, query }) => {
     const ids = new Set(jobsOn(repo, query.head_sha).map(({ run }) => run));
     const runs = [...ids].reverse().map((id) => {
-      const results = jobsOf(id).map(({ result }) => result);
-      const result = [...RUNNING, 'cancelled', 'failure', 'success'].find((each) =>
-        results.includes(each),
-      );
       const name = jobsOf(id)[0].name === 'botminter wake' ? 'botminter wake' : 'CI';
       const path = `.github/workflows/${name === 'CI' ? 'ci' : 'wake'}.yml`;
       const workflow = { name, path, workflow_id: 1, event: 'pull_request' };
-      return { id, ...workflow, check_suite_id: id, ...stateOf(result ?? results[0]) };
+      return { id, ...workflow, check_suite_id: id, ...stateOf(resultOfRun(id)) };
     });
     return paged('workflow_runs', runs, query);
   });
@@ -71,8 +76,8 @@ export function ci(github) {
     paged('jobs', jobsOf(params.run_id).map(jsonOf), query),
   );
   serve('commits/{ref}/status', 'statuses:read', ({ repo, params, query }) => {
-    const all = Object.entries(statuses.get(`${repo.fullName} ${params.ref}`) ?? {});
-    const isAny = (...states) => all.some(([, state]) => states.includes(state));
+    const all = Object.values(statuses.get(`${repo.fullName} ${params.ref}`) ?? {});
+    const isAny = (...states) => all.some(({ state }) => states.includes(state));
     return {
       // So it is with no status at all.
       state: isAny('failure', 'error')
@@ -80,14 +85,11 @@ export function ci(github) {
         : isAny('pending') || all.length === 0
           ? 'pending'
           : 'success',
-      ...paged(
-        'statuses',
-        all.map(([context, state]) => ({ context, state })),
-        query,
-      ),
+      ...paged('statuses', all, query),
     };
   });
   serve('actions/jobs/{job_id}/logs', 'actions:read', ({ params, reply }) => {
+    if (jobs[params.job_id - 1].log === null) throw new HttpError(410, 'Gone');
     Object.assign(reply, {
       status: 302,
       headers: { location: `${github.url}/blobs/${params.job_id}` },

@@ -37,6 +37,21 @@ test("another service's status counts, and an approval waits while one is pendin
   expect(team.isMerged()).toBe(true);
 });
 
+test('red checks that no hat can mend cost no rework, and are merged over once the request has named them', async () => {
+  const team = await pullTeam({ files: WORKFLOW, project: { ci_ignore: 'tide' } });
+  await team.once();
+  team.job('test', 'failure', null);
+  team.github.setStatus(APP, team.tip(), 'Vercel', 'failure', 'Git author must have access');
+  team.github.setStatus(APP, team.tip(), 'tide', 'pending');
+  await team.once();
+  expect(await team.said()).toContain(
+    '⚠️ **CI fails**, with no log for a hat to act on: `test`, `Vercel` (`Git author must have access`).',
+  );
+  await team.approve();
+  await team.once();
+  expect([team.isMerged(), team.calls().length]).toEqual([true, 1]);
+});
+
 test('a job that fails on the base too is said in the request, and nobody is paid for it', async () => {
   const team = await pullTeam({ files: WORKFLOW });
   await team.once();

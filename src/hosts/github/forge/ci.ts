@@ -1,6 +1,7 @@
+import { Lru } from 'toad-cache';
 import { REPO, type Repo } from '../repo.js';
 import type { Clock } from '../../../support/clock.js';
-import { messageOf, UserError } from '../../../support/errors.js';
+import { messageOf } from '../../../support/errors.js';
 import { TimedCache } from '../../../support/timed-cache.js';
 import { hasStatus } from '../client.js';
 import { truncate } from '../../../support/text.js';
@@ -26,6 +27,9 @@ const CONCLUSIONS: Record<string, CiJob['state']> = {
   stale: 'cancelled',
   action_required: 'held',
 };
+
+/** A status has no state for this. These are the words of CircleCI, CLA assistant and Chromatic. */
+const WAITS_FOR_PERSON = /is on hold on CircleCI|is not signed yet|must be accepted as baseline/;
 
 /** A check run, a workflow's run or one of its jobs. */
 interface RunJson {
@@ -54,6 +58,8 @@ const WAKE = 'botminter wake';
 /** CI is in three places, each with a permission of its own. No request costs quota while it is unchanged. */
 export class CiReader {
   private readonly denials: TimedCache<string, Refusal>;
+  /** The logs that could not be had. Their jobs count as having none. */
+  private readonly lostLogs = new Lru<true>(PAGE * MAX_PAGES);
 
   constructor(
     private readonly repo: Repo,
@@ -90,7 +96,12 @@ export class CiReader {
               ),
             )
           : checks.filter(({ check_suite }) => check_suite?.id === run.check_suite_id)
-      ).map((job) => jobOf(job, true));
+      ).map((json): CiJob => {
+        const job = jobOf(json, true);
+        // Only its green run shows that a red job has `continue-on-error`.
+        const mayFail = job.state === 'failed' && run.conclusion === 'success';
+        return mayFail ? { ...job, state: 'tolerated' } : job;
+      });
       // A run has no job yet between two stages, and none at all if it is held or cannot start.
       const whole = jobOf(run, false);
       const isShown = own.some(({ state }) => state === whole.state);
@@ -103,10 +114,8 @@ export class CiReader {
       for (const { name } of [...own, whole].filter(hasResult)) replaced.add(name);
       newer.set(key, replaced);
     }
-    for (const { context: name, state, description } of seen(statuses)) {
-      const result = state === 'success' ? 'passed' : state === 'pending' ? 'running' : 'failed';
-      jobs.push({ name, state: result, summary: description ?? undefined });
-    }
+    jobs.push(...seen(statuses).map(jobOfStatus));
+    for (const job of jobs) if (this.lostLogs.get(job.logId ?? '')) job.logId = undefined;
     // A job that was skipped on the draft, or cancelled for a newer run, has run again under its name.
     const ran = new Set(jobs.filter(hasResult).map(({ name }) => name));
     const hasReadActions = !(runs instanceof Refusal);
@@ -120,6 +129,13 @@ export class CiReader {
       jobs: jobs.filter((job) => hasResult(job) || !ran.has(job.name)),
       unread: unread.filter(Boolean).join(' ') || undefined,
     };
+  }
+
+  async log(id: number): Promise<string> {
+    const log = await orRefusal(refusing(readLog(this.repo, id)));
+    if (!(log instanceof Refusal)) return log;
+    this.lostLogs.set(id, true);
+    throw log;
   }
 
   private async list<T>(
@@ -151,7 +167,7 @@ export class CiReader {
 }
 
 /** GitHub answers with a link to another host, which must not get the token. */
-export async function readLog({ api, at }: Repo, id: number): Promise<string> {
+async function readLog({ api, at }: Repo, id: number): Promise<string> {
   const link = await api.location(
     `GET ${REPO}/actions/jobs/{job_id}/logs`,
     { ...at, job_id: id },
@@ -168,7 +184,7 @@ export async function readLog({ api, at }: Repo, id: number): Promise<string> {
       while (size - (chunks[0]?.length ?? 0) > KEPT_LOG_BYTES) size -= chunks.shift()?.length ?? 0;
     }
   } catch (error) {
-    throw new UserError(`Cannot download the log of a CI job: ${messageOf(error)}.`);
+    throw new Refusal(`Cannot download the log of a CI job: ${messageOf(error)}.`);
   }
   const text = Buffer.concat(chunks)
     .toString()
@@ -192,4 +208,10 @@ function jobOf({ id, name, status, conclusion, output }: RunJson, hasLog: boolea
     summary: truncate(said, MAX_SUMMARY) || undefined,
     logId: hasLog ? id : undefined,
   };
+}
+
+function jobOfStatus({ context: name, state, description }: StatusJson): CiJob {
+  const pending = WAITS_FOR_PERSON.test(description ?? '') ? 'held' : 'running';
+  const result = state === 'success' ? 'passed' : state === 'pending' ? pending : 'failed';
+  return { name, state: result, summary: description || undefined };
 }

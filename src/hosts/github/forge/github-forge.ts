@@ -18,7 +18,7 @@ import {
   Refusal,
   type Thread,
 } from '../../forge.js';
-import { CiReader, readLog } from './ci.js';
+import { CiReader } from './ci.js';
 import {
   findPullRequest,
   hasOpenPull,
@@ -139,7 +139,7 @@ export class GitHubForge implements Forge {
   }
 
   async log({ logId }: CiJob): Promise<string> {
-    return logId === undefined ? '' : refusing(readLog(this.repo, logId));
+    return logId === undefined ? '' : this.ciReader.log(logId);
   }
 
   rules(branch: string): Promise<BranchRules> {
