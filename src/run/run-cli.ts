@@ -19,6 +19,7 @@ import { loadPricer } from './prices.js';
 import type { AgentEvent } from './readers/event.js';
 import { transcriptReader } from './readers/transcript.js';
 import { refusalInError } from './refusal.js';
+import { reachesTheWeb } from './sandbox/addresses.js';
 import { UsageTally } from './tally.js';
 import { runWatched, type WatchedEnd } from './watched-run.js';
 
@@ -36,7 +37,8 @@ export async function runCli(ctx: Context, run: AgentRun): Promise<AgentEnd> {
   try {
     const isConfined = ctx.sandbox !== undefined;
     const place = { ...run, report: ctx.report, scratch, args: run.backend.args, isConfined };
-    const start = { ...place, servers: await mcpServers(place) };
+    const isWebClosed = ctx.sandbox !== undefined && !reachesTheWeb(ctx.sandbox.rules());
+    const start = { ...place, isWebClosed, servers: await mcpServers(place) };
     const { ralph, backend } = run;
     if (!ralph?.script) return await watchCli(ctx, run, await launcher(start));
     // ralph hands the script a prompt of its own, as plain text, and passes on only its stdout.

@@ -26,7 +26,7 @@ export const AGENT_CLIS = {
     // The variable that the Launch workflow gives it.
     env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: MODEL_KEY },
     args: [
-      ...['check_for_update_on_startup=false', 'web_search="disabled"', 'model="gpt-6-astra"'],
+      ...['check_for_update_on_startup=false', 'model="gpt-6-astra"'],
       ...['analytics.enabled=false', 'feedback.enabled=false', ...CODEX_OFF],
     ].flatMap((setting) => ['-c', setting]),
     ...{ key: 'OPENAI_API_KEY', file: 'AGENTS.md', model: 'gpt-6-astra', usd: 0.0155 },

@@ -32,7 +32,8 @@ export function launch(start: CliStart): Launch {
   if (start.isConfined)
     settings.push(['check_for_update_on_startup', false], ['analytics.enabled', false]);
   if (env.OPENAI_BASE_URL) settings.push(['openai_base_url', env.OPENAI_BASE_URL]);
-  if (disallowedTools.includes('WebSearch')) settings.push(['web_search', 'disabled']);
+  if (start.isWebClosed || disallowedTools.includes('WebSearch'))
+    settings.push(['web_search', 'disabled']);
   for (const [index, { name, isUrlPrivate, config }] of start.servers.entries()) {
     if (config.type === 'stdio') {
       // It gives a server only the variables that are named.

@@ -33,6 +33,8 @@ export interface CliStart {
   budgetUsd: number | undefined;
   /** Then each call to its maker would be a refused host. */
   isConfined?: boolean;
+  /** The sandbox allows only some hosts. */
+  isWebClosed?: boolean;
 }
 
 /** How to start one CLI, with its prompt on stdin and its events on stdout. */

@@ -124,3 +124,8 @@ function isPublic(address: ipaddr.IPv4 | ipaddr.IPv6): boolean {
   if (address.range() !== 'unicast') return false;
   return address.kind() === 'ipv4' ? address.toString() !== CLOUD_HOST : address.match(GLOBAL_IPV6);
 }
+
+/** Whether any public host may be reached, and so a provider be asked to search them. */
+export function reachesTheWeb({ network }: SandboxRules): boolean {
+  return network === 'public' || network === 'open';
+}

@@ -10,6 +10,7 @@ import type { RunRecord } from '../../history/run-record.js';
 import type { NetworkRules } from './addresses.js';
 import { bubblewrap, type Reach } from './bubblewrap.js';
 import { Gateway } from './gateway.js';
+import { grantedLinks, placeLinks, RUSTUP, rustupLinks } from './home-links.js';
 import { homeOf, tmpOf } from './homes.js';
 import { GATEWAY_PORT, INSIDE } from './inside.js';
 import { Limits } from './limits.js';
@@ -24,6 +25,17 @@ const PROXY = /^(https?|all|no)_proxy$/i;
 /** Where installers put programs in a home. They come last on PATH, so they replace none. */
 const OWN_PROGRAMS = ['.local/bin', '.cargo/bin', 'go/bin'].map((path) => join(INSIDE.home, path));
 const LOCALHOST = 'localhost,127.0.0.1,::1';
+
+const GATEWAY = `http://127.0.0.1:${GATEWAY_PORT}`;
+const TO_GATEWAY = {
+  ...{ HTTP_PROXY: GATEWAY, HTTPS_PROXY: GATEWAY, http_proxy: GATEWAY, https_proxy: GATEWAY },
+  // Yarn 2 and later has its own names. Node, and so Corepack, heeds the usual ones only if told to.
+  ...{ YARN_HTTP_PROXY: GATEWAY, YARN_HTTPS_PROXY: GATEWAY, NODE_USE_ENV_PROXY: '1' },
+};
+const JAVA_PROXY = [
+  ...['http', 'https'].map((it) => `-D${it}.proxyHost=127.0.0.1 -D${it}.proxyPort=${GATEWAY_PORT}`),
+  '-Daether.connector.http.useSystemProperties=true',
+];
 
 // SIGTERM would make bubblewrap kill its command at once. Node, the next program, heeds it again.
 // The first argument is the file for its process id.
@@ -61,9 +73,10 @@ export async function confine(
   const sockets = await makeTemporaryFolder();
   const tmp = tmpOf(sandbox, reach.root);
   let limits: Limits | undefined;
+  let unlink: (() => Promise<void>) | undefined;
   const close = async (): Promise<void> => {
     await Promise.all([gateway.close(), limits?.close()]);
-    await Promise.all([rm(sockets, { recursive: true, force: true }), removeAll(tmp)]);
+    await Promise.all([rm(sockets, { recursive: true, force: true }), removeAll(tmp), unlink?.()]);
   };
   try {
     await removeAll(tmp);
@@ -76,13 +89,19 @@ export async function confine(
       sharesNetwork,
     );
     const home = homeOf(sandbox, kind, cwd);
-    const seed = kind !== 'setup' && checkout && homeOf(sandbox, 'setup', checkout);
+    const seeds = kind !== 'setup' && checkout ? [homeOf(sandbox, 'setup', checkout)] : [];
     const dist = dirname(ctx.tool.cli);
     const granted = (paths: string[]): string[] =>
       paths.map((path) => userPath(ctx, path)).filter(existsSync);
-    const read = [...(reach.read ?? []), ...granted(rules.read), dist, ctx.tool.skeletons];
+    const named = { read: granted(rules.read), write: granted(rules.write) };
+    const read = [...(reach.read ?? []), ...named.read, dist, ctx.tool.skeletons];
+    const rustup = env.RUSTUP_HOME;
+    unlink = await placeLinks(home, [
+      ...(await grantedLinks(userPath(ctx, '~'), named)),
+      ...(rustup ? await rustupLinks(rustup, home, seeds) : []),
+    ]);
     const bwrap = await bubblewrap(ctx, sandbox, {
-      reach: { ...reach, read, write: [...reach.write, ...granted(rules.write)] },
+      reach: { ...reach, read, write: [...reach.write, ...named.write] },
       ...{ cwd, env, sharesNetwork },
       programs: [process.execPath, ...(agent ? namedFiles(agent, confined) : [])],
       placed: [
@@ -90,14 +109,15 @@ export async function confine(
         ...TMP_FOLDERS.map((path) => ['--bind', join(tmp, path), path]),
         ['--bind', home, INSIDE.home],
         ['--ro-bind', sockets, INSIDE.sockets],
-        ...(seed && existsSync(seed) ? [['--ro-bind', seed, INSIDE.seed]] : []),
+        ...seeds.filter(existsSync).map((seed) => ['--ro-bind', seed, INSIDE.seed]),
       ],
     });
     const pidFile = join(tmp, 'pid');
     const first = [process.execPath, join(dist, 'confined.js')];
     const launcher = [...IGNORING_SIGTERM, pidFile, ...bwrap, ...first];
     limits = new Limits(rules, { pidFile, tmp, home, reach, isAgent: kind === 'agent' });
-    return { launcher, env, gateway, limits, close };
+    const inside = rustup ? { ...env, RUSTUP_HOME: join(INSIDE.home, RUSTUP) } : env;
+    return { launcher, env: inside, gateway, limits, close };
   } catch (error) {
     await close();
     throw error;
@@ -135,16 +155,10 @@ function environment(outer: Environment, sharesNetwork: boolean): Environment {
     ...{ HOME: INSIDE.home, TMPDIR: '/tmp', NO_PROXY: direct, no_proxy: direct },
     PATH: [outer.PATH || DEFAULT_PATH, ...OWN_PROGRAMS].join(delimiter),
   };
-  if (sharesNetwork) return env;
-  const proxy = `http://127.0.0.1:${GATEWAY_PORT}`;
-  // Java reads neither those variables nor HOME.
-  const java = ['http', 'https']
-    .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${GATEWAY_PORT}`)
-    .concat(`-Duser.home=${INSIDE.home} -Daether.connector.http.useSystemProperties=true`);
-  const withJava = (name: string): string => [...java, outer[name]].filter(Boolean).join(' ');
-  return {
-    ...env,
-    ...{ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, http_proxy: proxy, https_proxy: proxy },
-    ...{ MAVEN_OPTS: withJava('MAVEN_OPTS'), GRADLE_OPTS: withJava('GRADLE_OPTS') },
-  };
+  // Java reads neither HOME nor the variables that name a proxy.
+  const java = [`-Duser.home=${INSIDE.home}`, ...(sharesNetwork ? [] : JAVA_PROXY)];
+  const options = ['MAVEN_OPTS', 'GRADLE_OPTS', 'SBT_OPTS'].map(
+    (name) => [name, [...java, outer[name]].filter(Boolean).join(' ')] as const,
+  );
+  return { ...env, ...Object.fromEntries(options), ...(!sharesNetwork && TO_GATEWAY) };
 }

@@ -15,6 +15,7 @@ import {
   authorityOf,
   type NetworkRules,
   openedPorts,
+  reachesTheWeb,
   refusalOfAddresses,
   refusalOfName,
   type Target,
@@ -48,7 +49,7 @@ export class Gateway {
     private readonly rules: NetworkRules,
     access: ModelAccess = NO_MODEL,
   ) {
-    this.model = new ModelProxy(access);
+    this.model = new ModelProxy(access, reachesTheWeb(rules));
   }
 
   get hosts(): Hosts | undefined {

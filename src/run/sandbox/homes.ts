@@ -8,8 +8,8 @@ import type { RunRecord } from '../../history/run-record.js';
 type Kind = RunRecord['kind'];
 
 /** Where package managers keep what they have fetched. An agent's settings and notes do not last. */
-const CACHES = [
-  ...['.cache', '.npm', '.yarn', '.bun', '.local', 'go', '.cargo'],
+export const CACHES = [
+  ...['.cache', '.npm', '.yarn', '.bun', '.local', 'go', '.cargo', '.rustup'],
   ...['.m2', '.gradle', '.ivy2', '.nuget', '.gem', '.pub-cache'],
 ];
 

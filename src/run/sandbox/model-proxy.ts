@@ -38,7 +38,10 @@ export class ModelProxy {
   private costliestUsd: number | undefined;
   private underWay = 0;
 
-  constructor(private readonly access: ModelAccess) {}
+  constructor(
+    private readonly access: ModelAccess,
+    private readonly maySearch: boolean,
+  ) {}
 
   async serve(
     request: IncomingMessage,
@@ -55,7 +58,12 @@ export class ModelProxy {
       refuse(response, 426, 'It passes on plain HTTP only.');
       return;
     }
-    if (!route || !(route.paid.test(call) || route.free.test(call))) {
+    if (call === route?.search && !this.maySearch) {
+      refuse(response, 404, "A web search needs 'sandbox: { network: public }' in botminter.yml.");
+      return;
+    }
+    const isPaid = call === route?.search || route?.paid.test(call);
+    if (!route || !(isPaid || route.free.test(call))) {
       refuse(response, 404, "It passes on only an agent's requests to its own model.");
       return;
     }
@@ -90,7 +98,7 @@ export class ModelProxy {
       route,
       signal,
     };
-    if (!route.paid.test(call)) return this.pass(exchange);
+    if (!isPaid) return this.pass(exchange);
     while (!this.hasRoom()) await once(this.ends, 'end', { signal });
     const { budgetUsd = Infinity } = this.access;
     if (this.usd >= budgetUsd) {

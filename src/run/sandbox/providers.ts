@@ -14,6 +14,8 @@ interface Provider {
   /** The requests that make a model answer, and those that cost nothing. The key opens no other. */
   paid: RegExp;
   free: RegExp;
+  /** A paid request by which the provider fetches from any public host. */
+  search?: string;
 }
 
 /** One of the many that speak OpenAI's or Anthropic's protocol. */
@@ -44,6 +46,7 @@ const PROVIDERS = {
     url: 'https://api.openai.com/v1',
     version: '',
     paid: /^POST \/(responses(\/compact)?|chat\/completions)$/,
+    search: 'POST /alpha/search',
     free: /^GET \/models(\/[\w.-]+)?$/,
   },
   google: {
@@ -78,7 +81,10 @@ const ROUTED: Record<string, ProviderName[]> = {
 
 const PLACEHOLDER = 'placeholder-';
 
-export interface Route extends Pick<Provider, 'urlVariable' | 'version' | 'paid' | 'free'> {
+export interface Route extends Pick<
+  Provider,
+  'urlVariable' | 'version' | 'paid' | 'free' | 'search'
+> {
   name: string;
   url: string;
   /** The real keys, by the placeholder that the agent gets for each. */

@@ -2,6 +2,7 @@ import {
   type Dirent,
   existsSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   realpathSync,
   statSync,
@@ -35,6 +36,10 @@ const CERTIFICATES = [
   'pki/java',
 ];
 
+/** A machine's settings for package managers, such as its mirror. */
+const SETTINGS = ['pip.conf', 'xdg/pip/pip.conf', 'uv/uv.toml', 'npmrc', 'gemrc'];
+const LOGIN = /:\/\/[^\s/]*@|_auth|password|token|api_key/i;
+
 /** Variables that name a toolchain or certificates. */
 const TOOLCHAIN_VARIABLES = [
   ...['JAVA_HOME', 'GOROOT', 'RUSTUP_HOME', 'DOTNET_ROOT', 'VIRTUAL_ENV', 'CONDA_PREFIX'],
@@ -62,9 +67,18 @@ export function toolchainVariables(env: Environment): Record<string, string> {
   return Object.fromEntries(found.filter(([, path]) => existsSync(path)));
 }
 
-export function etcPaths(): string[] {
-  const names = [...readdirSync('/etc').filter((name) => ETC.test(name)), ...CERTIFICATES];
-  return names.map((name) => join('/etc', name));
+export function etcPaths(etc = '/etc'): string[] {
+  const names = [...readdirSync(etc).filter((name) => ETC.test(name)), ...CERTIFICATES];
+  const settings = SETTINGS.filter((name) => holdsNoLogin(join(etc, name)));
+  return [...names, ...settings].map((name) => join(etc, name));
+}
+
+function holdsNoLogin(file: string): boolean {
+  try {
+    return !LOGIN.test(readFileSync(file, 'utf8'));
+  } catch {
+    return false;
+  }
 }
 
 /** Finds the folders outside the system's that programs need, without any that holds a person's files. */

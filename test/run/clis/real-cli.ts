@@ -25,7 +25,7 @@ const mcpFiles = (name) => ({
 export async function realCliTeam(
   name,
   script,
-  { sandbox = 'auto', member, app, args = [], ...options } = {},
+  { sandbox = 'auto', network = 'listed', member, app, args = [], ...options } = {},
 ) {
   const box = new Sandbox();
   const model = await FakeModel.start((request) => script(request, cli));
@@ -38,7 +38,7 @@ export async function realCliTeam(
       args: [...cli.args, ...args],
       env: { GREETING: 'hello', ...cli.backendEnv },
     },
-    sandbox: { mode: sandbox, network: 'listed' },
+    sandbox: { mode: sandbox, network },
     ...options,
   });
   const own = Object.entries({ ...cli.member, ...member });

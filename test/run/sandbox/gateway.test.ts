@@ -62,6 +62,24 @@ async function anthropic(answer = (_, response) => response.end(ANTHROPIC), more
 
 describe('the way to a model', () => {
   test.each([
+    ['project', 404],
+    ['listed', 404],
+    ['public', 200],
+  ])(
+    "on the network `%s`, OpenAI's web search gets %d, and is paid for",
+    async (network, status) => {
+      const provider = await loopbackServer();
+      const env = { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: provider.url };
+      const { ask, inside, usages, gateway } = await open({ env, rules: { network } });
+      const headers = { authorization: `Bearer ${inside.OPENAI_API_KEY}` };
+      expect((await ask('POST', '/openai/alpha/search', headers)).status).toBe(status);
+      await gateway.close();
+      const count = status === 200 ? 1 : 0;
+      expect([provider.requests.length, usages.length]).toEqual([count, count]);
+    },
+  );
+
+  test.each([
     [
       'ANTHROPIC_API_KEY',
       'ANTHROPIC_BASE_URL',
