@@ -1,15 +1,14 @@
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { getExecOutput } from '@actions/exec';
 import { BACKENDS, type BackendTraits, isBackendName } from '../run/backend-table.js';
-import { agentEnvironment } from '../run/environment.js';
 import { probeAgents } from '../loop/backends.js';
 import { checkLoopConfig } from '../loop/config/load.js';
 import type { Context, Environment } from '../support/context.js';
-import { messageOf, UserError } from '../support/errors.js';
+import { UserError } from '../support/errors.js';
 import { LOOP_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import { memberDir, type Team } from '../team/team.js';
+import { installWithNpm } from './install-tools.js';
 
 /** Installs the agent CLIs that a member uses and the runner lacks. Returns an environment with them. */
 export async function installAgents(
@@ -44,20 +43,4 @@ async function missingAgents(ctx: Context, team: Team, member: string): Promise<
   return problems.flatMap(({ kind, backend }) =>
     kind === 'cli' && isBackendName(backend) ? [BACKENDS[backend]] : [],
   );
-}
-
-/** A failure only warns, as the launch knows whether the member can do without. */
-async function installWithNpm(ctx: Context, name: string, prefix: string): Promise<void> {
-  ctx.report.info(`Installing ${name} into ${prefix}`);
-  const args = ['install', '--global', '--no-audit', '--no-fund', '--prefix', prefix, name];
-  // Claude Code needs its install script, which newer npm asks leave to run. It gets no token.
-  const allowed = { npm_config_allow_scripts: name };
-  const env = agentEnvironment(ctx.env, ['npm_config_*', 'NPM_CONFIG_*'], allowed);
-  const { exitCode, stdout, stderr } = await getExecOutput('npm', args, {
-    env,
-    silent: true,
-    ignoreReturnCode: true,
-  }).catch((error: unknown) => ({ exitCode: 1, stdout: '', stderr: messageOf(error) }));
-  ctx.report.output(`${stdout}${stderr}\n`);
-  if (exitCode !== 0) ctx.report.warn(`npm could not install ${name}. Install it on the runner.`);
 }

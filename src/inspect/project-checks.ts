@@ -5,10 +5,12 @@ import { hostAt, teamLogins } from '../hosts/open-host.js';
 import { BRANCH_FOLDER } from '../project/branches.js';
 import { Codebase } from '../project/codebase.js';
 import { hasGitLfs, usesGitLfs } from '../project/large-files.js';
+import { describeMissing, notOnPath, surelyMissing, toolsOf } from '../project/needed-tools.js';
 import { reachedBy } from '../project/project-hosts.js';
 import type { Project } from '../project/project-repo.js';
 import { checkFreshClone } from '../project/survey.js';
 import { decideSandbox, nothingStarts } from '../member/confinement.js';
+import { checkEnvironment } from '../run/environment.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { Git } from '../support/git/git.js';
@@ -67,24 +69,43 @@ export async function checkProject(
   return ok(`${url} accepts pushes.`);
 }
 
-/** Runs a project's setup and checks once, on a fresh clone of its default branch. */
-export async function runProjectChecks(
+/** Whether a project has checks, and this machine the tools for them. `runsThem` tries them too. */
+export async function checkCommands(
   ctx: Context,
   { team, clone }: { team: Team; clone: HomeClone },
   project: Project,
+  runsThem: boolean,
 ): Promise<Diagnosis> {
-  if (project.checks.length === 0) {
-    return warning(
-      `None, so any code passes. Set projects.${project.name}.checks in botminter.yml.`,
-    );
-  }
+  const { name, setup, checks } = project;
   const [member] = await listMembers(team);
+  // A broken config is reported under its member.
+  const configs =
+    member === undefined ? undefined : await readConfigs(ctx, team, member).catch(() => undefined);
+  const env = checkEnvironment(ctx.env, configs?.loop.cli.env);
+  const missing = surelyMissing(project, env);
+  if (missing.length > 0) return failed(describeMissing(name, missing));
+  if (checks.length === 0)
+    return warning(`None, so any code passes. Set projects.${name}.checks in botminter.yml.`);
+  if (runsThem) return runProjectChecks(ctx, { team, clone }, project, member);
+  const unseen = notOnPath(toolsOf([...setup, ...checks]), env, team.dir);
+  const unrun = "'botminter doctor --checks' runs them.";
+  return unseen.length > 0
+    ? warning(`Unless the setup installs it, no hat starts without ${listed(unseen)}. ${unrun}`)
+    : ok(`${plural(checks.length, 'check')}. ${unrun}`);
+}
+
+/** Runs a project's setup and checks once, on a fresh clone of its default branch. */
+async function runProjectChecks(
+  ctx: Context,
+  { team, clone }: { team: Team; clone: HomeClone },
+  project: Project,
+  member: string | undefined,
+): Promise<Diagnosis> {
   if (member === undefined)
     throw new UserError("They need a member's environment. Run 'botminter add-member ROLE'.");
-  const { own, loop: config } = await readConfigs(ctx, team, member);
+  const { loop: config } = await readConfigs(ctx, team, member);
   const rules = sandboxOf(team.config);
-  const decision =
-    rules.mode === 'off' ? undefined : await decideSandbox(ctx, rules, { ...own, loop: config });
+  const decision = rules.mode === 'off' ? undefined : await decideSandbox(ctx, rules);
   if (decision && 'problem' in decision)
     return failed(nothingStarts(decision.problem, rules, false));
   const quiet = {

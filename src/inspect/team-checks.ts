@@ -12,7 +12,7 @@ import { openBoard } from '../team/open-board.js';
 import { TeamReader } from '../team/team-state.js';
 import { listMembers, type Team } from '../team/team.js';
 import { check, type DoctorCheck, failed, ok, type Diagnosis, warning } from './check.js';
-import { checkProject, pushRefusal, runProjectChecks } from './project-checks.js';
+import { checkCommands, checkProject, pushRefusal } from './project-checks.js';
 import { homeProtection } from './protected-home.js';
 
 export async function diagnoseTeam(
@@ -33,8 +33,10 @@ export async function diagnoseTeam(
     if (url === undefined) continue;
     const project = { ...config, name, url };
     probes.push([`project ${name}`, () => checkProject(ctx, { team, clone }, project)]);
-    if (runsChecks)
-      probes.push([`checks of ${name}`, () => runProjectChecks(ctx, { team, clone }, project)]);
+    probes.push([
+      `checks of ${name}`,
+      () => checkCommands(ctx, { team, clone }, project, runsChecks),
+    ]);
   }
   const checks: DoctorCheck[] = [];
   for (const [name, probe] of probes) checks.push(await check('team', name, probe));

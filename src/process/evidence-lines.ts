@@ -9,6 +9,9 @@ const MAX_PATH = 120;
 const AFTER_A_CONFLICT =
   'Unless the lines of both sides can be kept, an approval sends it to a hat, and you are asked again.';
 
+const NO_CHECKS =
+  '**The project has no checks**, so the team has not tested this. Give it `checks` in botminter.yml.';
+
 const FLAGS: Record<Flag['kind'], string> = {
   'test-edited': 'Tests changed after they were written',
   'test-deleted': 'Test files deleted or moved',
@@ -51,6 +54,11 @@ export function evidenceLines(evidence: Evidence): EvidenceLines {
   const those = (role: keyof Lines): string[] =>
     all.flatMap((lines) => lines[role]).filter((line): line is string => Boolean(line));
   return { notes: those('note'), warnings: those('warning'), facts: those('fact') };
+}
+
+/** Whether it warns of this change, and not only of what holds for each in the project. */
+export function holdsSurprise({ warnings }: EvidenceLines): boolean {
+  return warnings.some((warning) => warning !== NO_CHECKS);
 }
 
 export function listItems(lines: readonly string[], mark = ''): string[] {
@@ -171,7 +179,7 @@ function describeFiles(item: Item<'changes' | 'since'>): string {
 }
 
 function checksLines({ commands, result, cause = '' }: Item<'checks'>): Lines {
-  if (commands.count === 0) return { fact: 'Checks: the project has none.' };
+  if (commands.count === 0) return { warning: NO_CHECKS };
   if (result === 'failed') {
     return {
       warning: `**The checks fail on this commit:** ${inlineCode(cause, 300)} Unless they pass at the merge, an approval sends it to a hat.`,

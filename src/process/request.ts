@@ -6,6 +6,7 @@ import { standingCiWait } from './ci.js';
 import { HOW_TO_REPLY, whoDecides } from './decision.js';
 import {
   evidenceLines,
+  holdsSurprise,
   listItems,
   quotedCommit,
   quotedPath,
@@ -55,9 +56,7 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
   const isFirst = !lastOf(sinceArrival(history), 'request');
   // Who approved while CI ran has not seen this request, so it must hold no surprise.
   const countsFrom =
-    isFirst && covers(wait?.proposal, proposal) && lines.warnings.length === 0
-      ? wait?.n
-      : undefined;
+    isFirst && covers(wait?.proposal, proposal) && !holdsSurprise(lines) ? wait?.n : undefined;
   const hasVoidApproval =
     countsFrom === undefined &&
     (asked.isApprovedEarly || pull?.replies.some(({ review }) => review?.state === 'approved'));

@@ -85,7 +85,8 @@ describe('a compact team with a member at work', () => {
     expect(stdout).toMatch(
       /FAIL +agent +The agent CLI 'no-such-agent' is not on PATH\. Install it/,
     );
-    expect(stdout).toMatch(/2 failures, 3 warnings\.\n$/);
+    expect(stdout).toMatch(/warn +checks of app +None, so any code passes/);
+    expect(stdout).toMatch(/2 failures, 4 warnings\.\n$/);
   });
 });
 

@@ -59,6 +59,23 @@ describe('an approval while CI runs', () => {
     expect(story.status).toBe('done');
   });
 
+  test.each([
+    ['counts in a project with no checks, of which the request warns', [], 'done'],
+    ['does not count if the request warns of the change itself', ['a.js'], 'po:accept'],
+  ])('%s', (_, conflicts, status) => {
+    const { table, story, jobs, ci } = withPull();
+    const { onForge } = table;
+    const code = { files: [{ path: 'a.js' }], checks: [], flags: [], gaps: [], foreign: [] };
+    const facts = { code: { ...code, conflicts }, children: [], documents: [] };
+    table.onForge = (issue) => ({ ...onForge(issue), facts });
+    jobs.test = 'running';
+    table.advance(story, 'po:accept');
+    table.reply(story, 'Approved');
+    ci({ test: 'passed' });
+    expect(commentsWith(story, '⚠️ **The project has no checks**')).toHaveLength(1);
+    expect(story.status).toBe(status);
+  });
+
   test("does not count as a comment that may answer the request for an epic's plan", () => {
     const { table, story: epic, jobs, ci } = withPull('epic');
     const { onForge } = table;

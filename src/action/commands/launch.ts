@@ -7,6 +7,7 @@ import { dispatchShift, siblingWorkflow } from '../dispatch.js';
 import { HandOffs, unstaffedNote, wakeTable } from '../hand-offs.js';
 import { installAgents } from '../install-agents.js';
 import { installSandbox } from '../install-sandbox.js';
+import { installTools } from '../install-tools.js';
 import { Links } from '../links.js';
 import { locateLatestTeam, workspaceFolder } from '../locate.js';
 import { type Markdown, md, table } from '../markdown.js';
@@ -23,7 +24,8 @@ export function launch(step: ActionStep<'launch'>): Promise<ActionResult> {
 async function runShift(step: ActionStep<'launch'>, signal: AbortSignal): Promise<ActionResult> {
   const { member, engine, once, duration, successor, installAgent } = step.inputs;
   const team = await despiteOutage(step.ctx, signal, () => locateLatestTeam(step));
-  const env = installAgent ? await installAgents(step.ctx, team, member) : step.ctx.env;
+  const withTools = { ...step.ctx, env: await installTools(step.ctx, team) };
+  const env = installAgent ? await installAgents(withTools, team, member) : withTools.env;
   const ctx = { ...step.ctx, env, cwd: team.dir };
   await installSandbox(ctx, team);
   const limit = shiftLimit(env, step.inputs);
