@@ -10,4 +10,7 @@ engine: builtin
 # The most that this member may spend in a UTC day: dollars, or `unlimited`.
 # daily_budget_usd: 50
 
+# An SSH key that signs this member's commits to a project.
+# signing_key: ~/.ssh/botminter
+
 paused: false

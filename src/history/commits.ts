@@ -6,8 +6,11 @@ import { historyOf, isReport } from './history.js';
 /** What a member signs with, unless its `cli.env` names another author. */
 export const MEMBER_DOMAIN = '@botminter.invalid';
 
-export function isByMember({ email }: { author: string; email: string }): boolean {
-  return email.endsWith(MEMBER_DOMAIN);
+/** Ends a member's name where its address is an account's, under which others may commit too. */
+export const MEMBER_MARK = ' (botminter)';
+
+export function isByMember({ author, email }: { author: string; email: string }): boolean {
+  return email.endsWith(MEMBER_DOMAIN) || author.endsWith(MEMBER_MARK);
 }
 
 export interface Commit extends CommitSummary {
@@ -80,7 +83,7 @@ export function foreignCommits(
     after === undefined || children.length > 0 ? adds : ancestorsIn(adds, [after, ...released]);
   return rest.flatMap(({ id, author, committer, email, parents, subject }) => {
     const isAfterLastHat = !seen.has(id);
-    const isMembers = email.endsWith(MEMBER_DOMAIN) || email === ownEmail;
+    const isMembers = isByMember({ author, email }) || email === ownEmail;
     if (!isMembers || dropped.has(id)) return { id, author, subject, isAfterLastHat };
     // An amend or a rebase keeps a hat's name. After the last hat, the team itself only merges.
     const isRewritten = isAfterLastHat && parents.length < 2;

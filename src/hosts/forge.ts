@@ -85,6 +85,8 @@ export interface CiResults {
 export interface BranchRules {
   /** `linear`: pushes are allowed, except merge commits. */
   push: 'allowed' | 'linear' | 'forbidden';
+  /** That holds only for signed commits. */
+  onlySigned?: true | undefined;
   requiredChecks: string[];
 }
 
@@ -128,6 +130,8 @@ export interface Forge {
   /** The end of a job's log. Nobody has vetted it. */
   log(job: CiJob): Promise<string>;
   rules(branch: string): Promise<BranchRules>;
+  /** Whether only signed commits get in, by a push or a pull request. */
+  needsSignatures(branch: string): Promise<boolean>;
 }
 
 /** The answer, or the refusal in its place. */

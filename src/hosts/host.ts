@@ -12,6 +12,8 @@ export interface Host {
   readonly credentialAdvice: string;
   /** False unless the host says so. Throws if it gives no answer. */
   isPrivate(): Promise<boolean>;
+  /** Whose the credentials are, with an address that the host links commits to. Throws if it gives no answer. */
+  account(): Promise<{ name: string; isBot: boolean; email: string } | undefined>;
   /** The page that shows a file, if there is one. */
   pageOf(commit: string, path: string): string | undefined;
   /** Another repo's URL, in the form that this repo's credentials work for. */

@@ -36,6 +36,7 @@ const NO_FORGE: Forge = {
   ci: () => Promise.resolve({ jobs: [] }),
   log: () => Promise.resolve(''),
   rules: () => Promise.resolve({ push: 'allowed', requiredChecks: [] }),
+  needsSignatures: () => Promise.resolve(false),
 };
 
 /** github.com has rules that a git login may bypass, also where the tokens are for another server. */
@@ -56,6 +57,7 @@ export function hostAt(ctx: Context, url: string, token?: string): Host {
       id: url.toLowerCase(),
       credentialAdvice: 'that git on this machine may push there',
       isPrivate: () => Promise.resolve(false),
+      account: () => Promise.resolve(undefined),
       pageOf: () => undefined,
       addressOf: (other) => other,
       openForge: () => (repositoryAt({}, url) ? UNASKED_FORGE : NO_FORGE),

@@ -44,6 +44,13 @@ export class TeamLogins {
     return canWrite && !isMember && this.enrolled.size === 0;
   }
 
+  /** Whether a token's account is known to be the team's, and no person's that it borrows. */
+  isTeamsOwn({ name, isBot }: Pick<Author, 'name' | 'isBot'>): boolean {
+    const { approvers, named } = this.setup;
+    const isIt = (login: string): boolean => isSameName(login, name);
+    return isBot || named.some(isIt) || (approvers.length > 0 && !approvers.some(isIt));
+  }
+
   /** Call it before a step is written under `login`. */
   async enrol(login: string): Promise<void> {
     if (await this.isEnrolled(login)) return;

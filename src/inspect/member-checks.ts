@@ -1,10 +1,12 @@
 import { join } from 'node:path';
+import { type Forge, orRefusal } from '../hosts/forge.js';
 import { probeTelegram } from '../human/telegram/probe.js';
 import { backendsOf, probeAgents } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import { holderOf } from '../loop/workspace-lock.js';
 import { budgetNotice } from '../member/budget-notice.js';
 import { decideSandbox, nothingStarts, RALPH_NEEDS_NO_SANDBOX } from '../member/confinement.js';
+import { proveSigning } from '../project/signing.js';
 import { ownKeys } from '../run/sandbox/fitness.js';
 import { limitsOf } from '../run/sandbox/limits.js';
 import type { Context } from '../support/context.js';
@@ -12,7 +14,7 @@ import { MEMBER_CONFIG_FILE, PROCESS_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import type { MemberConfig } from '../team/member-config.js';
 import { SANDBOX_IS_OFF, sandboxOf } from '../team/sandbox-config.js';
-import type { Team } from '../team/team.js';
+import { listMembers, type Team } from '../team/team.js';
 import { loadMemberLoop } from '../workspace/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { memberConfigOf } from '../team/team-state.js';
@@ -31,6 +33,19 @@ export async function readConfigs(ctx: Context, team: Team, member: string): Pro
   const own = memberConfigOf(member, await readText(join(dir, MEMBER_CONFIG_FILE)));
   const { config, warnings } = await loadMemberLoop(ctx, dir);
   return { own, loop: config, warnings };
+}
+
+/** Throws if a branch takes only signed commits, and a member cannot make them. */
+export async function proveSigners(
+  ctx: Context,
+  team: Team,
+  target: { forge: Forge; branch: string },
+): Promise<void> {
+  if ((await orRefusal(target.forge.needsSignatures(target.branch))) !== true) return;
+  for (const member of await listMembers(team)) {
+    const { own: memberConfig } = await readConfigs(ctx, team, member);
+    await proveSigning({ ctx, member, memberConfig, teamConfig: team.config }, target);
+  }
 }
 
 export async function diagnoseMember(
@@ -56,6 +71,12 @@ export async function diagnoseMember(
   checks.push(await check(member, 'agent', () => checkAgent(ctx, team, dir, configs)));
   checks.push(await check(member, 'sandbox', () => checkSandbox(ctx, team, configs)));
   checks.push(await check(member, 'budgets', () => checkBudgets(ctx, team, configs)));
+  if (configs.own.signing_key !== undefined) {
+    const signer = { ctx, member, memberConfig: configs.own, teamConfig: team.config };
+    const probe = async (): Promise<Diagnosis> =>
+      ok(`Signs as ${String(await proveSigning(signer))}, whose account must have that key.`);
+    checks.push(await check(member, 'signing', probe));
+  }
   if (configs.own.engine === 'ralph') {
     checks.push(await check(member, 'ralph', async () => ok(await requireRalph(ctx))));
   }

@@ -22,7 +22,7 @@ import { sandboxOf } from '../team/sandbox-config.js';
 import { isLocalPath, listMembers, projectAddress, type Team } from '../team/team.js';
 import { inTemporaryFolder } from '../support/temporary-folder.js';
 import { type Diagnosis, failed, ok, warning } from './check.js';
-import { readConfigs } from './member-checks.js';
+import { proveSigners, readConfigs } from './member-checks.js';
 
 export async function checkProject(
   ctx: Context,
@@ -61,6 +61,7 @@ export async function checkProject(
   if (rules instanceof Refusal) {
     return warning(`${rules.message} Until then, the team leaves each merge into ${main} to you.`);
   }
+  if (rules) await proveSigners(ctx, team, { forge, branch: main });
   if (heads !== '' && !hasGitLfs(ctx) && (await needsGitLfs(ctx, git, url, branch))) {
     return warning(
       `${url} uses Git LFS, but git-lfs is not installed, so hats and checks get pointers in place of its large files. Install git-lfs.`,

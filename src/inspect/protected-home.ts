@@ -12,8 +12,8 @@ export async function homeProtection(
 ): Promise<string | undefined> {
   try {
     const forge = hostAt(ctx, home.url).openForge(teamLogins(ctx, clone, config, false));
-    const { push } = await forge.rules(home.branch);
-    return push === 'forbidden' ? protectedAdvice(home) : undefined;
+    const { push, onlySigned } = await forge.rules(home.branch);
+    return push === 'forbidden' || onlySigned ? protectedAdvice(home) : undefined;
   } catch (error) {
     // A push that is refused names it all the same.
     if (error instanceof UserError) return undefined;

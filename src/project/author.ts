@@ -1,4 +1,6 @@
-import { MEMBER_DOMAIN } from '../history/commits.js';
+import { MEMBER_DOMAIN, MEMBER_MARK } from '../history/commits.js';
+import type { Host } from '../hosts/host.js';
+import type { TeamLogins } from '../hosts/team-logins.js';
 import { agentEnvironment } from '../run/environment.js';
 import type { Author } from '../support/git/objects.js';
 import type { MemberSetup } from '../workspace/setup.js';
@@ -15,4 +17,17 @@ export function authorOf({
     GIT_AUTHOR_NAME: given.GIT_AUTHOR_NAME || member,
     GIT_AUTHOR_EMAIL: given.GIT_AUTHOR_EMAIL || member + MEMBER_DOMAIN,
   };
+}
+
+/** `usual` under the team's account. Undefined if it has none. */
+export async function authorAt(
+  host: Host,
+  logins: TeamLogins,
+  usual: Author,
+): Promise<Author | undefined> {
+  const account = await host.account();
+  if (!account || !logins.isTeamsOwn(account)) return undefined;
+  // A longer name would lose its mark where commits are read.
+  const name = usual.GIT_AUTHOR_NAME.slice(0, 64) + MEMBER_MARK;
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: account.email };
 }

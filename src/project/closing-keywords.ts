@@ -1,5 +1,4 @@
 import type { Issue } from '../board/board.js';
-import type { Git } from '../support/git/git.js';
 
 // GitHub's keywords, and those that GitLab and Gitea add.
 const KEYWORD = String.raw`(?:clos|resolv)(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|implement(?:s|ed|ing)?`;
@@ -34,26 +33,4 @@ export function closes(text: string, pullUrl: string, issueUrl: string): boolean
     const url = reference.includes('://') ? reference : new URL(path, pullUrl).href;
     return url.toLowerCase() === issueUrl.toLowerCase();
   });
-}
-
-/** The commits that `tip` adds to `known`, with such messages. Repeating it gives the same commits. */
-export async function reworded(git: Git, tip: string, known: string[]): Promise<string> {
-  const format = `--format=${['%H', '%T', '%P', '%an', '%ae', '%aI', '%cn', '%ce', '%cI', '%B'].join('%n')}`;
-  const flags = ['-z', '--reverse', '--topo-order', '--no-show-signature', '--encoding=UTF-8'];
-  const log = await git.run(['log', ...flags, format, tip, '--not', ...known]);
-  const made = new Map<string, string>();
-  for (const entry of log.split('\0').filter(Boolean)) {
-    const [commit = '', tree = '', older = '', ...rest] = entry.split('\n');
-    const parents = older.split(' ').filter(Boolean);
-    const message = rest.slice(6).join('\n');
-    const input = withoutClosingKeywords(message);
-    if (input === message && !parents.some((parent) => made.has(parent))) continue;
-    const names = ['AUTHOR', 'COMMITTER'].flatMap((who) =>
-      ['NAME', 'EMAIL', 'DATE'].map((part) => `GIT_${who}_${part}`),
-    );
-    const env = Object.fromEntries(names.map((name, index) => [name, rest[index] || 'unknown']));
-    const after = parents.flatMap((parent) => ['-p', made.get(parent) ?? parent]);
-    made.set(commit, await git.run(['commit-tree', ...after, tree], { input, env }));
-  }
-  return made.get(tip) ?? tip;
 }

@@ -2,12 +2,12 @@ import { GitObjects } from '../support/git/objects.js';
 import { listed } from '../support/text.js';
 import type { Checkout } from './checkout.js';
 import { withoutCiDetours } from './ci-files.js';
-import { reworded } from './closing-keywords.js';
 import { withConflictMarkers } from './conflict-markers.js';
 import type { Find } from './find-work.js';
 import { type IgnoredWork, ignoredWork } from './ignored-work.js';
 import type { BranchBase } from './branches.js';
 import type { ProjectRepo } from './project-repo.js';
+import { reworded } from './reword.js';
 
 /** What a hat did to its checkout, now in the member's own clone. */
 export interface HandBack {
@@ -43,7 +43,7 @@ export async function handBack(
   const fit: Find[] = [];
   const known = [start, base, main, ...unmerged].map(({ commit }) => commit);
   for (const find of found.finds) {
-    const commit = await reworded(repo.git, find.commit, known);
+    const commit = await reworded(repo, find.commit, known);
     const problem = find.problem ?? (await objectionTo(repo, checkout, commit, from));
     if (problem === undefined) fit.push({ ...find, commit });
     else strays.push({ commit, problem });

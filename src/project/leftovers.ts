@@ -1,6 +1,6 @@
 // Branch names hold only an issue's number, so an earlier team may have left branches with ours.
 import type { Issue } from '../board/board.js';
-import { MEMBER_DOMAIN } from '../history/commits.js';
+import { isByMember } from '../history/commits.js';
 import { historyOf } from '../history/history.js';
 import type { PullRequest } from '../hosts/forge.js';
 import { UserError } from '../support/errors.js';
@@ -27,15 +27,17 @@ export async function isLeftover(
   known: Tip[],
 ): Promise<boolean> {
   await repo.fetch(tip, ...known);
-  const flags = ['-z', '--no-show-signature', '--format=%ct %ae%n%B'];
+  const flags = ['-z', '--no-show-signature', '--format=%ct %ae%n%an%n%B'];
   const others = known.map(({ commit }) => commit);
   const log = await repo.git.run(['log', ...flags, tip.commit, '--not', ...others]);
-  const commits = [...log.matchAll(/(\d+) (.*)\n([^\0]*)/g)].map(([, at, email, body = '']) => ({
-    at: Number(at) * 1000,
-    isByTeam:
-      email?.endsWith(MEMBER_DOMAIN) === true ||
-      new RegExp(`^Refs: (issue |\\S+/issues/)${issue.number}$`, 'm').test(body),
-  }));
+  const commits = [...log.matchAll(/(\d+) (.*)\n(.*)\n([^\0]*)/g)].map(
+    ([, at, email = '', author = '', body = '']) => ({
+      at: Number(at) * 1000,
+      isByTeam:
+        isByMember({ author, email }) ||
+        new RegExp(`^Refs: (issue |\\S+/issues/)${issue.number}$`, 'm').test(body),
+    }),
+  );
   if (commits.length === 0) return false;
   const [begun, minted] = [await beginningOf(repo, issue), await mintedAt(repo)];
   return (

@@ -15,6 +15,7 @@ import { addsOf } from './commit-log.js';
 import { findMerge } from './find-merge.js';
 import { mergeKeepingBoth } from './keep-both.js';
 import type { Projects } from './projects.js';
+import { areSigned } from './signing.js';
 import { squash } from './squash.js';
 
 /** How often in a row the checks may be overtaken by a push, before the issue says so. */
@@ -194,7 +195,7 @@ export class Merger {
     commit: string,
   ): Promise<MergeResult | 'raced' | undefined> {
     const { branch } = target;
-    const obstacle = into === 'default' ? await obstacleOn(code, branch) : undefined;
+    const obstacle = into === 'default' ? await obstacleOn(code, target, commit) : undefined;
     if (obstacle !== undefined) return waitForPerson(code, issue, target, obstacle);
     const pushed = await code.repo.push(commit, branch, expectedAt(target));
     if (pushed.kind === 'refused') {
@@ -207,9 +208,16 @@ export class Merger {
 }
 
 /** Why the team may not push to a branch, as the start of a sentence. Not knowing is a reason. */
-async function obstacleOn({ pulls, repo }: Codebase, branch: string): Promise<string | undefined> {
+async function obstacleOn(
+  { pulls, repo }: Codebase,
+  target: Tip,
+  commit: string,
+): Promise<string | undefined> {
+  const { branch } = target;
   const rules = await orRefusal(pulls.forge.rules(branch));
   if (rules instanceof Refusal) return `${rules.message} Put that right, or`;
+  if (rules.onlySigned && !(await areSigned(repo.git, commit, target.commit)))
+    return `${branch} takes only signed commits, and this has others. Sign them, or`;
   const mayPush =
     rules.push === 'allowed' || (rules.push === 'linear' && repo.project.merge === 'squash');
   return mayPush ? undefined : `${branch} is protected;`;

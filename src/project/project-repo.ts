@@ -1,11 +1,12 @@
 import pLimit from 'p-limit';
 import type { Host } from '../hosts/host.js';
-import { hostAt } from '../hosts/open-host.js';
+import { hostAt, teamLogins } from '../hosts/open-host.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { detach } from '../support/detach.js';
 import { HostError, UserError } from '../support/errors.js';
-import { GitObjects } from '../support/git/objects.js';
+import { userPath } from '../support/files.js';
+import { type Author, GitObjects } from '../support/git/objects.js';
 import { tellsOfOutage } from '../support/git/outage.js';
 import { type GitResult } from '../support/git/spawn.js';
 import { bareGit, ensureBare } from '../support/git/repos.js';
@@ -14,7 +15,7 @@ import { FETCH, type Git } from '../support/git/git.js';
 import { maskOf } from '../support/mask.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { isLocalPath, projectAddress } from '../team/team.js';
-import { authorOf } from './author.js';
+import { authorAt, authorOf } from './author.js';
 import {
   BRANCH_FOLDER,
   type Branches,
@@ -40,9 +41,10 @@ const CANNOT_MOVE =
 export type Project = MemberSetup['teamConfig']['projects'][string] & { name: string; url: string };
 
 /** Who works on a project, and where. */
-export type RepoSetup = Pick<MemberSetup, 'ctx' | 'clone' | 'workspaceDir' | 'member'> & {
-  config: Pick<MemberSetup['config'], 'cli'>;
-};
+export type RepoSetup = Pick<MemberSetup, 'ctx' | 'clone' | 'workspaceDir' | 'member'> &
+  Partial<Pick<MemberSetup, 'teamConfig' | 'memberConfig'>> & {
+    config: Pick<MemberSetup['config'], 'cli'>;
+  };
 
 interface Stage {
   mode: string;
@@ -81,6 +83,8 @@ export class ProjectRepo {
   readonly url: string;
   readonly largeFiles: LargeFiles;
   readonly tags: Tags;
+  readonly signs: boolean;
+  private asked: { author: Author | undefined } | undefined;
   private readonly known = new Set<string>();
   private readonly inTurn = pLimit(1);
 
@@ -96,8 +100,11 @@ export class ProjectRepo {
     this.url = url;
     const token = ctx.env[PROJECT_TOKEN_VARIABLE] || undefined;
     this.host = hostAt(ctx, url, token);
+    const key = setup.memberConfig?.signing_key;
+    this.signs = key !== undefined;
     this.git = bareGit(ctx, dir, {
       token,
+      signingKey: key && userPath(ctx, key),
       config: {
         'core.hooksPath': '/dev/null',
         // The agent's clone borrows objects from here.
@@ -270,10 +277,25 @@ export class ProjectRepo {
     return this.git.run(['rev-parse', `${commit}^{tree}`]);
   }
 
-  commitTree(tree: string, parents: string[], message: string): Promise<string> {
+  /** The member as an author that the host knows, if the team has an account there and `cli.env` names no other. */
+  async account(): Promise<Author | undefined> {
+    const { ctx, host, setup } = this;
+    if (!setup.teamConfig || setup.config.cli.env?.GIT_AUTHOR_EMAIL) return undefined;
+    try {
+      const logins = teamLogins(ctx, setup.clone, setup.teamConfig, true);
+      this.asked ??= { author: await authorAt(host, logins, authorOf(setup)) };
+    } catch (error) {
+      // A hat's work must be saved also while the host is down.
+      if (!(error instanceof UserError)) throw error;
+    }
+    return this.asked?.author;
+  }
+
+  async commitTree(tree: string, parents: string[], message: string): Promise<string> {
     const flags = parents.flatMap((parent) => ['-p', parent]);
     return this.git.run(['commit-tree', ...flags, tree], {
       input: `${withoutClosingKeywords(message)}\n`,
+      env: await this.account(),
     });
   }
 

@@ -6,7 +6,7 @@ import { Codebase } from './codebase.js';
 export class Projects {
   private readonly opened = new Map<string, Codebase>();
 
-  constructor(private readonly setup: MemberSetup) {}
+  constructor(readonly setup: MemberSetup) {}
 
   /** Undefined for no project, and for one without a URL. */
   codeOf(name: string | undefined): Codebase | undefined {

@@ -20,7 +20,9 @@ export async function squash(
   const flags = ['--no-merges', '--no-show-signature', '--format=%an <%ae>'];
   const authors = (await repo.git.run(['log', ...flags, source, '--not', target])).split('\n');
   const own = `<${repo.ctx.env.GIT_AUTHOR_EMAIL ?? ''}>`;
-  const others = new Set(authors.filter((author) => author !== '' && !author.endsWith(own)));
+  const account = await repo.account();
+  const self = account && `${account.GIT_AUTHOR_NAME} <${account.GIT_AUTHOR_EMAIL}>`;
+  const others = new Set(authors.filter((each) => each && each !== self && !each.endsWith(own)));
   const trailers = [
     citation(issue),
     ...approval,

@@ -20,6 +20,12 @@ export const memberConfigSchema = z.object({
   daily_budget_usd: budgetSchema('zero').describe(
     'The most that the member may spend in a UTC day. It polls on, but starts no agent.',
   ),
+  signing_key: z
+    .string()
+    .max(1000)
+    .regex(/^~?\/.+$/, "Give the path of the key's file, starting with / or ~/, and never the key.")
+    .optional()
+    .describe("The SSH key that signs the member's commits to a project. No agent gets it."),
   paused: z.boolean().default(false).describe('Ends the member and keeps it from starting.'),
 });
 

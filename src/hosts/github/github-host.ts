@@ -25,6 +25,15 @@ export function gitHubHost(ctx: Context, url: string, token: string | undefined)
       const api = githubFor(ctx, at, 'read', token);
       return (await api.rest<{ private?: boolean }>(`GET ${REPO}`, at, need)).private === true;
     },
+    async account() {
+      const need = { to: "learn the team's login", permission: 'contents: read' };
+      const { viewer } = await githubFor(ctx, at, 'pulls', token).graphql<{
+        viewer: { login: string; databaseId: number };
+      }>('query { viewer { login databaseId } }', {}, need);
+      const { login: name, databaseId } = viewer;
+      const email = `${databaseId}+${name}@users.noreply.${new URL(server).hostname}`;
+      return { name, isBot: name.endsWith('[bot]'), email };
+    },
     pageOf: (commit, path) => `${page}/blob/${commit}/${encodeURI(path)}`,
     addressOf(other) {
       // Where this repo is reached with a token, there may be no SSH key.

@@ -1,6 +1,6 @@
 import type { Committer } from '../../board/board.js';
 import { commentId } from '../../board/comment-id.js';
-import { type Commit, MEMBER_DOMAIN } from '../../history/commits.js';
+import { type Commit, isByMember } from '../../history/commits.js';
 import type { Evidence } from '../../history/evidence.js';
 import { historyOf } from '../../history/history.js';
 import type { Decision, Proposal } from '../../history/proposal.js';
@@ -70,8 +70,8 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
   const approvals = issues.flatMap((issue) => approvalsOn(view, issue));
   const outlines = await readOutlines(clone, head, await membersAt(clone, head));
   const emails = new Set(outlines.map((outline) => outline?.email));
-  const isMembers = ({ email }: { email: string }): boolean =>
-    email.endsWith(MEMBER_DOMAIN) || emails.has(email);
+  const isMembers = (commit: { author: string; email: string }): boolean =>
+    isByMember(commit) || emails.has(commit.email);
 
   const isTeamFile = teamFiles(view.process, issues);
 

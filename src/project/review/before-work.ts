@@ -13,6 +13,7 @@ import { feedbackFor } from '../../process/threads.js';
 import type { View } from '../../process/view.js';
 import { targetOf } from '../branches.js';
 import type { Projects } from '../projects.js';
+import { proveSigning } from '../signing.js';
 import { codeFacts } from './gather.js';
 import { lookUpCi } from './look-up-ci.js';
 
@@ -29,8 +30,11 @@ export async function beforeHat(
   const held = position && noteRival(position, rivals);
   if (held) return held;
   const isReviewer = job.code === 'read' && 'rejected' in job.outcomes;
-  if (!code || !position || !(isReviewer || code.pulls.forge.hasPulls)) return job;
+  if (!code || !position || !(isReviewer || code.pulls.forge.hasPulls || code.repo.signs))
+    return job;
   const branches = await code.branchesFor(issue, job);
+  if (job.code === 'write')
+    await proveSigning(projects.setup, { forge: code.pulls.forge, branch: branches.main.branch });
   const [tip, base] = [branches.of(issue.number), targetOf(branches, job.parent)];
   const hasBegun = position.history.some(({ member }) => member !== undefined);
   const { pull } = tip || hasBegun ? await code.pulls.read(issue, base.branch, tip) : {};

@@ -14,6 +14,8 @@ export interface GitOptions {
   token?: string | undefined;
   /** Settings for every call. */
   config?: Record<string, string>;
+  /** The path of an SSH key, with which `commit-tree` signs. */
+  signingKey?: string | undefined;
   /** No person works in this repo, so a lock that stays is a killed git's and may be removed. */
   clearsStaleLocks?: boolean;
   /** Where git is confined: what goes before its command line, and which files it can have locked. */
@@ -35,6 +37,8 @@ export const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head'];
 const NETWORK_COMMANDS = ['clone', 'fetch', 'lfs', 'ls-remote', 'pull', 'push', 'submodule'];
 const AUTHORING_COMMANDS = ['commit', 'commit-tree', 'merge', 'pull', 'rebase', 'stash', 'var'];
 const FALLBACK_IDENTITY = { 'user.name': 'botminter', 'user.email': 'botminter@localhost' };
+/** A key's passphrase would be asked for at the terminal. */
+const NO_PASSPHRASE = { SSH_ASKPASS: 'false', SSH_ASKPASS_REQUIRE: 'force' };
 const MAX_LOCK_WAITS = 20;
 
 /** The one way to run git: argument arrays, no shell, no prompts. */
@@ -128,11 +132,17 @@ export class Git {
     const identity = AUTHORING_COMMANDS.includes(command)
       ? await (this.identity ??= this.missingIdentity())
       : {};
-    const config = { ...identity, ...this.options.config };
-    const env = { ...gitEnvironment(this.ctx.env, config, login), ...call.env };
+    const key = command === 'commit-tree' ? this.options.signingKey : undefined;
+    const config = { ...identity, ...this.options.config, ...(key && { 'gpg.format': 'ssh' }) };
+    const env = {
+      ...gitEnvironment(this.ctx.env, config, login),
+      ...(key && NO_PASSPHRASE),
+      ...call.env,
+    };
+    const words = key ? [command, `--gpg-sign=${key}`, ...args.slice(1)] : args;
     if (!(await exists(this.dir))) throw new UserError(`${this.dir} is gone. Put it back.`);
     const launcher = await this.options.confined?.launcher();
-    return spawnGit(this.dir, args, env, { ...call, launcher });
+    return spawnGit(this.dir, words, env, { ...call, launcher });
   }
 }
 

@@ -6,9 +6,9 @@ import { Git, type GitOptions } from './git.js';
 import { withLock } from '../lock.js';
 
 /** Git for a bare repo that is botminter's alone. */
-export function bareGit(ctx: Context, dir: string, { token, config }: GitOptions = {}): Git {
+export function bareGit(ctx: Context, dir: string, { config, ...options }: GitOptions = {}): Git {
   const settings = { 'safe.bareRepository': 'all', ...config };
-  return new Git(ctx, dir, { token, clearsStaleLocks: true, config: settings });
+  return new Git(ctx, dir, { ...options, clearsStaleLocks: true, config: settings });
 }
 
 /** True if it had to be made. */

@@ -37,6 +37,9 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
     .catch('auto')
     .parse(sandbox.mode ?? config.sandbox);
   const isConfined = mode !== 'off';
+  const isOnServer = Object.values(keysOf(config.projects)).some((project) =>
+    String(keysOf(project).url).includes(':'),
+  );
   const inProjects = (key: string, value: string): Pick<ChangedDefault, 'line' | 'files'> => {
     const lines = Object.entries(keysOf(config.projects))
       .filter(([, project]) => keysOf(project).url && isUnset(keysOf(project)[key]))
@@ -87,6 +90,14 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
     {
       change: "Titles follow conventional commits where a project's history does.",
       ...inProjects('title', "'{title}'"),
+    },
+    {
+      change: "A member's commits have the address of the team's account, where it has one.",
+      line: 'cli: { env: { GIT_AUTHOR_EMAIL: member@botminter.invalid } }',
+      files: ofMembers(
+        LOOP_CONFIG_FILE,
+        ({ cli }) => isOnServer && isUnset(keysOf(keysOf(cli).env).GIT_AUTHOR_EMAIL),
+      ),
     },
   ];
   return all.filter(({ files }) => files.length > 0);

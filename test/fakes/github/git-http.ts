@@ -15,6 +15,12 @@ const UPDATE_HOOK = `#!/bin/sh
 case " $PROTECTED " in *" \${1#refs/heads/} "*)
   echo "error: GH006: Protected branch update failed for $1."; exit 1;;
 esac
+case " $SIGNED " in *" \${1#refs/heads/} "*)
+  for commit in $(git rev-list "$2..$3"); do
+    git -c gpg.ssh.allowedSignersFile="$SIGNERS" log -1 --format='%G? %GS %ce' $commit | grep -q '^G \\(.*\\) \\1$' ||
+      { echo "error: GH013: Repository rule violations found for $1. Commits must have verified signatures."; exit 1; }
+  done;;
+esac
 [ -z "$WORKFLOW_REFUSAL" ] && exit 0
 # It is the files that count, not who changed them: each must be on some branch as it is.
 case $1 in refs/heads/*) ;; *) exit 0 ;; esac
@@ -27,7 +33,8 @@ file=$(files "$3" | grep -vxF "\${known:-none}" | head -n 1 | cut -f 2)
 
 /**
  * Serves every repo through the real `git http-backend`, from bare repos under `root`. A repo may
- * have `defaultBranch` and a list of `protectedBranches`. The fake gains `cloneUrl(fullName)`,
+ * have `defaultBranch` and a list of `protectedBranches`. Under a rule for signatures, each must be its committer's
+ * by git's file `allowedSigners`. The fake gains `cloneUrl(fullName)`,
  * `gitDir(fullName)`, `git(fullName, ...args)`, `gitRequests` and `pushes`; a repo with a `gitFault`
  * answers with that status, and one with `workflowTimeouts` turns that many pushes down. git calls that reach the fake must not be synchronous, as it answers
  * from the test's own process.
@@ -111,6 +118,10 @@ export const gitOverHttp = (root) => (github) => {
       PATH_INFO: `/${fullName}.git${path}`,
       QUERY_STRING: query,
       PROTECTED: (repo.protectedBranches ?? []).join(' '),
+      SIGNED: Object.keys(repo.rules ?? {})
+        .filter((branch) => repo.rules[branch].some(({ type }) => type === 'required_signatures'))
+        .join(' '),
+      SIGNERS: repo.allowedSigners ?? '/dev/null',
       WORKFLOW_REFUSAL: isPush ? workflowRefusal(github, token) : '',
     });
   });

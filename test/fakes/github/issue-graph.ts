@@ -47,7 +47,10 @@ export function serveGraphql(github) {
     };
 
   Object.assign(github.resolvers, {
-    viewer: (_, { token }) => ({ login: token.login }),
+    viewer: (_, { token }) => ({
+      login: token.login,
+      databaseId: [...github.accounts.keys()].indexOf(token.login) + 1,
+    }),
     node,
     nodes: ({ ids }, context) => ids.map((id) => node({ id }, context)),
     addSubIssue: link('adopt', 'subIssueId', 'issueId'),
@@ -59,6 +62,11 @@ export function serveGraphql(github) {
         id: `R_${repo.fullName}`,
         nameWithOwner: repo.fullName,
         owner: () => github.resolvers.repositoryOwner({ login: owner }, { token }),
+        ref: ({ qualifiedName }) => ({
+          refUpdateRule: repo.protectedBranches?.includes(qualifiedName.replace('refs/heads/', ''))
+            ? { requiresSignatures: repo.requiresSignatures === true }
+            : null,
+        }),
         issue: ({ number }) => issueNode(github, oneIssue(repo, number, token)),
         pullRequest({ number }) {
           if (!github.allows(token, repo, 'pull_requests:read')) throw forbidden();

@@ -97,16 +97,16 @@ describe('after an approval', () => {
   ])(
     'a ruleset that %s (%j), with `merge: %s`, lets the team merge: %s',
     async (_, types, merge, isMerged) => {
-      const team = await atGate({
-        repo: { rules: { main: types.map((type) => ({ type })) } },
-        project: { merge },
-      });
+      const team = await atGate({ project: { merge } });
+      team.repo.rules = { main: types.map((type) => ({ type })) };
       await team.approve();
       await team.once();
       expect([team.isMerged(), team.pulls.get(1).state]).toEqual([
         isMerged,
         isMerged ? 'closed' : 'open',
       ]);
+      // The member's token might have bypassed the rule.
+      expect(await team.said()).not.toContain('refused the push');
     },
   );
 

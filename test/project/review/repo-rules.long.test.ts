@@ -1,5 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
+import { audit } from '../../../src/inspect/audit/audit.js';
 import { teamStatus } from '../../../src/inspect/status.js';
+import { diagnoseTeam } from '../../../src/inspect/team-checks.js';
+import { TeamSource } from '../../../src/inspect/team-source.js';
+import { openTeam } from '../../../src/team/team.js';
 import { APP, pullTeam } from './pull-team.js';
 
 test("a person's open pull request holds the team back, until it is closed or overruled", async () => {
@@ -44,4 +49,48 @@ test("a title follows the issue's without a rework, and a person's own goes into
   await team.approve();
   await team.once();
   expect(github.git(APP, 'log', '-1', '--format=%s', 'main')).toBe('feat(ui): greet');
+});
+
+test("under a rule for signatures no hat starts without a key; with one, the team's account merges", async () => {
+  const team = await pullTeam({ repo: { protectedBranches: ['main'], requiresSignatures: true } });
+  const { box, github, repo } = team;
+  const ctx = box.context({ cwd: 'team' });
+  const cure = /takes only signed commits.* Set signing_key in team\/dev-1\/member.yml/;
+  expect(await diagnoseTeam(ctx, await openTeam(ctx), false)).toContainEqual(
+    expect.objectContaining({ state: 'failed', detail: expect.stringMatching(cure) }),
+  );
+  Object.assign(repo, {
+    protectedBranches: [],
+    rules: { main: [{ type: 'required_signatures' }] },
+  });
+  const { stderr } = await box.run(['launch', 'dev-1', '--once'], { cwd: 'team' });
+  expect([stderr, team.calls()]).toEqual([expect.stringMatching(cure), []]);
+
+  execFileSync('ssh-keygen', ['-qt', 'ed25519', '-N', '', '-f', box.path('home/key')]);
+  const committer = box.git('team', 'config', 'user.email');
+  repo.allowedSigners = box.write('signers', `${committer} ${box.read('home/key.pub')}`);
+  const config = 'team/dev-1/member.yml';
+  box.commit('team', { [config]: `${box.read(`team/${config}`)}signing_key: ~/key\n` });
+  box.git('team', 'push', '-q');
+  team.plan(
+    'echo a >code/app/a; git -C code/app add a; git -C code/app -c user.email=a@b commit -qm A',
+  );
+  await team.once();
+  expect(await team.said()).not.toContain('⚠️');
+  await team.approve();
+  await team.once();
+  const authors = github.git(APP, 'log', '--format=%an %ae', 'main^..main').split('\n');
+  const account = expect.stringMatching(/^dev-1 \(botminter\) \d+\+builder@users\.noreply\./);
+  expect(authors).toEqual([account, account, account]);
+
+  // Other software may commit under that account, and only a member's commit needs a decision.
+  box.git('app', 'pull', '-q', github.gitDir(APP), 'main');
+  for (const name of ['Release', 'dev-1 (botminter)']) {
+    box.write(`app/${name}`, name);
+    box.git('app', 'add', '-A');
+    box.git('app', 'commit', '-qm', name, `--author=${name} <${authors[0].split(' ').at(-1)}>`);
+  }
+  github.git(APP, 'fetch', '-q', box.path('app'), 'main:main');
+  const { changes, faults } = await audit(await TeamSource.open(ctx), '2000');
+  expect([changes.length, faults.map(({ commit }) => commit)]).toEqual([1, [team.tip('main')]]);
 });

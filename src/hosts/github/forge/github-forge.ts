@@ -29,7 +29,7 @@ import {
 } from './pulls.js';
 import { refusing } from './refusing.js';
 import { marked, Reviews } from './reviews.js';
-import { readRules } from './rules.js';
+import { needsSignatures, readRules } from './rules.js';
 
 const PULL = `${REPO}/pulls/{pull_number}`;
 const LOGIN = /^[\w-]{1,39}$/;
@@ -144,6 +144,10 @@ export class GitHubForge implements Forge {
 
   rules(branch: string): Promise<BranchRules> {
     return refusing(readRules(this.repo, branch));
+  }
+
+  needsSignatures(branch: string): Promise<boolean> {
+    return refusing(needsSignatures(this.repo, branch));
   }
 
   private async say(
