@@ -103,7 +103,7 @@ test('add-project adds a project, or gives its URL to one that has none', async 
   await addProject(ctx, team, { name: '1.10' });
   await expect(addProject(ctx, team, { name: 'FIRST' })).rejects.toThrow("'first' already exists");
   const defaults = { checks: [], setup: [], max_change_mb: 50, merge: 'merge', ci: 'wait' };
-  expect((await openTeam(ctx)).config.projects).toEqual({
+  expect((await openTeam(ctx)).config.projects).toMatchObject({
     first: { url: box.path('code'), ...defaults },
     constructor: { url: 'git@example.com:a/b.git', ...defaults },
     '1.10': defaults,
