@@ -66,7 +66,12 @@ export async function missingTools(
   const quiet = { ...ctx, report: muted(ctx.report, 'info', 'output') };
   const missing: string[] = [];
   for (const tool of unseen) {
-    const probe = { ...first, kind: 'check' as const, command: `command -v ${tool}` };
+    const probe = {
+      ...first,
+      services: undefined,
+      kind: 'check' as const,
+      command: `command -v ${tool}`,
+    };
     if (await runChecks(quiet, [probe], place)) missing.push(tool);
   }
   return missing;
