@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { isCancel, select, text } from '@clack/prompts';
+import { confirm, isCancel, select, text } from '@clack/prompts';
 import { DEFAULT_RULES, probeSandbox } from '../run/sandbox/probe.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
@@ -46,6 +46,12 @@ export async function askForTeam(ctx: Context): Promise<InitOptions> {
     }),
   );
   return { repo, profile, board, project: project || undefined, sandbox: await askForSandbox(ctx) };
+}
+
+/** The team is made by now, so to cancel only means no. */
+export async function askToProve(): Promise<boolean> {
+  const message = "Try these commands now, with 'doctor --checks'? That runs the project's code.";
+  return (await confirm({ message })) === true;
 }
 
 /** Only a machine that cannot confine agents leaves something to choose. */

@@ -33,13 +33,32 @@ async function runAdopt(door: Door, flags: InitFlags): Promise<void> {
     door.printJson(team);
     return;
   }
-  const tool = await toolName(door);
-  const steps =
-    team.member === undefined
-      ? team.roles.map((role) => `${tool} add-member ${role}`)
-      : [`${tool} doctor`, `${tool} launch ${team.member}`];
   door.print([team.message, ...describeAdoption(team.adoption), team.budgets].join('\n'));
-  door.print(['Next:', `cd ${shellQuote(team.dir)}`, ...steps].join('\n  '));
+  const { member, adoption, dir } = team;
+  const hasChecks = adoption.project?.proposals.some(({ checks }) => checks.length > 0) ?? false;
+  const isProved = hasChecks && member !== undefined && (await offerProof(door, dir));
+  const steps = [
+    ...(member === undefined ? team.roles.map((role) => `add-member ${role}`) : []),
+    ...(isProved ? [] : [hasChecks ? 'doctor --checks' : 'doctor']),
+    ...(member === undefined ? [] : [`launch ${member}`]),
+  ];
+  const tool = await toolName(door);
+  const lines = steps.map((step) => `${tool} ${step}`);
+  door.print(['Next:', `cd ${shellQuote(dir)}`, ...lines].join('\n  '));
+}
+
+/** Runs `doctor --checks` if the user wants that. True if it then finds no fault. */
+async function offerProof(door: Door, dir: string): Promise<boolean> {
+  if (!isInteractive(door) || !(await (await import('./init-questions.js')).askToProve()))
+    return false;
+  const { diagnose } = await import('../inspect/doctor.js');
+  const checks = await diagnose({ ...door.ctx, cwd: dir }, { runsChecks: true });
+  door.print((await import('./inspect-views.js')).formatChecks(checks));
+  return checks.every(({ state }) => state !== 'failed');
+}
+
+function isInteractive({ ctx }: Door): boolean {
+  return process.stdin.isTTY && process.stdout.isTTY && !ctx.env.CI;
 }
 
 /** How this user can run botminter in a team repo. */
@@ -69,7 +88,7 @@ async function complete(door: Door, given: InitFlags): Promise<InitOptions> {
   const { repo, profile } = given;
   if (repo !== undefined && profile !== undefined) return { ...given, repo, profile };
   const hasNoArguments = Object.values<unknown>({ ...given }).every((value) => value === undefined);
-  if (hasNoArguments && process.stdin.isTTY && process.stdout.isTTY && !door.ctx.env.CI) {
+  if (hasNoArguments && isInteractive(door)) {
     const { askForTeam } = await import('./init-questions.js');
     return askForTeam(door.ctx);
   }

@@ -1,20 +1,49 @@
 import { expect, test } from '@jest/globals';
-import { proposeCommands } from '../../src/team/adopt/propose.js';
+import { parse, stringify } from 'yaml';
+import { withAdoption } from '../../src/team/adopt/adoption.js';
+import { proposeCommands, proposeFor } from '../../src/team/adopt/propose.js';
+import { textFile } from '../../src/team/file-set.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
 const box = new Sandbox();
-const IGNORES = { '.gitignore': 'node_modules/\r\n/target\r\n**/.venv\r\n' };
+const IGNORES = {
+  '.gitignore': 'node_modules/\r\n/target\r\n**/.venv\r\nbuild\n/.bundle/\nvendor/*\n',
+};
 const pkg = (scripts, more = {}) => JSON.stringify({ scripts, ...more });
 let repos = 0;
+
+const TESTED = { 'tests/test_a.py': '' };
+const VENV = 'python3 -m venv .venv';
+
+/** A workflow with one job, `test`, unless `jobs` is given. A step may be just its `run`. */
+function ci(steps, { on = ['pull_request'], jobs = {}, ...job } = {}) {
+  const all = steps.map((step) => (typeof step === 'string' ? { run: step } : step));
+  const test = { 'runs-on': 'ubuntu-latest', steps: all, ...job };
+  return { '.github/workflows/ci.yml': stringify({ on, jobs: { ...jobs, test } }) };
+}
+
+function summary(proposals, ctx) {
+  const all = (key) => proposals.flatMap((proposal) => proposal[key]);
+  return { setup: all('setup'), checks: all('checks'), warnings: ctx.lines };
+}
+
+function inMemory(given) {
+  const files = { ...IGNORES, ...given };
+  const read = async (path) => files[path] ?? '';
+  return { paths: new Set(Object.keys(files)), programs: new Set(['mvnw']), read };
+}
+
+async function proposedFrom(files) {
+  const ctx = box.context();
+  return summary(await proposeFor(ctx, inMemory(files)), ctx);
+}
 
 async function proposedFor(files, branch = 'trunk') {
   const repo = `repo ${++repos}`;
   box.git('.', 'init', '-qb', branch, repo);
   box.commit(repo, { ...IGNORES, ...files });
   const ctx = box.context();
-  const proposals = await proposeCommands(ctx, box.path(repo));
-  const all = (key) => proposals.flatMap((proposal) => proposal[key]);
-  return { setup: all('setup'), checks: all('checks'), warnings: ctx.lines };
+  return summary(await proposeCommands(ctx, box.path(repo)), ctx);
 }
 
 test.each([
@@ -95,6 +124,94 @@ test.each([
   expect(await proposedFor(files)).toEqual({ setup, checks, warnings: [] });
 });
 
+const NPM = ['npm install --no-package-lock'];
+const FROZEN = 'pdm install --frozen-lockfile';
+
+// prettier-ignore
+test.each([
+  ['bun, with its own runner', { 'package.json': '{}', 'bun.lock': '', 'a.test.ts': '' }, ['bun install --frozen-lockfile'], ['bun test']],
+  ['Yarn 4', { 'package.json': pkg({ test: 'jest' }, { packageManager: 'yarn@4.1.0' }), 'yarn.lock': '' }, ['yarn install --immutable'], ['yarn test']],
+  ['a script that calls one that rewrites', { 'package.json': pkg({ test: 'tap', lint: 'run-s lint:*', 'lint:a': 'npm run fmt', fmt: 'prettier -w .' }) }, NPM, ['npm test']],
+  ['a workspace that rewrites', { 'package.json': pkg({ test: 'tap', lint: 'turbo lint' }), 'apps/a/package.json': pkg({ lint: 'biome check --write' }) }, NPM, ['npm test']],
+  ['a build whose output is tracked', { 'package.json': pkg({ test: 'tap', build: 'ncc' }), 'dist/index.js': '' }, NPM, ['npm test']],
+  ['poetry', { 'pyproject.toml': '[tool.poetry.group.test.dependencies]\npytest = "^8"' }, ['poetry install --with test'], ['poetry run pytest']],
+  ["pdm's test group", { 'pyproject.toml': '[tool.pdm.dev-dependencies]\ntest = ["pytest-cov"]', 'pdm.lock': '' }, [`${FROZEN} --group test`], ['pdm run pytest']],
+  ['hatch', { 'pyproject.toml': '[tool.hatch.envs.default.scripts]\ntest = "pytest"' }, [], ['hatch run test']],
+  ['a project that only builds with hatch', { 'pyproject.toml': '[project]\n[tool.hatch.version]\n[dependency-groups]\ntest = ["pytest>=8"]' }, [VENV, ".venv/bin/pip install -e . 'pytest>=8' pytest"], ['.venv/bin/python -m pytest']],
+  ['tox', { 'setup.py': '', 'tox.ini': '[testenv]\ndeps = pytest', ...TESTED }, [VENV, '.venv/bin/pip install tox'], ['.venv/bin/tox -e py']],
+  ['Django', { 'manage.py': '', 'requirements.txt': 'Django', ...TESTED }, [VENV, '.venv/bin/pip install -r requirements.txt'], ['.venv/bin/python manage.py test']],
+  ['Django with pytest', { 'manage.py': '', 'requirements/dev.txt': 'pytest-django' }, [VENV, '.venv/bin/pip install -r requirements/dev.txt pytest'], ['.venv/bin/python -m pytest']],
+  ['Maven', { 'pom.xml': '', mvnw: '' }, [], ['./mvnw --batch-mode test']],
+  ['Gradle, whose wrapper is not executable', { 'build.gradle.kts': '', gradlew: '' }, [], ['bash gradlew test']],
+  ['Ruby', { Gemfile: '', 'spec/a_spec.rb': '' }, ['bundle config set --local path .bundle', 'bundle install'], ['bundle exec rspec']],
+  ['a PHP app with assets', { 'composer.json': '{}', 'phpunit.xml': '', 'package.json': pkg({ build: 'vite build' }) }, [...NPM, 'composer install --no-interaction'], ['npm run build', 'vendor/bin/phpunit']],
+  ['.NET', { 'A.csproj': '', 'My App.sln': '' }, ["dotnet restore './My App.sln'"], ["dotnet test './My App.sln'"]],
+  ['Deno', { 'deno.jsonc': '{ "tasks": { "test": "deno test", }, } // Tasks', 'deno.lock': '' }, ['deno install --frozen'], ['deno task test']],
+  ['CMake, beside a Makefile', { 'CMakeLists.txt': 'include(CTest)', Makefile: 'test:' }, [], ['cmake -S . -B build', 'cmake --build build', 'ctest --test-dir build --output-on-failure --no-tests=error']],
+  ['Make', { Makefile: 'test := 1\nall check: a\n' }, [], ['make check']],
+  ['Go, beside a Makefile', { 'go.mod': '', Makefile: 'test:' }, ['go mod download'], ['go vet ./...', 'go test ./...']],
+])('from the manifests of %s', async (_, files, setup, checks) => {
+  expect(await proposedFrom(files)).toEqual({ setup, checks, warnings: [] });
+});
+
+const APP = {
+  'package.json': pkg({ test: 'jest', lint: 'xo', unit: 'tap', 'check:style': 'xo --fix' }),
+};
+const LINT_JOB = { jobs: { style: { steps: [{ run: 'npm run lint' }] } } };
+
+// prettier-ignore
+test.each([
+  ["its tests, with another job's linter", { ...APP, ...ci(['npm i --legacy-peer-deps\nnpm run test:ci'], LINT_JOB) }, [`${NPM} --legacy-peer-deps`], ['npm run lint', 'npm run test:ci']],
+  ['nothing that rewrites or ships', { ...APP, ...ci(['npm run check:style', 'npm test', 'npm run deploy:test', 'npm publish']) }, NPM, ['npm test']],
+  ['its variables and its folder', { 'my web/package.json': '{}', ...ci([{ run: 'npm test', 'working-directory': './my web', env: { A: 'b c' } }], { env: { KEY: '${{ secrets.KEY }}' } }) }, [`cd './my web' && ${NPM}`], ["cd './my web' && A='b c' npm test"]],
+  ["pip's packages, in a venv", { 'setup.py': '', ...ci(['pip install -U pip\npython -m pip install nose2', 'python -m unittest']) }, [VENV, '.venv/bin/pip install -e .', '.venv/bin/pip install nose2'], ['.venv/bin/python -m unittest']],
+  ["uv's extras, with the lockfile kept", { 'pyproject.toml': '', 'uv.lock': '', ...ci(['uv sync --all-extras', 'uv run pytest -q']) }, ['uv sync --locked --all-extras'], ['uv run --locked pytest -q']],
+  ["pdm's groups", { 'pyproject.toml': '', 'pdm.lock': '', ...ci(['pdm install -Gall && pdm run test']) }, [`${FROZEN} -Gall`], ['pdm run test']],
+  ["cargo's features", { 'Cargo.toml': '', 'Cargo.lock': '', ...ci(['cargo fmt', 'cargo test --all-features']) }, ['cargo fetch --locked'], ['cargo test --locked --all-features']],
+  ['make, in place of the usual', { 'go.mod': '', Makefile: '', ...ci(['make test']) }, ['go mod download'], ['make test']],
+  ['the Maven phase that tests', { 'pom.xml': '', ...ci(['mvn -B package -DskipTests', 'mvn -B install']) }, [], ['mvn -B verify']],
+])('takes from CI %s', async (_, files, setup, checks) => {
+  expect(await proposedFrom(files)).toEqual({ setup, checks, warnings: [] });
+});
+
+test.each([
+  ['needs the matrix', ci(['go test -tags ${{ matrix.tag }}'])],
+  ['follows a change of folder', ci(['cd tools\ngo test .'])],
+  ['is conditional', ci([{ run: 'go test .', if: 'matrix.slow' }])],
+  ['may fail', ci(['go test .'], { 'continue-on-error': true })],
+  ['runs on Windows', ci(['go test .'], { 'runs-on': 'windows-latest' })],
+  ['runs only for a release', ci(['go test .'], { on: { push: { tags: ['v*'] } } })],
+  ['runs no test', ci(['go build .'])],
+])('falls back on the manifest where CI %s', async (_, workflow) => {
+  const { checks } = await proposedFrom({ 'go.mod': '', ...workflow });
+  expect(checks).toEqual(['go vet ./...', 'go test ./...']);
+});
+
+test("names a broken workflow, CI's services and the manifests that have got no checks", async () => {
+  const { warnings } = await proposedFrom({
+    ...{ 'go.mod': '', 'mix.exs': '', 'web/package.json': '', 'docs/Gemfile': '' },
+    ...ci(['go test ./...'], { services: { postgres: {} } }),
+    '.github/workflows/bad.yml': 'jobs: [',
+  });
+  expect(warnings).toEqual([
+    expect.stringContaining('bad.yml cannot be read'),
+    expect.stringMatching(/starts postgres.*'services'/),
+    expect.stringContaining('no checks for mix.exs, web/package.json.'),
+  ]);
+});
+
+test.each([
+  ['an app', {}, ['pyproject.toml', 'uv.lock']],
+  ['a package', { 'pyproject.toml': '[build-system]' }, undefined],
+  ['a folder', { 'pyproject.toml': '[tool.uv.sources]\na = { path = "a" }' }, undefined],
+  ['an app beside another toolchain', { 'go.mod': '' }, undefined],
+])('setup_inputs, where uv installs %s', async (_, files, inputs) => {
+  const all = inMemory({ 'pyproject.toml': '[project]', 'uv.lock': '', ...files });
+  const project = { name: 'app', url: 'u', proposals: await proposeFor(box.context(), all) };
+  const { content } = withAdoption(textFile('format: 2\n'), { project });
+  expect(parse(String(content)).projects.app.setup_inputs).toEqual(inputs);
+});
+
 test.each([
   [{ 'package.json': pkg({ test: 'echo "Error: no test specified" && exit 1' }) }, /no checks/],
   [{ 'web/package.json': pkg({ test: 'jest' }) }, /no checks/],
@@ -110,7 +227,9 @@ test('a broken manifest leaves the other toolchains, and unignored output is nam
   const files = { 'package.json': '[', 'Cargo.toml': '', '.gitignore': '# target\n' };
   expect(await proposedFor(files)).toMatchObject({
     checks: ['cargo test --workspace'],
-    warnings: [expect.stringContaining('package.json'), expect.stringContaining('name target/')],
+    warnings: ['package.json cannot', 'name target/', 'no checks for package.json'].map((text) =>
+      expect.stringContaining(text),
+    ),
   });
 });
 

@@ -6,7 +6,7 @@ import { checkName } from '../../support/names.js';
 import type { FileEntry } from '../file-set.js';
 import { checkedUrl, projectNameIn } from '../projects.js';
 import { setYamlValue } from '../set-yaml-value.js';
-import type { Proposal } from './toolchains.js';
+import type { Proposal } from './propose.js';
 
 const INTAKE_LABEL = 'botminter';
 
@@ -52,6 +52,10 @@ export function withAdoption(config: FileEntry, { project, board }: Adoption): F
       const commands = proposals.flatMap((proposal) => proposal[key]);
       if (commands.length > 0) values.push([['projects', name, key], commands]);
     }
+    // The key speaks for the whole setup.
+    const [only, ...others] = proposals.filter(({ setup }) => setup.length > 0);
+    if (only?.setupInputs && others.length === 0)
+      values.push([['projects', name, 'setup_inputs'], only.setupInputs]);
   }
   if (board) {
     values.push(
@@ -68,7 +72,7 @@ export function describeAdoption({ project, board }: Adoption): string[] {
   const listed = (commands: string[]): string => commands.map((each) => `'${each}'`).join(', ');
   const chosen = (project?.proposals ?? []).map(
     ({ tool, because, setup, checks }) =>
-      `Chose ${tool}, from ${because}. Setup: ${listed(setup)}. Checks: ${listed(checks) || 'none'}.`,
+      `Chose ${tool}, from ${because}. Setup: ${listed(setup) || 'none'}. Checks: ${listed(checks) || 'none'}.`,
   );
   return [
     project && `Project '${project.name}' has its code at ${project.url}`,

@@ -1,25 +1,41 @@
+import { basename } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import { TEAM_CONFIG_FILE } from '../../support/file-names.js';
-import { type ProjectFiles, withProjectFiles } from './project-files.js';
-import { type Proposal, TOOLCHAINS } from './toolchains.js';
+import { shellQuote } from '../../support/shell.js';
+import { listed } from '../../support/text.js';
+import { type Commands, WATCHES_OR_REWRITES } from './commands.js';
+import { filesBelow, type ProjectFiles, withProjectFiles } from './project-files.js';
+import { OTHER_MANIFEST, TOOLCHAINS } from './toolchains.js';
+import { type CiJob, readCiJobs } from './workflows.js';
+
+const MAX_CHECKS = 8;
+const MAX_FOLDERS = 10;
+
+const TESTS =
+  /(\b|_)(tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|pest)(\b|_)|\bmake check$|\btox( run)?( -e py)?$/;
+const OTHER_CHECK =
+  /\b(build|compile|check|typecheck|lint|eslint|pylint|vet|clippy|tsc|mypy|pyright|flake8|rubocop|phpstan)\b/;
+/** It ships something, skips the tests, or needs more than a checkout. */
+const NO_CHECK =
+  /(?<![\w-])(install|add|publish|deploy|release|upload|fix|e2e|integration|playwright|cypress|browser|docker|codecov|coveralls)\b|bench|skipTests|test\.skip|-x test|--no-run|--target\b/;
+/** Manifests in these are not the project's own. */
+const ASIDE =
+  /(^|\/)(\.|(docs?|examples?|samples?|tests?|testdata|fixtures|bench\w*|fuzz\w*|vendor|third_party)\/)/;
+
+/** The commands for one toolchain that a project uses. */
+export interface Proposal extends Pick<
+  Commands,
+  'tool' | 'setup' | 'setupInputs' | 'checks' | 'output'
+> {
+  /** The file that they come from. */
+  because: string;
+}
 
 /** `setup` and `checks` for the project at a URL. What cannot be read is warned of and left out. */
 export async function proposeCommands(ctx: Context, url: string): Promise<Proposal[]> {
-  const warn = (error: unknown): undefined => {
-    if (!(error instanceof UserError)) throw error;
-    ctx.report.warn(error.message);
-  };
-  const propose = async (files: ProjectFiles): Promise<Proposal[]> => {
-    const found: Proposal[] = [];
-    for (const toolchain of TOOLCHAINS) {
-      const proposal = await Promise.resolve(toolchain(files)).catch(warn);
-      if (proposal) found.push(proposal);
-    }
-    warnOfUnignored(ctx, found, (await files.read('.gitignore').catch(warn)) ?? '');
-    return found;
-  };
-  const proposals = (await withProjectFiles(ctx, url, propose).catch(warn)) ?? [];
+  const proposals =
+    (await withProjectFiles(ctx, url, (files) => proposeFor(ctx, files)).catch(warner(ctx))) ?? [];
   if (proposals.every(({ checks }) => checks.length === 0)) {
     ctx.report.warn(
       `Found no checks to propose, so code would be merged untested. Give the project 'checks' in ${TEAM_CONFIG_FILE}.`,
@@ -28,14 +44,119 @@ export async function proposeCommands(ctx: Context, url: string): Promise<Propos
   return proposals;
 }
 
-function warnOfUnignored(ctx: Context, proposals: Proposal[], gitignore: string): void {
-  const ignored = gitignore
-    .split('\n')
-    .map((line) => line.trim().replace(/^(?:\*\*)?\/|\/?\**$/g, ''));
-  for (const { output } of proposals) {
-    if (output === undefined || ignored.includes(output)) continue;
+export async function proposeFor(ctx: Context, files: ProjectFiles): Promise<Proposal[]> {
+  const jobs = await readCiJobs(files, warner(ctx));
+  const inCi = jobs.flatMap(({ commands }) => commands.filter((it) => TESTS.test(it.command)));
+  const proposals: Proposal[] = [];
+  const covered: RegExp[] = [];
+  for (const dir of [...new Set(['', ...inCi.map((it) => it.dir)])].slice(0, MAX_FOLDERS)) {
+    if (ASIDE.test(`${dir}/`)) continue;
+    const here = filesBelow(files, dir);
+    let isMakeFree = here.paths.has('Makefile') && !here.paths.has('CMakeLists.txt');
+    let hasChecks = false;
+    for (const toolchain of TOOLCHAINS) {
+      const manifest = [...here.paths].find((path) => toolchain.manifest.test(path));
+      if (manifest === undefined) continue;
+      if (toolchain.isFallback && hasChecks) {
+        covered.push(toolchain.manifest);
+        continue;
+      }
+      const own = await Promise.resolve(toolchain.propose(here, manifest)).catch(warner(ctx));
+      if (!own) continue;
+      const ci = fromCi(own, jobs, dir, isMakeFree);
+      if (dir !== '' && !ci) continue;
+      const { setup, checks } = ci ?? own;
+      isMakeFree &&= !ci?.usesMake;
+      hasChecks ||= checks.length > 0;
+      if (checks.length > 0) covered.push(toolchain.manifest);
+      if (setup.length + checks.length === 0) continue;
+      const inDir = (command: string): string =>
+        dir === '' ? command : `cd ${shellQuote(`./${dir}`)} && ${command}`;
+      proposals.push({
+        tool: own.tool,
+        because: ci?.job.file ?? own.because ?? manifest,
+        setup: setup.map(inDir),
+        setupInputs: dir === '' ? own.setupInputs : undefined,
+        checks: checks.map(inDir),
+        output: own.output,
+      });
+      await warnOfNeeds(ctx, [files, here], own, ci?.job);
+    }
+  }
+  warnOfUncovered(ctx, files, covered);
+  return proposals;
+}
+
+/** The commands of the first job that runs this toolchain's tests in `dir`. */
+function fromCi(
+  own: Commands,
+  jobs: CiJob[],
+  dir: string,
+  takesMake: boolean,
+): (Pick<Commands, 'setup' | 'checks'> & { job: CiJob; usesMake: boolean }) | undefined {
+  const isTest = (command: string): boolean => TESTS.test(command) || !!own.tests?.test(command);
+  const isMake = (command: string): boolean => takesMake && command.startsWith('make ');
+  const checksOf = ({ commands }: CiJob): { command: string; line: string }[] =>
+    commands.flatMap(({ command: written, env, dir: where }) => {
+      const command = isMake(written) ? `${own.beforeMake ?? ''}${written}` : own.fromCi?.(written);
+      if (where !== dir || command === undefined) return [];
+      if (NO_CHECK.test(command) || WATCHES_OR_REWRITES.test(command)) return [];
+      if (!isTest(command) && !OTHER_CHECK.test(command)) return [];
+      return { command, line: command.replace(/^(.* && )?/, (start) => start + env) };
+    });
+  const job = jobs.find((each) => checksOf(each).some(({ command }) => isTest(command)));
+  if (!job) return undefined;
+  const taken = checksOf(job);
+  // A linter often has a job of its own.
+  const plain = (command: string): string => command.replace(' run ', ' ');
+  const runs = (some: CiJob[], check: string): boolean =>
+    some.flatMap(checksOf).some(({ command }) => plain(command) === plain(check));
+  const linters = own.checks.filter((it) => !isTest(it) && runs(jobs, it) && !runs([job], it));
+  const checks = [...new Set([...linters, ...taken.map(({ line }) => line)])];
+  if (checks.length > MAX_CHECKS) return undefined;
+  const commands = job.commands.flatMap((it) => (it.dir === dir ? it.command : []));
+  const setup = own.setupFromCi?.(commands) ?? own.setup;
+  return { job, setup, checks, usesMake: commands.some(isMake) };
+}
+
+async function warnOfNeeds(
+  ctx: Context,
+  folders: ProjectFiles[],
+  { output }: Commands,
+  job: CiJob | undefined,
+): Promise<void> {
+  if (job && job.services.length > 0) {
     ctx.report.warn(
-      `The project's .gitignore does not name ${output}/. Add it, or a hat's work may include that folder.`,
+      `The project's CI starts ${listed(job.services)} for its tests. Give the project 'services' in ${TEAM_CONFIG_FILE}.`,
     );
   }
+  const texts = await Promise.all(folders.map((it) => it.read('.gitignore').catch(() => '')));
+  const ignored = texts
+    .flatMap((text) => text.split('\n'))
+    .map((line) => basename(line.trim().replace(/\/?\**$/, '')));
+  if (output === undefined || ignored.includes(output)) return;
+  ctx.report.warn(
+    `The project's .gitignore does not name ${output}/. Add it, or a hat's work may include that folder.`,
+  );
+}
+
+/** Names the manifests, at the root or up to two folders below it, of a kind that has got no checks. */
+function warnOfUncovered(ctx: Context, { paths }: ProjectFiles, covered: RegExp[]): void {
+  const kinds = [...TOOLCHAINS.map(({ manifest }) => manifest), OTHER_MANIFEST];
+  const fallbacks = TOOLCHAINS.flatMap((it) => (it.isFallback ? it.manifest : []));
+  const open = kinds.filter((kind) => !covered.includes(kind));
+  const left = [...paths].filter((path) => {
+    const depth = path.split('/').length;
+    const kind = depth <= 3 && !ASIDE.test(path) && open.find((it) => it.test(basename(path)));
+    return kind && (depth === 1 || !fallbacks.includes(kind));
+  });
+  if (left.length > 0)
+    ctx.report.warn(`Found no checks for ${listed(left)}. Add your own in ${TEAM_CONFIG_FILE}.`);
+}
+
+function warner({ report }: Context): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof UserError)) throw error;
+    report.warn(error.message);
+  };
 }

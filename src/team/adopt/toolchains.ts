@@ -1,173 +1,169 @@
-import { parse as parseToml } from 'smol-toml';
+import stripJsonComments from 'strip-json-comments';
 import * as z from 'zod';
-import { messageOf, UserError } from '../../support/errors.js';
 import { shellQuote } from '../../support/shell.js';
-import { oneLine, truncate } from '../../support/text.js';
-import type { ProjectFiles } from './project-files.js';
+import type { Commands, Toolchain } from './commands.js';
+import { node } from './node.js';
+import { parsed, type ProjectFiles } from './project-files.js';
+import { python } from './python.js';
 
-/** The commands for one toolchain that a project uses. */
-export interface Proposal {
-  tool: string;
-  /** The file that shows which tool the project uses. */
-  because: string;
-  setup: string[];
-  checks: string[];
-  /** A folder that these commands fill, and that git has to ignore. */
-  output?: string | undefined;
-}
+/** A project may use several. To add one, write its function and give it a row. */
+export const TOOLCHAINS: Toolchain[] = [
+  { manifest: /^package\.json$/, propose: node },
+  {
+    manifest:
+      /^(pyproject\.toml|(setup|manage|conftest)\.py|(pytest|tox)\.ini|[\w-]*requirements[\w-]*\.txt)$/,
+    propose: python,
+  },
+  { manifest: /^go\.mod$/, propose: go },
+  { manifest: /^Cargo\.toml$/, propose: cargo },
+  { manifest: /^(pom\.xml|(build|settings)\.gradle(\.kts)?)$/, propose: jvm },
+  { manifest: /^Gemfile$/, propose: ruby },
+  { manifest: /^composer\.json$/, propose: php },
+  { manifest: /^[^/]+\.(slnx?|[cf]sproj)$/, propose: dotnet },
+  { manifest: /^deno\.jsonc?$/, propose: deno },
+  { manifest: /^CMakeLists\.txt$/, propose: cmake, isFallback: true },
+  { manifest: /^(GNUm|M|m)akefile$/, propose: make, isFallback: true },
+];
 
-type Toolchain = (files: ProjectFiles) => Proposal | undefined | Promise<Proposal | undefined>;
+/** Manifests that no row reads. */
+export const OTHER_MANIFEST =
+  /^(mix\.exs|rebar\.config|build\.(sbt|zig|xml)|Package\.swift|pubspec\.yaml|meson\.build|configure\.ac|stack\.yaml|.+\.cabal|MODULE\.bazel|project\.clj|deps\.edn|dune-project|Pipfile|environment\.ya?ml|DESCRIPTION|Project\.toml)$/;
 
-/** Each looks at the project's root only. A project may use several. */
-export const TOOLCHAINS: Toolchain[] = [node, python, go, cargo];
+const startingWith =
+  (start: RegExp): Commands['fromCi'] =>
+  (command) =>
+    start.test(command) ? command : undefined;
 
-const NODE_LOCKFILES = [
-  ['pnpm', 'pnpm-lock.yaml'],
-  ['yarn', 'yarn.lock'],
-  ['bun', 'bun.lock'],
-  ['bun', 'bun.lockb'],
-  ['npm', 'package-lock.json'],
-  ['npm', 'npm-shrinkwrap.json'],
-] as const;
-const CHECK_SCRIPTS = ['lint', 'typecheck', 'type-check', 'build', 'test'];
-/** A check has to end, must be able to pass, and may not rewrite the code. */
-const UNFIT_SCRIPT = /no test specified|--(?:watch(?:All)?|fix|write)(?![\w=-])|\bvitest watch\b/;
-
-const packageSchema = z.object({
-  packageManager: z.string().catch(''),
-  scripts: z.record(z.string(), z.string().catch('')).catch({}),
-});
-
-async function node(files: ProjectFiles): Promise<Proposal | undefined> {
-  if (!files.paths.has('package.json')) return undefined;
-  const { packageManager, scripts } = await parsed(
-    files,
-    'package.json',
-    JSON.parse,
-    packageSchema,
-  );
-  const locks = NODE_LOCKFILES.filter(([, file]) => files.paths.has(file));
-  const tool = /^(npm|pnpm|yarn|bun)@/.exec(packageManager)?.[1] ?? locks[0]?.[0] ?? 'npm';
-  const lockfile = locks.find(([name]) => name === tool)?.[1];
-  const fit = CHECK_SCRIPTS.filter((name) => scripts[name] && !UNFIT_SCRIPT.test(scripts[name]));
-  const runByTest = fit.includes('test') ? `${scripts.pretest ?? ''} ${scripts.test ?? ''}` : '';
-  const isRunByTest = (name: string): boolean =>
-    new RegExp(`\\b(?:run|pnpm|yarn) (?:-\\S+ )*${name}(?![\\w:-])`).test(runByTest);
-  // Without CI, this one waits for changes for ever.
-  const prefix = /\breact-scripts test\b/.test(runByTest) ? 'CI=true ' : '';
-  const test = `${prefix}${tool} ${tool === 'bun' ? 'run test' : 'test'}`;
+function go(): Commands {
   return {
-    tool,
-    because: lockfile ?? 'package.json',
-    setup: [nodeInstall(tool, lockfile !== undefined, files)],
-    checks: fit.flatMap((name) => {
-      if (name === 'test') return [test];
-      return isRunByTest(name) ? [] : [`${tool} run ${name}`];
-    }),
-    output: 'node_modules',
+    tool: 'go',
+    setup: ['go mod download'],
+    checks: ['go vet ./...', 'go test ./...'],
+    fromCi: startingWith(/^go (build|vet|test)\b/),
   };
 }
 
-/** It leaves the lockfile as it is, and makes none where the project keeps none. */
-function nodeInstall(tool: string, isLocked: boolean, { paths }: ProjectFiles): string {
-  if (tool === 'npm') return isLocked ? 'npm ci' : 'npm install --no-package-lock';
-  if (tool === 'yarn' && paths.has('.yarnrc.yml')) return 'yarn install --immutable';
-  const unlocked = tool === 'bun' ? '--no-save' : '--no-lockfile';
-  return `${tool} install ${isLocked ? '--frozen-lockfile' : unlocked}`;
-}
-
-const PYTHON_FILES = ['pyproject.toml', 'setup.py', 'pytest.ini', 'tox.ini', 'conftest.py'];
-const REQUIREMENTS = /^(?:(?:dev|test)[-_])?requirements(?:[-_](?:dev|tests?))?\.txt$/;
-const PYTHON_TEST = /(?:^|\/)(?:test_[^/]*|[^/]*_test|conftest)\.py$|^pytest\.ini$/;
-
-const requirementLists = z.record(z.string(), z.array(z.unknown())).default({});
-const pyprojectSchema = z.object({
-  project: z
-    .object({
-      dependencies: z.array(z.unknown()).default([]),
-      'optional-dependencies': requirementLists,
-    })
-    .optional(),
-  'dependency-groups': requirementLists,
-  tool: z.record(z.string(), z.unknown()).default({}),
-});
-
-async function python(files: ProjectFiles): Promise<Proposal | undefined> {
-  const { paths } = files;
-  const requirements = [...paths].filter((path) => REQUIREMENTS.test(path));
-  const because = [...PYTHON_FILES, ...requirements].find((path) => paths.has(path));
-  if (because === undefined) return undefined;
-  const config = await parsed(files, 'pyproject.toml', parseToml, pyprojectSchema);
-  const hasPytest = (list: unknown): boolean => /"pytest(?![\w-])/i.test(JSON.stringify(list));
-  const holding = (lists = {}): string | undefined =>
-    Object.entries(lists).find(([, list]) => hasPytest(list))?.[0];
-  const extra = holding(config.project?.['optional-dependencies']);
-  const group = holding(config['dependency-groups']);
-  const isDeclared = hasPytest(config);
-  const isTested =
-    isDeclared || 'pytest' in config.tool || [...paths].some((path) => PYTHON_TEST.test(path));
-  const checks = (command: string): string[] => (isTested ? [command] : []);
-
-  if (paths.has('uv.lock') || 'uv' in config.tool) {
-    const lock = paths.has('uv.lock') ? ' --locked' : '';
-    const inGroup = group === undefined || group === 'dev' ? '' : ` --group ${shellQuote(group)}`;
-    const part = group === undefined && extra ? ` --extra ${shellQuote(extra)}` : inGroup;
-    return {
-      tool: 'uv',
-      because: lock ? 'uv.lock' : because,
-      setup: [`uv sync${lock}${part}`],
-      checks: checks(`uv run${lock}${isDeclared ? part : ' --with pytest'} pytest`),
-    };
-  }
-  if (paths.has('poetry.lock')) {
-    const setup = ['poetry install'];
-    return { tool: 'poetry', because: 'poetry.lock', setup, checks: checks('poetry run pytest') };
-  }
-  const isPackage = config.project !== undefined || paths.has('setup.py');
-  const wanted = [
-    ...requirements.map((file) => `-r ${file}`),
-    ...(isPackage ? [`-e ${shellQuote(extra ? `.[${extra}]` : '.')}`] : []),
-    ...checks('pytest'),
-  ];
-  if (wanted.length === 0) return undefined;
-  return {
-    tool: isTested ? 'pytest' : 'pip',
-    because,
-    setup: ['python3 -m venv .venv', `.venv/bin/pip install ${wanted.join(' ')}`],
-    checks: checks('.venv/bin/python -m pytest'),
-    output: '.venv',
-  };
-}
-
-function go({ paths }: ProjectFiles): Proposal | undefined {
-  if (!paths.has('go.mod')) return undefined;
-  const checks = ['go vet ./...', 'go test ./...'];
-  return { tool: 'go', because: 'go.mod', setup: ['go mod download'], checks };
-}
-
-function cargo({ paths }: ProjectFiles): Proposal | undefined {
-  if (!paths.has('Cargo.toml')) return undefined;
+function cargo({ paths }: ProjectFiles): Commands {
   const lock = paths.has('Cargo.lock') ? ' --locked' : '';
   return {
     tool: 'cargo',
-    because: 'Cargo.toml',
     setup: [`cargo fetch${lock}`],
     checks: [`cargo test --workspace${lock}`],
     output: 'target',
+    // Without the flag, cargo would rewrite the lockfile.
+    fromCi: (command) =>
+      /^cargo (build|check|clippy|test)\b/.test(command)
+        ? command.replace(/^cargo \w+(?!.*--(locked|frozen))\b/, `$&${lock}`)
+        : undefined,
   };
 }
 
-async function parsed<T>(
-  files: ProjectFiles,
-  path: string,
-  parse: (text: string) => unknown,
-  schema: z.ZodType<T>,
-): Promise<T> {
-  const text = await files.read(path);
-  try {
-    return schema.parse(parse(text));
-  } catch (error) {
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
-    throw new UserError(`The project's ${path} cannot be read: ${truncate(oneLine(cause), 200)}`);
-  }
+function jvm({ paths, programs }: ProjectFiles): Commands {
+  const isMaven = paths.has('pom.xml');
+  const [tool, wrapper] = isMaven ? ['mvn', 'mvnw'] : ['gradle', 'gradlew'];
+  const own = programs.has(wrapper) ? `./${wrapper}` : `bash ${wrapper}`;
+  const run = paths.has(wrapper) ? own : tool;
+  const start = new RegExp(`^(\\./)?(${tool}|${wrapper})(?= )`);
+  return {
+    tool: isMaven ? 'Maven' : 'Gradle',
+    because: isMaven ? 'pom.xml' : undefined,
+    setup: [],
+    checks: [isMaven ? `${run} --batch-mode test` : `${run} test`],
+    output: isMaven ? 'target' : 'build',
+    fromCi: (command) =>
+      start.test(command) ? command.replace(start, run).replace(' install', ' verify') : undefined,
+    tests: / (package|verify|build|check)( |$)/,
+  };
+}
+
+function ruby(files: ProjectFiles): Commands {
+  const { paths } = files;
+  const rake = paths.has('bin/rails') ? 'bundle exec rails test' : 'bundle exec rake test';
+  const hasRake = paths.has('Rakefile') && has(files, /^test\/.*\.rb$/);
+  return {
+    tool: 'Bundler',
+    // The machine's own folder for gems is read-only in the sandbox.
+    setup: ['bundle config set --local path .bundle', 'bundle install'],
+    checks: has(files, /^spec\/.*_spec\.rb$/) ? ['bundle exec rspec'] : hasRake ? [rake] : [],
+    output: '.bundle',
+    fromCi: startingWith(/^(bundle exec |bin\/(rails|rake|rspec)\b)/),
+    tests: /\brake$/,
+  };
+}
+
+const tasks = z.record(z.string(), z.unknown()).catch({});
+
+async function php(files: ProjectFiles): Promise<Commands> {
+  const schema = z.object({ scripts: tasks, 'require-dev': tasks });
+  const { scripts, 'require-dev': dev } = await parsed(files, 'composer.json', JSON.parse, schema);
+  const test = [
+    'test' in scripts && 'composer test',
+    'pestphp/pest' in dev && 'vendor/bin/pest',
+    has(files, /^phpunit(\.dist)?\.xml(\.dist)?$/) && 'vendor/bin/phpunit',
+  ].find(Boolean);
+  const isLaravel = files.paths.has('artisan') && files.paths.has('.env.example');
+  const withKey = ['cp .env.example .env', 'php artisan key:generate'];
+  return {
+    tool: 'Composer',
+    setup: [
+      'composer install --no-interaction',
+      ...(isLaravel && !files.paths.has('.env') ? withKey : []),
+    ],
+    checks: test ? [test] : [],
+    output: 'vendor',
+    fromCi: startingWith(/^(composer |php artisan |(php )?(\.\/)?(vendor\/)?bin\/)/),
+  };
+}
+
+function dotnet({ paths }: ProjectFiles, manifest: string): Commands {
+  // With several such files in a folder, dotnet has to be told which.
+  const file = shellQuote(
+    `./${[...paths].find((path) => /^[^/]+\.slnx?$/.test(path)) ?? manifest}`,
+  );
+  return {
+    tool: 'dotnet',
+    setup: [`dotnet restore ${file}`],
+    checks: [`dotnet test ${file}`],
+    // CI's own build may not be among the steps that can be taken over.
+    fromCi: (command) =>
+      /^dotnet test\b/.test(command) ? command.replace(/ --no-(build|restore)\b/g, '') : undefined,
+  };
+}
+
+async function deno(files: ProjectFiles, manifest: string): Promise<Commands> {
+  const parse = (text: string): unknown =>
+    JSON.parse(stripJsonComments(text, { trailingCommas: true }));
+  const config = await parsed(files, manifest, parse, z.object({ tasks }));
+  const found = has(files, /(^|[/_.])test\.m?[jt]sx?$/) ? ['deno test --allow-all'] : [];
+  return {
+    tool: 'Deno',
+    setup: [files.paths.has('deno.lock') ? 'deno install --frozen' : 'deno install --no-lock'],
+    checks: 'test' in config.tasks ? ['deno task test'] : found,
+    fromCi: startingWith(/^deno /),
+  };
+}
+
+async function cmake(files: ProjectFiles, manifest: string): Promise<Commands> {
+  const isTested = /\b(enable_testing|CTest|add_test)\b|add_subdirectory ?\( ?tests?\b/i.test(
+    await files.read(manifest),
+  );
+  const test = 'ctest --test-dir build --output-on-failure --no-tests=error';
+  return {
+    tool: 'CMake',
+    setup: [],
+    checks: isTested ? ['cmake -S . -B build', 'cmake --build build', test] : [],
+    output: 'build',
+  };
+}
+
+async function make(files: ProjectFiles, manifest: string): Promise<Commands> {
+  const text = await files.read(manifest);
+  const target = ['test', 'tests', 'check'].find((name) =>
+    new RegExp(`^([\\w-]+ +)*${name}( +[\\w-]+)* *:(?!=)`, 'm').test(text),
+  );
+  return { tool: 'make', setup: [], checks: target === undefined ? [] : [`make ${target}`] };
+}
+
+function has({ paths }: ProjectFiles, pattern: RegExp): boolean {
+  return [...paths].some((path) => pattern.test(path));
 }
