@@ -82,7 +82,7 @@ const itemSchema = z.discriminatedUnion('type', [
     /** What no hat is sent to mend, by the reason. */
     forPerson: z
       .partialRecord(
-        z.enum(['optional', 'no-log', 'held']),
+        z.enum(['optional', 'no-log', 'title', 'held']),
         some(z.object({ name: z.string(), said: z.string().optional() })),
       )
       .optional(),

@@ -34,6 +34,10 @@ const CI_STATES = {
 const FOR_PERSON = [
   ['optional', '**CI fails** in what the branch does not require'],
   ['no-log', '**CI fails**, with no log for a hat to act on'],
+  [
+    'title',
+    "**CI refuses the pull request's title.** Edit that, the issue's title, or `title` in botminter.yml, and see that this runs again",
+  ],
   ['held', '**CI waits for a person**'],
 ] as const;
 

@@ -156,6 +156,7 @@ function ciItem(ci: Ci): EvidenceItem {
     forPerson: {
       optional: withWords(own.filter(({ leftToPerson }) => leftToPerson === 'optional')),
       'no-log': withWords(own.filter(({ leftToPerson }) => leftToPerson === 'no-log')),
+      title: withWords(own.filter(({ leftToPerson }) => leftToPerson === 'title')),
       held: withWords(jobsThat(ci, 'held')),
     },
     missing: someOf(ci.missing),

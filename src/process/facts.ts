@@ -12,8 +12,8 @@ export interface Pull extends PullRequest {
 export interface CiJobFacts extends CiJob {
   /** It fails on the base branch too. */
   failsOnBase?: boolean;
-  /** Why its failure sends nothing back: the branch requires other checks, or a hat has nothing to read. */
-  leftToPerson?: 'optional' | 'no-log';
+  /** Why its failure sends nothing back: the branch requires other checks, a hat has nothing to read, or no commit can mend it. */
+  leftToPerson?: 'optional' | 'no-log' | 'title';
   /** The lines of its log that say what failed. */
   log?: string;
 }

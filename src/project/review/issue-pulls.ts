@@ -1,3 +1,4 @@
+import { Lru } from 'toad-cache';
 import type { Issue } from '../../board/board.js';
 import {
   type Forge,
@@ -36,6 +37,8 @@ export interface PullLookup {
 /** The pull requests of a project's issues. Branches carry the work, so a refused write is only a warning. */
 export class IssuePulls {
   readonly forge: Forge;
+  /** The logs that have turned out to be of a lint of the title. */
+  readonly titleLints = new Lru<true>(1000);
   private lastWarning = '';
 
   constructor(

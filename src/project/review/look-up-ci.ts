@@ -16,6 +16,9 @@ const MAX_WORKFLOW_BYTES = 1024 * 1024;
 /** The base's newest commit may still be under test, so the ones before it are asked too. */
 const BASE_COMMITS = 3;
 const TAIL_LINES = 60;
+/** How a lint of the title is named, and what it prints. A wrong match only asks a person. */
+const TITLE_JOB = /(?<![a-z])title(?![a-z])/i;
+const TITLE_LOG = /\b(PR|pull.request)('s)? title\b/i;
 
 interface UnderReview {
   tip: Tip;
@@ -33,7 +36,9 @@ export async function lookUpCi(code: Codebase, under: UnderReview): Promise<Ci |
   const ignored = results.jobs.filter(({ name }) => isIgnored(code, name));
   const jobs = results.jobs
     .filter((job) => !ignored.includes(job))
-    .map((job) => weighed({ ...job, summary: job.summary && masked(code, job.summary) }, required));
+    .map((job) =>
+      weighed(code, { ...job, summary: job.summary && masked(code, job.summary) }, required),
+    );
   const missing = required.filter(
     (name) => !isIgnored(code, name) && !jobs.some((job) => job.name === name),
   );
@@ -82,18 +87,26 @@ export async function withLogs(code: Codebase, ci: Ci): Promise<Ci> {
     const lines = mask(log.replaceAll('\r', '')).split('\n');
     const failing = new FailingLines();
     for (const line of lines) failing.take(line);
-    read.set(job, { log: failing.before(lines.slice(-TAIL_LINES), mask) });
+    const end = failing.before(lines.slice(-TAIL_LINES), mask);
+    if (TITLE_LOG.test(end)) {
+      code.pulls.titleLints.set(String(job.logId), true);
+      read.set(job, { leftToPerson: 'title' });
+      continue;
+    }
+    read.set(job, { log: end });
     if (++logs === LOGGED_JOBS) break;
   }
   return { ...ci, jobs: ci.jobs.map((job) => ({ ...job, ...read.get(job) })) };
 }
 
 /** A branch that requires no check makes none optional. One that it requires may not fail. */
-function weighed(job: CiJob, required: string[]): CiJobFacts {
+function weighed(code: Codebase, job: CiJob, required: string[]): CiJobFacts {
   const isRequired = required.includes(job.name);
   const state = job.state === 'tolerated' && isRequired ? 'failed' : job.state;
   if (state !== 'failed') return job;
   if (job.logId === undefined) return { ...job, state, leftToPerson: 'no-log' };
+  if (TITLE_JOB.test(job.name) || code.pulls.titleLints.get(String(job.logId)))
+    return { ...job, state, leftToPerson: 'title' };
   return { ...job, state, ...(required.length > 0 && !isRequired && { leftToPerson: 'optional' }) };
 }
 

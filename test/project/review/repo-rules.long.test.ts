@@ -36,15 +36,23 @@ test("a title follows the issue's without a rework, and a person's own goes into
   const team = await pullTeam({ project: { merge: 'squash', title: '{type}: {title}' } });
   const { github, pulls } = team;
   await team.once();
-  expect(pulls.get(1).title).toBe('feat: greet');
+  team.job('main', 'failure', 'No scope found in pull request title "feat: greet"');
+  await team.once();
+  expect([pulls.get(1).title, await team.said()]).toEqual([
+    'feat: greet',
+    expect.stringContaining("CI refuses the pull request's title"),
+  ]);
 
-  team.job('Lint the title', 'failure', 'A scope is missing');
   await team.board.amend(1, { title: 'feat(cli): greet' });
   await team.once();
-  expect([pulls.get(1).title, team.calls().length]).toEqual(['feat(cli): greet', 1]);
+  expect([pulls.get(1).title, await team.said(), team.calls().length]).toEqual([
+    'feat(cli): greet',
+    expect.stringContaining('waits for CI'),
+    1,
+  ]);
 
   pulls.touch(pulls.get(1), { title: 'feat(ui): greet' });
-  team.job('Lint the title', 'success');
+  team.job('main', 'success');
   await team.once();
   await team.approve();
   await team.once();
