@@ -106,7 +106,7 @@ test('with no token the team is still made, and each missing part is named with 
   expect(stderr).toMatch(/Cannot read .*GH_TOKEN[^]*no checks[^]*board setup --labels-only/);
   expect(JSON.parse(stdout).adoption).toEqual({
     project: { name: 'app', url, proposals: [] },
-    board: { repository: 'acme/closed', label: 'botminter' },
+    board: { kind: 'github', repository: 'acme/closed', label: 'botminter' },
   });
   expect(box.git('crew', 'ls-files', 'team')).toBe('team/.gitkeep');
   await box.ok(['board', 'setup', '--labels-only'], { cwd: 'crew' });
