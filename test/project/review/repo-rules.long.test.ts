@@ -84,7 +84,9 @@ test("under a rule for signatures no hat starts without a key; with one, the tea
     'echo a >code/app/a; git -C code/app add a; git -C code/app -c user.email=a@b commit -qm A',
   );
   await team.once();
-  expect(await team.said()).not.toContain('⚠️');
+  expect(await team.said()).toContain(`Commit: \`${team.tip().slice(0, 12)}`);
+  const runs = (await team.board.issue(1)).comments.flatMap(({ note }) => note?.runs ?? []);
+  expect(runs[0].commits.after).toBe(team.tip());
   await team.approve();
   await team.once();
   const authors = github.git(APP, 'log', '--format=%an %ae', 'main^..main').split('\n');
