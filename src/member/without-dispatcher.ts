@@ -74,8 +74,10 @@ export async function waitForSandbox(
 ): Promise<void> {
   const { sandbox, sync, drain } = member;
   if (!member.mayGoOn()) return;
-  if (once)
-    return member.fail(`${sync.workspace.member} could not go on. ${sandbox.problem ?? ''}`);
+  if (once) {
+    member.fail(`${sync.workspace.member} could not go on. ${sandbox.problem ?? ''}`);
+    return;
+  }
   await ctx.clock.sleep(Math.max(cooldownMsOf(sync.config), LOOK_EVERY_MS), drain.signal);
   await member.catchUp();
 }

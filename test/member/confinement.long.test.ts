@@ -86,7 +86,9 @@ test.each([
   async (_, machine, cure) => {
     const team = await teamWith({ sandbox: 'auto', ...machine });
     team.box.write('home/.claude/.credentials.json', '{}');
-    expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(cure));
+    const launch = await team.run('launch', 'dev-1', '--once');
+    expect(launch).toEqual(refused(cure));
+    expect(launch.output).toContain('could not go on. No agent');
     const steps = (await team.board.issue(1)).comments.map(({ note }) => note.type);
     expect([team.box.exists(RUNS), steps]).toEqual([false, ['placed']]);
     expect((await team.run('status')).output).toMatch(cure);
