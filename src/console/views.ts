@@ -169,6 +169,7 @@ export interface MemberView {
   host?: string | undefined;
   lastScan?: string | undefined;
   isConfined?: boolean | undefined;
+  sandboxProblem?: string | undefined;
   /** Missing if no run of today has a known cost. */
   todayUsd?: number | undefined;
   /** The longest gap between scans in each stretch of its poll log. */

@@ -72,6 +72,7 @@ function Member(view: MemberView): VNode {
         )}
       </div>
       {error && <Notice tone="bad">{error}</Notice>}
+      {view.sandboxProblem && <Notice tone="bad">{view.sandboxProblem}</Notice>}
       <div class="grow">
         <p class="muted">{facts.filter(Boolean).join(' · ')}</p>
         <p class="inline">
