@@ -1,6 +1,5 @@
-import { parseEnv } from 'node:util';
 import type { Context } from '../support/context.js';
-import { isEnvFile, readEnvFiles } from '../support/env-files.js';
+import { isEnvFile, readEnvFiles, variablesOf } from '../support/env-files.js';
 import type { Git } from '../support/git/git.js';
 import { GitObjects } from '../support/git/objects.js';
 import { learnSecrets, secretsIn } from '../support/mask.js';
@@ -27,10 +26,11 @@ export async function learnCheckout({ git }: Repo, dir: string, commit: string):
   const files = readEnvFiles(dir).filter(({ path }) => !path.includes('\n'));
   if (files.every(({ isExample }) => isExample)) return;
   const tracked = await new GitObjects(git).readAll(files.map(({ path }) => `${commit}:${path}`));
-  const open = new Set(tracked.flatMap((bytes) => Object.values(parseEnv(String(bytes ?? '')))));
+  const open = new Set(
+    tracked.flatMap((bytes) => (bytes ? variablesOf(bytes) : [])).map(([, value]) => value),
+  );
   for (const { variables } of files.filter(({ isExample }) => !isExample)) {
-    const entries = Object.entries(variables).filter(([, value]) => !open.has(value));
-    learnSecrets(Object.fromEntries(entries));
+    for (const [name, value] of variables) if (!open.has(value)) learnSecrets({ [name]: value });
   }
 }
 

@@ -1,15 +1,19 @@
 import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseEnv } from 'node:util';
-import type { Environment } from './context.js';
 import { MAX_TEXT_BYTES } from './files.js';
 import { learnSecrets } from './mask.js';
+import { decodeText } from './text.js';
 
 const EXAMPLE_WORDS = ['example', 'sample', 'template', 'tmpl', 'tpl', 'dist', 'schema'];
-const EXAMPLE = new RegExp(`[._-](${EXAMPLE_WORDS.join('|')})(\\.\\w+)?$`, 'i');
+const EXAMPLE = new RegExp(`[._-](${EXAMPLE_WORDS.join('|')})(\\.(?!local$)\\w+)?$`, 'i');
 const NOT_ENTERED = /^(\.git|\.ralph|node_modules|vendor|target|\.?venv|__pycache__)$/;
 const MAX_FOLDERS = 2000;
 const MAX_VARIABLES = 2000;
+/** Also one that is commented out, or written with a colon. */
+const ASSIGNMENT = /^(?:#+\s*(?=[^:=]*=))?(?:export\s+|set\s+|\$env:)?([\w.-]+)\s*(?:=|:\s)\s*(.*)/;
+
+type Variable = [name: string, value: string];
 
 /** Keeps an agent's `git add --all` off those files. `isEnvFile` is the guard. */
 export const ENV_IGNORES = ['.env*', '!.env*/', ...EXAMPLE_WORDS.map((word) => `!.env*${word}*`)];
@@ -26,14 +30,36 @@ export function learnEnvFiles(
   options: { skipped?: string[]; isOnlyMasked?: boolean } = {},
 ): void {
   for (const { variables, isExample } of readEnvFiles(dir, options.skipped)) {
-    if (!isExample) learnSecrets(variables, options);
+    if (!isExample) for (const [name, value] of variables) learnSecrets({ [name]: value }, options);
   }
+}
+
+/**
+ * Every value that some reader finds in such a file. Node's gives one for each name and ends it at
+ * any `#`, but `cat` shows them all. So each line is read as a shell would, too.
+ */
+export function variablesOf(bytes: Uint8Array): Variable[] {
+  const text = decodeText(bytes);
+  const byLine = text.split('\n').flatMap((line): Variable[] => {
+    const [, name, rest = ''] = ASSIGNMENT.exec(line.trim()) ?? [];
+    // A quote that stays open begins a value of several lines.
+    if (name === undefined || /^(["'`])(?!.*\1)/.test(rest)) return [];
+    const [, double, single] = /^"((?:\\.|[^"\\])*)"|^'([^']*)'/.exec(rest) ?? [];
+    const value = double ?? single ?? rest.replace(/(^|\s)#.*/, '').trim();
+    return [value, value.replace(/\\(["\\$])/g, '$1')].map((each) => [name, each]);
+  });
+  // Node takes a line with no `=` into the next name.
+  const whole = Object.entries(parseEnv(text)).map(([name, value = '']): Variable => [
+    name.split(/\s/).at(-1) ?? name,
+    value,
+  ]);
+  return [...new Map([...whole, ...byLine].map((each) => [each.join('='), each])).values()];
 }
 
 interface EnvFile {
   path: string;
   isExample: boolean;
-  variables: Environment;
+  variables: Variable[];
 }
 
 /** The files named `.env*` or `*.env` in a folder, from the top down. */
@@ -48,10 +74,10 @@ export function readEnvFiles(dir: string, skipped: string[] = []): EnvFile[] {
         const isEntered = !NOT_ENTERED.test(entry.name) && !skipped.includes(path);
         if (isEntered && folders.length < MAX_FOLDERS) folders.push(path);
       } else if (/^\.env|\.env$/i.test(entry.name)) {
-        const variables = Object.entries(variablesIn(join(dir, path))).slice(0, room);
+        const variables = variablesIn(join(dir, path)).slice(0, room);
         room -= variables.length;
         const isExample = EXAMPLE.test(`.${entry.name}`);
-        files.push({ path, isExample, variables: Object.fromEntries(variables) });
+        files.push({ path, isExample, variables });
       }
     }
   }
@@ -69,12 +95,12 @@ function entriesOf(folder: string): Dirent[] {
 }
 
 /** A setup may link the file in. To follow that link only adds to what is hidden. */
-function variablesIn(path: string): Environment {
+function variablesIn(path: string): Variable[] {
   try {
     const found = statSync(path);
     const isFit = found.isFile() && found.size > 0 && found.size <= MAX_TEXT_BYTES;
-    return isFit ? parseEnv(readFileSync(path, 'utf8')) : {};
+    return isFit ? variablesOf(readFileSync(path)) : [];
   } catch {
-    return {};
+    return [];
   }
 }

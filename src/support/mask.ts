@@ -12,8 +12,9 @@ const PLAIN_CREDENTIALS = new RegExp(
 );
 const ANY_CREDENTIALS = /(?<=https?:\/\/)[^\s/@]+(?=@)|(?<=\w:\/\/)[^\s/@:]*:[^\s/@]+(?=@)/g;
 
-/** A password such as `test-secret` turns up in honest code. */
-const WORDS = /^[a-z_-]{0,15}$/i;
+/** A stand-in such as `test-secret` turns up in honest code. */
+const STAND_IN =
+  /^(?:(?:admin|api|app|change|ci|db|default|demo|dev|dummy|example|fake|here|jwt|key|local|me|mock|my|pass|password|root|secret|super|test|testing|token|user|your)[_-]?){1,5}$/i;
 /** Far more than are ever alive at once. */
 const MOST_MINTED = 200;
 
@@ -92,7 +93,7 @@ export function ownSecretsIn(env: Environment, written: Buffer): Secret[] {
 }
 
 function isIn(written: Buffer, { value, forms, isOnlyMasked }: Secret): boolean {
-  return !isOnlyMasked && !WORDS.test(value) && forms.some((form) => written.includes(form));
+  return !isOnlyMasked && !STAND_IN.test(value) && forms.some((form) => written.includes(form));
 }
 
 function allSecrets(env: Environment): Secret[] {
@@ -109,7 +110,7 @@ function secretsOf(variables: Environment, isConfigured: boolean): Secret[] {
   );
 }
 
-/** As it is, as git, JSON, a URL and `base64` write it, and with its lines as a patch has them. */
+/** As it is, as git, JSON, a URL, UTF-16 and `base64` write it, and with its lines as a patch has them. */
 function formsOf(secret: string): string[] {
   const bytes = Buffer.from(secret);
   const forms = [
@@ -117,8 +118,11 @@ function formsOf(secret: string): string[] {
     basicCredential(secret),
     JSON.stringify(secret).slice(1, -1),
     encodeURIComponent(bytes.toString()),
-    // The last characters depend on what follows it.
-    bytes.subarray(0, bytes.length - (bytes.length % 3)).toString('base64'),
+    secret.split('').join('\0'),
+    // The first and the last characters depend on what is around it.
+    ...[0, 1, 2].map((at) =>
+      bytes.subarray(at, bytes.length - ((bytes.length - at) % 3)).toString('base64'),
+    ),
   ];
   return [...new Set(forms)];
 }

@@ -3,6 +3,9 @@ import { isAbsolute } from 'node:path';
 import { unescape } from 'node:querystring';
 
 const SECRET_NAME = /TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|(_|API)KEY$|_(PASS|PWD|PAT)$/i;
+/** Rarer spellings, and one of several keys. */
+const OTHER_NAME =
+  /^(KEY|PASS)$|(^|_)(PW|SALT|BASIC_AUTH|(DB|PG)PASS)$|API_?KEY_?\d+$|_KEY_(PROD|PRODUCTION|LIVE|STAGING|DEV|TEST|OLD|NEW)$/i;
 /** These tell about a secret, as `TOKEN_FILE` and `MAX_TOKENS` do, or are meant to be seen. */
 const OPEN_NAME =
   /(_(FILE|PATH|DIR|URL|URI|ENDPOINT|NAME|TYPE|TTL|SHA|COMMIT|VERSION|(PUBLIC|PUBLISHABLE)_KEY)|MAX_\w*TOKENS)$/i;
@@ -36,7 +39,9 @@ export function secretsOfVariable(name: string, written: string, isConfigured: b
   const value = written.trim();
   if (value.length < SHORTEST_SECRET) return [];
   const isNamed =
-    isSecretName(name) && !OPEN_NAME.test(name) && !(isAbsolute(value) && existsSync(value));
+    (isSecretName(name) || OTHER_NAME.test(name)) &&
+    !OPEN_NAME.test(name) &&
+    !(isAbsolute(value) && existsSync(value));
   const found = [
     ...(isNamed ? [value] : []),
     ...(value.match(KNOWN_KEYS) ?? []),

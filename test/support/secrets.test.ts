@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { isEnvFile } from '../../src/support/env-files.js';
+import { isEnvFile, variablesOf } from '../../src/support/env-files.js';
 import { learnSecrets, maskedData, maskOf, secretsIn } from '../../src/support/mask.js';
 import { secretsOfVariable } from '../../src/support/secret-values.js';
 
@@ -31,6 +31,8 @@ test.each([
 test.each([
   ['DATABASE_URL', 'postgres://app:Tr0ub4dor%263@db/app', 'Tr0ub4dor&3'],
   ['CONNECTION', 'Server=db;Password=s3cret-word;Port=1', 's3cret-word'],
+  ['DB_PW', 'blue-horse', 'blue-horse'],
+  ['MAPS_KEY_PROD', 'xKqPmZrTvBn', 'xKqPmZrTvBn'],
   ['STRIPE', 'rk_4eC39HqLyjWDarjtT1zdp7dc', 'rk_4eC39HqLyjWDarjtT1zdp7dc'],
   ['HOOK', 'https://hooks.example.com/services/T01/x7Kq2mP9vL4nR8wZ', 'x7Kq2mP9vL4nR8wZ'],
   ['HEADERS', 'Authorization: Bearer 9f8e7d6c5b4a39281706', '9f8e7d6c5b4a39281706'],
@@ -40,12 +42,32 @@ test.each([
   expect(mask(secret)).toBe(secret);
   learnSecrets({ [name]: value });
   expect(mask(`It is ${secret}.`)).toBe('It is ***.');
-  for (const form of [secret, btoa(`${secret}\n`), encodeURIComponent(secret)]) {
+  const encoded = ['', 'A=', 'AB=', 'ABC='].map((before) => btoa(`${before}${secret}\n`));
+  const wide = Buffer.from(secret, 'utf16le');
+  for (const form of [secret, ...encoded, wide, encodeURIComponent(secret)]) {
     expect(secretsIn({}, Buffer.from(form))[0]?.name).toBe(name);
   }
 });
 
-test('a short password of words is masked, but honest code may hold it', () => {
+test.each([
+  ['with CR line ends', '# Keys\rA_KEY=a#b"c\r'],
+  ['in UTF-16', Buffer.from('\uFEFFA_KEY=a#b"c\r\n', 'utf16le')],
+  ['with a BOM', '\uFEFFA_KEY=a#b"c # ours'],
+  ['with a no-break space', `A_KEY\u00A0=\u00A0'a#b"c'`],
+  ['with a colon', 'A_KEY: a#b"c'],
+  ['with an escaped quote', 'export A_KEY="a#b\\"c"'],
+  ['commented out', '# A_KEY=a#b"c'],
+  ['before another of its name', 'A_KEY=a#b"c\nA_KEY=other'],
+])('a key in a .env is read %s', (_, file) => {
+  expect(variablesOf(Buffer.from(file))).toContainEqual(['A_KEY', 'a#b"c']);
+});
+
+test("a key's first line is no value of its own", () => {
+  const key = '-----BEGIN KEY-----\nabc\n-----END KEY-----';
+  expect(variablesOf(Buffer.from(`A_KEY="${key}"`))).toEqual([['A_KEY', key]]);
+});
+
+test('a stand-in for a password is masked, but honest code may hold it', () => {
   const env = { JWT_SECRET: 'test-secret' };
   expect(maskOf(env).text('test-secret')).toBe('***');
   expect(secretsIn(env, Buffer.from('test-secret'))).toEqual([]);
@@ -61,7 +83,7 @@ test('nested data stays readable, whatever characters the secret has', () => {
 });
 
 test('a file named .env* stays here unless it is plainly an example', () => {
-  const kept = ['.env', 'api/.env.local', '.envrc', '.ENV.production', '.env.example.local.bak'];
+  const kept = ['.env', 'api/.env.local', '.envrc', '.ENV.production', '.env.dist.local'];
   const free = ['.env.example', '.env.local.sample', '.env.dist', 'env.ts', '.env/notes.md'];
   expect([...kept, ...free].filter(isEnvFile)).toEqual(kept);
 });
