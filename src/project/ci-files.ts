@@ -1,27 +1,17 @@
 // A push runs CI's own files with the repo's secrets, so a hat's change to them waits for an approver.
+import { isCiFile } from '../support/ci-paths.js';
 import type { Git } from '../support/git/git.js';
 import type { BranchBase } from './branches.js';
 import type { ProjectRepo } from './project-repo.js';
 import { commitLike, differences, messagesOf } from './trees.js';
 
 const HOSTS = ['.github', '.gitea', '.forgejo'];
-const CI_FILE = new RegExp(
-  [
-    // Also a link or a submodule in the place of such a folder.
-    String.raw`^\.(github|gitea|forgejo)($|/(workflows|actions)($|/))`,
-    String.raw`(^|/)(action\.ya?ml|Jenkinsfile[^/]*|[^/]*\.gitlab-ci\.ya?ml)$`,
-    String.raw`^\.(gitlab/ci|circleci|buildkite|woodpecker|semaphore|teamcity|tekton|builds|azure-pipelines)($|/)`,
-    String.raw`^\.?(travis|cirrus|drone|woodpecker|appveyor|buildkite|bitrise|codemagic|cloudbuild|buildspec|(azure|bitbucket)-pipelines[\w.-]*)\.(ya?ml|json|star|jsonnet)$`,
-    String.raw`^\.build\.yml$`,
-  ].join('|'),
-  'i',
-);
-/** How a workflow names a local action, and GitLab a file that it includes. */
-const LOCAL_PATH = String.raw`(uses["']?:[[:space:]]*["']?\./|local:[[:space:]]*["']?)[^]"',}#[:space:]]+`;
-
-export function isCiFile(path: string): boolean {
-  return CI_FILE.test(path);
-}
+/** How a workflow names a local action. */
+const LOCAL_PATH = String.raw`uses["']?:[[:space:]]*["']?\./[^]"',}#[:space:]]+`;
+/** The configs that take in other YAML files, as pathspecs. */
+const INCLUDERS = ['*.gitlab-ci.y*ml', '.gitlab/ci', '*azure-pipelines*'];
+/** A line that names such files, and is no command. */
+const INCLUDE = /\b(include|local|template)["']?:|^\s*-\s*\S+\s*(#|$)/;
 
 /** The CI files that `work` has in a version which neither its branch nor a base has. */
 export async function ciChanges(
@@ -88,12 +78,27 @@ function knownOf({ start, base, main = base, unmerged = [] }: BranchBase): strin
 
 /** Also tells the local actions and included files that the workflows of these commits name. */
 async function ciFilesOf(git: Git, commits: string[]): Promise<(path: string) => boolean> {
-  const places = [...HOSTS, '.gitlab', '.gitlab-ci.yml', ':(glob)**/action.y*ml'];
-  const flags = ['-hoIE', '--no-color', '--no-line-number', '--no-column', '-e', LOCAL_PATH];
-  const { stdout } = await git.attempt(['grep', ...flags, ...commits, '--', ...places]);
-  const named = stdout
-    .split('\n')
-    .map((line) => line.replace(/^.*?:\s*["']?\.?\/*|\/+$/g, ''))
+  const grep = async (options: string[], places: string[]): Promise<string[]> => {
+    const flags = ['-hIE', '--no-color', '--no-line-number', '--no-column', ...options];
+    return (await git.attempt(['grep', ...flags, ...commits, '--', ...places])).stdout.split('\n');
+  };
+  const actions = (await grep(['-oe', LOCAL_PATH], [...HOSTS, ':(glob)**/action.y*ml']))
+    .map((line) => line.replace(/^.*?:\s*["']?\.\/+|\/+$/g, ''))
     .filter(Boolean);
-  return (path) => isCiFile(path) || named.some((name) => `${path}/`.startsWith(`${name}/`));
+  // An included file may include more, from its own folder or by a wildcard.
+  const included = new Set<string>();
+  for (let places = INCLUDERS; places.length > 0;) {
+    const names = (await grep(['-e', String.raw`\.ya?ml`], places))
+      .flatMap((line) => (INCLUDE.test(line) && line.match(/[\w./*-]+\.ya?ml/g)) || [])
+      .map((name) => name.replace(/^(\.*\/)+/, '').replace(/\*(.*\*)?\/?/, '*'));
+    places = [...new Set(names)].filter((name) => !included.has(name)).map((name) => `*${name}`);
+    for (const name of names) included.add(name);
+  }
+  const patterns = [...included].map(
+    (name) => new RegExp(`(^|/)${name.replaceAll('.', '\\.').replaceAll('*', '.*')}$`),
+  );
+  return (path) =>
+    isCiFile(path) ||
+    actions.some((name) => `${path}/`.startsWith(`${name}/`)) ||
+    patterns.some((pattern) => pattern.test(path));
 }

@@ -142,7 +142,7 @@ async function undoUnfitCommits(ctx: Context, git: Git): Promise<void> {
     if (ours.stdout.includes(commit) || !(await isUnfitCommit(ctx, git, commit))) continue;
     await git.run(['reset', '--quiet', '--soft', `${commit}^`]);
     ctx.report.warn(
-      `The workspace's commit ${commit.slice(0, 7)} held a secret, a .env file or a huge file, so it is undone. Its files stay.`,
+      `The workspace's commit ${commit.slice(0, 7)} held a secret, a .env file, a file of CI's or a huge file, so it is undone. Its files stay.`,
     );
     return;
   }

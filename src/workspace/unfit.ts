@@ -2,6 +2,7 @@ import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { checkLoopConfig } from '../loop/config/load.js';
+import { isCiFile } from '../support/ci-paths.js';
 import type { Context } from '../support/context.js';
 import { isEnvFile, learnEnvFiles } from '../support/env-files.js';
 import { LOOP_CONFIG_FILE } from '../support/file-names.js';
@@ -59,7 +60,7 @@ export async function unfitToCommit(ctx: Context, git: Git, paths: string[]): Pr
   return unfit;
 }
 
-/** Whether a commit adds a `.env` file or a huge one, or holds a secret in a file or its message. */
+/** Whether a commit adds a `.env` file, one of CI's or a huge one, or holds a secret in a file or its message. */
 export async function isUnfitCommit(ctx: Context, git: Git, commit: string): Promise<boolean> {
   const objects = new GitObjects(git);
   const [before, after] = [await objects.list(`${commit}^`), await objects.list(commit)];
@@ -68,6 +69,7 @@ export async function isUnfitCommit(ctx: Context, git: Git, commit: string): Pro
   const oldBlobs = new Set(before.map(({ blob }) => blob));
   const added = after.filter(({ blob }) => !oldBlobs.has(blob));
   if (paths.some(isEnvFile) || added.some(({ size }) => size > MAX_COMMITTED_BYTES)) return true;
+  if ([...paths, ...added.map(({ path }) => path)].some(isCiFile)) return true;
   const contents = await objects.readAll(added.map(({ blob }) => blob));
   const message = await git.run(['cat-file', 'commit', commit]);
   const mask = await maskFor(ctx, git.dir);
@@ -86,6 +88,7 @@ async function objectionTo(
   holdsSecret: (path: string, text: string) => boolean,
 ): Promise<string | undefined> {
   if (path.endsWith('/')) return 'it is a git repo of its own';
+  if (isCiFile(path)) return "CI would run it with the team repo's secrets";
   const found = await unlessMissing(lstat(join(dir, path)));
   if (!found?.isFile()) return undefined;
   if (found.size > MAX_COMMITTED_BYTES) return `it is over ${MAX_COMMITTED_BYTES} bytes`;

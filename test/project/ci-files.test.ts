@@ -16,7 +16,8 @@ const project = (async () => {
   box.git('.', 'init', '-qb', 'main', 'app');
   box.commit('app', {
     [CI]: workflow('a', 'z'),
-    '.gitlab-ci.yml': "include:\n- local: '/ci/a.yml'",
+    '.gitlab-ci.yml': "include:\n- local: '/ci/a.yml'\n- 'jobs/*.yml'\nscript:\n- lint ci/b.yml",
+    'jobs/all.yml': 'include: [/z/deep.yml]',
   });
   box.git('app', 'checkout', '-qb', 'botminter/issue-1');
   box.commit('app', { [CI]: workflow('approved', 'z') });
@@ -41,7 +42,8 @@ async function after(script) {
 test("CI's own files are told from others", async () => {
   const own = [
     ...['.circleci/config.yml', '.forgejo/workflows/a.yml', '.github/actions/a/run.sh', CI],
-    ...['.travis.yml', 'a/Jenkinsfile', 'a/action.yaml', 'ci/a.yml', 'tools/lint/run.sh'],
+    ...['.travis.yml', 'a/Jenkinsfile', 'a/action.yaml', 'ci/a.yml', 'jobs/new.yml'],
+    ...['tools/lint/run.sh', 'z/deep.yml'],
   ];
   const others = ['.github/CODEOWNERS', 'ci/b.yml', 'src/a.js', 'tools/linter.sh'];
   const write = `for file in ${[...own, ...others].join(' ')}; do mkdir -p $(dirname $file); echo x >$file; done`;

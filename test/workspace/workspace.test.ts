@@ -288,18 +288,19 @@ describe('with a remote home', () => {
     await expect(ensureWorkspace(ctx, team, 'c')).rejects.toThrow("Member 'c' not found");
   });
 
-  test('secrets, huge files and nested repos stay off the remote', async () => {
+  test('secrets, workflows, huge files and nested repos stay off the remote', async () => {
     box.write('runner-1/m/token.txt', BOT_TOKEN);
     box.git('runner-1/m', 'add', 'token.txt');
     box.write('runner-1/m/dump.bin', Buffer.alloc(11 * 1024 * 1024));
     box.git('runner-1/m', 'init', '-q', 'nested');
+    box.write('runner-1/m/.github/workflows/a.yml', 'on: push');
     expect(await pushWorkspace(ctx, first)).toBe(false);
-    expect(ctx.lines).toHaveLength(3);
+    expect(ctx.lines).toHaveLength(4);
     expect(box.read('runner-1/m/token.txt')).toBe(BOT_TOKEN);
   });
 
   test('so do those that an agent committed itself, and its other work is pushed', async () => {
-    for (const path of ['nested', 'dump.bin'])
+    for (const path of ['nested', 'dump.bin', '.github'])
       fs.rmSync(box.path('runner-1/m', path), { recursive: true });
     box.write('runner-1/m/fit.md', 'Fit');
     box.git('runner-1/m', 'add', 'fit.md');

@@ -4,7 +4,7 @@ import type { FileChange, Flag } from '../../history/evidence.js';
 import { historyOf } from '../../history/history.js';
 import type { Process } from '../../process/process.js';
 import { testSteps } from '../../process/runs.js';
-import { isCiFile } from '../ci-files.js';
+import { isCiFile } from '../../support/ci-paths.js';
 import type { ProjectRepo } from '../project-repo.js';
 import { changedFiles, DIFF, hasCommit } from './changes.js';
 
