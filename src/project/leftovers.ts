@@ -27,19 +27,23 @@ export async function isLeftover(
   known: Tip[],
 ): Promise<boolean> {
   await repo.fetch(tip, ...known);
-  const flags = ['-z', '--no-show-signature', '--format=%ct %ae%n%B'];
+  const flags = ['-z', '--no-show-signature', '--format=%ct %at %ae%n%B'];
   const others = known.map(({ commit }) => commit);
   const log = await repo.git.run(['log', ...flags, tip.commit, '--not', ...others]);
-  const commits = [...log.matchAll(/(\d+) (.*)\n([^\0]*)/g)].map(([, at, email, body = '']) => ({
-    at: Number(at) * 1000,
-    isByTeam:
-      email?.endsWith(MEMBER_DOMAIN) === true ||
-      new RegExp(`^Refs: (issue |\\S+/issues/)${issue.number}$`, 'm').test(body),
-  }));
+  const commits = [...log.matchAll(/(\d+) (\d+) (.*)\n([^\0]*)/g)].map(
+    ([, at, written, email, body = '']) => ({
+      at: Number(at) * 1000,
+      // A rebase renews the other time.
+      writtenAt: Math.min(Number(at), Number(written)) * 1000,
+      isByTeam:
+        email?.endsWith(MEMBER_DOMAIN) === true ||
+        new RegExp(`^Refs: (issue |\\S+/issues/)${issue.number}$`, 'm').test(body),
+    }),
+  );
   if (commits.length === 0) return false;
   const [begun, minted] = [await beginningOf(repo, issue), await mintedAt(repo)];
   return (
-    commits.some(({ at, isByTeam }) => isByTeam && at < begun) ||
+    commits.some(({ writtenAt, isByTeam }) => isByTeam && writtenAt < begun) ||
     commits.every(({ at }) => at < minted)
   );
 }

@@ -79,13 +79,13 @@ function leave(
   rig,
   branch,
   file,
-  { email = 'dev@botminter.invalid', when = Date.now() - 3_600_000 } = {},
+  { email = 'dev@botminter.invalid', when = Date.now() - 3_600_000, dated = 'COMMITTER' } = {},
 ) {
   const { box } = rig;
   box.git('app', 'checkout', '-q', '--detach', 'main');
   box.write(`app/${file}`, 'old');
   const date = `${Math.floor(when / 1000)} +0000`;
-  const env = { ...box.env, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_DATE: date };
+  const env = { ...box.env, GIT_AUTHOR_EMAIL: email, [`GIT_${dated}_DATE`]: date };
   execFileSync('sh', ['-ec', save('Old')], { cwd: box.path('app'), env });
   box.git('app', 'push', '-q', '../app.git', `HEAD:refs/heads/${branch}`);
   return box.git('app', 'rev-parse', 'HEAD');
@@ -120,8 +120,9 @@ test("an earlier team's branches are never built on, merged or destroyed", async
 
 test('a gate does not ask about such a branch, and one of a hat that left no note is built on', async () => {
   const rig = new Rig();
-  leave(rig, 'botminter/issue-1', 'old');
   await rig.file('story', 'accept');
+  // Somebody has rebased it since.
+  leave(rig, 'botminter/issue-1', 'old', { dated: 'AUTHOR' });
   await rig.file('story', 'build');
   leave(rig, 'botminter/issue-2', 'half', { when: Date.now() });
   await rig.member().work({ 'code/app/rest': 'rest' });
