@@ -17,15 +17,19 @@ export interface CodeNews {
   dropped?: string[] | undefined;
   /** Files that the project ignores, and where they are kept. */
   ignored?: { paths: string[]; place: string } | undefined;
+  /** New `.env` files that the hat wrote. They are kept nowhere. */
+  envFiles?: string[] | undefined;
   held?: HeldWork | undefined;
 }
 
-export function describeNews({ dropped = [], ignored, held }: CodeNews): string[] {
+export function describeNews({ dropped = [], ignored, envFiles = [], held }: CodeNews): string[] {
   return [
     dropped.length > 0 &&
       `A person dropped ${quotedList(dropped)} from the branch meanwhile, so the hat's changes there are left out.`,
     ignored &&
       `The hat wrote ${quotedList(ignored.paths)}, which the project ignores, so that is not part of the work. It is kept on ${ignored.place}. If the work needs it, add it with \`git add -f\` or change \`.gitignore\`.`,
+    envFiles.length > 0 &&
+      `The hat wrote ${quotedList(envFiles)}, which is not kept: only a person may add a file named \`.env*\`. If the work needs it, write an example such as \`.env.example\`.`,
     held &&
       `The work changes CI's own files, so it is not pushed before an approver has seen that. It is kept on ${held.place}.`,
   ].flatMap((line) => line || []);
@@ -43,7 +47,8 @@ export function withNews(
   const { change } = planned;
   const [comment] = change.comments;
   if (!comment || lines.length === 0) return planned;
-  const step = { ...planned.step, ignored: news.ignored?.paths.slice(0, NOTED_PATHS) } as Step;
+  const left = [...(news.envFiles ?? []), ...(news.ignored?.paths ?? [])].slice(0, NOTED_PATHS);
+  const step = { ...planned.step, ignored: left.length > 0 ? left : undefined } as Step;
   const body = comment.body.replace(ENDING, (end) => `\n\n${lines.join('\n\n')}${end}`);
   const comments = [{ ...comment, body, note: noteOf(step) }];
   const told = { ...planned, step, change: { ...change, comments } };
@@ -57,6 +62,6 @@ export function ignoredItem(issues: Issue[], changed: FileChange[]): EvidenceIte
   const written = new Set(issues.flatMap(historyOf).flatMap(({ ignored = [] }) => ignored));
   for (const { path } of changed) written.delete(path);
   if (written.size === 0) return undefined;
-  const text = `**Written by a hat, but ignored by git, and so not merged:** ${quotedList([...written])}. The hat's comment says where that is kept.`;
+  const text = `**Written by a hat, but ignored by git, and so not merged:** ${quotedList([...written])}. The hat's comment says what became of that.`;
   return { type: 'text', role: 'warning', text };
 }

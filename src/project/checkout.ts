@@ -1,4 +1,4 @@
-import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
 import { isPlainPath, removeLinks } from '../support/agent-files.js';
@@ -9,7 +9,7 @@ import { type GitStatus, gitStatus } from '../support/git/status.js';
 import { agentGit, statusIfSound } from './agent-git.js';
 import { type BranchBase, refsOf, type Tip } from './branches.js';
 import { dependencyPatterns, isBuildCache } from './dependency-folders.js';
-import { type Find, findWork } from './find-work.js';
+import { findWork, type Found } from './find-work.js';
 import type { ProjectRepo } from './project-repo.js';
 import { Submodules } from './submodules.js';
 import { tieToRepo, type TreePlace, WorkTree, writeGitDir } from './work-tree.js';
@@ -84,8 +84,17 @@ export class Checkout {
     return (await unlessMissing(stat(this.readyFile)))?.ctimeMs ?? 0;
   }
 
+  /** Those of these files that are newer than the setup. */
+  async writtenByHat(paths: string[]): Promise<string[]> {
+    const since = (await this.readyAt()) ?? 0;
+    const found = await Promise.all(
+      paths.map((path) => unlessMissing(lstat(join(this.dir, path)))),
+    );
+    return paths.filter((_, at) => (found[at]?.ctimeMs ?? 0) > since);
+  }
+
   /** Commits what a hat left lying about, and copies all of its work into the member's own clone. */
-  async gather(from: BranchBase, message: string): Promise<{ finds: Find[]; refusal?: string }> {
+  async gather(from: BranchBase, message: string): Promise<Found> {
     if (!(await this.isThere())) return { finds: [] };
     const { repo, place } = this;
     const tags = await unlessMissing(readFile(this.tagsFile, 'utf8'));

@@ -29,6 +29,8 @@ interface FilesCommit {
   unmerged: string[];
   /** What was left out to keep to the limit. */
   tooLarge: string[];
+  /** The new `.env` files, which are left out too. */
+  envFiles?: string[] | undefined;
 }
 
 /** Makes a commit, which no ref points at, of all the files in a checkout that git does not ignore. */
@@ -45,7 +47,11 @@ export async function commitFiles(git: Git, files: Files): Promise<FilesCommit> 
   if (isSquashed) await git.run(['reset', '--quiet', '--mixed', parent]);
   const changed = await withoutNestedRepos(git, files, isSquashed ? undefined : status.dirty);
   const dirty = await withoutNewEnvFiles(git, changed, [parent, ...merged]);
-  if (dirty.length === 0 && !mergeHead) return { commit: parent, unmerged, tooLarge: [] };
+  const envFiles =
+    dirty === changed
+      ? undefined
+      : changed.filter((path) => isEnvFile(path) && !dirty.includes(path));
+  if (dirty.length === 0 && !mergeHead) return { commit: parent, unmerged, tooLarge: [], envFiles };
 
   const { kept, left, tooLarge } = await withinLimit(git.dir, dirty, files.limit);
   const stdin = ['--pathspec-from-file=-', '--pathspec-file-nul'];
@@ -61,7 +67,7 @@ export async function commitFiles(git: Git, files: Files): Promise<FilesCommit> 
   const parents = [parent, ...merged];
   const tree = await git.run(['write-tree']);
   const args = ['commit-tree', ...parents.flatMap((id) => ['-p', id]), tree];
-  return { commit: await git.run(args, { input: `${message}\n` }), unmerged, tooLarge };
+  return { commit: await git.run(args, { input: `${message}\n` }), unmerged, tooLarge, envFiles };
 }
 
 /** Undefined for what is no plain file, or is huge. */

@@ -10,6 +10,13 @@ import { commitFiles } from './commit-files.js';
 
 const MB = 1_000_000;
 
+export interface Found {
+  finds: Find[];
+  refusal?: string;
+  /** New `.env` files, which are in none of them. */
+  envFiles?: string[] | undefined;
+}
+
 /** A commit with work that an agent left in its clone. */
 export interface Find {
   commit: string;
@@ -34,10 +41,7 @@ interface Search extends BranchBase {
 }
 
 /** All the work in an agent's clone, as commits. It moves no ref, so it can be repeated. */
-export async function findWork(
-  git: Git,
-  search: Search,
-): Promise<{ finds: Find[]; refusal?: string }> {
+export async function findWork(git: Git, search: Search): Promise<Found> {
   const { start, status, message, limitMb } = search;
   const limit = limitMb * MB;
   const known = [start.commit, ...new Set(Object.values(refsOf(search)))];
@@ -132,9 +136,10 @@ export async function findWork(
       await add({ commit, place: 'aside', name: 'a worktree' });
     }
   }
-  if (tooLarge.length === 0) return { finds };
+  const { envFiles } = snapshot;
+  if (tooLarge.length === 0) return { finds, envFiles };
   const refusal = `The change is over the limit of ${limitMb} MB, so ${listed(tooLarge)} was not kept. Put build output in .gitignore; a person can raise max_change_mb in botminter.yml`;
-  return { finds, refusal };
+  return { finds, refusal, envFiles };
 }
 
 /** The size of the files that a commit's history adds to what is known. */

@@ -17,6 +17,8 @@ export interface HandBack {
   /** Why the attempt fails besides. */
   refusal?: string | undefined;
   ignored?: IgnoredWork | undefined;
+  /** New `.env` files that the hat left for a commit, and that never leave the machine. */
+  envFiles?: string[] | undefined;
 }
 
 interface Stray {
@@ -77,8 +79,9 @@ export async function handBack(
   const refusal = [found.refusal, inSubmodules.refusal].filter(Boolean).join('. ') || undefined;
   if (work !== start.commit) work = await withoutCiDetours(repo, from, work);
   for (const stray of strays) stray.commit = await withoutCiDetours(repo, from, stray.commit);
-  const ignored = await ignoredWork(repo, checkout, work);
-  return { commit: work === start.commit ? undefined : work, strays, refusal, ignored };
+  const ignored = await ignoredWork(repo, checkout, start.commit, work);
+  const envFiles = found.envFiles && (await checkout.writtenByHat(found.envFiles));
+  return { commit: work === start.commit ? undefined : work, strays, refusal, ignored, envFiles };
 }
 
 /** A project's commit cannot hold edits to a submodule, so they become a patch. */

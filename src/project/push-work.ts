@@ -32,7 +32,7 @@ export async function pushWork(
   code: Codebase,
   issue: Issue,
   from: BranchBase,
-  { commit: work, strays = [], refusal, ignored: files }: HandBack,
+  { commit: work, strays = [], refusal, ignored: files, envFiles }: HandBack,
   isOurs: () => Promise<boolean>,
 ): Promise<Pushed> {
   const save = (commit: string): Promise<string> => code.rescue.save(issue.number, from, commit);
@@ -54,7 +54,7 @@ export async function pushWork(
   const ignored = files && { paths: files.paths, place: await save(files.commit) };
   const failure = [pushed.failure, ...reasons].filter(Boolean).join('. ') || undefined;
   // They name the hat's files.
-  return maskedData({ ...pushed, failure, ignored }, maskOf(code.repo.ctx.env).strict);
+  return maskedData({ ...pushed, failure, ignored, envFiles }, maskOf(code.repo.ctx.env).strict);
 }
 
 /** Pushes held work whose change to CI's own files an approver has approved. */

@@ -193,14 +193,15 @@ test('an ignored file that a hat wrote is kept and named, but not one that a che
     'code/app/main.py': 'import lib.util',
     'code/app/src/lib/util.py': 'util',
     'code/app/lib/made.py': 'made',
+    'code/app/.env.test': 'PORT=1',
   });
   const [kept] = /botminter\/rescued\/[\w-]+/.exec(await rig.lastComment(1, 'outcome'));
   expect(rig.show(`${kept}:src/lib/util.py`)).toBe('util');
-  const warning = /ignored by git, and so not merged:\*\* `src\/lib\/util.py`\./;
+  const warning = /ignored by git, and so not merged:\*\* `.env.test`, `src\/lib\/util.py`\./;
   expect(await rig.lastComment(1, 'request')).toMatch(warning);
 
   await rig.reply(1, 'Rejected: Something is missing');
   expect((await member.begin()).prompt).toMatch(/`src\/lib\/util.py`, which the project ignores/);
   await member.end(`git -C code/app checkout ${kept} -- src/lib; emit done`);
-  expect(await rig.lastComment(1, 'request')).not.toContain('ignored by git');
+  expect(await rig.lastComment(1, 'request')).toMatch(/so not merged:\*\* `.env.test`\./);
 });
