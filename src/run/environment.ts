@@ -4,6 +4,7 @@ import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { BACKENDS, CLOUD_VARIABLES } from './backend-table.js';
 
 export const DEFAULT_PATH = '/usr/bin:/bin';
+export const OPENCODE_SETTINGS = 'OPENCODE_CONFIG_CONTENT';
 export const CERTIFICATE_VARIABLES = [
   'SSL_CERT_FILE',
   'SSL_CERT_DIR',
@@ -98,9 +99,16 @@ export function isSwitchedOn(value = ''): boolean {
   return /^(1|true|yes|on)$/i.test(value);
 }
 
+/** Whether a variable holds a key, or a text that keys are part of. */
+export function isKeyName(name: string): boolean {
+  return (
+    isSecretName(name) || /_(CUSTOM_HEADERS|AUTH_CONTENT)$/.test(name) || name === OPENCODE_SETTINGS
+  );
+}
+
 function isModelKey(name: string): boolean {
   const ofModels = Object.values(BACKENDS).flatMap(({ variables }) => variables);
-  return isSecretName(name) && matches(name, ofModels);
+  return isKeyName(name) && matches(name, ofModels);
 }
 
 /** The variable, set or referred to by this assignment, that no agent may see. */

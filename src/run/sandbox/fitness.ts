@@ -7,8 +7,8 @@ import { isSecretName } from '../../support/secret-values.js';
 import type { Backend } from '../backend.js';
 import { CLOUD_VARIABLES } from '../backend-table.js';
 import { withCodexKey } from '../clis/codex-login.js';
-import { isSwitchedOn } from '../environment.js';
-import { unguardedKeys, withheldAdvice } from './keys.js';
+import { isSwitchedOn, OPENCODE_SETTINGS } from '../environment.js';
+import { unguardedKeys, withheldAdvice, withheldKeys } from './keys.js';
 import { guardedKeys } from './providers.js';
 
 /** Codex and Gemini take these only if a file in the home folder tells them to. */
@@ -49,7 +49,9 @@ export function whyUnfit(backend: Backend, isRequired: boolean): string | undefi
   const env = name === 'codex' ? withCodexKey(backend.env) : backend.env;
   const cloud = Object.keys(CLOUD_VARIABLES).find((variable) => isSwitchedOn(env[variable]));
   const hasKey = guardedKeys(name, env).length + ownKeys(backend).length > 0;
-  const withheld = (cloud || !hasKey) && withheldAdvice(backend);
+  // Without its settings, opencode would work with another model in silence.
+  const lacksSettings = withheldKeys(backend).includes(OPENCODE_SETTINGS);
+  const withheld = (cloud || !hasKey || lacksSettings) && withheldAdvice(backend);
   if (withheld) return `${name} must hold its own key. ${withheld}`;
   if (isRequired && (name !== 'claude' || cloud)) return undefined;
   if (cloud)

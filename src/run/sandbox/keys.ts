@@ -1,13 +1,20 @@
-import { isSecretName } from '../../support/secret-values.js';
 import type { Backend } from '../backend.js';
+import { isKeyName, OPENCODE_SETTINGS } from '../environment.js';
 import { guardedKeys } from './providers.js';
+
+/** A key that is written out in opencode's settings, and not as `{env:NAME}`. A local server's is a short word. */
+const KEY_IN_SETTINGS = /"apiKey"\s*:\s*"([^"{]{16,})"/g;
 
 /** The credentials in a backend's environment that the gateway has no route for. */
 export function unguardedKeys({ name, env }: Backend): string[] {
   const guarded = guardedKeys(name, env).map((variable) => env[variable]);
-  return Object.entries(env).flatMap(([variable, value]) =>
-    isSecretName(variable) && !/^\d*$/.test(value) && !guarded.includes(value) ? variable : [],
-  );
+  return Object.entries(env).flatMap(([variable, value]) => {
+    const held =
+      variable === OPENCODE_SETTINGS
+        ? [...value.matchAll(KEY_IN_SETTINGS)].map(([, key = '']) => key)
+        : [value].filter(() => isKeyName(variable) && !/^\d*$/.test(value));
+    return held.some((key) => !guarded.includes(key)) ? variable : [];
+  });
 }
 
 /** What a backend has in the sandbox, before the gateway's placeholders are put in. */
@@ -25,6 +32,6 @@ export function withheldAdvice(backend: Backend): string | undefined {
   return `A confined agent does not get ${keys.join(', ')}, as it could read that. To allow it, put \`env: { ${pairs} }\` under cli in ralph.yml, and the model's host in sandbox.hosts in botminter.yml.`;
 }
 
-function withheldKeys(backend: Backend): string[] {
+export function withheldKeys(backend: Backend): string[] {
   return unguardedKeys(backend).filter((variable) => !backend.named.includes(variable));
 }

@@ -86,7 +86,7 @@ export class ModelProxy {
       request,
       response,
       url,
-      headers: headers as Record<string, string>,
+      headers: { ...(headers as Record<string, string>), ...route.headers },
       route,
       signal,
     };

@@ -6,6 +6,8 @@ import { own } from '../../support/own.js';
 /** A model's API that the gateway holds the key of. */
 interface Provider {
   keys: string[];
+  /** The variable with more headers for each request, which is how a company's proxy takes its key. */
+  headersVariable?: string;
   /** The variable by which clients find it, and where it is otherwise. */
   urlVariable: string;
   url?: string;
@@ -32,6 +34,7 @@ function compatible(prefix: string, url?: string): Provider {
 const PROVIDERS = {
   anthropic: {
     keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
+    headersVariable: 'ANTHROPIC_CUSTOM_HEADERS',
     urlVariable: 'ANTHROPIC_BASE_URL',
     url: 'https://api.anthropic.com',
     version: '/v1',
@@ -40,6 +43,7 @@ const PROVIDERS = {
   },
   openai: {
     keys: ['OPENAI_API_KEY', 'CODEX_API_KEY'],
+    headersVariable: 'OPENAI_CUSTOM_HEADERS',
     urlVariable: 'OPENAI_BASE_URL',
     url: 'https://api.openai.com/v1',
     version: '',
@@ -48,6 +52,7 @@ const PROVIDERS = {
   },
   google: {
     keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
+    headersVariable: 'GEMINI_CLI_CUSTOM_HEADERS',
     urlVariable: 'GOOGLE_GEMINI_BASE_URL',
     url: 'https://generativelanguage.googleapis.com',
     version: '/v1beta',
@@ -78,11 +83,13 @@ const ROUTED: Record<string, ProviderName[]> = {
 
 const PLACEHOLDER = 'placeholder-';
 
-export interface Route extends Pick<Provider, 'urlVariable' | 'version' | 'paid' | 'free'> {
+export interface Route extends Omit<Provider, 'keys'> {
   name: string;
   url: string;
   /** The real keys, by the placeholder that the agent gets for each. */
   keys: Map<string, string>;
+  /** What `headersVariable` holds. The gateway adds them, and the agent sees none. */
+  headers: Record<string, string>;
 }
 
 function providersOf(backend: string, env: Environment): (Provider & { name: string })[] {
@@ -95,9 +102,11 @@ function providersOf(backend: string, env: Environment): (Provider & { name: str
 
 /** The variables of a backend whose values stay with the gateway. */
 export function guardedKeys(backend: string, env: Environment): string[] {
+  const isSet = (name: string): boolean => Boolean(env[name]?.trim());
   return providersOf(backend, env)
-    .flatMap(({ keys }) => keys)
-    .filter((name) => env[name]?.trim());
+    .filter(({ keys }) => keys.some(isSet))
+    .flatMap(({ keys, headersVariable = [] }) => keys.concat(headersVariable))
+    .filter(isSet);
 }
 
 /** A route for each provider whose key is in an agent's environment. */
@@ -114,8 +123,18 @@ export function routesFor(backend: string, env: Environment): Route[] {
     const version = own(ROUTED, backend) === ANY ? provider.version : '';
     const url = given.replace(new RegExp(`${version}$`), '');
     const keys = new Map([...new Set(reals)].map((real) => [PLACEHOLDER + randomUUID(), real]));
-    return { ...provider, url, version, keys };
+    const headers = headersIn(env[provider.headersVariable ?? ''], provider.name === 'google');
+    return { ...provider, url, version, keys, headers };
   });
+}
+
+/** `Name: value` on each line, or for Gemini between commas. */
+function headersIn(text: string | undefined, hasCommas: boolean): Record<string, string> {
+  const lines = hasCommas ? text?.replace(/,(?=\s*[\w-]+:)/g, '\n') : text;
+  const pairs = [...(lines ?? '').matchAll(/^ *([\w-]+) *:(.*)$/gm)];
+  return Object.fromEntries(
+    pairs.map(([, name = '', value = '']) => [name.toLowerCase(), value.trim()]),
+  );
 }
 
 /** An agent's environment with placeholders for the keys, under whatever name, and `origin` for the providers. */
@@ -130,7 +149,9 @@ export function withPlaceholders(env: Environment, routes: Route[], origin: stri
     );
   return {
     ...Object.fromEntries(
-      Object.entries(env).map(([name, value = '']) => [name, disguised(value)]),
+      Object.entries(env)
+        .filter(([name]) => !routes.some(({ headersVariable }) => headersVariable === name))
+        .map(([name, value = '']) => [name, disguised(value)]),
     ),
     ...Object.fromEntries(
       routes.map(({ name, urlVariable, version }) => [urlVariable, `${origin}/${name}${version}`]),

@@ -171,6 +171,21 @@ describe('the way to a model', () => {
     );
   });
 
+  test("adds the headers that a company's proxy wants", async () => {
+    const provider = await loopbackServer((_, response) => response.end(ANTHROPIC));
+    const { ask, inside } = await open({
+      env: {
+        ...{ ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: provider.url },
+        ANTHROPIC_CUSTOM_HEADERS: 'Proxy-Key: Bearer dummy\r\nX-Tags: a,b:c',
+      },
+    });
+    await ask('POST', '/anthropic/v1/messages', { 'x-api-key': inside.ANTHROPIC_API_KEY });
+    expect(provider.requests[0].headers).toMatchObject({
+      'proxy-key': 'Bearer dummy',
+      'x-tags': 'a,b:c',
+    });
+  });
+
   test('serves nobody who lacks the placeholder', async () => {
     const { ask, provider } = await anthropic();
     expect((await ask('POST', '/anthropic/v1/messages', { 'x-api-key': 'x' })).status).toBe(401);

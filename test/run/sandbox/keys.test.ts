@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { resolveBackend } from '../../../src/run/backend.js';
+import { withoutModelKeys } from '../../../src/run/environment.js';
 import { ownKeys, whyUnfit } from '../../../src/run/sandbox/fitness.js';
 import { confinedEnvironment } from '../../../src/run/sandbox/keys.js';
 import {
@@ -71,5 +72,22 @@ test('a key that a backend merely inherits is withheld, and holds nothing up', a
   ]) {
     const { backend, inside } = await confined(type, key, { more });
     expect([inside[key], whyUnfit(backend, false)]).toEqual([undefined, undefined]);
+  }
+});
+
+test('a key within a longer text reaches neither an agent nor its checks', async () => {
+  const settings = (apiKey) => JSON.stringify({ provider: { mine: { options: { apiKey } } } });
+  for (const [type, variable, text, isFit] of [
+    ['claude', 'ANTHROPIC_CUSTOM_HEADERS', `Proxy-Key: ${KEY}`, true],
+    ['opencode', 'GEMINI_CLI_CUSTOM_HEADERS', `Proxy-Key: ${KEY}`, true],
+    ['opencode', 'OPENCODE_AUTH_CONTENT', `{"mine":{"key":"${KEY}"}}`, true],
+    ['opencode', 'OPENCODE_CONFIG_CONTENT', settings(KEY), false],
+    ['opencode', 'OPENCODE_CONFIG_CONTENT', settings('{env:ANTHROPIC_API_KEY}'), true],
+  ]) {
+    const more = { [variable]: text, ANTHROPIC_API_KEY: 'dummy-other-key' };
+    const { backend, inside } = await confined(type, variable, { more });
+    const ofChecks = withoutModelKeys(confinedEnvironment(backend));
+    expect(JSON.stringify([inside, ofChecks])).not.toContain(KEY);
+    expect([variable, whyUnfit(backend, false) === undefined]).toEqual([variable, isFit]);
   }
 });
