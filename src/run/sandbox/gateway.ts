@@ -48,7 +48,7 @@ export class Gateway {
     private readonly rules: NetworkRules,
     access: ModelAccess = NO_MODEL,
   ) {
-    this.model = new ModelProxy(access);
+    this.model = new ModelProxy(access, ['public', 'open'].includes(rules.network));
   }
 
   get hosts(): Hosts | undefined {

@@ -6,6 +6,7 @@ import { loadPricer, type Pricer, type Prices, TOKEN_KINDS } from '../prices.js'
 import type { Tokens, Usage } from '../../history/run-record.js';
 import { passedOn, startRequest } from './dial.js';
 import { Meter } from './meter.js';
+import { fetchingPartOf, MAX_HELD_BYTES } from './provider-fetch.js';
 import type { Route } from './providers.js';
 
 const KEY_HEADERS = ['x-api-key', 'authorization', 'x-goog-api-key'];
@@ -37,8 +38,13 @@ export class ModelProxy {
   private isGuess = false;
   private costliestUsd: number | undefined;
   private underWay = 0;
+  private heldBytes = 0;
 
-  constructor(private readonly access: ModelAccess) {}
+  /** `mayFetch`: the agent may reach any public host, and so may its provider for it. */
+  constructor(
+    private readonly access: ModelAccess,
+    private readonly mayFetch: boolean,
+  ) {}
 
   async serve(
     request: IncomingMessage,
@@ -69,6 +75,18 @@ export class ModelProxy {
       return;
     }
 
+    const body = await this.bodyOf(request, signal);
+    if (!body) {
+      refuse(response, 413, `A run's requests may have ${MAX_HELD_BYTES / 1e6} MB at one time.`);
+      return;
+    }
+    const part = !this.mayFetch && fetchingPartOf(body, request.headers['content-encoding']);
+    if (part) {
+      const fix = "Fetch it from here, or set sandbox.network to 'public' in botminter.yml.";
+      refuse(response, 400, `With ${part}, the provider could reach any host. ${fix}`);
+      return;
+    }
+
     const url = new URL(route.url + path + asked.search);
     if (url.searchParams.has('key')) url.searchParams.set('key', key);
     // An answer that is not compressed can be metered as it passes.
@@ -83,7 +101,8 @@ export class ModelProxy {
       );
     }
     const exchange = {
-      request,
+      method: request.method,
+      body,
       response,
       url,
       headers: { ...(headers as Record<string, string>), ...route.headers },
@@ -101,6 +120,23 @@ export class ModelProxy {
     return this.meter(exchange);
   }
 
+  /** It counts as held until the exchange is over. Undefined if there is no room for it. */
+  private async bodyOf(request: IncomingMessage, over: AbortSignal): Promise<Buffer | undefined> {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    over.addEventListener('abort', () => (this.heldBytes -= size));
+    for await (const chunk of request.iterator({
+      destroyOnReturn: false,
+    }) as AsyncIterable<Buffer>) {
+      over.throwIfAborted();
+      if (this.heldBytes + chunk.length > MAX_HELD_BYTES) return undefined;
+      chunks.push(chunk);
+      size += chunk.length;
+      this.heldBytes += chunk.length;
+    }
+    return Buffer.concat(chunks);
+  }
+
   /** Near the budget, requests go one at a time, so that no more than one passes it. */
   private hasRoom(): boolean {
     const { budgetUsd } = this.access;
@@ -115,7 +151,7 @@ export class ModelProxy {
   private async meter(exchange: Exchange): Promise<void> {
     const seen = {
       meter: new Meter(),
-      asked: 0,
+      asked: exchange.body.length,
       isWhole: false,
       isBilled: false,
     };
@@ -148,15 +184,16 @@ export class ModelProxy {
   }
 
   private async pass(
-    { request, response, url, headers, route, signal }: Exchange,
+    { method, body, response, url, headers, route, signal }: Exchange,
     seen?: Seen,
   ): Promise<void> {
-    const upstream = await startRequest(url, { method: request.method, headers });
+    const upstream = await startRequest(url, { method, headers });
     const hangUp = (): void => void upstream.destroy();
     signal.addEventListener('abort', hangUp);
     try {
       const answered = once(upstream, 'response', { signal }) as Promise<[IncomingMessage]>;
-      request.on('data', (chunk: Buffer) => seen && (seen.asked += chunk.length)).pipe(upstream);
+      // Nothing is sent, or billed, for an agent that has hung up meanwhile.
+      if (!signal.aborted) upstream.end(body);
       const [answer] = await answered.catch((error: unknown) => {
         // A provider bills a request that it has got, even if nobody waits for the answer.
         if (seen) seen.isBilled = signal.aborted && upstream.writableEnded;
@@ -179,7 +216,8 @@ export class ModelProxy {
 }
 
 interface Exchange {
-  request: IncomingMessage;
+  method: string | undefined;
+  body: Buffer;
   response: ServerResponse;
   url: URL;
   headers: Record<string, string>;

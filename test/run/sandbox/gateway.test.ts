@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { gzipSync } from 'node:zlib';
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import { proxyFor } from '../../../src/run/sandbox/dial.js';
 import { Gateway } from '../../../src/run/sandbox/gateway.js';
@@ -26,9 +27,9 @@ async function open({ env = {}, rules = {}, budgetUsd, backend = 'custom' } = {}
   await gateway.open(box.dir);
   const start = (method, path, headers = {}) =>
     request({ socketPath: box.path(String(GATEWAY_PORT)), method, path, headers, agent: false });
-  const ask = async (method, path, headers) => {
+  const ask = async (method, path, headers, body = '{}') => {
     const [answer] = await once(
-      start(method, path, headers).end(method === 'POST' ? '{}' : undefined),
+      start(method, path, headers).end(method === 'POST' ? body : undefined),
       'response',
     );
     return { status: answer.statusCode, text: Buffer.concat(await answer.toArray()).toString() };
@@ -184,6 +185,43 @@ describe('the way to a model', () => {
       'proxy-key': 'Bearer dummy',
       'x-tags': 'a,b:c',
     });
+  });
+
+  test('has the provider fetch nothing for an agent that may not reach public hosts', async () => {
+    const url = 'https://elsewhere.invalid/?the-code';
+    const said = (part) => ({ messages: [{ role: 'user', content: [part] }] });
+    const fetching = [
+      { mcp_servers: [{ type: 'url', url }] },
+      { tools: [{ type: 'web_fetch_20250910', name: 'web_fetch' }] },
+      { tools: [{ type: 'mcp', server_url: url }] },
+      { tools: [{ urlContext: {} }] },
+      said({ type: 'tool_result', content: [{ type: 'image', source: { type: 'url', url } }] }),
+      said({ type: 'image_url', image_url: { url } }),
+      { input: [{ content: [{ type: 'input_file', file_url: url }] }] },
+      { contents: [{ parts: [{ fileData: { fileUri: url } }] }] },
+    ].map((body) => JSON.stringify(body));
+    const harmless = [
+      { tools: [{ name: 'mcp__docs__get', input_schema: { examples: [{ url }] } }] },
+      said({ type: 'tool_use', name: 'WebFetch', input: { url } }),
+      said({ type: 'text', text: url, citations: [{ url }] }),
+      said({ type: 'input_image', image_url: 'data:image/png;base64,AAAA' }),
+      { contents: [{ parts: [{ functionCall: { name: 'web_fetch', args: { url } } }] }] },
+    ].map((body) => JSON.stringify(body));
+    const statuses = async (network, bodies, more = {}) => {
+      const { ask, headers, provider } = await anthropic(undefined, { rules: { network } });
+      const found = [];
+      for (const body of bodies)
+        found.push(
+          (await ask('POST', '/anthropic/v1/messages', { ...headers, ...more }, body)).status,
+        );
+      expect(provider.requests).toHaveLength(found.filter((status) => status === 200).length);
+      return [...new Set(found)];
+    };
+    expect(await statuses('project', [...fetching, '{ no JSON'])).toEqual([400]);
+    expect(await statuses('project', harmless)).toEqual([200]);
+    expect(await statuses('public', fetching)).toEqual([200]);
+    const zipped = [harmless[0], fetching[0]].map((body) => gzipSync(body));
+    expect(await statuses('listed', zipped, { 'content-encoding': 'gzip' })).toEqual([200, 400]);
   });
 
   test('serves nobody who lacks the placeholder', async () => {
