@@ -27,7 +27,7 @@ export class Checkout {
   private readonly gitDir: string;
   /** The tags that it was given. The project may have moved or deleted them since. */
   private readonly tagsFile: string;
-  /** Its time is when the checkout was last set up. */
+  /** Its time is when the checkout was last set up, and it lists what that made. */
   private readonly readyFile: string;
   private submodulePaths: string[] = [];
 
@@ -74,8 +74,12 @@ export class Checkout {
   }
 
   /** Whatever changes from now on is not the setup's doing. */
-  markReady(): Promise<void> {
-    return writeFile(this.readyFile, String(Date.now()));
+  markReady(made: string[]): Promise<void> {
+    return writeFile(this.readyFile, `${made.join('\0')}\0`);
+  }
+
+  async madeBySetup(): Promise<string[]> {
+    return (await unlessMissing(readFile(this.readyFile, 'utf8')))?.split('\0') ?? [];
   }
 
   /** When that was, by the file system's clock. In a person's own clone, nothing is known of it. */

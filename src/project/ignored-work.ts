@@ -52,7 +52,8 @@ export async function ignoredWork(
   const ignored = await checkout.ignored();
   if (ignored.length === 0) return undefined;
   const roots = new Set(['.', ...(await manifestsOf(git, work)).map((path) => dirname(path))]);
-  const isLitter = (path: string): boolean => LITTER.test(basename(path)) || isInstalled(path);
+  // It may be a copy of this machine's credentials, which an edit does not make the hat's.
+  const made = new Set(await checkout.madeBySetup());
   const isOutput = (path: string): boolean =>
     wayTo(path).some((each) => OUTPUT.test(basename(each)) && roots.has(dirname(each)));
   let added: string | undefined;
@@ -63,7 +64,9 @@ export async function ignoredWork(
   const found = new Set<string>();
   for (const top of ignored.map((path) => path.replace(/\/$/, ''))) {
     if (wayTo(top).some(isLitter) || !(await isPlainPath(checkout.dir, top))) continue;
-    const files = await newFiles(checkout.dir, top, since, isLitter);
+    const files = (await newFiles(checkout.dir, top, since)).filter(
+      (path) => !wayTo(path).some((each) => made.has(each)),
+    );
     const plain = files.filter((path) => !isOutput(path));
     // What looks like a tool's output is the hat's after all if its work refers to it.
     const used: string[] = [];
@@ -108,6 +111,21 @@ export async function withoutRemade(
   return paths.length > 0 ? { ...found, paths } : undefined;
 }
 
+/** The files in a setup's `untracked` paths that could pass for a hat's. A large folder stands for its own. */
+export async function filesOfSetup({ dir }: Checkout, untracked: string[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const top of untracked.map((path) => path.replace(/\/$/, ''))) {
+    if (wayTo(top).some(isLitter) || !(await isPlainPath(dir, top))) continue;
+    const files = await newFiles(dir, top, 0);
+    paths.push(...(files.length < MAX_FILES ? files : [top]));
+  }
+  return paths;
+}
+
+function isLitter(path: string): boolean {
+  return LITTER.test(basename(path)) || isInstalled(path);
+}
+
 /** The lines that the work adds, but for its ignore rules. */
 async function addedText(git: Git, start: string, work: string): Promise<string> {
   const flags = ['-r', '--patch', '--unified=0', start, work, '--', ':(exclude)*ignore'];
@@ -124,12 +142,7 @@ function importsOf(path: string): string[] {
 }
 
 /** It stops once there are too many. */
-async function newFiles(
-  dir: string,
-  top: string,
-  since: number,
-  isLitter: (path: string) => boolean,
-): Promise<string[]> {
+async function newFiles(dir: string, top: string, since: number): Promise<string[]> {
   const files: string[] = [];
   const queue = [top];
   for (let path; files.length < MAX_FILES && (path = queue.shift()) !== undefined;) {

@@ -10,6 +10,7 @@ import { StateFile } from '../support/state-file.js';
 import type { Checkout } from './checkout.js';
 import { isBuildCache, patternOf } from './dependency-folders.js';
 import type { BranchBase } from './branches.js';
+import { filesOfSetup } from './ignored-work.js';
 import type { ProjectRepo } from './project-repo.js';
 import { setupInputs } from './setup-inputs.js';
 
@@ -43,7 +44,12 @@ export class ProjectSetup {
     run: () => Promise<CheckFailure | undefined>,
   ): Promise<CheckFailure | undefined> {
     const failure = await this.setUp(from, run);
-    await this.checkout.markReady();
+    const { checkout, repo } = this;
+    const made =
+      repo.project.setup.length === 0
+        ? []
+        : ((await this.done.read())?.made ?? (await checkout.untracked().catch(() => [])));
+    await checkout.markReady(await filesOfSetup(checkout, made));
     return failure;
   }
 

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import { handBack } from '../../src/project/hand-back.js';
+import { filesOfSetup } from '../../src/project/ignored-work.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { checkoutOf, projectRepo } from './project.js';
 
@@ -18,7 +19,7 @@ test('of the files that a project ignores, only those that a hat wrote by hand a
   await checkout.layOut(from);
   box.write('job/app/made/by-setup.py', 'x');
   box.write('job/app/.env.setup', 'x');
-  await checkout.markReady();
+  await checkout.markReady(await filesOfSetup(checkout, await checkout.untracked()));
 
   const many = Array.from({ length: 51 }, (_, n) => `src/ui/lib/w${n}.py`).sort();
   const byHand = [
@@ -32,7 +33,7 @@ test('of the files that a project ignores, only those that a hat wrote by hand a
   const byTools = [
     ...['lib/api/index.js', 'lib/api/index.d.ts', 'dist/app.js', 'build/notes.txt', 'run.log'],
     ...['node_modules/a/lib/a.js', 'src/lib/__pycache__/util.txt', 'env/pyvenv.cfg', 'env/a.py'],
-    ...['.env', ...Array.from({ length: 51 }, (_, n) => `many/${n}.py`)],
+    ...['.env', 'made/by-setup.py', ...Array.from({ length: 51 }, (_, n) => `many/${n}.py`)],
   ];
   const script = `sleep 0.05; printf '\\0' >a.json; echo '// @generated' >b.json; ln -s ../../state c.json
     for file; do mkdir -p $(dirname $file); echo text >$file; done
