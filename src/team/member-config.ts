@@ -3,8 +3,9 @@ import { MEMBER_CONFIG_FILE } from '../support/file-names.js';
 import { NAME, NAME_RULE } from '../support/names.js';
 import { parseYaml } from '../support/yaml.js';
 import { budgetSchema } from './budget-config.js';
+import { placeOfLimit } from './place-of-limit.js';
 
-export const memberConfigSchema = z.object({
+export const memberKeysSchema = z.object({
   role: z.string().regex(NAME, NAME_RULE).describe('The role that this member was hired for.'),
   engine: z.enum(['builtin', 'ralph']).default('builtin').describe('What runs the loop.'),
   scanner: z
@@ -22,6 +23,16 @@ export const memberConfigSchema = z.object({
   ),
   paused: z.boolean().default(false).describe('Ends the member and keeps it from starting.'),
 });
+
+function checkLimits(config: unknown, check: z.core.$RefinementCtx): unknown {
+  for (const key of config && typeof config === 'object' ? Object.keys(config) : []) {
+    const fix = !Object.hasOwn(memberKeysSchema.shape, key) && placeOfLimit(key);
+    if (fix) check.addIssue({ code: 'custom', path: [key], message: `is no key here. ${fix}` });
+  }
+  return config;
+}
+
+export const memberConfigSchema = z.preprocess(checkLimits, memberKeysSchema);
 
 export type MemberConfig = z.infer<typeof memberConfigSchema>;
 export type Engine = MemberConfig['engine'];

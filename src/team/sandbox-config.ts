@@ -6,6 +6,7 @@ export const SANDBOX_MODES = ['off', 'auto', 'required'] as const;
 export const SANDBOX_IS_OFF =
   "The sandbox is off. To confine agents, set 'sandbox: auto' in botminter.yml.";
 
+const NETWORKS = ['project', 'public', 'listed', 'open'] as const;
 const MODE_RULE = `Write ${SANDBOX_MODES.join(', ')}, or keys as in { mode: auto, network: listed, hosts: [example.com] }.`;
 const HOST = /^(?:(?:\*\.)?[a-z\d_-]+(?:\.[a-z\d_-]+)*|\[[a-f\d:.]+\])(?::\d{1,5})?$/i;
 
@@ -22,6 +23,7 @@ const folder = z
   .trim()
   .regex(/^~?\/./, 'Start it with / or ~/, and name a folder below that.');
 
+const PORT_RULE = 'Write a number from 1 to 65535, without quotes.';
 const LIMIT_RULE = 'Write a whole number of megabytes from 10 up, such as 4000, or unlimited.';
 const limit = mayBeBlank(
   z.union([z.int().min(10, LIMIT_RULE), z.literal('unlimited')], { error: LIMIT_RULE }).optional(),
@@ -33,7 +35,9 @@ const rulesSchema = z.strictObject({
     .enum(SANDBOX_MODES, { error: `Write one of ${SANDBOX_MODES.join(', ')}.` })
     .default('auto')
     .describe('Whether agents, setups and checks are confined.'),
-  network: mayBeBlank(z.enum(['project', 'public', 'listed', 'open']).default('project')).describe(
+  network: mayBeBlank(
+    z.enum(NETWORKS, { error: `Write one of ${NETWORKS.join(', ')}.` }).default('project'),
+  ).describe(
     "What they may connect to: what the project's setup and checks reach on its default branch, public addresses, only `hosts`, or anything.",
   ),
   hosts: listOf(
@@ -45,7 +49,7 @@ const rulesSchema = z.strictObject({
         "Write a name such as example.com, '*.example.com' or example.com:8443, with no https:// and no path.",
       ),
   ).describe('Hosts that they may reach in any case, private ones too.'),
-  ports: listOf(z.int().min(1).max(65535)).describe(
+  ports: listOf(z.int(PORT_RULE).min(1, PORT_RULE).max(65535, PORT_RULE)).describe(
     "Ports of the member's machine that appear on their localhost.",
   ),
   read: listOf(folder).describe('More files and folders that they may read.'),
@@ -55,7 +59,19 @@ const rulesSchema = z.strictObject({
   disk_mb: limit.describe('What one run may write to its folder and its home. Default: 50000.'),
 });
 
-export const sandboxSchema = z.union([z.enum(SANDBOX_MODES), rulesSchema], { error: MODE_RULE });
+/** A union would blame all of `sandbox` for one wrong value below it. */
+function checkRules(sandbox: unknown, check: z.core.$RefinementCtx): unknown {
+  const isMap = typeof sandbox === 'object' && sandbox !== null && !Array.isArray(sandbox);
+  const issues = isMap ? rulesSchema.safeParse(sandbox).error?.issues : [];
+  for (const { path, message } of issues?.filter(({ path }) => path.length > 0) ?? [])
+    check.addIssue({ code: 'custom', path, message });
+  return sandbox;
+}
+
+export const sandboxSchema = z.preprocess(
+  checkRules,
+  z.union([z.enum(SANDBOX_MODES), rulesSchema], { error: MODE_RULE }),
+);
 
 export type SandboxConfig = z.infer<typeof rulesSchema>;
 

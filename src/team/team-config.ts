@@ -8,6 +8,7 @@ import { nearest } from '../support/unknown-keys.js';
 import { parseYaml } from '../support/yaml.js';
 import { mayBeBlank } from './blank.js';
 import { budgetSchema } from './budget-config.js';
+import { placeOfLimit } from './place-of-limit.js';
 import { sandboxSchema } from './sandbox-config.js';
 import { NEWER_TEAM, TEAM_FORMAT } from './team-format.js';
 
@@ -130,10 +131,9 @@ function checkVitalKeys(config: unknown, check: z.core.$RefinementCtx): unknown 
     const key = path.at(-1) ?? '';
     const bare = key.replace(/^\W*/, '').toLowerCase();
     const meant = VITAL_KEYS.find((each) => bare.startsWith(each)) ?? nearest(key, VITAL_KEYS);
-    if (!meant) continue;
     const keys = meant === 'issue_budget_usd' ? '' : ', and its keys below it';
-    const message = `is no key here. Write '${meant}:' without indentation${keys}.`;
-    check.addIssue({ code: 'custom', path, message });
+    const fix = meant ? `Write '${meant}:' without indentation${keys}.` : placeOfLimit(key);
+    if (fix) check.addIssue({ code: 'custom', path, message: `is no key here. ${fix}` });
   }
   return config;
 }
@@ -152,7 +152,7 @@ const configSchema = z.object({
     .optional()
     .describe('Which issues the team takes.'),
   approvers: list.describe('Who may pass a gate. If empty, anyone with write permission.'),
-  sandbox: sandboxSchema.optional().describe('How agents are confined. Without it, they are not.'),
+  sandbox: sandboxSchema.optional().describe('How agents are confined. Default: auto.'),
   transcripts: z
     .enum(['local', 'home'])
     .default('local')

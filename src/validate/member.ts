@@ -8,7 +8,7 @@ import { LOOP_CONFIG_FILE, MEMBER_CONFIG_FILE } from '../support/file-names.js';
 import { exists, readText } from '../support/files.js';
 import type { Finding } from '../support/finding.js';
 import { checkYaml } from '../support/yaml.js';
-import { type MemberConfig, memberConfigSchema } from '../team/member-config.js';
+import { type MemberConfig, memberConfigSchema, memberKeysSchema } from '../team/member-config.js';
 import { fileFinding, checkYamlFile, orFinding } from './findings.js';
 
 const LEAST_PAID_COOLDOWN_SECONDS = 30;
@@ -48,7 +48,7 @@ export async function checkLoopFile(
   const { config, findings } = await checkLoopConfig(ctx, text, file, { handled: SCANNER_TOPICS });
   if (!config || member === 'unknown') return { config, findings };
   const { findingAt } = checkYaml(text, z.unknown(), file);
-  const scanner = member?.scanner ?? memberConfigSchema.shape.scanner.parse(undefined);
+  const scanner = member?.scanner ?? memberKeysSchema.shape.scanner.parse(undefined);
   const hasScanner = Object.hasOwn(config.hats, scanner);
   if (member && !hasScanner) {
     const message = `hats: there is no scanner hat '${scanner}'. Add it, or name another as 'scanner' in ${MEMBER_CONFIG_FILE}.`;

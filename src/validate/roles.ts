@@ -13,7 +13,7 @@ import {
   placedIn,
   readFolder,
 } from '../team/file-set.js';
-import { memberConfigSchema } from '../team/member-config.js';
+import { memberKeysSchema } from '../team/member-config.js';
 import { inTemporaryFolder } from '../support/temporary-folder.js';
 import { resolveProfile } from '../team/template/profile.js';
 import { OWN_ROLES, renderRole, roleNames, type RoleSources } from '../team/template/roles.js';
@@ -50,7 +50,7 @@ export async function checkRoles(
     let hired: CheckedMember = { findings: [] };
     const findings = await orFinding(memberFile, async () => {
       // Hiring fills in `role`, which moves the lines of this file; so it is checked as written.
-      const schema = memberConfigSchema.partial({ role: true }).nullable();
+      const schema = memberKeysSchema.partial({ role: true }).nullable();
       const written = await checkYamlFile(memberFile, schema);
       if (written.value === undefined) return written.findings;
       hired = await checkHired(ctx, renderRole(sources, role), dir);

@@ -39,3 +39,19 @@ test('a member may be given nothing, but an issue would ask for ever', () => {
   expect(daily('0')).toBe(0);
   expect(() => issue('0')).toThrow('from above zero');
 });
+
+test.each([
+  ['botminter.yml', 'daily_budget_usd: 5', "'daily_budget_usd:' in a member's member.yml"],
+  ['botminter.yml', 'projects: { app: { budget: 5 } }', 'The budgets are'],
+  ['botminter.yml', 'sandbox:\n  mode: auto\nnetwork: listed', "Indent it below 'sandbox:'"],
+  ['botminter.yml', 'sandbox: { memory_mb: 4GB }', 'sandbox.memory_mb: Write a whole number'],
+  ['botminter.yml', 'sandbox: { network: none }', 'sandbox.network: Write one of project'],
+  ['member.yml', 'daily_budget: 5', 'daily_budget: is no key here'],
+  ['member.yml', 'daily_bugdet_usd: 5', 'The budgets are'],
+  ['member.yml', 'issue_budget_usd: 5', "'issue_budget_usd:' in botminter.yml"],
+  ['member.yml', 'sandbox: required', "Write 'sandbox:' in botminter.yml"],
+])('in %s, %j is a limit that would not hold, and is refused', (file, text, fix) => {
+  expect(() =>
+    file === 'member.yml' ? parseMemberConfig(`role: dev\n${text}`) : team(text),
+  ).toThrow(fix);
+});
