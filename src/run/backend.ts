@@ -118,6 +118,6 @@ async function missingLogin({ login, command, env }: Backend): Promise<BackendPr
   for (const file of login.files) if (await exists(join(env.HOME ?? '/', file))) return;
   return {
     kind: 'credential',
-    message: `Found no credential for '${command}'. Set ${login.variables[0]}, or log in with '${command}'.`,
+    message: `Found no credential for '${command}'. Set ${login.variables[0]}, or, for agents outside the sandbox, log in with '${command}'.`,
   };
 }

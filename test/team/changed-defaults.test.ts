@@ -16,10 +16,12 @@ const OLD_TEAM = {
   'team/bob/ralph.yml': { cli: { backend: 'amp' } },
 };
 
-const defaultsOf = (team) =>
+const allOf = (team) =>
   changedDefaults(
     new Map(Object.entries(team).map(([path, keys]) => [path, textFile(stringify(keys))])),
   );
+
+const defaultsOf = (team) => allOf(team).filter(({ files }) => files.length > 0);
 
 const merged = (old, added) =>
   old && typeof old === 'object' && typeof added === 'object'
@@ -41,6 +43,28 @@ test('a team hears of the defaults that it relies on, and of no others', () => {
   expect(said({ sandbox: { mode: 'required', network: 'open' } }).join('\n')).toMatch(
     /^botminter.yml sandbox: { mode: required, memory_mb.*\nteam\/bob\/ralph.yml cli: /,
   );
+});
+
+test('a team on GitHub also hears of its logins and its token, and each of what no key undoes', () => {
+  const lines = (config) =>
+    allOf(merged(OLD_TEAM, { 'botminter.yml': config }))
+      .map(({ line }) => line)
+      .join('\n');
+  const config = { board: 'github', approvers: ['ann'], projects: { app: { url: 'host:a/b' } } };
+  expect(lines(config)).toMatch(/team_logins[^]*PROJECT_TOKEN/);
+  expect(lines({})).not.toMatch(/team_logins|PROJECT_TOKEN/);
+  expect(lines({})).toMatch(/only in a workspace[^]*commit it yourself/);
+});
+
+test('Claude Code needs its own key only in a cloud, and is the backend if none is named', () => {
+  const inCloud = { backend: 'claude', env: { CLAUDE_CODE_USE_BEDROCK: '1' } };
+  const team = {
+    ...OLD_TEAM,
+    'team/ada/ralph.yml': { cli: inCloud },
+    'team/bob/ralph.yml': { hats: {} },
+  };
+  const { files } = defaultsOf(team).find(({ line }) => line.startsWith('cli:'));
+  expect(files).toEqual(['team/ada/ralph.yml']);
 });
 
 test('each line is valid where it is to go, and ends its notice', async () => {

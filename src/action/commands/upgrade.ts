@@ -40,7 +40,7 @@ export async function upgrade(step: ActionStep<'upgrade'>): Promise<ActionResult
 }
 
 function defaultsTable(defaults: ChangedDefault[]): Markdown[] {
-  const header = ['Changed default', 'To bring the old behaviour back, add', 'In'];
+  const header = ['Changed default', 'What brings the old behaviour back', 'In'];
   const rows = defaults.map(({ change, line, files }) => [change, line, files.join(', ')]);
   return rows.length > 0 ? [table(header, rows)] : [];
 }

@@ -133,11 +133,12 @@ function registerUpkeep(program: Command, door: Door): void {
 
 function printDefaults(door: Door, defaults: ChangedDefault[]): void {
   if (defaults.length === 0) return;
-  const entries = defaults.map(
-    ({ change, line, files }) => `- ${change} In ${oneLine(files.join(', '))}:\n    ${line}\n`,
-  );
+  const entries = defaults.map(({ change, line, files }) => {
+    const where = files.length > 0 ? ` In ${oneLine(files.join(', '))}:` : '';
+    return `- ${change}${where}\n    ${line}\n`;
+  });
   door.print(
-    `Changed defaults that concern this team. To bring the old behaviour back, add the keys below each.\n${entries.join('')}`,
+    `Changed defaults that concern this team. Below each is what brings the old behaviour back. Add keys to those that the file has.\n${entries.join('')}`,
   );
 }
 

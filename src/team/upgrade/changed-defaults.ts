@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { CLOUD_VARIABLES } from '../../run/backend-table.js';
 import {
   LOOP_CONFIG_FILE,
   MEMBER_CONFIG_FILE,
@@ -10,7 +11,7 @@ import { below, type FileSet, foldersOf, textOf } from '../file-set.js';
 /** A default that a team of 1.x relies on, and that 2.0.0 has changed. */
 export interface ChangedDefault {
   change: string;
-  /** The YAML that brings the old behaviour back, and the files to put it in. */
+  /** The YAML that brings the old behaviour back, and the files to put it in. With no files, it is a step to take. */
   line: string;
   files: string[];
 }
@@ -68,6 +69,16 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
       files: isConfined ? ofMembers(LOOP_CONFIG_FILE, mayNeedOwnKey) : [],
     },
     {
+      change:
+        "Only the approvers, and the logins that members run as, can write the team's steps. Name any login that it had earlier.",
+      line: 'github: { team_logins: [LOGIN] }',
+      files: inConfig(
+        config.board === 'github' &&
+          [config.approvers ?? []].flat().length > 0 &&
+          isUnset(keysOf(config.github).team_logins),
+      ),
+    },
+    {
       change: 'An issue and its children wait for Retry once they have cost $50.',
       line: 'issue_budget_usd: unlimited',
       files: inConfig(isUnset(config.issue_budget_usd)),
@@ -83,14 +94,36 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
       files: inConfig(deleting.length > 0),
     },
   ];
-  return all.filter(({ files }) => files.length > 0);
+  return [...all.filter(({ files }) => files.length > 0), ...stepsFor(config)];
 }
 
-function mayNeedOwnKey({ cli, hats }: Keys): boolean {
+/** The changes that no key undoes. */
+function stepsFor({ projects }: Keys): ChangedDefault[] {
+  const urls = Object.values(keysOf(projects)).flatMap((project) => keysOf(project).url ?? []);
+  const steps = [
+    urls.some((url) => typeof url === 'string' && url.includes(':')) && {
+      change: 'A member with no GitHub token leaves a merge on GitHub to you.',
+      line: 'export BOTMINTER_PROJECT_TOKEN=…',
+    },
+    {
+      change: 'Invariants, knowledge, skills and instructions come only from the team repo.',
+      line: 'Commit any that is only in a workspace to team/<member>/.',
+    },
+    {
+      change: 'A new file named .env* stays on the machine, unless it is an example.',
+      line: 'To have one tracked, commit it yourself.',
+    },
+  ];
+  return steps.flatMap((step) => (step ? { ...step, files: [] } : []));
+}
+
+function mayNeedOwnKey({ cli, hats, agent }: Keys): boolean {
   const ofHats = Object.values(keysOf(hats)).flatMap((hat) => keysOf(hat).backend ?? []);
-  return [keysOf(cli).backend, ...ofHats].some((backend) => {
-    const name = keysOf(backend).type ?? backend;
-    return !KEYLESS_BACKENDS.some((keyless) => keyless === name);
+  const main = { type: agent ?? keysOf(cli).backend ?? 'claude', env: keysOf(cli).env };
+  return [main, ...ofHats].some((backend) => {
+    const { type = backend, env } = keysOf(backend);
+    const isInCloud = Object.keys(CLOUD_VARIABLES).some((name) => name in keysOf(env));
+    return isInCloud || !KEYLESS_BACKENDS.some((keyless) => keyless === type);
   });
 }
 
