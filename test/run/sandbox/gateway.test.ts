@@ -224,6 +224,15 @@ describe('the way to a model', () => {
     expect(await statuses('listed', zipped, { 'content-encoding': 'gzip' })).toEqual([200, 400]);
   });
 
+  test('holds 200 MB of requests at one time, and any amount in turn', async () => {
+    const { ask, headers } = await anthropic((request, response) =>
+      request.resume().on('end', () => response.end(ANTHROPIC)),
+    );
+    const send = async (size) =>
+      (await ask('POST', '/anthropic/v1/messages', headers, Buffer.alloc(size))).status;
+    expect([await send(101e6), await send(200e6 + 1), await send(101e6)]).toEqual([200, 413, 200]);
+  });
+
   test('serves nobody who lacks the placeholder', async () => {
     const { ask, provider } = await anthropic();
     expect((await ask('POST', '/anthropic/v1/messages', { 'x-api-key': 'x' })).status).toBe(401);
