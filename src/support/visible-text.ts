@@ -106,7 +106,10 @@ class Page {
   /** Keeps a block's lines if `visible` has all their words. Else it stands in for them. */
   private put([from, to]: [number, number], content: string, visible: string): void {
     const wordsOf = (text: string): string => text.replace(/[\s\\*_~`|]/g, '');
-    if (wordsOf(content) === wordsOf(visible)) return this.keep(from, to);
+    if (wordsOf(content) === wordsOf(visible)) {
+      this.keep(from, to);
+      return;
+    }
     const [first = ''] = content.trimStart().split('\n');
     const line = this.lines[from] ?? '';
     this.shown.fill(undefined, from, to);

@@ -124,7 +124,7 @@ test.each([
 ])('the leak check finds a secret in %s', async (_, name, path) => {
   const { repo } = await project;
   const { commit, strays } = await handBackAfter(`printf '\\0%s' "$${name}" >${path}`);
-  expect(await repo.leakIn(commit ?? strays[0].commit)).toBe(name);
+  expect(await repo.leakIn(commit ?? strays[0].commit)).toBe(`the value of ${name}`);
 });
 
 test('the patch of a binary file gives back every byte', async () => {
