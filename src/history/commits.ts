@@ -1,8 +1,8 @@
 // Tells the team's commits from others, in a part of a project's history.
 import type { Issue } from '../board/board.js';
-import { oneLine, truncate } from '../support/text.js';
 import type { CommitSummary } from './evidence.js';
 import { historyOf, isReport } from './history.js';
+import { isReleasedWork } from './released.js';
 
 /** What a member signs with, unless its `cli.env` names another author. */
 export const MEMBER_DOMAIN = '@botminter.invalid';
@@ -75,16 +75,12 @@ export function foreignCommits(
   );
   const seen =
     after === undefined || children.length > 0 ? adds : ancestorsIn(adds, [after, ...released]);
-  // A run with no record may have committed in a person's name. The team gives its work the issue's title.
-  const titles = family.flatMap((each) =>
-    historyOf(each).some((step) => isReport(step) && !step.runs) ? oneLine(each.title) : [],
-  );
   return rest.flatMap(({ id, author, committer, email, parents, subject }) => {
     const isAfterLastHat = !seen.has(id);
     const isMembers =
       email.endsWith(MEMBER_DOMAIN) ||
       email === ownEmail ||
-      titles.some((title) => truncate(title, 80) === subject);
+      family.some(({ number }) => isReleasedWork(subject, number));
     if (!isMembers || dropped.has(id)) return { id, author, subject, isAfterLastHat };
     // An amend or a rebase keeps a hat's name. After the last hat, the team itself only merges.
     const isRewritten = isAfterLastHat && parents.length < 2;

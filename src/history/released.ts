@@ -58,6 +58,11 @@ export function fromReleasedNote(comment: Comment, earlier: readonly Comment[]):
   };
 }
 
+/** Release 1.1.0 committed a hat's work in the operator's name, so only its subject tells it. */
+export function isReleasedWork(subject: string, issue: number): boolean {
+  return subject.startsWith(`Work on issue ${issue}: `);
+}
+
 /** A job that was saved by such a release holds one too. */
 export function fromReleasedHeard(heard: string): Heard {
   const [at, ...ids] = heard.split(' ');
