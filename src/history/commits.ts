@@ -2,6 +2,7 @@
 import type { Issue } from '../board/board.js';
 import type { CommitSummary } from './evidence.js';
 import { historyOf, isReport } from './history.js';
+import { isReleasedWork } from './released.js';
 
 /** What a member signs with, unless its `cli.env` names another author. */
 export const MEMBER_DOMAIN = '@botminter.invalid';
@@ -83,7 +84,10 @@ export function foreignCommits(
     after === undefined || children.length > 0 ? adds : ancestorsIn(adds, [after, ...released]);
   return rest.flatMap(({ id, author, committer, email, parents, subject }) => {
     const isAfterLastHat = !seen.has(id);
-    const isMembers = isByMember({ author, email }) || email === ownEmail;
+    const isMembers =
+      isByMember({ author, email }) ||
+      email === ownEmail ||
+      family.some(({ number }) => isReleasedWork(subject, number));
     if (!isMembers || dropped.has(id)) return { id, author, subject, isAfterLastHat };
     // An amend or a rebase keeps a hat's name. After the last hat, the team itself only merges.
     const isRewritten = isAfterLastHat && parents.length < 2;

@@ -1,4 +1,4 @@
-import { cp, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { cp, lstat, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
 import { isPlainPath, removeAll, removeLinks, writeAgentFile } from '../support/agent-files.js';
@@ -9,7 +9,7 @@ import { type GitStatus, gitStatus } from '../support/git/status.js';
 import { agentGit, statusIfSound } from './agent-git.js';
 import { type BranchBase, refsOf, type Tip } from './branches.js';
 import { dependencyPatterns, isBuildCache } from './dependency-folders.js';
-import { type Find, findWork } from './find-work.js';
+import { findWork, type Found } from './find-work.js';
 import type { ProjectRepo } from './project-repo.js';
 import { Submodules } from './submodules.js';
 import { tieToRepo, type TreePlace, WorkTree, writeGitDir } from './work-tree.js';
@@ -30,7 +30,7 @@ export class Checkout {
   private readonly gitDir: string;
   /** The tags that it was given. The project may have moved or deleted them since. */
   private readonly tagsFile: string;
-  /** Its time is when the checkout was last set up. */
+  /** Its time is when the checkout was last set up, and it lists what that made. */
   private readonly readyFile: string;
   /** A copy of the `GIT_SETTINGS` as its setup left them. */
   private readonly settingsDir: string;
@@ -95,8 +95,12 @@ export class Checkout {
   }
 
   /** Whatever changes from now on is not the setup's doing. */
-  markReady(): Promise<void> {
-    return writeFile(this.readyFile, String(Date.now()));
+  markReady(made: string[]): Promise<void> {
+    return writeFile(this.readyFile, `${made.join('\0')}\0`);
+  }
+
+  async madeBySetup(): Promise<string[]> {
+    return (await unlessMissing(readFile(this.readyFile, 'utf8')))?.split('\0') ?? [];
   }
 
   /** When that was, by the file system's clock. In a person's own clone, nothing is known of it. */
@@ -105,8 +109,17 @@ export class Checkout {
     return (await unlessMissing(stat(this.readyFile)))?.ctimeMs ?? 0;
   }
 
+  /** Those of these files that are newer than the setup. */
+  async writtenByHat(paths: string[]): Promise<string[]> {
+    const since = (await this.readyAt()) ?? 0;
+    const found = await Promise.all(
+      paths.map((path) => unlessMissing(lstat(join(this.dir, path)))),
+    );
+    return paths.filter((_, at) => (found[at]?.ctimeMs ?? 0) > since);
+  }
+
   /** Commits what a hat left lying about, and copies all of its work into the member's own clone. */
-  async gather(from: BranchBase, message: string): Promise<{ finds: Find[]; refusal?: string }> {
+  async gather(from: BranchBase, message: string): Promise<Found> {
     if (!(await this.isThere())) return { finds: [] };
     const { repo, place } = this;
     const tags = await unlessMissing(readFile(this.tagsFile, 'utf8'));

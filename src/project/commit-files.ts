@@ -30,6 +30,8 @@ interface FilesCommit {
   unmerged: string[];
   /** What was left out to keep to the limit. */
   tooLarge: string[];
+  /** The new `.env` files, which are left out too. */
+  envFiles?: string[] | undefined;
 }
 
 /** Makes a commit, which no ref points at, of all the files in a checkout that git does not ignore. */
@@ -46,7 +48,11 @@ export async function commitFiles(git: Git, files: Files): Promise<FilesCommit> 
   if (isSquashed) await git.run(['reset', '--quiet', '--mixed', parent]);
   const changed = await withoutNestedRepos(git, files, isSquashed ? undefined : status.dirty);
   const dirty = await withoutNewEnvFiles(git, changed, [parent, ...merged]);
-  if (dirty.length === 0 && !mergeHead) return { commit: parent, unmerged, tooLarge: [] };
+  const envFiles =
+    dirty === changed
+      ? undefined
+      : changed.filter((path) => isEnvFile(path) && !dirty.includes(path));
+  if (dirty.length === 0 && !mergeHead) return { commit: parent, unmerged, tooLarge: [], envFiles };
 
   const { kept, left, tooLarge } = await withinLimit(git.dir, dirty, files.limit);
   const stdin = ['--pathspec-from-file=-', '--pathspec-file-nul'];
@@ -70,7 +76,7 @@ export async function commitFiles(git: Git, files: Files): Promise<FilesCommit> 
   )
     return { commit: parent, unmerged, tooLarge };
   const args = ['commit-tree', ...parents.flatMap((id) => ['-p', id]), tree];
-  return { commit: await git.run(args, { input: `${message}\n` }), unmerged, tooLarge };
+  return { commit: await git.run(args, { input: `${message}\n` }), unmerged, tooLarge, envFiles };
 }
 
 /** The files that have the very bytes of their blob, which git would convert, as it does CRLF under `eol=lf`. */

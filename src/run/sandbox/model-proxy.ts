@@ -6,6 +6,7 @@ import { loadPricer, type Pricer, type Prices, TOKEN_KINDS } from '../prices.js'
 import type { Tokens, Usage } from '../../history/run-record.js';
 import { passedOn, startRequest } from './dial.js';
 import { Meter } from './meter.js';
+import { fetchingPartOf, MAX_HELD_BYTES } from './provider-fetch.js';
 import type { Route } from './providers.js';
 
 const KEY_HEADERS = ['x-api-key', 'authorization', 'x-goog-api-key'];
@@ -37,10 +38,12 @@ export class ModelProxy {
   private isGuess = false;
   private costliestUsd: number | undefined;
   private underWay = 0;
+  private heldBytes = 0;
 
+  /** `mayFetch`: the agent may reach any public host, and so may its provider for it. */
   constructor(
     private readonly access: ModelAccess,
-    private readonly maySearch: boolean,
+    private readonly mayFetch: boolean,
   ) {}
 
   async serve(
@@ -58,7 +61,7 @@ export class ModelProxy {
       refuse(response, 426, 'It passes on plain HTTP only.');
       return;
     }
-    if (call === route?.search && !this.maySearch) {
+    if (call === route?.search && !this.mayFetch) {
       refuse(response, 404, "A web search needs 'sandbox: { network: public }' in botminter.yml.");
       return;
     }
@@ -77,6 +80,18 @@ export class ModelProxy {
       return;
     }
 
+    const body = await this.bodyOf(request, signal);
+    if (!body) {
+      refuse(response, 413, `A run's requests may have ${MAX_HELD_BYTES / 1e6} MB at one time.`);
+      return;
+    }
+    const part = !this.mayFetch && fetchingPartOf(body, request.headers['content-encoding']);
+    if (part) {
+      const fix = "Fetch it from here, or set sandbox.network to 'public' in botminter.yml.";
+      refuse(response, 400, `With ${part}, the provider could reach any host. ${fix}`);
+      return;
+    }
+
     const url = new URL(route.url + path + asked.search);
     if (url.searchParams.has('key')) url.searchParams.set('key', key);
     // An answer that is not compressed can be metered as it passes.
@@ -91,10 +106,11 @@ export class ModelProxy {
       );
     }
     const exchange = {
-      request,
+      method: request.method,
+      body,
       response,
       url,
-      headers: headers as Record<string, string>,
+      headers: { ...(headers as Record<string, string>), ...route.headers },
       route,
       signal,
     };
@@ -107,6 +123,23 @@ export class ModelProxy {
       return;
     }
     return this.meter(exchange);
+  }
+
+  /** It counts as held until the exchange is over. Undefined if there is no room for it. */
+  private async bodyOf(request: IncomingMessage, over: AbortSignal): Promise<Buffer | undefined> {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    over.addEventListener('abort', () => (this.heldBytes -= size));
+    for await (const chunk of request.iterator({
+      destroyOnReturn: false,
+    }) as AsyncIterable<Buffer>) {
+      over.throwIfAborted();
+      if (this.heldBytes + chunk.length > MAX_HELD_BYTES) return undefined;
+      chunks.push(chunk);
+      size += chunk.length;
+      this.heldBytes += chunk.length;
+    }
+    return Buffer.concat(chunks);
   }
 
   /** Near the budget, requests go one at a time, so that no more than one passes it. */
@@ -123,7 +156,7 @@ export class ModelProxy {
   private async meter(exchange: Exchange): Promise<void> {
     const seen = {
       meter: new Meter(),
-      asked: 0,
+      asked: exchange.body.length,
       isWhole: false,
       isBilled: false,
     };
@@ -156,15 +189,16 @@ export class ModelProxy {
   }
 
   private async pass(
-    { request, response, url, headers, route, signal }: Exchange,
+    { method, body, response, url, headers, route, signal }: Exchange,
     seen?: Seen,
   ): Promise<void> {
-    const upstream = await startRequest(url, { method: request.method, headers });
+    const upstream = await startRequest(url, { method, headers });
     const hangUp = (): void => void upstream.destroy();
     signal.addEventListener('abort', hangUp);
     try {
       const answered = once(upstream, 'response', { signal }) as Promise<[IncomingMessage]>;
-      request.on('data', (chunk: Buffer) => seen && (seen.asked += chunk.length)).pipe(upstream);
+      // Nothing is sent, or billed, for an agent that has hung up meanwhile.
+      if (!signal.aborted) upstream.end(body);
       const [answer] = await answered.catch((error: unknown) => {
         // A provider bills a request that it has got, even if nobody waits for the answer.
         if (seen) seen.isBilled = signal.aborted && upstream.writableEnded;
@@ -187,7 +221,8 @@ export class ModelProxy {
 }
 
 interface Exchange {
-  request: IncomingMessage;
+  method: string | undefined;
+  body: Buffer;
   response: ServerResponse;
   url: URL;
   headers: Record<string, string>;
