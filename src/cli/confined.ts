@@ -21,6 +21,7 @@ export async function confined(): Promise<never> {
   const ports = readdirSync(INSIDE.sockets).filter((name) => name !== STARTED_SOCKET);
   await Promise.all(ports.flatMap((port) => ['127.0.0.1', '::1'].map((host) => relay(host, port))));
   if (existsSync(INSIDE.seed)) spawnSync('cp', ['-a', '-u', `${INSIDE.seed}/.`, INSIDE.home]);
+  if (existsSync(INSIDE.warm)) spawnSync('cp', ['-a', '-n', `${INSIDE.warm}/.`, INSIDE.home]);
   giveGitIdentity();
 
   const [command = '', ...args] = process.argv.slice(2);

@@ -1,9 +1,10 @@
 import type { RunRecord } from '../history/run-record.js';
 import { type Check, type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import { WarmCaches } from '../run/sandbox/warm-caches.js';
 import type { BranchBase } from './branches.js';
 import type { Checkout } from './checkout.js';
 import type { Codebase } from './codebase.js';
-import { surveyIfStale } from './survey.js';
+import { surveyIfCold, surveyIfStale } from './survey.js';
 
 /** Runs a project's setup or its checks in a checkout of `from.start`, with the hosts that this code may reach. */
 export async function runCommands(
@@ -19,12 +20,18 @@ export async function runCommands(
     isScratch,
     hosts: isTrusted ? ('public' as const) : () => hosts.known(),
   };
-  const commands = code.commands(kind, checkout).map((command) => ({ ...command, reach }));
+  const commands = code.commands(kind, checkout);
   const records: RunRecord[] = [];
+  const runWith = (warm?: string): Promise<CheckFailure | undefined> => {
+    const all = commands.map((command) => ({ ...command, reach: { ...reach, warm } }));
+    return runChecks(repo.ctx, all, { ...place, records });
+  };
+  const { sandbox } = repo.ctx;
   const run = (): Promise<CheckFailure | undefined> =>
-    runChecks(repo.ctx, commands, { ...place, records });
+    sandbox ? new WarmCaches(sandbox, repo.project.name).use(runWith) : runWith();
 
   if (commands.length === 0) return undefined;
+  if (kind === 'check' && !isTrusted) await surveyIfCold(code, { checkout, from }, place);
   const before = await hosts.known();
   let failure = await run();
   const refused = records.flatMap((record) => record.hosts?.refused ?? []);

@@ -2,6 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import type { RunRecord } from '../history/run-record.js';
 import { type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
 import { homeOf } from '../run/sandbox/homes.js';
+import { cachesIn, WarmCaches } from '../run/sandbox/warm-caches.js';
 import { removeAll } from '../support/agent-files.js';
 import { shortHash } from '../support/hash.js';
 import type { BranchBase, Tip } from './branches.js';
@@ -11,17 +12,47 @@ import { manifestsOf } from './manifests.js';
 
 const MAX_MANIFESTS = 200;
 
-// A survey finds the hosts that a project needs. It runs the default branch's setup and checks where
-// no agent has been, and with no cache, which would hide a host.
+// A survey finds the hosts that a project needs, and fills its warm caches. It runs the default
+// branch's setup and checks where no agent has been, and with no cache, which would hide a host.
 
 /** Surveys a project unless a member has done so since its commands last changed. */
 export function surveyIfNew(code: Codebase, from: BranchBase, place: CheckPlace): Promise<void> {
-  return survey(code, from, place, (last, basis) => last.basis !== basis);
+  const { hosts } = code;
+  return survey(
+    code,
+    from,
+    place,
+    async (main) => hosts.isUsed && (await hosts.read()).basis !== (await basisOf(code, main)),
+  );
 }
 
 /** Surveys it again, unless the last survey passed on the same commit. */
 export function surveyIfStale(code: Codebase, from: BranchBase, place: CheckPlace): Promise<void> {
-  return survey(code, from, place, ({ passedOn }) => passedOn !== from.main?.commit);
+  const { hosts } = code;
+  return survey(
+    code,
+    from,
+    place,
+    async ({ commit }) => hosts.isUsed && (await hosts.read()).passedOn !== commit,
+  );
+}
+
+/** Surveys it if the last checks in a checkout have cached something, and the warm caches are missing or old. */
+export async function surveyIfCold(
+  code: Codebase,
+  { checkout, from }: { checkout: Checkout; from: BranchBase },
+  place: CheckPlace,
+): Promise<void> {
+  const {
+    ctx: { sandbox },
+    project,
+  } = code.repo;
+  if (!sandbox || (await cachesIn(homeOf(sandbox, 'check', checkout.dir))).length === 0) return;
+  const caches = new WarmCaches(sandbox, project.name);
+  const isCold = async (main: Tip): Promise<boolean> =>
+    !(await caches.isFresh(await basisOf(code, main, true)));
+  // Warm checks do not wait for another job's survey.
+  if (from.main && (await isCold(from.main))) await survey(code, from, place, isCold);
 }
 
 /** Runs the setup and the checks on a new clone of the default branch in `dir`. That code may reach public hosts. */
@@ -47,7 +78,13 @@ export async function checkFreshClone(
     const reach = { ...checkout.reach, hosts: 'public' as const };
     const commands = [...code.commands('setup', checkout), ...code.commands('check', checkout)];
     const trusted = commands.map((command) => ({ ...command, reach }));
-    return await runChecks(repo.ctx, trusted, place);
+    const failure = await runChecks(repo.ctx, trusted, place);
+    if (sandbox && !place.signal?.aborted) {
+      const found = { basis: await basisOf(code, main, true), hasPassed: !failure };
+      const last = homeOf(sandbox, commands.at(-1)?.kind ?? 'check', at.dir);
+      await new WarmCaches(sandbox, repo.project.name).takeFrom(last, found);
+    }
+    return failure;
   } finally {
     await clear();
   }
@@ -57,15 +94,18 @@ async function survey(
   code: Codebase,
   { main }: BranchBase,
   { workspace, signal, about }: CheckPlace,
-  isDue: (last: { basis?: string; passedOn?: string }, basis: string) => boolean,
+  isDue: (main: Tip) => Promise<boolean>,
 ): Promise<void> {
   const { hosts, repo } = code;
-  if (!hosts.isUsed || !main) return;
+  if (!main) return;
   await hosts.surveys(async () => {
-    const basis = await basisOf(code, main);
-    if (signal?.aborted || !isDue(await hosts.read(), basis)) return;
+    if (!(await isDue(main)) || signal?.aborted) return;
     const { name } = repo.project;
-    repo.ctx.report.info(`Seeing which hosts ${name}'s setup and checks reach on ${main.branch}.`);
+    repo.ctx.report.info(
+      hosts.isUsed
+        ? `Seeing which hosts ${name}'s setup and checks reach on ${main.branch}.`
+        : `Filling ${name}'s caches from ${main.branch}.`,
+    );
     // Test runners skip whatever lies below a .git, as the member's own state does.
     const dir = join(dirname(workspace), `.${basename(workspace)}.survey-${name}`);
     const records: RunRecord[] = [];
@@ -73,16 +113,20 @@ async function survey(
     const onMain = { member, issue, base: main.branch, commits: { before: main.commit } };
     const place = { workspace, signal, records, about: onMain };
     const failure = await checkFreshClone(code, { main, dir }, place);
-    if (signal?.aborted) return;
+    if (signal?.aborted || !hosts.isUsed) return;
     const passedOn = failure ? undefined : main.commit;
-    await hosts.takeSurvey(records, { basis, passedOn });
+    await hosts.takeSurvey(records, { basis: await basisOf(code, main), passedOn });
   });
 }
 
-/** A setup adds to the list whenever it runs on the default branch. With none, the checks fetch the packages. */
-async function basisOf({ repo: { project, git } }: Codebase, { commit }: Tip): Promise<string> {
+/** A setup adds to the list whenever it runs on the default branch. With none, the checks fetch the packages. Only a survey fills the caches. */
+async function basisOf(
+  { repo: { project, git } }: Codebase,
+  { commit }: Tip,
+  isForCaches = false,
+): Promise<string> {
   const { url, branch, setup, checks, services } = project;
-  const manifests = setup.length > 0 ? [] : await manifestsOf(git, commit);
+  const manifests = setup.length > 0 && !isForCaches ? [] : await manifestsOf(git, commit);
   const names = manifests.slice(0, MAX_MANIFESTS).map((path) => `${commit}:${path}`);
   const blobs = names.length > 0 ? await git.run(['rev-parse', ...names]) : '';
   return shortHash(JSON.stringify([url, branch, setup, checks, services, blobs]));

@@ -18,6 +18,8 @@ export interface Reach {
   hide?: string[];
   /** For `network: project`: any public host for trusted code, or else those that such code has reached. */
   hosts?: 'public' | (() => Promise<string[]>) | undefined;
+  /** The caches that its project's default branch has filled, with which its home starts. */
+  warm?: string | undefined;
   /** The folders are the member's and no person's, so what a run fills them with may be deleted. */
   isScratch?: boolean;
   /** The paths in them that git ignores, which go first. */

@@ -15,6 +15,7 @@ import { homeOf, tmpOf } from './homes.js';
 import { GATEWAY_PORT, INSIDE } from './inside.js';
 import { Limits } from './limits.js';
 import type { ModelAccess } from './model-proxy.js';
+import { overlay } from './overlay.js';
 import { withPlaceholders } from './providers.js';
 import { toolchainVariables } from './toolchains.js';
 
@@ -107,9 +108,8 @@ export async function confine(
       placed: [
         // On disk, since a build may put more there than fits in memory.
         ...TMP_FOLDERS.map((path) => ['--bind', join(tmp, path), path]),
-        ['--bind', home, INSIDE.home],
+        ...(await homeMounts(sandbox, confined, { home, seeds, tmp })),
         ['--ro-bind', sockets, INSIDE.sockets],
-        ...seeds.filter(existsSync).map((seed) => ['--ro-bind', seed, INSIDE.seed]),
       ],
     });
     const pidFile = join(tmp, 'pid');
@@ -122,6 +122,24 @@ export async function confine(
     await close();
     throw error;
   }
+}
+
+/** Only a check's home can be an overlay: the others outlast the caches that lay below them. */
+async function homeMounts(
+  sandbox: Sandbox,
+  { kind, reach }: ConfinedCommand,
+  { home, seeds, tmp }: { home: string; seeds: string[]; tmp: string },
+): Promise<string[][]> {
+  const warm = reach.warm && existsSync(reach.warm) ? [reach.warm] : [];
+  const own = seeds.filter(existsSync);
+  const layered = { layers: [...warm, ...own], upper: home, place: INSIDE.home };
+  const mount = kind === 'check' && warm.length > 0 && (await overlay(sandbox, layered, tmp));
+  if (mount) return [mount];
+  return [
+    ['--bind', home, INSIDE.home],
+    ...own.map((path) => ['--ro-bind', path, INSIDE.seed]),
+    ...warm.map((path) => ['--ro-bind', path, INSIDE.warm]),
+  ];
 }
 
 async function rulesFor(sandbox: Sandbox, { hosts }: Reach): Promise<NetworkRules> {

@@ -5,6 +5,8 @@ export const INSIDE = {
   home: '/sandbox/home',
   /** What the project's setup left in its home, to be copied into this one. */
   seed: '/sandbox/seed',
+  /** The default branch's caches, to be copied where this home has none. */
+  warm: '/sandbox/warm',
   sockets: '/sandbox/gateway',
 };
 

@@ -54,7 +54,7 @@ test('agents and their branches reach only what the default branch does, on any 
     rmSync(box.path(name), { recursive: true });
   const fresh = await story(ask);
   expect(fresh.got).toEqual(first.got);
-  expect(fresh.runs.map(({ kind }) => kind)).toEqual(['setup', 'agent', 'check']);
+  expect(fresh.runs.map(({ kind }) => kind)).toEqual(['setup', 'agent', 'setup', 'check']);
 
   // The job's cache is warm, so only a survey sees that the registry is still needed.
   push('app', { 'check.sh': `${get('moved.test')}\n` });
