@@ -57,12 +57,12 @@ test('what `read` and `write` name under ~ is found under HOME, and no more', as
 
 test('a link that a setup has left in its home leads no file of ours outside', async () => {
   const box = new Sandbox();
-  box.write('home/.config/rc', 'mine');
+  box.write('home/.tool/rc', 'mine');
   box.write('outside/rc', 'canary');
-  const setup = `ln -s ${box.path('outside')} ~/.config`;
+  const setup = `ln -s ${box.path('outside')} ~/.tool`;
   expect(await confined(box, {}, { setup })).toBeUndefined();
-  const rules = { read: ['~/.config/rc'] };
-  expect(await confined(box, rules, { setup: 'grep mine ~/.config/rc' })).toBeUndefined();
+  const rules = { read: ['~/.tool/rc'] };
+  expect(await confined(box, rules, { setup: 'grep mine ~/.tool/rc' })).toBeUndefined();
   expect(box.read('outside/rc')).toBe('canary');
 });
 
