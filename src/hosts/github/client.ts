@@ -1,12 +1,12 @@
 import type { getOctokit } from '@actions/github';
 import { Lru } from 'toad-cache';
-import { utcStamp } from '../../support/clock.js';
+import { type Clock, steadyNow, utcStamp } from '../../support/clock.js';
 import type { Context, Environment } from '../../support/context.js';
 import { HostError, messageOf } from '../../support/errors.js';
 import { maskOf } from '../../support/mask.js';
 import { TimedCache } from '../../support/timed-cache.js';
 import { oneLine, truncate } from '../../support/text.js';
-import { apiUrl, githubToken } from './server.js';
+import { apiUrl, githubToken, isCloud } from './server.js';
 
 type Octokit = ReturnType<typeof getOctokit>;
 type Parameters = Record<string, unknown>;
@@ -66,6 +66,13 @@ const KEPT_ANSWERS = 1000;
 const DEADLINE_MS = 90_000;
 // A longer wait would keep a member from stopping in time, so the request fails instead.
 const LONGEST_WAIT_SECONDS = 3;
+/** Every supported Enterprise Server has this one. The next drops `merge_commit_sha`, which we read. */
+const API_VERSION = '2022-11-28';
+/** A rule of GitHub's cloud. A server of one's own only has its stated limits. */
+const CLOUD_WRITE_GAP_MS = 1000;
+
+/** When the next write may be sent, by any client of this process. */
+const nextWriteAt = new WeakMap<Clock, number>();
 
 /** The one way to call GitHub's API. It throws only GitHubError. */
 export class GitHub {
@@ -84,6 +91,7 @@ export class GitHub {
   /** `route` is like `GET /repos/{owner}/{repo}`. A POST is sent once: a failed one may have landed. */
   async rest<T>(route: string, parameters: Parameters, need: Need): Promise<T> {
     const request = route.startsWith('POST') ? { retries: 0 } : {};
+    if (!route.startsWith('GET')) await this.turnToWrite();
     const answer = await this.send(need, (api) => api.request(route, { ...parameters, request }));
     return answer.data as T;
   }
@@ -117,13 +125,15 @@ export class GitHub {
   }
 
   /** Where an error `isHarmless`, the answer has a null in place of what it is about. */
-  graphql<T>(
+  async graphql<T>(
     query: string,
     variables: Parameters,
     need: Need,
     isHarmless: (error: GraphqlError) => boolean = () => false,
   ): Promise<T> {
-    const request = /^\s*mutation/.test(query) ? { retries: 0 } : {};
+    const isWrite = /^\s*mutation/.test(query);
+    const request = isWrite ? { retries: 0 } : {};
+    if (isWrite) await this.turnToWrite();
     const { GITHUB_GRAPHQL_URL: url } = this.ctx.env;
     return this.send(need, async (api) => {
       try {
@@ -136,6 +146,14 @@ export class GitHub {
         throw error;
       }
     });
+  }
+
+  private async turnToWrite(): Promise<void> {
+    const { env, clock } = this.ctx;
+    const now = steadyNow(clock);
+    const at = Math.max(now, nextWriteAt.get(clock) ?? now);
+    nextWriteAt.set(clock, at + (isCloud(env) ? CLOUD_WRITE_GAP_MS : 0));
+    if (at > now) await clock.sleep(at - now);
   }
 
   private async send<T>(need: Need, call: (api: Octokit) => Promise<T>): Promise<T> {
@@ -231,14 +249,12 @@ async function openOctokit(env: Environment, secret: string | AppKey): Promise<O
     import('@octokit/plugin-retry'),
     import('@octokit/plugin-throttling'),
   ]);
-  const baseUrl = apiUrl(env);
   const waitsBriefly = (seconds: number, _: unknown, __: unknown, retries: number): boolean =>
     seconds <= LONGEST_WAIT_SECONDS && retries < 1;
-  // Spacing writes is a rule of GitHub's cloud. A server of one's own only has its stated limits.
+  // The plugin takes every GraphQL query for a write, so `turnToWrite` does the spacing.
   const atOnce = { key: () => ({ schedule: () => Promise.resolve() }) };
-  const isCloud = /\.(github|ghe)\.com$/.test(new URL(baseUrl).hostname);
   const options = {
-    baseUrl,
+    baseUrl: apiUrl(env),
     retry: {
       retries: 2,
       retryAfterBaseValue: 200,
@@ -247,7 +263,8 @@ async function openOctokit(env: Environment, secret: string | AppKey): Promise<O
     throttle: {
       onRateLimit: waitsBriefly,
       onSecondaryRateLimit: waitsBriefly,
-      ...(isCloud ? {} : { write: atOnce as never, notifications: atOnce as never }),
+      write: atOnce as never,
+      notifications: atOnce as never,
     },
   };
   const api =
@@ -257,7 +274,10 @@ async function openOctokit(env: Environment, secret: string | AppKey): Promise<O
         getOctokit('none', { ...options, authStrategy: await signingAs(secret) }, retry);
   // A hook also reaches each page of a list, for which the caller's options are dropped.
   api.hook.before('request', (call) => {
-    call.request = { ...call.request, signal: AbortSignal.timeout(DEADLINE_MS) };
+    call.headers['x-github-api-version'] = API_VERSION;
+    // Octokit would print GitHub's notice of that version's end, on which no user can act.
+    const log = { warn: (): void => undefined };
+    call.request = { ...call.request, log, signal: AbortSignal.timeout(DEADLINE_MS) };
   });
   // Octokit takes a body that breaks off for an empty one.
   api.hook.after('request', ({ status, headers, data }) => {

@@ -10,12 +10,15 @@ export function githubServer(env: Environment): string {
   return (env.GITHUB_SERVER_URL || 'https://github.com').replace(/\/+$/, '');
 }
 
+export function isCloud(env: Environment): boolean {
+  return /^https:\/\/(github|[\w-]+\.ghe)\.com$/.test(githubServer(env));
+}
+
 /** A token for another server must not be sent to github.com because only that server was named. */
 export function apiUrl(env: Environment): string {
   if (env.GITHUB_API_URL) return env.GITHUB_API_URL.replace(/\/+$/, '');
   const server = githubServer(env);
-  const hasApiHost = /^https:\/\/(github|[\w-]+\.ghe)\.com$/.test(server);
-  return hasApiHost ? server.replace('//', '//api.') : `${server}/api/v3`;
+  return isCloud(env) ? server.replace('//', '//api.') : `${server}/api/v3`;
 }
 
 /** The owner and name in a URL of the GitHub server; undefined for any other URL or path. */

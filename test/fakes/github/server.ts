@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 
+/** The first is what a request gets that names none. */
+const API_VERSIONS = ['2022-11-28', '2026-03-10'];
 const LEVELS = ['none', 'read', 'triage', 'write', 'admin'];
 const atLeast = (level, wanted) => LEVELS.indexOf(level ?? 'none') >= LEVELS.indexOf(wanted);
 
@@ -29,7 +31,7 @@ export class FakeGitHub {
   /** By `owner/name`. Modules keep their own state on a repo. */
   repos = new Map();
   tokens = new Map();
-  /** Every API request so far: { method, path, body, login, status, cost }. */
+  /** Every API request so far: { method, path, body, version, login, status, cost }. */
   requests = [];
   /** Added to the real time. */
   skewMs = 0;
@@ -203,6 +205,7 @@ export class FakeGitHub {
     const text = String(await buffer(req).catch(() => ''));
     const token = this.tokenOf(req.headers.authorization);
     const request = { method: req.method, path: url.pathname, body: text ? JSON.parse(text) : {} };
+    const version = req.headers['x-github-api-version'];
     const resource = url.pathname === '/graphql' ? 'graphql' : 'core';
     const reply = {
       status: req.method === 'POST' && resource === 'core' ? 201 : 200,
@@ -220,6 +223,12 @@ export class FakeGitHub {
     try {
       if (fault && !fault.landed) throw fault.error;
       if (!token) throw new HttpError(401, 'Bad credentials');
+      if (version && !API_VERSIONS.includes(version)) throw new HttpError(400, 'Bad Request');
+      // GitHub says so wherever a later version changes a route, also to one who names the first.
+      if (version !== API_VERSIONS.at(-1) && req.method === 'POST' && /\/issues$/.test(url.pathname)) {
+        reply.headers.deprecation = 'Tue, 10 Mar 2026 00:00:00 GMT';
+        reply.headers.sunset = 'Fri, 10 Mar 2028 00:00:00 GMT';
+      }
       json = JSON.stringify(await this.#answer({ ...request, url, token, reply, resource }));
       if (fault) throw fault.error;
     } catch (error) {
@@ -233,7 +242,7 @@ export class FakeGitHub {
         Object.assign(reply, { status: 304, cost: 0 });
     }
     if (token) Object.assign(reply.headers, charge(token, resource, reply.cost));
-    this.requests.push({ ...request, login: token?.login, status: reply.status, cost: reply.cost });
+    this.requests.push({ ...request, version, login: token?.login, status: reply.status, cost: reply.cost });
     if (reply.status === 0) return void req.socket.destroy();
     res.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
     res.end(reply.status === 304 ? undefined : json);

@@ -13,12 +13,14 @@ beforeAll(async () => {
   fake = await FakeGitHub.start();
   fake.route('GET /numbers', undefined, () => Array.from({ length: 250 }, (_, index) => index));
   fake.route('POST /numbers', undefined, () => ({}));
+  fake.route('POST /repos/acme/app/issues', undefined, () => ({}));
+  fake.route('PATCH /numbers', undefined, () => ({}));
   fake.route('POST /graphql', undefined, () => ({ data: { ok: true } }));
 });
 
 function connect(options = {}, env = {}) {
   const secret = fake.addToken('operator', options);
-  const clock = { at: 0, now: () => clock.at };
+  const clock = { at: 0, now: () => clock.at, sleep: async (ms) => void (clock.at += ms) };
   const api = new GitHub({ env: { ...fake.env(secret), ...env }, clock });
   fake.requests.length = 0;
   return { api, clock, token: fake.tokens.get(secret) };
@@ -59,6 +61,42 @@ test.each(['rest', 'pages', 'cached'])('%s takes no answer that breaks off', asy
   } finally {
     server.close();
   }
+});
+
+test('names the version of the API in each request, and prints no notice of its end', async () => {
+  const { api } = connect();
+  const warn = jest.spyOn(console, 'warn');
+  try {
+    await api.pages('GET /numbers', {}, need);
+    await api.rest('POST /repos/acme/app/issues', {}, need);
+    expect(warn).not.toHaveBeenCalled();
+  } finally {
+    warn.mockRestore();
+  }
+  expect(fake.requests.map(({ version }) => version)).toEqual(Array(4).fill('2022-11-28'));
+});
+
+// The requests go to the fake all the same, as GITHUB_API_URL and GITHUB_GRAPHQL_URL name it.
+test.each([
+  ['https://github.com', 1000],
+  ['https://acme.ghe.com', 1000],
+  ['https://github.example.com', 0],
+])('for the server %s, writes are %i ms apart and reads never wait', async (server, gap) => {
+  const env = { GITHUB_SERVER_URL: server };
+  const { api, clock } = connect({}, env);
+  const other = new GitHub({ env: { ...fake.env(fake.addToken('builder')), ...env }, clock });
+  const times = [];
+  for (const call of [
+    () => api.rest('POST /numbers', {}, need),
+    () => api.graphql('query { ok }', {}, need),
+    () => api.rest('GET /numbers', {}, need),
+    () => api.graphql('mutation { ok }', {}, need),
+    () => other.rest('PATCH /numbers', {}, need),
+  ]) {
+    await call();
+    times.push(clock.at);
+  }
+  expect(times).toEqual([0, 0, 0, gap, 2 * gap]);
 });
 
 test('sends GraphQL to its own address', async () => {
