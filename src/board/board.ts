@@ -41,7 +41,7 @@ export interface Issue {
   /** From the `project/…` label. */
   project?: string;
   labels: string[];
-  /** The labels, and what keys such as `type` add to them. Only where a file has such keys. */
+  /** The labels, and what a file's keys such as `type`, or a host's type of issue, add to them. */
   kindLabels?: string[];
   /** From its own labels. */
   priority?: Priority;

@@ -13,7 +13,7 @@ export class GraphqlFailure extends Error {
 const engines = new Map();
 // What an older Enterprise Server lacks.
 const NEWER =
-  /^(parent|subIssues|subIssuesSummary|blockedBy|issueDependenciesSummary|addSubIssue|(add|remove)BlockedBy|ParentIssueAddedEvent|PARENT_ISSUE_ADDED_EVENT)$/;
+  /^(parent|issueType|subIssues|subIssuesSummary|blockedBy|issueDependenciesSummary|addSubIssue|(add|remove)BlockedBy|ParentIssueAddedEvent|PARENT_ISSUE_ADDED_EVENT)$/;
 
 /** Loaded with the first query, as it takes a while. */
 async function loadEngine(isOld) {
@@ -40,7 +40,7 @@ async function loadEngine(isOld) {
 
 /**
  * Serves /graphql against GitHub's published schema. Modules add root fields to `github.resolvers`;
- * each gets its arguments and { token }. With `github.isOldServer`, there are no sub-issues or dependencies.
+ * each gets its arguments and { token }. With `github.isOldServer`, there are no sub-issues, dependencies or types.
  */
 export function graphql(github) {
   github.resolvers = {};

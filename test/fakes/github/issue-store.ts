@@ -96,6 +96,11 @@ export class IssueStore {
     }
   }
 
+  /** Leaves the issue's own time alone, which is the harder case for a cache. */
+  setType(number, name) {
+    this.record(Object.assign(this.change(number), { issueType: { name } }), 'IssueTypeAddedEvent');
+  }
+
   unlabel(number, name) {
     if (!this.get(number).labels.some((label) => sameName(label, name)))
       throw new HttpError(404, 'Label does not exist');

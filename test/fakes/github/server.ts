@@ -225,7 +225,11 @@ export class FakeGitHub {
       if (!token) throw new HttpError(401, 'Bad credentials');
       if (version && !API_VERSIONS.includes(version)) throw new HttpError(400, 'Bad Request');
       // GitHub says so wherever a later version changes a route, also to one who names the first.
-      if (version !== API_VERSIONS.at(-1) && req.method === 'POST' && /\/issues$/.test(url.pathname)) {
+      if (
+        version !== API_VERSIONS.at(-1) &&
+        req.method === 'POST' &&
+        /\/issues$/.test(url.pathname)
+      ) {
         reply.headers.deprecation = 'Tue, 10 Mar 2026 00:00:00 GMT';
         reply.headers.sunset = 'Fri, 10 Mar 2028 00:00:00 GMT';
       }
@@ -242,7 +246,13 @@ export class FakeGitHub {
         Object.assign(reply, { status: 304, cost: 0 });
     }
     if (token) Object.assign(reply.headers, charge(token, resource, reply.cost));
-    this.requests.push({ ...request, version, login: token?.login, status: reply.status, cost: reply.cost });
+    this.requests.push({
+      ...request,
+      version,
+      login: token?.login,
+      status: reply.status,
+      cost: reply.cost,
+    });
     if (reply.status === 0) return void req.socket.destroy();
     res.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
     res.end(reply.status === 304 ? undefined : json);

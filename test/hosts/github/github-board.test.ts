@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { kindOf } from '../../../src/process/process.js';
 import { systemClock } from '../../../src/support/clock.js';
 import { HomeClone } from '../../../src/support/git/home-clone.js';
 import { openBoard } from '../../../src/team/open-board.js';
@@ -8,6 +9,7 @@ import { isWrite } from '../../fakes/github/server.js';
 import { teamOnBoard } from '../../helpers/board.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { changeTo } from '../../board/changes.js';
+import { compact } from '../../process/table.js';
 
 const MARKED =
   '### 💻 dev — 2026-03-01T09:00:00Z\n<!-- botminter {"step":"s","note":{"n":1}} -->\n\nDone';
@@ -152,6 +154,17 @@ describe('GitHub with labels only', () => {
     expect(issue.status).toBe(status);
     await it.board.apply(changeTo(issue));
     expect(it.store.get(number).labels).toEqual(['kind/story', `status/${status}`]);
+  });
+
+  test("an issue's type names its kind, unless a label states another", async () => {
+    const { board, store } = await start('labels');
+    const numbers = [[], ['bug'], ['kind/chore'], []].map((labels) =>
+      store.file('operator', { title: 'Accounts', labels }),
+    );
+    const kinds = async () => (await board.scan()).issues.map((issue) => kindOf(compact, issue));
+    expect(await kinds()).toEqual(['story', 'bug', 'chore', 'story']);
+    ['Epic', 'Epic', 'Epic', 'Task'].forEach((type, index) => store.setType(numbers[index], type));
+    expect(await kinds()).toEqual(['epic', 'epic', 'chore', 'story']);
   });
 
   test('a label that the repo has in another letter case serves as ours', async () => {

@@ -6,6 +6,7 @@ export interface Wanted {
   cards: boolean;
   subIssues: boolean;
   blockedBy: boolean;
+  types: boolean;
   mentions: boolean;
 }
 
@@ -34,6 +35,8 @@ export interface Listed {
   updatedAt: string;
   comments: { totalCount: number };
   projectItems?: { nodes: (Card | null)[] };
+  /** Such as Epic. An organization defines them. */
+  issueType?: { name: string } | null;
   parent?: Linked;
   subIssuesSummary?: { total: number; completed: number };
   /** `blockedBy` counts the open ones. */
@@ -142,6 +145,7 @@ export function fingerprint(issue: Listed): string {
     issue.updatedAt,
     issue.comments.totalCount,
     issue.projectItems,
+    issue.issueType,
     issue.parent?.id,
     issue.subIssuesSummary,
     issue.issueDependenciesSummary,
@@ -168,8 +172,8 @@ export function otherEditors({ author, editor, lastEditedAt, edits }: RawComment
   return [editor, ...earlier].filter((each) => !isSameActor(each, author));
 }
 
-function changeFields({ cards, subIssues, blockedBy }: Wanted): string {
-  return `number createdAt updatedAt ${cards ? CARDS : ''}
+function changeFields({ cards, subIssues, blockedBy, types }: Wanted): string {
+  return `number createdAt updatedAt ${cards ? CARDS : ''} ${types ? 'issueType { name }' : ''}
     ${subIssues ? `parent ${LINKED} subIssuesSummary { total completed }` : ''}
     ${blockedBy ? 'issueDependenciesSummary { blockedBy totalBlockedBy }' : ''}`;
 }

@@ -91,13 +91,15 @@ export async function readIssue(
   if (!marker && couldBeMember(person) && readBody(raw.body, true).marker)
     rest.unknown.add(person.name);
   const { labels, body } = outline;
+  const kindLabels = raw.issueType ? [...labels, raw.issueType.name] : undefined;
   const card = raw.projectItems?.nodes.find((item) => item?.project.id === projectId) ?? undefined;
   const issue: Issue = {
     ...outline,
     ...dependenciesOf(raw, body, (await reader.server()).repository),
     title: oneLine(raw.title),
     state: raw.state === 'OPEN' ? 'open' : 'closed',
-    kind: kindsIn(labels)[0],
+    kind: kindsIn(kindLabels ?? labels)[0],
+    ...(kindLabels && { kindLabels }),
     status:
       statusOn(card) ?? spelledAs(recorded ?? marker?.status, await newestStatusLabel(raw, reader)),
     project: labelValues(labels, 'project')[0],

@@ -20,7 +20,7 @@ import {
 } from './raw-issue.js';
 import { allNodes, type Page, PAGE_INFO, REPO, type Repo, toRead } from '../repo.js';
 
-/** What is asked once. An Enterprise Server may lack sub-issues and dependencies. */
+/** What is asked once. An Enterprise Server may lack sub-issues, dependencies and types. */
 interface Server extends Wanted {
   viewer: string;
   /** The repo's `owner/name` as GitHub spells it now. */
@@ -34,7 +34,7 @@ const PAGE = 100;
 const WIDEST_GAP = 50;
 const BY_NUMBER = { Issue: 'issue', PullRequest: 'pullRequest' };
 // Where a query reaches beyond the repo's own issues.
-const LINK_FIELD = /^(?:parent|subIssues|blockedBy|mentions|pullRequest\d+)$/;
+const LINK_FIELD = /^(?:parent|issueType|subIssues|blockedBy|mentions|pullRequest\d+)$/;
 const LAST_PAGE = { hasNextPage: false, endCursor: null };
 
 /** The queries of a GitHub board. A list may lag behind a write; a read by number does not. */
@@ -62,6 +62,7 @@ export class Reader {
       cards: this.repo.project !== undefined,
       subIssues: has('parent', 'subIssues', 'subIssuesSummary'),
       blockedBy: has('blockedBy', 'issueDependenciesSummary'),
+      types: has('issueType'),
       mentions: isSelective(this.intake),
     });
   }
