@@ -82,6 +82,13 @@ export interface CiResults {
   hasReadActions?: boolean;
 }
 
+/** An open pull request at a glance. It only tells whether a closer look is due. */
+export interface PullOverview extends BranchPair {
+  pull: PullRequest & { replies: PullReply[] };
+  /** Those of its commit, but perhaps not those that have passed. Undefined if they cannot be seen. */
+  jobs: CiJob[] | undefined;
+}
+
 export interface BranchRules {
   /** `linear`: pushes are allowed, except merge commits. */
   push: 'allowed' | 'linear' | 'forbidden';
@@ -122,6 +129,8 @@ export interface Forge {
   edit(pull: PullRequest, edit: PullEdit): Promise<void>;
   /** By head branch, a text that changes with the pull request. It has only those that changed last. */
   activity(): Promise<Map<string, string>>;
+  /** As many of these as the forge can tell of for less than it costs to read each. */
+  overview(urls: readonly string[]): Promise<PullOverview[]>;
   /** Oldest first. */
   replies(pull: PullRequest): Promise<PullReply[]>;
   threads(pull: PullRequest): Promise<Thread[]>;

@@ -30,6 +30,7 @@ const NO_FORGE: Forge = {
   open: () => Promise.resolve(undefined),
   edit: () => Promise.resolve(),
   activity: () => Promise.resolve(new Map()),
+  overview: () => Promise.resolve([]),
   replies: () => Promise.resolve([]),
   threads: () => Promise.resolve([]),
   answer: () => Promise.resolve(),

@@ -56,6 +56,10 @@ export class Revisions {
   async begin(head: string, reviews: Review[]): Promise<void> {
     this.watch.beginScan(new Set(reviews.map(({ issue }) => issue.number)));
     await this.preload(head, reviews);
+    for (const code of new Set(reviews.flatMap((review) => this.codeUnder(review) ?? []))) {
+      const own = reviews.filter((review) => this.codeUnder(review) === code);
+      await this.watch.survey(code, own);
+    }
   }
 
   /** Reads the files of many reviews in one call. */

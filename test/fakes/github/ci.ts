@@ -1,3 +1,4 @@
+import { connection, GraphqlFailure } from './graphql.js';
 import { documented } from './openapi.js';
 import { HttpError } from './server.js';
 
@@ -88,6 +89,34 @@ export function ci(github) {
       ...paged('statuses', all, query),
     };
   });
+  github.rollupOf = (repo, commit, token) => {
+    const upper = (word) => word?.toUpperCase();
+    const checks = jobsOn(repo, commit).map(({ name, result, run }) => ({
+      ...{ __typename: 'CheckRun', name, status: upper(stateOf(result).status) },
+      conclusion: upper(stateOf(result).conclusion),
+      checkSuite: { conclusion: upper(stateOf(resultOfRun(run)).conclusion) },
+    }));
+    const others = Object.values(statuses.get(`${repo.fullName} ${commit}`) ?? {});
+    const all = [
+      ...checks,
+      ...others.map((it) => ({ ...it, __typename: 'StatusContext', state: upper(it.state) })),
+    ];
+    if (all.length === 0) return null;
+    const open = all
+      .map(({ conclusion, state }) => conclusion ?? state ?? 'PENDING')
+      .filter((result) => !['SUCCESS', 'NEUTRAL', 'SKIPPED'].includes(result));
+    const isRed = open.some((result) => result !== 'PENDING');
+    const maySee = ({ state }) =>
+      state
+        ? github.allows(token, repo, 'statuses:read')
+        : !token.isFineGrained && github.allows(token, repo, 'checks:read');
+    const view = (it) =>
+      maySee(it) ? it : new GraphqlFailure('FORBIDDEN', 'Resource not accessible');
+    return {
+      state: isRed ? 'FAILURE' : open.length > 0 ? 'PENDING' : 'SUCCESS',
+      contexts: (page) => connection(all, page, view),
+    };
+  };
   serve('actions/jobs/{job_id}/logs', 'actions:read', ({ params, reply }) => {
     if (jobs[params.job_id - 1].log === null) throw new HttpError(410, 'Gone');
     Object.assign(reply, {

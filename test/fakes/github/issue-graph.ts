@@ -71,7 +71,8 @@ export function serveGraphql(github) {
         pullRequest({ number }) {
           if (!github.allows(token, repo, 'pull_requests:read')) throw forbidden();
           const served = repo.pulls?.find((each) => each.number === number);
-          if (served) return github.pullNode(served, token);
+          if (served)
+            return { ...github.pullNode(served, token), ...pullFields(github, repo, served) };
           const pull = github.issuesOf(repo.fullName).issues.get(number);
           if (!pull?.isPull) throw notFound(`a PullRequest with the number of ${number}`);
           const state = pull.isMerged ? 'MERGED' : pull.state.toUpperCase();
@@ -86,6 +87,21 @@ export function serveGraphql(github) {
       };
     },
   });
+}
+
+function pullFields(github, repo, pull) {
+  return {
+    id: pull.id,
+    number: pull.number,
+    url: `${github.url}/${repo.fullName}/pull/${pull.number}`,
+    state: pull.merged_at ? 'MERGED' : pull.state.toUpperCase(),
+    title: pull.title,
+    body: pull.body ?? '',
+    isDraft: pull.draft,
+    createdAt: pull.created_at,
+    ...{ headRefOid: pull.headSha, headRefName: pull.head, baseRefName: pull.base },
+    statusCheckRollup: (_, { token }) => github.rollupOf?.(repo, pull.headSha, token),
+  };
 }
 
 function matches(issue, { states, since = '', labels, assignee }) {

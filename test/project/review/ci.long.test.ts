@@ -137,3 +137,29 @@ test('in `error` after a flaky job, the pull request is answered, takes Retry, a
   await team.once();
   expect(await team.board.issue(1)).toMatchObject({ status: 'done', state: 'closed' });
 });
+
+test('a shift reads the waiting pull requests together, and misses nothing on any of them', async () => {
+  const team = await pullTeam({ memberYml: { slots: 3 } });
+  const { github, pulls } = team;
+  for (const title of ['Second', 'Third']) await team.human.file({ kind: 'story', title });
+  await team.once();
+  const pullOf = (issue) => pulls.list().find(({ head }) => head === `botminter/issue-${issue}`);
+  github.continueOnError.add('nightly');
+  team.job('nightly', 'failure');
+  github.setStatus(APP, pullOf(2).headSha, 'Vercel', 'failure');
+  await team.once();
+  expect(await team.said(2)).toContain('no log for a hat to act on: `Vercel`');
+
+  const before = github.requests.length;
+  await team.once();
+  const paths = github.requests.slice(before).map(({ path }) => path);
+  expect(paths.filter((path) => /\/(commits|actions)\//.test(path))).toEqual([]);
+  const reads = github.requests.slice(before).filter(({ body }) => /pullRequest/.test(body.query));
+  expect(reads).toHaveLength(1);
+
+  // The last of these is on the second page.
+  for (let count = 0; count < 5; count++) pulls.review('stranger', pullOf(3).number, 'COMMENTED');
+  pulls.review('maintainer', pullOf(3).number, 'APPROVED');
+  await team.once();
+  expect(await team.status(3)).toBe('done');
+});

@@ -52,6 +52,18 @@ interface StatusJson {
   description: string | null;
 }
 
+export const ROLLUP = `statusCheckRollup { state contexts(first: ${PAGE}) { totalCount nodes {
+  ... on CheckRun { name status conclusion checkSuite { conclusion } }
+  ... on StatusContext { context state description } } } }`;
+
+type RolledUp = StatusJson | (RunJson & { checkSuite: { conclusion: string | null } });
+
+/** GraphQL's sum of a commit's checks and statuses. It has the words of REST, in capitals. */
+export interface Rollup {
+  state: string;
+  contexts: { totalCount: number; nodes: (RolledUp | null)[] };
+}
+
 /** A project's workflow that wakes the team, and its job. A review runs it on the pull request's commit. */
 const WAKE = 'botminter wake';
 
@@ -96,12 +108,7 @@ export class CiReader {
               ),
             )
           : checks.filter(({ check_suite }) => check_suite?.id === run.check_suite_id)
-      ).map((json): CiJob => {
-        const job = jobOf(json, true);
-        // Only its green run shows that a red job has `continue-on-error`.
-        const mayFail = job.state === 'failed' && run.conclusion === 'success';
-        return mayFail ? { ...job, state: 'tolerated' } : job;
-      });
+      ).map((job) => within(run.conclusion, jobOf(job, true)));
       // A run has no job yet between two stages, and none at all if it is held or cannot start.
       const whole = jobOf(run, false);
       const isShown = own.some(({ state }) => state === whole.state);
@@ -116,8 +123,6 @@ export class CiReader {
     }
     jobs.push(...seen(statuses).map(jobOfStatus));
     for (const job of jobs) if (this.lostLogs.get(job.logId ?? '')) job.logId = undefined;
-    // A job that was skipped on the draft, or cancelled for a newer run, has run again under its name.
-    const ran = new Set(jobs.filter(hasResult).map(({ name }) => name));
     const hasReadActions = !(runs instanceof Refusal);
     const unread = [
       checks instanceof Refusal && checks.message,
@@ -126,7 +131,7 @@ export class CiReader {
     ];
     return {
       hasReadActions,
-      jobs: jobs.filter((job) => hasResult(job) || !ran.has(job.name)),
+      jobs: withoutReplaced(jobs),
       unread: unread.filter(Boolean).join(' ') || undefined,
     };
   }
@@ -166,6 +171,21 @@ export class CiReader {
   }
 }
 
+/** A fine-grained token is refused the check runs, but is told their sum. */
+export function jobsOfRollup(rollup: Rollup | null, isRefused: boolean): CiJob[] | undefined {
+  if (rollup?.state === 'SUCCESS') return [];
+  const { nodes = [], totalCount = 0 } = rollup?.contexts ?? {};
+  if (isRefused || nodes.length < totalCount) return undefined;
+  const lower = (word: string | null): string => word?.toLowerCase() ?? '';
+  const jobs = nodes.flatMap((node) => {
+    if (!node) return [];
+    if ('context' in node) return jobOfStatus({ ...node, state: lower(node.state) });
+    const check = { ...node, status: lower(node.status), conclusion: lower(node.conclusion) };
+    return within(lower(node.checkSuite.conclusion), jobOf(check, false));
+  });
+  return withoutReplaced(jobs.filter(({ name }) => name !== WAKE));
+}
+
 /** GitHub answers with a link to another host, which must not get the token. */
 async function readLog({ api, at }: Repo, id: number): Promise<string> {
   const link = await api.location(
@@ -192,6 +212,17 @@ async function readLog({ api, at }: Repo, id: number): Promise<string> {
   // What follows the last error is the runner's cleaning up.
   const end = text.indexOf('\n', text.lastIndexOf('##[error]'));
   return text.includes('##[error]') && end >= 0 ? text.slice(0, end) : text;
+}
+
+/** Only the conclusion of its run shows that a red job has `continue-on-error`. */
+function within(conclusion: string | null, job: CiJob): CiJob {
+  return job.state === 'failed' && conclusion === 'success' ? { ...job, state: 'tolerated' } : job;
+}
+
+/** A job that was skipped on the draft, or cancelled for a newer run, has run again under its name. */
+function withoutReplaced(jobs: CiJob[]): CiJob[] {
+  const ran = new Set(jobs.filter(hasResult).map(({ name }) => name));
+  return jobs.filter((job) => hasResult(job) || !ran.has(job.name));
 }
 
 function hasResult({ state }: CiJob): boolean {

@@ -13,12 +13,14 @@ import {
   type OpenPull,
   orRefusal,
   type PullEdit,
+  type PullOverview,
   type PullReply,
   type PullRequest,
   Refusal,
   type Thread,
 } from '../../forge.js';
 import { CiReader } from './ci.js';
+import { readOverview } from './overview.js';
 import {
   findPullRequest,
   hasOpenPull,
@@ -109,6 +111,10 @@ export class GitHubForge implements Forge {
 
   activity(): Promise<Map<string, string>> {
     return refusing(pullActivity(this.repo));
+  }
+
+  overview(urls: readonly string[]): Promise<PullOverview[]> {
+    return refusing(readOverview(this.repo, this.reviews, urls));
   }
 
   replies({ number }: PullRequest): Promise<PullReply[]> {

@@ -21,6 +21,11 @@ const LISTS = {
     last: comments(last: 30) { nodes { ${COMMENT} } }`,
 };
 
+/** For a query on many pull requests, in which room for each review costs as much as a whole list. */
+export const FIRST_REPLIES = `${listField('comments', PAGE, 'null')} ${listField('reviews', 5, 'null')}`;
+
+export type FirstReplies = Record<'comments' | 'reviews', Page<unknown>>;
+
 const STATES: Record<string, NonNullable<PullReply['review']>['state']> = {
   APPROVED: 'approved',
   CHANGES_REQUESTED: 'changes-requested',
@@ -64,8 +69,8 @@ export class Reviews {
     private readonly people: People,
   ) {}
 
-  async replies(number: number): Promise<PullReply[]> {
-    const { comments, reviews } = await this.read(number, ['comments', 'reviews']);
+  async replies(number: number, first?: FirstReplies): Promise<PullReply[]> {
+    const { comments, reviews } = await this.read(number, ['comments', 'reviews'], first);
     await this.addEdits([...comments, ...reviews]);
     const replies: PullReply[] = [];
     for (const comment of comments) replies.push(await this.commentOf(comment));
@@ -104,12 +109,10 @@ export class Reviews {
   private async read<K extends keyof Lists>(
     number: number,
     names: K[],
+    known?: Record<K, Page<unknown>>,
   ): Promise<{ [Name in K]: Lists[Name][] }> {
     const ask = async (wanted: K[], after: string | null): Promise<Record<K, Page<unknown>>> => {
-      const fields = wanted.map(
-        (name) =>
-          `${name}(first: ${PAGE}, after: $after) { ${PAGE_INFO} nodes { ${LISTS[name]} } }`,
-      );
+      const fields = wanted.map((name) => listField(name, PAGE, '$after'));
       const { repository } = await this.repo.api.graphql<{
         repository: { pullRequest: Record<K, Page<unknown>> };
       }>(
@@ -121,7 +124,7 @@ export class Reviews {
       );
       return repository.pullRequest;
     };
-    const first = await ask(names, null);
+    const first = known ?? (await ask(names, null));
     const lists: Partial<Record<K, unknown[]>> = {};
     for (const name of names) {
       lists[name] = await allNodes(async (after) => (await ask([name], after))[name], first[name]);
@@ -158,4 +161,8 @@ export class Reviews {
     const { id, createdAt } = raw;
     return { id, author, createdAt, body, marker, isEditedByOther: isEdited };
   }
+}
+
+function listField(name: keyof Lists, size: number, after: string): string {
+  return `${name}(first: ${size}, after: ${after}) { ${PAGE_INFO} nodes { ${LISTS[name]} } }`;
 }
