@@ -131,13 +131,19 @@ async function runProjectChecks(
     const hosts = listed([...new Set(reachedBy(records))]) || 'none';
     const reach = code.hosts.isUsed ? ` The hosts that this opens to agents: ${hosts}.` : '';
     if (!failure) return ok(`${plural(project.checks.length, 'check')} passed ${where}.${reach}`);
-    const said = truncate(oneLine(failure.output), 1000);
+    const said = bothEnds(oneLine(failure.output));
     const fix =
       project.setup.length > 0
         ? 'Fix that'
         : `Fix that, or if packages are missing, set projects.${project.name}.setup`;
     return failed(`${failure.reason} That is ${where}. ${fix}.${said && ` It said: ${said}`}`);
   });
+}
+
+/** Long output starts with the lines that say what failed, and ends in the verdict. */
+function bothEnds(text: string): string {
+  const letters = Array.from(text);
+  return letters.length > 1000 ? `${truncate(text, 400)} ${letters.slice(-600).join('')}` : text;
 }
 
 /** A dry run asks for the right to push, and sends nothing. */
