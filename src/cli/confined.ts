@@ -24,6 +24,9 @@ export async function confined(): Promise<never> {
   if (existsSync(INSIDE.warm)) spawnSync('cp', ['-a', '-n', `${INSIDE.warm}/.`, INSIDE.home]);
   giveGitIdentity();
 
+  // Node opens these when it first relays a socket, which makes them non-blocking for the command
+  // too. Opened before, they are made blocking again by the spawn.
+  for (const stream of [process.stdout, process.stderr]) stream.write('');
   const [command = '', ...args] = process.argv.slice(2);
   const child = spawn(command, args, { stdio: 'inherit' });
   if (child.pid === undefined) {

@@ -75,6 +75,14 @@ test("Yarn's own variables lead to the gateway, and Node is told to heed the usu
   expect(await confined(box, { hosts }, { check })).toBeUndefined();
 });
 
+test('output stays blocking after a request, as Python fails on a full pipe that is not', async () => {
+  const box = new Sandbox();
+  const { url, hosts } = await registry(box);
+  const check = `curl -s ${url}; curl -s ${url}
+    for fd in 1 2; do test $(( $(sed -n 's/^flags://p' /proc/$$/fdinfo/$fd) & 04000 )) = 0; done`;
+  expect(await confined(box, { hosts }, { check })).toBeUndefined();
+});
+
 test.each(['listed', 'open'])(
   'Maven fetches into its own home, on a network that is %s',
   async (network) => {
