@@ -26,10 +26,9 @@ type Keys = Record<string, unknown>;
 /** Whether one of the events starts a workflow, and what its jobs' checks are called. */
 export function readWorkflow(text: string, events: Events): { starts: boolean; jobs: string[] } {
   const { on, jobs } = parsed(text);
-  const triggers: Keys =
-    typeof on === 'object' && !Array.isArray(on)
-      ? { ...on }
-      : Object.fromEntries([on].flat().map((name) => [String(name), null]));
+  const listed = [on].flat().filter((name) => typeof name === 'string');
+  const triggers =
+    listed.length > 0 ? Object.fromEntries(listed.map((name) => [name, {}])) : (Object(on) as Keys);
   const [push, pull] = [Object(triggers.push) as Keys, Object(triggers.pull_request) as Keys];
   const names = (kind: string): boolean => kind in push || `${kind}-ignore` in push;
   const isOnPush = 'push' in triggers && (names('branches') || !names('tags'));
