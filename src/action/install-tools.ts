@@ -20,7 +20,8 @@ const corepack: Installer = (tool, prefix) => [
   ['corepack', 'enable', '--install-directory', join(prefix, 'bin'), tool],
   ...npm('corepack', prefix),
 ];
-const pipx: Installer = (tool) => [['pipx', 'install', tool]];
+/** PDM's extra pins its dependencies, whose newest versions have broken it. */
+const pipx: Installer = (tool) => [['pipx', 'install', tool === 'pdm' ? 'pdm[locked]' : tool]];
 const bundler: Installer = () => [
   ['sudo', '--non-interactive', 'apt-get', 'install', '--yes', '--quiet', 'ruby-bundler'],
 ];
