@@ -170,6 +170,7 @@ test("an agent reads the last scan, without strangers' text, and cannot write", 
     number,
     title: `Title of ${name}`,
     ...by(name),
+    labels: [],
     comments,
   });
   const letIn = (revision) => [

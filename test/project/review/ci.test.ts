@@ -38,7 +38,10 @@ function atGate({ required = [], ignored = [], change = 'code', token } = {}) {
   };
   const git = new Git(ctx, box.path('app'));
   const project = { ci_ignore: ignored };
-  const code = { pulls: { forge }, repo: { ctx, git, project, fetch() {}, contains: () => false } };
+  const code = {
+    pulls: { forge, titleLints: new Map() },
+    repo: { ctx, git, project, fetch() {}, contains: () => false },
+  };
   const pull = { number: 2, url: 'https://example.com/pull/2', state: 'open', replies: [] };
   const tip = { branch: 'botminter/issue-1', commit: commits[change] };
   const base = { branch: 'main', commit: commits.main };
