@@ -40,7 +40,7 @@ const workflowSchema = z.object({
   jobs: z.record(z.string(), jobSchema),
 });
 
-export interface CiCommand {
+interface CiCommand {
   /** The folder that it runs in, or '' for the root. */
   dir: string;
   /** Its variables, as a shell sets them before a command. */
