@@ -13,6 +13,6 @@ test.each([1, 8])(
     const budget = new Budget(ledger, pauses, systemClock, {});
     budget.limits = { dailyUsd: 50 };
     for (let free = slots; free > 0; free--) budget.allow('claude', free);
-    expect(budget.hold()).toBeUndefined();
+    expect(budget.pauseReason()).toBeUndefined();
   },
 );
