@@ -80,6 +80,8 @@ export interface CiResults {
   unread?: string | undefined;
   /** The jobs of Actions are all there, whatever else is not. */
   hasReadActions?: boolean;
+  /** No workflow has started, whatever other services say. */
+  lacksWorkflows?: boolean;
 }
 
 /** An open pull request at a glance. It only tells whether a closer look is due. */

@@ -58,9 +58,12 @@ export function failuresToMend(ci: Ci): CiJobFacts[] {
 }
 
 /** One for each job that a request must warn of, so that a second such job is news too. */
-export function caveatsOfJobs(jobs: readonly CiJobFacts[]): string[] {
+export function caveatsOfJobs(
+  jobs: readonly CiJobFacts[],
+  states: CiJobFacts['state'][] = ['failed', 'held', 'cancelled'],
+): string[] {
   const named = jobs
-    .filter(({ state }) => ['failed', 'held', 'cancelled'].includes(state))
+    .filter(({ state }) => states.includes(state))
     .map(({ state, name }) => `${state} ${name}`);
   const all = [...new Set(named)].sort();
   return (all.length > MAX_CAVEATS ? [all.join('\n')] : all).map((it) => `ci-${shortHash(it)}`);
@@ -109,11 +112,10 @@ export function isCiOverdue(
   return ci !== undefined && (waitedMs(history, proposal, ci) ?? 0) >= FINISH_MS;
 }
 
-/** The project has CI, and it can be seen that no job has started. */
+/** The project has CI, and it can be seen that no job, or none of its workflows, has started. */
 export function isUnstarted(ci: Ci): boolean {
-  return (
-    ci.isExpected && !hasStarted(ci) && (ci.unread === undefined || ci.hasReadActions === true)
-  );
+  const isSeen = ci.unread === undefined || ci.hasReadActions === true;
+  return ci.isExpected && isSeen && (!hasStarted(ci) || ci.lacksWorkflows === true);
 }
 
 /**

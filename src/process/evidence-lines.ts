@@ -230,7 +230,8 @@ function ciLines({ jobs, failOnBase, forPerson, missing, unread, isUnstarted }: 
       }),
       open.length > 0 && `CI has no result for ${open.map(quotedList).join(', ')}.`,
       unread === undefined && ifAny('Required, but not started', missing),
-      isUnstarted && 'The project has CI, but no job has started.',
+      isUnstarted &&
+        `The project has CI, but no ${Object.keys(jobs).some((it) => it !== 'skipped') ? 'workflow for this change' : 'job'} has started.`,
     ],
     fact: groups.length > 0 && `CI on this commit, ${groups.join('; ')}`,
   };

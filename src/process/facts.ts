@@ -29,6 +29,8 @@ export interface Ci {
   isExpected: boolean;
   unread?: string | undefined;
   hasReadActions?: boolean | undefined;
+  /** A workflow should run on this change, and none has started. */
+  lacksWorkflows?: boolean | undefined;
   /** When it was read, in milliseconds. */
   at: number;
 }

@@ -75,6 +75,8 @@ function decide(position: Position, revision: Revision, paths: string[]): AtGate
   const isRunning = jobsThat(ci, 'running').length > 0;
   const isOverdue = isRunning && (told.includes(CI_RUNNING) || isCiOverdue(history, proposal, ci));
   const caveats = [...caveatsOf(revision), ...(isOverdue ? [CI_RUNNING] : [])];
+  // An approval goes over the unfinished jobs that its request names, and no others.
+  const unfinished = isOverdue ? caveatsOfJobs(ci?.jobs ?? [], ['running']) : [];
   const isApprovedEarly = !request && decided !== undefined;
   const hadCode = closed !== undefined || lastCommitOf(history) !== undefined;
   const isGone = merges && commit === undefined && hadCode;
@@ -85,7 +87,7 @@ function decide(position: Position, revision: Revision, paths: string[]): AtGate
       proposal,
       paths,
       report,
-      caveats,
+      caveats: [...caveats, ...unfinished],
       closed,
       isGone,
       isApprovedEarly,
@@ -98,6 +100,7 @@ function decide(position: Position, revision: Revision, paths: string[]): AtGate
   const isNews = (caveat: string): boolean =>
     !told.includes(caveat) && (isApproved || !isRunning || isOverdue || !caveat.startsWith('ci-'));
   if (!request || !decision || caveats.some(isNews)) return ask();
+  if (isApproved && unfinished.some(isNews)) return ask();
   if (decision.type !== 'decided') return decision;
   if (!merges) return verdictStep(position, decision, request, pull);
   if (isGone) {

@@ -44,7 +44,7 @@ export async function lookUpCi(code: Codebase, under: UnderReview): Promise<Ci |
   );
   const ci: Ci = { ...results, jobs, missing, isExpected: false, at: repo.ctx.clock.now() };
   const hasFailed = jobsThat(ci, 'failed').length > 0;
-  const mayStart = !hasStarted(ci) || missing.length > 0;
+  const mayStart = !hasStarted(ci) || missing.length > 0 || results.lacksWorkflows === true;
   if (hasFailed || mayStart) await repo.fetch(tip, base);
   if (hasFailed) ci.jobs = await comparedWithBase(code, jobs, base);
   if (!mayStart) return ci;
@@ -52,9 +52,10 @@ export async function lookUpCi(code: Codebase, under: UnderReview): Promise<Ci |
 
   const { workflows, hasOtherCi } = await ciSetUpFor(code, under);
   // What has reported and is ignored needs no waiting for. Only the jobs of Actions have logs.
+  const isWorkflowDue =
+    workflows.some(({ starts }) => starts) && ignored.every(({ logId }) => logId === undefined);
   const isExpected =
-    (workflows.some(({ starts }) => starts) && ignored.every(({ logId }) => logId === undefined)) ||
-    (hasOtherCi && ignored.every(({ logId }) => logId !== undefined));
+    isWorkflowDue || (hasOtherCi && ignored.every(({ logId }) => logId !== undefined));
   const excluded = missing.filter((check) => {
     // A matrix and a called workflow add to the job's name.
     const owners = workflows.filter((workflow) =>
@@ -62,7 +63,7 @@ export async function lookUpCi(code: Codebase, under: UnderReview): Promise<Ci |
     );
     return owners.length > 0 && !owners.some(({ starts }) => starts);
   });
-  return { ...ci, isExpected, excluded };
+  return { ...ci, isExpected, excluded, lacksWorkflows: isWorkflowDue && results.lacksWorkflows };
 }
 
 /** Whether `ci_ignore` names a check. */

@@ -8,16 +8,20 @@ const RUNNING = ['queued', 'in_progress', 'waiting'];
 /**
  * The jobs of GitHub Actions and the statuses of other services. The fake gains
  * `setJob(fullName, commit, name, result, log?)`, where `result` is a conclusion or one of RUNNING,
- * `startRun()`, after which jobs are those of a new run of the workflow, and
+ * `startRun(fields?)`, after which jobs are those of a new run, by default of the same workflow, and
  * `setStatus(fullName, commit, context, state, description?)`. A `log` of null has expired, and the
- * jobs whose names are in `continueOnError` are red without making their run red.
+ * jobs whose names are in `continueOnError` are red without making their run red. Those in `notJobs`
+ * are checks that a step has posted, and those in `neverMade` stand only for their run.
  */
 export function ci(github) {
   const jobs = [];
   const statuses = new Map();
   let round = 0;
   github.continueOnError = new Set();
-  github.startRun = () => round++;
+  github.notJobs = new Set();
+  github.neverMade = new Set();
+  const runFields = [];
+  github.startRun = (fields) => (runFields[++round] = fields);
   github.setJob = (fullName, commit, name, result, log = '') => {
     const key = `${fullName} ${commit}`;
     const others = jobs.filter((job) => job.key === key && job.round === round);
@@ -47,7 +51,7 @@ export function ci(github) {
   serve('commits/{ref}/check-runs', 'checks:read', ({ repo, params, query, token }) => {
     if (token.isFineGrained)
       throw new HttpError(403, 'Resource not accessible by personal access token');
-    const all = jobsOn(repo, params.ref);
+    const all = jobsOn(repo, params.ref).filter(({ name }) => !github.neverMade.has(name));
     const app = { slug: 'github-actions' };
     return paged(
       'check_runs',
@@ -58,7 +62,9 @@ export function ci(github) {
   const jobsOf = (id) => jobs.filter(({ run }) => run === Number(id));
   const resultOfRun = (id) => {
     const results = jobsOf(id).map(({ name, result }) =>
-      result === 'failure' && github.continueOnError.has(name) ? 'success' : result,
+      result === 'failure' && (github.continueOnError.has(name) || github.notJobs.has(name))
+        ? 'success'
+        : result,
     );
     const order = [...RUNNING, 'cancelled', 'failure', 'success'];
     return order.find((each) => results.includes(each)) ?? results[0];
@@ -68,13 +74,25 @@ export function ci(github) {
     const runs = [...ids].reverse().map((id) => {
       const name = jobsOf(id)[0].name === 'botminter wake' ? 'botminter wake' : 'CI';
       const path = `.github/workflows/${name === 'CI' ? 'ci' : 'wake'}.yml`;
-      const workflow = { name, path, workflow_id: 1, event: 'pull_request' };
+      const workflow = {
+        name,
+        path,
+        workflow_id: 1,
+        event: 'pull_request',
+        ...runFields[jobsOf(id)[0].round],
+      };
       return { id, ...workflow, check_suite_id: id, ...stateOf(resultOfRun(id)) };
     });
     return paged('workflow_runs', runs, query);
   });
   serve('actions/runs/{run_id}/jobs', 'actions:read', ({ params, query }) =>
-    paged('jobs', jobsOf(params.run_id).map(jsonOf), query),
+    paged(
+      'jobs',
+      jobsOf(params.run_id)
+        .filter(({ name }) => !github.notJobs.has(name))
+        .map(jsonOf),
+      query,
+    ),
   );
   serve('commits/{ref}/status', 'statuses:read', ({ repo, params, query }) => {
     const all = Object.values(statuses.get(`${repo.fullName} ${params.ref}`) ?? {});

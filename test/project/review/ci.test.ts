@@ -28,6 +28,7 @@ beforeAll(async () => {
 function atGate({ required = [], ignored = [], change = 'code', token } = {}) {
   const at = { owner: 'acme', repo: `app${github.repos.size}` };
   const { fullName } = github.addRepo(`acme/${at.repo}`);
+  github.startRun();
   const ctx = box.context({ env: github.env(github.addToken('acme', token)) });
   const reader = new CiReader({ api: new GitHub(ctx), at }, ctx.clock);
   const forge = {
@@ -107,6 +108,28 @@ test.each([
     "to act on: `x` (`No 'access' for @you`).",
   ],
   [
+    'a step has posted into a green run',
+    [],
+    ({ job }) => (github.notJobs.add('report'), job('report', 'failure')),
+    'to act on: `report`.',
+  ],
+  [
+    "is cancelled, and has the name of another workflow's",
+    [],
+    ({ job }) => (github.startRun({ workflow_id: 2 }), job('test', 'cancelled')),
+    'no result for `test`.',
+  ],
+  [
+    'is cancelled before its run has a job',
+    [],
+    ({ job }) => {
+      github.startRun({ workflow_id: 2, name: 'Browsers' });
+      github.neverMade.add('e2e');
+      job('e2e', 'cancelled');
+    },
+    'no result for `Browsers`.',
+  ],
+  [
     'waits for a person',
     [],
     ({ status }) => status('cla', 'pending', 'Contributor License Agreement is not signed yet.'),
@@ -123,7 +146,7 @@ test.each([
 });
 
 test.each([1, 60])('one more red check after %i beats an approval, and is named', async (count) => {
-  const { status, scan, story, table } = atGate();
+  const { status, scan, story, table } = atGate({ change: 'readme' });
   status('late', 'success');
   for (let index = 0; index < count; index++) status(`preview ${index}`, 'failure');
   await scan();
@@ -135,7 +158,7 @@ test.each([1, 60])('one more red check after %i beats an approval, and is named'
 });
 
 test('an approval while CI runs does not cover a check that then fails', async () => {
-  const { status, scan, table } = atGate();
+  const { status, scan, table } = atGate({ change: 'readme' });
   status('Vercel', 'pending');
   await scan();
   await scan('Approved');
@@ -194,4 +217,40 @@ test('the issue quotes a pending status at once, and once', async () => {
   status('other', 'pending', 'Building');
   await scan();
   expect(commentsWith(story, 'Pending')).toHaveLength(1);
+});
+
+test('a green status or code scan does not stand for a workflow that never starts', async () => {
+  const { job, status, scan, table } = atGate();
+  github.startRun({ workflow_id: 2, event: 'dynamic' });
+  job('CodeQL', 'success');
+  status('Vercel', 'success');
+  expect(await scan()).toContain('waits for CI');
+  table.tick(11 * 60_000);
+  expect(await scan()).toContain('⚠️ The project has CI, but no workflow for this change has started.');
+});
+
+test.each([
+  ['failure', 'success', 'dev:implement'],
+  ['success', 'failure', 'po:accept'],
+])("a %s stands, whatever a fork's run of that commit says", async (ours, theirs, status) => {
+  const { job, scan, story } = atGate();
+  job('test', ours);
+  github.startRun({ head_repository: { id: 7 } });
+  job('test', theirs);
+  await scan();
+  expect(story.status).toBe(status);
+});
+
+test('an approval over an overdue check does not cover another that is unfinished', async () => {
+  const { job, status, scan, story, table } = atGate();
+  job('test', 'success');
+  status('policy', 'pending');
+  await scan();
+  table.tick(3 * 3_600_000);
+  expect(await scan()).toContain('no result for `policy`.');
+  job('test', 'in_progress');
+  expect(await scan('Approved')).toContain('no result for `test`, `policy`.');
+  expect(table.merges).toEqual([]);
+  await scan('Approved');
+  expect(story.status).toBe('done');
 });

@@ -41,10 +41,14 @@ interface RunJson {
   workflow_id?: number;
   event?: string;
   check_suite_id?: number;
+  repository?: { id: number };
+  head_repository?: { id: number } | null;
   check_suite?: { id: number } | null;
   app?: { slug?: string } | null;
   output?: Record<'title' | 'summary' | 'text', string | null>;
 }
+
+type WorkflowJob = CiJob & { workflow?: number | undefined };
 
 interface StatusJson {
   context: string;
@@ -86,38 +90,28 @@ export class CiReader {
       await this.list<RunJson>('actions/runs', { head_sha: commit }, 'workflow_runs', 'actions'),
       await this.list<StatusJson>('commits/{ref}/status', { ref: commit }, 'statuses', 'statuses'),
     ];
-    const seen = <T>(items: T[] | Refusal): T[] => (items instanceof Refusal ? [] : items);
     const suites = new Set(seen(runs).map(({ check_suite_id }) => check_suite_id));
-    const jobs = seen(checks)
+    const jobs: WorkflowJob[] = seen(checks)
       .filter(({ name, check_suite }) => name !== WAKE && !suites.has(check_suite?.id))
       .map((check) => jobOf(check, check.app?.slug === 'github-actions'));
     /** For each workflow and event, the names that have a result in a newer run. */
     const newer = new Map<string, Set<string>>();
-    for (const run of seen(runs).toSorted((a, b) => b.id - a.id)) {
-      // A run may take its name from a commit's message.
-      if (run.name === WAKE && /\/[^/]*wake[^/]*$/.test(run.path ?? '')) continue;
-      // A fine-grained token may never read check runs, but it may read those of Actions as jobs.
-      const own = (
-        checks instanceof Refusal
-          ? seen(
-              await this.list<RunJson>(
-                'actions/runs/{run_id}/jobs',
-                { run_id: run.id },
-                'jobs',
-                'actions',
-              ),
-            )
-          : checks.filter(({ check_suite }) => check_suite?.id === run.check_suite_id)
-      ).map((job) => within(run.conclusion, jobOf(job, true)));
-      // A run has no job yet between two stages, and none at all if it is held or cannot start.
+    const ours = seen(runs).filter(isOfCi);
+    const ran = ours.filter((run) => hasResult(jobOf(run, false))).map((run) => run.workflow_id);
+    for (const run of ours.toSorted((a, b) => b.id - a.id)) {
+      const own = await this.jobsOf(run, checks);
+      // A run has no job yet between two stages, and none at all if it is held or never starts.
       const whole = jobOf(run, false);
-      const isShown = own.some(({ state }) => state === whole.state);
-      const all =
-        !isShown && ['running', 'held', 'failed'].includes(whole.state) ? [...own, whole] : own;
+      const isOpen =
+        ['running', 'held', 'failed'].includes(whole.state) ||
+        (whole.state === 'cancelled' && !ran.includes(run.workflow_id));
+      const all = isOpen && !own.some(({ state }) => state === whole.state) ? [...own, whole] : own;
       // Marking a draft ready may start a workflow again, and cancel its first run halfway.
       const key = `${run.workflow_id} ${run.event}`;
       const replaced = newer.get(key) ?? new Set();
-      jobs.push(...all.filter(({ name }) => !replaced.has(name)));
+      for (const job of all) {
+        if (!replaced.has(job.name)) jobs.push({ ...job, workflow: run.workflow_id });
+      }
       for (const { name } of [...own, whole].filter(hasResult)) replaced.add(name);
       newer.set(key, replaced);
     }
@@ -131,6 +125,7 @@ export class CiReader {
     ];
     return {
       hasReadActions,
+      lacksWorkflows: hasReadActions && !ours.some(testsChange),
       jobs: withoutReplaced(jobs),
       unread: unread.filter(Boolean).join(' ') || undefined,
     };
@@ -141,6 +136,30 @@ export class CiReader {
     if (!(log instanceof Refusal)) return log;
     this.lostLogs.set(id, true);
     throw log;
+  }
+
+  private async jobsOf(run: RunJson, checks: RunJson[] | Refusal): Promise<CiJob[]> {
+    const ask = async (): Promise<RunJson[]> =>
+      seen(
+        await this.list<RunJson>(
+          'actions/runs/{run_id}/jobs',
+          { run_id: run.id },
+          'jobs',
+          'actions',
+        ),
+      );
+    // A fine-grained token may never read check runs, but it may read those of Actions as jobs.
+    const all =
+      checks instanceof Refusal
+        ? await ask()
+        : checks.filter(({ check_suite }) => check_suite?.id === run.check_suite_id);
+    const jobs = all.map((job) => within(run.conclusion, jobOf(job, true)));
+    if (checks instanceof Refusal || jobs.every(({ state }) => state !== 'tolerated')) return jobs;
+    // A check that a step posts, such as a test report, joins a run's suite and leaves that run green.
+    const ids = new Set((await ask()).map(({ id }) => id));
+    return all.map((job) =>
+      ids.has(job.id) ? within(run.conclusion, jobOf(job, true)) : jobOf(job, false),
+    );
   }
 
   private async list<T>(
@@ -214,15 +233,33 @@ async function readLog({ api, at }: Repo, id: number): Promise<string> {
   return text.includes('##[error]') && end >= 0 ? text.slice(0, end) : text;
 }
 
+function seen<T>(items: T[] | Refusal): T[] {
+  return items instanceof Refusal ? [] : items;
+}
+
+/** Anyone can open a pull request of the same commit from a fork. A run may take its name from a commit's message. */
+function isOfCi({ name, path = '', repository, head_repository }: RunJson): boolean {
+  const isWake = name === WAKE && /\/[^/]*wake[^/]*$/.test(path);
+  return !isWake && head_repository?.id === repository?.id;
+}
+
+/** Not a labeller or GitHub's own code scan, which also start where the project's tests do not. */
+function testsChange({ event = '', conclusion }: RunJson): boolean {
+  return ['push', 'pull_request', 'workflow_dispatch'].includes(event) && conclusion !== 'skipped';
+}
+
 /** Only the conclusion of its run shows that a red job has `continue-on-error`. */
 function within(conclusion: string | null, job: CiJob): CiJob {
   return job.state === 'failed' && conclusion === 'success' ? { ...job, state: 'tolerated' } : job;
 }
 
 /** A job that was skipped on the draft, or cancelled for a newer run, has run again under its name. */
-function withoutReplaced(jobs: CiJob[]): CiJob[] {
-  const ran = new Set(jobs.filter(hasResult).map(({ name }) => name));
-  return jobs.filter((job) => hasResult(job) || !ran.has(job.name));
+function withoutReplaced(jobs: WorkflowJob[]): CiJob[] {
+  const ran = jobs.filter(hasResult);
+  // Many workflows have a `test`, and one that times out is cancelled.
+  const isReplaced = ({ name, state, workflow }: WorkflowJob): boolean =>
+    ran.some((it) => it.name === name && (state === 'skipped' || it.workflow === workflow));
+  return jobs.filter((job) => hasResult(job) || !isReplaced(job));
 }
 
 function hasResult({ state }: CiJob): boolean {
