@@ -172,6 +172,7 @@ export class MemberSandbox {
       },
       stateDir: privatePath(dir, 'homes'),
       hidden: [dirname(dir), ...(home.isRemote ? [] : [home.url])],
+      signingKey: () => this.sync.state.memberConfig.signing_key,
       rules: () => this.config,
     };
   }

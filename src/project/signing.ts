@@ -1,7 +1,5 @@
-import { realpath } from 'node:fs/promises';
 import { type Forge, orRefusal } from '../hosts/forge.js';
-import { isSystemPath } from '../run/sandbox/toolchains.js';
-import { isInside } from '../support/agent-files.js';
+import { requireOutOfSight } from '../run/sandbox/bubblewrap.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { userPath } from '../support/files.js';
@@ -44,12 +42,8 @@ async function signOnce(
   setting: string,
 ): Promise<string> {
   const { mode, read, write } = sandboxOf(teamConfig);
-  const real = (place: string): Promise<string> =>
-    realpath(userPath(ctx, place)).catch(() => place);
-  const [key = path, ...shown] = await Promise.all([path, ...read, ...write].map(real));
-  if (mode !== 'off' && (isSystemPath(key) || shown.some((place) => isInside(place, key)))) {
-    throw new UserError(`Agents in the sandbox can read ${path}. Move it, and change ${setting}.`);
-  }
+  const granted = [...read, ...write].map((place) => userPath(ctx, place));
+  if (mode !== 'off') requireOutOfSight(path, granted);
   return inTemporaryFolder(async (dir) => {
     const git = bareGit(ctx, dir, { signingKey: path });
     await ensureBare(git);

@@ -49,6 +49,8 @@ export interface Sandbox {
   stateDir: string;
   /** Folders that stay out of sight, even if they lie in one of the system's. */
   hidden: string[];
+  /** The member's, as its config names it. Nothing starts that could read it. */
+  signingKey?(): string | undefined;
   /** As they are now: a team may change them while a member runs. */
   rules(): SandboxRules;
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import { proveSigning } from '../../src/project/signing.js';
+import { bubblewrap } from '../../src/run/sandbox/bubblewrap.js';
 import { parseMemberConfig } from '../../src/team/member-config.js';
 import { parseTeamConfig } from '../../src/team/team-config.js';
 import { Sandbox } from '../helpers/sandbox.js';
@@ -12,6 +13,7 @@ const demanding = { forge: { needsSignatures: () => Promise.resolve(true) }, bra
 
 test.each([
   ['~/missing', {}, {}, /Cannot sign with .*missing/],
+  ['~/open.pub', { read: ['~/open'] }, {}, /Agents in the sandbox can read \S+open\./],
   ['~/locked', {}, {}, /Cannot sign with .*no passphrase/],
   ['~/open', { read: [box.path('home')] }, {}, /Agents in the sandbox can read/],
   [
@@ -32,4 +34,14 @@ test.each([
       demanding,
     );
   await expect(prove()).rejects.toThrow(said);
+});
+
+test('nothing starts confined while the key is in a folder that it is shown', async () => {
+  const key = box.write('home/tools/key', 'A canary');
+  const sandbox = { bwrap: 'bwrap', hidden: [], signingKey: () => '~/tools/key' };
+  const root = box.path('job');
+  const start = (PATH) =>
+    bubblewrap(box.context(), sandbox, { reach: { root, write: [] }, cwd: root, env: { PATH } });
+  await expect(start(box.path('home/tools'))).rejects.toThrow(`can read ${key}`);
+  expect(await start('/usr/bin')).toContain('bwrap');
 });

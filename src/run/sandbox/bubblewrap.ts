@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isInside, isPlainPath } from '../../support/agent-files.js';
 import type { Context, Environment, Sandbox } from '../../support/context.js';
@@ -67,6 +67,9 @@ export async function bubblewrap(ctx: Context, sandbox: Sandbox, start: Start): 
       }
     }
   }
+  const shown = [...etcPaths(), ...tools, ...read].filter(existsSync);
+  const key = sandbox.signingKey?.();
+  if (key !== undefined) requireOutOfSight(userPath(ctx, key), [...shown, ...write], isShown);
   const mounts = [
     ...SYSTEM_FOLDERS.filter(existsSync).map((path) => {
       const target = linkTarget(path);
@@ -75,9 +78,7 @@ export async function bubblewrap(ctx: Context, sandbox: Sandbox, start: Start): 
         : ['--ro-bind', path, path];
     }),
     ...[...masked, ...hide, '/tmp', '/var/tmp'].map((path) => ['--tmpfs', path]),
-    ...[...etcPaths(), ...tools, ...read]
-      .filter(existsSync)
-      .map((path) => ['--ro-bind', path, path]),
+    ...shown.map((path) => ['--ro-bind', path, path]),
     ...write.map((path) => ['--bind', path, path]),
     ...placed,
   ];
@@ -91,6 +92,19 @@ export async function bubblewrap(ctx: Context, sandbox: Sandbox, start: Start): 
     ...[...hide, '/'].flatMap((path) => ['--remount-ro', path]),
     ...['--chdir', cwd, '--'],
   ];
+}
+
+/** Throws if a signing key lies in what is shown. With the name of a .pub file, so may the private one beside it. */
+export function requireOutOfSight(key: string, shown: string[], isSystems = isSystemPath): void {
+  const real = (paths: string[]): string[] =>
+    paths.filter(existsSync).map((path) => realpathSync(path));
+  const places = real(shown);
+  for (const file of real([key, key.replace(/\.pub$/, '')])) {
+    if (!isSystems(file) && !places.some((place) => isInside(place, file))) continue;
+    throw new UserError(
+      `Agents in the sandbox can read ${file}. Move it to a folder such as ~/.ssh that is neither on PATH nor under sandbox.read or write, and change signing_key in member.yml.`,
+    );
+  }
 }
 
 function outermost(paths: string[]): string[] {
