@@ -30,6 +30,8 @@ export interface OpenPull {
   head: string | undefined;
   /** Its title and body. Nobody has vetted them. */
   text: string;
+  /** May cost a request. */
+  author(): Promise<Author>;
 }
 
 export interface PullComment {

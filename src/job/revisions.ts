@@ -143,7 +143,8 @@ export class Revisions {
   }
 
   private async behindRival({ view }: BoardState, { issue, project }: Review): Promise<Next> {
-    const rivals = (await this.projects.codeOf(project)?.pulls.rivalsOf(issue)) ?? [];
+    const open = await this.projects.codeOf(project)?.pulls.rivalsOf(issue, view.approvers);
+    const rivals = (open ?? []).flatMap(({ url, holds }) => (holds ? url : []));
     return nextFor(view, issue, { rivals });
   }
 

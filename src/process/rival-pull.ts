@@ -8,6 +8,14 @@ import { givesOrder } from './verdict.js';
 
 const WAITS = 'rival-open';
 const OVERRULED = 'rival-overruled';
+const NAMED = 'rival-named';
+
+/** An open pull request that would close the issue. */
+export interface Rival {
+  url: string;
+  /** A stranger's does not, or anyone could stop the team. */
+  holds: boolean;
+}
 
 /** The step that says which pull request the issue waits for, if it does. */
 export function standingRival(history: readonly Entry[]): Entry | undefined {
@@ -15,12 +23,12 @@ export function standingRival(history: readonly Entry[]): Entry | undefined {
   return last?.about === WAITS ? last : undefined;
 }
 
-/** `rivals` are the URLs of the open pull requests that would close the issue. */
-export function noteRival(position: Position, rivals: string[]): PlannedStep | undefined {
-  const rival = rivals.find(
-    (url) => !position.history.some((entry) => entry.about === OVERRULED && entry.rival === url),
+export function noteRival(position: Position, rivals: Rival[]): PlannedStep | undefined {
+  const overruled = position.history.flatMap(({ about, rival }) =>
+    about === OVERRULED ? rival : [],
   );
-  if (rival === undefined) return undefined;
+  const rival = rivals.find(({ url, holds }) => holds && !overruled.includes(url))?.url;
+  if (rival === undefined) return nameStranger(position, rivals);
   const words = `${waitsFor(rival)}. The team goes on if that is closed, or if you reply \`Start\`.`;
   return step(position, {
     note: { type: 'remark', about: WAITS, rival },
@@ -49,6 +57,14 @@ export function holdForRival(
     return waitForHuman(issue, waitsFor(rival), 'Start');
   const body = `${rival} is closed, or no longer says that it fixes this, so the team goes on.`;
   return step(position, { note: { type: 'remark', about: 'rival-gone', rival }, body });
+}
+
+/** Once for each issue, however many there are. */
+function nameStranger(position: Position, rivals: Rival[]): PlannedStep | undefined {
+  const url = rivals.find(({ holds }) => !holds)?.url;
+  if (url === undefined || position.history.some(({ about }) => about === NAMED)) return undefined;
+  const body = `${url} says that it fixes this. Its author has no write permission, so the team goes on. To take that one, close this issue.`;
+  return step(position, { note: { type: 'remark', about: NAMED }, body });
 }
 
 function waitsFor(rival: string): string {

@@ -26,7 +26,7 @@ export async function beforeHat(
   const { issue } = job;
   const code = job.code && projects.codeOf(job.project);
   const position = positionOf(view, issue);
-  const rivals = (await projects.codeOf(job.project)?.pulls.rivalsOf(issue)) ?? [];
+  const rivals = (await projects.codeOf(job.project)?.pulls.rivalsOf(issue, view.approvers)) ?? [];
   const held = position && noteRival(position, rivals);
   if (held) return held;
   const isReviewer = job.code === 'read' && 'rejected' in job.outcomes;

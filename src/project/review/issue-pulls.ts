@@ -10,7 +10,9 @@ import {
 import { type HostConfig, teamLogins } from '../../hosts/open-host.js';
 import type { Pull } from '../../process/facts.js';
 import type { PlannedStep } from '../../process/next.js';
+import { isTrusted } from '../../process/people.js';
 import { isClosingSettled } from '../../process/pull-request.js';
+import type { Rival } from '../../process/rival-pull.js';
 import { answersDue } from '../../process/threads.js';
 import { shortHash } from '../../support/hash.js';
 import { maskOf } from '../../support/mask.js';
@@ -88,16 +90,22 @@ export class IssuePulls {
       : { pull: { ...found, replies } };
   }
 
-  /** The URLs of the open pull requests, other than the team's, that say they fix the issue. */
-  async rivalsOf({ url: issueUrl }: Issue): Promise<string[]> {
+  /** The open pull requests, other than the team's, that say they fix the issue. */
+  async rivalsOf({ url: issueUrl }: Issue, approvers: readonly string[]): Promise<Rival[]> {
     if (issueUrl === undefined) return [];
-    const open = (await this.orWarning(this.forge.listOpen())) ?? [];
-    return open.flatMap(({ url, head, text }) => {
+    const rivals: Rival[] = [];
+    for (const pull of (await this.orWarning(this.forge.listOpen())) ?? []) {
+      const { url, head, text } = pull;
       const fixes = (words: string): boolean => closes(words, url, issueUrl);
-      if (head?.startsWith(`${BRANCH_FOLDER}/`) || !fixes(text)) return [];
+      if (head?.startsWith(`${BRANCH_FOLDER}/`) || !fixes(text)) continue;
       // Many templates have `<!-- e.g. Fixes #1 -->`.
-      return fixes(visibleBody({ body: text, author: { canWrite: false } })) ? url : [];
-    });
+      if (!fixes(visibleBody({ body: text, author: { canWrite: false } }))) continue;
+      // An App has no write permission to look up, but only one that may push has a branch here.
+      const author = await this.orWarning(pull.author());
+      const holds = author?.isBot ? head !== undefined : author && isTrusted(author, approvers);
+      rivals.push({ url, holds: holds === true });
+    }
+    return rivals;
   }
 
   /** The unresolved threads, once each has the answer that a hat has written for it. */

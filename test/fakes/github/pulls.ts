@@ -57,6 +57,7 @@ function servePulls(github, serve) {
     return {
       ...{ number, title, body, state, draft, updated_at, closed_at, merged_at, node_id: pull.id },
       created_at: pull.created_at,
+      user: { login: pull.author, type: pull.author.endsWith('[bot]') ? 'Bot' : 'User' },
       html_url: `${github.url}/${repo.fullName}/pull/${number}`,
       // Until the merge, this is a trial that no branch has.
       merge_commit_sha: pull.mergeCommit ?? 'f'.repeat(40),

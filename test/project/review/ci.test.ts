@@ -226,7 +226,9 @@ test('a green status or code scan does not stand for a workflow that never start
   status('Vercel', 'success');
   expect(await scan()).toContain('waits for CI');
   table.tick(11 * 60_000);
-  expect(await scan()).toContain('⚠️ The project has CI, but no workflow for this change has started.');
+  expect(await scan()).toContain(
+    '⚠️ The project has CI, but no workflow for this change has started.',
+  );
 });
 
 test.each([

@@ -7,14 +7,19 @@ import { TeamSource } from '../../../src/inspect/team-source.js';
 import { openTeam } from '../../../src/team/team.js';
 import { APP, pullTeam } from './pull-team.js';
 
-test("a person's open pull request holds the team back, until it is closed or overruled", async () => {
+test("a colleague's open pull request holds the team back until it is closed or overruled, and a stranger's is only named", async () => {
   const team = await pullTeam();
   const { box, github, pulls } = team;
   const fixes = `Fixes ${(await team.board.issue(1)).url}`;
   box.commit('app', { 'mine.txt': 'Mine' });
-  const [, second, first] = [`<!-- ${fixes} -->`, fixes, fixes].map((body, at) => {
+  const [, second, first] = [`<!-- ${fixes} -->`, fixes, fixes, fixes, fixes].map((body, at) => {
     github.git(APP, 'fetch', '-q', box.path('app'), `main:mine-${at}`);
-    return pulls.open('maintainer', { title: 'Mine', body, head: `mine-${at}`, base: 'main' });
+    return pulls.open(at < 3 ? 'maintainer' : 'stranger', {
+      title: 'Mine',
+      body,
+      head: `mine-${at}`,
+      base: 'main',
+    });
   });
   const waitsFor = ({ number }) =>
     new RegExp(`waits for \\S+/pull/${number}, an open pull request`);
@@ -30,6 +35,8 @@ test("a person's open pull request holds the team back, until it is closed or ov
   await team.human.comment(1, 'Start', 'maintainer');
   await team.once();
   expect(await team.status()).toBe('accept');
+  const { comments } = await team.board.issue(1);
+  expect(comments.filter(({ body }) => /pull\/5 says that it fixes/.test(body))).toHaveLength(1);
 });
 
 test("a title follows the issue's without a rework, and a person's own goes into the squash", async () => {
@@ -54,9 +61,18 @@ test("a title follows the issue's without a rework, and a person's own goes into
   pulls.touch(pulls.get(1), { title: 'feat(ui): greet' });
   team.job('main', 'success');
   await team.once();
-  await team.approve();
+  const { box } = team;
+  const asApprover = { cwd: 'team', env: github.env(github.addToken('maintainer')) };
+  const commit = team.tip().slice(0, 12);
+  expect((await box.run(['board', 'show', '1'], asApprover)).stdout).toContain(commit);
+  const wrong = await box.run(['board', 'approve', '1', '--commit', team.tip('main')], asApprover);
+  expect(wrong.stderr).toContain(`asks about commit ${commit}`);
+  await box.ok(['board', 'approve', '1', '--commit', commit], asApprover);
   await team.once();
   expect(github.git(APP, 'log', '-1', '--format=%s', 'main')).toBe('feat(ui): greet');
+  const { changes, faults } = await audit(await TeamSource.open(box.context(asApprover)), '2000');
+  const approval = { by: 'maintainer', via: 'cli', isReplyGone: false };
+  expect([changes, faults]).toMatchObject([[{ merged: team.tip('main'), approval }], []]);
 });
 
 test("under a rule for signatures no hat starts without a key; with one, the team's account merges", async () => {

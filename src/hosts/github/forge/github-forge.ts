@@ -42,6 +42,7 @@ const RESTART_MS = 60_000;
 
 export class GitHubForge implements Forge {
   readonly hasPulls = true;
+  private readonly people: People;
   private readonly reviews: Reviews;
   private readonly ciReader: CiReader;
   /** The commits whose pull request has just got another title. */
@@ -53,7 +54,8 @@ export class GitHubForge implements Forge {
     clock: Clock,
     private readonly logins: TeamLogins,
   ) {
-    this.reviews = new Reviews(repo, new People(repo, clock, logins, () => this.login()));
+    this.people = new People(repo, clock, logins, () => this.login());
+    this.reviews = new Reviews(repo, this.people);
     this.retitled = new TimedCache(clock, RESTART_MS);
     this.ciReader = new CiReader(repo, clock);
   }
@@ -67,7 +69,7 @@ export class GitHubForge implements Forge {
   }
 
   listOpen(): Promise<OpenPull[]> {
-    return refusing(listOpenPulls(this.repo));
+    return refusing(listOpenPulls(this.repo, this.people));
   }
 
   open(wanted: BranchPair & { title: string; body: string }): Promise<PullRequest> {

@@ -1,6 +1,8 @@
 import { REPO, type Repo } from '../repo.js';
 import { hasStatus, type Need } from '../client.js';
+import type { People } from '../people.js';
 import type { BranchPair, OpenPull, PullRequest } from '../../forge.js';
+import { refusing } from './refusing.js';
 
 const PAGE = 100;
 const MAX_PAGES = 10;
@@ -18,6 +20,7 @@ interface PullJson {
   closed_at: string | null;
   merged_at: string | null;
   merge_commit_sha: string | null;
+  user: { login: string; type: string } | null;
   head: { sha: string; ref: string; label: string | null };
 }
 
@@ -56,7 +59,7 @@ export async function hasOpenPull(repo: Repo, branch: string): Promise<boolean> 
 }
 
 /** Free while nothing changes. */
-export async function listOpenPulls(repo: Repo): Promise<OpenPull[]> {
+export async function listOpenPulls(repo: Repo, people: People): Promise<OpenPull[]> {
   const all: PullJson[] = [];
   for (let page = 1; page <= MAX_PAGES && all.length === (page - 1) * PAGE; page++) {
     const parameters = { ...repo.at, state: 'open', per_page: PAGE, page };
@@ -68,6 +71,10 @@ export async function listOpenPulls(repo: Repo): Promise<OpenPull[]> {
     url: pull.html_url,
     head: isFrom(repo, pull) ? pull.head.ref : undefined,
     text: `${pull.title}\n\n${pull.body ?? ''}`,
+    author: () =>
+      refusing(
+        people.identify(pull.user && { __typename: pull.user.type, login: pull.user.login }),
+      ),
   }));
 }
 
