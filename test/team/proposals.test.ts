@@ -16,10 +16,10 @@ const TESTED = { 'tests/test_a.py': '' };
 const VENV = 'python3 -m venv .venv';
 
 /** A workflow with one job, `test`, unless `jobs` is given. A step may be just its `run`. */
-function ci(steps, { on = ['pull_request'], jobs = {}, ...job } = {}) {
+function ci(steps, { on = ['pull_request'], jobs = {}, top = {}, ...job } = {}) {
   const all = steps.map((step) => (typeof step === 'string' ? { run: step } : step));
   const test = { 'runs-on': 'ubuntu-latest', steps: all, ...job };
-  return { '.github/workflows/ci.yml': stringify({ on, jobs: { ...jobs, test } }) };
+  return { '.github/workflows/ci.yml': stringify({ on, ...top, jobs: { ...jobs, test } }) };
 }
 
 function summary(proposals, ctx) {
@@ -169,6 +169,10 @@ test.each([
   ["pdm's groups", { 'pyproject.toml': '', 'pdm.lock': '', ...ci(['pdm install -Gall && pdm run test']) }, [`${FROZEN} -Gall`], ['pdm run test']],
   ["cargo's features", { 'Cargo.toml': '', 'Cargo.lock': '', ...ci(['cargo fmt', 'cargo test --all-features']) }, ['cargo fetch --locked'], ['cargo test --locked --all-features']],
   ['make, in place of the usual', { 'go.mod': '', Makefile: '', ...ci(['make test']) }, ['go mod download'], ['make test']],
+  ["the workflow's variables", { 'go.mod': '', ...ci(['go test .'], { top: { env: { A: 1, B: 1, C: null } }, env: { B: 2 } }) }, ['go mod download'], ["A=1 B=2 C='' go test ."]],
+  ['no formatter, and no tool that it would download', { ...APP, ...ci(['npx tsc', 'npx vercel build', 'npm exec some-check', 'npm run format:tests', 'npm test -- --url https://staging.test', 'npm test']) }, NPM, ['npx tsc', 'npm test']],
+  ['no wheel that another job has built', { 'setup.py': '', ...ci(['pip install dist/*.whl', 'python -m unittest']) }, [VENV, '.venv/bin/pip install -e .'], ['.venv/bin/python -m unittest']],
+  ['a make that also lints', { 'go.mod': '', Makefile: '', ...ci(['make lint test']) }, ['go mod download'], ['make lint test']],
   ['the Maven phase that tests', { 'pom.xml': '', ...ci(['mvn -B package -DskipTests', 'mvn -B install']) }, [], ['mvn -B verify']],
 ])('takes from CI %s', async (_, files, setup, checks) => {
   expect(await proposedFrom(files)).toEqual({ setup, checks, warnings: [] });
@@ -182,9 +186,39 @@ test.each([
   ['runs on Windows', ci(['go test .'], { 'runs-on': 'windows-latest' })],
   ['runs only for a release', ci(['go test .'], { on: { push: { tags: ['v*'] } } })],
   ['runs no test', ci(['go build .'])],
+  ['is switched off', ci(['go test .'], { if: false })],
+  ['runs only on one branch', ci(['go test .'], { if: "github.ref == 'refs/heads/main'" })],
+  ['runs only at night', ci(['go test .'], { if: "github.event_name == 'schedule'" })],
+  ['deploys', ci(['go test .'], { environment: 'production' })],
+  ['hides text in a command', ci(['go test \u202e.'])],
 ])('falls back on the manifest where CI %s', async (_, workflow) => {
   const { checks } = await proposedFrom({ 'go.mod': '', ...workflow });
   expect(checks).toEqual(['go vet ./...', 'go test ./...']);
+});
+
+const UV = { 'pyproject.toml': '', 'uv.lock': '', ...TESTED };
+
+test.each([
+  ['cargo clippy --tests', { 'Cargo.toml': '' }],
+  ['cargo test --doc', { 'Cargo.toml': '' }],
+  ['uv run ruff check src tests', UV],
+  ['uv run --group test mypy .', UV],
+  ['uv run black src tests', UV],
+  ['uv run pytest --collect-only', UV],
+  ['npm run test:types', APP],
+  ['npm run build:test', APP],
+  ['npm test -- --shard=1/4', APP],
+  ['go test -run TestOne ./...', { 'go.mod': '' }],
+  ['bin/rails db:test:prepare', { Gemfile: '', 'spec/a_spec.rb': '' }],
+  ['gradle build publishPlugins', { 'build.gradle': '' }],
+  ['gradle build -x :app:test', { 'build.gradle': '' }],
+  ['gradle build --exclude-task check', { 'build.gradle': '' }],
+  ['mvn verify sonar:sonar', { 'pom.xml': '' }],
+  ['mvn test-compile', { 'pom.xml': '' }],
+  ['mvn test -Dmaven.test.failure.ignore', { 'pom.xml': '' }],
+  ['make test push', { 'go.mod': '', Makefile: '' }],
+])("`%s` in CI does not stand for the project's tests", async (command, files) => {
+  expect(await proposedFrom({ ...files, ...ci([command]) })).toEqual(await proposedFrom(files));
 });
 
 test("names a broken workflow, CI's services and the manifests that have got no checks", async () => {

@@ -16,9 +16,23 @@ const TESTS =
   /(\b|_)(tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|pest)(\b|_)|\bmake check$|\btox( run)?( -e py)?$/;
 const OTHER_CHECK =
   /\b(build|compile|check|typecheck|lint|eslint|pylint|vet|clippy|tsc|mypy|pyright|flake8|rubocop|phpstan)\b/;
-/** It ships something, skips the tests, or needs more than a checkout. */
-const NO_CHECK =
-  /(?<![\w-])(install|add|publish|deploy|release|upload|fix|e2e|integration|playwright|cypress|browser|docker|codecov|coveralls)\b|bench|skipTests|test\.skip|-x test|--no-run|--target\b/;
+/** It names the tests, but only lints, builds or lists them, or runs a few. */
+const NOT_THE_TESTS = [
+  /^(?!.*\bmake (.* )?test( |$))((?!test).)*\b(build|compile|check|lint|eslint|pylint|vet|clippy|tsc|mypy|pyright|flake8|ruff|black|isort|prettier|rubocop|phpstan)\b.*test/,
+  /test[:_-](types?|typecheck|lint|format|compile|prepare)\b/,
+  / (--(doc|collect-only|co|list|listTests|dry-run)|-(run|fuzz))( |=|$)/,
+];
+const NO_CHECK = [
+  // It ships something, or needs more than a checkout.
+  /(?<![\w-])(install|add|push|fix|e2e|integration|playwright|cypress|browser)\b|bench|--target\b/,
+  /(?<![\w-])(publish|deploy|release|upload|docker|jib|sonar|codecov|coveralls)(\b|[A-Z])/,
+  // It reaches a server, or runs a package that the project may not have pinned.
+  /:\/\/(?!localhost|127\.)|@latest|\b(dlx|npm exec|bun x) |^npx (?!(jest|vitest|mocha|ava|tap|nyc|c8|tsc|eslint|prettier|biome|nx|turbo|ng) )/,
+  // It skips tests, or passes when they fail.
+  /skipTests|test\.(skip|failure)|(-x|--exclude-task) \S*(test|check)|--(no-run|fail-never|shard)/,
+  // It formats.
+  /^(?!.*check).*(?<![\w-])(black|isort|format|fmt)\b/,
+];
 /** Manifests in these are not the project's own. */
 const ASIDE =
   /(^|\/)(\.|(docs?|examples?|samples?|tests?|testdata|fixtures|bench\w*|fuzz\w*|vendor|third_party)\/)/;
@@ -94,14 +108,19 @@ function fromCi(
   dir: string,
   takesMake: boolean,
 ): (Pick<Commands, 'setup' | 'checks'> & { job: CiJob; usesMake: boolean }) | undefined {
-  const isTest = (command: string): boolean => TESTS.test(command) || !!own.tests?.test(command);
+  const namesTests = (command: string): boolean =>
+    TESTS.test(command) || !!own.tests?.test(command);
+  const isTest = (command: string): boolean => {
+    const bare = command.replace(/ --(group|extra|with)[ =]\S+/g, '');
+    return namesTests(bare) && !NOT_THE_TESTS.some((it) => it.test(bare));
+  };
   const isMake = (command: string): boolean => takesMake && command.startsWith('make ');
   const checksOf = ({ commands }: CiJob): { command: string; line: string }[] =>
     commands.flatMap(({ command: written, env, dir: where }) => {
       const command = isMake(written) ? `${own.beforeMake ?? ''}${written}` : own.fromCi?.(written);
       if (where !== dir || command === undefined) return [];
-      if (NO_CHECK.test(command) || WATCHES_OR_REWRITES.test(command)) return [];
-      if (!isTest(command) && !OTHER_CHECK.test(command)) return [];
+      if ([...NO_CHECK, WATCHES_OR_REWRITES].some((it) => it.test(`${command} `))) return [];
+      if (!namesTests(command) && !OTHER_CHECK.test(command)) return [];
       return { command, line: command.replace(/^(.* && )?/, (start) => start + env) };
     });
   const job = jobs.find((each) => checksOf(each).some(({ command }) => isTest(command)));

@@ -9,7 +9,8 @@ const REQUIREMENTS =
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|conftest)\.py$|^pytest\.ini$/;
 /** The programs that CI may run from what pip has installed. */
 const IN_VENV = /^(python3?|pytest|tox|coverage|mypy|flake8|ruff|pylint)(?= |$)/;
-const PIP_INSTALL = /^(?:python3? -m )?pip3? install (?!.*--user)(?!(?:-U|--upgrade) pip$)/;
+const PIP_INSTALL =
+  /^(?:python3? -m )?pip3? install (?!.*(?:--user|\bdist\/|\.whl\b))(?!(?:-U|--upgrade) pip$)/;
 
 const lists = z.record(z.string(), z.array(z.unknown())).default({});
 const table = z.record(z.string(), z.unknown());

@@ -8,10 +8,13 @@ const WORKFLOW = /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
 const MAX_WORKFLOWS = 50;
 /** One program with its arguments, with no variable, pipe or redirection. */
 const PLAIN =
-  /^(?!(?:cd|pushd|export|source|if|for|while|case)\b)(?:\.\/)?\w[^$`;&|<>\\#\p{Cc}]{0,300}$/u;
+  /^(?!(?:cd|pushd|export|source|if|for|while|case)\b)(?:\.\/)?\w[^$`;&|<>\\#\p{C}]{0,300}$/u;
 const ALWAYS = /^(\$\{\{)? *(always\(\)|! *cancelled\(\)|success\(\)) *(\}\})?$/;
+/** The condition of a job that does not run for each change. */
+const SELDOM = /label|tags|^\W*false\W*$|\bref(_name)? *==|== *'(schedule|workflow_\w+|release)'/;
 
-const variables = z.record(z.string(), z.coerce.string()).catch({});
+const setting = z.preprocess((it) => it ?? '', z.coerce.string());
+const variables = z.record(z.string(), setting).catch({});
 const folder = z.string().optional();
 const defaults = z
   .object({ run: z.object({ 'working-directory': folder }) })
@@ -30,12 +33,14 @@ const stepSchema = z.object({
 const jobSchema = z.object({
   ...shared,
   defaults,
+  environment: z.unknown().optional(),
   'runs-on': z.unknown().optional(),
   services: z.record(z.string(), z.unknown()).catch({}),
   steps: z.array(stepSchema).default([]),
 });
 const workflowSchema = z.object({
   on: z.unknown(),
+  env: variables,
   defaults,
   jobs: z.record(z.string(), jobSchema),
 });
@@ -66,10 +71,11 @@ export async function readCiJobs(
     if (!workflow || !runsForChanges(workflow.on)) continue;
     for (const [id, job] of Object.entries(workflow.jobs)) {
       const isElsewhere = /windows|macos/i.test(JSON.stringify(job['runs-on'] ?? ''));
-      if (isElsewhere || job['continue-on-error'] === true || /label|tags/.test(job.if ?? ''))
-        continue;
+      const isOptional = job['continue-on-error'] === true || SELDOM.test(job.if ?? '');
+      if (isElsewhere || isOptional || job.environment !== undefined) continue;
+      const env = { ...workflow.env, ...job.env };
       const dir = (job.defaults ?? workflow.defaults)?.run['working-directory'];
-      const commands = job.steps.flatMap((step) => commandsOf(step, job.env, dir));
+      const commands = job.steps.flatMap((step) => commandsOf(step, env, dir));
       const isMain = /\/(ci|tests?|main|build)\.\w+$/i.test(file);
       const rank = 2 * Number(/^(unit[-_]?)?(tests?|ci|build)$/i.test(id)) + Number(isMain);
       found.push({ file, services: Object.keys(job.services), commands, rank });
@@ -95,7 +101,7 @@ function commandsOf(
   // Of another's secret or matrix we know nothing.
   if (isOptional || Object.values(step.env).some((value) => value.includes('${{'))) return [];
   const env = Object.entries({ ...jobEnv, ...step.env })
-    .filter(([name, value]) => /^[A-Za-z_]\w*$/.test(name) && !/\$|\p{Cc}/u.test(value))
+    .filter(([name, value]) => /^[A-Za-z_]\w*$/.test(name) && !/\$|\p{C}/u.test(value))
     .map(([name, value]) => `${name}=${shellQuote(value)} `)
     .join('');
   const lines = (step.run ?? '')
