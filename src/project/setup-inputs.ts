@@ -13,13 +13,14 @@ interface Install {
   usesProject?(path: string, text: string, command: string): boolean;
 }
 
+// Prisma's own install script generates a client from the project's schema.
 const NODE_FILES =
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|\.pnpmfile\..*|yarn\.lock|bun\.lockb?|bunfig\.toml|\.(npm|yarn|nvm)rc(\.yml)?|\.node-version|binding\.gyp|\.yarn\/.*)$|\.patch$/;
-const NODE_LOCK = /lockb?(\.\w+)?$|shrinkwrap|\.patch$|(^|\/)\.yarn\//;
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|\.pnpmfile\..*|yarn\.lock|bun\.lockb?|bunfig\.toml|\.(npm|yarn|nvm)rc(\.yml)?|\.node-version|binding\.gyp|\.yarn\/.*)$|\.(patch|diff|prisma)$/;
+const NODE_LOCK = /lockb?(\.\w+)?$|shrinkwrap|\.(patch|diff|prisma)$|(^|\/)\.yarn\//;
 const INSTALL_SCRIPT = /^((pre|post)?(install|prepare)|prepublish|dependencies|pnpm:.*)$/;
 /** A package that is copied from a folder, where others are linked. */
 const COPIED_PACKAGE =
-  /\b(file|exec):|"\.{1,2}\/[^"]*\.tgz"|"injected"|inject-?workspace|install-links/i;
+  /\b(file|exec):|"[^":]*\.(tgz|tar(\.gz)?)"|dependencies"\s*:\s*\{[^}]*"\.{1,2}\/|"injected"|inject-?workspace|install-links/i;
 const PLAIN_REQUIREMENT = /^$|^#|^--hash=|^[a-z\d][\w.-]*(\[[\w, -]*\])? ?([<>=!~;#\\]|$)/i;
 
 const scriptsSchema = z.object({ scripts: z.record(z.string(), z.unknown()).default({}) });
@@ -62,7 +63,7 @@ export async function setupInputs(repo: ProjectRepo, commit: string): Promise<st
   return (await known) ?? [await repo.treeOf(commit)];
 }
 
-/** Undefined if a pattern matches nothing, as a misspelt one would. */
+/** Undefined if a pattern matches nothing, as a misspelt one would, or a link, which may lead anywhere. */
 async function declared(
   { git, project }: ProjectRepo,
   commit: string,
@@ -70,9 +71,11 @@ async function declared(
   const empty = await git.run(['hash-object', '-t', 'tree', '--stdin'], { input: '' });
   const listings: string[] = [];
   for (const pattern of project.setup_inputs) {
-    listings.push((await git.attempt(['diff-tree', '-r', empty, commit, '--', pattern])).stdout);
+    // Only as a glob does `**/` also stand for no folder.
+    const args = ['diff-tree', '-r', empty, commit, '--', pattern, `:(glob)${pattern}`];
+    listings.push((await git.attempt(args)).stdout);
   }
-  return listings.includes('') ? undefined : listings;
+  return listings.some((it) => it === '' || /^:0+ 120000 /m.test(it)) ? undefined : listings;
 }
 
 async function installed(

@@ -1,12 +1,14 @@
+import { symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { ProjectSetup } from '../../src/project/project-setup.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { checkoutOf, projectRepo } from './project.js';
 
 /** Whether `setup` runs again once the file `changed` differs. */
-async function runsAgain(setup, files, changed, setup_inputs = []) {
+async function runsAgain(setup, files, changed, setup_inputs = [], prepare = undefined) {
   const box = new Sandbox();
   box.git('.', 'init', '-qb', 'main', 'app');
+  prepare?.(box);
   const repo = projectRepo(box, box.path('app'), { setup: [setup], setup_inputs });
   const project = new ProjectSetup(repo, checkoutOf(box, repo), box.path('setup.json'));
   let hasRun;
@@ -35,6 +37,8 @@ test.each([
   ['pnpm install', { 'package.json': '{}', 'libs/a/package.json': scripts({ prepare: 'x' }) }],
   ['yarn', { 'package.json': '{"dependencies":{"a":"file:libs/a"}}' }],
   ['npm ci', { 'package.json': '{}', 'binding.gyp': '{}' }],
+  ['yarn', { 'package.json': '{"dependencies":{"a":"./libs/a"}}' }],
+  ['npm ci', { 'package.json': '{"devDependencies":{"a":"vendor/a.tar.gz"}}' }],
 ])('`%s` may use the code, so it runs again for any change: %j', async (setup, files) => {
   expect(await runsAgain(setup, files, 'src/app.py')).toBe(true);
 });
@@ -47,6 +51,7 @@ test.each([
     'deps/all.txt',
     { 'deps/all.txt': 'flask>=3 # web\r\n\r\nrich[jupyter]\r\n' },
   ],
+  ['npm ci', 'prisma/schema.prisma', { 'package.json': '{"main":"./a.js"}' }],
   ['go mod download', 'api/go.sum', {}],
   ['cargo fetch --locked', 'Cargo.lock', {}],
 ])('`%s` runs again for a change to %s, and not to the code', async (setup, input, files) => {
@@ -58,6 +63,7 @@ test.each([
   [['get.sh', 'deps'], 'src/app.py', false],
   [['./get.sh', '*.list'], 'deps/new.list', true],
   [['get.sh', 'misspelt'], 'src/app.py', true],
+  [['**/*.list'], 'top.list', true],
 ])(
   'with setup_inputs %j, a change to %s has it run again: %s',
   async (inputs, changed, expected) => {
@@ -65,3 +71,8 @@ test.each([
     expect(await runsAgain('sh get.sh', files, changed, inputs)).toBe(expected);
   },
 );
+
+test('a link among the setup_inputs stands for every file', async () => {
+  const link = (box) => symlinkSync('shared.list', box.path('app/deps.list'));
+  expect(await runsAgain('sh get.sh', {}, 'shared.list', ['deps.list'], link)).toBe(true);
+});
