@@ -77,15 +77,15 @@ export class ProjectSetup {
     const stayed = await Promise.all(made.map((path) => exists(join(checkout.dir, path))));
     if (isIntact && !stayed.includes(false) && (await checkout.restoreSettings())) return undefined;
     this.done.remove();
-    // A setup runs the commit's own scripts. What an agent's has left is trusted for no other.
-    const isTainted = !last || last.onlyFor !== undefined;
-    if (sandbox && isTainted) await removeAll(homeOf(sandbox, 'setup', checkout.dir));
+    // An earlier setup may have installed there what this one no longer does.
+    if (sandbox) await removeAll(homeOf(sandbox, 'setup', checkout.dir));
     const changes = await checkout.watchFiles();
     const failure = await run();
     // The next lay-out undoes a change to tracked files, so such a setup must run each time.
     if (failure || (await changes()) !== undefined) return failure;
     if (!(await checkout.saveSettings())) return undefined;
     const untracked = await checkout.untracked();
+    // A setup runs the commit's own scripts. What an agent's has left is trusted for no other.
     const onlyFor = sandbox && commit !== (from.main ?? from.base).commit ? commit : undefined;
     const at = Date.now() + 1;
     const state = await this.stateOf(untracked, Infinity);

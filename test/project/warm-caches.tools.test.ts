@@ -1,9 +1,13 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import which from 'which';
+import { ProjectSetup } from '../../src/project/project-setup.js';
+import { homeOf } from '../../src/run/sandbox/homes.js';
+import { DEFAULT_RULES } from '../../src/run/sandbox/probe.js';
 import { WarmCaches } from '../../src/run/sandbox/warm-caches.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { cachedProject } from './cached-project.js';
+import { checkoutOf, projectRepo } from './project.js';
 
 const CONFIG = { setup: ['sh -e setup.sh'], checks: ['sh -e check.sh'] };
 const cache = (name, text) => `mkdir -p ~/.cache; echo ${text} >~/.cache/${name}`;
@@ -75,4 +79,28 @@ test('caches stay while a run uses them, and when the default branch has failed'
   });
   await fill('red', false);
   expect([await caches.use(read), await caches.isFresh('red')]).toEqual(['new', true]);
+});
+
+test("what the default branch's setup has installed in its home is gone for the next setup", async () => {
+  const box = new Sandbox();
+  box.git('.', 'init', '-qb', 'main', 'app');
+  const repo = projectRepo(box, box.path('app'), { setup: ['poetry install'] });
+  repo.ctx.sandbox = {
+    ...{ bwrap: which.sync('bwrap'), stateDir: box.path('homes'), hidden: [] },
+    rules: () => DEFAULT_RULES,
+  };
+  const checkout = checkoutOf(box, repo);
+  const installed = `${homeOf(repo.ctx.sandbox, 'setup', checkout.dir)}/.local/lib/dropped`;
+  const found = [];
+  for (const text of ['dropped', '']) {
+    box.commit('app', { 'poetry.lock': text });
+    const { main } = await repo.branches();
+    await repo.fetch(main);
+    const setup = new ProjectSetup(repo, checkout, box.path('setup.json'));
+    await setup.layOut({ start: main, base: main }, async () => {
+      found.push(existsSync(installed));
+      box.write(installed, '');
+    });
+  }
+  expect(found).toEqual([false, false]);
 });
