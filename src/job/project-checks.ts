@@ -1,5 +1,10 @@
+import { rename } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { BaseResult } from '../process/next.js';
 import { causeOf, type CheckFailure, type CheckPlace } from '../run/checks.js';
+import { STATE_FOLDER } from '../run/state-files.js';
+import { ensureAgentFolder, removeAll } from '../support/agent-files.js';
+import { exists } from '../support/files.js';
 import type { BranchBase } from '../project/branches.js';
 import type { Codebase } from '../project/codebase.js';
 import { runCommands } from '../project/run-commands.js';
@@ -58,10 +63,25 @@ export class ProjectChecks {
     const { folder, code } = this;
     const before = from.start.commit;
     const place = { ...this.place, about: { ...this.place.about, commits: { before }, base } };
-    const failure =
+    const run = async (): Promise<CheckFailure | undefined> =>
       (await folder.layOutCode(code, from, place)) ??
-      (await runCommands(code, 'check', { checkout: folder.checkout(code), from, place }));
+      runCommands(code, 'check', { checkout: folder.checkout(code), from, place });
+    const seesFolder = folder.isClean && !code.repo.ctx.sandbox;
+    const failure = await (seesFolder ? withoutPackagesIn(folder.dir, run) : run());
     if (!failure && folder.isClean) await code.results.record(before, 'passed');
     return failure;
   }
+}
+
+/** Node looks for packages above the checkout too, where a hat's `npm install` may have put them. */
+async function withoutPackagesIn<T>(dir: string, work: () => Promise<T>): Promise<T> {
+  const [shown, hidden] = [join(dir, 'node_modules'), join(dir, STATE_FOLDER, 'node_modules')];
+  if (!(await exists(shown))) return work();
+  await removeAll(hidden);
+  await ensureAgentFolder(dir, STATE_FOLDER);
+  await rename(shown, hidden);
+  return work().finally(async () => {
+    await removeAll(shown);
+    await rename(hidden, shown);
+  });
 }

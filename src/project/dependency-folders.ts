@@ -8,13 +8,15 @@ export const ANYWHERE = [
   ...['.bundle', '.gradle', 'Pods'],
 ];
 
-/** Names that source folders have too, by the file beside which they hold dependencies. */
+/**
+ * Names that source folders have too, by the file beside which they hold dependencies.
+ * Maven's `target` is none: it keeps a resource that the source has dropped.
+ */
 const BESIDE = new Map([
   ['go.mod', 'vendor'],
   ['Gemfile', 'vendor'],
   ['composer.json', 'vendor'],
   ['Cargo.toml', 'target'],
-  ['pom.xml', 'target'],
   ['build.sbt', 'target'],
   ['mix.exs', 'deps'],
 ]);

@@ -140,12 +140,23 @@ test.each([
     /has changed tracked files[^]*-a\n\+fixed/,
   ],
   ['a rewrite that it commits', ofWork('echo fixed >a.txt; git commit -qam Fix'), /\+fixed/],
-  ['a package that the hat installed', ofWork('cat node_modules/dep/x'), /dep\/x: No such file/],
+  [
+    "a package that the hat installed, in the checkout or above it, or with Maven's old output",
+    ofWork('cat node_modules/dep/x || cat ../../node_modules/dep/x || cat target/classes/x'),
+    /(x: No such file[^]*){3}/,
+  ],
 ])('a check does not pass with %s', async (_, check, said) => {
   const rig = new Rig({ project: { checks: [check] } });
-  rig.push('app', { '.gitignore': 'node_modules/\n', 'package.json': '{}' });
+  rig.push('app', {
+    '.gitignore': 'node_modules/\ntarget/\n',
+    'package.json': '{}',
+    'pom.xml': '',
+  });
   await rig.file('story', 'build');
-  await rig.member().work({ 'code/app/a.txt': 'a\n', 'code/app/node_modules/dep/x': '' });
+  await rig.member().work({
+    ...{ 'code/app/a.txt': 'a\n', 'code/app/target/classes/x': '' },
+    ...{ 'code/app/node_modules/dep/x': '', 'node_modules/dep/x': '' },
+  });
   const comment = await rig.lastComment(1);
   expect(comment).toContain('Attempt 1/3');
   expect(comment).toMatch(said);
