@@ -224,7 +224,7 @@ test.each([
 test("names a broken workflow, CI's services and the manifests that have got no checks", async () => {
   const { warnings } = await proposedFrom({
     ...{ 'go.mod': '', 'mix.exs': '', 'web/package.json': '', 'docs/Gemfile': '' },
-    ...ci(['go test ./...'], { services: { postgres: {} } }),
+    ...ci(['go test ./... | tee log'], { services: { postgres: {} } }),
     '.github/workflows/bad.yml': 'jobs: [',
   });
   expect(warnings).toEqual([

@@ -94,9 +94,10 @@ export async function proposeFor(ctx: Context, files: ProjectFiles): Promise<Pro
         checks: checks.map(inDir),
         output: own.output,
       });
-      await warnOfNeeds(ctx, [files, here], own, ci?.job);
+      await warnOfOutput(ctx, [files, here], own);
     }
   }
+  warnOfServices(ctx, jobs);
   warnOfUncovered(ctx, files, covered);
   return proposals;
 }
@@ -138,17 +139,19 @@ function fromCi(
   return { job, setup, checks, usesMake: commands.some(isMake) };
 }
 
-async function warnOfNeeds(
+function warnOfServices(ctx: Context, jobs: CiJob[]): void {
+  const names = [...new Set(jobs.flatMap(({ services }) => services))];
+  if (names.length === 0) return;
+  ctx.report.warn(
+    `The project's CI starts ${listed(names)}. If the checks need that, give the project 'services' in ${TEAM_CONFIG_FILE}.`,
+  );
+}
+
+async function warnOfOutput(
   ctx: Context,
   folders: ProjectFiles[],
   { output }: Commands,
-  job: CiJob | undefined,
 ): Promise<void> {
-  if (job && job.services.length > 0) {
-    ctx.report.warn(
-      `The project's CI starts ${listed(job.services)} for its tests. Give the project 'services' in ${TEAM_CONFIG_FILE}.`,
-    );
-  }
   const texts = await Promise.all(folders.map((it) => it.read('.gitignore').catch(() => '')));
   const ignored = texts
     .flatMap((text) => text.split('\n'))
