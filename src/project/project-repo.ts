@@ -3,11 +3,9 @@ import type { Host } from '../hosts/host.js';
 import { hostAt, teamLogins } from '../hosts/open-host.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
-import { detach } from '../support/detach.js';
 import { HostError, UserError } from '../support/errors.js';
 import { userPath } from '../support/files.js';
 import { type Author, GitObjects } from '../support/git/objects.js';
-import { tellsOfOutage } from '../support/git/outage.js';
 import { type GitResult } from '../support/git/spawn.js';
 import { bareGit, ensureBare } from '../support/git/repos.js';
 import { isAncestor } from '../support/git/status.js';
@@ -16,27 +14,18 @@ import { maskOf } from '../support/mask.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { isLocalPath, projectAddress } from '../team/team.js';
 import { authorAt, authorOf } from './author.js';
-import {
-  BRANCH_FOLDER,
-  type Branches,
-  issueBranch,
-  KEPT_REFS,
-  rescueBranch,
-  type Tip,
-} from './branches.js';
+import { branchesIn, LIST_BRANCHES, type Listing, readListing } from './branch-listing.js';
+import type { Branches, Tip } from './branches.js';
 import { withoutClosingKeywords } from './closing-keywords.js';
 import { LargeFiles } from './large-files.js';
 import { leakIn } from './leaks.js';
+import { readRefusal } from './push-refusal.js';
 import { Tags } from './tags.js';
+import { type MergedTree, mergeTree } from './trees.js';
 import type { MemberSetup } from '../workspace/setup.js';
 import { privatePath } from '../workspace/workspace.js';
 
-const USUAL_DEFAULTS = ['main', 'master'];
 const PUSH_TRIES = 3;
-
-/** What a server says when it could not move a branch, whatever the commit: after a race, or for good. */
-const CANNOT_MOVE =
-  /cannot lock ref|failed to (update|lock)|incorrect old value|already exists|conflict|unpacker error|unable to migrate|Internal Server Error|commit_refs/;
 
 export type Project = MemberSetup['teamConfig']['projects'][string] & { name: string; url: string };
 
@@ -45,18 +34,6 @@ export type RepoSetup = Pick<MemberSetup, 'ctx' | 'clone' | 'workspaceDir' | 'me
   Partial<Pick<MemberSetup, 'teamConfig' | 'memberConfig'>> & {
     config: Pick<MemberSetup['config'], 'cli'>;
   };
-
-interface Stage {
-  mode: string;
-  blob: string;
-}
-
-interface Listing {
-  tips: Map<string, Tip>;
-  /** The default branch, if the config or the server names one. */
-  named: string | undefined;
-  hasBundles?: boolean;
-}
 
 /** Without `expected` the ref must be absent, and without `next` it is deleted. */
 export interface RefChange {
@@ -125,26 +102,8 @@ export class ProjectRepo {
   async branches(): Promise<Branches> {
     await this.ensure();
     const listed = await this.list();
-    const { tips, named } = listed.tips.size > 0 ? listed : await this.startHistory(listed.named);
-    const main = (named ? [named] : USUAL_DEFAULTS).map((branch) => tips.get(branch)).find(Boolean);
-    if (!main) {
-      throw new UserError(
-        `${this.name} has no branch '${named ?? 'main'}'. Set projects.${this.project.name}.branch in botminter.yml to one that it has.`,
-      );
-    }
-    if (tips.has(BRANCH_FOLDER)) {
-      throw new UserError(
-        `${this.name} has a branch '${BRANCH_FOLDER}', beside which git allows none like '${issueBranch(1)}'. Rename or delete it.`,
-      );
-    }
-    return {
-      main,
-      all: [...tips.values()],
-      hasBundles: listed.hasBundles === true,
-      of: (issue) => tips.get(issueBranch(issue)),
-      rescuedOf: (issue) =>
-        [...tips.values()].filter(({ branch }) => branch.startsWith(rescueBranch(issue, ''))),
-    };
+    const listing = listed.tips.size > 0 ? listed : await this.startHistory(listed.named);
+    return branchesIn(listing, this.name, this.project.name);
   }
 
   /** Brings these branches' commits here. */
@@ -203,21 +162,16 @@ export class ProjectRepo {
         await this.noteOnServer({ branch, commit });
         return { kind: 'pushed' };
       }
-      const [, who, why = ''] = /^!\t\S+\t\[(remote )?rejected\] (.*)$/m.exec(result.stdout) ?? [];
-      if (why === '') throw this.failure('takes no push', result);
-      if (!who) return { kind: 'behind' };
-      const said = result.stderr.split('\n').filter((line) => line.startsWith('remote:'));
-      const stderr = [why, ...said.map((line) => line.slice('remote:'.length))].join('\n');
-      const reason = this.git
-        .explain({ ...result, stderr }, { isRemote: true })
-        .replace(/[.! ]+$/, '');
-      const cannotMove = CANNOT_MOVE.test(why);
-      if (!cannotMove && !tellsOfOutage(why)) return { kind: 'refused', reason };
+      const refusal = readRefusal(this.git, result);
+      if (!refusal) throw this.failure('takes no push', result);
+      const { cause, reason } = refusal;
+      if (cause === 'behind') return { kind: 'behind' };
+      if (cause === 'rule') return { kind: 'refused', reason };
       // It was a race only if the branch has moved.
       const tip = (await this.list()).tips.get(branch);
       if (tip && !(await this.contains(commit, tip.commit))) return { kind: 'behind' };
       if (tries === PUSH_TRIES) {
-        if (cannotMove) return { kind: 'refused', reason, isJammed: true };
+        if (cause === 'cannot-move') return { kind: 'refused', reason, isJammed: true };
         throw new HostError(`${this.name} takes no push for now: ${reason}.`, { isOutage: true });
       }
       await systemClock.sleep(tries * 200);
@@ -254,23 +208,10 @@ export class ProjectRepo {
     return isAncestor(this.git, ancestor, commit);
   }
 
-  /** The tree that merging two commits gives, or the files that conflict, each as `<stage> <path>`. */
-  async mergeTree(
-    ours: string,
-    theirs: string,
-  ): Promise<{ tree: string; conflicts?: string[]; stages: Map<string, Stage> }> {
-    const flags = ['--write-tree', '-z', '--no-messages', '--allow-unrelated-histories'];
-    const result = await this.git.attempt(['merge-tree', ...flags, ours, theirs]);
-    const [tree = ''] = result.stdout.split('\0');
-    if (!/^[0-9a-f]{40,}$/.test(tree)) throw this.failure('cannot be merged', result);
-    const stages = new Map<string, Stage>();
-    const paths = new Set<string>();
-    const entries = result.stdout.matchAll(/\0(\d+) (\w+) (\d)\t([^\0]+)/g);
-    for (const [, mode = '', blob = '', stage = '', path = ''] of entries) {
-      stages.set(`${stage} ${path}`, { mode, blob });
-      paths.add(path);
-    }
-    return result.ok ? { tree, stages } : { tree, conflicts: [...paths], stages };
+  async mergeTree(ours: string, theirs: string): Promise<MergedTree> {
+    const merged = await mergeTree(this.git, ours, theirs);
+    if ('tree' in merged) return merged;
+    throw this.failure('cannot be merged', merged);
   }
 
   treeOf(commit: string): Promise<string> {
@@ -331,16 +272,7 @@ export class ProjectRepo {
   }
 
   private async list(): Promise<Listing> {
-    const patterns = ['HEAD', 'refs/heads/*', `${KEPT_REFS}*`];
-    const listing = await this.reach(['ls-remote', '--symref', 'origin', ...patterns]);
-    const tips = new Map(
-      [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', branch = '']) => [
-        branch,
-        { branch, commit },
-      ]),
-    );
-    const named = this.project.branch ?? /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
-    return detach({ tips, named, hasBundles: listing.includes(`\t${KEPT_REFS}`) });
+    return readListing(await this.reach(LIST_BRANCHES), this.project.branch);
   }
 
   /** A server makes the first branch that it gets the default, so that must not be an issue's. */

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Git } from '../support/git/git.js';
+import type { GitResult } from '../support/git/spawn.js';
 
 export const DELETED = '000000';
 
@@ -36,6 +37,33 @@ export async function treeWith(git: Git, tree: string, entries: TreeEntry[]): Pr
   } finally {
     await rm(env.GIT_INDEX_FILE, { force: true });
   }
+}
+
+export interface MergedTree {
+  tree: string;
+  conflicts?: string[];
+  /** The versions of the files that conflict, each by `<stage> <path>`. */
+  stages: Map<string, Pick<TreeEntry, 'mode' | 'blob'>>;
+}
+
+/** The tree that merging two commits gives, or git's failure. */
+export async function mergeTree(
+  git: Git,
+  ours: string,
+  theirs: string,
+): Promise<MergedTree | GitResult> {
+  const flags = ['--write-tree', '-z', '--no-messages', '--allow-unrelated-histories'];
+  const result = await git.attempt(['merge-tree', ...flags, ours, theirs]);
+  const [tree = ''] = result.stdout.split('\0');
+  if (!/^[0-9a-f]{40,}$/.test(tree)) return result;
+  const stages: MergedTree['stages'] = new Map();
+  const paths = new Set<string>();
+  const entries = result.stdout.matchAll(/\0(\d+) (\w+) (\d)\t([^\0]+)/g);
+  for (const [, mode = '', blob = '', stage = '', path = ''] of entries) {
+    stages.set(`${stage} ${path}`, { mode, blob });
+    paths.add(path);
+  }
+  return result.ok ? { tree, stages } : { tree, conflicts: [...paths], stages };
 }
 
 export function writeBlob(git: Git, input: Buffer): Promise<string> {
