@@ -29,7 +29,7 @@ test.each([
     const box = new Sandbox();
     const files = {
       'setup.sh': `${cache('package', 'main')}; mkdir -p ~/.local/bin; touch ~/.local/bin/installed`,
-      'check.sh': `${cache('built', 'main')}; cd; mkdir -p .m2/repository/own .m2/repository/fetched
+      'check.sh': `${cache('built', 'main')}; cd; mkdir -p .cache/go-build .m2/repository/own .m2/repository/fetched
       touch .m2/repository/own/maven-metadata-local.xml`,
     };
     const { branch } = await cachedProject(box, CONFIG, { files, bwrap: old(box) });
@@ -41,7 +41,7 @@ test.each([
     expect(await poison()).toBeUndefined();
     const next = await branch({
       'check.sh': `cd; grep main .cache/built; test -e .cache/package; test ! -e .cache/new
-      test "$(ls .m2/repository)" = fetched`,
+      grep -Ex '[0-9]{19}' .cache/go-build/testexpire.txt; test "$(ls .m2/repository)" = fetched`,
       'setup.sh': '',
     });
     expect(await next()).toBeUndefined();

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
 import { isPlainPath, removeAll } from '../../support/agent-files.js';
 import type { Sandbox } from '../../support/context.js';
+import { isFolder, writeAtomic } from '../../support/files.js';
 import { StateFile } from '../../support/state-file.js';
 
 const MAVEN = '.m2/repository';
@@ -72,6 +73,7 @@ export class WarmCaches {
         await rename(join(home, path), join(folder, path));
         if (path === MAVEN) await deleteInstalled(join(folder, path));
       }
+      await expireGoTests(folder);
       this.state.write({ folder: basename(folder), basis, at: Date.now() });
     });
   }
@@ -93,6 +95,13 @@ export async function cachesIn(home: string): Promise<string[]> {
     (await isPlainPath(home, path)) && (await readdir(join(home, path))).length > 0;
   const filled = await Promise.all(CACHES.map((path) => isFilled(path).catch(() => false)));
   return CACHES.filter((_, at) => filled[at]);
+}
+
+/** As `go clean -testcache` does. Go would reuse a pass though a script that the test runs has changed. */
+async function expireGoTests(folder: string): Promise<void> {
+  const cache = join(folder, '.cache/go-build');
+  if (!(await isPlainPath(folder, cache)) || !(await isFolder(cache))) return;
+  await writeAtomic(join(cache, 'testexpire.txt'), `${Date.now() + 1}000000\n`);
 }
 
 /** `mvn install` puts the project's own modules there, which would stand in for one that a branch has dropped. */
