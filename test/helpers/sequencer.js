@@ -1,6 +1,7 @@
 import Sequencer from '@jest/test-sequencer';
 
-const SLOWEST = /\/test\/(release|rehearsal|run\/clis)\/|\/(crowd|merging)\./;
+const SLOWEST =
+  /\/test\/(release|rehearsal|run\/clis)\/|\/(crowd|merging|hosted|pull-request|ci)\./;
 
 /** In a fresh clone Jest starts the largest files first. These are small, and would end the run on one core. */
 export default class extends Sequencer {
