@@ -64,7 +64,7 @@ export function isChosen(
 export function asChosen({ labels: [label], assignee }: Intake, issue: NewIssue): NewIssue {
   if (issue.parent !== undefined) return issue;
   if (label !== undefined) return { ...issue, labels: [...(issue.labels ?? []), label] };
-  return assignee === undefined ? issue : { ...issue, assignee };
+  return assignee === undefined ? issue : { ...issue, assignee: assignee.replace(/^@/, '') };
 }
 
 /** Labels and logins ignore case. */

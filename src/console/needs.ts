@@ -78,7 +78,7 @@ function needOf({ issue, reason, awaits }: IssueWait, process: Process | undefin
     text,
     gist: text && gist(text),
     since: entry?.comment.createdAt ?? issue.createdAt,
-    order: awaits === 'answer' ? undefined : awaits,
+    order: awaits === 'Retry' || awaits === 'Start' ? awaits : undefined,
   };
 }
 

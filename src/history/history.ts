@@ -74,7 +74,14 @@ export function sinceArrival(history: readonly Entry[]): Entry[] {
   return history.slice(Math.max(arrival, 0));
 }
 
-const PERSON_STEPPED_IN = new Set(['moved', 'resumed', 'sent-ahead', 'verdict', 'question']);
+const PERSON_STEPPED_IN = new Set([
+  'moved',
+  'resumed',
+  'sent-ahead',
+  'verdict',
+  'question',
+  'replied',
+]);
 
 /** Failures and rework are counted over these steps, so that a person's act starts both anew. */
 export function sincePerson(history: readonly Entry[]): Entry[] {

@@ -95,6 +95,15 @@ export const stepSchema = z.discriminatedUnion('type', [
     closed: z.string().optional(),
     /** The earlier step from which verdicts on it count. */
     countsFrom: z.int().optional(),
+    /** It offers a report for replies, and asks for no verdict. */
+    isReport: z.boolean().optional(),
+  }),
+  /** To a report: the ids of the follow-ups, or of what ended it. With `decision`, issues were filed. */
+  step.extend({
+    type: z.literal('replied'),
+    outcome: z.string(),
+    replies: ids,
+    decision: decisionSchema.optional(),
   }),
   /** To a reply that decides nothing. */
   step.extend({ type: z.literal('answer'), because: z.string() }),

@@ -5,6 +5,7 @@ import type { PromptPart } from '../run/prompt.js';
 import { briefing, documentsOf, isRetry, type Section } from '../process/briefing.js';
 import type { Job } from '../process/next.js';
 import { nextByBoard, nextFor } from '../process/plan.js';
+import { proposableKinds } from '../process/proposed-issues.js';
 import { owedThreads } from '../process/threads.js';
 import type { View } from '../process/view.js';
 import { UserError } from '../support/errors.js';
@@ -86,7 +87,8 @@ export async function issueParts(
   const conflicts = bullets((base?.conflicts ?? []).slice(0, LISTED_FILES).map(oneLine));
   const rescued = bullets((base?.rescued ?? []).map(({ branch }) => branch));
   const threads = bullets(owedThreads(job).map((id) => `Thread ${id}:`));
-  const kinds = job.childKinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
+  const kinds = headings(job.childKinds);
+  const proposable = headings(proposableKinds(view.process, job));
   const ownChecks = job.checks ? 'checks' : job.writesTests ? 'checks-for-tests' : 'checks-known';
   const checks = job.haveChecksPassed ? 'checks-passed' : ownChecks;
   const parts = [
@@ -103,6 +105,7 @@ export async function issueParts(
     files && part('Your documents', 'documents', { files }),
     drafts && part('Earlier drafts', 'drafts', { drafts }),
     kinds && part('Child issues', 'children', { kinds }),
+    proposable && !kinds && part('Issues that you may propose', 'proposals', { kinds: proposable }),
     isRetry(job) && part('Your report', 'retry'),
     part('How to finish', 'finish', {
       report: join(dir, REPORT_FILE),
@@ -150,6 +153,10 @@ function codeValues({ teamConfig }: PromptSetup, dir: string, job: Job): Values 
 function asData({ title, text }: Section): PromptPart {
   const tag = `board-data-${shortHash(text)}`;
   return { title, scope: 'board', text: `<${tag}>\n${text}\n</${tag}>` };
+}
+
+function headings(kinds: string[]): string {
+  return kinds.map((kind) => `\`# ${kind}: Title\``).join(', ');
 }
 
 function bullets(items: string[]): string {

@@ -177,7 +177,8 @@ function whyNotAwaited(
     return status === ERROR ? undefined : `${where}, not in error, so there is nothing to retry.`;
   const history = historyOf(issue);
   if (!process || admissionOf(issue) === 'asked' || openCiRequest(history)) return undefined;
-  if (!own(process.statuses, status)?.gate) {
+  const { gate, report } = own(process.statuses, status) ?? {};
+  if (!gate && !report) {
     return `${where}, and waits for no verdict. 'botminter status' shows what waits for you.`;
   }
   return standingRequest(history, status)

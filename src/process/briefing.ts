@@ -45,6 +45,7 @@ export function briefing(view: View, job: Job): Section[] {
       title: 'Why this came back: deal with it first',
       text: feedback && seen(feedback.comment),
     },
+    { title: 'The follow-up to answer now', text: followUpOf(issue) },
     { title: 'Unresolved threads on the pull request', text: onPull && threadsOf(onPull) },
     { title: 'Why the last attempt failed', text: failure && seen(failure.comment) },
     {
@@ -133,6 +134,14 @@ function retried(history: Entry[]): Entry | undefined {
   return before?.type === 'failure' && last?.from === before.to && last?.to === before.from
     ? before
     : undefined;
+}
+
+/** The replies to a report that no later report has answered. */
+function followUpOf(issue: Issue): string {
+  const last = historyOf(issue).findLast(({ type }) => type === 'replied' || type === 'outcome');
+  const asked = issue.comments.filter((comment) => last?.replies?.includes(commentId(comment)));
+  const texts = asked.map((comment) => truncate(present(comment, undefined), PARENT_BUDGET));
+  return newestWithin(texts, PARENT_BUDGET).join('\n\n');
 }
 
 function threadsOf({ threads, leftOut }: PullFeedback): string {

@@ -14,7 +14,10 @@ export function filesChildren({ childKinds }: Job, outcome: string): boolean {
 }
 
 /** Why these children cannot be filed, in words for the hat that wrote them. */
-export function childRefusal({ childKinds }: Job, children: Ordered[]): string | undefined {
+export function childRefusal(
+  { childKinds }: Pick<Job, 'childKinds'>,
+  children: Ordered[],
+): string | undefined {
   if (children.length === 0) {
     return `the report holds no child issue; start each with a heading such as \`# ${String(childKinds[0])}: Title\``;
   }
@@ -38,7 +41,7 @@ export function tooManyChildren(count: number): string | undefined {
 /** The issues to file, and a list of them for the comment. */
 export function toFile(
   process: Process,
-  { issue: { priority }, project }: Job,
+  { issue: { priority }, project }: Pick<Job, 'issue' | 'project'>,
   ordered: Ordered[],
 ): { children: NewIssue[]; list: string } {
   const children = ordered.map(({ kind, title, body, after, fault }, index): NewIssue => {

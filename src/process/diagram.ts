@@ -20,8 +20,8 @@ export function processDiagram(process: Process): string {
   return `\`\`\`mermaid\n${lines.join('\n  ')}\n\`\`\``;
 }
 
-function shape(name: string, { gate, auto, parked }: Status): string {
-  if (gate) return `{{"👤 ${name}"}}`;
+function shape(name: string, { gate, report, auto, parked }: Status): string {
+  if (gate ?? report) return `{{"👤 ${name}"}}`;
   if (auto) return `[["${name}"]]`;
   return parked || name === DONE ? `(["${name}"])` : `["${name}"]`;
 }
@@ -40,7 +40,9 @@ function arrowsFrom({ outcomes }: Status): [arrow: string, to: string][] {
     }
   }
   return [...labels].map(([to, names]) => {
-    const isBack = names.every((name) => /^(rejected|conflict|check-failed)\b/.test(name));
+    const isBack = names.every((name) =>
+      /^(rejected|conflict|check-failed|follow-up)\b/.test(name),
+    );
     return [`${isBack ? '-.->' : '-->'}|"${names.join(', ')}"|`, to];
   });
 }

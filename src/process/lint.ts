@@ -1,7 +1,7 @@
 import type { Finding } from '../support/finding.js';
 import { own } from '../support/own.js';
 import type { KeyPath } from '../support/yaml.js';
-import { CHECK_FAILED, DONE, isParked, type Process, targetOf } from './process.js';
+import { CHECK_FAILED, DONE, ENDED, isParked, type Process, targetOf } from './process.js';
 import { isIntoParent, reachable, type Route, routesOf } from './route.js';
 
 interface ProcessFinding extends Pick<Finding, 'severity' | 'message'> {
@@ -78,7 +78,7 @@ function* deadEnds(
 function* uncappedLoops(process: Process, { edges }: Route): Generator<ProcessFinding> {
   const free = edges.filter(({ from }) => {
     const status = own(process.statuses, from);
-    return !status?.gate && status?.max_rework === undefined;
+    return !status?.gate && !status?.report && status?.max_rework === undefined;
   });
   const reported = new Set<string>();
   for (const { from, to } of free) {
@@ -97,6 +97,7 @@ function* waysRoundGates(process: Process, route: Route): Generator<ProcessFindi
   const ungated = edges.filter(
     (edge) =>
       !isIntoParent(process, edge) &&
+      !(own(process.statuses, edge.from)?.report && edge.outcome === ENDED) &&
       !(own(process.statuses, edge.from)?.gate && edge.outcome === 'approved'),
   );
   const open = reachable(ungated, first);

@@ -185,5 +185,5 @@ export interface Wait extends About {
   on: 'human' | 'team';
   reason: string;
   /** What a person can write to send it on, if anything. */
-  awaits?: 'verdict' | 'answer' | 'Retry' | 'Start' | undefined;
+  awaits?: 'verdict' | 'answer' | 'reply' | 'Retry' | 'Start' | undefined;
 }

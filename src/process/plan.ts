@@ -2,6 +2,7 @@ import type { Issue, LeftOutChild } from '../board/board.js';
 import { PRIORITIES } from '../board/priority.js';
 import { own } from '../support/own.js';
 import { isAdmitted, seekAdmission } from './admission.js';
+import { atReport } from './at-report.js';
 import { faultyDependency, waitForBlockers } from './blocked.js';
 import { allBlockersOf } from './blockers.js';
 import { commentsFor } from './briefing.js';
@@ -126,7 +127,8 @@ export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
   const placed = place(subject, route);
   if (placed) return placed;
   const at = issue.status ?? route.first;
-  if (standingRequest(subject.history, at) && !own(process.statuses, at)?.gate) {
+  const { gate, report } = own(process.statuses, at) ?? {};
+  if (standingRequest(subject.history, at) && !gate && !report) {
     const reason = `waits for a verdict at ${at}, which is no gate any more`;
     return remarkOnce(subject, reason, 'Make it one again in process.yml, or move the issue.');
   }
@@ -201,7 +203,8 @@ function hindrance(view: View, subject: Subject): PlannedStep | Wait | undefined
       'Put it back in botminter.yml, or close this issue to drop it.',
     );
   }
-  if (issue.note && issue.parent !== undefined && !view.open.has(issue.parent)) {
+  const isPart = issue.note !== undefined && issue.note.standsAlone !== true;
+  if (isPart && issue.parent !== undefined && !view.open.has(issue.parent)) {
     const advice = 'Close it too, or remove its parent to have it accepted on its own.';
     return remarkOnce(subject, `belongs to #${issue.parent}, which is closed`, advice);
   }
@@ -251,6 +254,7 @@ function advance(
       job
     );
   }
+  if (status.report) return atReport(position);
   if (status.gate) {
     const held = status.gate.merges ? blocked : undefined;
     return reopenedChildren(position) ?? held ?? atGate(position, revision);

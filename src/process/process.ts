@@ -18,6 +18,10 @@ export const BLOCKED = 'blocked';
 /** No hat may emit it: the scanner takes it when the project's checks fail. */
 export const CHECK_FAILED = 'check-failed';
 
+/** The two outcomes of a `report` status. */
+export const FOLLOW_UP = 'follow-up';
+export const ENDED = 'ended';
+
 const name = z.string().regex(NAME, NAME_RULE);
 
 // GitHub allows a label 50 characters, and `status/` takes seven.
@@ -54,6 +58,16 @@ const statusSchema = z.strictObject({
     })
     .optional()
     .describe("Only a human's verdict leaves this status."),
+  report: z
+    .strictObject({
+      of: statusName.describe("The status whose hat's report it is."),
+      proposes: z
+        .array(name)
+        .default([])
+        .describe("The kinds of issue that it may propose. An approver's approval files them."),
+    })
+    .optional()
+    .describe('A report is the product, and waits here for a follow-up or thanks. Nothing merges.'),
   auto: z
     .enum(['children-closed', 'merge-into-parent'])
     .optional()
@@ -81,10 +95,11 @@ const statusSchema = z.strictObject({
     .describe('How often an issue may come back here before a person must step in.'),
 });
 
-const WAYS = ['hat', 'gate', 'auto', 'parked'] as const;
+const WAYS = ['hat', 'gate', 'report', 'auto', 'parked'] as const;
 
 /** The outcomes that the scanner itself picks among, at each sort of status that has no hat. */
-function fixedOutcomes({ gate, auto }: Status): string[] {
+function fixedOutcomes({ gate, report, auto }: Status): string[] {
+  if (report) return [FOLLOW_UP, ENDED];
   if (gate) return ['approved', 'rejected', ...(gate.merges ? ['conflict'] : [])];
   if (auto === 'merge-into-parent') return ['merged', 'no-parent', 'conflict'];
   return auto ? ['done'] : [];
@@ -143,6 +158,11 @@ function* problemsOf(process: Process): Generator<Problem> {
     yield* shapeProblems(at, key, status);
     if (status.role) yield* known([...at, 'role'], status.role, process.roles, 'roles');
     if (status.gate?.reviews) yield* isStatus([...at, 'gate', 'reviews'], status.gate.reviews);
+    if (status.report && !own(process.statuses, status.report.of)?.hat) {
+      yield [[...at, 'report', 'of'], 'Name a status that has a hat.'];
+    }
+    for (const kind of status.report?.proposes ?? [])
+      yield* isKind([...at, 'report', 'proposes'], kind);
     for (const kind of status.children) yield* isKind([...at, 'children'], kind);
     for (const [outcome, to] of Object.entries(status.outcomes)) {
       const path = [...at, 'outcomes', outcome];

@@ -75,7 +75,8 @@ export function givesOrder(reply: string, words: string[]): boolean {
   );
 }
 
-function typedWords(reply: string, context: ReplyContext = {}): string {
+/** What its author has written in a reply, without quotes and the parts that a mail adds. */
+export function typedWords(reply: string, context: ReplyContext = {}): string {
   return ownWords(withoutMailParts(normalizeText(reply), context), context);
 }
 

@@ -1,4 +1,5 @@
 import type { Issue, Snapshot } from '../board/board.js';
+import type { Intake } from '../board/intake.js';
 import { own } from '../support/own.js';
 import { isAdmitted } from './admission.js';
 import { historyOf } from '../history/history.js';
@@ -13,6 +14,8 @@ interface Facts {
   projects: readonly string[];
   /** Those of them that have no URL. */
   withoutCode?: readonly string[];
+  /** What an issue that the team files on its own must have, to be taken. */
+  intake?: Intake | undefined;
 }
 
 /** The facts, indexed once for all the issues of a snapshot. */
@@ -27,11 +30,13 @@ export interface View extends Facts {
 
 export function configFacts(config: {
   approvers: string[];
+  intake?: Intake | 'all' | undefined;
   projects: Record<string, { url?: string | undefined }>;
 }): Omit<Facts, 'process' | 'snapshot'> {
   const projects = Object.keys(config.projects);
   const withoutCode = projects.filter((name) => config.projects[name]?.url === undefined);
-  return { approvers: config.approvers, projects, withoutCode };
+  const intake = config.intake === 'all' ? undefined : config.intake;
+  return { intake, approvers: config.approvers, projects, withoutCode };
 }
 
 export function viewOf(facts: Facts): View {

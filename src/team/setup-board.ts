@@ -56,9 +56,9 @@ export async function setupBoard(
   const process = files.has(PROCESS_FILE)
     ? parseProcess(textOf(files.get(PROCESS_FILE)))
     : undefined;
-  const statuses = Object.entries(process?.statuses ?? {}).map(([name, { gate }]) => ({
+  const statuses = Object.entries(process?.statuses ?? {}).map(([name, { gate, report }]) => ({
     name,
-    waitsForHuman: gate !== undefined || name === ERROR,
+    waitsForHuman: (gate ?? report) !== undefined || name === ERROR,
   }));
   const intake = intakeOf(config);
   const labels = [
