@@ -13,6 +13,9 @@ const redBaseSchema = z.object({ branch: z.string(), cause: z.string() });
 /** The time of a pull request's last reply, and the ids of that second. It has none without `at`. */
 const heardSchema = z.object({ at: z.string().optional(), ids });
 
+/** The merges of another issue, by the `n` of the steps that noted them. */
+export const revertsSchema = z.object({ issue: z.int().positive(), steps: z.array(z.int()) });
+
 const step = z.object({
   /** Counts the team's steps on the issue. */
   n: z.int(),
@@ -83,6 +86,9 @@ export const stepSchema = z.discriminatedUnion('type', [
 
   /** `into` is the epic whose branch it was merged into. */
   step.extend({ type: z.literal('auto'), outcome: z.string(), into: z.int().optional(), ...merge }),
+
+  /** Code has made the branch that undoes those merges, or with `conflict` left that to a hat. */
+  step.extend({ type: z.literal('revert'), outcome: z.string(), reverts: revertsSchema }),
 
   /** A gate begins to wait for the CI of a proposal. */
   step.extend({ type: z.literal('ci-wait'), proposal: proposalSchema }),
@@ -166,6 +172,7 @@ export type Step = Exclusive<z.infer<typeof stepSchema>>;
 /** A step that has no place in a history yet. */
 export type NewStep = Unnumbered<Step>;
 export type RedBase = z.infer<typeof redBaseSchema>;
+export type Reverts = z.infer<typeof revertsSchema>;
 export type Heard = z.infer<typeof heardSchema>;
 
 /** The same for every member that decides the same step from the same history. */

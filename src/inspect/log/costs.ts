@@ -1,9 +1,10 @@
 import type { Issue } from '../../board/board.js';
 import { historyOf } from '../../history/history.js';
+import { isMerge } from '../../history/reverts.js';
 import type { RunRecord } from '../../history/run-record.js';
 import type { Period } from './log.js';
 import type { CostRow, Costs, Figures, Grouping } from './shapes.js';
-import { isMerge, notedRuns } from './timeline.js';
+import { notedRuns } from './timeline.js';
 import { eachOnce, spendOf } from './wording.js';
 
 type Run = RunRecord & { isRework?: boolean };

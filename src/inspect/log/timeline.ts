@@ -3,6 +3,7 @@ import { type Entry, historyOf, reportOf, SENT_BACK } from '../../history/histor
 import { CHECK_FAILED, DONE, ERROR } from '../../process/process.js';
 import { SCANNER } from '../../process/step.js';
 import { isBareApproval, readVerdict } from '../../process/verdict.js';
+import { isMerge } from '../../history/reverts.js';
 import type { RunRecord } from '../../history/run-record.js';
 import { oneLine, truncate } from '../../support/text.js';
 import type { FoundRun } from './run-archive.js';
@@ -97,12 +98,6 @@ function commentWords({ author, body }: Comment): Words {
     gist: gist(body),
     tone: 'plain',
   };
-}
-
-/** Whether code went into a branch in this step. Not every merge is noted with the commit that it made. */
-export function isMerge({ type, outcome, commit, merged, hasMerged }: Entry): boolean {
-  const isApproval = type === 'verdict' && outcome === 'approved';
-  return hasMerged ?? (merged !== undefined || (isApproval && commit !== undefined));
 }
 
 function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
