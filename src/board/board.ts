@@ -1,4 +1,5 @@
 import { UserError } from '../support/errors.js';
+import type { FindAttachments } from './attachments.js';
 import type { Priority } from './priority.js';
 
 /** What the team notes about a comment of its own, hidden in a marker. People cannot forge one. */
@@ -183,6 +184,7 @@ export interface Board {
   closing(number: number): Promise<Closing | undefined>;
   /** By `<issue> <reply>`. Empty where the host itself vouches for a comment's author. */
   committers(replies: readonly ReplyOn[]): Promise<Map<string, Committer>>;
+  readonly attachments: FindAttachments;
   /** The team's way to write. If it throws, part may be written: apply the same change again. */
   apply(change: Change): Promise<'applied' | 'superseded'>;
   /** Files an issue as the person who runs the command. */

@@ -1,7 +1,9 @@
 import type { PlannedStep } from '../process/next.js';
 import { learnCheckout } from '../project/leaks.js';
+import { renderPrompt } from '../run/prompt.js';
 import { recordFile } from '../run/run-store.js';
 import type { Work } from './assignment.js';
+import { fetchAttachments } from './attachments.js';
 import { checkWork } from './check-work.js';
 import { Drafts } from './drafts.js';
 import { failureLog } from './failure-log.js';
@@ -49,12 +51,14 @@ async function layOutAndRun(
   const log = await failureLog(context, job, branchBase);
   const setUp = await setUpCode(context, view, job, branchBase);
   if ('step' in setUp) return setUp;
+  const attached = await fetchAttachments(context, view, job);
   if (runner === 'person') {
     const handout = await handOutHat(context, job, view, branchBase);
     progress.save({ branchBase, started: { ...laidOut, isByHand: true } });
-    return { handout };
+    const prompt = [renderPrompt(attached), handout.prompt].filter(Boolean).join('\n\n');
+    return { handout: { ...handout, prompt } };
   }
-  const parts = [...setUp.parts, ...log];
+  const parts = [...setUp.parts, ...log, ...attached];
   const started = { ...laidOut, isOnRalph: runner.engine === 'ralph' };
   const ran = await runJobAgent(context, runner, { view, parts, started, branchBase });
   if (ran) progress.save({ ran });

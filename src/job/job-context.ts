@@ -1,3 +1,4 @@
+import type { FindAttachments } from '../board/attachments.js';
 import type { HatResult } from '../loop/hat-result.js';
 import type { Job } from '../process/next.js';
 import type { View } from '../process/view.js';
@@ -78,6 +79,8 @@ export interface AttemptInputs {
   progress: Progress;
   code: Codebase | undefined;
   start: FirstStart | undefined;
+  /** Without it, a hat gets only the links. */
+  findAttachments?: FindAttachments;
   /** Aborts when a person has changed the issue. */
   cancel: AbortSignal;
   /** The shift's token has run out. */

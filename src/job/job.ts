@@ -12,7 +12,8 @@ import { tellIssue } from './tell-issue.js';
 export async function runJob(context: AttemptInputs & Delivery): Promise<string | Handout> {
   const { claim, folder, code, progress } = context;
   try {
-    const tried = await attempt(context, folder);
+    const findAttachments = context.setup.board.attachments;
+    const tried = await attempt({ ...context, findAttachments }, folder);
     if ('handout' in tried) return tried.handout;
     let line: string;
     if ('work' in tried) line = await deliver(context, tried.work);

@@ -20,6 +20,8 @@ const UNSHOWN_ELEMENT =
   /^(script|style|template|svg|math|noscript|noembed|noframes|iframe|object|video|audio|rp)$/i;
 const FOOTNOTE = /^\s*(\[\^[^\]\s]+\]):/;
 const MAX_ADDRESS = 2000;
+/** The name that a system gives a screenshot has spaces, but no sentence. */
+const SCREENSHOT = /Screen(?:%20)?shot(?:%20(?:at|from|[AP]M|[\d.-]+)){1,4}/i;
 
 /** Plain text without the characters that take no room on a page. */
 export function withoutInvisible(text: string): string {
@@ -203,6 +205,6 @@ function picture(source: string | null | undefined): string {
 
 /** A reader sees where a link leads, but would not read a sentence there. */
 function addressOf(url: string | null | undefined): string {
-  const isFit = url && url.length <= MAX_ADDRESS && !/^(data|javascript):|(%20.*){3}/i.test(url);
-  return isFit ? url : '';
+  if (!url || url.length > MAX_ADDRESS) return '';
+  return /^(data|javascript):|(%20.*){3}/i.test(url.replace(SCREENSHOT, '_')) ? '' : url;
 }

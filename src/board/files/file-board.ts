@@ -19,6 +19,8 @@ import {
 import { childToFile, editedBody, isAsExpected, partsOf, statusToSet } from '../change.js';
 import type { Intake } from '../intake.js';
 import { checkComment, checkEdit, checkNewIssue } from '../limits.js';
+import type { FindAttachments } from '../attachments.js';
+import { filesInRepo } from './attachments.js';
 import { ISSUES_DIR } from './board-file.js';
 import { BoardState, type OpenedFile } from './board-state.js';
 import { findCommitters } from './committers.js';
@@ -91,6 +93,8 @@ export class FileBoard implements Board {
     const { clone } = this.setup;
     return findCommitters(clone, await clone.refresh(), replies);
   }
+
+  readonly attachments: FindAttachments = (links) => filesInRepo(this.setup.clone, links);
 
   async apply(change: Change): Promise<'applied' | 'superseded'> {
     let result: 'applied' | 'superseded' = 'applied';

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
+import type { FindAttachments } from '../../board/attachments.js';
 import {
   type Board,
   type Change,
@@ -85,6 +86,9 @@ export class RemoteBoard implements Board {
   committers(): Promise<Map<string, Committer>> {
     return Promise.resolve(new Map<string, Committer>());
   }
+
+  readonly attachments: FindAttachments = (links, issues) =>
+    Promise.resolve(this.tracker.uploads(links, issues));
 
   apply(change: Change): Promise<Result> {
     return this.writingTo(change.issue, () => this.write(change));

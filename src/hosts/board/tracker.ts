@@ -1,3 +1,4 @@
+import type { Download } from '../../board/attachments.js';
 import type { Closing, Issue, LeftOutChild, NewIssue } from '../../board/board.js';
 import type { Marker } from '../../board/markup.js';
 import type { Priority } from '../../board/priority.js';
@@ -41,6 +42,8 @@ export interface Tracker<Found extends RemoteIssue = RemoteIssue> {
   closedSince(since: string): Promise<Issue[]>;
   closing(number: number): Promise<Closing | undefined>;
   wasReopened(found: Found, since: string): Promise<boolean>;
+  /** Those of the links on some issues that are of files uploaded to this host. */
+  uploads(links: readonly string[], issues: readonly number[]): Map<string, Download>;
   /** Throws if no issue can be moved there. */
   checkStatus(status: string): Promise<void>;
 

@@ -6,7 +6,7 @@ import { HostError, messageOf } from '../../support/errors.js';
 import { maskOf } from '../../support/mask.js';
 import { TimedCache } from '../../support/timed-cache.js';
 import { oneLine, truncate } from '../../support/text.js';
-import { apiUrl, githubToken, isCloud } from './server.js';
+import { apiUrl, githubServer, githubToken, isCloud } from './server.js';
 
 type Octokit = ReturnType<typeof getOctokit>;
 type Parameters = Record<string, unknown>;
@@ -86,6 +86,18 @@ export class GitHub {
     private readonly credential: string | TokenSource | AppKey | undefined = githubToken(ctx.env),
   ) {
     this.quiet = new TimedCache(ctx.clock, 0);
+  }
+
+  /** Where its pages and uploads are. */
+  get server(): URL {
+    return new URL(githubServer(this.ctx.env));
+  }
+
+  /** For what that server has outside its API. */
+  async token(): Promise<string | undefined> {
+    const { credential } = this;
+    if (typeof credential !== 'object') return credential;
+    return 'appId' in credential ? undefined : credential.get();
   }
 
   /** `route` is like `GET /repos/{owner}/{repo}`. A POST is sent once: a failed one may have landed. */

@@ -1,3 +1,4 @@
+import type { Download } from '../../../board/attachments.js';
 import type { Closing, Issue, NewIssue } from '../../../board/board.js';
 import { blockersOutside } from '../../../board/dependencies.js';
 import type { Priority } from '../../../board/priority.js';
@@ -6,6 +7,7 @@ import type { Listing, Tracker } from '../../board/tracker.js';
 import type { BoardOwner } from '../../host.js';
 import { People } from '../people.js';
 import type { Repo } from '../repo.js';
+import { uploadsAmong } from './attachments.js';
 import { Backlog } from './backlog.js';
 import { ClosedIssues } from './closed-issues.js';
 import { IssueCache } from './issue-cache.js';
@@ -35,7 +37,11 @@ export class GitHubTracker implements Tracker<GitHubIssue> {
   private readonly closed: ClosedIssues;
   private readonly writer: Writer;
 
-  constructor(repo: Repo, clock: Clock, { clone, logins, intake }: BoardOwner) {
+  constructor(
+    private readonly repo: Repo,
+    clock: Clock,
+    { clone, logins, intake }: BoardOwner,
+  ) {
     this.project = repo.project && new Project(repo.api, repo.project);
     const reader = (this.reader = new Reader(repo, intake));
     const people = new People(repo, clock, logins, () => this.login());
@@ -104,6 +110,10 @@ export class GitHubTracker implements Tracker<GitHubIssue> {
     return (await this.reader.events(raw)).some(
       ({ __typename, createdAt }) => __typename === 'ReopenedEvent' && createdAt >= since,
     );
+  }
+
+  uploads(links: readonly string[], issues: readonly number[]): Map<string, Download> {
+    return uploadsAmong(this.repo, links, issues);
   }
 
   async checkStatus(status: string): Promise<void> {
