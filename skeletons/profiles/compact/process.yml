@@ -10,6 +10,7 @@ roles:
   cw: ✍️
 
 kinds:
+  research: arch:research
   epic: po:triage
   story: qe:test-design
   bug: qe:test-design
@@ -21,6 +22,7 @@ max_failures: 3
 
 # Work that is nearly finished goes first, so that few branches are open at once.
 dispatch:
+  - arch:research # somebody is waiting for the answer
   - qe:verify
   - dev:code-review
   - cw:review
@@ -38,6 +40,18 @@ statuses:
   po:backlog:
     description: Parked until a person replies Start.
     parked: true
+
+  # Questions
+  arch:research:
+    role: architect
+    hat: arch_researcher
+    code: read
+    outcomes: { done: po:answer }
+  po:answer:
+    description: The answer is above.
+    role: po
+    report: { of: arch:research, proposes: [story, bug, docs, chore, epic] }
+    outcomes: { follow-up: arch:research, ended: done }
 
   # Epics
   po:triage:
@@ -127,7 +141,7 @@ statuses:
     code: read
     outcomes: { approved: finish, rejected: cw:write }
 
-  # Every kind ends here
+  # Every change ends here
   finish:
     auto: merge-into-parent
     outcomes:
