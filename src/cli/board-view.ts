@@ -1,4 +1,5 @@
 import type { Issue } from '../board/board.js';
+import { unfolded } from '../process/fold.js';
 import { oneLine, withoutControls } from '../support/text.js';
 
 /** One line an issue, to be searched and piped. `columns` takes seconds on thousands of rows. */
@@ -40,7 +41,8 @@ export function formatIssue(issue: Issue): string {
   );
   const comments = issue.comments.map((comment) => {
     const who = comment.note ? ' (team)' : comment.author.canWrite ? '' : ' (no write permission)';
-    return `${oneLine(comment.author.name)}${who} — ${comment.createdAt}\n${indented(comment.body)}`;
+    const body = comment.note ? unfolded(comment.body) : comment.body;
+    return `${oneLine(comment.author.name)}${who} — ${comment.createdAt}\n${indented(body)}`;
   });
   return [[`#${number} ${title}`, ...lines].join('\n'), indented(issue.body), ...comments]
     .filter(Boolean)

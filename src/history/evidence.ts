@@ -59,6 +59,8 @@ const itemSchema = z.discriminatedUnion('type', [
   item.extend({ type: z.literal('foreign-commits'), commits: some(commitSchema) }),
   /** The last hat's report, which is about an earlier commit than the proposal. */
   item.extend({ type: z.literal('older-report'), status: z.string() }),
+  /** The report of a hat that wrote code says what it has not done. */
+  item.extend({ type: z.literal('caveats'), status: z.string(), child: z.int().optional() }),
   item.extend({
     type: z.literal('checks'),
     commands: names,

@@ -43,13 +43,15 @@ const FOR_PERSON = [
 
 type Item<Type extends EvidenceItem['type']> = EvidenceItem & { type: Type };
 type Line = string | false | undefined;
-type Lines = Partial<Record<'note' | 'warning' | 'fact', Line | Line[]>>;
+type Lines = Partial<Record<'note' | 'warning' | 'fact' | 'brief', Line | Line[]>>;
 
 /** Each in Markdown. `warnings` should stop a reviewer, and `notes` say why the gate asks. */
 interface EvidenceLines {
   notes: string[];
   warnings: string[];
   facts: string[];
+  /** A few words each, for the one line that stands for the folded `facts`. */
+  brief: string[];
 }
 
 export function evidenceLines(evidence: Evidence): EvidenceLines {
@@ -57,7 +59,17 @@ export function evidenceLines(evidence: Evidence): EvidenceLines {
   const all = evidence.map((item) => linesOf(item, havePassed));
   const those = (role: keyof Lines): string[] =>
     all.flatMap((lines) => lines[role]).filter((line): line is string => Boolean(line));
-  return { notes: those('note'), warnings: those('warning'), facts: those('fact') };
+  return {
+    notes: those('note'),
+    warnings: those('warning'),
+    facts: those('fact'),
+    brief: those('brief'),
+  };
+}
+
+/** All that should stop a reviewer, and so a rule. `linesOf` alone says which items those are. */
+export function warningsOf(evidence: Evidence): string[] {
+  return evidenceLines(evidence).warnings;
 }
 
 /** Whether it warns of this change, and not only of what holds for each in the project. */
@@ -95,15 +107,25 @@ function linesOf(item: EvidenceItem, haveChecksPassed: boolean): Lines {
       return { [item.role]: item.text };
     case 'changes':
       return item.files.count > 0
-        ? { fact: `Changed: ${describeFiles(item)}` }
+        ? { fact: `Changed: ${describeFiles(item)}`, brief: totals(item) }
         : { warning: '**Nothing changed:** there is no code to merge.' };
     case 'since':
       return item.files.count > 0
-        ? { fact: `Since you last looked: ${describeFiles(item)}` }
-        : { fact: '**Nothing has changed** since you last looked.' };
+        ? {
+            fact: `Since you last looked: ${describeFiles(item)}`,
+            brief: `since your last look ${totals(item)}`,
+          }
+        : {
+            fact: '**Nothing has changed** since you last looked.',
+            brief: '**nothing new** since your last look',
+          };
     case 'document': {
       const rest = item.isMissing ? ' (**not written**)' : item.url ? `, at ${item.url}` : '';
-      return { fact: `File: ${quotedPath(item.path)}${rest}` };
+      const name = quotedPath(item.path.replace(/.*\//, ''));
+      return {
+        fact: `File: ${quotedPath(item.path)}${rest}`,
+        brief: item.url && !item.isMissing ? `[${name}](${item.url})` : `${name}${rest}`,
+      };
     }
     case 'flags': {
       const names = item.places.listed.map(
@@ -130,6 +152,10 @@ function linesOf(item: EvidenceItem, haveChecksPassed: boolean): Lines {
         warning: `The report from ${item.status} is **of an older commit**${commit}. No hat has seen what was pushed since.`,
       };
     }
+    case 'caveats':
+      return {
+        warning: `The report from ${item.status}${item.child ? ` on issue ${item.child}` : ''} **has caveats**.`,
+      };
     case 'checks':
       return checksLines(item);
     case 'tests':
@@ -144,6 +170,7 @@ function linesOf(item: EvidenceItem, haveChecksPassed: boolean): Lines {
       );
       return {
         warning: unbuilt > 0 && `Not built: ${unbuilt} of its ${children.count} children.`,
+        brief: `${children.count - unbuilt} of ${children.count} children merged`,
         fact: nested('Children:', [...lines, andMore(children).trim()]),
       };
     }
@@ -190,6 +217,7 @@ function checksLines({ commands, result, cause = '' }: Item<'checks'>): Lines {
     };
   }
   return {
+    brief: result ? 'checks passed' : 'checks **not run yet**',
     fact: result
       ? `Checks passed on this commit: ${quotedList(commands)}`
       : `Checks with **no result** on this commit, which run before it is merged: ${quotedList(commands)}`,
@@ -233,6 +261,10 @@ function ciLines({ jobs, failOnBase, forPerson, missing, unread, isUnstarted }: 
       isUnstarted &&
         `The project has CI, but no ${Object.keys(jobs).some((it) => it !== 'skipped') ? 'workflow for this change' : 'job'} has started.`,
     ],
+    brief:
+      jobs.passed &&
+      Object.keys(jobs).every((state) => /^(?:passed|skipped)$/.test(state)) &&
+      'CI passed',
     fact: groups.length > 0 && `CI on this commit, ${groups.join('; ')}`,
   };
 }

@@ -37,6 +37,7 @@ export interface Ci {
 
 export interface CodeFacts {
   commit: string;
+  branch?: string | undefined;
   files: FileChange[];
   flags: Flag[];
   /** The commits that a merge would add, and that none of the hats made. */

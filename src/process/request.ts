@@ -1,7 +1,8 @@
-import type { Author } from '../board/board.js';
+import type { Author, Issue } from '../board/board.js';
 import { type Evidence, type EvidenceItem, toStore } from '../history/evidence.js';
 import { covers, type Proposal } from '../history/proposal.js';
-import { fenced, truncate } from '../support/text.js';
+import { fenced, oneLine, truncate } from '../support/text.js';
+import { visibleBody } from '../support/visible-text.js';
 import { standingCiWait } from './ci.js';
 import { HOW_TO_REPLY, whoDecides } from './decision.js';
 import {
@@ -12,15 +13,18 @@ import {
   quotedPath,
   warningItems,
 } from './evidence-lines.js';
-import { evidenceOf, unreadComments } from './evidence.js';
-import { type Entry, isReport, lastOf, reportOf, sinceArrival } from '../history/history.js';
+import { evidenceOf, fateOf, unreadComments } from './evidence.js';
+import { folded } from './fold.js';
+import { caveatItems, quotedReports } from './hat-reports.js';
+import { inertWords } from './inert.js';
+import { type Entry, lastOf, sinceArrival } from '../history/history.js';
 import type { Revision, PlannedStep } from './next.js';
 import { isApprover } from './people.js';
 import type { Position } from './position.js';
 import { heardOn } from './pull-replies.js';
-import { inlineCode, quoted, step } from './step.js';
+import { quoted, step } from './step.js';
 
-const MAX_SUMMARY = 600;
+const MAX_WISH = 120;
 const MAX_DOCUMENT = 12_000;
 
 interface UnderReview extends Revision {
@@ -61,6 +65,7 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
     countsFrom === undefined &&
     (asked.isApprovedEarly || pull?.replies.some(({ review }) => review?.state === 'approved'));
   const { commit, target, revision } = proposal;
+  const branch = facts?.code?.branch;
   const into = target?.merges ? `, into ${quoted(target.branch)}` : '';
   const listed = [
     report && `The report from ${String(report.from)}, ${report.comment.createdAt}`,
@@ -69,24 +74,38 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
     link && `See: ${link}`,
     `Revision: \`${revision}\``,
   ];
-  const shown = [
+  const reports = quotedReports(position, {
+    merged: mergedChildren(asked),
+    hasChildren: Boolean(facts?.children.length),
+    isOlder: Boolean(facts?.code?.foreign.some(({ isAfterLastHat }) => isAfterLastHat)),
+  });
+  const inBrief = [commit && branch && `${quoted(branch)}${into}`, ...lines.brief];
+  const shown = (wish: string): (string | false | undefined)[] => [
     `**Review requested: ${at}.** ${status.description ?? ''}`.trim(),
     ...lines.notes,
-    warningItems(lines).join('\n'),
-    summaryOf(position, asked),
-    listItems(listed.flatMap((line) => line || [])).join('\n'),
     hasVoidApproval && 'An approval from before this request does not count.',
-  ].filter(Boolean);
+    warningItems(lines).join('\n'),
+    `**Asked for:** ${wish}`,
+    ...reports.shown,
+    inBrief.filter(Boolean).join(' · '),
+    folded('Details', [
+      'Found by code:',
+      listItems(listed.flatMap((line) => line || [])).join('\n'),
+      ...reports.folded,
+    ]),
+  ];
   const documents = (facts?.documents ?? []).flatMap(({ path, text }) =>
     text === undefined
       ? []
       : `${quotedPath(path)}, in the model's words:\n\n${fenced('text', truncate(text, MAX_DOCUMENT))}`,
   );
+  const title = inertWords(truncate(oneLine(issue.title), MAX_WISH));
+  const wish = inertWords(truncate(oneLine(visibleBody(issue)), MAX_WISH));
   const isOpen = pull?.state === 'open';
   const told = whoToTell(position);
   const body = [
-    ...shown,
-    ...documents.slice(0, 2),
+    ...shown([title, wish].filter(Boolean).join(' — ')),
+    documents.length > 0 && folded('The document', documents.slice(0, 2)),
     `${HOW_TO_REPLY}${isOpen ? ' A review on the pull request counts too.' : ''}${mention(position, told)}`,
     // In a file, a word that is merely added at the end would become part of this comment.
     issue.url === undefined &&
@@ -94,8 +113,9 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
   ];
   const onPull = [
     `The work on ${issue.url ?? `issue ${issue.number}`}.`,
-    // There a number would name one of the project's own issues.
-    ...shown.map((part) => String(part).replace(/^( *- )#(?=\d)/gm, '$1Issue ')),
+    // The project may have more readers than the board, so the issue's text stays there. And there
+    // a number would name one of the project's own issues.
+    ...shown(title).flatMap((part) => (part ? part.replace(/^( *- )#(?=\d)/gm, '$1Issue ') : [])),
     `Approve or request changes here. ${HOW_TO_REPLY.replace('Reply', 'Or reply')}`,
   ];
   const howToDecide =
@@ -130,6 +150,7 @@ function gather(position: Position, asked: UnderReview): Evidence {
   });
   return [
     ...reasonsToAsk(position, asked).flatMap((words) => text('note', words)),
+    ...caveatItems(position, mergedChildren(asked)),
     ...documents,
     ...text(
       'fact',
@@ -179,13 +200,8 @@ function whatChanged(earlier: Proposal, now: Proposal): string {
     : `It now goes into ${quoted(after.branch)}, not ${quoted(before.branch)}`;
 }
 
-/** The last hat's report. An epic's was written before any of its code. */
-function summaryOf({ history }: Position, { facts }: UnderReview): string | undefined {
-  const last = history.findLast(({ type }) => type === 'outcome');
-  if (!last || !isReport(last) || facts?.children.length) return undefined;
-  const words = inlineCode(reportOf(last.comment), MAX_SUMMARY);
-  const isOlder = facts?.code?.foreign.some(({ isAfterLastHat }) => isAfterLastHat);
-  return `From ${String(last.from)}${isOlder ? ', on an older commit' : ''}, **in the model's words**:\n\n> ${words}\n\nFound by code:`;
+function mergedChildren({ facts }: UnderReview): Issue[] {
+  return (facts?.children ?? []).filter((child) => fateOf(child) === 'merged');
 }
 
 /** The approvers or, where none are named, the nearest person who may decide. */

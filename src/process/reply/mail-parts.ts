@@ -1,4 +1,5 @@
 // What a signature and a quote may hold. As with an approval, this is an allow-list.
+import { unfolded } from '../fold.js';
 import { memoize } from '../memoize.js';
 
 /** What is known of a reply besides its text. */
@@ -86,6 +87,8 @@ export function isTeamsText(quoted: string, { asked = [] }: ReplyContext): boole
 
 const spelledOut = memoize((comments: readonly string[]) => {
   const lines = comments
+    // A mail quotes a comment's source, or else what a page shows of it.
+    .flatMap((comment) => [...new Set([comment, unfolded(comment)])])
     .flatMap((comment) => comment.split('\n'))
     .map((line) => tokensOf(line).join(' '));
   return { lines: new Set(lines), text: ` ${lines.filter(Boolean).join(' ')} ` };

@@ -47,6 +47,7 @@ export async function codeFacts(
   const isLost = earlier?.commit !== undefined && !reviewed;
   const code: CodeFacts = {
     commit,
+    branch: tip?.branch,
     files,
     foreign: foreignCommits(adds, [issue, ...children], repo.ctx.env.GIT_AUTHOR_EMAIL),
     checks,
