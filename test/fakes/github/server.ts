@@ -159,7 +159,7 @@ export class FakeGitHub {
 
   /**
    * Serves a route such as `GET /repos/{owner}/{repo}/pulls/{number}`, after demanding `need` (if
-   * any) of its repo. The handler gets { params, query, body, token, repo, reply }, may set
+   * any) of its repo. The handler gets { params, query, headers, body, token, repo, reply }, may set
    * `reply.status`, and returns the JSON. An array that a GET returns is paged. With
    * `isFor({ params, repo })`, it takes only those requests, ahead of other routes.
    */
@@ -233,7 +233,10 @@ export class FakeGitHub {
         reply.headers.deprecation = 'Tue, 10 Mar 2026 00:00:00 GMT';
         reply.headers.sunset = 'Fri, 10 Mar 2028 00:00:00 GMT';
       }
-      json = JSON.stringify(await this.#answer({ ...request, url, token, reply, resource }));
+      const { headers } = req;
+      json = JSON.stringify(
+        await this.#answer({ ...request, headers, url, token, reply, resource }),
+      );
       if (fault) throw fault.error;
     } catch (error) {
       Object.assign(reply, { status: error.status ?? 500, headers: { ...error.headers } });
@@ -271,7 +274,7 @@ export class FakeGitHub {
     throw new HttpError(404, 'Not Found');
   }
 
-  async #answer({ method, path, body, url, token, reply, resource }) {
+  async #answer({ method, path, headers, body, url, token, reply, resource }) {
     if (token.used[resource] >= token.limit) {
       const message = 'API rate limit exceeded';
       if (resource === 'graphql') return { errors: [{ type: this.rateLimitType, message }] };
@@ -280,7 +283,7 @@ export class FakeGitHub {
     const { route, params, repo } = this.#match(method, path);
     if (route.need) this.demand(token, repo, route.need);
     const query = Object.fromEntries(url.searchParams);
-    const result = await route.handler({ params, query, body, token, repo, reply });
+    const result = await route.handler({ params, query, headers, body, token, repo, reply });
     return method === 'GET' && Array.isArray(result) ? pageOf(result, url, reply) : result;
   }
 }

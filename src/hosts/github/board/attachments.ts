@@ -25,17 +25,18 @@ export function uploadsAmong(
     origin === 'https://github.com'
       ? CLOUD_STORAGE.test(url.origin)
       : url.origin === origin.replace('//', '//media.');
+  const isOwn = (url: URL): boolean => isStorage(url) || (url.origin === origin && isFile(url));
   let access: Promise<{ token?: string | undefined; signed: URL[] }> | undefined;
 
   const found = new Map<string, Download>();
   for (const link of links.filter((each) => URL.canParse(each))) {
     const url = new URL(link);
-    if (!isStorage(url) && !(url.origin === origin && isFile(url))) continue;
+    if (!isOwn(url)) continue;
     found.set(link, async (limit) => {
       const { token, signed } = await (access ??= accessTo(repo, issues));
       const id = GUID.exec(url.pathname)?.[0];
       const address = signed.find(
-        (each) => id !== undefined && isStorage(each) && each.pathname.includes(id),
+        (each) => id !== undefined && isOwn(each) && each.pathname.includes(id),
       );
       return download(address ?? url, { origin, isFile, token }, limit);
     });
