@@ -19,8 +19,11 @@ require('module').syncBuiltinESMExports();
  * Makes every name a public host for what the box starts. One proxy on loopback answers for them all.
  * `seen()` are the names that were looked up or asked for since its last call.
  */
-export async function fakeInternet(box) {
-  const proxy = await loopbackServer(({ headers }, response) => response.end(`${headers.host}\n`));
+export async function fakeInternet(
+  box,
+  answer = ({ headers }, response) => response.end(`${headers.host}\n`),
+) {
+  const proxy = await loopbackServer(answer);
   box.write('lookups', '');
   Object.assign(box.env, {
     NODE_OPTIONS: `--require ${box.write('resolver.cjs', RESOLVER)}`,
