@@ -55,6 +55,8 @@ inputs:
     description: For `add-member`, the role to hire. For `init`, the role of a first member, if any.
   name:
     description: For `add-member`, the new member's name. Default is `member`, else the role.
+  copy:
+    description: For `add-member`, a member of that role whose files and settings the new one gets.
   member:
     description: >-
       The member to launch, pause, resume, remove or create a workspace for. For `members`, the only

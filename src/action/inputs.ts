@@ -48,6 +48,7 @@ const inputsSchema = z.object({
   boardRepository: text,
   role: text,
   name: text,
+  copy: text,
   member: text,
   token: text,
   projectToken: text,

@@ -23,7 +23,11 @@ export const runRecordSchema = z.object({
   /** The commit of the team repo that it was given. */
   teamCommit: z.string().optional(),
   instructionsHash: z.string().optional(),
+  /** The `contentHash` of the issue as its agent was told it. */
+  issueHash: z.string().optional(),
   backend: z.string().optional(),
+  /** It ran on the backend of its hat's `escalate`. */
+  isEscalated: z.boolean().optional(),
   model: z.string().optional(),
   /** The shell command of a check or a setup. */
   command: z.string().optional(),

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import { contentHash } from '../board/content-hash.js';
 import { drainOutbox } from '../human/outbox.js';
+import { escalated } from '../loop/backends.js';
 import { endingAfter } from '../loop/ending.js';
 import { readEvents } from '../loop/events/reader.js';
 import { type HatResult, hatResult } from '../loop/hat-result.js';
@@ -7,6 +9,7 @@ import { type HatRequest, type PlacedHat, prepareHat } from '../loop/hat-spec.js
 import { ralphEventsFile, throughRalph } from '../loop/ralph-engine/one-hat.js';
 import { attemptNumber } from '../process/conclude.js';
 import type { Job } from '../process/next.js';
+import { countSetbacks } from '../process/setbacks.js';
 import type { View } from '../process/view.js';
 import { type PromptPart, renderPrompt } from '../run/prompt.js';
 import { describeRun, type RunRecord } from '../history/run-record.js';
@@ -49,7 +52,9 @@ export async function runJobAgent(
 ): Promise<Ran | undefined> {
   const { setup, folder, cancel, code, progress } = context;
   const { job } = progress.work;
-  const { ctx, config, member } = setup;
+  const { ctx, member } = setup;
+  const config = escalated(setup.config, job.hat, countSetbacks(job));
+  const isEscalated = config !== setup.config || undefined;
   const about = `#${job.issue.number} ${job.hat}`;
   const parts = [
     ...grant.parts,
@@ -71,7 +76,7 @@ export async function runJobAgent(
 
   const commits = base && { before: base.start.commit };
   progress.save({ branchBase: base, started: { ...started, runId: id } });
-  ctx.report.info(`${about} starts (${spec.backend.name}).`);
+  ctx.report.info(`${about} starts (${spec.backend.name}${isEscalated ? ', escalated' : ''}).`);
   const record = await withAnySignal([setup.signal, cancel, runnerSignal], (signal) =>
     forwardingNotices(context, () =>
       runHat(ctx, {
@@ -86,6 +91,8 @@ export async function runJobAgent(
           ...{ id, member, commits, issue: job.issue.number, status: job.status },
           attempt: attemptNumber(job),
           teamCommit: started.teamHead,
+          issueHash: contentHash(job.issue),
+          isEscalated,
           instructionsHash: shortHash(config.hats[job.hat]?.instructions ?? ''),
         },
       }),
@@ -106,7 +113,8 @@ export async function jobHat<Hat extends PlacedHat>(
   { parts, started, iteration }: { parts: PromptPart[]; started: JobStart; iteration: number },
   make: (ctx: Context, request: HatRequest) => Promise<Hat>,
 ): Promise<Hat> {
-  const { ctx, config, workspaceDir: workspace } = setup;
+  const { ctx, workspaceDir: workspace } = setup;
+  const config = escalated(setup.config, job.hat, countSetbacks(job));
   const { dir } = folder;
   const events = [issueEvent(config, job)];
   const { eventsFile } = started;

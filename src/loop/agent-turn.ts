@@ -14,7 +14,7 @@ import { backpressureChecks, type PreparedHat, prepareHat } from './hat-spec.js'
 import { readNewEvents } from './intake.js';
 import { routeResult } from './route-result.js';
 import { LOOP } from './routing.js';
-import { noteParts, type Run, type Turn } from './run.js';
+import { noteParts, type Run, type Turn, turnConfig } from './run.js';
 import { stageEvents } from './stage.js';
 import { RALPH, topicsOf } from './topics.js';
 
@@ -41,9 +41,11 @@ export async function agentTurn(run: Run, turn: Turn, options: TurnOptions): Pro
   const notes = state.notes.filter(({ hat }) => hat === undefined || hat === turn.hat);
   const stage = await run.openStage?.();
   const staged = stage && (await stageEvents(stage, turn.events));
+  const config = turnConfig(run, turn.hat);
   const prepared = await prepareHat(ctx, {
     ...run,
     ...turn,
+    config,
     dir: stage?.dir ?? workspace,
     reach: stage?.reach ?? { root: workspace, write: [] },
     parts: [...(options.parts ?? []), ...noteParts(notes)],
@@ -51,7 +53,8 @@ export async function agentTurn(run: Run, turn: Turn, options: TurnOptions): Pro
     iteration: state.iteration + 1,
   });
   const promptFile = stage ? join(stage.exchange, 'prompt.md') : prepared.promptFile;
-  const spec = { ...prepared, ...options, promptFile, signal };
+  const about = { ...options.about, isEscalated: config !== run.config || undefined };
+  const spec = { ...prepared, ...options, about, promptFile, signal };
   state.iteration += 1;
   state.wearing = turn.hat;
   run.save(false);

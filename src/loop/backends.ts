@@ -38,14 +38,28 @@ export async function probeAgents(
   return [...problems.values()];
 }
 
-/** The backend of each hat and of Ralph. */
+/** The backend of each hat and of Ralph, and each that a hat may escalate to. */
 export function backendsOf(
   ctx: Caller,
   config: LoopConfig,
   except: readonly string[] = [],
 ): Promise<Backend[]> {
   const hats = [RALPH, ...Object.keys(config.hats)].filter((id) => !except.includes(id));
-  return Promise.all(hats.map((hat) => backendFor(ctx, config, hat, ctx.cwd)));
+  const pending = hats.flatMap((hat) =>
+    [...new Set([config, escalated(config, hat, Infinity)])].map((each) =>
+      backendFor(ctx, each, hat, ctx.cwd),
+    ),
+  );
+  return Promise.all(pending);
+}
+
+/** The config under which a hat runs after so many setbacks. Until it escalates, that is `config` itself. */
+export function escalated(config: LoopConfig, id: string, setbacks = 0): LoopConfig {
+  const hat = config.hats[id];
+  if (!hat?.escalate || setbacks < hat.escalate.after) return config;
+  // `backend_args` are for the first backend, and may well name its model.
+  const changed = { ...hat, backend: hat.escalate.backend, backend_args: undefined };
+  return { ...config, hats: { ...config.hats, [id]: changed } };
 }
 
 /** The backends of a config whose spending no budget sees. */

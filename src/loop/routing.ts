@@ -1,6 +1,6 @@
 import type { PauseReason } from '../run/pauses.js';
 import { backendLabel } from './backends.js';
-import { addNote, type Run, type Turn } from './run.js';
+import { addNote, type Run, type Turn, turnConfig } from './run.js';
 import {
   type LoopEvent,
   hatFor,
@@ -69,10 +69,10 @@ export function nextTurn({ config, state, budget }: Run): Turn | undefined {
 
 /** Why a hat's agent may not start now. */
 export function pauseOf(
-  { config, budget }: Pick<Run, 'config' | 'budget'>,
+  run: Pick<Run, 'config' | 'budget'> & Partial<Run>,
   hat: string,
 ): PauseReason | undefined {
-  return budget.pauseReason(backendLabel(config, hat));
+  return run.budget.pauseReason(backendLabel(turnConfig(run, hat), hat));
 }
 
 /** What holds all agents back, or else the pause of a waiting hat that ends first. */

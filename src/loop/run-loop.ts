@@ -22,7 +22,7 @@ import {
   publish,
   turnAwayIfExhausted,
 } from './routing.js';
-import { addNote, type LoopOptions, type Run, type Turn } from './run.js';
+import { addNote, type LoopOptions, type Run, type Turn, turnConfig } from './run.js';
 import { hatFor, RALPH, TASK_RESUME, TASK_START } from './topics.js';
 
 const SHORTEST_IDLE_MS = 1000;
@@ -104,7 +104,7 @@ class Scheduler {
     const { run } = this;
     const heard = run.state.heard.at(-1);
     const end = await agentTurn(run, turn, {
-      allowance: run.budget.allow(backendLabel(run.config, turn.hat)),
+      allowance: run.budget.allow(backendLabel(turnConfig(run, turn.hat), turn.hat)),
       parts: run.parts,
     });
     run.observe?.(turn, end.result);

@@ -3,6 +3,7 @@ import type { Budget } from '../run/budget.js';
 import type { Prices } from '../run/prices.js';
 import type { PromptPart } from '../run/prompt.js';
 import type { Context } from '../support/context.js';
+import { escalated } from './backends.js';
 import type { LoopConfig } from './config/schema.js';
 import type { EventLog } from './events/log.js';
 import type { HatResult } from './hat-result.js';
@@ -52,6 +53,14 @@ export interface Run extends LoopOptions {
 export interface Turn {
   hat: string;
   events: LoopEvent[];
+}
+
+/** The config for a hat's next turn. Outside a process, its failures in a row make it escalate. */
+export function turnConfig(
+  { config, failures }: Pick<Run, 'config'> & Partial<Pick<Run, 'failures'>>,
+  hat: string,
+): LoopConfig {
+  return escalated(config, hat, failures?.byHat.get(hat));
 }
 
 export function noteParts(notes: readonly Note[]): PromptPart[] {

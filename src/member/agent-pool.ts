@@ -2,13 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Question } from '../human/channel.js';
 import type { AgentGrant } from '../job/job-context.js';
 import { loopStage } from '../job/loop-stage.js';
-import { backendLabel } from '../loop/backends.js';
+import { backendLabel, escalated } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import type { HatResult } from '../loop/hat-result.js';
 import { openRun } from '../loop/open-run.js';
 import { pauseOfWaiting, nextTurn } from '../loop/routing.js';
 import { type LoopOptions, noteParts, type Run } from '../loop/run.js';
 import { HUMAN_INTERACT } from '../loop/topics.js';
+import type { Job } from '../process/next.js';
+import { countSetbacks } from '../process/setbacks.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
 import type { MemberState } from '../workspace/team-sync.js';
@@ -77,11 +79,11 @@ export class AgentPool {
     await this.member.limits.onNotice?.(text);
   }
 
-  /** Why no job's agent may start now, or none in this hat. */
-  pauseReason(hat?: string): string | undefined {
+  /** Why no job's agent may start now, or not this job's. */
+  pauseReason(job?: Job): string | undefined {
     const { member } = this;
     if (member.ending() || !this.isCurrent) return 'the shift is ending';
-    return member.shift.isSecure ? this.limitReached(hat) : 'the lease could not be renewed';
+    return member.shift.isSecure ? this.limitReached(job) : 'the lease could not be renewed';
   }
 
   /** Why a hat outside the process, which has an event, may not start. */
@@ -90,18 +92,20 @@ export class AgentPool {
     return (nextTurn(run) && member.sandbox.problem) ?? pauseOfWaiting(run)?.message;
   }
 
-  /** Which budget, pause or count lets no agent start now, or none in this hat. */
-  limitReached(hat?: string): string | undefined {
+  /** Which budget, pause or count lets no agent start now, or not this job's. */
+  limitReached(job?: Job): string | undefined {
     this.refresh();
+    const hat = job?.hat;
     const limit = hat === undefined ? undefined : this.config.hats[hat]?.max_activations;
     const isSpent =
       limit !== undefined && (this.run.state.activations.get(hat ?? '') ?? 0) >= limit;
     const spent = isSpent ? `${String(hat)} has used its max_activations of ${limit}` : undefined;
-    return this.run.budget.pauseReason(hat && backendLabel(this.config, hat))?.message ?? spent;
+    return this.run.budget.pauseReason(job && this.backendOf(job))?.message ?? spent;
   }
 
   /** Lets one job's agent start, of `among` that could. */
-  grant(hat: string, among: number): AgentGrant {
+  grant(job: Job, among: number): AgentGrant {
+    const { hat } = job;
     const { state, budget, save } = this.run;
     budget.ledger.requireSaved();
     const count = (by: number): void => {
@@ -109,7 +113,7 @@ export class AgentPool {
       state.activations.set(hat, Math.max(0, (state.activations.get(hat) ?? 0) + by));
     };
     const notes = state.notes.filter((note) => !note.hat);
-    const backend = backendLabel(this.config, hat);
+    const backend = this.backendOf(job);
     const allowance = budget.allow(backend, among);
     count(1);
     return {
@@ -153,5 +157,9 @@ export class AgentPool {
     if (!limit) return;
     ctx.report.info(`The run has reached its ${limit}. Starting the next.`);
     Object.assign(state, { iteration: 0, countedFrom: now, activations: new Map() });
+  }
+
+  private backendOf(job: Job): string {
+    return backendLabel(escalated(this.config, job.hat, countSetbacks(job)), job.hat);
   }
 }

@@ -3,7 +3,7 @@ import { backendFor, backendLabel } from '../loop/backends.js';
 import { keepForNextPrompt, listen } from '../loop/intake.js';
 import { rest } from '../loop/rest.js';
 import { consume, nextTurn, turnAwayIfExhausted } from '../loop/routing.js';
-import { addNote, type Run, type Turn } from '../loop/run.js';
+import { addNote, type Run, type Turn, turnConfig } from '../loop/run.js';
 import { hatFor, isFromHuman, RALPH, topicsOf } from '../loop/topics.js';
 import { systemClock } from '../support/clock.js';
 import { knowledgeParts } from '../workspace/knowledge.js';
@@ -72,7 +72,7 @@ export class HatLoop {
   private async wear(turn: Turn): Promise<TurnEnd> {
     const { run, member } = this;
     const { sync, shift } = member;
-    const backend = backendLabel(run.config, turn.hat);
+    const backend = backendLabel(turnConfig(run, turn.hat), turn.hat);
     const allowance = run.budget.allow(backend, sync.state.memberConfig.slots + 1);
     try {
       await shift.note(turn.hat);

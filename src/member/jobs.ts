@@ -94,10 +94,10 @@ export class Jobs {
   }
 
   /** Why no hat may start now, or not this one. */
-  pauseReason(hat?: string): string | undefined {
+  pauseReason(job?: Job): string | undefined {
     return this.staff === 'nobody'
       ? 'cleaning up after a crash'
-      : this.shift?.pool.pauseReason(hat);
+      : this.shift?.pool.pauseReason(job);
   }
 
   /** Why no hat may start, and why one outside the process that has an event may not. */
@@ -139,7 +139,7 @@ export class Jobs {
   /** False if the job has failed by the time this returns. */
   async start(services: Services, job: Job, claim: HeldClaim, board: BoardState): Promise<boolean> {
     const pool = this.shift?.pool;
-    const grant = pool?.grant(job.hat, this.freeSlots);
+    const grant = pool?.grant(job, this.freeSlots);
     const agent = pool &&
       grant && {
         grant,

@@ -134,7 +134,7 @@ export class Scan {
     const leftAlone = [...this.inHand, ...this.dispatched.map(({ issue }) => issue.number)];
     if (!jobs.hasSlotFor(job, leftAlone) || jobs.isMergeAhead || signal.aborted) return false;
     if (!mayTake(job, member, Object.keys(config.hats))) return false;
-    const reason = jobs.pauseReason(job.hat) ?? this.services.budgets.pauseReason(job);
+    const reason = jobs.pauseReason(job) ?? this.services.budgets.pauseReason(job);
     if (reason !== undefined) this.pauseReasons.add(reason);
     return reason === undefined && !this.lacksSandbox(job);
   }

@@ -35,7 +35,8 @@ export async function scenarioConfig(
 /** Puts the scripted agent in place of every backend, so that a rehearsal can never call a model. */
 export function playedBy(agent: ScriptedAgent, config: LoopConfig): LoopConfig {
   const hats = Object.entries(config.hats).map(
-    ([id, hat]) => [id, { ...hat, backend: undefined, backend_args: undefined }] as const,
+    ([id, hat]) =>
+      [id, { ...hat, backend: undefined, backend_args: undefined, escalate: undefined }] as const,
   );
   return { ...config, cli: agent.cli, hats: Object.fromEntries(hats) };
 }

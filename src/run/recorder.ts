@@ -27,7 +27,7 @@ export interface RunPlace {
 }
 
 type Purpose = 'id' | 'member' | 'issue' | 'status' | 'attempt' | 'hat' | 'commits' | 'base';
-type Instructions = 'teamCommit' | 'instructionsHash';
+type Instructions = 'teamCommit' | 'instructionsHash' | 'issueHash' | 'isEscalated';
 
 /** Writes one run's record, prompt and log, with secrets masked. A failure to write ends no run. */
 export class Recorder {

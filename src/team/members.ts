@@ -22,13 +22,21 @@ import { memberNotFound, type Team } from './team.js';
 import { resolveProfile } from './template/profile.js';
 import { OWN_ROLES, renderRole, roleNames, type RoleSources } from './template/roles.js';
 
+interface Hire extends PushOptions {
+  role: string;
+  name?: string | undefined;
+  /** The member whose files it gets, in place of the role's. */
+  copy?: string | undefined;
+}
+
 export async function addMember(
   ctx: Context,
   team: Team,
-  { role, name = role, push }: { role: string; name?: string | undefined } & PushOptions,
+  { role, name = role, copy, push }: Hire,
 ): Promise<TeamChange> {
   checkName(role, 'role');
   checkName(name, 'member');
+  if (copy !== undefined) checkName(copy, 'member');
   const folder = `team/${name}`;
   return changeTeam(ctx, team, {
     push,
@@ -39,19 +47,22 @@ export async function addMember(
         `${TEAM_TEMPLATE}/member`,
         `${TEAM_TEMPLATE}/profiles`,
       );
-      const files = hire(roleSources(team, base, present), role);
+      const files =
+        copy === undefined
+          ? hire(roleSources(team, base, present), role)
+          : copyOf(below(await filesOf(base, copy), `team/${copy}`), copy, role);
       // Names that differ only in case are one folder, and one git ref, on macOS and Windows.
       const twin = membersIn(present).find((member) => member.toLowerCase() === name.toLowerCase());
       if (twin !== undefined) {
         throw new UserError(
-          `Member '${twin}' already exists at team/${twin}/. Remove it first to re-add. To hire a second one, use --name.`,
+          `Member '${twin}' already exists at team/${twin}/. Remove it first to re-add. To hire a second one, use --name, and --copy ${twin} for the same settings.`,
         );
       }
       return {
         subject: `Add team member: ${name}`,
         edits: placedIn(folder, files),
         scope: [folder],
-        message: `Added team member '${name}' at ${folder}/`,
+        message: `Added team member '${name}' at ${folder}/${copy === undefined ? '' : `, as a copy of '${copy}'`}`,
       };
     },
   });
@@ -136,5 +147,23 @@ function hire(sources: RoleSources, role: string): FileSet {
   const own = sources.ownRoles.get(`${role}/${LOOP_CONFIG_FILE}`);
   if (own) parseYaml(textOf(own), z.looseObject({}), `${OWN_ROLES}/${role}/${LOOP_CONFIG_FILE}`);
   parseMemberConfig(textOf(files.get(MEMBER_CONFIG_FILE)), `${role}/${MEMBER_CONFIG_FILE}`);
+  return files;
+}
+
+/** A copy is not paused, and leaves the listening to the first: Telegram allows a bot one listener. */
+function copyOf(original: FileSet, member: string, role: string): FileSet {
+  const files = new Map(original);
+  const [settings, loop] = [files.get(MEMBER_CONFIG_FILE), files.get(LOOP_CONFIG_FILE)];
+  if (!loop) throw new UserError(`team/${member}/ has no ralph.yml, so it cannot be copied.`);
+  const config = parseMemberConfig(textOf(settings), `team/${member}/${MEMBER_CONFIG_FILE}`);
+  const own = config.role ?? member;
+  if (own !== role)
+    throw new UserError(`'${member}' has the role '${own}', not '${role}'. Name that role.`);
+  if (settings && config.paused)
+    files.set(MEMBER_CONFIG_FILE, setYamlValue(settings, ['paused'], false));
+  const robotSchema = z.object({ RObot: z.looseObject({ enabled: z.unknown() }).nullish() });
+  const { RObot } = parseYaml(textOf(loop), robotSchema, `team/${member}/${LOOP_CONFIG_FILE}`);
+  if (RObot?.enabled === true)
+    files.set(LOOP_CONFIG_FILE, setYamlValue(loop, ['RObot', 'telegram', 'listen'], false));
   return files;
 }

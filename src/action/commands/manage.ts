@@ -10,9 +10,9 @@ import { accessStep, wakeWorkflowFor } from '../project-steps.js';
 import type { ActionResult, ActionStep } from '../step.js';
 
 export async function runAddMember(step: ActionStep<'add-member'>): Promise<ActionResult> {
-  const { role, member, name = member ?? role, push } = step.inputs;
+  const { role, member, name = member ?? role, copy, push } = step.inputs;
   const team = await locateTeam(step);
-  const change = await addMember(step.ctx, team, { role, name, push });
+  const change = await addMember(step.ctx, team, { role, name, copy, push });
   const launch = new Links(step.ctx, team).workflow('Launch');
   return deliver(step, team, change, [md`**Next:** run ${launch} to start ${name}.`]);
 }

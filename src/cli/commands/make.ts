@@ -65,7 +65,8 @@ function registerMembers(program: Command, door: Door): void {
 
   teamCommand(program, 'add-member <role>', 'Hire a member for a role')
     .option('--name <name>', "the member's name (default: the role)")
-    .action((role: string, flags: ChangeFlags & { name?: string }) =>
+    .option('--copy <member>', "give it this member's files and settings, not the role's")
+    .action((role: string, flags: ChangeFlags & { name?: string; copy?: string }) =>
       change(door, flags, members(), (work, team) => work.addMember(ctx, team, { role, ...flags })),
     );
 

@@ -37,6 +37,7 @@ export class CostBook {
       merged: mergedCost(period, groupBy(agents, 'issue')),
       rework: { ...rework, share: usd && isKnown ? (rework.usd ?? 0) / usd : undefined },
       firstTime: firstVerdicts(period),
+      escalated: escalations(this.runs),
     };
   }
 
@@ -94,6 +95,12 @@ function mergedCost({ since, issues }: Period, runs: Map<string, Run[]>): Figure
     usd: priced.length > 0 ? Math.round((sum / priced.length) * 1e6) / 1e6 : undefined,
     isExact: priced.every(({ isExact }) => isExact),
   };
+}
+
+function escalations(runs: Run[]): Figures['escalated'] {
+  const issuesOf = (some: Run[]): number => new Set(some.flatMap(({ issue }) => issue ?? [])).size;
+  const escalated = runs.filter(({ isEscalated }) => isEscalated);
+  return { ...spendOf(escalated), issues: issuesOf(escalated), ofIssues: issuesOf(runs) };
 }
 
 /** An approval counts as one even if its merge then met a conflict. */

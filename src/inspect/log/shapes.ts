@@ -99,6 +99,8 @@ export interface Figures {
   rework: Spend & { share?: number | undefined };
   /** The first verdict on each issue at each gate. */
   firstTime: { verdicts: number; accepted: number; share?: number | undefined };
+  /** The runs on a hat's `escalate` backend, on how many issues, and of how many with any run. */
+  escalated: Spend & { issues: number; ofIssues: number };
 }
 
 export interface Costs extends Figures {

@@ -73,7 +73,7 @@ export function compactNumber(count: number): string {
 }
 
 export function figureLines(figures: Figures): { name: string; value: string; basis: string }[] {
-  const { merged, rework, firstTime } = figures;
+  const { merged, rework, firstTime, escalated } = figures;
   const percent = (share: number): string => `${Math.round(share * 100)}%`;
   const mergedBasis =
     merged.priced === merged.count
@@ -98,5 +98,14 @@ export function figureLines(figures: Figures): { name: string; value: string; ba
           ? 'no verdict yet'
           : `${firstTime.accepted} of ${plural(firstTime.verdicts, 'first verdict')}`,
     },
+    ...(escalated.runs === 0
+      ? []
+      : [
+          {
+            name: 'Escalated',
+            value: plural(escalated.runs, 'run'),
+            basis: `on ${escalated.issues} of ${plural(escalated.ofIssues, 'issue')}, ${price(escalated)}`,
+          },
+        ]),
   ];
 }

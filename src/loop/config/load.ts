@@ -120,7 +120,8 @@ async function examine(
 
 /** Every config is read here, so its keys are on the list before any of its hats has run. */
 function learnSecretsOf({ env = {} }: ConfigContext, { cli, hats }: LoopConfig): void {
-  for (const backend of [cli, ...Object.values(hats).map((hat) => hat.backend)]) {
+  const own = Object.values(hats).flatMap((hat) => [hat.backend, hat.escalate?.backend]);
+  for (const backend of [cli, ...own]) {
     learnSecrets(configuredEnvironment(env, backend?.env));
   }
 }

@@ -31,6 +31,8 @@ export function* configProblems(
     yield* hatProblems(id, hat);
     yield* triggerProblems(id, hat, owners);
     if (hat.backend) yield* backendProblems(['hats', id, 'backend'], 'type', hat.backend);
+    if (hat.escalate)
+      yield* backendProblems(['hats', id, 'escalate', 'backend'], 'type', hat.escalate.backend);
   }
   yield* orphanProblems(config, handled);
 }

@@ -51,6 +51,11 @@ const hatBackend = orJust(
   }),
 );
 
+const escalation = z.object({
+  after: z.int().min(1).max(100).describe('So many failures or rejections.'),
+  backend: hatBackend,
+});
+
 /** A hat as it is written. It has no defaults, so that it can be laid over the one it imports. */
 export const hatSchema = z
   .object({
@@ -65,6 +70,9 @@ export const hatSchema = z
     disallowed_tools: list,
     backend: maybe(hatBackend),
     backend_args: maybe(list),
+    escalate: maybe(escalation).describe(
+      'Another backend, for work that the first has not managed.',
+    ),
     args: maybe(list).describe('Another name for backend_args.'),
     backpressure_commands: checks,
     max_activations: maybe(count),

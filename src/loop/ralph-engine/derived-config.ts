@@ -52,6 +52,7 @@ export function writeDerivedConfig(dir: string, derived: object): Promise<void> 
 export function lostOnRalph({ hats }: LoopConfig): string[] {
   return Object.entries(hats).flatMap(([id, hat]) => [
     ...(hat.backend?.env ? [`hats.${id}.backend.env`] : []),
+    ...(hat.escalate ? [`hats.${id}.escalate`] : []),
     ...(hat.timeout === undefined ? [] : [`hats.${id}.timeout`]),
   ]);
 }
@@ -67,6 +68,7 @@ function deriveHat({ config, scannerHat, parts }: Derivation, id: string, hat: H
     description: hat.description || hat.name,
     backend: hat.backend && deriveBackend(hat.backend),
     backpressure_commands: undefined,
+    escalate: undefined,
   };
   const scanner = config.hats[scannerHat];
   if (id === scannerHat) {

@@ -20,6 +20,8 @@ on:
         description: Role to hire (add-member)
       member:
         description: Member's name (for add-member, default is the role)
+      copy:
+        description: Member to copy, with its settings (add-member)
       project:
         description: Project's name (add-project, default is the end of the URL)
       url:
@@ -48,6 +50,7 @@ jobs:
           command: ${{ inputs.command }}
           role: ${{ inputs.role }}
           member: ${{ inputs.member }}
+          copy: ${{ inputs.copy }}
           project: ${{ inputs.project }}
           url: ${{ inputs.url }}
           setup: ${{ inputs.setup }}
