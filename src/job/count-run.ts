@@ -16,7 +16,7 @@ export function paidRunIn({ run }: ClaimRecord): RunRecord[] {
  * it is there already. `what` continues a sentence that starts with the hat.
  */
 export async function countRun(
-  { board, process }: ProcessSetup,
+  { ctx, board, process }: ProcessSetup,
   { issue: number, member }: { issue: number; member: string },
   [agent]: RunRecord[],
   what: string,
@@ -25,7 +25,7 @@ export async function countRun(
   const issue = await board.issue(number);
   if (!issue || (costsOn([issue]).get(agent.id) ?? 0) >= agent.cost.usd) return;
   // Its commits may never have reached the issue's branch, so nothing is to be read from them.
-  const runs = runSummary([{ ...agent, commits: undefined }]);
+  const runs = runSummary([{ ...agent, commits: undefined }], ctx.sandbox);
   const { change } = step(
     { process, issue, history: historyOf(issue), runs },
     {

@@ -64,7 +64,7 @@ async function concludeAndApply(
     job,
     setup.member,
     ending,
-    runSummary(work.ran?.records ?? []),
+    runSummary(work.ran?.records ?? [], setup.ctx.sandbox),
   );
   const step = withNews(setup.process, job, setup.teamConfig.approvers, concluded, pushed);
   if (agent?.kind === 'agent') {

@@ -4,7 +4,7 @@ import type { RunSummary } from '../process/step.js';
 import { describeRun, isRefused, type RunRecord } from '../history/run-record.js';
 import { describeRefused } from '../run/sandbox/addresses.js';
 import { readAgentFile } from '../support/agent-files.js';
-import type { Context } from '../support/context.js';
+import type { Context, Sandbox } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { maskedData, maskOf } from '../support/mask.js';
 import { decodeText, listed, truncate } from '../support/text.js';
@@ -92,7 +92,7 @@ function wordsOf(ending: HatEnding): string {
 }
 
 /** What the issue's comment keeps of a job's runs, so that any machine has it. */
-export function runSummary(records: RunRecord[]): RunSummary | undefined {
+export function runSummary(records: RunRecord[], sandbox?: Sandbox): RunSummary | undefined {
   const [agent] = records;
   if (agent?.kind !== 'agent') return undefined;
   const runs = records.slice(0, MAX_RUNS_IN_A_COMMENT).map((record) => ({
@@ -102,7 +102,10 @@ export function runSummary(records: RunRecord[]): RunSummary | undefined {
     // The comment says these already.
     ...{ member: undefined, issue: undefined, reason: undefined, lastLine: undefined },
   }));
-  const refused = describeRefused(records.flatMap(({ hosts }) => hosts?.refused ?? []));
+  const refused = describeRefused(
+    records.flatMap(({ hosts }) => hosts?.refused ?? []),
+    sandbox?.rules(),
+  );
   const line = `<sub>${[describeRun(agent), refused].filter(Boolean).join(' · ')}</sub>`;
   return { line, records: runs };
 }

@@ -47,13 +47,13 @@ export interface CheckFailure {
   output: string;
   /** The id of its run, whose log has all of it. */
   log?: string;
-  /** The hosts that the sandbox refused it. */
-  refused?: string[] | undefined;
+  /** Names the hosts that the sandbox refused it, and the line that allows them. */
+  refusal?: string | undefined;
 }
 
 /** A failure in one line, for where its output is not shown. */
-export function causeOf({ reason, refused = [] }: CheckFailure): string {
-  return [reason, describeRefused(refused)].filter(Boolean).join(' ');
+export function causeOf({ reason, refusal }: CheckFailure): string {
+  return [reason, refusal].filter(Boolean).join(' ');
 }
 
 export interface CheckPlace extends RunPlace {
@@ -129,7 +129,8 @@ export async function runChecks(
     } else if (ctx.isQuiet && ending === 'failed') {
       report.info(about + excerpt(reason, output, record.id));
     }
-    return { reason, output, log: record.id, refused: record.hosts?.refused };
+    const refusal = describeRefused(record.hosts?.refused ?? [], ctx.sandbox?.rules());
+    return { reason, output, log: record.id, refusal };
   }
   return undefined;
 }

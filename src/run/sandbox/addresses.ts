@@ -83,8 +83,11 @@ export function refusalOfAddresses(
   return addresses.every(isPublic) ? undefined : `it has a private address. ${fix}`;
 }
 
-/** Names the hosts that were refused, and the line that allows them. It is Markdown. */
-export function describeRefused(refused: readonly string[]): string | undefined {
+/** Names the hosts that were refused, and the line that allows them and keeps all other `rules`. It is Markdown. */
+export function describeRefused(
+  refused: readonly string[],
+  rules: SandboxRules | undefined,
+): string | undefined {
   const all = [...new Set(refused)].flatMap((authority) => targetIn(authority) ?? []);
   if (all.length === 0) return undefined;
   const shown = all.slice(0, MAX_NAMED);
@@ -92,18 +95,27 @@ export function describeRefused(refused: readonly string[]): string | undefined 
   const said = `The sandbox refused ${shown.map((it) => `\`${authorityOf(it)}\``).join(', ')}${more}.`;
   const entryOf = (target: Target): string =>
     [80, 443].includes(target.port) && !target.host.includes(':')
-      ? `'${target.host}'`
-      : `'${authorityOf(target)}'`;
-  const lists = {
-    // Nobody is to be advised to open a cloud's credentials.
-    hosts: shown.filter(({ host }) => !isLoopback(host) && !isCloudService(host)).map(entryOf),
-    ports: shown.filter(({ host }) => isLoopback(host)).map(({ port }) => String(port)),
-  };
-  const keys = Object.entries(lists).flatMap(([key, list]) =>
-    list.length > 0 ? `${key}: [${[...new Set(list)].join(', ')}]` : [],
-  );
-  if (keys.length === 0) return said;
-  return `${said} If the work needs that, and you trust it with the code, add to what \`sandbox\` has in botminter.yml: \`sandbox: { ${keys.join(', ')} }\``;
+      ? target.host
+      : authorityOf(target);
+  // Nobody is to be advised to open a cloud's credentials.
+  const hosts = shown.filter(({ host }) => !isLoopback(host) && !isCloudService(host)).map(entryOf);
+  const ports = shown.filter(({ host }) => isLoopback(host)).map(({ port }) => port);
+  if (!rules || hosts.length + ports.length === 0) return said;
+  const wider = { ...rules, hosts: [...rules.hosts, ...hosts], ports: [...rules.ports, ...ports] };
+  return `${said} If the work needs that, and you trust it with the code, set this in botminter.yml: \`${lineOf(wider)}\``;
+}
+
+/** As YAML, without the keys that have their default. */
+function lineOf(rules: SandboxRules): string {
+  const quoted = (item: unknown): string =>
+    typeof item === 'string' ? `'${item.replaceAll("'", "''")}'` : String(item);
+  const keys = Object.entries(rules).flatMap(([key, value]: [string, unknown]) => {
+    if (Array.isArray(value))
+      return value.length > 0 ? `${key}: [${[...new Set(value)].map(quoted).join(', ')}]` : [];
+    const isSet = typeof value === 'number' || typeof value === 'string';
+    return isSet && value !== 'auto' && value !== 'project' ? `${key}: ${value}` : [];
+  });
+  return `sandbox: { ${keys.join(', ')} }`;
 }
 
 function isCloudService(host: string): boolean {

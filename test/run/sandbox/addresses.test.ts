@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
+import { parse } from 'yaml';
 import {
   describeRefused,
   openedPorts,
@@ -6,6 +7,7 @@ import {
   refusalOfName,
   targetIn,
 } from '../../../src/run/sandbox/addresses.js';
+import { sandboxOf, sandboxSchema } from '../../../src/team/sandbox-config.js';
 import { proxyFor } from '../../../src/run/sandbox/dial.js';
 import { DEFAULT_RULES } from '../../../src/run/sandbox/probe.js';
 
@@ -106,10 +108,22 @@ describe("the project's network", () => {
 
 test("refused hosts are named with a line that allows them, but never a cloud's metadata", () => {
   const refused = ['a.test:443', 'a.test:80', 'b.test:8443', '[2001:db8::1]:443', '127.0.0.1:5432'];
-  expect(describeRefused([...refused, '169.254.169.254:80', '`@all`:80'])).toMatch(
+  expect(describeRefused([...refused, '169.254.169.254:80', '`@all`:80'], sandboxOf({}))).toMatch(
     /^[^@]*`169.254.169.254:80`[^@]*`sandbox: { hosts: \['a.test', 'b.test:8443', '\[2001:db8::1]:443'], ports: \[5432] }`$/,
   );
-  expect(describeRefused([])).toBeUndefined();
+  expect(describeRefused([], sandboxOf({}))).toBeUndefined();
+});
+
+test.each([
+  'required',
+  { mode: 'auto', network: 'listed', hosts: ['*.b.test'], read: ["~/o'neil"], memory_mb: 500 },
+])('that line, pasted over `sandbox: %j`, loosens nothing else', (sandbox) => {
+  const before = sandboxOf({ sandbox: sandboxSchema.parse(sandbox) });
+  const line = /`(sandbox: .*)`/.exec(describeRefused(['a.test:443'], before))[1];
+  expect(sandboxSchema.parse(parse(line).sandbox)).toEqual({
+    ...before,
+    hosts: [...before.hosts, 'a.test'],
+  });
 });
 
 test.each(['', 'a b:1', 'user@example.com:443', 'example.com/x:443', 'example.com:99999'])(
