@@ -37,11 +37,9 @@ export class ProjectHosts {
     this.ref = `refs/botminter/hosts/${repo.project.name}`;
   }
 
-  /** Whether the sandbox goes by this list, and there is anything to fill it. */
+  /** Whether the sandbox goes by this list. */
   get isUsed(): boolean {
-    const { ctx, project } = this.repo;
-    const hasCommands = project.setup.length + project.checks.length > 0;
-    return hasCommands && ctx.sandbox?.rules().network === 'project';
+    return this.repo.ctx.sandbox?.rules().network === 'project';
   }
 
   async known(): Promise<string[]> {
@@ -50,7 +48,10 @@ export class ProjectHosts {
 
   /** As the home has it now. */
   async read(): Promise<HostList> {
-    await this.atHome(() => this.load());
+    await this.atHome(async () => {
+      await this.load();
+      this.list ??= { hosts: [] };
+    });
     return this.list ?? { hosts: [] };
   }
 

@@ -1,19 +1,24 @@
 import { basename, dirname, join } from 'node:path';
 import type { RunRecord } from '../history/run-record.js';
-import { type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import { type Check, type CheckFailure, type CheckPlace, runChecks } from '../run/checks.js';
+import { checkEnvironment } from '../run/environment.js';
 import { homeOf } from '../run/sandbox/homes.js';
 import { cachesIn, WarmCaches } from '../run/sandbox/warm-caches.js';
 import { removeAll } from '../support/agent-files.js';
+import { muted } from '../support/context.js';
 import { shortHash } from '../support/hash.js';
 import type { BranchBase, Tip } from './branches.js';
 import { Checkout } from './checkout.js';
 import type { Codebase } from './codebase.js';
 import { manifestsOf } from './manifests.js';
+import { registryQueries } from './registries.js';
 
 const MAX_MANIFESTS = 200;
+const QUERY_TIMEOUT_MS = 120_000;
 
 // A survey finds the hosts that a project needs, and fills its warm caches. It runs the default
 // branch's setup and checks where no agent has been, and with no cache, which would hide a host.
+// Then it asks the project's package managers where a new package would come from.
 
 /** Surveys a project unless a member has done so since its commands last changed. */
 export function surveyIfNew(code: Codebase, from: BranchBase, place: CheckPlace): Promise<void> {
@@ -84,9 +89,29 @@ export async function checkFreshClone(
       const last = homeOf(sandbox, commands.at(-1)?.kind ?? 'check', at.dir);
       await new WarmCaches(sandbox, repo.project.name).takeFrom(last, found);
     }
+    if (code.hosts.isUsed) await askRegistries(code, main, { cwd: at.dir, reach }, place);
     return failure;
   } finally {
     await clear();
+  }
+}
+
+/** As further setup commands, so with the tools and the settings that the setup has left. */
+async function askRegistries(
+  code: Codebase,
+  { commit }: Tip,
+  at: Pick<Check, 'cwd' | 'reach'>,
+  place: CheckPlace,
+): Promise<void> {
+  const { ctx, git, setup } = code.repo;
+  const quiet = { ...ctx, report: muted(ctx.report, 'info', 'output') };
+  const env = checkEnvironment(ctx.env, setup.config.cli.env);
+  for (const { folder, query } of await registryQueries(git, commit)) {
+    if (place.signal?.aborted) return;
+    // Only the hosts count. A registry need not have that package, nor the machine that tool.
+    const command = `cd "./$FOLDER"; tmp=$(mktemp -d); { ${query}; } || true`;
+    const limits = { env: { ...env, FOLDER: folder }, timeoutMs: QUERY_TIMEOUT_MS };
+    await runChecks(quiet, [{ kind: 'setup', command, ...at, ...limits }], place);
   }
 }
 
@@ -99,8 +124,11 @@ async function survey(
   const { hosts, repo } = code;
   if (!main) return;
   await hosts.surveys(async () => {
+    const { name, setup, checks } = repo.project;
+    const hasCommands = setup.length + checks.length > 0;
+    if (!hosts.isUsed && !hasCommands) return;
+    if (!hasCommands && (await registryQueries(repo.git, main.commit)).length === 0) return;
     if (!(await isDue(main)) || signal?.aborted) return;
-    const { name } = repo.project;
     repo.ctx.report.info(
       hosts.isUsed
         ? `Seeing which hosts ${name}'s setup and checks reach on ${main.branch}.`
@@ -127,7 +155,9 @@ async function basisOf(
 ): Promise<string> {
   const { url, branch, setup, checks, services } = project;
   const manifests = setup.length > 0 && !isForCaches ? [] : await manifestsOf(git, commit);
-  const names = manifests.slice(0, MAX_MANIFESTS).map((path) => `${commit}:${path}`);
+  const queries = isForCaches ? [] : await registryQueries(git, commit);
+  const paths = [...manifests.slice(0, MAX_MANIFESTS), ...queries.flatMap((it) => it.settings)];
+  const names = paths.map((path) => `${commit}:${path}`);
   const blobs = names.length > 0 ? await git.run(['rev-parse', ...names]) : '';
-  return shortHash(JSON.stringify([url, branch, setup, checks, services, blobs]));
+  return shortHash(JSON.stringify([url, branch, setup, checks, services, blobs, ...queries]));
 }

@@ -79,7 +79,11 @@ test('agents and their branches reach only what the default branch does, on any 
 test("without a setup, a package that an agent has left is not the default branch's code", async () => {
   const { push, seen, story } = await teamOnInternet(
     { checks: ['sh check.sh'] },
-    { 'package.json': '{}', 'check.sh': '[ ! -e node_modules/tool ] || sh node_modules/tool\n' },
+    {
+      'package.json': '{}',
+      '.npmrc': 'offline=true',
+      'check.sh': '[ ! -e node_modules/tool ] || sh node_modules/tool\n',
+    },
   );
   await story(`mkdir -p node_modules; echo '${get('leak.test')}' >node_modules/tool`);
   expect(seen()).toEqual([]);

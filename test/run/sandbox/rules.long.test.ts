@@ -142,7 +142,11 @@ test("what a setup has cached stays for the hat's checks and the project's, and 
     project,
     loop: { backpressure_commands: [`cd code/app; ls ${made}`] },
   });
-  box.commit('app', { '.gitignore': 'node_modules\n', 'package.json': '{}' });
+  box.commit('app', {
+    '.gitignore': 'node_modules\n',
+    'package.json': '{}',
+    '.npmrc': 'offline=true',
+  });
   box.git('app', 'push', '-q', '../app.git', 'main');
   await team.human.file({ kind: 'story', title: 'Work' });
   team.agent('cd code/app; touch work.txt node_modules/.cache/later; emit done');
