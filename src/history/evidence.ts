@@ -1,5 +1,6 @@
 // What code has found out about an issue's work. No model has a hand in any of it.
 import * as z from 'zod';
+import { onBaseSchema, probesSchema, testLineSchema } from './proof.js';
 
 /** With the request's text, it must fit in one comment. */
 const MAX_STORED_CHARS = 12_000;
@@ -76,6 +77,15 @@ const itemSchema = z.discriminatedUnion('type', [
     passed: names.optional(),
     notRun: names.optional(),
   }),
+  /** With `isRework`, these are of what is new since a person last looked. */
+  item.extend({ type: z.enum(['untested', 'only-tests']), isRework: z.boolean() }),
+  item.extend({ type: z.literal('tests-on-base'), isRework: z.boolean(), ...onBaseSchema.shape }),
+  item.extend({
+    type: z.literal('test-lines'),
+    isRework: z.boolean(),
+    lines: some(testLineSchema),
+  }),
+  item.extend({ type: z.literal('probes'), ...probesSchema.shape }),
   item.extend({
     type: z.literal('ci'),
     /** By their state. */

@@ -102,6 +102,7 @@ export async function issueParts(
     code?.setup && part('Setup', 'setup', code),
     code?.services && part('Services', 'services', code),
     code?.checks && part('Checks', checks, code),
+    job.unnoticed && part('Judge the unnoticed edits', 'unnoticed'),
     files && part('Your documents', 'documents', { files }),
     drafts && part('Earlier drafts', 'drafts', { drafts }),
     kinds && part('Child issues', 'children', { kinds }),

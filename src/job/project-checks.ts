@@ -74,7 +74,7 @@ export class ProjectChecks {
 }
 
 /** Node looks for packages above the checkout too, where a hat's `npm install` may have put them. */
-async function withoutPackagesIn<T>(dir: string, work: () => Promise<T>): Promise<T> {
+export async function withoutPackagesIn<T>(dir: string, work: () => Promise<T>): Promise<T> {
   const [shown, hidden] = [join(dir, 'node_modules'), join(dir, STATE_FOLDER, 'node_modules')];
   if (!(await exists(shown))) return work();
   await removeAll(hidden);

@@ -16,7 +16,7 @@ import type { Projects } from '../project/projects.js';
 import { TimedCache } from '../support/timed-cache.js';
 import { RECHECK_MS } from '../workspace/pace.js';
 import type { BoardState } from './planner.js';
-import { codeFacts, documentFacts } from '../project/review/gather.js';
+import { codeFacts, documentFacts, proofDue } from '../project/review/gather.js';
 import { lookUpCi, withLogs } from '../project/review/look-up-ci.js';
 import { PullWatch } from '../project/review/pull-watch.js';
 import type { MemberSetup } from '../workspace/setup.js';
@@ -139,7 +139,11 @@ export class Revisions {
     const head = review.files.length > 0 ? board.head : undefined;
     const decided = nextFor(board.view, issue, { ...revision, facts, link, head });
     if (decided.type === 'gate-check') this.dueChecks.set(issue.number, decided);
-    return decided;
+    const awaitsProof = note?.type === 'request' && decided.type !== 'gate-check';
+    return (
+      (awaitsProof && place ? proofDue(place.code, { ...place, issue }, facts) : undefined) ??
+      decided
+    );
   }
 
   private async behindRival({ view }: BoardState, { issue, project }: Review): Promise<Next> {

@@ -24,6 +24,7 @@ const TRIES_AT_THE_END = 3;
 const STUCK_AFTER = 3;
 const DOINGS = {
   merge: 'merging',
+  proof: 'probing the checks of',
   'base-check': 'checking the base of',
   'gate-check': "checking a person's push to",
 };

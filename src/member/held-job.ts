@@ -4,7 +4,7 @@ import { type Assignment, Progress } from '../job/assignment.js';
 import type { HeldClaim } from '../job/held-claim.js';
 import type { FirstStart, Handout, JobFolder } from '../job/job-context.js';
 import { runJob } from '../job/job.js';
-import type { BaseCheck, GateCheck, Job, Merge } from '../process/next.js';
+import type { BaseCheck, GateCheck, Job, Merge, Proof } from '../process/next.js';
 import type { View } from '../process/view.js';
 import { UserError } from '../support/errors.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
@@ -13,7 +13,7 @@ import type { RunningMember } from './shift/running-member.js';
 
 /** A job that has a claim and a folder. It may be waiting to be taken up again. */
 export interface HeldJob {
-  work: Job | Merge | GateCheck | BaseCheck;
+  work: Job | Merge | GateCheck | Proof | BaseCheck;
   folder: JobFolder;
   /** A hat's job has these two, and can be taken up again from them. */
   claimState?: Assignment['claimState'];

@@ -1,5 +1,5 @@
 import { runGateCheck } from '../job/gate-check.js';
-import type { BaseCheck, GateCheck, Job, Merge } from '../process/next.js';
+import type { BaseCheck, GateCheck, Job, Merge, Proof } from '../process/next.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { HeldClaim } from '../job/held-claim.js';
@@ -12,12 +12,15 @@ import type { Alarm } from './alarm.js';
 import { runBaseCheck } from '../job/base-job.js';
 import type { Handout } from '../job/job-context.js';
 import { runMerge } from '../job/merge-job.js';
+import { runProof } from '../job/proof-job.js';
 import { jobFolderNumbers, OwnFolder } from '../job/own-folder.js';
 import { followBoard, type HatJob, type HeldJob, heldJob, runHatJob } from './held-job.js';
 import { type IssueError, JobErrors } from './job-errors.js';
 import { WorkspaceFolder } from '../job/workspace-folder.js';
 
 const SHORTEST_MERGE_LEAD_MS = 10_000;
+/** Hats seldom end faster than proofs, so this many more than there are slots is only a safeguard. */
+const SPARE_PROOFS = 4;
 
 /**
  * Who wears the hats. In a shift, agents of the pool do, and each job's end rings the alarm.
@@ -114,7 +117,17 @@ export class Jobs {
 
   /** Two merges in one project would only race for its branches, and two checks of its base say the same. */
   isMerging(project: string | undefined): boolean {
-    return this.running.some(({ work }) => work.type !== 'job' && work.project === project);
+    return this.running.some(
+      ({ work }) => work.type !== 'job' && work.type !== 'proof' && work.project === project,
+    );
+  }
+
+  /** A proof takes no slot, and has a folder of its own. */
+  get mayProve(): boolean {
+    const proofs = this.running.filter(({ work }) => work.type === 'proof');
+    return (
+      this.staff !== 'nobody' && proofs.length < this.sync.state.memberConfig.slots + SPARE_PROOFS
+    );
   }
 
   /** What has ended since the last call, as lines for the log. */
@@ -176,6 +189,13 @@ export class Jobs {
     const folder = this.freeFolder();
     await this.launch({ work: check, folder }, claim, (cancel) =>
       runGateCheck(services, { check, claim, folder, cancel }),
+    );
+  }
+
+  async prove(services: Services, proof: Proof, claim: HeldClaim): Promise<void> {
+    const folder = this.freeFolder();
+    await this.launch({ work: proof, folder }, claim, (cancel) =>
+      runProof(services, { proof, claim, folder, cancel }),
     );
   }
 

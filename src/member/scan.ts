@@ -1,5 +1,5 @@
 import { concludeJob } from '../process/conclude.js';
-import type { Job, Merge, Next } from '../process/next.js';
+import type { Job, Merge, Next, Proof } from '../process/next.js';
 import { mayTake } from '../process/plan.js';
 import { UserError } from '../support/errors.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
@@ -255,6 +255,7 @@ export class Scan {
     const { board, next } = await this.reread(planned.issue.number);
     if (next?.type !== 'job' || next.hat !== planned.hat || !this.mayStart(next)) return false;
     const ready = await beforeHat(this.services.projects, board.view, next);
+    if (ready.type === 'proof') return this.prove(ready, claim);
     const job = ready.type === 'job' ? await this.services.budgets.plan(board, ready) : ready;
     this.passed.add(next.issue.number);
     if (job.type === 'wait') {
@@ -278,6 +279,7 @@ export class Scan {
         await this.jobs.merge(this.services, next, claim, board);
         return true;
       }
+      if (next?.type === 'proof') return this.prove(next, claim);
       if (next?.type === 'gate-check') {
         if (!this.isDue(next)) break;
         await this.jobs.checkAtGate(this.services, next, claim);
@@ -290,6 +292,18 @@ export class Scan {
     }
     this.passed.add(number);
     return false;
+  }
+
+  /** True if the proof now has the claim. */
+  private async prove(proof: Proof, claim: HeldClaim): Promise<boolean> {
+    if (!this.jobs.mayProve) {
+      this.passed.add(proof.issue.number);
+      return false;
+    }
+    await this.jobs.prove(this.services, proof, claim);
+    // Outside a shift it has ended by now, and the next look finds the step that waited for it.
+    this.turns++;
+    return true;
   }
 
   private async reread(number: number): ReturnType<typeof reread> {

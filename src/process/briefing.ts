@@ -56,6 +56,8 @@ export function briefing(view: View, job: Job): Section[] {
     { title: 'Its comments, oldest first', text: ownDiscussion(view, issue, status).text },
     { title: 'What people said on its pull request', text: onPull?.comments },
     { title: 'Facts about the work so far, found by code', text: facts },
+    { title: 'Edits that no check notices, found by code', text: job.unnoticed },
+    { title: 'The diff of the work so far', text: job.diff },
     {
       title: `Its parent, #${String(parent?.number)}`,
       // A stranger's edit of the parent stays out until it is let in.

@@ -2,6 +2,7 @@
 import type { Evidence, EvidenceItem, Flag, Some } from '../history/evidence.js';
 import { dollars, oneLine, plural } from '../support/text.js';
 import { quotedJobs } from './ci.js';
+import { proofLines } from './proof-lines.js';
 import { andMore, inlineCode, quoted, quotedList } from './step.js';
 
 const MAX_PATH = 120;
@@ -160,6 +161,12 @@ function linesOf(item: EvidenceItem, haveChecksPassed: boolean): Lines {
       return checksLines(item);
     case 'tests':
       return { fact: `Tests from ${item.status}: ${testsLine(item, haveChecksPassed)}` };
+    case 'untested':
+    case 'only-tests':
+    case 'tests-on-base':
+    case 'test-lines':
+    case 'probes':
+      return proofLines(item);
     case 'ci':
       return ciLines(item);
     case 'children': {

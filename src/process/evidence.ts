@@ -15,6 +15,7 @@ import { ignoredItem } from './code-news.js';
 import type { Ci, CodeFacts, WorkFacts } from './facts.js';
 import type { Position } from './position.js';
 import { DONE } from './process.js';
+import { proofItems } from './proof-evidence.js';
 import { testSteps } from './runs.js';
 import { unreadOn } from './unread.js';
 import type { View } from './view.js';
@@ -97,6 +98,9 @@ function codeItems(position: Position, code: CodeFacts): (EvidenceItem | false |
         : { result }),
     },
     testsItem(position, checks),
+    ...(code.proof
+      ? proofItems(code.proof, testSteps(position.process, position.history).length > 0)
+      : []),
   ];
 }
 

@@ -1,6 +1,7 @@
 // What a member looks up about an issue's work. No model has a hand in any of it.
 import type { Issue } from '../board/board.js';
 import type { CommitSummary, FileChange, Flag } from '../history/evidence.js';
+import type { ProofFacts } from '../history/proof.js';
 import type { Heard } from '../history/step.js';
 import type { CiJob, PullReply, PullRequest } from '../hosts/forge.js';
 
@@ -45,6 +46,7 @@ export interface CodeFacts {
   /** The project's checks, and how they ended on this very tree, if they ran on it. */
   checks: string[];
   result: 'passed' | { cause: string } | undefined;
+  proof?: ProofFacts;
   /** The files in which it conflicts with its base. */
   conflicts: string[];
   /** What could not be looked into, as sentences. */

@@ -1,12 +1,13 @@
 import type { Change, Issue } from '../board/board.js';
 import type { Priority } from '../board/priority.js';
+import type { ProofTask } from '../history/proof.js';
 import type { Decision, Proposal, Target } from '../history/proposal.js';
 import type { RedBase, Step } from '../history/step.js';
 import type { PullEdit } from '../hosts/forge.js';
 import type { Ci, Pull, PullFeedback, WorkFacts } from './facts.js';
 
 /** What is to happen to one issue. */
-export type Next = PlannedStep | Review | Merge | GateCheck | BaseCheck | Job | Wait;
+export type Next = PlannedStep | Review | Merge | GateCheck | Proof | BaseCheck | Job | Wait;
 
 interface About {
   issue: Issue;
@@ -100,6 +101,15 @@ export interface GateCheck extends About {
   commit: string;
 }
 
+/** The checks are to run on variants of the commit `tip`, before a hat or a person reviews it. */
+export interface Proof extends About {
+  type: 'proof';
+  project: string;
+  tip: { branch: string; commit: string };
+  base: { branch: string; commit: string };
+  tasks: ProofTask[];
+}
+
 /** The base on which an issue found the checks failing may pass by now. If so, take `baseIsGreen`. */
 export interface BaseCheck extends About {
   type: 'base-check';
@@ -172,6 +182,9 @@ export interface Job extends About {
   writesTests?: boolean;
   /** For a hat that reviews: the facts that a gate would show. */
   facts?: string;
+  /** For the same hat: the change's diff, and the edits to it that no check notices. */
+  diff?: string;
+  unnoticed?: string | undefined;
   /** Those facts say that the checks have passed on its last commit. */
   haveChecksPassed?: boolean | undefined;
   feedback?: PullFeedback;

@@ -79,6 +79,10 @@ const statusSchema = z.strictObject({
     .optional()
     .describe("The hat gets the issue's branch. Only with `write` are its changes kept."),
   checks: z.boolean().default(false).describe("The project's checks must pass after the hat."),
+  writes_tests: z
+    .boolean()
+    .optional()
+    .describe('The hat writes tests ahead of the code, so the checks are run to see them fail.'),
   writes: z
     .array(publishedPath)
     .default([])
@@ -178,6 +182,12 @@ function* problemsOf(process: Process): Generator<Problem> {
 function* shapeProblems(at: string[], key: string, status: Status): Generator<Problem> {
   const ways = WAYS.filter((way) => status[way]);
   const outcomes = Object.keys(status.outcomes);
+  if (status.writes_tests && (!status.hat || status.code !== 'write' || status.checks)) {
+    yield [
+      [...at, 'writes_tests'],
+      'needs a `hat` and `code: write`, and no `checks: true`: new tests are meant to fail.',
+    ];
+  }
   if (key === DONE || key === ERROR) {
     if (ways.length + outcomes.length > 0) yield [at, 'is built in. Give it only a description.'];
   } else if (ways.length !== 1) {

@@ -4,12 +4,7 @@ import type { Process } from './process.js';
 
 /** A status whose hat writes tests ahead of the code, so that its checks are meant to fail. */
 export function writesTests({ statuses }: Process, name: string | undefined): boolean {
-  const status = own(statuses, name);
-  return (
-    status?.code === 'write' &&
-    !status.checks &&
-    [name, status.role, status.hat].some((each) => /(?:^|[^a-z])(?:test|q[ea]\b)/i.test(each ?? ''))
-  );
+  return own(statuses, name)?.writes_tests === true;
 }
 
 /** The steps in which a hat worked at such a status. */

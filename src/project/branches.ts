@@ -42,6 +42,8 @@ export interface BranchBase {
   rescued?: Tip[];
   /** The blockers whose code `start` lacks, because it conflicts. */
   unmerged?: { issue: number; commit: string }[];
+  /** The commit that `start` is an edited copy of, and whose setup may serve it. */
+  variantOf?: string;
 }
 
 /** The commits that a hat's clone has besides its own branch, by ref. */

@@ -24,6 +24,7 @@ import {
 import { hasWorkedOnCode, isLeftover, isLeftoverPull, ownRescues, setAside } from './leftovers.js';
 import { ProjectHosts } from './project-hosts.js';
 import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
+import { Proofs } from './proof/proofs.js';
 import { withoutDropped } from './replay.js';
 import { Rescue } from './rescue.js';
 import { takeIn } from './take-in.js';
@@ -43,6 +44,7 @@ export class Codebase {
   readonly repo: ProjectRepo;
   readonly pulls: IssuePulls;
   readonly results: CheckResults;
+  readonly proofs: Proofs;
   readonly hosts: ProjectHosts;
   readonly rescue: Rescue;
   /** The issues that are known to have no leftover under their branch's name. */
@@ -57,6 +59,7 @@ export class Codebase {
     this.repo = new ProjectRepo(setup, project);
     this.pulls = new IssuePulls(this.repo, setup.teamConfig);
     this.results = new CheckResults(this.repo);
+    this.proofs = new Proofs(this.repo);
     this.hosts = new ProjectHosts(this.repo);
     this.rescue = new Rescue(this.repo);
   }

@@ -68,8 +68,9 @@ export class ProjectSetup {
     const basis = shortHash(
       JSON.stringify([this.repo.project.setup, await setupInputs(this.repo, commit)]),
     );
+    const own = from.variantOf ?? commit;
     const last = await this.done.read();
-    const fits = last?.basis === basis && (last.onlyFor ?? commit) === commit;
+    const fits = last?.basis === basis && (last.onlyFor ?? own) === own;
     const isIntact = fits && last.state === (await this.stateOf(last.made, last.at));
     const made = isIntact ? last.made : [];
     await checkout.layOut(from, made.map(patternOf));
@@ -86,7 +87,7 @@ export class ProjectSetup {
     if (!(await checkout.saveSettings())) return undefined;
     const untracked = await checkout.untracked();
     // A setup runs the commit's own scripts. What an agent's has left is trusted for no other.
-    const onlyFor = sandbox && commit !== (from.main ?? from.base).commit ? commit : undefined;
+    const onlyFor = sandbox && commit !== (from.main ?? from.base).commit ? own : undefined;
     const at = Date.now() + 1;
     const state = await this.stateOf(untracked, Infinity);
     this.done.write({ basis, onlyFor, made: untracked, state, at });

@@ -6,11 +6,19 @@ import type { Checkout } from './checkout.js';
 import type { Codebase } from './codebase.js';
 import { surveyIfCold, surveyIfStale } from './survey.js';
 
+interface Commands {
+  checkout: Checkout;
+  from: BranchBase;
+  place: CheckPlace;
+  /** Is added to GOFLAGS. */
+  goFlags?: string | undefined;
+}
+
 /** Runs a project's setup or its checks in a checkout of `from.start`, with the hosts that this code may reach. */
 export async function runCommands(
   code: Codebase,
   kind: Check['kind'],
-  { checkout, from, place }: { checkout: Checkout; from: BranchBase; place: CheckPlace },
+  { checkout, from, place, goFlags }: Commands,
 ): Promise<CheckFailure | undefined> {
   const { repo, hosts } = code;
   const isScratch = checkout.place.state !== undefined;
@@ -20,7 +28,10 @@ export async function runCommands(
     isScratch,
     hosts: isTrusted ? ('public' as const) : () => hosts.known(),
   };
-  const commands = code.commands(kind, checkout);
+  const commands = code.commands(kind, checkout).map(({ env, ...command }) => ({
+    ...command,
+    env: goFlags ? { ...env, GOFLAGS: `${env.GOFLAGS ?? ''} ${goFlags}`.trim() } : env,
+  }));
   const records: RunRecord[] = [];
   const runWith = (warm?: string): Promise<CheckFailure | undefined> => {
     const all = commands.map((command) => ({ ...command, reach: { ...reach, warm } }));

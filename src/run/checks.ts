@@ -43,6 +43,9 @@ export interface Check {
 
 export interface CheckFailure {
   reason: string;
+  /** The command, and whether it ended by itself and not at a limit. */
+  command?: string;
+  hasExited?: boolean;
   /** The lines that say what failed and the end of what it printed, with secrets masked. */
   output: string;
   /** The id of its run, whose log has all of it. */
@@ -71,7 +74,8 @@ export async function runChecks(
   place: CheckPlace,
 ): Promise<CheckFailure | undefined> {
   const { signal, records } = place;
-  const report = ctx.isQuiet ? muted(ctx.report, 'output') : ctx.report;
+  const usual = ctx.isQuiet ? muted(ctx.report, 'output') : ctx.report;
+  const report = place.isSilent ? muted(usual, 'output', 'info') : usual;
   const about = place.about?.issue === undefined ? '' : `#${place.about.issue} `;
   for (const [index, check] of checks.entries()) {
     const { kind, command, watchFiles, ...limits } = check;
@@ -130,7 +134,8 @@ export async function runChecks(
       report.info(about + excerpt(reason, output, record.id));
     }
     const refusal = describeRefused(record.hosts?.refused ?? [], ctx.sandbox?.rules());
-    return { reason, output, log: record.id, refusal };
+    const hasExited = end.exitCode !== undefined && ended === end.failure && diff === undefined;
+    return { reason, command, hasExited, output, log: record.id, refusal };
   }
   return undefined;
 }

@@ -23,6 +23,8 @@ const prunedBy = new WeakMap<Clock, TimedCache<string, true>>();
 export interface RunPlace {
   /** The workspace that keeps the record, and the note by which orphans are found. */
   workspace: string;
+  /** It is one of many whose failure means nothing, so it leaves no record, log or line. */
+  isSilent?: boolean;
   about?: Partial<Pick<RunRecord, Purpose | Instructions>> | undefined;
 }
 
@@ -122,6 +124,7 @@ export class Recorder {
   }
 
   private attempt(write: () => void): void {
+    if (this.place.isSilent) return;
     // An agent may have cleaned the folder away. If the workspace went with it, it stays away.
     if (!existsSync(this.place.workspace)) return;
     try {

@@ -55,6 +55,8 @@ const servicesSchema = z
   })
   .refine((all) => Object.keys(all).length <= 10, 'Name at most 10 services.');
 
+const PROBE_RULE = 'Give a number of seconds up to 3600, or 0 for no probes.';
+
 const projectSchema = z.object({
   url: z.string().min(1).optional().describe('Where the code is. Members clone it under code/.'),
   branch: z.string().min(1).optional().describe("Where accepted code goes. Default: the URL's."),
@@ -80,6 +82,9 @@ const projectSchema = z.object({
   check_timeout_seconds: mayBeBlank(z.number().positive().optional()).describe(
     'How long one setup command or check may run.',
   ),
+  probe_seconds: mayBeBlank(
+    z.number({ error: PROBE_RULE }).min(0, PROBE_RULE).max(3600, PROBE_RULE).default(300),
+  ).describe('How long code may edit a change to see whether the checks notice. 0 for not at all.'),
   merge: mayBeBlank(z.enum(['merge', 'squash']).default('merge')).describe(
     "How an issue reaches the default branch. 'squash' makes one commit with its title.",
   ),

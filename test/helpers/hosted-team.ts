@@ -31,7 +31,9 @@ export async function hostedTeam(box, options = {}) {
     return [path, stringify({ ...old, ...more(old) })];
   };
   const cli = scriptedCli(box);
-  const projects = project ? { app: { url: github.cloneUrl(APP), ...project } } : {};
+  const projects = project
+    ? { app: { url: github.cloneUrl(APP), probe_seconds: 0, ...project } }
+    : {};
   const files = [
     edited('botminter.yml', () => ({ board, projects, ...options.config })),
     ...members.flatMap((name) => [

@@ -40,7 +40,9 @@ export async function workingTeam(box, options = {}) {
     box.git('.', 'clone', '-q', '--bare', 'app', 'app.git');
   }
   const edited = (path, edit) => [path, stringify(edit(parse(box.read(`team/${path}`))))];
-  const projects = project ? { app: { url: box.path('app.git'), ...project } } : {};
+  const projects = project
+    ? { app: { url: box.path('app.git'), probe_seconds: 0, ...project } }
+    : {};
   const files = [
     edited('botminter.yml', (old) => ({
       ...old,

@@ -107,6 +107,7 @@ statuses:
     role: qe
     hat: qe_test_designer
     code: write
+    writes_tests: true
     outcomes: { done: dev:implement }
   dev:implement:
     role: dev

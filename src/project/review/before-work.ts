@@ -1,7 +1,8 @@
 import { evidenceLines, listItems, warningItems } from '../../process/evidence-lines.js';
 import { evidenceOf } from '../../process/evidence.js';
-import type { Job, Merge, MergeResult, PlannedStep } from '../../process/next.js';
+import type { Job, Merge, MergeResult, PlannedStep, Proof } from '../../process/next.js';
 import { positionOf } from '../../process/position.js';
+import { probeLines } from '../../process/proof-lines.js';
 import {
   changesRequested,
   closingOf,
@@ -14,15 +15,17 @@ import type { View } from '../../process/view.js';
 import { targetOf } from '../branches.js';
 import type { Projects } from '../projects.js';
 import { proveSigning } from '../signing.js';
-import { codeFacts } from './gather.js';
+import { forkPoint } from './changes.js';
+import { diffText } from './diff-text.js';
+import { codeFacts, proofDue } from './gather.js';
 import { lookUpCi } from './look-up-ci.js';
 
-/** A job with what its pull request and git add to it, or the step that makes it needless. */
+/** A job with what its pull request and git add to it, the step that makes it needless, or the proof that it waits for. */
 export async function beforeHat(
   projects: Projects,
   view: View,
   job: Job,
-): Promise<Job | PlannedStep> {
+): Promise<Job | PlannedStep | Proof> {
   const { issue } = job;
   const code = job.code && projects.codeOf(job.project);
   const position = positionOf(view, issue);
@@ -46,13 +49,21 @@ export async function beforeHat(
   if (!isReviewer || !tip) return { ...job, feedback };
   const work = { process: view.process, issue, children: [], tip, base };
   const facts = { ...(await codeFacts(code, work)), documents: [], children: [] };
+  const due = proofDue(code, work, facts);
+  if (due) return due;
+  const { files = [], proof } = facts.code ?? {};
+  const probes = proof?.probes?.unnoticed.count ? proof.probes : undefined;
+  const fork = await forkPoint(code.repo, tip.commit, base.commit);
   // A draft's CI may start only later, which is no fault of the work's.
   const ci = await lookUpCi(code, { tip, base, pull });
   const soFar = ci && { ...ci, isExpected: false, missing: [] };
-  const lines = evidenceLines(evidenceOf(position, facts, soFar));
+  const evidence = evidenceOf(position, facts, soFar);
+  const lines = evidenceLines(evidence.filter(({ type }) => type !== 'probes' || !probes));
   return {
     ...job,
     feedback,
+    diff: await diffText(code.repo, files, [fork, tip.commit]),
+    unnoticed: probes && probeLines(probes, Infinity),
     haveChecksPassed: facts.code?.result === 'passed',
     facts: [...warningItems(lines), ...listItems(lines.facts)].join('\n'),
   };

@@ -6,6 +6,7 @@ import type { Process } from '../../process/process.js';
 import { testSteps } from '../../process/runs.js';
 import { isCiFile } from '../../support/ci-paths.js';
 import type { ProjectRepo } from '../project-repo.js';
+import { isTestFile } from '../proof/file-roles.js';
 import { changedFiles, DIFF, hasCommit } from './changes.js';
 
 /** CI services that report to GitHub, by the file or folder that turns each on. */
@@ -19,8 +20,6 @@ const INSTRUCTIONS =
   /(?:^|\/)(?:(?:CLAUDE|AGENTS?|GEMINI|PROMPT)(?:\.\w+)?\.md$|\.(?:claude|codex|gemini|cursor|kiro|windsurf|opencode|agents|clinerules)\/|\.(?:cursor|windsurf|cline)rules$|\.mcp\.json$|opencode\.jsonc?$|ralph\.yml$)|^\.github\/(?:copilot-instructions\.md$|(?:instructions|prompts|agents)\/)/i;
 const CHECK_CONFIG =
   /(?:^|\/)(?:package\.json|deno\.jsonc?|[jt]sconfig[\w.-]*\.json|biome\.jsonc?|(?:jest|vitest|vite|playwright|cypress|karma|eslint|prettier|babel)\.(?:config|conf|setup|workspace)\.\w+|\.(?:eslint|prettier|mocha|nyc|c8|coverage|npm|pylint)(?:rc(?:\.\w+)?|ignore)|(?:GNU)?Makefile|Justfile|Taskfile\.ya?ml|Rakefile|CMakeLists\.txt|pyproject\.toml|setup\.cfg|(?:tox|pytest|mypy)\.ini|(?:conftest|noxfile)\.py|\.?ruff\.toml|\.flake8|Cargo\.toml|\.?clippy\.toml|\.cargo\/config(?:\.toml)?|\.golangci\.\w+|\.rspec|\.rubocop\.yml|phpunit\.xml(?:\.dist)?|pom\.xml|build\.gradle(?:\.kts)?|\.pre-commit-config\.yaml|\.gitattributes|botminter\.yml|process\.yml)$/i;
-const TEST_FILE =
-  /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:tests?|spec)[._-][^/]*$|[a-z\d](?:Tests?|Spec)\.\w+$/;
 
 /** How common runners begin a test that runs. `test.skip(…)` is none, so turning one off removes it. */
 const TEST_START =
@@ -60,7 +59,7 @@ export async function flagsIn(
         flags.push({ kind: 'checks', path: each });
     }
     // Under another name a runner may no longer find it.
-    if (TEST_FILE.test(from ?? path) && (isDeleted || from !== undefined)) {
+    if (isTestFile(from ?? path) && (isDeleted || from !== undefined)) {
       flags.push({ kind: 'test-deleted', path: from ?? path });
     }
   }
@@ -113,7 +112,7 @@ async function removedTests(
   range: [string, string],
 ): Promise<Findings> {
   const tests = files.filter(
-    ({ path, from, isDeleted }) => TEST_FILE.test(path) && !isDeleted && from === undefined,
+    ({ path, from, isDeleted }) => isTestFile(path) && !isDeleted && from === undefined,
   );
   const searched = tests
     .filter(({ added = 0, removed = 0 }) => added + removed <= MAX_SEARCHED_LINES)

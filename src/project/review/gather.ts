@@ -4,6 +4,7 @@ import { hostAt } from '../../hosts/open-host.js';
 import { fateOf } from '../../process/evidence.js';
 import type { CodeFacts, WorkFacts } from '../../process/facts.js';
 import type { Entry } from '../../history/history.js';
+import type { Proof } from '../../process/next.js';
 import type { Process } from '../../process/process.js';
 import { withoutControls } from '../../support/text.js';
 import type { Tip } from '../branches.js';
@@ -26,7 +27,7 @@ interface Work {
 
 /** What git and the noted results say of an issue's branch. It reads only the member's own clone. */
 export async function codeFacts(
-  { repo, results }: Codebase,
+  { repo, results, proofs }: Codebase,
   { process, issue, children, tip, base, seen }: Work,
 ): Promise<Pick<WorkFacts, 'code' | 'since'>> {
   const { checks } = repo.project;
@@ -45,13 +46,16 @@ export async function codeFacts(
   const reviewed = earlier && (await asReviewed(repo, earlier, fork));
   const adds = await readCommits(repo.git, commit, base.commit);
   const isLost = earlier?.commit !== undefined && !reviewed;
+  const result = checks.length > 0 ? await results.of(commit) : undefined;
+  const hasFailed = typeof result === 'object';
   const code: CodeFacts = {
     commit,
     branch: tip?.branch,
     files,
     foreign: foreignCommits(adds, [issue, ...children], repo.ctx.env.GIT_AUTHOR_EMAIL),
     checks,
-    result: checks.length > 0 ? await results.of(commit) : undefined,
+    result,
+    proof: await proofs.factsOf(commit, { fork, reviewed, hasFailed }),
     conflicts:
       (fork !== base.commit && (await repo.mergeTree(base.commit, commit)).conflicts) || [],
     flags: findings.flatMap(({ flags }) => flags),
@@ -63,6 +67,17 @@ export async function codeFacts(
     ],
   };
   return { code, since: reviewed ? await changedFiles(repo.git, reviewed, commit) : undefined };
+}
+
+/** The part of a commit's proof that is still to run, as a job. */
+export function proofDue(
+  { repo }: Codebase,
+  { issue, tip, base }: Pick<Work, 'issue' | 'tip' | 'base'>,
+  { code }: Pick<WorkFacts, 'code'>,
+): Proof | undefined {
+  const tasks = code?.proof?.due ?? [];
+  if (!tip || tasks.length === 0) return undefined;
+  return { type: 'proof', issue, project: repo.project.name, tip, base, tasks };
 }
 
 /** The documents at the home's commit `head`: a link to each where there is one, or else its text. */

@@ -57,7 +57,7 @@ export async function setStage(
   const { edits, hats } = await scriptMembers(ctx, minted, agent, scenario.members);
 
   const { name = '', checks } = scenario.project ?? {};
-  const projects = project ? { [name]: { url: project.dir, checks } } : {};
+  const projects = project ? { [name]: { url: project.dir, checks, probe_seconds: 0 } } : {};
   const { format, profile } = minted.config;
   // The agent is our own script, which reads its part from outside its folder.
   edits.set(TEAM_CONFIG_FILE, textFile(stringify({ format, profile, projects, sandbox: 'off' })));

@@ -1,0 +1,109 @@
+import type { Proof } from '../process/next.js';
+import type { BranchBase } from '../project/branches.js';
+import type { Codebase } from '../project/codebase.js';
+import type { Trial, TrialLimits, Trials } from '../project/proof/trials.js';
+import { runCommands } from '../project/run-commands.js';
+import { commitLike } from '../project/trees.js';
+import type { CheckPlace } from '../run/checks.js';
+import { readAgentFile } from '../support/agent-files.js';
+import { systemClock } from '../support/clock.js';
+import { withAnySignal } from '../support/signals.js';
+import type { HeldClaim } from './held-claim.js';
+import type { JobFolder } from './job-context.js';
+import { withoutPackagesIn } from './project-checks.js';
+import type { JobServices } from './services.js';
+
+/** The clock that stamps files lags a little. */
+const STAMP_LAG_MS = 20;
+
+/** A job without an agent, which runs the checks on variants of a commit. Returns a line for the log. */
+export async function runProof(
+  { setup, projects }: JobServices,
+  job: { proof: Proof; claim: HeldClaim; folder: JobFolder; cancel: AbortSignal },
+): Promise<string | undefined> {
+  const { proof, claim, folder, cancel } = job;
+  const { tip, base, tasks } = proof;
+  const { number: issue } = proof.issue;
+  const code = projects.codeOf(proof.project);
+  const line = await withAnySignal([setup.signal, cancel], async (signal) => {
+    if (!code) return undefined;
+    const { main } = await code.repo.branches();
+    await code.repo.fetch(tip, base, main);
+    const place = { workspace: setup.workspaceDir, about: { member: setup.member, issue }, signal };
+    const trials = new FolderTrials(folder, code, { start: tip, base, main }, place);
+    for (const task of tasks) {
+      const doing = task.kind === 'tests' ? 'Trying its tests on the base' : 'Probing its checks';
+      setup.ctx.report.info(`#${issue} ${doing}.`);
+      await code.proofs.prove(tip.commit, task, trials, signal);
+      if (signal.aborted) break;
+    }
+    // The folder's next job must not be taken for the last variant either.
+    await trials.outwaitStamps();
+    return signal.aborted ? undefined : `#${issue} proof made of ${tip.commit.slice(0, 12)}`;
+  });
+  await claim.release();
+  return line;
+}
+
+/** Each variant is a commit, laid out and set up like any other. No run is logged or recorded. */
+export class FolderTrials implements Trials {
+  private lastEnd = Date.now();
+
+  constructor(
+    private readonly folder: Pick<JobFolder, 'dir' | 'checkout' | 'layOutCode'>,
+    private readonly code: Codebase,
+    private readonly from: BranchBase,
+    private readonly place: CheckPlace,
+  ) {}
+
+  async run(tree?: string, { totalMs, checkMs, goFlags }: TrialLimits = {}): Promise<Trial> {
+    const { folder, code } = this;
+    const { start } = this.from;
+    const trial = await within(totalMs, this.place.signal, async (signal) => {
+      const commit = tree
+        ? await commitLike(code.repo.git, start.commit, { tree, parents: [start.commit] })
+        : start.commit;
+      const from = { ...this.from, start: { ...start, commit }, variantOf: start.commit };
+      const place = { ...this.place, signal, isSilent: true };
+      const run = async (): Promise<Trial> => {
+        const unready = await folder.layOutCode(code, from, place);
+        if (unready) return { failure: unready, isSetUp: false, checkMs: 0 };
+        const began = performance.now();
+        const checkout = folder.checkout(code);
+        const failure = await within(checkMs, signal, (both) =>
+          runCommands(code, 'check', {
+            checkout,
+            from,
+            place: { ...place, signal: both },
+            goFlags,
+          }),
+        );
+        return { failure, isSetUp: true, checkMs: performance.now() - began };
+      };
+      await this.outwaitStamps();
+      return code.repo.ctx.sandbox ? run() : withoutPackagesIn(folder.dir, run);
+    }).finally(() => (this.lastEnd = Date.now()));
+    this.place.signal?.throwIfAborted();
+    return trial;
+  }
+
+  async read(path: string): Promise<string | undefined> {
+    const { dir } = this.folder.checkout(this.code);
+    return (await readAgentFile(dir, path).catch(() => Buffer.from('')))?.toString();
+  }
+
+  /** A cache that goes by a file's size and whole seconds, as Python's does, misses a quicker edit. */
+  async outwaitStamps(): Promise<void> {
+    const ms = (Math.floor(this.lastEnd / 1000) + 1) * 1000 + STAMP_LAG_MS - Date.now();
+    if (ms > 0) await systemClock.sleep(Math.min(ms, 1000 + STAMP_LAG_MS));
+  }
+}
+
+function within<T>(
+  ms: number | undefined,
+  signal: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const limit = ms === undefined ? undefined : AbortSignal.timeout(Math.ceil(ms));
+  return withAnySignal([signal, limit], work);
+}

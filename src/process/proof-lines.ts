@@ -1,0 +1,102 @@
+// Puts the proof into words.
+import type { EvidenceItem } from '../history/evidence.js';
+import type { Edit, OnBase, Probes } from '../history/proof.js';
+import { plural } from '../support/text.js';
+import { inlineCode, quoted } from './step.js';
+
+/** The most unnoticed edits that a person is shown. */
+const SHOWN_EDITS = 5;
+const MAX_TEXT = 120;
+
+type ProofItem = EvidenceItem & {
+  type: 'untested' | 'only-tests' | 'tests-on-base' | 'test-lines' | 'probes';
+};
+
+type Lines = Partial<Record<'warning' | 'fact' | 'brief', string | undefined>>;
+
+const FAILURES = {
+  failed: 'a test fails',
+  unbuilt: '**a compile or lint error**, which shows only that they need the change to build',
+  unclear: 'a check fails, and its output does not say whether a test did',
+};
+
+export function proofLines(item: ProofItem): Lines {
+  switch (item.type) {
+    case 'probes': {
+      const {
+        tried,
+        unnoticed: { count },
+      } = item;
+      const brief = count > 0 ? `**${count} of ${plural(tried, 'probe')} unnoticed**` : undefined;
+      return { fact: probeLines(item, SHOWN_EDITS), brief };
+    }
+    case 'untested':
+      return { warning: `**${item.isRework ? 'The rework' : 'It'} changes code and no test.**` };
+    case 'only-tests':
+      return { fact: 'It changes only tests.' };
+    case 'tests-on-base':
+      return onBaseLines(item, item.isRework);
+    case 'test-lines': {
+      const { count, listed } = item.lines;
+      const lines = listed.map(({ path, line, text }) =>
+        line === 0
+          ? `${placeOf(path)}, whose lines cannot be shown`
+          : `${placeOf(path, line)}: ${inlineCode(text, MAX_TEXT)}`,
+      );
+      const heading = `**${item.isRework ? 'The rework' : 'It'} removes or changes ${plural(count, 'line')} of existing tests:**`;
+      return { warning: withList(heading, lines, count) };
+    }
+  }
+}
+
+/** How many edits were tried, and up to `most` of those that no check noticed. */
+export function probeLines(probes: Probes, most: number): string {
+  const { possible, tried, unnoticed, unread, cause } = probes;
+  const { count, listed } = unnoticed;
+  const found = count > 0 ? `**No check notices ${count}**` : 'None is known to go unnoticed';
+  const sentences = [
+    `Probes: ${tried} of ${plural(possible, 'possible edit')} tried.`,
+    cause !== undefined && inlineCode(cause, 300),
+    unread > 0 && `Left out for language or size: ${plural(unread, 'source file')}.`,
+    tried > 0 && `${found}${count > 0 ? ' of them:' : '.'}`,
+  ];
+  const heading = sentences.filter(Boolean).join(' ');
+  return withList(heading, listed.slice(0, most).map(describeEdit), count);
+}
+
+function onBaseLines({ result, command, detail }: OnBase, isRework: boolean): Lines {
+  const tests = isRework ? "the rework's tests" : 'its tests';
+  const said = detail === undefined ? '' : ` ${inlineCode(detail, 200)}`;
+  if (result === 'unknown')
+    return { warning: `**It is not known whether ${tests} fail without it.**${said}` };
+  if (result === 'passed') {
+    const subject = isRework ? "The rework's tests" : 'Its tests';
+    return { warning: `**${subject} pass without it**, so they do not show that it works.` };
+  }
+  const check = command === undefined ? '' : `, in ${quoted(command)}`;
+  const heading = isRework ? "The rework's tests without it" : 'Its tests on the base';
+  const brief = result === 'failed' && !isRework ? 'its tests fail without it' : undefined;
+  return { fact: `${heading}${check}: ${FAILURES[result]}.${said}`, brief };
+}
+
+function describeEdit({ path, line, kind, lines, text, newLines, newText }: Edit): string {
+  const [now, then] = [inlineCode(text, MAX_TEXT), inlineCode(newText, MAX_TEXT)];
+  const place = placeOf(path, line);
+  if (kind === 'flip') return `${place}: ${now} → ${then}`;
+  const stretch = (first: string, count: number): string =>
+    count === 1 ? first : `the ${count} lines with ${first}`;
+  if (newLines === 0) return `${place}: take out ${stretch(now, lines)}`;
+  if (lines === 0) return `${place}: put back ${stretch(then, newLines)}`;
+  return `${place}: undo ${stretch(now, lines)} → ${stretch(then, newLines)}`;
+}
+
+/** A long path loses its start, as the end tells the most. */
+function placeOf(path: string, line?: number): string {
+  const end = path.length > MAX_TEXT ? `…${path.slice(-MAX_TEXT)}` : path;
+  return inlineCode(line === undefined ? end : `${end}:${line}`, 2 * MAX_TEXT);
+}
+
+function withList(heading: string, lines: string[], count: number): string {
+  const rest = count > lines.length ? [`and ${count - lines.length} more`] : [];
+  return [heading, ...lines, ...rest].join('\n  - ');
+}

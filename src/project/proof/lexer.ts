@@ -1,0 +1,96 @@
+// Tells a source file's code from its comments and strings, with highlight.js's grammars.
+import type { RootContent } from 'hast';
+import bash from 'highlight.js/lib/languages/bash';
+import cpp from 'highlight.js/lib/languages/cpp';
+import csharp from 'highlight.js/lib/languages/csharp';
+import go from 'highlight.js/lib/languages/go';
+import java from 'highlight.js/lib/languages/java';
+import javascript from 'highlight.js/lib/languages/javascript';
+import kotlin from 'highlight.js/lib/languages/kotlin';
+import php from 'highlight.js/lib/languages/php';
+import python from 'highlight.js/lib/languages/python';
+import ruby from 'highlight.js/lib/languages/ruby';
+import rust from 'highlight.js/lib/languages/rust';
+import swift from 'highlight.js/lib/languages/swift';
+import typescript from 'highlight.js/lib/languages/typescript';
+import { createLowlight } from 'lowlight';
+import type { Language } from './file-roles.js';
+
+// A grammar's patterns can take very long on text that is made for it.
+const MAX_LINE_CHARS = 1000;
+
+/** One line of a source file. All three texts keep the positions of the characters. */
+export interface SourceLine {
+  /** With its line end. */
+  text: string;
+  /** Its comments are spaces. */
+  bare: string;
+  /** Its strings are `\0` too. */
+  code: string;
+  /** It belongs to a test that lives in the source file, as Rust's do. */
+  isTest: boolean;
+}
+
+type Kind = 'code' | 'comment' | 'string';
+
+/** JSX and tagged templates are embedded languages, which count as strings. */
+const embedded = (): { contains: [] } => ({ contains: [] });
+const lowlight = createLowlight({
+  ...{ bash, cpp, csharp, go, java, javascript, kotlin, php, python, ruby, rust, swift },
+  ...{ typescript, xml: embedded, css: embedded, graphql: embedded },
+});
+
+const RUST_TEST = /^\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:test|rstest|bench)\b)/;
+/** After these, a file goes on in something other than its language. */
+const ENDS_CODE: Partial<Record<Language, RegExp>> = {
+  php: /^(?!(?:#!.*\n)?<\?php)|\?>\s*\S/,
+  ruby: /^__END__/m,
+};
+
+/** Undefined if that cannot be told for sure. */
+export function lex(language: Language, source: string): SourceLine[] | undefined {
+  if (source === '') return [];
+  const texts = source.split(/(?<=\n)/);
+  if (texts.some(({ length }) => length > MAX_LINE_CHARS) || ENDS_CODE[language]?.test(source))
+    return undefined;
+  let [bare, code] = ['', ''];
+  const visit = (node: RootContent, kind: Kind): void => {
+    if (node.type === 'element') {
+      const inner = kind === 'code' ? kindOf(String(node.properties.className)) : kind;
+      for (const child of node.children) visit(child, inner);
+    } else if (node.type === 'text') {
+      const filled = (filler: string): string => node.value.replace(/[^\n]/g, filler);
+      bare += kind === 'comment' ? filled(' ') : node.value;
+      code += kind === 'code' ? node.value : filled(kind === 'comment' ? ' ' : '\0');
+    }
+  };
+  for (const node of lowlight.highlight(language, source).children) visit(node, 'code');
+  // A quote that is left over belongs to a string that the grammar has missed. In Rust it marks a lifetime.
+  const stray =
+    language === 'rust' ? /"/ : language === 'bash' ? /(?<!\\)["']/ : /"|(?<!\d)'|'(?!\d)/;
+  if (code.length !== source.length || stray.test(code)) return undefined;
+  let at = 0;
+  const lines = texts.map((text) => {
+    const [from, to] = [at, (at += text.length)];
+    return { text, bare: bare.slice(from, to), code: code.slice(from, to), isTest: false };
+  });
+  if (language === 'rust') markRustTests(lines);
+  return lines;
+}
+
+function kindOf(scope: string): Kind {
+  if (scope.startsWith('hljs-comment')) return 'comment';
+  return /^(?!hljs-|\w+_$)|^hljs-(?:string|regexp|char|subst)/.test(scope) ? 'string' : 'code';
+}
+
+/** From a test's attribute to the end of the item that it is on. */
+function markRustTests(lines: SourceLine[]): void {
+  let depth: number | undefined;
+  for (const line of lines) {
+    if (RUST_TEST.test(line.code)) depth ??= 0;
+    if (depth === undefined) continue;
+    line.isTest = true;
+    depth += line.code.split('{').length - line.code.split('}').length;
+    if (depth <= 0 && /[;}]\s*$/.test(line.code)) depth = undefined;
+  }
+}

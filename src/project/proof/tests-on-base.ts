@@ -1,0 +1,99 @@
+// Runs the checks with a change's tests, and without the rest of it.
+import type { OnBase, TestFacts, TestLine } from '../../history/proof.js';
+import type { Git } from '../../support/git/git.js';
+import { isDeletion, type TreeEntry, treeWith, writeBlob } from '../trees.js';
+import { type ChangedFile, changesSource, withUndone } from './read-change.js';
+import type { Trials } from './trials.js';
+
+/** How compilers, loaders and linters say that no test has run. */
+const UNBUILT =
+  /\berror (?:TS|CS)\d+|error\[E\d+\]|could not compile|\[(?:build|setup) failed\]|^(?:vet: )?\S+\.go:\d+:\d+: |:\d+(?::\d+)?: (?:fatal )?error\b|undefined reference to|COMPILATION ERROR|Compilation failed|^\W*(?:E +)?(?:Syntax|Import|ModuleNotFound|Indentation)Error\b|ERROR collecting|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|Test suite failed to run|\(LoadError\)|Parse error:|^\s+\d+:\d+\s+error\s|^\S+\.py:\d+:\d+: [A-Z]+\d+ |^\s*--> \S+\.py:\d+/;
+/** How test runners report a test that has run and failed. */
+const FAILED =
+  /^\s*(?:not ok\b|--- FAIL: |FAILED \S|(?:FAIL|ERROR): \w+ \(|[✖✕×] |● .+ › |\d+ failing|test \S+ \.\.\. FAILED|Failures:|FAILURES!|\[ +FAILED +\]|Failed \S+ \[)|AssertionError|\b[1-9]\d* failed\b|Failures: [1-9]|\b[1-9]\d* failures?\b/;
+
+/** What can be told of a change's tests without a run. `isToRun`: it has tests, and more. */
+export function readTests(files: ChangedFile[]): TestFacts & { isToRun: boolean } {
+  const hasTests = files.some(addsTests);
+  const isOnlyTests = files.every(isAllTests);
+  const changesCode = files.some(
+    ({ role, read }) =>
+      role === 'source' &&
+      (read?.hunks.some((hunk) => changesSource(hunk, read.language, 'bare')) ?? true),
+  );
+  const untested = changesCode ? 'untested' : undefined;
+  return {
+    shape: hasTests ? (isOnlyTests ? 'only-tests' : undefined) : untested,
+    lines: files.flatMap(lostLines),
+    isToRun: hasTests && !isOnlyTests,
+  };
+}
+
+export async function testsOnBase(
+  git: Git,
+  { from, files }: { from: string; files: ChangedFile[] },
+  trials: Trials,
+): Promise<OnBase> {
+  const entries = await Promise.all(files.map((file) => testsIn(git, file)));
+  const tree = await treeWith(git, from, entries.flat());
+  const run = async (): Promise<OnBase> => {
+    const { failure, isSetUp } = await trials.run(tree);
+    if (!failure) return { result: 'passed' };
+    const { command, reason, output, hasExited } = failure;
+    if (!isSetUp || !hasExited) return { result: 'unknown', detail: reason };
+    return { command, ...kindOfFailure(output) };
+  };
+  let found = await run();
+  // One failure may be by chance.
+  if (found.result === 'failed' || found.result === 'unclear') found = await run();
+  // No compiler looks at a new source file whose module the base does not declare.
+  const isInNewFile = (file: ChangedFile): boolean =>
+    file.role === 'source' && isDeletion(file.before);
+  return found.result === 'passed' && files.filter(addsTests).every(isInNewFile)
+    ? { result: 'unbuilt', detail: 'They are in source files that the base lacks.' }
+    : found;
+}
+
+/** A runner reports a file that does not load as a failed test too, so that sign goes first. */
+export function kindOfFailure(output: string): Pick<OnBase, 'result' | 'detail'> {
+  const lines = output.split('\n').map((line) => line.slice(0, 500));
+  const [unbuilt, failed] = [UNBUILT, FAILED].map((sign) => lines.find((it) => sign.test(it)));
+  if (unbuilt !== undefined) return { result: 'unbuilt', detail: unbuilt };
+  return failed === undefined ? { result: 'unclear' } : { result: 'failed', detail: failed };
+}
+
+function addsTests({ role, before, after, read }: ChangedFile): boolean {
+  if (!read) return role === 'test' && !isDeletion(after) && before.blob !== after.blob;
+  return read.hunks.some(({ added }) => added.some(({ isTest, text }) => isTest && text.trim()));
+}
+
+function isAllTests({ role, read }: ChangedFile): boolean {
+  const lines = read?.hunks.flatMap(({ added, removed }) => [...added, ...removed]) ?? [];
+  const isInline = lines.length > 0 && lines.every(({ isTest, text }) => isTest || !text.trim());
+  return role === 'test' || isInline;
+}
+
+/** What a file adds to the base. */
+async function testsIn(git: Git, file: ChangedFile): Promise<TreeEntry[]> {
+  const { role, before, after, read } = file;
+  if (role !== 'test') {
+    if (!read || !addsTests(file) || isDeletion(before)) return [];
+    const blob = await writeBlob(git, Buffer.from(withUndone(read.lines, read.hunks)));
+    return [{ ...before, blob }];
+  }
+  return before.path === after.path ? [after] : [{ ...before, mode: '000000' }, after];
+}
+
+/** A deleted test file has a warning of its own. */
+function lostLines({ role, before, after, read }: ChangedFile): TestLine[] {
+  const { path } = after;
+  if (role === 'test' && (isDeletion(after) || isDeletion(before))) return [];
+  if (role === 'test' && !read && before.blob !== after.blob) return [{ path, line: 0, text: '' }];
+  return (read?.hunks ?? []).flatMap(({ oldStart, added, removed }) =>
+    removed.flatMap(({ text, isTest }, at) => {
+      // A last line that only gains its line end is the same line.
+      const isLost = isTest && text.trim() !== '' && added[at]?.text.trimEnd() !== text.trimEnd();
+      return isLost ? { path, line: oldStart + at + 1, text: text.trim() } : [];
+    }),
+  );
+}
