@@ -24,6 +24,8 @@ export interface SandboxOptions {
   noSandbox?: boolean | undefined;
   /** Instead of the one in member.yml. */
   engine?: Engine | undefined;
+  /** Such a shift is short, and gives the cure only at its end. */
+  once?: boolean | undefined;
 }
 
 /** Whether this machine can confine a member's agents, or with no `agents` its checks. If not, why, and the cure. */
@@ -145,6 +147,22 @@ export class MemberSandbox {
     else this.problem = nothingStarts(decision.problem, config, options.noSandbox !== undefined);
   }
 
+  /** Gives the cure, if nothing can start. */
+  warn(): void {
+    const { ctx, sync, problem } = this;
+    const { process, memberConfig } = sync.state;
+    // Any other member may only ever watch. Its scans say this once an event waits for an agent.
+    const hasAgents = process ?? !Object.hasOwn(sync.config.hats, memberConfig.scanner);
+    if (problem !== undefined && hasAgents)
+      ctx.report.warn(`${sync.workspace.member} only polls. ${problem}`);
+  }
+
+  /** For a line that comes before the end of a `once` shift. */
+  withoutCure(text: string): string {
+    const { problem, options } = this;
+    return options.once && problem ? text.replace(problem, 'The sandbox does not work.') : text;
+  }
+
   private get config(): SandboxConfig {
     return sandboxOf(this.sync.state.teamConfig);
   }
@@ -180,15 +198,11 @@ export class MemberSandbox {
   private report(): void {
     const { ctx, sync, config, problem } = this;
     const { member } = sync.workspace;
-    const { process, memberConfig } = sync.state;
     if (!this.isOn) {
       const cause = config.mode === 'off' ? SANDBOX_IS_OFF : 'It was launched with --no-sandbox.';
       ctx.report.info(`${member}'s agents are not confined. ${cause}`);
     } else if (problem === undefined) {
       ctx.report.info(`${member}'s agents are confined, with the network '${config.network}'.`);
-    } else if (process || !Object.hasOwn(sync.config.hats, memberConfig.scanner)) {
-      // Any other member may only ever watch. Its scans say this once an event waits for an agent.
-      ctx.report.warn(`${member} only polls. ${problem}`);
-    }
+    } else if (!this.options.once) this.warn();
   }
 }

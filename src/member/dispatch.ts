@@ -55,7 +55,9 @@ export async function dispatch(
     const pool = await AgentPool.open(ctx, member, channel);
     loop = new DispatchLoop(ctx, member, pool, channel, options);
     await loop.run();
-    if (member.failure) await channel.tell(`${workspace.member} has stopped. ${member.failure}`);
+    const { failure, sandbox } = member;
+    if (failure) await channel.tell(`${workspace.member} has stopped. ${sandbox.withoutCure(failure)}`);
+    else if (options.once) sandbox.warn();
   } finally {
     await channel.close();
   }
@@ -166,7 +168,8 @@ class DispatchLoop {
     const { ctx, member } = this;
     const { summary, acted, dispatches, failed, error, logError } = cycle;
     if (dispatches > 0 || summary !== this.last?.summary) {
-      ctx.report[failed ? 'warn' : 'info'](`${utcStamp(ctx.clock.now())} ${summary}`);
+      const line = member.sandbox.withoutCure(summary);
+      ctx.report[failed ? 'warn' : 'info'](`${utcStamp(ctx.clock.now())} ${line}`);
     }
     if (dispatches > 0 && !failed) this.hasToldOfDisk = false;
     for (const each of [error, logError].filter(isDiskFull)) await this.tellOf(each);

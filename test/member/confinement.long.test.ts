@@ -89,6 +89,7 @@ test.each([
     const launch = await team.run('launch', 'dev-1', '--once');
     expect(launch).toEqual(refused(cure));
     expect(launch.output).toContain('could not go on. No agent');
+    expect(launch.output.match(/can start confined/g)).toHaveLength(1);
     const steps = (await team.board.issue(1)).comments.map(({ note }) => note.type);
     expect([team.box.exists(RUNS), steps]).toEqual([false, ['placed']]);
     expect((await team.run('status')).output).toMatch(cure);
@@ -119,7 +120,7 @@ test('with no key and no bubblewrap, only --no-sandbox runs a command, and verdi
   expect(await team.status()).toBe('accept');
   expect((await team.run('status')).output).toContain('Not confined in the last shift: dev-1.');
   // Nothing waits but a person.
-  await team.once();
+  expect((await team.once()).match(/only polls.*is not installed/g)).toHaveLength(1);
 
   const before = ran();
   // A person's push is checked before the gate asks again.
