@@ -8,6 +8,7 @@ import { UsageError, UserError } from '../support/errors.js';
 import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import { exists, userPath } from '../support/files.js';
 import { dollars, oneLine, plural, truncate } from '../support/text.js';
+import { DEFAULT_BUDGET_USD } from '../team/budget-config.js';
 import { backendFor, probeAgents, unmeteredBackends } from './backends.js';
 import { loadLoopConfig, parseLoopConfig } from './config/load.js';
 import type { LoopConfig } from './config/schema.js';
@@ -78,10 +79,11 @@ export async function describeDryRun(ctx: Context, request: RunRequest): Promise
   const { config, objective } = await settingsFor(ctx, await withLastRequest(ctx.cwd, request));
   const loop = config.event_loop;
   const start = loop.starting_event ?? TASK_START;
+  const { max_cost_usd: usd = Infinity } = loop;
   const limits = [
     plural(loop.max_iterations, 'iteration'),
     formatDuration(loop.max_runtime_seconds * 1000),
-    ...(loop.max_cost_usd === undefined ? [] : [dollars(loop.max_cost_usd)]),
+    ...(usd === Infinity ? [] : [dollars(usd)]),
   ];
   const lines = [
     'Dry run: the config is valid, and nothing was started.',
@@ -125,7 +127,9 @@ async function settingsFor(
   }
   if (isAbsent)
     warnings.push(`There is no ${LOOP_CONFIG_FILE}, so Ralph works alone with the defaults.`);
-  const hasBudget = config.event_loop.max_cost_usd !== undefined;
+  const hasBudget = Number.isFinite(config.event_loop.max_cost_usd);
+  // No team's budget covers this run.
+  config.event_loop.max_cost_usd ??= DEFAULT_BUDGET_USD;
   const unmetered = hasBudget ? await unmeteredBackends(ctx, config) : [];
   if (unmetered.length > 0) {
     warnings.push(

@@ -56,7 +56,8 @@ export async function dispatch(
     loop = new DispatchLoop(ctx, member, pool, channel, options);
     await loop.run();
     const { failure, sandbox } = member;
-    if (failure) await channel.tell(`${workspace.member} has stopped. ${sandbox.withoutCure(failure)}`);
+    if (failure)
+      await channel.tell(`${workspace.member} has stopped. ${sandbox.withoutCure(failure)}`);
     else if (options.once) sandbox.warn();
   } finally {
     await channel.close();

@@ -109,6 +109,25 @@ describe('flags', () => {
     expect([loop.hats, loop.box.exists('app/.ralph')]).toEqual([[], false]);
   });
 
+  test('a run stops at $50 unless max_cost_usd says otherwise', async () => {
+    const result = '{"type":"result","subtype":"success","result":"More.","total_cost_usd":30}';
+    const run = async (event_loop) => {
+      const box = new Sandbox();
+      const command = box.write(
+        'claude',
+        `#!/bin/sh\ncat >/dev/null; echo $$ >>work; echo '${result}'`,
+        0o755,
+      );
+      box.write(
+        'app/ralph.yml',
+        JSON.stringify({ cli: { backend: 'claude', command }, event_loop }),
+      );
+      return (await box.run(['run', '-p', 'Work', '--max-iterations', '3'], { cwd: 'app' })).stderr;
+    };
+    expect(await run({})).toContain('max_cost_usd of $50.00 is spent');
+    expect(await run({ max_cost_usd: 'unlimited' })).toContain('(max_iterations)');
+  });
+
   test('ralph’s flags work: -a, -c, -P, -b, --completion-promise and arguments after --', async () => {
     const loop = new LoopBench({}, { ralph: 'echo "$@" >../args; cost 0.5 FIN' });
     loop.box.write('app/other.yml', 'cli: {backend: codex, args: [--for-codex]}');

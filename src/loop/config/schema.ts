@@ -4,6 +4,11 @@ import { BACKEND_CHOICES } from '../../run/backend-table.js';
 export const DEFAULT_HAT_TIMEOUT_SECONDS = 3600;
 
 const count = z.number().int().nonnegative();
+const dollars = z
+  .union([z.number(), z.literal('unlimited')], {
+    error: 'Write dollars, such as 12.5, or unlimited.',
+  })
+  .transform((usd) => (usd === 'unlimited' ? Infinity : usd));
 const list = z.array(z.string());
 const off = z.boolean().default(false);
 const on = z.boolean().default(true);
@@ -90,7 +95,7 @@ const eventLoop = z.object({
   cancellation_promise: z.string().default(''),
   max_iterations: count.default(100),
   max_runtime_seconds: count.default(14_400),
-  max_cost_usd: maybe(z.number()),
+  max_cost_usd: maybe(dollars).describe("Default: 50 for 'botminter run', and none for a member."),
   max_consecutive_failures: count.default(5),
   cooldown_delay_seconds: count.default(0),
   persistent: off.describe('Go on after completion.'),
@@ -250,7 +255,7 @@ export const loopConfigSchema = z.object({
   completion_promise: maybe(z.string()),
   max_iterations: maybe(count),
   max_runtime: maybe(count),
-  max_cost: maybe(z.number()),
+  max_cost: maybe(dollars),
 });
 
 export type WrittenConfig = z.infer<typeof loopConfigSchema>;
