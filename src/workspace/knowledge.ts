@@ -1,5 +1,5 @@
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { PromptPart } from '../run/prompt.js';
 import { isPlainPath } from '../support/agent-files.js';
 import { UserError } from '../support/errors.js';
@@ -82,15 +82,36 @@ async function indexOf(
   unfinished: Map<string, number>,
 ): Promise<string> {
   const lines: string[] = [];
-  for (const path of paths.slice(0, MAX_INDEXED_FILES)) {
+  const root = join(dir, 'knowledge');
+  for (const path of toIndex(root, paths)) {
     const summary = summaryOf((await textOf(workspaceDir, path)) ?? '');
     const issue = unfinished.get(path);
     const caveat = issue ? ` (for #${issue}, which is open: it may not be approved or built)` : '';
     lines.push(oneLine(`- ${path}${summary ? `: ${summary}` : ''}${caveat}`));
   }
   if (paths.length > lines.length)
-    lines.push(`(${paths.length - lines.length} more in ${join(dir, 'knowledge')}/)`);
+    lines.push(`(${paths.length - lines.length} more in ${root}/)`);
   return lines.join('\n');
+}
+
+/**
+ * Where not all fit, the files and folders at the top take turns, so that a full folder crowds
+ * nothing else out. Each gives its shallowest files first, and of those the highest numbers.
+ */
+function toIndex(root: string, paths: string[]): string[] {
+  if (paths.length <= MAX_INDEXED_FILES) return paths;
+  const taken = new Map<string, number>();
+  const collator = new Intl.Collator('en', { numeric: true });
+  const ranked = paths
+    .map((path) => ({ path, parts: relative(root, path).split('/') }))
+    .sort((a, b) => a.parts.length - b.parts.length || collator.compare(b.path, a.path))
+    .map(({ path, parts: [top = ''] }) => {
+      const turn = taken.get(top) ?? 0;
+      taken.set(top, turn + 1);
+      return { path, turn };
+    });
+  const chosen = ranked.sort((a, b) => a.turn - b.turn).slice(0, MAX_INDEXED_FILES);
+  return chosen.map(({ path }) => path).sort();
 }
 
 /** The first line after any front matter, which is a page's title. */
