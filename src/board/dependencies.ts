@@ -5,29 +5,34 @@ export const MAX_DEPENDENCIES = 50;
 
 export type Dependencies = Pick<Issue, 'dependsOn' | 'dependsOnElsewhere'>;
 
-/** Lines of a body, and the issues that they name, as written. */
+/** A line of a body, and the issues that it names, as written. */
 interface Mention {
   line: number;
   references: string[];
+  /** The sentence that names them, if the line has others too. */
+  sentence?: string;
 }
 
 const MAX_LINE_CHARS = 5_000;
 const BULLET = /^\s*(?:(?:[-*+]|\d{1,3}[.)])\s+)?(?:\[[ x]\]\s+)?/i;
 const PHRASES = [
-  '(?:this (?:issue |story |one )?)?(?:is )?(?:(?:depends|dependent)[\\s_-]?(?:up)?on|blocked[\\s_-]?(?:by|on))',
+  '(?:this (?:issue |story |one )?|it )?(?:is )?(?:(?:depends|dependent)[\\s_-]?(?:up)?on|blocked[\\s_-]?(?:by|on|until)|wait(?:s|ing)? (?:for|on|until))',
   '(?:depends|dependencies|blockers)(?=[\\s*_]*(?::|$))',
-  'requires(?=[\\s*_:]*#\\d)',
+  '(?:(?:this|it) )?requires(?=[\\s*_:]*#\\d)',
+  // "Needs #333 as its colour" names no issue.
+  '(?:(?:this|it) )?needs(?=[\\s*_:]*(?:#\\d+\\b(?:[\\s,*_]|and\\b)*)+(?:$|[.!(]|first|before|merged|to be|to land))',
 ];
 const OPENING = new RegExp(
   `^(#{1,6}\\s+)?[^\\p{L}\\p{N}>\`"~#]{0,8}(?:${PHRASES.join('|')})(?![a-z])`,
   'iu',
 );
+const SENTENCE_GAP = /(?<=[.!?])(?<!\b(?:e\.g|i\.e)\.)\s+(?=[*_]{0,2}\p{Lu})/u;
 const RANGE = /(?<![\w&])#(\d{1,9})(?:[-–]|\.\.| to | through )#(\d{1,9})\b/g;
 const REFERENCE =
   /https?:\/\/[^\s/]+\/[\w.-]+\/[\w.-]+\/(?:issues|pull)\/\d+|(?<![\w./-])[\w.-]+\/[\w.-]+#\d+\b|(?<![\w&])(?:#|GH-)\d+\b/gi;
 
 /**
- * What the `Depends on` and `Blocked by` lines of a body name. `repository` is the board's own
+ * What a body's sentences such as `Depends on` and `Blocked by` name. `repository` is the board's own
  * `owner/name`, which a reference may spell out. Each field is absent if it would be empty.
  */
 export function readDependencies(body: string, repository?: string): Dependencies {
@@ -63,9 +68,12 @@ export function withDependencies(
   elsewhere: readonly string[] = [],
 ): string {
   const lines = body.split('\n');
-  const replaced = new Set(mentionsIn(lines).map(({ line }) => line));
-  const rest = lines
-    .filter((_, index) => !replaced.has(index))
+  const left: (string | undefined)[] = [...lines];
+  for (const { line, sentence } of mentionsIn(lines)) {
+    left[line] = sentence === undefined ? undefined : withoutSentence(left[line], sentence);
+  }
+  const rest = left
+    .filter((line) => line !== undefined)
     .join('\n')
     .replace(/^\s*\n/, '')
     .trimEnd();
@@ -75,10 +83,24 @@ export function withDependencies(
   return [named.length > 0 && `Depends on: ${named.join(', ')}`, rest].filter(Boolean).join('\n\n');
 }
 
+function withoutSentence(line: string | undefined, sentence: string): string | undefined {
+  const at = line?.indexOf(sentence) ?? -1;
+  if (line === undefined || at < 0) return line;
+  return (line.slice(0, at) + line.slice(at + sentence.length).trimStart()).trimEnd();
+}
+
+/** The issues of this board that a text names where a reader sees it, for whatever reason. */
+export function issuesNamedIn(text: string): number[] {
+  const references = shownLines(text.split('\n')).flatMap((line) =>
+    referencesIn(line.slice(0, MAX_LINE_CHARS)),
+  );
+  return dependenciesFrom(references).dependsOn ?? [];
+}
+
 /** A new body with the dependency lines of the old one, unless it has some of its own. */
 export function keepingDependencies(body: string, old: string): string {
   const lines = old.split('\n');
-  const kept = mentionsIn(lines).map(({ line }) => lines[line]);
+  const kept = mentionsIn(lines).map(({ line, sentence }) => sentence ?? lines[line]);
   if (kept.length === 0 || mentionsIn(body.split('\n')).length > 0) return body;
   return `${kept.join('\n')}\n\n${body}`.trimEnd();
 }
@@ -98,11 +120,10 @@ function mentionsIn(lines: readonly string[]): Mention[] {
   for (const [line, shown] of shownLines(lines).entries()) {
     const text = shown.slice(0, MAX_LINE_CHARS).replace(BULLET, '');
     const opening = OPENING.exec(text);
-    if (opening) {
-      const rest = text.slice(opening[0].length);
-      const references = referencesAfterOpening(rest);
-      if (references.length > 0) mentions.push({ line, references });
-      heading = /[\p{L}\p{N}]/u.test(rest) ? undefined : line;
+    const inSentences = sentencesNaming(text, line);
+    if (opening || (inSentences.length > 0 && heading === undefined)) {
+      mentions.push(...inSentences);
+      heading = !opening || /[\p{L}\p{N}]/u.test(text.slice(opening[0].length)) ? undefined : line;
       isListed = false;
     } else if (heading !== undefined && text.trim() !== '') {
       const isItem = /^\s*(?:[-*+]|\d{1,3}[.)])\s/.test(shown);
@@ -117,6 +138,20 @@ function mentionsIn(lines: readonly string[]): Mention[] {
   return mentions;
 }
 
+/** A quoted line is somebody else's word, and a span of code or struck text is nobody's. */
+function sentencesNaming(text: string, line: number): Mention[] {
+  const sentences = /^\s*>/.test(text) ? [] : text.split(SENTENCE_GAP);
+  let before = '';
+  return sentences.flatMap((sentence) => {
+    const isEnclosed = [/`/g, /~~/g, /["“”]/g].some((mark) => (before.match(mark)?.length ?? 0) % 2);
+    before += sentence;
+    const opening = isEnclosed ? null : OPENING.exec(sentence);
+    const references = opening ? referencesAfterOpening(sentence.slice(opening[0].length)) : [];
+    if (references.length === 0) return [];
+    return { line, references, ...(sentences.length > 1 && { sentence }) };
+  });
+}
+
 /** Without a colon an issue must come first: "Depends on how #3 turns out" is only prose. */
 function referencesAfterOpening(rest: string): string[] {
   const [lead = ''] = /^[\s*_:：=–—-]*/.exec(rest) ?? [];
@@ -125,8 +160,7 @@ function referencesAfterOpening(rest: string): string[] {
   if (/^(?:[\d\s,;&#.[\]]|and)+$/.test(named))
     return (named.match(/\d+/g) ?? []).map((n) => `#${n}`);
   if (!/[:：]/.test(lead) && !startsWithReference(named)) return [];
-  // A further sentence, such as "See also #9", names no blocker.
-  return referencesIn(named.split(/\.\s+(?=\p{Lu})/u)[0] ?? '');
+  return referencesIn(named);
 }
 
 /** `#3-#5` names #4 too. Beyond the limit, one more is enough to put it to a person. */

@@ -1,12 +1,14 @@
 import type { Heard } from '../history/step.js';
 import { own } from '../support/own.js';
 import { commentsAfter, recordedStatus, SENT_BACK, sinceArrival } from '../history/history.js';
+import { unreadMentions } from './mentioned.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { ERROR, isParked, labelledKind } from './process.js';
 import type { Route } from './route.js';
 import { quoted, remarkOnce, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
+import type { View } from './view.js';
 
 export const RETRY = ['retry', 'try again'];
 
@@ -14,7 +16,7 @@ export const RETRY = ['retry', 'try again'];
  * Reconciles the status on the board with the one that the team last recorded. A person's move
  * stands, unless it skips a gate or leaves the route. Undefined if no step is needed.
  */
-export function place(subject: Subject, route: Route): PlannedStep | Wait | undefined {
+export function place(subject: Subject, route: Route, view?: View): PlannedStep | Wait | undefined {
   const { process, issue, history } = subject;
   const shown = issue.status;
   const recorded = recordedStatus(history) ?? (issue.note ? route.first : undefined);
@@ -27,7 +29,8 @@ export function place(subject: Subject, route: Route): PlannedStep | Wait | unde
   if (shown === undefined) {
     if (recorded === ERROR) return resume(subject, route, ERROR);
     if (back) return put(back, 'This issue lost its status, so it goes back to where it was.');
-    return put(route.first, takenUpMessage(subject, route));
+    const words = [takenUpMessage(subject, route), view && unreadMentions(view, issue)];
+    return put(route.first, words.filter(Boolean).join(' '));
   }
   if (shown === lost && shown === recorded) {
     const reason = `is at ${quoted(shown)}, which process.yml no longer has on the route of kind ${route.kind}`;

@@ -124,7 +124,7 @@ export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
 
   const unfinished = unfinishedStep(view, subject, route, revision);
   if (unfinished) return unfinished;
-  const placed = place(subject, route);
+  const placed = place(subject, route, view);
   if (placed) return placed;
   const at = issue.status ?? route.first;
   const { gate, report } = own(process.statuses, at) ?? {};
