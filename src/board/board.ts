@@ -178,6 +178,8 @@ export interface Board {
   issue(number: number): Promise<Issue | undefined>;
   /** The issues that have it as their parent, open or closed, by rising number. */
   children(number: number): Promise<Issue[]>;
+  /** Up to `limit` closed issues, whoever worked on them: those with the highest numbers. */
+  closed(limit: number): Promise<Issue[]>;
   /** The closed issues that the team has worked on, and that have a comment from `since` on. */
   closedSince(since: string): Promise<Issue[]>;
   /** Undefined if the board does not know. */

@@ -143,7 +143,9 @@ function sentencesNaming(text: string, line: number): Mention[] {
   const sentences = /^\s*>/.test(text) ? [] : text.split(SENTENCE_GAP);
   let before = '';
   return sentences.flatMap((sentence) => {
-    const isEnclosed = [/`/g, /~~/g, /["“”]/g].some((mark) => (before.match(mark)?.length ?? 0) % 2);
+    const isEnclosed = [/`/g, /~~/g, /["“”]/g].some(
+      (mark) => (before.match(mark)?.length ?? 0) % 2,
+    );
     before += sentence;
     const opening = isEnclosed ? null : OPENING.exec(sentence);
     const references = opening ? referencesAfterOpening(sentence.slice(opening[0].length)) : [];

@@ -8,7 +8,11 @@ export function formatIssues(issues: readonly Issue[]): string {
   const rows = issues.map((issue) => {
     const { number, kind = '-', status = '-', title, priority } = issue;
     const blockers = blockersOf(issue);
-    const notes = [priority && `priority ${priority}`, blockers && `depends on ${blockers}`];
+    const notes = [
+      issue.state === 'closed' && 'closed',
+      priority && `priority ${priority}`,
+      blockers && `depends on ${blockers}`,
+    ];
     const more = notes.filter(Boolean).join('; ');
     return [`#${number}`, oneLine(kind), oneLine(status), more ? `${title}  (${more})` : title];
   });

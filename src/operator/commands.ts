@@ -4,7 +4,6 @@ import {
   type Issue,
   type NewIssue,
   noSuchIssue,
-  type Snapshot,
 } from '../board/board.js';
 import { readDependencies, withDependencies } from '../board/dependencies.js';
 import { asChosen } from '../board/intake.js';
@@ -20,17 +19,15 @@ import { ERROR } from '../process/process.js';
 import { verdictText } from '../process/verdict.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { gitStatus } from '../support/git/status.js';
 import { checkName } from '../support/names.js';
 import { own } from '../support/own.js';
 import { oneLine } from '../support/text.js';
 import { intakeOf } from '../team/team-config.js';
 import { checkBlockers } from './blockers.js';
-import { answersOn, deliver, deliverKept, updateCheckout } from './delivery.js';
+import { answersOn, deliver } from './delivery.js';
 import { asks, openRequest, requireRequest, requireSameText, staleReply } from './bound-reply.js';
 import { type BoardSession, openBoardSession } from './session.js';
-import { noteShown, requireShown } from './shown.js';
-import { readBoardSnapshot } from '../workspace/board-snapshot.js';
+import { requireShown } from './shown.js';
 
 /** On a file board, the name to sign with. Default: git's `user.name`. */
 export type Signed = { person?: string | undefined };
@@ -46,27 +43,6 @@ export type Reply =
     request?: string | undefined;
     via?: Binding['via'];
   };
-
-/** The open issues. An agent gets them as the last scan left them. */
-export async function listIssues(ctx: Context): Promise<Snapshot> {
-  const saved = await agentSnapshot(ctx);
-  if (saved) return saved;
-  const { session, head } = await openToRead(ctx);
-  return session.board.scan(head);
-}
-
-export async function showIssue(ctx: Context, number: number): Promise<Issue> {
-  const saved = await agentSnapshot(ctx);
-  if (!saved) {
-    const { session } = await openToRead(ctx);
-    const issue = await requireIssue(session, number);
-    noteShown(session, issue);
-    return issue;
-  }
-  const issue = saved.issues.find((open) => open.number === number);
-  if (issue) return issue;
-  throw new UserError(`The last scan saw no open issue #${number}. See 'ralph board list'.`);
-}
 
 export async function createIssue(
   ctx: Context,
@@ -211,25 +187,7 @@ export async function requireIssue({ board }: BoardSession, number: number): Pro
   throw noSuchIssue(number);
 }
 
-async function agentSnapshot({ env, cwd }: Context): Promise<Snapshot | undefined> {
-  return env.BOTMINTER_AGENT ? readBoardSnapshot(env.RALPH_WORKSPACE_ROOT ?? cwd) : undefined;
-}
-
 export function openToWrite(ctx: Context, person: string | undefined): Promise<BoardSession> {
   if (!ctx.env.BOTMINTER_AGENT) return openBoardSession(ctx, person);
   throw new UserError("An agent may only read the board. Report your outcome with 'ralph emit'.");
-}
-
-/** `head` is the home's newest commit, unless a kept change has just been added to it. */
-async function openToRead(
-  ctx: Context,
-): Promise<{ session: BoardSession; head: string | undefined }> {
-  const session = await openBoardSession(ctx);
-  const wrote = await deliverKept(session);
-  if (wrote) await updateCheckout(session);
-  const [{ folder }, git] = [session.board, session.team?.git];
-  if (folder && git && (await gitStatus(git, folder)).dirty.length > 0) {
-    ctx.report.warn(`Your uncommitted edits in ${folder} are not on the board yet.`);
-  }
-  return { session, head: wrote ? undefined : session.head };
 }

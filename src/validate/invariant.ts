@@ -7,5 +7,7 @@ export async function checkInvariant(file: string): Promise<Finding[]> {
   const text = (await readText(file)) ?? '';
   const words = text.replace(/<!--[^]*?(?:-->|$)/g, '');
   if (/[\p{L}\p{N}]/u.test(words)) return [];
-  return [fileFinding(file, 'error', 'This invariant is empty. Write its rule, or delete the file.')];
+  return [
+    fileFinding(file, 'error', 'This invariant is empty. Write its rule, or delete the file.'),
+  ];
 }

@@ -26,7 +26,7 @@ export async function saveBoardSnapshot(
   const file = join(workspaceDir, SNAPSHOT_FILE);
   const version = [snapshot.version, ...approvers].join();
   if (savedVersions.get(file) === version && (await exists(file))) return;
-  const issues = snapshot.issues.map((issue) => visibleIssue(withoutStrangers(issue, approvers)));
+  const issues = snapshot.issues.map((issue) => issueForAgent(issue, approvers));
   // Nobody has let the text of the blockers in.
   await writeAgentFile(
     workspaceDir,
@@ -41,6 +41,10 @@ export async function readBoardSnapshot(workspaceDir: string): Promise<Snapshot>
   const snapshot = parseJson(text ?? '');
   if (snapshot) return snapshot as Snapshot;
   throw new UserError('No scan has left a copy of the board here. Try again after the next one.');
+}
+
+export function issueForAgent(issue: Issue, approvers: readonly string[]): Issue {
+  return visibleIssue(withoutStrangers(issue, approvers));
 }
 
 function withoutStrangers(issue: Issue, approvers: readonly string[]): Issue {

@@ -89,8 +89,7 @@ async function indexOf(
     const caveat = issue ? ` (for #${issue}, which is open: it may not be approved or built)` : '';
     lines.push(oneLine(`- ${path}${summary ? `: ${summary}` : ''}${caveat}`));
   }
-  if (paths.length > lines.length)
-    lines.push(`(${paths.length - lines.length} more in ${root}/)`);
+  if (paths.length > lines.length) lines.push(`(${paths.length - lines.length} more in ${root}/)`);
   return lines.join('\n');
 }
 

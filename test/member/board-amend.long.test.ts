@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { amendIssue, closeIssue, moveIssue } from '../../src/operator/amend.js';
-import { createIssue, listIssues } from '../../src/operator/commands.js';
+import { createIssue } from '../../src/operator/commands.js';
+import { listIssues } from '../../src/operator/read-issues.js';
 import { changeTo } from '../board/changes.js';
 import { BOARDS, teamOnBoard } from '../helpers/board.js';
 import { Sandbox } from '../helpers/sandbox.js';

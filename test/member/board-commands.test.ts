@@ -1,12 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { contentHash } from '../../src/board/content-hash.js';
-import {
-  commentOnIssue,
-  createIssue,
-  listIssues,
-  replyToTeam,
-  showIssue,
-} from '../../src/operator/commands.js';
+import { commentOnIssue, createIssue, replyToTeam } from '../../src/operator/commands.js';
+import { listIssues, showIssue } from '../../src/operator/read-issues.js';
 import { saveBoardSnapshot } from '../../src/workspace/board-snapshot.js';
 import { changeTo } from '../board/changes.js';
 import { teamOnBoard } from '../helpers/board.js';

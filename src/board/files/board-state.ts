@@ -63,6 +63,12 @@ export class BoardState {
     return (await this.read(files)).map(({ issue }) => issue).sort((a, b) => a.number - b.number);
   }
 
+  async closed(limit: number): Promise<Issue[]> {
+    const files = [...this.byNumber].filter(([, { is }]) => is === 'closed');
+    const newest = files.sort(([a], [b]) => b - a).slice(0, limit);
+    return (await this.read(newest.map(([, file]) => file))).map(({ issue }) => issue);
+  }
+
   async closedSince(since: string): Promise<Issue[]> {
     const files = [...this.byNumber.values()].filter(({ workedAt = '' }) => workedAt >= since);
     return (await this.read(files)).map(({ issue }) => issue);

@@ -64,6 +64,10 @@ export class FileBoard implements Board {
     return (await this.stateAt()).children(number);
   }
 
+  async closed(limit: number): Promise<Issue[]> {
+    return (await this.stateAt()).closed(limit);
+  }
+
   async closedSince(since: string): Promise<Issue[]> {
     return (await this.stateAt()).closedSince(since);
   }

@@ -11,6 +11,13 @@ interface Flags {
   as?: string;
 }
 
+interface ListFlags extends Flags {
+  all?: boolean;
+  search?: string;
+  kind?: string;
+  status?: string;
+}
+
 interface CreateFlags extends Flags, Edit {
   kind?: string;
   title: string;
@@ -20,6 +27,9 @@ interface CreateFlags extends Flags, Edit {
 
 const commands = (): Promise<typeof import('../../operator/commands.js')> =>
   import('../../operator/commands.js');
+
+const reading = (): Promise<typeof import('../../operator/read-issues.js')> =>
+  import('../../operator/read-issues.js');
 
 const amend = (): Promise<typeof import('../../operator/amend.js')> =>
   import('../../operator/amend.js');
@@ -38,21 +48,24 @@ function registerReading(board: Command, { ctx, print, printMasked, printJson }:
   board
     .command('list')
     .description('List the open issues')
+    .option('--all', 'the closed ones too')
+    .option('--search <words>', 'only those with all these words, in title, body or comments')
     .option('--kind <kind>', 'only those of this kind')
     .option('--status <status>', 'only those at this status')
-    .action(async ({ kind, status, json }: Flags & { kind?: string; status?: string }) => {
-      const snapshot = await (await commands()).listIssues(ctx);
+    .action(async ({ all, search, kind, status, json }: ListFlags) => {
+      const snapshot = await (await reading()).listIssues(ctx, { all, search });
       const issues = snapshot.issues.filter(
         (issue) => issue.kind === (kind ?? issue.kind) && issue.status === (status ?? issue.status),
       );
       for (const problem of snapshot.problems) ctx.report.warn(problem);
       if (json) printJson(issues);
+      else if (issues.length === 0 && (all || search)) print('No such issues.');
       else print((await import('../board-view.js')).formatIssues(issues));
     });
 
   onIssue(board, 'show', 'Show an issue with its comments').action(
     async (number: number, { json }: Flags) => {
-      const issue = await (await commands()).showIssue(ctx, number);
+      const issue = await (await reading()).showIssue(ctx, number);
       if (json) printJson(issue);
       else print((await import('../board-view.js')).formatIssue(issue));
     },

@@ -75,6 +75,10 @@ export class RemoteBoard implements Board {
     return parent ? (await this.tracker.children(parent, false)).map(({ issue }) => issue) : [];
   }
 
+  closed(limit: number): Promise<Issue[]> {
+    return this.tracker.newestClosed(limit);
+  }
+
   closedSince(since: string): Promise<Issue[]> {
     return this.tracker.closedSince(since);
   }

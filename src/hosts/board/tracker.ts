@@ -40,6 +40,7 @@ export interface Tracker<Found extends RemoteIssue = RemoteIssue> {
   /** By rising number. With `isThorough`, also those that were filed a moment ago. */
   children(parent: Found, isThorough: boolean): Promise<Found[]>;
   closedSince(since: string): Promise<Issue[]>;
+  newestClosed(limit: number): Promise<Issue[]>;
   closing(number: number): Promise<Closing | undefined>;
   wasReopened(found: Found, since: string): Promise<boolean>;
   /** Those of the links on some issues that are of files uploaded to this host. */

@@ -1,5 +1,5 @@
 import { type Issue, lastWorkedAt } from '../../../board/board.js';
-import { fingerprint, type RawIssue } from './raw-issue.js';
+import { fingerprint, type Listed, type RawIssue } from './raw-issue.js';
 import type { Reader } from './reader.js';
 
 /** The closed issues of a GitHub board. One is read in full again only when it has changed. */
@@ -12,14 +12,23 @@ export class ClosedIssues {
   ) {}
 
   async since(since: string): Promise<Issue[]> {
+    const listed = await this.reader.listClosed(since);
+    const issues = await this.inFull(listed.filter(({ comments }) => comments.totalCount));
+    return issues.filter((issue) => (lastWorkedAt(issue) ?? '') >= since);
+  }
+
+  async newest(limit: number): Promise<Issue[]> {
+    return this.inFull(await this.reader.listNewestClosed(limit));
+  }
+
+  private async inFull(listed: Listed[]): Promise<Issue[]> {
     const { copies, reader } = this;
-    const listed = (await reader.listClosed(since)).filter(({ comments }) => comments.totalCount);
     const changed = listed.filter((each) => copies.get(each.number)?.version !== fingerprint(each));
     for (const raw of await reader.issues(changed.map(({ number }) => number))) {
       copies.set(raw.number, { version: fingerprint(raw), issue: await this.read(raw) });
     }
     return listed
       .flatMap(({ number }) => copies.get(number)?.issue ?? [])
-      .filter((issue) => issue.state === 'closed' && (lastWorkedAt(issue) ?? '') >= since);
+      .filter((issue) => issue.state === 'closed');
   }
 }

@@ -98,6 +98,10 @@ export class GitHubTracker implements Tracker<GitHubIssue> {
     return children;
   }
 
+  newestClosed(limit: number): Promise<Issue[]> {
+    return this.closed.newest(limit);
+  }
+
   closedSince(since: string): Promise<Issue[]> {
     return this.closed.since(since);
   }

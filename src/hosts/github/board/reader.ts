@@ -111,6 +111,20 @@ export class Reader {
     });
   }
 
+  async listNewestClosed(limit: number): Promise<Listed[]> {
+    const field = `issues(first: ${PAGE}, after: $after, filterBy: $filter,
+      orderBy: { field: CREATED_AT, direction: DESC }) {
+      nodes { ${listedFields(await this.server())} } ${PAGE_INFO} }`;
+    let count = 0;
+    const listed = await allNodes(async (after) => {
+      type Found = { repository: { issues: Page<Listed> } };
+      const found = await this.query<Found>(field, { filter: { states: ['CLOSED'] }, after });
+      const page = found.repository.issues;
+      return (count += page.nodes.length) < limit ? page : { ...page, pageInfo: LAST_PAGE };
+    });
+    return listed.slice(0, limit);
+  }
+
   async closing(number: number): Promise<Closing | undefined> {
     const field = `timelineItems(last: 1, itemTypes: [CLOSED_EVENT]) {
       nodes { ... on ClosedEvent { createdAt actor { login } } } }`;
