@@ -35,6 +35,8 @@ export interface Issue {
   title: string;
   body: string;
   state: 'open' | 'closed';
+  /** It is open because somebody has opened it again. Not every board can tell. */
+  wasReopened?: true;
   /** What its labels say. `kindOf` tells what it is under a process. */
   kind?: string;
   /** From the `status/…` label, or the Project's Status field. */
@@ -100,7 +102,7 @@ export interface NewIssue {
   after?: number[];
   /** A child's parent is always the issue of its change. */
   parent?: number;
-  /** Only a child keeps one. */
+  /** Only an issue that the team files keeps one. */
   note?: Note;
 }
 
@@ -131,6 +133,9 @@ export interface PersonEdit {
   status?: string;
   /** Closes it as not planned. */
   close?: boolean;
+  reopen?: boolean;
+  /** One more label, given as it is reopened. */
+  label?: string | undefined;
   title?: string;
   /** The old dependency lines stay, unless this has its own. */
   body?: string;
@@ -191,6 +196,11 @@ export interface Board {
   apply(change: Change): Promise<'applied' | 'superseded'>;
   /** Files an issue as the person who runs the command. */
   create(issue: NewIssue): Promise<number>;
+  /**
+   * Files an issue as the team, unless one was filed under this `id`. A host has no compare-and-swap,
+   * so there only one member may call it at a time, and `triedSince` says when the first try began.
+   */
+  fileOnce(id: string, issue: NewIssue, triedSince?: string): Promise<number>;
   /** Comments as the person who runs the command. `check` sees the issue just before, and may throw. */
   comment(number: number, text: string, check?: (issue: Issue) => void): Promise<void>;
   /** Moves, closes or edits an issue as the person who runs the command, as a browser would. */

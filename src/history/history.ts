@@ -91,3 +91,18 @@ export function sincePerson(history: readonly Entry[]): Entry[] {
 export function commentsAfter(issue: Issue, entry: Entry | undefined): Comment[] {
   return issue.comments.slice((entry?.index ?? -1) + 1);
 }
+
+/** The steps up to the last that left an issue done, if it has gone on since. */
+export function beforeReopening(history: readonly Entry[]): Entry[] {
+  return history.slice(
+    0,
+    Math.max(
+      0,
+      history.findLastIndex(({ from, to }) => from === 'done' && to !== from),
+    ),
+  );
+}
+
+export function wasDone(history: readonly Entry[]): boolean {
+  return beforeReopening(history).length > 0;
+}

@@ -1,11 +1,16 @@
 import type { Next, PlannedStep } from '../process/next.js';
 import { nextFor } from '../process/plan.js';
 import { pushApproved } from '../project/push-work.js';
+import { makeRevert } from '../project/revert.js';
 import { tidyAfterMerge } from './after-merge.js';
 import type { HeldClaim } from './held-claim.js';
 import type { JobServices } from './services.js';
 import { applyOutcome } from './outcomes.js';
 import type { BoardState } from './planner.js';
+
+type StepServices = Pick<JobServices, 'setup'> & {
+  projects: Pick<JobServices['projects'], 'codeOf'>;
+};
 
 /**
  * What is next for a claimed issue, which another member may have moved just before the claim.
@@ -28,14 +33,11 @@ export async function reread(
 
 /** Puts a step that needs no hat on the board. False if a person or another member was first. */
 export async function takeStep(
-  {
-    setup,
-    projects,
-  }: Pick<JobServices, 'setup'> & { projects: Pick<JobServices['projects'], 'codeOf'> },
+  { setup, projects }: StepServices,
   planned: PlannedStep,
   claim: HeldClaim,
 ): Promise<boolean> {
-  const step = await afterRelease(projects, planned);
+  const step = await afterRelease(projects, await afterRevert({ setup, projects }, planned, claim));
   const { onPull } = step;
   if (onPull) await projects.codeOf(onPull.project)?.pulls.show(onPull);
   const outcome = { change: step.change, notice: step.notice };
@@ -57,4 +59,19 @@ async function afterRelease(
   if (!code) return release.ifNotPushed('Its project has no URL in botminter.yml', true);
   const { failure, needsPerson = false } = await pushApproved(code, issue, release);
   return failure === undefined ? step : release.ifNotPushed(failure, needsPerson);
+}
+
+/** Makes the branch that a step says is made. How that goes decides which step is taken. */
+async function afterRevert(
+  { setup, projects }: StepServices,
+  step: PlannedStep,
+  claim: HeldClaim,
+): Promise<PlannedStep> {
+  const { revert, issue } = step;
+  if (!revert) return step;
+  const code = projects.codeOf(revert.project);
+  if (!code)
+    return revert.after({ kind: 'failed', reason: 'Its project has no URL in botminter.yml' });
+  const original = await setup.board.issue(revert.reverts.issue);
+  return revert.after(await makeRevert(code, { issue, original }, revert, () => claim.renew()));
 }

@@ -24,7 +24,8 @@ export async function moveIssue(
 ): Promise<{ from: string | null; status: string }> {
   const session = await openToWrite(ctx, wanted.person);
   const issue = await requireIssue(session, number);
-  if (issue.state === 'closed') throw new UserError(`#${number} is closed. Reopen it first.`);
+  if (issue.state === 'closed')
+    throw new UserError(`#${number} is closed. Run 'botminter board reopen ${number}' first.`);
   const { process } = session;
   const status = statusNamed(wanted.status.trim().replace(/^status\//i, ''), process);
   const refusal = process && whyNotMoved(process, issue, status);

@@ -148,7 +148,8 @@ function whyNotAwaited(
 ): string | undefined {
   const { state, status = '' } = issue;
   const where = status ? `is at ${oneLine(status)}` : 'has no status yet';
-  if (state === 'closed') return 'is closed. Reopen it first.';
+  if (state === 'closed')
+    return `is closed. For more work on it, run 'botminter board reopen ${issue.number} "WHAT IS LEFT"'.`;
   if (type === 'retry')
     return status === ERROR ? undefined : `${where}, not in error, so there is nothing to retry.`;
   const history = historyOf(issue);

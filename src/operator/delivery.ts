@@ -97,7 +97,7 @@ function describe(request: Request): string {
   if ('text' in request) return `comment on #${request.number}`;
   const { number, edit } = request;
   if (edit.status !== undefined) return `move of #${number} to ${edit.status}`;
-  return `${edit.close ? 'closing' : 'edit'} of #${number}`;
+  return `${edit.close ? 'closing' : edit.reopen ? 'reopening' : 'edit'} of #${number}`;
 }
 
 export function answersOn({ comments }: Issue): number {

@@ -15,6 +15,7 @@ import {
 } from '../history/history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
+import { DONE } from './process.js';
 import { describeRed, firstFinder } from './red-base.js';
 import { isBareApproval } from './verdict.js';
 import { coveringParent, pathsFor, type View } from './view.js';
@@ -121,6 +122,7 @@ function setbacksOf(
 function openFeedback(history: Entry[], status: string): Entry | undefined {
   const settled = new Set<string | undefined>();
   for (const entry of history.toReversed()) {
+    if (entry.from === DONE) return entry.type === 'resumed' ? entry : undefined;
     if (entry.outcome === undefined || entry.from === undefined) continue;
     if (SENT_BACK.has(entry.outcome)) {
       if (!settled.has(entry.from)) return entry;

@@ -3,8 +3,8 @@ import type { Issue } from '../board/board.js';
 import type { EvidenceItem, FileChange } from '../history/evidence.js';
 import { historyOf, noteOf } from '../history/history.js';
 import type { Step } from '../history/step.js';
-import { type HeldWork, withCiRequest } from './held-ci.js';
-import type { Job, PlannedStep } from './next.js';
+import { withCiRequest } from './held-ci.js';
+import type { HeldWork, Job, PlannedStep } from './next.js';
 import { CHECK_FAILED, type Process } from './process.js';
 import { quotedList } from './step.js';
 

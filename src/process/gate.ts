@@ -1,5 +1,5 @@
 import { contentHash } from '../board/content-hash.js';
-import { type Entry, lastOf, sinceArrival } from '../history/history.js';
+import { beforeReopening, type Entry, lastOf, sinceArrival } from '../history/history.js';
 import { covers, type Proposal } from '../history/proposal.js';
 import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
@@ -135,7 +135,7 @@ function mergeWithoutPull({ code, merged }: Revision): Parameters<typeof mergedB
   return { commit: code, merged: merged.commit, words: 'Somebody has merged its branch by hand.' };
 }
 
-/** What a person has pushed is checked before anybody is asked about it. */
+/** What no hat has made is checked before anybody is asked about it. */
 function checkFirst(
   { issue, project, history }: Position,
   { facts }: Revision,
@@ -143,13 +143,15 @@ function checkFirst(
   const { commit, foreign = [], checks = [], result } = facts?.code ?? {};
   if (project === undefined || commit === undefined || result !== undefined) return undefined;
   const asked = lastOf(sinceArrival(history), 'request')?.proposal.commit ?? commit;
-  const isDue = (foreign.length > 0 || asked !== commit) && checks.length > 0;
+  const isByCode = lastOf(history, 'revert', 'outcome')?.type === 'revert';
+  const isDue = (foreign.length > 0 || asked !== commit || isByCode) && checks.length > 0;
   return isDue ? { type: 'gate-check', issue, project, commit } : undefined;
 }
 
 /** The newest commit that a hat has delivered or a gate has named, unless it was merged or rejected. */
 export function lastCommitOf(history: readonly Entry[]): string | undefined {
-  for (const { type, proposal, runs, merged, decision } of history.toReversed()) {
+  const round = history.slice(beforeReopening(history).length);
+  for (const { type, proposal, runs, merged, decision } of round.toReversed()) {
     if (merged !== undefined || (decision?.verdict === 'rejected' && type === 'verdict')) break;
     const { before, after } = (type === 'outcome' && runs?.[0]?.commits) || {};
     const commit = proposal?.commit ?? (after === before ? undefined : after);

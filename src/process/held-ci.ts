@@ -2,22 +2,11 @@
 import { type Entry, lastOf } from '../history/history.js';
 import { fenced, truncate } from '../support/text.js';
 import { type Decided, decisionOn, HOW_TO_REPLY, recordOf, whoDecides } from './decision.js';
-import type { PlannedStep, Wait } from './next.js';
+import type { HeldWork, PlannedStep, Wait } from './next.js';
 import { blockQuote, quoted, quotedList, step, type Subject } from './step.js';
 
 const MAX_DIFF_CHARS = 40_000;
 const REASON = "waits for a verdict on a change to CI's own files";
-
-/** A hat's work that is kept off the project's branches. */
-export interface HeldWork {
-  start: string;
-  commit: string;
-  paths: string[];
-  /** Of those files. */
-  diff: string;
-  /** Where it is kept, in words. */
-  place: string;
-}
 
 /** The request about such work, while it has no verdict. */
 export function openCiRequest(history: readonly Entry[]): Entry<'ci-request'> | undefined {

@@ -2,7 +2,7 @@ import type { Change, Issue } from '../board/board.js';
 import type { Priority } from '../board/priority.js';
 import type { ProofTask } from '../history/proof.js';
 import type { Decision, Proposal, Target } from '../history/proposal.js';
-import type { RedBase, Step } from '../history/step.js';
+import type { RedBase, Reverts, Step } from '../history/step.js';
 import type { PullEdit } from '../hosts/forge.js';
 import type { Ci, Pull, PullFeedback, WorkFacts } from './facts.js';
 
@@ -25,6 +25,41 @@ export interface PlannedStep extends About {
   /** What the pull request is to show. It is written first, and is safe to repeat. */
   onPull?: (PullEdit & { pull: Pull; project?: string | undefined }) | undefined;
   release?: Release;
+  revert?: Revert;
+}
+
+/** Merges that a member is to undo on the issue's branch, before it takes the step that `after` gives. */
+export interface Revert {
+  project: string | undefined;
+  parent: number | undefined;
+  reverts: Reverts;
+  after: (result: RevertResult) => PlannedStep;
+}
+
+/** What one merge has changed. With `patch`, which undoes it, a hat's clone lacks these commits. */
+export interface MergedChange {
+  before: string;
+  after: string;
+  patch?: string;
+}
+
+export type RevertResult =
+  | { kind: 'made'; held?: HeldWork | undefined }
+  /** The code no longer has those changes. */
+  | { kind: 'nothing' }
+  /** Without `files`, git cannot tell what the changes were. */
+  | { kind: 'conflict'; files: string[]; changes: MergedChange[] }
+  | { kind: 'failed'; reason: string };
+
+/** A hat's work that is kept off the project's branches. */
+export interface HeldWork {
+  start: string;
+  commit: string;
+  paths: string[];
+  /** Of those files. */
+  diff: string;
+  /** Where it is kept, in words. */
+  place: string;
 }
 
 /** Approved work that a member is to push before it takes a step. */

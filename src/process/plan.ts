@@ -17,6 +17,7 @@ import {
   historyOf,
   recordedStatus,
   sinceArrival,
+  wasDone,
 } from '../history/history.js';
 import { followCiRequest } from './held-ci.js';
 import { followPull } from './in-error.js';
@@ -28,6 +29,8 @@ import { atRest, lastWorkingStatus, place } from './placement.js';
 import type { Position } from './position.js';
 import { CHECK_FAILED, DONE, ERROR, isParked, kindOf, targetOf } from './process.js';
 import { holdForRedBase, redBases } from './red-base.js';
+import { atDone } from './reopen.js';
+import { revertFirst } from './revert.js';
 import { holdForRival, standingRival } from './rival-pull.js';
 import type { Route } from './route.js';
 import { writesTests } from './runs.js';
@@ -137,7 +140,7 @@ export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
     const isStopped = at === ERROR && rest.type === 'wait';
     return (isStopped ? followPull(view, subject, route, revision) : undefined) ?? rest;
   }
-  if (at === DONE) return atDone(subject);
+  if (at === DONE) return atDone(subject, route, view.approvers);
   return hindrance(view, subject) ?? advance(view, subject, route, at, revision);
 }
 
@@ -161,19 +164,6 @@ function unfinishedStep(
   // A person who moves an issue back does not want it merged.
   const isOnward = ways.some(({ outcome }) => outcome === 'approved' || outcome === 'merged');
   return next.type === 'review' || (next.type === 'merge' && isOnward) ? next : undefined;
-}
-
-/** Still open at `done`: the closing was cut short, or a person has reopened it. */
-function atDone(subject: Subject): PlannedStep | Wait {
-  const advice = 'For more work on it, reopen it and give it another status';
-  if (subject.history.at(-1)?.about === DONE) {
-    return waitForHuman(subject.issue, 'is open at done: close it, or give it another status');
-  }
-  return step(subject, {
-    note: { type: 'remark', about: DONE },
-    body: `This issue is done, so it is closed. ${advice}.`,
-    close: true,
-  });
 }
 
 /** What keeps an issue from going on, wherever on its route it is. */
@@ -203,7 +193,8 @@ function hindrance(view: View, subject: Subject): PlannedStep | Wait | undefined
       'Put it back in botminter.yml, or close this issue to drop it.',
     );
   }
-  const isPart = issue.note !== undefined && issue.note.standsAlone !== true;
+  const isPart =
+    issue.note !== undefined && issue.note.standsAlone !== true && !wasDone(subject.history);
   if (isPart && issue.parent !== undefined && !view.open.has(issue.parent)) {
     const advice = 'Close it too, or remove its parent to have it accepted on its own.';
     return remarkOnce(subject, `belongs to #${issue.parent}, which is closed`, advice);
@@ -248,6 +239,7 @@ function advance(
     const held = openQuestion(position) ?? fileApprovedPlan(position, job) ?? blocked;
     return (
       held ??
+      revertFirst(position) ??
       holdForRival(position, revision) ??
       waitForBudget(view, subject.issue) ??
       holdForCode(position) ??

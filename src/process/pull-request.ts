@@ -6,7 +6,7 @@ import type { PullRequest } from '../hosts/forge.js';
 import { own } from '../support/own.js';
 import { sourceOf } from './decision.js';
 import type { Pull } from './facts.js';
-import { type Entry, historyOf } from '../history/history.js';
+import { beforeReopening, type Entry, historyOf } from '../history/history.js';
 import type { PlannedStep } from './next.js';
 import type { Position } from './position.js';
 import { targetOf } from './process.js';
@@ -30,6 +30,14 @@ export function isClosingSettled(issue: Issue, pull: PullRequest): boolean {
   const closing = closingOf(pull);
   const asked = history.findIndex(({ closed }) => closing !== undefined && closed === closing);
   return asked >= 0 && history.slice(asked).some(({ from, to }) => to !== undefined && from !== to);
+}
+
+/** Whether it holds the work that an issue was done with, before it was reopened. */
+export function isBeforeReopening(issue: Issue, { headCommit, mergeCommit }: PullRequest): boolean {
+  return beforeReopening(historyOf(issue)).some(
+    ({ commit, merged }) =>
+      commit === headCommit || (merged !== undefined && merged === mergeCommit),
+  );
 }
 
 /** A merge that the team has found, and not made. */

@@ -1,6 +1,5 @@
 import type { Issue } from '../board/board.js';
-import type { HeldWork } from '../process/held-ci.js';
-import type { Release } from '../process/next.js';
+import type { HeldWork, Release } from '../process/next.js';
 import { maskOf } from '../support/mask.js';
 import { withoutControls } from '../support/text.js';
 import { type BranchBase, type Branches, issueBranch, targetOf } from './branches.js';

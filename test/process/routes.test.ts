@@ -340,7 +340,7 @@ test('a reopened issue at done is closed once more, then left to the person', ()
   table.edit(story, { state: 'open' });
   expect(story.state).toBe('closed');
   table.edit(story, { state: 'open' });
-  expect(table.waiting()).toEqual([expect.stringContaining('is open at done')]);
+  expect(table.waiting()).toEqual([expect.stringContaining('is reopened, and waits')]);
 });
 
 test('without self_review, nobody who had a hand in the work reviews it', () => {

@@ -87,8 +87,8 @@ export class BoardState {
     return isChosen(this.intake, issue, (number) => this.byNumber.get(number)?.issue);
   }
 
-  hasIssueFiledBy(step: string): boolean {
-    return this.index.files.some(({ filedBy }) => filedBy === step);
+  issueFiledBy(step: string): number | undefined {
+    return [...this.byNumber].find(([, { filedBy }]) => filedBy === step)?.[0];
   }
 
   private unreadableChildren(): LeftOutChild[] {

@@ -129,6 +129,6 @@ export function respell(node: Node, value: string): Splice {
 function quoted(value: string, like: Node | undefined): string {
   const style = isScalar(like) ? like.type : undefined;
   if (style === Scalar.QUOTE_SINGLE) return `'${value.replaceAll("'", "''")}'`;
-  const isPlain = /^(closed|\w+\/[\w:./-]*\w)$/.test(value);
+  const isPlain = /^(open|closed|\w+\/[\w:./-]*\w)$/.test(value);
   return isPlain && style !== Scalar.QUOTE_DOUBLE ? value : JSON.stringify(value);
 }

@@ -21,6 +21,7 @@ import type { Intake } from '../intake.js';
 import { checkComment, checkEdit, checkNewIssue } from '../limits.js';
 import type { FindAttachments } from '../attachments.js';
 import { filesInRepo } from './attachments.js';
+import type { Marker } from '../markup.js';
 import { ISSUES_DIR } from './board-file.js';
 import { BoardState, type OpenedFile } from './board-state.js';
 import { findCommitters } from './committers.js';
@@ -117,19 +118,11 @@ export class FileBoard implements Board {
   }
 
   async create(issue: NewIssue): Promise<number> {
-    checkNewIssue(issue);
-    const author = await this.setup.person();
-    let number = 0;
-    await this.setup.clone.commit(async (head) => {
-      number = await this.nextNumber(head);
-      const text = formatIssue({ ...issue, number, author, created: this.now() });
-      const subject = `File #${number}: ${truncate(oneLine(issue.title), 60)}`;
-      return {
-        message: `${subject}${uniqueTrailer()}\n${lastIssueTrailer(number)}`,
-        files: new Map([[pathOf(number), text]]),
-      };
-    });
-    return number;
+    return this.file(issue, await this.setup.person());
+  }
+
+  fileOnce(id: string, issue: NewIssue): Promise<number> {
+    return this.file(issue, 'scanner', { step: id, status: issue.status, note: issue.note });
   }
 
   async comment(number: number, body: string, check?: (issue: Issue) => void): Promise<void> {
@@ -143,17 +136,36 @@ export class FileBoard implements Board {
 
   async amend(number: number, edit: PersonEdit): Promise<void> {
     checkEdit(edit);
-    const { status, close, priority, dependsOn } = edit;
+    const { status, close, reopen, priority, dependsOn } = edit;
     const move = status !== undefined && `Move #${number} to ${oneLine(status)}`;
     await this.editAsPerson(
       number,
-      close ? `Close #${number}` : move || `Edit #${number}`,
+      move || `${close ? 'Close' : reopen ? 'Reopen' : 'Edit'} #${number}`,
       (issue) => ({
         ...edit,
         body: editedBody(issue, edit),
         without: [...(priority ? ['priority'] : []), ...(dependsOn ? DEPENDENCY_KEYS : [])],
       }),
     );
+  }
+
+  /** With a marker it is the team's, and is filed only once. */
+  private async file(issue: NewIssue, author: string, marker?: Marker): Promise<number> {
+    checkNewIssue(issue);
+    let number = 0;
+    await this.setup.clone.commit(async (head) => {
+      const filed = marker && (await this.stateAt(head)).issueFiledBy(marker.step);
+      number = filed ?? (await this.nextNumber(head));
+      if (filed !== undefined) return undefined;
+      const text = formatIssue({ ...issue, number, author, marker, created: this.now() });
+      const subject = `File #${number}: ${truncate(oneLine(issue.title), 60)}`;
+      return {
+        message: `${subject}${uniqueTrailer()}\n${lastIssueTrailer(number)}`,
+        files: new Map([[pathOf(number), text]]),
+        author: marker && this.setup.author,
+      };
+    });
+    return number;
   }
 
   private async editAsPerson(
@@ -229,14 +241,15 @@ function edited({ path, bytes }: OpenedFile, edit: IssueEdit): Buffer {
   if (issue.status !== status || issue.priority !== priority) {
     throw new UserError(`Cannot add to ${path}: Write its labels as a plain list.`);
   }
-  if (issue.title === oneLine(title) && (!edit.close || issue.state === 'closed')) return result;
+  const state = edit.close ? 'closed' : edit.reopen ? 'open' : issue.state;
+  if (issue.title === oneLine(title) && issue.state === state) return result;
   throw new UserError(`Cannot edit ${path}: Write its front matter as lines of 'key: value'.`);
 }
 
 function isApplied(change: Change, { issue, steps }: OpenedFile, state: BoardState): boolean {
   const { comments, children } = partsOf(change);
   if (comments[0]) return steps.includes(comments[0].marker.step);
-  if (children[0]) return state.hasIssueFiledBy(children[0].marker.step);
+  if (children[0]) return state.issueFiledBy(children[0].marker.step) !== undefined;
   return (
     issue.status === (change.status ?? change.expected.status) &&
     issue.state === (change.close ? 'closed' : 'open')

@@ -182,6 +182,7 @@ function toIssue(
     title: oneLine(fields.title),
     body: text,
     state: fields.state,
+    ...(fields.state === 'open' && wasClosedByTeam(file) && { wasReopened: true }),
     kind: kindsIn(said)[0],
     ...(said.length > fields.labels.length && { kindLabels: said }),
     status: statusOf(fields.labels, file),
@@ -211,4 +212,9 @@ function statusOf(
   const statuses = labelValues(labels, 'status');
   const ours = [body, ...comments].findLast(({ marker }) => marker?.status)?.marker?.status;
   return statuses.findLast((status) => status !== ours) ?? statuses[0];
+}
+
+/** The team closes an issue in the commit that moves it to `done`. */
+function wasClosedByTeam({ comments }: BoardFile<IssueFields>): boolean {
+  return comments.some(({ marker }) => marker?.status === 'done');
 }

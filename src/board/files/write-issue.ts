@@ -28,6 +28,8 @@ export interface IssueEdit {
   comments?: FileComment[];
   status?: string;
   close?: boolean;
+  reopen?: boolean;
+  label?: string | undefined;
   title?: string;
   body?: string;
   priority?: Priority;
@@ -58,7 +60,7 @@ export function formatIssue(
 
 /** Changes only the bytes that it must, so encoding, line ends and layout stay as they were. */
 export function editIssue(bytes: Buffer, edit: IssueEdit): Buffer {
-  const { comments = [], close, title, body, without = [] } = edit;
+  const { comments = [], close, reopen, title, body, without = [] } = edit;
   const file = checkBoardFile(decodeText(bytes), issueSchema, '');
   const { text, spell, encode } = openBytes(bytes);
   const eol = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
@@ -80,15 +82,21 @@ export function editIssue(bytes: Buffer, edit: IssueEdit): Buffer {
   if (title !== undefined) {
     edited = editField(edited, 'title', native, (node, now) => retitle(node, now, oneLine(title)));
   }
-  if (close) edited = editField(edited, 'state', native, (node) => [respell(node, 'closed')]);
+  const state = close ? 'closed' : reopen && 'open';
+  if (state) edited = editField(edited, 'state', native, (node) => [respell(node, state)]);
   for (const comment of comments) {
     edited += native(`${/[\r\n]$/.test(edited) ? '' : '\n'}\n${formatComment(comment)}`);
   }
   return encode(edited);
 }
 
-function* labelChanges(labels: string[], { status, priority }: IssueEdit): Generator<LabelChange> {
+function* labelChanges(labels: string[], edit: IssueEdit): Generator<LabelChange> {
+  const { status, priority, label: added } = edit;
   let current = labels;
+  if (added !== undefined) {
+    yield { current, label: added, isReplaced: () => false };
+    current = [...current, added];
+  }
   if (status !== undefined) {
     const label = `status/${status}`;
     const isReplaced = (name: string): boolean => hasPrefix(name, 'status');

@@ -39,6 +39,7 @@ export function registerBoard(program: Command, door: Door): void {
   registerReading(board, door);
   registerWriting(board, door);
   registerChanges(board, door);
+  registerAfterMerge(board, door);
   registerReplies(board, door);
   registerUpkeep(board, door);
   for (const command of board.commands) command.option('--json', 'print the result as JSON');
@@ -136,6 +137,25 @@ function registerChanges(board: Command, door: Door): void {
       }
       await (await amend()).amendIssue(ctx, number, { ...edit, person: as });
       present(door, { json }, { number }, `Edited #${number}.`);
+    });
+}
+
+function registerAfterMerge(board: Command, door: Door): void {
+  signed(onIssue(board, 'reopen', 'Open a closed issue again, and have the team go on with it'))
+    .argument('[text]', 'what is left to do')
+    .action(async (number: number, reason: string | undefined, flags: Flags) => {
+      const { reopenIssue } = await import('../../operator/reopen.js');
+      await reopenIssue(door.ctx, number, { person: flags.as, reason });
+      present(door, flags, { number }, `Reopened #${number}. The team goes on at its next scan.`);
+    });
+
+  signed(onIssue(board, 'revert', 'File an issue that undoes what another has merged'))
+    .argument('[reason]', 'why, for the new issue')
+    .action(async (reverts: number, reason: string | undefined, flags: Flags) => {
+      const { revertIssue } = await import('../../operator/revert.js');
+      const number = await revertIssue(door.ctx, reverts, { person: flags.as, reason });
+      const message = `Created issue #${number}, which undoes #${reverts} once you approve it.`;
+      present(door, flags, { number, reverts }, message);
     });
 }
 

@@ -27,7 +27,7 @@ import { type Clock, utcStamp } from '../../support/clock.js';
 import { TEAM_CONFIG_FILE } from '../../support/file-names.js';
 import { oneLine } from '../../support/text.js';
 import type { TeamLogins } from '../team-logins.js';
-import { formatBody, formatTeamComment, rewrittenBody } from './bodies.js';
+import { formatBody, formatTeamComment, readBody, rewrittenBody } from './bodies.js';
 import type { RemoteIssue, Tracker } from './tracker.js';
 
 type Result = 'applied' | 'superseded';
@@ -98,12 +98,24 @@ export class RemoteBoard implements Board {
     return this.writingTo(change.issue, () => this.write(change));
   }
 
-  async create(issue: NewIssue): Promise<number> {
+  async create(issue: NewIssue & { marker?: Marker }): Promise<number> {
     checkNewIssue(issue);
     const number = await this.file(issue);
     // The issue is filed; failing now would have it filed twice. Its first move adds the card.
     await this.writingTo(number, () => this.link(number)).catch(() => undefined);
     return number;
+  }
+
+  async fileOnce(id: string, issue: NewIssue, triedSince?: string): Promise<number> {
+    await this.enrol();
+    const recent = triedSince === undefined ? [] : await this.tracker.filedSince(triedSince);
+    for (const { number, body } of recent) {
+      if (readBody(body, true).marker?.step !== id) continue;
+      // Anybody can write that line. A read believes it only from the team.
+      if ((await this.tracker.read(number))?.marker?.step === id) return number;
+    }
+    const { status, parent, note } = issue;
+    return this.create({ ...issue, marker: { step: id, status, parent, note } });
   }
 
   async comment(number: number, text: string, check?: (issue: Issue) => void): Promise<void> {
@@ -129,6 +141,7 @@ export class RemoteBoard implements Board {
       if (edit.priority) await this.tracker.setPriority(found, edit.priority);
       if (edit.status !== undefined) await this.tracker.move(found, edit.status);
       if (edit.close && issue.state === 'open') await this.tracker.close(number, 'not_planned');
+      if (edit.reopen) await this.tracker.reopen(number, edit.label);
     });
   }
 

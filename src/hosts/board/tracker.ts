@@ -39,6 +39,8 @@ export interface Tracker<Found extends RemoteIssue = RemoteIssue> {
   read(number: number): Promise<Found | undefined>;
   /** By rising number. With `isThorough`, also those that were filed a moment ago. */
   children(parent: Found, isThorough: boolean): Promise<Found[]>;
+  /** Those that may have been filed from `since` on, a moment ago included, as they were written. */
+  filedSince(since: string): Promise<{ number: number; body: string }[]>;
   closedSince(since: string): Promise<Issue[]>;
   newestClosed(limit: number): Promise<Issue[]>;
   closing(number: number): Promise<Closing | undefined>;
@@ -59,4 +61,5 @@ export interface Tracker<Found extends RemoteIssue = RemoteIssue> {
   /** Leaves the issue linked to these blockers, and to no others. */
   setBlockers(found: Found, numbers: readonly number[]): Promise<void>;
   close(number: number, reason: 'completed' | 'not_planned'): Promise<void>;
+  reopen(number: number, label?: string): Promise<void>;
 }

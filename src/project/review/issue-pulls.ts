@@ -11,7 +11,7 @@ import { type HostConfig, teamLogins } from '../../hosts/open-host.js';
 import type { Pull } from '../../process/facts.js';
 import type { PlannedStep } from '../../process/next.js';
 import { isTrusted } from '../../process/people.js';
-import { isClosingSettled } from '../../process/pull-request.js';
+import { isBeforeReopening, isClosingSettled } from '../../process/pull-request.js';
 import type { Rival } from '../../process/rival-pull.js';
 import { answersDue } from '../../process/threads.js';
 import { shortHash } from '../../support/hash.js';
@@ -151,6 +151,7 @@ export class IssuePulls {
   /** One that was merged or closed stands for nothing once the work has gone on. */
   private async isCurrent(pull: PullRequest, issue: Issue, tip: Tip | undefined): Promise<boolean> {
     if (pull.state !== 'open' && (await isLeftoverPull(this.repo, issue, pull))) return false;
+    if (pull.state === 'merged' && isBeforeReopening(issue, pull)) return false;
     if (pull.state === 'closed') return !isClosingSettled(issue, pull);
     if (pull.state === 'open' || !tip || tip.commit === pull.headCommit) return true;
     // Our list of branches may be older than an "Update branch".

@@ -102,6 +102,10 @@ export class GitHubTracker implements Tracker<GitHubIssue> {
     return this.closed.newest(limit);
   }
 
+  filedSince(since: string): Promise<{ number: number; body: string }[]> {
+    return this.reader.newest(since);
+  }
+
   closedSince(since: string): Promise<Issue[]> {
     return this.closed.since(since);
   }
@@ -167,6 +171,10 @@ export class GitHubTracker implements Tracker<GitHubIssue> {
 
   close(number: number, reason: 'completed' | 'not_planned'): Promise<void> {
     return this.writer.close(number, reason);
+  }
+
+  reopen(number: number, label?: string): Promise<void> {
+    return this.writer.reopen(number, label);
   }
 
   /** Puts each chosen issue on the Project, at the status of its label. Returns how many lacked that. */

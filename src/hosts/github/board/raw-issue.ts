@@ -66,6 +66,7 @@ export interface RawIssue extends Listed {
   title: string;
   body: string;
   state: 'OPEN' | 'CLOSED';
+  stateReason?: string | null;
   url: string;
   /** Of the body. */
   lastEditedAt: string | null;
@@ -130,7 +131,7 @@ export function listedFields(wanted: Wanted): string {
 }
 
 export function issueFields(wanted: Wanted): string {
-  return `${changeFields(wanted)} id title body state url lastEditedAt author ${ACTOR}
+  return `${changeFields(wanted)} id title body state stateReason url lastEditedAt author ${ACTOR}
     assignees(first: 10) { nodes { login } }
     labels(first: 100) { nodes { name } }
     ${commentsField()}

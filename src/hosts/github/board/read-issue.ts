@@ -98,6 +98,7 @@ export async function readIssue(
     ...dependenciesOf(raw, body, (await reader.server()).repository),
     title: oneLine(raw.title),
     state: raw.state === 'OPEN' ? 'open' : 'closed',
+    ...(raw.stateReason === 'REOPENED' && { wasReopened: true }),
     kind: kindsIn(kindLabels ?? labels)[0],
     ...(kindLabels && { kindLabels }),
     status:

@@ -27,6 +27,8 @@ interface Server extends Wanted {
   repository: string;
 }
 
+type Written = Pick<RawIssue, 'number' | 'body' | 'createdAt'>;
+
 // Larger batches of long threads run into GraphQL's ten-second limit.
 const FULL_BATCH = 25;
 const PAGE = 100;
@@ -174,28 +176,43 @@ export class Reader {
     return (issue.events = found?.timelineItems.nodes ?? []);
   }
 
-  /**
-   * The newest issues that name a parent. Numbers are given out in order, so those that no list shows
-   * yet are found by trying the numbers after the last one that it does.
-   */
   async newestChildren(): Promise<{ number: number; parent: number }[]> {
+    return (await this.newest()).flatMap(({ number, body }) => {
+      const parent = parentNamedIn(body);
+      return parent === undefined ? [] : [{ number, parent }];
+    });
+  }
+
+  /**
+   * The newest issues, and at least all from `since` on. Numbers are given out in order, so those that
+   * no list shows yet are found by trying the numbers after the last one that it does.
+   */
+  async newest(since?: string): Promise<Written[]> {
     const [last] = await this.repo.api.cached<{ number: number }[]>(
       `GET ${REPO}/issues`,
       { ...this.repo.at, state: 'all', sort: 'created', direction: 'desc', per_page: 1 },
       toRead(this.repo),
     );
-    const found: { number: number; body: string }[] = [];
+    const found: Written[] = [];
+    const read = async (from: number, length = PAGE): Promise<void> => {
+      const numbers = Array.from({ length }, (_, offset) => from + offset);
+      found.push(...(await this.byNumber<Written>(numbers, 'number body createdAt', PAGE)));
+    };
     let highest = last?.number ?? 0;
-    let from = Math.max(1, highest + WIDEST_GAP - PAGE + 1);
-    for (; from <= highest + WIDEST_GAP; from += PAGE) {
-      const numbers = Array.from({ length: PAGE }, (_, offset) => from + offset);
-      found.push(...(await this.byNumber<(typeof found)[0]>(numbers, 'number body', PAGE)));
-      if (found.length > 0) highest = Math.max(highest, ...found.map(({ number }) => number));
+    let lowest = Math.max(1, highest + WIDEST_GAP - PAGE + 1);
+    for (let from = lowest; from <= highest + WIDEST_GAP; from += PAGE) {
+      await read(from);
+      highest = Math.max(highest, ...found.map(({ number }) => number));
     }
-    return found.flatMap(({ number, body }) => {
-      const parent = parentNamedIn(body);
-      return parent === undefined ? [] : [{ number, parent }];
-    });
+    while (
+      since !== undefined &&
+      lowest > 1 &&
+      found.every(({ createdAt }) => createdAt >= since)
+    ) {
+      const length = Math.min(PAGE, lowest - 1);
+      await read((lowest -= length), length);
+    }
+    return found;
   }
 
   private mentions(issue: RawIssue, first?: Page<Mention>): Promise<Mention[]> {

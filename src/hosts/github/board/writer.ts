@@ -45,6 +45,11 @@ export class Writer {
     await this.send(`PATCH ${ISSUE}`, fields, `close #${issue_number}`);
   }
 
+  async reopen(issue_number: number, label?: string): Promise<void> {
+    await this.relabel(issue_number, [], label);
+    await this.send(`PATCH ${ISSUE}`, { issue_number, state: 'open' }, `reopen #${issue_number}`);
+  }
+
   async rewrite(issue_number: number, text: { title?: string; body?: string }): Promise<void> {
     await this.send(`PATCH ${ISSUE}`, { issue_number, ...text }, `edit #${issue_number}`);
   }
