@@ -62,6 +62,14 @@ const itemSchema = z.discriminatedUnion('type', [
   item.extend({ type: z.literal('older-report'), status: z.string() }),
   /** The report of a hat that wrote code says what it has not done. */
   item.extend({ type: z.literal('caveats'), status: z.string(), child: z.int().optional() }),
+  /** How a demo ended. The step of the hat at `status` has its script and its output. */
+  item.extend({
+    type: z.literal('demo'),
+    status: z.string(),
+    child: z.int().optional(),
+    result: z.enum(['differs', 'alike', 'failed', 'not-run']),
+    isOlder: z.boolean(),
+  }),
   item.extend({
     type: z.literal('checks'),
     commands: names,

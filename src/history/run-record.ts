@@ -11,7 +11,7 @@ const hostsSchema = z.object({ reached: z.array(z.string()), refused: z.array(z.
 export const runRecordSchema = z.object({
   /** Starts with the UTC time, as in `20260301T090000Z-1a2b3c4d`. */
   id: z.string(),
-  kind: z.enum(['agent', 'check', 'setup']),
+  kind: z.enum(['agent', 'check', 'setup', 'demo']),
   member: z.string().optional(),
   issue: z.int().optional(),
   hat: z.string().optional(),

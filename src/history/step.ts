@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { demoSchema } from './demo.js';
 import { decisionSchema, proposalSchema } from './proposal.js';
 import { runRecordSchema } from './run-record.js';
 
@@ -76,6 +77,7 @@ export const stepSchema = z.discriminatedUnion('type', [
     readAboveUntil: z.string().optional(),
     /** The pull request's threads that its report answers. */
     threads: ids.optional(),
+    demo: demoSchema.optional().catch(undefined),
     ...failedCheck,
   }),
   hatStep.extend({ type: z.literal('failure'), ...failedCheck }),

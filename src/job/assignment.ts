@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { demoSchema } from '../history/demo.js';
 import { fromReleasedHeard } from '../history/released.js';
 import type { EventsCursor } from '../loop/events/reader.js';
 import type { HatResult } from '../loop/hat-result.js';
@@ -46,6 +47,9 @@ const assignmentSchema = z.object({
     .optional(),
   /** Its files are back, and its code is in the member's own clone. */
   takenBack: z.custom<HandBack>().optional(),
+  /** How often its demo was begun, and what that has shown. */
+  demoTries: z.int().optional(),
+  demo: demoSchema.optional(),
   /** What the process is to judge. Without an attempt, it was interrupted. */
   ended: z
     .object({

@@ -10,6 +10,7 @@ import { failureLog } from './failure-log.js';
 import { hatEnding } from './hat-ending.js';
 import { CUT_OFF, handOutHat, recoverRun, runJobAgent } from './job-agent.js';
 import type { AttemptInputs, FirstStart, Handout, JobContext, JobFolder } from './job-context.js';
+import { runDemo } from './run-demo.js';
 import { setUpCode } from './set-up-code.js';
 
 /** What happens in place of an agent: a step that says why none starts, or a person's turn. */
@@ -85,7 +86,7 @@ async function takeBack({ setup, folder, code, progress }: JobContext): Promise<
 async function check(context: JobContext): Promise<void> {
   const { setup, folder, progress } = context;
   const result = await checkWork(context);
-  if (!result) return;
+  if (!result || !(await runDemo(context, result))) return;
   const { work } = progress;
   await folder.takeBackDocuments(work, async (documents) => {
     const ending = await hatEnding(context, work, result, documents);

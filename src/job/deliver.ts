@@ -1,8 +1,10 @@
 import { describeNews, withNews } from '../process/code-news.js';
 import { concludeJob, type HatEnding } from '../process/conclude.js';
+import { withDemo } from '../process/demo.js';
 import type { PlannedStep } from '../process/next.js';
 import { quoted } from '../process/step.js';
 import type { Codebase } from '../project/codebase.js';
+import { publishPictures } from '../project/demo-pictures.js';
 import { withoutRemade } from '../project/ignored-work.js';
 import { type Pushed, pushWork } from '../project/push-work.js';
 import { recordFile } from '../run/run-store.js';
@@ -66,7 +68,12 @@ async function concludeAndApply(
     ending,
     runSummary(work.ran?.records ?? [], setup.ctx.sandbox),
   );
-  const step = withNews(setup.process, job, setup.teamConfig.approvers, concluded, pushed);
+  const demo = concluded.step.type === 'outcome' ? work.demo : undefined;
+  const shown = withDemo(
+    concluded,
+    demo && delivery.code && (await publishPictures(delivery.code.repo, demo)),
+  );
+  const step = withNews(setup.process, job, setup.teamConfig.approvers, shown, pushed);
   if (agent?.kind === 'agent') {
     recordFile(setup.workspaceDir, agent.id).write({ ...agent, outcome: outcomeOf(step, ending) });
   }

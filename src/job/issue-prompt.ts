@@ -3,6 +3,7 @@ import type { LoopConfig } from '../loop/config/schema.js';
 import type { LoopEvent } from '../loop/topics.js';
 import type { PromptPart } from '../run/prompt.js';
 import { briefing, documentsOf, isRetry, type Section } from '../process/briefing.js';
+import { leavesDemo } from '../process/demo.js';
 import type { Job } from '../process/next.js';
 import { nextByBoard, nextFor } from '../process/plan.js';
 import { proposableKinds } from '../process/proposed-issues.js';
@@ -20,6 +21,7 @@ import { citation } from '../project/closing-keywords.js';
 import { codeFolder } from '../project/codebase.js';
 import { Drafts } from './drafts.js';
 import { Planner, type PlannerSetup } from './planner.js';
+import { demoValues } from './run-demo.js';
 import { blockerRef, type BranchBase, issueBranch } from '../project/branches.js';
 
 /** Where a hat writes its comment, relative to its job's folder. */
@@ -103,6 +105,7 @@ export async function issueParts(
     code?.services && part('Services', 'services', code),
     code?.checks && part('Checks', checks, code),
     job.unnoticed && part('Judge the unnoticed edits', 'unnoticed'),
+    code && leavesDemo(view.process, job) && part('A demo', 'demo', demoValues(dir)),
     files && part('Your documents', 'documents', { files }),
     drafts && part('Earlier drafts', 'drafts', { drafts }),
     kinds && part('Child issues', 'children', { kinds }),

@@ -8,6 +8,7 @@ import { type HatResult, hatResult } from '../loop/hat-result.js';
 import { type HatRequest, type PlacedHat, prepareHat } from '../loop/hat-spec.js';
 import { ralphEventsFile, throughRalph } from '../loop/ralph-engine/one-hat.js';
 import { attemptNumber } from '../process/conclude.js';
+import { leavesDemo } from '../process/demo.js';
 import type { Job } from '../process/next.js';
 import { countSetbacks } from '../process/setbacks.js';
 import type { View } from '../process/view.js';
@@ -15,7 +16,8 @@ import { type PromptPart, renderPrompt } from '../run/prompt.js';
 import { describeRun, type RunRecord } from '../history/run-record.js';
 import { runHat } from '../run/run-hat.js';
 import { newRunId, recordFile } from '../run/run-store.js';
-import { isPlainPath } from '../support/agent-files.js';
+import { DEMO_OUT, demoVariables } from '../run/state-files.js';
+import { ensureAgentFolder, isPlainPath } from '../support/agent-files.js';
 import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { describeFailure } from '../support/errors.js';
@@ -70,6 +72,7 @@ export async function runJobAgent(
     (_, request) => prepareHat(ctx, { ...request, checkout }),
   );
   const spec = engine === 'ralph' ? await throughRalph(ctx, config, hat) : hat;
+  if (hat.env.BOTMINTER_DEMO_OUT) await ensureAgentFolder(folder.dir, DEMO_OUT);
   await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
   const id = newRunId(ctx.clock.now());
   if ((await mayStart?.(id)) === false || cancel.aborted || setup.signal.aborted) return undefined;
@@ -128,6 +131,7 @@ export async function jobHat<Hat extends PlacedHat>(
     BOTMINTER_ISSUE: String(job.issue.number),
     BOTMINTER_TEAM: join(dir, TEAM_REPO),
     BOTMINTER_REPORT: join(dir, REPORT_FILE),
+    ...(project && leavesDemo(setup.process, job) && demoVariables(dir)),
     ...(project && { BOTMINTER_CODE: join(dir, codeFolder(project)) }),
   };
   const checkout = code && folder.checkout(code);

@@ -157,6 +157,8 @@ function linesOf(item: EvidenceItem, haveChecksPassed: boolean): Lines {
       return {
         warning: `The report from ${item.status}${item.child ? ` on issue ${item.child}` : ''} **has caveats**.`,
       };
+    case 'demo':
+      return demoLines(item);
     case 'checks':
       return checksLines(item);
     case 'tests':
@@ -214,6 +216,22 @@ function describeFiles(item: Item<'changes' | 'since'>): string {
   });
   const rest = count - listed.length;
   return nested(totals(item), [...lines, rest > 0 && `and ${rest} smaller`]);
+}
+
+function demoLines({ result, isOlder, commit, child, status }: Item<'demo'>): Lines {
+  const name = `The demo${child ? ` of issue ${child}` : ''}`;
+  return {
+    warning: [
+      result === 'failed' && `${name} **fails with the change**.`,
+      result === 'alike' && `${name} is **alike before and after**, so it shows no change.`,
+      isOlder && `${name} is **of an older commit**, ${quotedCommit(commit)}.`,
+    ],
+    fact: [
+      result === 'differs' && `${name} from ${status} differs before and after`,
+      result === 'not-run' && `${name} from ${status} **could not be run**`,
+    ],
+    brief: result === 'not-run' && !child && 'demo **not run**',
+  };
 }
 
 function checksLines({ commands, result, cause = '' }: Item<'checks'>): Lines {

@@ -83,6 +83,10 @@ const statusSchema = z.strictObject({
     .boolean()
     .optional()
     .describe('The hat writes tests ahead of the code, so the checks are run to see them fail.'),
+  demo: z
+    .union([z.boolean(), z.array(name)], { error: 'Write true, false or a list of kinds.' })
+    .optional()
+    .describe('The hat leaves a script that shows the change at work: always, or for these kinds.'),
   writes: z
     .array(publishedPath)
     .default([])
@@ -167,6 +171,13 @@ function* problemsOf(process: Process): Generator<Problem> {
     }
     for (const kind of status.report?.proposes ?? [])
       yield* isKind([...at, 'report', 'proposes'], kind);
+    for (const kind of Array.isArray(status.demo) ? status.demo : [])
+      yield* isKind([...at, 'demo'], kind);
+    if (status.demo && !(status.hat && status.code))
+      yield [
+        [...at, 'demo'],
+        'needs a hat with `code: read` or `code: write`. Add that, or remove this.',
+      ];
     for (const kind of status.children) yield* isKind([...at, 'children'], kind);
     for (const [outcome, to] of Object.entries(status.outcomes)) {
       const path = [...at, 'outcomes', outcome];

@@ -5,6 +5,7 @@ import { fenced, oneLine, truncate } from '../support/text.js';
 import { visibleBody } from '../support/visible-text.js';
 import { standingCiWait } from './ci.js';
 import { HOW_TO_REPLY, whoDecides } from './decision.js';
+import { demoItems, demosOf, type KeptDemo, quotedDemos } from './demo.js';
 import {
   evidenceLines,
   holdsSurprise,
@@ -79,6 +80,7 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
     hasChildren: Boolean(facts?.children.length),
     isOlder: Boolean(facts?.code?.foreign.some(({ isAfterLastHat }) => isAfterLastHat)),
   });
+  const demos = quotedDemos(issue.number, demosUnderReview(position, asked));
   const inBrief = [commit && branch && `${quoted(branch)}${into}`, ...lines.brief];
   const shown = (wish: string): (string | false | undefined)[] => [
     `**Review requested: ${at}.** ${status.description ?? ''}`.trim(),
@@ -87,10 +89,12 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
     warningItems(lines).join('\n'),
     `**Asked for:** ${wish}`,
     ...reports.shown,
+    ...demos.shown,
     inBrief.filter(Boolean).join(' · '),
     folded('Details', [
       'Found by code:',
       listItems(listed.flatMap((line) => line || [])).join('\n'),
+      ...demos.folded,
       ...reports.folded,
     ]),
   ];
@@ -151,6 +155,7 @@ function gather(position: Position, asked: UnderReview): Evidence {
   return [
     ...reasonsToAsk(position, asked).flatMap((words) => text('note', words)),
     ...caveatItems(position, mergedChildren(asked)),
+    ...demoItems(position.issue.number, demosUnderReview(position, asked), asked.code ?? ''),
     ...documents,
     ...text(
       'fact',
@@ -198,6 +203,10 @@ function whatChanged(earlier: Proposal, now: Proposal): string {
   return before.branch === after.branch
     ? `**${quoted(after.branch)} was rewritten, and a merge would bring back commits that it has dropped**`
     : `It now goes into ${quoted(after.branch)}, not ${quoted(before.branch)}`;
+}
+
+function demosUnderReview({ issue }: Position, asked: UnderReview): KeptDemo[] {
+  return asked.code === undefined ? [] : demosOf(issue, mergedChildren(asked));
 }
 
 function mergedChildren({ facts }: UnderReview): Issue[] {

@@ -2,25 +2,15 @@ import { readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { UserError } from '../support/errors.js';
 import { FETCH } from '../support/git/git.js';
-import { GitObjects } from '../support/git/objects.js';
 import { isPrivateHome } from '../team/private-home.js';
 import { KEPT_REFS, rescueBranch } from './branches.js';
 import type { ProjectRepo } from './project-repo.js';
+import { homeShelf, projectShelf, type Shelf } from './shelves.js';
 
 const FILE = 'work.bundle';
 const LARGE_FILES = 'lfs';
 // GitHub warns of a larger file, and refuses one of twice the size.
 export const MAX_BUNDLE_MB = 50;
-
-/** A repo whose refs hold bundles. */
-interface Shelf {
-  name: string;
-  objects: GitObjects;
-  list(pattern: string): Promise<Map<string, string>>;
-  fetch(commit: string): Promise<unknown>;
-  add(ref: string, commit: string): Promise<unknown>;
-  remove(ref: string, commit: string): Promise<unknown>;
-}
 
 /**
  * Local rescue branches as git bundles, from which any member restores them. A bundle is a plain
@@ -101,32 +91,11 @@ export class Bundles {
   }
 
   private get home(): Shelf {
-    const { clone } = this.repo.setup;
-    return {
-      name: 'the team repo',
-      objects: clone.objects,
-      list: (pattern) => clone.listRefs(pattern),
-      fetch: (commit) => clone.fetch([commit]),
-      // If the ref is there, it holds the same work.
-      add: (ref, commit) => clone.swapRef(ref, undefined, commit),
-      remove: (ref, expected) => clone.refs.later({ ref, expected, next: undefined }),
-    };
+    return homeShelf(this.repo.setup.clone);
   }
 
   private get project(): Shelf {
-    const { repo } = this;
-    return {
-      name: "the project's repo",
-      objects: new GitObjects(repo.git),
-      list: (pattern) => repo.listRefs(pattern),
-      fetch: (commit) => repo.git.run([...FETCH, 'origin', commit]),
-      add: async (ref, next) => {
-        const refusal = await repo.swapRefs([{ ref, next }]);
-        if (refusal !== undefined && (await repo.listRefs(ref)).size === 0)
-          throw new UserError(refusal);
-      },
-      remove: (ref, expected) => repo.swapRefs([{ ref, expected }]),
-    };
+    return projectShelf(this.repo);
   }
 
   private folderOf(issue: number): string {

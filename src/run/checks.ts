@@ -28,6 +28,8 @@ const CHANGE_LINES = 50;
 /** A shell command that must exit with 0. */
 export interface Check {
   kind: 'check' | 'setup';
+  /** It is confined as a check is, but recorded as a demo, and its failure is no news. */
+  isDemo?: boolean;
   command: string;
   cwd: string;
   env: Environment;
@@ -78,13 +80,16 @@ export async function runChecks(
   const report = place.isSilent ? muted(usual, 'output', 'info') : usual;
   const about = place.about?.issue === undefined ? '' : `#${place.about.issue} `;
   for (const [index, check] of checks.entries()) {
-    const { kind, command, watchFiles, ...limits } = check;
+    const { kind, isDemo, command, watchFiles, ...limits } = check;
     if (ctx.sandbox && kind !== checks[index - 1]?.kind)
       await resetHome(ctx.sandbox, kind, check.cwd);
     const changes = await watchFiles?.();
     const box = await confineCheck(ctx, check);
-    report.info(`${about}${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`);
-    const recorder = new Recorder(ctx, place, { kind, command }, limits);
+    const doing = `${kind === 'check' ? 'Checking' : 'Setting up'}: ${oneLine(command)}`;
+    report.info(
+      about + (isDemo ? `Running the demo on ${place.about?.base ?? 'its branch'}.` : doing),
+    );
+    const recorder = new Recorder(ctx, place, { kind: isDemo ? 'demo' : kind, command }, limits);
     const failing = new FailingLines();
     const onLine = (line: string): void => {
       recorder.log(line);
@@ -128,6 +133,7 @@ export async function runChecks(
     const output = failing.before([...tail, ...refusals, ...hint], recorder.mask);
     const what = kind === 'check' ? 'check' : 'setup command';
     const reason = `The ${what} \`${oneLine(command)}\` ${failure}.`;
+    if (isDemo) return { reason, output };
     if (ending === 'failed' && place.expectsFailure && kind === 'check') {
       report.info(`${about}${reason} New tests are meant to fail until the code is written.`);
     } else if (ctx.isQuiet && ending === 'failed') {

@@ -114,6 +114,7 @@ statuses:
     hat: dev_implementer
     code: write
     checks: true
+    demo: [chore]
     max_rework: 4
     outcomes: { done: { chore: finish, default: dev:code-review } }
   dev:code-review:
@@ -126,6 +127,7 @@ statuses:
     hat: qe_verifier
     code: read
     checks: true
+    demo: true
     outcomes: { approved: finish, rejected: dev:implement, check-failed: dev:implement }
 
   # Docs

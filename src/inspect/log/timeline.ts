@@ -1,5 +1,6 @@
 import type { Comment, Issue } from '../../board/board.js';
 import { type Entry, historyOf, reportOf, SENT_BACK } from '../../history/history.js';
+import { unfolded } from '../../process/fold.js';
 import { CHECK_FAILED, DONE, ERROR } from '../../process/process.js';
 import { SCANNER } from '../../process/step.js';
 import { isBareApproval, readVerdict } from '../../process/verdict.js';
@@ -41,7 +42,8 @@ export function timelineOf(issue: Issue, found: readonly FoundRun[], since = '')
     const previous = comments[index - 1];
     const isRejection = entry?.outcome === 'rejected' && previous && isToldBy(entry, previous);
     if (isRejection) words.gist = gist(previous.body).replace(/^rejected: */i, '');
-    const text = reportOf(isRejection ? previous : comment);
+    const said = reportOf(isRejection ? previous : comment);
+    const text = entry?.type === 'request' ? unfolded(said) : said;
     return [{ at: comment.createdAt, issue: number, ...words, who, member, to, text, runs }];
   });
   const filed: Happening = {
@@ -73,6 +75,8 @@ export function runHappening({ isRunning, ...run }: FoundRun): Happening {
     kind: isAgent ? ('hat' as const) : ('check' as const),
     who: isAgent ? (run.hat ?? 'agent') : kind,
   };
+  // A demo is meant to fail without the change, and the request says how it ended.
+  if (kind === 'demo' && ending) return { ...common, what: `ran${placeOf(run)}`, tone: 'plain' };
   const subject = isAgent ? '' : `${gist(run.command ?? '')}${placeOf(run)} `;
   if (isRunning) return { ...common, what: `${subject}is at work`, tone: 'running' };
   if (ending === 'succeeded') {

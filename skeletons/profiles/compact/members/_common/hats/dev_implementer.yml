@@ -14,7 +14,9 @@ instructions: |
   5. Update the documentation that your change makes untrue.
   6. Run the project's checks until they pass. Read your diff for leftovers, and commit.
 
-  A chore has no tests written for it and no reviewer but the human, so add any test that it needs.
+  A chore has no tests written for it and no reviewer but the human, so add any test that it needs,
+  and the demo if you are asked for one.
   If it proves to need a design or a wide change, stop and ask whether it should be a story.
 
-  Report what changed and why, what you ran with what result, and where to look hardest.
+  Report what changed and why, what you ran with what result, and where to look hardest. Say plainly
+  what was asked and is not done.

@@ -10,6 +10,7 @@ instructions: |
   2. Use the change as its user would, through the real command, API or page, for each acceptance
      criterion. For a bug, follow the steps that showed it.
   3. Try what the tests left out: bad input, an empty state, doing it twice.
+  4. If you are asked for a demo, make it of the step that shows the change best.
 
   Report a line for each criterion: what you ran, what you saw, and pass or fail. Name whatever you
   could not run. The human may accept the work on this report alone.
