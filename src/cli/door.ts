@@ -7,5 +7,7 @@ export interface Door {
   print: (text: string) => void;
   /** Prints code that the command has masked strictly. `print` could hide a part of it. */
   printMasked: (text: string) => void;
+  /** Prints what is not the result, such as progress, on stderr. */
+  aside: (text: string) => void;
   printJson: (value: unknown) => void;
 }

@@ -5,6 +5,7 @@ import { describeFailure, UsageError } from '../support/errors.js';
 import { installationAt, VERSION } from '../support/installation.js';
 import { maskedJson, maskOf } from '../support/mask.js';
 import { registerAgentTools } from './commands/agent-tools.js';
+import { registerAsk } from './commands/ask.js';
 import { registerBoard } from './commands/board.js';
 import { registerBot } from './commands/bot.js';
 import { registerConsole } from './commands/console.js';
@@ -24,7 +25,7 @@ const EXIT_USAGE = 2;
 // Each command imports its work only when it runs, which keeps start-up short.
 const GROUPS: Record<string, ((program: Command, door: Door) => void)[]> = {
   'Make a team:': [registerMake],
-  'Run it:': [registerLaunch, registerConsole, registerLog, registerBoard],
+  'Run it:': [registerLaunch, registerAsk, registerConsole, registerLog, registerBoard],
   'Check it:': [registerInspect, registerValidate, registerRehearse],
   'The hat loop:': [registerRun, registerAgentTools, registerBot],
 };
@@ -37,6 +38,7 @@ export async function main(dist: string, clock: Clock = systemClock): Promise<vo
       ctx: { cwd: process.cwd(), env: process.env, clock, report: terminal, tool, runLoggedIn },
       print: (text) => terminal.info(text),
       printMasked: (text) => terminal.masked(text),
+      aside: (text) => terminal.aside(text),
       printJson: (value) => terminal.info(maskedJson(value, maskOf(process.env).text, 2)),
     }).parseAsync(process.argv);
   } catch (error) {

@@ -6,6 +6,7 @@ interface Terminal extends Reporter {
   error(message: string): void;
   /** For a line whose secrets are masked already. */
   masked(text: string): void;
+  aside(text: string): void;
 }
 
 /** The only writer of the CLI's two streams. */
@@ -17,6 +18,7 @@ export function openTerminal(env: Environment): Terminal {
   return {
     info: (message) => void process.stdout.write(`${redact(message)}\n`),
     masked: (text) => void process.stdout.write(`${text}\n`),
+    aside: (text) => void process.stderr.write(`${redact(text)}\n`),
     output: (text) => void process.stdout.write(redact(text)),
     warn: (message) =>
       void process.stderr.write(`${paint.yellow('Warning:')} ${redact(message)}\n`),

@@ -24,6 +24,7 @@ import { describeFailure } from '../support/errors.js';
 import { shortHash } from '../support/hash.js';
 import { withAnySignal } from '../support/signals.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
+import { servingClosedIssues } from '../workspace/closed-issues.js';
 import { authorOf } from '../project/author.js';
 import { codeFolder } from '../project/codebase.js';
 import { TEAM_REPO } from '../workspace/workspace.js';
@@ -49,7 +50,7 @@ interface AgentStart {
 /** Runs a job's agent in its folder. Undefined if the job was called off before that. */
 export async function runJobAgent(
   context: JobContext,
-  { grant, engine, mayStart, signal: runnerSignal }: AgentRunner,
+  { grant, engine, mayStart, signal: runnerSignal, board }: AgentRunner,
   { view, parts: more, started, branchBase: base }: AgentStart,
 ): Promise<Ran | undefined> {
   const { setup, folder, cancel, code, progress } = context;
@@ -81,7 +82,7 @@ export async function runJobAgent(
   progress.save({ branchBase: base, started: { ...started, runId: id } });
   ctx.report.info(`${about} starts (${spec.backend.name}${isEscalated ? ', escalated' : ''}).`);
   const record = await withAnySignal([setup.signal, cancel, runnerSignal], (signal) =>
-    forwardingNotices(context, () =>
+    attending(context, { dir: folder.dir, board, approvers: view.approvers }, () =>
       runHat(ctx, {
         ...spec,
         signal,
@@ -183,9 +184,10 @@ async function ranOf(
   return { result: { kind: 'succeeded', events: result.events }, wasCutShort: true };
 }
 
-/** Sends on what the agent leaves with `tools interact progress`, while it works and after. */
-async function forwardingNotices<T>(
+/** Sends on what the agent leaves with `tools interact progress`, and reads the issues that it asks for. */
+async function attending<T>(
   { setup, folder }: JobContext,
+  desk: Parameters<typeof servingClosedIssues>[0],
   work: () => Promise<T>,
 ): Promise<T> {
   const over = new AbortController();
@@ -198,7 +200,7 @@ async function forwardingNotices<T>(
     }
   })();
   try {
-    return await work();
+    return await servingClosedIssues(desk, work);
   } finally {
     over.abort();
     await forwarding;

@@ -1,3 +1,4 @@
+import type { Board } from '../board/board.js';
 import type { FindAttachments } from '../board/attachments.js';
 import type { HatResult } from '../loop/hat-result.js';
 import type { Job } from '../process/next.js';
@@ -65,6 +66,8 @@ export interface AgentRunner {
   mayStart?: (runId: string) => Promise<boolean>;
   /** Ends the agent, but not its checks. */
   signal?: AbortSignal;
+  /** Where the closed issues are that the agent may ask for. */
+  board?: Pick<Board, 'issue' | 'closed'>;
 }
 
 /** What a job that is just beginning has, and one that is taken up again has not. */

@@ -46,7 +46,7 @@ export async function dispatch(
   let loop: DispatchLoop | undefined;
   const channel = await openChannel(ctx, {
     workspaceDir: workspace.dir,
-    settings: config.RObot,
+    settings: member.limits.only === undefined ? config.RObot : { ...config.RObot, enabled: false },
     name: workspace.member,
     input: options.input,
     controls: { status: () => loop?.status() ?? 'Starting.', stop: () => member.halt('stopped') },
@@ -186,6 +186,7 @@ class DispatchLoop {
     member.tally.cycles += 1;
     member.tally.dispatches += dispatches;
     this.last = cycle;
+    member.limits.onScan?.(summary);
   }
 
   /** What is wrong with the sandbox, if work waits for it. */

@@ -49,6 +49,7 @@ export class HatLoop {
   }
 
   private turnDue(): Turn | undefined {
+    if (this.member.limits.only !== undefined) return undefined;
     const reason = this.pool.limitReached() ?? this.member.sandbox.problem;
     return reason === undefined ? nextTurn(this.run) : undefined;
   }

@@ -64,11 +64,20 @@ export class Jobs {
     return this.logLines.length > 0;
   }
 
+  /** The one issue that this shift is for, if it is for one. */
+  get only(): number | undefined {
+    return this.shift?.pool.member.limits.only;
+  }
+
+  isInScope(issue: number): boolean {
+    return issue === (this.only ?? issue);
+  }
+
   /** A merge takes no slot, and neither does a job that waits for its next try. */
   get freeSlots(): number {
     const slots = this.shift ? this.sync.state.memberConfig.slots : 1;
     const busy = [...this.entries.values()].filter(
-      ({ work, stuck }) => work.type === 'job' && !stuck,
+      ({ work, stuck }) => work.type === 'job' && !stuck && this.isInScope(work.issue.number),
     );
     return slots - busy.length;
   }
@@ -160,6 +169,7 @@ export class Jobs {
         mayStart: (runId: string) =>
           services.budgets.begin(board.view, job, claim, grant.allowance, runId),
         signal: claim.signal,
+        board: services.setup.board,
       };
     const folder = pool ? this.freeFolder() : new WorkspaceFolder(this.ctx, this.sync);
     const entry = heldJob(folder, { claimState: claim.claimState, job });
@@ -218,7 +228,7 @@ export class Jobs {
     for (const [issue, entry] of [...this.entries]) {
       const { folder, claimState, progress, run } = entry;
       if (run || !claimState || !progress || this.errors.backingOff.has(issue)) continue;
-      if (!mayRun(progress.work.job)) continue;
+      if (!this.isInScope(issue) || !mayRun(progress.work.job)) continue;
       await entry.stuck?.claim.stopRenewing();
       entry.stuck = undefined;
       const claim = new HeldClaim(services.setup.clone, claimState).startRenewing();

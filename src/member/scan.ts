@@ -96,6 +96,7 @@ export class Scan {
     const { planner, revisions, baseWatch } = this.services;
     const agenda = planner
       .agenda(board)
+      .filter(({ issue }) => this.jobs.isInScope(issue.number))
       .filter(({ issue: { number } }) => !this.passed.has(number) && !this.inHand.has(number));
     await revisions.begin(
       board.head,
@@ -156,7 +157,7 @@ export class Scan {
   private async survey(): Promise<boolean> {
     const before = this.done.length;
     for (const abandoned of await this.services.claims.survey(this.inHand)) {
-      if (this.passed.has(abandoned.issue)) continue;
+      if (this.passed.has(abandoned.issue) || !this.jobs.isInScope(abandoned.issue)) continue;
       await this.guard(abandoned.issue, () => this.clearUp(abandoned));
     }
     return this.done.length > before;

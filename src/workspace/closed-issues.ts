@@ -22,13 +22,14 @@ type Answer = { issues: Issue[] } | { error: string };
 
 interface Desk {
   dir: string;
-  board: Pick<Board, 'issue' | 'closed'>;
+  board: Pick<Board, 'issue' | 'closed'> | undefined;
   approvers: readonly string[];
 }
 
 /** Answers the agent in `dir` for as long as `work` lasts, each of its questions once. */
 export async function servingClosedIssues<T>(desk: Desk, work: () => Promise<T>): Promise<T> {
-  const { dir } = desk;
+  const { dir, board, approvers } = desk;
+  if (!board) return work();
   const folder = join(dir, FOLDER);
   await ensureAgentFolder(dir, folder);
   await writeAgentFile(dir, join(FOLDER, OPEN), '');
@@ -40,7 +41,7 @@ export async function servingClosedIssues<T>(desk: Desk, work: () => Promise<T>)
       if (what === undefined || served.has(what) || served.size >= MAX_QUESTIONS) continue;
       if (over.signal.aborted) return;
       served.add(what);
-      const answer = JSON.stringify(await answerTo(desk, what));
+      const answer = JSON.stringify(await answerTo(board, approvers, what));
       await writeAgentFile(dir, join(FOLDER, `${what}.json`), answer);
       if (served.size === MAX_QUESTIONS) await close();
     }
@@ -65,7 +66,11 @@ export async function servingClosedIssues<T>(desk: Desk, work: () => Promise<T>)
   }
 }
 
-async function answerTo({ board, approvers }: Desk, what: string): Promise<Answer> {
+async function answerTo(
+  board: NonNullable<Desk['board']>,
+  approvers: readonly string[],
+  what: string,
+): Promise<Answer> {
   try {
     const found =
       what === 'all' ? await board.closed(MAX_CLOSED_ISSUES) : [await board.issue(Number(what))];

@@ -25,6 +25,10 @@ export interface ShiftLimits {
   signal: AbortSignal;
   /** Instead of the one in member.yml. */
   engine?: Engine | undefined;
+  /** The one issue that the shift is for. It does no other work, and leaves Telegram alone. */
+  only?: number | undefined;
+  /** Gets the result of each scan. */
+  onScan?: ((summary: string) => void) | undefined;
   /** Called once the shift has its lease. */
   onStart?: (() => void) | undefined;
   /** Called when the member has moved an issue on, and works on. */
