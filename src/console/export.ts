@@ -8,11 +8,12 @@ import { plural } from '../support/text.js';
 import { pageFiles } from './shell.js';
 import { viewJson } from './view-json.js';
 import { ViewReader } from './view-reader.js';
-import type { Views } from './views.js';
+import type { DemoView, Views } from './views.js';
 
 const DATA = 'data';
 const MAX_ISSUES = 2000;
 const MAX_RUNS = 2000;
+const MAX_PICTURE_BYTES = 200 * 1024 * 1024;
 const MAX_RUN_BYTES = 200 * 1024 * 1024;
 
 /** Writes every view as a script beside the page, since a page on disk can fetch nothing. */
@@ -58,6 +59,7 @@ export async function exportConsole(ctx: Context, folder: string): Promise<strin
     ...(team?.costs?.issue.rows ?? []).flatMap(({ key }) => Number(key) || []),
   ]);
   const runs = new Set(inbox.lately.happenings.flatMap((each) => each.runs.map(({ id }) => id)));
+  const demos: DemoView[] = [];
   let issues = 0;
   // The set grows by the children of what is in it.
   for (const number of numbers) {
@@ -66,8 +68,15 @@ export async function exportConsole(ctx: Context, folder: string): Promise<strin
     const issue = await write('issue', number);
     for (const child of issue?.children ?? []) numbers.add(child.number);
     for (const { id } of issue?.happenings.flatMap((each) => each.runs) ?? []) runs.add(id);
+    demos.push(...(issue?.demos ?? []));
     if (issue?.need?.kind !== 'review') continue;
     if ((await write('review', number))?.request?.hasChanges) await write('changes', number);
+  }
+  const lost = await writePictures(reader, dir, demos);
+  if (lost > 0) {
+    ctx.report.warn(
+      `The export lacks ${plural(lost, 'picture')} of demos: gone, or beyond its 200 MiB.`,
+    );
   }
   let written = 0;
   for (const id of [...runs].sort().reverse()) {
@@ -81,6 +90,24 @@ export async function exportConsole(ctx: Context, folder: string): Promise<strin
     );
   }
   return `Wrote ${plural(issues, 'issue')} and ${plural(written, 'run')}. Open ${join(dir, 'index.html')}`;
+}
+
+/** Returns how many it has left out. */
+async function writePictures(reader: ViewReader, dir: string, demos: DemoView[]): Promise<number> {
+  let [room, lost] = [MAX_PICTURE_BYTES, 0];
+  const sides = demos.flatMap(({ before, after }) => [before, after]);
+  for (const { path } of sides.flatMap((side) => side?.pictures ?? [])) {
+    try {
+      const { bytes } = room > 0 ? await reader.picture(path) : {};
+      if (bytes) await writeFile(join(dir, path), bytes);
+      else lost += 1;
+      room -= bytes?.length ?? 0;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      lost += 1;
+    }
+  }
+  return lost;
 }
 
 /** Only an earlier export is written over. */

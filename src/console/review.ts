@@ -8,6 +8,9 @@ import { evidenceLines, listItems, sizeOf } from '../process/evidence-lines.js';
 import { changedFiles } from '../project/review/changes.js';
 import { headOf } from '../project/review/gather.js';
 import { decisionOn } from '../process/decision.js';
+import { demosOf } from '../process/demo.js';
+import { fateOf } from '../process/evidence.js';
+import { caveatsOf, madeBy, withCaveats } from '../process/hat-reports.js';
 import { openingOf, reportUnderReview } from '../process/gate.js';
 import { type Entry, historyOf, isReport, reportOf } from '../history/history.js';
 import { isFromTrustedPerson } from '../process/people.js';
@@ -17,6 +20,7 @@ import { readVerdict } from '../process/verdict.js';
 import { UserError } from '../support/errors.js';
 import type { Mask } from '../support/mask.js';
 import { own } from '../support/own.js';
+import { demoView } from './demos.js';
 import { diffOf } from './diff.js';
 import type { ChangesView, Report, ReviewRequest, ReviewView } from './views.js';
 
@@ -67,6 +71,10 @@ function describeRequest(
     const last = status?.gate?.merges && historyOf(child).findLast(isReport);
     return last ? { ...wordsOf(last), issue: child.number } : [];
   });
+  const merged = children.filter((child) => fateOf(child) === 'merged');
+  const hasCode = request.type === 'request' && request.proposal.commit !== undefined;
+  const made = process && hasCode ? madeBy(process, history).slice(-1) : [];
+  const caveats = subject && hasCode ? withCaveats(subject, merged) : [];
   const verdicts = history.filter(({ type }) => type === 'verdict');
   // A rejection at a later gate may have sent the issue back here.
   const verdict =
@@ -91,8 +99,17 @@ function describeRequest(
     effect: isAdmission ? 'lets-in' : status?.gate?.merges ? 'merges' : 'moves-on',
     ...{ commit, pullUrl, ...lines, size: sizeOf(evidence) },
     facts: listItems(lines.facts).join('\n'),
+    caveats: caveats.map((each) => ({
+      ...wordsOf(each.entry),
+      text: caveatsOf(each) ?? '',
+      issue: each.child,
+    })),
+    demos: hasCode ? demosOf(issue, merged).map(demoView) : [],
     report: report && wordsOf(report),
-    otherReports: [...later.map(wordsOf), ...ofChildren],
+    otherReports: [
+      ...[...new Set([...made, ...later])].filter((entry) => entry !== report).map(wordsOf),
+      ...ofChildren,
+    ],
     remarks: remarks.map(({ author, body }) => ({ by: author.name, text: body })),
     feedback: verdict?.outcome === 'rejected' ? reportOf(verdict.comment) : undefined,
     hasChanges: hasChanges(process, request),

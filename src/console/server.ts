@@ -13,6 +13,7 @@ import { parseJson } from '../support/json.js';
 import { openBoard } from '../team/open-board.js';
 import { sandboxOf } from '../team/sandbox-config.js';
 import { act } from './actions.js';
+import { PICTURE_PATH } from './demos.js';
 import { contentPolicy, pageFiles } from './shell.js';
 import { viewJson } from './view-json.js';
 import { ViewReader } from './view-reader.js';
@@ -41,8 +42,9 @@ const HEADERS = {
 
 interface Answer {
   status: number;
+  /** A key of TYPES, or a picture's media type. */
   type: string;
-  body: string;
+  body: string | Buffer;
 }
 
 interface Site {
@@ -74,7 +76,7 @@ export async function startConsole(
     void answer(site, request)
       .catch((error: unknown) => failure(site, error))
       .then(({ status, type, body }) => {
-        response.writeHead(status, { ...HEADERS, 'content-type': TYPES[type] }).end(body);
+        response.writeHead(status, { ...HEADERS, 'content-type': TYPES[type] ?? type }).end(body);
       });
   });
   // By the time that the link is opened, the team has been read. The page shows any failure.
@@ -126,6 +128,10 @@ async function answer(site: Site, request: IncomingMessage): Promise<Answer> {
       type: '.json',
       body: await viewJson(source, await reader.read(view), view),
     };
+  }
+  if (PICTURE_PATH.test(path)) {
+    const { type, bytes } = await reader.picture(path);
+    return { status: 200, type, body: bytes };
   }
   const name = path || 'index.html';
   const body = files.get(name);

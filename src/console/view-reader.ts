@@ -8,11 +8,13 @@ import { readStatus, type StatusReading } from '../inspect/status.js';
 import type { Look, TeamSource } from '../inspect/team-source.js';
 import { requireIssue } from '../operator/commands.js';
 import { historyOf } from '../history/history.js';
+import { demosOf } from '../process/demo.js';
 import { projectOf } from '../process/view.js';
 import { utcStamp } from '../support/clock.js';
 import { UserError } from '../support/errors.js';
 import { own } from '../support/own.js';
 import { boardOf, cardOf } from './board.js';
+import { demoView, type Picture, PICTURE_PATH, pictureAt } from './demos.js';
 import { membersOf, runningJobs } from './members.js';
 import { needsOf } from './needs.js';
 import { changesOf, reviewOf } from './review.js';
@@ -57,6 +59,18 @@ export class ViewReader {
         const rest = this.goodUntil + (now - began) * (REST_FACTOR + 1);
         this.goodUntil = Math.min(rest, latest, now + LONGEST_REST_MS);
       }
+    });
+  }
+
+  /** `path` is a PICTURE_PATH. */
+  picture(path: string): Promise<Picture> {
+    return this.inTurn(async () => {
+      const [look, issue] = [
+        await this.look(),
+        await this.issueAt(PICTURE_PATH.exec(path)?.[1] ?? ''),
+      ];
+      const project = look.view ? projectOf(look.view, issue) : issue.project;
+      return pictureAt(look, { issue, project }, path);
     });
   }
 
@@ -174,6 +188,7 @@ export class ViewReader {
       ...cardOf(look, issue),
       ...log,
       body: issue.body,
+      demos: demosOf(issue, []).map(demoView),
       project: look.view ? projectOf(look.view, issue) : issue.project,
       blockedBy: status.blocked.find((each) => each.issue === number)?.by ?? [],
       need: needs.find((need) => need.issue === number),

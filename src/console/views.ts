@@ -1,4 +1,5 @@
 // What the page is sent. It reads this file too, so only types are here.
+import type { Demo, DemoSide } from '../history/demo.js';
 import type {
   Costs,
   Grouping,
@@ -78,6 +79,19 @@ export interface IssueView extends IssueLog, Omit<Card, 'need' | 'worker'> {
   body: string;
   project?: string | undefined;
   need?: Need | undefined;
+  demos: DemoView[];
+}
+
+export interface DemoSideView extends Omit<DemoSide, 'pictures'> {
+  /** `path` is relative to the page. */
+  pictures: { name: string; path: string }[];
+}
+
+export interface DemoView extends Pick<Demo, 'script' | 'isAlike' | 'problems'> {
+  issue: number;
+  from: string;
+  before?: DemoSideView | undefined;
+  after?: DemoSideView | undefined;
 }
 
 export interface ReviewView extends IssueHeading {
@@ -91,7 +105,7 @@ export interface Report {
   from: string;
   text: string;
   /** Set if it is a child's. */
-  issue?: number;
+  issue?: number | undefined;
 }
 
 export interface ReviewRequest {
@@ -108,8 +122,11 @@ export interface ReviewRequest {
   notes: string[];
   facts: string;
   size?: string | undefined;
+  /** What those who wrote the code say that they have not done. */
+  caveats: Report[];
+  demos: DemoView[];
   report?: Report | undefined;
-  /** Those of the hats that reviewed it, and the last of each child. */
+  /** Those of the hats that made it and that reviewed it, and the last of each child. */
   otherReports: Report[];
   /** What people wrote on the issue, verdicts aside. */
   remarks: { by: string; text: string }[];

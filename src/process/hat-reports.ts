@@ -24,7 +24,7 @@ interface HatReport {
 }
 
 /** What stands under a report's heading `Caveats`, where a hat says what it has not done. */
-export function caveatsIn(report: string): string | undefined {
+function caveatsIn(report: string): string | undefined {
   const lines = proseLines(report);
   const start = lines.findIndex(({ line, isProse }) => isProse && CAVEATS.test(line));
   if (start < 0) return undefined;
@@ -80,12 +80,15 @@ export function quotedReports(
   return { shown, folded };
 }
 
-function caveatsOf({ entry }: HatReport): string | undefined {
+export function caveatsOf({ entry }: HatReport): string | undefined {
   return caveatsIn(reportOf(entry.comment));
 }
 
 /** Of each status only the last report counts, which is asked to repeat what still holds. */
-function withCaveats({ process, history }: Position, merged: readonly Issue[]): HatReport[] {
+export function withCaveats(
+  { process, history }: Pick<Position, 'process' | 'history'>,
+  merged: readonly Issue[],
+): HatReport[] {
   const made = madeBy(process, history);
   const latest = made.filter((entry) => made.findLast(({ from }) => from === entry.from) === entry);
   const reports = [...latest.reverse().map((entry) => ({ entry })), ...ofChildren(process, merged)];
@@ -101,7 +104,7 @@ function ofChildren(process: Process, merged: readonly Issue[]): HatReport[] {
 }
 
 /** The reports of the hats that wrote code since a person's last verdict, or else the last one before it. */
-function madeBy({ statuses }: Process, history: readonly Entry[]): Entry[] {
+export function madeBy({ statuses }: Process, history: readonly Entry[]): Entry[] {
   const all = history.filter(
     (entry) =>
       isReport(entry) &&

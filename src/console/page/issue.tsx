@@ -8,6 +8,7 @@ import type { IssueView } from '../views.js';
 import { IS_EXPORT } from './api.js';
 import { Blockers, Priority } from './board.js';
 import { Cancel } from './cancel.js';
+import { Demos } from './demo.js';
 import { HappeningIcon } from './happening.js';
 import { InlineMarkdown, Markdown } from './markdown.js';
 import { awaitsReply, NeedTag, Reply } from './need.js';
@@ -68,6 +69,7 @@ function Timeline(view: IssueView): VNode {
               <Markdown text={body} />
             </article>
           )}
+          <Demos demos={view.demos} number={number} />
           <ol class="timeline" aria-label="Timeline">
             {happenings.map((happening, index) => (
               <Step key={happening.runs[0]?.id ?? `${happening.at} ${index}`} {...happening} />

@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { ChangesView, Diff, ReviewRequest, ReviewView } from '../views.js';
 import { IS_EXPORT } from './api.js';
+import { Demos } from './demo.js';
 import { DiffFiles, MaskedTag, unshownFiles } from './diff.js';
 import { revealed } from './highlight.js';
 import { InlineMarkdown, Markdown } from './markdown.js';
@@ -153,6 +154,16 @@ function Layout(
               <InlineMarkdown text={text} />
             </Notice>
           ))}
+          {request.caveats.map(({ from, text, issue }) => (
+            <Fold
+              class="panel side caveats"
+              summary={`Caveats in the model's words${issue ? ` on #${issue}` : ''}, at ${from}`}
+              isOpen
+            >
+              <Markdown text={text} />
+            </Fold>
+          ))}
+          <Demos demos={request.demos} number={review.number} />
           {children ?? (
             <article class="panel document">
               {effect === 'lets-in' || !words ? asked : words}
