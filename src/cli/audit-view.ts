@@ -1,4 +1,5 @@
 import type { Audit, AuditedChange, Verdict } from '../inspect/audit/audit.js';
+import type { RuleTrial } from '../inspect/audit/try-rules.js';
 import { evidenceLines } from '../process/evidence-lines.js';
 import { oneLine, plural, truncate, withoutControls } from '../support/text.js';
 import { paint } from './layout.js';
@@ -9,6 +10,7 @@ const WAYS = {
   cli: ' with the CLI',
   console: ' in the console',
   merge: ', who merged it by hand',
+  rule: ', with no person',
 };
 
 export function formatAudit({ changes, faults }: Audit): string {
@@ -22,6 +24,29 @@ export function formatAudit({ changes, faults }: Audit): string {
       : 'A decision covers every commit of a member';
   const summary = `${plural(changes.length, 'change')} reached a default branch through the team. ${result}.`;
   return [...changes.map(formatChange), lines.join('\n'), summary].filter(Boolean).join('\n\n');
+}
+
+const REGRETTED = ['rejected', 'reverted', 'closed'];
+const LISTED_REFUSALS = 5;
+
+export function formatRuleTrial({ proposals, untried, rules }: RuleTrial): string {
+  const name = ({ issue, title, commit }: RuleTrial['rules'][0]['passed'][0]): string =>
+    withoutControls(`#${issue} ${truncate(oneLine(title), 60)} (${short(commit)})`);
+  const parts = rules.map(({ name: rule, passed, refused }) => {
+    const regretted = passed.filter(({ fate }) => REGRETTED.includes(fate));
+    const count = regretted.length > 0 ? String(regretted.length) : 'none';
+    const rest = refused.length - LISTED_REFUSALS;
+    return [
+      `${paint.bold(rule)} would have passed ${passed.length} of ${plural(proposals, 'proposal')}.${passed.length > 0 ? ` A person rejected, reverted or closed ${count} of those.` : ''}`,
+      ...regretted.map((each) => `  ${paint.red(each.fate)}: ${name(each)}`),
+      ...refused
+        .slice(-LISTED_REFUSALS)
+        .map((each) => `  not passed: ${name(each)}, as ${withoutControls(each.objection)}`),
+      ...(rest > 0 ? [`  and ${rest} older, which --json lists`] : []),
+    ].join('\n');
+  });
+  const left = `Not tried: ${plural(untried, 'proposal')} whose evidence or commit is not on record.`;
+  return [...parts, ...(untried > 0 ? [left] : [])].join('\n\n');
 }
 
 function formatChange(change: AuditedChange): string {

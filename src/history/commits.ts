@@ -3,6 +3,7 @@ import type { Issue } from '../board/board.js';
 import type { CommitSummary } from './evidence.js';
 import { historyOf, isReport } from './history.js';
 import { isReleasedWork } from './released.js';
+import type { RunRecord } from './run-record.js';
 
 /** What a member signs with, unless its `cli.env` names another author. */
 export const MEMBER_DOMAIN = '@botminter.invalid';
@@ -43,6 +44,34 @@ export function mergedIssue({ subject, parents }: Commit): number | undefined {
     : undefined;
 }
 
+function agentRuns(family: readonly Issue[]): RunRecord[] {
+  return family.flatMap(historyOf).flatMap(({ runs }) => runs?.[0] ?? []);
+}
+
+function madeBy(adds: Commits, runs: readonly RunRecord[]): Set<string> {
+  const made = new Set<string>();
+  for (const { commits } of runs) {
+    const { before, after } = commits ?? {};
+    for (
+      let id = after;
+      id !== undefined && id !== before && adds.has(id);
+      id = adds.get(id)?.parents[0]
+    ) {
+      made.add(id);
+    }
+  }
+  return made;
+}
+
+/** Whether each commit that a merge would add is on record as a confined hat's, or is a merge of the team's. */
+export function isMadeConfined(adds: Commits, family: readonly Issue[]): boolean {
+  const made = madeBy(
+    adds,
+    agentRuns(family).filter(({ isConfined }) => isConfined),
+  );
+  return [...adds.values()].every(({ id, parents }) => made.has(id) || parents.length > 1);
+}
+
 /**
  * Of the commits that a merge would add, those that no hat made for the issue or its children.
  * `ownEmail` is this member's. Not every run leaves a record, so a member's name counts too.
@@ -53,17 +82,7 @@ export function foreignCommits(
   ownEmail: string | undefined,
 ): (CommitSummary & { isAfterLastHat: boolean })[] {
   const family = [issue, ...children];
-  const made = new Set<string>();
-  for (const { runs } of family.flatMap(historyOf)) {
-    const { before, after } = runs?.[0]?.commits ?? {};
-    for (
-      let id = after;
-      id !== undefined && id !== before && adds.has(id);
-      id = adds.get(id)?.parents[0]
-    ) {
-      made.add(id);
-    }
-  }
+  const made = madeBy(adds, agentRuns(family));
   const rest = [...adds.values()].filter(({ id }) => !made.has(id));
   const isOthersMerge = (commit: Commit): boolean => {
     const merged = mergedIssue(commit);

@@ -18,6 +18,8 @@ const fileChangeSchema = z.object({
   /** Its earlier path, if it was moved. */
   from: z.string().optional(),
   isDeleted: z.boolean(),
+  /** It is or was a link or a submodule, or has become or ceased to be executable. */
+  isSpecial: z.boolean().optional(),
   /** Neither is known of a binary file. */
   added: z.int().optional(),
   removed: z.int().optional(),
@@ -115,6 +117,8 @@ const itemSchema = z.discriminatedUnion('type', [
     children: some(z.object({ number: z.int(), title: z.string(), fate: z.string() })),
     unbuilt: z.int(),
   }),
+  /** A rework of so few lines that it came back past the reviewing hats. */
+  item.extend({ type: z.literal('not-reviewed'), lines: z.int() }),
   item.extend({ type: z.literal('open-threads'), count: z.int() }),
   item.extend({
     type: z.literal('unread-comments'),
@@ -156,6 +160,11 @@ export interface Some<T> {
 
 export function someOf<T>(all: readonly T[], most = 20): Some<T> {
   return { count: all.length, listed: all.slice(0, most) };
+}
+
+/** Added and removed together. A binary file counts as more than any limit. */
+export function linesChanged(files: readonly FileChange[]): number {
+  return files.reduce((sum, { added = Infinity, removed = 0 }) => sum + added + removed, 0);
 }
 
 /** The evidence as a step keeps it. If it is bulky, its lists get shorter and their counts stay. */

@@ -38,7 +38,9 @@ export const decisionSchema = z.object({
   /** The host does not always say who has merged by hand. */
   by: z.string().optional(),
   /** `merge`: a person merged it by hand. Without it, the way is not known. */
-  via: z.enum(['comment', 'review', 'cli', 'console', 'merge']).optional(),
+  via: z.enum(['comment', 'review', 'cli', 'console', 'merge', 'rule']).optional(),
+  /** Its name under `auto_approve`. */
+  rule: z.string().optional(),
   /** The id of the comment or review, and its time. */
   reply: z.string().optional(),
   at: z.string().optional(),
@@ -49,7 +51,7 @@ export const decisionSchema = z.object({
 /** What a person is asked to decide on. */
 export type Proposal = z.infer<typeof proposalSchema>;
 export type Target = z.infer<typeof targetSchema>;
-/** What a person decided about one proposal. */
+/** What a person, or a rule of theirs, decided about one proposal. */
 export type Decision = z.infer<typeof decisionSchema>;
 
 /** Short ids suffice, as all are ancestors of one commit. Very many are noted as one hash. */

@@ -17,6 +17,9 @@ const heardSchema = z.object({ at: z.string().optional(), ids });
 /** The merges of another issue, by the `n` of the steps that noted them. */
 export const revertsSchema = z.object({ issue: z.int().positive(), steps: z.array(z.int()) });
 
+/** A rule of `auto_approve`. `version` is a hash of what it said. */
+const ruleUsedSchema = z.object({ name: z.string(), version: z.string() });
+
 const step = z.object({
   /** Counts the team's steps on the issue. */
   n: z.int(),
@@ -78,6 +81,8 @@ export const stepSchema = z.discriminatedUnion('type', [
     /** The pull request's threads that its report answers. */
     threads: ids.optional(),
     demo: demoSchema.optional().catch(undefined),
+    /** The lines of a rework so small that it goes straight back to its gate. */
+    quickRework: z.int().optional(),
     ...failedCheck,
   }),
   hatStep.extend({ type: z.literal('failure'), ...failedCheck }),
@@ -103,6 +108,8 @@ export const stepSchema = z.discriminatedUnion('type', [
     closed: z.string().optional(),
     /** The earlier step from which verdicts on it count. */
     countsFrom: z.int().optional(),
+    /** It asks no person, since this rule approves it. */
+    rule: ruleUsedSchema.optional(),
     /** It offers a report for replies, and asks for no verdict. */
     isReport: z.boolean().optional(),
   }),
@@ -175,6 +182,7 @@ export type Step = Exclusive<z.infer<typeof stepSchema>>;
 export type NewStep = Unnumbered<Step>;
 export type RedBase = z.infer<typeof redBaseSchema>;
 export type Reverts = z.infer<typeof revertsSchema>;
+export type RuleUsed = z.infer<typeof ruleUsedSchema>;
 export type Heard = z.infer<typeof heardSchema>;
 
 /** The same for every member that decides the same step from the same history. */

@@ -1,12 +1,15 @@
+import { linesChanged } from '../history/evidence.js';
 import { describeNews, withNews } from '../process/code-news.js';
 import { concludeJob, type HatEnding } from '../process/conclude.js';
 import { withDemo } from '../process/demo.js';
 import type { PlannedStep } from '../process/next.js';
+import { rejectionBefore } from '../process/quick-rework.js';
 import { quoted } from '../process/step.js';
 import type { Codebase } from '../project/codebase.js';
 import { publishPictures } from '../project/demo-pictures.js';
 import { withoutRemade } from '../project/ignored-work.js';
 import { type Pushed, pushWork } from '../project/push-work.js';
+import { asReviewed, changedFiles, forkPoint } from '../project/review/changes.js';
 import { recordFile } from '../run/run-store.js';
 import { UserError } from '../support/errors.js';
 import type { ProcessSetup } from '../workspace/setup.js';
@@ -65,7 +68,9 @@ async function concludeAndApply(
     setup.process,
     job,
     setup.member,
-    ending,
+    ending.kind === 'succeeded'
+      ? { ...ending, reworked: await reworkedLines(delivery, work, pushed) }
+      : ending,
     runSummary(work.ran?.records ?? [], setup.ctx.sandbox),
   );
   const demo = concluded.step.type === 'outcome' ? work.demo : undefined;
@@ -96,6 +101,20 @@ async function concludeAndApply(
   if (!isApplied) await tellWhereKept(delivery, work, pushed);
   if (isApplied && files) await new Drafts(setup.workspaceDir, job).discard(files);
   return isApplied ? step.summary : `${about}: a person's change wins, so its outcome is dropped`;
+}
+
+/** How far the branch now is from what a person has rejected, without its base's own changes. */
+async function reworkedLines(
+  { setup, code }: Delivery,
+  { job, branchBase, takenBack }: Work,
+  { held, replayed }: Pushed,
+): Promise<number | undefined> {
+  const shown = rejectionBefore(setup.process, job)?.shown;
+  if (!shown || !code || !branchBase || held || replayed) return undefined;
+  const commit = takenBack?.commit ?? branchBase.start.commit;
+  const fork = await forkPoint(code.repo, commit, branchBase.base.commit);
+  const seen = await asReviewed(code.repo, shown, fork);
+  return seen ? linesChanged(await changedFiles(code.repo.git, seen, commit)) : undefined;
 }
 
 /** What the process made of an attempt, in one word. */

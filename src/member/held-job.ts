@@ -1,10 +1,12 @@
 import { isAsExpected } from '../board/change.js';
 import { contentHash } from '../board/content-hash.js';
+import { historyOf, lastOf } from '../history/history.js';
 import { type Assignment, Progress } from '../job/assignment.js';
 import type { HeldClaim } from '../job/held-claim.js';
 import type { FirstStart, Handout, JobFolder } from '../job/job-context.js';
 import { runJob } from '../job/job.js';
 import type { BaseCheck, GateCheck, Job, Merge, Proof } from '../process/next.js';
+import { isInForce } from '../process/rules.js';
 import type { View } from '../process/view.js';
 import { UserError } from '../support/errors.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
@@ -73,6 +75,10 @@ export async function followBoard(
   const { number, status } = work.issue;
   const expected = { status, contentHash: contentHash(work.issue) };
   const listed = view.open.get(number);
+  // A merge keeps the config that it began with, and its rule may have been taken back since.
+  const request =
+    work.type === 'merge' && work.approval?.rule && lastOf(historyOf(work.issue), 'request');
+  if (request && !isInForce(view.rules, request.rule)) return run.cancel.abort();
   if (listed && isAsExpected(listed, { expected })) {
     // Until its hat starts, the folder is still being laid out.
     if (started && !ran) await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);

@@ -6,6 +6,7 @@ import { historyOf, sinceArrival, sincePerson } from '../history/history.js';
 import type { Job, PlannedStep } from './next.js';
 import { inOrder } from './order.js';
 import { BLOCKED, CHECK_FAILED, ERROR, type Process, targetOf } from './process.js';
+import { quickRework } from './quick-rework.js';
 import { describeRed, FIRST_GOES_ON, redNote, redSteps, triesOnRed } from './red-base.js';
 import { readReport, type Report } from './report.js';
 import {
@@ -42,7 +43,8 @@ interface FailedCheck {
 
 /** How a hat's run ended. One that was interrupted at no cost is not concluded. */
 export type HatEnding =
-  | ({ kind: 'succeeded' } & Emitted)
+  /** `reworked`: how many lines differ from what a person has rejected. */
+  | ({ kind: 'succeeded'; reworked?: number | undefined } & Emitted)
   | ({ kind: 'check-failed' } & FailedCheck & Emitted)
   | { kind: 'failed'; reason: string }
   /** The project's server takes none of its work, for a reason that a person must see to. */
@@ -87,7 +89,8 @@ export function concludeJob(
 
   const refusal = refusalOf(job, outcomes, report, ending);
   if (refusal !== undefined) return fail(ended, refusal);
-  return isBlocked ? askQuestion(ended, report.comment) : deliver(ended, outcome, report);
+  if (isBlocked) return askQuestion(ended, report.comment);
+  return deliver(ended, outcome, report, ending.kind === 'succeeded' ? ending.reworked : undefined);
 }
 
 /** Whether a failed check would now send the issue to `error`. */
@@ -133,18 +136,29 @@ function isTooLong(text: string): boolean {
   return text.length > MAX_TEXT;
 }
 
-function deliver(ended: EndedJob, outcome: string, report: Report): PlannedStep {
+function deliver(ended: EndedJob, outcome: string, report: Report, reworked?: number): PlannedStep {
   const { process, job, member } = ended;
   const ordered = filesChildren(job, outcome) ? inOrder(report.children, job.issue.number) : [];
   const { children, list } = toFile(process, job, ordered);
-  const to = job.outcomes[outcome];
+  const quick = quickRework(process, job, outcome, reworked);
+  const to = quick?.to ?? job.outcomes[outcome];
   const heard = job.feedback?.isAddressee ? job.feedback.heard : undefined;
   const [threads, read] = [owedThreads(job), newlyRead(job)].map((ids) =>
     ids.length > 0 ? ids : undefined,
   );
   const isParked = own(process.statuses, to)?.parked;
   return cappedStep(ended, {
-    note: { type: 'outcome', from: job.status, to, outcome, member, heard, threads, read },
+    note: {
+      type: 'outcome',
+      from: job.status,
+      to,
+      outcome,
+      member,
+      heard,
+      threads,
+      read,
+      ...quick,
+    },
     signedAt: job.status,
     body: [report.comment || `Outcome: ${outcome}.`, list].filter(Boolean).join('\n\n'),
     children: children.length > 0 ? children : undefined,

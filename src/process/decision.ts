@@ -92,11 +92,11 @@ export function decisionOn(
 
 /** What a step keeps of a decision on `request`. */
 export function recordOf(
-  { verdict, by, via, reply, at, feedback }: Decided,
+  { verdict, by, via, rule, reply, at, feedback }: Decided,
   request: Entry,
 ): Decision {
   const words = feedback ? truncate(feedback, NOTED_FEEDBACK) : undefined;
-  return { request: requestId(request), verdict, by, via, reply, at, feedback: words };
+  return { request: requestId(request), verdict, by, via, rule, reply, at, feedback: words };
 }
 
 /** Who has decided in a reply, by what way, and when. */

@@ -183,6 +183,10 @@ function linesOf(item: EvidenceItem, haveChecksPassed: boolean): Lines {
         fact: nested('Children:', [...lines, andMore(children).trim()]),
       };
     }
+    case 'not-reviewed':
+      return {
+        note: `**Not reviewed again:** the rework changes ${plural(item.lines, 'line')}, so it comes straight back to you.`,
+      };
     case 'open-threads':
       return { warning: `The pull request has ${plural(item.count, 'unresolved thread')}.` };
     case 'unread-comments': {

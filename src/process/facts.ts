@@ -43,6 +43,8 @@ export interface CodeFacts {
   flags: Flag[];
   /** The commits that a merge would add, and that none of the hats made. */
   foreign: (CommitSummary & { isAfterLastHat: boolean })[];
+  /** A confined hat made each of those commits, but for merges. */
+  isMadeConfined: boolean;
   /** The project's checks, and how they ended on this very tree, if they ran on it. */
   checks: string[];
   result: 'passed' | { cause: string } | undefined;

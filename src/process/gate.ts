@@ -22,6 +22,7 @@ import { type Status, targetOf } from './process.js';
 import { changesRequested, closingOf, mergedByHand, mergeOfPull } from './pull-request.js';
 import { heardOn } from './pull-replies.js';
 import { requestReview } from './request.js';
+import { decisionByRule, ruleHolds } from './rules.js';
 import { blockQuote, quoted, remarkOnce, step } from './step.js';
 import { pathsFor } from './view.js';
 
@@ -52,17 +53,23 @@ function decide(position: Position, revision: Revision, paths: string[]): AtGate
   const request = holds(last) ? last : undefined;
   const opening = request ? openingOf(history, request) : standingCiWait(history);
   const reason = `waits for a verdict at ${at}`;
-  const decision =
+  const replies =
     opening && holds(opening)
       ? decisionOn(position, view.approvers, opening, reason, pull)
       : undefined;
+  const byRule = request && decisionByRule(request);
+  const isRuled = request && ruleHolds(view.rules, { ...position, pull }, request);
+  // A request that a rule no longer approves has asked nobody, so the gate asks again.
+  const decision = byRule && replies?.type !== 'decided' ? (isRuled ? byRule : undefined) : replies;
   const decided = decision?.type === 'decided' ? decision : undefined;
   const approval =
     request && decided?.verdict === 'approved' ? recordOf(decided, request) : undefined;
 
   const found = mergeOfPull(pull) ?? (approval ? undefined : mergeWithoutPull(revision));
+  // A member may have been stopped after its merge, and the rule changed since.
+  const behind = approval ?? (request && byRule && recordOf(byRule, request));
   const overtaken =
-    mergedByHand(position, found, found?.commit === commit ? approval : undefined) ??
+    mergedByHand(position, found, found?.commit === commit ? behind : undefined) ??
     (pull && changesRequested(position, pull, request));
   if (overtaken) return overtaken;
   if (opening && decided?.verdict === 'rejected') {

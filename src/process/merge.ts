@@ -43,7 +43,9 @@ export function afterMerge(
   const branch =
     into === 'parent' ? `the branch of #${String(issue.parent)}` : 'the default branch';
   const opening = approval?.by === undefined ? '' : `Approved by ${quoted(approval.by)}. `;
-  const draft = { signedAt: from, body: opening + describe(result, branch) };
+  const isNews = approval?.rule !== undefined && result.kind === 'merged';
+  const notice = isNews ? `is merged, as your rule ${String(approval.rule)} allows.` : undefined;
+  const draft = { signedAt: from, body: opening + describe(result, branch), notice };
   const merged = result.kind === 'merged' ? result.commit : undefined;
   const conflicts = result.kind === 'conflict' ? conflictsNote(result.files) : undefined;
   const log = result.kind === 'check-failed' ? result.log : undefined;

@@ -105,6 +105,7 @@ function waitAtGate(view: View, issue: Issue): Wait | undefined {
   const decision = opening && decisionOn(subject, view.approvers, opening, reason);
   const held = heldUpMerge(issue, 'is approved, and ');
   if (decision?.type === 'decided') return decision.verdict === 'approved' ? held : undefined;
+  if (request?.rule) return held;
   const ciWait = standingCiWait(subject.history);
   if (ciWait && ciWait.n === subject.history.at(-1)?.n) return undefined;
   // The approval may be on the pull request, which only a member reads.

@@ -55,6 +55,11 @@ const statusSchema = z.strictObject({
         .boolean()
         .default(false)
         .describe("The code is under review, and approval merges it into the project's branch."),
+      quick_rework_lines: z
+        .int()
+        .nonnegative()
+        .optional()
+        .describe('After a rejection, a rework of at most so many lines comes straight back.'),
     })
     .optional()
     .describe("Only a human's verdict leaves this status."),

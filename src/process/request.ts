@@ -23,6 +23,8 @@ import type { Revision, PlannedStep } from './next.js';
 import { isApprover } from './people.js';
 import type { Position } from './position.js';
 import { heardOn } from './pull-replies.js';
+import { quickReworkItem } from './quick-rework.js';
+import { ruling } from './rules.js';
 import { quoted, step } from './step.js';
 
 const MAX_WISH = 120;
@@ -55,7 +57,9 @@ export function lastLookedAt(history: readonly Entry[], at: string): Entry | und
 export function requestReview(position: Position, asked: UnderReview): PlannedStep {
   const { proposal, link, pull, facts, caveats, closed, report } = asked;
   const { at, status, issue, history } = position;
-  const evidence = gather(position, asked);
+  const gathered = gather(position, asked);
+  const { rule, objections } = ruling(position, asked, gathered);
+  const evidence = [...gathered, ...objections];
   const lines = evidenceLines(evidence);
   const wait = standingCiWait(history);
   const isFirst = !lastOf(sinceArrival(history), 'request');
@@ -83,7 +87,9 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
   const demos = quotedDemos(issue.number, demosUnderReview(position, asked));
   const inBrief = [commit && branch && `${quoted(branch)}${into}`, ...lines.brief];
   const shown = (wish: string): (string | false | undefined)[] => [
-    `**Review requested: ${at}.** ${status.description ?? ''}`.trim(),
+    rule
+      ? `**The rule ${quoted(rule.name)} approves this at ${at}.** Comment before its merge to have a person asked.`
+      : `**Review requested: ${at}.** ${status.description ?? ''}`.trim(),
     ...lines.notes,
     hasVoidApproval && 'An approval from before this request does not count.',
     warningItems(lines).join('\n'),
@@ -106,13 +112,15 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
   const title = inertWords(truncate(oneLine(issue.title), MAX_WISH));
   const wish = inertWords(truncate(oneLine(visibleBody(issue)), MAX_WISH));
   const isOpen = pull?.state === 'open';
-  const told = whoToTell(position);
+  const told = rule ? [] : whoToTell(position);
   const body = [
     ...shown([title, wish].filter(Boolean).join(' — ')),
     documents.length > 0 && folded('The document', documents.slice(0, 2)),
-    `${HOW_TO_REPLY}${isOpen ? ' A review on the pull request counts too.' : ''}${mention(position, told)}`,
+    !rule &&
+      `${HOW_TO_REPLY}${isOpen ? ' A review on the pull request counts too.' : ''}${mention(position, told)}`,
     // In a file, a word that is merely added at the end would become part of this comment.
-    issue.url === undefined &&
+    !rule &&
+      issue.url === undefined &&
       `Use \`botminter board approve ${issue.number}\` or \`reject\`, or commit a comment under a heading of your own, like the one above.`,
   ];
   const onPull = [
@@ -120,7 +128,9 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
     // The project may have more readers than the board, so the issue's text stays there. And there
     // a number would name one of the project's own issues.
     ...shown(title).flatMap((part) => (part ? part.replace(/^( *- )#(?=\d)/gm, '$1Issue ') : [])),
-    `Approve or request changes here. ${HOW_TO_REPLY.replace('Reply', 'Or reply')}`,
+    ...(rule
+      ? []
+      : [`Approve or request changes here. ${HOW_TO_REPLY.replace('Reply', 'Or reply')}`]),
   ];
   const howToDecide =
     issue.url === undefined
@@ -128,7 +138,7 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
       : 'Reply on the issue with Approved, or Rejected and why.';
   return step(position, {
     note: {
-      ...{ type: 'request', from: at, to: at, closed },
+      ...{ type: 'request', from: at, to: at, closed, rule },
       proposal: { ...proposal, evidence: toStore(evidence) },
       caveats: caveats.length > 0 ? caveats : undefined,
       heard: pull && heardOn(pull),
@@ -136,7 +146,7 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
     },
     signedAt: at,
     body: body.filter(Boolean).join('\n\n'),
-    notice: `waits for your review at ${at}. ${howToDecide}`,
+    notice: rule ? undefined : `waits for your review at ${at}. ${howToDecide}`,
     onPull: isOpen
       ? { pull, body: onPull.join('\n\n'), isDraft: false, reviewers: told }
       : undefined,
@@ -154,6 +164,7 @@ function gather(position: Position, asked: UnderReview): Evidence {
   });
   return [
     ...reasonsToAsk(position, asked).flatMap((words) => text('note', words)),
+    ...quickReworkItem(position.history),
     ...caveatItems(position, mergedChildren(asked)),
     ...demoItems(position.issue.number, demosUnderReview(position, asked), asked.code ?? ''),
     ...documents,
@@ -185,9 +196,13 @@ function reasonsToAsk(
   const opening = closed ? '**Its pull request was closed without a merge.** ' : '';
   return [
     (closed !== undefined || isGone) && `${opening}${choices}, or close this issue to drop it.`,
-    earlier && `${whatChanged(earlier.proposal, proposal)}, so any verdict above no longer counts.`,
+    earlier?.rule && `The rule ${quoted(earlier.rule.name)} no longer approves this.`,
+    earlier &&
+      !earlier.rule &&
+      `${whatChanged(earlier.proposal, proposal)}, so any verdict above no longer counts.`,
     !earlier &&
       verdict?.outcome === 'conflict' &&
+      !verdict.decision?.rule &&
       'You approved this before, but it could not be merged as it was. A hat has settled that, so look at how.',
   ];
 }

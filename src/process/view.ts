@@ -5,6 +5,7 @@ import { isAdmitted } from './admission.js';
 import { historyOf } from '../history/history.js';
 import { kindOf, type Process, spelledAsIn } from './process.js';
 import { isIntoParent, type Route, routesOf } from './route.js';
+import type { ApprovalRules } from './rules.js';
 
 interface Facts {
   process: Process;
@@ -16,6 +17,7 @@ interface Facts {
   withoutCode?: readonly string[];
   /** What an issue that the team files on its own must have, to be taken. */
   intake?: Intake | undefined;
+  rules?: ApprovalRules | undefined;
 }
 
 /** The facts, indexed once for all the issues of a snapshot. */
@@ -31,12 +33,13 @@ export interface View extends Facts {
 export function configFacts(config: {
   approvers: string[];
   intake?: Intake | 'all' | undefined;
+  auto_approve: ApprovalRules;
   projects: Record<string, { url?: string | undefined }>;
 }): Omit<Facts, 'process' | 'snapshot'> {
   const projects = Object.keys(config.projects);
   const withoutCode = projects.filter((name) => config.projects[name]?.url === undefined);
   const intake = config.intake === 'all' ? undefined : config.intake;
-  return { intake, approvers: config.approvers, projects, withoutCode };
+  return { intake, approvers: config.approvers, projects, withoutCode, rules: config.auto_approve };
 }
 
 export function viewOf(facts: Facts): View {

@@ -6,6 +6,9 @@ export function placeOfLimit(key: string): string | undefined {
     return "The budgets are 'daily_budget_usd:' in a member's member.yml, and 'issue_budget_usd:' in botminter.yml.";
   }
   if (nearest(key, ['sandbox'])) return "Write 'sandbox:' in botminter.yml.";
+  if (/^(paths|kinds|max_lines)$/.test(key)) {
+    return "Indent it below its rule's name, under 'auto_approve:' in botminter.yml.";
+  }
   return /^(network|(memory|tmp|disk)_mb)$/.test(key)
     ? "Indent it below 'sandbox:' in botminter.yml."
     : undefined;

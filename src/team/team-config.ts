@@ -9,6 +9,7 @@ import { parseYaml } from '../support/yaml.js';
 import { mayBeBlank } from './blank.js';
 import { budgetSchema } from './budget-config.js';
 import { placeOfLimit } from './place-of-limit.js';
+import { rulesSchema } from './rules-config.js';
 import { sandboxSchema } from './sandbox-config.js';
 import { NEWER_TEAM, TEAM_FORMAT } from './team-format.js';
 
@@ -203,6 +204,9 @@ const configSchema = z.object({
     .optional()
     .describe('Which issues the team takes.'),
   approvers: list.describe('Who may pass a gate. If empty, anyone with write permission.'),
+  auto_approve: mayBeBlank(rulesSchema.default({})).describe(
+    'Rules, by name, for the changes that are merged without asking anybody.',
+  ),
   sandbox: sandboxSchema.optional().describe('How agents are confined. Default: auto.'),
   transcripts: z
     .enum(['local', 'home'])

@@ -92,7 +92,9 @@ export class TeamReader {
         if (isNewer) throw new NewerTeamError();
         const value = (await this.lastGood(reading)) ?? version?.value;
         if (value === undefined) throw parsed;
-        version = { text, value, problem: { file, message: parsed.message } };
+        // The broken edit may have been meant to take a rule back.
+        const kept = file === TEAM_CONFIG_FILE ? { ...value, auto_approve: {} } : value;
+        version = { text, value: kept, problem: { file, message: parsed.message } };
       } else version = { text, value: parsed };
       this.versions.set(file, version);
     }

@@ -154,7 +154,7 @@ statuses:
   po:accept:
     description: Is this what you asked for? Approval merges it.
     role: po
-    gate: { merges: true }
+    gate: { merges: true, quick_rework_lines: 20 }
     outcomes:
       approved: done
       rejected: { epic: arch:plan, docs: cw:write, default: dev:implement }

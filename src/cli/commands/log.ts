@@ -13,6 +13,12 @@ interface LogFlags {
   json?: boolean;
 }
 
+interface AuditFlags {
+  since?: string;
+  rules?: boolean;
+  json?: boolean;
+}
+
 const GROUPINGS: Grouping[] = ['issue', 'hat', 'member', 'model', 'day'];
 const SINCE = 'a duration such as 3d, or a day such as 2026-03-01';
 
@@ -52,17 +58,20 @@ export function registerLog(program: Command, door: Door): void {
     .command('audit')
     .description('Check that a decision covers all that the team has merged')
     .option('--since <when>', `${SINCE} (default: all)`)
+    .option('--rules', 'try the rules of auto_approve, uncommitted ones too, on past proposals')
     .option('--json', 'print it as JSON')
-    .action(async ({ since = '1970-01-01', json }: { since?: string; json?: boolean }) => {
+    .action(async ({ since = '1970-01-01', rules, json }: AuditFlags) => {
       const { parseSince } = await import('../../inspect/log/log.js');
-      const { audit } = await import('../../inspect/audit/audit.js');
       const start = parseSince(since, door.ctx.clock.now());
-      const result = await audit(await openSource(door), start);
-      if (json) door.printJson(result);
-      else {
-        for (const problem of result.problems) door.ctx.report.warn(problem);
-        door.print((await import('../audit-view.js')).formatAudit(result));
+      const { formatAudit, formatRuleTrial } = await import('../audit-view.js');
+      if (rules) {
+        const { tryRulesOnPast } = await import('../../inspect/audit/try-rules.js');
+        const trial = await tryRulesOnPast(await openSource(door), start);
+        return present(door, json, trial, () => formatRuleTrial(trial));
       }
+      const { audit } = await import('../../inspect/audit/audit.js');
+      const result = await audit(await openSource(door), start);
+      await present(door, json, result, () => formatAudit(result));
       if (!result.ok) process.exitCode = 1;
     });
 }

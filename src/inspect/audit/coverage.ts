@@ -6,6 +6,7 @@ import { addedCommits, type Decision, isWithin, type Proposal } from '../../hist
 import { requestId } from '../../history/step.js';
 import { decisionOn, recordOf } from '../../process/decision.js';
 import { openingOf } from '../../process/gate.js';
+import { decisionByRule } from '../../process/rules.js';
 import type { View } from '../../process/view.js';
 
 /** A host rebases a pull request's commits within this time. */
@@ -53,9 +54,10 @@ export function approvalsOn({ process, approvers }: View, issue: Issue): Approva
   const last = lastOf(history, 'request', 'verdict', 'ci-request');
   const commit = last?.proposal?.commit;
   if (last?.type !== 'request' || commit === undefined) return approvals;
-  const decided = decisionOn({ process, issue, history }, approvers, openingOf(history, last), '');
+  const replied = decisionOn({ process, issue, history }, approvers, openingOf(history, last), '');
+  const decided = replied.type === 'decided' ? replied : decisionByRule(last);
   const unnoted = { issue, proposal: last.proposal, commit, merged: undefined };
-  if (decided.type === 'decided' && decided.verdict === 'approved') {
+  if (decided?.verdict === 'approved') {
     return [...approvals, { ...unnoted, decision: recordOf(decided, last), at: decided.at ?? '' }];
   }
   // A person may have merged it and closed it before the team looked.

@@ -106,7 +106,9 @@ function escalations(runs: Run[]): Figures['escalated'] {
 /** An approval counts as one even if its merge then met a conflict. */
 function firstVerdicts({ since, issues }: Period): Figures['firstTime'] {
   const firsts = issues.flatMap((issue) => {
-    const verdicts = historyOf(issue).filter(({ type }) => type === 'verdict');
+    const verdicts = historyOf(issue).filter(
+      ({ type, decision }) => type === 'verdict' && decision.via !== 'rule',
+    );
     return verdicts.filter(
       (entry) =>
         entry.comment.createdAt >= since &&

@@ -147,6 +147,8 @@ function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
     case 'question':
       return { ...hat, kind: 'question', what: 'asked', gist: said, tone: 'asks' };
     case 'request':
+      if (entry.rule)
+        return { kind: 'step', what: `found it within the rule ${entry.rule.name}`, tone: 'plain' };
       return { kind: 'request', what: `asked for a review at ${from}`, tone: 'asks' };
     case 'admission':
       return { kind: 'request', what: 'asked whether to let it in', tone: 'asks' };

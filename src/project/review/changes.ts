@@ -13,6 +13,12 @@ export const DIFF = [
   '--ignore-submodules=none',
 ];
 
+/** A file's mode before and after, where that tells nothing. */
+const PLAIN_MODES = new Set([
+  ...['000000 100644', '100644 100644', '100644 000000'],
+  ...['100755 100755', '100755 000000'],
+]);
+
 /** The files that differ between two commits or trees. */
 export async function changedFiles(
   git: Git,
@@ -26,9 +32,14 @@ export async function changedFiles(
   let at = 0;
   // First each file's status and paths, and then its counts, in the same order.
   while (fields[at]?.startsWith(':')) {
-    const status = fields[at++]?.split(' ').at(-1) ?? '';
+    const [before, after, , , status = ''] = fields[at++]?.slice(1).split(' ') ?? [];
     const from = status.startsWith('R') ? fields[at++] : undefined;
-    files.push({ path: fields[at++] ?? '', from, isDeleted: status === 'D' });
+    files.push({
+      path: fields[at++] ?? '',
+      from,
+      isDeleted: status === 'D',
+      ...(!PLAIN_MODES.has(`${before} ${after}`) && { isSpecial: true }),
+    });
   }
   for (const file of files) {
     const [added = '-', removed] = (fields[at] ?? '').split('\t');

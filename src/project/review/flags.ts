@@ -39,6 +39,10 @@ export interface Findings {
   gaps: string[];
 }
 
+export function isInstructions(path: string): boolean {
+  return INSTRUCTIONS.test(path);
+}
+
 export async function flagsIn(
   repo: ProjectRepo,
   files: FileChange[],

@@ -1,5 +1,5 @@
 import type { Issue } from '../../board/board.js';
-import { foreignCommits } from '../../history/commits.js';
+import { foreignCommits, isMadeConfined } from '../../history/commits.js';
 import { hostAt } from '../../hosts/open-host.js';
 import { fateOf } from '../../process/evidence.js';
 import type { CodeFacts, WorkFacts } from '../../process/facts.js';
@@ -13,6 +13,7 @@ import type { MemberSetup } from '../../workspace/setup.js';
 import { readCommits } from '../commit-log.js';
 import { asReviewed, changedFiles, forkPoint } from './changes.js';
 import { editedTests, flagsIn } from './flags.js';
+import { reachOf } from './reach.js';
 
 interface Work {
   process: Process;
@@ -27,9 +28,10 @@ interface Work {
 
 /** What git and the noted results say of an issue's branch. It reads only the member's own clone. */
 export async function codeFacts(
-  { repo, results, proofs }: Codebase,
+  codebase: Codebase,
   { process, issue, children, tip, base, seen }: Work,
 ): Promise<Pick<WorkFacts, 'code' | 'since'>> {
+  const { repo, results, proofs } = codebase;
   const { checks } = repo.project;
   const { commit } = tip ?? base;
   await repo.fetch(base, tip ?? base);
@@ -38,6 +40,7 @@ export async function codeFacts(
   const findings = [
     await editedTests(repo, process, issue, commit),
     await flagsIn(repo, files, [fork, commit]),
+    await reachOf(codebase, files, commit),
   ];
   for (const child of children.filter((each) => fateOf(each) === 'merged')) {
     findings.push(await editedTests(repo, process, child));
@@ -53,6 +56,7 @@ export async function codeFacts(
     branch: tip?.branch,
     files,
     foreign: foreignCommits(adds, [issue, ...children], repo.ctx.env.GIT_AUTHOR_EMAIL),
+    isMadeConfined: isMadeConfined(adds, [issue, ...children]),
     checks,
     result,
     proof: await proofs.factsOf(commit, { fork, reviewed, hasFailed }),

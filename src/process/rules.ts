@@ -1,0 +1,173 @@
+// `auto_approve`: a person's standing approval of a sort of change. In any doubt, the person is asked.
+import picomatch from 'picomatch';
+import type { Issue } from '../board/board.js';
+import { commentId } from '../board/comment-id.js';
+import { type Evidence, type FileChange, linesChanged } from '../history/evidence.js';
+import { type Entry, sinceArrival } from '../history/history.js';
+import type { Proposal } from '../history/proposal.js';
+import type { RuleUsed } from '../history/step.js';
+import { shortHash } from '../support/hash.js';
+import { own } from '../support/own.js';
+import type { Decided } from './decision.js';
+import { evidenceLines, quotedPath } from './evidence-lines.js';
+import type { Pull } from './facts.js';
+import type { Revision } from './next.js';
+import type { Position } from './position.js';
+import { quoted } from './step.js';
+import { isHarmless } from './verdict.js';
+
+export interface ApprovalRule {
+  paths: string[];
+  kinds?: string[] | undefined;
+  projects?: string[] | undefined;
+  max_lines?: number | undefined;
+}
+
+export type ApprovalRules = Readonly<Record<string, ApprovalRule>>;
+
+/** An issue at a gate, with the steps before its request. */
+interface AtGate {
+  issue: Issue;
+  history: readonly Entry[];
+  at: string;
+  kind: string;
+  project?: string | undefined;
+  pull?: Pull | undefined;
+}
+
+export interface Candidate extends AtGate {
+  /** The hash of the issue's text in the proposal. */
+  text: string | undefined;
+  /** All of them. The evidence lists only the largest. */
+  files: FileChange[];
+  /** A confined hat made each of its commits. */
+  isMadeConfined: boolean;
+  evidence: Evidence;
+}
+
+const LISTED_OBJECTIONS = 3;
+
+/** The rule that approves a request, or else why the nearest do not. */
+export function ruling(
+  position: Position,
+  { proposal, facts, pull }: Revision & { proposal: Proposal },
+  evidence: Evidence,
+): { rule: RuleUsed | undefined; objections: Evidence } {
+  const { text, commit, target } = proposal;
+  const code = commit !== undefined && target?.merges ? facts?.code : undefined;
+  const { files = [], isMadeConfined = false } = code ?? {};
+  const candidate = { ...position, pull, text, files, isMadeConfined, evidence };
+  const tried = code ? tryRules(position.view.rules ?? {}, candidate) : [];
+  const rule = tried.find(({ objection }) => objection === undefined)?.rule;
+  const objections = (rule ? [] : tried.slice(0, LISTED_OBJECTIONS)).map((each) => {
+    const words = `The rule ${quoted(each.rule.name)} does not approve it, as ${String(each.objection)}.`;
+    return { type: 'text', role: 'fact', text: words } as const;
+  });
+  return { rule, objections };
+}
+
+/** For each rule that is about this kind and project: why it does not approve, if it does not. */
+export function tryRules(
+  rules: ApprovalRules,
+  candidate: Candidate,
+): { rule: RuleUsed; objection: string | undefined }[] {
+  const { kind, project = '', files } = candidate;
+  return Object.entries(rules)
+    .filter(([, rule]) => rule.kinds?.includes(kind) ?? true)
+    .filter(([, rule]) => rule.projects?.includes(project) ?? true)
+    .map(([name, rule]) => ({
+      rule: { name, version: versionOf(rule) },
+      objection: beyond(rule, files) ?? doubtAbout(candidate),
+    }));
+}
+
+/** A request that names a rule is approved while that rule is the same and nobody has spoken. */
+export function ruleHolds(
+  rules: ApprovalRules | undefined,
+  gate: AtGate,
+  { rule, kind }: Entry,
+): boolean {
+  return isInForce(rules, rule) && kind === gate.kind && !hasUnanswered(gate);
+}
+
+export function isInForce(rules: ApprovalRules = {}, used: RuleUsed | undefined): boolean {
+  const now = own(rules, used?.name);
+  return now !== undefined && versionOf(now) === used?.version;
+}
+
+export function decisionByRule({ rule, comment }: Entry): Decided | undefined {
+  if (!rule) return undefined;
+  const { name } = rule;
+  const source = { by: `rule ${name}`, via: 'rule', rule: name, at: comment.createdAt } as const;
+  return { type: 'decided', verdict: 'approved', ...source };
+}
+
+function versionOf(rule: ApprovalRule): string {
+  return shortHash(JSON.stringify([rule.paths, rule.kinds, rule.projects, rule.max_lines]));
+}
+
+function beyond({ paths, max_lines }: ApprovalRule, files: FileChange[]): string | undefined {
+  if (files.length === 0) return 'it changes nothing';
+  const outside = files.flatMap(({ path, from }) => [path, from ?? path]).find(isOutside(paths));
+  if (outside !== undefined) return `${quotedPath(outside)} is outside its paths`;
+  const special = files.find(({ isSpecial }) => isSpecial);
+  if (special) return `${quotedPath(special.path)} is a link or a submodule, or has a new mode`;
+  const lines = linesChanged(files);
+  if (lines <= (max_lines ?? Infinity)) return undefined;
+  return Number.isFinite(lines)
+    ? `it changes ${lines} lines, and the rule allows ${String(max_lines)}`
+    : 'a binary file has no lines to count';
+}
+
+/** A pattern that names a folder covers all that is in it. */
+function isOutside(paths: string[]): (path: string) => boolean {
+  const matcher = (patterns: string[], nocase: boolean): picomatch.Matcher =>
+    picomatch(
+      patterns.flatMap((each) =>
+        each.endsWith('/') ? `${each}**` : /\*[^/]*$/.test(each) ? each : [each, `${each}/**`],
+      ),
+      { dot: true, nonegate: true, noextglob: true, nocase },
+    );
+  const [taken, left] = [false, true].map((isLeftOut) =>
+    paths.flatMap((path) => (path.startsWith('!') === isLeftOut ? path.replace(/^!/, '') : [])),
+  ) as [string[], string[]];
+  // On some machines `Docs/Legal` is `docs/legal`.
+  const [isTaken, isLeft] = [matcher(taken, false), matcher(left, true)];
+  return (path) => !isTaken(path) || isLeft(path);
+}
+
+function doubtAbout(candidate: Candidate): string | undefined {
+  const { history, at, text, evidence, isMadeConfined } = candidate;
+  const here = history.filter(({ from }) => from === at);
+  if (
+    here.some(({ type, rule, decision }) =>
+      type === 'request' ? !rule : decision && !decision.rule,
+    )
+  )
+    return 'a person has been asked about it before';
+  if (history.some(({ type }) => type === 'ci-request')) return "a hat has changed CI's own files";
+  if (sinceArrival(history).some(({ proposal }) => (proposal?.text ?? text) !== text))
+    return 'the issue was edited after its last hat';
+  if (hasUnanswered(candidate)) return 'a comment has no answer';
+  const { warnings, notes } = evidenceLines(evidence);
+  if (warnings.length > 0) return 'it has a warning';
+  if (notes.length > 0) return 'the request has a reason to ask';
+  if (!evidence.some((item) => item.type === 'checks' && item.result === 'passed'))
+    return 'the checks have no result on this commit';
+  const states = evidence.flatMap((item) => (item.type === 'ci' ? Object.keys(item.jobs) : []));
+  if (states.some((state) => state !== 'passed' && state !== 'skipped')) return 'CI is not green';
+  const effort = evidence.find((item) => item.type === 'effort');
+  const isConfined = isMadeConfined && effort !== undefined && effort.confined === effort.runs;
+  return isConfined ? undefined : 'not all of it was made in the sandbox';
+}
+
+/** Anybody's words count here, since they can only have a person asked. */
+function hasUnanswered({ issue, history, pull }: AtGate): boolean {
+  const read = new Set(history.flatMap((entry) => entry.read ?? []));
+  const onIssue = issue.comments.filter((each) => !each.note && !read.has(commentId(each)));
+  const onPull = (pull?.replies ?? []).filter(({ marker }) => marker === undefined);
+  return (
+    [...onIssue, ...onPull].some(({ author, body }) => !author.isBot && !isHarmless(body)) ||
+    onPull.some(({ review }) => review?.state === 'changes-requested' || review?.inline.length)
+  );
+}

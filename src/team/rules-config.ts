@@ -1,0 +1,50 @@
+import * as z from 'zod';
+import { NAME, NAME_RULE } from '../support/names.js';
+
+/** A blank or empty list is an error, since leaving the key out means all. */
+function some(item: z.ZodString, what: string): z.ZodType<string[]> {
+  const list = z.array(item).min(1, `Name ${what}.`).max(100, 'Name at most 100.');
+  return z.union([item.transform((one) => [one]), list], {
+    error: `Name ${what}, or a list of them.`,
+  });
+}
+
+const name = z.string().regex(NAME, `${NAME_RULE} For several, write a list: [one, two].`);
+
+const path = z
+  .string()
+  .trim()
+  .max(200)
+  .regex(
+    /^!?(?![!/]|\.\.?\/)(?:[^\\,*{}]|\*|\{[^\\{}]*\})+$/,
+    "Give a path or a pattern from the project's root, with '/', such as 'docs/**'. For several, write a list.",
+  )
+  .regex(/^[^*]*(?:\*+[^*]*){0,4}$/, 'Write at most four wildcards in a pattern.');
+
+// Strict, because a misspelt key would otherwise approve more than was meant.
+const ruleSchema = z.strictObject(
+  {
+    paths: some(path, "a pattern such as 'docs/**', or '**' for all files").describe(
+      "The only files that the change may touch. A pattern that starts with '!' takes files out.",
+    ),
+    kinds: some(name, 'a kind').optional().describe('The kinds of issue. Default: all.'),
+    projects: some(name, 'a project').optional().describe('The projects. Default: all.'),
+    max_lines: z
+      .int({ error: 'Write a whole number.' })
+      .positive()
+      .optional()
+      .describe('The most lines that it may add and remove together. Default: any number.'),
+  },
+  {
+    error: ({ code }) =>
+      code === 'invalid_type'
+        ? "Give each rule a name, and indent its keys below that: { docs: { paths: ['docs/**'] } }."
+        : undefined,
+  },
+);
+
+export const rulesSchema = z
+  .record(z.string().regex(NAME, NAME_RULE), ruleSchema, {
+    error: "Name each rule, as in { docs: { paths: ['docs/**'], max_lines: 100 } }.",
+  })
+  .refine((all) => Object.keys(all).length <= 50, 'Write at most 50 rules.');
