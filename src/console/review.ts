@@ -92,7 +92,9 @@ function describeRequest(
     id: requestId(request),
     at: request.comment.createdAt,
     question: isAdmission
-      ? `${issue.author.name} has no write permission. May the team work on this?`
+      ? request.proposal.commit !== undefined
+        ? "This code is a stranger's or a fork's. May the team run it in the sandbox, to review it?"
+        : `${issue.author.name} has no write permission. May the team work on this?`
       : request.type === 'ci-request'
         ? "This changes CI's own files, which a push would run with the repo's secrets. May it be pushed?"
         : (status?.description ?? 'May this go on?'),

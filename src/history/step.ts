@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { demoSchema } from './demo.js';
 import { decisionSchema, proposalSchema } from './proposal.js';
+import { reviewedSchema } from './reviewed.js';
 import { runRecordSchema } from './run-record.js';
 
 /** The `v` of the notes that hold such steps. */
@@ -80,6 +81,7 @@ export const stepSchema = z.discriminatedUnion('type', [
     readAboveUntil: z.string().optional(),
     /** The pull request's threads that its report answers. */
     threads: ids.optional(),
+    reviewed: reviewedSchema.optional(),
     demo: demoSchema.optional().catch(undefined),
     /** The lines of a rework so small that it goes straight back to its gate. */
     quickRework: z.int().optional(),
@@ -131,7 +133,7 @@ export const stepSchema = z.discriminatedUnion('type', [
     report: z.string().optional(),
     ...merge,
   }),
-  /** Asks an approver to let a stranger's issue in. */
+  /** Asks an approver to let a stranger's issue in, or with a `commit` to let that run. */
   step.extend({ type: z.literal('admission'), proposal: proposalSchema }),
   step.extend({ type: z.literal('admitted'), proposal: proposalSchema, decision: decisionSchema }),
 

@@ -25,7 +25,11 @@ export interface PullRequest {
 
 /** Anybody's open pull request. */
 export interface OpenPull {
+  number: number;
   url: string;
+  commit: string;
+  base: string;
+  labels: string[];
   /** Its branch, unless that is in a fork. */
   head: string | undefined;
   /** Its title and body. Nobody has vetted them. */
@@ -64,6 +68,23 @@ export interface Thread {
   isOutdated: boolean;
   hunk: string;
   comments: PullComment[];
+}
+
+export interface LineComment {
+  path: string;
+  /** In the new file. */
+  line: number;
+  text: string;
+}
+
+/** The team's findings on a commit. They neither approve nor ask for changes. */
+export interface PullReview {
+  marker: string;
+  commit: string;
+  text: string;
+  comments: LineComment[];
+  /** In place of both, if the forge takes no comment on one of the lines. */
+  wholeText: string;
 }
 
 export interface CiJob {
@@ -139,6 +160,8 @@ export interface Forge {
   replies(pull: PullRequest): Promise<PullReply[]>;
   threads(pull: PullRequest): Promise<Thread[]>;
   answer(pull: PullRequest, thread: string, reply: { marker: string; text: string }): Promise<void>;
+  /** Unless the pull request has one with that marker. */
+  review(pull: number, review: PullReview): Promise<void>;
   ci(commit: string): Promise<CiResults>;
   /** The end of a job's log. Nobody has vetted it. */
   log(job: CiJob): Promise<string>;

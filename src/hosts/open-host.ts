@@ -34,6 +34,7 @@ const NO_FORGE: Forge = {
   replies: () => Promise.resolve([]),
   threads: () => Promise.resolve([]),
   answer: () => Promise.resolve(),
+  review: () => Promise.resolve(),
   ci: () => Promise.resolve({ jobs: [] }),
   log: () => Promise.resolve(''),
   rules: () => Promise.resolve({ push: 'allowed', requiredChecks: [] }),

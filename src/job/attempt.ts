@@ -6,6 +6,7 @@ import type { Work } from './assignment.js';
 import { fetchAttachments } from './attachments.js';
 import { checkWork } from './check-work.js';
 import { Drafts } from './drafts.js';
+import { examineBranch } from './examine-branch.js';
 import { failureLog } from './failure-log.js';
 import { hatEnding } from './hat-ending.js';
 import { CUT_OFF, handOutHat, recoverRun, runJobAgent } from './job-agent.js';
@@ -49,12 +50,13 @@ async function layOutAndRun(
   const { job } = progress.work;
   const branchBase = await code?.branchBase(job);
   const laidOut = await folder.layOut(job, head);
+  if (branchBase) await examineBranch(context, view, branchBase);
   const log = await failureLog(context, job, branchBase);
   const setUp = await setUpCode(context, view, job, branchBase);
   if ('step' in setUp) return setUp;
   const attached = await fetchAttachments(context, view, job);
   if (runner === 'person') {
-    const handout = await handOutHat(context, job, view, branchBase);
+    const handout = await handOutHat(context, progress.work.job, view, branchBase);
     progress.save({ branchBase, started: { ...laidOut, isByHand: true } });
     const prompt = [renderPrompt(attached), handout.prompt].filter(Boolean).join('\n\n');
     return { handout: { ...handout, prompt } };

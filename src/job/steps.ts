@@ -2,6 +2,7 @@ import type { Next, PlannedStep } from '../process/next.js';
 import { nextFor } from '../process/plan.js';
 import { pushApproved } from '../project/push-work.js';
 import { makeRevert } from '../project/revert.js';
+import { sendFindings } from '../project/review/their-branch.js';
 import { tidyAfterMerge } from './after-merge.js';
 import type { HeldClaim } from './held-claim.js';
 import type { JobServices } from './services.js';
@@ -38,7 +39,9 @@ export async function takeStep(
   claim: HeldClaim,
 ): Promise<boolean> {
   const step = await afterRelease(projects, await afterRevert({ setup, projects }, planned, claim));
-  const { onPull } = step;
+  const { onPull, findings } = step;
+  const reviewed = findings && projects.codeOf(findings.project);
+  if (reviewed) await sendFindings(reviewed, findings);
   if (onPull) await projects.codeOf(onPull.project)?.pulls.show(onPull);
   const outcome = { change: step.change, notice: step.notice };
   // Of a change that is one commit, there is no half to replay.

@@ -22,6 +22,8 @@ type Decision = { bwrap: string } | { problem: string };
 export interface SandboxOptions {
   /** `launch --no-sandbox`. Undefined where there is no such flag to offer. */
   noSandbox?: boolean | undefined;
+  /** It is on, whatever the team's config says. */
+  isForced?: boolean;
   /** Instead of the one in member.yml. */
   engine?: Engine | undefined;
   /** Such a shift is short, and gives the cure only at its end. */
@@ -164,7 +166,8 @@ export class MemberSandbox {
   }
 
   private get config(): SandboxConfig {
-    return sandboxOf(this.sync.state.teamConfig);
+    const config = sandboxOf(this.sync.state.teamConfig);
+    return this.options.isForced ? { ...config, mode: 'required' } : config;
   }
 
   private get isWanted(): boolean {

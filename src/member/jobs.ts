@@ -16,6 +16,8 @@ import { runProof } from '../job/proof-job.js';
 import { jobFolderNumbers, OwnFolder } from '../job/own-folder.js';
 import { followBoard, type HatJob, type HeldJob, heldJob, runHatJob } from './held-job.js';
 import { type IssueError, JobErrors } from './job-errors.js';
+import { StrangersCode } from './strangers-code.js';
+import { FIRST_STRANGERS_FOLDER } from '../job/strangers-folder.js';
 import { WorkspaceFolder } from '../job/workspace-folder.js';
 
 const SHORTEST_MERGE_LEAD_MS = 10_000;
@@ -43,6 +45,7 @@ export class Jobs {
   private readonly logLines: string[] = [];
   private readonly ends: JobEnd[] = [];
   private readonly shift: Exclude<Staff, string> | undefined;
+  readonly strangers: StrangersCode;
   private hasLoaded = false;
   /** The job that was laid out for a person. */
   handout: Handout | undefined;
@@ -53,6 +56,7 @@ export class Jobs {
     private readonly staff: Staff,
   ) {
     this.shift = typeof staff === 'string' ? undefined : staff;
+    this.strangers = new StrangersCode(ctx, sync, this.shift !== undefined);
     this.errors = new JobErrors(ctx.clock, this.shift ? 1 : 0);
   }
 
@@ -109,7 +113,7 @@ export class Jobs {
   pauseReason(job?: Job): string | undefined {
     return this.staff === 'nobody'
       ? 'cleaning up after a crash'
-      : this.shift?.pool.pauseReason(job);
+      : (this.shift?.pool.pauseReason(job) ?? (job && this.strangers.pauseReason(job)));
   }
 
   /** Why no hat may start, and why one outside the process that has an event may not. */
@@ -171,7 +175,7 @@ export class Jobs {
         signal: claim.signal,
         board: services.setup.board,
       };
-    const folder = pool ? this.freeFolder() : new WorkspaceFolder(this.ctx, this.sync);
+    const folder = pool ? this.freeFolder(job) : new WorkspaceFolder(this.ctx, this.sync);
     const entry = heldJob(folder, { claimState: claim.claimState, job });
     const { progress } = entry;
     const start = { ...board, runner: agent ?? ('person' as const) };
@@ -259,8 +263,9 @@ export class Jobs {
     );
   }
 
-  private async work(services: Services, job: HatJob): Promise<string | undefined> {
-    const end = await runHatJob(services, this.shift?.pool.member, job);
+  private async work(services: Services, given: HatJob): Promise<string | undefined> {
+    const [confined, job] = await this.strangers.confine(services, given);
+    const end = await runHatJob(confined, this.shift?.pool.member, job);
     if (typeof end === 'string') return end;
     this.handout = end;
     return undefined;
@@ -323,9 +328,9 @@ export class Jobs {
   }
 
   /** The lowest number, so that a member with one job at a time keeps one path. */
-  private freeFolder(): OwnFolder {
+  private freeFolder(job?: Job): OwnFolder {
     const taken = [...this.entries.values()].map(({ folder }) => folder.dir);
-    for (let number = 1; ; number++) {
+    for (let number = job?.reviewed?.isStrangers ? FIRST_STRANGERS_FOLDER : 1; ; number++) {
       const folder = new OwnFolder(this.ctx, this.sync, number);
       if (!taken.includes(folder.dir)) return folder;
     }

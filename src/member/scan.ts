@@ -102,6 +102,7 @@ export class Scan {
       board.head,
       agenda.filter((next) => next.type === 'review'),
     );
+    await this.jobs.strangers.prepareFor(agenda);
     const due: Next[] = [];
     const checked = new Set<number>();
     for (const planned of agenda) {

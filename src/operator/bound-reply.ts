@@ -2,6 +2,7 @@ import type { Issue } from '../board/board.js';
 import { contentHash } from '../board/content-hash.js';
 import { requestId } from '../history/step.js';
 import { admissionOf } from '../process/admission.js';
+import { openCodeAdmission } from '../process/branch-review.js';
 import { standingRequest } from '../process/gate.js';
 import { openCiRequest } from '../process/held-ci.js';
 import { type Entry, historyOf } from '../history/history.js';
@@ -13,7 +14,9 @@ export function openRequest(issue: Issue): Entry | undefined {
   const history = historyOf(issue);
   return admissionOf(issue) === 'asked'
     ? history.findLast(({ type }) => type === 'admission')
-    : (openCiRequest(history) ?? standingRequest(history, issue.status ?? ''));
+    : (openCodeAdmission(history) ??
+        openCiRequest(history) ??
+        standingRequest(history, issue.status ?? ''));
 }
 
 export function asks(issue: Issue, request: string): boolean {

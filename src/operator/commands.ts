@@ -11,6 +11,7 @@ import { checkComment, checkEdit } from '../board/limits.js';
 import { withBinding } from '../board/markup.js';
 import { requestId } from '../history/step.js';
 import { admissionOf } from '../process/admission.js';
+import { openCodeAdmission } from '../process/branch-review.js';
 import { standingRequest } from '../process/gate.js';
 import { openCiRequest } from '../process/held-ci.js';
 import { historyOf } from '../history/history.js';
@@ -154,6 +155,7 @@ function whyNotAwaited(
     return status === ERROR ? undefined : `${where}, not in error, so there is nothing to retry.`;
   const history = historyOf(issue);
   if (!process || admissionOf(issue) === 'asked' || openCiRequest(history)) return undefined;
+  if (openCodeAdmission(history)) return undefined;
   const { gate, report } = own(process.statuses, status) ?? {};
   if (!gate && !report) {
     return `${where}, and waits for no verdict. 'botminter status' shows what waits for you.`;

@@ -88,6 +88,8 @@ export async function rangeOf(
   const view = viewOf({ process, snapshot: await board.scan(head), ...configFacts(config) });
   const project = projectOf(view, issue);
   const history = historyOf(issue);
+  const theirs = await reviewedRange(session, project, history);
+  if (theirs) return theirs;
   const gate = own(process.statuses, issue.status)?.gate;
   const paths = pathsFor(own(process.statuses, gate?.reviews)?.writes ?? [], number, project);
 
@@ -105,6 +107,24 @@ export async function rangeOf(
   if (paths.length > 0 && !gate?.merges && !openCiRequest(history))
     return documentRange(session, paths, seen);
   return codeRange(session, issue, { project, parent: coveringParent(view, issue)?.number, seen });
+}
+
+/** Somebody's branch that the issue has reviewed, or that waits to be let run. */
+async function reviewedRange(
+  session: BoardSession,
+  project: string | undefined,
+  history: Entry[],
+): Promise<Range | undefined> {
+  const last = history.findLast(
+    ({ type, reviewed, proposal }) => reviewed ?? (type === 'admission' && proposal.commit),
+  );
+  const to = last?.reviewed?.commit ?? last?.proposal?.commit;
+  const repo = to === undefined ? undefined : openProject(session, project);
+  if (to === undefined || !repo) return undefined;
+  const base = last?.reviewed?.base ?? (await repo.branches()).main;
+  await repo.fetch(base);
+  if (!(await hasCommit(repo, to))) throw new UserError(`Commit ${to} cannot be fetched any more.`);
+  return { git: repo.git, from: await forkPoint(repo, to, base.commit), to };
 }
 
 async function documentRange(

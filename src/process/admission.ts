@@ -51,5 +51,6 @@ export function seekAdmission(subject: Subject, approvers: readonly string[]): P
 }
 
 function lastAdmissionStep(history: readonly Entry[]): Entry<'admission' | 'admitted'> | undefined {
-  return lastOf(history, 'admission', 'admitted');
+  const ofText = history.filter(({ proposal }) => proposal?.commit === undefined);
+  return lastOf(ofText, 'admission', 'admitted');
 }

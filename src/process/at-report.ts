@@ -8,6 +8,7 @@ import { requestId } from '../history/step.js';
 import { shortHash } from '../support/hash.js';
 import { oneLine, plural, truncate } from '../support/text.js';
 import { recordOf, sourceOf, whoDecides } from './decision.js';
+import { describeMend } from './findings.js';
 import { standingRequest } from './gate.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isApprover, isFromTrustedPerson } from './people.js';
@@ -152,7 +153,7 @@ function offer(
     isAgain && 'The issue or its report has changed, so no approval above counts.',
     `${status.description ?? 'The report is above.'} Any reply is a follow-up. \`Thanks\`, or closing the issue, ends it.`,
     children.length > 0 &&
-      `The report proposes ${plural(children.length, 'issue')}. Only the reply \`Approved\` files what is listed here, and ends this.${whoDecides(view.approvers)}\n\n${list}`,
+      `The report proposes ${plural(children.length, 'issue')}. Only the reply \`Approved\` files what is listed here, and ends this.${describeMend(report)}${whoDecides(view.approvers)}\n\n${list}`,
     fault && `The issues that it proposes cannot be filed: ${fault}. Reply to have that mended.`,
   ];
   return {

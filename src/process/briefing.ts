@@ -55,6 +55,7 @@ export function briefing(view: View, job: Job): Section[] {
     },
     { title: `Issue #${issue.number}`, text: `Kind: ${kind}\nTitle: ${describe(issue)}` },
     { title: 'Its comments, oldest first', text: ownDiscussion(view, issue, status).text },
+    { title: 'What its author says of the change', text: job.description },
     { title: 'What people said on its pull request', text: onPull?.comments },
     { title: 'Facts about the work so far, found by code', text: facts },
     { title: 'Edits that no check notices, found by code', text: job.unnoticed },

@@ -2,6 +2,7 @@ import type { RedBase, Step } from '../history/step.js';
 import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
 import { childRefusal, filesChildren, MAX_TEXT, toFile, tooManyChildren } from './children.js';
+import { prefaceOf } from './findings.js';
 import { historyOf, sinceArrival, sincePerson } from '../history/history.js';
 import type { Job, PlannedStep } from './next.js';
 import { inOrder } from './order.js';
@@ -157,10 +158,13 @@ function deliver(ended: EndedJob, outcome: string, report: Report, reworked?: nu
       heard,
       threads,
       read,
+      reviewed: job.reviewed,
       ...quick,
     },
     signedAt: job.status,
-    body: [report.comment || `Outcome: ${outcome}.`, list].filter(Boolean).join('\n\n'),
+    body: [prefaceOf(job) + (report.comment || `Outcome: ${outcome}.`), list]
+      .filter(Boolean)
+      .join('\n\n'),
     children: children.length > 0 ? children : undefined,
     notice: isParked
       ? `was parked at ${String(to)}. Reply Start on the issue to go on.`

@@ -2,6 +2,7 @@ import type { Change, Issue } from '../board/board.js';
 import type { Priority } from '../board/priority.js';
 import type { ProofTask } from '../history/proof.js';
 import type { Decision, Proposal, Target } from '../history/proposal.js';
+import type { Reviewed } from '../history/reviewed.js';
 import type { RedBase, Reverts, Step } from '../history/step.js';
 import type { PullEdit } from '../hosts/forge.js';
 import type { Ci, Pull, PullFeedback, WorkFacts } from './facts.js';
@@ -25,6 +26,8 @@ export interface PlannedStep extends About {
   /** What the pull request is to show. It is written first, and is safe to repeat. */
   onPull?: (PullEdit & { pull: Pull; project?: string | undefined }) | undefined;
   release?: Release;
+  /** They go to the pull request first, which is safe to repeat. */
+  findings?: Findings;
   revert?: Revert;
 }
 
@@ -60,6 +63,14 @@ export interface HeldWork {
   diff: string;
   /** Where it is kept, in words. */
   place: string;
+}
+
+/** A hat's report on somebody's pull request. */
+export interface Findings {
+  project: string | undefined;
+  issue: number;
+  reviewed: Reviewed;
+  comment: string;
 }
 
 /** Approved work that a member is to push before it takes a step. */
@@ -223,6 +234,10 @@ export interface Job extends About {
   /** Those facts say that the checks have passed on its last commit. */
   haveChecksPassed?: boolean | undefined;
   feedback?: PullFeedback;
+  /** With `reviews_branch`: its commit, what its author says of it, and what the checks and the proof show. */
+  reviewed?: Reviewed;
+  description?: string | undefined;
+  findingsOfCode?: string;
   /** What its hat may spend of `issue_budget_usd`. */
   budgetUsd?: number;
 }

@@ -5,11 +5,13 @@ import { isAdmitted, seekAdmission } from './admission.js';
 import { atReport } from './at-report.js';
 import { faultyDependency, waitForBlockers } from './blocked.js';
 import { allBlockersOf } from './blockers.js';
+import { awaitCodeAdmission } from './branch-review.js';
 import { commentsFor } from './briefing.js';
 import { standingCiWait } from './ci.js';
 import { conflictAhead, waitsForTurn } from './conflict-queue.js';
 import { decisionOn } from './decision.js';
 import { fileApprovedPlan } from './filing.js';
+import { withFindings } from './findings.js';
 import { atGate, lastCommitOf, openingOf, standingRequest } from './gate.js';
 import {
   commentsAfter,
@@ -240,6 +242,7 @@ function advance(
     const held = openQuestion(position) ?? fileApprovedPlan(position, job) ?? blocked;
     return (
       held ??
+      awaitCodeAdmission(position) ??
       revertFirst(position) ??
       holdForRival(position, revision) ??
       waitForBudget(view, subject.issue) ??
@@ -247,7 +250,7 @@ function advance(
       job
     );
   }
-  if (status.report) return atReport(position);
+  if (status.report) return withFindings(position, atReport(position));
   if (status.gate) {
     const held = status.gate.merges ? blocked : undefined;
     return reopenedChildren(position) ?? held ?? atGate(position, revision);

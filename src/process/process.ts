@@ -83,6 +83,12 @@ const statusSchema = z.strictObject({
     .enum(['read', 'write'])
     .optional()
     .describe("The hat gets the issue's branch. Only with `write` are its changes kept."),
+  reviews_branch: z
+    .boolean()
+    .optional()
+    .describe(
+      "The hat gets the branch or pull request that the issue names, in place of the issue's own.",
+    ),
   checks: z.boolean().default(false).describe("The project's checks must pass after the hat."),
   writes_tests: z
     .boolean()
@@ -208,6 +214,11 @@ function* shapeProblems(at: string[], key: string, status: Status): Generator<Pr
     if (ways.length + outcomes.length > 0) yield [at, 'is built in. Give it only a description.'];
   } else if (ways.length !== 1) {
     yield [at, `needs exactly one of ${WAYS.join(', ')}.`];
+  } else if (status.reviews_branch && (!status.hat || status.code !== 'read' || status.checks)) {
+    yield [
+      [...at, 'reviews_branch'],
+      'needs a hat with `code: read`, and no `checks`: code runs those first.',
+    ];
   } else if (status.hat) {
     if (outcomes.includes(BLOCKED)) yield [[...at, 'outcomes', BLOCKED], 'is built in. Remove it.'];
   } else {

@@ -35,11 +35,12 @@ export function proposedIn(position: Position, report: Entry): Proposed {
   const fault = childRefusal({ childKinds }, ordered);
   if (fault) return { ...none, fault };
   const { children, list } = toFile(process, { issue, project }, ordered);
+  const startsAt = report.reviewed?.isStrangers ? undefined : report.reviewed?.commit;
   // Their parent is closed with this step, so it cannot bring them into the intake.
   const standalone = (child: NewIssue): NewIssue =>
     asChosen(view.intake ?? DEFAULT_INTAKE, {
       ...child,
-      note: { ...child.note, standsAlone: true },
+      note: { ...child.note, standsAlone: true, ...(startsAt && { startsAt }) },
     });
   return { children: children.map(standalone), list };
 }

@@ -1,5 +1,8 @@
 import type { Issue } from '../board/board.js';
+import { historyOf } from '../history/history.js';
+import { isMerge } from '../history/reverts.js';
 import { DEFAULT_HAT_TIMEOUT_SECONDS } from '../loop/config/schema.js';
+import { startOfMend } from '../process/branch-review.js';
 import type { Job } from '../process/next.js';
 import { isClosingSettled } from '../process/pull-request.js';
 import type { Check } from '../run/checks.js';
@@ -7,6 +10,8 @@ import { checkEnvironment } from '../run/environment.js';
 import type { Services } from '../run/services.js';
 import { UserError } from '../support/errors.js';
 import type { MemberSetup } from '../workspace/setup.js';
+import { hasCommit } from './review/changes.js';
+import { baseOfReview } from './review/their-branch.js';
 import { IssuePulls } from './review/issue-pulls.js';
 import { withBlockersCode } from './blockers-code.js';
 import { CheckResults } from './check-results.js';
@@ -134,6 +139,7 @@ export class Codebase {
   async branchBase({ issue, parent, blockers = [], ...job }: Job): Promise<BranchBase> {
     const { repo } = this;
     const { number } = issue;
+    if (job.reviewed) return baseOfReview(repo, number, job.reviewed);
     const writes = job.code === 'write';
     for (let races = 0; races < MAX_RACES; races++) {
       const branches = await this.branchesFor(issue, { parent, blockers });
@@ -146,7 +152,7 @@ export class Codebase {
       const base =
         writes || job.checks ? await this.target(branches, parent) : targetOf(branches, parent);
       if (base === 'raced') continue;
-      const tip = own ?? newBranch(number, base);
+      const tip = own ?? newBranch(number, (await this.mendedBy(issue)) ?? base);
       const incoming = { commit: base.commit, name: base.branch, main };
       const taken = writes ? await takeIn(repo, tip, incoming) : { tip };
       if (taken === 'raced') continue;
@@ -158,6 +164,16 @@ export class Codebase {
       return { ...found, rescued: await withoutDropped(repo, issue, rescued, found.start.commit) };
     }
     throw new UserError(`${issueBranch(number)} keeps changing. It is tried again.`);
+  }
+
+  /** The commit of a person's on which an issue builds, if a review of that has proposed it. */
+  private async mendedBy(issue: Issue): Promise<Tip | undefined> {
+    const commit = historyOf(issue).some(isMerge) ? undefined : startOfMend(issue);
+    if (commit === undefined) return undefined;
+    if (await hasCommit(this.repo, commit)) return { branch: issueBranch(issue.number), commit };
+    throw new UserError(
+      `#${issue.number} is to mend commit ${commit.slice(0, 12)}, which cannot be fetched. Push that again, or close the issue.`,
+    );
   }
 
   /** The branch that an issue goes into. An epic's takes the default branch in first, unless that conflicts. */

@@ -11,6 +11,7 @@ roles:
 
 kinds:
   research: arch:research
+  review: dev:branch-review
   epic: po:triage
   story: qe:test-design
   bug: qe:test-design
@@ -23,6 +24,7 @@ max_failures: 3
 # Work that is nearly finished goes first, so that few branches are open at once.
 dispatch:
   - arch:research # somebody is waiting for the answer
+  - dev:branch-review
   - qe:verify
   - dev:code-review
   - cw:review
@@ -52,6 +54,19 @@ statuses:
     role: po
     report: { of: arch:research, proposes: [story, bug, docs, chore, epic] }
     outcomes: { follow-up: arch:research, ended: done }
+
+  # Reviews of a person's branch or pull request
+  dev:branch-review:
+    role: dev
+    hat: dev_branch_reviewer
+    code: read
+    reviews_branch: true
+    outcomes: { done: po:findings }
+  po:findings:
+    description: The findings are above.
+    role: po
+    report: { of: dev:branch-review, proposes: [chore, bug, story, docs] }
+    outcomes: { follow-up: dev:branch-review, ended: done }
 
   # Epics
   po:triage:

@@ -19,6 +19,7 @@ import { forkPoint } from './changes.js';
 import { diffText } from './diff-text.js';
 import { codeFacts, proofDue } from './gather.js';
 import { lookUpCi } from './look-up-ci.js';
+import { withTheirBranch } from './their-branch.js';
 
 /** A job with what its pull request and git add to it, the step that makes it needless, or the proof that it waits for. */
 export async function beforeHat(
@@ -29,6 +30,7 @@ export async function beforeHat(
   const { issue } = job;
   const code = job.code && projects.codeOf(job.project);
   const position = positionOf(view, issue);
+  if (position?.status.reviews_branch) return withTheirBranch(code, position, job);
   const rivals = (await projects.codeOf(job.project)?.pulls.rivalsOf(issue, view.approvers)) ?? [];
   const held = position && noteRival(position, rivals);
   if (held) return held;

@@ -113,6 +113,29 @@ export class PullStore {
     return review;
   }
 
+  /** A review by the API. One comment outside the diff of its commit fails all of it. */
+  submit(login, number, { commit_id: commit, event, body = '', comments = [] }) {
+    const { base, headSha } = this.get(number);
+    const state = {
+      COMMENT: 'COMMENTED',
+      APPROVE: 'APPROVED',
+      REQUEST_CHANGES: 'CHANGES_REQUESTED',
+    }[event];
+    if (!body && state && state !== 'APPROVED') refuse(422, 'Validation Failed: body is required');
+    if (commit && !this.#git('rev-list', `${base}..${headSha}`).split('\n').includes(commit))
+      refuse(422, 'The commitOID is not part of the pull request');
+    for (const { path, line, side = 'RIGHT' } of comments) {
+      const diff = this.#git('diff', '-U3', `${base}...${commit ?? headSha}`, '--', path);
+      const isShown = [...diff.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))? @@/gm)].some(
+        ([, start, count = 1]) => line >= Number(start) && line < Number(start) + Number(count),
+      );
+      if (!isShown || side !== 'RIGHT')
+        refuse(422, 'Pull request review thread line must be part of the diff');
+    }
+    const lines = comments.map((comment) => [comment.path, comment.line, comment.body]);
+    return this.review(login, number, state ?? 'PENDING', { body, lines, commit });
+  }
+
   /** GitHub wraps an answer in a review of its own. */
   answer(login, number, firstId, body) {
     const thread = this.get(number).threads.find(

@@ -61,8 +61,14 @@ function servePulls(github, serve) {
       html_url: `${github.url}/${repo.fullName}/pull/${number}`,
       // Until the merge, this is a trial that no branch has.
       merge_commit_sha: pull.mergeCommit ?? 'f'.repeat(40),
-      head: { ref: pull.head, sha: pull.headSha, label: `${pull.fork ?? repo.owner}:${pull.head}` },
-      base: { ref: pull.base },
+      labels: (pull.labels ?? []).map((name) => ({ name })),
+      head: {
+        ref: pull.head,
+        sha: pull.headSha,
+        label: `${pull.fork ?? repo.owner}:${pull.head}`,
+        repo: { id: pull.fork ? 2 : 1 },
+      },
+      base: { ref: pull.base, repo: { id: 1 } },
     };
   };
   const write = (route, handler, isFor?) => serve(route, 'pull_requests:write', handler, isFor);
@@ -103,6 +109,10 @@ function servePulls(github, serve) {
       store,
       store.touch(pull, { reviewers: [...new Set([...pull.reviewers, ...reviewers])] }),
     );
+  });
+  write(`POST ${PULL}/reviews`, (store, { token, params, body, reply }) => {
+    reply.status = 200;
+    return { id: store.submit(token.login, params.pull_number, body).id };
   });
   write(`POST ${PULL}/comments/{comment_id}/replies`, (store, { token, params, body }) => ({
     id: store.answer(token.login, params.pull_number, params.comment_id, body.body).id,

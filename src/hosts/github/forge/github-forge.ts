@@ -16,11 +16,13 @@ import {
   type PullOverview,
   type PullReply,
   type PullRequest,
+  type PullReview,
   Refusal,
   type Thread,
 } from '../../forge.js';
 import { CiReader } from './ci.js';
 import { readOverview } from './overview.js';
+import { postReview } from './post-review.js';
 import {
   findPullRequest,
   hasOpenPull,
@@ -134,6 +136,13 @@ export class GitHubForge implements Forge {
   ): Promise<void> {
     const route = `POST ${PULL}/comments/{comment_id}/replies`;
     await refusing(this.say(pull, route, { pull_number: pull.number, comment_id: thread }, reply));
+  }
+
+  async review(pull: number, review: PullReview): Promise<void> {
+    const said = await refusing(this.reviews.replies(pull));
+    if (said.some(({ marker }) => marker === review.marker)) return;
+    await this.logins.enrol(await this.login());
+    await refusing(postReview(this.repo, pull, review));
   }
 
   async ci(commit: string): Promise<CiResults> {

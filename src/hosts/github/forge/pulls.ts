@@ -21,7 +21,10 @@ interface PullJson {
   merged_at: string | null;
   merge_commit_sha: string | null;
   user: { login: string; type: string } | null;
-  head: { sha: string; ref: string; label: string | null };
+  labels: { name: string }[];
+  /** The repo of a fork that was deleted is null. */
+  head: { sha: string; ref: string; label: string | null; repo: { id: number } | null };
+  base: { ref: string; repo: { id: number } };
 }
 
 export function toReadPulls({ at }: Repo): Need {
@@ -68,8 +71,14 @@ export async function listOpenPulls(repo: Repo, people: People): Promise<OpenPul
     );
   }
   return all.map((pull) => ({
+    number: pull.number,
     url: pull.html_url,
-    head: isFrom(repo, pull) ? pull.head.ref : undefined,
+    commit: pull.head.sha,
+    base: pull.base.ref,
+    labels: pull.labels.map(({ name }) => name),
+    // An organization can have a fork of its own repo.
+    head:
+      isFrom(repo, pull) && pull.head.repo?.id === pull.base.repo.id ? pull.head.ref : undefined,
     text: `${pull.title}\n\n${pull.body ?? ''}`,
     author: () =>
       refusing(

@@ -1,0 +1,82 @@
+import { evidenceLines, listItems, warningItems } from '../process/evidence-lines.js';
+import { evidenceOf } from '../process/evidence.js';
+import { positionOf } from '../process/position.js';
+import { probeLines } from '../process/proof-lines.js';
+import { outputBlock, quoted, quotedList } from '../process/step.js';
+import type { View } from '../process/view.js';
+import type { BranchBase } from '../project/branches.js';
+import { forkPoint } from '../project/review/changes.js';
+import { diffText } from '../project/review/diff-text.js';
+import { codeFacts } from '../project/review/gather.js';
+import { causeOf } from '../run/checks.js';
+import { maskOf } from '../support/mask.js';
+import { withAnySignal } from '../support/signals.js';
+import type { JobContext } from './job-context.js';
+import { ProjectChecks } from './project-checks.js';
+import { FolderTrials } from './proof-job.js';
+
+/** These speak of the team's own hats and gates. */
+const NOT_OF_THEIRS = new Set(['foreign-commits', 'older-report', 'tests', 'effort', 'conflicts']);
+
+/**
+ * Runs the checks and the proof on somebody's branch, and adds what they show to the job. Checks
+ * that fail are a finding, and no failure of the hat's.
+ */
+export async function examineBranch(
+  { setup, folder, code, cancel, progress }: JobContext,
+  view: View,
+  from: BranchBase,
+): Promise<void> {
+  const { job } = progress.work;
+  const { issue, hat, reviewed } = job;
+  const position = positionOf(view, issue);
+  if (!code || !reviewed || !position) return;
+  const { repo, results, proofs } = code;
+  const { start: tip, base } = from;
+  const work = { process: view.process, issue, children: [], tip, base };
+  const about = { member: setup.member, issue: issue.number, hat };
+  const failed = await withAnySignal([setup.signal, cancel], async (signal) => {
+    // The clone of a person who wears the hat is theirs.
+    if (repo.project.checks.length === 0 || !folder.isClean) return undefined;
+    const place = { workspace: setup.workspaceDir, about, signal };
+    const checks = new ProjectChecks(folder, code, place);
+    // One failure may be by chance.
+    const failure = (await checks.check(from)) && (await checks.check(from));
+    if (signal.aborted) return undefined;
+    if (failure) {
+      await results.record(tip.commit, { at: setup.ctx.clock.now(), cause: causeOf(failure) });
+      return { ...failure, ...(await checks.checkBase(from)) };
+    }
+    const trials = new FolderTrials(folder, code, from, place);
+    const due = (await codeFacts(code, work)).code?.proof?.due ?? [];
+    for (const task of due) await proofs.prove(tip.commit, task, trials, signal);
+    if (due.length > 0) await trials.outwaitStamps();
+    return undefined;
+  });
+
+  const facts = { ...(await codeFacts(code, work)), documents: [], children: [] };
+  const { files = [], conflicts = [], proof, result } = facts.code ?? {};
+  const evidence = evidenceOf(position, facts, undefined);
+  const lines = evidenceLines(evidence.filter(({ type }) => !NOT_OF_THEIRS.has(type)));
+  const more = [
+    failed?.redBase && `The checks fail on ${quoted(base.branch)} too, without this change.`,
+    conflicts.length > 0 && `It conflicts with ${quoted(base.branch)} in ${quotedList(conflicts)}.`,
+  ].flatMap((line) => line || []);
+  const found = [...warningItems(lines), ...listItems([...more, ...lines.facts])].join('\n');
+  const { text: masked } = maskOf(setup.ctx.env);
+  const output = failed
+    ? `\n\nWhat the failed check printed:\n\n${outputBlock(failed.output)}`
+    : '';
+  const probes = proof?.probes?.unnoticed.count ? proof.probes : undefined;
+  const fork = await forkPoint(repo, tip.commit, base.commit);
+  progress.save({
+    job: {
+      ...job,
+      findingsOfCode: masked(found),
+      facts: masked(found + output),
+      diff: await diffText(repo, files, [fork, tip.commit]),
+      unnoticed: probes && probeLines(probes, Infinity),
+      haveChecksPassed: result === 'passed',
+    },
+  });
+}
