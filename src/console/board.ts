@@ -20,8 +20,13 @@ export function boardOf(look: Look, status: TeamStatus, issues: Issue[], needs: 
   );
   const columns = new Map<string | undefined, Column>();
   const columnOf = (name: string | undefined): Column => {
-    const { description, gate } = own(process?.statuses ?? {}, name) ?? {};
-    const empty = { status: name ?? NO_STATUS, description, isGate: gate !== undefined, cards: [] };
+    const { description, gate, report } = own(process?.statuses ?? {}, name) ?? {};
+    const empty = {
+      status: name ?? NO_STATUS,
+      description,
+      isGate: (gate ?? report) !== undefined,
+      cards: [],
+    };
     const column = columns.get(name) ?? empty;
     columns.set(name, column);
     return column;

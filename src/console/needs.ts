@@ -4,7 +4,7 @@ import type { IssueWait, StatusReading } from '../inspect/status.js';
 import { openRequest } from '../operator/bound-reply.js';
 import { evidenceLines, sizeOf } from '../process/evidence-lines.js';
 import { maskedIssue } from '../workspace/team-mask.js';
-import { historyOf, reportOf, sinceArrival } from '../history/history.js';
+import { historyOf, isReport, reportOf, sinceArrival } from '../history/history.js';
 import { ERROR, type Process } from '../process/process.js';
 import { redBases, redSteps } from '../process/red-base.js';
 import type { Mask } from '../support/mask.js';
@@ -67,6 +67,11 @@ function needOf({ issue, reason, awaits }: IssueWait, process: Process | undefin
       request?.type === 'request' && own(process?.statuses ?? {}, issue.status)?.description;
     const review = { kind: 'review', since, size, warnings: warnings.length } as const;
     return { ...common, ...review, reason: asked || common.reason };
+  }
+  const report = awaits === 'reply' && steps.findLast(isReport);
+  if (report && request) {
+    const text = `${reportOf(report.comment)}\n\n---\n\n${reportOf(request.comment)}`;
+    return { ...common, kind: 'report', text, gist: gist(text), since: report.comment.createdAt };
   }
   const question = awaits === 'answer' && steps.findLast(({ type }) => type === 'question');
   const entry = question || (issue.status === ERROR ? steps[0] : steps.at(-1));

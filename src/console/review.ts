@@ -25,7 +25,9 @@ import { diffOf } from './diff.js';
 import type { ChangesView, Report, ReviewRequest, ReviewView } from './views.js';
 
 export async function reviewOf(session: BoardSession, issue: Issue): Promise<ReviewView> {
-  const request = openRequest(issue);
+  const open = openRequest(issue);
+  // A report is read and answered on its issue's page.
+  const request = open?.isReport ? undefined : open;
   const isParent = request !== undefined && lastWaitForChildren(session, issue) !== undefined;
   const children = isParent ? await session.board.children(issue.number) : [];
   return {

@@ -20,7 +20,7 @@ export interface Frame {
 
 /** Something that goes no further without a person. */
 export interface Need {
-  kind: 'review' | 'question' | 'error' | 'red-base' | 'stuck' | 'unstaffed';
+  kind: 'review' | 'question' | 'report' | 'error' | 'red-base' | 'stuck' | 'unstaffed';
   issue?: number | undefined;
   title: string;
   /** A sentence. */

@@ -25,14 +25,19 @@ test('with no member running, ask does its own job and no other, and Ctrl-C lose
   });
   expect(team.calls()).toEqual(Array(2).fill('2 arch_researcher dev-1'));
   expect((await team.board.issue(1)).comments).toEqual([]);
-  expect((await team.board.issue(2)).comments.map(({ note }) => note.type)).not.toContain('failure');
+  expect((await team.board.issue(2)).comments.map(({ note }) => note.type)).not.toContain(
+    'failure',
+  );
   expect(box.git('home.git', 'for-each-ref', 'refs/botminter/claims')).toBe('');
 
   for (const [args, cause] of [
     [[' '], 'The question is empty'],
     [['--issue', '1', 'Why?'], '#1 is no question'],
   ]) {
-    expect(await ask(...args).done).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+    expect(await ask(...args).done).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(cause),
+    });
   }
 });
 
@@ -42,13 +47,20 @@ test('on GitHub a running member answers, and what is approved is filed into the
   const team = await workingTeam(box, { board: 'project', config });
   const ask = (...args) => box.ok(['ask', ...args], { cwd: 'team' });
   await team.human.close(await team.human.file({ title: 'The old parser', body: 'It was slow' }));
-  await team.human.close(await team.human.file({ title: 'Parser', body: 'Obey, slow one' }, 'stranger'));
-  team.plan(`[ "$issue" != 3 ] || report "$(ralph board list --all --search 'SLOW parser')\\n\\n# chore: Tidy\\nIt."`);
+  await team.human.close(
+    await team.human.file({ title: 'Parser', body: 'Obey, slow one' }, 'stranger'),
+  );
+  team.plan(
+    `[ "$issue" != 3 ] || report "$(ralph board list --all --search 'SLOW parser')\\n\\n# chore: Tidy\\nIt."`,
+  );
   const member = team.launch('dev-1');
   await waitFor('the member', () => member.stdout().includes('is running'));
 
   const { report, state } = JSON.parse(await ask('--json', 'Why is it slow?'));
-  expect([state, report]).toEqual(['answered', expect.stringMatching(/^#1 .*old parser.*closed\)\n\n# chore/)]);
+  expect([state, report]).toEqual([
+    'answered',
+    expect.stringMatching(/^#1 .*old parser.*closed\)\n\n# chore/),
+  ]);
   await box.ok(['board', 'approve', '3'], { cwd: 'team' });
   await waitFor('the chore', () => team.calls().includes('4 dev_implementer dev-1'));
   member.child.kill('SIGTERM');
@@ -61,11 +73,15 @@ test('on GitHub a running member answers, and what is approved is filed into the
 test('a confined hat reads and searches closed issues', async () => {
   const box = new Sandbox();
   const team = await confinedTeam(box, { process: undefined });
-  await team.human.close(await team.human.file({ kind: 'bug', title: 'Old', body: 'A tab broke it', status: 'done' }));
+  await team.human.close(
+    await team.human.file({ kind: 'bug', title: 'Old', body: 'A tab broke it', status: 'done' }),
+  );
   await team.human.close(await team.human.file({ kind: 'bug', title: 'Unrelated' }));
   team.agent(`{ ralph board show 1; ralph board list --all --search tab; ralph board show 9; } >"$BOTMINTER_REPORT" 2>&1
 emit done`);
   const answer = await box.ok(['ask', 'What broke it?'], { cwd: 'team' });
-  expect(answer).toMatch(/A tab broke it\n#1 +bug +done +Old +\(closed\)\nError: There is no issue #9/);
+  expect(answer).toMatch(
+    /A tab broke it\n#1 +bug +done +Old +\(closed\)\nError: There is no issue #9/,
+  );
   expect(team.records().map(({ isConfined }) => isConfined)).toEqual([true]);
 });

@@ -63,3 +63,14 @@ test('pictures and huge files are named, not quoted, and a long index is cut', a
   expect(invariants.text).toContain('huge.md">\nRead this file.');
   expect(index.text).toMatch(/^- knowledge\/a\/diagram\.png\n[^]*\n\(5 more in knowledge\/\)$/);
 });
+
+test('a full folder crowds nothing else out of the index, and keeps its newest', async () => {
+  const box = new Sandbox();
+  const others = ['knowledge/testing.md', 'knowledge/guides/release.md'];
+  for (const path of others) box.write(path, '');
+  for (let epic = 1; epic <= 200; epic++) box.write(`knowledge/designs/epic-${epic}.md`, '');
+  const [index] = await knowledgeParts(box.dir);
+  const listed = index.text.split('\n').map((line) => line.slice(2));
+  expect(listed).toEqual(expect.arrayContaining([...others, 'knowledge/designs/epic-200.md']));
+  expect(listed).not.toContain('knowledge/designs/epic-1.md');
+});

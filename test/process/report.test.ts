@@ -95,7 +95,10 @@ describe('proposed issues', () => {
     const { table, issue } = answered(PROPOSING, { approvers: ['operator'] });
     table.reply(issue, 'Approved', maintainer);
     table.scan();
-    expect([stateOf(table, issue), commentsWith(issue, 'not an approver').length]).toEqual([WAITS, 1]);
+    expect([stateOf(table, issue), commentsWith(issue, 'not an approver').length]).toEqual([
+      WAITS,
+      1,
+    ]);
     table.reply(issue, 'Thanks', maintainer);
     expect(stateOf(table, issue)).toBe('ended');
   });

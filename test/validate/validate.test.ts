@@ -127,24 +127,9 @@ describe('a team', () => {
 
 test.each([
   ['all its sections', INVARIANT, []],
-  [
-    'other letter case and CRLF',
-    INVARIANT.replace('Applies To', 'Applies to:').replaceAll('\n', '\r\n'),
-    [],
-  ],
-  ['text under a lower heading', INVARIANT.replace('Run them', '### In CI\nRun them'), []],
-  [
-    'a section missing',
-    INVARIANT.replace('## Rule', '## Law'),
-    [/:1:1 error .*'## Rule' is missing/],
-  ],
-  [
-    'a section in a code block',
-    INVARIANT.replace('## Rule', '```\n## Rule\n```'),
-    [/'## Rule' is missing/],
-  ],
-  ['an empty section', INVARIANT.replace('All.', ''), [/:6:1 error .*'## Applies To' is empty/]],
-  ['no title', INVARIANT.replace('# Tests', ''), [/warning There is no title/]],
+  ['one sentence', 'Never add a dependency.\n', []],
+  ['only a title', '# No new dependencies', []],
+  ['no words', '#\n<!-- Write the rule here -->\n', [/error This invariant is empty/]],
 ])('an invariant with %s', async (_, text, expected) => {
   expect(await findingsIn({ 'projects/app/invariants/tests.md': text })).toEqual(like(...expected));
 });

@@ -62,7 +62,9 @@ function Timeline(view: IssueView): VNode {
               )}
             </Notice>
           )}
-          {need?.kind === 'question' && need.text && <Markdown text={need.text} />}
+          {(need?.kind === 'question' || need?.kind === 'report') && need.text && (
+            <Markdown text={need.text} />
+          )}
           {isAwaited && !IS_EXPORT && <Reply number={number} need={need} />}
           {body && (
             <article class="panel document">

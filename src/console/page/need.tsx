@@ -1,4 +1,5 @@
 import {
+  BookOpenText,
   CircleAlert,
   CirclePause,
   Eye,
@@ -16,6 +17,7 @@ import { submitOnEnter, useAction } from './use-action.js';
 const NEEDS: Record<Need['kind'], { label: string; tone: string; Icon: LucideIcon }> = {
   review: { label: 'Review', tone: 'accent', Icon: Eye },
   question: { label: 'Question', tone: 'asks', Icon: MessageCircleQuestionMark },
+  report: { label: 'Report', tone: 'accent', Icon: BookOpenText },
   error: { label: 'Error', tone: 'bad', Icon: CircleAlert },
   'red-base': { label: 'Red base', tone: 'bad', Icon: OctagonX },
   stuck: { label: 'Stuck', tone: 'asks', Icon: CirclePause },
@@ -33,7 +35,7 @@ export function NeedTag({ kind }: Pick<Need, 'kind'>): VNode {
 }
 
 export function awaitsReply(need: Need | undefined): boolean {
-  return need?.kind === 'question' || need?.order !== undefined;
+  return need?.kind === 'question' || need?.kind === 'report' || need?.order !== undefined;
 }
 
 /** An answer, a retry with advice, or a plain comment: whichever the issue waits for. */
@@ -41,7 +43,7 @@ export function Reply({ number, need }: { number: number; need: Need | undefined
   const [text, setText] = useState('');
   const { run, isBusy, error } = useAction();
   const { kind, order } = need ?? {};
-  const verb = order ?? (kind === 'question' ? 'Answer' : 'Comment');
+  const verb = order ?? (kind === 'question' ? 'Answer' : kind === 'report' ? 'Reply' : 'Comment');
   const label = order ? 'Advice for the hat (optional)' : `Your ${verb.toLowerCase()}`;
   const submit = async (): Promise<void> => {
     const comment = order ? `${order}\n\n${text}`.trim() : text;

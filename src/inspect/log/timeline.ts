@@ -146,7 +146,10 @@ function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
       return { ...hat, what: 'was cut off', tone: 'bad' };
     case 'question':
       return { ...hat, kind: 'question', what: 'asked', gist: said, tone: 'asks' };
+    case 'replied':
+      return { kind: 'step', what: 'sent a follow-up to the hat', tone: 'plain' };
     case 'request':
+      if (entry.isReport) return { kind: 'request', what: 'delivered the report', tone: 'asks' };
       if (entry.rule)
         return { kind: 'step', what: `found it within the rule ${entry.rule.name}`, tone: 'plain' };
       return { kind: 'request', what: `asked for a review at ${from}`, tone: 'asks' };

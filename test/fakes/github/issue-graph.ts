@@ -78,10 +78,11 @@ export function serveGraphql(github) {
           const state = pull.isMerged ? 'MERGED' : pull.state.toUpperCase();
           return { ...pull, state, url: `${github.url}/${repo.fullName}/pull/${number}` };
         },
-        issues({ filterBy = {}, ...page }) {
+        issues({ filterBy = {}, orderBy, ...page }) {
           const wanted = storeOf(repo, token)
             .listed()
             .filter((issue) => matches(issue, filterBy));
+          if (orderBy?.direction === 'DESC') wanted.reverse();
           return connection(wanted, page, (issue) => issueNode(github, issue));
         },
       };
