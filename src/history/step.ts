@@ -70,7 +70,11 @@ export const stepSchema = z.discriminatedUnion('type', [
   /** By the scanner: on a first status, or back where it was. */
   step.extend({ type: z.literal('placed') }),
   /** By a person: to another status, out of `error` or a parked one, or on despite a red base. */
-  step.extend({ type: z.enum(['moved', 'resumed', 'sent-ahead']) }),
+  step.extend({
+    type: z.enum(['moved', 'resumed', 'sent-ahead']),
+    /** The comments that have steered it back. */
+    steers: ids.optional(),
+  }),
 
   hatStep.extend({
     type: z.literal('outcome'),

@@ -1,3 +1,5 @@
+import type { Issue } from '../board/board.js';
+import { contentHash } from '../board/content-hash.js';
 import { historyOf } from '../history/history.js';
 import type { RunRecord } from '../history/run-record.js';
 import { costsOn } from '../process/issue-budget.js';
@@ -21,9 +23,14 @@ export async function countRun(
   [agent]: RunRecord[],
   what: string,
 ): Promise<void> {
-  if (!agent?.cost?.usd) return;
+  const { before, after = before } = agent?.commits ?? {};
+  if (!agent || (!agent.cost?.usd && after === before)) return;
   const issue = await board.issue(number);
-  if (!issue || (costsOn([issue]).get(agent.id) ?? 0) >= agent.cost.usd) return;
+  if (!issue) return;
+  const isDue = agent.cost?.usd
+    ? (costsOn([issue]).get(agent.id) ?? 0) < agent.cost.usd
+    : isOvertakenByEdit(agent, issue);
+  if (!isDue) return;
   // Its commits may never have reached the issue's branch, so nothing is to be read from them.
   const runs = runSummary([{ ...agent, commits: undefined }], ctx.sandbox);
   const { change } = step(
@@ -34,4 +41,10 @@ export async function countRun(
     },
   );
   await board.apply({ ...change, isUnconditional: true });
+}
+
+/** Such a run is noted even at no cost, since the next hat must know that its work is for an older text. */
+function isOvertakenByEdit({ id, issueHash }: RunRecord, issue: Issue): boolean {
+  const isNoted = historyOf(issue).some(({ runs }) => runs?.[0]?.id === id);
+  return !isNoted && issueHash !== undefined && issueHash !== contentHash(issue);
 }

@@ -155,7 +155,7 @@ function codeValues({ teamConfig }: PromptSetup, dir: string, job: Job): Values 
 }
 
 /** The fence is named after a hash of the text, which the text therefore cannot hold. */
-function asData({ title, text }: Section): PromptPart {
+export function asData({ title, text }: Section): PromptPart {
   const tag = `board-data-${shortHash(text)}`;
   return { title, scope: 'board', text: `<${tag}>\n${text}\n</${tag}>` };
 }

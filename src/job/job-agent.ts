@@ -31,6 +31,7 @@ import { TEAM_REPO } from '../workspace/workspace.js';
 import type { JobStart, Work } from './assignment.js';
 import { issueEvent, issueParts, REPORT_FILE } from './issue-prompt.js';
 import type { AgentRunner, Handout, JobContext } from './job-context.js';
+import { sinceLastHat } from './since-last-hat.js';
 
 const FORWARD_EVERY_MS = 1000;
 
@@ -50,7 +51,7 @@ interface AgentStart {
 /** Runs a job's agent in its folder. Undefined if the job was called off before that. */
 export async function runJobAgent(
   context: JobContext,
-  { grant, engine, mayStart, signal: runnerSignal, board }: AgentRunner,
+  { grant, engine, mayStart, signal: runnerSignal, board, steers }: AgentRunner,
   { view, parts: more, started, branchBase: base }: AgentStart,
 ): Promise<Ran | undefined> {
   const { setup, folder, cancel, code, progress } = context;
@@ -62,6 +63,7 @@ export async function runJobAgent(
   const parts = [
     ...grant.parts,
     ...more,
+    ...(await sinceLastHat(context, job, base)),
     ...(await issueParts(setup, folder.dir, view, job, { base })),
   ];
   // ralph starts its agent where its own config is.
@@ -86,6 +88,7 @@ export async function runJobAgent(
       runHat(ctx, {
         ...spec,
         signal,
+        steers: steers?.(context),
         allowance: grant.allowance,
         services: spec.services && {
           ...spec.services,
@@ -104,7 +107,8 @@ export async function runJobAgent(
   );
   const ending = endingAfter(record);
   if (ending) context.fail(ending.message);
-  const ran = await ranOf(context, job, started, record);
+  // A steer moves the place from which its events count.
+  const ran = await ranOf(context, job, progress.work.started ?? started, record);
   const how = record.reason === undefined ? 'has finished.' : `did not finish: ${record.reason}`;
   ctx.report.info(`${about} (${describeRun(record)}) ${how}`);
   return { ...ran, records: [record] };
@@ -140,12 +144,16 @@ export async function jobHat<Hat extends PlacedHat>(
 }
 
 export async function handOutHat(
-  { setup, folder }: JobContext,
+  context: JobContext,
   job: Job,
   view: View,
   base: Work['branchBase'],
 ): Promise<Handout> {
-  const prompt = renderPrompt(await issueParts(setup, folder.dir, view, job, { base }));
+  const { setup, folder } = context;
+  const prompt = renderPrompt([
+    ...(await sinceLastHat(context, job, base)),
+    ...(await issueParts(setup, folder.dir, view, job, { base })),
+  ]);
   const { topic } = issueEvent(setup.config, job);
   return { issue: job.issue.number, hat: job.hat, topic, prompt };
 }

@@ -7,6 +7,7 @@ import type { Allowance } from '../run/budget.js';
 import type { CheckFailure, CheckPlace } from '../run/checks.js';
 import type { PromptPart } from '../run/prompt.js';
 import type { Reach } from '../run/sandbox/bubblewrap.js';
+import type { Steers } from '../run/steers.js';
 import type { StateFile } from '../support/state-file.js';
 import type { Engine } from '../team/member-config.js';
 import type { Checkout } from '../project/checkout.js';
@@ -68,6 +69,8 @@ export interface AgentRunner {
   signal?: AbortSignal;
   /** Where the closed issues are that the agent may ask for. */
   board?: Pick<Board, 'issue' | 'closed'>;
+  /** New words for it while it works. */
+  steers?: ((context: JobContext) => Steers) | undefined;
 }
 
 /** What a job that is just beginning has, and one that is taken up again has not. */

@@ -51,11 +51,10 @@ export function consume({ state }: Run, { events }: Pick<Turn, 'events'>): void 
 }
 
 /** Who goes next: the human's events come first. A hat whose backend is paused waits. */
-export function nextTurn({ config, state, budget }: Run): Turn | undefined {
+export function nextTurn(run: Run): Turn | undefined {
+  const { config, state } = run;
   const all = state.pending.map((event) => ({ event, hat: hatFor(config, event.topic) }));
-  const held = [...new Set(all.map(({ hat }) => hat))].filter((hat) =>
-    pauseOf({ config, budget }, hat),
-  );
+  const held = [...new Set(all.map(({ hat }) => hat))].filter((hat) => pauseOf(run, hat));
   const queue = all.filter(({ hat }) => !held.includes(hat));
   const { hat } =
     queue.find(({ event }) => isFromHuman(event.topic)) ??
@@ -68,10 +67,7 @@ export function nextTurn({ config, state, budget }: Run): Turn | undefined {
 }
 
 /** Why a hat's agent may not start now. */
-export function pauseOf(
-  run: Pick<Run, 'config' | 'budget'> & Partial<Run>,
-  hat: string,
-): PauseReason | undefined {
+export function pauseOf(run: Run, hat: string): PauseReason | undefined {
   return run.budget.pauseReason(backendLabel(turnConfig(run, hat), hat));
 }
 

@@ -15,6 +15,8 @@ const noteSchema = z.object({
   text: z.string(),
   /** The only hat that it is for. */
   hat: z.string().optional(),
+  /** The issue that it is for. A member puts it there, and it goes into no prompt from here. */
+  issue: z.int().optional(),
   /** A person's own words, which are the last to be dropped. */
   isPrecious: z.boolean().optional(),
   /** The event that brought those words. */

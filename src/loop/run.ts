@@ -45,6 +45,8 @@ export interface Run extends LoopOptions {
   log: EventLog;
   budget: Budget;
   progress: ProgressWatch;
+  /** It is a member's, whose team has a process. */
+  hasIssues?: boolean;
   /** Failures in a row: of all iterations, and of each hat's own. */
   failures: { all: number; byHat: Map<string, number> };
 }
@@ -56,11 +58,8 @@ export interface Turn {
 }
 
 /** The config for a hat's next turn. Outside a process, its failures in a row make it escalate. */
-export function turnConfig(
-  { config, failures }: Pick<Run, 'config'> & Partial<Pick<Run, 'failures'>>,
-  hat: string,
-): LoopConfig {
-  return escalated(config, hat, failures?.byHat.get(hat));
+export function turnConfig({ config, failures }: Run, hat: string): LoopConfig {
+  return escalated(config, hat, failures.byHat.get(hat));
 }
 
 export function noteParts(notes: readonly Note[]): PromptPart[] {

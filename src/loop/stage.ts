@@ -8,9 +8,9 @@ import type { Sandbox } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { isFolder, unlessMissing } from '../support/files.js';
 import type { LoopConfig } from './config/schema.js';
-import { READ_LIMITS } from './events/reader.js';
+import { eventsIn, READ_LIMITS } from './events/reader.js';
 import { skillFolders } from './tools/skills.js';
-import type { LoopEvent } from './topics.js';
+import { addressed, type LoopEvent } from './topics.js';
 
 /** The folders in which a confined agent takes one turn. The loop's own state is not in them. */
 export interface Stage {
@@ -42,9 +42,16 @@ export async function stageEvents(
       },
     );
     const isAdded = bytes?.subarray(0, given.length).equals(given);
-    await appendFile(log, `\n${bytes?.subarray(isAdded ? given.length : 0).toString() ?? ''}\n`);
+    const text = bytes?.subarray(isAdded ? given.length : 0).toString() ?? '';
+    await appendFile(log, `\n${withoutSteers(text)}\n`);
   };
   return { file, copyTo };
+}
+
+/** In the log, nothing tells an agent's line from a person's, who alone may steer an issue. */
+function withoutSteers(text: string): string {
+  const lines = text.split(/(?<=\n)/);
+  return lines.filter((line) => !eventsIn(line).some(addressed)).join('');
 }
 
 /** The loop's own folder as the stage, for `run --sandbox`. */

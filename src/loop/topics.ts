@@ -13,6 +13,18 @@ export function isFromHuman(topic: string): boolean {
   return ['human.response', 'human.timeout', 'human.guidance'].includes(topic);
 }
 
+const ADDRESS =
+  /^\s*(?:(?:for|on|re):? +)?(?:issue +#?|#)(\d{1,9}) *(?:[:–—]|[,-](?= +[^\d#]))\s*(?=\S)/i;
+
+/** Guidance such as `For issue 3: …`, which is for that issue's hats alone. */
+export function addressed({
+  topic,
+  payload,
+}: LoopEvent): { issue: number; text: string } | undefined {
+  const found = topic === 'human.guidance' ? ADDRESS.exec(payload) : null;
+  return found ? { issue: Number(found[1]), text: payload.slice(found[0].length) } : undefined;
+}
+
 /** A lone `*` matches any topic; otherwise `*` stands for one whole segment between dots. */
 export function topicMatches(pattern: string, topic: string): boolean {
   if (pattern === '*' || pattern === topic) return true;

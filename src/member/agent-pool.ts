@@ -7,14 +7,18 @@ import type { LoopConfig } from '../loop/config/schema.js';
 import type { HatResult } from '../loop/hat-result.js';
 import { openRun } from '../loop/open-run.js';
 import { pauseOfWaiting, nextTurn } from '../loop/routing.js';
+import type { Note } from '../loop/run-state.js';
 import { type LoopOptions, noteParts, type Run } from '../loop/run.js';
 import { HUMAN_INTERACT } from '../loop/topics.js';
 import type { Job } from '../process/next.js';
 import { countSetbacks } from '../process/setbacks.js';
 import type { Context } from '../support/context.js';
 import { formatDuration } from '../support/duration.js';
+import { isOutage, UserError } from '../support/errors.js';
+import { shortHash } from '../support/hash.js';
 import type { MemberState } from '../workspace/team-sync.js';
 import type { RunningMember } from './shift/running-member.js';
+import type { Guidance } from './tell-hat.js';
 
 /** A member's ralph.yml without the hats that no event may start: the scanner, and the process's. */
 export function outsideProcess(config: LoopConfig, state: MemberState): LoopConfig {
@@ -77,6 +81,29 @@ export class AgentPool {
   async tell(text: string): Promise<void> {
     await this.run.human.tell(text);
     await this.member.limits.onNotice?.(text);
+  }
+
+  /** The human's guidance for single issues, which waits for a scan. */
+  get guidance(): Note[] {
+    return this.run.state.notes.filter(({ issue }) => issue !== undefined);
+  }
+
+  /** Forgets each only once `post` has taken it. True if there was any. */
+  async drainGuidance(post: (guidance: Guidance) => Promise<void>): Promise<boolean> {
+    const { guidance, run } = this;
+    for (const note of guidance) {
+      const { issue = 0, title, text } = note;
+      try {
+        await post({ id: shortHash(title + text), issue, text });
+      } catch (error) {
+        // One issue that takes no comment must not hold up every scan.
+        if (!(error instanceof UserError) || isOutage(error)) throw error;
+        await this.tell(`#${issue} cannot be given your guidance. ${error.message}`);
+      }
+      run.state.notes = run.state.notes.filter((other) => other !== note);
+      run.save();
+    }
+    return guidance.length > 0;
   }
 
   /** Why no job's agent may start now, or not this job's. */
@@ -143,6 +170,7 @@ export class AgentPool {
     if (config !== this.config) ctx.report.info('The config has changed. Starting a new run.');
     this.config = config;
     run.config = outsideProcess(config, team);
+    run.hasIssues = team.process !== undefined;
     const { max_cost_usd, max_iterations, max_runtime_seconds } = config.event_loop;
     run.budget.prices = team.teamConfig.prices;
     run.budget.pauses.follow(config, team.memberConfig);

@@ -3,6 +3,7 @@ import { backendFor, backendLabel } from '../loop/backends.js';
 import { keepForNextPrompt, listen } from '../loop/intake.js';
 import { rest } from '../loop/rest.js';
 import { consume, nextTurn, turnAwayIfExhausted } from '../loop/routing.js';
+import type { Note } from '../loop/run-state.js';
 import { addNote, type Run, type Turn, turnConfig } from '../loop/run.js';
 import { hatFor, isFromHuman, RALPH, topicsOf } from '../loop/topics.js';
 import { systemClock } from '../support/clock.js';
@@ -22,6 +23,8 @@ export class HatLoop {
   isAtWork = false;
   private readonly member: RunningMember;
   private readonly run: Run;
+  /** The last guidance for an issue that a scan was rung for. */
+  private guidance: Note | undefined;
 
   /** `alarm` is rung when a scan may find something new. */
   constructor(
@@ -118,6 +121,9 @@ export class HatLoop {
     const { run } = this;
     this.pool.refresh();
     await listen(run);
+    const newest = this.pool.guidance.at(-1);
+    if (newest && newest !== this.guidance) this.alarm.ring();
+    this.guidance = newest;
     const before = JSON.stringify([run.state.pending, run.state.notes]);
     this.wakeRalph();
     this.turnAwayOthers();

@@ -5,13 +5,17 @@ import { type Assignment, Progress } from '../job/assignment.js';
 import type { HeldClaim } from '../job/held-claim.js';
 import type { FirstStart, Handout, JobFolder } from '../job/job-context.js';
 import { runJob } from '../job/job.js';
+import type { Steering } from '../job/steering.js';
 import type { BaseCheck, GateCheck, Job, Merge, Proof } from '../process/next.js';
 import { isInForce } from '../process/rules.js';
+import { steersSince } from '../process/steer.js';
+import { takenOver } from '../process/taken.js';
 import type { View } from '../process/view.js';
 import { UserError } from '../support/errors.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
 import type { Services } from './services.js';
 import type { RunningMember } from './shift/running-member.js';
+import { answerComments } from './tell-hat.js';
 
 /** A job that has a claim and a folder. It may be waiting to be taken up again. */
 export interface HeldJob {
@@ -20,6 +24,8 @@ export interface HeldJob {
   /** A hat's job has these two, and can be taken up again from them. */
   claimState?: Assignment['claimState'];
   progress?: Progress;
+  /** Only while its agent can be given new words. */
+  steering?: Steering | undefined;
   run?: { since: string; began: number; cancel: AbortController; done: Promise<void> };
   /** After an error, until the next try. Its claim lives on, so that nobody pays for it again. */
   stuck?: { claim: HeldClaim; isOnBoard: boolean };
@@ -63,13 +69,16 @@ export function runHatJob(
   });
 }
 
-/** Ends a running job whose issue a person has closed, moved or edited. Any other gets the new board. */
+/**
+ * Ends a running job whose issue a person has closed, moved, edited or taken over. Any other gets
+ * the new board, and its steers.
+ */
 export async function followBoard(
   { setup }: Services,
   view: View,
-  { work, folder, progress, run }: HeldJob,
+  { work, folder, progress, steering, run }: HeldJob,
 ): Promise<void> {
-  const { started, ran, ended } = progress?.work ?? {};
+  const { job, started, ran, ended } = progress?.work ?? {};
   // Once it has ended, the board itself refuses an outcome that a person has overtaken.
   if (!run || ended) return;
   const { number, status } = work.issue;
@@ -80,6 +89,16 @@ export async function followBoard(
     work.type === 'merge' && work.approval?.rule && lastOf(historyOf(work.issue), 'request');
   if (request && !isInForce(view.rules, request.rule)) return run.cancel.abort();
   if (listed && isAsExpected(listed, { expected })) {
+    if (work.type !== 'base-check' && takenOver(view, listed)) return run.cancel.abort();
+    if (job && !ran) {
+      const { own, above } = steersSince(view, job);
+      // Where ralph runs the agent, its work is pushed and the hat starts anew.
+      if (own.length + above.length > 0) {
+        if (steering) steering.offer(view);
+        else if (started?.isOnRalph) run.cancel.abort();
+      }
+    }
+    if (job && !started?.isByHand) await answerComments(setup, view, job, { isAtWork: !ran });
     // Until its hat starts, the folder is still being laid out.
     if (started && !ran) await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
     return;

@@ -1,4 +1,5 @@
 import { runGateCheck } from '../job/gate-check.js';
+import { Steering } from '../job/steering.js';
 import type { BaseCheck, GateCheck, Job, Merge, Proof } from '../process/next.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
@@ -19,6 +20,7 @@ import { type IssueError, JobErrors } from './job-errors.js';
 import { StrangersCode } from './strangers-code.js';
 import { FIRST_STRANGERS_FOLDER } from '../job/strangers-folder.js';
 import { WorkspaceFolder } from '../job/workspace-folder.js';
+import { postGuidance } from './tell-hat.js';
 
 const SHORTEST_MERGE_LEAD_MS = 10_000;
 /** Hats seldom end faster than proofs, so this many more than there are slots is only a safeguard. */
@@ -166,6 +168,7 @@ export class Jobs {
   async start(services: Services, job: Job, claim: HeldClaim, board: BoardState): Promise<boolean> {
     const pool = this.shift?.pool;
     const grant = pool?.grant(job, this.freeSlots);
+    const steering = pool?.member.engine === 'builtin' ? new Steering() : undefined;
     const agent = pool &&
       grant && {
         grant,
@@ -173,10 +176,11 @@ export class Jobs {
         mayStart: (runId: string) =>
           services.budgets.begin(board.view, job, claim, grant.allowance, runId),
         signal: claim.signal,
+        steers: steering?.of.bind(steering),
         board: services.setup.board,
       };
     const folder = pool ? this.freeFolder(job) : new WorkspaceFolder(this.ctx, this.sync);
-    const entry = heldJob(folder, { claimState: claim.claimState, job });
+    const entry = { ...heldJob(folder, { claimState: claim.claimState, job }), steering };
     const { progress } = entry;
     const start = { ...board, runner: agent ?? ('person' as const) };
     await this.launch(entry, claim, (cancel) =>
@@ -247,6 +251,11 @@ export class Jobs {
       );
     }
     return waits;
+  }
+
+  /** Puts the human's guidance for single issues on the board. True if there was any. */
+  async passGuidanceOn({ setup }: Services): Promise<boolean> {
+    return (await this.shift?.pool.drainGuidance((each) => postGuidance(setup, each))) ?? false;
   }
 
   /** Brings each job up to date with the board. */

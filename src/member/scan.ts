@@ -56,11 +56,12 @@ export class Scan {
   async run(head: string): Promise<ScanResult> {
     const { jobs, services } = this;
     const { planner, claims, setup } = services;
+    const hasGuided = await jobs.passGuidanceOn(services);
     const hasWaited = await jobs.resume(services, (job) => !this.lacksSandbox(job));
     // A job that ends during this scan is the next one's business, so no view of it is stale.
     this.inHand = jobs.issues;
     // `head` may have been read before a job that has just ended made its last commit.
-    const isHeadOld = hasWaited || jobs.hasLogLines;
+    const isHeadOld = hasGuided || hasWaited || jobs.hasLogLines;
     // Where members race, the claims must be read before the board. This spares a second look.
     const surveysFirst = jobs.hasLogLines && claims.areOthersAtWork;
     if (surveysFirst) await this.survey();

@@ -17,6 +17,7 @@ import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { DONE } from './process.js';
 import { describeRed, firstFinder } from './red-base.js';
+import { steersFor } from './steer.js';
 import { isBareApproval } from './verdict.js';
 import { coveringParent, pathsFor, type View } from './view.js';
 
@@ -42,6 +43,7 @@ export function briefing(view: View, job: Job): Section[] {
   const red = firstFinder(view, issue)?.entry;
   const parent = coveringParent(view, issue);
   const sections = [
+    describeSteers(steersFor(view, issue)),
     {
       title: 'Why this came back: deal with it first',
       text: feedback && seen(feedback.comment),
@@ -81,6 +83,16 @@ export function briefing(view: View, job: Job): Section[] {
   return sections.flatMap(({ title, text }) =>
     text ? [{ title, text: withoutInvisible(text) }] : [],
   );
+}
+
+export function describeSteers(steers: Comment[]): Section {
+  const texts = steers.map((comment) =>
+    truncate(comment.note ? seen(comment) : present(comment, undefined), COMMENT_BUDGET),
+  );
+  return {
+    title: 'A person steers this issue: work that does not follow this is not done',
+    text: newestWithin(texts, COMMENT_BUDGET).join('\n\n'),
+  };
 }
 
 /** Which of people's comments a job's briefing has. */

@@ -7,6 +7,7 @@ import { historyOf, sinceArrival } from '../history/history.js';
 import { memoize } from './memoize.js';
 import { isParked } from './process.js';
 import { firstFinder } from './red-base.js';
+import { takenOver } from './taken.js';
 import { urgencyOf } from './urgency.js';
 import { coveringParent, projectOf, type View } from './view.js';
 
@@ -68,10 +69,11 @@ const queueOf = memoize((view: View): QueueEntry[] => {
     .sort((a, b) => rank(a) - rank(b) || a.since - b.since);
 });
 
-/** One that is in error, parked, or waiting for other issues holds nobody up. */
+/** One that is in error, parked, taken over, or waiting for other issues holds nobody up. */
 function canMove(view: View, issue: Issue): boolean {
   if (isParked(view.process, issue.status ?? '') || !isAdmitted(issue, view.approvers))
     return false;
+  if (takenOver(view, issue)) return false;
   const { open, faulty } = allBlockersOf(view, issue);
   return open.length + faulty.length === 0 && !view.children.has(issue.number);
 }

@@ -7,6 +7,7 @@ import { type Entry, lastOf } from '../history/history.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isApprover, isFromTrustedPerson } from './people.js';
 import { heardOn, type Reply, repliesAfter } from './pull-replies.js';
+import { isHandOver } from './reply/orders.js';
 import { nextStepNumber, quoted, step, type Subject, waitForHuman } from './step.js';
 import { boundVerdict, isHarmless, readVerdict } from './verdict.js';
 
@@ -77,7 +78,7 @@ export function decisionOn(
   };
   for (const comment of repliesAfter(subject.issue, opening, pull, approvers)) {
     if (comment.step?.type === 'answer') standing = afterAnswer(standing, comment.step);
-    else if (!isFromTrustedPerson(comment, approvers)) continue;
+    else if (!isFromTrustedPerson(comment, approvers) || isHandOver(comment.body)) continue;
     else if (isApprover(comment.author, approvers)) standing = hear(comment);
     else standing = afterColleague(standing, comment);
   }

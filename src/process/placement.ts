@@ -5,6 +5,7 @@ import { unreadMentions } from './mentioned.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { ERROR, isParked, labelledKind } from './process.js';
+import { HAND_BACK, isOrder } from './reply/orders.js';
 import type { Route } from './route.js';
 import { quoted, remarkOnce, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
@@ -69,8 +70,11 @@ export function atRest(
 ): PlannedStep | Wait {
   const { issue, history } = subject;
   const words = at === ERROR ? RETRY : ['start', 'activate'];
+  // Whoever hands an issue back has dealt with its error.
+  const orders = (body: string): boolean =>
+    givesOrder(body, words) || (at === ERROR && isOrder(body, HAND_BACK));
   const isOrdered = commentsAfter(issue, sinceArrival(history)[0]).some(
-    (comment) => isFromTrustedPerson(comment, approvers) && givesOrder(comment.body, words),
+    (comment) => isFromTrustedPerson(comment, approvers) && orders(comment.body),
   );
   if (isOrdered) return resume(subject, route, at);
   if (at === ERROR)

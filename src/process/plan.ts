@@ -36,6 +36,7 @@ import { revertFirst } from './revert.js';
 import { holdForRival, standingRival } from './rival-pull.js';
 import type { Route } from './route.js';
 import { writesTests } from './runs.js';
+import { unlessSteered } from './steer.js';
 import {
   cappedStep,
   nextStepNumber,
@@ -46,6 +47,7 @@ import {
   waitForHuman,
   waitForTeam,
 } from './step.js';
+import { holdForPerson } from './taken.js';
 import { urgencyOf } from './urgency.js';
 import { coveringParent, pathsFor, projectOf, type View } from './view.js';
 
@@ -120,7 +122,9 @@ export function nextFor(view: View, issue: Issue, revision?: Revision): Next {
   const { process } = view;
   const subject = { process, issue, history: historyOf(issue), project: projectOf(view, issue) };
   if (!isAdmitted(issue, view.approvers)) return seekAdmission(subject, view.approvers);
-  const held = followCiRequest(subject, view.approvers, coveringParent(view, issue)?.number);
+  const held =
+    holdForPerson(view, subject) ??
+    followCiRequest(subject, view.approvers, coveringParent(view, issue)?.number);
   if (held) return held;
   const route = view.routes.get(kindOf(process, issue));
   if (!route) {
@@ -235,8 +239,13 @@ function advance(
     const reason = `is at ${at}, where '${gap}' leads nowhere for kind ${route.kind}`;
     return remarkOnce(subject, reason, 'Fix process.yml.');
   }
+  return unlessSteered(position, goOn(position, revision), revision?.pull);
+}
+
+function goOn(position: Position, revision?: Revision): Next {
+  const { view, issue, status } = position;
   // A blocked issue takes the steps that cost nothing, but no hat works on it and it is not merged.
-  const blocked = waitForBlockers(view, subject.issue);
+  const blocked = waitForBlockers(view, issue);
   if (status.hat) {
     const job = jobAt(position, status.hat);
     const held = openQuestion(position) ?? fileApprovedPlan(position, job) ?? blocked;
@@ -245,7 +254,7 @@ function advance(
       awaitCodeAdmission(position) ??
       revertFirst(position) ??
       holdForRival(position, revision) ??
-      waitForBudget(view, subject.issue) ??
+      waitForBudget(view, issue) ??
       holdForCode(position) ??
       job
     );

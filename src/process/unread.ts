@@ -4,12 +4,13 @@ import { commentId } from '../board/comment-id.js';
 import { type Entry, historyOf, isReport } from '../history/history.js';
 import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
+import { isGuidance } from './steer.js';
 import { isHarmless } from './verdict.js';
 
 /** The ids of people's comments in a job's prompt that no earlier hat on its issue has had. */
 export function newlyRead({ issue, leftOut = [], readAbove = [] }: Job): string[] {
   const known = new Set([...leftOut, ...readIn(historyOf(issue))]);
-  const own = issue.comments.filter(({ note }) => !note).map(commentId);
+  const own = issue.comments.filter((each) => !each.note || isGuidance(each)).map(commentId);
   return [...readAbove, ...own].filter((id) => !known.has(id));
 }
 

@@ -4,6 +4,7 @@ import { type Clause, clausesOf } from './prose.js';
 import { wordingOf } from './reply/allow-list.js';
 import { withoutMailParts } from './reply/mail.js';
 import type { ReplyContext } from './reply/mail-parts.js';
+import { isHandOver, isSteerText } from './reply/orders.js';
 import { ownWords } from './reply/own-words.js';
 
 type Verdict =
@@ -28,6 +29,7 @@ const ADJECTIVE =
 
 /** What a reply at a gate counts as. In doubt it is `unclear`, which decides nothing. */
 export function readVerdict(reply: string, context: ReplyContext = {}): Verdict {
+  if (isSteerText(reply)) return { type: 'none' };
   if (reply.length > MAX_REPLY_LENGTH) return { type: 'unclear' };
   const words = typedWords(reply, context);
   if (wordingOf(words) === 'approving') return { type: 'approved' };
@@ -57,6 +59,7 @@ export function boundVerdict({ body, binding }: Comment): Verdict | undefined {
 
 /** Whether a reply says only what an approval may say, so that an earlier one still stands. */
 export function isHarmless(reply: string, context: ReplyContext = {}): boolean {
+  if (isHandOver(reply)) return true;
   return reply.length <= MAX_REPLY_LENGTH && wordingOf(typedWords(reply, context)) !== 'unknown';
 }
 

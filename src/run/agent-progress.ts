@@ -14,10 +14,10 @@ export class AgentProgress {
   isDone = false;
   /** Its tools have run, so its next act is to ask the model again. */
   isBetweenRequests = false;
+  hasBeenServed = false;
   readonly denied: { tool: string; subject: string }[] = [];
   private readonly calls = new Set<string>();
   private isInStep = false;
-  private hasBeenServed = false;
   private retries: { count: number; since: number } | undefined;
 
   /** A tool is at work, so silence is no sign of a hang. */

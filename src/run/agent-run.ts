@@ -4,6 +4,7 @@ import type { Backend } from './backend.js';
 import type { Prices } from './prices.js';
 import type { Usage } from '../history/run-record.js';
 import { LAST_WORDS, type Refusal, refusalInText } from './refusal.js';
+import type { Steers } from './steers.js';
 import type { WatchedEnd, WatchedRun } from './watched-run.js';
 
 /** What one agent process starts with. */
@@ -16,6 +17,7 @@ export interface AgentStart extends Pick<
   /** Where the prompt is put for a backend that needs a file, or if it is too big for argv. */
   promptFile: string;
   disallowedTools: string[];
+  steers?: Steers | undefined;
   /** The ralph that starts the agent. With a `script`, it starts that, which `runCli` writes. */
   ralph?: { command: string; args: string[]; script?: string | undefined } | undefined;
 }

@@ -3,9 +3,10 @@ import { writeAtomic } from '../support/files.js';
 import { type AgentEnd, type AgentRun, explainExit } from './agent-run.js';
 import { MAX_ARGUMENT_BYTES } from './backend-table.js';
 import { END_OF_RALPH_ITERATION } from './refusal.js';
+import { untilUnsteered } from './steers.js';
 import { runWatched } from './watched-run.js';
 
-/** Runs one fresh agent process on a prompt. */
+/** Runs a fresh agent on a prompt. */
 export async function runAgent(ctx: Context, given: AgentRun): Promise<AgentEnd> {
   const { command, args, stream, headlessEnv } = given.backend;
   const { ralph } = given;
@@ -13,14 +14,17 @@ export async function runAgent(ctx: Context, given: AgentRun): Promise<AgentEnd>
     return runThroughRalph(ctx, { ...given, backend: { ...given.backend, ...ralph } });
   const run = { ...given, env: { ...headlessEnv, ...given.env } };
   if (stream === 'json') return (await import('./run-cli.js')).runCli(ctx, run);
-  const { args: promptArgs, input } = await deliverPrompt(run);
-  const end = await runWatched(ctx.report, {
-    ...run,
-    command,
-    args: [...args, ...promptArgs],
-    input,
+  return untilUnsteered(run, async ({ prompt, signal }) => {
+    const leg = { ...run, prompt, signal };
+    const { args: promptArgs, input } = await deliverPrompt(leg);
+    const end = await runWatched(ctx.report, {
+      ...leg,
+      command,
+      args: [...args, ...promptArgs],
+      input,
+    });
+    return explainExit(ctx, leg, end);
   });
-  return explainExit(ctx, run, end);
 }
 
 /** ralph ends at its limit of one iteration, and does not say how its agent did. */

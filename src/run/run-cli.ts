@@ -15,15 +15,17 @@ import type { Launch, Launcher } from './clis/launch.js';
 import { mcpServers } from './clis/mcp.js';
 import { launch as opencode } from './clis/opencode.js';
 import { launch as pi } from './clis/pi.js';
-import { loadPricer } from './prices.js';
+import { loadPricer, type Pricer } from './prices.js';
 import type { AgentEvent } from './readers/event.js';
 import { transcriptReader } from './readers/transcript.js';
 import { refusalInError } from './refusal.js';
 import { reachesTheWeb } from './sandbox/addresses.js';
+import { untilUnsteered } from './steers.js';
 import { UsageTally } from './tally.js';
 import { runWatched, type WatchedEnd } from './watched-run.js';
 
 const MAX_DENIALS_TOLD = 5;
+const CENT = 0.01;
 
 const LAUNCHERS: Record<string, Launcher> = { claude, codex, gemini, copilot, opencode, pi };
 
@@ -32,31 +34,74 @@ export async function runCli(ctx: Context, run: AgentRun): Promise<AgentEnd> {
   const launcher = LAUNCHERS[run.backend.name];
   if (!launcher) throw new Error(`${run.backend.name} has no launcher`);
   const scratch = join(dirname(run.promptFile), 'cli');
-  await removeAll(scratch);
-  await mkdir(scratch, { recursive: true, mode: 0o700 });
+  const isConfined = ctx.sandbox !== undefined;
+  const isWebClosed = ctx.sandbox !== undefined && !reachesTheWeb(ctx.sandbox.rules());
+  const place = { ...run, report: ctx.report, scratch, args: run.backend.args, isConfined };
+  const prepare = async (prompt: string, spentUsd = 0): Promise<Launch> => {
+    await removeAll(scratch);
+    await mkdir(scratch, { recursive: true, mode: 0o700 });
+    const budgetUsd =
+      run.budgetUsd && Math.max(run.budgetUsd - spentUsd, Math.min(run.budgetUsd, CENT));
+    const servers = await mcpServers(place);
+    return launcher({ ...place, prompt, budgetUsd, isWebClosed, servers, mayResume: !!run.steers });
+  };
+  const pricer = await loadPricer(run.prices, run.backend.name);
   try {
-    const isConfined = ctx.sandbox !== undefined;
-    const place = { ...run, report: ctx.report, scratch, args: run.backend.args, isConfined };
-    const isWebClosed = ctx.sandbox !== undefined && !reachesTheWeb(ctx.sandbox.rules());
-    const start = { ...place, isWebClosed, servers: await mcpServers(place) };
     const { ralph, backend } = run;
-    if (!ralph?.script) return await watchCli(ctx, run, await launcher(start));
+    if (!ralph?.script) return await runLegs(ctx, run, prepare, pricer);
     // ralph hands the script a prompt of its own, as plain text, and passes on only its stdout.
-    const launch = await launcher({ ...start, prompt: '' });
+    const launch = await prepare('');
     const line = [backend.command, ...launch.args].map(shellQuote).join(' ');
     await writeAgentFile(run.folder, ralph.script, `printf %s "$1" | ${line} 2>&1\n`);
     const outer = { ...run, backend: { ...backend, command: ralph.command } };
-    return await watchCli(ctx, outer, { ...launch, args: ralph.args, input: '' });
+    const tally = new UsageTally(pricer, launch.model);
+    return await watchCli(ctx, outer, { ...launch, args: ralph.args, input: '' }, { tally });
   } finally {
     await removeAll(scratch);
   }
 }
 
-async function watchCli(ctx: Context, run: AgentRun, launch: Launch): Promise<AgentEnd> {
+/** After a steer the CLI resumes its session. If it has none or cannot, it gets the whole prompt anew. */
+async function runLegs(
+  ctx: Context,
+  run: AgentRun,
+  prepare: (prompt: string, spentUsd?: number) => Promise<Launch>,
+  pricer: Pricer,
+): Promise<AgentEnd> {
+  let counted: UsageTally | undefined;
+  /** Its files are not written again, as the agent may have put links in their place. */
+  let session: Launch | undefined;
+  let unheard = '';
+  return untilUnsteered(run, async ({ prompt, news, signal }) => {
+    const leg = { ...run, prompt, signal };
+    unheard += news;
+    const resumed = session?.resume?.(unheard);
+    if (session && resumed && counted) {
+      counted.nextProcess(resumed);
+      const launch = { ...session, input: unheard, ...resumed };
+      const end = await watchCli(ctx, leg, launch, { tally: counted, isResumed: true });
+      if (end.wasServed) unheard = '';
+      if (end.wasServed || end.refusal || end.isOutOfBudget || signal.aborted) return end;
+      ctx.report.warn(`${run.backend.name} did not resume its session, so it starts a new one.`);
+    }
+    const launch = await prepare(prompt, counted?.usage.cost?.usd);
+    const tally = (counted ??= new UsageTally(pricer, launch.model));
+    tally.nextProcess({});
+    const end = await watchCli(ctx, leg, launch, { tally });
+    [session, unheard] = [end.wasServed ? launch : undefined, ''];
+    return end;
+  });
+}
+
+async function watchCli(
+  ctx: Context,
+  run: AgentRun,
+  launch: Launch,
+  { tally, isResumed = false }: { tally: UsageTally; isResumed?: boolean },
+): Promise<AgentEnd & { wasServed: boolean }> {
   const { backend, budgetUsd = Infinity } = run;
   const read = transcriptReader(backend.name);
   const progress = new AgentProgress();
-  const tally = new UsageTally(await loadPricer(run.prices, backend.name), launch.model);
   const take = (event: AgentEvent): string | undefined => {
     if (event.kind === 'usage' && tally.add(event.uses, event.request)) run.onUsage(tally.usage);
     return progress.take(event);
@@ -66,7 +111,8 @@ async function watchCli(ctx: Context, run: AgentRun, launch: Launch): Promise<Ag
   const translate = (line: string): { text?: string; isDone: boolean; isWorking: boolean } => {
     launch.onLine?.(line);
     const shown = read(line).flatMap((event) => take(event) ?? []);
-    const isSpent = !launch.limit && (tally.usage.cost?.usd ?? 0) >= budgetUsd;
+    // A resumed CLI may count towards its own limit from zero.
+    const isSpent = (isResumed || !launch.limit) && (tally.usage.cost?.usd ?? 0) >= budgetUsd;
     isOutOfBudget ||= isSpent && progress.isBetweenRequests && !progress.isDone;
     if (isOutOfBudget || progress.shouldGiveUp(ctx.clock.now())) stop.abort();
     const { isDone, isWorking } = progress;
@@ -87,7 +133,11 @@ async function watchCli(ctx: Context, run: AgentRun, launch: Launch): Promise<Ag
   for (const event of (await launch.finish?.()) ?? []) take(event);
   warnOfDenials(ctx.report, progress.denied);
   isOutOfBudget ||= launch.limit === 'allowance' && progress.error?.cause === 'budget';
-  return { ...agentEndOf(ctx, run, progress, end), isOutOfBudget };
+  return {
+    ...agentEndOf(ctx, run, progress, end),
+    isOutOfBudget,
+    wasServed: progress.hasBeenServed,
+  };
 }
 
 function agentEndOf(

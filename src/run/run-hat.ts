@@ -16,6 +16,7 @@ import type { MeteredUsage } from './sandbox/model-proxy.js';
 import { routesFor } from './sandbox/providers.js';
 import { type Services, withServices } from './services.js';
 import { startingIn } from './start-folder.js';
+import type { Steers } from './steers.js';
 
 const ROUNDING = 1.001;
 
@@ -59,6 +60,7 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
       folder: spec.cwd,
       prices: allowance.prices,
       ...(box && { launcher: box.launcher, env: box.env }),
+      steers: spec.steers && watched(spec.steers, spec.prompt, recorder, box),
       track: trackerFor(spec.workspace),
       budgetUsd: allowance.usd,
       onLine: (line) => recorder.log(line),
@@ -81,6 +83,28 @@ export async function runHat(ctx: Context, spec: HatSpec): Promise<RunRecord> {
   } finally {
     allowance.release();
   }
+}
+
+/** Each steer goes on record. A run that has passed a limit of its sandbox takes no more. */
+function watched(
+  steers: Steers,
+  prompt: string,
+  recorder: Recorder,
+  box: Confinement | undefined,
+): Steers {
+  const said = [prompt];
+  return {
+    get signal() {
+      return steers.signal;
+    },
+    async take() {
+      if (box?.limits.excess || box?.gateway.model.isOutOfBudget) return undefined;
+      const words = await steers.take();
+      if (words !== undefined) said.push(words);
+      recorder.prompt(said.join('\n'));
+      return words;
+    },
+  };
 }
 
 async function confineAgent(

@@ -65,6 +65,13 @@ export function readEvents(file: string, cursor: EventsCursor, isComplete = true
   return { events: found.events, problems: found.problems, cursor: next ?? FILE_START };
 }
 
+/** The events that a reading would find in one line. */
+export function eventsIn(line: string): ReadEvent[] {
+  const found = new EventCollector();
+  found.take(line, false);
+  return found.events;
+}
+
 class EventCollector {
   readonly events: ReadEvent[] = [];
   readonly problems: string[] = [];

@@ -1,6 +1,6 @@
 import { CLAUDE_TASK_TOOLS, CLAUDE_TODO_TOOL } from '../backend-table.js';
 import { checkoutSettings } from './claude-settings.js';
-import { type CliStart, flagValue, type Launch } from './launch.js';
+import { type CliStart, flagValue, type Launch, resumable } from './launch.js';
 import { byName } from './mcp.js';
 import { type Settings, writeSettings } from './settings.js';
 
@@ -11,6 +11,8 @@ const ALLOWED = [
 ];
 /** These serve the allowed ones, and need no permission. */
 const HELPERS = ['ToolSearch', 'TaskStop', 'ListMcpResourcesTool', 'ReadMcpResourceTool'];
+
+const AS_JSON = '--input-format=stream-json';
 
 export async function launch(start: CliStart): Promise<Launch> {
   const { args, prompt, cwd, folder, scratch, servers, budgetUsd } = start;
@@ -28,7 +30,7 @@ export async function launch(start: CliStart): Promise<Launch> {
   const hasMentions = prompt.includes('@');
   const flags = [
     ...['--print', '--verbose', '--output-format', 'stream-json'],
-    hasMentions && '--input-format=stream-json',
+    hasMentions && AS_JSON,
     // Leaves out the user's own hooks and plugins, which were not written for a loop.
     ...['--setting-sources', 'project,local'],
     // Either way it denies what it would ask about, but `dontAsk` does not even ask a hook.
@@ -43,8 +45,14 @@ export async function launch(start: CliStart): Promise<Launch> {
     `--disallowedTools=${disallowed.join(',')}`,
     isAllowanceLowest && `--max-budget-usd=${String(budgetUsd)}`,
   ];
+  const all = flags.filter((flag) => flag !== false);
   return {
-    args: flags.filter((flag) => flag !== false),
+    args: all,
+    ...resumable('session_id', (id, words) => ({
+      args: [...(hasMentions ? [] : [AS_JSON]), ...all, `--resume=${id}`],
+      input: asText(words),
+      isCumulative: true,
+    })),
     input: hasMentions ? asText(prompt) : prompt,
     limit: isAllowanceLowest ? 'allowance' : 'own',
   };

@@ -60,12 +60,15 @@ export function launch(start: CliStart): Launch {
     settings.push([`mcp_servers.${name}`, server]);
   }
   let thread: string | undefined;
+  const all = [
+    ...['exec', ...unlessGiven(args, '--yolo', '--json')],
+    ...settings.flatMap(([key, value]) => ['-c', `${key}=${inlineToml(value)}`]),
+    ...args,
+  ];
   return {
-    args: [
-      ...['exec', ...unlessGiven(args, '--yolo', '--json')],
-      ...settings.flatMap(([key, value]) => ['-c', `${key}=${inlineToml(value)}`]),
-      ...args,
-    ],
+    args: all,
+    resume: () =>
+      thread ? { args: [...all, 'resume', thread, '-'], isCumulative: true } : undefined,
     env,
     model: flagValue(args, '-m', '--model'),
     onLine: (line) => (thread ??= /"thread_id":"([\da-f-]{36})"/.exec(line)?.[1]),

@@ -1,7 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { type AgentEvent, count, lessCached } from '../readers/event.js';
-import { type CliStart, type Launch, toolNames, unlessGiven } from './launch.js';
+import { type CliStart, flagValue, type Launch, toolNames, unlessGiven } from './launch.js';
 import { byName } from './mcp.js';
 import { readSettings, writeSettings } from './settings.js';
 
@@ -27,14 +28,19 @@ export async function launch(start: CliStart): Promise<Launch> {
   const mcpServers = byName(added, (config) => ({ ...config, tools: ['*'] }));
   const mcpFile = added.length > 0 && (await writeSettings(scratch, 'mcp.json', { mcpServers }));
   const usageFile = `--usage-output-file=${join(scratch, USAGE_FILE)}`;
+  const all = [
+    ...unlessGiven(args, '--allow-all', '--trust-folder', '--output-format=json', usageFile),
+    ...(cwd === folder ? [] : [`--add-dir=${folder}`]),
+    ...(mcpFile ? [`--additional-mcp-config=@${mcpFile}`] : []),
+    ...toolNames(start.disallowedTools, TOOLS).map((tool) => `--excluded-tools=${tool}`),
+    ...args,
+  ];
+  // It tells its session's id only at its end.
+  const hasOwn = flagValue(args, '--session-id', '--resume', '-r', '--continue') !== undefined;
+  const id = start.mayResume && !hasOwn ? randomUUID() : undefined;
   return {
-    args: [
-      ...unlessGiven(args, '--allow-all', '--trust-folder', '--output-format=json', usageFile),
-      ...(cwd === folder ? [] : [`--add-dir=${folder}`]),
-      ...(mcpFile ? [`--additional-mcp-config=@${mcpFile}`] : []),
-      ...toolNames(start.disallowedTools, TOOLS).map((tool) => `--excluded-tools=${tool}`),
-      ...args,
-    ],
+    args: id ? [`--session-id=${id}`, ...all] : all,
+    resume: () => (id ? { args: [`--resume=${id}`, ...all], isCumulative: true } : undefined),
     finish: () => readUsage(start),
   };
 }

@@ -1,7 +1,7 @@
 import { mkdir, readdir, realpath, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { unlessMissing } from '../../support/files.js';
-import { type CliStart, type Launch, toolNames, unlessGiven } from './launch.js';
+import { type CliStart, type Launch, resumable, toolNames, unlessGiven } from './launch.js';
 import { byName } from './mcp.js';
 import { mergeSettings, readSettings, type Settings, writeSettings } from './settings.js';
 
@@ -20,15 +20,24 @@ export async function launch(start: CliStart): Promise<Launch> {
   const { args, env, prompt, cwd, folder, scratch } = start;
   const home = env.GEMINI_CLI_HOME || env.HOME || '/';
   await layOutHome(home, scratch, await settingsFor(start, home));
+  const all = [
+    ...unlessGiven(args, '--yolo', '--output-format=stream-json'),
+    ...(cwd === folder ? [] : [`--include-directories=${folder}`]),
+    ...args,
+  ];
   return {
-    args: [
-      ...unlessGiven(args, '--yolo', '--output-format=stream-json'),
-      ...(cwd === folder ? [] : [`--include-directories=${folder}`]),
-      ...args,
-    ],
+    args: all,
     env: { ...env, GEMINI_CLI_HOME: scratch },
-    input: prompt.includes('@') ? `/${COMMAND} \n${prompt}` : prompt,
+    input: asText(prompt),
+    ...resumable('session_id', (id, words) => ({
+      args: [...all, `--resume=${id}`],
+      input: asText(words),
+    })),
   };
+}
+
+function asText(prompt: string): string {
+  return prompt.includes('@') ? `/${COMMAND} \n${prompt}` : prompt;
 }
 
 async function settingsFor(start: CliStart, home: string): Promise<Settings> {

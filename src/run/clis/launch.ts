@@ -35,6 +35,8 @@ export interface CliStart {
   isConfined?: boolean;
   /** The sandbox allows only some hosts. */
   isWebClosed?: boolean;
+  /** It may be steered, so it should keep its session. */
+  mayResume?: boolean;
 }
 
 /** How to start one CLI, with its prompt on stdin and its events on stdout. */
@@ -50,6 +52,26 @@ export interface Launch {
   onLine?: (line: string) => void;
   /** Runs once the process has ended, and returns what that has told only in a file. */
   finish?: () => Promise<AgentEvent[]>;
+  /** How to go on in the session that this start began. Undefined if that is not known. */
+  resume?: (words: string) => Resumption | undefined;
+}
+
+interface Resumption extends Pick<Launch, 'args' | 'input'> {
+  /** What it reports as its sum includes the session's earlier processes. */
+  isCumulative?: boolean;
+}
+
+/** Follows a CLI's output for the first id under this key, to resume that session. */
+export function resumable(
+  key: string,
+  resume: (id: string, words: string) => Resumption,
+): Required<Pick<Launch, 'onLine' | 'resume'>> {
+  const pattern = new RegExp(`(?<!\\\\)"${key}":"(\\w[\\w-]{7,79})"`);
+  let id: string | undefined;
+  return {
+    onLine: (line) => void (id ??= pattern.exec(line)?.[1]),
+    resume: (words) => (id === undefined ? undefined : resume(id, words)),
+  };
 }
 
 export type Launcher = (start: CliStart) => Launch | Promise<Launch>;

@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import { readAgentFile, writeAgentFile } from '../../support/agent-files.js';
 import { messageOf, UserError } from '../../support/errors.js';
 import { gatewayAddresses } from '../sandbox/providers.js';
-import { type CliStart, flagValue, type Launch, toolNames, unlessGiven } from './launch.js';
+import {
+  type CliStart,
+  flagValue,
+  type Launch,
+  resumable,
+  toolNames,
+  unlessGiven,
+} from './launch.js';
 import { byName } from './mcp.js';
 import { mergeSettings, parseSettings, type Settings } from './settings.js';
 
@@ -42,8 +49,14 @@ export async function launch(start: CliStart): Promise<Launch> {
     '--log-level=ERROR',
   ];
   const model = flagValue(args, '-m', '--model') ?? given.model;
+  const all = ['run', ...unlessGiven(args, ...flags), ...args];
+  const session = resumable('sessionID', (id) => ({ args: [...all, `--session=${id}`] }));
   return {
-    args: ['run', ...unlessGiven(args, ...flags), ...args],
+    args: all,
+    resume: (words) => {
+      restored = undefined;
+      return session.resume(words);
+    },
     env: {
       OPENCODE_CONFIG: own(CONFIG_FILES),
       OPENCODE_CONFIG_DIR: own(['.opencode']),
@@ -54,7 +67,10 @@ export async function launch(start: CliStart): Promise<Launch> {
     },
     model: typeof model === 'string' ? model : undefined,
     // By its first event it has read them, and the agent has yet to commit.
-    onLine: (line) => void (line.startsWith('{') && (restored ??= restore())),
+    onLine: (line) => {
+      session.onLine(line);
+      if (line.startsWith('{')) restored ??= restore();
+    },
     finish: async () => {
       await restored;
       await restore();

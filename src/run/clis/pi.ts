@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gatewayAddresses } from '../sandbox/providers.js';
-import { type CliStart, type Launch, toolNames, unlessGiven } from './launch.js';
+import { type CliStart, type Launch, resumable, toolNames, unlessGiven } from './launch.js';
 import { byName } from './mcp.js';
 
 const TOOLS = {
@@ -16,14 +16,21 @@ const TOOLS = {
 export async function launch(start: CliStart): Promise<Launch> {
   const { args } = start;
   const excluded = toolNames(start.disallowedTools, TOOLS).join(',');
+  const keeps = start.mayResume && !args.some((arg) => /^--(no-)?session/.test(arg));
+  const all = [
+    ...['-p', '--mode', 'json'],
+    ...(keeps
+      ? ['--session-dir', join(start.scratch, 'sessions')]
+      : unlessGiven(args, '--no-session')),
+    // Without it, it leaves out the project's skills.
+    ...unlessGiven(args, '--approve'),
+    ...(await extensionFlags(start)),
+    ...(excluded ? ['--exclude-tools', excluded] : []),
+    ...args,
+  ];
   return {
-    args: [
-      // Without --approve, it leaves out the project's skills.
-      ...['-p', '--mode', 'json', ...unlessGiven(args, '--no-session', '--approve')],
-      ...(await extensionFlags(start)),
-      ...(excluded ? ['--exclude-tools', excluded] : []),
-      ...args,
-    ],
+    args: all,
+    ...(keeps && resumable('id', (id) => ({ args: [...all, '--session', id] }))),
   };
 }
 

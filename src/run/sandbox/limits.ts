@@ -98,7 +98,9 @@ export class Limits {
   }
 
   private async findRoot(): Promise<ProcessIdentity | undefined> {
-    this.root ??= identify(Number(await readFile(this.place.pidFile, 'utf8').catch(() => '')));
+    // After a steer, the run has another process.
+    const pid = Number(await readFile(this.place.pidFile, 'utf8').catch(() => ''));
+    if (pid !== this.root?.pid) this.root = identify(pid) ?? this.root;
     return this.root;
   }
 

@@ -1,0 +1,82 @@
+import { contentHash } from '../board/content-hash.js';
+import { type Commit, isByMember } from '../history/commits.js';
+import { type Entry, historyOf } from '../history/history.js';
+import type { Job } from '../process/next.js';
+import { authorOf } from '../project/author.js';
+import type { BranchBase } from '../project/branches.js';
+import { readCommits } from '../project/commit-log.js';
+import type { PromptPart } from '../run/prompt.js';
+import { renderTemplate } from '../support/template.js';
+import { oneLine } from '../support/text.js';
+import { withoutInvisible } from '../support/visible-text.js';
+import { asData } from './issue-prompt.js';
+import type { JobContext } from './job-context.js';
+
+const LISTED_COMMITS = 30;
+
+const TITLE = 'What no report tells';
+
+/** What people and interruptions have done to an issue's work. Nothing, if they have done nothing. */
+export async function sinceLastHat(
+  { setup, code }: JobContext,
+  job: Job,
+  base: BranchBase | undefined,
+): Promise<PromptPart[]> {
+  const commits =
+    code && base && base.start.commit !== base.base.commit
+      ? [...(await readCommits(code.repo.git, base.start.commit, base.base.commit)).values()]
+      : [];
+  const text = describeSince(job, commits, authorOf(setup).GIT_AUTHOR_EMAIL);
+  if (text === '') return [];
+  const advice = await renderTemplate(setup.ctx, 'prompts/work/since.md');
+  const data = asData({ title: TITLE, text: withoutInvisible(text) });
+  return [{ ...data, text: `${data.text}\n\n${advice}` }];
+}
+
+/** `commits` are those of the issue's branch that its base lacks, newest first. */
+export function describeSince({ issue }: Job, commits: Commit[], ownEmail: string): string {
+  const hats = historyOf(issue).filter(({ member }) => member !== undefined);
+  const last = hats.at(-1);
+  const told = last?.runs?.[0]?.issueHash;
+  const isInterrupted = last?.type === 'interrupted' || last?.type === 'cut-off';
+  const isHats = (commit: Commit): boolean => isByMember(commit) || commit.email === ownEmail;
+  const seen = reachedBy(hats, commits);
+  const line = (commit: Commit): string =>
+    `- ${commit.id.slice(0, 12)} by ${oneLine(commit.author)}: ${oneLine(commit.subject)}`;
+  const list = (opening: string, some: Commit[], more = (_: Commit): string => ''): string[] => {
+    const lines = some.slice(0, LISTED_COMMITS).map((commit) => line(commit) + more(commit));
+    if (some.length > LISTED_COMMITS) lines.push(`- and ${some.length - LISTED_COMMITS} older`);
+    return some.length === 0 ? [] : [[opening, ...lines].join('\n')];
+  };
+  // A run of unknown cost leaves no step, so only the branch tells of it.
+  const unfinished = seen
+    ? commits.filter((each) => isHats(each) && each.parents.length < 2 && !seen.has(each.id))
+    : [];
+  return [
+    ...(told !== undefined && told !== contentHash(issue)
+      ? ['The issue was edited after the last hat had read it. Its present text holds.']
+      : []),
+    ...(isInterrupted
+      ? ['The last hat on this issue was interrupted before it could report.']
+      : []),
+    ...list(
+      "These commits on the branch are a person's:",
+      commits.filter((each) => !isHats(each)),
+      ({ id }) => (seen?.has(id) === false ? ' (new since the last report)' : ''),
+    ),
+    ...list(
+      'These may be unfinished. A hat that was interrupted has left them, unless a person has rewritten them:',
+      unfinished,
+    ),
+  ].join('\n\n');
+}
+
+/** The commits that a hat has worked on to its end. Undefined if the steps do not say. */
+function reachedBy(hats: Entry[], commits: Commit[]): Set<string> | undefined {
+  const ended = hats.filter(({ type }) => type !== 'interrupted' && type !== 'cut-off');
+  if (ended.some(({ runs }) => !runs?.length)) return undefined;
+  const parents = new Map(commits.map((commit) => [commit.id, commit.parents]));
+  const found = new Set(ended.flatMap(({ runs }) => runs?.[0]?.commits?.after ?? []));
+  for (const id of found) for (const parent of parents.get(id) ?? []) found.add(parent);
+  return found;
+}

@@ -1,0 +1,124 @@
+// A steer is a person's word to the hat at work. Where no hat would get it, its issue goes back to one.
+import type { Comment, Issue } from '../board/board.js';
+import { commentId } from '../board/comment-id.js';
+import { historyOf, isReport, sinceArrival } from '../history/history.js';
+import { own } from '../support/own.js';
+import type { Pull } from './facts.js';
+import type { Job, Next, PlannedStep } from './next.js';
+import { isFromTrustedPerson } from './people.js';
+import type { Position } from './position.js';
+import { type Status, targetOf } from './process.js';
+import { isSteerText } from './reply/orders.js';
+import { step } from './step.js';
+import { coveringParent, type View } from './view.js';
+
+/** The note of a comment in which a member passes on its human's guidance. */
+export const GUIDANCE = { guidance: true };
+
+export function isGuidance({ note }: Comment): boolean {
+  return note?.guidance === true;
+}
+
+export function isSteer(comment: Comment, approvers: readonly string[]): boolean {
+  if (isGuidance(comment)) return true;
+  const { body, isEditedByOther } = comment;
+  return isSteerText(body) && !isEditedByOther && isFromTrustedPerson(comment, approvers);
+}
+
+/** What a hat's prompt is to stress. Guidance always is, as it is in no list of people's comments. */
+export function steersFor(view: View, issue: Issue): Comment[] {
+  const read = new Set(historyOf(issue).flatMap((entry) => entry.read ?? []));
+  return [...(coveringParent(view, issue)?.comments ?? []), ...issue.comments].filter(
+    (comment) =>
+      isSteer(comment, view.approvers) && (isGuidance(comment) || !read.has(commentId(comment))),
+  );
+}
+
+/** Steers on a job's issue and on its parent. */
+export type NewSteers = Record<'own' | 'above', Comment[]>;
+
+/** Those that have come since a job was planned. */
+export function steersSince(view: View, job: Job): NewSteers {
+  const steersOn = (number: number | undefined): Comment[] =>
+    (view.open.get(number ?? 0)?.comments ?? []).filter((each) => isSteer(each, view.approvers));
+  const [mine, above] = [steersOn(job.issue.number), steersOn(job.parent)];
+  if (mine.length + above.length === 0) return { own: [], above: [] };
+  const known = new Set([...job.issue.comments.map(commentId), ...(job.readAbove ?? [])]);
+  const isNew = (comment: Comment): boolean => !known.has(commentId(comment));
+  return { own: mine.filter(isNew), above: above.filter(isNew) };
+}
+
+/** The job of a hat that has been given them. */
+export function withSteers(job: Job, { own: mine, above }: NewSteers): Job {
+  return {
+    ...job,
+    issue: { ...job.issue, comments: [...job.issue.comments, ...mine] },
+    readAbove: job.readAbove && [...job.readAbove, ...above.map(commentId)],
+  };
+}
+
+/** `next`, unless a steer would then miss the hat that could act on it. */
+export function unlessSteered(position: Position, next: Next, pull?: Pull): Next {
+  const { at, status } = position;
+  if (next.type === 'review') return next;
+  // A rejection leads to a hat anyway, and a merge by hand is past steering.
+  if (next.type === 'step' && status.gate) {
+    const { to = at, outcome, decision, commit } = next.step;
+    const isMerged = commit !== undefined || decision?.via === 'merge';
+    if (isMerged || (to !== at && outcome !== 'approved')) return next;
+  }
+  return sendBack(position, pull) ?? next;
+}
+
+function sendBack(position: Position, pull: Pull | undefined): PlannedStep | undefined {
+  const { view, issue, history, at } = position;
+  if (!issue.comments.some((comment) => isSteer(comment, view.approvers))) return undefined;
+  const way = wayBack(position);
+  if (!way) return undefined;
+  const known = new Set(history.flatMap(({ read = [], steers = [] }) => [...read, ...steers]));
+  // What is said while an epic's children are at work is for their hats.
+  const afterChildren = history.findLast(
+    ({ type, from }) =>
+      type === 'auto' && own(view.process.statuses, from)?.auto === 'children-closed',
+  );
+  const steers = issue.comments
+    .slice(afterChildren?.index, way.before)
+    .filter((comment) => isSteer(comment, view.approvers))
+    .map(commentId)
+    .filter((id) => !known.has(id));
+  if (steers.length === 0) return undefined;
+  return step(position, {
+    note: { type: 'moved', from: at, to: way.to, steers },
+    body: `No hat has had the steer above, so this goes back to ${way.to}. That is no verdict, and no failed attempt.`,
+    onPull: pull?.state === 'open' ? { pull, isDraft: true } : undefined,
+  });
+}
+
+/** Where to, and for the comments before which place. */
+function wayBack({
+  process,
+  history,
+  status,
+  kind,
+}: Position): { to: string; before?: number } | undefined {
+  const made = history.findLast(
+    (entry) => isReport(entry) && makesWork(own(process.statuses, entry.from)),
+  );
+  if (status.hat) {
+    // A steer that came while the work was being checked is not for its reviewer.
+    const isJustMade = made?.from !== undefined && made === sinceArrival(history)[0];
+    return isJustMade && !makesWork(status)
+      ? { to: String(made.from), before: made.index }
+      : undefined;
+  }
+  if (status.auto === 'children-closed') return undefined;
+  const rework = status.gate && targetOf(status, 'rejected', kind);
+  const to = own(process.statuses, rework)?.hat ? rework : made?.from;
+  return to === undefined ? undefined : { to };
+}
+
+function makesWork(status: Status | undefined): boolean {
+  if (!status || status.children.length > 0) return false;
+  const plans = status.code === undefined && !('rejected' in status.outcomes);
+  return plans || status.code === 'write' || status.writes.length > 0;
+}
