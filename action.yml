@@ -8,7 +8,7 @@ inputs:
   command:
     description: >-
       What to do: `init`, `add-member`, `remove-member`, `add-project`, `create-workspace`,
-      `launch`, `wake`, `pause`, `resume`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
+      `launch`, `wake`, `pause`, `resume`, `review`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
     required: true
   path:
     description: >-
@@ -61,11 +61,13 @@ inputs:
     description: >-
       The member to launch, pause, resume, remove or create a workspace for. For `members`, the only
       one to list.
+  change:
+    description: For `review`, a branch, or a pull request's number or URL. If several projects have it, add `project`.
   token:
     description: The token for the team repo and its board.
     default: ${{ github.token }}
   project-token:
-    description: For `launch`, `wake` and `init`, the token for projects whose code is in another repo.
+    description: For `launch`, `wake`, `review` and `init`, the token for projects whose code is in another repo.
   app-id:
     description: The ID of a GitHub App to act as. It takes the place of `token`.
   app-private-key:

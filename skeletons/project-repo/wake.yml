@@ -2,7 +2,7 @@ name: botminter wake # by this name and the job's, the team does not take it for
 on: # zizmor: ignore[dangerous-triggers] it checks out and runs nothing of this repo
   issues: { types: [opened, reopened, labeled, assigned, closed] }
   issue_comment: { types: [created] }
-  pull_request: { types: [closed] }
+  pull_request: { types: [closed, labeled] }
   pull_request_review: { types: [submitted] }
   workflow_run: { workflows: [CI], types: [completed], branches: ['botminter/**'] }
 permissions: {}

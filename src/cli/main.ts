@@ -14,6 +14,7 @@ import { registerLaunch } from './commands/launch.js';
 import { registerLog } from './commands/log.js';
 import { registerMake } from './commands/make.js';
 import { registerRehearse } from './commands/rehearse.js';
+import { registerReview } from './commands/review.js';
 import { registerRun } from './commands/run.js';
 import { registerValidate } from './commands/validate.js';
 import type { Door } from './door.js';
@@ -25,7 +26,14 @@ const EXIT_USAGE = 2;
 // Each command imports its work only when it runs, which keeps start-up short.
 const GROUPS: Record<string, ((program: Command, door: Door) => void)[]> = {
   'Make a team:': [registerMake],
-  'Run it:': [registerLaunch, registerAsk, registerConsole, registerLog, registerBoard],
+  'Run it:': [
+    registerLaunch,
+    registerAsk,
+    registerReview,
+    registerConsole,
+    registerLog,
+    registerBoard,
+  ],
   'Check it:': [registerInspect, registerValidate, registerRehearse],
   'The hat loop:': [registerRun, registerAgentTools, registerBot],
 };

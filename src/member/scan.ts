@@ -65,7 +65,10 @@ export class Scan {
     // Where members race, the claims must be read before the board. This spares a second look.
     const surveysFirst = jobs.hasLogLines && claims.areOthersAtWork;
     if (surveysFirst) await this.survey();
-    const board = await (isHeadOld ? planner.lookAgain() : planner.look(head));
+    const seen = await (isHeadOld ? planner.lookAgain() : planner.look(head));
+    const filed = jobs.only === undefined ? await services.labelledPulls.attend(seen.view) : [];
+    this.done.push(...filed);
+    const board = filed.length > 0 ? await planner.lookAgain() : seen;
     await jobs.follow(services, board);
     await services.budgets.endWaits();
     const { look, isSettled } = await this.work(await this.lookAt(board), surveysFirst);

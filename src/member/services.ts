@@ -1,5 +1,6 @@
 import { Claims } from './claims.js';
 import { IssueBudgets } from './issue-budgets.js';
+import { LabelledPulls } from './labelled-pulls.js';
 import { Merger } from '../project/merger.js';
 import { Projects } from '../project/projects.js';
 import { BaseWatch } from '../job/base-watch.js';
@@ -11,6 +12,7 @@ import type { ProcessSetup } from '../workspace/setup.js';
 /** The parts that work a process for one member, under one version of the config. */
 export interface Services extends JobServices {
   claims: Claims;
+  labelledPulls: LabelledPulls;
   budgets: IssueBudgets;
 }
 
@@ -22,6 +24,7 @@ export function servicesFor(setup: ProcessSetup): Services {
     projects,
     planner: new Planner(setup),
     claims: new Claims(clone, member, teamConfig.claim_timeout_seconds * 1000, setup.workspaceDir),
+    labelledPulls: new LabelledPulls(setup, projects),
     budgets: new IssueBudgets(setup),
     revisions: new Revisions(setup, projects),
     merger: new Merger(setup, projects),

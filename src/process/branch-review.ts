@@ -1,14 +1,20 @@
 // An issue that asks for the review of somebody's branch or pull request.
-import type { Issue } from '../board/board.js';
+import type { Issue, NewIssue } from '../board/board.js';
 import { contentHash } from '../board/content-hash.js';
+import { MAX_TITLE_CHARS } from '../board/limits.js';
 import { type Entry, historyOf, lastOf } from '../history/history.js';
 import type { Reviewed } from '../history/reviewed.js';
+import { own } from '../support/own.js';
+import { truncate } from '../support/text.js';
 import { visibleBody } from '../support/visible-text.js';
+import { isAdmitted } from './admission.js';
 import { decisionOn, recordOf, whoDecides } from './decision.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import type { Position } from './position.js';
+import { kindOf, type Process } from './process.js';
 import { quoted, step } from './step.js';
+import { projectOf, type View } from './view.js';
 
 const NAME = String.raw`[\x60<]?([^\s\x60<>]{1,300}?)[\x60>]?\.?`;
 const LINE = new RegExp(String.raw`^ {0,3}review:[ \t]*${NAME}[ \t]*$`, 'im');
@@ -89,4 +95,26 @@ export function awaitCodeAdmission(position: Position): PlannedStep | Wait | und
 export function startOfMend({ note }: Issue): string | undefined {
   const commit = note?.startsAt;
   return typeof commit === 'string' ? commit : undefined;
+}
+
+/** The first kind whose route starts with such a review. */
+export function reviewKind({ kinds, statuses }: Process): string | undefined {
+  return Object.keys(kinds).find((kind) => own(statuses, kinds[kind])?.reviews_branch);
+}
+
+/** Its text holds nothing that the change's author wrote. */
+export function reviewIssue(kind: string, project: string, name: string, note = ''): NewIssue {
+  const title = truncate(`Review ${name}`, MAX_TITLE_CHARS);
+  return { kind, project, title, body: `${reviewLine(name)}\n\n${note}`.trim() };
+}
+
+/** The open issues that review something of a project's, each with its name for that. */
+export function openReviews(view: View, project: string): { issue: Issue; name: string }[] {
+  const { process, approvers } = view;
+  return view.snapshot.issues.flatMap((issue) => {
+    const first = own(process.statuses, own(process.kinds, kindOf(process, issue)));
+    const isOne = first?.reviews_branch && projectOf(view, issue) === project;
+    const name = isOne && isAdmitted(issue, approvers) && nameToReview(issue, approvers);
+    return name ? { issue, name } : [];
+  });
 }

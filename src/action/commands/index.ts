@@ -17,6 +17,7 @@ const HANDLERS: { [C in Command]: () => Promise<Handler<C>> } = {
   members: async () => (await import('./members.js')).members,
   launch: async () => (await import('./launch.js')).launch,
   wake: async () => (await import('./wake.js')).wake,
+  review: async () => (await import('./review.js')).runReview,
   status: async () => (await import('./status.js')).status,
   validate: async () => (await import('./validate.js')).validateTeam,
 };

@@ -6,13 +6,16 @@ import { issueNumber, personName } from '../arguments.js';
 import type { Door } from '../door.js';
 import { untilSignalled } from '../signals.js';
 
-interface AskFlags {
-  issue?: number;
+export interface WaitFlags {
   project?: string;
   as?: string;
   wait: boolean;
   sandbox: boolean;
   json?: boolean;
+}
+
+interface AskFlags extends WaitFlags {
+  issue?: number;
 }
 
 export function registerAsk(program: Command, door: Door): void {
@@ -49,6 +52,18 @@ async function ask(door: Door, text: string | undefined, flags: AskFlags): Promi
     return;
   }
   if (issue === undefined) aside(`Asked as #${number}.`);
+  await printReport(door, number, flags, again);
+}
+
+/** Waits for an issue's report. `again` is the command that goes on with it. */
+export async function printReport(
+  door: Door,
+  number: number,
+  flags: WaitFlags,
+  again: string,
+): Promise<void> {
+  const { ctx, aside } = door;
+  const { json } = flags;
   const result = await untilSignalled(async (signal) => {
     const [{ awaitReport }, { TeamSource }, { formatEvent }] = await Promise.all([
       import('../../inspect/await-report.js'),

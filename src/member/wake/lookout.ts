@@ -16,6 +16,7 @@ import type { Checkout } from '../../team/team.js';
 import { boardDigest } from '../board-report.js';
 import { readClaims } from '../../job/claim-record.js';
 import { Projects } from '../../project/projects.js';
+import { LabelledPulls } from '../labelled-pulls.js';
 import { unattended } from '../scanner.js';
 import { Planner } from '../../job/planner.js';
 import { Revisions } from '../../job/revisions.js';
@@ -83,7 +84,8 @@ async function dueInProcess(
     head,
     agenda.filter((next) => next.type === 'review'),
   );
-  const work: DueWork[] = [];
+  const labelled = await new LabelledPulls(setup, new Projects(setup)).due();
+  const work: DueWork[] = labelled.map((url) => ({ key: url, what: `${url} is to be reviewed` }));
   for (const planned of agenda) {
     try {
       const next =

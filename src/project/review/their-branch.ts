@@ -60,7 +60,12 @@ export async function findReviewed(
   };
 }
 
-export function isNamed({ number, url }: Pick<OpenPull, 'number' | 'url'>, name: string): boolean {
+/** Whether `name` is a pull request's number, address or branch. */
+export function isNamed(
+  { number, url, head }: Pick<OpenPull, 'number' | 'url'> & Partial<OpenPull>,
+  name: string,
+): boolean {
+  if (name === head) return true;
   const address = `${name.toLowerCase().replace(/[?#].*/, '')}/`;
   return name.replace(/^#/, '') === String(number) || address.startsWith(`${url.toLowerCase()}/`);
 }

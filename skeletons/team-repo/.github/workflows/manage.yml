@@ -1,5 +1,5 @@
 name: Manage
-run-name: ${{ inputs.command }} ${{ inputs.member || inputs.role || inputs.project }}
+run-name: ${{ inputs.command }} ${{ inputs.change || inputs.member || inputs.role || inputs.project }}
 
 on:
   workflow_dispatch:
@@ -9,6 +9,7 @@ on:
         type: choice
         options:
           - status
+          - review
           - add-member
           - remove-member
           - pause
@@ -16,6 +17,8 @@ on:
           - add-project
           - create-workspace
           - board-setup
+      change:
+        description: Branch, or a pull request's number or URL (review)
       role:
         description: Role to hire (add-member)
       member:
@@ -48,6 +51,7 @@ jobs:
       - uses: ./.botminter
         with:
           command: ${{ inputs.command }}
+          change: ${{ inputs.change }}
           role: ${{ inputs.role }}
           member: ${{ inputs.member }}
           copy: ${{ inputs.copy }}
