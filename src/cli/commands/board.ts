@@ -41,6 +41,7 @@ export function registerBoard(program: Command, door: Door): void {
   registerChanges(board, door);
   registerAfterMerge(board, door);
   registerReplies(board, door);
+  registerSteering(board, door);
   registerUpkeep(board, door);
   for (const command of board.commands) command.option('--json', 'print the result as JSON');
 }
@@ -180,6 +181,42 @@ function registerReplies(board: Command, door: Door): void {
   signed(onIssue(board, 'retry', 'Start an issue in error again')).action(
     (number: number, flags: Flags) => send(number, { type: 'retry' }, flags, 'Asked to retry'),
   );
+}
+
+function registerSteering(board: Command, door: Door): void {
+  const { ctx } = door;
+  signed(onIssue(board, 'steer', 'Give the hat that is at work on an issue new words'))
+    .argument('<text>', 'what it is to know or do')
+    .action(async (number: number, text: string, flags: Flags) => {
+      const { steerIssue } = await import('../../operator/steer.js');
+      const { message, hat } = await steerIssue(ctx, number, { text, person: flags.as });
+      present(door, flags, { number, hat }, message);
+    });
+
+  signed(onIssue(board, 'take', 'Stop the team on an issue, and check its branch out'))
+    .option('--in <dir>', 'your clone of the project, or a folder for a new one')
+    .action(async (number: number, flags: Flags & { in?: string }) => {
+      const { takeIssue } = await import('../../operator/take.js');
+      const { message, ...taken } = await takeIssue(ctx, number, {
+        dir: flags.in,
+        person: flags.as,
+      });
+      present(door, flags, { number, ...taken }, message);
+    });
+
+  signed(onIssue(board, 'give', 'Hand an issue that you have taken back to the team'))
+    .option('--in <dir>', "your clone, if not the one that 'take' used")
+    .option('--force', 'even if that has work which is not pushed')
+    .action(async (number: number, flags: Flags & { in?: string; force?: boolean }) => {
+      const { giveIssue } = await import('../../operator/take.js');
+      await giveIssue(ctx, number, { dir: flags.in, force: flags.force, person: flags.as });
+      present(
+        door,
+        flags,
+        { number },
+        `Handed #${number} back. The team goes on at its next scan.`,
+      );
+    });
 }
 
 function registerUpkeep(board: Command, door: Door): void {
