@@ -2,6 +2,7 @@ import type { DoctorCheck } from '../inspect/check.js';
 import type { ShownPrompt } from '../inspect/show-prompt.js';
 import { sandboxNote } from '../inspect/sandbox-note.js';
 import type { MemberStatus, TeamStatus, Waiting } from '../inspect/status.js';
+import { describeNext } from '../member/schedules/outlook.js';
 import { formatDuration } from '../support/duration.js';
 import { dollars, oneLine, plural, truncate, withoutControls } from '../support/text.js';
 import { columns, paint } from './layout.js';
@@ -31,6 +32,7 @@ export function formatStatus({
   blocked,
   members,
   board,
+  schedules,
   problems,
 }: TeamStatus): string {
   const statuses = board.map(({ status, issues }) => {
@@ -52,6 +54,14 @@ export function formatStatus({
       statuses,
       problems.length > 0 ? 'No open issue could be read.' : 'No open issues.',
     ),
+    ...(schedules.length > 0
+      ? [
+          section(
+            'Schedules',
+            schedules.map((each) => [each.name, describeNext(each)]),
+          ),
+        ]
+      : []),
     ...(problems.length > 0 ? [section('Problems', problemRows)] : []),
     ...[sandboxNote({ sandbox, members }) ?? []].flat(),
   ].join('\n\n');

@@ -9,6 +9,7 @@ import { UserError } from '../support/errors.js';
 import { type SandboxConfig, sandboxOf } from '../team/sandbox-config.js';
 import { membersAt, problemLines } from '../team/team-state.js';
 import { lastStampIn } from '../member/poll-log.js';
+import { readSchedules, type ScheduleStatus } from '../member/schedules/outlook.js';
 import { readMemberStates, type SavedState, spentToday } from '../member/shift/saved-state.js';
 import { type StaffMember, unstaffedWork } from './unstaffed.js';
 import { readClaims } from '../job/claim-record.js';
@@ -65,6 +66,7 @@ export interface TeamStatus {
   members: MemberStatus[];
   /** The open issues, by status. */
   board: { status: string; issues: number[] }[];
+  schedules: ScheduleStatus[];
   /** What could not be read, or may not be written. The rest is still reported. */
   problems: string[];
 }
@@ -124,6 +126,8 @@ export async function readStatus(source: TeamSource): Promise<StatusReading> {
     }
   }
   const found = await boardPart(source, head, staff).catch(note);
+  const config = found?.look?.config;
+  const schedules = config && (await readSchedules(clone, config, now).catch(note));
   const protection = await source.homeProtection();
   if (protection) problems.add(protection);
   const status = {
@@ -134,6 +138,7 @@ export async function readStatus(source: TeamSource): Promise<StatusReading> {
     blocked: found?.blocked ?? [],
     members,
     board: found?.board ?? [],
+    schedules: schedules ?? [],
     problems: [...new Set([...(found?.problems ?? []), ...problems])],
   };
   const paused = staff.flatMap(({ member, isPaused }) => (isPaused ? member : []));

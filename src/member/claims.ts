@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { systemClock, utcStamp } from '../support/clock.js';
+import { machineNow, systemClock, utcStamp } from '../support/clock.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import { StateFile } from '../support/state-file.js';
 import {
@@ -174,9 +174,4 @@ export class Claims {
     const records = await fetchClaims(this.clone, unread);
     unread.forEach((commit, index) => this.records.set(commit, records[index]));
   }
-}
-
-/** Milliseconds on the machine's monotonic clock, which all its processes share. */
-function machineNow(): number {
-  return Number(process.hrtime.bigint() / 1_000_000n);
 }

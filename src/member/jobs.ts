@@ -15,6 +15,7 @@ import type { Handout } from '../job/job-context.js';
 import { runMerge } from '../job/merge-job.js';
 import { runProof } from '../job/proof-job.js';
 import { jobFolderNumbers, OwnFolder } from '../job/own-folder.js';
+import { Errands } from './errands.js';
 import { followBoard, type HatJob, type HeldJob, heldJob, runHatJob } from './held-job.js';
 import { type IssueError, JobErrors } from './job-errors.js';
 import { StrangersCode } from './strangers-code.js';
@@ -49,6 +50,8 @@ export class Jobs {
   private readonly shift: Exclude<Staff, string> | undefined;
   readonly strangers: StrangersCode;
   private hasLoaded = false;
+  /** Undefined where nothing new may start. */
+  readonly errands: Errands | undefined;
   /** The job that was laid out for a person. */
   handout: Handout | undefined;
 
@@ -60,10 +63,16 @@ export class Jobs {
     this.shift = typeof staff === 'string' ? undefined : staff;
     this.strangers = new StrangersCode(ctx, sync, this.shift !== undefined);
     this.errors = new JobErrors(ctx.clock, this.shift ? 1 : 0);
+    const onEnd = (line: string | undefined): void => {
+      if (line !== undefined) this.logLines.push(line);
+      this.shift?.alarm.ring();
+    };
+    const host = { freeFolder: () => this.freeFolder(), onEnd, isAwaited: !this.shift };
+    this.errands = staff === 'nobody' ? undefined : new Errands(host);
   }
 
   get areRunning(): boolean {
-    return this.running.length > 0;
+    return this.running.length > 0 || Boolean(this.errands?.folders.length);
   }
 
   get hasLogLines(): boolean {
@@ -160,6 +169,7 @@ export class Jobs {
   }
 
   async allEnded(): Promise<void> {
+    await this.errands?.allEnded();
     await Promise.all(this.running.map(({ run }) => run.done));
     for (const { stuck } of this.entries.values()) await stuck?.claim.stopRenewing();
   }
@@ -338,7 +348,8 @@ export class Jobs {
 
   /** The lowest number, so that a member with one job at a time keeps one path. */
   private freeFolder(job?: Job): OwnFolder {
-    const taken = [...this.entries.values()].map(({ folder }) => folder.dir);
+    const held = [...this.entries.values()].map(({ folder }) => folder);
+    const taken = [...held, ...(this.errands?.folders ?? [])].map(({ dir }) => dir);
     for (let number = job?.reviewed?.isStrangers ? FIRST_STRANGERS_FOLDER : 1; ; number++) {
       const folder = new OwnFolder(this.ctx, this.sync, number);
       if (!taken.includes(folder.dir)) return folder;

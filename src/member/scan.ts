@@ -74,7 +74,10 @@ export class Scan {
     const { look, isSettled } = await this.work(await this.lookAt(board), surveysFirst);
     const { snapshot, approvers } = look.board.view;
     await saveBoardSnapshot(setup.workspaceDir, snapshot, approvers);
-    return this.result(look.due, isSettled);
+    const round = jobs.errands && (await services.scheduler.run(jobs.errands));
+    this.done.push(...(round?.done ?? []));
+    for (const reason of round?.waits ?? []) this.pauseReasons.add(reason);
+    return this.result(look.due, isSettled && !round?.expectsWork);
   }
 
   /** Takes rounds of turns, each on a new look at the board, until one finds nothing to do. */

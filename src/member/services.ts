@@ -1,6 +1,7 @@
 import { Claims } from './claims.js';
 import { IssueBudgets } from './issue-budgets.js';
 import { LabelledPulls } from './labelled-pulls.js';
+import { Scheduler } from './schedules/scheduler.js';
 import { Merger } from '../project/merger.js';
 import { Projects } from '../project/projects.js';
 import { BaseWatch } from '../job/base-watch.js';
@@ -14,6 +15,7 @@ export interface Services extends JobServices {
   claims: Claims;
   labelledPulls: LabelledPulls;
   budgets: IssueBudgets;
+  scheduler: Scheduler;
 }
 
 export function servicesFor(setup: ProcessSetup): Services {
@@ -26,6 +28,7 @@ export function servicesFor(setup: ProcessSetup): Services {
     claims: new Claims(clone, member, teamConfig.claim_timeout_seconds * 1000, setup.workspaceDir),
     labelledPulls: new LabelledPulls(setup, projects),
     budgets: new IssueBudgets(setup),
+    scheduler: new Scheduler(setup, projects),
     revisions: new Revisions(setup, projects),
     merger: new Merger(setup, projects),
     baseWatch: new BaseWatch(setup, projects),

@@ -70,7 +70,7 @@ export class Codebase {
   }
 
   /** The project's checks or its setup. They have one environment, after a hat and at a merge. */
-  commands(kind: Check['kind'], checkout: Checkout): Check[] {
+  commands(kind: Check['kind'], checkout: Checkout, instead?: string): Check[] {
     const { dir: cwd, reach } = checkout;
     const {
       checks,
@@ -79,7 +79,8 @@ export class Codebase {
     } = this.repo.project;
     const env = checkEnvironment(this.setup.ctx.env, this.setup.config.cli.env);
     const timeoutMs = check_timeout_seconds * 1000;
-    return (kind === 'check' ? checks : setup).map((command) => ({
+    const own = kind === 'check' ? checks : setup;
+    return (instead === undefined ? own : [instead]).map((command) => ({
       kind,
       command,
       cwd,
@@ -87,7 +88,8 @@ export class Codebase {
       timeoutMs,
       reach,
       services: kind === 'check' ? this.services(checkout) : undefined,
-      watchFiles: kind === 'check' ? () => checkout.watchFiles() : undefined,
+      watchFiles:
+        kind === 'check' && instead === undefined ? () => checkout.watchFiles() : undefined,
     }));
   }
 

@@ -12,13 +12,15 @@ interface Commands {
   place: CheckPlace;
   /** Is added to GOFLAGS. */
   goFlags?: string | undefined;
+  /** A command to run in place of the checks. Only its exit code counts, and it opens no host to agents. */
+  instead?: string;
 }
 
 /** Runs a project's setup or its checks in a checkout of `from.start`, with the hosts that this code may reach. */
 export async function runCommands(
   code: Codebase,
   kind: Check['kind'],
-  { checkout, from, place, goFlags }: Commands,
+  { checkout, from, place, goFlags, instead }: Commands,
 ): Promise<CheckFailure | undefined> {
   const { repo, hosts } = code;
   const isScratch = checkout.place.state !== undefined;
@@ -28,7 +30,7 @@ export async function runCommands(
     isScratch,
     hosts: isTrusted ? ('public' as const) : () => hosts.known(),
   };
-  const commands = code.commands(kind, checkout).map(({ env, ...command }) => ({
+  const commands = code.commands(kind, checkout, instead).map(({ env, ...command }) => ({
     ...command,
     env: goFlags ? { ...env, GOFLAGS: `${env.GOFLAGS ?? ''} ${goFlags}`.trim() } : env,
   }));
@@ -46,7 +48,7 @@ export async function runCommands(
   const before = await hosts.known();
   let failure = await run();
   const refused = records.flatMap((record) => record.hosts?.refused ?? []);
-  if (isTrusted) await hosts.add(records);
+  if (isTrusted) await hosts.add(instead === undefined ? records : []);
   else if (failure && refused.length > 0) {
     // The default branch may have come to need that host, which is no fault of this one's.
     await surveyIfStale(code, from, place);

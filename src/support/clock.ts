@@ -39,3 +39,8 @@ export function steadyNow(clock: Pick<Clock, 'now'>): number {
 export function utcStamp(ms: number): string {
   return new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
 }
+
+/** Milliseconds on the machine's monotonic clock, which all its processes share. */
+export function machineNow(): number {
+  return Number(process.hrtime.bigint() / 1_000_000n);
+}

@@ -11,6 +11,7 @@ import { budgetSchema } from './budget-config.js';
 import { placeOfLimit } from './place-of-limit.js';
 import { rulesSchema } from './rules-config.js';
 import { sandboxSchema } from './sandbox-config.js';
+import { schedulesSchema } from './schedule-config.js';
 import { NEWER_TEAM, TEAM_FORMAT } from './team-format.js';
 
 const list = mayBeBlank(z.array(z.string()).default([]));
@@ -226,6 +227,9 @@ const configSchema = z.object({
   projects: mayBeBlank(
     z.record(z.string().regex(NAME, NAME_RULE), mayBeBlank(projectSchema.prefault({}))).default({}),
   ).describe('What the team works on, by name.'),
+  schedules: mayBeBlank(schedulesSchema.default({})).describe(
+    'Issues that are filed when they are due, by name.',
+  ),
 });
 
 export const teamConfigSchema = z.preprocess(checkVitalKeys, configSchema);

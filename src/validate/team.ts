@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { processSchema } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { PROCESS_FILE, TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, listFolders, readText } from '../support/files.js';
@@ -9,10 +10,11 @@ import { teamConfigSchema } from '../team/team-config.js';
 import { listMembers } from '../team/team.js';
 import { PROCESS_GUIDE, staleDiagramLine } from '../team/template/diagram.js';
 import { OWN_ROLES } from '../team/template/roles.js';
-import { fileFinding, checkYamlFile, orFinding } from './findings.js';
+import { fileFinding, checkYamlFile, orFinding, readIfValid } from './findings.js';
 import { type CheckedMember, checkMember, hatsOf } from './member.js';
 import { checkProcess } from './process.js';
 import { checkRoles, teamSources } from './roles.js';
+import { scheduleProblems } from './schedules.js';
 
 export interface CheckedTeam {
   findings: Finding[];
@@ -66,6 +68,12 @@ async function checkSettings(
   let roles: CheckedMember[] | undefined;
   const findings = await orFinding(file, async () => {
     const { value, findings: own, findingAt } = await checkYamlFile(file, teamConfigSchema);
+    const process = await readIfValid(join(dir, PROCESS_FILE), processSchema);
+    // A broken process is reported in its own turn.
+    if (value && (process || !(await exists(join(dir, PROCESS_FILE))))) {
+      for (const [path, message] of scheduleProblems(value, process))
+        own.push(findingAt(path, 'error', `${path.join('.')}: ${message}`));
+    }
     const profiles = await listFolders(join(dir, TEAM_TEMPLATE, 'profiles'));
     if (!value || profiles.length === 0) return own;
     if (!profiles.includes(value.profile)) {

@@ -1,6 +1,7 @@
 import { sandboxNote } from '../../inspect/sandbox-note.js';
 import { type MemberStatus, readStatus, type Waiting } from '../../inspect/status.js';
 import { TeamSource } from '../../inspect/team-source.js';
+import { describeNext } from '../../member/schedules/outlook.js';
 import { plural } from '../../support/text.js';
 import { teamActivity } from '../activity-summary.js';
 import { locateTeam } from '../locate.js';
@@ -12,7 +13,7 @@ export async function status(step: ActionStep<'status'>): Promise<ActionResult> 
   const team = await locateTeam(step);
   const source = await TeamSource.open({ ...ctx, cwd: team.dir });
   const { status: read, look } = await readStatus(source);
-  const { sandbox, waiting, blocked, members, board, problems } = read;
+  const { sandbox, waiting, blocked, members, board, schedules, problems } = read;
   for (const problem of problems) ctx.report.warn(problem);
   const note = sandboxNote({ sandbox, members });
   const running = members.filter(({ state }) => state === 'working' || state === 'watching');
@@ -24,6 +25,11 @@ export async function status(step: ActionStep<'status'>): Promise<ActionResult> 
       ...section('Waiting for other issues', blocked, list(blocked.map(waitingLine))),
       ...section('Members', members, table(MEMBER_COLUMNS, members.map(memberRow))),
       ...section('Board', issues, table(['Status', 'Open', 'Issues'], issues)),
+      ...section(
+        'Schedules',
+        schedules,
+        list(schedules.map((each) => `${each.name}: ${describeNext(each)}`)),
+      ),
       ...(look ? await teamActivity(source) : []),
       ...section('Problems', problems, list(problems)),
       ...(note === undefined ? [] : [md`${note}`]),

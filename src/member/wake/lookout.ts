@@ -17,6 +17,7 @@ import { boardDigest } from '../board-report.js';
 import { readClaims } from '../../job/claim-record.js';
 import { Projects } from '../../project/projects.js';
 import { LabelledPulls } from '../labelled-pulls.js';
+import { readSchedules } from '../schedules/outlook.js';
 import { unattended } from '../scanner.js';
 import { Planner } from '../../job/planner.js';
 import { Revisions } from '../../job/revisions.js';
@@ -53,7 +54,27 @@ export async function lookOut(ctx: Context, team: Checkout): Promise<Prospect> {
   const onBoard = process
     ? await dueInProcess(ctx, clone, { ...state, process }, { claimed, scratchDir })
     : await dueReports(ctx, clone, state, roster);
-  return { roster, busy, work: [...left, ...onBoard, ...dueInLoops(roster)] };
+  const scheduled = process ? await dueOnSchedule(ctx, clone, { ...state, process }) : [];
+  return { roster, busy, work: [...left, ...onBoard, ...scheduled, ...dueInLoops(roster)] };
+}
+
+/** A new schedule counts from when a member sees it, so one is woken for that too. */
+async function dueOnSchedule(
+  ctx: Context,
+  clone: HomeClone,
+  { teamConfig, process }: TeamState & { process: Process },
+): Promise<DueWork[]> {
+  const all = await readSchedules(clone, teamConfig, ctx.clock.now());
+  return all.flatMap(({ name, state, next, member }) => {
+    if (state === 'waiting') return [];
+    const kind = own(teamConfig.schedules, name)?.kind ?? process.default_kind;
+    return {
+      key: `schedule ${name} ${state} ${String(next)}`,
+      what: `the schedule ${name} is ${state}`,
+      nextHat: own(process.statuses, own(process.kinds, kind))?.hat,
+      ...(member !== undefined && { owner: member, isRetry: true }),
+    };
+  });
 }
 
 /** A message on Telegram starts no workflow, so a wake asks for them. */

@@ -15,7 +15,7 @@ on:
   issue_comment:
     types: [created]
   push:
-    paths: ['.github-sim/**']
+    paths: ['.github-sim/**', 'botminter.yml']
 
 permissions: {}
 
