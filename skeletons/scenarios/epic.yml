@@ -92,7 +92,9 @@ iterations:
     outcome: approved
     report: The name is quoted, and is no part of the format.
   - hat: qe_verifier
-    run: cd code/greeter && sh test.sh
+    run: |
+      cd code/greeter && sh test.sh
+      echo 'sh greet.sh Earth' >"$BOTMINTER_DEMO"
     outcome: approved
     report: Both criteria pass.
 

@@ -51,12 +51,13 @@ export function inertWords(text: string): string {
 }
 
 function inertLine(line: string): string {
+  // A row of dashes would make a heading of the line above it.
+  if (/^[\s=-]*$/.test(line)) return '';
   const [, heading] = HEADING.exec(line) ?? [];
   if (heading?.trim()) return `\n**${inertWords(heading)}**\n`;
   const [, indent = '', marker, item = ''] = LIST_ITEM.exec(line) ?? [];
   if (marker) return `${indent.replaceAll('\t', '  ').slice(0, 12)}${marker} ${inertWords(item)}`;
-  // A row of dashes would make a heading of the line above it.
-  return /^[\s=-]+$/.test(line) ? '' : inertWords(line);
+  return inertWords(line);
 }
 
 function blocksOf(markdown: string): Block[] {

@@ -6,7 +6,7 @@ test('the demo shows a member noticing an issue, and an epic reaching merged cod
   const { code, stdout, stderr } = await box.run(['demo', 'my tour']);
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
   expect(stdout).toMatch(
-    /no work found[^]*#1 Add a dark mode[^]*The log is valid[^]*scripted[^]*Rejected[^]*po:accept → done[^]*What to try next/,
+    /no work found[^]*#1 Add a dark mode[^]*The log is valid[^]*scripted[^]*Rejected[^]*"Hello, world" before, "Hello, Earth" after[^]*po:accept → done[^]*What to try next/,
   );
   expect(box.git('my tour/epic/projects/greeter', 'log', '--format=%s')).toMatch(
     /^Merge issue 1: /,

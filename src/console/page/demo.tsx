@@ -37,7 +37,7 @@ function Demo({ before, after, script, from, isAlike, problems }: DemoView): VNo
         {sides.map(({ commit, run, failure }, index) => (
           <p>
             <strong>{labelOf(index)}</strong> <code>{commit.slice(0, 7)}</code>{' '}
-            {run && <a href={`#/run/${run}`}>Whole output</a>}
+            {run && <a href={`#/run/${run}`}>Log</a>}
             {failure && <span class="failure">The script {failure}.</span>}
           </p>
         ))}

@@ -34,13 +34,17 @@ export class BoardNarrator {
       const issue = await this.board.issue(number);
       if (!issue) return;
       const history = historyOf(issue);
-      const moves = history
-        .slice(this.told.get(number))
-        .filter(({ from, to }) => to && from !== to);
+      const news = history.slice(this.told.get(number));
+      const moves = news.filter(({ from, to }) => to && from !== to);
       this.told.set(number, history.length);
       const statuses = [moves[0]?.from, ...moves.map(({ to }) => to)].filter(Boolean);
       if (moves.length > 0)
         this.tell({ actor: 'team', text: `#${number} ${statuses.join(' → ')}` });
+      for (const { before, after } of news.flatMap(({ demo }) => demo ?? [])) {
+        const [was, is] = [before, after].map((side) => truncate(oneLine(side?.output ?? ''), 30));
+        if (after)
+          this.tell({ actor: 'team', text: `#${number} demo: "${was}" before, "${is}" after` });
+      }
     }
   }
 }
