@@ -8,7 +8,7 @@ inputs:
   command:
     description: >-
       What to do: `init`, `add-member`, `remove-member`, `add-project`, `create-workspace`,
-      `launch`, `wake`, `pause`, `resume`, `review`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
+      `launch`, `wake`, `pause`, `resume`, `review`, `revert`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
     required: true
   path:
     description: >-
@@ -62,7 +62,7 @@ inputs:
       The member to launch, pause, resume, remove or create a workspace for. For `members`, the only
       one to list.
   change:
-    description: For `review`, a branch, or a pull request's number or URL. If several projects have it, add `project`.
+    description: For `review`, a branch, or a pull request's number or URL. If several projects have it, add `project`. For `revert`, an issue's number.
   token:
     description: The token for the team repo and its board.
     default: ${{ github.token }}

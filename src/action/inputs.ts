@@ -91,6 +91,7 @@ const NEEDS = {
   pause: ['member'],
   resume: ['member'],
   review: ['change'],
+  revert: ['change'],
   status: [],
   validate: [],
   'board-setup': [],

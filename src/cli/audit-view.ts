@@ -55,6 +55,7 @@ function formatChange(change: AuditedChange): string {
   const lines = [
     `${short(commit)} went into ${branch}${project ? ` of ${project}` : ''} as ${short(merged)}, ${at}`,
     !change.isOnBranch && 'That commit is not on the default branch of any project now.',
+    change.revertedBy !== undefined && `Reverted by #${change.revertedBy}.`,
     change.isOfEarlierRelease && 'Merged by an earlier release, which recorded less.',
     ...[...change.earlierVerdicts, change.approval].map(formatVerdict),
     ...[...warnings.map((warning) => `Warning: ${warning}`), ...facts].map((line) =>

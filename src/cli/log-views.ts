@@ -55,7 +55,12 @@ export function formatTeamLog(log: TeamLog): string {
 
 export function formatIssueLog(log: IssueLog): string {
   const { number, title, state, status, url, spend, happenings, children } = log;
-  const facts = [oneLine(status ?? 'no status'), state === 'closed' && state, spendLine(spend)];
+  const facts = [
+    oneLine(status ?? 'no status'),
+    state === 'closed' && state,
+    log.revertedBy && `reverted by #${log.revertedBy}`,
+    spendLine(spend),
+  ];
   const lines = happenings.flatMap((happening) => [
     happeningLines(happening),
     ...happening.runs.map(runLine),

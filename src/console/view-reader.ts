@@ -1,7 +1,14 @@
 import pLimit from 'p-limit';
 import type { Issue } from '../board/board.js';
 import { CostBook } from '../inspect/log/costs.js';
-import { closingOf, daysAgo, issueLog, readPeriod, teamLog } from '../inspect/log/log.js';
+import {
+  closingOf,
+  daysAgo,
+  issueLog,
+  readPeriod,
+  reversalsOf,
+  teamLog,
+} from '../inspect/log/log.js';
 import { RunArchive } from '../inspect/log/run-archive.js';
 import { runLog } from '../inspect/log/run-log.js';
 import { readStatus, type StatusReading } from '../inspect/status.js';
@@ -182,6 +189,7 @@ export class ViewReader {
       found: runs.filter((run) => run.issue === number),
       children: isParent ? await look.board.children(number) : [],
       closing: await closingOf(look.board, issue),
+      reversals: await reversalsOf(this.source, issue, look),
       job: runningJobs(status).find((job) => job.issue === number),
     });
     return {

@@ -1,6 +1,6 @@
 // Which merges have been undone. Only the team's steps say so, never an issue's words.
 import type { Issue } from '../board/board.js';
-import { type Entry, historyOf } from './history.js';
+import { type Entry, historyOf, lastOf } from './history.js';
 
 /** A merge that another issue has undone. */
 export interface Reversal {
@@ -56,4 +56,9 @@ export function revertedIssues(issues: readonly Issue[]): Map<number, Reversal[]
     if (reversals.length > 0) found.set(issue, reversals);
   }
   return found;
+}
+
+/** Whether the work on an issue's branch is a revert that code has made, and no hat has added to. */
+export function isMadeByCode(history: readonly Entry[]): boolean {
+  return lastOf(history, 'revert', 'outcome')?.type === 'revert';
 }

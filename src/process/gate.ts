@@ -1,6 +1,7 @@
 import { contentHash } from '../board/content-hash.js';
 import { beforeReopening, type Entry, lastOf, sinceArrival } from '../history/history.js';
 import { covers, type Proposal } from '../history/proposal.js';
+import { isMadeByCode } from '../history/reverts.js';
 import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
 import {
@@ -150,8 +151,8 @@ function checkFirst(
   const { commit, foreign = [], checks = [], result } = facts?.code ?? {};
   if (project === undefined || commit === undefined || result !== undefined) return undefined;
   const asked = lastOf(sinceArrival(history), 'request')?.proposal.commit ?? commit;
-  const isByCode = lastOf(history, 'revert', 'outcome')?.type === 'revert';
-  const isDue = (foreign.length > 0 || asked !== commit || isByCode) && checks.length > 0;
+  const isDue =
+    (foreign.length > 0 || asked !== commit || isMadeByCode(history)) && checks.length > 0;
   return isDue ? { type: 'gate-check', issue, project, commit } : undefined;
 }
 

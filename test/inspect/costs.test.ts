@@ -42,7 +42,13 @@ function issue(number, notes) {
   return { number, title: `Issue ${number}`, state: 'open', author, createdAt, comments };
 }
 
-const period = (issues, found = []) => ({ since: SINCE, issues, found, problems: [] });
+const period = (issues, found = []) => ({
+  since: SINCE,
+  issues,
+  reverted: new Map(),
+  found,
+  problems: [],
+});
 const costs = (issues, found?, by = 'issue') => new CostBook(period(issues, found)).by(by);
 
 test('an unknown cost is never taken for nothing', () => {
@@ -57,7 +63,7 @@ test('an unknown cost is never taken for nothing', () => {
     issue(3, [hat(), hat(run(0.5)), merge]),
   ]);
   expect(mixed.rows.map(price)).toEqual(['$3.00', '~$1.00+', '$0.50']);
-  expect(mixed.merged).toEqual({ count: 3, priced: 1, usd: 3, isExact: true });
+  expect(mixed.merged).toEqual({ count: 3, reverted: 0, priced: 1, usd: 3, isExact: true });
 });
 
 test('an issue that is done without code is no merge', () => {

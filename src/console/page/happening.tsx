@@ -10,6 +10,7 @@ import {
   type LucideIcon,
   MessageCircleQuestionMark,
   MessageSquare,
+  RotateCcw,
   X,
 } from 'lucide-preact';
 import type { VNode } from 'preact';
@@ -23,6 +24,8 @@ const ICONS: Record<Happening['kind'], LucideIcon> = {
   request: Eye,
   verdict: Check,
   merge: GitMerge,
+  reverted: X,
+  reopened: RotateCcw,
   closed: X,
   comment: MessageSquare,
   step: Dot,

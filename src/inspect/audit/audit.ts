@@ -4,6 +4,7 @@ import { type Commit, isByMember } from '../../history/commits.js';
 import type { Evidence } from '../../history/evidence.js';
 import { historyOf } from '../../history/history.js';
 import type { Decision, Proposal } from '../../history/proposal.js';
+import { revertedIssues } from '../../history/reverts.js';
 import { openProject } from '../../operator/session.js';
 import { projectOf, type View } from '../../process/view.js';
 import { readCommits } from '../../project/commit-log.js';
@@ -35,6 +36,8 @@ export interface AuditedChange {
   at: string;
   /** False if the branch has lost it since, or the team no longer has that project. */
   isOnBranch: boolean;
+  /** The issue that has undone it since. */
+  revertedBy: number | undefined;
   /** It was merged before decisions were recorded, so only its commit can be checked. */
   isOfEarlierRelease: boolean;
   approval: Verdict;
@@ -104,10 +107,12 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
     ),
   );
   const committers = await board.committers(replies);
+  const reverted = revertedIssues(issues);
   const changes = listed.map((approval): AuditedChange => {
     const { issue, proposal, commit, merged = '', at } = approval;
     const merge = found.get(approval);
     const ids = issue.comments.map(commentId);
+    const noted = historyOf(issue).find(({ decision }) => decision === approval.decision);
     const verdicts = verdictsUpTo(approval).map((verdict): Verdict => ({
       ...verdict,
       committed: committers.get(`${issue.number} ${String(verdict.reply)}`),
@@ -118,6 +123,7 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
       ...{ issue: issue.number, title: issue.title, project: projectFor(view, approval) },
       branch: merge?.branch ?? proposal?.target?.branch,
       ...{ commit, merged: merge?.id ?? merged, at, isOnBranch: merge !== undefined },
+      revertedBy: reverted.get(issue.number)?.find(({ step }) => step === noted?.n)?.by,
       isOfEarlierRelease: last.via === undefined,
       approval: { ...last, by: last.by ?? merge?.by },
       earlierVerdicts: verdicts,

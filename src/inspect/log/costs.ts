@@ -1,6 +1,6 @@
 import type { Issue } from '../../board/board.js';
 import { historyOf } from '../../history/history.js';
-import { isMerge } from '../../history/reverts.js';
+import { isMadeByCode, isMerge } from '../../history/reverts.js';
 import type { RunRecord } from '../../history/run-record.js';
 import type { Period } from './log.js';
 import type { CostRow, Costs, Figures, Grouping } from './shapes.js';
@@ -43,10 +43,12 @@ export class CostBook {
 
   /** The dearest first, but days in their order. */
   by(by: Grouping): Costs {
-    const { since, issues, problems } = this.period;
+    const { since, issues, reverted, problems } = this.period;
     const titles = new Map(issues.map(({ number, title }) => [String(number), title]));
     const rows = [...groupBy(this.runs, by)].map(([key, runs]): CostRow => {
-      return { key, title: by === 'issue' ? titles.get(key) : undefined, ...spendOf(runs) };
+      if (by !== 'issue') return { key, ...spendOf(runs) };
+      const isReverted = reverted.has(Number(key)) || undefined;
+      return { key, title: titles.get(key), isReverted, ...spendOf(runs) };
     });
     const byKey = (a: CostRow, b: CostRow): number =>
       a.key.localeCompare(b.key, 'en', { numeric: true });
@@ -78,11 +80,16 @@ function agentsOn(issue: Issue): Run[] {
   });
 }
 
-/** An issue counts with all its runs, also those from before the period. */
-function mergedCost({ since, issues }: Period, runs: Map<string, Run[]>): Figures['merged'] {
-  const merged = issues.filter((issue) =>
-    historyOf(issue).some((entry) => isMerge(entry) && entry.comment.createdAt >= since),
-  );
+/** An issue counts with all its runs, also those from before the period. A revert that took no hat does not. */
+function mergedCost(
+  { since, issues, reverted }: Period,
+  runs: Map<string, Run[]>,
+): Figures['merged'] {
+  const merged = issues.filter((issue) => {
+    const history = historyOf(issue);
+    const isMerged = history.some((entry) => isMerge(entry) && entry.comment.createdAt >= since);
+    return isMerged && !isMadeByCode(history);
+  });
   const priced = merged.flatMap((issue) => {
     const spend = spendOf(runs.get(String(issue.number)) ?? []);
     const hasGap = historyOf(issue).some(({ member, runs }) => member !== undefined && !runs);
@@ -91,6 +98,7 @@ function mergedCost({ since, issues }: Period, runs: Map<string, Run[]>): Figure
   const sum = priced.reduce((total, { usd = 0 }) => total + usd, 0);
   return {
     count: merged.length,
+    reverted: merged.filter(({ number }) => reverted.has(number)).length,
     priced: priced.length,
     usd: priced.length > 0 ? Math.round((sum / priced.length) * 1e6) / 1e6 : undefined,
     isExact: priced.every(({ isExact }) => isExact),

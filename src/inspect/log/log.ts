@@ -3,6 +3,7 @@ import { requireIssue } from '../../operator/commands.js';
 import { readClaims } from '../../job/claim-record.js';
 import { maskedIssue } from '../../workspace/team-mask.js';
 import { historyOf } from '../../history/history.js';
+import { isMerge, type Reversal, revertedIssues } from '../../history/reverts.js';
 import { DONE } from '../../process/process.js';
 import type { RunRecord } from '../../history/run-record.js';
 import { utcStamp } from '../../support/clock.js';
@@ -23,6 +24,7 @@ const LONGEST_RUN_MS = DAY_MS;
 export interface Period {
   since: string;
   issues: Issue[];
+  reverted: Map<number, Reversal[]>;
   /** From the archive. Some began before the period. */
   found: FoundRun[];
   problems: string[];
@@ -58,6 +60,7 @@ export async function readPeriod(source: TeamSource, since: string, look?: Look)
   return {
     since,
     issues: active.map((issue) => maskedIssue(issue, mask)),
+    reverted: revertedIssues(issues),
     found,
     problems: [...seen.problems, ...seen.snapshot.problems].map(mask.text),
   };
@@ -67,7 +70,7 @@ function runsSince(runs: FoundRun[], since: string): FoundRun[] {
   return runs.filter((run) => run.isRunning === true || (run.end ?? run.start) >= since);
 }
 
-export function teamLog({ since, issues, found, problems }: Period): TeamLog {
+export function teamLog({ since, issues, reverted, found, problems }: Period): TeamLog {
   const byIssue = new Map<number | undefined, FoundRun[]>();
   for (const run of runsSince(found, since)) {
     byIssue.set(run.issue, [...(byIssue.get(run.issue) ?? []), run]);
@@ -82,13 +85,29 @@ export function teamLog({ since, issues, found, problems }: Period): TeamLog {
     return timelineOf(issue, runs, since);
   });
   all.push(...[...byIssue.values()].flat().map(runHappening));
+  for (const [number, reversals] of reverted) {
+    const recent = reversals.filter(({ at }) => at >= since);
+    all.push(...revertHappenings(number, recent));
+    const title = issues.find((issue) => issue.number === number)?.title;
+    if (recent.length > 0 && title !== undefined) titles[number] = title;
+  }
   const happenings = all
     .filter(matters)
     .map((happening) => ({ ...happening, text: undefined }))
     .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
-  const merged = happenings.flatMap(({ kind, issue }) => (kind === 'merge' && issue) || []);
+  const those = (wanted: Happening['kind']): number[] => [
+    ...new Set(happenings.flatMap(({ kind, issue }) => (kind === wanted && issue) || [])),
+  ];
   const spend = spendOf(all.flatMap(({ runs }) => runs));
-  return { since, spend, merged: [...new Set(merged)], happenings, titles, problems };
+  return {
+    since,
+    spend,
+    merged: those('merge'),
+    reverted: those('reverted'),
+    happenings,
+    titles,
+    problems,
+  };
 }
 
 /** The scanner's bookkeeping and the checks that passed are only for an issue's own timeline. */
@@ -105,10 +124,31 @@ export async function readIssueLog(source: TeamSource, number: number): Promise<
   ]);
   const children = await session.board.children(number);
   const closing = await closingOf(session.board, issue);
+  const reversals = await reversalsOf(source, issue);
   const job = claims.find((claim) => claim.issue === number);
   const mask = await source.mask();
   const problems = session.problems.map(mask.text);
-  return { ...issueLog(issue, mask, { found, children, job, closing }), problems };
+  return { ...issueLog(issue, mask, { found, children, job, closing, reversals }), problems };
+}
+
+/** The issue's merges that are undone. For one that has merged nothing, the board is not asked. */
+export async function reversalsOf(
+  source: TeamSource,
+  issue: Issue,
+  look?: Look,
+): Promise<Reversal[]> {
+  const since = historyOf(issue).find(isMerge)?.comment.createdAt;
+  if (since === undefined) return [];
+  const others = await source.issuesSince(look ?? (await source.look()), since);
+  return revertedIssues([...others, issue]).get(issue.number) ?? [];
+}
+
+/** One revert may undo several merges. */
+function revertHappenings(issue: number, reversals: Reversal[]): Happening[] {
+  return [...new Map(reversals.map(({ by, at }) => [by, at]))].map(([by, at]) => ({
+    ...{ at, issue, kind: 'reverted', who: `#${by}` },
+    ...{ what: 'reverted it', tone: 'bad', runs: [] },
+  }));
 }
 
 /** Undefined where the team has closed it, as its last step tells of that. */
@@ -119,6 +159,7 @@ export async function closingOf(board: Board, issue: Issue): Promise<Closing | u
 
 interface IssueContext {
   closing: Closing | undefined;
+  reversals: Reversal[];
   found: FoundRun[];
   children: Issue[];
   /** A hat that is at work on it, on any machine. */
@@ -128,30 +169,29 @@ interface IssueContext {
 export function issueLog(
   read: Issue,
   mask: Mask,
-  { found, job, closing, ...context }: IssueContext,
+  { found, job, closing, reversals, ...context }: IssueContext,
 ): IssueLog {
   const issue = maskedIssue(read, mask);
   const children = context.children.map((child) => maskedIssue(child, mask));
   const happenings = timelineOf(issue, found);
+  const untold = revertHappenings(issue.number, reversals);
   if (closing) {
     const { at, by: who } = closing;
-    const place = happenings.findLastIndex((each) => each.at <= at) + 1 || happenings.length;
-    happenings.splice(place, 0, {
-      at,
-      issue: issue.number,
-      who,
-      kind: 'closed',
-      what: 'closed it',
-      tone: 'plain',
-      runs: [],
-    });
+    const what = 'closed it';
+    untold.push({ at, issue: issue.number, who, kind: 'closed', what, tone: 'plain', runs: [] });
   }
+  for (const happening of untold) {
+    const place = happenings.findLastIndex(({ at }) => at <= happening.at) + 1 || happenings.length;
+    happenings.splice(place, 0, happening);
+  }
+  const lastMerge = historyOf(issue).findLast(isMerge);
   if (job?.hat && !happenings.some(({ tone }) => tone === 'running')) {
     const common = { at: job.since, issue: issue.number, who: job.hat, member: job.member };
     happenings.push({ ...common, kind: 'hat', what: 'has claimed it', tone: 'running', runs: [] });
   }
   return {
     ...headingOf(issue),
+    revertedBy: reversals.find(({ step }) => step === lastMerge?.n)?.by,
     spend: spendOf(happenings.flatMap(({ runs }) => runs)),
     happenings,
     children: children.map((child) => ({ ...headingOf(child), spend: spendOf(runsOn(child)) })),

@@ -27,6 +27,8 @@ export interface Happening {
     | 'request'
     | 'verdict'
     | 'merge'
+    | 'reverted'
+    | 'reopened'
     | 'closed'
     | 'comment'
     | 'step';
@@ -55,6 +57,8 @@ export interface IssueHeading {
 }
 
 export interface IssueLog extends IssueHeading {
+  /** The issue that has undone its last merge. */
+  revertedBy?: number | undefined;
   spend: Spend;
   /** Oldest first. */
   happenings: Happening[];
@@ -67,6 +71,8 @@ export interface TeamLog {
   since: string;
   spend: Spend;
   merged: number[];
+  /** Those whose revert was merged in the period. */
+  reverted: number[];
   /** Oldest first, and without their text. */
   happenings: Happening[];
   titles: Record<number, string>;
@@ -89,12 +95,19 @@ export interface CostRow extends Spend {
   key: string;
   /** Of an issue. */
   title?: string | undefined;
+  isReverted?: boolean | undefined;
 }
 
 /** What the money bought. A figure is missing where there is nothing to work it out from. */
 export interface Figures {
   /** `usd` is the mean over the `priced` ones, whose every run has a known cost. */
-  merged: { count: number; priced: number; usd?: number | undefined; isExact: boolean };
+  merged: {
+    count: number;
+    reverted: number;
+    priced: number;
+    usd?: number | undefined;
+    isExact: boolean;
+  };
   /** `share` is of the known cost, from 0 to 1. */
   rework: Spend & { share?: number | undefined };
   /** The first verdict on each issue at each gate. */

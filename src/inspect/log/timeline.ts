@@ -117,6 +117,8 @@ function stepWords(entry: Entry, [agent]: RunRecord[]): Words {
       : (['closed', 'closed it as done'] as const);
     return { kind, what: person ? `${what}, as ${person} approved` : what, tone: 'good' };
   }
+  if (type === 'resumed' && from === DONE)
+    return { kind: 'reopened', what: 'took it up again', tone: 'plain' };
   switch (type) {
     case 'outcome': {
       if (outcome === CHECK_FAILED)

@@ -59,13 +59,18 @@ export function deedOf({ kind, what, gist, to }: Happening): string {
   return `${what}${gist ? `: ${gist}` : ''}${to === undefined || kind === 'merge' || kind === 'closed' ? '' : ` → ${to}`}`;
 }
 
-export function logLine({ merged, spend }: Pick<TeamLog, 'merged' | 'spend'>): string {
-  return `${merged.length} merged · ${spendLine(spend)}`;
+export function logLine({
+  merged,
+  reverted,
+  spend,
+}: Pick<TeamLog, 'merged' | 'reverted' | 'spend'>): string {
+  const undone = reverted.length > 0 ? ` · ${reverted.length} reverted` : '';
+  return `${merged.length} merged${undone} · ${spendLine(spend)}`;
 }
 
-export function rowName(by: Grouping, { key }: CostRow): string {
+export function rowName(by: Grouping, { key, isReverted }: CostRow): string {
   if (key === '') return `no ${by}`;
-  return by === 'issue' ? `#${key}` : key;
+  return by === 'issue' ? `#${key}${isReverted ? ' (reverted)' : ''}` : key;
 }
 
 export function compactNumber(count: number): string {
@@ -83,7 +88,10 @@ export function figureLines(figures: Figures): { name: string; value: string; ba
     {
       name: 'Cost of a merged issue',
       value: price({ ...spendOf([]), ...merged, runs: merged.count }),
-      basis: merged.count === 0 ? 'none merged' : mergedBasis,
+      basis:
+        merged.count === 0
+          ? 'none merged'
+          : mergedBasis + (merged.reverted > 0 ? `, ${merged.reverted} since reverted` : ''),
     },
     {
       name: 'Spent on rework',

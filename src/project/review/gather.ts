@@ -3,7 +3,8 @@ import { foreignCommits, isMadeConfined } from '../../history/commits.js';
 import { hostAt } from '../../hosts/open-host.js';
 import { fateOf } from '../../process/evidence.js';
 import type { CodeFacts, WorkFacts } from '../../process/facts.js';
-import type { Entry } from '../../history/history.js';
+import { type Entry, historyOf } from '../../history/history.js';
+import { isMadeByCode } from '../../history/reverts.js';
 import type { Proof } from '../../process/next.js';
 import type { Process } from '../../process/process.js';
 import { withoutControls } from '../../support/text.js';
@@ -59,7 +60,10 @@ export async function codeFacts(
     isMadeConfined: isMadeConfined(adds, [issue, ...children]),
     checks,
     result,
-    proof: await proofs.factsOf(commit, { fork, reviewed, hasFailed }),
+    // A revert adds no behaviour to prove, and is often in a hurry.
+    proof: isMadeByCode(historyOf(issue))
+      ? undefined
+      : await proofs.factsOf(commit, { fork, reviewed, hasFailed }),
     conflicts:
       (fork !== base.commit && (await repo.mergeTree(base.commit, commit)).conflicts) || [],
     flags: findings.flatMap(({ flags }) => flags),

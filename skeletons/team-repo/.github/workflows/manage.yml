@@ -10,6 +10,7 @@ on:
         options:
           - status
           - review
+          - revert
           - add-member
           - remove-member
           - pause
@@ -18,7 +19,7 @@ on:
           - create-workspace
           - board-setup
       change:
-        description: Branch, or a pull request's number or URL (review)
+        description: Branch, or a pull request's number or URL (review); an issue's number (revert)
       role:
         description: Role to hire (add-member)
       member:
