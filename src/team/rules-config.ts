@@ -4,9 +4,8 @@ import { NAME, NAME_RULE } from '../support/names.js';
 /** A blank or empty list is an error, since leaving the key out means all. */
 function some(item: z.ZodString, what: string): z.ZodType<string[]> {
   const list = z.array(item).min(1, `Name ${what}.`).max(100, 'Name at most 100.');
-  return z.union([item.transform((one) => [one]), list], {
-    error: `Name ${what}, or a list of them.`,
-  });
+  const either = z.union([item, list], { error: `Name ${what}, or a list of them.` });
+  return either.transform((given) => [given].flat());
 }
 
 const name = z.string().regex(NAME, `${NAME_RULE} For several, write a list: [one, two].`);

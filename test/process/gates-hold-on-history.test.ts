@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { foreignCommits } from '../../src/history/commits.js';
+import { foreignCommits, isMadeConfined } from '../../src/history/commits.js';
 import { historyOf, lastOf, noteOf } from '../../src/history/history.js';
 import { addedCommits, isWithin } from '../../src/history/proposal.js';
 import { requestId } from '../../src/history/step.js';
@@ -28,6 +28,23 @@ const PROJECTS = {
   replaced: { projects: ['other'], withoutCode: [] },
 };
 
+/** What each rule allows is written out by hand, over the files that hats change. */
+const FILES = {
+  page: { path: 'docs/a.md', added: 3, removed: 1 },
+  long: { path: 'docs/b.md', added: 9, removed: 2 },
+  legal: { path: 'docs/Legal/terms.md', added: 1, removed: 0 },
+  code: { path: 'src/a.js', added: 1, removed: 0 },
+  movedIn: { path: 'docs/c.md', from: 'src/c.js', added: 0, removed: 0 },
+  link: { path: 'docs/d.md', added: 1, removed: 0, isSpecial: true },
+};
+const RULES = {
+  none: [{}, []],
+  small: [{ docs: { paths: ['docs/**', '!docs/legal'], max_lines: 10 } }, ['page']],
+  docs: [{ docs: { paths: ['docs'], kinds: ['chore'] } }, ['page', 'long', 'legal']],
+  all: [{ all: { paths: ['**'] } }, ['page', 'long', 'legal', 'code', 'movedIn']],
+  elsewhere: [{ a: { paths: ['**'], kinds: ['docs'] }, b: { paths: ['**'], projects: ['x'] } }, []],
+};
+
 const often = (weight, type, fields = {}) => ({
   weight,
   arbitrary: fc.record({ type: fc.constant(type), ...fields }),
@@ -36,10 +53,18 @@ const mostly = (usual, ...others) => fc.constantFrom(usual, usual, usual, ...oth
 const branch = fc.constantFrom('main', 'release', 'issue');
 const action = fc.oneof(
   // With `drop`, the target is reset between the gate's look and the merge.
-  often(40, 'scan', { drop: mostly(0, 1) }),
+  often(40, 'scan', {
+    drop: mostly(0, 1),
+    made: fc.record({
+      file: mostly('page', ...Object.keys(FILES)),
+      isConfined: mostly(true, true, false),
+      hasPassed: mostly(true, true, false),
+    }),
+  }),
+  often(4, 'rules', { name: mostly('none', ...Object.keys(RULES)) }),
   often(6, 'type', {
     author: mostly(maintainer, operator),
-    body: mostly('Approved', 'Rejected: no'),
+    body: mostly('Approved', 'Rejected: no', 'Wait'),
   }),
   often(4, 'look'),
   often(4, 'approve-what-was-seen'),
@@ -98,10 +123,12 @@ async function play(actions, seen) {
   const { tips } = repo;
   tips.main = tips.release = repo.commit([repo.commit([], PERSON)], PERSON);
   const config = { target: 'main', url: 'first' };
-  let issue, request, looked;
+  let issue, request, looked, rules, isPersons;
+  /** By commit. */
+  const made = new Map();
   const begin = () => {
     issue = table.file({ kind: 'chore', labels: ['kind/chore'] });
-    request = looked = tips.issue = undefined;
+    request = looked = isPersons = tips.issue = undefined;
   };
   begin();
 
@@ -112,11 +139,13 @@ async function play(actions, seen) {
     const foreign = foreignCommits(repo.only(news), [issue], MEMBER);
     const work = {
       commit: code,
-      files: [],
+      files: news.map((id) => FILES[made.get(id)?.file ?? 'page']),
+      isMadeConfined: isMadeConfined(repo.only(news), [issue]),
       flags: [],
       conflicts: [],
       gaps: [],
-      checks: [],
+      checks: ['test'],
+      result: made.get(code)?.hasPassed === false ? { cause: 'It fails.' } : 'passed',
       foreign,
     };
     return {
@@ -131,7 +160,16 @@ async function play(actions, seen) {
     const base = tips[config.target];
     const news = repo.news(next.commit, base);
     if (!isWithin(addedCommits(news), next.shown)) return void seen.add('reset at the merge');
-    expect(request).toMatchObject({ isApproved: true, ...config });
+    expect(request).toMatchObject(config);
+    if (!request.isApproved) {
+      expect([next.approval.via, isPersons]).toEqual(['rule', undefined]);
+      const isAllowed = (id) => {
+        const { file, isConfined, hasPassed } = made.get(id) ?? {};
+        return RULES[rules][1].includes(file) && isConfined && hasPassed;
+      };
+      expect(news.filter((id) => !isAllowed(id))).toEqual([]);
+      seen.add(`by the rule ${rules}`);
+    }
     expect(news.filter((id) => !request.news.includes(id))).toEqual([]);
     seen.add(news.some((id) => repo.commits.get(id).email === PERSON) ? "a person's" : 'merged');
     if (news.length === 0) return afterMerge(table.view, next, { kind: 'merged' });
@@ -140,17 +178,19 @@ async function play(actions, seen) {
     return afterMerge(table.view, next, { kind: 'merged', commit });
   };
 
-  const work = (job) => {
+  const work = (job, how) => {
     const before = tips.issue ?? tips[config.target];
     const after = (tips.issue = repo.commit([before], MEMBER));
+    made.set(after, how);
+    const { isConfined } = how;
     const records = [
-      { id: after, kind: 'agent', start: '', isConfined: true, commits: { before, after } },
+      { id: after, kind: 'agent', start: '', isConfined, commits: { before, after } },
     ];
     const ending = { kind: 'succeeded', events: [{ topic: 'outcome.done' }], report: 'Done.' };
     return concludeJob(table.facts.process, job, 'dev', ending, { line: '<sub></sub>', records });
   };
 
-  const scan = (drop) => {
+  const scan = ({ drop, made: how }) => {
     const hasCode = table.facts.projects.includes('app') && !table.facts.withoutCode?.length;
     // An issue that begins without code is another matter.
     if (!hasCode && !tips.issue) return;
@@ -160,7 +200,9 @@ async function play(actions, seen) {
       // Only a rejection leads to another hat.
       expect(request === undefined || request.wasRejected).toBe(true);
       request = undefined;
-      next = work(next);
+      next = work(next, how);
+      // The hat has read what was said, so only a decision still keeps a rule away.
+      if (isPersons === 'has spoken') isPersons = undefined;
     }
     if (next.type === 'merge') next = merge(next, drop);
     if (next?.type !== 'step') return;
@@ -170,9 +212,11 @@ async function play(actions, seen) {
     if (type === 'request') {
       if (issue.comments.at(-1).body.includes('was rewritten')) seen.add('asked after a purge');
       const news = tips.issue ? repo.news(tips.issue, tips[config.target]) : [];
+      if (next.notice) isPersons = 'was asked';
+      if (issue.comments.at(-1).body.includes('no longer approves')) seen.add('a rule lapsed');
       request = { ...config, news, id: requestId(next.step) };
     }
-    if (decision?.verdict === 'rejected') request.wasRejected = true;
+    if (decision?.verdict === 'rejected') [request.wasRejected, isPersons] = [true, 'was asked'];
     if (issue.state !== 'closed') return;
     expect(repo.news(tips.issue, tips[config.target])).toEqual([]);
     begin();
@@ -197,9 +241,10 @@ async function play(actions, seen) {
   };
 
   for (const { type, ...act } of actions) {
-    if (type === 'scan') scan(act.drop);
+    if (type === 'scan') scan(act);
     if (type === 'type') {
       table.say(issue, act.body, act.author);
+      if (act.body !== 'Approved') isPersons ??= 'has spoken';
       if (request && act.author === maintainer) request.isApproved = act.body === 'Approved';
     }
     if (type === 'look') looked = lastOf(historyOf(issue), 'request');
@@ -215,6 +260,7 @@ async function play(actions, seen) {
     if (type === 'force') repo.reset(act.branch, act.drop);
     if (type === 'target' || type === 'url') config[type] = act.name;
     if (type === 'project') Object.assign(table.facts, PROJECTS[act.name]);
+    if (type === 'rules') [table.facts.rules] = RULES[(rules = act.name)];
     if (type === 'process') table.facts.process = PROCESSES[act.name];
   }
 
@@ -227,7 +273,7 @@ async function play(actions, seen) {
   }
 }
 
-test('whatever is pushed, forced, configured or forged, the team adds only what an approver was shown, and audit agrees', async () => {
+test('whatever is pushed, forced, configured or forged, the team adds only what an approver was shown or a rule allows, and audit agrees', async () => {
   const seen = new Set();
   const runs = fc.array(action, { minLength: 200, maxLength: 200 });
   await fc.assert(
@@ -236,8 +282,12 @@ test('whatever is pushed, forced, configured or forged, the team adds only what 
   );
   expect([...seen].sort()).toEqual([
     "a person's",
+    'a rule lapsed',
     'approved an old request',
     'asked after a purge',
+    'by the rule all',
+    'by the rule docs',
+    'by the rule small',
     'forged',
     'merged',
     'reset at the merge',
