@@ -14,6 +14,7 @@ import { fileFinding, checkYamlFile, orFinding, readIfValid } from './findings.j
 import { type CheckedMember, checkMember, hatsOf } from './member.js';
 import { checkProcess } from './process.js';
 import { checkRoles, teamSources } from './roles.js';
+import { ruleProblems } from './rules.js';
 import { scheduleProblems } from './schedules.js';
 
 export interface CheckedTeam {
@@ -71,7 +72,7 @@ async function checkSettings(
     const process = await readIfValid(join(dir, PROCESS_FILE), processSchema);
     // A broken process is reported in its own turn.
     if (value && (process || !(await exists(join(dir, PROCESS_FILE))))) {
-      for (const [path, message] of scheduleProblems(value, process))
+      for (const [path, message] of [...scheduleProblems(value, process), ...ruleProblems(value, process)])
         own.push(findingAt(path, 'error', `${path.join('.')}: ${message}`));
     }
     const profiles = await listFolders(join(dir, TEAM_TEMPLATE, 'profiles'));
