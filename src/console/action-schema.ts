@@ -7,7 +7,12 @@ export const actionSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('approve'), number, request: z.string() }),
   z.object({ type: z.literal('reject'), number, request: z.string(), feedback: z.string() }),
   z.object({ type: z.literal('retry'), number, advice: z.string().optional() }),
-  z.object({ type: z.literal('comment'), number, text: z.string() }),
+  z.object({
+    type: z.literal('comment'),
+    number,
+    text: z.string(),
+    question: z.string().optional(),
+  }),
   z.object({ type: z.literal('close'), number, reason: z.string() }),
   z.object({
     type: z.literal('create'),

@@ -31,7 +31,7 @@ export async function act(source: TeamSource, input: unknown, person?: string): 
       await replyToTeam(ctx, action.number, { ...action, person });
       return `Asked to retry #${action.number}. ${soon}`;
     case 'comment':
-      await commentOnIssue(ctx, action.number, { text: action.text, person });
+      await commentOnIssue(ctx, action.number, { ...action, person });
       return `Commented on #${action.number}.`;
     case 'close': {
       const warnings: string[] = [];

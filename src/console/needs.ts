@@ -1,10 +1,11 @@
 import type { Issue } from '../board/board.js';
+import { requestId } from '../history/step.js';
 import { causeOfError, gist } from '../inspect/log/timeline.js';
 import type { IssueWait, StatusReading } from '../inspect/status.js';
 import { openRequest } from '../operator/bound-reply.js';
 import { evidenceLines, sizeOf } from '../process/evidence-lines.js';
 import { maskedIssue } from '../workspace/team-mask.js';
-import { historyOf, isReport, reportOf, sinceArrival } from '../history/history.js';
+import { historyOf, lastQuestion, isReport, reportOf, sinceArrival } from '../history/history.js';
 import { ERROR, type Process } from '../process/process.js';
 import { redBases, redSteps } from '../process/red-base.js';
 import type { Mask } from '../support/mask.js';
@@ -73,7 +74,7 @@ function needOf({ issue, reason, awaits }: IssueWait, process: Process | undefin
     const text = `${reportOf(report.comment)}\n\n---\n\n${reportOf(request.comment)}`;
     return { ...common, kind: 'report', text, gist: gist(text), since: report.comment.createdAt };
   }
-  const question = awaits === 'answer' && steps.findLast(({ type }) => type === 'question');
+  const question = awaits === 'answer' && lastQuestion(steps);
   const entry = question || (issue.status === ERROR ? steps[0] : steps.at(-1));
   const text = entry && truncate(reportOf(entry.comment).replace(HOW_TO_ANSWER, ''), MAX_TEXT);
   return {
@@ -81,6 +82,7 @@ function needOf({ issue, reason, awaits }: IssueWait, process: Process | undefin
     kind: question ? 'question' : issue.status === ERROR ? 'error' : 'stuck',
     reason: (entry && causeOfError(entry)) ?? common.reason,
     text,
+    question: question ? requestId(question) : undefined,
     gist: text && gist(text),
     since: entry?.comment.createdAt ?? issue.createdAt,
     order: awaits === 'Retry' || awaits === 'Start' ? awaits : undefined,

@@ -74,6 +74,11 @@ export function sinceArrival(history: readonly Entry[]): Entry[] {
   return history.slice(Math.max(arrival, 0));
 }
 
+/** The newest question of the hat at the present status. */
+export function lastQuestion(history: readonly Entry[]): Entry<'question'> | undefined {
+  return lastOf(sinceArrival(history), 'question');
+}
+
 const PERSON_STEPPED_IN = new Set([
   'moved',
   'resumed',

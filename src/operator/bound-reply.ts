@@ -5,7 +5,7 @@ import { admissionOf } from '../process/admission.js';
 import { openCodeAdmission } from '../process/branch-review.js';
 import { standingRequest } from '../process/gate.js';
 import { openCiRequest } from '../process/held-ci.js';
-import { type Entry, historyOf } from '../history/history.js';
+import { type Entry, historyOf, lastQuestion } from '../history/history.js';
 import { UserError } from '../support/errors.js';
 
 /** What a person is asked to approve: a revision at a gate, or a stranger's issue. */
@@ -20,7 +20,7 @@ export function openRequest(issue: Issue): Entry | undefined {
 }
 
 export function asks(issue: Issue, request: string): boolean {
-  const open = openRequest(issue);
+  const open = openRequest(issue) ?? lastQuestion(historyOf(issue));
   return open !== undefined && requestId(open) === request;
 }
 

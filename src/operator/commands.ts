@@ -72,12 +72,17 @@ export async function createIssue(
   return deliver(session, { person, issue });
 }
 
+/** `question` is the `requestId` of the one that the comment answers. It answers no other. */
 export async function commentOnIssue(
   ctx: Context,
   number: number,
-  { text, person }: { text: string } & Signed,
+  { text, person, question }: { text: string; question?: string | undefined } & Signed,
 ): Promise<void> {
-  await deliver(await openToWrite(ctx, person), { person, number, text });
+  const session = await openToWrite(ctx, person);
+  if (question === undefined) return void (await deliver(session, { person, number, text }));
+  checkComment(text);
+  const bound = withBinding(text, { request: question, via: 'console' });
+  await deliver(session, { person, number, text: bound, request: question });
 }
 
 /** Writes a reply that the team is waiting for. A verdict names its request, whose commit this returns. */

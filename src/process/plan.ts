@@ -1,5 +1,6 @@
 import type { Issue, LeftOutChild } from '../board/board.js';
 import { PRIORITIES } from '../board/priority.js';
+import { requestId } from '../history/step.js';
 import { own } from '../support/own.js';
 import { isAdmitted, seekAdmission } from './admission.js';
 import { atReport } from './at-report.js';
@@ -17,6 +18,7 @@ import {
   commentsAfter,
   type Entry,
   historyOf,
+  lastQuestion,
   recordedStatus,
   sinceArrival,
   wasDone,
@@ -328,10 +330,12 @@ function automatic(position: Position, outcome: string, body: string): PlannedSt
 }
 
 function openQuestion({ view, issue, history, at }: Position): Wait | undefined {
-  const question = sinceArrival(history).findLast(({ type }) => type === 'question');
+  const question = lastQuestion(history);
   if (!question) return undefined;
-  const isAnswered = commentsAfter(issue, question).some((comment) =>
-    isFromTrustedPerson(comment, view.approvers),
+  const id = requestId(question);
+  const isAnswered = commentsAfter(issue, question).some(
+    (comment) =>
+      isFromTrustedPerson(comment, view.approvers) && (comment.binding?.request ?? id) === id,
   );
   return isAnswered
     ? undefined

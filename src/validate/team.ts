@@ -72,7 +72,10 @@ async function checkSettings(
     const process = await readIfValid(join(dir, PROCESS_FILE), processSchema);
     // A broken process is reported in its own turn.
     if (value && (process || !(await exists(join(dir, PROCESS_FILE))))) {
-      for (const [path, message] of [...scheduleProblems(value, process), ...ruleProblems(value, process)])
+      for (const [path, message] of [
+        ...scheduleProblems(value, process),
+        ...ruleProblems(value, process),
+      ])
         own.push(findingAt(path, 'error', `${path.join('.')}: ${message}`));
     }
     const profiles = await listFolders(join(dir, TEAM_TEMPLATE, 'profiles'));

@@ -23,7 +23,12 @@ export default async function bench() {
     const before = runs();
     await team.once();
     const [count, issue] = [runs() - before, await team.board.issue(number)];
-    return { name, measured: String(count), mark: '1', met: count === 1 && issue.status === status };
+    return {
+      name,
+      measured: String(count),
+      mark: '1',
+      met: count === 1 && issue.status === status,
+    };
   };
   await team.human.file({ kind: 'chore', title: 'Add a page' });
   const byRule = await row('agent runs to merge a docs chore by rule, with no person', 1, 'done');

@@ -54,7 +54,10 @@ test.each([
     'with another gate on the way',
     (_, statuses) => {
       statuses['dev:code-review'].outcomes.approved = 'security';
-      statuses.security = { gate: {}, outcomes: { approved: 'qe:verify', rejected: 'dev:implement' } };
+      statuses.security = {
+        gate: {},
+        outcomes: { approved: 'qe:verify', rejected: 'dev:implement' },
+      };
     },
   ],
 ])('a process %s spares no hat', (_, edit) => {

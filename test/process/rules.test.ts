@@ -93,7 +93,10 @@ test.each([
   ['a closed pull request', { revision: { pull: { ...pullWith(), state: 'closed' } } }],
   ['a pull request that cannot be read', { revision: { unread: 'No.' } }],
   ['CI that cannot be read', { revision: { ci: { ...green, unread: 'No.' } } }],
-  ['a tolerated failure', { revision: { ci: { ...green, jobs: [{ name: 'a', state: 'tolerated' }] } } }],
+  [
+    'a tolerated failure',
+    { revision: { ci: { ...green, jobs: [{ name: 'a', state: 'tolerated' }] } } },
+  ],
 ])('a person is asked after %s', (_, change) => {
   const { table, issue } = chore(change);
   table.scan();

@@ -17,7 +17,8 @@ test('a small rework takes one run, a rule is tried on the past, and then merges
   const project = { checks: ['test -f README.md'] };
   const team = await confinedTeam(box, { process: undefined, project });
   const hats = () => team.records().flatMap(({ kind, hat }) => (kind === 'agent' ? hat : []));
-  const audit = async (...flags) => JSON.parse((await team.run('audit', '--json', ...flags)).output);
+  const audit = async (...flags) =>
+    JSON.parse((await team.run('audit', '--json', ...flags)).output);
   team.agent(AGENT);
   await team.human.file({ kind: 'docs', title: 'Write a guide' });
   await team.once();
@@ -44,7 +45,9 @@ test('a small rework takes one run, a rule is tried on the past, and then merges
 
   expect(hats().slice(3)).toEqual(['dev_implementer']);
   expect(box.git('app.git', 'ls-tree', '--name-only', 'main')).toBe('README.md\npage-2.md');
-  expect(box.git('app.git', 'log', '-1', '--format=%b', 'main')).toContain('Approved-by: rule docs');
+  expect(box.git('app.git', 'log', '-1', '--format=%b', 'main')).toContain(
+    'Approved-by: rule docs',
+  );
   expect(await audit()).toMatchObject({
     ok: true,
     changes: [{ issue: 2, approval: { via: 'rule', rule: 'docs' } }],

@@ -9,7 +9,7 @@ import {
   UserX,
 } from 'lucide-preact';
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Need } from '../views.js';
 import { Notice } from './parts.js';
 import { submitOnEnter, useAction } from './use-action.js';
@@ -41,6 +41,9 @@ export function awaitsReply(need: Need | undefined): boolean {
 /** An answer, a retry with advice, or a plain comment: whichever the issue waits for. */
 export function Reply({ number, need }: { number: number; need: Need | undefined }): VNode {
   const [text, setText] = useState('');
+  // The page may show a new question while the answer to the old one is being typed.
+  const begunOn = useRef(need?.question);
+  if (text === '') begunOn.current = need?.question;
   const { run, isBusy, error } = useAction();
   const { kind, order } = need ?? {};
   const verb = order ?? (kind === 'question' ? 'Answer' : kind === 'report' ? 'Reply' : 'Comment');
@@ -50,9 +53,10 @@ export function Reply({ number, need }: { number: number; need: Need | undefined
     const isDone = await run(
       kind === 'error'
         ? { type: 'retry', number, advice: text }
-        : { type: 'comment', number, text: comment },
+        : { type: 'comment', number, text: comment, question: begunOn.current },
     );
     if (isDone) setText('');
+    else begunOn.current = need?.question;
   };
   return (
     <form
