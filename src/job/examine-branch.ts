@@ -2,7 +2,7 @@ import { evidenceLines, listItems, warningItems } from '../process/evidence-line
 import { evidenceOf } from '../process/evidence.js';
 import { positionOf } from '../process/position.js';
 import { probeLines } from '../process/proof-lines.js';
-import { outputBlock, quoted, quotedList } from '../process/step.js';
+import { inlineCode, outputBlock, quoted, quotedList } from '../process/step.js';
 import type { View } from '../process/view.js';
 import type { BranchBase } from '../project/branches.js';
 import { forkPoint } from '../project/review/changes.js';
@@ -57,7 +57,12 @@ export async function examineBranch(
   const facts = { ...(await codeFacts(code, work)), documents: [], children: [] };
   const { files = [], conflicts = [], proof, result } = facts.code ?? {};
   const evidence = evidenceOf(position, facts, undefined);
-  const lines = evidenceLines(evidence.filter(({ type }) => !NOT_OF_THEIRS.has(type)));
+  const cause = typeof result === 'object' ? result.cause : undefined;
+  const lines = evidenceLines(
+    evidence.filter(({ type }) => !NOT_OF_THEIRS.has(type) && (type !== 'checks' || !cause)),
+  );
+  if (cause)
+    lines.warnings.unshift(`**The checks fail on this commit:** ${inlineCode(cause, 300)}`);
   const more = [
     failed?.redBase && `The checks fail on ${quoted(base.branch)} too, without this change.`,
     conflicts.length > 0 && `It conflicts with ${quoted(base.branch)} in ${quotedList(conflicts)}.`,

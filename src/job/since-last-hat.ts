@@ -22,6 +22,8 @@ export async function sinceLastHat(
   job: Job,
   base: BranchBase | undefined,
 ): Promise<PromptPart[]> {
+  // All of a reviewed branch is a person's, and its hat mends nothing.
+  if (job.reviewed) return [];
   const commits =
     code && base && base.start.commit !== base.base.commit
       ? [...(await readCommits(code.repo.git, base.start.commit, base.base.commit)).values()]

@@ -64,10 +64,15 @@ export function reviewOf(
   const [preface = '', ...rest] = comment.split(RULE);
   const comments: LineComment[] = [];
   const others = partsOf(rest.join(RULE)).filter((part) => {
-    const [, spanned, bare, number] = FINDING.exec(part) ?? [];
+    const [place = '', spanned, bare, number] = FINDING.exec(part) ?? [];
     const [path, line] = [spanned ?? bare, Number(number)];
     if (path === undefined || !isShown(path, line) || comments.length === MAX_COMMENTS) return true;
-    comments.push({ path, line, text: inertQuote(part, MAX_LINES.comment).text });
+    const words =
+      part
+        .slice(place.length)
+        .replace(/^[ :—–-]+/, '')
+        .trim() || part;
+    comments.push({ path, line, text: inertQuote(words, MAX_LINES.comment).text });
     return false;
   });
   const textOf = (words: string): string =>

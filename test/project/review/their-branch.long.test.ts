@@ -23,14 +23,18 @@ test("a person's red branch gets findings in one run, and is mended only on a br
     esac; emit done; exit`);
   const review = (...args) => box.start(['review', ...args], { cwd: 'team' }).done;
 
-  expect(await review('nope')).toMatchObject({ code: 1, stderr: /has no branch `nope`/ });
+  expect(await review('nope')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('has no branch `nope`'),
+  });
   const { code, stdout, stderr } = await review('origin/mine');
   expect([code, stderr]).toEqual([0, expect.stringContaining('The review is #1')]);
-  expect(stdout).toMatch(/A review of `origin\/mine` at commit[^]*checks[^]*fail[^]*cart.txt:2: a bug/i);
+  expect(stdout).toMatch(
+    /A review of `origin\/mine` at commit[^]*checks[^]*fail[^]*cart.txt:2: a bug/i,
+  );
   expect(box.read('prompt')).toMatch(/What the failed check printed[^]*cart.txt:BUG/);
   expect(box.read('prompt')).toContain('+BUG');
   expect([team.calls(), refs()]).toEqual([['1 dev_branch_reviewer dev-1'], before]);
-  if (process.env.SHOW) console.log(stdout, stderr, box.read('prompt'));
 
   await team.human.comment(1, 'Please mend that.');
   await team.once();
@@ -58,7 +62,7 @@ test("a labelled fork's commit needs an approver, runs confined, and gets one re
   });
   const { box, github, pulls, board } = team;
   const push = (text) => {
-    box.commit('app', { 'cart.txt': text });
+    box.commit('app', { 'cart.txt': text, 'cart.js': 'one();\n', 'cart.test.js': 'test();\n' });
     github.git(APP, 'fetch', '-q', box.path('app'), 'main:theirs');
     return team.tip('theirs');
   };
@@ -88,9 +92,8 @@ test("a labelled fork's commit needs an approver, runs confined, and gets one re
   expect(pull.reviews).toMatchObject([{ state: 'COMMENTED', commit: second }]);
   expect(pull.threads).toMatchObject([{ path: 'cart.txt', line: 2 }]);
   const [{ body, comments }] = pull.reviews;
-  expect(body).toContain('outside the diff');
+  expect(body).toMatch(/pass without it[^]*outside the diff/);
   expect((body + comments[0].body).replace(/`[^`]*`/g, '')).not.toMatch(/@|<img/);
   expect([pulls.list().length, team.tip('theirs')]).toEqual([1, second]);
   expect([(await board.issue(2)).state, await board.issue(3)]).toEqual(['closed', undefined]);
-  if (process.env.SHOW) console.log(body, comments[0].body, (await board.issue(2)).comments.map((c) => c.body));
 }, 240_000);

@@ -1,0 +1,92 @@
+import { expect, test } from '@jest/globals';
+import { StrangersCode } from '../../src/member/strangers-code.js';
+import { askToAdmitCode, nameToReview } from '../../src/process/branch-review.js';
+import { reviewOf } from '../../src/process/findings.js';
+import { positionOf } from '../../src/process/position.js';
+import { Sandbox } from '../helpers/sandbox.js';
+import { lastComment, maintainer, operator, stranger, Table } from './table.js';
+
+const [FIRST, SECOND] = ['a', 'b'].map((digit) => digit.repeat(40));
+const theirs = (commit) => ({
+  ...{ name: '#5', commit, base: { branch: 'main', commit: 'c'.repeat(40) }, isStrangers: true },
+  pull: { number: 5, url: 'https://example.com/pull/5' },
+});
+
+test.each([
+  ['Look', 'Please.\r\nreview: `fix/a.b`\r\n', 'fix/a.b'],
+  ['Look', 'Review: <https://example.com/a/b/pull/5>', 'https://example.com/a/b/pull/5'],
+  ['Review my branch fix-1', '', 'fix-1'],
+  ['Review PR #5', '<!--\nReview: hidden\n-->', '#5'],
+  ['Review the caching code', 'Review: all of it', undefined],
+])('%j, %j names %j', (title, body, name) => {
+  const table = new Table();
+  const issue = table.file({ kind: 'review', title, body });
+  table.say(issue, 'Review: evil', stranger);
+  expect(nameToReview(issue, [])).toBe(name);
+});
+
+function asked() {
+  const table = new Table({ approvers: ['maintainer'] });
+  const issue = table.file({ kind: 'review', body: 'Review: #5' });
+  table.scan();
+  const ask = (commit) => askToAdmitCode(positionOf(table.view, issue), theirs(commit));
+  table.apply(ask(FIRST));
+  return { table, issue, ask };
+}
+
+test("only an approver lets a stranger's commit run, and only that commit", () => {
+  const { table, issue, ask } = asked();
+  for (const person of [stranger, operator]) table.reply(issue, 'Approved', person);
+  expect([table.jobs(), ask(FIRST)?.step.type]).toEqual([[], 'admission']);
+  table.reply(issue, 'Approved', maintainer);
+  expect([table.jobs().length, ask(FIRST), ask(SECOND)?.step.type]).toEqual([
+    1,
+    undefined,
+    'admission',
+  ]);
+  table.apply(ask(SECOND));
+  table.reply(issue, 'Rejected: no', maintainer);
+  expect([issue.state, lastComment(issue)]).toEqual([
+    'closed',
+    expect.stringContaining('does not let'),
+  ]);
+});
+
+test('with the sandbox off and no bubblewrap, such a job waits, and is never run', async () => {
+  const { table, issue } = asked();
+  table.reply(issue, 'Approved', maintainer);
+  const job = { ...table.job(issue), reviewed: theirs(FIRST) };
+  const box = new Sandbox();
+  const ctx = box.context({ env: { PATH: box.dir } });
+  const sync = {
+    state: { teamConfig: { sandbox: 'off' }, memberConfig: {} },
+    workspace: { dir: box.path('workspace'), home: { isRemote: true } },
+  };
+  const strangers = new StrangersCode(ctx, sync, true);
+  await strangers.prepareFor([job]);
+  expect(strangers.pauseReason(job)).toMatch(/only in the sandbox.*bubblewrap'\.$/);
+  await expect(
+    strangers.confine({ setup: { ctx } }, { progress: { work: { job } } }),
+  ).rejects.toThrow('only in the sandbox');
+  expect(new StrangersCode(ctx, sync, false).pauseReason(job)).toContain('Launch a member');
+});
+
+test('findings in the forms that models write go on their lines, and nothing else is lost', () => {
+  const comment = [
+    ...['Facts.', '', '---', '', 'Summary.', ''],
+    ...['1. **`a b.js:1-3`** — first', '   ```js', '   - a.js:2: code', '   ```'],
+    ...['2. ./a.js:2: second', 'goes on', '- a.js:99: outside', '', 'Closing words.', ''],
+    ...['### `a.js:3` third', '', 'Its reason.', '', '## Checked', 'All.'],
+  ].join('\n');
+  const review = reviewOf({ issue: 1, reviewed: theirs(FIRST), comment }, (_, line) => line < 9);
+  expect(review.comments).toEqual([
+    { path: 'a b.js', line: 1, text: expect.stringMatching(/^> first[^]*a.js:2: code/) },
+    { path: 'a.js', line: 2, text: expect.stringMatching(/^> second[^]*goes on$/) },
+    { path: 'a.js', line: 3, text: expect.stringMatching(/^> third[^]*Its reason.$/) },
+  ]);
+  expect(review.text).toMatch(/^Facts[^]*Summary[^]*outside[^]*Closing words[^]*Checked/);
+  expect([review.text, review.wholeText].map((text) => text.includes('second'))).toEqual([
+    false,
+    true,
+  ]);
+});
