@@ -25,13 +25,13 @@ export interface SourceLine {
   text: string;
   /** Its comments are spaces. */
   bare: string;
-  /** Its strings are `\0` too. */
+  /** Its strings are `\0` too, and its regular expressions are in characters that mean nothing. */
   code: string;
   /** It belongs to a test that lives in the source file, as Rust's do. */
   isTest: boolean;
 }
 
-type Kind = 'code' | 'comment' | 'string';
+type Kind = 'code' | 'comment' | 'string' | 'pattern';
 
 /** JSX and tagged templates are embedded languages, which count as strings. */
 const embedded = (): { contains: [] } => ({ contains: [] });
@@ -40,6 +40,8 @@ const lowlight = createLowlight({
   ...{ typescript, xml: embedded, css: embedded, graphql: embedded },
 });
 
+/** The grammars miss the string in `'use strict'`, and those in the head of an interface. */
+const PLAIN_STRING = /(['"])[\w .:-]*\1/g;
 const RUST_TEST = /^\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:test|rstest|bench)\b)/;
 /** After these, a file goes on in something other than its language. */
 const ENDS_CODE: Partial<Record<Language, RegExp>> = {
@@ -61,10 +63,13 @@ export function lex(language: Language, source: string): SourceLine[] | undefine
     } else if (node.type === 'text') {
       const filled = (filler: string): string => node.value.replace(/[^\n]/g, filler);
       bare += kind === 'comment' ? filled(' ') : node.value;
-      code += kind === 'code' ? node.value : filled(kind === 'comment' ? ' ' : '\0');
+      if (kind === 'pattern') code += node.value.replace(/[ -~]/g, disguised);
+      else code += kind === 'code' ? node.value : filled(kind === 'comment' ? ' ' : '\0');
     }
   };
   for (const node of lowlight.highlight(language, source).children) visit(node, 'code');
+  if (language.endsWith('script'))
+    code = code.replace(PLAIN_STRING, (it) => '\0'.repeat(it.length));
   // A quote that is left over belongs to a string that the grammar has missed. In Rust it marks a lifetime.
   const stray =
     language === 'rust' ? /"/ : language === 'bash' ? /(?<!\\)["']/ : /"|(?<!\d)'|'(?!\d)/;
@@ -80,7 +85,13 @@ export function lex(language: Language, source: string): SourceLine[] | undefine
 
 function kindOf(scope: string): Kind {
   if (scope.startsWith('hljs-comment')) return 'comment';
-  return /^(?!hljs-|\w+_$)|^hljs-(?:string|regexp|char|subst)/.test(scope) ? 'string' : 'code';
+  if (scope === 'hljs-regexp') return 'pattern';
+  return /^(?!hljs-|\w+_$)|^hljs-(?:string|char|subst)/.test(scope) ? 'string' : 'code';
+}
+
+/** A character for private use, so that a change to a pattern shows and no flip is made in it. */
+function disguised(character: string): string {
+  return String.fromCharCode(0xe000 + character.charCodeAt(0));
 }
 
 /** From a test's attribute to the end of the item that it is on. */

@@ -43,9 +43,11 @@ export async function testsOnBase(
     if (!isSetUp || !hasExited) return { result: 'unknown', detail: reason };
     return { command, ...kindOfFailure(output) };
   };
-  let found = await run();
-  // One failure may be by chance.
-  if (found.result === 'failed' || found.result === 'unclear') found = await run();
+  const first = await run();
+  // One pass or failure may be by chance.
+  const found = first.result === 'unbuilt' || first.result === 'unknown' ? first : await run();
+  if (found.result !== 'unknown' && (found.result === 'passed') !== (first.result === 'passed'))
+    return { result: 'unknown', detail: 'The checks passed there once and failed once.' };
   // No compiler looks at a new source file whose module the base does not declare.
   const isInNewFile = (file: ChangedFile): boolean =>
     file.role === 'source' && isDeletion(file.before);
