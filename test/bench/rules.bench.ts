@@ -19,8 +19,7 @@ export default async function bench() {
   });
   team.agent(AGENT);
   const runs = () => team.records().filter(({ kind }) => kind === 'agent').length;
-  const row = async (name, number, status) => {
-    const before = runs();
+  const row = async (name, number, status, before = 0) => {
     await team.once();
     const [count, issue] = [runs() - before, await team.board.issue(number)];
     return {
@@ -35,5 +34,5 @@ export default async function bench() {
   await team.human.file({ kind: 'story', title: 'Greet' });
   await team.once();
   await team.human.comment(2, 'Rejected: delete that comment');
-  return [byRule, await row("agent runs for a story's rework of one line", 2, 'po:accept')];
+  return [byRule, await row("agent runs for a story's rework of one line", 2, 'po:accept', runs())];
 }

@@ -1,0 +1,41 @@
+import { expect, test } from '@jest/globals';
+import { act } from '../../src/console/actions.js';
+import { needsOf } from '../../src/console/needs.js';
+import { readStatus } from '../../src/inspect/status.js';
+import { TeamSource } from '../../src/inspect/team-source.js';
+import { concludeJob } from '../../src/process/conclude.js';
+import { nextFor } from '../../src/process/plan.js';
+import { Rig } from '../job/rig.js';
+import { Table } from '../process/table.js';
+
+test('an answer from an old page is refused, and one to the open question counts', async () => {
+  const rig = new Rig();
+  await rig.file('story', 'build');
+  const source = await TeamSource.open(rig.box.context({ cwd: 'team' }));
+  const next = async () => nextFor((await source.look()).view, await rig.issue(1));
+  const ask = async (report) => {
+    const ending = { kind: 'succeeded', events: [{ topic: 'outcome.blocked' }], report };
+    const { process } = await source.look();
+    await (await rig.board()).apply(concludeJob(process, await next(), 'dev-1', ending).change);
+    return needsOf(await readStatus(source), await source.mask())[0].question;
+  };
+  const answer = (text, question) =>
+    act(source, { type: 'comment', number: 1, text, question }, 'operator');
+
+  const first = await ask('Keep the old table?');
+  await answer('Yes', first);
+  const second = await ask('Delete the backups?');
+  await expect(answer('Yes', first)).rejects.toThrow('has changed since you opened it');
+  expect((await next()).awaits).toBe('answer');
+  await answer('No', second);
+  expect([(await next()).type, await rig.lastComment(1)]).toEqual(['job', 'No']);
+});
+
+test('an answer that lands after a newer question does not answer that', () => {
+  const table = new Table();
+  const issue = table.file({ kind: 'chore' });
+  table.emit(issue, 'blocked', 'Delete the backups?');
+  table.say(issue, 'Yes');
+  issue.comments.at(-1).binding = { request: '1-', via: 'console' };
+  expect(table.waiting()).toEqual([expect.stringContaining('waits for an answer')]);
+});
