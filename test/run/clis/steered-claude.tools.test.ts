@@ -1,0 +1,3 @@
+import { testSteering } from './steered-cli.js';
+
+testSteering('claude');
