@@ -8,6 +8,7 @@ import { SHORT_PROCESS } from './short-process.js';
 test('guidance for an issue steers only its hat, in its folder, and a comment is answered', async () => {
   const box = new Sandbox();
   const team = await workingTeam(box, { board: 'project', process: SHORT_PROCESS, project: {} });
+  await box.ok(['board', 'setup'], { cwd: 'team' });
   team.plan(`
     n=$(wc -l <"$here/agent-calls"); echo "$prompt" >"$here/prompt-$((n))"
     case "$issue $prompt" in
@@ -97,7 +98,9 @@ test('a hat escalates to a backend that is confined too, and costs says so', asy
   await team.once();
 
   const runs = team.records().filter(({ kind }) => kind === 'agent');
-  expect(runs.map(({ outcome, isEscalated, isConfined }) => [outcome, isEscalated, isConfined]).sort()).toEqual([
+  expect(
+    runs.map(({ outcome, isEscalated, isConfined }) => [outcome, isEscalated, isConfined]).sort(),
+  ).toEqual([
     ['done', true, true],
     ['failed', undefined, true],
     ['failed', undefined, true],

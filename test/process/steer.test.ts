@@ -111,7 +111,9 @@ test.each([
   ['Use v2 for issue 1: it is faster', undefined],
   ['For issue 1:', undefined],
 ])('the guidance %j is for issue %s', (payload, issue) => {
-  expect(addressed({ topic: 'human.guidance', payload })).toEqual(issue && { issue, text: 'use v2' });
+  expect(addressed({ topic: 'human.guidance', payload })).toEqual(
+    issue && { issue, text: 'use v2' },
+  );
 });
 
 describe('an issue that is taken over', () => {

@@ -41,7 +41,8 @@ test('the backend of `escalate` is validated and probed, and no rehearsal starts
       `cli: {backend: custom, command: /bin/sh}\nhats: {a: {triggers: [x], escalate: ${escalate}}}`,
       'ralph.yml',
     );
-  const messages = async (escalate) => (await check(escalate)).findings.map(({ message }) => message).join();
+  const messages = async (escalate) =>
+    (await check(escalate)).findings.map(({ message }) => message).join();
   expect(await messages('{after: 0, backend: amp}')).toContain('escalate.after');
   expect(await messages('{after: 1}')).toContain('escalate.backend');
   expect(await messages('{after: 1, backend: claud}')).toContain("Did you mean 'claude'?");
