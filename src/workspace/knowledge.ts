@@ -94,7 +94,7 @@ async function indexOf(
 }
 
 /**
- * Where not all fit, the files and folders at the top take turns, so that a full folder crowds
+ * Where not all fit, the top folder and each folder in it take turns, so that a full folder crowds
  * nothing else out. Each gives its shallowest files first, and of those the highest numbers.
  */
 function toIndex(root: string, paths: string[]): string[] {
@@ -104,7 +104,8 @@ function toIndex(root: string, paths: string[]): string[] {
   const ranked = paths
     .map((path) => ({ path, parts: relative(root, path).split('/') }))
     .sort((a, b) => a.parts.length - b.parts.length || collator.compare(b.path, a.path))
-    .map(({ path, parts: [top = ''] }) => {
+    .map(({ path, parts: [first = '', second] }) => {
+      const top = second === undefined ? '' : first;
       const turn = taken.get(top) ?? 0;
       taken.set(top, turn + 1);
       return { path, turn };

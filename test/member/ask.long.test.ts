@@ -10,7 +10,7 @@ test('with no member running, ask does its own job and no other, and Ctrl-C lose
   await team.human.file({ kind: 'chore', title: 'Other work' });
   team.plan('echo Reading; sleep 600');
   const first = ask('What is in the README?');
-  await waitFor('its progress', () => first.stderr().includes('Reading'));
+  await waitFor('its progress', () => first.stderr.includes('Reading'));
   first.child.kill('SIGINT');
   expect(await first.done).toMatchObject({
     code: 1,
@@ -54,7 +54,7 @@ test('on GitHub a running member answers, and what is approved is filed into the
     `[ "$issue" != 3 ] || report "$(ralph board list --all --search 'SLOW parser')\\n\\n# chore: Tidy\\nIt."`,
   );
   const member = team.launch('dev-1');
-  await waitFor('the member', () => member.stdout().includes('is running'));
+  await waitFor('the member', () => member.stdout.includes('is running'));
 
   const { report, state } = JSON.parse(await ask('--json', 'Why is it slow?'));
   expect([state, report]).toEqual([
