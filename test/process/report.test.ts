@@ -34,7 +34,7 @@ test.each([
   ['👍', 'ended', WAITS],
   ['LGTM', 'ended', WAITS],
   ['Looks good, thanks', 'ended', WAITS],
-  ['Yes please, thanks', AGAIN, WAITS],
+  ['Yes, thanks', AGAIN, WAITS],
   ['Approved', 'ended', 'filed'],
   ['Approved, thanks', 'ended', 'filed'],
   ['Approved, but only the first', AGAIN, AGAIN],
