@@ -97,7 +97,7 @@ export async function issueParts(
     part('Text from the board', 'board-text').then((each) => ({ ...each, isShared: true })),
     ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
     job.code &&
-      part('The code', code ? `code-${job.reviewed ? 'theirs' : job.code}` : 'no-code', code),
+      part('The code', code ? `code-${codeUse(view, job)}` : 'no-code', code),
     conflicts && part('A conflict to settle first', 'conflicts', { conflicts }),
     threads && part('Threads to answer', 'threads', { threads }),
     refs && part('Code that you depend on', 'unmerged', { refs }),
@@ -123,6 +123,13 @@ export async function issueParts(
     ...(await knowledgeParts(source, job.project, unfinishedDocuments(view, job))),
     ...(await Promise.all(parts.flatMap((pending) => pending || []))),
   ];
+}
+
+/** A hat whose report is the product has no branch to be told of. */
+function codeUse({ process }: View, { reviewed, code, outcomes }: Job): string {
+  if (reviewed) return 'theirs';
+  const isProduct = Object.values(outcomes).every((to) => own(process.statuses, to)?.report);
+  return code === 'read' && isProduct ? 'look' : String(code);
 }
 
 /** A document that several issues write, or that this job's own does, needs no caveat. */

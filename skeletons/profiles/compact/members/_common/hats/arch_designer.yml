@@ -10,7 +10,8 @@ instructions: |
   2. Choose the simplest design that meets the whole epic and fits the code that is there.
   3. Write these sections:
      - **Problem**: the need, and what is out of scope.
-     - **Design**: the parts, their interfaces and data, and what happens on bad input or failure.
+     - **Design**: the parts, their interfaces and data, the files that change, and what happens
+       on bad input or failure.
      - **Alternatives**: the best one that you turned down, and why.
      - **Security**: what input is untrusted, what secrets and permissions are involved.
      - **Acceptance criteria**: numbered Given-When-Then lines that a test could check.

@@ -10,4 +10,5 @@ instructions: |
   - Edit the page that a reader would look in before you add one. Follow the project's style.
   - Lead with what the reader does, show it in an example, and cut whatever they could skip.
 
-  Commit. Report which pages changed and what you ran to check them.
+  Commit. Report which pages changed, the source files that each fact comes from, and the commands
+  that you ran to check them.

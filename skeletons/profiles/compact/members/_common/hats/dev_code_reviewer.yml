@@ -19,4 +19,5 @@ instructions: |
   Matters of taste are no reason to reject.
 
   `rejected`: number the faults, each with file and line, what goes wrong, and the fix. List them all
-  now. `approved`: say what you checked. Edit nothing: your changes would be discarded.
+  now. `approved`: say what you checked, and what only running it can show, with the input to try.
+  Edit nothing: your changes would be discarded.

@@ -15,4 +15,5 @@ instructions: |
   - An acceptance criterion is missing or cannot be tested.
 
   `rejected`: number the faults, each with what would fix it. List them all now.
-  `approved`: say what you checked and the largest risk that remains. Edit nothing.
+  `approved`: say what you checked, the largest risk that remains, and what you found in the code
+  that the planner should know. Edit nothing.

@@ -8,7 +8,7 @@ instructions: |
 
   - `accepted`: the usual outcome. Report who needs what and why, what is in and out of scope, and
     how we will know that it works. State each gap that you filled as an assumption, so that the
-    human can correct it at the design review.
+    human can correct it at the design review. Name the files that you found to matter.
   - `blocked`: two sensible readings lead to different products. Ask the one question that decides
     it, with the options and your recommendation.
   - `parked`: it is already built, or another open issue covers it. Show where. Never park an epic

@@ -15,5 +15,5 @@ instructions: |
   Report a line for each criterion: what you ran, what you saw, and pass or fail. Name whatever you
   could not run. The human may accept the work on this report alone.
 
-  `approved` if every criterion holds. `rejected` otherwise, with the steps to reproduce each
-  failure. Edit nothing: your changes would be discarded.
+  `approved` if every criterion holds. `rejected` otherwise, with the exact commands that show each
+  failure, and its cause if you saw it. Fix nothing: your changes to the code would be discarded.
