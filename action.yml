@@ -8,7 +8,7 @@ inputs:
   command:
     description: >-
       What to do: `init`, `add-member`, `remove-member`, `add-project`, `create-workspace`,
-      `launch`, `wake`, `pause`, `resume`, `review`, `revert`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
+      `launch`, `wake`, `pause`, `resume`, `ask`, `review`, `revert`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
     required: true
   path:
     description: >-
@@ -61,6 +61,8 @@ inputs:
     description: >-
       The member to launch, pause, resume, remove or create a workspace for. For `members`, the only
       one to list.
+  question:
+    description: For `ask`, what you want to know. If the team has several projects, add `project`.
   change:
     description: For `review`, a branch, or a pull request's number or URL. If several projects have it, add `project`. For `revert`, an issue's number.
   token:

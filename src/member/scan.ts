@@ -56,7 +56,7 @@ export class Scan {
   async run(head: string): Promise<ScanResult> {
     const { jobs, services } = this;
     const { planner, claims, setup } = services;
-    const hasGuided = await jobs.passGuidanceOn(services);
+    const hasGuided = jobs.only === undefined && await jobs.passGuidanceOn(services);
     const hasWaited = await jobs.resume(services, (job) => !this.lacksSandbox(job));
     // A job that ends during this scan is the next one's business, so no view of it is stale.
     this.inHand = jobs.issues;
@@ -74,7 +74,8 @@ export class Scan {
     const { look, isSettled } = await this.work(await this.lookAt(board), surveysFirst);
     const { snapshot, approvers } = look.board.view;
     await saveBoardSnapshot(setup.workspaceDir, snapshot, approvers);
-    const round = jobs.errands && (await services.scheduler.run(jobs.errands));
+    const errands = jobs.only === undefined ? jobs.errands : undefined;
+    const round = errands && (await services.scheduler.run(errands));
     this.done.push(...(round?.done ?? []));
     for (const reason of round?.waits ?? []) this.pauseReasons.add(reason);
     return this.result(look.due, isSettled && !round?.expectsWork);

@@ -18,6 +18,7 @@ const HANDLERS: { [C in Command]: () => Promise<Handler<C>> } = {
   launch: async () => (await import('./launch.js')).launch,
   wake: async () => (await import('./wake.js')).wake,
   review: async () => (await import('./review.js')).runReview,
+  ask: async () => (await import('./ask.js')).runAsk,
   revert: async () => (await import('./revert.js')).runRevert,
   status: async () => (await import('./status.js')).status,
   validate: async () => (await import('./validate.js')).validateTeam,

@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
+import { boardHostOf } from '../../hosts/open-host.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
-import { MEMBER_CONFIG_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
+import { MEMBER_CONFIG_FILE, PROCESS_FILE, TEAM_CONFIG_FILE } from '../../support/file-names.js';
 import { actionAddress, PINNED_TOOL, TEAM_TEMPLATE, VERSION } from '../../support/installation.js';
 import { plural } from '../../support/text.js';
 import {
@@ -72,12 +73,14 @@ export async function upgradeTeam(
     skipped: [],
   };
   let obstacle: string | undefined;
+  let hasNewProcess = false as boolean;
   const change = await changeTeam(ctx, team, {
     push: options.push,
     plan: async (base) => {
       const present = await base.read();
       const { files, conflicts, skipped } = await upgraded(ctx, team, present, options.prefer);
       const edits = editsBetween(present, files);
+      hasNewProcess = edits.has(PROCESS_FILE);
       const raised = inTodaysFormat(present.get(TEAM_CONFIG_FILE));
       obstacle = raised && (await options.whyKeepFormat?.());
       if (raised && obstacle === undefined) edits.set(TEAM_CONFIG_FILE, raised);
@@ -107,6 +110,11 @@ export async function upgradeTeam(
   for (const path of skipped) {
     ctx.report.warn(
       `${path} stays as this team has it; see ${TEAM_TEMPLATE}/ for the new release's.`,
+    );
+  }
+  if (hasNewProcess && change.changed && boardHostOf(ctx, team.home, team.config)) {
+    ctx.report.warn(
+      "The process has changed. Run 'botminter board setup', or the Action's board-setup, to give the board its new labels and statuses.",
     );
   }
   if (obstacle !== undefined) {

@@ -9,6 +9,7 @@ on:
         type: choice
         options:
           - status
+          - ask
           - review
           - revert
           - add-member
@@ -18,6 +19,8 @@ on:
           - add-project
           - create-workspace
           - board-setup
+      question:
+        description: What you want to know about the code (ask)
       change:
         description: Branch, or a pull request's number or URL (review); an issue's number (revert)
       role:
@@ -52,6 +55,7 @@ jobs:
       - uses: ./.botminter
         with:
           command: ${{ inputs.command }}
+          question: ${{ inputs.question }}
           change: ${{ inputs.change }}
           role: ${{ inputs.role }}
           member: ${{ inputs.member }}
