@@ -96,8 +96,7 @@ export async function issueParts(
   const parts = [
     part('Text from the board', 'board-text').then((each) => ({ ...each, isShared: true })),
     ...briefing(view, job).map((section) => Promise.resolve(asData(section))),
-    job.code &&
-      part('The code', code ? `code-${codeUse(view, job)}` : 'no-code', code),
+    job.code && part('The code', code ? `code-${codeUse(view, job)}` : 'no-code', code),
     conflicts && part('A conflict to settle first', 'conflicts', { conflicts }),
     threads && part('Threads to answer', 'threads', { threads }),
     refs && part('Code that you depend on', 'unmerged', { refs }),

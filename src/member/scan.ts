@@ -56,7 +56,7 @@ export class Scan {
   async run(head: string): Promise<ScanResult> {
     const { jobs, services } = this;
     const { planner, claims, setup } = services;
-    const hasGuided = jobs.only === undefined && await jobs.passGuidanceOn(services);
+    const hasGuided = jobs.only === undefined && (await jobs.passGuidanceOn(services));
     const hasWaited = await jobs.resume(services, (job) => !this.lacksSandbox(job));
     // A job that ends during this scan is the next one's business, so no view of it is stale.
     this.inHand = jobs.issues;
