@@ -76,7 +76,7 @@ describe('through the CLI, with a remote home', () => {
     });
     const title = 'T';
     await expect(createIssue(ctx, { title, kind: 'saga' })).rejects.toThrow(
-      /no kind 'saga'. Choose from: epic, /,
+      /no kind 'saga'. Choose from: .*epic, /,
     );
     await expect(createIssue(ctx, { title, kind: 'bug', project: 'x' })).rejects.toThrow(
       'Choose from: shop.',

@@ -9,10 +9,10 @@ import { ROOT, Sandbox } from '../helpers/sandbox.js';
 
 test.each([
   ['compact', 'generalist'],
-  ['scrum', 'dev'],
+  ['scrum', 'dev', 'architect'],
 ])(
-  'a %s team of release 1.1.0 gains chores by upgrading',
-  async (profile, role) => {
+  'a %s team of release 1.1.0 gains chores and questions by upgrading',
+  async (profile, ...roles) => {
     const box = new Sandbox();
     box.write('release/.keep', '');
     execFileSync('tar', [
@@ -27,7 +27,7 @@ test.each([
       expect(result).toMatchObject({ code: 0 });
     };
     await released('.', 'init', '--repo=team', `--profile=${profile}`);
-    await released('team', 'add-member', role);
+    for (const role of roles) await released('team', 'add-member', role);
     const edited = box.read('team/process.yml').replace('max_failures: 3', 'max_failures: 5');
     box.commit('team', { 'process.yml': edited });
 
@@ -37,10 +37,16 @@ test.each([
     const text = stringify({
       name: 'A chore',
       profile: 'current',
-      board: [{ kind: 'chore', title: 'Bump it' }],
-      iterations: [{ hat: 'dev_implementer', prompt_contains: 'A chore has no', outcome: 'done' }],
+      board: [
+        { kind: 'chore', title: 'Bump it' },
+        { kind: 'research', title: 'Why?' },
+      ],
+      iterations: [
+        { hat: 'dev_implementer', prompt_contains: 'A chore has no', outcome: 'done' },
+        { hat: 'arch_researcher', outcome: 'done' },
+      ],
       expect: {
-        issues: { 1: { status: 'po:accept' } },
+        issues: { 1: { status: 'po:accept' }, 2: { status: 'po:answer' } },
         team_files: { 'process.yml': 'max_failures: 5' },
       },
     });
