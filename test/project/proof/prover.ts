@@ -40,11 +40,12 @@ export async function prover(box, config, { member = 'dev-1', env } = {}) {
       ...(await code.proofs.factsOf(start.commit, since)),
     };
   };
+  const trialsOf = (from, signal?) => new FolderTrials(folder, code, from, { workspace, signal });
   const prove = async (change, signal = new AbortController().signal) => {
     const { from, due } = await facts(change);
-    const trials = new FolderTrials(folder, code, from, { workspace, signal });
+    const trials = trialsOf(from, signal);
     for (const task of due) await code.proofs.prove(from.start.commit, task, trials, signal);
     return facts(change);
   };
-  return { ctx, code, facts, prove };
+  return { code, facts, trialsOf, prove };
 }
