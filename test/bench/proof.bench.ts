@@ -17,7 +17,10 @@ async function modelCalls() {
   await team.human.file({ kind: 'story', title: 'A story' });
   await team.once();
   const { evidence } = (await team.board.issue(1)).comments.at(-1).note.proposal;
-  if (!evidence.some(({ tried }) => tried) || !evidence.some(({ type }) => type === 'tests-on-base'))
+  if (
+    !evidence.some(({ tried }) => tried) ||
+    !evidence.some(({ type }) => type === 'tests-on-base')
+  )
     throw new Error('The request has no proof');
   const measured = team.calls().length - 1;
   return { name: "agent runs for a story's proof", measured, mark: 'none', met: measured === 0 };

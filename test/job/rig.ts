@@ -27,7 +27,9 @@ mv "$me.go" "$me.gone" && . "$me.gone"
 export class Rig {
   constructor({ box = new Sandbox(), project = {}, config = {}, loop = {}, env = {} } = {}) {
     Object.assign(this, { box, env });
-    const projects = project ? { app: { url: box.path('app.git'), ...project } } : {};
+    const projects = project
+      ? { app: { url: box.path('app.git'), probe_seconds: 0, ...project } }
+      : {};
     const text = stringify({ format: 2, profile: 'compact', sandbox: 'off', projects, ...config });
     this.config = parseTeamConfig(text);
     const hats = [...SHORT_HATS, 'board_scanner'].map((hat) => [hat, { triggers: [`to.${hat}`] }]);

@@ -39,6 +39,7 @@ test('a team hears of the defaults that it relies on, and of no others', () => {
   expect(said({ sandbox: 'off', issue_budget_usd: 5 })).toEqual([
     'team/bob/member.yml daily_budget_usd: unlimited',
     'botminter.yml projects: { app: { keep_branches: true } }',
+    'botminter.yml projects: { app: { probe_seconds: 0 } }',
     "botminter.yml projects: { app: { title: '{title}' } }",
   ]);
   expect(said({ sandbox: { mode: 'required', network: 'open' } }).join('\n')).toMatch(
@@ -57,6 +58,14 @@ test('a team on GitHub also hears of its logins and its token, and each of what 
   expect(lines({})).toMatch(/only in a workspace[^]*commit it yourself/);
 });
 
+test('a team hears of its own statuses that were test writers by their names', () => {
+  const writes = { hat: 'h', code: 'write' };
+  const statuses = { 'qa:cases': writes, 'qe:test-design': writes, build: writes };
+  expect(defaultsOf({ ...OLD_TEAM, 'process.yml': { statuses } })).toContainEqual(
+    expect.objectContaining({ line: "statuses: { 'qa:cases': { writes_tests: true } }" }),
+  );
+});
+
 test('Claude Code needs its own key only in a cloud, and is the backend if none is named', () => {
   const inCloud = { backend: 'claude', env: { CLAUDE_CODE_USE_BEDROCK: '1' } };
   const team = {
@@ -71,7 +80,7 @@ test('Claude Code needs its own key only in a cloud, and is the backend if none 
 test('each line is valid where it is to go, and ends its notice', async () => {
   const box = new Sandbox();
   const all = defaultsOf(OLD_TEAM);
-  expect(all).toHaveLength(8);
+  expect(all).toHaveLength(9);
   for (const [index, { change, line, files }] of all.entries()) {
     const team = merged(OLD_TEAM, { [files[0]]: parse(line) });
     const paths = [box.write(`${index}/${files[0]}`, stringify(team[files[0]]))];

@@ -3,6 +3,7 @@ import { CLOUD_VARIABLES } from '../../run/backend-table.js';
 import {
   LOOP_CONFIG_FILE,
   MEMBER_CONFIG_FILE,
+  PROCESS_FILE,
   TEAM_CONFIG_FILE,
 } from '../../support/file-names.js';
 import { checkYaml } from '../../support/yaml.js';
@@ -47,6 +48,8 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
       .map(([name]) => `${name}: { ${key}: ${value} }`);
     return { line: `projects: { ${lines.join(', ')} }`, files: inConfig(lines.length > 0) };
   };
+
+  const testWriters = guessedTestWriters(read(PROCESS_FILE));
 
   const all: ChangedDefault[] = [
     {
@@ -99,6 +102,15 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
       ...inProjects('keep_branches', 'true'),
     },
     {
+      change: 'A review of code waits up to five minutes for probes of its checks.',
+      ...inProjects('probe_seconds', '0'),
+    },
+    {
+      change: "A status's name no longer makes it a test writer.",
+      line: `statuses: { ${testWriters.map((name) => `'${name}': { writes_tests: true }`).join(', ')} }`,
+      files: testWriters.length > 0 ? [PROCESS_FILE] : [],
+    },
+    {
       change: "Titles follow conventional commits where a project's history does.",
       ...inProjects('title', "'{title}'"),
     },
@@ -132,6 +144,18 @@ function stepsFor({ projects }: Keys): ChangedDefault[] {
     },
   ];
   return steps.flatMap((step) => (step ? { ...step, files: [] } : []));
+}
+
+/** Those that earlier releases took for test writers, but for the shipped one, which the upgrade marks. */
+function guessedTestWriters({ statuses }: Keys): string[] {
+  return Object.entries(keysOf(statuses)).flatMap(([name, status]) => {
+    const { code, checks, role, hat, writes_tests } = keysOf(status);
+    const isNamed = [name, role, hat].some((it) =>
+      /(?:^|[^a-z])(?:test|q[ea]\b)/i.test(String(it)),
+    );
+    const isGuessed = isNamed && code === 'write' && !checks && isUnset(writes_tests);
+    return isGuessed && name !== 'qe:test-design' ? name : [];
+  });
 }
 
 function mayNeedOwnKey({ cli, hats, agent }: Keys): boolean {

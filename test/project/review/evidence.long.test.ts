@@ -44,6 +44,8 @@ test('what makes bad work pass is flagged by name, for the reviewing hats and fo
       '**CI changed:** `.github/workflows/ci.yml`',
       "**The checks' own config changed:** `run.sh`",
       "**Agents' instructions changed:** `CLAUDE.md`",
+      '**Its tests pass without it**, so they do not show that it works.',
+      '**It removes or changes 1 line of existing tests:**',
     ]);
     expect(text).toContain("`@everyone '[x](y).txt` +1 −0");
   }
