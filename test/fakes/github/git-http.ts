@@ -5,6 +5,9 @@ import { buffer } from 'node:stream/consumers';
 
 const GIT_URL = /^\/([^/]+\/[^/]+?)(?:\.git)?(\/(?:info\/refs|git-\w+-pack))(?:\?(.*))?$/;
 
+// `git http-backend` would be one more process for each request.
+const BACKEND = join(execFileSync('git', ['--exec-path']).toString().trim(), 'git-http-backend');
+
 const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi;
 
 const WORKFLOW_TIMEOUT =
@@ -51,9 +54,9 @@ export const gitOverHttp = (root) => (github) => {
   writeFileSync(join(root, 'hooks/update'), UPDATE_HOOK, { mode: 0o755 });
   writeFileSync(
     join(root, '.gitconfig'),
-    `[core]\nhooksPath = "${join(root, 'hooks')}"\n[http]\nreceivepack = true\n` +
+    `[core]\nfsync = none\ncompression = 0\nhooksPath = "${join(root, 'hooks')}"\n[http]\nreceivepack = true\n` +
       '[receive]\nautogc = false\nunpackLimit = 20\n[uploadpack]\nallowAnySHA1InWant = true\n' +
-      '[pack]\nwindow = 0\ncompression = 0\n[user]\nname = GitHub\nemail = noreply@example.com\n',
+      '[pack]\nwindow = 0\nthreads = 1\n[user]\nname = GitHub\nemail = noreply@example.com\n',
   );
 
   github.gitRequests = [];
@@ -159,7 +162,7 @@ function workflowRefusal(github, token) {
 }
 
 function runBackend(req, res, onPush, env) {
-  const backend = spawn('git', ['http-backend'], {
+  const backend = spawn(BACKEND, {
     stdio: ['pipe', 'pipe', 'ignore'],
     env: {
       ...env,

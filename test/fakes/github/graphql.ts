@@ -7,6 +7,8 @@ export class GraphqlFailure extends Error {
   constructor(type, message) {
     super(message);
     this.type = type;
+    // GraphQL reads the stack, for which Jest would load source maps.
+    this.stack = message;
   }
 }
 

@@ -7,6 +7,8 @@ const FILE = join(ROOT, 'node_modules/@octokit/openapi/generated/api.github.com.
 const BLANKS = { string: '', integer: 0, number: 0, boolean: false, array: [] };
 
 const operations = new Map();
+/** What each `$ref` leads to, and the way back. */
+const [targets, refs] = [new Map(), new Map()];
 let loading;
 
 /**
@@ -27,7 +29,11 @@ export function documented(github, route, need, handler, isFor?) {
 
 async function operationOf(route) {
   loading ??= import('ajv').then(({ Ajv }) => ({
-    ajv: new Ajv({ strict: false, validateFormats: false, validateSchema: false }),
+    ajv: new Ajv({
+      ...{ strict: false, validateFormats: false, validateSchema: false, meta: false },
+      // Each check runs only a few times, so it is compiling that takes the time.
+      ...{ inlineRefs: false, code: { optimize: false } },
+    }),
     description: JSON.parse(readFileSync(FILE, 'utf8')),
   }));
   const { ajv, description } = await loading;
@@ -37,7 +43,11 @@ async function operationOf(route) {
   if (!found) throw new Error(`GitHub has no ${route}`);
   const { parameters = [], requestBody, responses } = resolved(found, description);
   const schemaOf = (part) => part?.content?.['application/json']?.schema;
-  const faultOf = (schema, value) => (ajv.validate(schema, value) ? undefined : ajv.errorsText());
+  const checked = new Map();
+  const faultOf = (schema, value) => {
+    if (!checked.has(schema)) checked.set(schema, linked(schema, ajv));
+    return ajv.validate(checked.get(schema), value) ? undefined : ajv.errorsText();
+  };
   const operation = {
     parameters: parameters.map(({ name }) => name),
     faultOfRequest: (body) => requestBody && faultOf(schemaOf(requestBody), body),
@@ -59,15 +69,28 @@ function resolved(node, description) {
   if (Array.isArray(node)) return node.map((each) => resolved(each, description));
   if (typeof node !== 'object' || node === null) return node;
   if (typeof node.$ref === 'string') {
-    const keys = node.$ref.split('/').slice(1);
-    return resolved(
-      keys.reduce((part, key) => part[key], description),
-      description,
-    );
+    if (!targets.has(node.$ref)) {
+      const keys = node.$ref.split('/').slice(1);
+      const target = keys.reduce((part, key) => part[key], description);
+      targets.set(node.$ref, resolved(target, description));
+      refs.set(targets.get(node.$ref), keys.join('.'));
+    }
+    return targets.get(node.$ref);
   }
   const parts = Object.entries(node).filter(([key]) => !['examples', 'nullable'].includes(key));
   const schema = Object.fromEntries(parts.map(([key, part]) => [key, resolved(part, description)]));
   return node.nullable === true ? { anyOf: [{ type: 'null' }, schema], inner: schema } : schema;
+}
+
+/** With its shared parts as `$ref`s again, so that Ajv compiles each of them once. */
+function linked(node, ajv) {
+  if (Array.isArray(node)) return node.map((each) => linked(each, ajv));
+  if (typeof node !== 'object' || node === null) return node;
+  const $ref = refs.get(node);
+  if ($ref && !ajv.schemas[$ref]) ajv.addSchema(linked({ ...node }, ajv), $ref);
+  if ($ref) return { $ref };
+  const parts = Object.entries(node).filter(([key]) => key !== 'inner');
+  return Object.fromEntries(parts.map(([key, part]) => [key, linked(part, ajv)]));
 }
 
 function filled(schema, value) {
