@@ -14,6 +14,7 @@ export const BOARDS = ['files', 'labels', 'project'];
  * Mints a compact team on one of BOARDS. Besides the options of `mintTeam`:
  * - ownerType: 'Organization' (default) or 'User'
  * - modules: more modules for the fake GitHub
+ * - pinned: false by default, except in a bench, whose figures are to be those of a whole team
  * A GitHub board's variables go into `box.env`, so all that the sandbox runs can reach it. On labels
  * the team holds a workflow's token; on a Project it shares the login of the human, `operator`.
  * Returns { ctx, team, board, open, human }, and for GitHub { github, store, project, repository }.
@@ -23,10 +24,10 @@ export const BOARDS = ['files', 'labels', 'project'];
 export async function teamOnBoard(
   box,
   kind,
-  { ownerType = 'Organization', modules = [], ...options } = {},
+  { ownerType = 'Organization', modules = [], pinned = !process.env.JEST_WORKER_ID, ...options } = {},
 ) {
   const remote = kind === 'files' ? {} : await startGitHub(box, kind, ownerType, modules);
-  const minted = await mintTeam(box, { profile: 'compact', board: 'files', ...options });
+  const minted = await mintTeam(box, { profile: 'compact', board: 'files', pinned, ...options });
   const { ctx } = minted;
   let { team } = minted;
   if (remote.github) {
