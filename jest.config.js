@@ -1,6 +1,15 @@
+// Jest loads every module anew for each test file. These libraries have many, so they come as one.
+const JOINED = `/node_modules/(${[
+  'zod/index',
+  'yaml/dist/index',
+  'graphql/index',
+  'ajv/dist/ajv',
+].join('|')})\\.js$`;
+
 const project = (displayName, testMatch, ignored = []) => ({
   displayName,
-  transform: { '\\.ts$': '<rootDir>/test/helpers/transform.js' },
+  transform: { [`\\.ts$|${JOINED}`]: '<rootDir>/test/helpers/transform.js' },
+  transformIgnorePatterns: [`^(?!.*${JOINED}).*/node_modules/`],
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   roots: ['<rootDir>/test'],

@@ -24,7 +24,12 @@ export const BOARDS = ['files', 'labels', 'project'];
 export async function teamOnBoard(
   box,
   kind,
-  { ownerType = 'Organization', modules = [], pinned = !process.env.JEST_WORKER_ID, ...options } = {},
+  {
+    ownerType = 'Organization',
+    modules = [],
+    pinned = !process.env.JEST_WORKER_ID,
+    ...options
+  } = {},
 ) {
   const remote = kind === 'files' ? {} : await startGitHub(box, kind, ownerType, modules);
   const minted = await mintTeam(box, { profile: 'compact', board: 'files', pinned, ...options });
