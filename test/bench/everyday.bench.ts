@@ -20,6 +20,26 @@ async function question() {
   };
 }
 
+async function review() {
+  const box = new Sandbox();
+  const team = await workingTeam(box, { project: { checks: ['node cart.test.js'] } });
+  box.git('app', 'checkout', '-qb', 'mine');
+  box.commit('app', {
+    'cart.js': 'exports.isFree = (total) => total >= 50;\n',
+    'cart.test.js': "require('assert')(require('./cart.js').isFree(99));\n",
+  });
+  box.git('app', 'push', '-q', '../app.git', 'mine');
+  team.plan('report "- cart.js:1: the limit is untested"; emit done; exit');
+  const findings = await box.ok(['review', 'mine'], { cwd: 'team' });
+  const runs = team.calls().length;
+  return {
+    name: "agent runs for a review of a person's branch, with its checks and proof",
+    measured: String(runs),
+    mark: '1',
+    met: runs === 1 && /total > 50[^]*the limit is untested/.test(findings),
+  };
+}
+
 export default async function bench() {
-  return [await question()];
+  return [await question(), await review()];
 }

@@ -9,9 +9,9 @@ import { ROOT, Sandbox } from '../helpers/sandbox.js';
 
 test.each([
   ['compact', 'generalist'],
-  ['scrum', 'dev', 'architect'],
+  ['scrum', 'dev', 'architect', 'reviewer'],
 ])(
-  'a %s team of release 1.1.0 gains chores and questions by upgrading',
+  'a %s team of release 1.1.0 gains chores, questions and reviews by upgrading',
   async (profile, ...roles) => {
     const box = new Sandbox();
     box.write('release/.keep', '');
@@ -40,13 +40,18 @@ test.each([
       board: [
         { kind: 'chore', title: 'Bump it' },
         { kind: 'research', title: 'Why?' },
+        { kind: 'review', title: 'Review mine' },
       ],
       iterations: [
         { hat: 'dev_implementer', prompt_contains: 'A chore has no', outcome: 'done' },
         { hat: 'arch_researcher', outcome: 'done' },
       ],
       expect: {
-        issues: { 1: { status: 'po:accept' }, 2: { status: 'po:answer' } },
+        issues: {
+          1: { status: 'po:accept' },
+          2: { status: 'po:answer' },
+          3: { status: 'dev:branch-review', comments: ['Review: my-branch'] },
+        },
         team_files: { 'process.yml': 'max_failures: 5' },
       },
     });
