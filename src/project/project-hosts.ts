@@ -2,11 +2,9 @@ import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { RunRecord } from '../history/run-record.js';
 import { isLoopback, targetIn } from '../run/sandbox/addresses.js';
-import { UserError } from '../support/errors.js';
-import { parseJson } from '../support/json.js';
+import { HomeFile } from './home-file.js';
 import type { ProjectRepo } from './project-repo.js';
 
-const FILE = 'hosts.json';
 const KEPT = 500;
 const MAX_RACES = 5;
 
@@ -28,13 +26,15 @@ type HostList = z.infer<typeof listSchema>;
 export class ProjectHosts {
   /** A member's jobs wait for one survey. */
   readonly surveys = pLimit(1);
-  private readonly ref: string;
-  private readonly inTurn = pLimit(1);
-  private commit: string | undefined;
+  private readonly file: HomeFile;
   private list: HostList | undefined;
 
   constructor(private readonly repo: ProjectRepo) {
-    this.ref = `refs/botminter/hosts/${repo.project.name}`;
+    this.file = new HomeFile(repo, {
+      kind: 'hosts',
+      file: 'hosts.json',
+      title: "The project's hosts",
+    });
   }
 
   /** Whether the sandbox goes by this list. */
@@ -48,7 +48,7 @@ export class ProjectHosts {
 
   /** As the home has it now. */
   async read(): Promise<HostList> {
-    await this.atHome(async () => {
+    await this.file.inTurn(async () => {
       await this.load();
       this.list ??= { hosts: [] };
     });
@@ -76,35 +76,21 @@ export class ProjectHosts {
       const list = change(this.list ?? { hosts: [] });
       this.list = { ...list, hosts: [...new Set(list.hosts)].slice(-KEPT) };
     };
-    return this.atHome(async () => {
+    return this.file.inTurn(async () => {
       for (let races = 0; races < MAX_RACES; races++) {
         // This member goes by the change even if the home is away.
         await this.load().finally(apply);
-        const files = new Map([[FILE, JSON.stringify(this.list)]]);
-        const next = await clone.objects.write(undefined, { message: 'Note hosts', files });
-        const [hasWon] = await clone.refs.swap([{ ref: this.ref, expected: this.commit, next }]);
+        const swap = await this.file.swapTo(this.list, 'Note hosts');
+        const [hasWon] = await clone.refs.swap([swap]);
         if (!hasWon) continue;
-        this.commit = next;
+        this.file.commit = swap.next;
         return;
       }
     });
   }
 
-  private async load(): Promise<void> {
-    const { clone } = this.repo.setup;
-    const commit = (await clone.listRefs(this.ref)).get(this.ref);
-    if (commit === this.commit) return;
-    await clone.fetch(commit ? [commit] : []);
-    const text = commit && (await clone.objects.readText(commit, FILE));
-    this.list = listSchema.safeParse(parseJson(text ?? '')).data;
-    this.commit = commit;
-  }
-
-  private atHome(work: () => Promise<void>): Promise<void> {
-    return this.inTurn(work).catch((error: unknown) => {
-      if (!(error instanceof UserError)) throw error;
-      this.repo.ctx.report.warn(`The project's hosts are not shared just now. ${error.message}`);
-    });
+  private load(): Promise<void> {
+    return this.file.load((json) => (this.list = listSchema.safeParse(json).data));
   }
 }
 
