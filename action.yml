@@ -8,7 +8,7 @@ inputs:
   command:
     description: >-
       What to do: `init`, `add-member`, `remove-member`, `add-project`, `create-workspace`,
-      `launch`, `wake`, `pause`, `resume`, `ask`, `review`, `revert`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
+      `launch`, `wake`, `pause`, `resume`, `ask`, `review`, `revert`, `steer`, `status`, `validate`, `board-setup`, `upgrade` or `members`.
     required: true
   path:
     description: >-
@@ -64,7 +64,9 @@ inputs:
   question:
     description: For `ask`, what you want to know. If the team has several projects, add `project`.
   change:
-    description: For `review`, a branch, or a pull request's number or URL. If several projects have it, add `project`. For `revert`, an issue's number.
+    description: For `review`, a branch, or a pull request's number or URL. If several projects have it, add `project`. For `revert` and `steer`, an issue's number.
+  text:
+    description: For `steer`, the words for the issue's hat.
   token:
     description: The token for the team repo and its board.
     default: ${{ github.token }}

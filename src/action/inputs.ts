@@ -7,6 +7,7 @@ import { projectNameIn } from '../team/projects.js';
 import { SANDBOX_MODES } from '../team/sandbox-config.js';
 
 const MAX_COMMANDS_LENGTH = 4096;
+const MAX_TEXT_LENGTH = 30_000;
 
 const text = z.string().optional();
 const flag = (fallback: boolean): z.ZodType<boolean> =>
@@ -51,6 +52,12 @@ const inputsSchema = z.object({
   copy: text,
   member: text,
   change: text,
+  text: z
+    .string()
+    .trim()
+    .min(1, 'Say what the hat is to do.')
+    .max(MAX_TEXT_LENGTH, `Keep it to ${MAX_TEXT_LENGTH} characters.`)
+    .optional(),
   question: text,
   token: text,
   projectToken: text,
@@ -94,6 +101,7 @@ const NEEDS = {
   ask: ['question'],
   review: ['change'],
   revert: ['change'],
+  steer: ['change', 'text'],
   status: [],
   validate: [],
   'board-setup': [],

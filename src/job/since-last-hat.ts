@@ -36,8 +36,9 @@ export async function sinceLastHat(
 }
 
 /** `commits` are those of the issue's branch that its base lacks, newest first. */
-export function describeSince({ issue }: Job, commits: Commit[], ownEmail: string): string {
-  const hats = historyOf(issue).filter(({ member }) => member !== undefined);
+export function describeSince({ issue, code }: Job, commits: Commit[], ownEmail: string): string {
+  const history = historyOf(issue);
+  const hats = history.filter(({ member }) => member !== undefined);
   const last = hats.at(-1);
   const told = last?.runs?.[0]?.issueHash;
   const isInterrupted = last?.type === 'interrupted' || last?.type === 'cut-off';
@@ -45,15 +46,21 @@ export function describeSince({ issue }: Job, commits: Commit[], ownEmail: strin
   const seen = reachedBy(hats, commits);
   const line = (commit: Commit): string =>
     `- ${commit.id.slice(0, 12)} by ${oneLine(commit.author)}: ${oneLine(commit.subject)}`;
-  const list = (opening: string, some: Commit[], more = (_: Commit): string => ''): string[] => {
-    const lines = some.slice(0, LISTED_COMMITS).map((commit) => line(commit) + more(commit));
+  const list = (opening: string, some: Commit[], more?: (commit: Commit) => string): string[] => {
+    const lines = some
+      .slice(0, LISTED_COMMITS)
+      .map((commit) => line(commit) + (more?.(commit) ?? ''));
     if (some.length > LISTED_COMMITS) lines.push(`- and ${some.length - LISTED_COMMITS} older`);
     return some.length === 0 ? [] : [[opening, ...lines].join('\n')];
   };
   // A run of unknown cost leaves no step, so only the branch tells of it.
-  const unfinished = seen
-    ? commits.filter((each) => isHats(each) && each.parents.length < 2 && !seen.has(each.id))
-    : [];
+  const named = history.flatMap(({ proposal, commit }) => proposal?.commit ?? commit ?? []);
+  const unfinished =
+    seen && code === 'write'
+      ? newestUntil(commits, new Set([...seen, ...named])).filter(
+          (each) => isHats(each) && each.parents.length < 2,
+        )
+      : [];
   return [
     ...(told !== undefined && told !== contentHash(issue)
       ? ['The issue was edited after the last hat had read it. Its present text holds.']
@@ -81,4 +88,13 @@ function reachedBy(hats: Entry[], commits: Commit[]): Set<string> | undefined {
   const found = new Set(ended.flatMap(({ runs }) => runs?.[0]?.commits?.after ?? []));
   for (const id of found) for (const parent of parents.get(id) ?? []) found.add(parent);
   return found;
+}
+
+/** The branch's own line of commits, from its tip back to one that is known. */
+function newestUntil(commits: Commit[], known: Set<string>): Commit[] {
+  const byId = new Map(commits.map((commit) => [commit.id, commit]));
+  const line: Commit[] = [];
+  for (let [at] = commits; at && !known.has(at.id); at = byId.get(at.parents[0] ?? ''))
+    line.push(at);
+  return line;
 }

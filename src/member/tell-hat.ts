@@ -1,5 +1,5 @@
 // What people say to a hat that is at work: on its issue, or as guidance to its member.
-import type { Comment } from '../board/board.js';
+import type { Change, Comment } from '../board/board.js';
 import { commentId } from '../board/comment-id.js';
 import { MAX_BODY_CHARS } from '../board/limits.js';
 import { tellIssue } from '../job/tell-issue.js';
@@ -10,6 +10,7 @@ import { GUIDANCE, isSteer } from '../process/steer.js';
 import { quoted, SCANNER } from '../process/step.js';
 import { isHarmless } from '../process/verdict.js';
 import type { View } from '../process/view.js';
+import type { Context } from '../support/context.js';
 import { maskOf } from '../support/mask.js';
 import { truncate } from '../support/text.js';
 import type { MemberSetup } from '../workspace/setup.js';
@@ -24,20 +25,29 @@ export interface Guidance {
 /** Puts guidance on its issue as a steer, where any member finds it. It is safe to repeat. */
 export async function postGuidance(
   { ctx, board, human, member }: MemberSetup,
-  { id, issue, text }: Guidance,
+  guidance: Guidance,
 ): Promise<void> {
+  const { issue } = guidance;
   if ((await board.issue(issue))?.state !== 'open') {
     const notice = `The team has no open issue #${issue}, so no hat gets your guidance for it.`;
     ctx.report.warn(notice);
     return human.tell(notice);
   }
-  const words = truncate(maskOf(ctx.env).text(text), MAX_BODY_CHARS - 200);
-  const body = `${steerText(words)}\n\n(From the person who runs ${quoted(member)}.)`;
-  await board.apply({
+  await board.apply(guidanceChange(ctx, guidance, `the person who runs ${quoted(member)}`));
+}
+
+/** The team's comment that passes a person's words on as a steer. */
+export function guidanceChange(
+  { env }: Context,
+  { id, issue, text }: Guidance,
+  from: string,
+): Change {
+  const words = truncate(maskOf(env).text(text), MAX_BODY_CHARS - 200);
+  return {
     ...{ id: `${issue}-guidance-${id}`, issue, isUnconditional: true },
     expected: { contentHash: '' },
-    comments: [{ ...SCANNER, body, note: GUIDANCE }],
-  });
+    comments: [{ ...SCANNER, body: `${steerText(words)}\n\n(From ${from}.)`, note: GUIDANCE }],
+  };
 }
 
 /** Says when the comments that have come during a job will be read, once for each that is the last. */

@@ -15,6 +15,7 @@ import { isApprover, isFromTrustedPerson } from './people.js';
 import type { Position } from './position.js';
 import { ENDED, FOLLOW_UP, targetOf } from './process.js';
 import { type Proposed, proposedIn } from './proposed-issues.js';
+import { isHandOver } from './reply/orders.js';
 import { meaningOf } from './reply/to-report.js';
 import { quoted, step, waitForHuman } from './step.js';
 
@@ -63,6 +64,7 @@ function newReplies({ issue, history, view }: Position, { children }: Proposed):
   return issue.comments.flatMap((comment, index) => {
     if (!isFromTrustedPerson(comment, view.approvers) || dealtWith.has(commentId(comment)))
       return [];
+    if (isHandOver(comment.body)) return [];
     const context = { author: comment.author.name, asked };
     return { comment, index, meaning: meaningOf(comment, context, children.length > 0) };
   });

@@ -7,7 +7,7 @@ import type { Pull } from './facts.js';
 import type { Job, Next, PlannedStep } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import type { Position } from './position.js';
-import { type Status, targetOf } from './process.js';
+import { ENDED, FOLLOW_UP, type Status, targetOf } from './process.js';
 import { isSteerText } from './reply/orders.js';
 import { step } from './step.js';
 import { coveringParent, type View } from './view.js';
@@ -61,11 +61,11 @@ export function withSteers(job: Job, { own: mine, above }: NewSteers): Job {
 export function unlessSteered(position: Position, next: Next, pull?: Pull): Next {
   const { at, status } = position;
   if (next.type === 'review') return next;
-  // A rejection leads to a hat anyway, and a merge by hand is past steering.
-  if (next.type === 'step' && status.gate) {
+  // A rejection or a follow-up leads to a hat anyway, and a merge by hand is past steering.
+  if (next.type === 'step' && (status.gate ?? status.report)) {
     const { to = at, outcome, decision, commit } = next.step;
     const isMerged = commit !== undefined || decision?.via === 'merge';
-    if (isMerged || (to !== at && outcome !== 'approved')) return next;
+    if (isMerged || (to !== at && outcome !== 'approved' && outcome !== ENDED)) return next;
   }
   return sendBack(position, pull) ?? next;
 }
@@ -112,7 +112,7 @@ function wayBack({
       : undefined;
   }
   if (status.auto === 'children-closed') return undefined;
-  const rework = status.gate && targetOf(status, 'rejected', kind);
+  const rework = targetOf(status, status.report ? FOLLOW_UP : 'rejected', kind);
   const to = own(process.statuses, rework)?.hat ? rework : made?.from;
   return to === undefined ? undefined : { to };
 }

@@ -1,5 +1,8 @@
 import { expect, test } from '@jest/globals';
+import { isSteer } from '../../src/process/steer.js';
 import { confinedTeam } from '../helpers/confined.js';
+import { publishTeam, startGitHub } from '../helpers/hosted.js';
+import { Job } from '../helpers/job.js';
 import { Sandbox, waitFor } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
 import { Rig } from './rig.js';
@@ -106,4 +109,28 @@ test('a hat escalates to a backend that is confined too, and costs says so', asy
     ['failed', undefined, true],
   ]);
   expect((await team.run('costs')).output).toMatch(/Escalated +1 run +on 1 of 1 issue/);
+});
+
+test('the Manage form steers, though its token is no person’s', async () => {
+  const box = new Sandbox();
+  const repository = 'acme/team';
+  const github = await startGitHub(box);
+  await publishTeam(box, github, repository, { members: [], profile: 'compact' });
+  const env = { GITHUB_ACTOR: 'ada' };
+  const token = github.addWorkflowToken(repository);
+  const job = await new Job(box, 'manage', { github, repository, token, env }).checkOut();
+  const inTeam = { cwd: job.workspace, env: github.env(token) };
+  await box.ok(['board', 'create', '--title', 'One', '--as', 'ada'], inTeam);
+  const steer = { command: 'steer', text: 'use v2' };
+
+  expect((await job.run({ ...steer, change: '2' })).errors).toEqual([
+    expect.stringContaining('no issue #2'),
+  ]);
+  await job.ok({ ...steer, change: '#1' });
+
+  const { comments } = JSON.parse(await box.ok(['board', 'show', '1', '--json'], inTeam));
+  expect(comments.map((comment) => [comment.body, isSteer(comment, [])])).toEqual([
+    ['Steer: use v2\n\n(From `ada`, by a workflow.)', true],
+  ]);
+  await github.stop();
 });

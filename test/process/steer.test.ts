@@ -3,7 +3,7 @@ import { historyOf } from '../../src/history/history.js';
 import { addressed } from '../../src/loop/topics.js';
 import { attemptNumber } from '../../src/process/conclude.js';
 import { countSetbacks } from '../../src/process/setbacks.js';
-import { steersSince, withSteers } from '../../src/process/steer.js';
+import { GUIDANCE, steersSince, withSteers } from '../../src/process/steer.js';
 import { readVerdict } from '../../src/process/verdict.js';
 import { bot, lastComment, maintainer, operator, stranger, Table } from './table.js';
 
@@ -85,6 +85,23 @@ describe('a steer', () => {
     table.reply(issue, 'Steer: use v2');
     expect(verdicts(issue)).toMatchObject([{ outcome: 'rejected' }]);
     expect(stressed(table, issue)).toContain('use v2');
+  });
+
+  test('that a report has missed is a follow-up, and a hand-over is none', () => {
+    const table = new Table();
+    const issue = table.file({ kind: 'research' });
+    const job = table.job(issue);
+    issue.comments.push({
+      author: bot,
+      body: 'Steer: use v2',
+      createdAt: table.tick(),
+      note: GUIDANCE,
+    });
+    table.conclude(job);
+    expect(stressed(table, issue)).toContain('use v2');
+    table.emit(issue, 'done');
+    for (const order of ['Take over', 'Hand back']) table.reply(issue, order);
+    expect(table.waiting()).toEqual([expect.stringContaining('has its report')]);
   });
 
   test("on an epic reaches its children's hats, and does not undo their work", () => {

@@ -19,6 +19,7 @@ const HANDLERS: { [C in Command]: () => Promise<Handler<C>> } = {
   wake: async () => (await import('./wake.js')).wake,
   review: async () => (await import('./review.js')).runReview,
   ask: async () => (await import('./ask.js')).runAsk,
+  steer: async () => (await import('./steer.js')).runSteer,
   revert: async () => (await import('./revert.js')).runRevert,
   status: async () => (await import('./status.js')).status,
   validate: async () => (await import('./validate.js')).validateTeam,

@@ -12,6 +12,7 @@ on:
           - ask
           - review
           - revert
+          - steer
           - add-member
           - remove-member
           - pause
@@ -22,7 +23,9 @@ on:
       question:
         description: What you want to know about the code (ask)
       change:
-        description: Branch, or a pull request's number or URL (review); an issue's number (revert)
+        description: Branch, or a pull request's number or URL (review); an issue's number (revert, steer)
+      text:
+        description: Words for the issue's hat (steer)
       role:
         description: Role to hire (add-member)
       member:
@@ -57,6 +60,7 @@ jobs:
           command: ${{ inputs.command }}
           question: ${{ inputs.question }}
           change: ${{ inputs.change }}
+          text: ${{ inputs.text }}
           role: ${{ inputs.role }}
           member: ${{ inputs.member }}
           copy: ${{ inputs.copy }}
