@@ -1,7 +1,6 @@
 import type { Board } from '../../board/board.js';
 import { historyOf } from '../../history/history.js';
 import { oneLine, truncate } from '../../support/text.js';
-import type { HumanStep } from './scenario.js';
 
 /** One turn in a rehearsal, for whoever watches. */
 export interface Beat {
@@ -18,15 +17,6 @@ export class BoardNarrator {
     private readonly board: Board,
     private readonly tell: (beat: Beat) => void,
   ) {}
-
-  filed(number: number, { kind, title }: { kind: string; title: string }): void {
-    this.tell({ actor: 'human', text: `#${number} files the ${kind} "${oneLine(title)}"` });
-  }
-
-  acted({ issue, say, move }: HumanStep): void {
-    if (say) this.tell({ actor: 'human', text: `#${issue} "${truncate(oneLine(say), 60)}"` });
-    if (move) this.tell({ actor: 'human', text: `#${issue} moves it to ${move}` });
-  }
 
   /** The moves since the last call, issue by issue. */
   async catchUp(): Promise<void> {

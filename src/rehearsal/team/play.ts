@@ -1,6 +1,4 @@
-import { randomUUID } from 'node:crypto';
 import type { Board } from '../../board/board.js';
-import { contentHash } from '../../board/content-hash.js';
 import { launchMember } from '../../member/launch.js';
 import { Planner } from '../../job/planner.js';
 import { mayTake, plan } from '../../process/plan.js';
@@ -9,10 +7,11 @@ import { HomeClone } from '../../support/git/home-clone.js';
 import { withAnySignal } from '../../support/signals.js';
 import { openBoard } from '../../team/open-board.js';
 import { TeamReader } from '../../team/team-state.js';
-import { compare, type Mismatch, type RehearsalResult } from '../result.js';
+import { type Mismatch, type RehearsalResult } from '../result.js';
 import { failedAttempts, unmetExpectations } from './expectations.js';
+import { ScriptedHuman } from './human.js';
 import { type Beat, BoardNarrator } from './narrator.js';
-import type { HumanStep, TeamScenario } from './scenario.js';
+import type { TeamScenario } from './scenario.js';
 import type { Stage } from './stage.js';
 
 /** Ends a process that would loop for ever. */
@@ -40,18 +39,15 @@ export async function play(
   const { signal, tell, humanBoard = board } = options;
   const narrator = tell && new BoardNarrator(board, tell);
 
-  for (const issue of scenario.board) {
-    const number = await humanBoard.create(issue);
-    narrator?.filed(number, issue);
-  }
+  const human = new ScriptedHuman(stage, humanBoard, (text) => tell?.({ actor: 'human', text }));
+  for (const issue of scenario.board) await human.file(issue);
   const mismatches: Mismatch[] = [];
   for (const [index, step] of [...scenario.human, undefined].entries()) {
     await workUntilIdle(stage, planner, signal);
     await narrator?.catchUp();
     if (!step) break;
-    mismatches.push(...(await act(humanBoard, step, `human step ${index + 1}`)));
+    mismatches.push(...(await human.act(step, `human step ${index + 1}`)));
     if (mismatches.length > 0) break;
-    narrator?.acted(step);
   }
   const calls = await stage.agent.calls();
   mismatches.push(...(await unmetExpectations(stage, scenario, board, calls)));
@@ -80,28 +76,4 @@ async function workUntilIdle(stage: Stage, planner: Planner, signal: AbortSignal
     );
     if (reason !== 'idle') throw new UserError(`The rehearsal did not come to its end. ${message}`);
   }
-}
-
-async function act(humanBoard: Board, step: HumanStep, what: string): Promise<Mismatch[]> {
-  const issue = await humanBoard.issue(step.issue);
-  if (!issue) return [{ what, expected: `issue #${step.issue}`, actual: 'there is none' }];
-  const misplaced = compare(
-    `${what}: the status of #${issue.number}`,
-    step.at,
-    issue.status ?? null,
-  );
-  if (misplaced.length > 0) return misplaced;
-  if (step.say !== undefined) await humanBoard.comment(issue.number, step.say);
-  if (step.move !== undefined) {
-    // A change without a comment of the team is what a person's move looks like.
-    const expected = { status: issue.status, contentHash: contentHash(issue) };
-    await humanBoard.apply({
-      id: randomUUID(),
-      issue: issue.number,
-      expected,
-      comments: [],
-      status: step.move,
-    });
-  }
-  return [];
 }

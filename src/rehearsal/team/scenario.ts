@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { PRIORITIES } from '../../board/priority.js';
 import { REPORT_FILE } from '../../job/issue-prompt.js';
 import { NAME, NAME_RULE } from '../../support/names.js';
+import { schedulesSchema } from '../../team/schedule-config.js';
 import {
   expectedFilesSchema,
   filesSchema,
@@ -28,14 +29,34 @@ const hatStep = stepSchema
     },
   }));
 
+const newIssue = z.strictObject({
+  kind: name,
+  title: z.string().min(1),
+  body: z.string().default(''),
+  status: z.string().optional(),
+  parent: issueNumber.optional(),
+  priority: z.enum(PRIORITIES).optional(),
+});
+
 const humanStep = z
   .strictObject({
-    issue: issueNumber,
+    issue: issueNumber.optional(),
     at: z.string().optional().describe('The status that the issue must be at by then.'),
     say: z.string().min(1).optional(),
     move: z.string().min(1).optional(),
+    take: filesSchema.unwrap().optional().describe('Files to commit between `take` and `give`.'),
+    revert: z.string().optional(),
+    reopen: z.string().optional(),
+    file: newIssue.optional(),
+    review: z.strictObject({ branch: name, files: filesSchema }).optional(),
+    days: z.number().positive().max(366).optional().describe('How long the human stays away.'),
   })
-  .refine(({ say, move }) => (say ?? move) !== undefined, 'Add `say` or `move`.');
+  .refine(({ issue, at, say, move, take, revert, reopen, file, review, days }) => {
+    const [onIssue, other] = [say ?? move ?? take ?? revert ?? reopen, file ?? review ?? days];
+    return issue === undefined
+      ? other !== undefined && (onIssue ?? at) === undefined
+      : onIssue !== undefined && other === undefined;
+  }, 'Add `say` or `move`, or `take`, `revert` or `reopen`, to an `issue`. Write `file`, `review` or `days` without one.');
 
 interface Hire {
   role: string;
@@ -69,18 +90,8 @@ export const teamScenarioSchema = z.strictObject({
       checks: z.array(z.string()).default([]),
     })
     .optional(),
-  board: z
-    .array(
-      z.strictObject({
-        kind: name,
-        title: z.string().min(1),
-        body: z.string().default(''),
-        status: z.string().optional(),
-        parent: issueNumber.optional(),
-        priority: z.enum(PRIORITIES).optional(),
-      }),
-    )
-    .min(1),
+  schedules: schedulesSchema.optional(),
+  board: z.array(newIssue).min(1),
   iterations: z.array(hatStep).default([]),
   human: z.array(humanStep).default([]),
   expect: z

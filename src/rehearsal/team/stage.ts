@@ -5,6 +5,7 @@ import { BOARD_DIR } from '../../board/files/board-file.js';
 import type { LoopConfig } from '../../loop/config/schema.js';
 import { loadLoopConfig } from '../../loop/config/load.js';
 import { parseProcess } from '../../process/process.js';
+import type { Clock } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { UserError } from '../../support/errors.js';
 import {
@@ -27,6 +28,8 @@ import { playedBy } from '../scenario-config.js';
 import { type ScriptedAgent, scriptAgent } from '../scripted-agent.js';
 import { CURRENT_TEAM, type TeamScenario } from './scenario.js';
 
+const DAY_MS = 24 * 60 * 60_000;
+
 /** A team that is ready to play a scenario. All of it lies in one folder. */
 export interface Stage {
   ctx: Context;
@@ -35,6 +38,8 @@ export interface Stage {
   hats: Map<string, string[]>;
   agent: ScriptedAgent;
   project: Git | undefined;
+  /** Moves the team's clock on. */
+  skipDays: (days: number) => void;
 }
 
 /** `file` is where the scenario is; the path of a profile starts from there. */
@@ -43,7 +48,13 @@ export async function setStage(
   scenario: TeamScenario,
   { dir, file }: { dir: string; file: string },
 ): Promise<Stage> {
-  const ctx = { ...outer, cwd: join(dir, 'team') };
+  let skippedMs = 0;
+  const skipDays = (days: number): void => void (skippedMs += days * DAY_MS);
+  const clock: Clock = {
+    now: () => outer.clock.now() + skippedMs,
+    sleep: (ms, signal) => outer.clock.sleep(ms, signal),
+  };
+  const ctx = { ...outer, clock, cwd: join(dir, 'team') };
   const [roles, agent, project] = await Promise.all([
     makeTeam(outer, ctx.cwd, scenario.profile, file),
     scriptAgent(ctx, join(dir, 'agent'), scenario.iterations),
@@ -60,11 +71,11 @@ export async function setStage(
   const projects = project ? { [name]: { url: project.dir, checks, probe_seconds: 0 } } : {};
   const { format, profile } = minted.config;
   // The agent is our own script, which reads its part from outside its folder.
-  edits.set(TEAM_CONFIG_FILE, textFile(stringify({ format, profile, projects, sandbox: 'off' })));
+  edits.set(TEAM_CONFIG_FILE, textFile(stringify({ format, profile, projects, schedules: scenario.schedules, sandbox: 'off' })));
   await keepScriptedFilers(minted, scenario, edits);
   const subject = 'Put the scripted agent in the place of the model';
   await changeTeam(ctx, minted, { plan: () => Promise.resolve({ subject, edits, message: '' }) });
-  return { ctx, team: await openTeam(ctx), hats, agent, project };
+  return { ctx, team: await openTeam(ctx), hats, agent, project, skipDays };
 }
 
 /** Returns the roles to hire if the scenario names none. */
