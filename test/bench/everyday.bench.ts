@@ -40,6 +40,45 @@ async function review() {
   };
 }
 
+async function revertAndSchedule() {
+  const box = new Sandbox();
+  const schedules = { green: { cron: '@daily', title: 'Mend it', unless: 'test -e README.md' } };
+  const team = await workingTeam(box, { project: { checks: ['true'] }, config: { schedules } });
+  const approve = async (number) => {
+    await team.once();
+    await team.human.comment(number, 'Approved');
+    await team.once();
+  };
+  const runsOf = async (work) => {
+    const before = team.calls().length;
+    const isDone = await work();
+    const runs = team.calls().length - before;
+    return { measured: String(runs), mark: '0', met: runs === 0 && isDone };
+  };
+  const launch = (time, ...flags) => {
+    const env = { FAST_CLOCK_START: time };
+    return box.ok(['launch', 'dev-1', ...flags], { cwd: 'team', fastClock: true, env });
+  };
+  const tomorrow = new Date(Date.now() + 24 * 3_600_000).toISOString().slice(0, 10);
+  await approve(await team.human.file({ kind: 'chore', title: 'Add a file' }));
+  const revert = await runsOf(async () => {
+    await box.ok(['board', 'revert', '1'], { cwd: 'team' });
+    await approve(2);
+    return (await box.ok(['log', '1'], { cwd: 'team' })).includes('reverted by #2');
+  });
+  const spared = await runsOf(async () =>
+    (await launch(`${tomorrow}T01:00:00Z`, '--once')).includes('green spared'),
+  );
+  const idle = await runsOf(async () =>
+    (await launch(`${tomorrow}T02:00:00Z`, '--for', '1m')).includes('no work found'),
+  );
+  return [
+    { name: 'agent runs for a clean revert, from `board revert` to its merge', ...revert },
+    { name: 'agent runs for a schedule that `unless` spares', ...spared },
+    { name: 'agent runs in 60 idle scans of a team with a schedule', ...idle },
+  ];
+}
+
 export default async function bench() {
-  return [await question(), await review()];
+  return [await question(), await review(), ...(await revertAndSchedule())];
 }

@@ -37,7 +37,11 @@ test('on GitHub, a merged issue is reopened and merged again, and then reverted 
   const { ok, changes } = JSON.parse(await cli('audit', '--json'));
   expect([ok, changes.map(({ issue, revertedBy }) => [issue, revertedBy])]).toEqual([
     true,
-    [[1, number], [1, number], [number, undefined]],
+    [
+      [1, number],
+      [1, number],
+      [number, undefined],
+    ],
   ]);
   expect(await cli('log', '1')).toMatch(/reverted by #\d[^]*merged it[^]*merged it[^]*reverted it/);
   expect(await cli('costs')).toMatch(/#1 \(reverted\)[^]*1 merged.*1 since reverted/);

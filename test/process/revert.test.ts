@@ -64,7 +64,11 @@ describe('an issue counts as reverted', () => {
     const [first, second] = table.childrenOf(epic);
     const inside = await revert(table, first);
     table.advance(epic, 'po:accept');
-    expect([inside.parent, table.merges.at(-1)[1], undone(table)]).toEqual([1, 'parent', { 2: [4] }]);
+    expect([inside.parent, table.merges.at(-1)[1], undone(table)]).toEqual([
+      1,
+      'parent',
+      { 2: [4] },
+    ]);
     table.advance(epic, 'done');
     expect((await draft(table, second.number)).issue.parent).toBeUndefined();
     table.advance(await revert(table, epic), 'done');

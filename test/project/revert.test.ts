@@ -27,7 +27,13 @@ function project(files = { 'a.txt': 'a\n' }) {
   const revert = (...merges) => {
     const steps = [
       { type: 'request', proposal: { revision: '', commit, target } },
-      ...merges.map((each) => ({ type: 'verdict', outcome: 'approved', decision, commit, ...each })),
+      ...merges.map((each) => ({
+        type: 'verdict',
+        outcome: 'approved',
+        decision,
+        commit,
+        ...each,
+      })),
     ];
     const comments = steps.map((step, n) => ({ note: noteOf({ n, ...step }) }));
     const issue = { number: 9, title: 'Revert it', comments: [], createdAt: '2020-01-01' };
@@ -41,7 +47,13 @@ function project(files = { 'a.txt': 'a\n' }) {
 
 test.each([
   ['a merge commit', [['merge', '--no-ff', '-m', 'Merge', 'work']]],
-  ['a squash by hand', [['merge', '--squash', 'work'], ['commit', '-m', 'Squash']]],
+  [
+    'a squash by hand',
+    [
+      ['merge', '--squash', 'work'],
+      ['commit', '-m', 'Squash'],
+    ],
+  ],
   ['a rebase by hand', [['cherry-pick', 'main..work']]],
 ])('all of %s is undone, and what others did stays', async (_, commands) => {
   const { git, revert, later, filesOn, tip } = project();

@@ -7,7 +7,9 @@ import { compact } from '../process/table.js';
 function problemsOf(fields, projects = { app: { url: 'app.git' } }) {
   const schedules = { weekly: { cron: '0 9 * * MON', title: 'Update', ...fields } };
   try {
-    const config = parseTeamConfig(stringify({ format: 2, profile: 'compact', projects, schedules }));
+    const config = parseTeamConfig(
+      stringify({ format: 2, profile: 'compact', projects, schedules }),
+    );
     return [...scheduleProblems(config, compact)].map(([at, text]) => `${at.at(-1)}: ${text}`);
   } catch (error) {
     return [error.message];

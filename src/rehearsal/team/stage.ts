@@ -71,7 +71,12 @@ export async function setStage(
   const projects = project ? { [name]: { url: project.dir, checks, probe_seconds: 0 } } : {};
   const { format, profile } = minted.config;
   // The agent is our own script, which reads its part from outside its folder.
-  edits.set(TEAM_CONFIG_FILE, textFile(stringify({ format, profile, projects, schedules: scenario.schedules, sandbox: 'off' })));
+  edits.set(
+    TEAM_CONFIG_FILE,
+    textFile(
+      stringify({ format, profile, projects, schedules: scenario.schedules, sandbox: 'off' }),
+    ),
+  );
   await keepScriptedFilers(minted, scenario, edits);
   const subject = 'Put the scripted agent in the place of the model';
   await changeTeam(ctx, minted, { plan: () => Promise.resolve({ subject, edits, message: '' }) });

@@ -60,7 +60,7 @@ export async function crew(board, schedules, start) {
     /** The due time of each issue, open or closed. */
     async filed() {
       const all = [];
-      for (let issue; (issue = await view.issue(all.length + 1)); ) all.push(issue.note?.due);
+      for (let issue; (issue = await view.issue(all.length + 1));) all.push(issue.note?.due);
       return all;
     },
   };

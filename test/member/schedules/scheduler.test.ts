@@ -61,10 +61,7 @@ test.each(['files', 'github'])(
     team.at('2027-10-31T01:31:00Z');
     members.push(await team.launch('i'));
     await race();
-    expect(await team.filed()).toEqual([
-      ...NIGHTS.map(([due]) => due),
-      '2027-03-30T00:30:00Z',
-    ]);
+    expect(await team.filed()).toEqual([...NIGHTS.map(([due]) => due), '2027-03-30T00:30:00Z']);
     await team.github?.stop();
   },
 );
@@ -84,7 +81,9 @@ test('it files nothing for the past, nor while the last is open, and asks the ho
   expect(git).not.toHaveBeenCalled();
 
   expect(await scanAt('2027-01-06T00:00:00Z')).toEqual(['#1 filed by schedule daily']);
-  expect(await scanAt('2027-01-07T00:00:00Z')).toEqual([expect.stringContaining('#1 is still open')]);
+  expect(await scanAt('2027-01-07T00:00:00Z')).toEqual([
+    expect.stringContaining('#1 is still open'),
+  ]);
   await team.close(1);
   expect(await scanAt('2027-01-07T06:00:00Z')).toEqual([]);
 

@@ -11,7 +11,11 @@ test('`unless` spares the issue, holds no scan up, outlives a kill, and its outp
   const box = new Sandbox();
   const unless = `test -e README.md && . ${box.write('unless.sh', 'echo changed >>README.md')}`;
   const schedules = { stale: { cron: '@daily', kind: 'story', title: 'Update', unless } };
-  const team = await workingTeam(box, { process: SHORT_PROCESS, project: {}, config: { schedules } });
+  const team = await workingTeam(box, {
+    process: SHORT_PROCESS,
+    project: {},
+    config: { schedules },
+  });
   box.env.MY_API_KEY = SECRET;
   const day = (days) => Date.now() + days * 24 * 3_600_000;
   const on = (days, ...args) => {
@@ -28,7 +32,10 @@ test('`unless` spares the issue, holds no scan up, outlives a kill, and its outp
   expect((await on(1, 'launch', 'dev-1', '--once').done).stdout).toContain('stale spared');
   expect([await team.board.issue(1), team.calls()]).toEqual([undefined, []]);
 
-  box.write('unless.sh', `touch ${box.path('began')}; while [ -e ${box.path('began')} ]; do sleep 0.2; done`);
+  box.write(
+    'unless.sh',
+    `touch ${box.path('began')}; while [ -e ${box.path('began')} ]; do sleep 0.2; done`,
+  );
   const stuck = on(2, 'launch', 'dev-1', '--once');
   await waitFor('the command', () => box.exists('began'));
   await team.human.file({ kind: 'story', title: 'Meanwhile', status: 'accept' });
