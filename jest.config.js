@@ -21,7 +21,7 @@ const project = (displayName, testMatch, ignored = []) => ({
 
 export default {
   // Tests mostly wait on child processes, so more workers than cores still pays.
-  maxWorkers: 3,
+  maxWorkers: 4,
   // Starting a process takes longer the more memory its parent has, and modules are never freed.
   workerIdleMemoryLimit: '150MB',
   testSequencer: '<rootDir>/test/helpers/sequencer.js',

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { runInContext } from 'node:vm';
 import { TestEnvironment } from 'jest-environment-node';
+import './short-lived.cjs';
 
 const LASTING = new Set(['TCPServerWrap', 'TCPSocketWrap', 'ProcessWrap']);
 const openHandles = () => process.getActiveResourcesInfo().filter((kind) => LASTING.has(kind));

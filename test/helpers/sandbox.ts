@@ -12,6 +12,10 @@ import { installationAt } from '../../src/support/installation.js';
 export const ROOT = resolve(dirname(fileURLToPath(import.meta.url)), '../..');
 export const CLI = join(ROOT, 'dist/cli.js');
 const FAST_CLOCK_CLI = join(ROOT, 'test/helpers/fast-clock-cli.js');
+// A bench starts Node as a user does.
+const NODE_FLAGS = process.env.JEST_WORKER_ID
+  ? ['--require', join(ROOT, 'test/helpers/short-lived.cjs'), '--v8-pool-size=1']
+  : [];
 
 // All but the identity only spares time: a process after each push and commit, and waits for the disk.
 const GIT_CONFIG = `[user]
@@ -80,7 +84,8 @@ export class Sandbox {
 
   /** Starts any program. `done` resolves to its code, signal, stdout and stderr. */
   spawn(command, args, { cwd = '.', env = {}, input } = {}) {
-    const child = spawn(command, args, { cwd: this.path(cwd), env: { ...this.env, ...env } });
+    const words = command === process.execPath ? [...NODE_FLAGS, ...args] : args;
+    const child = spawn(command, words, { cwd: this.path(cwd), env: { ...this.env, ...env } });
     const run = { child, stdout: '', stderr: '' };
     child.stdout.setEncoding('utf8').on('data', (text) => (run.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text) => (run.stderr += text));
