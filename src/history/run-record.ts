@@ -59,6 +59,8 @@ export const runRecordSchema = z.object({
   isConfined: z.boolean(),
   /** What a confined run asked the gateway for, besides its model, as `host:port`. */
   hosts: hostsSchema.optional(),
+  /** The tip of its epic's branch that a story's agent was given. */
+  epic: z.object({ branch: z.string(), commit: z.string() }).optional(),
   commits: z.object({ before: z.string(), after: z.string().optional() }).optional(),
 });
 

@@ -81,6 +81,10 @@ export async function runJobAgent(
   if ((await mayStart?.(id)) === false || cancel.aborted || setup.signal.aborted) return undefined;
 
   const commits = base && { before: base.start.commit };
+  const epic =
+    base && job.parent !== undefined
+      ? { branch: base.base.branch, commit: base.base.commit }
+      : undefined;
   progress.save({ branchBase: base, started: { ...started, runId: id } });
   ctx.report.info(`${about} starts (${spec.backend.name}${isEscalated ? ', escalated' : ''}).`);
   const record = await withAnySignal([setup.signal, cancel, runnerSignal], (signal) =>
@@ -95,7 +99,7 @@ export async function runJobAgent(
           mayFail: base?.start.commit !== base?.base.commit,
         },
         about: {
-          ...{ id, member, commits, issue: job.issue.number, status: job.status },
+          ...{ id, member, commits, epic, issue: job.issue.number, status: job.status },
           attempt: attemptNumber(job),
           teamCommit: started.teamHead,
           issueHash: contentHash(job.issue),

@@ -32,6 +32,7 @@ import { type Project, ProjectRepo, type RepoSetup } from './project-repo.js';
 import { Proofs } from './proof/proofs.js';
 import { withoutDropped } from './replay.js';
 import { Rescue } from './rescue.js';
+import { followEpic } from './rewritten-epic.js';
 import { takeIn } from './take-in.js';
 import { titleOf } from './title.js';
 
@@ -97,6 +98,12 @@ export class Codebase {
     return { byName: this.repo.project.services, checkout: dir };
   }
 
+  /** Says what the member has done to a branch by itself. */
+  async tell(notice: string): Promise<void> {
+    this.setup.ctx.report.warn(notice);
+    await this.setup.human?.tell(notice);
+  }
+
   /** Like `branchesFor`, but it asks the server only if that may be needed. */
   async vet(issue: Issue, parent?: number): Promise<void> {
     if (!this.vetted.has(issue.number) && !hasWorkedOnCode(issue))
@@ -109,7 +116,7 @@ export class Codebase {
     { parent, blockers = [] }: Pick<Job, 'parent' | 'blockers'> = {},
   ): Promise<Branches> {
     const { repo, vetted } = this;
-    const { board, human, ctx } = this.setup;
+    const { board } = this.setup;
     let branches = await repo.branches();
     if (hasWorkedOnCode(issue)) vetted.add(issue.number);
     for (const number of parent === undefined ? [issue.number] : [parent, issue.number]) {
@@ -125,8 +132,7 @@ export class Codebase {
       ) {
         const renamed = await setAside(repo, number, tip);
         const notice = `#${number} does not build on ${tip.branch} of ${repo.project.name}, whose commits are older than it. That branch is now ${renamed}. To use it, merge it into ${tip.branch}.`;
-        ctx.report.warn(notice);
-        await human?.tell(notice);
+        await this.tell(notice);
         branches = await repo.branches();
       }
       vetted.add(number);
@@ -154,6 +160,11 @@ export class Codebase {
       const base =
         writes || job.checks ? await this.target(branches, parent) : targetOf(branches, parent);
       if (base === 'raced') continue;
+      if (own && parent !== undefined) {
+        const story = { start: own, base, main };
+        const { kind } = await followEpic(this, issue, story, { isForWriter: writes });
+        if (kind === 'moved') continue;
+      }
       const tip = own ?? newBranch(number, (await this.mendedBy(issue)) ?? base);
       const incoming = { commit: base.commit, name: base.branch, main };
       const taken = writes ? await takeIn(repo, tip, incoming) : { tip };

@@ -15,6 +15,7 @@ import { addsOf } from './commit-log.js';
 import { findMerge } from './find-merge.js';
 import { mergeKeepingBoth } from './keep-both.js';
 import type { Projects } from './projects.js';
+import { followEpic } from './rewritten-epic.js';
 import { areSigned } from './signing.js';
 import { squash } from './squash.js';
 
@@ -142,6 +143,16 @@ export class Merger {
     const found = await findMerge(code, { ...sought, byChanges: isDeleted }, target);
     if (found) return { kind: 'merged', ...found };
     await repo.fetch(source);
+    if (merge.into === 'parent') {
+      const story = { start: source, base: target, main };
+      const followed = await followEpic(code, issue, story, { isForWriter: false });
+      if (followed.kind === 'moved') return 'raced';
+      if (followed.kind === 'conflict') return followed;
+      if (followed.kind === 'refused') {
+        const reason = `${source.branch} has commits that ${target.branch} has lost, and the server refuses to rewrite it (${followed.reason}). Rebase it yourself`;
+        return { kind: 'waiting', reason };
+      }
+    }
     // The target may have changed since the gate looked. If so, the gate asks again.
     const isAsShown =
       merge.into === 'parent' ||

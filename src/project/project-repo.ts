@@ -142,11 +142,17 @@ export class ProjectRepo {
   }
 
   /**
-   * Never forces. With `expected`, the branch must still be there, or for '' absent, so that no push
+   * Forces only if it `mayRewrite`. With `expected`, the branch must still be there, or for '' absent, so that no push
    * undoes a person's reset. Throws if the server cannot be reached, or takes no push from us at all.
    */
-  async push(commit: string, branch: string, expected?: string): Promise<PushResult> {
-    if (expected && !(await this.contains(commit, expected))) return { kind: 'behind' };
+  async push(
+    commit: string,
+    branch: string,
+    expected?: string,
+    { mayRewrite = false } = {},
+  ): Promise<PushResult> {
+    if (expected && !mayRewrite && !(await this.contains(commit, expected)))
+      return { kind: 'behind' };
     const flags =
       expected === undefined ? [] : [`--force-with-lease=refs/heads/${branch}:${expected}`];
     await this.largeFiles.upload(commit);
@@ -169,7 +175,8 @@ export class ProjectRepo {
       if (cause === 'rule') return { kind: 'refused', reason };
       // It was a race only if the branch has moved.
       const tip = (await this.list()).tips.get(branch);
-      if (tip && !(await this.contains(commit, tip.commit))) return { kind: 'behind' };
+      if (tip && tip.commit !== expected && !(await this.contains(commit, tip.commit)))
+        return { kind: 'behind' };
       if (tries === PUSH_TRIES) {
         if (cause === 'cannot-move') return { kind: 'refused', reason, isJammed: true };
         throw new HostError(`${this.name} takes no push for now: ${reason}.`, { isOutage: true });

@@ -5,7 +5,7 @@ import type { Release } from '../process/next.js';
 import { UserError } from '../support/errors.js';
 import { maskedData, maskOf } from '../support/mask.js';
 import { listed } from '../support/text.js';
-import type { BranchBase, Tip } from './branches.js';
+import { type BranchBase, issueOf, type Tip } from './branches.js';
 import { type Codebase, MAX_RACES } from './codebase.js';
 import { ciChanges } from './ci-files.js';
 import { fetchHeld, holdWork } from './held-work.js';
@@ -89,8 +89,17 @@ async function pushToBranch(
   if (objection) return fail(objection);
   const paths = isApproved ? [] : await ciChanges(repo, from, work);
 
+  // No lease tells a story's first push that its epic's branch has been rewritten.
+  const looksFirst =
+    tip === undefined && !from.base.isNew && issueOf(from.base.branch) !== undefined;
+
   for (let races = 0; races < MAX_RACES; races++) {
-    const pushed = paths.length > 0 ? undefined : await repo.push(commit, branch, tip ?? '');
+    const pushed =
+      paths.length > 0
+        ? undefined
+        : looksFirst && races === 0
+          ? ({ kind: 'behind' } as const)
+          : await repo.push(commit, branch, tip ?? '');
     if (pushed?.kind === 'refused') {
       const { reason, isJammed } = pushed;
       if (isJammed) {

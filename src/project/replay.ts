@@ -46,9 +46,11 @@ export async function placeWork(
   const tip = branches.of(issue);
   const onto = tip ?? branches.all.find(({ branch }) => branch === base.branch) ?? branches.main;
   await repo.fetch(onto);
+  // A story's first push must not bring back what its epic has lost meanwhile.
+  const isOnEpic = onto !== tip && !base.isNew && onto.branch !== branches.main.branch;
   const isIntact =
     (await repo.contains(onto.commit, start.commit)) ||
-    (await repo.contains(base.commit, start.commit));
+    (!isOnEpic && (await repo.contains(base.commit, start.commit)));
   if (isIntact) return { commit: work, from, tip, dropped: [], conflicts: [] };
   const moved = { ...from, start: { branch: start.branch, commit: onto.commit } };
   return { ...(await replay(repo, start.commit, work, onto.commit)), from: moved, tip };
@@ -74,7 +76,7 @@ export async function withoutDropped(
 }
 
 /** What `work` adds to `start`, as commits on `onto`. Repeating it on its result adds nothing. */
-async function replay(
+export async function replay(
   repo: ProjectRepo,
   start: string,
   work: string,

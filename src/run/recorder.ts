@@ -28,7 +28,8 @@ export interface RunPlace {
   about?: Partial<Pick<RunRecord, Purpose | Instructions>> | undefined;
 }
 
-type Purpose = 'id' | 'member' | 'issue' | 'status' | 'attempt' | 'hat' | 'commits' | 'base';
+type Purpose =
+  'id' | 'member' | 'issue' | 'status' | 'attempt' | 'hat' | 'commits' | 'base' | 'epic';
 type Instructions = 'teamCommit' | 'instructionsHash' | 'issueHash' | 'isEscalated';
 
 /** Writes one run's record, prompt and log, with secrets masked. A failure to write ends no run. */
