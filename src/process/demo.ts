@@ -14,7 +14,7 @@ import { inlineCode } from './step.js';
 
 const FIRST_SCREEN = { lines: 3, chars: 200 };
 const MOST_DEMOS = 5;
-const MAX_FOLDED_CHARS = 9000;
+const MAX_FOLDED_CHARS = 11_000;
 const LABELS = { before: 'Before', after: 'After' };
 
 /** A demo, and the step that keeps it. */

@@ -127,7 +127,9 @@ export function requestReview(position: Position, asked: UnderReview): PlannedSt
     `The work on ${issue.url ?? `issue ${issue.number}`}.`,
     // The project may have more readers than the board, so the issue's text stays there. And there
     // a number would name one of the project's own issues.
-    ...shown(title).flatMap((part) => (part ? part.replace(/^( *- )#(?=\d)/gm, '$1Issue ') : [])),
+    ...shown(title).flatMap((part) =>
+      part ? part.replace(/^( {2}- )#(?=\d+ `)/gm, '$1Issue ') : [],
+    ),
     ...(rule
       ? []
       : [`Approve or request changes here. ${HOW_TO_REPLY.replace('Reply', 'Or reply')}`]),

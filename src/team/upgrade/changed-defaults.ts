@@ -50,6 +50,7 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
   };
 
   const testWriters = guessedTestWriters(read(PROCESS_FILE));
+  const verifier = keysOf(read(PROCESS_FILE).statuses)['qe:verify'];
 
   const all: ChangedDefault[] = [
     {
@@ -109,6 +110,11 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
       change: "A status's name no longer makes it a test writer.",
       line: `statuses: { ${testWriters.map((name) => `'${name}': { writes_tests: true }`).join(', ')} }`,
       files: testWriters.length > 0 ? [PROCESS_FILE] : [],
+    },
+    {
+      change: "The verifier and a chore's developer leave a demo, which code runs twice.",
+      line: "statuses: { 'qe:verify': { demo: false }, 'dev:implement': { demo: false } }",
+      files: verifier && isUnset(keysOf(verifier).demo) ? [PROCESS_FILE] : [],
     },
     {
       change: "Titles follow conventional commits where a project's history does.",
