@@ -53,6 +53,6 @@ test("a link by reference keeps its address, and a screenshot its picture's", ()
 });
 
 test("a writer's bare tags are words, but nothing hides in them", () => {
-  const body = 'Return List<String> from the <script> tag.';
+  const body = 'Return List<String> from the <script> tag, in <shop-product-detail-card>.';
   expect(seen(`${body}<!-- hidden --><a title="hidden">`, true)).toBe(body);
 });

@@ -39,6 +39,15 @@ test.each([
   }
 });
 
+test('Copilot gets a placeholder for the key of a provider of your own', async () => {
+  const more = { COPILOT_PROVIDER_BASE_URL: 'https://model.invalid/v1' };
+  const { inside } = await confined('copilot', 'COPILOT_PROVIDER_API_KEY', { more });
+  expect(inside).toMatchObject({
+    COPILOT_PROVIDER_API_KEY: expect.stringMatching(/^placeholder-/),
+    COPILOT_PROVIDER_BASE_URL: `${ORIGIN}/copilot`,
+  });
+});
+
 test.each([
   ['amp', 'AMP_API_KEY'],
   ['roo', 'ANTHROPIC_API_KEY'],
