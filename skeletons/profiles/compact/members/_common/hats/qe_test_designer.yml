@@ -19,4 +19,5 @@ instructions: |
 
   Report which test covers which criterion, the command that runs only these tests, and how each
   fails now. Name the signatures that you added or assume, the files that the developer will have to
-  change and, for a bug, its cause with file and line, as far as you found it.
+  change and, for a bug, its cause with file and line, as far as you found it. That the behaviour is
+  still missing is no caveat.
