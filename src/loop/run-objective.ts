@@ -8,7 +8,6 @@ import { UsageError, UserError } from '../support/errors.js';
 import { LOOP_CONFIG_FILE } from '../support/file-names.js';
 import { exists, userPath } from '../support/files.js';
 import { dollars, oneLine, plural, truncate } from '../support/text.js';
-import { DEFAULT_BUDGET_USD } from '../team/budget-config.js';
 import { backendFor, probeAgents, unmeteredBackends } from './backends.js';
 import { loadLoopConfig, parseLoopConfig } from './config/load.js';
 import type { LoopConfig } from './config/schema.js';
@@ -20,6 +19,8 @@ import type { LoopOptions } from './run.js';
 import { stageInPlace } from './stage.js';
 import { hatFor, RALPH, TASK_START } from './topics.js';
 import { holdWorkspace } from './workspace-lock.js';
+
+const DEFAULT_RUN_USD = 50;
 
 /** Runs the loop in the current folder, with the human on Telegram or at `input`. */
 export async function runObjective(
@@ -129,7 +130,7 @@ async function settingsFor(
     warnings.push(`There is no ${LOOP_CONFIG_FILE}, so Ralph works alone with the defaults.`);
   const hasBudget = Number.isFinite(config.event_loop.max_cost_usd);
   // No team's budget covers this run.
-  config.event_loop.max_cost_usd ??= DEFAULT_BUDGET_USD;
+  config.event_loop.max_cost_usd ??= DEFAULT_RUN_USD;
   const unmetered = hasBudget ? await unmeteredBackends(ctx, config) : [];
   if (unmetered.length > 0) {
     warnings.push(
