@@ -12,9 +12,10 @@ import { installationAt } from '../../src/support/installation.js';
 export const ROOT = resolve(dirname(fileURLToPath(import.meta.url)), '../..');
 export const CLI = join(ROOT, 'dist/cli.js');
 const FAST_CLOCK_CLI = join(ROOT, 'test/helpers/fast-clock-cli.js');
+const preload = (name) => `--require=${join(ROOT, `test/helpers/${name}.cjs`)}`;
 // A bench starts Node as a user does.
 const NODE_FLAGS = process.env.JEST_WORKER_ID
-  ? ['--require', join(ROOT, 'test/helpers/short-lived.cjs'), '--v8-pool-size=1']
+  ? ['--v8-pool-size=1', ...['short-lived', 'compiled-chunks'].map(preload)]
   : [];
 
 // All but the identity only spares time: a process after each push and commit, and waits for the disk.
