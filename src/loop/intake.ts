@@ -79,7 +79,8 @@ async function deliver(run: Run, { topic, payload: text, details }: ReadEvent): 
   const forIssue = run.hasIssues && addressed({ topic, payload: text });
   if (forIssue) {
     const title = `Guidance of ${JSON.stringify(id ?? details.ts)}`;
-    return addNote(run, { ...forIssue, title, hat: `#${forIssue.issue}`, isPrecious: true });
+    addNote(run, { ...forIssue, title, hat: `#${forIssue.issue}`, isPrecious: true });
+    return;
   }
   const asked = typeof question === 'string' ? truncate(oneLine(question), MAX_QUESTION) : '';
   const payload = asked ? `${text}\n(The question was: ${asked})` : text;

@@ -87,9 +87,15 @@ export async function followBoard(
   // A merge keeps the config that it began with, and its rule may have been taken back since.
   const request =
     work.type === 'merge' && work.approval?.rule && lastOf(historyOf(work.issue), 'request');
-  if (request && !isInForce(view.rules, request.rule)) return run.cancel.abort();
+  if (request && !isInForce(view.rules, request.rule)) {
+    run.cancel.abort();
+    return;
+  }
   if (listed && isAsExpected(listed, { expected })) {
-    if (work.type !== 'base-check' && takenOver(view, listed)) return run.cancel.abort();
+    if (work.type !== 'base-check' && takenOver(view, listed)) {
+      run.cancel.abort();
+      return;
+    }
     if (job && !ran) {
       const { own, above } = steersSince(view, job);
       // Where ralph runs the agent, its work is pushed and the hat starts anew.

@@ -156,9 +156,10 @@ function copyOf(original: FileSet, member: string, role: string): FileSet {
   const [settings, loop] = [files.get(MEMBER_CONFIG_FILE), files.get(LOOP_CONFIG_FILE)];
   if (!loop) throw new UserError(`team/${member}/ has no ralph.yml, so it cannot be copied.`);
   const config = parseMemberConfig(textOf(settings), `team/${member}/${MEMBER_CONFIG_FILE}`);
-  const own = config.role ?? member;
-  if (own !== role)
-    throw new UserError(`'${member}' has the role '${own}', not '${role}'. Name that role.`);
+  if (config.role !== role)
+    throw new UserError(
+      `'${member}' has the role '${config.role}', not '${role}'. Name that role.`,
+    );
   if (settings && config.paused)
     files.set(MEMBER_CONFIG_FILE, setYamlValue(settings, ['paused'], false));
   const robotSchema = z.object({ RObot: z.looseObject({ enabled: z.unknown() }).nullish() });
