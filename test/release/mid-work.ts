@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { expect } from '@jest/globals';
 import { ci } from '../fakes/github/ci.js';
@@ -7,7 +6,7 @@ import { issues } from '../fakes/github/issues.js';
 import { projects } from '../fakes/github/projects.js';
 import { pulls } from '../fakes/github/pulls.js';
 import { FakeGitHub } from '../fakes/github/server.js';
-import { Sandbox } from '../helpers/sandbox.js';
+import { checkpoint } from '../helpers/checkpoint.js';
 import { ReleasedTeam } from './released-team.js';
 
 const CODE = { kind: 'story', status: 'dev:implement' };
@@ -31,8 +30,6 @@ export const MEMBERS = ISSUES.flatMap(({ member }) => member ?? []);
 
 /** A team that a release has left in the middle of its work. On GitHub, its project is there too. */
 export class MidWork extends ReleasedTeam {
-  #copy = new Sandbox();
-  #restoreGitHub;
   #store;
 
   async make(board) {
@@ -51,15 +48,8 @@ export class MidWork extends ReleasedTeam {
     for (const { number, isApproved } of ISSUES) {
       if (isApproved) await this.approve(released, number);
     }
-    execFileSync('cp', ['-a', `${box.dir}/.`, this.#copy.dir]);
-    this.#restoreGitHub = remember(this.github);
-  }
-
-  /** Puts everything back as the release left it, in the same place, since state holds paths. */
-  restore() {
-    rmSync(this.box.dir, { recursive: true });
-    execFileSync('cp', ['-a', this.#copy.dir, this.box.dir]);
-    this.#restoreGitHub();
+    /** Puts everything back as the release left it. */
+    this.restore = checkpoint(box, this.github);
   }
 
   /** On GitHub the team holds a workflow's token, so the person writes with their own. */
@@ -133,27 +123,4 @@ export class MidWork extends ReleasedTeam {
     });
     return github.cloneUrl('acme/app');
   }
-}
-
-/** Returns a function that puts every object that `root` leads to back as it is now. */
-function remember(root) {
-  const steps = [];
-  const objects = new Set([root]);
-  for (const object of objects) {
-    if (!object || typeof object !== 'object' || ArrayBuffer.isView(object)) continue;
-    const isMap = object instanceof Map;
-    const entries = isMap ? [...object] : Object.entries(object);
-    for (const [, value] of entries) objects.add(value);
-    if (Object.isFrozen(object)) continue;
-    steps.push(() => {
-      if (isMap) object.clear();
-      else if (Array.isArray(object)) object.length = 0;
-      else for (const key of Object.keys(object)) Reflect.deleteProperty(object, key);
-      for (const [key, value] of entries) {
-        if (isMap) object.set(key, value);
-        else object[key] = value;
-      }
-    });
-  }
-  return () => steps.forEach((step) => step());
 }

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { APP, pullTeam, WORKFLOW } from './pull-team.js';
+import { APP, pullTeam, pullTeamAfterShift, WORKFLOW } from './pull-team.js';
 
 const KEEP_PROMPT = 'printf %s "$prompt" >"$here/prompt"';
 
@@ -53,8 +53,7 @@ test('red checks that no hat can mend cost no rework, and are merged over once t
 });
 
 test('a job that fails on the base too is said in the request, and nobody is paid for it', async () => {
-  const team = await pullTeam({ files: WORKFLOW });
-  await team.once();
+  const team = await pullTeamAfterShift({ files: WORKFLOW });
   team.job('e2e', 'failure');
   team.job('e2e', 'failure', '', 'main');
   await team.once();
@@ -100,8 +99,7 @@ test.each([
   ['success', 'Review requested', 1],
   ['skipped', 'The rework changed nothing', 2],
 ])('a failed job is replaced only by a result in a newer run: %s', async (result, said, calls) => {
-  const team = await pullTeam({ files: WORKFLOW });
-  await team.once();
+  const team = await pullTeamAfterShift({ files: WORKFLOW });
   team.job('test', 'cancelled');
   team.job('all-green', 'failure');
   team.github.startRun();
@@ -112,9 +110,8 @@ test.each([
 });
 
 test('in `error` after a flaky job, the pull request is answered, takes Retry, and can be merged', async () => {
-  const team = await pullTeam({ files: WORKFLOW });
+  const team = await pullTeamAfterShift({ files: WORKFLOW });
   const { pulls } = team;
-  await team.once();
   team.job('test', 'failure');
   await team.once();
   expect([await team.status(), team.calls().length]).toEqual(['error', 2]);

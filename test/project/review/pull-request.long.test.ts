@@ -1,9 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
-import { APP, pullTeam } from './pull-team.js';
+import { APP, pullTeamAfterShift } from './pull-team.js';
 
 async function atGate(options?) {
-  const team = await pullTeam(options);
-  await team.once();
+  const team = await pullTeamAfterShift(options);
   expect(await team.said()).toContain('Review requested');
   return team;
 }
