@@ -27,7 +27,15 @@ export async function revertIssue(
   const { issue, reverts } = await draftRevert(session, number, reason);
   const body = `${revertOrder(reverts)}\n${issue.body}`;
   checkNewIssue({ ...issue, body });
-  return deliver(session, { person, issue: { ...issue, body } });
+  const filed = await deliver(session, { person, issue: { ...issue, body } });
+  const written = await requireIssue(session, filed);
+  if (revertOrderedBy(written, session.config.approvers)) return filed;
+  // Left open, it would be a plain chore for a hat.
+  await deliver(session, { person, number: filed, edit: { close: true } });
+  const fix = session.board.takesSignature ? 'Sign with --as NAME.' : 'Use the token of one.';
+  throw new UserError(
+    `${written.author.name} is no person with write permission, so #${filed} reverts nothing and is closed. ${fix}`,
+  );
 }
 
 /** The issue to file, and what it is to undo. Throws if there is nothing. */

@@ -35,7 +35,8 @@ function checkCron(cron: string, check: z.core.$RefinementCtx): void {
 
 function isZone(timeZone: string): boolean {
   try {
-    return Boolean(new Intl.DateTimeFormat('en', { timeZone })) && !/^[+-]/.test(timeZone);
+    // Only newer versions of Node take an offset, and all members must agree.
+    return !/^[+-]/.test(new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone);
   } catch {
     return false;
   }

@@ -25,7 +25,10 @@ test('on GitHub, a merged issue is reopened and merged again, and then reverted 
   await team.once();
   expect(team.tip()).toBe('');
 
-  const { number } = JSON.parse(await cli('board', 'revert', '1', 'It is slow.', '--json'));
+  const revert = ['board', 'revert', '1', 'It is slow.', '--json'];
+  expect((await box.run(revert, { cwd: 'team' })).stderr).toContain('no person with write');
+  const env = github.env(github.addToken('operator'));
+  const { number } = JSON.parse(await box.ok(revert, { cwd: 'team', env }));
   await team.once();
   const request = (await team.board.issue(number)).comments.at(-1).note;
   expect(request.proposal.evidence).toContainEqual(expect.objectContaining({ result: 'passed' }));

@@ -4,7 +4,7 @@ import { isMerge, revertedIssues } from '../../src/history/reverts.js';
 import { draftRevert } from '../../src/operator/revert.js';
 import { nextFor } from '../../src/process/plan.js';
 import { revertOrder } from '../../src/process/revert.js';
-import { compact, lastComment, stranger, Table } from './table.js';
+import { bot, compact, lastComment, stranger, Table } from './table.js';
 
 /** What `board revert` would file. */
 function draft(table, number) {
@@ -99,6 +99,13 @@ test.each([
   expect(table.job(forged).hat).toBe('dev_implementer');
   table.advance(forged, 'done');
   expect(undone(table)).toEqual({});
+});
+
+test("the Manage form's issue has the order in its note", async () => {
+  const table = new Table();
+  const { issue, reverts } = await draft(table, table.at('story', 'done').number);
+  const filed = table.file({ ...issue, author: bot, note: { reverts } });
+  expect([table.jobs(), filed.status]).toEqual([[], 'po:accept']);
 });
 
 test('a conflict goes to a hat and still counts; a refused push is tried again on Retry', async () => {

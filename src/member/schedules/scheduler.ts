@@ -104,7 +104,8 @@ export class Scheduler {
     const putBackAt = versions[edit - 1]?.at ?? -Infinity;
     const due = next !== undefined && next <= putBackAt ? dueAfter(schedule, putBackAt) : next;
     if (due === undefined || (!left && due > now)) {
-      return void (await swapRecord(clone, name, stored, dealtWith));
+      await swapRecord(clone, name, stored, dealtWith);
+      return undefined;
     }
 
     const occasion = { name, schedule, due: left?.due ?? utcStamp(due) };
