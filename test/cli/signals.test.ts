@@ -5,7 +5,7 @@ import { mintTeam } from '../helpers/team.js';
 
 test('a hang-up stops a member, unless it was started as nohup starts it', async () => {
   const box = new Sandbox();
-  await mintTeam(box, { files: { [RALPH_YML]: quickLoop() } });
+  await mintTeam(box, { pinned: false, files: { [RALPH_YML]: quickLoop() } });
   const nextScans = (count) =>
     waitForScan(box, /./, { after: scanResults(box).length + count - 1 });
   const hangUpOn = async (stdin) => {

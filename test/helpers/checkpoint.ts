@@ -17,6 +17,23 @@ export function checkpoint(box, objects) {
   };
 }
 
+/**
+ * Wraps a costly start, which resolves to an object with a `box`. The tests of a file that give it
+ * the same JSON share one run of it, so each must have ended its processes before the next.
+ */
+export function reused(start) {
+  const made = new Map();
+  return async (options = {}) => {
+    const key = JSON.stringify(options);
+    if (made.has(key)) made.get(key).restore();
+    else {
+      const state = await start(options);
+      made.set(key, { state, restore: checkpoint(state.box, state) });
+    }
+    return made.get(key).state;
+  };
+}
+
 /** Returns a function that puts every object that `root` leads to back as it is now. */
 function remember(root) {
   const steps = [];

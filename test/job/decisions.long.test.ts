@@ -1,11 +1,12 @@
 import { expect, test } from '@jest/globals';
+import { reused } from '../helpers/checkpoint.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { Rig } from './rig.js';
 
 const BRANCH = 'botminter/issue-1';
 
 /** A story at its gate. `before` is pushed to main first. */
-async function atGate({ before, ...options } = {}) {
+const atGate = reused(async ({ before, ...options }) => {
   const rig = new Rig(options);
   const { box } = rig;
   if (before) rig.push('app', before);
@@ -20,7 +21,7 @@ async function atGate({ before, ...options } = {}) {
     files: (name = 'main') => box.git('app.git', 'ls-tree', '--name-only', name).split('\n'),
     audit: async () => JSON.parse((await cli('audit', '--json')).stdout),
   };
-}
+});
 
 test('a file that is purged from main does not come back under an earlier approval', async () => {
   const { rig, box, once, tip, files, cli } = await atGate({ before: { 'prod.env': 'x\n' } });

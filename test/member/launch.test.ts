@@ -124,7 +124,7 @@ describe('a running member', () => {
     waitFor(String(pattern), () => pattern.test(member.stdout + member.stderr));
 
   beforeAll(async () => {
-    await mintTeam(box, { files: { [RALPH_YML]: quickLoop() } });
+    await mintTeam(box, { pinned: false, files: { [RALPH_YML]: quickLoop() } });
     skew(0);
     const NODE_OPTIONS = `--require "${box.write('clock.cjs', SKEWED_CLOCK)}"`;
     member = launch(box, [], { env: { NODE_OPTIONS } });
@@ -252,7 +252,7 @@ describe('a member whose agent has a child', () => {
     const files = Object.fromEntries(
       members.map(({ name }) => [`team/${name}/ralph.yml`, quickLoop({ agent, hats })]),
     );
-    await mintTeam(box, { members, files });
+    await mintTeam(box, { pinned: false, members, files });
   });
 
   test("`stop` and signals end that member's processes and no others", async () => {
@@ -287,7 +287,7 @@ describe('a member whose agent has a child', () => {
 
 test('bad input to launch and stop names the cause and changes nothing', async () => {
   const box = new Sandbox();
-  await mintTeam(box);
+  await mintTeam(box, { pinned: false });
   const refusals = await Promise.all(
     [
       ['launch', 'nobody'],
@@ -309,6 +309,7 @@ test('a budget that the backend cannot keep is named at the start', async () => 
   const box = new Sandbox();
   const budget = `role: ${ASSISTANT}\ndaily_budget_usd: 5\n`;
   await mintTeam(box, {
+    pinned: false,
     files: { [RALPH_YML]: quickLoop(), [`team/${ASSISTANT}/member.yml`]: budget },
   });
   expect((await launch(box, ['--once']).done).stderr).toContain("'custom' reports no cost");

@@ -42,7 +42,7 @@ describe('one member on two machines', () => {
   }
 
   beforeAll(async () => {
-    await mintTeam(box, { remote: 'home.git', files: { [RALPH_YML]: quickLoop() } });
+    await mintTeam(box, { pinned: false, remote: 'home.git', files: { [RALPH_YML]: quickLoop() } });
     box.git('.', 'clone', '--quiet', 'home.git', 'there/team');
     first = box.start(['launch', ASSISTANT], { ...here, env: { ANTHROPIC_API_KEY: SECRET } });
     await waitForScan(box);

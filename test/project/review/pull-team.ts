@@ -2,7 +2,7 @@ import { PROJECT_TOKEN_VARIABLE } from '../../../src/support/secrets.js';
 import { ci } from '../../fakes/github/ci.js';
 import { gitOverHttp } from '../../fakes/github/git-http.js';
 import { pulls } from '../../fakes/github/pulls.js';
-import { checkpoint } from '../../helpers/checkpoint.js';
+import { reused } from '../../helpers/checkpoint.js';
 import { Sandbox } from '../../helpers/sandbox.js';
 import { workingTeam } from '../../helpers/working-team.js';
 import { SHORT_PROCESS } from '../../job/short-process.js';
@@ -55,16 +55,9 @@ export async function pullTeam({ files, repo: more, token, project, config, ...o
   };
 }
 
-const shifted = new Map();
-
-/** The same after its first shift. A file's tests that give the same options start from one run of that. */
-export async function pullTeamAfterShift(options = {}) {
-  const key = JSON.stringify(options);
-  if (shifted.has(key)) shifted.get(key).restore();
-  else {
-    const team = await pullTeam(options);
-    await team.once();
-    shifted.set(key, { team, restore: checkpoint(team.box, team) });
-  }
-  return shifted.get(key).team;
-}
+/** The same after its first shift. */
+export const pullTeamAfterShift = reused(async (options) => {
+  const team = await pullTeam(options);
+  await team.once();
+  return team;
+});
