@@ -99,7 +99,7 @@ async function untilSettled(
     if (isRunning || shifts > 0) {
       await systemClock.sleep(look.board.isAtomic ? LOOK_AT_HOME_MS : LOOK_AT_HOST_MS, signal);
     }
-    if (isRunning || signal.aborted) continue;
+    if (isRunning || waiting.signal.aborted) continue;
     const ended = await workAlone(source, name, number, waiting);
     if (ended === undefined) await systemClock.sleep(LOOK_AT_HOST_MS, signal);
     else [shifts, lastWord] = [shifts + 1, ended];
