@@ -35,12 +35,12 @@ export async function launch(start: CliStart): Promise<Launch> {
     ...toolNames(start.disallowedTools, TOOLS).map((tool) => `--excluded-tools=${tool}`),
     ...args,
   ];
-  // It tells its session's id only at its end.
-  const hasOwn = flagValue(args, '--session-id', '--resume', '-r', '--continue') !== undefined;
-  const id = start.mayResume && !hasOwn ? randomUUID() : undefined;
+  // It tells its session's id only at its end, and --session-id cannot go with --trust-folder.
+  const hasOwn = flagValue(args, '--name', '-n', '--session-id', '--resume', '-r', '--continue') !== undefined;
+  const id = start.mayResume && !hasOwn ? `botminter-${randomUUID()}` : undefined;
   return {
-    args: id ? [`--session-id=${id}`, ...all] : all,
-    resume: () => (id ? { args: [`--resume=${id}`, ...all], isCumulative: true } : undefined),
+    args: id ? [`--name=${id}`, ...all] : all,
+    resume: () => (id ? { args: [`--resume=${id}`, ...all.filter((arg) => arg !== '--trust-folder')], isCumulative: true } : undefined),
     finish: () => readUsage(start),
   };
 }
