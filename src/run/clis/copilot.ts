@@ -36,11 +36,18 @@ export async function launch(start: CliStart): Promise<Launch> {
     ...args,
   ];
   // It tells its session's id only at its end, and --session-id cannot go with --trust-folder.
-  const hasOwn = flagValue(args, '--name', '-n', '--session-id', '--resume', '-r', '--continue') !== undefined;
+  const hasOwn =
+    flagValue(args, '--name', '-n', '--session-id', '--resume', '-r', '--continue') !== undefined;
   const id = start.mayResume && !hasOwn ? `botminter-${randomUUID()}` : undefined;
   return {
     args: id ? [`--name=${id}`, ...all] : all,
-    resume: () => (id ? { args: [`--resume=${id}`, ...all.filter((arg) => arg !== '--trust-folder')], isCumulative: true } : undefined),
+    resume: () =>
+      id
+        ? {
+            args: [`--resume=${id}`, ...all.filter((arg) => arg !== '--trust-folder')],
+            isCumulative: true,
+          }
+        : undefined,
     finish: () => readUsage(start),
   };
 }

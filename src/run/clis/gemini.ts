@@ -25,14 +25,17 @@ export async function launch(start: CliStart): Promise<Launch> {
     ...(cwd === folder ? [] : [`--include-directories=${folder}`]),
     ...args,
   ];
+  // A resumed session lacks each message that was a command, so that is said again.
+  let forgotten = asText(prompt) === prompt ? '' : `${prompt}\n`;
   return {
     args: all,
     env: { ...env, GEMINI_CLI_HOME: scratch },
     input: asText(prompt),
-    ...resumable('session_id', (id, words) => ({
-      args: [...all, `--resume=${id}`],
-      input: asText(words),
-    })),
+    ...resumable('session_id', (id, words) => {
+      const text = forgotten + words;
+      if (asText(text) !== text) forgotten = `${text}\n`;
+      return { args: [...all, `--resume=${id}`], input: asText(text) };
+    }),
   };
 }
 

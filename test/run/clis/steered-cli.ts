@@ -26,9 +26,7 @@ export function testSteering(name) {
     expect(steered.output).toContain('dev_implementer gets it');
     expect(output).not.toContain('did not resume');
     const [, , next] = model.requests;
-    expect(next.text).toMatch(
-      /Work on issue #1[^]*echo first-turn[^]*Greet in Dutch, as @dev says/,
-    );
+    expect(next.text).toMatch(/echo first-turn[^]*Greet in Dutch, as @dev says/);
     expect(next.text.split('Work on issue #1')).toHaveLength(2);
     expect(box.git('app.git', 'show', 'botminter/issue-1:greet.txt')).toBe('first-turn\nhallo');
     const { status, comments } = await team.board.issue(1);
