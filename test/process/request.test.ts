@@ -7,6 +7,7 @@ import { excerpts, leavesDemo, withDemo } from '../../src/process/demo.js';
 import { warningsOf } from '../../src/process/evidence-lines.js';
 import { inertQuote } from '../../src/process/inert.js';
 import { parseProcess } from '../../src/process/process.js';
+import { isTeamsText } from '../../src/process/reply/mail-parts.js';
 import { compact, edited, lastComment, Table } from './table.js';
 
 const markdown = new MarkdownIt({ html: true, linkify: true });
@@ -92,6 +93,11 @@ describe('a request', () => {
     const { table, story } = storyReporting('Done:\n\n- JSON\n\n```\nnpm test\n```');
     table.reply(story, `Approved\n\n${shown(lastComment(story)).replace(/^/gm, '> ')}`);
     expect(story.status).toBe('done');
+  });
+
+  test("has a fold whose title a mail may quote as the team's words", () => {
+    const asked = [lastComment(storyReporting('Done.').story)];
+    expect(isTeamsText('Details\nFound by code:', { asked })).toBe(true);
   });
 });
 
