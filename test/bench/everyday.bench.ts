@@ -22,7 +22,9 @@ async function question() {
 
 async function review() {
   const box = new Sandbox();
-  const team = await workingTeam(box, { project: { checks: ['node cart.test.js'] } });
+  const team = await workingTeam(box, {
+    project: { checks: ['node cart.test.js'], probe_seconds: 60 },
+  });
   box.git('app', 'checkout', '-qb', 'mine');
   box.commit('app', {
     'cart.js': 'exports.isFree = (total) => total >= 50;\n',
