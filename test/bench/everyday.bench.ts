@@ -77,7 +77,7 @@ async function revertAndSchedule() {
   return [
     { name: 'agent runs for a clean revert, from `board revert` to its merge', ...revert },
     { name: 'agent runs for a schedule that `unless` spares', ...spared },
-    { name: 'agent runs in 60 idle scans of a team with a schedule', ...idle },
+    { name: 'agent runs in an idle minute of a team with a schedule', ...idle },
   ];
 }
 
