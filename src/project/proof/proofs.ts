@@ -99,6 +99,7 @@ export class Proofs {
   /** Runs one part and notes how it ended, unless `signal` has cut it short. */
   async prove(commit: string, task: ProofTask, trials: Trials, signal: AbortSignal): Promise<void> {
     const { repo, notes } = this;
+    const began = performance.now();
     const key = await this.keyOf(commit, task);
     const { tries = 0 } = (await notes.get(key)) ?? {};
     await notes.set(key, { tries: tries + 1 });
@@ -109,7 +110,7 @@ export class Proofs {
       note =
         task.kind === 'tests'
           ? { onBase: this.shownOnBase(await testsOnBase(repo.git, change, trials)) }
-          : { probes: this.shownProbes(await runProbes(repo, change, trials)) };
+          : { probes: this.shownProbes(await runProbes(repo, { ...change, began }, trials)) };
     } catch (error) {
       // A stop is no fault of the change's, and neither is an outage.
       if (signal.aborted || isOutage(error)) await notes.set(key, { tries });

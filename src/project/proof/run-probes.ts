@@ -32,10 +32,10 @@ export async function planProbes(
   };
 }
 
-/** It takes one run of the checks on the commit itself, and then at most `probe_seconds`. */
+/** From `began`, it takes one run of the checks on the commit itself, and at most `probe_seconds`. */
 export async function runProbes(
   { git, project, ctx }: ProjectRepo,
-  { commit, files }: { commit: string; files: ChangedFile[] },
+  { commit, files, began }: { commit: string; files: ChangedFile[]; began: number },
   trials: Trials,
 ): Promise<Probes> {
   const { probes, unread } = await planProbes(git, commit, files);
@@ -47,6 +47,7 @@ export async function runProbes(
     const unnoticed = { count: listed.length, listed };
     return { possible: probes.length, tried, unnoticed, unread, cause };
   };
+  const spentMs = performance.now() - began;
   const usual = await trials.run(undefined, { checkMs: budgetMs });
   if (usual.failure) {
     return result(
@@ -56,7 +57,7 @@ export async function runProbes(
     );
   }
 
-  const deadline = performance.now() + budgetMs;
+  const deadline = performance.now() + budgetMs - spentMs;
   const leftMs = (): number => deadline - performance.now();
   /** Undefined if that cannot be told. */
   const passesWith = async (probe: Probe): Promise<boolean | undefined> => {
