@@ -78,6 +78,7 @@ test('red CI, a fix, changes requested on two lines, a fix and replies, Approve,
   expect(await team.status()).toBe('done');
   expect(github.git(APP, 'show', 'main:greet.sh')).toContain('echo Hello');
   expect(pulls.list()).toMatchObject([{ merged_at: expect.any(String) }]);
-  expect(team.calls()).toHaveLength(10);
+  // The small rework comes straight back.
+  expect(team.calls()).toHaveLength(8);
   expect(github.requests.filter(({ status }) => status >= 400)).toEqual([]);
 }, 300_000);
