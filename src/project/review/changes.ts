@@ -49,6 +49,18 @@ export async function changedFiles(
   return files;
 }
 
+/** Git follows the base's renames, so the merged `tree` may differ from `base` in other files than a branch does. */
+export async function landsElsewhere(
+  git: Git,
+  files: readonly FileChange[],
+  { base, tree }: { base: string; tree: string },
+): Promise<string[]> {
+  const pathsOf = (changes: readonly FileChange[]): string[] =>
+    changes.flatMap(({ path, from }) => (from === undefined ? path : [from, path]));
+  const own = new Set(pathsOf(files));
+  return pathsOf(await changedFiles(git, base, tree)).filter((path) => !own.has(path));
+}
+
 /** Where a branch left its base, or last took it in. */
 export async function forkPoint({ git }: ProjectRepo, tip: string, base: string): Promise<string> {
   return (await git.attempt(['merge-base', tip, base])).stdout || base;

@@ -7,12 +7,13 @@ import { type Entry, historyOf } from '../../history/history.js';
 import { isMadeByCode } from '../../history/reverts.js';
 import type { Proof } from '../../process/next.js';
 import type { Process } from '../../process/process.js';
+import { quotedList } from '../../process/step.js';
 import { withoutControls } from '../../support/text.js';
 import type { Tip } from '../branches.js';
 import type { Codebase } from '../codebase.js';
 import type { MemberSetup } from '../../workspace/setup.js';
 import { readCommits } from '../commit-log.js';
-import { asReviewed, changedFiles, forkPoint } from './changes.js';
+import { asReviewed, changedFiles, forkPoint, landsElsewhere } from './changes.js';
 import { editedTests, flagsIn } from './flags.js';
 import { reachOf } from './reach.js';
 
@@ -52,6 +53,11 @@ export async function codeFacts(
   const isLost = earlier?.commit !== undefined && !reviewed;
   const result = checks.length > 0 ? await results.of(commit) : undefined;
   const hasFailed = typeof result === 'object';
+  const merged = fork === base.commit ? undefined : await repo.mergeTree(base.commit, commit);
+  const moved =
+    merged && !merged.conflicts
+      ? await landsElsewhere(repo.git, files, { base: base.commit, tree: merged.tree })
+      : [];
   const code: CodeFacts = {
     commit,
     branch: tip?.branch,
@@ -64,11 +70,13 @@ export async function codeFacts(
     proof: isMadeByCode(historyOf(issue))
       ? undefined
       : await proofs.factsOf(commit, { fork, reviewed, hasFailed }),
-    conflicts:
-      (fork !== base.commit && (await repo.mergeTree(base.commit, commit)).conflicts) || [],
+    conflicts: merged?.conflicts ?? [],
     flags: findings.flatMap(({ flags }) => flags),
     gaps: [
       ...findings.flatMap(({ gaps }) => gaps),
+      ...(moved.length > 0
+        ? [`Its base has moved files, so **a merge changes ${quotedList(moved)}**.`]
+        : []),
       ...(isLost
         ? ['A forced push has changed what you last looked at, so look at all of it.']
         : []),

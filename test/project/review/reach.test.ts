@@ -1,6 +1,6 @@
 import { chmodSync, symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { changedFiles } from '../../../src/project/review/changes.js';
+import { changedFiles, landsElsewhere } from '../../../src/project/review/changes.js';
 import { reachOf } from '../../../src/project/review/reach.js';
 import { Git } from '../../../src/support/git/git.js';
 import { Sandbox } from '../../helpers/sandbox.js';
@@ -66,4 +66,16 @@ test('links, submodules and new modes are told from plain changes', async () => 
   const those = (isSpecial) => files.filter((file) => file.isSpecial === isSpecial);
   expect(those(true).map(({ path }) => path)).toEqual(['mode', 'module', 'new-link', 'script']);
   expect(those(undefined).map(({ path }) => path)).toEqual(['added', 'gone', 'plain']);
+});
+
+test('a change to a file that the base has moved is found where it lands', async () => {
+  const { box, git } = repoWith({ 'a.md': 'one\n', 'b.md': 'two\n' });
+  box.git('app', 'checkout', '-qb', 'work');
+  box.commit('app', { 'a.md': 'one more\n', 'b.md': 'two more\n' });
+  const files = await changedFiles(git, 'main', 'work');
+  box.git('app', 'checkout', '-q', 'main');
+  box.git('app', 'mv', 'a.md', 'CLAUDE.md');
+  box.commit('app', { other: 'three\n' });
+  const tree = box.git('app', 'merge-tree', '--write-tree', 'main', 'work');
+  expect(await landsElsewhere(git, files, { base: 'main', tree })).toEqual(['CLAUDE.md']);
 });
