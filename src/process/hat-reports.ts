@@ -3,10 +3,10 @@ import type { Issue } from '../board/board.js';
 import type { Evidence } from '../history/evidence.js';
 import { type Entry, historyOf, isReport, reportOf } from '../history/history.js';
 import { own } from '../support/own.js';
+import { caveatsIn } from './caveats.js';
 import { inertQuote } from './inert.js';
 import type { Position } from './position.js';
 import { CHECK_FAILED, type Process } from './process.js';
-import { proseLines } from './prose.js';
 
 /** In lines of a phone. */
 const SHOWN_LINES = 6;
@@ -14,25 +14,10 @@ const FOLDED_LINES = 100;
 const MOST_CAVEATS = 3;
 const MAX_FOLDED_CHARS = 14_000;
 
-const CAVEATS = /^\s*(?:#{1,6}\s+)?[*_]*caveats?[*_]*(?::[*_]*|\s*$)(.*)$/i;
-const NOTHING = /^[\s*_-]*(?:none|n\/a|nothing|no caveats)?[\s*_.]*$/i;
-
 interface HatReport {
   entry: Entry;
   /** Set if it is on a merged child. */
   child?: number;
-}
-
-/** What stands under a report's heading `Caveats`, where a hat says what it has not done. */
-function caveatsIn(report: string): string | undefined {
-  const lines = proseLines(report);
-  const start = lines.findIndex(({ line, isProse }) => isProse && CAVEATS.test(line));
-  if (start < 0) return undefined;
-  const below = lines.slice(start + 1);
-  const end = below.findIndex(({ line, isProse }) => isProse && /^#{1,6}\s/.test(line));
-  const rest = below.slice(0, end < 0 ? undefined : end).map(({ line }) => line);
-  const text = [CAVEATS.exec(lines[start]?.line ?? '')?.[1], ...rest].join('\n').trim();
-  return NOTHING.test(text) ? undefined : text;
 }
 
 /** A warning, so that no rule approves work whose own author says that it falls short. */

@@ -63,7 +63,15 @@ describe('a request', () => {
   test.each([
     ['## Caveats\n\n- No CSV yet.\n\n## Tests', true],
     ['**Caveats:** No CSV yet.\n# Tests', true],
+    ['## Caveats\n### Export\nNo CSV yet.\n## Tests', true],
+    ['## ⚠️ Caveats and open points\nNo CSV yet.\n## Tests', true],
+    ['- **Known caveats:** No CSV yet.\n# Tests', true],
+    ['## Caveats\nNone.\n## Rework\n## Caveats\nNo CSV yet.\n## Tests', true],
+    ['## Caveats\nNone.\n\nExport: No CSV yet.\n## Tests', true],
     ['## Caveats\nNone.\n## Tests', false],
+    ['## Caveats\n\n_(None that I know of.)_\n## Tests', false],
+    ['**Caveats:** none\n\n**Commands:** `npm test`', false],
+    ['No caveats', false],
     ['```\n## Caveats\nNo CSV yet.\n```', false],
   ])('warns of the caveats in %j: %s', (section, isWarned) => {
     const { story } = storyReporting(`${filler}${section}\n${filler}`);
