@@ -69,7 +69,8 @@ const itemSchema = z.discriminatedUnion('type', [
     type: z.literal('demo'),
     status: z.string(),
     child: z.int().optional(),
-    result: z.enum(['differs', 'alike', 'failed', 'not-run']),
+    /** `only-prose`: alike, as it must be if only documents have changed. */
+    result: z.enum(['differs', 'alike', 'only-prose', 'failed', 'not-run']),
     isOlder: z.boolean(),
   }),
   item.extend({

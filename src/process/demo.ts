@@ -1,10 +1,11 @@
 // Which hats leave a demo, which demos count for a proposal, and how a request shows them.
 import type { Issue } from '../board/board.js';
 import { type Demo, type DemoSide, SIDES } from '../history/demo.js';
-import type { Evidence } from '../history/evidence.js';
+import type { Evidence, FileChange } from '../history/evidence.js';
 import { type Entry, historyOf, noteOf } from '../history/history.js';
 import type { Step } from '../history/step.js';
 import { own } from '../support/own.js';
+import { isProseFile } from '../support/prose-files.js';
 import { fenced, truncate } from '../support/text.js';
 import { quotedCommit } from './evidence-lines.js';
 import { inertWords } from './inert.js';
@@ -49,13 +50,21 @@ export function withDemo(planned: PlannedStep, demo: Demo | undefined): PlannedS
 }
 
 /** `commit` is the proposal's. A child's demo is of its own, and claims nothing of the epic's. */
-export function demoItems(number: number, demos: KeptDemo[], commit: string): Evidence {
+export function demoItems(
+  number: number,
+  demos: KeptDemo[],
+  commit: string,
+  files: FileChange[] = [],
+): Evidence {
+  const isProse =
+    files.length > 0 && files.every(({ path, from = path }) => [path, from].every(isProseFile));
+  const alike = isProse ? 'only-prose' : 'alike';
   return demos.map(({ issue, entry, demo: { after, isAlike } }) => ({
     type: 'demo',
     commit: after?.commit,
     status: String(entry.from),
     child: issue === number ? undefined : issue,
-    result: !after ? 'not-run' : after.failure ? 'failed' : isAlike ? 'alike' : 'differs',
+    result: !after ? 'not-run' : after.failure ? 'failed' : isAlike ? alike : 'differs',
     isOlder: issue === number && after !== undefined && after.commit !== commit,
   }));
 }

@@ -232,6 +232,7 @@ function demoLines({ result, isOlder, commit, child, status }: Item<'demo'>): Li
     ],
     fact: [
       result === 'differs' && `${name} from ${status} differs before and after`,
+      result === 'only-prose' && `${name} from ${status} is alike, as only documents have changed`,
       result === 'not-run' && `${name} from ${status} **could not be run**`,
     ],
     brief: result === 'not-run' && !child && 'demo **not run**',

@@ -168,7 +168,12 @@ function gather(position: Position, asked: UnderReview): Evidence {
     ...reasonsToAsk(position, asked).flatMap((words) => text('note', words)),
     ...quickReworkItem(position.history),
     ...caveatItems(position, mergedChildren(asked)),
-    ...demoItems(position.issue.number, demosUnderReview(position, asked), asked.code ?? ''),
+    ...demoItems(
+      position.issue.number,
+      demosUnderReview(position, asked),
+      asked.code ?? '',
+      facts?.code?.files,
+    ),
     ...documents,
     ...text(
       'fact',

@@ -1,12 +1,12 @@
 // What a file is for, by the names that tools commonly use.
 import { extname } from 'node:path';
 import { isCiFile } from '../../support/ci-paths.js';
+import { isProseFile } from '../../support/prose-files.js';
 
 const TEST_FOLDER =
   /(?:^|\/)(?:[Tt]ests?|specs?|e2e|testdata|cypress|androidTest|testFixtures|__(?:tests|mocks|snapshots|fixtures)__|\w+\.Tests?)\//;
 const TEST_NAME =
   /(?:^|[/._-])(?:tests?|spec|unittest)[._-][^/]*$|[a-z\d](?:Tests?|Spec)\.\w+$|(?:^|\/)conftest\.py$|\.(?:bats|feature|snap|cy\.[jt]sx?)$/;
-const PROSE = /\.(?:mdx?|rst|adoc)$/i;
 const DOCS_FOLDER = /^(?:docs?|documentation|examples?)\//;
 const GENERATED =
   /^(?:dist|build|out)\/|(?:^|\/)(?:vendor|third_party|node_modules|_*generated_*|\.yarn)\/|[._-](?:min|bundle|gen|generated|pb|pb2|pb2_grpc|g|freezed|[Dd]esigner)\.\w+$|\.(?:lockb?|map)$|(?:^|\/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|\.pnp\.\w+)$/;
@@ -38,7 +38,7 @@ export type Language = keyof typeof LANGUAGES;
 export function isTestFile(path: string): boolean {
   if (isCiFile(path)) return false;
   // A tests folder may hold fixtures of any kind, but a specs folder often holds prose.
-  if (PROSE.test(path)) return TEST_FOLDER.test(path) && !/(?:^|\/)specs?\/|README/.test(path);
+  if (isProseFile(path)) return TEST_FOLDER.test(path) && !/(?:^|\/)specs?\/|README/.test(path);
   return TEST_FOLDER.test(path) || TEST_NAME.test(path);
 }
 
