@@ -72,7 +72,8 @@ function needOf({ issue, reason, awaits }: IssueWait, process: Process | undefin
   const report = awaits === 'reply' && steps.findLast(isReport);
   if (report && request) {
     const text = `${reportOf(report.comment)}\n\n---\n\n${reportOf(request.comment)}`;
-    return { ...common, kind: 'report', text, gist: gist(text), since: report.comment.createdAt };
+    const [question, since] = [requestId(request), report.comment.createdAt];
+    return { ...common, kind: 'report', text, gist: gist(text), question, since };
   }
   const question = awaits === 'answer' && lastQuestion(steps);
   const entry = question || (issue.status === ERROR ? steps[0] : steps.at(-1));

@@ -34,7 +34,7 @@ export interface Need {
   size?: string | undefined;
   /** How many warnings a review's evidence has. */
   warnings?: number;
-  /** Names a hat's question, so that an answer counts for no other. */
+  /** Names a hat's question or report, so that a reply counts for no other. */
   question?: string | undefined;
   /** The one word that sends it on. */
   order?: 'Retry' | 'Start' | undefined;
