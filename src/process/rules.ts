@@ -1,9 +1,8 @@
 // `auto_approve`: a person's standing approval of a sort of change. In any doubt, the person is asked.
-import picomatch from 'picomatch';
 import type { Issue } from '../board/board.js';
 import { commentId } from '../board/comment-id.js';
 import { type Evidence, type FileChange, linesChanged } from '../history/evidence.js';
-import { type Entry, sinceArrival } from '../history/history.js';
+import { type Entry, isReport, sinceArrival, wasDone } from '../history/history.js';
 import type { Proposal } from '../history/proposal.js';
 import type { RuleUsed } from '../history/step.js';
 import { shortHash } from '../support/hash.js';
@@ -13,6 +12,7 @@ import { evidenceLines, quotedPath } from './evidence-lines.js';
 import type { Pull } from './facts.js';
 import type { Revision } from './next.js';
 import type { Position } from './position.js';
+import { isOutside } from './rule-paths.js';
 import { quoted } from './step.js';
 import { isHarmless } from './verdict.js';
 
@@ -77,7 +77,7 @@ export function tryRules(
     .filter(([, rule]) => rule.projects?.includes(project) ?? true)
     .map(([name, rule]) => ({
       rule: { name, version: versionOf(rule) },
-      objection: beyond(rule, files) ?? doubtAbout(candidate),
+      objection: beyond(rule, files) ?? personsPart(candidate) ?? doubtAbout(candidate),
     }));
 }
 
@@ -119,41 +119,36 @@ function beyond({ paths, max_lines }: ApprovalRule, files: FileChange[]): string
     : 'a binary file has no lines to count';
 }
 
-/** A pattern that names a folder covers all that is in it. */
-function isOutside(paths: string[]): (path: string) => boolean {
-  const matcher = (patterns: string[], nocase: boolean): picomatch.Matcher =>
-    picomatch(
-      patterns.flatMap((each) =>
-        each.endsWith('/') ? `${each}**` : /\*[^/]*$/.test(each) ? each : [each, `${each}/**`],
-      ),
-      { dot: true, nonegate: true, noextglob: true, nocase },
-    );
-  const [taken, left] = [false, true].map((isLeftOut) =>
-    paths.flatMap((path) => (path.startsWith('!') === isLeftOut ? path.replace(/^!/, '') : [])),
-  ) as [string[], string[]];
-  // On some machines `Docs/Legal` is `docs/legal`.
-  const [isTaken, isLeft] = [matcher(taken, false), matcher(left, true)];
-  return (path) => !isTaken(path) || isLeft(path);
+/** Whether a person has had a hand in it in a way that asks for their eyes. */
+function personsPart(candidate: Candidate): string | undefined {
+  const { history, at, text } = candidate;
+  const isPersons = ({ from, type, rule, decision }: Entry): boolean =>
+    from === at && (type === 'request' ? !rule : decision !== undefined && !decision.rule);
+  if (history.some(isPersons)) return 'a person has been asked about it before';
+  if (wasDone(history)) return 'a person has reopened it';
+  if (history.some(({ reverts }) => reverts)) return 'it is a revert';
+  const last = history.findLast(isReport);
+  // The last word of a hat may have been a rejection.
+  if (history.some(({ type, index }) => type === 'moved' && index > (last?.index ?? -1)))
+    return 'a person has moved it since its last hat';
+  const texts = [
+    last?.runs?.[0]?.issueHash,
+    ...sinceArrival(history).map((it) => it.proposal?.text),
+  ];
+  if (texts.some((each) => (each ?? text) !== text))
+    return 'the issue was edited after its last hat';
+  return hasUnanswered(candidate) ? 'a comment has no answer' : undefined;
 }
 
-function doubtAbout(candidate: Candidate): string | undefined {
-  const { history, at, text, evidence, isMadeConfined } = candidate;
-  const here = history.filter(({ from }) => from === at);
-  if (
-    here.some(({ type, rule, decision }) =>
-      type === 'request' ? !rule : decision && !decision.rule,
-    )
-  )
-    return 'a person has been asked about it before';
+function doubtAbout({ history, evidence, isMadeConfined }: Candidate): string | undefined {
   if (history.some(({ type }) => type === 'ci-request')) return "a hat has changed CI's own files";
-  if (sinceArrival(history).some(({ proposal }) => (proposal?.text ?? text) !== text))
-    return 'the issue was edited after its last hat';
-  if (hasUnanswered(candidate)) return 'a comment has no answer';
   const { warnings, notes } = evidenceLines(evidence);
   if (warnings.length > 0) return 'it has a warning';
   if (notes.length > 0) return 'the request has a reason to ask';
   if (!evidence.some((item) => item.type === 'checks' && item.result === 'passed'))
     return 'the checks have no result on this commit';
+  if (evidence.some((item) => item.type === 'demo' && item.result === 'not-run'))
+    return 'its demo could not be run';
   const states = evidence.flatMap((item) => (item.type === 'ci' ? Object.keys(item.jobs) : []));
   if (states.some((state) => state !== 'passed' && state !== 'skipped')) return 'CI is not green';
   const effort = evidence.find((item) => item.type === 'effort');

@@ -18,6 +18,11 @@ const path = z
     /^!?(?![!/]|\.\.?\/)(?:[^\\,*{}]|\*|\{[^\\{}]*\})+$/,
     "Give a path or a pattern from the project's root, with '/', such as 'docs/**'. For several, write a list.",
   )
+  .refine(
+    // After a `!`, a pattern that can match nothing would let through what it was meant to stop.
+    (given) => !/\/(?:\/|\.\.?(?:\/|$))|^!\s|[{,]\s|\s[,}]/.test(given),
+    "Write no '//', '.' or '..' in a path, and no space after '!' or around a ',' in braces.",
+  )
   .regex(/^[^*]*(?:\*+[^*]*){0,4}$/, 'Write at most four wildcards in a pattern.');
 
 // Strict, because a misspelt key would otherwise approve more than was meant.

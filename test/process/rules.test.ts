@@ -1,9 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
+import { contentHash } from '../../src/board/content-hash.js';
 import { historyOf } from '../../src/history/history.js';
 import { timelineOf } from '../../src/inspect/log/timeline.js';
 import { followBoard } from '../../src/member/held-job.js';
 import { concludeJob } from '../../src/process/conclude.js';
+import { withDemo } from '../../src/process/demo.js';
 import { nextFor } from '../../src/process/plan.js';
+import { isOutside } from '../../src/process/rule-paths.js';
 import { parseTeamConfig } from '../../src/team/team-config.js';
 import { TeamReader } from '../../src/team/team-state.js';
 import { Rig } from '../job/rig.js';
@@ -15,8 +18,21 @@ const DOCS = `  docs:\n    kinds: chore\n    paths: [docs/, '*.md', '!docs/legal
 const page = (path = 'docs/a.md', more = {}) => ({ path, added: 4, removed: 1, ...more });
 const green = { jobs: [{ name: 'test', state: 'passed' }], missing: [], isExpected: true, at: 0 };
 
+function work(table, issue, { isConfined = true, report = 'Done.', demo } = {}) {
+  const job = table.job(issue);
+  const records = [
+    { id: job.id, kind: 'agent', start: '', isConfined, issueHash: contentHash(issue) },
+  ];
+  const ending = { kind: 'succeeded', events: [{ topic: 'outcome.done' }], report };
+  const runs = { line: '<sub></sub>', records };
+  table.apply(withDemo(concludeJob(compact, job, 'dev', ending, runs), demo));
+}
+
+const side = { commit: 'c0', output: 'Usage: app', pictures: [] };
+const alike = { script: 'app --help', before: side, after: side, isAlike: true, problems: [] };
+
 /** A chore whose hat is done. `change` has what differs from one that the rule approves. */
-function chore({ code = {}, revision = {}, isConfined = true, before = () => undefined } = {}) {
+function chore({ code = {}, revision = {}, before = () => undefined, ...hat } = {}) {
   const table = new Table({ approvers: ['maintainer'] });
   table.facts.rules = rulesOf(DOCS);
   const facts = { commit: 'c0', files: [page()], isMadeConfined: true, result: 'passed' };
@@ -28,10 +44,7 @@ function chore({ code = {}, revision = {}, isConfined = true, before = () => und
     ...revision,
   });
   const issue = table.file({ kind: 'chore' });
-  const records = [{ id: 'run', kind: 'agent', start: '', isConfined }];
-  const ending = { kind: 'succeeded', events: [{ topic: 'outcome.done' }], report: 'Done.' };
-  const runs = { line: '<sub></sub>', records };
-  table.apply(concludeJob(compact, table.job(issue), 'dev', ending, runs));
+  work(table, issue, hat);
   before(table, issue);
   return { table, issue };
 }
@@ -88,6 +101,17 @@ test.each([
 
 test.each([
   ['an unconfined run', { isConfined: false }],
+  ['caveats', { report: 'Done.\n\n## Caveats\n\nOne link is dead.' }],
+  ['a demo that could not be run', { demo: { problems: ['It is too long.'] } }],
+  ['a demo that shows no change of code', { demo: alike, code: { files: [page('docs/a.js')] } }],
+  ['an edit on the way to the gate', { before: (_, issue) => (issue.body = 'Do something else.') }],
+  [
+    'their own move to the gate',
+    {
+      before: (table, issue) =>
+        ['error', 'po:accept'].forEach((status) => table.edit(issue, { status })),
+    },
+  ],
   ['a late comment', { before: (table, issue) => table.say(issue, 'Is this right?', stranger) }],
   ['a comment on the pull request', { revision: { pull: pullWith(reply({ body: 'Hm' })) } }],
   ['a closed pull request', { revision: { pull: { ...pullWith(), state: 'closed' } } }],
@@ -102,6 +126,51 @@ test.each([
   table.scan();
   expect([table.merges, issue.status]).toEqual([[], 'po:accept']);
   expect(lastComment(issue)).toContain('does not approve it');
+});
+
+test('a page merges although its demo is alike and its report has an empty section of caveats', () => {
+  const { table } = chore({ demo: alike, report: 'Done.\n\n## Caveats\n\nNone known.' });
+  table.scan();
+  expect(table.merges).toHaveLength(1);
+});
+
+test('what a rule has merged and a person has reopened goes to a person', () => {
+  const { table, issue } = chore();
+  table.scan();
+  issue.state = 'open';
+  table.reply(issue, 'The page is wrong', maintainer);
+  work(table, issue);
+  table.scan();
+  expect([table.merges.length, lastComment(issue)]).toEqual([
+    1,
+    expect.stringContaining('a person has reopened it'),
+  ]);
+});
+
+test.each([
+  ['**', '!app/(admin)', 'app/(admin)/a.md', true],
+  ['**', '!app/(admin)/**', 'app/(admin)/a/b.md', true],
+  ['**', '!app/[...slug]/**', 'app/[...slug]/a.md', true],
+  ['**', '!docs/legal*', 'docs/legal/a.md', true],
+  ['**', '!docs/v[12]', 'docs/v1/a.md', true],
+  ['**', '!docs/**.py', 'docs/a/b.py', true],
+  ['**', '!docs/{hr,legal}/', 'docs/hr/a.md', true],
+  ['**', '!docs/caf\u00e9', 'docs/cafe\u0301/a.md', true],
+  ['docs/*/*.md', '!docs/legal', 'docs/legal/a\nb.md', true],
+  ['docs', '!*.py', 'docs/conf.py', true],
+  ['docs', '!*.py', 'docs/a/b.md', false],
+  ['docs/*', '!x', 'docs/a/b.md', true],
+  ['app/(docs)/**', '!x', 'app/docs/a.js', true],
+  ['app/(docs)/[slug]', '!x', 'app/(docs)/[slug]/a.md', false],
+  ['app/[id]/**', '!x', 'app/i/a.js', true],
+  ['c++/@a/$b/*.{md,rst}', '!x', 'c++/@a/$b/a.rst', false],
+  ['docs|src/**', '!x', 'src/a.js', true],
+  ['**/*.md', '!x', '.a/b/c.md', false],
+  ['**/*.md', '!x', 'a.md', false],
+])('with %s and %s, %j is outside: %s', (taken, left, path, expected) => {
+  expect(isOutside(rulesOf(`  a: ${JSON.stringify({ paths: [taken, left] })}`).a.paths)(path)).toBe(
+    expected,
+  );
 });
 
 test('an issue that is edited while its CI runs goes to a person', () => {
@@ -183,6 +252,9 @@ describe('a rule that could approve more than was meant is refused', () => {
     ['  docs:\n    paths: docs/**, README.md\n', /write a list/],
     ["  docs:\n    paths: ['**', '!docs\\legal']\n", /with '\/'/],
     ["  docs:\n    paths: ['**', '!/legal']\n", /from the project's root/],
+    ["  docs:\n    paths: ['**', '! legal']\n", /no space/],
+    ["  docs:\n    paths: ['**', '!{hr, legal}']\n", /no space/],
+    ["  docs:\n    paths: ['**', '!docs//legal']\n", /no space/],
     ['  docs:\n    paths:\n      - docs\n      - !docs/legal\n', /./],
   ])('%j', (yaml, message) => {
     expect(() => rulesOf(yaml)).toThrow(message);
