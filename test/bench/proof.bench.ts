@@ -51,7 +51,7 @@ async function probeTime() {
   return {
     name: `probes of ${PROBE_SECONDS} s, on a check that hangs`,
     measured: `${(ms / 1000).toFixed(1)} s, of which ${(firstMs / 1000).toFixed(1)} s for the one check`,
-    mark: "their time and one check's, and 2 s to end it and note the result",
-    met: over <= 2,
+    mark: "their time and one check's",
+    met: over <= 0,
   };
 }

@@ -16,6 +16,8 @@ const MAX_UNNOTICED = 20;
 /** An edit may make a loop endless. A check is given this many times its usual time, and some more. */
 const SLOWER = 3;
 const SLACK_MS = 5000;
+/** Kept of the time, to end a check that hangs and to note the result. */
+const WRAP_UP_MS = 2000;
 
 /** What probes would try on a change, and what they would have to leave out. */
 export async function planProbes(
@@ -57,7 +59,7 @@ export async function runProbes(
     );
   }
 
-  const deadline = performance.now() + budgetMs - spentMs;
+  const deadline = performance.now() + budgetMs - spentMs - Math.min(WRAP_UP_MS, budgetMs / 10);
   const leftMs = (): number => deadline - performance.now();
   /** Undefined if that cannot be told. */
   const passesWith = async (probe: Probe): Promise<boolean | undefined> => {
