@@ -6,6 +6,7 @@ import { TeamSource } from '../../src/inspect/team-source.js';
 import { concludeJob } from '../../src/process/conclude.js';
 import { nextFor } from '../../src/process/plan.js';
 import { Rig } from '../job/rig.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
 import { Table } from '../process/table.js';
 
 test('an answer from an old page is refused, and one to the open question counts', async () => {
@@ -38,4 +39,33 @@ test('an answer that lands after a newer question does not answer that', () => {
   table.say(issue, 'Yes');
   issue.comments.at(-1).binding = { request: '1-', via: 'console' };
   expect(table.waiting()).toEqual([expect.stringContaining('waits for an answer')]);
+});
+
+test('a reply from an old page does not end a newer report', async () => {
+  const rig = new Rig({ project: null });
+  const statuses = `
+  look: { role: dev, hat: dev_implementer, outcomes: { done: read } }
+  read: { role: po, report: { of: look }, outcomes: { follow-up: look, ended: done } }`;
+  const text = SHORT_PROCESS.replace('kinds: {', 'kinds: { research: look,').trimEnd() + statuses;
+  rig.push('home', { 'process.yml': text });
+  await rig.file('research', 'look');
+  const source = await TeamSource.open(rig.box.context({ cwd: 'team' }));
+  const report = async () => {
+    const ending = { kind: 'succeeded', events: [{ topic: 'outcome.done' }], report: 'It is so.' };
+    for (;;) {
+      const { view, process } = await source.look();
+      const next = nextFor(view, await rig.issue(1));
+      if (next.type === 'wait') break;
+      const { change } = next.type === 'job' ? concludeJob(process, next, 'dev-1', ending) : next;
+      await (await rig.board()).apply(change);
+    }
+    return needsOf(await readStatus(source), await source.mask())[0].question;
+  };
+  const reply = (text, question) =>
+    act(source, { type: 'comment', number: 1, text, question }, 'operator');
+
+  const first = await report();
+  await reply('And why?', first);
+  await report();
+  await expect(reply('Thanks', first)).rejects.toThrow('has changed since you opened it');
 });

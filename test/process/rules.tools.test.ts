@@ -7,7 +7,9 @@ case $BOTMINTER_HAT-$BOTMINTER_ISSUE in
   *reviewer-* | *verifier-*) emit approved; exit ;;
   qe_test_designer-*) ;;
   *-1) seq 30 >>code/app/guide.md; case $prompt in *"last line"*) sed -i '30,$d' code/app/guide.md ;; esac ;;
-  *) echo "$BOTMINTER_ISSUE" >"code/app/page-$BOTMINTER_ISSUE.md" ;;
+  *) echo "$BOTMINTER_ISSUE" >"code/app/page-$BOTMINTER_ISSUE.md"
+    echo 'cat README.md' >"$BOTMINTER_DEMO"
+    printf 'Added a page.\\n\\n## Caveats\\n\\nNone.\\n' >"$BOTMINTER_REPORT" ;;
 esac
 emit done`;
 const RULE = `auto_approve:\n  docs:\n    paths: ['*.md']\n    max_lines: 50\n`;
@@ -44,6 +46,7 @@ test('a small rework takes one run, a rule is tried on the past, and then merges
   await team.once();
 
   expect(hats().slice(3)).toEqual(['dev_implementer']);
+  expect((await team.board.issue(2)).comments.at(-2).body).toContain('only documents have changed');
   expect(box.git('app.git', 'ls-tree', '--name-only', 'main')).toBe('README.md\npage-2.md');
   expect(box.git('app.git', 'log', '-1', '--format=%b', 'main')).toContain(
     'Approved-by: rule docs',
