@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { historyOf } from '../../src/history/history.js';
+import { readClaims } from '../../src/job/claim-record.js';
 import { Sandbox, waitFor } from '../helpers/sandbox.js';
 import { pricedTeam } from '../inspect/priced-team.js';
 import { Rig } from './rig.js';
@@ -187,6 +188,8 @@ test('a share goes by those reserved while its job was laid out, and a hat waits
   box.write('go', '');
   await first.started();
   expect(limits()).toEqual([15, 15]);
+  const claims = await readClaims(await rig.clone());
+  expect(claims.map(({ shareUsd }) => shareUsd)).toEqual([15, 15]);
 
   await file('Three');
   third.launch();
