@@ -1,4 +1,4 @@
-import type { Issue, LeftOutChild } from '../board/board.js';
+import type { Issue } from '../board/board.js';
 import { PRIORITIES } from '../board/priority.js';
 import { requestId } from '../history/step.js';
 import { own } from '../support/own.js';
@@ -11,6 +11,7 @@ import { commentsFor } from './briefing.js';
 import { standingCiWait } from './ci.js';
 import { conflictAhead, waitsForTurn } from './conflict-queue.js';
 import { decisionOn } from './decision.js';
+import { awaitsChildren, finish, reopenedChildren, whenChildrenClosed } from './family.js';
 import { fileApprovedPlan } from './filing.js';
 import { withFindings } from './findings.js';
 import { atGate, lastCommitOf, openingOf, standingRequest } from './gate.js';
@@ -20,7 +21,6 @@ import {
   historyOf,
   lastQuestion,
   recordedStatus,
-  sinceArrival,
   wasDone,
 } from '../history/history.js';
 import { followCiRequest } from './held-ci.js';
@@ -40,11 +40,9 @@ import type { Route } from './route.js';
 import { writesTests } from './runs.js';
 import { unlessSteered } from './steer.js';
 import {
-  cappedStep,
   nextStepNumber,
   quoted,
   remarkOnce,
-  step,
   type Subject,
   waitForHuman,
   waitForTeam,
@@ -52,17 +50,6 @@ import {
 import { holdForPerson } from './taken.js';
 import { urgencyOf } from './urgency.js';
 import { coveringParent, pathsFor, projectOf, type View } from './view.js';
-
-const LEFT_OUT: Record<LeftOutChild['why'], { is: string; advice: string }> = {
-  skipped: {
-    is: 'an open child that the team skips',
-    advice: 'Close that to go on without it, or take off its label from `intake.skip`.',
-  },
-  unreadable: {
-    is: 'whose file cannot be read',
-    advice: 'Correct that file; `botminter validate` says how.',
-  },
-};
 
 /** What is next for every open issue. The jobs come last, by priority and then by dispatch. */
 export function plan(view: View): Next[] {
@@ -221,11 +208,6 @@ function hindrance(view: View, subject: Subject): PlannedStep | Wait | undefined
   return undefined;
 }
 
-function awaitsChildren({ process }: View, parent: Issue): boolean {
-  const waits = own(process.statuses, parent.status)?.auto === 'children-closed';
-  return waits && recordedStatus(historyOf(parent)) === parent.status;
-}
-
 function advance(
   view: View,
   subject: Subject,
@@ -277,56 +259,6 @@ function holdForCode(position: Position): PlannedStep | Wait | undefined {
   if (status.code !== 'write' && !status.checks) return undefined;
   const ahead = conflictAhead(view, issue);
   return ahead ? waitForTeam(issue, waitsForTurn(ahead)) : holdForRedBase(view, position);
-}
-
-function openChildren({ view, issue }: Position): Issue[] {
-  return view.children.get(issue.number) ?? [];
-}
-
-function leftOutChildren({ view, issue }: Position): LeftOutChild[] {
-  return (view.snapshot.leftOut ?? []).filter(({ number, parent }) =>
-    parent === undefined ? number > issue.number : parent === issue.number,
-  );
-}
-
-function whenChildrenClosed(position: Position): PlannedStep | Wait {
-  const open = openChildren(position).length;
-  if (open > 0) return waitForTeam(position.issue, `waits for its children: ${open} open`);
-  const [child] = leftOutChildren(position);
-  if (child) {
-    const { is, advice } = LEFT_OUT[child.why];
-    return remarkOnce(position, `waits for #${child.number}, ${is}`, advice);
-  }
-  return automatic(position, 'done', 'No child issue is open any more.');
-}
-
-/** A child that opens after its parent went on for having none calls the parent back. */
-function reopenedChildren(position: Position): PlannedStep | undefined {
-  const [arrival] = sinceArrival(position.history);
-  const came = own(position.process.statuses, arrival?.from);
-  if (arrival?.type !== 'auto' || came?.auto !== 'children-closed') return undefined;
-  const [child] = [...openChildren(position), ...leftOutChildren(position)];
-  if (!child) return undefined;
-  return step(position, {
-    note: { type: 'placed', from: position.at, to: arrival.from },
-    body: `#${child.number} is open, so this waits for it.`,
-  });
-}
-
-function finish(position: Position): Next {
-  const { view, issue, project } = position;
-  if (coveringParent(view, issue)) return { type: 'merge', issue, project, into: 'parent' };
-  return automatic(position, 'no-parent', 'This is ready for acceptance.');
-}
-
-function automatic(position: Position, outcome: string, body: string): PlannedStep {
-  const { at, status, kind } = position;
-  const to = targetOf(status, outcome, kind);
-  return cappedStep(position, {
-    note: { type: 'auto', from: at, to, outcome },
-    signedAt: at,
-    body,
-  });
 }
 
 function openQuestion({ view, issue, history, at }: Position): Wait | undefined {
