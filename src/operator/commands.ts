@@ -10,11 +10,6 @@ import { asChosen } from '../board/intake.js';
 import { checkComment, checkEdit } from '../board/limits.js';
 import { withBinding } from '../board/markup.js';
 import { requestId } from '../history/step.js';
-import { admissionOf } from '../process/admission.js';
-import { openCodeAdmission } from '../process/branch-review.js';
-import { standingRequest } from '../process/gate.js';
-import { openCiRequest } from '../process/held-ci.js';
-import { historyOf } from '../history/history.js';
 import { isApprover, isTrusted } from '../process/people.js';
 import { ERROR } from '../process/process.js';
 import { verdictText } from '../process/verdict.js';
@@ -158,14 +153,13 @@ function whyNotAwaited(
     return `is closed. For more work on it, run 'botminter board reopen ${issue.number} "WHAT IS LEFT"'.`;
   if (type === 'retry')
     return status === ERROR ? undefined : `${where}, not in error, so there is nothing to retry.`;
-  const history = historyOf(issue);
-  if (!process || admissionOf(issue) === 'asked' || openCiRequest(history)) return undefined;
-  if (openCodeAdmission(history)) return undefined;
+  const open = openRequest(issue);
+  if (!process || (open && open.type !== 'request')) return undefined;
   const { gate, report } = own(process.statuses, status) ?? {};
   if (!gate && !report) {
     return `${where}, and waits for no verdict. 'botminter status' shows what waits for you.`;
   }
-  return standingRequest(history, status)
+  return open
     ? undefined
     : `${where}, but the team has not asked for a review yet. Reply after its next scan.`;
 }

@@ -3,7 +3,7 @@ import type { Decision } from '../history/proposal.js';
 import { requestId } from '../history/step.js';
 import { truncate } from '../support/text.js';
 import type { Pull } from './facts.js';
-import { type Entry, lastOf } from '../history/history.js';
+import type { Entry } from '../history/history.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isApprover, isFromTrustedPerson } from './people.js';
 import { heardOn, type Reply, repliesAfter } from './pull-replies.js';
@@ -15,6 +15,8 @@ export const HOW_TO_REPLY = 'Reply `Approved`, or `Rejected: <what to change>`.'
 
 /** A step's comment has all of it. */
 const NOTED_FEEDBACK = 1000;
+/** The steps that ask for a verdict. */
+const REQUESTS = ['request', 'admission', 'ci-request'];
 
 /** A decision that no step has recorded yet. */
 export interface Decided extends Decision {
@@ -163,7 +165,8 @@ function afterApprover(
 /** Whether an approval may be meant for something else than what `opening` names. */
 function isOutdated({ issue, history }: Subject, reply: Reply, opening: Entry): boolean {
   const { pull, binding } = reply;
-  const newest = lastOf(history, 'request', 'admission', 'ci-request');
+  const requests = history.filter(({ type }) => REQUESTS.includes(type));
+  const newest = requests.at(-1);
   if (binding && binding.request !== (newest && requestId(newest))) return true;
   const isBefore = ({ comment, index }: Entry): boolean =>
     pull
@@ -172,9 +175,6 @@ function isOutdated({ issue, history }: Subject, reply: Reply, opening: Entry): 
   // GitHub moves a review to the new commit after some pushes, so its time must agree too.
   if (pull?.review) return pull.review.commit !== opening.proposal?.commit || isBefore(opening);
   // A comment names no commit. While the gate waits for CI, it may answer an earlier request.
-  const requests = history.filter(({ type }) =>
-    ['request', 'admission', 'ci-request'].includes(type),
-  );
   const isAmbiguous = opening.type === 'ci-wait' && requests.some(({ n }) => n < opening.n);
   const request = isAmbiguous ? requests.find(({ n }) => n > opening.n) : opening;
   return !request || isBefore(request);
