@@ -19,6 +19,9 @@ import { WorkspaceFolder } from '../job/workspace-folder.js';
 import { knowledgeParts } from '../workspace/knowledge.js';
 import { openTeamNearby } from '../workspace/open-team.js';
 import { previewIssue } from '../job/issue-prompt.js';
+import { sinceLastHat } from '../job/since-last-hat.js';
+import { openProject } from '../operator/session.js';
+import { targetOf } from '../project/branches.js';
 import { ensureWorkspace } from '../workspace/ensure.js';
 import { workspaceDirOf } from '../workspace/workspace.js';
 
@@ -89,6 +92,26 @@ async function openMember(ctx: Context, member: string): Promise<TeamSync> {
   return TeamSync.start(ctx, { dir, member, home: team.home }, { syncs: false });
 }
 
+/** It reads the issue's branch in a reader's clone, since the member may be at work in its own. */
+async function previewSince(ctx: Context, sync: TeamSync, job: Job): Promise<PromptPart[]> {
+  const { clone, config, state, workspace } = sync;
+  const setup = { ctx, config, member: workspace.member };
+  const repo = job.code && openProject({ ctx, clone, config: state.teamConfig }, job.project);
+  try {
+    const branches = await repo?.branches();
+    const start = branches?.of(job.issue.number);
+    if (repo && branches && start) {
+      const base = targetOf(branches, job.parent);
+      await repo.fetch(start, base);
+      return await sinceLastHat({ setup, code: { repo } }, job, { start, base });
+    }
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    ctx.report.warn(`What the hat is told of its branch is left out. ${error.message}`);
+  }
+  return sinceLastHat({ setup, code: undefined }, job, undefined);
+}
+
 async function startOf(ctx: Context, sync: TeamSync, choice: PromptChoice): Promise<Start> {
   const { clone, workspace, state, config } = sync;
   const { teamConfig, process } = state;
@@ -107,7 +130,8 @@ async function startOf(ctx: Context, sync: TeamSync, choice: PromptChoice): Prom
       isHandedOut ? workspace.dir : jobFolderOf(workspace.dir, 1),
       choice.issue,
     );
-    return { ...start, hat: start.job.hat, events: [event] };
+    const parts = [...(await previewSince(ctx, sync, start.job)), ...start.parts];
+    return { ...start, parts, hat: start.job.hat, events: [event] };
   }
   const { hat = RALPH } = choice;
   const hats = [RALPH, ...Object.keys(config.hats)];

@@ -4,21 +4,23 @@ import { type Entry, historyOf } from '../history/history.js';
 import type { Job } from '../process/next.js';
 import { authorOf } from '../project/author.js';
 import type { BranchBase } from '../project/branches.js';
+import type { Codebase } from '../project/codebase.js';
 import { readCommits } from '../project/commit-log.js';
 import type { PromptPart } from '../run/prompt.js';
 import { renderTemplate } from '../support/template.js';
 import { oneLine } from '../support/text.js';
 import { withoutInvisible } from '../support/visible-text.js';
 import { asData } from './issue-prompt.js';
-import type { JobContext } from './job-context.js';
 
 const LISTED_COMMITS = 30;
 
 const TITLE = 'What no report tells';
 
+type SinceSetup = Parameters<typeof authorOf>[0];
+
 /** What people and interruptions have done to an issue's work. Nothing, if they have done nothing. */
 export async function sinceLastHat(
-  { setup, code }: JobContext,
+  { setup, code }: { setup: SinceSetup; code: Pick<Codebase, 'repo'> | undefined },
   job: Job,
   base: BranchBase | undefined,
 ): Promise<PromptPart[]> {

@@ -65,7 +65,8 @@ export class OwnClone {
       await git.run(['config', `branch.${branch}.merge`, `refs/heads/${branch}`]);
     }
     const isCurrent = own === undefined || (await isAncestor(git, commit, own));
-    const isThere = (await this.currentBranch()) === branch;
+    const current = await this.currentBranch();
+    const isThere = current === branch;
     if (isCurrent && isThere) return undefined;
     const commands = [
       ...(isThere ? [] : [`git switch ${branch}`]),
@@ -74,17 +75,15 @@ export class OwnClone {
     const left = (cause: string): string => `${cause} Run '${commands.join(' && ')}' there.`;
     if (!isCurrent && !(await isAncestor(git, own, commit)))
       return left(`Your own ${branch} has other commits, so it is left as it is.`);
+    // It may be in a rebase, or have commits that only HEAD holds.
+    if (current === '') return left('It is on no branch, so it is left as it is.');
     if ((await git.run(['status', '--porcelain', '--untracked-files=no'])) !== '')
       return left('It has uncommitted changes, so its files are left as they are.');
-    const moved = await git.attempt([
-      'checkout',
-      '--quiet',
-      '--no-overwrite-ignore',
-      '-B',
-      branch,
-      isCurrent ? (own ?? commit) : commit,
-    ]);
-    return moved.ok ? undefined : left(`Its files are left as they are: ${git.explain(moved)}`);
+    // `checkout -B` would move a branch that another worktree has checked out.
+    const flags = ['--quiet', '--no-overwrite-ignore'];
+    let moved = await git.attempt(['switch', ...flags, branch]);
+    if (moved.ok && !isCurrent) moved = await git.attempt(['merge', ...flags, '--ff-only', commit]);
+    return moved.ok ? undefined : left(`Git would not bring it there: ${git.explain(moved)}`);
   }
 
   /** What of the person's work on the branch the server lacks, in words. */

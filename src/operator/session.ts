@@ -48,7 +48,7 @@ export async function openBoardSession(ctx: Context, person?: string): Promise<B
 
 /** A project's clone for reading, apart from any member's. Undefined if the project has no URL. */
 export function openProject(
-  { ctx, clone, config }: BoardSession,
+  { ctx, clone, config }: Pick<BoardSession, 'ctx' | 'clone' | 'config'>,
   name: string | undefined,
 ): ProjectRepo | undefined {
   const project = own(config.projects, name);

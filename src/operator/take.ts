@@ -1,9 +1,11 @@
+import { realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import type { Issue } from '../board/board.js';
 import { type ClaimRecord, readClaims } from '../job/claim-record.js';
+import { kindOf } from '../process/process.js';
 import { HAND_BACK, TAKE_OVER } from '../process/reply/orders.js';
-import { takenIn } from '../process/taken.js';
+import { takenIn, takenOver } from '../process/taken.js';
 import { configFacts, coveringParent, projectOf, type View, viewOf } from '../process/view.js';
 import { newBranch, targetOf, type Tip } from '../project/branches.js';
 import type { ProjectRepo } from '../project/project-repo.js';
@@ -11,6 +13,7 @@ import { systemClock } from '../support/clock.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { userPath } from '../support/files.js';
+import { own } from '../support/own.js';
 import { StateFile } from '../support/state-file.js';
 import { listed, oneLine } from '../support/text.js';
 import { findWorkspace } from '../workspace/workspace.js';
@@ -27,7 +30,7 @@ const LONGEST_LOOK_MS = 5000;
 type Options = Signed & { dir?: string | undefined };
 
 export interface Taken {
-  /** These three are absent where the issue has no project with a URL. */
+  /** These three are absent where the issue has no branch. */
   dir?: string;
   branch?: string;
   commit?: string;
@@ -46,6 +49,11 @@ export async function takeIssue(
   // A wrong folder is refused before the team is stopped.
   const clone =
     repo && (await OwnClone.open(ctx, repo, await folderFor(session, repo, number, dir)));
+  if (clone && session.team && (await isSameFolder(clone.git.dir, session.team.dir))) {
+    throw new UserError(
+      `${clone.git.dir} is the team's checkout, whose branch says where the board is. Name another clone with --in, or leave that out.`,
+    );
+  }
   const earlier = takenIn(issue, view.approvers);
   if (!earlier) await giveOrder(session, number, { text: TAKE_OVER, person });
   if (clone) placeOf(session, number).write(clone.git.dir);
@@ -58,7 +66,7 @@ export async function takeIssue(
   if (!repo || !clone)
     return {
       isCheckedOut: false,
-      message: `${opening} It has no code. Hand it back with ${back}.`,
+      message: `${opening} It has no branch. Hand it back with ${back}.`,
     };
 
   const { tip, base, rescued } = await tipsOf(repo, view, issue);
@@ -87,11 +95,15 @@ export async function giveIssue(
 ): Promise<void> {
   const session = await openToWrite(ctx, person);
   const { issue, view, repo } = await lookAt(session, number);
-  if (!takenIn(issue, view.approvers))
+  const taken = takenOver(view, issue)?.number;
+  if (taken === undefined)
     throw new UserError(`#${number} is not taken over, so the team has it already.`);
+  if (taken !== number)
+    throw new UserError(`#${number} is taken over as a part of #${taken}. Hand that back.`);
   const place = placeOf(session, number);
   const named = dir === undefined ? undefined : userPath(ctx, dir);
-  const clone = repo && (await OwnClone.find(ctx, repo, named ?? (await place.read()) ?? ctx.cwd));
+  const folder = named ?? (await place.read());
+  const clone = repo && folder !== undefined && (await OwnClone.find(ctx, repo, folder));
   if (repo && named && !clone)
     throw new UserError(`${named} is no clone of the project ${repo.project.name}. Check --in.`);
   if (repo && clone && !force) {
@@ -115,10 +127,25 @@ async function lookAt(
   const { process, board, head, config } = session;
   if (!process) throw new Error('requireOpen has let a team without a process through');
   const view = viewOf({ process, snapshot: await board.scan(head), ...configFacts(config) });
-  return { issue, view, repo: openProject(session, projectOf(view, issue)) };
+  // Nothing would ever merge the branch of a question or a review.
+  const edges = view.routes.get(kindOf(process, issue))?.edges;
+  const hasBranch =
+    edges?.some(({ from }) => {
+      const status = own(process.statuses, from);
+      return status?.code === 'write' || status?.gate?.merges;
+    }) ?? true;
+  return {
+    issue,
+    view,
+    repo: hasBranch ? openProject(session, projectOf(view, issue)) : undefined,
+  };
 }
 
-/** The one that is named, the last one, the clone that the command runs in, or a new one beside the team. */
+async function isSameFolder(one: string, other: string): Promise<boolean> {
+  return (await realpath(one)) === (await realpath(other));
+}
+
+/** The one that is named, the last one, or a new one beside the team. */
 async function folderFor(
   session: BoardSession,
   repo: ProjectRepo,
@@ -127,10 +154,9 @@ async function folderFor(
 ): Promise<string> {
   const { ctx, team } = session;
   if (named !== undefined) return userPath(ctx, named);
-  const here = team && (await OwnClone.find(ctx, repo, ctx.cwd));
   const beside = dirname(team?.dir ?? (await findWorkspace(ctx))?.dir ?? ctx.cwd);
   const fresh = join(beside, `${repo.project.name}-issue-${number}`);
-  return (await placeOf(session, number).read()) ?? here?.git.dir ?? fresh;
+  return (await placeOf(session, number).read()) ?? fresh;
 }
 
 /** A member claims an issue before it reads it, and pushes a hat's work before it lets go. */

@@ -17,7 +17,7 @@ import type { Job } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { DONE } from './process.js';
 import { describeRed, firstFinder } from './red-base.js';
-import { steersFor } from './steer.js';
+import { steersFor, steersOn } from './steer.js';
 import { isBareApproval } from './verdict.js';
 import { coveringParent, pathsFor, type View } from './view.js';
 
@@ -43,7 +43,7 @@ export function briefing(view: View, job: Job): Section[] {
   const red = firstFinder(view, issue)?.entry;
   const parent = coveringParent(view, issue);
   const sections = [
-    describeSteers(steersFor(view, issue)),
+    describeSteers([...steersFor(view, issue), ...(onPull?.steers ?? [])]),
     {
       title: 'Why this came back: deal with it first',
       text: feedback && seen(feedback.comment),
@@ -105,9 +105,14 @@ export function commentsFor(
   const byPeople = (comments: Comment[]): Comment[] => comments.filter(({ note }) => !note);
   const written = byPeople(issue.comments);
   const shown = new Set(written.length > 0 ? ownDiscussion(view, issue, status).shown : []);
+  // The member would take a steer that is not among these for a new one, and interrupt the hat.
+  const above = parent && [
+    ...byPeople(parentDiscussion(view, parent).shown),
+    ...steersOn(parent, view.approvers),
+  ];
   return {
     leftOut: written.filter((comment) => !shown.has(comment)).map(commentId),
-    readAbove: parent && byPeople(parentDiscussion(view, parent).shown).map(commentId),
+    readAbove: above && [...new Set(above.map(commentId))],
   };
 }
 

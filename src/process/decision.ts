@@ -7,7 +7,7 @@ import type { Entry } from '../history/history.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isApprover, isFromTrustedPerson } from './people.js';
 import { heardOn, type Reply, repliesAfter } from './pull-replies.js';
-import { isHandOver } from './reply/orders.js';
+import { isHandOver, isOrder, TAKE_OVER } from './reply/orders.js';
 import { nextStepNumber, quoted, step, type Subject, waitForHuman } from './step.js';
 import { boundVerdict, isHarmless, readVerdict } from './verdict.js';
 
@@ -42,6 +42,13 @@ interface Answer {
   body: string;
   isOnPull: boolean;
 }
+
+/** Whoever means to take the work over does not want it merged. */
+const NOT_TAKEN: Answer = {
+  kind: 'withdrawn',
+  body: `\`${TAKE_OVER}\` counts only on the issue, so the team still has it. No approval before that comment counts.`,
+  isOnPull: true,
+};
 
 /** Where the replies to a request stand, after each in turn. */
 interface ReplyState {
@@ -80,7 +87,9 @@ export function decisionOn(
   };
   for (const comment of repliesAfter(subject.issue, opening, pull, approvers)) {
     if (comment.step?.type === 'answer') standing = afterAnswer(standing, comment.step);
-    else if (!isFromTrustedPerson(comment, approvers) || isHandOver(comment.body)) continue;
+    else if (!isFromTrustedPerson(comment, approvers)) continue;
+    else if (comment.pull && isOrder(comment.body, TAKE_OVER)) standing = { answer: NOT_TAKEN };
+    else if (isHandOver(comment.body)) continue;
     else if (isApprover(comment.author, approvers)) standing = hear(comment);
     else standing = afterColleague(standing, comment);
   }

@@ -82,6 +82,8 @@ export interface PullFeedback {
   /** How many more threads there are than a prompt has room for. */
   leftOut: number;
   comments: string;
+  /** The comments that its prompt stresses. */
+  steers?: PullReply[];
   /** How far the replies were read. */
   heard: Heard;
   /** This hat deals with the feedback, where others only review. */

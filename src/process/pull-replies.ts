@@ -4,6 +4,7 @@ import type { PullComment, PullReply } from '../hosts/forge.js';
 import type { Pull } from './facts.js';
 import { commentsAfter, type Entry, historyOf, sinceArrival } from '../history/history.js';
 import { isApprover, isTrusted } from './people.js';
+import { isSteerText } from './reply/orders.js';
 import { isHarmless, readVerdict } from './verdict.js';
 
 /** A comment on the issue, or one on its pull request in the same form. */
@@ -76,6 +77,19 @@ export function unheardReplies(
       isTrustedOnPull(reply, issue, approvers) &&
       steps.every((entry) => !entry || isUnheard(reply, entry)),
   );
+}
+
+/** Those that came after the last hat that dealt with the pull request's feedback. */
+export function steersOnPull(
+  issue: Issue,
+  { replies }: Pull,
+  approvers: readonly string[],
+): PullReply[] {
+  const last = historyOf(issue).findLast(({ type, heard }) => type === 'outcome' && heard);
+  return replies
+    .filter(({ body, isEditedByOther }) => isSteerText(body) && !isEditedByOther)
+    .filter((reply) => isTrustedOnPull(reply, issue, approvers))
+    .filter((reply) => !last || isUnheard(reply, last));
 }
 
 /** The issue's comments after a step, with what trusted people have said on the pull request since. */

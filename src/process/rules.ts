@@ -12,6 +12,7 @@ import { evidenceLines, quotedPath } from './evidence-lines.js';
 import type { Pull } from './facts.js';
 import type { Revision } from './next.js';
 import type { Position } from './position.js';
+import { isOrder, TAKE_OVER } from './reply/orders.js';
 import { isOutside } from './rule-paths.js';
 import { quoted } from './step.js';
 import { isHarmless } from './verdict.js';
@@ -163,6 +164,7 @@ function hasUnanswered({ issue, history, pull }: AtGate): boolean {
   const onPull = (pull?.replies ?? []).filter(({ marker }) => marker === undefined);
   return (
     [...onIssue, ...onPull].some(({ author, body }) => !author.isBot && !isHarmless(body)) ||
+    onPull.some(({ body }) => isOrder(body, TAKE_OVER)) ||
     onPull.some(({ review }) => review?.state === 'changes-requested' || review?.inline.length)
   );
 }

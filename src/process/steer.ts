@@ -8,6 +8,7 @@ import type { Job, Next, PlannedStep } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import type { Position } from './position.js';
 import { ENDED, FOLLOW_UP, type Status, targetOf } from './process.js';
+import { steersOnPull } from './pull-replies.js';
 import { isSteerText } from './reply/orders.js';
 import { step } from './step.js';
 import { coveringParent, type View } from './view.js';
@@ -25,13 +26,17 @@ export function isSteer(comment: Comment, approvers: readonly string[]): boolean
   return isSteerText(body) && !isEditedByOther && isFromTrustedPerson(comment, approvers);
 }
 
+export function steersOn(issue: Issue | undefined, approvers: readonly string[]): Comment[] {
+  return (issue?.comments ?? []).filter((comment) => isSteer(comment, approvers));
+}
+
 /** What a hat's prompt is to stress. Guidance always is, as it is in no list of people's comments. */
 export function steersFor(view: View, issue: Issue): Comment[] {
-  const read = new Set(historyOf(issue).flatMap((entry) => entry.read ?? []));
-  return [...(coveringParent(view, issue)?.comments ?? []), ...issue.comments].filter(
-    (comment) =>
-      isSteer(comment, view.approvers) && (isGuidance(comment) || !read.has(commentId(comment))),
-  );
+  const issues = [coveringParent(view, issue) ?? [], issue].flat();
+  const read = new Set(issues.flatMap(historyOf).flatMap((entry) => entry.read ?? []));
+  return issues
+    .flatMap((each) => steersOn(each, view.approvers))
+    .filter((comment) => isGuidance(comment) || !read.has(commentId(comment)));
 }
 
 /** Steers on a job's issue and on its parent. */
@@ -39,9 +44,8 @@ export type NewSteers = Record<'own' | 'above', Comment[]>;
 
 /** Those that have come since a job was planned. */
 export function steersSince(view: View, job: Job): NewSteers {
-  const steersOn = (number: number | undefined): Comment[] =>
-    (view.open.get(number ?? 0)?.comments ?? []).filter((each) => isSteer(each, view.approvers));
-  const [mine, above] = [steersOn(job.issue.number), steersOn(job.parent)];
+  const mine = steersOn(view.open.get(job.issue.number), view.approvers);
+  const above = steersOn(view.open.get(job.parent ?? 0), view.approvers);
   if (mine.length + above.length === 0) return { own: [], above: [] };
   const known = new Set([...job.issue.comments.map(commentId), ...(job.readAbove ?? [])]);
   const isNew = (comment: Comment): boolean => !known.has(commentId(comment));
@@ -72,7 +76,8 @@ export function unlessSteered(position: Position, next: Next, pull?: Pull): Next
 
 function sendBack(position: Position, pull: Pull | undefined): PlannedStep | undefined {
   const { view, issue, history, at } = position;
-  if (!issue.comments.some((comment) => isSteer(comment, view.approvers))) return undefined;
+  const onPull = pull ? steersOnPull(issue, pull, view.approvers) : [];
+  if (onPull.length + steersOn(issue, view.approvers).length === 0) return undefined;
   const way = wayBack(position);
   if (!way) return undefined;
   const known = new Set(history.flatMap(({ read = [], steers = [] }) => [...read, ...steers]));
@@ -84,12 +89,14 @@ function sendBack(position: Position, pull: Pull | undefined): PlannedStep | und
   const steers = issue.comments
     .slice(afterChildren?.index, way.before)
     .filter((comment) => isSteer(comment, view.approvers))
+    .concat(onPull)
     .map(commentId)
     .filter((id) => !known.has(id));
   if (steers.length === 0) return undefined;
+  const where = onPull.length > 0 ? 'on the pull request' : 'above';
   return step(position, {
     note: { type: 'moved', from: at, to: way.to, steers },
-    body: `No hat has had the steer above, so this goes back to ${way.to}. That is no verdict, and no failed attempt.`,
+    body: `No hat has had the steer ${where}, so this goes back to ${way.to}. That is no verdict, and no failed attempt.`,
     onPull: pull?.state === 'open' ? { pull, isDraft: true } : undefined,
   });
 }

@@ -6,7 +6,7 @@ import { formatComment, newestWithin, strangersNote } from './excerpt.js';
 import type { OpenThread, Pull, PullFeedback } from './facts.js';
 import { historyOf, reportOf, sinceArrival } from '../history/history.js';
 import type { Job } from './next.js';
-import { heardOn, isTrustedOnPull } from './pull-replies.js';
+import { heardOn, isTrustedOnPull, steersOnPull } from './pull-replies.js';
 import { inlineCode } from './step.js';
 
 const MAX_THREADS = 50;
@@ -49,6 +49,7 @@ export function feedbackFor(
     threads: kept,
     leftOut: all.length - kept.length,
     comments: newestWithin(comments.map(present), COMMENTS_BUDGET).join('\n'),
+    steers: steersOnPull(issue, pull, approvers),
     heard: heardOn(pull),
     isAddressee: code === 'write' || sinceArrival(historyOf(issue))[0]?.outcome === 'rejected',
   };
