@@ -11,8 +11,14 @@ export interface IssueError {
   error: unknown;
 }
 
-export function errorLine({ issue, error }: IssueError): string {
-  return `#${issue}: ${describeFailure(error)}`;
+export interface ScheduleError {
+  schedule: string;
+  error: unknown;
+}
+
+export function errorLine(met: IssueError | ScheduleError): string {
+  const about = 'issue' in met ? `#${met.issue}` : `schedule ${met.schedule}`;
+  return `${about}: ${describeFailure(met.error)}`;
 }
 
 /** The issues whose job has ended in an error. Each backs off for longer with each error in a row. */

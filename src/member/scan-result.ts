@@ -1,6 +1,6 @@
 import type { Job } from '../process/next.js';
 import { isOutage } from '../support/errors.js';
-import { errorLine, type IssueError } from './job-errors.js';
+import { errorLine, type IssueError, type ScheduleError } from './job-errors.js';
 
 const SHOWN_ERRORS = 3;
 
@@ -28,7 +28,7 @@ interface ScanTally {
   dispatched: Job[];
   /** A line for each job that is running. */
   busy: string[];
-  met: IssueError[];
+  met: (IssueError | ScheduleError)[];
 }
 
 export function scanResult({ ended, done, dispatched, busy, met }: ScanTally): ScanResult {

@@ -8,7 +8,7 @@ import type { Outcome } from '../job/claim-record.js';
 import type { Abandoned } from './claims.js';
 import type { HeldClaim } from '../job/held-claim.js';
 import type { Services } from './services.js';
-import type { IssueError } from './job-errors.js';
+import type { IssueError, ScheduleError } from './job-errors.js';
 import type { Jobs } from './jobs.js';
 import { needsSandbox } from './needs-sandbox.js';
 import { type ScanResult, scanResult } from './scan-result.js';
@@ -39,7 +39,7 @@ export class Scan {
   private readonly done: string[] = [];
   private readonly dispatched: Job[] = [];
   /** One issue's error does not hold up the others. */
-  private readonly errors: IssueError[] = [];
+  private readonly errors: (IssueError | ScheduleError)[] = [];
   /** The issues to leave alone for the rest of this scan. */
   private readonly passed = new Set<number>();
   /** Why hats that have work do not start. */
@@ -77,6 +77,7 @@ export class Scan {
     const errands = jobs.only === undefined ? jobs.errands : undefined;
     const round = errands && (await services.scheduler.run(errands));
     this.done.push(...(round?.done ?? []));
+    this.errors.push(...(round?.errors ?? []));
     for (const reason of round?.waits ?? []) this.pauseReasons.add(reason);
     return this.result(look.due, isSettled && !round?.expectsWork);
   }

@@ -3,13 +3,14 @@ import { renewalInterval } from '../../job/held-claim.js';
 import type { Projects } from '../../project/projects.js';
 import { RetryTimer } from '../../support/backoff.js';
 import { machineNow, systemClock, utcStamp } from '../../support/clock.js';
-import { describeFailure, UserError } from '../../support/errors.js';
+import { UserError } from '../../support/errors.js';
 import { StateFile } from '../../support/state-file.js';
 import { dueAfter, projectOfSchedule, type Schedule } from '../../team/schedule-config.js';
 import { cooldownMsOf, LONGEST_BACKOFF_MS } from '../../workspace/pace.js';
 import type { ProcessSetup } from '../../workspace/setup.js';
 import { privatePath } from '../../workspace/workspace.js';
 import type { Errands } from '../errands.js';
+import type { ScheduleError } from '../job-errors.js';
 import {
   nextDue,
   readRecords,
@@ -30,6 +31,8 @@ export interface Round {
   done: string[];
   /** Why a due time waits. */
   waits: string[];
+  /** Of those that back off. */
+  errors: ScheduleError[];
   /** Another member's claim looks dead, and will run out. */
   expectsWork: boolean;
 }
@@ -38,7 +41,7 @@ export interface Round {
 export class Scheduler {
   /** By schedule: before this time, there is surely nothing to do. */
   private readonly quietUntil = new Map<string, number>();
-  private readonly failures = new Map<string, { timer: RetryTimer; line: string }>();
+  private readonly failures = new Map<string, { timer: RetryTimer; error: unknown }>();
   private readonly sightings: StateFile<z.infer<typeof sightingsSchema>>;
 
   constructor(
@@ -51,7 +54,7 @@ export class Scheduler {
 
   async run(errands: Errands): Promise<Round> {
     const { ctx, clone, teamConfig, signal } = this.setup;
-    const round: Round = { done: [], waits: [], expectsWork: false };
+    const round: Round = { done: [], waits: [], errors: [], expectsWork: false };
     const open = Object.entries(teamConfig.schedules).filter(
       ([name]) =>
         ctx.clock.now() >= (this.quietUntil.get(name) ?? 0) &&
@@ -65,8 +68,8 @@ export class Scheduler {
       const line = await this.guard(name, work);
       if (line !== undefined) round.done.push(line);
     }
-    for (const { timer, line } of this.failures.values())
-      if (timer.leftMs > 0) round.waits.push(line);
+    for (const [schedule, { timer, error }] of this.failures)
+      if (timer.leftMs > 0) round.errors.push({ schedule, error });
     return round;
   }
 
@@ -182,7 +185,7 @@ export class Scheduler {
     } catch (error) {
       const timer = this.failures.get(name)?.timer ?? new RetryTimer(ctx.clock, LONGEST_BACKOFF_MS);
       timer.fail(cooldownMsOf(config));
-      this.failures.set(name, { timer, line: `schedule ${name}: ${describeFailure(error)}` });
+      this.failures.set(name, { timer, error });
       return undefined;
     }
   }
