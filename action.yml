@@ -66,7 +66,7 @@ inputs:
   change:
     description: For `review`, a branch, or a pull request's number or URL. If several projects have it, add `project`. For `revert` and `steer`, an issue's number.
   text:
-    description: For `steer`, the words for the issue's hat.
+    description: For `steer`, the words for the issue's hat. For `revert`, the reason.
   token:
     description: The token for the team repo and its board.
     default: ${{ github.token }}

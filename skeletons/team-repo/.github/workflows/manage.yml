@@ -25,7 +25,7 @@ on:
       change:
         description: Branch, or a pull request's number or URL (review); an issue's number (revert, steer)
       text:
-        description: Words for the issue's hat (steer)
+        description: Words for the issue's hat (steer); the reason (revert)
       role:
         description: Role to hire (add-member)
       member:
