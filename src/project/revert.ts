@@ -40,20 +40,31 @@ export async function makeRevert(
     if (!change) return { kind: 'conflict', files: [], changes: [] };
     changes.push(change);
   }
-  const { tree, conflicts } = await undo(repo, changes, base);
-  if (conflicts) {
+  const conflictIn = async (files: string[]): Promise<RevertResult> => {
     const forHat = await Promise.all(changes.map((change) => withPatch(repo, change, base)));
-    return { kind: 'conflict', files: conflicts, changes: forHat };
-  }
+    return { kind: 'conflict', files, changes: forHat };
+  };
+  const { tree, conflicts } = await undo(repo, changes, base);
+  if (conflicts) return conflictIn(conflicts);
   if (tree === (await repo.treeOf(base.commit))) return { kind: 'nothing' };
-  // An earlier try may have pushed it, and the base moved on since. The gate shows whatever is there.
-  if (!(await repo.contains(base.commit, start.commit))) return { kind: 'made' };
+  const opening = `This undoes issue ${reverts.issue}: `;
+  // An earlier try may have pushed it, and the base moved on since.
+  const own = [start.commit, '--not', base.commit];
+  if (await repo.git.run(['rev-list', '-1', '-F', `--grep=${opening}`, ...own]))
+    return { kind: 'made' };
 
   const undone = changes.map(
     ({ before, after }) => `${before.slice(0, 12)}..${after.slice(0, 12)}`,
   );
-  const message = `${await titleOf(repo, issue, base)}\n\nThis undoes issue ${reverts.issue}: ${undone.join(', ')}.\n\n${citation(issue)}`;
-  const commit = await repo.commitTree(tree, [base.commit], message);
+  const message = `${await titleOf(repo, issue, base)}\n\n${opening}${undone.join(', ')}.\n\n${citation(issue)}`;
+  let commit = await repo.commitTree(tree, [base.commit], message);
+  // A person may have pushed to the branch first.
+  if (!(await repo.contains(base.commit, start.commit))) {
+    const both = await repo.mergeTree(start.commit, commit);
+    if (both.conflicts) return conflictIn(both.conflicts);
+    const parents = [start.commit, commit];
+    commit = await repo.commitTree(both.tree, parents, `Merge work on ${start.branch}`);
+  }
   const from = { start, base, main: branches.main };
   const { failure, rescuedTo, held } = await pushWork(code, issue, from, { commit }, isOurs);
   if (rescuedTo) throw new UserError('Its claim was lost, so another member makes the revert.');

@@ -79,6 +79,17 @@ test('a fast-forward and a second merge are undone together, and a repeat adds n
   expect([await revert(...merges), git('rev-parse', BRANCH)]).toEqual([{ kind: 'made' }, made]);
 });
 
+test('a branch that a person has begun gets the revert too', async () => {
+  const { git, revert, later, filesOn, tip } = project();
+  git('merge', '--no-ff', '-m', 'Merge', 'work');
+  const merged = tip();
+  git('checkout', '-qb', BRANCH);
+  later({ 'why.txt': 'It was slow\n' });
+  git('checkout', '-q', 'main');
+  expect(await revert({ merged })).toEqual({ kind: 'made' });
+  expect(filesOn(BRANCH)).toEqual(['README.md', 'why.txt']);
+});
+
 test('no branch is made of a conflict, of what is gone already, or of what git cannot tell', async () => {
   const { git, commit, revert, later, tip } = project();
   git('merge', '--squash', 'work');
