@@ -13,7 +13,8 @@ import type { Route } from './route.js';
 import { quotedList, step, stepToError } from './step.js';
 import { coveringParent } from './view.js';
 
-const ORDER = /^<!-- reverts (\d{1,9}) steps (\d{1,9}(?:,\d{1,9}){0,99}) -->$/m;
+/** Only at the start, where no text that the author has quoted or pasted from elsewhere stands. */
+const ORDER = /^(?:Depends on: .*\s+)?<!-- reverts (\d{1,9}) steps (\d{1,9}(?:,\d{1,9}){0,99}) -->/;
 const MAX_PATCH_CHARS = 30_000;
 
 /** The line by which a person's issue orders a revert. */

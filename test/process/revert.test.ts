@@ -91,10 +91,11 @@ test('what has brought no code cannot be reverted', async () => {
 test.each([
   ['a stranger, once let in', { author: stranger, chosenBy: [{ name: 'op', canWrite: true }] }],
   ['a hat, in an issue that it files', { note: {} }],
-])('the order means nothing from %s', (_, fields) => {
+  ['a text that a writer quotes', { lead: 'A customer wrote:\n\n' }],
+])('the order means nothing from %s', (_, { lead = '', ...fields }) => {
   const table = new Table();
   const steps = [historyOf(table.at('story', 'done')).findLast(isMerge).n];
-  const body = `${revertOrder({ issue: 1, steps })}\nReverts #1`;
+  const body = `${lead}${revertOrder({ issue: 1, steps })}\nReverts #1`;
   const forged = table.file({ kind: 'chore', title: 'Revert #1', body, ...fields });
   expect(table.job(forged).hat).toBe('dev_implementer');
   table.advance(forged, 'done');
