@@ -1,6 +1,7 @@
 // An issue that is open at `done`: its closing was cut short, or a person has reopened it.
 import type { Comment, Issue } from '../board/board.js';
 import { commentsAfter, historyOf, sinceArrival } from '../history/history.js';
+import { isMerge } from '../history/reverts.js';
 import { own } from '../support/own.js';
 import { visibleBody } from '../support/visible-text.js';
 import type { PlannedStep, Wait } from './next.js';
@@ -19,9 +20,13 @@ export function atDone(
   const { issue, history } = subject;
   const wish = wishOn(issue, approvers);
   if (wish) {
+    // Only the issue that reverts it knows of a revert, and that one is closed.
+    const onCode = history.some(isMerge)
+      ? ' New work needs a new approval. It starts from the code as it is now, in which the earlier work may have been changed or reverted.'
+      : '';
     return step(subject, {
       note: { type: 'resumed', from: DONE, to: reworkStatus(subject, route) },
-      body: `This was done, and has been reopened. What was merged stays, and new work needs a new approval. ${quoted(wish.author.name)} wrote:\n\n${blockQuote(visibleBody(wish))}`,
+      body: `This was done, and has been reopened.${onCode} ${quoted(wish.author.name)} wrote:\n\n${blockQuote(visibleBody(wish))}`,
     });
   }
   if (issue.wasReopened || sinceArrival(history).some(({ about }) => about === DONE)) {
