@@ -87,7 +87,9 @@ async function takeBack({ setup, folder, code, progress }: JobContext): Promise<
 /** Saves no `ended` if the member is stopped before the checks have finished. */
 async function check(context: JobContext): Promise<void> {
   const { setup, folder, progress } = context;
-  const result = await checkWork(context);
+  const { ran, demoTries } = progress.work;
+  // A demo begins once the checks have passed, and one that was cut off leaves the base checked out.
+  const result = demoTries === undefined ? await checkWork(context) : ran?.result;
   if (!result || !(await runDemo(context, result))) return;
   const { work } = progress;
   await folder.takeBackDocuments(work, async (documents) => {

@@ -22,6 +22,7 @@ import { maskedData, maskOf } from '../support/mask.js';
 import { withAnySignal } from '../support/signals.js';
 import { decodeText, truncate, withoutControls } from '../support/text.js';
 import type { JobContext } from './job-context.js';
+import { outwaitStamps } from './stamps.js';
 
 const MAX_SCRIPT_BYTES = 4000;
 const DEMO_SECONDS = 120;
@@ -70,8 +71,9 @@ export async function runDemo(context: JobContext, result: HatResult): Promise<b
     else progress.save({ demoTries });
   } catch (error) {
     if (!(error instanceof UserError) && !isSystemError(error)) throw error;
-    setup.ctx.report.warn(`#${job.issue.number} has no demo. ${messageOf(error)}`);
-    save({ problems: [truncate(messageOf(error), 300)] });
+    const problem = maskOf(setup.ctx.env).text(messageOf(error));
+    setup.ctx.report.warn(`#${job.issue.number} has no demo. ${problem}`);
+    save({ problems: [truncate(problem, 300)] });
   }
   return progress.work.demo !== undefined || cancel.aborted || context.isOutOfTime();
 }
@@ -141,6 +143,7 @@ async function runOn(
     commits: { before: commit },
     base,
   };
+  await outwaitStamps();
   const unready = await folder.layOutCode(code, from, { workspace, about, signal });
   if (unready) {
     const side = { commit, output: '', failure: 'was not run, as the setup failed', pictures: [] };

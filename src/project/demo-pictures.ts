@@ -7,7 +7,7 @@ import { runPath } from '../run/run-store.js';
 import { isPlainPath, readAgentFile } from '../support/agent-files.js';
 import type { Context } from '../support/context.js';
 import { isSystemError, messageOf, UserError } from '../support/errors.js';
-import { secretsIn } from '../support/mask.js';
+import { maskOf, secretsIn } from '../support/mask.js';
 import { listed } from '../support/text.js';
 import { isPrivateHome } from '../team/private-home.js';
 import type { ProjectRepo } from './project-repo.js';
@@ -19,6 +19,8 @@ const MAX_PICTURE_BYTES = 1024 * 1024;
 /** Each is named by a run's id, which starts with its day. */
 const ALBUM_REFS = 'refs/botminter/demos/';
 const KEPT_MS = 90 * 24 * 60 * 60_000;
+/** At a project's repo each takes a push, for which the new demo's issue waits. */
+const MOST_PRUNED = 10;
 
 const JPEG = { type: 'image/jpeg', start: /^ffd8ff/ };
 const FORMATS: Record<string, { type: string; start: RegExp }> = {
@@ -45,14 +47,16 @@ export async function takePictures(
   const names = isPlain ? await readdir(join(root, folder)).catch(() => []) : [];
   const pictures = new Map<string, Buffer>();
   const others: string[] = [];
+  const mask = maskOf(env);
   for (const name of names.sort()) {
+    const shown = mask.text(name);
     const bytes =
-      pictures.size < MOST_PICTURES && PICTURE_NAME.test(name)
+      pictures.size < MOST_PICTURES && PICTURE_NAME.test(shown)
         ? await readAgentFile(root, join(folder, name), MAX_PICTURE_BYTES).catch(() => undefined)
         : undefined;
     if (bytes && pictureType(name, bytes) && secretsIn(env, bytes).length === 0)
       pictures.set(name, bytes);
-    else others.push(name);
+    else others.push(shown);
   }
   if (others.length === 0) return { pictures };
   const rule = `A run may leave ${MOST_PICTURES} PNG, JPEG, GIF or WebP files of up to 1 MiB, with plain names and no secret.`;
@@ -82,7 +86,9 @@ export async function publishPictures(repo: ProjectRepo, demo: Demo): Promise<De
     // After a kill it may be there already.
     const commit = albums.get(ALBUM_REFS + run) ?? (await addAlbum(repo, shelf, demo, run));
     const oldest = new Date(ctx.clock.now() - KEPT_MS).toISOString().replaceAll('-', '');
-    for (const [ref, old] of albums) if (basename(ref) < oldest) await shelf.remove(ref, old);
+    const expired = [...albums].filter(([ref]) => basename(ref) < oldest).slice(0, MOST_PRUNED);
+    // One that stays takes nothing from the new pictures, and the next demo tries again.
+    for (const [ref, old] of expired) await shelf.remove(ref, old).catch(() => undefined);
     const host = hostAt(ctx, isAtHome ? setup.clone.home.url : repo.project.url);
     const linked = withPictures(demo, (side, name) => [
       { name, url: host.pageOf(commit, `${side}/${name}`) },

@@ -45,6 +45,7 @@ test('only a few small pictures are taken, which are what they claim and hold no
     'a-large.png': Buffer.concat([PNG, Buffer.alloc(2 ** 20)]),
     'a-secret.png': Buffer.concat([PNG, Buffer.from(SECRET)]),
     'a](b.png': PNG,
+    [`${SECRET}.png`]: PNG,
     ...Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`shot-${n}.png`, PNG])),
   };
   for (const [name, content] of Object.entries(files)) box.write(`job/out/${name}`, content);
@@ -54,5 +55,6 @@ test('only a few small pictures are taken, which are what they claim and hold no
   const { pictures, problem } = await take('out');
   expect([...pictures.keys()]).toEqual([1, 2, 3, 4].map((n) => `shot-${n}.png`));
   expect(problem).toMatch(/^Left out: `a-drawing\.png, .*shot-5\.png`/);
+  expect(problem).not.toContain(SECRET);
   expect((await take('linked')).pictures.size).toBe(0);
 });
