@@ -96,7 +96,7 @@ function fileOf(example) {
   const has = (...keys) => keys.some((key) => key in example);
   if (has('jobs', 'iterations', 'statuses')) return undefined;
   if (has('role')) return ['member.yml', example];
-  if (has('format', 'board', 'sandbox', 'prices', 'projects'))
+  if (has('format', 'board', 'sandbox', 'prices', 'projects', 'auto_approve'))
     return ['botminter.yml', { format: 2, profile: 'compact', ...example }];
   return ['ralph.yml', example];
 }

@@ -50,7 +50,8 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
   };
 
   const testWriters = guessedTestWriters(read(PROCESS_FILE));
-  const verifier = keysOf(read(PROCESS_FILE).statuses)['qe:verify'];
+  const statuses = keysOf(read(PROCESS_FILE).statuses);
+  const [verifier, accept] = [statuses['qe:verify'], keysOf(statuses['po:accept']).gate];
 
   const all: ChangedDefault[] = [
     {
@@ -110,6 +111,11 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
       change: "A status's name no longer makes it a test writer.",
       line: `statuses: { ${testWriters.map((name) => `'${name}': { writes_tests: true }`).join(', ')} }`,
       files: testWriters.length > 0 ? [PROCESS_FILE] : [],
+    },
+    {
+      change: 'After your rejection, a rework of at most 20 lines is not reviewed by hats again.',
+      line: "statuses: { 'po:accept': { gate: { merges: true, quick_rework_lines: 0 } } }",
+      files: accept && isUnset(keysOf(accept).quick_rework_lines) ? [PROCESS_FILE] : [],
     },
     {
       change: "The verifier and a chore's developer leave a demo, which code runs twice.",
