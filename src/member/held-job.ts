@@ -5,14 +5,18 @@ import { type Assignment, Progress } from '../job/assignment.js';
 import type { HeldClaim } from '../job/held-claim.js';
 import type { FirstStart, Handout, JobFolder } from '../job/job-context.js';
 import { runJob } from '../job/job.js';
+import { jobFolderNumbers, OwnFolder } from '../job/own-folder.js';
 import type { Steering } from '../job/steering.js';
+import { WorkspaceFolder } from '../job/workspace-folder.js';
 import type { BaseCheck, GateCheck, Job, Merge, Proof } from '../process/next.js';
 import { isInForce } from '../process/rules.js';
 import { steersSince } from '../process/steer.js';
 import { takenOver } from '../process/taken.js';
 import type { View } from '../process/view.js';
+import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
+import type { TeamSync } from '../workspace/team-sync.js';
 import type { Services } from './services.js';
 import type { RunningMember } from './shift/running-member.js';
 import { answerComments } from './tell-hat.js';
@@ -45,6 +49,18 @@ export function heldJob(
 ): HeldJob & { progress: Progress } {
   const progress = new Progress(work, (now) => folder.assignment.write({ claimState, ...now }));
   return { work: work.job, folder, claimState, progress };
+}
+
+/** The jobs that an earlier process has left in the member's folders. */
+export async function leftJobs(ctx: Context, sync: TeamSync): Promise<HeldJob[]> {
+  const numbers = await jobFolderNumbers(sync.workspace.dir);
+  const own = numbers.map((number) => new OwnFolder(ctx, sync, number));
+  const jobs: HeldJob[] = [];
+  for (const folder of [new WorkspaceFolder(ctx, sync), ...own]) {
+    const assignment = await folder.assignment.read();
+    if (assignment) jobs.push(heldJob(folder, assignment));
+  }
+  return jobs;
 }
 
 /** Outside a shift there is no `member`. */

@@ -14,9 +14,16 @@ import { runBaseCheck } from '../job/base-job.js';
 import type { Handout } from '../job/job-context.js';
 import { runMerge } from '../job/merge-job.js';
 import { runProof } from '../job/proof-job.js';
-import { jobFolderNumbers, OwnFolder } from '../job/own-folder.js';
+import { OwnFolder } from '../job/own-folder.js';
 import { Errands } from './errands.js';
-import { followBoard, type HatJob, type HeldJob, heldJob, runHatJob } from './held-job.js';
+import {
+  followBoard,
+  type HatJob,
+  type HeldJob,
+  heldJob,
+  leftJobs,
+  runHatJob,
+} from './held-job.js';
 import { type IssueError, JobErrors } from './job-errors.js';
 import { StrangersCode } from './strangers-code.js';
 import { FIRST_STRANGERS_FOLDER } from '../job/strangers-folder.js';
@@ -213,25 +220,19 @@ export class Jobs {
     );
   }
 
-  async checkAtGate(services: Services, check: GateCheck, claim: HeldClaim): Promise<void> {
+  /** Starts a job that only runs the project's commands. */
+  async check(
+    services: Services,
+    work: GateCheck | Proof | BaseCheck,
+    claim: HeldClaim,
+  ): Promise<void> {
     const folder = this.freeFolder();
-    await this.launch({ work: check, folder }, claim, (cancel) =>
-      runGateCheck(services, { check, claim, folder, cancel }),
-    );
-  }
-
-  async prove(services: Services, proof: Proof, claim: HeldClaim): Promise<void> {
-    const folder = this.freeFolder();
-    await this.launch({ work: proof, folder }, claim, (cancel) =>
-      runProof(services, { proof, claim, folder, cancel }),
-    );
-  }
-
-  async checkBase(services: Services, base: BaseCheck, claim: HeldClaim): Promise<void> {
-    const folder = this.freeFolder();
-    await this.launch({ work: base, folder }, claim, (cancel) =>
-      runBaseCheck(services, { base, claim, folder, cancel }),
-    );
+    await this.launch({ work, folder }, claim, (cancel) => {
+      const job = { claim, folder, cancel };
+      if (work.type === 'proof') return runProof(services, { ...job, proof: work });
+      if (work.type === 'gate-check') return runGateCheck(services, { ...job, check: work });
+      return runBaseCheck(services, { ...job, base: work });
+    });
   }
 
   /**
@@ -336,13 +337,8 @@ export class Jobs {
 
   private async load(): Promise<void> {
     if (this.hasLoaded) return;
-    const { ctx, sync } = this;
-    const numbers = await jobFolderNumbers(sync.workspace.dir);
-    const own = numbers.map((number) => new OwnFolder(ctx, sync, number));
-    for (const folder of [new WorkspaceFolder(ctx, sync), ...own]) {
-      const assignment = await folder.assignment.read();
-      if (assignment) this.entries.set(assignment.job.issue.number, heldJob(folder, assignment));
-    }
+    for (const job of await leftJobs(this.ctx, this.sync))
+      this.entries.set(job.work.issue.number, job);
     this.hasLoaded = true;
   }
 

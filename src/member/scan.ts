@@ -1,20 +1,14 @@
-import { concludeJob } from '../process/conclude.js';
 import type { Job, Merge, Next, Proof } from '../process/next.js';
 import { mayTake } from '../process/plan.js';
 import { UserError } from '../support/errors.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
-import { tidyAfterMerge } from '../job/after-merge.js';
-import type { Outcome } from '../job/claim-record.js';
-import type { Abandoned } from './claims.js';
+import { clearUp } from './abandoned.js';
 import type { HeldClaim } from '../job/held-claim.js';
 import type { Services } from './services.js';
 import type { IssueError, ScheduleError } from './job-errors.js';
 import type { Jobs } from './jobs.js';
 import { needsSandbox } from './needs-sandbox.js';
 import { type ScanResult, scanResult } from './scan-result.js';
-import { countRun, paidRunIn } from '../job/count-run.js';
-import { runSummary } from '../job/hat-ending.js';
-import { applyOutcome } from '../job/outcomes.js';
 import type { BoardState } from '../job/planner.js';
 import { beforeHat } from '../project/review/before-work.js';
 import { reread, takeStep } from '../job/steps.js';
@@ -166,9 +160,10 @@ export class Scan {
   /** Clears up the claims that nobody holds any more. True if that has changed the board. */
   private async survey(): Promise<boolean> {
     const before = this.done.length;
+    const clearing = { reread: this.reread.bind(this), onDone: this.done.push.bind(this.done) };
     for (const abandoned of await this.services.claims.survey(this.inHand)) {
       if (this.passed.has(abandoned.issue) || !this.jobs.isInScope(abandoned.issue)) continue;
-      await this.guard(abandoned.issue, () => this.clearUp(abandoned));
+      await this.guard(abandoned.issue, () => clearUp(this.services, abandoned, clearing));
     }
     return this.done.length > before;
   }
@@ -199,44 +194,6 @@ export class Scan {
     }
   }
 
-  private async clearUp(abandoned: Abandoned): Promise<void> {
-    const { claims, setup } = this.services;
-    const outcome = abandoned.record?.outcome ?? (await this.cutOff(abandoned));
-    if (!outcome) {
-      await tidyAfterMerge(this.services, abandoned.issue);
-      await this.countLeftRun(abandoned);
-      return claims.drop(abandoned);
-    }
-    const claim = await claims.takeOver(abandoned, outcome);
-    if (!claim) return;
-    try {
-      const isApplied = await applyOutcome(setup, outcome);
-      const what = abandoned.record?.outcome ? 'outcome replayed' : 'hat cut off';
-      if (isApplied) this.done.push(`#${abandoned.issue} ${what}`);
-      if (outcome.change.close) await tidyAfterMerge(this.services, abandoned.issue);
-      await this.countLeftRun(abandoned);
-      await claim.release();
-    } finally {
-      await claim.stopRenewing();
-    }
-  }
-
-  /** What a claim says that its hat has cost must not go with the claim. */
-  private async countLeftRun({ record }: Abandoned): Promise<void> {
-    if (!record) return;
-    await countRun(this.services.setup, record, paidRunIn(record), 'was left by its member');
-  }
-
-  /** What to note on an issue whose member has died under a hat. */
-  private async cutOff({ issue, record }: Abandoned): Promise<Outcome | undefined> {
-    if (!record?.isRunning) return undefined;
-    const { board, next } = await this.reread(issue);
-    if (next?.type !== 'job' || next.hat !== record.hat) return undefined;
-    const runs = runSummary(paidRunIn(record));
-    const step = concludeJob(board.view.process, next, record.member, { kind: 'cut-off' }, runs);
-    return { change: step.change, notice: step.notice };
-  }
-
   /** Claims an issue, reads it again, and does what it then needs. */
   private async turn(planned: Next): Promise<'lost' | undefined> {
     const { number } = planned.issue;
@@ -247,7 +204,7 @@ export class Scan {
       const isHandedOn = await (isJob
         ? this.dispatch(planned, claim)
         : planned.type === 'base-check'
-          ? this.jobs.checkBase(this.services, planned, claim).then(() => true)
+          ? this.jobs.check(this.services, planned, claim).then(() => true)
           : this.advance(number, claim));
       if (isHandedOn && isJob) return undefined;
       if (!isHandedOn) await claim.release();
@@ -293,7 +250,7 @@ export class Scan {
       if (next?.type === 'proof') return this.prove(next, claim);
       if (next?.type === 'gate-check') {
         if (!this.isDue(next)) break;
-        await this.jobs.checkAtGate(this.services, next, claim);
+        await this.jobs.check(this.services, next, claim);
         return true;
       }
       if (next?.type !== 'step') return false;
@@ -311,7 +268,7 @@ export class Scan {
       this.passed.add(proof.issue.number);
       return false;
     }
-    await this.jobs.prove(this.services, proof, claim);
+    await this.jobs.check(this.services, proof, claim);
     // Outside a shift it has ended by now, and the next look finds the step that waited for it.
     this.turns++;
     return true;
