@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { historyOf } from '../../src/history/history.js';
 import { isMerge, revertedIssues } from '../../src/history/reverts.js';
+import { formatBody, readBody } from '../../src/hosts/board/bodies.js';
 import { draftRevert } from '../../src/operator/revert.js';
 import { nextFor } from '../../src/process/plan.js';
 import { revertOrder } from '../../src/process/revert.js';
@@ -19,7 +20,9 @@ function draft(table, number) {
 
 async function revert(table, { number }) {
   const { issue, reverts } = await draft(table, number);
-  return table.file({ ...issue, body: `${revertOrder(reverts)}\n${issue.body}` });
+  // A host puts a line before a child's text.
+  const onHost = formatBody({ ...issue, body: `${revertOrder(reverts)}\n${issue.body}` });
+  return table.file({ ...issue, body: readBody(onHost, true).text });
 }
 
 /** Who has undone each merge, by issue. */
