@@ -14,7 +14,8 @@ import { quotedList, step, stepToError } from './step.js';
 import { coveringParent } from './view.js';
 
 /** Only at the start, where no text that the author has quoted or pasted from elsewhere stands. */
-const ORDER = /^(?:(?:Depends on|Parent): .*\s+){0,2}<!-- reverts (\d{1,9}) steps (\d{1,9}(?:,\d{1,9}){0,99}) -->/;
+const ORDER =
+  /^(?:(?:Depends on|Parent): .*\s+){0,2}<!-- reverts (\d{1,9}) steps (\d{1,9}(?:,\d{1,9}){0,99}) -->/;
 const MAX_PATCH_CHARS = 30_000;
 
 /** The line by which a person's issue orders a revert. */

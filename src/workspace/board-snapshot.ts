@@ -52,7 +52,7 @@ function withoutStrangers(issue: Issue, approvers: readonly string[]): Issue {
     author.canWrite || isTrusted(author, approvers);
   const comments = issue.comments.filter(isKnown);
   if (isKnown(issue) || isAdmitted(issue, approvers)) return { ...issue, comments };
-  return { ...issue, title: WITHHELD, body: '', comments };
+  return { ...issue, title: WITHHELD, body: '', dependsOnElsewhere: undefined, comments };
 }
 
 function visibleIssue(issue: Issue): Issue {
