@@ -29,7 +29,8 @@ jobs:
       github.ref_name == github.event.repository.default_branch &&
       github.event.head_commit.committer.name != 'botminter' &&
       !startsWith(github.event.label.name, 'status/') &&
-      !contains(github.event.comment.body || github.event.issue.body, '<!-- botminter') &&
+      (github.event.action == 'reopened' ||
+      !contains(github.event.comment.body || github.event.issue.body, '<!-- botminter')) &&
       (github.event_name == 'push' || github.event.repository.private || github.event.organization ||
       (github.event_name == 'issues' && github.event.sender.login != github.event.issue.user.login) || contains(
       fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'),
