@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { Job } from '../helpers/job.js';
 import { APP, pullTeam } from '../project/review/pull-team.js';
 
 test('on GitHub, a merged issue is reopened and merged again, and then reverted with no hat', async () => {
@@ -48,4 +49,15 @@ test('on GitHub, a merged issue is reopened and merged again, and then reverted 
   ]);
   expect(await cli('log', '1')).toMatch(/reverted by #\d[^]*merged it[^]*merged it[^]*reverted it/);
   expect(await cli('costs')).toMatch(/#1 \(reverted\)[^]*1 merged.*1 since reverted/);
+
+  const { repository } = team;
+  const token = github.addWorkflowToken(repository);
+  const job = new Job(box, 'manage', { github, repository, token, env: { GITHUB_ACTOR: 'ann' } });
+  box.git('.', 'clone', '-q', box.path('home.git'), job.workspace);
+  await job.ok({ command: 'revert', change: `#${number}`, text: 'We need it.' });
+  await team.once();
+  const { body, status } = await team.board.issue(number + 1);
+  expect([body, status]).toEqual([expect.stringMatching(/`ann`[^]*We need it/), 'accept']);
+  const brought = github.git(APP, 'ls-tree', '--name-only', `botminter/issue-${number + 1}`);
+  expect([brought.includes('more.txt'), team.calls().length]).toEqual([true, 2]);
 }, 400_000);

@@ -3,6 +3,7 @@ import { contentHash } from '../../src/board/content-hash.js';
 import { commentOnIssue, createIssue, replyToTeam } from '../../src/operator/commands.js';
 import { listIssues, showIssue } from '../../src/operator/read-issues.js';
 import { saveBoardSnapshot } from '../../src/workspace/board-snapshot.js';
+import { servingClosedIssues } from '../../src/workspace/closed-issues.js';
 import { changeTo } from '../board/changes.js';
 import { teamOnBoard } from '../helpers/board.js';
 import { Sandbox } from '../helpers/sandbox.js';
@@ -190,5 +191,14 @@ test("an agent reads the last scan, without strangers' text, and cannot write", 
   expect(listed).not.toContain('of stranger');
   expect((await showIssue(ctx, 1)).comments).toMatchObject([{ body: 'Text of approver' }]);
   expect((await showIssue(ctx, 4)).body).toBe('Text of guest');
+
+  const closed = [
+    { ...issue(5, 'operator', [by('stranger')]), body: 'Shown <!-- of stranger -->' },
+    { ...issue(6, 'stranger'), dependsOnElsewhere: ['words/of stranger#1'] },
+  ];
+  const desk = { dir: box.path('workspace'), board: { closed: async () => closed }, approvers: [] };
+  const all = await servingClosedIssues(desk, () => listIssues(ctx, { all: true }));
+  expect(all.issues).toHaveLength(6);
+  expect(JSON.stringify(all)).not.toContain('of stranger');
   await expect(replyToTeam(ctx, 1, { type: 'approve' })).rejects.toThrow('An agent may only read');
 });

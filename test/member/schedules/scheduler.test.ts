@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, jest, test } from '@jest/globals';
+import { scanResult } from '../../../src/member/scan-result.js';
 import { readSchedules } from '../../../src/member/schedules/outlook.js';
 import { waitFor } from '../../helpers/sandbox.js';
 import { crew } from './crew.js';
@@ -98,6 +99,21 @@ test('it files nothing for the past, nor while the last is open, and asks the ho
   expect(await scanAt('2027-02-01T12:00:00Z')).toEqual([]);
   await scanAt('2027-02-02T04:00:00Z');
   expect(await team.filed()).toEqual(['2027-01-06T00:00:00Z', '2027-02-02T03:00:00Z']);
+});
+
+test('a schedule that cannot be dealt with fails its scan, and holds up no other', async () => {
+  const daily = { cron: '@daily', title: 'Tidy up' };
+  const team = await crew('files', { bad: daily, good: daily }, '2027-01-01T12:00:00Z');
+  const member = await team.launch('a');
+  await member.scan();
+  team.at('2027-01-02T00:00:00Z');
+  jest.spyOn(member.board, 'fileOnce').mockRejectedValueOnce(new Error('No room'));
+  expect((await member.scan()).done).toEqual(['#1 filed by schedule good']);
+  const { done, errors: met } = await member.scan();
+  expect(scanResult({ ended: [], done, dispatched: [], busy: [], met })).toMatchObject({
+    failed: true,
+    summary: expect.stringMatching(/^schedule bad: .*No room/),
+  });
 });
 
 test("on GitHub, an earlier try is found behind many issues, and a stranger's copy of its marker is not", async () => {
