@@ -49,7 +49,8 @@ export async function examineBranch(
     }
     const trials = new FolderTrials(folder, code, from, place);
     const due = (await codeFacts(code, work)).code?.proof?.due ?? [];
-    for (const task of due) await proofs.prove(tip.commit, task, trials, signal);
+    for (const task of due)
+      if (!signal.aborted) await proofs.prove(tip.commit, task, trials, signal);
     if (due.length > 0) await trials.outwaitStamps();
     return undefined;
   });

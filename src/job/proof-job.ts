@@ -6,15 +6,12 @@ import { runCommands } from '../project/run-commands.js';
 import { commitLike } from '../project/trees.js';
 import type { CheckPlace } from '../run/checks.js';
 import { readAgentFile } from '../support/agent-files.js';
-import { systemClock } from '../support/clock.js';
 import { withAnySignal } from '../support/signals.js';
 import type { HeldClaim } from './held-claim.js';
 import type { JobFolder } from './job-context.js';
 import { withoutPackagesIn } from './project-checks.js';
 import type { JobServices } from './services.js';
-
-/** The clock that stamps files lags a little. */
-const STAMP_LAG_MS = 20;
+import { outwaitStamps } from './stamps.js';
 
 /** A job without an agent, which runs the checks on variants of a commit. Returns a line for the log. */
 export async function runProof(
@@ -92,10 +89,8 @@ export class FolderTrials implements Trials {
     return (await readAgentFile(dir, path).catch(() => Buffer.from('')))?.toString();
   }
 
-  /** A cache that goes by a file's size and whole seconds, as Python's does, misses a quicker edit. */
-  async outwaitStamps(): Promise<void> {
-    const ms = (Math.floor(this.lastEnd / 1000) + 1) * 1000 + STAMP_LAG_MS - Date.now();
-    if (ms > 0) await systemClock.sleep(Math.min(ms, 1000 + STAMP_LAG_MS));
+  outwaitStamps(): Promise<void> {
+    return outwaitStamps(this.lastEnd);
   }
 }
 

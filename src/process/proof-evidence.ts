@@ -9,13 +9,13 @@ export function proofItems(
   { whole, rework, probes }: ProofFacts,
   hasTestWriter: boolean,
 ): EvidenceItem[] {
-  const isKnown = ({ path, text }: TestLine): boolean =>
-    whole.lines.some((line) => line.path === path && line.text === text);
+  const keyOf = ({ path, text }: TestLine): string => `${path}\0${text}`;
+  const known = new Set(whole.lines.map(keyOf));
   // A rework adds only what the whole change does not say already.
   const news = rework && {
     shape: whole.shape === undefined && rework.shape === 'untested' ? rework.shape : undefined,
     onBase: whole.onBase?.result === 'passed' ? undefined : rework.onBase,
-    lines: rework.lines.filter((line) => !isKnown(line)),
+    lines: rework.lines.filter((line) => !known.has(keyOf(line))),
   };
   const isIdle = hasTestWriter && whole.shape === 'only-tests';
   return [

@@ -65,7 +65,7 @@ export class Codebase {
     this.repo = new ProjectRepo(setup, project);
     this.pulls = new IssuePulls(this.repo, setup.teamConfig);
     this.results = new CheckResults(this.repo);
-    this.proofs = new Proofs(this.repo);
+    this.proofs = new Proofs(this.repo, this.results);
     this.hosts = new ProjectHosts(this.repo);
     this.rescue = new Rescue(this.repo);
   }

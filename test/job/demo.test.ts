@@ -1,8 +1,9 @@
-import { symlinkSync } from 'node:fs';
+import { chmodSync, symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { takePictures } from '../../src/project/demo-pictures.js';
+import { keepPictures, publishPictures, takePictures } from '../../src/project/demo-pictures.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
+import { prover } from '../project/proof/prover.js';
 import { SHORT_PROCESS } from './short-process.js';
 
 const SECRET = 'canary-5f1c9d27e8b34a60';
@@ -35,6 +36,55 @@ test('a demo is masked, run again after a rework, and blocks nothing if it is un
   await team.once();
   expect(await said(1)).toMatch(/- After:\n.*\n {2}second\n/);
   expect(await said(1)).not.toContain('older commit');
+});
+
+test('a demo goes on after a kill on the base, and is ended at its time limit', async () => {
+  const box = new Sandbox();
+  const team = await workingTeam(box, {
+    process: SHORT_PROCESS.replace('checks: true', 'checks: true\n    demo: true'),
+    project: { check_timeout_seconds: 2 },
+    loop: { backpressure_commands: ['cat code/app/word'] },
+  });
+  const pid = box.path('pid');
+  box.write('script', `[ ! -e word ] || sleep 600; p=$(cat ${pid}) && rm ${pid} && kill -KILL $p`);
+  team.plan('echo first >code/app/word; cp "$here/script" "$BOTMINTER_DEMO"');
+  await team.human.file({ kind: 'story', title: 'Killed' });
+  const run = team.launch('dev-1', '--once');
+  box.write('pid', String(run.child.pid));
+  await run.done;
+  expect(run.child.signalCode).toBe('SIGKILL');
+  await team.once();
+  expect(team.calls()).toHaveLength(1);
+  expect((await team.board.issue(1)).comments.at(-1).body).toMatch(
+    /fails with the change[^]*After: \*\*the script ran past its time limit/,
+  );
+});
+
+test('new pictures replace old ones, and where a push is refused the demo says so', async () => {
+  const box = new Sandbox();
+  const { repo } = (await prover(box, {})).code;
+  const publish = async (run) => {
+    box.write(`dev-1/.ralph/runs/${run.slice(0, 8)}/.keep`, '');
+    await keepPictures(box.path('dev-1'), run, new Map([['a.png', PNG]]));
+    const after = { commit: '', run, output: '', pictures: [{ name: 'a.png' }] };
+    return publishPictures(repo, { after, problems: [] });
+  };
+  const albums = () => box.git('home.git', 'for-each-ref', '--format=%(refname:lstrip=3)');
+  const refuse = (test) =>
+    chmodSync(box.write('home.git/hooks/update', `#!/bin/sh\n! ${test}\n`), 0o755);
+  const [old, one, two, three] = [2000, 2991, 2992, 2993].map((year) => `${year}0101T000000Z-0`);
+  await publish(old);
+  refuse('[ $3 = 0000000000000000000000000000000000000000 ]');
+  expect(await publish(one)).toMatchObject({ album: { isAtHome: true }, problems: [] });
+  expect(albums()).toBe(`${old}\n${one}`);
+  refuse('false');
+  await publish(two);
+  expect(albums()).toBe(`${one}\n${two}`);
+  refuse('true');
+  expect(await publish(three)).toMatchObject({
+    after: { pictures: [] },
+    problems: [expect.stringContaining('could not be pushed')],
+  });
 });
 
 test('only a few small pictures are taken, which are what they claim and hold no secret', async () => {

@@ -5,8 +5,9 @@ import { isProseFile } from '../../support/prose-files.js';
 
 const TEST_FOLDER =
   /(?:^|\/)(?:[Tt]ests?|specs?|e2e|testdata|cypress|androidTest|testFixtures|__(?:tests|mocks|snapshots|fixtures)__|\w+\.Tests?)\//;
+/** Source is often named like `spec.go`, `pod-spec.ts` or `PodSpec.java`, so most specs go by their folder. */
 const TEST_NAME =
-  /(?:^|[/._-])(?:tests?|spec|unittest)[._-][^/]*$|[a-z\d](?:Tests?|Spec)\.\w+$|(?:^|\/)conftest\.py$|\.(?:bats|feature|snap|cy\.[jt]sx?)$/;
+  /(?:^|\/)test[_-][^/]*$|(?:^|[/._-])(?:tests?|unittest)\.[^/]*$|\.(?:test-d|(?:e2e-)?spec)\.[^/]*$|_spec\.(?:rb|lua|[jt]s)$|[a-z\d]Tests?\.\w+$|(?:^|\/)conftest\.py$|\.(?:bats|feature|snap|cy\.[jt]sx?)$/;
 const DOCS_FOLDER = /^(?:docs?|documentation|examples?)\//;
 const GENERATED =
   /^(?:dist|build|out)\/|(?:^|\/)(?:vendor|third_party|node_modules|_*generated_*|\.yarn)\/|[._-](?:min|bundle|gen|generated|pb|pb2|pb2_grpc|g|freezed|[Dd]esigner)\.\w+$|\.(?:lockb?|map)$|(?:^|\/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|\.pnp\.\w+)$/;

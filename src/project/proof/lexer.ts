@@ -1,4 +1,5 @@
 // Tells a source file's code from its comments and strings, with highlight.js's grammars.
+import { runInNewContext } from 'node:vm';
 import type { RootContent } from 'hast';
 import bash from 'highlight.js/lib/languages/bash';
 import cpp from 'highlight.js/lib/languages/cpp';
@@ -18,6 +19,7 @@ import type { Language } from './file-roles.js';
 
 // A grammar's patterns can take very long on text that is made for it.
 const MAX_LINE_CHARS = 1000;
+const MAX_FILE_MS = 5000;
 
 /** One line of a source file. All three texts keep the positions of the characters. */
 export interface SourceLine {
@@ -42,6 +44,8 @@ const lowlight = createLowlight({
 
 /** The grammars miss the string in `'use strict'`, and those in the head of an interface. */
 const PLAIN_STRING = /(['"])[\w .:-]*\1/g;
+/** In `code`: a string that opens a module, a class or a function. */
+const DOCSTRING = /(^\s*|(?:^|\n)[ \t]*(?:class\b|def\b|async def\b|\)).*:\s*\n[ \t]*)(\0[\0\n]*)/g;
 const RUST_TEST = /^\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:test|rstest|bench)\b)/;
 /** After these, a file goes on in something other than its language. */
 const ENDS_CODE: Partial<Record<Language, RegExp>> = {
@@ -50,7 +54,11 @@ const ENDS_CODE: Partial<Record<Language, RegExp>> = {
 };
 
 /** Undefined if that cannot be told for sure. */
-export function lex(language: Language, source: string): SourceLine[] | undefined {
+export function lex(
+  language: Language,
+  source: string,
+  limitMs = MAX_FILE_MS,
+): SourceLine[] | undefined {
   if (source === '') return [];
   const texts = source.split(/(?<=\n)/);
   if (texts.some(({ length }) => length > MAX_LINE_CHARS) || ENDS_CODE[language]?.test(source))
@@ -67,7 +75,17 @@ export function lex(language: Language, source: string): SourceLine[] | undefine
       else code += kind === 'code' ? node.value : filled(kind === 'comment' ? ' ' : '\0');
     }
   };
-  for (const node of lowlight.highlight(language, source).children) visit(node, 'code');
+  const read = (): void => {
+    for (const node of lowlight.highlight(language, source).children) visit(node, 'code');
+  };
+  try {
+    // Nothing else in the member runs meanwhile, and only this can end a pattern's search.
+    runInNewContext('read()', { read }, { timeout: limitMs });
+  } catch {
+    // It has run out of time, or of stack.
+    return undefined;
+  }
+  if (language === 'python') bare = withoutDocstrings(bare, code);
   if (language.endsWith('script'))
     code = code.replace(PLAIN_STRING, (it) => '\0'.repeat(it.length));
   // A quote that is left over belongs to a string that the grammar has missed. In Rust it marks a lifetime.
@@ -81,6 +99,15 @@ export function lex(language: Language, source: string): SourceLine[] | undefine
   });
   if (language === 'rust') markRustTests(lines);
   return lines;
+}
+
+function withoutDocstrings(bare: string, code: string): string {
+  let [text, at] = ['', 0];
+  for (const { index, 1: head = '', 2: doc = '' } of code.matchAll(DOCSTRING)) {
+    text += bare.slice(at, index + head.length) + doc.replaceAll('\0', ' ');
+    at = index + head.length + doc.length;
+  }
+  return text + bare.slice(at);
 }
 
 function kindOf(scope: string): Kind {

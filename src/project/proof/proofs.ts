@@ -11,7 +11,7 @@ import {
 import { isOutage, UserError } from '../../support/errors.js';
 import { maskOf } from '../../support/mask.js';
 import { oneLine, truncate } from '../../support/text.js';
-import { checksKey } from '../check-results.js';
+import { type CheckResults, checksKey } from '../check-results.js';
 import type { ProjectRepo } from '../project-repo.js';
 import { SharedResults } from '../shared-results.js';
 import { type ChangedFile, readChange } from './read-change.js';
@@ -19,12 +19,14 @@ import { planProbes, runProbes } from './run-probes.js';
 import { readTests, testsOnBase } from './tests-on-base.js';
 import type { Trials } from './trials.js';
 
-/** A part that has been begun this often and never ended may be what kills its member. */
+/** A part that has been cut off this often may be what kills its member, or longer than its shifts. */
 const MAX_TRIES = 3;
 const MAX_TEXT = 120;
 
 const noteSchema = z.object({
+  /** How often its member has died during it, and has been stopped. */
   tries: z.int().optional(),
+  stops: z.int().optional(),
   onBase: onBaseSchema.optional(),
   probes: probesSchema.optional(),
   /** Why it could not be run. */
@@ -37,7 +39,10 @@ type Note = z.infer<typeof noteSchema>;
 export class Proofs {
   private readonly notes: SharedResults<Note>;
 
-  constructor(private readonly repo: ProjectRepo) {
+  constructor(
+    private readonly repo: ProjectRepo,
+    private readonly results: CheckResults,
+  ) {
     this.notes = new SharedResults(repo, 'proofs', noteSchema);
   }
 
@@ -59,7 +64,8 @@ export class Proofs {
     const lookUp = async (task: ProofTask): Promise<Note> => {
       const note = (await this.notes.get(await this.keyOf(commit, task))) ?? {};
       if (note.onBase ?? note.probes ?? note.cause) return note;
-      if ((note.tries ?? 0) >= MAX_TRIES) return { cause: `It was cut off ${MAX_TRIES} times.` };
+      if (Math.max(note.tries ?? 0, note.stops ?? 0) >= MAX_TRIES)
+        return { cause: `It was cut off ${MAX_TRIES} times.` };
       if (ctx.sandbox?.problem !== undefined) return { cause: 'The member has no sandbox.' };
       due.push(task);
       return { cause: 'It has not run yet.' };
@@ -67,9 +73,10 @@ export class Proofs {
     const testFacts = async (from: string, files: ChangedFile[]): Promise<TestFacts> => {
       const { shape, lines, isToRun } = readTests(files);
       const note = isToRun && mayRun ? await lookUp({ kind: 'tests', from }) : undefined;
+      const mask = maskOf(ctx.env);
       return {
         shape,
-        lines: lines.map((line) => ({ ...line, text: this.shown(line.text) })),
+        lines: lines.map((line) => ({ ...line, text: this.shown(line.text, MAX_TEXT, mask) })),
         onBase: note && (note.onBase ?? { result: 'unknown', detail: note.cause }),
       };
     };
@@ -101,20 +108,23 @@ export class Proofs {
     const { repo, notes } = this;
     const began = performance.now();
     const key = await this.keyOf(commit, task);
-    const { tries = 0 } = (await notes.get(key)) ?? {};
-    await notes.set(key, { tries: tries + 1 });
+    const { tries = 0, stops = 0 } = (await notes.get(key)) ?? {};
+    await notes.set(key, { tries: tries + 1, stops });
     await repo.setup.clone.refs.flush();
     let note: Note;
     try {
       const change = { ...task, commit, files: await readChange(repo.git, task.from, commit) };
+      const isGreen = (await this.results.of(task.from)) === 'passed';
       note =
         task.kind === 'tests'
-          ? { onBase: this.shownOnBase(await testsOnBase(repo.git, change, trials)) }
+          ? {
+              onBase: this.shownOnBase(await testsOnBase(repo.git, { ...change, isGreen }, trials)),
+            }
           : { probes: this.shownProbes(await runProbes(repo, { ...change, began }, trials)) };
     } catch (error) {
-      // A stop is no fault of the change's, and neither is an outage.
-      if (signal.aborted || isOutage(error)) await notes.set(key, { tries });
-      if (signal.aborted) return;
+      if (signal.aborted) return notes.set(key, { tries, stops: stops + 1 });
+      // An outage is no fault of the change's.
+      if (isOutage(error)) await notes.set(key, { tries, stops });
       if (isOutage(error) || !(error instanceof UserError)) throw error;
       note = { cause: this.shown(error.message, 300) };
     }
@@ -150,7 +160,7 @@ export class Proofs {
   }
 
   /** A secret must be masked before its line is cut. */
-  private shown(text: string, limit = MAX_TEXT): string {
-    return truncate(oneLine(maskOf(this.repo.ctx.env).text(text)), limit);
+  private shown(text: string, limit = MAX_TEXT, mask = maskOf(this.repo.ctx.env)): string {
+    return truncate(oneLine(mask.text(text)), limit);
   }
 }

@@ -9,6 +9,8 @@ import type { SourceLine } from './lexer.js';
 
 const MAX_FILES = 200;
 const MAX_FILE_BYTES = 200_000;
+/** A scan reads the change, and other issues wait for that. */
+const MAX_READING_MS = 10_000;
 
 /** `start` and `oldStart` count from 0. */
 export interface Hunk {
@@ -61,9 +63,11 @@ async function readFiles(git: Git, files: ChangedFile[], range: string[]): Promi
     patch.split('\ndiff --git ').map((part) => [/\nindex (\w+\.\.\w+)/.exec(part)?.[1], part]),
   );
   const lexer = readable.some(({ role }) => role === 'source') && (await import('./lexer.js'));
+  const deadline = performance.now() + MAX_READING_MS;
   for (const file of readable) {
     const { before, after, role } = file;
     const language = role === 'source' ? languageOf(after.path) : undefined;
+    if (language && performance.now() > deadline) continue;
     const [old, lines] = sides(file).map(({ blob }) => {
       const text = texts.get(blob) ?? '';
       return language && lexer ? lexer.lex(language, text) : testLines(text);

@@ -54,7 +54,7 @@ export async function runProbes(
   if (usual.failure) {
     return result(
       usual.checkMs >= budgetMs
-        ? 'The checks take longer than probe_seconds.'
+        ? 'The checks did not finish within probe_seconds.'
         : `The checks did not pass on the commit itself. ${usual.failure.reason}`,
     );
   }
@@ -77,7 +77,8 @@ export async function runProbes(
     for (let passes = 0; passes < 2; passes++) {
       if (leftMs() <= 0) return undefined;
       const { failure } = await trials.run(tree, { ...limits, totalMs: leftMs() });
-      if (failure) return leftMs() > 0 && passes === 0 ? false : undefined;
+      // One that was ended at a limit may only have been slow, or waiting for its turn.
+      if (failure) return failure.hasExited && passes === 0 ? false : undefined;
       // A setup may have made the file anew.
       const left = await trials.read(path);
       if ((left && normalizeText(left)) !== (content && normalizeText(content))) return undefined;

@@ -7,7 +7,7 @@ import type { Trials } from './trials.js';
 
 /** How compilers, loaders and linters say that no test has run. */
 const UNBUILT =
-  /\berror (?:TS|CS)\d+|error\[E\d+\]|could not compile|\[(?:build|setup) failed\]|^(?:vet: )?\S+\.go:\d+:\d+: |:\d+(?::\d+)?: (?:fatal )?error\b|undefined reference to|COMPILATION ERROR|Compilation failed|^\W*(?:E +)?(?:Syntax|Import|ModuleNotFound|Indentation)Error\b|ERROR collecting|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|Test suite failed to run|\(LoadError\)|Parse error:|^\s+\d+:\d+\s+error\s|^\S+\.py:\d+:\d+: [A-Z]+\d+ |^\s*--> \S+\.py:\d+/;
+  /\berror (?:TS|CS)\d+|error\[E\d+\]|could not compile|\[(?:build|setup) failed\]|^(?:vet: )?\S+\.go:\d+:\d+: |^\S+:\d+(?::\d+)?: (?:fatal )?error: (?!.*XCT)|undefined reference to|COMPILATION ERROR|Compilation failed|^\W*(?:E +)?(?:Syntax|Import|ModuleNotFound|Indentation)Error\b|ERROR collecting|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|Test suite failed to run|\(LoadError\)|Parse error:|^\s+\d+:\d+\s+error\s|^\S+\.py:\d+:\d+: [A-Z]+\d+ |^\s*--> \S+\.py:\d+/;
 /** How test runners report a test that has run and failed. */
 const FAILED =
   /^\s*(?:not ok\b|--- FAIL: |FAILED \S|(?:FAIL|ERROR): \w+ \(|[✖✕×] |● .+ › |\d+ failing|test \S+ \.\.\. FAILED|Failures:|FAILURES!|\[ +FAILED +\]|Failed \S+ \[)|AssertionError|\b[1-9]\d* failed\b|Failures: [1-9]|\b[1-9]\d* failures?\b/;
@@ -29,15 +29,16 @@ export function readTests(files: ChangedFile[]): TestFacts & { isToRun: boolean 
   };
 }
 
+/** `isGreen`: the checks are known to pass on `from` as it is. */
 export async function testsOnBase(
   git: Git,
-  { from, files }: { from: string; files: ChangedFile[] },
+  { from, files, isGreen }: { from: string; files: ChangedFile[]; isGreen: boolean },
   trials: Trials,
 ): Promise<OnBase> {
   const entries = await Promise.all(files.map((file) => testsIn(git, file)));
   const tree = await treeWith(git, from, entries.flat());
-  const run = async (): Promise<OnBase> => {
-    const { failure, isSetUp } = await trials.run(tree);
+  const run = async (variant = tree): Promise<OnBase> => {
+    const { failure, isSetUp } = await trials.run(variant);
     if (!failure) return { result: 'passed' };
     const { command, reason, output, hasExited } = failure;
     if (!isSetUp || !hasExited) return { result: 'unknown', detail: reason };
@@ -48,6 +49,11 @@ export async function testsOnBase(
   const found = first.result === 'unbuilt' || first.result === 'unknown' ? first : await run();
   if (found.result !== 'unknown' && (found.result === 'passed') !== (first.result === 'passed'))
     return { result: 'unknown', detail: 'The checks passed there once and failed once.' };
+  if (found.result === 'failed' && !isGreen) {
+    const alone = await run(await git.run(['rev-parse', `${from}^{tree}`]));
+    if (alone.result === 'failed')
+      return { result: 'unknown', detail: 'A test fails there without them too.' };
+  }
   // No compiler looks at a new source file whose module the base does not declare.
   const isInNewFile = (file: ChangedFile): boolean =>
     file.role === 'source' && isDeletion(file.before);

@@ -33,7 +33,7 @@ export async function diffText(
     const patch = await git.run([...limit, ...DIFF, '--find-renames', ...range, '--', ...paths], {
       env,
     });
-    const text = visible(maskOf(ctx.env).text(patch));
+    const text = visible(maskOf(ctx.env).strict(patch));
     if (text.length > room) continue;
     room -= text.length + 1;
     patches.set(file, text);
@@ -52,7 +52,7 @@ function visible(patch: string): string {
   return patch
     .replaceAll('\r\n', '\n')
     .replace(
-      /[^\P{Cc}\t\n]|\p{Cf}/gu,
+      /[^\P{Cc}\t\n]|[\p{Cf}\p{Default_Ignorable_Code_Point}\u2028\u2029\u2800]/gu,
       (mark) => `<U+${mark.codePointAt(0)?.toString(16).toUpperCase() ?? ''}>`,
     );
 }

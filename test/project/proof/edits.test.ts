@@ -1,4 +1,6 @@
 import { expect, test } from '@jest/globals';
+import { isTestFile } from '../../../src/project/proof/file-roles.js';
+import { lex } from '../../../src/project/proof/lexer.js';
 import { readChange } from '../../../src/project/proof/read-change.js';
 import { planProbes } from '../../../src/project/proof/run-probes.js';
 import { kindOfFailure, readTests } from '../../../src/project/proof/tests-on-base.js';
@@ -87,11 +89,33 @@ test('probes are spread over files and hunks, and each changes only its own plac
   expect(probes[5].content()).toBe(lines((n) => `f(${n === 1 ? 2 : n});`));
 });
 
+test('source that a grammar cannot get through is left unread', () => {
+  const words = `${'a '.repeat(400)}\n`.repeat(240);
+  expect(lex('java', 'int a;\n')).toHaveLength(1);
+  expect(lex('java', words, 50)).toBeUndefined();
+  expect(lex('javascript', `${'`${\n'.repeat(20_000)}1${'}`\n'.repeat(20_000)}`)).toBeUndefined();
+  expect(lex('java', 'int a = "1";\n')[0].code).toBe('int a = \0\0\0;\n');
+});
+
+test('a file is a test by the names that runners look for', () => {
+  const tests = 'test_a.py test-a.js a_test.go a-test.js tests.py a.spec.ts a_spec.rb ATest.java';
+  const others = 'spec.go pod_spec.go hat-spec.ts PodSpec.java tests-on-base.ts a-test-run.ts';
+  expect(`${tests} ${others}`.split(' ').filter(isTestFile).join(' ')).toBe(tests);
+});
+
+const PYTHON = (doc, value) =>
+  `# A\n'''${doc}'''\n\ndef f(\n    a,\n):\n    '''${doc}\n    '''\n    return {\n      'a':\n        '${value}' }\n`.replaceAll(
+    '\n',
+    '\r\n',
+  );
+
 const RUST = (code, test) => `fn f() { ${code} }\n\n#[cfg(test)]\nmod t {\n${test}}\n`;
 
 test.each([
   ['code alone', { 'a.js': 'g();\n' }, { shape: 'untested', isToRun: false }],
   ['a string alone', { 'a.js': "f('b'); // One\n" }, { shape: 'untested' }],
+  ['docstrings alone', { 'a.py': PYTHON('New\n\n    More', 'a') }, { shape: undefined }],
+  ['a string on a line of its own', { 'a.py': PYTHON('Old', 'b') }, { shape: 'untested' }],
   ['an unknown language', { 'a.zig': 'x' }, { shape: 'untested' }],
   ['a comment and docs', { 'a.js': "f('a');\n", 'README.md': 'x' }, { shape: undefined }],
   ['a test alone', { 'a_test.go': 'one\ntwo\nthree\n' }, { shape: 'only-tests', lines: [] }],
@@ -109,6 +133,7 @@ test.each([
   const before = {
     'a.js': "f('a'); // One\n",
     'a_test.go': 'one\ntwo',
+    'a.py': PYTHON('Old', 'a'),
     'a.rs': RUST('a', '  old();\n'),
   };
   expect((await change(before, after)).tests).toMatchObject(expected);
@@ -120,6 +145,8 @@ test.each([
   ["E   ImportError: cannot import name 'add'\n1 error in 0.1s", 'unbuilt'],
   ['FAILED test_a.py::test_add - assert 1 == 2', 'failed'],
   ["# SyntaxError: The requested module './a.js' has no export\nnot ok 1 - a.test.js", 'unbuilt'],
+  ['--- FAIL: TestAdd (0.00s)\n    a_test.go:9: error: no sum', 'failed'],
+  ['a.c:3:1: error: expected a name', 'unbuilt'],
   ['not ok 1 - adds', 'failed'],
   ["  3:7  error  'add' is not defined  no-undef\n\n✖ 1 problem", 'unbuilt'],
   ['error[E0425]: cannot find function `add`', 'unbuilt'],

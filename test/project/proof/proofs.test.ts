@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { diffText } from '../../../src/project/review/diff-text.js';
 import { Sandbox, waitFor } from '../../helpers/sandbox.js';
 import { prover } from './prover.js';
 
@@ -79,6 +80,37 @@ test('a stop leaves the proof to do, but one that keeps killing its member is gi
     await expect(proving).rejects.toThrow('Killed');
   }
   expect(await facts()).toMatchObject({ due: [], probes: { cause: 'It was cut off 3 times.' } });
+});
+
+test('a proof that is longer than its shifts is given up', async () => {
+  const { code, facts } = await prover(project(), { checks: ['true'] });
+  const { due, from } = await facts();
+  const stopped = { run: () => Promise.reject(new Error('Stopped')) };
+  for (let shifts = 0; shifts < 3; shifts++)
+    await code.proofs.prove(from.start.commit, due[0], stopped, AbortSignal.abort());
+  expect(await facts()).toMatchObject({ due: [], probes: { cause: 'It was cut off 3 times.' } });
+});
+
+test('a probe whose check is killed does not count as tried', async () => {
+  const checks = ['grep -q low=2 a.sh || kill -KILL $$; grep -q high=2 a.sh'];
+  const { probes } = await (await prover(project(), { checks })).prove();
+  expect(probes).toMatchObject({ possible: 2, tried: 1 });
+});
+
+test('a test that fails on the base anyway is not taken for one of the new ones', async () => {
+  const box = project({ 'test/a.sh': 'true' });
+  const config = { checks: [`${CHECK} || { echo 'not ok 1'; exit 1; }`], probe_seconds: 0 };
+  const { whole } = await (await prover(box, config)).prove();
+  expect(whole.onBase).toMatchObject({ result: 'unknown', detail: expect.stringContaining('too') });
+});
+
+test('the diff hides secrets and no code, and shows what has no width', async () => {
+  const line = 'u = "x://a:"+run()+"@b"';
+  const box = project({ 'b.js': `${line}\nlet \u3164 = "canary-5f1c9d27e8b34a60"\n` });
+  const { code, facts } = await prover(box, {}, { env: { A_TOKEN: 'canary-5f1c9d27e8b34a60' } });
+  const { base, start } = (await facts()).from;
+  const diff = await diffText(code.repo, [{ path: 'b.js' }], [base.commit, start.commit]);
+  expect(diff).toContain(`+${line}\n+let <U+3164> = "***"`);
 });
 
 test.each([
