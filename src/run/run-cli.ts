@@ -11,7 +11,7 @@ import { denialAdvice, launch as claude } from './clis/claude.js';
 import { launch as codex } from './clis/codex.js';
 import { launch as copilot } from './clis/copilot.js';
 import { launch as gemini } from './clis/gemini.js';
-import type { Launch, Launcher } from './clis/launch.js';
+import { budgetLeft, type Launch, type Launcher } from './clis/launch.js';
 import { mcpServers } from './clis/mcp.js';
 import { launch as opencode } from './clis/opencode.js';
 import { launch as pi } from './clis/pi.js';
@@ -25,7 +25,6 @@ import { UsageTally } from './tally.js';
 import { runWatched, type WatchedEnd } from './watched-run.js';
 
 const MAX_DENIALS_TOLD = 5;
-const CENT = 0.01;
 
 const LAUNCHERS: Record<string, Launcher> = { claude, codex, gemini, copilot, opencode, pi };
 
@@ -40,8 +39,7 @@ export async function runCli(ctx: Context, run: AgentRun): Promise<AgentEnd> {
   const prepare = async (prompt: string, spentUsd = 0): Promise<Launch> => {
     await removeAll(scratch);
     await mkdir(scratch, { recursive: true, mode: 0o700 });
-    const budgetUsd =
-      run.budgetUsd && Math.max(run.budgetUsd - spentUsd, Math.min(run.budgetUsd, CENT));
+    const budgetUsd = run.budgetUsd && budgetLeft(run.budgetUsd, spentUsd);
     const servers = await mcpServers(place);
     return launcher({ ...place, prompt, budgetUsd, isWebClosed, servers, mayResume: !!run.steers });
   };
@@ -75,7 +73,7 @@ async function runLegs(
   return untilUnsteered(run, async ({ prompt, news, signal }) => {
     const leg = { ...run, prompt, signal };
     unheard += news;
-    const resumed = session?.resume?.(unheard);
+    const resumed = session?.resume?.(unheard, counted?.usage.cost?.usd);
     if (session && resumed && counted) {
       counted.nextProcess(resumed);
       const launch = { ...session, input: unheard, ...resumed };

@@ -114,6 +114,10 @@ test.each([
   ],
   ['a late comment', { before: (table, issue) => table.say(issue, 'Is this right?', stranger) }],
   ['a comment on the pull request', { revision: { pull: pullWith(reply({ body: 'Hm' })) } }],
+  [
+    '`Take over` on the pull request',
+    { revision: { pull: pullWith(reply({ body: 'Take over' })) } },
+  ],
   ['a closed pull request', { revision: { pull: { ...pullWith(), state: 'closed' } } }],
   ['a pull request that cannot be read', { revision: { unread: 'No.' } }],
   ['CI that cannot be read', { revision: { ci: { ...green, unread: 'No.' } } }],

@@ -3,6 +3,8 @@ import { probeAgents } from '../../src/loop/backends.js';
 import { checkLoopConfig } from '../../src/loop/config/load.js';
 import { stageEvents } from '../../src/loop/stage.js';
 import { playedBy } from '../../src/rehearsal/scenario-config.js';
+import { launch as claude } from '../../src/run/clis/claude.js';
+import { flagValue } from '../../src/run/clis/launch.js';
 import { UsageTally } from '../../src/run/tally.js';
 import { Sandbox } from '../helpers/sandbox.js';
 
@@ -20,6 +22,18 @@ test.each([
   expect(tally.usage.cost.usd).toBe(5);
   tally.add(use(sum), undefined);
   expect(tally.usage).toMatchObject({ cost: { usd: 5 }, tokens: { input: 5 } });
+});
+
+test.each([
+  [10, [], '6'],
+  [10, ['--max-budget-usd=5'], '1'],
+  [3, [], '0.01'],
+  [undefined, [], undefined],
+])('of $%s and %j, a resumed Claude Code may spend $%s after $4', async (budgetUsd, args, left) => {
+  const start = { args, prompt: '', cwd: '', folder: '', servers: [], disallowedTools: [] };
+  const session = await claude({ ...start, budgetUsd });
+  session.onLine('{"session_id":"session-1"}');
+  expect(flagValue(session.resume('use v2', 4).args, '--max-budget-usd')).toBe(left);
 });
 
 test('a confined hat cannot write guidance for an issue', async () => {

@@ -1,6 +1,6 @@
 import { CLAUDE_TASK_TOOLS, CLAUDE_TODO_TOOL } from '../backend-table.js';
 import { checkoutSettings } from './claude-settings.js';
-import { type CliStart, flagValue, type Launch, resumable } from './launch.js';
+import { budgetLeft, type CliStart, flagValue, type Launch, resumable } from './launch.js';
 import { byName } from './mcp.js';
 import { type Settings, writeSettings } from './settings.js';
 
@@ -25,8 +25,9 @@ export async function launch(start: CliStart): Promise<Launch> {
   const settingsFile = isInCheckout && (await writeSettings(scratch, 'settings.json', own));
   // The loop keeps the task list, since Claude Code's own would be gone with the process.
   const disallowed = [CLAUDE_TODO_TOOL, ...CLAUDE_TASK_TOOLS, ...start.disallowedTools];
-  const isAllowanceLowest =
-    budgetUsd !== undefined && budgetUsd < Number(flagValue(args, '--max-budget-usd') ?? Infinity);
+  const ownLimit = Number(flagValue(args, '--max-budget-usd') ?? Infinity);
+  const isAllowanceLowest = budgetUsd !== undefined && budgetUsd < ownLimit;
+  const limit = isAllowanceLowest ? budgetUsd : ownLimit;
   const hasMentions = prompt.includes('@');
   const flags = [
     ...['--print', '--verbose', '--output-format', 'stream-json'],
@@ -48,8 +49,14 @@ export async function launch(start: CliStart): Promise<Launch> {
   const all = flags.filter((flag) => flag !== false);
   return {
     args: all,
-    ...resumable('session_id', (id, words) => ({
-      args: [...(hasMentions ? [] : [AS_JSON]), ...all, `--resume=${id}`],
+    ...resumable('session_id', (id, words, spentUsd) => ({
+      args: [
+        ...(hasMentions ? [] : [AS_JSON]),
+        ...all,
+        // Each process counts towards this from zero.
+        ...(Number.isFinite(limit) ? [`--max-budget-usd=${budgetLeft(limit, spentUsd)}`] : []),
+        `--resume=${id}`,
+      ],
       input: asText(words),
       isCumulative: true,
     })),

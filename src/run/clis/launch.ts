@@ -2,6 +2,8 @@ import type { Environment, Reporter } from '../../support/context.js';
 import { own } from '../../support/own.js';
 import type { AgentEvent } from '../readers/event.js';
 
+const CENT = 0.01;
+
 export interface McpServer {
   name: string;
   /** It is declared where the CLI starts, so one that reads `.mcp.json` has it already. */
@@ -53,7 +55,7 @@ export interface Launch {
   /** Runs once the process has ended, and returns what that has told only in a file. */
   finish?: () => Promise<AgentEvent[]>;
   /** How to go on in the session that this start began. Undefined if that is not known. */
-  resume?: (words: string) => Resumption | undefined;
+  resume?: (words: string, spentUsd?: number) => Resumption | undefined;
 }
 
 interface Resumption extends Pick<Launch, 'args' | 'input'> {
@@ -64,14 +66,19 @@ interface Resumption extends Pick<Launch, 'args' | 'input'> {
 /** Follows a CLI's output for the first id under this key, to resume that session. */
 export function resumable(
   key: string,
-  resume: (id: string, words: string) => Resumption,
+  resume: (id: string, words: string, spentUsd?: number) => Resumption,
 ): Required<Pick<Launch, 'onLine' | 'resume'>> {
   const pattern = new RegExp(`(?<!\\\\)"${key}":"(\\w[\\w-]{7,79})"`);
   let id: string | undefined;
   return {
     onLine: (line) => void (id ??= pattern.exec(line)?.[1]),
-    resume: (words) => (id === undefined ? undefined : resume(id, words)),
+    resume: (words, spentUsd) => (id === undefined ? undefined : resume(id, words, spentUsd)),
   };
+}
+
+/** What a later process of a run may spend. Never nothing, which a CLI refuses or takes for no limit. */
+export function budgetLeft(budgetUsd: number, spentUsd = 0): number {
+  return Math.max(budgetUsd - spentUsd, Math.min(budgetUsd, CENT));
 }
 
 export type Launcher = (start: CliStart) => Launch | Promise<Launch>;
