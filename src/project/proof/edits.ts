@@ -85,6 +85,8 @@ function flipsOf(file: TreeEntry, language: Language, lines: SourceLine[], at: n
   const { text = '', code = '', isTest } = lines[at] ?? {};
   // A shebang, a preprocessor's line or an import holds names and paths without quotes.
   if (isTest || /^\s*(?:#|import\b|package\b)/.test(code)) return [];
+  // A grammar may take a regular expression for two divisions.
+  if (/[\s(=,]\/[^\s/].*\//.test(code)) return [];
   const flipped = (OWN_FLIPS[language] ?? FLIPS).flatMap(([pattern, to]) =>
     [...code.matchAll(pattern)].map(({ 0: found, index }) => {
       const other = typeof to === 'function' ? to(found) : (to[found] ?? found);

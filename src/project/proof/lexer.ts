@@ -44,6 +44,11 @@ const lowlight = createLowlight({
 
 /** The grammars miss the string in `'use strict'`, and those in the head of an interface. */
 const PLAIN_STRING = /(['"])[\w .:-]*\1/g;
+/** Where no pattern has slashes, these are sure. The grammars miss them in parameters and annotations. */
+const LEFT_OVER = /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"/g;
+const LIKE_C = new Set<Language>(['cpp', 'csharp', 'go', 'java', 'kotlin', 'rust']);
+/** The grammar knows a here-document only by a word without quotes. */
+const QUOTED_HERE = /(?<!<)(<<-? *)(['"])(\w+)\2/g;
 /** In `code`: a string that opens a module, a class or a function. */
 const DOCSTRING = /(^\s*|(?:^|\n)[ \t]*(?:class\b|def\b|async def\b|\)).*:\s*\n[ \t]*)(\0[\0\n]*)/g;
 const RUST_TEST = /^\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:test|rstest|bench)\b)/;
@@ -69,14 +74,15 @@ export function lex(
       const inner = kind === 'code' ? kindOf(String(node.properties.className)) : kind;
       for (const child of node.children) visit(child, inner);
     } else if (node.type === 'text') {
-      const filled = (filler: string): string => node.value.replace(/[^\n]/g, filler);
-      bare += kind === 'comment' ? filled(' ') : node.value;
+      bare += kind === 'comment' ? blank(node.value) : node.value;
       if (kind === 'pattern') code += node.value.replace(/[ -~]/g, disguised);
-      else code += kind === 'code' ? node.value : filled(kind === 'comment' ? ' ' : '\0');
+      else
+        code += kind === 'code' ? node.value : blank(node.value, kind === 'comment' ? ' ' : '\0');
     }
   };
   const read = (): void => {
-    for (const node of lowlight.highlight(language, source).children) visit(node, 'code');
+    const text = language === 'bash' ? source.replace(QUOTED_HERE, '$1 $3 ') : source;
+    for (const node of lowlight.highlight(language, text).children) visit(node, 'code');
   };
   try {
     // Nothing else in the member runs meanwhile, and only this can end a pattern's search.
@@ -85,7 +91,14 @@ export function lex(
     // It has run out of time, or of stack.
     return undefined;
   }
-  if (language === 'python') bare = withoutDocstrings(bare, code);
+  if (language === 'python') {
+    const docstrings = code.replace(DOCSTRING, (_, head: string, doc: string) => head + blank(doc));
+    bare = blankedLike(bare, code, docstrings);
+  }
+  if (LIKE_C.has(language)) {
+    const mended = code.replace(LEFT_OVER, (it) => blank(it, it.startsWith('"') ? '\0' : ' '));
+    [bare, code] = [blankedLike(bare, code, mended), mended];
+  }
   if (language.endsWith('script'))
     code = code.replace(PLAIN_STRING, (it) => '\0'.repeat(it.length));
   // A quote that is left over belongs to a string that the grammar has missed. In Rust it marks a lifetime.
@@ -101,13 +114,14 @@ export function lex(
   return lines;
 }
 
-function withoutDocstrings(bare: string, code: string): string {
-  let [text, at] = ['', 0];
-  for (const { index, 1: head = '', 2: doc = '' } of code.matchAll(DOCSTRING)) {
-    text += bare.slice(at, index + head.length) + doc.replaceAll('\0', ' ');
-    at = index + head.length + doc.length;
-  }
-  return text + bare.slice(at);
+function blank(text: string, filler = ' '): string {
+  return text.replace(/[^\n]/g, filler);
+}
+
+/** `text` with spaces where `after` has new ones against `before`. */
+function blankedLike(text: string, before: string, after: string): string {
+  if (before === after) return text;
+  return text.replace(/[^ ]/g, (it, at: number) => (after[at] === ' ' ? ' ' : it));
 }
 
 function kindOf(scope: string): Kind {

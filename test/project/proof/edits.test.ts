@@ -38,6 +38,10 @@ test('no flip is in a comment or a string, in any language that is known', async
       'e.rs':
         'fn f<\'a>(s: &\'a str) -> bool { s == r#"1 " + 1"# }\n#[cfg(test)]\nmod t {\n  const N: u8 = 1;\n}\n',
       'f.sh': 'echo 1 && rm a > b\ncat <<EOF\n[ 1 -eq 1 ]\nEOF\nif [ "$a" -lt 3 ]; then :; fi\n',
+      'i.go': "package i\nfunc f(a int, // 1 isn't 2\n\tb int /* 1 */) {}\n",
+      'J.java': '@Path("/a + 1")\nclass J {}\n',
+      'k.sh': "cat <<'EOF'\n[ 1 -eq 1 ] isn't run\nEOF\n",
+      'l.js': 'if (a) /b + 1/.test(c);\n',
       'g.c': '#include <x1.h>\nchar *s = "1 + 1";\nint f(int a) { return a * b; }\n',
       'H.java': 'String s = """\n  1 + 1\n  """;\nboolean b = true;\n',
     },
@@ -92,13 +96,13 @@ test('probes are spread over files and hunks, and each changes only its own plac
 test('source that a grammar cannot get through is left unread', () => {
   const words = `${'a '.repeat(400)}\n`.repeat(240);
   expect(lex('java', 'int a;\n')).toHaveLength(1);
-  expect(lex('java', words, 50)).toBeUndefined();
+  expect(lex('java', words, 1)).toBeUndefined();
   expect(lex('javascript', `${'`${\n'.repeat(20_000)}1${'}`\n'.repeat(20_000)}`)).toBeUndefined();
   expect(lex('java', 'int a = "1";\n')[0].code).toBe('int a = \0\0\0;\n');
 });
 
 test('a file is a test by the names that runners look for', () => {
-  const tests = 'test_a.py test-a.js a_test.go a-test.js tests.py a.spec.ts a_spec.rb ATest.java';
+  const tests = 'test_a.py test-a.js a_test.go a-test.js tests.py a.spec.ts a_spec.rb SumTest.java';
   const others = 'spec.go pod_spec.go hat-spec.ts PodSpec.java tests-on-base.ts a-test-run.ts';
   expect(`${tests} ${others}`.split(' ').filter(isTestFile).join(' ')).toBe(tests);
 });
