@@ -17,12 +17,12 @@ const MAX_DEPTH = 5;
 /** The commit that is checked out, and the one whose `.gitmodules` says where submodules are. */
 interface Commits {
   commit: string;
-  trusted: string;
+  trusted: string | undefined;
 }
 
-interface Submodule {
+/** Anyone can put a commit on a server, by a pull request. So only the one that its trusted parent names is trusted. */
+interface Submodule extends Commits {
   path: string;
-  commit: string;
   /** The member's bare clone of it. */
   repo: ProjectRepo;
   place: TreePlace;
@@ -48,7 +48,7 @@ export class Submodules {
     if (!(await exists(join(this.place.dir, '.gitmodules')))) return [];
     const paths: string[] = [];
     for (const each of await this.list(commits)) {
-      const { path, commit, repo, tree } = each;
+      const { path, commit, trusted, repo, tree } = each;
       const tip = { branch: BRANCH, commit };
       await repo.fetch(tip).catch((error: unknown) => {
         if (!(error instanceof UserError)) throw error;
@@ -56,12 +56,13 @@ export class Submodules {
           cause: error,
         });
       });
-      await repo.largeFiles.download(tip, [commit]);
+      if (trusted === commit || (trusted !== undefined && (await canFetch(repo, trusted))))
+        await repo.largeFiles.download({ ...tip, commit: trusted }, [commit]);
       const own = kept.flatMap((pattern) =>
         pattern.startsWith(`/${path}/`) ? pattern.slice(path.length + 1) : [],
       );
       await tree.layOut(tip, { kept: [...ANYWHERE.filter((name) => kept.includes(name)), ...own] });
-      const inner = await this.within(each).layOut({ commit, trusted: commit }, own);
+      const inner = await this.within(each).layOut(each, own);
       paths.push(path, ...inner.map((below) => `${path}/${below}`));
     }
     return paths;
@@ -75,7 +76,7 @@ export class Submodules {
       if (!(await isPlainPath(this.place.root, tree.dir))) continue;
       if (!(await unlessMissing(readdir(tree.dir)))?.length) continue;
       const ignored = this.ignoredIn(path, above);
-      const inner = await this.within(each).takeBack({ commit, trusted: commit }, ignored);
+      const inner = await this.within(each).takeBack(each, ignored);
       edits.push(...inner.map((edit) => ({ ...edit, path: `${path}/${edit.path}` })));
 
       await repo.fetch({ branch: BRANCH, commit });
@@ -132,7 +133,7 @@ export class Submodules {
   }
 
   private async list({ commit, trusted }: Commits): Promise<Submodule[]> {
-    if (this.depth === MAX_DEPTH) return [];
+    if (this.depth === MAX_DEPTH || trusted === undefined) return [];
     const { git, ctx, setup, project } = this.repo;
     const flags = ['-z', '--blob', `${trusted}:.gitmodules`, '--get-regexp', '^submodule\\.'];
     const { stdout } = await git.attempt(['config', ...flags]);
@@ -145,17 +146,25 @@ export class Submodules {
       const [written, update] = ['url', 'update'].map((name) =>
         settings.get(key.replace(/path$/, name)),
       );
-      const entry = await git.attempt(['ls-tree', '-z', commit, '--', path]);
-      const [, id] = /^160000 commit (\w+)\t/.exec(entry.stdout) ?? [];
-      if (!written || update === 'none' || !id || !entry.stdout.endsWith(`\t${path}\0`)) continue;
+      const id = await this.pinnedAt(commit, path);
+      if (!written || update === 'none' || !id) continue;
+      const commits = {
+        commit: id,
+        trusted: commit === trusted ? id : await this.pinnedAt(trusted, path),
+      };
       const url = this.addressOf(written);
       const clone = join(git.dir, 'submodules', `${shortHash(url)}.git`);
       const repo = new ProjectRepo(setup, { ...project, url }, clone);
       const { root, dir, state } = this.place;
       const place = { root, dir: join(dir, path), state: join(state, shortHash(path)) };
-      found.push({ path, commit: id, repo, place, tree: new WorkTree(ctx, repo.git, place) });
+      found.push({ ...commits, path, repo, place, tree: new WorkTree(ctx, repo.git, place) });
     }
     return found;
+  }
+
+  private async pinnedAt(commit: string, path: string): Promise<string | undefined> {
+    const { stdout } = await this.repo.git.attempt(['ls-tree', '-z', commit, '--', path]);
+    return stdout.endsWith(`\t${path}\0`) ? /^160000 commit (\w+)\t/.exec(stdout)?.[1] : undefined;
   }
 
   private addressOf(written: string): string {

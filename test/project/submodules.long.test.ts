@@ -166,6 +166,28 @@ test('an edit in a submodule is rescued also where .gitmodules is gone', async (
   expect(rescued).toContain('++mine');
 });
 
+test("a submodule's commit that main does not name cannot have another repo fetched", async () => {
+  const { box, repo, from, checkout } = await project;
+  box.git('.', 'init', '-qb', 'main', 'private');
+  box.commit('private', { 'secret.txt': 'Ours\n' });
+  const pin = (name, path, target) => {
+    const id = box.git(target, 'rev-parse', 'HEAD');
+    box.git(name, 'update-index', '--add', '--cacheinfo', `160000,${id},${path}`);
+    box.git(name, 'commit', '-qm', 'Pin');
+  };
+  for (const name of ['lib', 'app']) box.git(name, 'checkout', '-qb', 'theirs');
+  box.git('lib', 'config', '-f', '.gitmodules', 'submodule.loot.path', 'loot');
+  box.git('lib', 'config', '-f', '.gitmodules', 'submodule.loot.url', '../private');
+  box.git('lib', 'add', '.gitmodules');
+  pin('lib', 'loot', 'private');
+  pin('app', 'vendor/lib', 'lib');
+  const start = { ...from.start, commit: box.git('app', 'rev-parse', 'HEAD') };
+  await repo.fetch(start);
+  await checkout.layOut({ ...from, start });
+  const has = (path) => box.exists(`job/app/vendor/lib/${path}`);
+  expect([has('inner/inner.txt'), has('loot/secret.txt')]).toEqual([true, false]);
+});
+
 test("hats and checks have main's submodules, and a hat may merge a person's change to them", async () => {
   const rig = new Rig({ project: { checks: ['cat vendor/lib/inner/inner.txt'] } });
   addSubmodules(rig.box);
