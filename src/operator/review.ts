@@ -67,7 +67,8 @@ export async function draftReview(session: BoardSession, request: ReviewRequest)
   const awaits = next.type === 'wait' ? next.awaits : undefined;
   const last = historyOf(open).findLast((step) => step.reviewed)?.reviewed;
   const isDue = awaits === 'answer' || (awaits === 'reply' && last?.commit !== commit);
-  return { open, reply: [isDue && reviewLine(name), note].filter(Boolean).join('\n\n') };
+  // Any follow-up looks at the newest commit. Thanks or an approval must not become one.
+  return { open, reply: note || (isDue ? reviewLine(name) : '') };
 }
 
 /** Without a project, the one that has it. */

@@ -40,11 +40,14 @@ test("a person's red branch gets findings in one run, and is mended only on a br
   await team.once();
   expect((await team.board.issue(1)).comments.at(-1).body).toContain('Each starts at commit');
   expect(refs()).toBe(before);
-  await team.human.comment(1, 'Approved');
+  box.commit('app', { 'more.txt': 'more\n' });
+  box.git('app', 'push', '-q', '../app.git', 'mine');
+  const pushed = refs();
+  await review('origin/mine', 'Approved', '--no-wait');
   await team.once();
   expect((await team.board.issue(2)).status).toBe('po:accept');
   expect(box.git('app.git', 'show', 'botminter/issue-2:cart.txt')).toBe('one\ntwo');
-  expect(refs().replace(/^.*issue-2\n/, '')).toBe(before);
+  expect(refs().replace(/^.*issue-2\n/, '')).toBe(pushed);
 }, 240_000);
 
 test("a labelled fork's commit needs an approver, runs confined, and gets one review", async () => {
