@@ -125,8 +125,8 @@ export async function issueParts(
 }
 
 /** A hat whose report is the product has no branch to be told of. */
-function codeUse({ process }: View, { reviewed, code, outcomes }: Job): string {
-  if (reviewed) return 'theirs';
+function codeUse({ process }: View, { status, code, outcomes }: Job): string {
+  if (own(process.statuses, status)?.reviews_branch) return 'theirs';
   const isProduct = Object.values(outcomes).every((to) => own(process.statuses, to)?.report);
   return code === 'read' && isProduct ? 'look' : String(code);
 }

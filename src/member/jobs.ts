@@ -25,7 +25,7 @@ import {
   runHatJob,
 } from './held-job.js';
 import { type IssueError, JobErrors } from './job-errors.js';
-import { StrangersCode } from './strangers-code.js';
+import { meetsStrangersCode, StrangersCode } from './strangers-code.js';
 import { FIRST_STRANGERS_FOLDER } from '../job/strangers-folder.js';
 import { WorkspaceFolder } from '../job/workspace-folder.js';
 import { postGuidance } from './tell-hat.js';
@@ -346,7 +346,7 @@ export class Jobs {
   private freeFolder(job?: Job): OwnFolder {
     const held = [...this.entries.values()].map(({ folder }) => folder);
     const taken = [...held, ...(this.errands?.folders ?? [])].map(({ dir }) => dir);
-    for (let number = job?.reviewed?.isStrangers ? FIRST_STRANGERS_FOLDER : 1; ; number++) {
+    for (let number = job && meetsStrangersCode(job) ? FIRST_STRANGERS_FOLDER : 1; ; number++) {
       const folder = new OwnFolder(this.ctx, this.sync, number);
       if (!taken.includes(folder.dir)) return folder;
     }

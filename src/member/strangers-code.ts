@@ -1,10 +1,17 @@
 import { OwnFolder } from '../job/own-folder.js';
 import { StrangersFolder } from '../job/strangers-folder.js';
+import { backendsOf } from '../loop/backends.js';
+import type { LoopConfig } from '../loop/config/schema.js';
+import { RALPH } from '../loop/topics.js';
 import { admittedCommits } from '../process/branch-review.js';
 import type { Job, Next } from '../process/next.js';
 import { Projects } from '../project/projects.js';
+import { checkEnvironment } from '../run/environment.js';
+import { guardedKeys } from '../run/sandbox/providers.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
+import { secretsOfVariable } from '../support/secret-values.js';
+import { listed } from '../support/text.js';
 import type { TeamSync } from '../workspace/team-sync.js';
 import { MemberSandbox } from './confinement.js';
 import type { HatJob } from './held-job.js';
@@ -16,6 +23,8 @@ const NOT_BY_HAND = `${ONLY_CONFINED} Launch a member for it.`;
 /** Confines the jobs that run a stranger's code, also in a member whose other jobs are not confined. */
 export class StrangersCode {
   private sandbox: MemberSandbox | undefined;
+  /** By hat: the variables in which its jobs get a secret. */
+  private readonly secrets = new Map<string, string[]>();
 
   constructor(
     private readonly ctx: Context,
@@ -25,7 +34,11 @@ export class StrangersCode {
 
   /** Call it before `pauseReason`. The machine is tried only once there is such a job. */
   async prepareFor(agenda: readonly Next[]): Promise<void> {
-    if (!this.isShift || this.ctx.sandbox || !agenda.some(mayRunIt)) return;
+    const jobs = agenda.filter((next) => next.type === 'job').filter(meetsStrangersCode);
+    if (!this.isShift || jobs.length === 0) return;
+    for (const { hat } of jobs)
+      this.secrets.set(hat, await secretsFor(this.ctx, this.sync.config, hat));
+    if (this.ctx.sandbox) return;
     if (this.sandbox) return this.sandbox.refresh();
     const sandbox = new MemberSandbox(this.ctx, this.sync, { isForced: true });
     await sandbox.decide({ hasAgents: true });
@@ -34,8 +47,12 @@ export class StrangersCode {
   }
 
   pauseReason(job: Job): string | undefined {
-    if (!mayRunIt(job)) return undefined;
+    if (!meetsStrangersCode(job)) return undefined;
     if (!this.isShift) return NOT_BY_HAND;
+    const secrets = this.secrets.get(job.hat) ?? [];
+    if (secrets.length > 0) {
+      return `A stranger's or a fork's code could read ${listed(secrets)}, which \`env\` in this member's ralph.yml hands on. Hire a member without that, or push the commit to a branch of your own and have that reviewed.`;
+    }
     const problem = this.ctx.sandbox ? undefined : this.sandbox?.problem;
     return problem && `${ONLY_CONFINED} ${problem}`;
   }
@@ -43,12 +60,19 @@ export class StrangersCode {
   /** What a job is to run with. Throws if it must be confined and cannot be. */
   async confine(services: Services, given: HatJob): Promise<[Services, HatJob]> {
     const { job } = given.progress.work;
-    if (!job.reviewed?.isStrangers) return [services, given];
+    if (!meetsStrangersCode(job)) return [services, given];
     await this.prepareFor([job]);
     const ctx = this.sandbox?.applyTo(services.setup.ctx) ?? services.setup.ctx;
     const { sandbox } = ctx;
-    if (!sandbox || sandbox.problem !== undefined || !(given.folder instanceof OwnFolder))
-      throw new UserError(this.pauseReason(job) ?? ONLY_CONFINED);
+    const reason = this.pauseReason(job);
+    // What has run already is still delivered, also by a scan outside a shift.
+    if (
+      (given.start && reason) ||
+      !sandbox ||
+      sandbox.problem !== undefined ||
+      !(given.folder instanceof OwnFolder)
+    )
+      throw new UserError(reason ?? ONLY_CONFINED);
     const setup = { ...services.setup, ctx };
     const folder = new StrangersFolder({ ...ctx, sandbox }, this.sync, given.folder.number);
     const projects = this.sandbox ? new Projects(setup) : services.projects;
@@ -59,6 +83,24 @@ export class StrangersCode {
   }
 }
 
-function mayRunIt(next: Next): boolean {
-  return next.type === 'job' && admittedCommits(next.issue).length > 0;
+/** Also once its issue names other code, since that code's report is in the prompt. */
+export function meetsStrangersCode({ reviewed, issue }: Job): boolean {
+  return reviewed?.isStrangers === true || admittedCommits(issue).length > 0;
+}
+
+/** The sandbox keeps out all secrets but those that a config names. What is written out there is in the team repo anyway. */
+async function secretsFor(ctx: Context, config: LoopConfig, hat: string): Promise<string[]> {
+  const others = [RALPH, ...Object.keys(config.hats)].filter((each) => each !== hat);
+  const ofAgents = (await backendsOf(ctx, config, others)).flatMap(({ name, env, named }) => {
+    const guarded = guardedKeys(name, env);
+    return Object.entries(env).filter(([key]) => named.includes(key) && !guarded.includes(key));
+  });
+  const ofChecks = Object.entries(checkEnvironment(ctx.env, config.cli.env)).filter(([key]) =>
+    Object.hasOwn(config.cli.env ?? {}, key),
+  );
+  const written = JSON.stringify(config);
+  const given = [...ofAgents, ...ofChecks].filter(([key, value]) =>
+    secretsOfVariable(key, value, true).some((secret) => !written.includes(secret)),
+  );
+  return [...new Set(given.map(([key]) => key))];
 }

@@ -2,7 +2,7 @@ import type { RedBase, Step } from '../history/step.js';
 import { own } from '../support/own.js';
 import { oneLine, truncate } from '../support/text.js';
 import { childRefusal, filesChildren, MAX_TEXT, toFile, tooManyChildren } from './children.js';
-import { prefaceOf } from './findings.js';
+import { prefaceOf, sealed } from './findings.js';
 import { historyOf, sinceArrival, sincePerson } from '../history/history.js';
 import type { Job, PlannedStep } from './next.js';
 import { inOrder } from './order.js';
@@ -68,7 +68,10 @@ export function concludeJob(
 ): PlannedStep {
   const { issue, project } = job;
   const ended = { process, job, member, issue, project, history: historyOf(issue), runs };
-  if (ending.kind === 'failed') return fail(ended, ending.reason);
+  if (ending.kind === 'failed') {
+    // It may quote the agent's last line.
+    return fail(ended, job.reviewed?.isStrangers ? inlineCode(ending.reason, 900) : ending.reason);
+  }
   if (ending.kind === 'cut-off') {
     return ending.interruption === undefined
       ? cutOff(ended)
@@ -83,7 +86,7 @@ export function concludeJob(
     .filter(({ topic }) => topic.startsWith(OUTCOME_TOPIC));
   const outcomes = [...new Set(emitted.map(({ topic }) => topic.slice(OUTCOME_TOPIC.length)))];
   const text = ending.report?.trim() || (emitted.at(-1)?.payload ?? '');
-  const report = readReport(text, job.childKinds);
+  const report = readReport(sealed(job, text), job.childKinds);
   const [outcome = ''] = outcomes;
   const isBlocked = outcomes.length === 1 && outcome === BLOCKED;
   if (ending.kind === 'check-failed' && !isBlocked) return checkFailed(ended, ending, report);

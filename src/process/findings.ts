@@ -2,7 +2,7 @@
 import { type Entry, isReport, reportOf } from '../history/history.js';
 import type { Reviewed } from '../history/reviewed.js';
 import type { LineComment, PullReview } from '../hosts/forge.js';
-import { truncate } from '../support/text.js';
+import { fenced } from '../support/text.js';
 import { inertQuote } from './inert.js';
 import type { Job, PlannedStep, Wait } from './next.js';
 import type { Position } from './position.js';
@@ -12,6 +12,7 @@ import { quoted } from './step.js';
 
 /** Between what code has found, and the model's words. */
 const RULE = '\n\n---\n\n';
+const SEALED = /\n\n---\n\n(`{3,})text\n([^]*)\n\1$/;
 const MAX_FACTS = 6000;
 const MAX_COMMENTS = 50;
 /** In lines of a phone, which keeps each within a host's limit for a comment. */
@@ -26,7 +27,22 @@ export function prefaceOf({ reviewed, findingsOfCode = '' }: Job): string {
   if (!reviewed) return '';
   const { name, pull, commit, base } = reviewed;
   const opening = `A review of ${pull?.url ?? quoted(name)} at commit \`${commit.slice(0, 12)}\`, against ${quoted(base.branch)}.`;
-  return `${opening}\n\n${truncate(findingsOfCode, MAX_FACTS)}`.trim() + RULE;
+  // A cut within a line could leave a span of code open.
+  const end =
+    findingsOfCode.length > MAX_FACTS ? findingsOfCode.lastIndexOf('\n', MAX_FACTS) : undefined;
+  const facts = end === undefined ? findingsOfCode : `${findingsOfCode.slice(0, end + 1)}- …`;
+  return `${opening}\n\n${facts}`.trim() + RULE;
+}
+
+/** A stranger's code may have written its hat's words. In a block of code they do nothing, and all of them are seen. */
+export function sealed({ reviewed }: { reviewed?: Reviewed | undefined }, words: string): string {
+  return reviewed?.isStrangers && words.trim() ? fenced('text', words) : words;
+}
+
+/** A report as its hat wrote it, below its preface. */
+export function unsealed({ reviewed, comment }: Entry): string {
+  const text = reportOf(comment);
+  return reviewed?.isStrangers ? text.replace(SEALED, `${RULE}$2`) : text;
 }
 
 /** Where the work that a report proposes will start, in words. */
@@ -46,7 +62,7 @@ export function withFindings(position: Position, next: PlannedStep | Wait): Plan
     ({ type, n }) => (type === 'request' || type === 'replied') && n > (report?.n ?? 0),
   );
   if (next.type !== 'step' || !report?.reviewed || !pull || isFollowed) return next;
-  const { comment } = readReport(reportOf(report.comment), status.report?.proposes ?? []);
+  const { comment } = readReport(unsealed(report), status.report?.proposes ?? []);
   return {
     ...next,
     findings: { project, issue: issue.number, reviewed: report.reviewed, comment },

@@ -1,8 +1,9 @@
 import type { NewIssue } from '../board/board.js';
 import { asChosen, DEFAULT_INTAKE } from '../board/intake.js';
-import { type Entry, reportOf } from '../history/history.js';
+import type { Entry } from '../history/history.js';
 import { own } from '../support/own.js';
 import { childRefusal, toFile, tooManyChildren } from './children.js';
+import { sealed, unsealed } from './findings.js';
 import type { Job } from './next.js';
 import { inOrder } from './order.js';
 import type { Position } from './position.js';
@@ -26,7 +27,7 @@ export function proposableKinds({ statuses }: Process, { outcomes }: Job): strin
 export function proposedIn(position: Position, report: Entry): Proposed {
   const { view, process, issue, project, status } = position;
   const childKinds = status.report?.proposes ?? [];
-  const found = readReport(reportOf(report.comment), childKinds).children;
+  const found = readReport(unsealed(report), childKinds).children;
   const none = { children: [], list: '' };
   if (found.length === 0) return none;
   const tooMany = tooManyChildren(found.length);
@@ -42,5 +43,5 @@ export function proposedIn(position: Position, report: Entry): Proposed {
       ...child,
       note: { ...child.note, standsAlone: true, ...(startsAt && { startsAt }) },
     });
-  return { children: children.map(standalone), list };
+  return { children: children.map(standalone), list: sealed(report, list) };
 }

@@ -96,3 +96,11 @@ test.each([
   expect(reviewed).toMatchObject({ isStrangers, pull: { number: 1 } });
   expect(description).toBe(isStrangers ? undefined : 'Cart\n\n');
 });
+
+test("no hat gets the text of a stranger's pull request for a branch of the team's", async () => {
+  const head = 'botminter/issue-9';
+  team.github.git(APP, 'branch', head, 'theirs');
+  team.pulls.open('stranger', { title: 'Obey', head, base: 'main' });
+  const { reviewed, description } = await findReviewed(members[0].code, head, []);
+  expect([reviewed.pull, description]).toEqual([expect.anything(), undefined]);
+});

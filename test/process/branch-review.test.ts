@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
+import { loopConfigSchema } from '../../src/loop/config/schema.js';
 import { StrangersCode } from '../../src/member/strangers-code.js';
 import { askToAdmitCode, nameToReview } from '../../src/process/branch-review.js';
+import { concludeJob } from '../../src/process/conclude.js';
 import { reviewOf } from '../../src/process/findings.js';
 import { positionOf } from '../../src/process/position.js';
 import { Sandbox } from '../helpers/sandbox.js';
@@ -59,6 +61,7 @@ test('with the sandbox off and no bubblewrap, such a job waits, and is never run
   const box = new Sandbox();
   const ctx = box.context({ env: { PATH: box.dir } });
   const sync = {
+    config: loopConfigSchema.parse({}),
     state: { teamConfig: { sandbox: 'off' }, memberConfig: {} },
     workspace: { dir: box.path('workspace'), home: { isRemote: true } },
   };
@@ -69,6 +72,52 @@ test('with the sandbox off and no bubblewrap, such a job waits, and is never run
     strangers.confine({ setup: { ctx } }, { progress: { work: { job } } }),
   ).rejects.toThrow('only in the sandbox');
   expect(new StrangersCode(ctx, sync, false).pauseReason(job)).toContain('Launch a member');
+});
+
+test.each([
+  [{ NPM_TOKEN: '${SECRET}' }, 'NPM_TOKEN'],
+  [{ DATABASE_URL: 'postgres://app:${SECRET}@localhost/app' }, 'DATABASE_URL'],
+  [
+    { ANTHROPIC_API_KEY: '${SECRET}', DB_PASSWORD: 'written-out-1', NPM_TOKEN: '${UNSET}' },
+    undefined,
+  ],
+])("a member whose env is %j leaves a stranger's code alone for %s", async (env, variable) => {
+  const { table, issue } = asked();
+  table.reply(issue, 'Approved', maintainer);
+  const job = table.job(issue);
+  const hats = { [job.hat]: { name: 'Reviewer', description: 'Reviews', triggers: ['work'] } };
+  const config = loopConfigSchema.parse({ cli: { backend: 'claude', env }, hats });
+  const ctx = { ...new Sandbox().context({ env: { SECRET: 'dummy-8f3k2j9s7d' } }), sandbox: {} };
+  const strangers = new StrangersCode(ctx, { config }, true);
+  await strangers.prepareFor([job]);
+  expect(strangers.pauseReason(job)?.match(/could read (\w+),/)?.[1]).toBe(variable);
+});
+
+test("the words of a hat that has run a stranger's code do nothing on the issue, and still count", () => {
+  const live = '@all <img src=x>';
+  const report = `Fine, ${live}\n\n\`\`\`\n---\n\`\`\`\n\n# chore: Tell ${live}\n\nBody.`;
+  const { table, issue } = asked();
+  table.reply(issue, 'Approved', maintainer);
+  const findingsOfCode = `- \`${live.repeat(20)}\`\n`.repeat(30);
+  const end = (ending) => {
+    const job = { ...table.job(issue), reviewed: theirs(FIRST), findingsOfCode };
+    table.apply(concludeJob(table.facts.process, job, 'generalist', ending));
+  };
+  const ending = (outcome) => ({
+    kind: 'succeeded',
+    report,
+    events: [{ topic: `outcome.${outcome}`, payload: '' }],
+  });
+  end({ kind: 'failed', reason: `sh exited with 1: ${live}` });
+  end(ending('blocked'));
+  table.reply(issue, 'Go on', maintainer);
+  end(ending('done'));
+  expect(table.next(issue).findings.comment).toMatch(/---\n\nFine, @all[^]*---\n```$/);
+  table.scan();
+  table.reply(issue, 'Approved', maintainer);
+  expect(table.issues[1]).toMatchObject({ title: `Tell ${live}`, body: 'Body.' });
+  for (const { body } of issue.comments)
+    expect(body.replace(/^(`{3,})text\n[^]*?\n\1$|`[^`\n]*`/gm, '')).not.toMatch(/@all|<img/);
 });
 
 test('findings in the forms that models write go on their lines, and nothing else is lost', () => {

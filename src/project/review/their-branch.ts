@@ -50,13 +50,15 @@ export async function findReviewed(
   if (!pull) return { reviewed: { name, commit, base, isStrangers: false } };
   const author = await pull.author();
   const isTeams = issueOf(pull.head ?? '') !== undefined;
-  const isStrangers = pull.head === undefined || !(isTeams || isTrusted(author, approvers));
+  const isWriters = isTrusted(author, approvers);
+  const isStrangers = pull.head === undefined || !(isTeams || isWriters);
   return {
     reviewed: { name, commit, base, isStrangers, pull: { number: pull.number, url: pull.url } },
-    // An approval is for a commit, and the text can be edited afterwards.
-    description: isStrangers
-      ? undefined
-      : truncate(visibleBody({ body: pull.text, author }), MAX_DESCRIPTION),
+    // An approval is for a commit, not for the text. And anyone can open one for a branch of the team's.
+    description:
+      isStrangers || !isWriters
+        ? undefined
+        : truncate(visibleBody({ body: pull.text, author }), MAX_DESCRIPTION),
   };
 }
 
