@@ -7,11 +7,10 @@ import type { Step } from '../history/step.js';
 import { own } from '../support/own.js';
 import { isProseFile } from '../support/prose-files.js';
 import { fenced, truncate } from '../support/text.js';
-import { quotedCommit } from './evidence-lines.js';
 import { inertWords } from './inert.js';
 import type { Job, PlannedStep } from './next.js';
 import type { Process } from './process.js';
-import { inlineCode } from './step.js';
+import { inlineCode, quotedCommit } from './step.js';
 
 const FIRST_SCREEN = { lines: 3, chars: 200 };
 const MOST_DEMOS = 5;

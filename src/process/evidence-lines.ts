@@ -1,11 +1,10 @@
 // Puts evidence into words, for a request, a prompt, the console and `audit` alike.
-import type { Evidence, EvidenceItem, Flag, Some } from '../history/evidence.js';
-import { dollars, oneLine, plural } from '../support/text.js';
-import { quotedJobs } from './ci.js';
-import { proofLines } from './proof-lines.js';
-import { andMore, inlineCode, quoted, quotedList } from './step.js';
-
-const MAX_PATH = 120;
+import type { Evidence, EvidenceItem, Flag } from '../history/evidence.js';
+import { dollars, plural } from '../support/text.js';
+import { ciLines } from './ci-lines.js';
+import { ifAny, type Item, type Line, type Lines } from './item-lines.js';
+import { demoLines, proofLines } from './proof-lines.js';
+import { andMore, inlineCode, quoted, quotedCommit, quotedList, quotedPath } from './step.js';
 
 const AFTER_A_CONFLICT =
   'Unless the lines of both sides can be kept, an approval sends it to a hat, and you are asked again.';
@@ -21,30 +20,6 @@ const FLAGS: Record<Flag['kind'], string> = {
   checks: "The checks' own config changed",
   instructions: "Agents' instructions changed",
 };
-
-const CI_STATES = {
-  failed: '**failed**',
-  running: '**still running**',
-  held: '**waiting for a person**',
-  cancelled: '**cancelled**',
-  tolerated: 'failed, as its workflow allows',
-  passed: 'passed',
-  skipped: 'skipped',
-};
-
-const FOR_PERSON = [
-  ['optional', '**CI fails** in what the branch does not require'],
-  ['no-log', '**CI fails**, with no log for a hat to act on'],
-  [
-    'title',
-    "**CI refuses the pull request's title.** Edit that, the issue's title, or `title` in botminter.yml, and see that this runs again",
-  ],
-  ['held', '**CI waits for a person**'],
-] as const;
-
-type Item<Type extends EvidenceItem['type']> = EvidenceItem & { type: Type };
-type Line = string | false | undefined;
-type Lines = Partial<Record<'note' | 'warning' | 'fact' | 'brief', Line | Line[]>>;
 
 /** Each in Markdown. `warnings` should stop a reviewer, and `notes` say why the gate asks. */
 interface EvidenceLines {
@@ -68,11 +43,6 @@ export function evidenceLines(evidence: Evidence): EvidenceLines {
   };
 }
 
-/** All that should stop a reviewer, and so a rule. `linesOf` alone says which items those are. */
-export function warningsOf(evidence: Evidence): string[] {
-  return evidenceLines(evidence).warnings;
-}
-
 /** Whether it warns of this change, and not only of what holds for each in the project. */
 export function holdsSurprise({ warnings }: EvidenceLines): boolean {
   return warnings.some((warning) => warning !== NO_CHECKS);
@@ -90,16 +60,6 @@ export function warningItems({ warnings }: EvidenceLines): string[] {
 export function sizeOf(evidence: Evidence): string | undefined {
   const item = evidence.find((each): each is Item<'changes'> => each.type === 'changes');
   return item?.files.count ? totals(item) : undefined;
-}
-
-/** A path in backticks. Its end tells the most, so a long one loses its start. */
-export function quotedPath(path: string): string {
-  const letters = Array.from(oneLine(path).replaceAll('`', "'"));
-  return `\`${letters.length > MAX_PATH ? '…' : ''}${letters.slice(-MAX_PATH).join('')}\``;
-}
-
-export function quotedCommit(commit = ''): string {
-  return inlineCode(commit.slice(0, 12), 12);
 }
 
 function linesOf(item: EvidenceItem, haveChecksPassed: boolean): Lines {
@@ -222,23 +182,6 @@ function describeFiles(item: Item<'changes' | 'since'>): string {
   return nested(totals(item), [...lines, rest > 0 && `and ${rest} smaller`]);
 }
 
-function demoLines({ result, isOlder, commit, child, status }: Item<'demo'>): Lines {
-  const name = `The demo${child ? ` of issue ${child}` : ''}`;
-  return {
-    warning: [
-      result === 'failed' && `${name} **fails with the change**.`,
-      result === 'alike' && `${name} is **alike before and after**, so it shows no change.`,
-      isOlder && `${name} is **of an older commit**, ${quotedCommit(commit)}.`,
-    ],
-    fact: [
-      result === 'differs' && `${name} from ${status} differs before and after`,
-      result === 'only-prose' && `${name} from ${status} is alike, as only documents have changed`,
-      result === 'not-run' && `${name} from ${status} **could not be run**`,
-    ],
-    brief: result === 'not-run' && !child && 'demo **not run**',
-  };
-}
-
 function checksLines({ commands, result, cause = '' }: Item<'checks'>): Lines {
   if (commands.count === 0) return { warning: NO_CHECKS };
   if (result === 'failed') {
@@ -272,33 +215,6 @@ function testsLine(item: Item<'tests'>, passesNow: boolean): string {
     .join(' ');
 }
 
-function ciLines({ jobs, failOnBase, forPerson, missing, unread, isUnstarted }: Item<'ci'>): Lines {
-  const open = [jobs.running, jobs.cancelled].flatMap((some) => some ?? []);
-  const groups = Object.entries(CI_STATES).flatMap(([state, words]) => {
-    const names = jobs[state];
-    return names ? `${words}: ${quotedList(names)}` : [];
-  });
-  return {
-    warning: [
-      unread !== undefined && `**CI cannot be read in full**, so look at it yourself. ${unread}`,
-      ifAny('CI fails here and on the base branch too', failOnBase),
-      ...FOR_PERSON.map(([reason, words]) => {
-        const some = forPerson?.[reason];
-        return some && some.count > 0 && `${words}: ${quotedJobs(some)}.`;
-      }),
-      open.length > 0 && `CI has no result for ${open.map(quotedList).join(', ')}.`,
-      unread === undefined && ifAny('Required, but not started', missing),
-      isUnstarted &&
-        `The project has CI, but no ${Object.keys(jobs).some((it) => it !== 'skipped') ? 'workflow for this change' : 'job'} has started.`,
-    ],
-    brief:
-      jobs.passed &&
-      Object.keys(jobs).every((state) => /^(?:passed|skipped)$/.test(state)) &&
-      'CI passed',
-    fact: groups.length > 0 && `CI on this commit, ${groups.join('; ')}`,
-  };
-}
-
 function effortLines(effort: Item<'effort'>): string[] {
   const { runs, confined, sentBack, conflicts, failures, cost } = effort;
   const rework = [
@@ -315,10 +231,6 @@ function effortLines(effort: Item<'effort'>): string[] {
     `Rework: ${rework.join(', ') || 'none'}`,
     `Cost of ${plural(runs, 'run')} so far: ${total}. Confined: ${share}`,
   ];
-}
-
-function ifAny(label: string, names: Some<string> | undefined): Line {
-  return names && names.count > 0 && `${label}: ${quotedList(names)}.`;
 }
 
 function nested(heading: string, lines: Line[]): string {

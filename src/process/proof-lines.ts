@@ -1,18 +1,12 @@
 // Puts the proof into words.
-import type { EvidenceItem } from '../history/evidence.js';
 import type { Edit, OnBase, Probes } from '../history/proof.js';
 import { plural } from '../support/text.js';
-import { inlineCode, quoted } from './step.js';
+import type { Item, Lines } from './item-lines.js';
+import { inlineCode, quoted, quotedCommit, quotedPath } from './step.js';
 
 /** The most unnoticed edits that a person is shown. */
 const SHOWN_EDITS = 5;
 const MAX_TEXT = 120;
-
-type ProofItem = EvidenceItem & {
-  type: 'untested' | 'only-tests' | 'tests-on-base' | 'test-lines' | 'probes';
-};
-
-type Lines = Partial<Record<'warning' | 'fact' | 'brief', string | undefined>>;
 
 const FAILURES = {
   failed: 'a test fails',
@@ -20,7 +14,9 @@ const FAILURES = {
   unclear: 'a check fails, and its output does not say whether a test did',
 };
 
-export function proofLines(item: ProofItem): Lines {
+export function proofLines(
+  item: Item<'untested' | 'only-tests' | 'tests-on-base' | 'test-lines' | 'probes'>,
+): Lines {
   switch (item.type) {
     case 'probes': {
       const {
@@ -40,13 +36,30 @@ export function proofLines(item: ProofItem): Lines {
       const { count, listed } = item.lines;
       const lines = listed.map(({ path, line, text }) =>
         line === 0
-          ? `${placeOf(path)}, whose lines cannot be shown`
-          : `${placeOf(path, line)}: ${inlineCode(text, MAX_TEXT)}`,
+          ? `${quotedPath(path)}, whose lines cannot be shown`
+          : `${quotedPath(`${path}:${line}`)}: ${inlineCode(text, MAX_TEXT)}`,
       );
       const heading = `**${item.isRework ? 'The rework' : 'It'} removes or changes ${plural(count, 'line')} of existing tests:**`;
       return { warning: withList(heading, lines, count) };
     }
   }
+}
+
+export function demoLines({ result, isOlder, commit, child, status }: Item<'demo'>): Lines {
+  const name = `The demo${child ? ` of issue ${child}` : ''}`;
+  return {
+    warning: [
+      result === 'failed' && `${name} **fails with the change**.`,
+      result === 'alike' && `${name} is **alike before and after**, so it shows no change.`,
+      isOlder && `${name} is **of an older commit**, ${quotedCommit(commit)}.`,
+    ],
+    fact: [
+      result === 'differs' && `${name} from ${status} differs before and after`,
+      result === 'only-prose' && `${name} from ${status} is alike, as only documents have changed`,
+      result === 'not-run' && `${name} from ${status} **could not be run**`,
+    ],
+    brief: result === 'not-run' && !child && 'demo **not run**',
+  };
 }
 
 /** How many edits were tried, and up to `most` of those that no check noticed. */
@@ -81,19 +94,13 @@ function onBaseLines({ result, command, detail }: OnBase, isRework: boolean): Li
 
 function describeEdit({ path, line, kind, lines, text, newLines, newText }: Edit): string {
   const [now, then] = [inlineCode(text, MAX_TEXT), inlineCode(newText, MAX_TEXT)];
-  const place = placeOf(path, line);
+  const place = quotedPath(`${path}:${line}`);
   if (kind === 'flip') return `${place}: ${now} → ${then}`;
   const stretch = (first: string, count: number): string =>
     count === 1 ? first : `the ${count} lines with ${first}`;
   if (newLines === 0) return `${place}: take out ${stretch(now, lines)}`;
   if (lines === 0) return `${place}: put back ${stretch(then, newLines)}`;
   return `${place}: undo ${stretch(now, lines)} → ${stretch(then, newLines)}`;
-}
-
-/** A long path loses its start, as the end tells the most. */
-function placeOf(path: string, line?: number): string {
-  const end = path.length > MAX_TEXT ? `…${path.slice(-MAX_TEXT)}` : path;
-  return inlineCode(line === undefined ? end : `${end}:${line}`, 2 * MAX_TEXT);
 }
 
 function withList(heading: string, lines: string[], count: number): string {

@@ -6,14 +6,7 @@ import { visibleBody } from '../support/visible-text.js';
 import { standingCiWait } from './ci.js';
 import { HOW_TO_REPLY, whoDecides } from './decision.js';
 import { demoItems, demosOf, type KeptDemo, quotedDemos } from './demo.js';
-import {
-  evidenceLines,
-  holdsSurprise,
-  listItems,
-  quotedCommit,
-  quotedPath,
-  warningItems,
-} from './evidence-lines.js';
+import { evidenceLines, holdsSurprise, listItems, warningItems } from './evidence-lines.js';
 import { evidenceOf, fateOf, unreadComments } from './evidence.js';
 import { folded } from './fold.js';
 import { caveatItems, quotedReports } from './hat-reports.js';
@@ -25,7 +18,7 @@ import type { Position } from './position.js';
 import { heardOn } from './pull-replies.js';
 import { quickReworkItem } from './quick-rework.js';
 import { ruling } from './rules.js';
-import { quoted, step } from './step.js';
+import { quoted, quotedCommit, quotedPath, step } from './step.js';
 
 const MAX_WISH = 120;
 const MAX_DOCUMENT = 12_000;

@@ -8,13 +8,13 @@ import type { RuleUsed } from '../history/step.js';
 import { shortHash } from '../support/hash.js';
 import { own } from '../support/own.js';
 import type { Decided } from './decision.js';
-import { evidenceLines, quotedPath } from './evidence-lines.js';
+import { evidenceLines } from './evidence-lines.js';
 import type { Pull } from './facts.js';
 import type { Revision } from './next.js';
 import type { Position } from './position.js';
 import { isOrder, TAKE_OVER } from './reply/orders.js';
 import { isOutside } from './rule-paths.js';
-import { quoted } from './step.js';
+import { quoted, quotedPath } from './step.js';
 import { isHarmless } from './verdict.js';
 
 export interface ApprovalRule {

@@ -10,6 +10,8 @@ import { type Entry, noteOf, sinceArrival, sincePerson } from '../history/histor
 import type { PlannedStep, Wait } from './next.js';
 import { DONE, ERROR, kindOf, type Process } from './process.js';
 
+const MAX_PATH = 120;
+
 export const SCANNER = { role: 'scanner', emoji: '🔎' };
 
 const SUMMARIES: Partial<Record<Step['type'], string>> = {
@@ -145,6 +147,16 @@ export function quoted(text: string): string {
 /** Text as one span of code, in which no mention, link or markup works. Unlike a fence, it wraps. */
 export function inlineCode(text: string, limit: number): string {
   return `\`${truncate(oneLine(text).replaceAll('`', "'"), limit) || ' '}\``;
+}
+
+/** A path in backticks. Its end tells the most, so a long one loses its start. */
+export function quotedPath(path: string): string {
+  const letters = Array.from(oneLine(path).replaceAll('`', "'"));
+  return `\`${letters.length > MAX_PATH ? '…' : ''}${letters.slice(-MAX_PATH).join('')}\``;
+}
+
+export function quotedCommit(commit = ''): string {
+  return inlineCode(commit.slice(0, 12), 12);
 }
 
 export function quotedList(names: string[] | Some<string>): string {

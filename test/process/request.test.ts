@@ -4,7 +4,7 @@ import MarkdownIt from 'markdown-it';
 import { formatIssue } from '../../src/cli/board-view.js';
 import { concludeJob } from '../../src/process/conclude.js';
 import { excerpts, leavesDemo, withDemo } from '../../src/process/demo.js';
-import { warningsOf } from '../../src/process/evidence-lines.js';
+import { evidenceLines } from '../../src/process/evidence-lines.js';
 import { inertQuote } from '../../src/process/inert.js';
 import { parseProcess } from '../../src/process/process.js';
 import { isTeamsText } from '../../src/process/reply/mail-parts.js';
@@ -12,7 +12,7 @@ import { compact, edited, lastComment, Table } from './table.js';
 
 const markdown = new MarkdownIt({ html: true, linkify: true });
 const firstScreen = (issue) => lastComment(issue).split('<details>')[0];
-const warnings = (issue) => warningsOf(issue.comments.at(-1).note.proposal.evidence);
+const warnings = (issue) => evidenceLines(issue.comments.at(-1).note.proposal.evidence).warnings;
 
 function tableWithCode() {
   const table = new Table();

@@ -1,0 +1,11 @@
+// What one item of evidence is put into.
+import type { EvidenceItem, Some } from '../history/evidence.js';
+import { quotedList } from './step.js';
+
+export type Item<Type extends EvidenceItem['type']> = EvidenceItem & { type: Type };
+export type Line = string | false | undefined;
+export type Lines = Partial<Record<'note' | 'warning' | 'fact' | 'brief', Line | Line[]>>;
+
+export function ifAny(label: string, names: Some<string> | undefined): Line {
+  return names && names.count > 0 && `${label}: ${quotedList(names)}.`;
+}
