@@ -23,8 +23,9 @@ export function dueAfter({ cron, timezone }: Times, time: number): number | unde
 
 function checkCron(cron: string, check: z.core.$RefinementCtx): void {
   try {
-    // The library would take a text with a colon for one date.
-    if (cron.includes(':')) check.addIssue(`is no cron line. ${CRON_RULE}`);
+    // The library would take a text with a colon for one date, and would advise six parts or seven.
+    if (!/^(?:@\w+|[^\s:]+(?:\s+[^\s:]+){4})$/.test(cron))
+      check.addIssue(`is no cron line. ${CRON_RULE}`);
     else if (dueAfter({ cron, timezone: 'UTC' }, Date.now()) === undefined)
       check.addIssue('never comes round. Check its day and month.');
   } catch (error) {
