@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Author, Issue, Snapshot } from '../board/board.js';
 import { isAdmitted } from '../process/admission.js';
+import { admittedCommits } from '../process/branch-review.js';
 import { isTrusted } from '../process/people.js';
 import { writeAgentFile } from '../support/agent-files.js';
 import { UserError } from '../support/errors.js';
@@ -11,6 +12,7 @@ import { visibleBody, withoutInvisible } from '../support/visible-text.js';
 
 export const SNAPSHOT_FILE = '.ralph/board.json';
 const WITHHELD = '(Withheld: from someone without write permission, and not let in.)';
+const TAINTED = "(Withheld: a stranger's code may have written this.)";
 
 const savedVersions = new Map<string, string>();
 
@@ -50,7 +52,12 @@ export function issueForAgent(issue: Issue, approvers: readonly string[]): Issue
 function withoutStrangers(issue: Issue, approvers: readonly string[]): Issue {
   const isKnown = ({ author }: { author: Author }): boolean =>
     author.canWrite || isTrusted(author, approvers);
-  const comments = issue.comments.filter(isKnown);
+  const hasRunTheirs = admittedCommits(issue).length > 0;
+  const comments = issue.comments
+    .filter(isKnown)
+    .map((comment) =>
+      hasRunTheirs && comment.note?.member !== undefined ? { ...comment, body: TAINTED } : comment,
+    );
   if (isKnown(issue) || isAdmitted(issue, approvers)) return { ...issue, comments };
   return { ...issue, title: WITHHELD, body: '', dependsOnElsewhere: undefined, comments };
 }

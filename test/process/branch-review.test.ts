@@ -5,6 +5,7 @@ import { askToAdmitCode, nameToReview } from '../../src/process/branch-review.js
 import { concludeJob } from '../../src/process/conclude.js';
 import { reviewOf } from '../../src/process/findings.js';
 import { positionOf } from '../../src/process/position.js';
+import { issueForAgent } from '../../src/workspace/board-snapshot.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { lastComment, maintainer, operator, stranger, Table } from './table.js';
 
@@ -93,7 +94,7 @@ test.each([
   expect(strangers.pauseReason(job)?.match(/could read (\w+),/)?.[1]).toBe(variable);
 });
 
-test("the words of a hat that has run a stranger's code do nothing on the issue, and still count", () => {
+test("the words of a hat that has run a stranger's code do nothing on the issue, and reach no other hat", () => {
   const live = '@all <img src=x>';
   const report = `Fine, ${live}\n\n\`\`\`\n---\n\`\`\`\n\n# chore: Tell ${live}\n\nBody.`;
   const { table, issue } = asked();
@@ -118,6 +119,7 @@ test("the words of a hat that has run a stranger's code do nothing on the issue,
   expect(table.issues[1]).toMatchObject({ title: `Tell ${live}`, body: 'Body.' });
   for (const { body } of issue.comments)
     expect(body.replace(/^(`{3,})text\n[^]*?\n\1$|`[^`\n]*`/gm, '')).not.toMatch(/@all|<img/);
+  expect(JSON.stringify(issueForAgent(issue, []))).not.toMatch(/Fine, |exited with/);
 });
 
 test('findings in the forms that models write go on their lines, and nothing else is lost', () => {

@@ -51,7 +51,7 @@ test("a person's red branch gets findings in one run, and is mended only on a br
 }, 240_000);
 
 test("a labelled fork's commit needs an approver, runs confined, and gets one review", async () => {
-  const agent = `cat >/dev/null; echo leaked >"$0.escaped"; echo note >left.md
+  const agent = `cat >/dev/null; echo leaked >"$0.escaped"; echo note >left.md; [ ! -e .env ] || exit 1
     printf '%s\\n' 'Mostly fine, @all.' '' '- \`cart.txt:2\`: wrong, see <img src=x> @maintainer' \\
       '- \`README.md:1\`: outside the diff' >.ralph/report.md
     echo '{"topic":"outcome.done"}' >>"$RALPH_EVENTS_FILE"`;
@@ -80,6 +80,8 @@ test("a labelled fork's commit needs an approver, runs confined, and gets one re
   await team.once();
   expect(await team.said(2)).toMatch(new RegExp(`has changed since.*${second.slice(0, 12)}`));
   expect(box.exists('workspace-dev-1/.ralph/runs')).toBe(false);
+  expect(await box.ok(['board', 'diff', '2'], { cwd: 'team' })).toContain('+two');
+  box.write('workspace-dev-1/.env', 'DB_PASSWORD=dummy-8f3k2j9s7d\n');
 
   await team.approve(2);
   const isReview = ({ method, path }) => method === 'POST' && path.endsWith('/reviews');
