@@ -1,5 +1,6 @@
 import { runGateCheck } from '../job/gate-check.js';
 import { Steering } from '../job/steering.js';
+import { meetsStrangersCode } from '../process/branch-review.js';
 import type { BaseCheck, GateCheck, Job, Merge, Proof } from '../process/next.js';
 import { utcStamp } from '../support/clock.js';
 import type { Context } from '../support/context.js';
@@ -25,7 +26,7 @@ import {
   runHatJob,
 } from './held-job.js';
 import { type IssueError, JobErrors } from './job-errors.js';
-import { meetsStrangersCode, StrangersCode } from './strangers-code.js';
+import { StrangersCode } from './strangers-code.js';
 import { FIRST_STRANGERS_FOLDER } from '../job/strangers-folder.js';
 import { WorkspaceFolder } from '../job/workspace-folder.js';
 import { postGuidance } from './tell-hat.js';

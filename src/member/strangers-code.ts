@@ -3,7 +3,7 @@ import { StrangersFolder } from '../job/strangers-folder.js';
 import { backendsOf } from '../loop/backends.js';
 import type { LoopConfig } from '../loop/config/schema.js';
 import { RALPH } from '../loop/topics.js';
-import { admittedCommits } from '../process/branch-review.js';
+import { meetsStrangersCode } from '../process/branch-review.js';
 import type { Job, Next } from '../process/next.js';
 import { Projects } from '../project/projects.js';
 import { checkEnvironment } from '../run/environment.js';
@@ -81,11 +81,6 @@ export class StrangersCode {
       { ...given, folder },
     ];
   }
-}
-
-/** Also once its issue names other code, since that code's report is in the prompt. */
-export function meetsStrangersCode({ reviewed, issue }: Job): boolean {
-  return reviewed?.isStrangers === true || admittedCommits(issue).length > 0;
 }
 
 /** The sandbox keeps out all secrets but those that a config names. What is written out there is in the team repo anyway. */

@@ -9,7 +9,7 @@ import { truncate } from '../support/text.js';
 import { visibleBody } from '../support/visible-text.js';
 import { isAdmitted } from './admission.js';
 import { decisionOn, recordOf, whoDecides } from './decision.js';
-import type { PlannedStep, Wait } from './next.js';
+import type { Job, PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import type { Position } from './position.js';
 import { kindOf, type Process } from './process.js';
@@ -117,4 +117,9 @@ export function openReviews(view: View, project: string): { issue: Issue; name: 
     const name = isOne && isAdmitted(issue, approvers) && nameToReview(issue, approvers);
     return name ? { issue, name } : [];
   });
+}
+
+/** Also once its issue names other code, since that code's report is in the prompt. */
+export function meetsStrangersCode({ reviewed, issue }: Job): boolean {
+  return reviewed?.isStrangers === true || admittedCommits(issue).length > 0;
 }

@@ -1,3 +1,4 @@
+import { meetsStrangersCode } from '../../process/branch-review.js';
 import { evidenceLines, listItems, warningItems } from '../../process/evidence-lines.js';
 import { evidenceOf } from '../../process/evidence.js';
 import type { Job, Merge, MergeResult, PlannedStep, Proof } from '../../process/next.js';
@@ -13,13 +14,14 @@ import { noteRival } from '../../process/rival-pull.js';
 import { feedbackFor } from '../../process/threads.js';
 import type { View } from '../../process/view.js';
 import { targetOf } from '../branches.js';
+import type { Codebase } from '../codebase.js';
 import type { Projects } from '../projects.js';
 import { proveSigning } from '../signing.js';
 import { forkPoint } from './changes.js';
 import { diffText } from './diff-text.js';
 import { codeFacts, proofDue } from './gather.js';
 import { lookUpCi } from './look-up-ci.js';
-import { withTheirBranch } from './their-branch.js';
+import { baseOfReview, withTheirBranch } from './their-branch.js';
 
 /** A job with what its pull request and git add to it, the step that makes it needless, or the proof that it waits for. */
 export async function beforeHat(
@@ -30,7 +32,10 @@ export async function beforeHat(
   const { issue } = job;
   const code = job.code && projects.codeOf(job.project);
   const position = positionOf(view, issue);
-  if (position?.status.reviews_branch) return withTheirBranch(code, position, job);
+  if (position?.status.reviews_branch) {
+    const ready = await withTheirBranch(code, position, job);
+    return (code && ready.type === 'job' && (await proofOfTheirs(code, view, ready))) || ready;
+  }
   const rivals = (await projects.codeOf(job.project)?.pulls.rivalsOf(issue, view.approvers)) ?? [];
   const held = position && noteRival(position, rivals);
   if (held) return held;
@@ -69,6 +74,15 @@ export async function beforeHat(
     haveChecksPassed: facts.code?.result === 'passed',
     facts: [...warningItems(lines), ...listItems(lines.facts)].join('\n'),
   };
+}
+
+/** A stranger's code is proved in its hat's job, which alone is sure to be confined. */
+async function proofOfTheirs(code: Codebase, view: View, job: Job): Promise<Proof | undefined> {
+  const { issue, reviewed } = job;
+  if (!reviewed || meetsStrangersCode(job)) return undefined;
+  const { start: tip, base } = await baseOfReview(code.repo, issue.number, reviewed);
+  const work = { process: view.process, issue, children: [], tip, base };
+  return proofDue(code, work, await codeFacts(code, work));
 }
 
 /** A child of an epic meets no gate, but what a person has done on its pull request holds. */
