@@ -6,6 +6,7 @@ import ncc from '@vercel/ncc';
 import { transform } from 'esbuild';
 import { buildPage } from './build-page.js';
 import { entryFiles } from './entry-files.js';
+import { shareModules } from './share-modules.js';
 
 const root = resolve(import.meta.dirname, '..');
 const dist = join(root, 'dist');
@@ -43,7 +44,8 @@ async function build() {
   });
   const files = new Map([...Object.entries(entryFiles), ...(await buildPage(root))]);
   const sources = Object.entries(assets).map(([name, { source }]) => [name, String(source)]);
-  for (const [name, source] of withoutTwins(new Map([...sources, ['index.js', code]]))) {
+  const chunks = withoutTwins(new Map([...sources, ['index.js', code]]));
+  for (const [name, source] of shareModules(chunks)) {
     // ncc's own minifier skips lazily loaded chunks, which are most of the bundle.
     const text = source.replace(MODULE_START, '/***/ (function $1 {');
     const options = {
