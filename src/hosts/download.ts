@@ -4,7 +4,7 @@ import { messageOf, UserError } from '../support/errors.js';
 const MAX_REDIRECTS = 3;
 
 /** A host, as a download needs to know it. */
-export interface FileServer {
+interface FileServer {
   origin: string;
   /** Whether an address there is that of an uploaded file, and not a page. */
   isFile(url: URL): boolean;

@@ -42,15 +42,17 @@ export async function examineBranch(
     const checks = new ProjectChecks(folder, code, place);
     // One failure may be by chance.
     const failure = (await checks.check(from)) && (await checks.check(from));
-    if (signal.aborted) return undefined;
+    if (failure && signal.aborted) return undefined;
     if (failure) {
       await results.record(tip.commit, { at: setup.ctx.clock.now(), cause: causeOf(failure) });
       return { ...failure, ...(await checks.checkBase(from)) };
     }
     const trials = new FolderTrials(folder, code, from, place);
     const due = (await codeFacts(code, work)).code?.proof?.due ?? [];
-    for (const task of due)
-      if (!signal.aborted) await proofs.prove(tip.commit, task, trials, signal);
+    for (const task of due) {
+      if (signal.aborted) break;
+      await proofs.prove(tip.commit, task, trials, signal);
+    }
     if (due.length > 0) await trials.outwaitStamps();
     return undefined;
   });

@@ -38,7 +38,7 @@ export async function sinceLastHat(
 }
 
 /** `commits` are those of the issue's branch that its base lacks, newest first. */
-export function describeSince({ issue, code }: Job, commits: Commit[], ownEmail: string): string {
+function describeSince({ issue, code }: Job, commits: Commit[], ownEmail: string): string {
   const history = historyOf(issue);
   const hats = history.filter(({ member }) => member !== undefined);
   const last = hats.at(-1);

@@ -74,9 +74,8 @@ export async function commentOnIssue(
   { text, person, question }: { text: string; question?: string | undefined } & Signed,
 ): Promise<void> {
   const session = await openToWrite(ctx, person);
-  if (question === undefined) return void (await deliver(session, { person, number, text }));
   checkComment(text);
-  const bound = withBinding(text, { request: question, via: 'console' });
+  const bound = question ? withBinding(text, { request: question, via: 'console' }) : text;
   await deliver(session, { person, number, text: bound, request: question });
 }
 

@@ -8,7 +8,7 @@ import { coveringParent, type View } from './view.js';
 const LINK =
   /(!?)\[[^[\]\n]{0,500}\]\(<?((?:[^\s()<>]|\([^\s()]{0,100}\)){1,2000})|https?:\/\/[^\s<>()[\]"'`]{1,2000}/g;
 
-export interface Link {
+interface Link {
   address: string;
   isPicture: boolean;
 }

@@ -13,18 +13,9 @@ import type { Pull } from './facts.js';
 import type { Revision } from './next.js';
 import type { Position } from './position.js';
 import { isOrder, TAKE_OVER } from './reply/orders.js';
-import { isOutside } from './rule-paths.js';
+import { type ApprovalRule, type ApprovalRules, isOutside } from './rule-scope.js';
 import { quoted, quotedPath } from './step.js';
 import { isHarmless } from './verdict.js';
-
-export interface ApprovalRule {
-  paths: string[];
-  kinds?: string[] | undefined;
-  projects?: string[] | undefined;
-  max_lines?: number | undefined;
-}
-
-export type ApprovalRules = Readonly<Record<string, ApprovalRule>>;
 
 /** An issue at a gate, with the steps before its request. */
 interface AtGate {

@@ -5,7 +5,7 @@ import { isAdmitted } from './admission.js';
 import { historyOf } from '../history/history.js';
 import { kindOf, type Process, spelledAsIn } from './process.js';
 import { isIntoParent, type Route, routesOf } from './route.js';
-import type { ApprovalRules } from './rules.js';
+import type { ApprovalRules } from './rule-scope.js';
 
 interface Facts {
   process: Process;

@@ -87,7 +87,7 @@ const ECOSYSTEMS: Ecosystem[] = [
 const SIGNS = ECOSYSTEMS.flatMap(({ managers }) => managers.map(({ signs }) => signs));
 const ANY_SIGN = new RegExp(`(?:^|/)(?:${SIGNS.map(({ source }) => source.slice(1)).join('|')})`);
 
-export interface RegistryQuery {
+interface RegistryQuery {
   /** Relative to the checkout. */
   folder: string;
   query: string;

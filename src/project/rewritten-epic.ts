@@ -3,9 +3,9 @@ import type { Issue } from '../board/board.js';
 import { historyOf } from '../history/history.js';
 import { listed } from '../support/text.js';
 import type { BranchBase, Tip } from './branches.js';
-import type { Codebase } from './codebase.js';
 import type { ProjectRepo } from './project-repo.js';
 import { replay } from './replay.js';
+import type { Rescue } from './rescue.js';
 
 /** Unless it is `kept` or `moved`, the story's branch still has dropped commits. */
 type Followed =
@@ -19,7 +19,7 @@ type Followed =
  * After `moved`, look at the branches again.
  */
 export async function followEpic(
-  code: Codebase,
+  code: { repo: ProjectRepo; rescue: Rescue; tell: (notice: string) => Promise<void> },
   issue: Issue,
   { start, base, main = base }: BranchBase,
   { isForWriter }: { isForWriter: boolean },

@@ -9,7 +9,7 @@ export interface Steers {
 }
 
 /** One of the processes of a run. */
-export interface Leg {
+interface Leg {
   /** The first prompt, and all words since. */
   prompt: string;
   /** Those of them that no earlier process was given. */

@@ -7,7 +7,8 @@ export function* ruleProblems(
   { auto_approve: rules, projects }: TeamConfig,
   process: Process | undefined,
 ): Generator<[path: KeyPath, message: string]> {
-  const known = { kinds: Object.keys(process?.kinds ?? {}), projects: Object.keys(projects) };
+  if (!process) return;
+  const known = { kinds: Object.keys(process.kinds), projects: Object.keys(projects) };
   for (const [name, rule] of Object.entries(rules)) {
     for (const key of ['kinds', 'projects'] as const) {
       const unknown = rule[key]?.find((each) => !known[key].includes(each));

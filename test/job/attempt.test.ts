@@ -37,7 +37,7 @@ test('an attempt needs no claim and no board, and pushes no work', async () => {
   const start = { view, head: state.head, runner };
   rig.member().act('echo made >code/app/a.txt; emit done');
 
-  const inputs = { setup, code, progress, start, cancel: signal };
+  const inputs = { setup, code, progress, start, cancel: signal, isOutOfTime: () => false };
   const { work } = await attempt(inputs, new OwnFolder(ctx, sync, 1));
 
   expect(work.ended.attempt).toMatchObject({

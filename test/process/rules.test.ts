@@ -6,7 +6,7 @@ import { followBoard } from '../../src/member/held-job.js';
 import { concludeJob } from '../../src/process/conclude.js';
 import { withDemo } from '../../src/process/demo.js';
 import { nextFor } from '../../src/process/plan.js';
-import { isOutside } from '../../src/process/rule-paths.js';
+import { isOutside } from '../../src/process/rule-scope.js';
 import { parseTeamConfig } from '../../src/team/team-config.js';
 import { TeamReader } from '../../src/team/team-state.js';
 import { Rig } from '../job/rig.js';

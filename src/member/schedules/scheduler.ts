@@ -27,7 +27,7 @@ import { type Occasion, runUnless, scheduledIssue } from './scheduled-issue.js';
 const sightingsSchema = z.record(z.string(), z.object({ commit: z.string(), at: z.number() }));
 
 /** What the schedules have added to one scan. */
-export interface Round {
+interface Round {
   done: string[];
   /** Why a due time waits. */
   waits: string[];

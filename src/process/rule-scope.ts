@@ -1,5 +1,14 @@
-// Which files a rule's `paths` cover. In doubt a pattern takes in less, and takes out more.
+// What a rule says, and which files its `paths` cover. In doubt a pattern takes in less, and takes out more.
 import picomatch from 'picomatch';
+
+export interface ApprovalRule {
+  paths: string[];
+  kinds?: string[] | undefined;
+  projects?: string[] | undefined;
+  max_lines?: number | undefined;
+}
+
+export type ApprovalRules = Readonly<Record<string, ApprovalRule>>;
 
 /** Folders such as `(admin)` and `[id]` are common, and picomatch would read them as patterns. */
 const SIGNS = /[()[\]|?+^$"!@]/g;
