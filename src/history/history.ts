@@ -13,25 +13,28 @@ export type Entry<Type extends Step['type'] = Step['type']> = Step & {
 };
 
 /** A plan reads each history many times. */
-const parsed = new WeakMap<Note, Step | undefined>();
+const parsed = new WeakMap<Note, { entry: Entry; key: string } | undefined>();
 
 /** The team's steps on an issue, oldest first. */
 export function historyOf({ comments }: Issue): Entry[] {
-  const seen = new Set<string>();
-  return comments.flatMap((comment, index) => {
+  const entries = new Map<string, Entry>();
+  comments.forEach((comment, index) => {
     const { note } = comment;
-    if (!note) return [];
+    if (!note) return;
     if (!parsed.has(note)) {
       const isCurrent = note.v === NOTE_VERSION;
       const current = isCurrent ? note : fromReleasedNote(comment, comments.slice(0, index));
-      parsed.set(note, stepSchema.safeParse(current).data);
+      const step: Step | undefined = stepSchema.safeParse(current).data;
+      parsed.set(note, step && { entry: { ...step, comment, index }, key: stepKey(step) });
     }
-    const step = parsed.get(note);
+    const known = parsed.get(note);
     // Two members that take one step at the same moment may both get their comment in.
-    if (!step || seen.has(stepKey(step))) return [];
-    seen.add(stepKey(step));
-    return [{ ...step, comment, index }];
+    if (!known || entries.has(known.key)) return;
+    const { entry, key } = known;
+    const isInPlace = entry.comment === comment && entry.index === index;
+    entries.set(key, isInPlace ? entry : { ...entry, comment, index });
   });
+  return [...entries.values()];
 }
 
 /** What a step's comment keeps of it. */
