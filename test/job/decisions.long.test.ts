@@ -97,7 +97,7 @@ test('under a changed URL, target or process an issue waits or is asked about ag
   const { rig, box, once, files, cli } = await atGate();
   const [config, process] = [box.read('home/botminter.yml'), box.read('home/process.yml')];
   await rig.reply(1, 'Approved');
-  rig.push('home', { 'botminter.yml': config.replace(/app:\n.*/, 'app: {}') });
+  rig.push('home', { 'botminter.yml': config.replace(/ +url: .*\n/, '') });
   await once();
   expect(await rig.lastComment(1)).toContain('has code, but `app` has no `url` any more');
 
@@ -273,7 +273,7 @@ test("an epic with its children's code is not closed without its project, and ma
   await member.work({ 'code/app/a.txt': 'a\n' });
   await member.scan();
   const config = box.read('home/botminter.yml');
-  rig.push('home', { 'botminter.yml': config.replace(/app:\n.*/, 'app: {}') });
+  rig.push('home', { 'botminter.yml': config.replace(/ +url: .*\n/, '') });
   await box.ok(['board', 'close', '3'], { cwd: 'team' });
   await member.launch('--once').done;
   await rig.reply(1, 'Approved');
