@@ -28,7 +28,10 @@ test("a command written for the workspace works in a job's folder, which holds n
   expect(await rig.lastComment(1, 'outcome')).toMatch(/^Hello/);
   expect(rig.show('botminter/issue-1:a.txt')).toBe('Hello');
   expect(rig.show('workspace/dev-1:notes.txt', 'home.git')).toBe('Hello');
-  expect(box.read('seen').match(/^\.\/\.ralph.*|.*poll-log.*/gm)).toEqual(['./.ralph/board.json']);
+  expect(box.read('seen').match(/^\.\/\.ralph.*|.*poll-log.*/gm)).toEqual([
+    './.ralph/board.json',
+    './.ralph/board/open',
+  ]);
 });
 
 test('nothing carries over to the next job but installed dependencies', async () => {

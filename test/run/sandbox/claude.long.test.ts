@@ -112,6 +112,9 @@ test.each(USERS)(
       'agent',
       'setup',
       'check',
+      // The proof checks again, so the caches are first filled from main.
+      'setup',
+      'check',
     ]);
     expect(records[1]).toMatchObject({
       tokens: { input: 1000 * model.requests.length },
