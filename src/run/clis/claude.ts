@@ -28,7 +28,8 @@ export async function launch(start: CliStart): Promise<Launch> {
   const ownLimit = Number(flagValue(args, '--max-budget-usd') ?? Infinity);
   const isAllowanceLowest = budgetUsd !== undefined && budgetUsd < ownLimit;
   const limit = isAllowanceLowest ? budgetUsd : ownLimit;
-  const hasMentions = prompt.includes('@');
+  // JSON input changes the tools' descriptions, and so spoils the cache. A diff's `@@` needs none.
+  const hasMentions = /@[^\s@]/.test(prompt);
   const flags = [
     ...['--print', '--verbose', '--output-format', 'stream-json'],
     hasMentions && AS_JSON,
