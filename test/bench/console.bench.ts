@@ -74,7 +74,11 @@ async function team(runs) {
     members: [{ role: 'generalist', name: 'dev-1' }],
   });
   const began = Date.now() - SPAN_MS;
-  const files = {};
+  // The runs have commits, and an issue with code waits for its project.
+  const project = `projects: { app: { url: ${box.path('app.git')} } }`;
+  const files = {
+    'botminter.yml': box.read('team/botminter.yml').replace('projects: {}', project),
+  };
   for (let number = 1; number <= ISSUES; number++) {
     const status = number % 10 === 0 ? 'po:accept' : 'dev:implement';
     const fields = { kind: 'story', status, author: 'operator', created: utcStamp(began) };
