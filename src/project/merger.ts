@@ -149,7 +149,7 @@ export class Merger {
       if (followed.kind === 'moved') return 'raced';
       if (followed.kind === 'conflict') return followed;
       if (followed.kind === 'refused') {
-        const reason = `${source.branch} has commits that ${target.branch} has lost, and the server refuses to rewrite it (${followed.reason}). Rebase it yourself`;
+        const reason = `${source.branch} has commits that ${target.branch} has lost, and ${followed.reason}. Rebase it yourself`;
         return { kind: 'waiting', reason };
       }
     }

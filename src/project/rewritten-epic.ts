@@ -1,8 +1,10 @@
 // What a person has dropped from an epic's branch stays dropped, though a story has built on it.
 import type { Issue } from '../board/board.js';
+import { isByMember } from '../history/commits.js';
 import { historyOf } from '../history/history.js';
 import { listed } from '../support/text.js';
 import type { BranchBase, Tip } from './branches.js';
+import { readCommits } from './commit-log.js';
 import type { ProjectRepo } from './project-repo.js';
 import { replay } from './replay.js';
 import type { Rescue } from './rescue.js';
@@ -28,6 +30,10 @@ export async function followEpic(
   const lost = await lostTip(repo, issue, start, base);
   if (lost === undefined) return { kind: 'kept' };
   const { commit, conflicts, dropped } = await replay(repo, lost, start.commit, base.commit);
+  if (dropped.length > 0 && (await hasPersonsCommit(repo, start.commit, lost))) {
+    const reason = `rebuilding it could lose a person's changes to ${listed(dropped)}`;
+    return { kind: 'refused', reason };
+  }
   const news = [`${base.branch} has lost commits, so ${start.branch} is rebuilt without them.`];
   if (dropped.length > 0) news.push(`Its changes to ${listed(dropped)} are left out.`);
   if (conflicts.length > 0) {
@@ -38,9 +44,19 @@ export async function followEpic(
   }
   const next = conflicts.length > 0 ? base.commit : commit;
   const pushed = await repo.push(next, start.branch, start.commit, { mayRewrite: true });
-  if (pushed.kind === 'refused') return { kind: 'refused', reason: pushed.reason };
+  if (pushed.kind === 'refused')
+    return { kind: 'refused', reason: `the server refuses to rewrite it (${pushed.reason})` };
   if (pushed.kind === 'pushed') await code.tell(`#${issue.number}: ${news.join(' ')}`);
   return { kind: 'moved' };
+}
+
+async function hasPersonsCommit(
+  { git, ctx }: ProjectRepo,
+  tip: string,
+  from: string,
+): Promise<boolean> {
+  const commits = [...(await readCommits(git, tip, from)).values()];
+  return commits.some((each) => !isByMember(each) && each.email !== ctx.env.GIT_AUTHOR_EMAIL);
 }
 
 /** The latest commit of the story that was once the epic's tip, and that the epic no longer has. */

@@ -62,3 +62,16 @@ test('work that then conflicts goes to the next hat, without what was dropped', 
   expect(everything()).not.toContain('BAD');
   await member.stop();
 });
+
+test("a person's change on the story is not lost with what was dropped", async () => {
+  const { rig, member, dropLast, files } = await storyOfEpic();
+  await member.begin();
+  await member.end('echo a >code/app/a; exit 1');
+  rig.push('app', { 'bad.txt': 'BAD\nMine\n' }, STORY);
+  dropLast();
+  await member.work();
+  await member.launch('--once').done;
+  expect(rig.show(`${STORY}:bad.txt`)).toContain('Mine');
+  expect(files()).toEqual(['README.md', 'good.txt']);
+  expect(await rig.lastComment(2)).toContain("could lose a person's changes to");
+});
