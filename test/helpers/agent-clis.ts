@@ -45,7 +45,9 @@ export const AGENT_CLIS = {
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
       })}`,
     },
-    ...{ key: 'GEMINI_API_KEY', file: 'GEMINI.md', model: 'gemini-3.8-flash', usd: 0.0011625 },
+    ...{ key: 'GEMINI_API_KEY', file: 'GEMINI.md', model: 'gemini-3.8-flash' },
+    // Its list price doubles on that day.
+    usd: Date.now() < Date.parse('2027-01-01') ? 0.0011625 : 0.002325,
     read: (path) => ({ tool: 'read_file', input: { file_path: path } }),
     search: (pattern) => ({ tool: 'grep_search', input: { pattern } }),
     mcp: (server) => ({ tool: `mcp_${server}_greet`, input: {} }),

@@ -166,9 +166,9 @@ describe('cost', () => {
     [
       'thinking, as output',
       'gemini',
-      geminiResult('gemini-3.8-flash', { total_tokens: 3000, input: 1000, output_tokens: 100 }),
+      geminiResult('gemini-2.5-pro', { total_tokens: 3000, input: 1000, output_tokens: 100 }),
       {},
-      0.00825,
+      0.02125,
       false,
     ],
   ])('is %s', async (_, backend, record, options, usd, isExact) => {
