@@ -18,7 +18,7 @@ import { formatDuration } from '../support/duration.js';
 import { isOutage, UserError } from '../support/errors.js';
 import { shortHash } from '../support/hash.js';
 import type { MemberState } from '../workspace/team-sync.js';
-import { POLL_LOG } from './poll-log.js';
+import { POLL_LOGS } from './poll-log.js';
 import type { RunningMember } from './shift/running-member.js';
 import type { Guidance } from './tell-hat.js';
 
@@ -63,7 +63,7 @@ export class AgentPool {
       ...{ workspace: workspace.dir, resume: true, human, signal: member.abort.signal },
       openTurnFolder: memberTurnFolder(ctx, member.sync, (text) => human.tell(text)),
       config: outsideProcess(config, state),
-      ownFiles: [POLL_LOG, `${POLL_LOG}.1`],
+      ownFiles: POLL_LOGS,
     });
     return new AgentPool(member, run);
   }

@@ -5,6 +5,8 @@ import { unlessMissing } from '../support/files.js';
 import { oneLine, truncate } from '../support/text.js';
 
 export const POLL_LOG = 'poll-log.txt';
+const ROTATED_LOG = `${POLL_LOG}.1`;
+export const POLL_LOGS = [POLL_LOG, ROTATED_LOG];
 
 // Nine days of idle cycles at one a minute.
 const ROTATE_AT_BYTES = 2 * 1024 * 1024;
@@ -33,7 +35,7 @@ export async function logCycle(workspaceDir: string, cycle: Triplet): Promise<vo
     line(ended, 'END (going idle)');
 
   const rotates = isFarAhead || size >= ROTATE_AT_BYTES;
-  if (rotates) await unlessMissing(rename(path, `${path}.1`));
+  if (rotates) await unlessMissing(rename(path, join(workspaceDir, ROTATED_LOG)));
   const kept = rotates ? 0 : size;
   const file = await open(path, 'a');
   try {

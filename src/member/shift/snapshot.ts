@@ -8,7 +8,7 @@ import type { HomeClone } from '../../support/git/home-clone.js';
 import { maskOf } from '../../support/mask.js';
 import { CLOSED_READ_FILE } from '../../workspace/learn.js';
 import { learnWorkspaceSecrets } from '../../workspace/team-mask.js';
-import { POLL_LOG, recentPollLog } from '../poll-log.js';
+import { POLL_LOG, POLL_LOGS, recentPollLog } from '../poll-log.js';
 import { LAST_REPORT_FILE } from '../board-report.js';
 import { parseShiftRecord, RECORD_FILE, type ShiftRecord } from './record.js';
 
@@ -81,7 +81,7 @@ export async function restoreSnapshot(
   { commit, record }: StateSnapshot,
 ): Promise<void> {
   // A rotated log goes too: the saved one may repeat its cycles, or lie months after them.
-  const names = [POLL_LOG, `${POLL_LOG}.1`, ...STATE_FILES];
+  const names = [...POLL_LOGS, ...STATE_FILES];
   const saved = await clone.objects.readAll(names.map((name) => `${commit}:${name}`));
   for (const [index, name] of names.entries()) {
     const path = join(workspaceDir, name);
