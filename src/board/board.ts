@@ -25,6 +25,8 @@ export interface Comment {
   body: string;
   /** Present on the team's own comments, and on no others. */
   note?: Note;
+  /** On a host, who has posted a comment of the team's. Its `author` is a role. */
+  account?: Author;
   binding?: Binding;
   /** Someone other than its author has edited it, at any time. */
   isEditedByOther?: boolean;

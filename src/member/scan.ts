@@ -1,3 +1,4 @@
+import { asidesOn } from '../process/asides.js';
 import type { Job, Next, Proof } from '../process/next.js';
 import { readClosedPulls } from '../project/review/closed-pulls.js';
 import { UserError } from '../support/errors.js';
@@ -69,7 +70,7 @@ export class Scan {
     const board = filed.length > 0 ? await planner.lookAgain() : seen;
     await jobs.follow(services, board);
     await services.queues.follow(board.view);
-    await this.learnLessons(board);
+    await this.answerComments(board);
     await services.budgets.endWaits();
     const { look, isSettled } = await this.work(await this.lookAt(board), surveysFirst);
     const { snapshot, approvers } = look.board.view;
@@ -82,13 +83,16 @@ export class Scan {
     return this.result(look.due, isSettled && !round?.expectsWork);
   }
 
-  private async learnLessons({ view }: BoardState): Promise<void> {
+  /** Lessons, and commands for somebody else. Neither needs a claim. */
+  private async answerComments({ view }: BoardState): Promise<void> {
     const { setup, learntFrom } = this.services;
     for (const issue of view.snapshot.issues) {
       if (learntFrom.has(issue) || !this.jobs.isInScope(issue.number)) continue;
-      await this.guard(issue.number, () =>
-        learnFrom(setup, issue).then(() => learntFrom.add(issue)),
-      );
+      await this.guard(issue.number, async () => {
+        await learnFrom(setup, issue);
+        for (const change of asidesOn(issue, view.approvers)) await setup.board.apply(change);
+        learntFrom.add(issue);
+      });
     }
   }
 

@@ -6,6 +6,7 @@ import { tellIssue } from '../job/tell-issue.js';
 import { quoted } from '../process/markdown.js';
 import type { Job } from '../process/next.js';
 import { isFromTrustedPerson } from '../process/people.js';
+import { addressed } from '../process/reply/address.js';
 import { steerText } from '../process/reply/orders.js';
 import { GUIDANCE, isSteer } from '../process/steer.js';
 import { commentChange } from '../process/step.js';
@@ -55,7 +56,9 @@ export async function answerComments(
   job: Job,
   { isAtWork }: { isAtWork: boolean },
 ): Promise<void> {
-  const { comments = [] } = open.get(job.issue.number) ?? {};
+  const issue = open.get(job.issue.number);
+  if (!issue) return;
+  const { comments } = issue;
   const unanswered = comments.slice(comments.findLastIndex(({ note }) => note) + 1);
   if (unanswered.length === 0) return;
   const known = new Set(job.issue.comments.map(commentId));
@@ -63,10 +66,11 @@ export async function answerComments(
     (comment) =>
       isFromTrustedPerson(comment, approvers) &&
       !known.has(commentId(comment)) &&
-      (isSteer(comment, approvers) || !isHarmless(comment.body)),
+      addressed(comment, issue, approvers).toTeam !== '' &&
+      (isSteer(comment, issue, approvers) || !isHarmless(comment.body)),
   );
-  const steer = news.findLast((comment) => isSteer(comment, approvers));
-  const plain = news.findLast((comment) => !isSteer(comment, approvers));
+  const steer = news.findLast((comment) => isSteer(comment, issue, approvers));
+  const plain = news.findLast((comment) => !isSteer(comment, issue, approvers));
   const of = ({ author, createdAt }: Comment): string =>
     `of ${quoted(author.name)} at ${createdAt}`;
   const { hat } = job;

@@ -1,6 +1,7 @@
 import type { NewIssue } from '../board/board.js';
 import { checkComment, checkNewIssue } from '../board/limits.js';
 import { kindOf } from '../process/process.js';
+import { asFollowUp } from '../process/reply/address.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { own } from '../support/own.js';
@@ -40,7 +41,7 @@ export async function putQuestion(ctx: Context, question: Question): Promise<num
     throw new UserError(`#${number} has ended. Ask anew, or use 'botminter board reopen'.`);
   }
   checkComment(text);
-  return writeToBoard(session, { person, number, text });
+  return writeToBoard(session, { person, number, text: asFollowUp(text) });
 }
 
 export function draftQuestion(

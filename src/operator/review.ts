@@ -5,6 +5,7 @@ import { historyOf } from '../history/history.js';
 import type { Reviewed } from '../history/reviewed.js';
 import { openReviews, reviewIssue, reviewKind, reviewLine } from '../process/branch-review.js';
 import { nextByBoard } from '../process/plan.js';
+import { asFollowUp } from '../process/reply/address.js';
 import { findReviewed, isNamed } from '../project/review/their-branch.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
@@ -72,7 +73,7 @@ export async function draftReview(session: BoardSession, request: ReviewRequest)
   const last = historyOf(open).findLast((step) => step.reviewed)?.reviewed;
   const isDue = awaits === 'answer' || (awaits === 'reply' && last?.commit !== commit);
   // Any follow-up looks at the newest commit. Thanks or an approval must not become one.
-  return { open, reply: note || (isDue ? reviewLine(name) : '') };
+  return { open, reply: asFollowUp(note) || (isDue ? reviewLine(name) : '') };
 }
 
 /** Without a project, the one that has it. */

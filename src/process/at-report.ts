@@ -17,6 +17,7 @@ import { isApprover, isFromTrustedPerson } from './people.js';
 import type { Position } from './position.js';
 import { ENDED, FOLLOW_UP, targetOf } from './process.js';
 import { type Proposed, proposedIn } from './proposed-issues.js';
+import { addressed } from './reply/address.js';
 import { isHandOver } from './reply/orders.js';
 import { meaningOf } from './reply/to-report.js';
 import { step, waitForHuman } from './step.js';
@@ -64,9 +65,13 @@ function newReplies({ issue, history, view }: Position, { children }: Proposed):
   return issue.comments.flatMap((comment, index) => {
     if (!isFromTrustedPerson(comment, view.approvers) || dealtWith.has(commentId(comment)))
       return [];
-    if (isHandOver(comment.body)) return [];
+    const { toTeam } = addressed(comment, issue, view.approvers);
+    if (toTeam === '' || isHandOver(toTeam)) return [];
     const context = { author: comment.author.name, asked };
-    return { comment, index, meaning: meaningOf(comment, context, children.length > 0) };
+    const read = (body: string): Reply['meaning'] =>
+      meaningOf({ ...comment, body }, context, children.length > 0);
+    const whole = read(comment.body);
+    return { comment, index, meaning: whole === 'approved' ? read(toTeam) : whole };
   });
 }
 

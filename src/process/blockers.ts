@@ -107,7 +107,8 @@ function waivedBy({ approvers }: View, issue: Issue): string[] {
   const isWaived = (remark: Entry): boolean => {
     const end = history.find(({ index, to }) => index > remark.index && to !== undefined)?.index;
     return (
-      findOrder(issue.comments.slice(remark.index + 1, end), approvers, ['start']) !== undefined
+      findOrder(issue, issue.comments.slice(remark.index + 1, end), approvers, ['start']) !==
+      undefined
     );
   };
   return history.flatMap((entry) => (entry.blockers && isWaived(entry) ? entry.blockers : []));

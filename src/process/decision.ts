@@ -4,15 +4,17 @@ import type { Decision } from '../history/proposal.js';
 import { isRequest } from '../history/requests.js';
 import { requestId } from '../history/step.js';
 import { truncate } from '../support/text.js';
+import { isCommand, notForTeam } from './asides.js';
 import type { Pull } from './facts.js';
 import type { Entry } from '../history/history.js';
 import { quoted } from './markdown.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isApprover, isFromTrustedPerson } from './people.js';
 import { heardOn, type Reply, repliesAfter } from './pull-replies.js';
+import { addressed, type Addressed } from './reply/address.js';
 import { isHandOver, isOrder, TAKE_OVER } from './reply/orders.js';
 import { nextStepNumber, step, type Subject, waitForHuman } from './step.js';
-import { boundVerdict, isHarmless, readVerdict } from './verdict.js';
+import { boundVerdict, isHarmless, verdictIn } from './verdict.js';
 
 export const HOW_TO_REPLY = 'Reply `Approved`, or `Rejected: <what to change>`.';
 
@@ -75,9 +77,9 @@ export function decisionOn(
   const asked = teamTexts(subject.issue);
   /** One that its author has since put in doubt decides nothing, but lets no approval pass. */
   const rejections = new Map<string, Decided & { isDoubted?: boolean }>();
-  const readApprover = (reply: Reply): ReplyState => {
+  const readApprover = (reply: Reply, to: Addressed): ReplyState => {
     const read = (from: ReplyState): ReplyState =>
-      afterApprover(from, reply, isForOtherRequest(subject, reply, opening), asked);
+      afterApprover(from, reply, to, isForOtherRequest(subject, reply, opening), asked);
     const name = reply.author.name.toLowerCase();
     const earlier = rejections.get(name);
     const { decision } = read({ decision: earlier?.isDoubted ? undefined : earlier });
@@ -88,11 +90,12 @@ export function decisionOn(
   };
   for (const comment of repliesAfter(subject.issue, opening, pull, approvers)) {
     if (comment.step?.type === 'answer') state = afterAnswer(state, comment.step);
-    else if (!isFromTrustedPerson(comment, approvers)) continue;
-    else if (comment.pull && isOrder(comment.body, TAKE_OVER)) state = { answer: NOT_TAKEN };
-    else if (isHandOver(comment.body)) continue;
-    else if (isApprover(comment.author, approvers)) state = readApprover(comment);
-    else state = afterColleague(state, comment);
+    if (!isFromTrustedPerson(comment, approvers)) continue;
+    const to = addressed(comment, subject.issue, approvers);
+    if (comment.pull && isOrder(to.toTeam, TAKE_OVER)) state = { answer: NOT_TAKEN };
+    else if (!to.other && isHandOver(to.toTeam)) continue;
+    else if (isApprover(comment.author, approvers)) state = readApprover(comment, to);
+    else state = afterColleague(state, comment, to);
   }
   const { answer } = state;
   const decision =
@@ -137,6 +140,7 @@ export function answerStep(subject: Subject, answer: Answer, pull: Pull | undefi
 function afterApprover(
   state: ReplyState,
   reply: Reply,
+  { toTeam, other }: Addressed,
   isOutdated: boolean,
   asked: readonly string[],
 ): ReplyState {
@@ -154,10 +158,12 @@ function afterApprover(
     return decision?.verdict === 'rejected' ? state : answered('edited');
   const context = { author: author.name, asked };
   let verdict =
-    review === 'approved' ? { type: review } : (boundVerdict(reply) ?? readVerdict(body, context));
+    review === 'approved'
+      ? { type: review }
+      : (boundVerdict(reply) ?? verdictIn(body, toTeam, context));
   // A review's comments on lines are part of `body`, so that they can object. They approve nothing.
   if (verdict.type === 'approved' && review === 'commented' && pull && pull.body !== body) {
-    verdict = readVerdict(pull.body, context);
+    verdict = verdictIn(pull.body, toTeam, context);
   }
   if (verdict.type === 'approved' && isOutdated) {
     return decision ? state : answered('outdated');
@@ -172,6 +178,14 @@ function afterApprover(
   if (decision?.verdict === 'approved')
     return isHarmless(body, context) ? state : answered('withdrawn');
   if (verdict.type === 'unclear') return answered('unclear');
+  if (other && toTeam === '') {
+    // On the issue, `asidesOn` says so.
+    if (!pull || decision || (isExplained && !isCommand(other.words))) return state;
+    return {
+      isExplained,
+      answer: { kind: 'talk', body: `That ${notForTeam(other.name)}`, isOnPull: true },
+    };
+  }
   const isOwed =
     !decision && !isExplained && (state.answer?.kind ?? 'no-approver') === 'no-approver';
   return isOwed ? answered('talk') : state;
@@ -195,8 +209,12 @@ function isForOtherRequest({ issue, history }: Subject, reply: Reply, opening: E
   return !request || isBefore(request);
 }
 
-function afterColleague(state: ReplyState, { author, body, pull }: Reply): ReplyState {
-  const { type } = readVerdict(body);
+function afterColleague(
+  state: ReplyState,
+  { author, body, pull }: Reply,
+  { toTeam }: Addressed,
+): ReplyState {
+  const { type } = verdictIn(body, toTeam, {});
   const isReview = (pull?.review?.state ?? 'commented') !== 'commented';
   if (state.answer || (!isReview && type !== 'approved' && type !== 'rejected')) return state;
   const cause = `${quoted(author.name)} is not an approver in botminter.yml`;

@@ -1,11 +1,14 @@
+import type { PullReply } from '../hosts/forge.js';
 import { own } from '../support/own.js';
 import { answerStep } from './decision.js';
 import type { Review, Revision, PlannedStep } from './next.js';
 import { isApprover } from './people.js';
-import { lastWorkingStatus, resume, RETRY } from './placement.js';
+import { lastWorkingStatus, resume } from './placement.js';
 import { ERROR } from './process.js';
 import { heardOn, unheardReplies } from './pull-replies.js';
 import { mergedByHand, mergeOfPull } from './pull-request.js';
+import { addressed } from './reply/address.js';
+import { RETRY } from './reply/orders.js';
 import type { Route } from './route.js';
 import type { Subject } from './step.js';
 import { givesOrder } from './verdict.js';
@@ -37,7 +40,9 @@ export function followPull(
   );
   if (merged) return merged;
   const replies = unheardReplies(subject, pull, view.approvers);
-  if (replies.some(({ body, isEditedByOther }) => !isEditedByOther && givesOrder(body, RETRY))) {
+  const isRetry = (reply: PullReply): boolean =>
+    !reply.isEditedByOther && givesOrder(addressed(reply, issue, view.approvers).toTeam, RETRY);
+  if (replies.some(isRetry)) {
     return resume(subject, route, ERROR, heardOn(pull));
   }
   if (!replies.some(({ author }) => isApprover(author, view.approvers))) return undefined;

@@ -6,13 +6,12 @@ import { unreadMentions } from './mentioned.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
 import { ERROR, isParked, labelledKind } from './process.js';
-import { HAND_BACK, isOrder } from './reply/orders.js';
+import { addressed } from './reply/address.js';
+import { HAND_BACK, isOrder, RETRY, START } from './reply/orders.js';
 import type { Route } from './route.js';
 import { remarkOnce, step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { givesOrder } from './verdict.js';
 import type { View } from './view.js';
-
-export const RETRY = ['retry', 'try again'];
 
 /**
  * Reconciles the status on the board with the one that the team last recorded. A person's move
@@ -70,12 +69,14 @@ export function whileParked(
   approvers: readonly string[],
 ): PlannedStep | Wait {
   const { issue, history } = subject;
-  const words = at === ERROR ? RETRY : ['start', 'activate'];
+  const words = at === ERROR ? RETRY : START;
   // Whoever hands an issue back has dealt with its error.
   const orders = (body: string): boolean =>
     givesOrder(body, words) || (at === ERROR && isOrder(body, HAND_BACK));
   const isOrdered = commentsAfter(issue, sinceArrival(history)[0]).some(
-    (comment) => isFromTrustedPerson(comment, approvers) && orders(comment.body),
+    (comment) =>
+      isFromTrustedPerson(comment, approvers) &&
+      orders(addressed(comment, issue, approvers).toTeam),
   );
   if (isOrdered) return resume(subject, route, at);
   if (at === ERROR)

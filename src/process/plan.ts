@@ -35,6 +35,7 @@ import type { Position } from './position.js';
 import { CHECK_FAILED, DONE, ERROR, isParked, kindOf, targetOf } from './process.js';
 import { holdForRedBase, redBases } from './red-base.js';
 import { atDone } from './reopen.js';
+import { addressed } from './reply/address.js';
 import { revertFirst } from './revert.js';
 import { holdForRival, standingRival } from './rival-pull.js';
 import type { Route } from './route.js';
@@ -271,7 +272,9 @@ function openQuestion({ view, issue, history, at }: Position): Wait | undefined 
   const id = requestId(question);
   const isAnswered = commentsAfter(issue, question).some(
     (comment) =>
-      isFromTrustedPerson(comment, view.approvers) && (comment.binding?.request ?? id) === id,
+      isFromTrustedPerson(comment, view.approvers) &&
+      (comment.binding?.request ?? id) === id &&
+      addressed(comment, issue, view.approvers).toTeam !== '',
   );
   return isAnswered
     ? undefined

@@ -4,8 +4,9 @@ import type { PullComment, PullReply } from '../hosts/forge.js';
 import type { Pull } from './facts.js';
 import { commentsAfter, type Entry, historyOf, sinceArrival } from '../history/history.js';
 import { isApprover, isTrusted } from './people.js';
+import { addressed } from './reply/address.js';
 import { isSteerText } from './reply/orders.js';
-import { isHarmless, readVerdict } from './verdict.js';
+import { isHarmless, readVerdict, verdictIn } from './verdict.js';
 
 /** A comment on the issue, or one on its pull request in the same form. */
 export interface Reply extends Comment {
@@ -57,7 +58,8 @@ export function objectionsOn(
     else if (review?.state === 'changes-requested') objections.set(author.name, reply);
     else if (!isAsked && !isEditedByOther) {
       if (objections.get(author.name)?.review?.state === 'changes-requested') continue;
-      const { type } = readVerdict(body, { author: author.name });
+      const { toTeam } = addressed(reply, issue, approvers);
+      const { type } = verdictIn(body, toTeam, { author: author.name });
       if (type === 'rejected') objections.set(author.name, reply);
       if (type === 'approved') objections.delete(author.name);
     }
@@ -87,8 +89,8 @@ export function steersOnPull(
 ): PullReply[] {
   const last = historyOf(issue).findLast(({ type, heard }) => type === 'outcome' && heard);
   return replies
-    .filter(({ body, isEditedByOther }) => isSteerText(body) && !isEditedByOther)
-    .filter((reply) => isTrustedOnPull(reply, issue, approvers))
+    .filter((reply) => !reply.isEditedByOther && isTrustedOnPull(reply, issue, approvers))
+    .filter((reply) => isSteerText(addressed(reply, issue, approvers).toTeam))
     .filter((reply) => !last || isUnheard(reply, last));
 }
 

@@ -92,7 +92,7 @@ export function holdForRedBase(view: View, subject: Subject): PlannedStep | Wait
   const replies = commentsAfter(issue, last).filter(
     ({ createdAt }) => Date.parse(createdAt) >= since,
   );
-  const order = findOrder(replies, view.approvers, ['start', 'retry', 'try again']);
+  const order = findOrder(issue, replies, view.approvers, ['start', 'retry', 'try again']);
   if (order) {
     const body = `Sent ahead by ${quoted(order.author.name)}, although the checks fail on ${branch}.`;
     return step(subject, { note: { type: 'sent-ahead' }, body });

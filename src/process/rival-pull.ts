@@ -44,7 +44,7 @@ export function holdForRival(
   const { view, issue, history, project, at } = position;
   const { rival, index = 0 } = standingRival(history) ?? {};
   if (rival === undefined) return undefined;
-  const order = findOrder(issue.comments.slice(index + 1), view.approvers, ['start']);
+  const order = findOrder(issue, issue.comments.slice(index + 1), view.approvers, ['start']);
   if (order) {
     const body = `Started by ${quoted(order.author.name)}, although ${rival} is open.`;
     return step(position, { note: { type: 'remark', about: OVERRULED, rival }, body });

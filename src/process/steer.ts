@@ -9,6 +9,7 @@ import { isFromTrustedPerson } from './people.js';
 import type { Position } from './position.js';
 import { ENDED, FOLLOW_UP, type Status, targetOf } from './process.js';
 import { steersOnPull } from './pull-replies.js';
+import { addressed } from './reply/address.js';
 import { isSteerText } from './reply/orders.js';
 import { step } from './step.js';
 import { coveringParent, type View } from './view.js';
@@ -20,14 +21,14 @@ export function isGuidance({ note }: Comment): boolean {
   return note?.guidance === true;
 }
 
-export function isSteer(comment: Comment, approvers: readonly string[]): boolean {
+export function isSteer(comment: Comment, issue: Issue, approvers: readonly string[]): boolean {
   if (isGuidance(comment)) return true;
-  const { body, isEditedByOther } = comment;
-  return isSteerText(body) && !isEditedByOther && isFromTrustedPerson(comment, approvers);
+  if (comment.isEditedByOther || !isFromTrustedPerson(comment, approvers)) return false;
+  return isSteerText(addressed(comment, issue, approvers).toTeam);
 }
 
 export function steersOn(issue: Issue | undefined, approvers: readonly string[]): Comment[] {
-  return (issue?.comments ?? []).filter((comment) => isSteer(comment, approvers));
+  return issue?.comments.filter((comment) => isSteer(comment, issue, approvers)) ?? [];
 }
 
 /** What a hat's prompt is to stress. Guidance always is, as it is in no list of people's comments. */
@@ -88,7 +89,7 @@ function sendBack(position: Position, pull: Pull | undefined): PlannedStep | und
   );
   const steers = issue.comments
     .slice(afterChildren?.index, way.before)
-    .filter((comment) => isSteer(comment, view.approvers))
+    .filter((comment) => isSteer(comment, issue, view.approvers))
     .concat(onPull)
     .map(commentId)
     .filter((id) => !known.has(id));

@@ -4,19 +4,21 @@ import { commentId } from '../board/comment-id.js';
 import { quoted } from './markdown.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
+import { addressed } from './reply/address.js';
 import { HAND_BACK, isOrder, TAKE_OVER } from './reply/orders.js';
 import { step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { coveringParent, type View } from './view.js';
 
 /** The comment that has taken the issue over, unless it has been handed back since. */
-export function takenIn({ comments }: Issue, approvers: readonly string[]): Comment | undefined {
-  const last = comments.findLast(
+export function takenIn(issue: Issue, approvers: readonly string[]): Comment | undefined {
+  const says = (comment: Comment, order: typeof TAKE_OVER | typeof HAND_BACK): boolean =>
+    isOrder(addressed(comment, issue, approvers).toTeam, order);
+  const last = issue.comments.findLast(
     (comment) =>
       isFromTrustedPerson(comment, approvers) &&
-      (isOrder(comment.body, TAKE_OVER) ||
-        (isOrder(comment.body, HAND_BACK) && !comment.isEditedByOther)),
+      (says(comment, TAKE_OVER) || (says(comment, HAND_BACK) && !comment.isEditedByOther)),
   );
-  return last && isOrder(last.body, TAKE_OVER) ? last : undefined;
+  return last && says(last, TAKE_OVER) ? last : undefined;
 }
 
 /** The issue itself, or else its parent, if a person has it. */

@@ -8,6 +8,7 @@ import { visibleBody } from '../support/visible-text.js';
 import { memoize } from './memoize.js';
 import { isFromTrustedPerson } from './people.js';
 import { isTrustedOnPull } from './pull-replies.js';
+import { addressed } from './reply/address.js';
 import { splitRules, withDashedAsRules } from './reply/always.js';
 
 /** The team's answer notes a comment's key, and a hash of each rule that it held then. */
@@ -32,7 +33,7 @@ export function teachingsOn(issue: Issue, approvers: readonly string[]): Teachin
     const key = `${comment.author.name} ${comment.createdAt}`;
     const twins = keys.get(key) ?? 0;
     keys.set(key, twins + 1);
-    return { comment, key: `${key} ${twins}`, rules: rulesIn(comment) };
+    return { comment, key: `${key} ${twins}`, rules: rulesFor(comment, issue, approvers) };
   });
   return unanswered(issue, said);
 }
@@ -47,11 +48,11 @@ export function teachingsOnPull(
     .flatMap((reply) => {
       const { inline = [], edited = [] } = reply.review ?? {};
       const rulesOn = (bodies: string[]): string[] =>
-        bodies.flatMap((body) => rulesIn({ ...reply, body }));
+        bodies.flatMap((body) => rulesFor({ ...reply, body }, issue, approvers));
       // A review's comments on lines have no ids here, so they count as one.
       const lines = { ...reply, isEditedByOther: rulesOn(edited).length > 0 };
       return [
-        { comment: reply, key: reply.id, rules: rulesIn(reply) },
+        { comment: reply, key: reply.id, rules: rulesFor(reply, issue, approvers) },
         { comment: lines, key: `${reply.id} lines`, rules: rulesOn(inline) },
       ];
     });
@@ -82,6 +83,14 @@ function unanswered(
       note: { taught, rules: now },
     };
   });
+}
+
+/** A rule's own text may name anybody, so only where the first one starts counts. */
+function rulesFor(comment: Comment, issue: Issue, approvers: readonly string[]): string[] {
+  const { toTeam, other } = addressed(comment, issue, approvers);
+  if (toTeam === comment.body) return rulesIn(comment);
+  const rules = rulesIn({ ...comment, body: toTeam });
+  return other && rules.length > 0 ? rulesIn(comment) : rules;
 }
 
 /** Each scan looks at each comment. */

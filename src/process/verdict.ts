@@ -1,7 +1,8 @@
-import type { Comment } from '../board/board.js';
+import type { Comment, Issue } from '../board/board.js';
 import { MAX_REPLY_LENGTH } from '../board/limits.js';
 import { normalizeText } from '../support/text.js';
 import { isFromTrustedPerson } from './people.js';
+import { addressed } from './reply/address.js';
 import { wordingOf } from './reply/allow-list.js';
 import { splitRules } from './reply/always.js';
 import { type Clause, clausesOf } from './reply/clauses.js';
@@ -47,6 +48,15 @@ export function readVerdict(reply: string, context: ReplyContext = {}): Verdict 
   return { type: isDoubtful ? 'unclear' : 'none' };
 }
 
+/** As `readVerdict`, but "@bob approve" asks Bob to, and is none. */
+export function verdictIn(reply: string, toTeam: string, context: ReplyContext): Verdict {
+  const verdict = readVerdict(reply, context);
+  if (toTeam === reply) return verdict;
+  const { type } = readVerdict(toTeam, context);
+  if (type === verdict.type) return verdict;
+  return { type: type === 'none' ? type : 'unclear' };
+}
+
 /** The words that the CLI and the console write. */
 export function verdictText(feedback?: string): string {
   return feedback === undefined ? 'Approved' : `Rejected: ${feedback}`;
@@ -82,12 +92,15 @@ export function givesOrder(reply: string, words: string[]): boolean {
 
 /** The first of these comments in which a trusted person gives such an order. */
 export function findOrder(
+  issue: Issue,
   comments: readonly Comment[],
   approvers: readonly string[],
   words: string[],
 ): Comment | undefined {
   return comments.find(
-    (each) => isFromTrustedPerson(each, approvers) && givesOrder(each.body, words),
+    (each) =>
+      isFromTrustedPerson(each, approvers) &&
+      givesOrder(addressed(each, issue, approvers).toTeam, words),
   );
 }
 

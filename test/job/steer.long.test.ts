@@ -129,8 +129,8 @@ test('the Manage form steers, though its token is no person’s', async () => {
   ]);
   await job.ok({ ...steer, change: '#1' });
 
-  const { comments } = JSON.parse(await box.ok(['board', 'show', '1', '--json'], inTeam));
-  expect(comments.map((comment) => [comment.body, isSteer(comment, [])])).toEqual([
+  const issue = JSON.parse(await box.ok(['board', 'show', '1', '--json'], inTeam));
+  expect(issue.comments.map((comment) => [comment.body, isSteer(comment, issue, [])])).toEqual([
     ['Steer: use v2\n\n(From `ada`, by a workflow.)', true],
   ]);
   await github.stop();

@@ -43,7 +43,7 @@ test.each([
   ['Take over\r\n\r\nOn Mon, 2 Mar 2026 at 09:00, A <a@example.com> wrote:\r\n> No', true, false],
   ['Take over\nthe old API', false, false],
   ['> Take over', false, false],
-  ['@bot take over', true, false],
+  ['@bob take over', false, false],
   ['Take over, please!', true, true],
   ['Please take over', true, true],
   ['@bob take over the old API', false, false],

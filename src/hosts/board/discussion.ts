@@ -62,7 +62,7 @@ export async function readDiscussion(
     read.comments.push({
       author: marker ? teamAs(role ?? author.name) : author,
       createdAt,
-      ...(marker ? { body: text } : readBound(text)),
+      ...(marker ? { body: text, account: author } : readBound(text)),
       note: marker && (marker.note ?? {}),
       ...(editors.length > 0 && { isEditedByOther: true }),
     });

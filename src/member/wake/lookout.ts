@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { hasUnreadMessages } from '../../human/telegram/probe.js';
 import { historyOf } from '../../history/history.js';
+import { asidesOn } from '../../process/asides.js';
 import { heldUpMerge } from '../../process/merge.js';
 import type { Next } from '../../process/next.js';
 import type { Process } from '../../process/process.js';
@@ -107,6 +108,8 @@ async function dueInProcess(
   for (const issue of board.view.snapshot.issues) {
     for (const { id } of teachingsOn(issue, teamConfig.approvers))
       work.push({ key: id, what: `#${issue.number} has a lesson to keep` });
+    for (const { id } of asidesOn(issue, teamConfig.approvers))
+      work.push({ key: id, what: `#${issue.number} has a comment to answer` });
   }
   for (const planned of agenda) {
     try {

@@ -9,10 +9,10 @@ export const COLON = `${EMPHASIS} ?[:：]`;
 /** Indented further, or after `>`, it would be code or a quote. */
 const STEER = new RegExp(`^(?:[ \\t]*\\r?\\n)* {0,3}${EMPHASIS}steer${COLON}`, 'i');
 
-const MENTION = /^\s*@[\w./[\]-]+[,:]? /;
-
 export const TAKE_OVER = 'Take over';
 export const HAND_BACK = 'Hand back';
+export const RETRY = ['retry', 'try again'];
+export const START = ['start', 'activate'];
 
 export function steerText(words: string): string {
   return `Steer: ${words}`;
@@ -29,11 +29,9 @@ export function isSteerText(reply: string): boolean {
 
 /** Whether that order is all that its author has typed. A mail adds a signature and a quote. */
 export function isOrder(reply: string, order: typeof TAKE_OVER | typeof HAND_BACK): boolean {
-  // Whoever is told to take over, the team stops and says so. `@bob hand back` may only ask Bob to.
-  const text = order === TAKE_OVER ? reply.replace(MENTION, '') : reply;
-  const [first = ''] = text.trimStart().split('\n', 1);
+  const [first = ''] = reply.trimStart().split('\n', 1);
   if (!says(first, order)) return false;
-  return says(withoutMailParts(normalizeText(text), {}).replace(/^>.*|\uFFFC/gm, ''), order);
+  return says(withoutMailParts(normalizeText(reply), {}).replace(/^>.*|\uFFFC/gm, ''), order);
 }
 
 /** Whether the reply holds nothing else at all, so that it can be no objection or follow-up. */
