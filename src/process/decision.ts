@@ -14,7 +14,7 @@ import { heardOn, type Reply, repliesAfter } from './pull-replies.js';
 import { addressed, type Addressed } from './reply/address.js';
 import { isHandOver, isOrder, TAKE_OVER } from './reply/orders.js';
 import { nextStepNumber, step, type Subject, waitForHuman } from './step.js';
-import { boundVerdict, isHarmless, verdictIn } from './verdict.js';
+import { boundVerdict, isHarmless, readVerdict, verdictIn } from './verdict.js';
 
 export const HOW_TO_REPLY = 'Reply `Approved`, or `Rejected: <what to change>`.';
 
@@ -163,7 +163,7 @@ function afterApprover(
       : (boundVerdict(reply) ?? verdictIn(body, toTeam, context));
   // A review's comments on lines are part of `body`, so that they can object. They approve nothing.
   if (verdict.type === 'approved' && review === 'commented' && pull && pull.body !== body) {
-    verdict = verdictIn(pull.body, toTeam, context);
+    verdict = readVerdict(pull.body, context);
   }
   if (verdict.type === 'approved' && isOutdated) {
     return decision ? state : answered('outdated');
