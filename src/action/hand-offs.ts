@@ -3,7 +3,7 @@ import { despiteOutage } from '../member/outage.js';
 import { type Choice, chooseMembers, type Prospect } from '../member/wake/choose.js';
 import { lookOut } from '../member/wake/lookout.js';
 import { type Context, muted } from '../support/context.js';
-import { describeFailure, UserError } from '../support/errors.js';
+import { describeFailure, onUserError } from '../support/errors.js';
 import type { Team } from '../team/team.js';
 import { dispatchShift, type LaunchWorkflow } from './dispatch.js';
 import { type Markdown, md, table } from './markdown.js';
@@ -54,13 +54,12 @@ export class HandOffs implements Choice {
 
   /** Comes before the shift. */
   async begin(): Promise<void> {
-    try {
-      const { work } = await lookForWork(this.quiet, this.team, this.signal);
-      this.known = new Set(work.map(({ key }) => key));
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      this.step.ctx.report.warn(`This shift will wake nobody. ${error.message}`);
-    }
+    const due = await lookForWork(this.quiet, this.team, this.signal).catch(
+      onUserError(({ message }) =>
+        this.step.ctx.report.warn(`This shift will wake nobody. ${message}`),
+      ),
+    );
+    if (due) this.known = new Set(due.work.map(({ key }) => key));
   }
 
   /** For a shift that goes on, or has failed. */

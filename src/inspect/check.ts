@@ -1,4 +1,4 @@
-import { UserError } from '../support/errors.js';
+import { onUserError } from '../support/errors.js';
 
 export interface Diagnosis {
   /** A warning does not keep a member from working. */
@@ -23,11 +23,7 @@ export async function check(
   name: string,
   probe: () => Promise<Diagnosis>,
 ): Promise<DoctorCheck> {
-  // No `.catch`, as a probe may throw before it has made its promise.
-  try {
-    return { subject, name, ...(await probe()) };
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return { subject, name, ...failed(error.message) };
-  }
+  // A probe may throw before it has made its promise.
+  const probing = Promise.resolve().then(probe);
+  return { subject, name, ...(await probing.catch(onUserError(({ message }) => failed(message)))) };
 }

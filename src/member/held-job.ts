@@ -14,7 +14,7 @@ import { steersSince } from '../process/steer.js';
 import { takenOver } from '../process/taken.js';
 import type { View } from '../process/view.js';
 import { type Context, muted } from '../support/context.js';
-import { UserError } from '../support/errors.js';
+import { onUserError } from '../support/errors.js';
 import { saveBoardSnapshot } from '../workspace/board-snapshot.js';
 import type { TeamSync } from '../workspace/team-sync.js';
 import type { Services } from './services.js';
@@ -126,14 +126,11 @@ export async function followBoard(
     if (started && !ran) await saveBoardSnapshot(folder.dir, view.snapshot, view.approvers);
     return;
   }
-  try {
-    // A list can lag, so the issue itself decides. One that is off the list has left the intake.
-    const issue = await setup.board.issue(number);
-    if (!listed || !issue || !isAsExpected(issue, { expected })) run.cancel.abort();
-  } catch (error) {
-    // An issue that cannot be read just now has not been changed.
-    if (!(error instanceof UserError)) throw error;
-  }
+  // A list can lag, so the issue itself decides. One that is off the list has left the intake.
+  const issue = await setup.board.issue(number).catch(onUserError(() => 'unread' as const));
+  // An issue that cannot be read just now has not been changed.
+  if (issue === 'unread') return;
+  if (!listed || !issue || !isAsExpected(issue, { expected })) run.cancel.abort();
 }
 
 /** Where agents print side by side, each line says whose it is. */

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Context } from '../../support/context.js';
-import { UserError } from '../../support/errors.js';
+import { onUserError } from '../../support/errors.js';
 import { checkNewFolder, type InitOptions, initTeam, type MintedTeam } from '../init.js';
 import { addMember } from '../members.js';
 import { setupBoard } from '../setup-board.js';
@@ -32,13 +32,9 @@ export async function adoptRepo(
 }
 
 async function addLabels(ctx: Context, team: Team): Promise<void> {
-  try {
-    await setupBoard(ctx, team, { labelsOnly: true });
-  } catch (error) {
-    // The team is made by now, and is of use as soon as the token is right.
-    if (!(error instanceof UserError)) throw error;
-    ctx.report.warn(
-      `${error.message} Then run 'botminter board setup --labels-only' in the team repo.`,
-    );
-  }
+  // The team is made by now, and is of use as soon as the token is right.
+  const fix = "Then run 'botminter board setup --labels-only' in the team repo.";
+  await setupBoard(ctx, team, { labelsOnly: true }).catch(
+    onUserError(({ message }) => ctx.report.warn(`${message} ${fix}`)),
+  );
 }
