@@ -171,8 +171,8 @@ export async function recoverRun(context: JobContext, started: JobStart): Promis
   const record = runId ? await recordFile(context.setup.workspaceDir, runId).read() : undefined;
   const end = record?.ending ? record : CUT_OFF;
   const ran = await readResult(context, started, end);
-  // A run's record is written before its agent starts. Release 1.1.0 wrote none.
-  const hasDied = runId ? record && !record.ending : !isByHand;
+  // A missing record shows nothing: its write may have failed, or the agent may have deleted it.
+  const hasDied = !isByHand && !record?.ending;
   return { ...ran, hasDied, records: record ? [record] : [] };
 }
 

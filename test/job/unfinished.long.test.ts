@@ -158,15 +158,15 @@ describe('a hat that is cut off', () => {
     expect((await rig.issue(1)).comments.at(-1).note.runs).toMatchObject([{ isConfined: false }]);
   });
 
-  test('is not counted if its run had not begun', async () => {
+  test('is counted though the record of its run is gone', async () => {
     const rig = new Rig({ project: null });
     await rig.file('story', 'build');
     const member = rig.member();
     await member.begin();
     await member.kill();
     rmSync(rig.box.path(member.workspace, '.ralph/runs'), { recursive: true });
-    expect(await member.scan()).toContain('#1 dev_implementer was interrupted');
-    expect(await rig.notes(1)).not.toContain('cut-off');
+    expect(await member.scan()).toContain('#1 hat cut off');
+    expect((await rig.issue(1)).comments.at(-1).body).toContain('(1/3)');
   });
 
   test('by its checks is counted too', async () => {
