@@ -4,7 +4,7 @@ import { shortHash } from '../support/hash.js';
 import { maskOf } from '../support/mask.js';
 import type { MemberSetup } from '../workspace/setup.js';
 
-/** Says once where work is that no step names. It needs no claim, moves nothing, and only warns. */
+/** Says once what no step does, such as where work is kept. It needs no claim, moves nothing, and only warns. */
 export async function tellIssue(
   { ctx, board }: Pick<MemberSetup, 'ctx' | 'board'>,
   issue: number,

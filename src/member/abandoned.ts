@@ -1,6 +1,7 @@
 // What a member does with a claim that nobody holds any more.
 import { tidyAfterMerge } from '../job/after-merge.js';
 import type { Outcome } from '../job/claim-record.js';
+import { reportLeftLessons } from '../job/coach/commit.js';
 import { countRun, runIn } from '../job/count-run.js';
 import { runSummary } from '../job/hat-ending.js';
 import { applyOutcome } from '../job/outcomes.js';
@@ -22,6 +23,7 @@ export async function clearUp(
   const outcome = abandoned.record?.outcome ?? (await cutOff(services, abandoned));
   if (!outcome) {
     await tidyAfterMerge(services, abandoned.issue);
+    await reportLeftLessons(setup, abandoned.issue);
     await countLeftRun(services, abandoned);
     return claims.drop(abandoned);
   }
@@ -32,6 +34,7 @@ export async function clearUp(
     const what = abandoned.record?.outcome ? 'outcome replayed' : 'hat cut off';
     if (isApplied) onDone(`#${abandoned.issue} ${what}`);
     if (outcome.change.close) await tidyAfterMerge(services, abandoned.issue);
+    await reportLeftLessons(setup, abandoned.issue);
     await countLeftRun(services, abandoned);
     await claim.release();
   } finally {

@@ -3,6 +3,7 @@ import { stringify } from 'yaml';
 import { commitApproved } from '../../src/job/coach/commit.js';
 import { beforeCoach } from '../../src/job/coach/gather.js';
 import { withProposal } from '../../src/job/coach/proposal.js';
+import { clearUp } from '../../src/member/abandoned.js';
 import { concludeJob } from '../../src/process/conclude.js';
 import { parseProcess } from '../../src/process/process.js';
 import { HomeClone } from '../../src/support/git/home-clone.js';
@@ -28,6 +29,10 @@ async function coached(files = {}) {
     scan: async () => table.view.snapshot,
     issue: async (number) => table.issues[number - 1],
     closedSince: async () => table.issues.filter(({ state }) => state === 'closed'),
+    apply: async (change) => {
+      if (!change.isUnconditional) return table.apply({ change });
+      table.issues[change.issue - 1].comments.push(...change.comments);
+    },
   };
   const teamConfig = { approvers: ['operator'], projects: { app: {} } };
   const config = { cli: { env: {} } };
@@ -54,6 +59,15 @@ async function coached(files = {}) {
     },
     /** The step that a member would now put on the board. */
     decide: (issue) => commitApproved(setup, table.next(issue)),
+    /** Another member finds the claim of one that has died. */
+    clearUp(issue) {
+      const human = { tell: async ({ text }) => table.notices.push(text) };
+      const services = {
+        ...{ setup: { ...setup, human }, claims: { drop: async () => undefined } },
+        projects: { codeOf: () => undefined },
+      };
+      return clearUp(services, { issue: issue.number }, () => undefined);
+    },
     inForce: async () => (await lessonsAt(clone.objects, await clone.refresh())).lessons,
   };
 }
@@ -152,6 +166,24 @@ test.each(['Rejected: no', 'Steer: reword it', 'Wait, I am not sure'])(
     expect([issue.state, (await inForce()).length]).toEqual(['closed', 1]);
   },
 );
+
+test.each([
+  ['its approval is deleted', (issue) => issue.comments.pop(), 'done'],
+  ['the issue is closed', (issue) => (issue.state = 'closed'), 'po:lessons'],
+  ['the issue is moved', (issue) => (issue.status = 'po:backlog'), 'po:backlog'],
+])("a killed member's lessons are reported though %s", async (_, meddle, status) => {
+  const { table, reject, propose, decide, clearUp } = await coached();
+  reject();
+  const issue = await propose([{ text: 'Use tabs.' }]);
+  table.say(issue, 'Approved');
+  await clearUp(issue);
+  expect(lastComment(issue)).toBe('Approved');
+  await decide(issue);
+  meddle(issue);
+  await clearUp(issue);
+  expect(lastComment(issue)).toContain('they are in force');
+  expect(issue.status).toBe(status);
+});
 
 test('cases beyond one run are left for the next', async () => {
   const { table, prepare, reject, propose } = await coached();
