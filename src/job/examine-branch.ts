@@ -4,7 +4,7 @@ import { inlineCode, outputBlock, quoted, quotedList } from '../process/markdown
 import { positionOf } from '../process/position.js';
 import type { View } from '../process/view.js';
 import type { BranchBase } from '../project/branches.js';
-import { changeForReviewer, codeFacts } from '../project/review/gather.js';
+import { changeForReviewer, codeFacts, proofFacts } from '../project/review/gather.js';
 import { maskOf } from '../support/mask.js';
 import { FolderTrials } from './folder-trials.js';
 import type { JobContext } from './job-context.js';
@@ -35,7 +35,7 @@ export async function examineBranch(
   const failed = mayRun ? await checks.checkAndRecord(from) : undefined;
   const { redBase } = failed ? await checks.checkBase(from) : {};
   if (mayRun && !failed && !place.signal.aborted) {
-    const due = (await codeFacts(code, work)).code.proof?.due;
+    const due = (await proofFacts(code, work)).proof?.due;
     await new FolderTrials(folder, code, from, place).prove(due ?? []);
   }
 

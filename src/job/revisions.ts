@@ -145,7 +145,7 @@ export class Revisions {
     if (decided.type === 'gate-check') this.dueChecks.set(issue.number, decided);
     const awaitsProof = note?.type === 'request' && decided.type !== 'gate-check';
     return (
-      (awaitsProof && place ? proofDue(place.code, { ...place, issue }, facts) : undefined) ??
+      (awaitsProof && place ? proofDue(place.code, { ...place, issue }, facts.code) : undefined) ??
       decided
     );
   }

@@ -17,7 +17,7 @@ import { targetOf } from '../branches.js';
 import type { Codebase } from '../codebase.js';
 import type { Projects } from '../projects.js';
 import { proveSigning } from '../signing.js';
-import { changeForReviewer, codeFacts, proofDue } from './gather.js';
+import { changeForReviewer, codeFacts, proofDue, proofFacts } from './gather.js';
 import { lookUpCi } from './look-up-ci.js';
 import { baseOfReview, withTheirBranch } from './their-branch.js';
 
@@ -53,9 +53,10 @@ export async function beforeHat(
   const feedback = pull && feedbackFor(job, pull, threads, view.approvers);
   if (!isReviewer || !tip) return { ...job, feedback };
   const work = { process: view.process, issue, children: [], tip, base };
-  const facts = { ...(await codeFacts(code, work)), documents: [], children: [] };
-  const due = proofDue(code, work, facts);
+  const proved = await proofFacts(code, work);
+  const due = proofDue(code, work, proved);
   if (due) return due;
+  const facts = { ...(await codeFacts(code, work, proved)), documents: [], children: [] };
   const change = await changeForReviewer(code, facts);
   // A draft's CI may start or end only later, which is no fault of the work's.
   const ci = await lookUpCi(code, { tip, base, pull });
@@ -79,7 +80,7 @@ async function proofOfTheirs(code: Codebase, view: View, job: Job): Promise<Proo
   if (!reviewed || meetsStrangersCode(job)) return undefined;
   const { start: tip, base } = await baseOfReview(code.repo, issue.number, reviewed);
   const work = { process: view.process, issue, children: [], tip, base };
-  return proofDue(code, work, await codeFacts(code, work));
+  return proofDue(code, work, await proofFacts(code, work));
 }
 
 /** A child of an epic meets no gate, but what a person has done on its pull request holds. */

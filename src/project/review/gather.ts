@@ -37,16 +37,40 @@ interface BranchFacts extends Pick<WorkFacts, 'since'> {
   fork: string;
 }
 
-/** What git and the noted results say of an issue's branch. It reads only the member's own clone. */
-export async function codeFacts(
-  codebase: Codebase,
-  { process, issue, children, tip, base, seen }: Work,
-): Promise<BranchFacts> {
-  const { repo, results, proofs } = codebase;
-  const { checks } = repo.project;
+interface Proved extends Pick<CodeFacts, 'result' | 'proof'> {
+  fork: string;
+  /** The tree that the human has seen. */
+  reviewed: string | undefined;
+}
+
+/** The part of `codeFacts` that tells whether a proof is due. */
+export async function proofFacts(
+  { repo, results, proofs }: Codebase,
+  { issue, tip, base, seen }: Work,
+): Promise<Proved> {
   const { commit } = tip ?? base;
   await repo.fetch(base, tip ?? base);
   const fork = await forkPoint(repo, commit, base.commit);
+  const reviewed = seen?.proposal && (await asReviewed(repo, seen.proposal, fork));
+  const result = repo.project.checks.length > 0 ? await results.of(commit) : undefined;
+  // A revert adds no behaviour to prove, and is often in a hurry.
+  const proof = isMadeByCode(historyOf(issue))
+    ? undefined
+    : await proofs.factsOf(commit, { fork, reviewed, hasFailed: typeof result === 'object' });
+  return { fork, reviewed, result, proof };
+}
+
+/** What git and the noted results say of an issue's branch. It reads only the member's own clone. */
+export async function codeFacts(
+  codebase: Codebase,
+  work: Work,
+  proved?: Proved,
+): Promise<BranchFacts> {
+  const { process, issue, children, tip, base, seen } = work;
+  const { repo } = codebase;
+  const { checks } = repo.project;
+  const { commit } = tip ?? base;
+  const { fork, reviewed, result, proof } = proved ?? (await proofFacts(codebase, work));
   const files = await changedFiles(repo.git, fork, commit);
   const findings = [
     await editedTests(repo, process, issue, [fork, commit]),
@@ -56,12 +80,8 @@ export async function codeFacts(
   for (const child of children.filter((each) => fateOf(each) === 'merged')) {
     findings.push(await editedTests(repo, process, child));
   }
-  const earlier = seen?.proposal;
-  const reviewed = earlier && (await asReviewed(repo, earlier, fork));
   const adds = await readCommits(repo.git, commit, base.commit);
-  const isLost = earlier?.commit !== undefined && !reviewed;
-  const result = checks.length > 0 ? await results.of(commit) : undefined;
-  const hasFailed = typeof result === 'object';
+  const isLost = seen?.proposal?.commit !== undefined && !reviewed;
   const merged = fork === base.commit ? undefined : await repo.mergeTree(base.commit, commit);
   const moved =
     merged && !merged.conflicts
@@ -75,10 +95,7 @@ export async function codeFacts(
     isMadeConfined: isMadeConfined(adds, [issue, ...children]),
     checks,
     result,
-    // A revert adds no behaviour to prove, and is often in a hurry.
-    proof: isMadeByCode(historyOf(issue))
-      ? undefined
-      : await proofs.factsOf(commit, { fork, reviewed, hasFailed }),
+    proof,
     conflicts: merged?.conflicts ?? [],
     flags: findings.flatMap(({ flags }) => flags),
     gaps: [
@@ -115,9 +132,9 @@ export async function changeForReviewer(
 export function proofDue(
   { repo }: Codebase,
   { issue, tip, base }: Pick<Work, 'issue' | 'tip' | 'base'>,
-  { code }: Pick<WorkFacts, 'code'>,
+  facts: Pick<CodeFacts, 'proof'> | undefined,
 ): Proof | undefined {
-  const tasks = code?.proof?.due ?? [];
+  const tasks = facts?.proof?.due ?? [];
   if (!tip || tasks.length === 0) return undefined;
   return { type: 'proof', issue, project: repo.project.name, tip, base, tasks };
 }

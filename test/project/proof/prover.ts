@@ -48,5 +48,5 @@ export async function prover(box, config, { member = 'dev-1', env } = {}) {
     for (const task of due) await code.proofs.prove(from.start.commit, task, trials, signal);
     return facts(change);
   };
-  return { code, facts, trialsOf, prove };
+  return { code, folder, facts, trialsOf, prove };
 }
