@@ -1,8 +1,10 @@
 import { rmSync, symlinkSync } from 'node:fs';
+import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import which from 'which';
 import { publishTeam, startGitHub } from '../helpers/hosted.js';
 import { Job } from '../helpers/job.js';
+import { loopbackServer } from '../helpers/loopback.js';
 import { isAlive, Sandbox, waitFor } from '../helpers/sandbox.js';
 
 const box = new Sandbox();
@@ -134,4 +136,27 @@ test('after a crash the post step ends the agent and frees the member for the sc
   expect(lastShift().reason).toBe('crashed');
   const { outputs } = await job.ok({ command: 'members', 'only-stopped': true });
   expect(outputs.members).toBe('["generalist"]');
+});
+
+test("an agent that cannot be installed is told to the team's webhook", async () => {
+  const texts = [];
+  const { url, server } = await loopbackServer(async (request, response) => {
+    texts.push((await json(request)).text);
+    response.end();
+  });
+  box.commit('team', { 'botminter.yml': `${box.read('team/botminter.yml')}notify: json\n` });
+  github.git(repository, 'fetch', '-q', box.path('team'), '+main:main');
+  box.write('bin/npm', '#!/bin/sh\nexit 1\n', 0o755);
+  const fresh = new Job(box, 'three', { github, repository, token });
+  const codes = [];
+  for (const ANTHROPIC_API_KEY of ['', 'dummy-key']) {
+    const env = { ANTHROPIC_API_KEY, BOTMINTER_NOTIFY_URL: url };
+    codes.push((await fresh.run(launch, { env })).code);
+  }
+  server.close();
+  expect(codes).toEqual([1, 1]);
+  expect(texts).toEqual([
+    expect.stringMatching(/^generalist cannot work\. .*Add the secret ANTHROPIC_API_KEY/),
+    expect.stringMatching(/^generalist cannot work\. .*claude/),
+  ]);
 });
