@@ -29,6 +29,7 @@ import {
   mergeOfPull,
 } from './pull-request.js';
 import { heardOn } from './pull-replies.js';
+import { targetOfRejection } from './quick-rework.js';
 import { askForVerdict } from './request.js';
 import { decisionByRule, ruleHolds } from './rules.js';
 import { remarkOnce, step } from './step.js';
@@ -231,9 +232,12 @@ function verdictStep(
   const { by, verdict: outcome, feedback } = decided;
   const isApproved = outcome === 'approved';
   const report = reportUnderReview(history, status);
+  const to = isApproved
+    ? targetOf(status, outcome, kind)
+    : targetOfRejection(position, pull, feedback);
   return step(position, {
     note: {
-      ...{ type: 'verdict', from: at, to: targetOf(status, outcome, kind), outcome },
+      ...{ type: 'verdict', from: at, to, outcome },
       decision: recordOf(decided, request),
       report: report && reportVersion(report),
       heard: pull && heardOn(pull),

@@ -47,9 +47,6 @@ export function objectionsOn(
   approvers: readonly string[],
   isAsked: boolean,
 ): PullReply[] {
-  const dealtWith = history.findLast(({ type, outcome, heard }) =>
-    type === 'verdict' ? outcome === 'rejected' : heard !== undefined && outcome !== undefined,
-  );
   const objections = new Map<string, PullReply>();
   for (const reply of replies) {
     const { author, body, review, isEditedByOther } = reply;
@@ -64,7 +61,26 @@ export function objectionsOn(
       if (type === 'approved') objections.delete(author.name);
     }
   }
-  return [...objections.values()].filter((reply) => !dealtWith || isUnheard(reply, dealtWith));
+  return [...objections.values()].filter((reply) => !isDealtWith(reply, history));
+}
+
+/** Whether a trusted person has commented on a line, with more than praise, since the last rework. */
+export function hasNewLineComments(
+  { issue, history }: { issue: Issue; history: readonly Entry[] },
+  { replies }: Pull,
+  approvers: readonly string[],
+): boolean {
+  return replies
+    .filter((reply) => isTrustedOnPull(reply, issue, approvers) && !isDealtWith(reply, history))
+    .some(({ review }) => review?.inline.some((text) => !isHarmless(text)));
+}
+
+/** Whether it came before a rejection, or a hat has had it. */
+function isDealtWith(reply: PullReply, history: readonly Entry[]): boolean {
+  const last = history.findLast(({ type, outcome, heard }) =>
+    type === 'verdict' ? outcome === 'rejected' : heard !== undefined && outcome !== undefined,
+  );
+  return last !== undefined && !isUnheard(reply, last);
 }
 
 /** What trusted people have said on the pull request since the issue came here, and no step has read. */

@@ -13,6 +13,7 @@ import type { PlannedStep } from './next.js';
 import type { Position } from './position.js';
 import { targetOf } from './process.js';
 import { heardOn, objectionsOn } from './pull-replies.js';
+import { targetOfRejection } from './quick-rework.js';
 import { isIntoParent } from './route.js';
 import { step } from './step.js';
 import { coveringParent } from './view.js';
@@ -113,7 +114,7 @@ export function changesRequested(
     return `Changes requested by ${quoted(author.name)} on ${pull.url}${words && `\n\n${blockQuote(words)}`}`;
   });
   // A child of an epic has no gate, and goes back the way that a conflict takes.
-  const to = targetOf(status, status.gate ? 'rejected' : 'conflict', kind);
+  const to = status.gate ? targetOfRejection(position, pull) : targetOf(status, 'conflict', kind);
   return step(position, {
     note: { type: 'verdict', from: at, to, outcome: 'rejected', decision, heard: heardOn(pull) },
     signedAt: at,

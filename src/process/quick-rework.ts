@@ -3,8 +3,11 @@ import type { Evidence } from '../history/evidence.js';
 import { type Entry, historyOf, isReport, sinceArrival } from '../history/history.js';
 import type { Proposal } from '../history/proposal.js';
 import { own } from '../support/own.js';
+import type { Pull } from './facts.js';
 import type { Job } from './next.js';
-import type { Process } from './process.js';
+import type { Position } from './position.js';
+import { type Process, targetOf } from './process.js';
+import { hasNewLineComments } from './pull-replies.js';
 import { reachable, routesOf } from './route.js';
 
 /** The gate that has sent a job's issue back, what it showed, and how small a rework it takes at once. */
@@ -12,6 +15,28 @@ interface Rejection {
   gate: string;
   shown: Proposal;
   maxLines: number;
+}
+
+/** How the console begins a comment on a line. */
+const ON_A_LINE = /^On `.+`, (?:removed )?line \d+.*:$/m;
+
+/** Where a gate's rejection leads. Comments on an epic's lines need no plan, so they go where a conflict does. */
+export function targetOfRejection(
+  position: Position,
+  pull: Pull | undefined,
+  feedback = '',
+): string | undefined {
+  const { view, process, history, status, kind } = position;
+  const [usual, direct] = ['rejected', 'conflict'].map((name) => targetOf(status, name, kind));
+  const isEpic = history.some(
+    ({ from }) => own(process.statuses, from)?.auto === 'children-closed',
+  );
+  const { hat, code } = own(process.statuses, usual) ?? {};
+  const maySkip = status.gate?.quick_rework_lines && isEpic && hat && code !== 'write';
+  if (!maySkip || own(process.statuses, direct)?.code !== 'write') return usual;
+  const isOnLines =
+    ON_A_LINE.test(feedback) || (pull && hasNewLineComments(position, pull, view.approvers));
+  return isOnLines ? direct : usual;
 }
 
 export function rejectionBefore(process: Process, job: Job): Rejection | undefined {

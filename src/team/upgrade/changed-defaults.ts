@@ -114,7 +114,8 @@ export function changedDefaults(team: FileSet): ChangedDefault[] {
       files: testWriters.length > 0 ? [PROCESS_FILE] : [],
     },
     {
-      change: 'After your rejection, a rework of at most 20 lines is not reviewed by hats again.',
+      change:
+        'After your rejection, a rework of at most 20 lines is not reviewed by hats again, and comments on lines of an epic need no new plan.',
       line: "statuses: { 'po:accept': { gate: { merges: true, quick_rework_lines: 0 } } }",
       files: accept && isUnset(keysOf(accept).quick_rework_lines) ? [PROCESS_FILE] : [],
     },
