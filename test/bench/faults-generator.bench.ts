@@ -20,12 +20,17 @@ export default async function bench() {
       seed,
       numRuns: wanted * 5,
     });
-    let [kills, recovered] = [0, 0];
+    let [kills, recovered, ms] = [0, 0, clean.ms];
     for (const moment of moments) {
       if (kills === wanted) break;
-      const run = await killAndRerun(box, command, 'run', (clean.ms * moment) / 1000);
+      const killAt = (ms * moment) / 1000;
+      const run = await killAndRerun(box, command, 'run', killAt);
       fs.rmSync(box.path('run'), { recursive: true });
-      if (!run.wasKilled) continue;
+      if (!run.wasKilled) {
+        // The machine may have been busier during the undisturbed run.
+        ms = killAt;
+        continue;
+      }
       kills++;
       if (run.error === '' && isDeepStrictEqual(run.outcome, clean.outcome)) recovered++;
       else
