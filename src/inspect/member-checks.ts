@@ -15,6 +15,7 @@ import { exists, readText } from '../support/files.js';
 import type { MemberConfig } from '../team/member-config.js';
 import { SANDBOX_IS_OFF, sandboxOf } from '../team/sandbox-config.js';
 import { listMembers, type Team } from '../team/team.js';
+import { refuseLeftover } from '../workspace/ensure.js';
 import { loadMemberLoop } from '../workspace/team-sync.js';
 import { requireRalph } from '../loop/ralph-engine/ralph-process.js';
 import { memberConfigOf } from '../team/team-state.js';
@@ -64,7 +65,7 @@ export async function diagnoseMember(
         ? warning(warnings[0])
         : ok(`Role ${own.role}${own.paused ? ', paused' : ''}.`);
     }),
-    await check(member, 'workspace', () => checkWorkspace(workspace, member)),
+    await check(member, 'workspace', () => checkWorkspace(ctx, team, member)),
   ];
   if (!found) return checks;
   const configs = found;
@@ -89,11 +90,14 @@ export async function diagnoseMember(
   return checks;
 }
 
-async function checkWorkspace(dir: string, member: string): Promise<Diagnosis> {
+async function checkWorkspace(ctx: Context, team: Team, member: string): Promise<Diagnosis> {
+  const dir = workspaceDirOf(team, member);
   if (!(await exists(dir))) return ok("None on this machine yet; 'launch' makes it.");
-  if ((await readRecord(dir))?.member !== member) {
+  const record = await readRecord(dir);
+  if (record?.member !== member) {
     return failed(`${dir} is not this member's workspace. Move it away.`);
   }
+  await refuseLeftover(ctx, team, record);
   if (!(await exists(join(dir, TEAM_REPO, '.git')))) {
     return failed(`${dir} has lost its ${TEAM_REPO}/. Run 'botminter create-workspace ${member}'.`);
   }

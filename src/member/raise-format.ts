@@ -90,7 +90,9 @@ async function olderMembersAt(ctx: Context, { clone, dir }: Place): Promise<stri
   const running: string[] = [];
   for (const member of await membersAt(clone, await clone.refresh())) {
     const workspaceDir =
-      own?.member === member ? own.dir : workspaceDirOf({ dir: own?.teamDir ?? dir }, member);
+      own?.member === member
+        ? own.dir
+        : workspaceDirOf({ dir: own?.teamDir ?? dir, home: clone.home }, member);
     const shift = await shiftUnderWay(workspaceDir, saved?.get(member));
     if (shift && (shift.format ?? 1) < TEAM_FORMAT) running.push(member);
   }

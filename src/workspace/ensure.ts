@@ -3,7 +3,6 @@ import { dirname, join, relative } from 'node:path';
 import { buildFolder } from '../support/build-folder.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { exists, unlessMissing } from '../support/files.js';
 import { fetchBranch } from '../support/git/fetch-branch.js';
 import { gitStatus } from '../support/git/status.js';
@@ -16,6 +15,7 @@ import { MANIFEST } from './surfaced-files.js';
 import { aimSubmodule } from './submodule.js';
 import { syncNow, type WorkspaceSync } from './sync.js';
 import {
+  belongsTo,
   PRIVATE_DIR,
   readRecord,
   takeTurnIn,
@@ -105,6 +105,7 @@ async function update(
   await restoreRepo(ctx, wanted);
   const found = await readRecord(wanted.dir);
   await refuseStranger(wanted, found);
+  if (found) await refuseLeftover(ctx, team, found);
   const { holderOf } = await import('../loop/workspace-lock.js');
   const holder = await holderOf(wanted.dir);
   const teamRepo = join(wanted.dir, TEAM_REPO);
@@ -170,6 +171,20 @@ async function refuseInnerCopy(team: Checkout): Promise<void> {
   );
 }
 
+/** A team that was deleted leaves its workspaces, whose runs, costs and memories are not the next one's. */
+export async function refuseLeftover(
+  ctx: Context,
+  team: Checkout,
+  { dir, home }: WorkspaceRecord,
+): Promise<void> {
+  const copy = join(dir, TEAM_REPO);
+  if (home.isRemote || team.home.isRemote || !(await exists(join(copy, '.git')))) return;
+  const roots = await workspaceGit(ctx, copy).attempt(['rev-list', '--max-parents=0', 'HEAD']);
+  const [first] = roots.ok ? roots.stdout.split('\n') : [];
+  if (!first || (await team.git.attempt(['cat-file', '-e', first])).ok) return;
+  throw new UserError(`${dir} is left from an earlier team. Delete it, or move it away.`);
+}
+
 async function refuseStranger(
   wanted: WorkspaceRecord,
   found: WorkspaceRecord | undefined,
@@ -182,12 +197,9 @@ async function refuseStranger(
       `${dir} exists but is not a workspace. Move it away and run the command again.`,
     );
   }
-  const teamHasMoved =
-    !found.home.isRemote && !(await exists(join(found.teamDir, TEAM_CONFIG_FILE)));
-  const isSameTeam =
-    found.teamDir === wanted.teamDir || found.home.url === wanted.home.url || teamHasMoved;
-  if (isSameTeam && found.member === wanted.member) return;
+  const team = { dir: wanted.teamDir, home: wanted.home };
+  if (belongsTo(found, team) && found.member === wanted.member) return;
   throw new UserError(
-    `${dir} is the workspace of '${found.member}' in ${found.teamDir}. Keep each team in a folder of its own, or give the member another --name.`,
+    `${dir} is the workspace of '${found.member}' in ${found.teamDir}. Move it away and run the command again.`,
   );
 }

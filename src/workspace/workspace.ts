@@ -1,6 +1,8 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Context } from '../support/context.js';
+import { TEAM_CONFIG_FILE } from '../support/file-names.js';
 import { findUp, unlessMissing } from '../support/files.js';
 import { Git, type GitOptions } from '../support/git/git.js';
 import type { Home } from '../support/git/home.js';
@@ -32,9 +34,20 @@ export function privatePath(workspaceDir: string, ...parts: string[]): string {
   return join(workspaceDir, PRIVATE_DIR, 'work', ...parts);
 }
 
-/** Where a member's workspace is unless another place is asked for. */
-export function workspaceDirOf(team: { dir: string }, member: string): string {
-  return join(dirname(team.dir), `workspace-${member}`);
+/** Where a member's workspace is unless another place is asked for. Teams may share a folder. */
+export function workspaceDirOf(team: { dir: string; home?: Home }, member: string): string {
+  const usual = join(dirname(team.dir), `workspace-${member}`);
+  const named = join(dirname(team.dir), `${basename(team.dir)}.workspace-${member}`);
+  if (existsSync(named)) return named;
+  const file = join(usual, RECORD);
+  const found = existsSync(file) ? recordIn(usual, readFileSync(file, 'utf8')) : undefined;
+  return found && !belongsTo(found, team) ? named : usual;
+}
+
+/** The team may have moved since, or be another checkout of the same remote. */
+export function belongsTo(found: WorkspaceRecord, team: { dir: string; home?: Home }): boolean {
+  if (found.teamDir === team.dir || found.home.url === team.home?.url) return true;
+  return found.home.isRemote ? !team.home : !existsSync(join(found.teamDir, TEAM_CONFIG_FILE));
 }
 
 /** The branch that holds a workspace's history, here and at a remote home. */
@@ -51,8 +64,11 @@ export async function findWorkspace(
 }
 
 export async function readRecord(dir: string): Promise<WorkspaceRecord | undefined> {
-  const text = await unlessMissing(readFile(join(dir, RECORD), 'utf8'));
-  const saved = parseRecord(text ?? '');
+  return recordIn(dir, (await unlessMissing(readFile(join(dir, RECORD), 'utf8'))) ?? '');
+}
+
+function recordIn(dir: string, text: string): WorkspaceRecord | undefined {
+  const saved = parseRecord(text);
   if (!saved) return undefined;
   const teamDir = resolve(dir, saved.teamDir);
   const url = saved.home.isRemote ? saved.home.url : teamDir;

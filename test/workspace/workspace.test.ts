@@ -173,7 +173,7 @@ describe('beside its team', () => {
     box.write('rival/team/m/ralph.yml', '');
     box.git('rival', 'init', '-q');
     await expect(
-      ensureWorkspace(ctx, await openCheckout(ctx, box.path('rival')), 'm'),
+      ensureWorkspace(ctx, await openCheckout(ctx, box.path('rival')), 'm', { dir: workspace.dir }),
     ).rejects.toThrow(`the workspace of 'm' in ${team.dir}`);
   });
 
