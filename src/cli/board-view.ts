@@ -27,6 +27,19 @@ export function formatIssues(issues: readonly (Issue & Standing)[]): string {
     .join('\n');
 }
 
+/** Names what a filter could have matched, which shows a typo up. */
+export function formatNoMatch(
+  issues: readonly Issue[],
+  filters: Record<'kind' | 'status', string | undefined>,
+): string {
+  const inUse = (key: 'kind' | 'status', plural: string): string => {
+    const values = [...new Set(issues.flatMap((issue) => issue[key] ?? []))];
+    const isWanted = filters[key] !== undefined && values.length > 0;
+    return isWanted ? ` The ${plural} in use: ${oneLine(values.join(', '))}.` : '';
+  };
+  return `No such issues.${inUse('kind', 'kinds')}${inUse('status', 'statuses')}`;
+}
+
 export function formatIssue(issue: Issue & Standing): string {
   const { number, title, state, kind, status, project, parent, assignee, author, createdAt, url } =
     issue;

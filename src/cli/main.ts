@@ -20,6 +20,7 @@ import { registerRun } from './commands/run.js';
 import { registerValidate } from './commands/validate.js';
 import type { Cli } from './cli.js';
 import { openTerminal } from './terminal.js';
+import { withUsageHint } from './usage-hint.js';
 
 const EXIT_REFUSED = 1;
 const EXIT_USAGE = 2;
@@ -64,12 +65,12 @@ export async function main(dist: string, clock: Clock = systemClock): Promise<vo
 }
 
 export function programFor(cli: Cli): Command {
-  const program = new Command('botminter')
+  const program: Command = new Command('botminter')
     .description('Mint a team of coding agents as a git repo, and keep it working.')
     .version(VERSION)
     .helpCommand(false)
     .configureHelp({ subcommandTerm: (command) => command.name() })
-    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'Error:')) })
+    .configureOutput({ outputError: (text, write) => write(withUsageHint(program, text)) })
     .exitOverride();
   for (const [heading, registers] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);

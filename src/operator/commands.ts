@@ -3,6 +3,7 @@ import { readDependencies, withDependencies } from '../board/dependencies.js';
 import { asChosen } from '../board/intake.js';
 import { checkComment, checkEdit } from '../board/limits.js';
 import { withBinding } from '../board/markup.js';
+import { spelledAsIn } from '../process/process.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { checkName } from '../support/names.js';
@@ -52,8 +53,8 @@ export async function commentOnIssue(
 }
 
 function chooseKind({ process }: BoardSession, given: string | undefined): string {
-  const kind = given ?? process?.default_kind;
   const kinds = Object.keys(process?.kinds ?? {});
+  const kind = given === undefined ? process?.default_kind : spelledAsIn(kinds, given.trim());
   if (kind === undefined)
     throw new UserError(`Name the kind with --kind, such as ${kinds[0] ?? 'epic'}.`);
   if (process) requireAmong(kind, kinds, 'kind');

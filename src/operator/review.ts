@@ -6,7 +6,7 @@ import type { Reviewed } from '../history/reviewed.js';
 import { openReviews, reviewIssue, reviewKind, reviewLine } from '../process/branch-review.js';
 import { nextByBoard } from '../process/plan.js';
 import { asFollowUp } from '../process/reply/address.js';
-import { findReviewed, isNamed } from '../project/review/their-branch.js';
+import { branchIn, findReviewed, isNamed } from '../project/review/their-branch.js';
 import type { Context } from '../support/context.js';
 import { UsageError, UserError } from '../support/errors.js';
 import { oneLine, truncate } from '../support/text.js';
@@ -61,7 +61,9 @@ export async function draftReview(session: BoardSession, request: ReviewRequest)
   const note = request.note?.trim() ?? '';
   const view = await readView(session);
   const open = openReviews(view, project).find(
-    (each) => [name, reviewed.name].includes(each.name) || (pull && isNamed(pull, each.name)),
+    (each) =>
+      [name, reviewed.name].map(branchIn).includes(branchIn(each.name)) ||
+      (pull && isNamed(pull, each.name)),
   )?.issue;
   if (!open) {
     const issue = asChosen(intakeOf(config), reviewIssue(kind, project, name, note));

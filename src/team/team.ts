@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { nameServers, needsServers } from '../hosts/git-login.js';
 import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
@@ -58,9 +58,12 @@ async function teamDirOf(ctx: Context, start: string): Promise<string> {
     (await new Git(ctx, start).attempt(['config', '--local', TEAM_OF_CLONE]));
   if (named && named.ok && (await exists(join(named.stdout, TEAM_CONFIG_FILE))))
     return named.stdout;
-  const [nearby] = await teamsIn(start);
+  const [below] = await teamsIn(start);
+  const clone = await findUp(start, '.git');
+  const beside = clone !== undefined && (await exists(join(`${clone}-team`, TEAM_CONFIG_FILE)));
+  const nearby = below ?? (beside ? relative(start, `${clone}-team`) : undefined);
   const fix = nearby
-    ? `There is one below it: run 'cd ${shellQuote(oneLine(nearby))}'.`
+    ? `There is one ${below ? 'below' : 'beside'} it: run 'cd ${shellQuote(oneLine(nearby))}'.`
     : "Go to one, or make one with 'botminter init'.";
   throw new UserError(`${start} is not in a team repo (no ${TEAM_CONFIG_FILE}). ${fix}`);
 }

@@ -57,11 +57,12 @@ function registerReading(board: Command, { ctx, print, printMasked, printJson }:
     .action(async ({ all, search, kind, status, json }: ListFlags) => {
       const snapshot = await (await reading()).listIssues(ctx, { all, search });
       const issues = snapshot.issues.filter(
-        (issue) => issue.kind === (kind ?? issue.kind) && issue.status === (status ?? issue.status),
+        (issue) => passes(issue.kind, kind) && passes(issue.status, status),
       );
       for (const problem of snapshot.problems) ctx.report.warn(problem);
       if (json) printJson(issues);
-      else if (issues.length === 0 && (all || search)) print('No such issues.');
+      else if (issues.length === 0 && (all || search || snapshot.issues.length > 0))
+        print((await import('../board-view.js')).formatNoMatch(snapshot.issues, { kind, status }));
       else print((await import('../board-view.js')).formatIssues(issues));
     });
 
@@ -246,6 +247,10 @@ function onIssue(board: Command, name: string, description: string): Command {
     .command(name)
     .description(description)
     .argument('<number>', "the issue's number", issueNumber);
+}
+
+function passes(value: string | undefined, filter: string | undefined): boolean {
+  return filter === undefined || value?.toLowerCase() === filter.trim().toLowerCase();
 }
 
 function priority(text: string): Priority {

@@ -35,7 +35,7 @@ export async function findReviewed(
 ): Promise<Found> {
   const { main, all } = await repo.branches();
   const tipOf = (wanted: string): Tip | undefined => all.find(({ branch }) => branch === wanted);
-  const tip = tipOf(name) ?? tipOf(name.replace(/^(origin|refs\/heads)\//, ''));
+  const tip = tipOf(name) ?? tipOf(branchIn(name));
   const open = await orRefusal(forge.listOpen());
   const pull = (open instanceof Refusal ? [] : open).find((each) =>
     tip ? each.head === tip.branch : isNamed(each, name),
@@ -60,6 +60,11 @@ export async function findReviewed(
         ? undefined
         : truncate(visibleBody({ body: pull.text, author }), MAX_DESCRIPTION),
   };
+}
+
+/** People also type a branch as git shows it. */
+export function branchIn(name: string): string {
+  return name.replace(/^(origin|refs\/heads)\//, '');
 }
 
 /** Whether `name` is a pull request's number, address or branch. */

@@ -1,6 +1,8 @@
-import { basename } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { Context } from '../../support/context.js';
 import { onUserError } from '../../support/errors.js';
+import { findUp } from '../../support/files.js';
+import { Git } from '../../support/git/git.js';
 import { checkNewFolder, type InitOptions, initTeam, type MintedTeam } from '../init.js';
 import { addMember } from '../members.js';
 import { setupBoard } from '../setup-board.js';
@@ -21,7 +23,7 @@ export async function adoptRepo(
   if (options.repo !== undefined) await checkNewFolder(ctx, options.repo);
   const adoption = await planAdoption(ctx, options);
   const name = adoption.project?.name ?? basename(adoption.board?.repository ?? '');
-  const { repo = `${name}-team`, profile = READY_TEAM.profile } = options;
+  const { repo = await teamFolder(ctx, name), profile = READY_TEAM.profile } = options;
   const minted = { ...(await initTeam(ctx, { ...options, repo, profile, adoption })), adoption };
   const team = await openTeam(ctx, minted.dir);
   if (adoption.board) await addLabels(ctx, team);
@@ -29,6 +31,16 @@ export async function adoptRepo(
   const { role } = READY_TEAM;
   const { commit, files } = await addMember(ctx, team, { role });
   return { ...minted, commit, files: [...minted.files, ...files].sort(), member: role };
+}
+
+/** From within the project's clone it goes beside that, where no `git add` picks it up. */
+async function teamFolder(ctx: Context, project: string): Promise<string> {
+  const name = `${project}-team`;
+  const top = await findUp(ctx.cwd, '.git');
+  if (top === undefined) return name;
+  const origin = await new Git(ctx, top).attempt(['config', 'remote.origin.url']);
+  const isClone = [top, origin.stdout].some((place) => basename(place, '.git') === project);
+  return isClone ? relative(ctx.cwd, join(dirname(top), name)) : name;
 }
 
 async function addLabels(ctx: Context, team: Team): Promise<void> {
