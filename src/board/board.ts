@@ -153,10 +153,10 @@ export interface Closing {
   by: string;
 }
 
-/** A reply on an issue, by its `commentId`. */
+/** A reply on an issue, and how to know it. */
 export interface ReplyOn {
   issue: number;
-  reply: string;
+  isIt: (comment: Comment) => boolean;
 }
 
 /** The commit that brought a reply to a board in git, as git has it. */
@@ -193,8 +193,8 @@ export interface Board {
   closedSince(since: string): Promise<Issue[]>;
   /** Undefined if the board does not know. */
   closing(number: number): Promise<Closing | undefined>;
-  /** By `<issue> <reply>`. Empty where the host itself vouches for a comment's author. */
-  committers(replies: readonly ReplyOn[]): Promise<Map<string, Committer>>;
+  /** Empty where the host itself vouches for a comment's author. */
+  committers(replies: readonly ReplyOn[]): Promise<Map<ReplyOn, Committer>>;
   readonly attachments: FindAttachments;
   /** The team's way to write. If it throws, part may be written: apply the same change again. */
   apply(change: Change): Promise<'applied' | 'superseded'>;

@@ -1,9 +1,11 @@
 import { expect, test } from '@jest/globals';
+import { commentId } from '../../src/board/comment-id.js';
 import { reused } from '../helpers/checkpoint.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { Rig } from './rig.js';
 
 const BRANCH = 'botminter/issue-1';
+const ISSUE = '.github-sim/issues/1.md';
 
 /** A story at its gate. `before` is pushed to main first. */
 const atGate = reused(async ({ before, ...options }) => {
@@ -196,6 +198,10 @@ test("audit finds a verdict that a member has committed in a person's name", asy
   const env = { GIT_AUTHOR_NAME: 'dev-1', GIT_AUTHOR_EMAIL: 'dev-1@botminter.invalid' };
   await box.ok(['board', 'approve', '1', '--as', 'maintainer'], { cwd: 'team', env });
   await once();
+  box.git('team', 'pull', '-q');
+  box.git('team', 'mv', ISSUE, '.github-sim/issues/greeting.md');
+  box.git('team', 'commit', '-qm', 'A new name hides nothing');
+  box.git('team', 'push', '-q');
   // A colleague's pull puts it behind a merge's second parent.
   box.commit('colleague', { 'notes.md': '' });
   box.git('colleague', 'pull', '-q', '--no-rebase', '--no-edit');
@@ -205,6 +211,32 @@ test("audit finds a verdict that a member has committed in a person's name", asy
     faults: [
       { issue: 1, message: 'The verdict signed maintainer was committed by the member dev-1.' },
     ],
+  });
+});
+
+test('audit finds a verdict whose note was edited, but a reply that was edited is no fault', async () => {
+  const { rig, box, once, audit } = await atGate();
+  await rig.reply(1, 'Rejected: no');
+  await rig.reply(1, 'Approved');
+  await once();
+  const text = `${rig.show(`main:${ISSUE}`, 'home.git')}\n`;
+  const edited = (from, to, path = ISSUE) => {
+    box.git('team', 'pull', '-q');
+    box.git('team', 'rm', '-qr', '.github-sim/issues');
+    box.commit('team', { [path]: text.replace(from, to) });
+    box.git('team', 'push', '-q');
+    return audit();
+  };
+  const madeUp = { faults: [{ issue: 1, message: expect.stringContaining('matches no reply') }] };
+  const signed = /"by":"\w+","via":"comment","reply":"\w+"/;
+  const rejection = (await rig.issue(1)).comments.find(({ body }) => body === 'Rejected: no');
+  const ofRejection = `"by":"operator","via":"comment","reply":"${commentId(rejection)}"`;
+  expect(await edited(/"by":"\w+"/, '"by":"boss"')).toMatchObject(madeUp);
+  expect(await edited(signed, '"by":"boss","via":"cli"')).toMatchObject(madeUp);
+  expect(await edited(signed, ofRejection)).toMatchObject(madeUp);
+  expect(await edited(/^Approved$/m, 'Oops', '.github-sim/issues/01.md')).toMatchObject({
+    ok: true,
+    changes: [{ approval: { isReplyGone: true } }],
   });
 });
 

@@ -102,7 +102,7 @@ export class FileBoard implements Board {
     return by === undefined ? undefined : { at: utcStamp(Number(seconds) * 1000), by };
   }
 
-  async committers(replies: readonly ReplyOn[]): Promise<Map<string, Committer>> {
+  async committers(replies: readonly ReplyOn[]): Promise<Map<ReplyOn, Committer>> {
     const { clone } = this.setup;
     return findCommitters(clone, await clone.refresh(), replies);
   }

@@ -97,8 +97,8 @@ export class RemoteBoard implements Board {
     return this.tracker.closing(number);
   }
 
-  committers(): Promise<Map<string, Committer>> {
-    return Promise.resolve(new Map<string, Committer>());
+  committers(): ReturnType<Board['committers']> {
+    return Promise.resolve(new Map<never, Committer>());
   }
 
   readonly attachments: FindAttachments = (links, issues) =>

@@ -1,11 +1,13 @@
-import type { Committer } from '../../board/board.js';
+import type { Comment, Committer, Issue, ReplyOn } from '../../board/board.js';
 import { commentId } from '../../board/comment-id.js';
 import { type Commit, isByMember } from '../../history/commits.js';
 import type { Evidence } from '../../history/evidence.js';
 import { historyOf } from '../../history/history.js';
-import type { Decision, Proposal } from '../../history/proposal.js';
+import type { Decision } from '../../history/proposal.js';
 import { revertedIssues } from '../../history/reverts.js';
 import { openProject } from '../../operator/session.js';
+import { teamTexts } from '../../process/decision.js';
+import { boundVerdict, readVerdict } from '../../process/verdict.js';
 import { projectOf, type View } from '../../process/view.js';
 import { readCommits } from '../../project/commit-log.js';
 import { UserError } from '../../support/errors.js';
@@ -101,26 +103,34 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
   }
 
   const listed = approvals.filter((each) => each.at >= since && (found.has(each) || each.merged));
-  const replies = listed.flatMap((approval) =>
-    verdictsUpTo(approval).flatMap(({ reply }) =>
-      reply ? { issue: approval.issue.number, reply } : [],
-    ),
+  const replies = new Map(listed.map((approval) => [approval, repliesUpTo(approval)]));
+  const committers = await board.committers(
+    [...replies.values()].flat().filter(({ verdict }) => isWritten(verdict)),
   );
-  const committers = await board.committers(replies);
   const reverted = revertedIssues(issues);
   const changes = listed.map((approval): AuditedChange => {
     const { issue, proposal, commit, merged = '', at } = approval;
     const merge = found.get(approval);
-    const ids = issue.comments.map(commentId);
+    const project = projectFor(view, approval);
     const noted = historyOf(issue).find(({ decision }) => decision === approval.decision);
-    const verdicts = verdictsUpTo(approval).map((verdict): Verdict => ({
-      ...verdict,
-      committed: committers.get(`${issue.number} ${String(verdict.reply)}`),
-      isReplyGone: isOnIssue(verdict, proposal) && !ids.includes(verdict.reply ?? ''),
-    }));
+    const verdicts = (replies.get(approval) ?? []).map((reply): Verdict => {
+      const { verdict, isIt } = reply;
+      const committed = committers.get(reply);
+      const isMissing = isOnIssue(verdict, issue) && !issue.comments.some(isIt);
+      // A board in git forgets nothing, so there such a reply was never written.
+      const isMadeUp = isMissing && board.folder !== undefined && !committed;
+      const fault = (commit: string, what: string): unknown => {
+        const message = `The verdict signed ${String(verdict.by)} ${what}.`;
+        return faults.push({ project, issue: issue.number, commit, message });
+      };
+      if (isMadeUp) fault(head, "matches no reply in the board's history");
+      if (committed && isMembers(committed))
+        fault(committed.commit, `was committed by the member ${committed.author}`);
+      return { ...verdict, committed, isReplyGone: isMissing && !isMadeUp };
+    });
     const last = verdicts.pop() ?? { ...approval.decision, gate: undefined };
     return {
-      ...{ issue: issue.number, title: issue.title, project: projectFor(view, approval) },
+      ...{ issue: issue.number, title: issue.title, project },
       branch: merge?.branch ?? proposal?.target?.branch,
       ...{ commit, merged: merge?.id ?? merged, at, isOnBranch: merge !== undefined },
       revertedBy: reverted.get(issue.number)?.find(({ step }) => step === noted?.n)?.by,
@@ -130,13 +140,6 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
       evidence: proposal?.evidence ?? [],
     };
   });
-  for (const { issue, project, approval, earlierVerdicts } of changes) {
-    for (const { by, committed } of [...earlierVerdicts, approval]) {
-      if (!committed || !isMembers(committed)) continue;
-      const message = `The verdict signed ${String(by)} was committed by the member ${committed.author}.`;
-      faults.push({ project, issue, commit: committed.commit, message });
-    }
-  }
   changes.sort((a, b) => a.at.localeCompare(b.at));
   const problems = [...look.problems, ...look.snapshot.problems];
   return maskedData(
@@ -152,9 +155,14 @@ function whoMerged(merge: Commit | undefined, { commit, proposal }: Approval): s
   return proposal?.pullUrl ? undefined : merge.committer;
 }
 
+function isWritten({ via }: Decision): boolean {
+  return via === 'cli' || via === 'console' || via === 'comment';
+}
+
 /** A typed comment may be on the pull request. */
-function isOnIssue({ via }: Decision, proposal: Proposal | undefined): boolean {
-  return via === 'cli' || via === 'console' || (via === 'comment' && !proposal?.pullUrl);
+function isOnIssue(decision: Decision, issue: Issue): boolean {
+  if (decision.via !== 'comment') return isWritten(decision);
+  return !historyOf(issue).some(({ proposal }) => proposal?.pullUrl);
 }
 
 function projectFor(view: View, { issue, proposal }: Approval): string | undefined {
@@ -170,4 +178,21 @@ function verdictsUpTo({ issue, decision }: Approval): Verdict[] {
     ...earlier.flatMap((step) => (step.decision ? { ...step.decision, gate: step.from } : [])),
     { ...decision, gate: steps[place]?.from ?? issue.status },
   ];
+}
+
+/** A note can be edited, so a reply counts as a verdict's only if it has that author and does not say the opposite. */
+function repliesUpTo(approval: Approval): (ReplyOn & { verdict: Verdict })[] {
+  const { issue } = approval;
+  const rejects = (comment: Comment): boolean => {
+    const context = { author: comment.author.name, asked: teamTexts(issue) };
+    return (boundVerdict(comment) ?? readVerdict(comment.body, context)).type === 'rejected';
+  };
+  return verdictsUpTo(approval).map((verdict) => ({
+    verdict,
+    issue: issue.number,
+    isIt: (comment) =>
+      comment.author.name === verdict.by &&
+      commentId(comment) === verdict.reply &&
+      (verdict.verdict === 'rejected' || !rejects(comment)),
+  }));
 }
