@@ -9,7 +9,7 @@ import { type Author, GitObjects } from '../support/git/objects.js';
 import { type GitResult } from '../support/git/spawn.js';
 import { bareGit, ensureBare } from '../support/git/repos.js';
 import { isAncestor } from '../support/git/status.js';
-import { FETCH, type Git, isCommitId } from '../support/git/git.js';
+import { FETCH, type Git, isCommitId, requireWholeHistory } from '../support/git/git.js';
 import { maskOf } from '../support/mask.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
 import { isLocalPath, projectAddress } from '../team/team.js';
@@ -295,6 +295,7 @@ export class ProjectRepo {
 
   private async callServer(args: string[]): Promise<string> {
     const result = await this.git.attempt(args);
+    requireWholeHistory(result, this.name);
     if (result.ok) return result.stdout;
     throw this.failure('cannot be reached', result);
   }

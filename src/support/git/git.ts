@@ -34,6 +34,14 @@ export class GitError extends HostError {
 /** A fetch that brings what it names and leaves no other trace. */
 export const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head'];
 
+/** From a shallow repo, such a fetch succeeds with a part of the history, and later commands fail on that. */
+export function requireWholeHistory({ stderr }: GitResult, name: string): void {
+  if (!stderr.includes('shallow roots are not allowed to be updated')) return;
+  throw new UserError(
+    `${name} is a shallow clone, and botminter needs its whole history. Run 'git fetch --unshallow' there.`,
+  );
+}
+
 /** For a call whose paths are names, and no patterns. */
 export const LITERAL_PATHS = { GIT_LITERAL_PATHSPECS: '1' };
 

@@ -9,7 +9,7 @@ import { maskOf } from '../mask.js';
 import { GitObjects, type NewCommit } from './objects.js';
 import type { GitResult } from './spawn.js';
 import { bareGit, ensureBare, gitDirOf } from './repos.js';
-import { FETCH, Git } from './git.js';
+import { FETCH, Git, requireWholeHistory } from './git.js';
 import { type Home, takeTurnAt } from './home.js';
 import { withLock } from '../lock.js';
 import { pushInRace } from './push-race.js';
@@ -173,6 +173,7 @@ export class HomeClone {
 
   private async askHome(args: string[]): Promise<string> {
     const result = await this.git.attempt(args);
+    requireWholeHistory(result, this.name);
     if (result.ok) return result.stdout;
     throw new HomeError(`${this.name} cannot be reached: ${this.git.explain(result)}`, result);
   }
