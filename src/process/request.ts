@@ -222,10 +222,10 @@ function reasonsToAsk(
 function whatChanged(earlier: Proposal, now: Proposal): string {
   if (covers(earlier, now)) return 'This is new since the last request';
   const [before, after] = [earlier.target, now.target];
+  if (before && after && before.merges !== after.merges)
+    return `An approval now merges ${after.merges ? 'it' : 'nothing'}`;
   if (earlier.revision !== now.revision || !before || !after)
     return 'What is under review has changed';
-  if (before.merges !== after.merges)
-    return `An approval now merges ${after.merges ? 'it' : 'nothing'}`;
   if (before.remote !== after.remote) return "The project's URL has changed";
   return before.branch === after.branch
     ? `**${quoted(after.branch)} was rewritten, and a merge would bring back commits that it has dropped**`

@@ -52,6 +52,23 @@ test('a gate that becomes an automatic step passes nothing that waits there', ()
   ]);
 });
 
+test('a gate that no longer merges says so, and an earlier approval closes nothing', () => {
+  const table = new Table();
+  table.onForge = () => ({ target: { remote: '', branch: 'main', base: 'b', adds: ['c0'] } });
+  const story = table.at('story', 'po:accept');
+  table.facts.process = parseProcess(
+    edited((_, { 'po:accept': accept }) => {
+      accept.gate = { reviews: 'dev:implement' };
+      delete accept.outcomes.conflict;
+    }),
+  );
+  table.reply(story, 'Approved');
+  expect([story.state, lastComment(story)]).toEqual([
+    'open',
+    expect.stringContaining('An approval now merges nothing'),
+  ]);
+});
+
 test('an issue without a label keeps its kind when default_kind changes', () => {
   const table = new Table();
   const issue = table.advance(table.file(), 'qe:verify');
