@@ -1,13 +1,14 @@
 import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { utcStamp } from '../support/clock.js';
+import { systemClock, utcStamp } from '../support/clock.js';
 import type { Context, Environment } from '../support/context.js';
 import { learnEnvFiles } from '../support/env-files.js';
 import { describeFailure } from '../support/errors.js';
 import { maskOf } from '../support/mask.js';
 import { truncate } from '../support/text.js';
 import type { RunRecord } from '../history/run-record.js';
+import { TimedCache } from '../support/timed-cache.js';
 import { newRunId, pruneRuns, recordFile, runPath } from './run-store.js';
 
 const MAX_LOG_CHARS = 8 * 1024 * 1024;
@@ -15,8 +16,8 @@ const MAX_FIELD_CHARS = 500;
 const FLUSH_AFTER_MS = 250;
 const PRUNE_EVERY_MS = 60 * 60_000;
 
-/** When each workspace's old runs were last deleted. */
-const prunedAt = new Map<string, number>();
+/** The workspaces whose old runs have lately been deleted. */
+const pruned = new TimedCache<string, true>(systemClock, PRUNE_EVERY_MS);
 
 /** Where a run is recorded, and what the record says of its purpose. */
 export interface RunPlace {
@@ -108,8 +109,8 @@ export class Recorder {
       writeFileSync(`${this.path}.log.gz`, gzipSync(this.mask(this.lines.join(''))));
       rmSync(`${this.path}.log`, { force: true });
     });
-    if (Math.abs(now - (prunedAt.get(workspace) ?? -Infinity)) >= PRUNE_EVERY_MS) {
-      prunedAt.set(workspace, now);
+    if (!pruned.get(workspace)) {
+      pruned.set(workspace, true);
       await pruneRuns(workspace, now).catch((error: unknown) => this.warn(error));
     }
     return this.record;

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import { spendOfDay } from '../../run/spend.js';
-import { DAY_MS, systemClock, utcStamp } from '../../support/clock.js';
+import { DAY_MS, steadyNow, systemClock, utcStamp } from '../../support/clock.js';
 import type { Context } from '../../support/context.js';
 import { describeFailure } from '../../support/errors.js';
 import type { HomeClone } from '../../support/git/home-clone.js';
@@ -41,7 +41,8 @@ export class Shift {
     private readonly record: ShiftRecord,
     private readonly lease: Lease | undefined,
   ) {
-    this.savedAt = this.tidiedAt = ctx.clock.now();
+    this.savedAt = ctx.clock.now();
+    this.tidiedAt = steadyNow(ctx.clock);
   }
 
   /** Begins a shift, or returns the words for where the member is running already. */
@@ -114,8 +115,8 @@ export class Shift {
       const now = this.ctx.clock.now();
       if (this.over.signal.aborted) return;
       if (Math.abs(now - this.savedAt) >= SAVE_EVERY_MS) await this.saveAll();
-      if (now - this.tidiedAt < DAY_MS) return;
-      this.tidiedAt = now;
+      if (steadyNow(this.ctx.clock) - this.tidiedAt < DAY_MS) return;
+      this.tidiedAt = steadyNow(this.ctx.clock);
       await this.clone.tidy();
     });
   }
