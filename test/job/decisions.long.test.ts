@@ -194,14 +194,18 @@ test.each(['merge', 'squash'])(
 
 test("audit finds a verdict that a member has committed in a person's name", async () => {
   const { box, once, audit } = await atGate();
+  const rename = (from, to) => {
+    box.git('team', 'pull', '-q');
+    box.git('team/.github-sim/issues', 'mv', from, to);
+    box.git('team', 'commit', '-qm', 'No name of the file hides it');
+    box.git('team', 'push', '-q');
+  };
+  rename('1.md', 'greeting.md');
   box.git('.', 'clone', '-q', 'home.git', 'colleague');
   const env = { GIT_AUTHOR_NAME: 'dev-1', GIT_AUTHOR_EMAIL: 'dev-1@botminter.invalid' };
   await box.ok(['board', 'approve', '1', '--as', 'maintainer'], { cwd: 'team', env });
   await once();
-  box.git('team', 'pull', '-q');
-  box.git('team', 'mv', ISSUE, '.github-sim/issues/greeting.md');
-  box.git('team', 'commit', '-qm', 'A new name hides nothing');
-  box.git('team', 'push', '-q');
+  rename('greeting.md', '01.md');
   // A colleague's pull puts it behind a merge's second parent.
   box.commit('colleague', { 'notes.md': '' });
   box.git('colleague', 'pull', '-q', '--no-rebase', '--no-edit');
