@@ -5,7 +5,7 @@ import type { PromptPart } from '../run/prompt.js';
 import { briefing, documentsOf, isRetry, type Section } from '../process/briefing.js';
 import { leavesDemo } from '../process/demo.js';
 import type { Job } from '../process/next.js';
-import { nextByBoard, nextFor } from '../process/plan.js';
+import { nextByBoard, nextFor, waitingForHuman } from '../process/plan.js';
 import { proposableKinds } from '../process/proposed-issues.js';
 import { owedThreads } from '../process/threads.js';
 import type { View } from '../process/view.js';
@@ -54,7 +54,9 @@ export async function previewIssue(
   const first = job.type === 'step' && issue.status === undefined ? job.change.status : undefined;
   if (first !== undefined) job = nextFor(view, { ...issue, status: first });
   if (job.type !== 'job') {
-    const why = job.type === 'wait' ? job.reason : "needs a step of the scanner's first";
+    const wait =
+      job.type === 'wait' ? job : waitingForHuman(view).find((each) => each.issue === issue);
+    const why = wait?.reason ?? 'has a step to take first that needs no agent';
     throw new UserError(`No hat works on #${number} now: it ${why}.`);
   }
   if (!own(setup.config.hats, job.hat)) {

@@ -118,7 +118,7 @@ export async function giveIssue(
     const unpushed = await clone.unpushed(tip, base);
     if (unpushed.length > 0) {
       throw new UserError(
-        `#${number} is still yours: ${tip.branch} in ${clone.git.dir} has ${unpushed.join(' and ')}. Push that, or hand it back without by adding --force.`,
+        `#${number} is still yours: ${tip.branch} in ${clone.git.dir} has ${unpushed.join(' and ')}. Push your work, or add --force to go on without it.`,
       );
     }
   }

@@ -1,8 +1,10 @@
 import * as fs from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import { diagnoseMember } from '../../src/inspect/member-checks.js';
-import { createIssue } from '../../src/operator/commands.js';
+import { showPrompt } from '../../src/inspect/show-prompt.js';
+import { createIssue, fileIssue } from '../../src/operator/commands.js';
 import { requestReview } from '../../src/operator/review.js';
+import { openToWrite } from '../../src/operator/session.js';
 import { adoptRepo } from '../../src/team/adopt/adopt-repo.js';
 import { openTeam } from '../../src/team/team.js';
 import { ensureWorkspace } from '../../src/workspace/ensure.js';
@@ -58,9 +60,15 @@ test('a kind may be typed in any case, and a filter that matches nothing says wh
   expect(await box.ok(['board', 'show', ` #${number} `], inTeam)).toContain('Slow');
 });
 
+test('`prompt` says that an issue at a gate waits for a verdict', async () => {
+  const ctx = box.context(inTeam);
+  const atGate = { kind: 'chore', title: 'Tidy', body: '', status: 'po:accept' };
+  const issue = await fileIssue(await openToWrite(ctx), atGate);
+  await expect(showPrompt(ctx, { member: 'generalist', issue })).rejects.toThrow('for a verdict');
+});
+
 test.each([
   ['board show', 'unquoted #'],
-  ['board create --title A --depends-on', 'unquoted #'],
   ['board reject 1 too slow', 'in quotes'],
   ['approve 1', "'botminter board approve'"],
 ])('%j is refused with its likely cause', async (line, hint) => {

@@ -4,6 +4,8 @@ import { addressed, asFollowUp } from '../../src/process/reply/address.js';
 import { steersOn } from '../../src/process/steer.js';
 import { takenIn } from '../../src/process/taken.js';
 import { teachingsOn } from '../../src/process/teaching.js';
+import { Sandbox } from '../helpers/sandbox.js';
+import { workingTeam } from '../helpers/working-team.js';
 import { bot, lastComment, maintainer, operator, stranger, Table } from './table.js';
 
 const told = (issue) => asidesOn(issue, []).map(({ comments }) => comments[0].body);
@@ -135,4 +137,15 @@ test('on a pull request, the gate itself says so', () => {
   }
   const answers = issue.comments.filter(({ body }) => body.includes('addressed to `@bob`'));
   expect([issue.status, answers.length]).toEqual(['po:accept', 3]);
+});
+
+test('a member writes that answer once, and the board tells its login', async () => {
+  const team = await workingTeam(new Sandbox(), { board: 'labels' });
+  await team.human.file({ kind: 'chore', title: 'Tidy' });
+  for (const text of ['Take over', '@bob hand back']) await team.human.comment(1, text);
+  await team.once();
+  const issue = await team.board.issue(1);
+  const answers = issue.comments.filter(({ body }) => body.includes('addressed to `@bob`'));
+  expect([answers.length, told(issue), team.calls()]).toEqual([1, [], []]);
+  expect(addressed({ body: '@github-actions hand back' }, issue, []).toTeam).toBe('hand back');
 });
