@@ -1,9 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { expect, test } from '@jest/globals';
-import { Sandbox } from '../helpers/sandbox.js';
+import { afterEach, expect, test } from '@jest/globals';
+import { disposeSandboxes, Sandbox } from '../helpers/sandbox.js';
 import { Rig } from './rig.js';
+
+// Or a member that a test has left would poll until the file ends.
+afterEach(disposeSandboxes);
 
 /** A check that passes on main, where there is no a.txt. */
 const ofWork = (check) => `[ ! -e a.txt ] || { ${check}; }`;

@@ -1,11 +1,14 @@
-import { describe, expect, test } from '@jest/globals';
+import { afterEach, describe, expect, test } from '@jest/globals';
 import { launchMember } from '../../src/member/launch.js';
 import { systemClock } from '../../src/support/clock.js';
 import { FakeTelegram } from '../fakes/telegram.js';
-import { isAlive, Sandbox, waitFor } from '../helpers/sandbox.js';
+import { disposeSandboxes, isAlive, Sandbox, waitFor } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
 import { Rig } from './rig.js';
 import { SHORT_PROCESS } from './short-process.js';
+
+// Or a member that a test has left would poll until the file ends.
+afterEach(disposeSandboxes);
 
 describe('while a hat works', () => {
   test('an approval is merged, and the poll log goes on and stays valid', async () => {
@@ -24,8 +27,8 @@ describe('while a hat works', () => {
     expect(member.output).not.toContain('did not finish');
   });
 
+  // slots.long.test.ts closes one on files.
   test.each([
-    ['files', 'close'],
     ['files', 'move'],
     ['labels', 'close'],
     ['labels', 'edit'],

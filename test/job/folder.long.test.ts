@@ -1,7 +1,10 @@
 import { readdirSync, rmSync, symlinkSync } from 'node:fs';
-import { describe, expect, test } from '@jest/globals';
-import { Sandbox } from '../helpers/sandbox.js';
+import { afterEach, describe, expect, test } from '@jest/globals';
+import { disposeSandboxes, Sandbox } from '../helpers/sandbox.js';
 import { Rig } from './rig.js';
+
+// Or a member that a test has left would poll until the file ends.
+afterEach(disposeSandboxes);
 
 test("a command written for the workspace works in a job's folder, which holds nothing private", async () => {
   const cli = { command: './agent.sh', args: [] };

@@ -1,9 +1,12 @@
 import { rmSync } from 'node:fs';
-import { describe, expect, test } from '@jest/globals';
-import { Sandbox, waitFor } from '../helpers/sandbox.js';
+import { afterEach, describe, expect, test } from '@jest/globals';
+import { disposeSandboxes, Sandbox, waitFor } from '../helpers/sandbox.js';
 import { workingTeam } from '../helpers/working-team.js';
 import { Rig } from './rig.js';
 import { SHORT_PROCESS } from './short-process.js';
+
+// Or a member that a test has left would poll until the file ends.
+afterEach(disposeSandboxes);
 
 const DESIGN = 'knowledge/designs/epic-1.md';
 const DRAFTS = 'workspace-dev-1/set-aside/issue-1-arch_designer';

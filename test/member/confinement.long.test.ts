@@ -1,11 +1,15 @@
 import { readdirSync, rmSync, symlinkSync } from 'node:fs';
-import { expect, test } from '@jest/globals';
+import { afterEach, expect, test } from '@jest/globals';
 import which from 'which';
 import { parse, stringify } from 'yaml';
+import { parseTeamConfig } from '../../src/team/team-config.js';
 import { confinedTeam } from '../helpers/confined.js';
 import { ASSISTANT, quickLoop, RALPH_YML, WORKSPACE } from '../helpers/member.js';
-import { Sandbox, waitFor } from '../helpers/sandbox.js';
+import { disposeSandboxes, Sandbox, waitFor } from '../helpers/sandbox.js';
 import { mintTeam } from '../helpers/team.js';
+
+// Or a member that a test has left would poll until the file ends.
+afterEach(disposeSandboxes);
 
 const CLAUDE = `#!/bin/sh
 [ "$1" != --version ] || exit 0
@@ -276,13 +280,14 @@ test.each([
   ['{ mode: auto, read: [data] }', /Start it with \/ or ~\//],
   ['{ mode: auto, ports: [70000] }', /sandbox\.ports.*65535/],
   ['{ mode: on }', /Write/],
-])('`sandbox: %s` starts no member, and names its fault', async (text, fault) => {
+])('`sandbox: %s` is refused with its fault', (text, fault) => {
+  expect(() => parseTeamConfig(`format: 2\nprofile: compact\nsandbox: ${text}`)).toThrow(fault);
+});
+
+test('such a fault starts no member', async () => {
   const team = await teamWith({ sandbox: 'off' });
-  team.box.git('team', 'pull', '-q');
-  const config = team.box.read('team/botminter.yml').replace(/^sandbox:.*/m, `sandbox: ${text}`);
-  team.box.commit('team', { 'botminter.yml': config });
-  team.box.git('team', 'push', '-q');
-  expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(fault));
+  team.setSandbox(true);
+  expect(await team.run('launch', 'dev-1', '--once')).toEqual(refused(/Write off, auto, required/));
 });
 
 test('init writes `auto` unless it is told otherwise, and upgrade adds no mode', async () => {
