@@ -146,51 +146,49 @@ test('an approval of a branch that is gone closes nothing', async () => {
   expect((await rig.issue(1)).state).toBe('open');
 });
 
-test.each(['merge', 'squash'])(
-  'audit covers a %s, from any clone, and finds what went round the gate',
-  async (merge) => {
-    const { rig, box, once, tip, cli, audit } = await atGate({ project: { merge } });
-    const commit = tip();
-    await cli('board', 'approve', '1', '--as', 'maintainer');
-    await once();
-    expect(box.git('app.git', 'log', '-1', '--format=%(trailers:key=Approved-by)', 'main')).toBe(
-      'Approved-by: maintainer',
-    );
-    box.git('.', 'clone', '-q', 'home.git', 'elsewhere');
-    const text = await box.ok(['audit'], { cwd: 'elsewhere' });
-    expect(text).toMatch(
-      /Approved at accept by maintainer with the CLI, \S+, committed by operator/,
-    );
-    expect(text).toContain('Changed: 1 file, +1 −0');
-    expect(await audit()).toMatchObject({
-      ok: true,
-      changes: [
-        {
-          issue: 1,
-          project: 'app',
-          branch: 'main',
-          commit,
-          merged: tip('main'),
-          isOfEarlierRelease: false,
-        },
-      ],
-    });
+test.each([
+  ['merge', {}],
+  ['squash', { project: { merge: 'squash' } }],
+])('audit covers a %s, from any clone, and finds what went round the gate', async (_, options) => {
+  const { rig, box, once, tip, cli, audit } = await atGate(options);
+  const commit = tip();
+  await cli('board', 'approve', '1', '--as', 'maintainer');
+  await once();
+  expect(box.git('app.git', 'log', '-1', '--format=%(trailers:key=Approved-by)', 'main')).toBe(
+    'Approved-by: maintainer',
+  );
+  box.git('.', 'clone', '-q', 'home.git', 'elsewhere');
+  const text = await box.ok(['audit'], { cwd: 'elsewhere' });
+  expect(text).toMatch(/Approved at accept by maintainer with the CLI, \S+, committed by operator/);
+  expect(text).toContain('Changed: 1 file, +1 −0');
+  expect(await audit()).toMatchObject({
+    ok: true,
+    changes: [
+      {
+        issue: 1,
+        project: 'app',
+        branch: 'main',
+        commit,
+        merged: tip('main'),
+        isOfEarlierRelease: false,
+      },
+    ],
+  });
 
-    rig.push('app', { 'by-a-person.txt': '' });
-    box.write('app/rogue.txt', '');
-    box.git('app', 'add', '-A');
-    box.git('app', 'commit', '-qm', 'Sneak in', '--author=dev-1 <dev-1@botminter.invalid>');
-    box.git('app', 'push', '-q', '../app.git', 'HEAD:main');
-    const { code, stdout } = await cli('audit');
-    expect([code, stdout.match(/^Fault .*/gm)]).toEqual([
-      1,
-      [
-        `Fault app ${tip('main').slice(0, 12)}: No decision covers this commit by dev-1 on main: Sneak in`,
-      ],
-    ]);
-    expect(await box.ok(['audit', '--since', '2999-01-01'], { cwd: 'team' })).toMatch(/^0 changes/);
-  },
-);
+  rig.push('app', { 'by-a-person.txt': '' });
+  box.write('app/rogue.txt', '');
+  box.git('app', 'add', '-A');
+  box.git('app', 'commit', '-qm', 'Sneak in', '--author=dev-1 <dev-1@botminter.invalid>');
+  box.git('app', 'push', '-q', '../app.git', 'HEAD:main');
+  const { code, stdout } = await cli('audit');
+  expect([code, stdout.match(/^Fault .*/gm)]).toEqual([
+    1,
+    [
+      `Fault app ${tip('main').slice(0, 12)}: No decision covers this commit by dev-1 on main: Sneak in`,
+    ],
+  ]);
+  expect(await box.ok(['audit', '--since', '2999-01-01'], { cwd: 'team' })).toMatch(/^0 changes/);
+});
 
 test("audit finds a verdict that a member has committed in a person's name", async () => {
   const { box, once, audit } = await atGate();

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { reused } from '../helpers/checkpoint.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { addsALineTo, workBacklog } from './backlog.js';
 import { Rig } from './rig.js';
@@ -61,17 +62,22 @@ test('whatever git commands its agents play, every commit that main points at pa
   }
 }, 900_000);
 
-/** A story that a person has approved, on a main that has moved since. `check` may use $BOX. */
-async function approvedStory(check, project = {}) {
+const afterApproval = reused(async (project) => {
   const box = new Sandbox();
-  const checks = [`BOX='${box.dir}'; echo >>"$BOX/runs"; [ ! -e moved.txt ] || { ${check}; }`];
+  const checks = [`BOX='${box.dir}'; echo >>"$BOX/runs"; [ ! -e moved.txt ] || . "$BOX/check.sh"`];
   const rig = new Rig({ box, project: { checks, ...project } });
   await rig.file('story', 'build', 'Fix #7 in the login');
-  const member = rig.member();
-  await member.work({ 'code/app/a.txt': 'a\n' });
+  await rig.member().work({ 'code/app/a.txt': 'a\n' });
   rig.push('app', { 'moved.txt': '' });
   await rig.reply(1, 'Approved');
-  return { rig, member, runs: () => box.read('runs').length - 1 };
+  return { box, rig };
+});
+
+/** A story that a person has approved, on a main that has moved since. `check` may use $BOX. */
+async function approvedStory(check, project?) {
+  const { box, rig } = await afterApproval(project);
+  box.write('check.sh', check);
+  return { rig, member: rig.member(), runs: () => box.read('runs').length - 1 };
 }
 
 test('a check that fails once at the merge is run again and called flaky, and the approval stands', async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { appendEvent, currentEventsFile } from '../../src/loop/events/file.js';
+import { reused } from '../helpers/checkpoint.js';
 import { ASSISTANT, quickLoop, RALPH_YML, scanResults, WORKSPACE } from '../helpers/member.js';
 import { Sandbox, waitFor } from '../helpers/sandbox.js';
 import { mintTeam } from '../helpers/team.js';
@@ -13,11 +14,10 @@ say() { printf '{"topic":"%s","payload":"%s"}\\n' "$1" "$2" >>"$RALPH_EVENTS_FIL
 cost() { printf '{"type":"result","subtype":"success","result":"","total_cost_usd":%s}\\n' "$1"; }
 `;
 
-/** A member without a process, with the hat `worker`. Its agent is on PATH as `claude` too. */
-async function member({ worker = 'true', ralph = 'true', cli, backend, loop, memberYml = '' }) {
+/** A member without a process, with the hat `worker`, after its first shift. */
+const launched = reused(async ({ cli, backend, loop, memberYml = '' }) => {
   const box = new Sandbox();
-  const cases = `case $BOTMINTER_HAT in\nworker) ${worker} ;;\nralph) ${ralph} ;;\nesac\n`;
-  const command = box.write('bin/claude', PRELUDE + cases, 0o755);
+  const command = box.write('bin/claude', PRELUDE, 0o755);
   box.write('hats', '');
   box.env.PATH = `${box.path('bin')}:${box.env.PATH}`;
   const own = { command, prompt_mode: 'stdin' };
@@ -47,6 +47,14 @@ async function member({ worker = 'true', ralph = 'true', cli, backend, loop, mem
     hats: () => box.read('hats').split('\n').filter(Boolean),
     prompt: (number) => box.read(`prompt-${number}`),
   };
+});
+
+/** The same, with the commands of each hat. Its agent is on PATH as `claude` too. */
+async function member({ worker = 'true', ralph = 'true', ...options }) {
+  const one = await launched(options);
+  const cases = `case $BOTMINTER_HAT in\nworker) ${worker} ;;\nralph) ${ralph} ;;\nesac\n`;
+  one.box.write('bin/claude', PRELUDE + cases);
+  return one;
 }
 
 describe('a hat outside the process', () => {
@@ -81,11 +89,13 @@ describe('a hat outside the process', () => {
   test('does not keep the board from being scanned', async () => {
     const one = await member({ worker: 'exec sleep 600' });
     one.emit('work.go');
-    one.start([]);
+    const run = one.start([]);
     await waitFor('the agent', () => one.hats().length > 0);
     const { length } = scanResults(one.box);
     await waitFor('two scans', () => scanResults(one.box).length >= length + 2);
     expect(await one.box.ok(['status'], { cwd: 'team' })).toMatch(/working +worker/);
+    run.child.kill();
+    await run.done;
   });
 
   test('whose CLI is missing ends the member, and keeps its event', async () => {

@@ -1,10 +1,11 @@
 import { expect, test } from '@jest/globals';
+import { reused } from '../helpers/checkpoint.js';
 import { Rig } from '../job/rig.js';
 
 const [EPIC, STORY] = ['botminter/issue-1', 'botminter/issue-2'];
 
 /** A story of an epic whose last commit has added bad.txt and a bad line. */
-async function storyOfEpic() {
+const storyOfEpic = reused(async () => {
   const rig = new Rig();
   const member = rig.member();
   await rig.file('epic', 'design');
@@ -17,13 +18,14 @@ async function storyOfEpic() {
   rig.push('app', { 'bad.txt': 'BAD\n', 'good.txt': 'one\nBAD\ntwo\n' }, EPIC);
   return {
     rig,
+    box: rig.box,
     member,
     dropLast: () => git('branch', '-f', EPIC, `${EPIC}~`),
     files: () => git('ls-tree', '--name-only', EPIC).split('\n'),
     everything: () => git('log', '--all', '--patch'),
     git,
   };
-}
+});
 
 test("a story's merge brings back nothing that its epic has lost", async () => {
   const { rig, member, files, everything, git } = await storyOfEpic();

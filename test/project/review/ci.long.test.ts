@@ -1,16 +1,18 @@
 import { expect, test } from '@jest/globals';
+import { PROJECT_TOKEN_VARIABLE } from '../../../src/support/secrets.js';
 import { APP, pullTeam, pullTeamAfterShift, WORKFLOW } from './pull-team.js';
 
 const KEEP_PROMPT = 'printf %s "$prompt" >"$here/prompt"';
+const WITH_CI = { files: WORKFLOW, project: { ci_ignore: 'tide' } };
 
 test.each([
   ['a classic token', {}],
   ['a fine-grained token, which may not read check runs', { isFineGrained: true }],
 ])('CI that turns red after the request beats an approval, with %s', async (_, token) => {
-  const team = await pullTeam({ token });
+  const team = await pullTeamAfterShift();
+  const secret = team.github.addToken('builder', token);
+  team.box.env[PROJECT_TOKEN_VARIABLE] = secret;
   team.plan(KEEP_PROMPT);
-  await team.once();
-  const secret = team.box.env.BOTMINTER_PROJECT_TOKEN;
   team.job('test', 'failure', `FAIL greets\n\`\`\`\n@everyone ${secret}\n${'ok\n'.repeat(5000)}`);
   await team.approve();
   await team.once();
@@ -23,8 +25,7 @@ test.each([
 });
 
 test("another service's status counts, and an approval waits while one is pending", async () => {
-  const team = await pullTeam();
-  await team.once();
+  const team = await pullTeamAfterShift();
   team.github.setStatus(APP, team.tip(), 'buildkite', 'pending');
   await team.approve();
   await team.once();
@@ -38,8 +39,7 @@ test("another service's status counts, and an approval waits while one is pendin
 });
 
 test('red checks that no hat can mend cost no rework, and are merged over once the request has named them', async () => {
-  const team = await pullTeam({ files: WORKFLOW, project: { ci_ignore: 'tide' } });
-  await team.once();
+  const team = await pullTeamAfterShift(WITH_CI);
   team.job('test', 'failure', null);
   team.github.setStatus(APP, team.tip(), 'Vercel', 'failure', 'Git author must have access');
   team.github.setStatus(APP, team.tip(), 'tide', 'pending');
@@ -53,7 +53,7 @@ test('red checks that no hat can mend cost no rework, and are merged over once t
 });
 
 test('a job that fails on the base too is said in the request, and nobody is paid for it', async () => {
-  const team = await pullTeamAfterShift({ files: WORKFLOW });
+  const team = await pullTeamAfterShift(WITH_CI);
   team.job('e2e', 'failure');
   team.job('e2e', 'failure', '', 'main');
   await team.once();
@@ -95,22 +95,8 @@ test('with a fine-grained token, the gate still waits for Actions to start', asy
   expect(await team.said()).toMatch(/fine-grained, it cannot have that[^]*passed: `test`/);
 });
 
-test.each([
-  ['success', 'Review requested', 1],
-  ['skipped', 'The rework changed nothing', 2],
-])('a failed job is replaced only by a result in a newer run: %s', async (result, said, calls) => {
-  const team = await pullTeamAfterShift({ files: WORKFLOW });
-  team.job('test', 'cancelled');
-  team.job('all-green', 'failure');
-  team.github.startRun();
-  team.job('test', 'success');
-  team.job('all-green', result);
-  await team.once();
-  expect([await team.said(), team.calls().length]).toEqual([expect.stringContaining(said), calls]);
-});
-
 test('in `error` after a flaky job, the pull request is answered, takes Retry, and can be merged', async () => {
-  const team = await pullTeamAfterShift({ files: WORKFLOW });
+  const team = await pullTeamAfterShift(WITH_CI);
   const { pulls } = team;
   team.job('test', 'failure');
   await team.once();

@@ -169,6 +169,19 @@ test('an approval while CI runs does not cover a check that then fails', async (
   expect(table.merges).toEqual([]);
 });
 
+test.each([
+  ['success', 'Review requested', 'po:accept'],
+  ['skipped', 'CI fails on', 'dev:implement'],
+])('a failed job is replaced only by a result in a newer run: %s', async (result, said, status) => {
+  const { job, scan, story } = atGate();
+  job('test', 'cancelled');
+  job('all-green', 'failure');
+  github.startRun();
+  job('test', 'success');
+  job('all-green', result);
+  expect([await scan(), story.status]).toEqual([expect.stringContaining(said), status]);
+});
+
 test('a required job that only sums up the others brings their logs to the hat', async () => {
   const { job, scan } = atGate({ required: ['all-green'] });
   job('test', 'failure', 'FAIL greets');

@@ -1,6 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { APP, pullTeamAfterShift } from './pull-team.js';
 
+const SQUASH = { project: { merge: 'squash' } };
+
 async function atGate(options?) {
   const team = await pullTeamAfterShift(options);
   expect(await team.said()).toContain('Review requested');
@@ -68,7 +70,8 @@ describe('merging it by hand finishes the issue', () => {
 });
 
 test('closing it while a merge waits asks what to do, once, and opens no other', async () => {
-  const team = await atGate({ repo: { protectedBranches: ['main'] } });
+  const team = await atGate();
+  team.repo.protectedBranches = ['main'];
   await team.approve();
   await team.once();
   expect(await team.said()).toContain('main is protected. GitHub wants an approving review');
@@ -96,7 +99,7 @@ describe('after an approval', () => {
   ])(
     'a ruleset that %s (%j), with `merge: %s`, lets the team merge: %s',
     async (_, types, merge, isMerged) => {
-      const team = await atGate({ project: { merge } });
+      const team = await atGate(merge === 'squash' ? SQUASH : {});
       team.repo.rules = { main: types.map((type) => ({ type })) };
       await team.approve();
       await team.once();
@@ -110,7 +113,7 @@ describe('after an approval', () => {
   );
 
   test('nothing is merged while GitHub fails to tell the rules, the reviews or CI', async () => {
-    const team = await atGate({ project: { ci: 'wait' } });
+    const team = await atGate();
     await team.approve();
     const asks = [/\/branches\/main$/, /\/pulls$/, /check-runs$/, /\/status$/, /pullRequest\(/];
     for (const pattern of asks) {
@@ -153,7 +156,7 @@ test('with its branch deleted too, an approval does not call the issue done', as
 });
 
 test('more work after a squash gets a new one', async () => {
-  const team = await atGate({ project: { merge: 'squash' } });
+  const team = await atGate(SQUASH);
   await team.approve();
   await team.once();
   await team.human.reopen(1);
