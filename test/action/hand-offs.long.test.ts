@@ -5,7 +5,7 @@ import { ROOT, Sandbox, waitFor } from '../helpers/sandbox.js';
 import { CI, ONCE, oneStory } from './one-story.js';
 
 describe('hand-offs', () => {
-  const scrum = { profile: 'scrum', members: ['dev', 'qe', 'reviewer'] };
+  const scrum = { profile: 'scrum', members: ['dev', 'qe', 'reviewer'], project: null };
 
   test('go out while a shift works on, once each, and pass over a member that runs', async () => {
     const box = new Sandbox();
@@ -14,7 +14,7 @@ describe('hand-offs', () => {
     team.plan(
       `[ $(wc -l <"$here/agent-calls") = 1 ] || until [ -e "$here/go" ]; do sleep 0.1; done`,
     );
-    const shift = team.runner().start({ ...ONCE, member: 'qe', 'project-token': team.operator });
+    const shift = team.runner().start({ ...ONCE, member: 'qe' });
     await waitFor('the hand-off', () => team.github.dispatches.length > 0);
     expect(team.woken()).toEqual(['dev']);
 
@@ -30,7 +30,7 @@ describe('hand-offs', () => {
     const box = new Sandbox();
     const team = await hostedTeam(box, scrum);
     await team.file('Greet', { status: 'dev:implement' });
-    const shift = { ...ONCE, member: 'qe', 'project-token': team.operator };
+    const shift = { ...ONCE, member: 'qe' };
     await team.runner().ok(shift);
     team.woken();
     await team.runner().ok(shift);
@@ -55,7 +55,7 @@ describe('hand-offs', () => {
     await team.file('Greet');
     const { outputs } = await team.runner().ok({ command: 'members', member: 'qe' });
     expect(outputs.members).toBe('["qe"]');
-    await team.runner().ok({ ...ONCE, member: 'qe', 'project-token': team.operator });
+    await team.runner().ok({ ...ONCE, member: 'qe' });
     expect(team.woken()).toEqual(['dev']);
   });
 

@@ -50,7 +50,13 @@ test("the fake closes an issue for a keyword that reaches main, and an agent's n
 test("a member's claims are renewed in one push", async () => {
   const box = new Sandbox();
   const config = { claim_timeout_seconds: 15 };
-  const team = await hostedTeam(box, { board: 'files', slots: 3, config, cooldown: 60 });
+  const team = await hostedTeam(box, {
+    board: 'files',
+    project: null,
+    slots: 3,
+    config,
+    cooldown: 60,
+  });
   for (const title of ['One', 'Two', 'Three']) await team.file(title);
   team.plan('exec sleep 600');
   const env = team.github.env(team.operator);

@@ -6,18 +6,7 @@ import { oneStory, sharedClock } from './one-story.js';
 describe('an outage', () => {
   const isComment = ({ method, path }) => method === 'POST' && path.endsWith('/issues/1/comments');
 
-  test('of one comment after a merge leaves the run green and the issue closed', async () => {
-    const team = await oneStory();
-    await team.runner().ok(team.once);
-    await team.reply(1, 'Approved');
-    team.github.fail(isComment, { times: 3 });
-    await team.runner().ok(team.once);
-    expect(team.filesOn('main')).toContain('story-1.txt');
-    expect((await team.issue(1)).state).toBe('closed');
-    expect(team.woken()).toEqual([]);
-  });
-
-  test('at the start of a shift is waited out', async () => {
+  test('at the start of a shift is waited out, and one of a project keeps no wake from the rest of the board', async () => {
     const team = await oneStory();
     const repo = Object.assign(team.github.repos.get(TEAM), { gitFault: 502 });
     const step = team.runner().start(team.once);
@@ -25,9 +14,14 @@ describe('an outage', () => {
     repo.gitFault = undefined;
     expect((await step.done).code).toBe(0);
     expect(await team.lastComment(1)).toContain('Review requested');
+
+    team.github.repos.get(APP).gitFault = 503;
+    await team.file('Wave');
+    await team.runner().ok({ command: 'wake', 'project-token': team.once['project-token'] });
+    expect(team.woken()).toEqual(['generalist']);
   });
 
-  test('in the last scan of a shift that is over is waited out too', async () => {
+  test('of one comment is waited out in the last scan of a shift that is over, and after a merge', async () => {
     const team = await oneStory();
     const clock = sharedClock(team.box, team.github);
     const shift = await team.untilHat({ ...team.once, once: false, duration: '5m' }, clock.env);
@@ -37,15 +31,13 @@ describe('an outage', () => {
     shift.go();
     expect((await shift.done).summary).toContain('has finished its shift');
     expect(await team.lastComment(1)).toContain('Review requested');
-  });
 
-  test('of one project keeps no wake from the rest of the board', async () => {
-    const team = await oneStory();
-    await team.runner().ok(team.once);
-    team.github.repos.get(APP).gitFault = 503;
-    await team.file('Wave');
-    await team.runner().ok({ command: 'wake', 'project-token': team.once['project-token'] });
-    expect(team.woken()).toEqual(['generalist']);
+    await team.reply(1, 'Approved');
+    team.github.fail(isComment, { times: 3 });
+    await team.runner().ok(team.once, { env: clock.env });
+    expect(team.filesOn('main')).toContain('hello.txt');
+    expect((await team.issue(1)).state).toBe('closed');
+    expect(team.woken()).toEqual([]);
   });
 
   test('of the project that lasts is named in the error, and the next runner gets the work', async () => {

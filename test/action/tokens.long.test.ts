@@ -1,7 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import { APP, TEAM } from '../helpers/hosted-team.js';
+import { Job } from '../helpers/job.js';
 import { loopbackServer } from '../helpers/loopback.js';
-import { waitFor } from '../helpers/sandbox.js';
+import { Sandbox, waitFor } from '../helpers/sandbox.js';
+import { workingTeam } from '../helpers/working-team.js';
+import { SHORT_PROCESS } from '../job/short-process.js';
 import { ALL, CI, ONCE, oneStory, sharedClock } from './one-story.js';
 
 describe('a token that may not push workflows', () => {
@@ -117,6 +120,22 @@ describe("on its operator's own token", () => {
       .filter(({ author }) => author.login === 'github-actions[bot]')
       .map(({ body }) => body);
 
+  /** A team with no project, whose home is a folder: git over HTTP is most of a shift's cost. */
+  async function localTeam(config?) {
+    const box = new Sandbox();
+    const team = await workingTeam(box, { board: 'labels', process: SHORT_PROCESS, config });
+    const { github } = team;
+    await team.human.file({ kind: 'story', title: 'Greet' });
+    const shiftIn = (repository, inputs?) => {
+      const token = github.addWorkflowToken(repository);
+      const job = new Job(box, 'job', { github, repository, token });
+      box.git('.', 'clone', '-q', 'home.git', job.workspace);
+      const launch = { command: 'launch', member: 'dev-1', once: true };
+      return job.ok({ ...launch, token: github.addToken('operator'), ...inputs });
+    };
+    return { ...team, shiftIn };
+  }
+
   test("a team has the job's token mention them at a gate, which they can still pass", async () => {
     const team = await oneStory();
     const once = { ...ONCE, token: team.operator };
@@ -128,13 +147,12 @@ describe("on its operator's own token", () => {
   });
 
   test('with `notify-url` the webhook tells them, and its URL is masked', async () => {
-    const team = await oneStory({ config: { notify: 'ntfy' } });
+    const team = await localTeam({ notify: 'ntfy' });
     const { server, requests, url } = await loopbackServer();
-    const inputs = { ...ONCE, token: team.operator, 'notify-url': `${url}/work` };
-    const { commands } = await team.runner().ok(inputs);
+    const { commands } = await team.shiftIn(TEAM, { 'notify-url': `${url}/work` });
     server.close();
     expect(requests.map((request) => new URL(request.url, url).searchParams.get('click'))).toEqual([
-      (await team.issue(1)).url,
+      (await team.board.issue(1)).url,
     ]);
     expect(commands).toContainEqual(
       expect.objectContaining({ name: 'add-mask', data: `${url}/work` }),
@@ -143,12 +161,13 @@ describe("on its operator's own token", () => {
   });
 
   test("for a board in another repo, that is on one issue of the team's", async () => {
-    const team = await oneStory({ config: { github: { repository: APP }, intake: 'all' } });
-    await team.file('Wave');
-    await team.runner().ok({ ...ONCE, token: team.operator });
-    expect(mentions(team.github, TEAM).sort()).toEqual(
-      [1, 2].map((number) => `@operator, ${APP}#${number} has news for you.`),
+    const { github, human, shiftIn, repository: board } = await localTeam();
+    const home = github.addRepo('acme/home', { collaborators: { operator: 'admin' } }).fullName;
+    await human.file({ kind: 'story', title: 'Wave' });
+    await shiftIn(home);
+    expect(mentions(github, home).sort()).toEqual(
+      [1, 2].map((number) => `@operator, ${board}#${number} has news for you.`),
     );
-    expect(team.github.issuesOf(TEAM).issues.size).toBe(1);
+    expect(github.issuesOf(home).issues.size).toBe(1);
   });
 });
