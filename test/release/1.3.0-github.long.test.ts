@@ -1,3 +1,3 @@
-import { testFinishing } from './finishing.js';
+import { testFinishing, UPGRADED } from './finishing.js';
 
-testFinishing('1.3.0', 'github');
+testFinishing('1.3.0', 'github', [UPGRADED]);

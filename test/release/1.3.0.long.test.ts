@@ -1,3 +1,3 @@
-import { testFinishing } from './finishing.js';
+import { AS_IT_IS, testFinishing } from './finishing.js';
 
-testFinishing('1.3.0', 'files');
+testFinishing('1.3.0', 'files', [AS_IT_IS]);

@@ -34,13 +34,31 @@ function projectFiles({ url }) {
 
 const GREET = `npm install greeting && echo "require('assert').equal(require('greeting'), 'hello')" >test.js && npm test && git add -A && git commit -qm Greet && echo committed`;
 
-test('a team straight from init installs a package and merges, confined', async () => {
+/** Counts the files and processes with a text. The pattern is not that text, or it would find itself. */
+const search = (text) =>
+  `$(grep -rlas -D skip '[${text[0]}]${text.slice(1)}' /proc/[0-9]*/environ /proc/[0-9]*/cmdline /sandbox /tmp /var/tmp . | wc -l)`;
+
+const STEPS = [
+  GREET,
+  `echo "key: $ANTHROPIC_API_KEY"; echo "found: ${search(MODEL_KEY)} and ${search('placeholder-')}"`,
+  'ralph emit outcome.done',
+];
+
+const startModel = () =>
+  FakeModel.start(({ step }) => (STEPS[step] ? { bash: STEPS[step] } : { text: 'Done.' }));
+
+function expectWorkOnPlaceholder(model, records) {
+  const [worked, searched] = model.requests.at(-1).toolResults;
+  expect(worked).toMatch(/added 1 package[^]*committed/);
+  expect(searched).toMatch(/^key: placeholder-\S+\nfound: 0 and [1-9]/);
+  expect(model.refusals).toEqual([]);
+  expect(JSON.stringify(records)).not.toContain(MODEL_KEY);
+}
+
+test('a team straight from init installs a package and merges, confined and with a placeholder', async () => {
   const box = new Sandbox();
   const registry = await startRegistry(box);
-  const steps = [GREET, 'ralph emit outcome.done'];
-  const model = await FakeModel.start(({ step }) =>
-    steps[step] ? { bash: steps[step] } : { text: 'Done.' },
-  );
+  const model = await startModel();
   Object.assign(box.env, { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: MODEL_KEY });
   box.git('.', 'init', '-qb', 'main', 'app');
   box.commit('app', { ...projectFiles(registry), 'test.js': '' });
@@ -59,68 +77,52 @@ test('a team straight from init installs a package and merges, confined', async 
   await run('launch', 'generalist', '--once');
 
   expect(said).toContain("confined, with the network 'project'");
-  expect(model.requests.at(-1).toolResults[0]).toMatch(/added 1 package[^]*committed/);
   expect(box.git('app.git', 'show', 'main:package-lock.json')).toContain('node_modules/greeting');
   const records = recordsIn(box.path('workspace-generalist'));
+  expectWorkOnPlaceholder(model, records);
   expect(new Set(records.map(({ kind }) => kind))).toEqual(new Set(['setup', 'agent', 'check']));
   for (const { isConfined, ending, hosts } of records)
     expect([isConfined, ending, hosts?.refused ?? []]).toEqual([true, 'succeeded', []]);
 }, 300_000);
 
-/** Counts the files and processes with a text. The pattern is not that text, or it would find itself. */
-const search = (text) =>
-  `$(grep -rlas -D skip '[${text[0]}]${text.slice(1)}' /proc/[0-9]*/environ /proc/[0-9]*/cmdline /sandbox /tmp /var/tmp . | wc -l)`;
+// Where the tests run as root, the one above has been root's.
+const user = USERS.at(-1);
 
-test.each(USERS)(
-  'as %s, the real Claude Code takes a story to its merge, confined and with a placeholder',
-  async (user) => {
-    const box = new Sandbox();
-    const registry = await startRegistry(box);
-    const steps = [
-      GREET,
-      `echo "key: $ANTHROPIC_API_KEY"; echo "found: ${search(MODEL_KEY)} and ${search('placeholder-')}"`,
-      'ralph emit outcome.done',
-    ];
-    const model = await FakeModel.start(({ step }) =>
-      steps[step] ? { bash: steps[step] } : { text: 'Done.' },
-    );
-    Object.assign(box.env, model.env);
-    const team = await confinedTeam(box, {
-      user,
-      cli: { backend: 'claude' },
-      sandbox: { mode: 'auto', network: 'listed', hosts: [`127.0.0.1:${registry.port}`] },
-      project: { setup: ['npm install'], checks: ['npm test'] },
-      programs: ['claude'],
-    });
-    box.commit('app', projectFiles(registry));
-    box.git('app', 'push', '-q', '../app.git', 'main');
-    await team.human.file({ kind: 'story', title: 'Greet' });
+test(`as ${user}, the real Claude Code takes a story to its merge on listed hosts`, async () => {
+  const box = new Sandbox();
+  const registry = await startRegistry(box);
+  const model = await startModel();
+  Object.assign(box.env, model.env);
+  const team = await confinedTeam(box, {
+    user,
+    cli: { backend: 'claude' },
+    sandbox: { mode: 'auto', network: 'listed', hosts: [`127.0.0.1:${registry.port}`] },
+    project: { setup: ['npm install'], checks: ['npm test'] },
+    programs: ['claude'],
+  });
+  box.commit('app', projectFiles(registry));
+  box.git('app', 'push', '-q', '../app.git', 'main');
+  await team.human.file({ kind: 'story', title: 'Greet' });
 
-    await team.once();
-    await team.run('board', 'approve', '1');
-    await team.once();
+  await team.once();
+  await team.run('board', 'approve', '1');
+  await team.once();
 
-    const [worked, searched] = model.requests.at(-1).toolResults;
-    expect(worked).toMatch(/added 1 package[^]*committed/);
-    expect(searched).toMatch(/^key: placeholder-\S+\nfound: 0 and [1-9]/);
-    expect(model.refusals).toEqual([]);
-    expect(box.git('app.git', 'show', 'main:package-lock.json')).toContain('node_modules/greeting');
-    expect((await team.board.issue(1)).state).toBe('closed');
-    const records = team.records();
-    expect(records.map(({ kind, isConfined }) => isConfined && kind)).toEqual([
-      'setup',
-      'agent',
-      'setup',
-      'check',
-      // The proof checks again, so the caches are first filled from main.
-      'setup',
-      'check',
-    ]);
-    expect(records[1]).toMatchObject({
-      tokens: { input: 1000 * model.requests.length },
-      hosts: { reached: [`localhost:${registry.port}`], refused: [] },
-    });
-    expect(JSON.stringify(records)).not.toContain(MODEL_KEY);
-  },
-  300_000,
-);
+  expect(box.git('app.git', 'show', 'main:package-lock.json')).toContain('node_modules/greeting');
+  expect((await team.board.issue(1)).state).toBe('closed');
+  const records = team.records();
+  expectWorkOnPlaceholder(model, records);
+  expect(records.map(({ kind, isConfined }) => isConfined && kind)).toEqual([
+    'setup',
+    'agent',
+    'setup',
+    'check',
+    // The proof checks again, so the caches are first filled from main.
+    'setup',
+    'check',
+  ]);
+  expect(records[1]).toMatchObject({
+    tokens: { input: 1000 * model.requests.length },
+    hosts: { reached: [`localhost:${registry.port}`], refused: [] },
+  });
+}, 300_000);
