@@ -39,10 +39,11 @@ export function isHandOver(reply: string): boolean {
   return says(reply, TAKE_OVER) || says(reply, HAND_BACK);
 }
 
+const lettersOf = (order: string): RegExp =>
+  new RegExp(`^(?:please,?)?${order.replace(' ', '')}(?:,?please)?[.!]?$`, 'i');
+const LETTERS = { [TAKE_OVER]: lettersOf(TAKE_OVER), [HAND_BACK]: lettersOf(HAND_BACK) };
+
 /** The team's own comments show an order in backticks. */
-function says(text: string, order: string): boolean {
-  const letters = withPlainSpaces(text).replace(/[\s*_`]/g, '');
-  return new RegExp(`^(?:please,?)?${order.replace(' ', '')}(?:,?please)?[.!]?$`, 'i').test(
-    letters,
-  );
+function says(text: string, order: keyof typeof LETTERS): boolean {
+  return LETTERS[order].test(withPlainSpaces(text).replace(/[\s*_`]/g, ''));
 }
