@@ -9,7 +9,11 @@ const AXE = readFileSync(join(ROOT, 'node_modules/axe-core/axe.min.js'), 'utf8')
  * breach of the content policy, or a request for anything but the console's own files, which is not sent.
  */
 export async function openTab(browser, url) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 860 } });
+  // Without a GPU, a turning icon keeps a core busy.
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 860 },
+    reducedMotion: 'reduce',
+  });
   const page = await context.newPage();
   const mishaps = [];
   const root = url.replace(/[^/]*(#.*)?$/, '');
