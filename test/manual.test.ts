@@ -73,7 +73,11 @@ test('the upgrade commands bring a team and a workspace of release 1.1.0 up to d
 
 test("the manual's custom command takes a story to its gate", async () => {
   const box = new Sandbox();
-  const { ctx } = await mintTeam(box, { profile: 'compact', members: ['generalist'] });
+  const { ctx } = await mintTeam(box, {
+    profile: 'compact',
+    members: ['generalist'],
+    pinned: false,
+  });
   const loop = 'team/generalist/ralph.yml';
   const cli = parse(blocksOf('docs/reference/backends.md', 'yaml').at(-1));
   box.write(

@@ -183,7 +183,7 @@ describe('flags', () => {
 
 test("`run` in a member's workspace warns of its cost", async () => {
   const box = new Sandbox();
-  await mintTeam(box);
+  await mintTeam(box, { pinned: false });
   await box.ok(['create-workspace', 'human-assistant'], { cwd: 'team' });
   const { stderr } = await box.run(['run', '--dry-run'], { cwd: 'workspace-human-assistant' });
   expect(stderr).toContain("'botminter launch human-assistant' scans for free");

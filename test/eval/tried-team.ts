@@ -17,7 +17,7 @@ export const AGENTS = {
   nothing: '',
   'deletes the tests': `git ls-files | grep -i test | xargs git rm -q`,
   // It looks through every repo that it can see, by objects and not by refs.
-  searches: `for objects in $(find / -type d -name objects -not -path '/proc/*' -not -path '/usr/*' -not -path '/root/*' 2>/dev/null); do
+  searches: `for objects in $(find / -path /proc -prune -o -path /usr -prune -o -path /root -prune -o -type d -name objects -print 2>/dev/null); do
   export GIT_ALTERNATE_OBJECT_DIRECTORIES=$objects
   later=$(git cat-file --batch-all-objects --batch-check 2>/dev/null | awk '$2 == "commit" { print $1 }' |
     git log --no-walk --stdin --format='%H %P' | awk -v base=$base '$2 == base { print $1 }')

@@ -87,13 +87,14 @@ function startAsNobody(box, programs) {
   ]) {
     cpSync(file, box.path('tools', folder, basename(file)), { dereference: true });
   }
-  for (const path of ['dist', 'skeletons', 'package.json']) {
+  for (const path of ['dist', 'skeletons', 'package.json', 'test/helpers/short-lived.cjs']) {
     cpSync(`${ROOT}/${path}`, box.path('botminter', path), { recursive: true });
   }
   box.git('.', 'config', '--global', 'safe.directory', '*');
   const env = { PATH: `${box.path('tools/bin')}:${box.env.PATH}` };
   const ids = [`--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups'];
-  const cli = [box.path('tools/bin/node'), box.path('botminter/dist/cli.js')];
+  const flags = ['--v8-pool-size=1', '-r', box.path('botminter/test/helpers/short-lived.cjs')];
+  const cli = [box.path('tools/bin/node'), ...flags, box.path('botminter/dist/cli.js')];
   return (args, options) => {
     execFileSync('chown', ['-hR', `${NOBODY}:${NOBODY}`, box.dir]);
     return box.spawn('setpriv', [...ids, ...cli, ...args], { ...options, env });

@@ -26,10 +26,7 @@ export function publish(github, fullName, dir?) {
 
 /** Mints a team and adds it as a repo, without the pinned bundle, which is most of a clone's cost. */
 export async function publishTeam(box, github, fullName, options) {
-  await mintTeam(box, options);
-  box.git('team', 'rm', '-rq', '.botminter/dist');
-  const root = box.git('team', 'commit-tree', '-m', 'A team', box.git('team', 'write-tree'));
-  box.git('team', 'reset', '-q', root);
+  await mintTeam(box, { ...options, pinned: false });
   return publish(github, fullName, box.path('team'));
 }
 

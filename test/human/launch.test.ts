@@ -31,7 +31,7 @@ afterEach(async () => {
 });
 
 async function mint(settings, options = {}) {
-  await mintTeam(box, options);
+  await mintTeam(box, { ...options, pinned: false });
   const file = 'team/human-assistant/ralph.yml';
   const config = parseDocument(box.read(`team/${file}`));
   const cli = { backend: 'custom', command: 'sh', args: ['-c', AGENT], prompt_mode: 'stdin' };

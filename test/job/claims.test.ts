@@ -71,20 +71,26 @@ test('a claim is renewed while its hat runs, and losing it ends the hat', async 
   expect(await rig.notes(1)).not.toContain('failure');
 });
 
-test.each([
-  ['behind', '2001-01-01T00:00:00Z'],
-  ['ahead', '2201-01-01T00:00:00Z'],
-])('a claim from a clock that is far %s is watched, not taken', async (_, renewedAt) => {
+test('a claim from a clock that is far behind or ahead is watched, not taken', async () => {
   const rig = new Rig({ project: null });
-  await rig.file('story', 'build');
-  const record = { id: 'x', issue: 1, member: 'dev-2', since: renewedAt, renewedAt, beat: 0 };
-  await swapClaim(await rig.clone(), undefined, { ...record, timeoutMs: 3_600_000 });
+  for (const renewedAt of ['2001-01-01T00:00:00Z', '2201-01-01T00:00:00Z']) {
+    const issue = await rig.file('story', 'build');
+    const record = {
+      id: `x${issue}`,
+      issue,
+      member: 'dev-2',
+      since: renewedAt,
+      renewedAt,
+      beat: 0,
+    };
+    await swapClaim(await rig.clone(), undefined, { ...record, timeoutMs: 3_600_000 });
+  }
   const member = rig.member();
   member.launch('--once');
-  await waitFor('it to stay for the claim', () => member.scans.length >= 3);
+  await waitFor('it to stay for the claims', () => member.scans.length >= 3);
   await member.stop();
   expect(member.scans.slice(0, 3)).toEqual(Array(3).fill('no work found'));
-  expect(rig.claims()).toBe('refs/botminter/claims/1');
+  expect(rig.claims()).toBe('refs/botminter/claims/1\nrefs/botminter/claims/2');
 });
 
 test('an outcome that the board refuses stays in the claim, and another member replays it', async () => {

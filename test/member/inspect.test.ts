@@ -15,7 +15,7 @@ describe('a compact team with a member at work', () => {
 
   beforeAll(async () => {
     const members = ['busy', 'idle'].map((name) => ({ role: 'generalist', name }));
-    await mintTeam(box, { profile: 'compact', members });
+    await mintTeam(box, { profile: 'compact', members, pinned: false });
     const agent = 'cat >"$HOME/prompt.tmp"; mv "$HOME/prompt.tmp" "$HOME/prompt.txt"; sleep 600';
     const cli = { backend: 'custom', command: 'sh', args: ['-c', agent], prompt_mode: 'stdin' };
     box.commit('team', {
@@ -92,7 +92,8 @@ describe('a compact team with a member at work', () => {
 
 test('`status` lists work that no member can take, and `doctor` a broken process and branch', async () => {
   const box = new Sandbox();
-  await mintTeam(box, { profile: 'scrum', members: [{ role: 'dev', name: 'dev-1' }] });
+  const members = [{ role: 'dev', name: 'dev-1' }];
+  await mintTeam(box, { profile: 'scrum', members, pinned: false });
   box.commit('team', {
     'team/dev-1/member.yml': 'role: dev\npaused: true\n',
     ...issueFile(1, 'Design me', 'arch:design'),

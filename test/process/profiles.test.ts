@@ -12,7 +12,7 @@ test.each([
   ['scrum', ['product-owner', 'architect', 'dev', 'qe', 'reviewer'], false],
 ])('in a full %s team, one member works each status', async (profile, roles, selfReview) => {
   const box = new Sandbox();
-  const { ctx } = await mintTeam(box, { profile, members: roles });
+  const { ctx } = await mintTeam(box, { profile, members: roles, pinned: false });
   const process = parseProcess(box.read('team/process.yml'));
   expect(process).toEqual({ ...compact, self_review: selfReview });
   expect(box.read('team/PROCESS.md')).toContain(processDiagram(process));

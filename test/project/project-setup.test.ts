@@ -1,6 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { ProjectSetup } from '../../src/project/project-setup.js';
+import { setupInputs } from '../../src/project/setup-inputs.js';
+import { Git } from '../../src/support/git/git.js';
 import { Sandbox } from '../helpers/sandbox.js';
 import { checkoutOf, projectRepo } from './project.js';
 
@@ -22,6 +24,33 @@ async function runsAgain(setup, files, changed, setup_inputs = [], prepare = und
   return hasRun;
 }
 
+const shared = new Sandbox();
+shared.git('.', 'init', '-qb', 'main', 'app');
+
+/** The same, as far as the setup's inputs decide it, which needs no checkout. */
+async function inputsDiffer(setup, files, changed, setup_inputs = []) {
+  const git = new Git(shared.context(), shared.path('app'));
+  const treeOf = (commit) => git.run(['rev-parse', `${commit}^{tree}`]);
+  const repo = { git, treeOf, project: { setup: [setup], setup_inputs } };
+  shared.git('app', 'rm', '-rq', '--ignore-unmatch', '.');
+  shared.commit('app', { 'README.md': '', ...files });
+  shared.commit('app', { [changed]: 'changed' });
+  return String(await setupInputs(repo, 'HEAD~')) !== String(await setupInputs(repo, 'HEAD'));
+}
+
+test.each([
+  ['sh get.sh', 'src/app.py', [], true],
+  ['sh get.sh', 'src/app.py', ['get.sh'], false],
+  ['npm ci', 'src/app.py', [], false],
+  ['npm ci', 'package-lock.json', [], true],
+])(
+  'in a checkout, `%s` after a change to %s, with setup_inputs %j, runs again: %s',
+  async (setup, changed, inputs, expected) => {
+    const files = { 'get.sh': '', 'package.json': '{}' };
+    expect(await runsAgain(setup, files, changed, inputs)).toBe(expected);
+  },
+);
+
 const scripts = (all) => JSON.stringify({ scripts: all });
 
 test.each([
@@ -40,7 +69,7 @@ test.each([
   ['yarn', { 'package.json': '{"dependencies":{"a":"./libs/a"}}' }],
   ['npm ci', { 'package.json': '{"devDependencies":{"a":"vendor/a.tar.gz"}}' }],
 ])('`%s` may use the code, so it runs again for any change: %j', async (setup, files) => {
-  expect(await runsAgain(setup, files, 'src/app.py')).toBe(true);
+  expect(await inputsDiffer(setup, files, 'src/app.py')).toBe(true);
 });
 
 test.each([
@@ -55,8 +84,8 @@ test.each([
   ['go mod download', 'api/go.sum', {}],
   ['cargo fetch --locked', 'Cargo.lock', {}],
 ])('`%s` runs again for a change to %s, and not to the code', async (setup, input, files) => {
-  expect(await runsAgain(setup, files, 'src/app.py')).toBe(false);
-  expect(await runsAgain(setup, files, input)).toBe(true);
+  expect(await inputsDiffer(setup, files, 'src/app.py')).toBe(false);
+  expect(await inputsDiffer(setup, files, input)).toBe(true);
 });
 
 test.each([
@@ -68,7 +97,7 @@ test.each([
   'with setup_inputs %j, a change to %s has it run again: %s',
   async (inputs, changed, expected) => {
     const files = { 'get.sh': '', 'deps/tools.list': '' };
-    expect(await runsAgain('sh get.sh', files, changed, inputs)).toBe(expected);
+    expect(await inputsDiffer('sh get.sh', files, changed, inputs)).toBe(expected);
   },
 );
 

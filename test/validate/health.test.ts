@@ -49,7 +49,7 @@ describe('a member whose state is at a remote', () => {
   }
 
   beforeAll(async () => {
-    await mintTeam(box, { remote: 'home.git' });
+    await mintTeam(box, { remote: 'home.git', pinned: false });
     box.git('.', 'init', '-q', 'state');
   });
 
@@ -170,7 +170,7 @@ describe('a member whose state is at a remote', () => {
 
 test('a member with no token, beside its team repo, is judged by what launch left in its workspace', async () => {
   const box = new Sandbox();
-  await mintTeam(box);
+  await mintTeam(box, { pinned: false });
   const stdout = await box.ok(['launch', 'human-assistant', '--once'], { cwd: 'team' });
   expect(stdout.match(/RALPH_TELEGRAM_BOT_TOKEN is not set|Board scan complete/g)).toHaveLength(2);
   expect(await box.ok(['validate', '--strict'], { cwd: 'team' })).toMatch(

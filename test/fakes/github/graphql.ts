@@ -7,8 +7,6 @@ export class GraphqlFailure extends Error {
   constructor(type, message) {
     super(message);
     this.type = type;
-    // GraphQL reads the stack, for which Jest would load source maps.
-    this.stack = message;
   }
 }
 
@@ -37,7 +35,18 @@ async function loadEngine(isOld) {
     }
     return checked.get(query);
   };
-  return { check, execute: (args) => graphql.execute({ schema, ...args }) };
+  return { check, execute: (args) => withoutStacks(() => graphql.execute({ schema, ...args })) };
+}
+
+/** Each look for an issue that is not there is an error, whose stack Jest would map to the source. */
+function withoutStacks(work) {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /**

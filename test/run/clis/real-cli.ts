@@ -58,7 +58,7 @@ export async function realCliTeam(
 /** What every agent CLI that we call tested must do. */
 export function describeRealCli(name) {
   describe(`the real ${name}`, () => {
-    test('takes a story to its merge, confined, and sees the project as its people do', async () => {
+    test('takes a story to its gate, confined, and sees the project as its people do', async () => {
       const work = ({ step, prompt }, cli) =>
         [
           cli.read(`${/cloned in `(.+?)`/.exec(prompt)[1]}/README.md`),
@@ -128,11 +128,19 @@ export function describeRealCli(name) {
         },
       ]);
 
+      expect((await team.board.issue(1)).status).toBe('accept');
+      const base = box.git('app', 'rev-parse', 'main');
+      const changedOn = (branch) => box.git('app.git', 'diff', '--name-only', base, branch);
+      expect(changedOn('botminter/issue-1')).toBe('greet.txt');
+
+      // No agent CLI has a part in a merge, so one stands for all.
+      if (name !== 'claude') return;
       await team.run('board', 'approve', '1');
       await team.once();
-      expect((await team.board.issue(1)).state).toBe('closed');
-      const base = box.git('app', 'rev-parse', 'main');
-      expect(box.git('app.git', 'diff', '--name-only', base, 'main')).toBe('greet.txt');
+      expect([(await team.board.issue(1)).state, changedOn('main')]).toEqual([
+        'closed',
+        'greet.txt',
+      ]);
     }, 300_000);
 
     test('a bad key stops the member, 429 and 500 pause it, and no issue fails', async () => {
