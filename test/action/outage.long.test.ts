@@ -31,6 +31,7 @@ describe('an outage', () => {
     shift.go();
     expect((await shift.done).summary).toContain('has finished its shift');
     expect(await team.lastComment(1)).toContain('Review requested');
+    expect(team.woken()).toEqual(['generalist']);
 
     await team.reply(1, 'Approved');
     team.github.fail(isComment, { times: 3 });

@@ -21,6 +21,8 @@ export function ci(github) {
   github.notJobs = new Set();
   github.neverMade = new Set();
   const runFields = [];
+  // A checkpoint puts back only what it can reach.
+  github.ciResults = { jobs, statuses, runFields };
   github.startRun = (fields) => (runFields[++round] = fields);
   github.setJob = (fullName, commit, name, result, log = '') => {
     const key = `${fullName} ${commit}`;
