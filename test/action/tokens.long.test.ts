@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { repos } from '../fakes/github/repos.js';
 import { APP, TEAM } from '../helpers/hosted-team.js';
 import { Job } from '../helpers/job.js';
 import { loopbackServer } from '../helpers/loopback.js';
@@ -75,11 +76,11 @@ describe('a GitHub App', () => {
     ]) {
       expect(shown).not.toContain(secret);
     }
-    expect(app.minted.filter(({ repos }) => repos.length !== 1)).toEqual([]);
+    expect(app.minted.filter((each) => each.repos.length !== 1)).toEqual([]);
     const mixed = app.minted.filter(({ permissions: may }) => may.issues && may.contents);
     expect(mixed).toEqual([]);
     const ofShift = app.minted.filter(({ secret }) => masked.includes(secret));
-    expect(ofShift.filter((each) => each.permissions.workflows).map(({ repos }) => repos)).toEqual([
+    expect(ofShift.filter((each) => each.permissions.workflows).map((each) => each.repos)).toEqual([
       [APP],
     ]);
 
@@ -123,7 +124,12 @@ describe("on its operator's own token", () => {
   /** A team with no project, whose home is a folder: git over HTTP is most of a shift's cost. */
   async function localTeam(config?) {
     const box = new Sandbox();
-    const team = await workingTeam(box, { board: 'labels', process: SHORT_PROCESS, config });
+    const team = await workingTeam(box, {
+      board: 'labels',
+      modules: [repos],
+      process: SHORT_PROCESS,
+      config,
+    });
     const { github } = team;
     await team.human.file({ kind: 'story', title: 'Greet' });
     const shiftIn = (repository, inputs?) => {
