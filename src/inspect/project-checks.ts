@@ -13,7 +13,7 @@ import { decideSandbox, nothingStarts } from '../member/confinement.js';
 import { checkEnvironment } from '../run/environment.js';
 import { type Context, muted } from '../support/context.js';
 import { UserError } from '../support/errors.js';
-import { Git } from '../support/git/git.js';
+import { describeShallow, Git } from '../support/git/git.js';
 import type { HomeClone } from '../support/git/home-clone.js';
 import { bareGit } from '../support/git/repos.js';
 import { PROJECT_TOKEN_VARIABLE } from '../support/secrets.js';
@@ -44,6 +44,9 @@ export async function checkProject(
       `${refusal} Check its url in botminter.yml, and the token in ${PROJECT_TOKEN_VARIABLE} or, on Gitea, in GITEA_TOKEN.`,
     );
   }
+  const shallow =
+    isAbsolute(url) && (await bareGit(ctx, url).attempt(['rev-parse', '--is-shallow-repository']));
+  if (shallow && shallow.stdout === 'true') return failed(describeShallow(url));
   const heads = await git.run(['ls-remote', '--symref', '--', url, 'HEAD', 'refs/heads/*']);
   const has = (name: string): boolean => `${heads}\n`.includes(`\trefs/heads/${name}\n`);
   // An empty repo gets the branch with its first commit.

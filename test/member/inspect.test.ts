@@ -133,6 +133,19 @@ test("`doctor` reads a project's relative path as members do: from the home", as
   });
 });
 
+test('`doctor` fails a project that is a shallow clone', async () => {
+  const box = new Sandbox();
+  const files = {
+    'botminter.yml': 'format: 2\nprofile: rh-scrum\nprojects: { app: { url: ../app } }',
+  };
+  const { ctx } = await mintTeam(box, { members: [], files, pinned: false });
+  box.git('.', 'clone', '--quiet', '--depth=1', `file://${box.path('team')}`, 'app');
+  expect((await diagnose(ctx)).find(({ name }) => name === 'project app')).toMatchObject({
+    state: 'failed',
+    detail: expect.stringContaining('git fetch --unshallow'),
+  });
+});
+
 test('`doctor` tells a token that may write to issues from one that may not, and files none', async () => {
   const box = new Sandbox();
   const { ctx, github, board } = await teamOnBoard(box, 'labels');

@@ -36,10 +36,11 @@ export const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head'];
 
 /** From a shallow repo, such a fetch succeeds with a part of the history, and later commands fail on that. */
 export function requireWholeHistory({ stderr }: GitResult, name: string): void {
-  if (!stderr.includes('shallow roots are not allowed to be updated')) return;
-  throw new UserError(
-    `${name} is a shallow clone, and botminter needs its whole history. Run 'git fetch --unshallow' there.`,
-  );
+  if (stderr.includes('shallow roots are not allowed')) throw new UserError(describeShallow(name));
+}
+
+export function describeShallow(name: string): string {
+  return `${name} is a shallow clone, and botminter needs its whole history. Run 'git fetch --unshallow' there.`;
 }
 
 /** For a call whose paths are names, and no patterns. */
