@@ -16,7 +16,7 @@ import { DEFAULT_BUDGET_USD, describeBudgets } from './budget-config.js';
 import { setYamlValue } from './set-yaml-value.js';
 import type { SandboxConfig } from './sandbox-config.js';
 import { parseTeamConfig, type TeamConfig } from './team-config.js';
-import { ACCEPT_PUSHES, openCheckout } from './team.js';
+import { ACCEPT_PUSHES, openCheckout, FIRST_SUBJECT } from './team.js';
 import { drawDiagram } from './template/diagram.js';
 import { chooseProfile } from './template/own-profile.js';
 import { resolveProfile } from './template/profile.js';
@@ -149,7 +149,7 @@ async function draftTeam(ctx: Context, options: InitOptions): Promise<Draft> {
   const budgets = describeBudgets({ issue_budget_usd, daily_budget_usd: DEFAULT_BUDGET_USD });
   return {
     files: await drawDiagram(files.set(TEAM_CONFIG_FILE, config)),
-    subject: `Initial team repo from botminter generator (profile: ${name})`,
+    subject: `${FIRST_SUBJECT} (profile: ${name})`,
     message: `Team repo created at ${options.repo} (profile: ${name})`,
     about: {
       dir: userPath(ctx, options.repo),

@@ -12,6 +12,9 @@ import { oneLine } from '../support/text.js';
 import type { TeamConfig } from './team-config.js';
 import { TEAM_FORMAT } from './team-format.js';
 
+/** How the subject of a new team's first commit starts. */
+export const FIRST_SUBJECT = 'Initial team repo from botminter generator';
+
 /** The key by which a clone from `board take` names its team's folder, so that commands work there too. */
 export const TEAM_OF_CLONE = 'botminter.team';
 

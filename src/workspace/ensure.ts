@@ -5,11 +5,12 @@ import type { Context } from '../support/context.js';
 import { UserError } from '../support/errors.js';
 import { exists, unlessMissing } from '../support/files.js';
 import { fetchBranch } from '../support/git/fetch-branch.js';
+import type { Git } from '../support/git/git.js';
 import { gitStatus } from '../support/git/status.js';
 import { HomeError } from '../support/git/home-clone.js';
 import { checkName } from '../support/names.js';
 import type { PushOptions, TeamChange } from '../team/change/change-team.js';
-import { acceptPushes, type Checkout, memberDir } from '../team/team.js';
+import { acceptPushes, type Checkout, FIRST_SUBJECT, memberDir } from '../team/team.js';
 import { pullWorkspace, pushWorkspace } from './history.js';
 import { MANIFEST } from './surfaced-files.js';
 import { aimSubmodule } from './submodule.js';
@@ -179,10 +180,21 @@ export async function refuseLeftover(
 ): Promise<void> {
   const copy = join(dir, TEAM_REPO);
   if (home.isRemote || team.home.isRemote || !(await exists(join(copy, '.git')))) return;
-  const roots = await workspaceGit(ctx, copy).attempt(['rev-list', '--max-parents=0', 'HEAD']);
-  const [first] = roots.ok ? roots.stdout.split('\n') : [];
-  if (!first || (await team.git.attempt(['cat-file', '-e', first])).ok) return;
+  const [was, is] = await Promise.all([workspaceGit(ctx, copy), team.git].map(firstCommit));
+  // A rewritten history keeps the date of its first commit, or has a subject of its own.
+  if (!was || !is?.subject.startsWith(FIRST_SUBJECT) || is.date === was.date) return;
   throw new UserError(`${dir} is left from an earlier team. Delete it, or move it away.`);
+}
+
+async function firstCommit(git: Git): Promise<{ date: string; subject: string } | undefined> {
+  const log = await git.attempt([
+    'log',
+    '--no-show-signature',
+    '--max-parents=0',
+    '--format=%at %s',
+  ]);
+  const [, date, subject = ''] = /(\d+) (.*)$/.exec(log.stdout) ?? [];
+  return date === undefined ? undefined : { date, subject };
 }
 
 async function refuseStranger(

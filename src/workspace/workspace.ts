@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Context } from '../support/context.js';
@@ -47,7 +47,9 @@ export function workspaceDirOf(team: { dir: string; home?: Home }, member: strin
 /** The team may have moved since, or be another checkout of the same remote. */
 export function belongsTo(found: WorkspaceRecord, team: { dir: string; home?: Home }): boolean {
   if (found.teamDir === team.dir || found.home.url === team.home?.url) return true;
-  return found.home.isRemote ? !team.home : !existsSync(join(found.teamDir, TEAM_CONFIG_FILE));
+  const isThere = existsSync(join(found.teamDir, TEAM_CONFIG_FILE));
+  if (isThere && realpathSync(found.teamDir) === team.dir) return true;
+  return found.home.isRemote ? !team.home : !isThere;
 }
 
 /** The branch that holds a workspace's history, here and at a remote home. */

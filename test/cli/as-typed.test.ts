@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, expect, test } from '@jest/globals';
 import { diagnoseMember } from '../../src/inspect/member-checks.js';
 import { showPrompt } from '../../src/inspect/show-prompt.js';
@@ -36,7 +37,21 @@ test("two teams in one folder each have their own generalist's workspace", async
   expect(dir).toBe(box.path('shop-team.workspace-generalist'));
 });
 
+test('a team keeps its workspace when its history is squashed, and when it moves behind a link', async () => {
+  await mintTeam(box, { ...practice, repo: 'far/team', workspaces: true });
+  fs.rmSync(box.path('far/team/.git'), { recursive: true });
+  box.git('far/team', 'init', '-qb', 'main');
+  box.commit('far/team', { 'notes.md': '' });
+  fs.renameSync(box.path('far/team'), box.path('far/crew'));
+  fs.symlinkSync('crew', box.path('far/team'));
+  const ctx = box.context({ cwd: 'far/crew' });
+  const { dir } = await ensureWorkspace(ctx, await openTeam(ctx), 'generalist');
+  expect(dir).toBe(box.path('far/workspace-generalist'));
+});
+
 test('a team that replaces a deleted one does not take over its workspace', async () => {
+  // Git dates a commit in seconds.
+  await sleep(1000);
   fs.rmSync(box.path('my-team'), { recursive: true });
   const { ctx, team } = await mintTeam(box, { ...practice, repo: 'my-team', project: 'other' });
   await expect(ensureWorkspace(ctx, team, 'generalist')).rejects.toThrow('an earlier team');
