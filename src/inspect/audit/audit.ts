@@ -119,9 +119,9 @@ export async function audit(source: TeamSource, since: string): Promise<Audit> {
       const isMissing = isOnIssue(verdict, issue) && !issue.comments.some(isIt);
       // A board in git forgets nothing, so there such a reply was never written.
       const isMadeUp = isMissing && board.folder !== undefined && !committed;
-      const fault = (commit: string, what: string): unknown => {
+      const fault = (commit: string, what: string): void => {
         const message = `The verdict signed ${String(verdict.by)} ${what}.`;
-        return faults.push({ project, issue: issue.number, commit, message });
+        faults.push({ project, issue: issue.number, commit, message });
       };
       if (isMadeUp) fault(head, "matches no reply in the board's history");
       if (committed && isMembers(committed))
