@@ -1,5 +1,5 @@
 // The team cannot tell every name that people have for it, so it says when it has left a command alone.
-import type { Change, Issue } from '../board/board.js';
+import type { Change, Comment, Issue } from '../board/board.js';
 import { commentId } from '../board/comment-id.js';
 import { historyOf, lastQuestion } from '../history/history.js';
 import { openRequest } from '../history/requests.js';
@@ -9,6 +9,7 @@ import { addressed } from './reply/address.js';
 import { splitRules } from './reply/always.js';
 import { HAND_BACK, isOrder, isSteerText, RETRY, START, TAKE_OVER } from './reply/orders.js';
 import { commentChange } from './step.js';
+import { takesOver } from './taken.js';
 import { givesOrder, readVerdict } from './verdict.js';
 
 /** The comments that are still to be written about words for somebody else. They need no claim. */
@@ -17,7 +18,7 @@ export function asidesOn(issue: Issue, approvers: readonly string[]): Change[] {
   return issue.comments.flatMap((comment, index) => {
     if (!isFromTrustedPerson(comment, approvers)) return [];
     const { toTeam, other } = addressed(comment, issue, approvers);
-    if (!other || isCommand(toTeam)) return [];
+    if (!other || isCommand(toTeam) || countsAnyway(comment, issue, approvers)) return [];
     const history = historyOf(issue);
     const last = history.at(-1);
     const isNew = index > (last?.index ?? -1);
@@ -31,6 +32,14 @@ export function asidesOn(issue: Issue, approvers: readonly string[]): Change[] {
     const id = `${issue.number}-aside-${aside}`;
     return commentChange(issue.number, id, `${which} ${notForTeam(other.name)}`, { aside });
   });
+}
+
+function countsAnyway(comment: Comment, issue: Issue, approvers: readonly string[]): boolean {
+  return (
+    readVerdict(comment.body).type === 'rejected' ||
+    splitRules(comment.body).rules.length > 0 ||
+    takesOver(comment, issue, approvers)
+  );
 }
 
 /** One that counts wherever the issue is. */

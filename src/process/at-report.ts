@@ -62,16 +62,20 @@ function newReplies({ issue, history, view }: Position, { children }: Proposed):
     history.flatMap(({ read = [], replies = [] }) => [...read, ...replies]),
   );
   const asked = teamTexts(issue);
+  let isApproved = false;
   return issue.comments.flatMap((comment, index) => {
     if (!isFromTrustedPerson(comment, view.approvers) || dealtWith.has(commentId(comment)))
       return [];
     const { toTeam } = addressed(comment, issue, view.approvers);
-    if (toTeam === '' || isHandOver(toTeam)) return [];
+    // After an approval, words to a colleague may take it back.
+    if ((toTeam === '' && !isApproved) || isHandOver(toTeam)) return [];
     const context = { author: comment.author.name, asked };
     const read = (body: string): Reply['meaning'] =>
       meaningOf({ ...comment, body }, context, children.length > 0);
     const whole = read(comment.body);
-    return { comment, index, meaning: whole === 'approved' ? read(toTeam) : whole };
+    const meaning = whole === 'approved' ? read(toTeam) : whole;
+    isApproved ||= meaning === 'approved';
+    return { comment, index, meaning };
   });
 }
 

@@ -1,6 +1,7 @@
 // While a person has taken an issue over, the team runs and merges nothing on it or its children.
 import type { Comment, Issue } from '../board/board.js';
 import { commentId } from '../board/comment-id.js';
+import { isSameName } from '../board/intake.js';
 import { quoted } from './markdown.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
@@ -11,14 +12,27 @@ import { coveringParent, type View } from './view.js';
 
 /** The comment that has taken the issue over, unless it has been handed back since. */
 export function takenIn(issue: Issue, approvers: readonly string[]): Comment | undefined {
-  const says = (comment: Comment, order: typeof TAKE_OVER | typeof HAND_BACK): boolean =>
-    isOrder(addressed(comment, issue, approvers).toTeam, order);
+  const handsBack = (comment: Comment): boolean =>
+    !comment.isEditedByOther && isOrder(addressed(comment, issue, approvers).toTeam, HAND_BACK);
   const last = issue.comments.findLast(
     (comment) =>
       isFromTrustedPerson(comment, approvers) &&
-      (says(comment, TAKE_OVER) || (says(comment, HAND_BACK) && !comment.isEditedByOther)),
+      (takesOver(comment, issue, approvers) || handsBack(comment)),
   );
-  return last && says(last, TAKE_OVER) ? last : undefined;
+  return last && !handsBack(last) ? last : undefined;
+}
+
+/** After a name, the order counts if the team writes under that login, or has confirmed the order. */
+export function takesOver(comment: Comment, issue: Issue, approvers: readonly string[]): boolean {
+  const { toTeam, other } = addressed(comment, issue, approvers);
+  if (!other || toTeam !== '') return isOrder(toTeam, TAKE_OVER);
+  const isTeams = ({ account, note }: Comment): boolean =>
+    isSameName(account?.name, other.name) || note?.about === aboutOrder(comment);
+  return isOrder(other.words, TAKE_OVER) && issue.comments.some(isTeams);
+}
+
+function aboutOrder(order: Comment): string {
+  return `taken-${commentId(order)}`;
 }
 
 /** The issue itself, or else its parent, if a person has it. */
@@ -34,7 +48,7 @@ export function holdForPerson(view: View, subject: Subject): PlannedStep | Wait 
     const parent = takenOver(view, issue);
     return parent && waitForTeam(issue, `waits for #${parent.number}, which is taken over`);
   }
-  const about = `taken-${commentId(order)}`;
+  const about = aboutOrder(order);
   const who = quoted(order.author.name);
   const back = `botminter board give ${issue.number}`;
   if (history.some((entry) => entry.about === about))

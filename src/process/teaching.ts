@@ -85,12 +85,10 @@ function unanswered(
   });
 }
 
-/** A rule's own text may name anybody, so only where the first one starts counts. */
+/** A line that starts `Always:` counts whoever the comment names, and so does "@botminter Always:". */
 function rulesFor(comment: Comment, issue: Issue, approvers: readonly string[]): string[] {
   const { toTeam, other } = addressed(comment, issue, approvers);
-  if (toTeam === comment.body) return rulesIn(comment);
-  const rules = rulesIn({ ...comment, body: toTeam });
-  return other && rules.length > 0 ? rulesIn(comment) : rules;
+  return rulesIn(other || toTeam === comment.body ? comment : { ...comment, body: toTeam });
 }
 
 /** Each scan looks at each comment. */

@@ -48,10 +48,10 @@ export function readVerdict(reply: string, context: ReplyContext = {}): Verdict 
   return { type: isDoubtful ? 'unclear' : 'none' };
 }
 
-/** As `readVerdict`, but "@bob approve" asks Bob to, and is none. */
+/** As `readVerdict`, but "@bob approve" asks Bob to, and is none. A rejection counts whoever it names. */
 export function verdictIn(reply: string, toTeam: string, context: ReplyContext): Verdict {
   const verdict = readVerdict(reply, context);
-  if (toTeam === reply) return verdict;
+  if (toTeam === reply || verdict.type === 'rejected') return verdict;
   const { type } = readVerdict(toTeam, context);
   if (type === verdict.type) return verdict;
   return { type: type === 'none' ? type : 'unclear' };

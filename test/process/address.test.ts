@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { commentId } from '../../src/board/comment-id.js';
 import { asidesOn } from '../../src/process/asides.js';
 import { addressed, asFollowUp } from '../../src/process/reply/address.js';
 import { steersOn } from '../../src/process/steer.js';
@@ -37,7 +38,6 @@ describe.each([
   ['Steer: use v2', atWork, (_, issue) => steersOn(issue, []).length > 0],
   ['Always: use tabs', atWork, (_, issue) => teachingsOn(issue, []).length > 0],
   ['approve', atGate, (table) => table.merges.length > 0],
-  ['Rejected: too slow', atGate, hasJob],
   ['retry', inError, hasJob],
   ['start', parked, hasJob],
   ['Start', blocked, hasJob],
@@ -72,6 +72,45 @@ test.each([
   const table = new Table();
   table.reply(atGate(table), reply);
   expect(table.merges.length > 0).toBe(merges);
+});
+
+test.each(['@bob Rejected: too slow', 'Thanks @bob. Rejected: too slow', '@botminter reject'])(
+  "%j rejects, and a colleague's approval does not outvote it",
+  (reply) => {
+    const table = new Table();
+    const issue = atGate(table);
+    table.say(issue, reply);
+    expect(told(issue)).toEqual([]);
+    table.reply(issue, 'Approved', maintainer);
+    expect([issue.status, table.merges]).toEqual(['dev:implement', []]);
+  },
+);
+
+test("words to a colleague take back an approval of a report's issues", () => {
+  const table = new Table();
+  const issue = reported(table);
+  table.say(issue, 'Approved');
+  table.reply(issue, '@bob wait, these are wrong');
+  expect(table.issues).toHaveLength(1);
+});
+
+test('a line that starts `Always:` is a lesson after a word to a colleague', () => {
+  const table = new Table();
+  const issue = atWork(table);
+  table.say(issue, '@bob good catch.\nAlways: use tabs');
+  expect([teachingsOn(issue, [])[0]?.added, told(issue)]).toEqual([['use tabs'], []]);
+});
+
+test('a takeover holds if an earlier release has confirmed it, or it names the login of the team', () => {
+  const table = new Table();
+  const [earlier, named] = [atWork(table), atWork(table)];
+  table.reply(earlier, 'Take over');
+  const [order, confirmation] = earlier.comments.slice(-2);
+  order.body = '@bob take over';
+  confirmation.note = { ...confirmation.note, about: `taken-${commentId(order)}` };
+  named.comments[0].account = maintainer;
+  table.say(named, '@Maintainer take over');
+  expect([told(earlier), told(named), table.jobs()]).toEqual([[], [], []]);
 });
 
 test('a name inside feedback, a rule, a quote or code addresses nobody', () => {
@@ -131,12 +170,12 @@ test('on a pull request, the gate itself says so', () => {
   const pull = { number: 2, url: 'https://example.com/pull/2', state: 'open', replies: [] };
   table.onForge = () => ({ pull });
   const issue = atGate(table);
-  for (const body of ['@bob approve', '@bob Rejected: slow', '@bob Steer: use v2']) {
+  for (const body of ['@bob approve', '@bob Steer: use v2']) {
     pull.replies.push({ id: body, createdAt: table.tick(), author: operator, body });
     table.scan();
   }
   const answers = issue.comments.filter(({ body }) => body.includes('addressed to `@bob`'));
-  expect([issue.status, answers.length]).toEqual(['po:accept', 3]);
+  expect([issue.status, answers.length]).toEqual(['po:accept', 2]);
 });
 
 test('a member writes that answer once, and the board tells its login', async () => {
