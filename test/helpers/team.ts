@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { ensureWorkspace } from '../../src/workspace/ensure.js';
 import { initTeam } from '../../src/team/init.js';
 import { addMember } from '../../src/team/members.js';
@@ -14,19 +15,15 @@ import { openTeam } from '../../src/team/team.js';
  * Returns the open Team and a Context whose cwd is in it.
  */
 export async function mintTeam(box, options = {}) {
-  const { repo = 'team', profile = 'rh-scrum', project, board, files, remote } = options;
+  const { repo = 'team', profile = 'rh-scrum', project, board, files, remote, pinned } = options;
   const roles = options.members ?? (profile === 'rh-scrum' ? ['human-assistant'] : []);
   const members = roles.map((role) => (typeof role === 'string' ? { role, name: role } : role));
-  await initTeam(options.pinned === false ? withoutBundle(box.context()) : box.context(), {
-    repo,
-    profile,
-    project,
-    board,
-    // Or a test would depend on whether this machine has bubblewrap.
-    sandbox: options.sandbox ?? 'off',
-  });
+  // Or a test would depend on whether this machine has bubblewrap.
+  const { sandbox = 'off' } = options;
+  const init = { repo, profile, project, board, sandbox };
+  if (pinned === false) await mintOrCopy(box, init, members);
+  else await mint(box, box.context(), init, members);
   const ctx = box.context({ cwd: repo });
-  for (const member of members) await addMember(ctx, await openTeam(ctx), member);
   if (files) box.commit(repo, files);
   if (remote) {
     box.git('.', 'clone', '--quiet', '--bare', repo, remote);
@@ -39,6 +36,27 @@ export async function mintTeam(box, options = {}) {
     await ensureWorkspace(ctx, team, name ?? role);
   }
   return { ctx, team };
+}
+
+async function mint(box, initCtx, init, members) {
+  await initTeam(initCtx, init);
+  const ctx = box.context({ cwd: init.repo });
+  for (const member of members) await addMember(ctx, await openTeam(ctx), member);
+}
+
+const archives = new Map();
+
+/** A test file mints each unpinned team once. A copy costs a tenth of that. */
+async function mintOrCopy(box, init, members) {
+  const key = JSON.stringify([init, members, box.read('home/.gitconfig')]);
+  const tar = (args, input?) => execFileSync('tar', args, { cwd: box.dir, input, maxBuffer: 1e8 });
+  if (archives.has(key)) {
+    tar(['-xf', '-'], archives.get(key));
+    box.git(init.repo, 'update-index', '--refresh');
+  } else {
+    await mint(box, withoutBundle(box.context()), init, members);
+    archives.set(key, tar(['-cf', '-', init.repo]));
+  }
 }
 
 /** A Context whose botminter has the skeletons and nothing else. */
