@@ -5,11 +5,10 @@ import { historyOf, lastQuestion } from '../history/history.js';
 import { openRequest } from '../history/requests.js';
 import { quoted } from './markdown.js';
 import { isFromTrustedPerson } from './people.js';
-import { addressed } from './reply/address.js';
+import { addressed, takesOver } from './reply/address.js';
 import { splitRules } from './reply/always.js';
 import { HAND_BACK, isOrder, isSteerText, RETRY, START, TAKE_OVER } from './reply/orders.js';
 import { commentChange } from './step.js';
-import { takesOver } from './taken.js';
 import { givesOrder, readVerdict } from './verdict.js';
 
 /** The comments that are still to be written about words for somebody else. They need no claim. */

@@ -1,12 +1,10 @@
 // While a person has taken an issue over, the team runs and merges nothing on it or its children.
 import type { Comment, Issue } from '../board/board.js';
-import { commentId } from '../board/comment-id.js';
-import { isSameName } from '../board/intake.js';
 import { quoted } from './markdown.js';
 import type { PlannedStep, Wait } from './next.js';
 import { isFromTrustedPerson } from './people.js';
-import { addressed } from './reply/address.js';
-import { HAND_BACK, isOrder, TAKE_OVER } from './reply/orders.js';
+import { aboutTakeOver, addressed, takesOver } from './reply/address.js';
+import { HAND_BACK, isOrder } from './reply/orders.js';
 import { step, type Subject, waitForHuman, waitForTeam } from './step.js';
 import { coveringParent, type View } from './view.js';
 
@@ -22,19 +20,6 @@ export function takenIn(issue: Issue, approvers: readonly string[]): Comment | u
   return last && !handsBack(last) ? last : undefined;
 }
 
-/** After a name, the order counts if the team writes under that login, or has confirmed the order. */
-export function takesOver(comment: Comment, issue: Issue, approvers: readonly string[]): boolean {
-  const { toTeam, other } = addressed(comment, issue, approvers);
-  if (!other || toTeam !== '') return isOrder(toTeam, TAKE_OVER);
-  const isTeams = ({ account, note }: Comment): boolean =>
-    isSameName(account?.name, other.name) || note?.about === aboutOrder(comment);
-  return isOrder(other.words, TAKE_OVER) && issue.comments.some(isTeams);
-}
-
-function aboutOrder(order: Comment): string {
-  return `taken-${commentId(order)}`;
-}
-
 /** The issue itself, or else its parent, if a person has it. */
 export function takenOver(view: View, issue: Issue): Issue | undefined {
   return [issue, coveringParent(view, issue)].find((each) => each && takenIn(each, view.approvers));
@@ -48,7 +33,7 @@ export function holdForPerson(view: View, subject: Subject): PlannedStep | Wait 
     const parent = takenOver(view, issue);
     return parent && waitForTeam(issue, `waits for #${parent.number}, which is taken over`);
   }
-  const about = aboutOrder(order);
+  const about = aboutTakeOver(order);
   const who = quoted(order.author.name);
   const back = `botminter board give ${issue.number}`;
   if (history.some((entry) => entry.about === about))

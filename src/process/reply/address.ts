@@ -1,8 +1,9 @@
 // Whom a reply speaks to. What it says to a colleague, or to another bot, is no command to the team.
 import type { Comment, Issue } from '../../board/board.js';
+import { commentId } from '../../board/comment-id.js';
 import { isSameName } from '../../board/intake.js';
 import { isApprover } from '../people.js';
-import { withPlainSpaces } from './orders.js';
+import { isOrder, TAKE_OVER, withPlainSpaces } from './orders.js';
 
 const NAME = '@[\\p{L}\\p{N}_-]+(?:[./][\\p{L}\\p{N}_-]+)*(?:\\[bot\\])?';
 const NAMES = `${NAME}(?:(?:,? |, ?| and )${NAME}){0,20}`;
@@ -53,6 +54,20 @@ export function addressed(
     lines[index] = kept + line.slice(from);
   }
   return { toTeam: lines.join('\n') };
+}
+
+/** After a name, `Take over` counts if the team writes under that login, or has confirmed it. */
+export function takesOver(comment: Comment, issue: Issue, approvers: readonly string[]): boolean {
+  const { toTeam, other } = addressed(comment, issue, approvers);
+  if (!other || toTeam !== '') return isOrder(toTeam, TAKE_OVER);
+  const isTeams = ({ account, note }: Comment): boolean =>
+    isSameName(account?.name, other.name) || note?.about === aboutTakeOver(comment);
+  return isOrder(other.words, TAKE_OVER) && issue.comments.some(isTeams);
+}
+
+/** What the step that confirms a takeover notes. */
+export function aboutTakeOver(order: Comment): string {
+  return `taken-${commentId(order)}`;
 }
 
 /** For text that a command sends to the team, so that `@Override is wrong` is not taken for a name. */
