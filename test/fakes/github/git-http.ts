@@ -8,6 +8,13 @@ const GIT_URL = /^\/([^/]+\/[^/]+?)(?:\.git)?(\/(?:info\/refs|git-\w+-pack))(?:\
 // `git http-backend` would be one more process for each request.
 const BACKEND = join(execFileSync('git', ['--exec-path']).toString().trim(), 'git-http-backend');
 
+/** What a fetch is first told under protocol 2. It names no ref, so one answer does for all. */
+let capabilities;
+const asksCapabilities = ({ url, headers }) =>
+  url.endsWith('?service=git-upload-pack') && headers['git-protocol'] === 'version=2';
+
+const PUSHED_REF = /([\da-f]{40}) [\da-f]{40} (refs\/[^\0]+?)(?=\0|[\da-f]{44} |0000$|$)/g;
+
 const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi;
 
 const WORKFLOW_TIMEOUT =
@@ -81,8 +88,8 @@ export const gitOverHttp = (root) => (github) => {
 
   /** Closes the issues that a keyword names in `text`, or in the default branch's commits since `before`. */
   github.closeMentioned = (repo, before, text = '') => {
-    const tip = tipOf(repo);
-    if (!hasIssues(repo) || tip === before) return;
+    const tip = hasIssues(repo) ? tipOf(repo) : before;
+    if (tip === before) return;
     const messages = github.git(
       repo.fullName,
       'log',
@@ -111,10 +118,11 @@ export const gitOverHttp = (root) => (github) => {
       return void rejectPush(req, res, WORKFLOW_TIMEOUT);
     }
     github.gitDir(fullName);
-    const before = req.method === 'POST' && isPush && hasIssues(repo) ? tipOf(repo) : undefined;
-    const onPush = (refs) => {
-      github.pushes.push({ fullName, refs, login: token.login });
-      if (before !== undefined) github.closeMentioned(repo, before);
+    if (capabilities && asksCapabilities(req)) return relay(capabilities, res);
+    const onPush = (oldTips) => {
+      github.pushes.push({ fullName, refs: [...oldTips.keys()], login: token.login });
+      const before = oldTips.get(`refs/heads/${repo.defaultBranch ?? 'main'}`);
+      if (before) github.closeMentioned(repo, before.replace(/^0+$/, ''));
     };
     runBackend(req, res, onPush, {
       ...env,
@@ -176,15 +184,21 @@ function runBackend(req, res, onPush, env) {
   const [sent, chunks] = [[], []];
   if (req.url.endsWith('/git-receive-pack')) req.on('data', (chunk) => sent.push(chunk));
   backend.stdout.on('data', (chunk) => chunks.push(chunk));
-  backend.on('close', () => {
+  backend.on('close', (code) => {
     const [commands] = Buffer.concat(sent).toString('latin1').split('0000PACK');
-    const refs = [...commands.matchAll(/ [\da-f]{40} (refs\/[^\0]+?)(?=\0|[\da-f]{44} |0000$|$)/g)];
-    if (refs.length > 0) onPush(refs.map(([, ref]) => ref));
+    const oldTips = new Map([...commands.matchAll(PUSHED_REF)].map(([, tip, ref]) => [ref, tip]));
+    if (oldTips.size > 0) onPush(oldTips);
     const answer = Buffer.concat(chunks);
-    const split = answer.indexOf('\r\n\r\n');
-    const lines = answer.toString('latin1', 0, split).split('\r\n');
-    const { Status = '200', ...headers } = Object.fromEntries(lines.map((l) => l.split(': ')));
-    if (split < 0) res.writeHead(500).end();
-    else res.writeHead(parseInt(Status), headers).end(answer.subarray(split + 4));
+    if (code === 0 && asksCapabilities(req) && answer.includes('version 2')) capabilities = answer;
+    relay(answer, res);
   });
+}
+
+/** Sends what the backend has printed. */
+function relay(answer, res) {
+  const split = answer.indexOf('\r\n\r\n');
+  const lines = answer.toString('latin1', 0, split).split('\r\n');
+  const { Status = '200', ...headers } = Object.fromEntries(lines.map((l) => l.split(': ')));
+  if (split < 0) res.writeHead(500).end();
+  else res.writeHead(parseInt(Status), headers).end(answer.subarray(split + 4));
 }
