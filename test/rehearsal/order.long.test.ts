@@ -1,10 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { play } from '../../src/rehearsal/team/play.js';
 import { teamScenarioSchema } from '../../src/rehearsal/team/scenario.js';
 import { setStage } from '../../src/rehearsal/team/stage.js';
 import { HomeClone } from '../../src/support/git/home-clone.js';
 import { openBoard } from '../../src/team/open-board.js';
-import { Sandbox } from '../helpers/sandbox.js';
+import { ROOT, Sandbox } from '../helpers/sandbox.js';
 import { rehearse, signal, SLOW } from './rehearse-scenario.js';
 
 const chore = (title, fields = {}) => ({ kind: 'chore', title, body: 'Do it.', ...fields });
@@ -20,7 +22,20 @@ const builds = (issue, needs = [], more = {}) => ({
   ...more,
 });
 
-// epic-on-github.long.test.ts plays the shipped epic of dependent stories.
+test(
+  'the shipped epic of dependent stories takes four calls a story on two slots, and none to file them',
+  async () => {
+    const text = readFileSync(join(ROOT, 'skeletons/scenarios/ordered-epic.yml'), 'utf8');
+    // Neither of the later stories gets past its first hat until the other has started.
+    const meet = `touch "$0.$BOTMINTER_ISSUE"; for n in $(seq 600); do [ -e "$0.3" -a -e "$0.4" ] && exit; sleep 0.1; done; exit 1`;
+    const { issues } = await rehearse(
+      text.replaceAll('run: test -f code/greeter/name.sh', (run) => `${run} && { ${meet}; }`),
+    );
+    expect(issues.slice(0, 9)).toEqual([1, 1, 1, 1, 1, 2, 2, 2, 2]);
+    expect(issues.slice(9).toSorted()).toEqual([3, 3, 3, 3, 4, 4, 4, 4]);
+  },
+  SLOW,
+);
 
 test(
   'a critical blocker goes first, and what it blocks starts once it is merged',

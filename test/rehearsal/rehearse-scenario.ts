@@ -14,11 +14,8 @@ export async function rehearse(scenario) {
   const request = { text, file: 'test.yml', dir: box.path('stage'), signal };
   const { hats, mismatches } = await rehearseTeam(box.context(), request);
   expect(mismatches).toEqual([]);
-  return { box, hats, issues: issuesOf(box, hats) };
-}
-
-/** The issue that each call on the box's stage was for. */
-export const issuesOf = (box, hats) =>
-  hats.map((_, call) =>
+  const issues = hats.map((_, call) =>
     Number(/Work on issue #(\d+)/.exec(box.read(`stage/agent/calls/${call + 1}.prompt`))[1]),
   );
+  return { box, hats, issues };
+}

@@ -1,3 +1,3 @@
-import { testFinishing, UPGRADED } from './finishing.js';
+import { testFinishing } from './finishing.js';
 
-testFinishing('1.3.0', 'github', [UPGRADED]);
+testFinishing('1.3.0', 'github');

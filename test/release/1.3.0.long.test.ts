@@ -1,3 +1,3 @@
-import { AS_IT_IS, testFinishing } from './finishing.js';
+import { testFinishing } from './finishing.js';
 
-testFinishing('1.3.0', 'files', [AS_IT_IS]);
+testFinishing('1.3.0', 'files');

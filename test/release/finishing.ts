@@ -8,27 +8,8 @@ const SLOW = 600_000;
 const CODE_HATS = ['dev_implementer', 'dev_code_reviewer', 'qe_verifier'];
 const DESIGN_HATS = ['arch_designer', 'lead_design_reviewer'];
 
-/** The two ways to get today's build to a team. Each resolves to the CLI that then runs. */
-const WAYS = {
-  'as it is': async () => CLI,
-  async 'after an upgrade, from its pinned copy'(team) {
-    const config = team.read('botminter.yml');
-    await team.ok(CLI, 'upgrade');
-    expect(team.read('botminter.yml')).toBe(config.replace('format: 1', 'format: 2'));
-    expect(team.box.read('team/.botminter/dist/index.js')).toBe(
-      readFileSync(join(ROOT, 'dist/index.js'), 'utf8'),
-    );
-    return team.box.path('team/.botminter/dist/cli.js');
-  },
-};
-
-export const [AS_IT_IS, UPGRADED] = Object.keys(WAYS);
-
-/**
- * Tests that today's build finishes what a release left on a board, and pays for nothing twice.
- * An upgrade changes no board, so each release takes each way, but not on each board.
- */
-export function testFinishing(version, board, ways) {
+/** Tests that today's build finishes what a release left on a board, and pays for nothing twice. */
+export function testFinishing(version, board) {
   const team = new MidWork(version);
   /** What the release itself says that it has run. 1.1.0 kept no runs. */
   let oldRuns = [];
@@ -53,24 +34,35 @@ export function testFinishing(version, board, ways) {
       expect(oldRuns.length).toBeGreaterThan(11);
     });
 
-    test("is shown by today's build, which changes nothing", async () => {
-      const head = team.head();
-      expect(await loggedRuns(team, CLI)).toEqual(oldRuns);
-      if (oldRuns.length > 0) {
-        const byHat = async (cli) => (await team.json(cli, 'costs', '--by', 'hat')).rows;
-        expect(await byHat(CLI)).toMatchObject(await byHat(team.released));
-      }
-      for (const command of ['status', 'board list', 'board show 1', 'board diff 1']) {
-        await team.ok(CLI, ...command.split(' '));
-      }
-      expect(team.head()).toBe(head);
-    });
+    test(
+      "is shown, and then finished, by today's build as it is",
+      async () => {
+        const head = team.head();
+        expect(await loggedRuns(team, CLI)).toEqual(oldRuns);
+        if (oldRuns.length > 0) {
+          const byHat = async (cli) => (await team.json(cli, 'costs', '--by', 'hat')).rows;
+          expect(await byHat(CLI)).toMatchObject(await byHat(team.released));
+        }
+        for (const command of ['status', 'board list', 'board show 1', 'board diff 1']) {
+          await team.ok(CLI, ...command.split(' '));
+        }
+        expect(team.head()).toBe(head);
+        await finish(team, CLI, oldRuns);
+      },
+      SLOW,
+    );
 
-    test.each(ways)(
-      "is finished by today's build %s",
-      async (way) => {
-        if (way !== ways[0]) team.restore();
-        await finish(team, await WAYS[way](team), oldRuns);
+    test(
+      'is finished by its pinned copy after an upgrade',
+      async () => {
+        team.restore();
+        const config = team.read('botminter.yml');
+        await team.ok(CLI, 'upgrade');
+        expect(team.read('botminter.yml')).toBe(config.replace('format: 1', 'format: 2'));
+        expect(team.box.read('team/.botminter/dist/index.js')).toBe(
+          readFileSync(join(ROOT, 'dist/index.js'), 'utf8'),
+        );
+        await finish(team, team.box.path('team/.botminter/dist/cli.js'), oldRuns);
       },
       SLOW,
     );
