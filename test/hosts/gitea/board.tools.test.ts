@@ -158,7 +158,8 @@ test('a backlog that is older than the team is left alone', async () => {
   for (let count = 0; count < 21; count++)
     await operator.api('POST', `${repo.path}/issues`, { title: 'Old' });
   await nextSecond();
-  const { board, human } = await start({ repo });
+  // An unpinned team may be the copy of one that was minted earlier.
+  const { board, human } = await start({ repo, pinned: true });
   const number = await human.file(story);
   expect(await board.scan()).toMatchObject({
     issues: [{ number }],
