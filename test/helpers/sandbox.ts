@@ -154,10 +154,12 @@ export async function disposeSandboxes() {
 export async function waitFor(what, probe, limitMs = 90_000) {
   const deadline = Date.now() + limitMs;
   for (;;) {
+    const began = Date.now();
     const found = await probe();
     if (found) return found;
     if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}`);
-    await delay(25);
+    // A probe that starts git would else take a core from what it waits for.
+    await delay(25 + Math.min(4 * (Date.now() - began), 400));
   }
 }
 
