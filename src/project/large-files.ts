@@ -125,8 +125,8 @@ export class LargeFiles {
   }
 
   private async configure(): Promise<void> {
-    const hasFilter = (await readFile(join(this.git.dir, 'config'), 'utf8')).includes('"lfs"');
-    if (hasFilter && !this.isInstalled)
+    const config = await readFile(join(this.git.dir, 'config'), 'utf8');
+    if (config.includes('"lfs"') && !this.isInstalled)
       await this.git.run(['config', '--remove-section', 'filter.lfs']);
     if (!this.isInstalled) return;
     const settings = {
@@ -136,7 +136,10 @@ export class LargeFiles {
       'filter.lfs.clean': 'git-lfs clean -- %f',
       'filter.lfs.required': 'true',
     };
-    for (const setting of Object.entries(settings)) await this.git.run(['config', ...setting]);
+    for (const [key, value] of Object.entries(settings)) {
+      const line = `\t${key.replace(/.*\./, '')} = ${value}\n`;
+      if (!config.includes(line)) await this.git.run(['config', key, value]);
+    }
   }
 
   /** A file that is not here counts as endless. */
