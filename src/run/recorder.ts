@@ -1,14 +1,13 @@
 import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { systemClock, utcStamp } from '../support/clock.js';
+import { steadyNow, utcStamp } from '../support/clock.js';
 import type { Context, Environment } from '../support/context.js';
 import { learnEnvFiles } from '../support/env-files.js';
 import { describeFailure } from '../support/errors.js';
 import { maskOf } from '../support/mask.js';
 import { truncate } from '../support/text.js';
 import type { RunRecord } from '../history/run-record.js';
-import { TimedCache } from '../support/timed-cache.js';
 import { newRunId, pruneRuns, recordFile, runPath } from './run-store.js';
 
 const MAX_LOG_CHARS = 8 * 1024 * 1024;
@@ -16,8 +15,8 @@ const MAX_FIELD_CHARS = 500;
 const FLUSH_AFTER_MS = 250;
 const PRUNE_EVERY_MS = 60 * 60_000;
 
-/** The workspaces whose old runs have lately been deleted. */
-const pruned = new TimedCache<string, true>(systemClock, PRUNE_EVERY_MS);
+/** When each workspace's old runs were last deleted. */
+const prunedAt = new Map<string, number>();
 
 /** Where a run is recorded, and what the record says of its purpose. */
 export interface RunPlace {
@@ -109,8 +108,9 @@ export class Recorder {
       writeFileSync(`${this.path}.log.gz`, gzipSync(this.mask(this.lines.join(''))));
       rmSync(`${this.path}.log`, { force: true });
     });
-    if (!pruned.get(workspace)) {
-      pruned.set(workspace, true);
+    const steady = steadyNow(this.ctx.clock);
+    if (steady - (prunedAt.get(workspace) ?? -Infinity) >= PRUNE_EVERY_MS) {
+      prunedAt.set(workspace, steady);
       await pruneRuns(workspace, now).catch((error: unknown) => this.warn(error));
     }
     return this.record;

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, expect, test } from '@jest/globals';
+import { Recorder } from '../../src/run/recorder.js';
 import { listRunFiles, pruneRuns } from '../../src/run/run-store.js';
 import { gitOverHttp } from '../fakes/github/git-http.js';
 import { repos } from '../fakes/github/repos.js';
@@ -119,6 +120,21 @@ test('runs are kept for 30 days, and beyond the size limit the oldest logs go fi
     '20260301T.json',
     '20260301T.log.gz',
   ]);
+});
+
+test('a member that runs for weeks goes on deleting old runs, by its own clock', async () => {
+  const box = new Sandbox();
+  let now = Date.parse('2026-01-01T09:00:00Z');
+  const ctx = box.context({ clock: { now: () => now } });
+  const where = { env: {}, cwd: box.dir };
+  const run = () =>
+    new Recorder(ctx, { workspace: box.dir }, { kind: 'agent' }, where).close({
+      ending: 'succeeded',
+    });
+  await run();
+  now = Date.parse('2026-03-01T09:00:00Z');
+  await run();
+  expect((await listRunFiles(box.dir)).map(({ day }) => day)).toEqual(['20260301']);
 });
 
 test('`transcripts: home` publishes them, but not where GitHub says public or does not say', async () => {
