@@ -2,7 +2,7 @@ export const id=567,ids=[567,2443,7040],modules={4378:(function(p,f,t){t.d(f,{t:
 
 ${_}
 ${E}
-`;return(0,s.Lw)(e,new Map([[o,(0,s.Ex)(i)]]))}function m(e){return d(e,"")}async function O(e){if(!e.has(r.x6))return e;const{parseProcess:a}=await Promise.all([t.e(5300),Promise.all([5041,100002,100009,100010,100015].map(t.e))]).then(t.bind(t,55300)),{processDiagram:i}=await Promise.all([t.e(5300),Promise.all([4016,100002,100009,100010,100015].map(t.e))]).then(t.bind(t,46876));return d(e,`
+`;return(0,s.Lw)(e,new Map([[o,(0,s.Ex)(i)]]))}function m(e){return d(e,"")}async function O(e){if(!e.has(r.x6))return e;const{parseProcess:a}=await Promise.all([t.e(5300),Promise.all([5041,1e5,100005,100015,100021].map(t.e))]).then(t.bind(t,55300)),{processDiagram:i}=await Promise.all([t.e(5300),Promise.all([4016,1e5,100005,100015,100021].map(t.e))]).then(t.bind(t,46876));return d(e,`
 ${i(a((0,s.b6)(e.get(r.x6)))).trim()}
 
 `)}async function D(e,a){const i=u.exec(e);if(!i)return;const c=new Map([[o,(0,s.Ex)(i[0])],[r.x6,(0,s.Ex)(a)]]);return(0,l.TN)((0,s.b6)((await O(c)).get(o)))===(0,l.TN)(i[0])?void 0:e.slice(0,i.index).split(`

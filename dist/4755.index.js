@@ -1,1 +1,0 @@
-export const id=4755,ids=[4755,2443,7040],modules={4378:(function(u,n,e){e.d(n,{t:()=>t});function t({file:o,line:r,column:d,message:c}){return`${o}:${r}:${d}: ${c}`}}),70933:(function(u,n,e){e.d(n,{q:()=>t});function t(o){try{return JSON.parse(o)}catch{return}}})};
